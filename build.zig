@@ -1,0 +1,238 @@
+//! Builds the libraries, the Lua module, the command, the C tests and the WASM check.
+//! Sources are found by walking their folders, so a new file needs no edit here.
+//! `./dev` installs the tools and passes their locations as options.
+
+const std = @import("std");
+const Build = std.Build;
+const LazyPath = Build.LazyPath;
+const Strings = []const []const u8;
+
+/// Contraction into fused multiply-adds would make float results differ between CPUs.
+const language_flags = [_][]const u8{ "-std=c11", "-fvisibility=hidden", "-ffp-contract=off" };
+const warning_flags = [_][]const u8{
+    "-Wall",      "-Wextra",         "-Wshadow",               "-Wstrict-prototypes",
+    "-Wvla",      "-Wpointer-arith", "-Wimplicit-fallthrough", "-Wmissing-prototypes",
+    "-Wformat=2", "-Wundef",         "-Wno-format-nonliteral", "-Werror",
+};
+const strict_flags = language_flags ++ warning_flags;
+const release_flags = strict_flags ++ .{ "-O3", "-DNDEBUG" };
+const asserting_flags = strict_flags ++ .{ "-O2", "-UNDEBUG" };
+const sanitizer_flags = [_][]const u8{ "-fsanitize=address,undefined", "-fno-sanitize-recover=all" };
+const sanitized_flags = strict_flags ++ sanitizer_flags ++ .{ "-O1", "-g", "-fno-omit-frame-pointer" };
+const wasm_flags = [_][]const u8{ "-O2", "-msimd128" };
+/// A test's `test_suite` has no prototype in sight, and Check's macros lean on GNU extensions.
+const test_only_flags = [_][]const u8{ "-Wno-missing-prototypes", "-Wno-format-extra-args" };
+
+const public_includes = [_][]const u8{"core/include"};
+const core_includes = public_includes ++ .{"core"};
+const test_includes = core_includes ++ .{"tests/core"};
+
+pub fn build(b: *Build) void {
+    const native: Native = .{
+        .b = b,
+        .target = b.standardTargetOptions(.{ .default_target = .{ .cpu_model = .baseline } }),
+    };
+    const core = findFiles(b, "core", "", ".c");
+    addLuaPackage(native, addLibraries(native, core));
+
+    const support = findFiles(b, "tests/core/support", "", ".c");
+    const tests = findFiles(b, "tests/core", "test_", ".c");
+    addPlainTests(native, core, support, tests);
+    addSanitizedTests(b, core, support, tests);
+    addWasmCheck(b, core);
+}
+
+/// Installs libdovetail and its header, and returns the static library.
+fn addLibraries(native: Native, core: Strings) *Build.Step.Compile {
+    const b = native.b;
+    const static = native.library("dovetail", .static, native.module(core, &release_flags, &core_includes));
+    const shared = native.library("dovetail", .dynamic, native.module(core, &release_flags, &core_includes));
+    shared.root_module.linkSystemLibrary("z", .{});
+    // In this order the second library finds every object in the cache.
+    shared.step.dependOn(&static.step);
+    if (core.len == 0) return static;
+    b.installArtifact(static);
+    b.installArtifact(shared);
+    for (findFiles(b, "core/include", "", ".h")) |header| {
+        b.installFile(header, header["core/".len..]);
+    }
+    return static;
+}
+
+/// Installs the Lua C module, the Lua package and the command. scripts/build.sh mirrors this layout.
+fn addLuaPackage(native: Native, core: *Build.Step.Compile) void {
+    const b = native.b;
+    const interpreter = b.option([]const u8, "lua", "The Lua 5.4 that runs the command") orelse "lua5.4";
+    const headers = b.option([]const u8, "lua-include", "The folder of Lua 5.4's lua.h") orelse "/usr/include/lua5.4";
+
+    const sources = findFiles(b, "bindings/lua", "", ".c");
+    if (sources.len > 0) {
+        const module = native.module(sources, &release_flags, &public_includes);
+        module.addSystemIncludePath(.{ .cwd_relative = headers });
+        module.linkLibrary(core);
+        module.linkSystemLibrary("z", .{});
+        const library = native.library("core", .dynamic, module);
+        library.linker_allow_shlib_undefined = true; // The host supplies Lua's own symbols.
+        install(b, library.getEmittedBin(), "lib/lua/5.4/dovetail/core.so");
+    }
+    for (findFiles(b, "lua/dovetail", "", ".lua")) |file| {
+        b.installFile(file, b.pathJoin(&.{ "share/lua/5.4", file["lua/".len..] }));
+    }
+    for (findFiles(b, "lua/bin", "dovetail", "dovetail")) |script| {
+        b.installFile(script, "libexec/dovetail/dovetail");
+    }
+    install(b, b.addWriteFiles().add("interpreter", b.fmt("{s}\n", .{interpreter})), "libexec/dovetail/interpreter");
+    b.installFile("scripts/launcher.sh", "bin/dovetail");
+}
+
+/// Optimised by the compiler that builds releases, with assertions on.
+fn addPlainTests(native: Native, core: Strings, support: Strings, tests: Strings) void {
+    const flags = asserting_flags ++ test_only_flags;
+    const core_archive = native.library("core", .static, native.module(core, &asserting_flags, &core_includes));
+    const support_archive = native.library("support", .static, native.module(support, &flags, &test_includes));
+    for (tests) |source| {
+        const module = native.module(&.{source}, &flags, &test_includes);
+        module.linkLibrary(support_archive);
+        if (core.len > 0) module.linkLibrary(core_archive);
+        module.linkSystemLibrary("check", .{});
+        module.linkSystemLibrary("z", .{});
+        const program = native.b.addExecutable(.{ .name = std.fs.path.stem(source), .root_module = module });
+        addTestStep(native.b, "plain", source, program.getEmittedBin());
+    }
+}
+
+/// Built by the system's clang, because Zig ships no address sanitizer.
+fn addSanitizedTests(b: *Build, core: Strings, support: Strings, tests: Strings) void {
+    const clang: External = .{ .b = b, .program = "clang" };
+    const check_libraries = b.option([]const u8, "check-libs", "Linker flags for Check") orelse "-lcheck";
+    const flags = sanitized_flags ++ test_only_flags;
+    const core_archive = clang.archive(clang.objects(core, &sanitized_flags, &core_includes));
+    const support_archive = clang.archive(clang.objects(support, &flags, &test_includes));
+    for (tests) |source| {
+        const object = clang.object(b.path(source), &flags, &test_includes);
+        const link = clang.link(&.{ object, support_archive, core_archive }, &(sanitizer_flags ++ .{ "-lz", "-lm" }));
+        var words = std.mem.tokenizeScalar(u8, check_libraries, ' ');
+        while (words.next()) |word| link.addArg(word);
+        addTestStep(b, "sanitize", source, link.addPrefixedOutputFileArg("-o", std.fs.path.stem(source)));
+    }
+}
+
+/// The step `plain/core/base/test_x` builds tests/core/base/test_x.c into zig-out/tests/plain/core/base/test_x.
+fn addTestStep(b: *Build, flavour: []const u8, source: []const u8, program: LazyPath) void {
+    const name = b.pathJoin(&.{ flavour, source["tests/".len .. source.len - ".c".len] });
+    b.step(name, "Build one C test").dependOn(&b.addInstallFile(program, b.pathJoin(&.{ "tests", name })).step);
+}
+
+/// Links tests/wasm with the core and zlib into one script for Node.
+fn addWasmCheck(b: *Build, core: Strings) void {
+    const step = b.step("wasm", "Build the WebAssembly check, zig-out/tests/wasm/check.cjs");
+    const zlib = b.option([]const u8, "zlib-source", "The folder of zlib's source, for WebAssembly") orelse {
+        return step.dependOn(&b.addFail("pass -Dzlib-source=FOLDER, or run ./dev test wasm").step);
+    };
+    const emcc: External = .{ .b = b, .program = "emcc" };
+    const flags = b.dupeStrings(&(strict_flags ++ wasm_flags ++ .{ "-isystem", zlib }));
+    const zlib_units = [_][]const u8{ "adler32", "crc32", "deflate", "inffast", "inflate", "inftrees", "trees", "zutil" };
+    var zlib_objects: [zlib_units.len]LazyPath = undefined;
+    for (zlib_units, &zlib_objects) |unit, *object| {
+        object.* = emcc.object(.{ .cwd_relative = b.fmt("{s}/{s}.c", .{ zlib, unit }) }, &(wasm_flags ++ .{"-w"}), &.{});
+    }
+    const inputs = std.mem.concat(b.allocator, LazyPath, &.{
+        emcc.objects(findFiles(b, "tests/wasm", "", ".c"), flags, &public_includes),
+        emcc.objects(core, flags, &core_includes),
+        &zlib_objects,
+    }) catch @panic("out of memory");
+    const settings = [_][]const u8{ "-sSINGLE_FILE", "-sALLOW_MEMORY_GROWTH", "-sEXIT_RUNTIME", "-sSTACK_SIZE=1MB" };
+    const link = emcc.link(inputs, &(wasm_flags ++ settings));
+    step.dependOn(&b.addInstallFile(link.addPrefixedOutputFileArg("-o", "check.js"), "tests/wasm/check.cjs").step);
+}
+
+/// Compiles with Zig's own C compiler.
+const Native = struct {
+    b: *Build,
+    target: Build.ResolvedTarget,
+
+    fn module(self: Native, sources: Strings, flags: Strings, includes: Strings) *Build.Module {
+        const result = self.b.createModule(.{
+            .target = self.target,
+            .optimize = .ReleaseFast,
+            .link_libc = true,
+            .pic = true,
+            .strip = false,
+            .omit_frame_pointer = true,
+        });
+        result.addCSourceFiles(.{ .files = sources, .flags = flags });
+        for (includes) |folder| result.addIncludePath(self.b.path(folder));
+        return result;
+    }
+
+    fn library(self: Native, name: []const u8, linkage: std.builtin.LinkMode, root: *Build.Module) *Build.Step.Compile {
+        return self.b.addLibrary(.{ .name = name, .linkage = linkage, .root_module = root });
+    }
+};
+
+/// Compiles with a clang-like program on PATH, one cached step per file.
+const External = struct {
+    b: *Build,
+    program: []const u8,
+
+    fn object(self: External, source: LazyPath, flags: Strings, includes: Strings) LazyPath {
+        const b = self.b;
+        const run = b.addSystemCommand(&.{ self.program, "-c", "-MMD", "-MF" });
+        _ = run.addDepFileOutputArg("headers.d");
+        run.addArgs(flags);
+        for (includes) |folder| run.addArg(b.fmt("-I{s}", .{b.pathFromRoot(folder)}));
+        run.addFileArg(source);
+        return run.addPrefixedOutputFileArg("-o", b.fmt("{s}.o", .{std.fs.path.stem(source.getDisplayName())}));
+    }
+
+    fn objects(self: External, sources: Strings, flags: Strings, includes: Strings) []const LazyPath {
+        const result = self.b.allocator.alloc(LazyPath, sources.len) catch @panic("out of memory");
+        for (sources, result) |source, *output| output.* = self.object(self.b.path(source), flags, includes);
+        return result;
+    }
+
+    /// The archive is thin: it names its members, so an edit does not copy them all into the cache again.
+    fn archive(self: External, members: []const LazyPath) LazyPath {
+        const run = self.b.addSystemCommand(&.{ self.b.graph.zig_exe, "ar", "qcs", "--thin" });
+        const result = run.addOutputFileArg("objects.a");
+        for (members) |member| run.addFileArg(member);
+        return result;
+    }
+
+    fn link(self: External, inputs: []const LazyPath, flags: Strings) *Build.Step.Run {
+        const run = self.b.addSystemCommand(&.{self.program});
+        for (inputs) |input| run.addFileArg(input);
+        run.addArgs(flags);
+        return run;
+    }
+};
+
+fn install(b: *Build, file: LazyPath, destination: []const u8) void {
+    b.getInstallStep().dependOn(&b.addInstallFile(file, destination).step);
+}
+
+/// The sorted paths of the files under `folder` whose names have this prefix and suffix.
+fn findFiles(b: *Build, folder: []const u8, prefix: []const u8, suffix: []const u8) Strings {
+    return walk(b, folder, prefix, suffix) catch |err| switch (err) {
+        error.FileNotFound => &.{},
+        else => std.process.fatal("cannot list {s}: {t}", .{ folder, err }),
+    };
+}
+
+fn walk(b: *Build, folder: []const u8, prefix: []const u8, suffix: []const u8) !Strings {
+    var dir = try b.build_root.handle.openDir(folder, .{ .iterate = true });
+    defer dir.close();
+    var walker = try dir.walk(b.allocator);
+    defer walker.deinit();
+    var paths: std.ArrayList([]const u8) = .empty;
+    while (try walker.next()) |entry| {
+        const matches = std.mem.startsWith(u8, entry.basename, prefix) and std.mem.endsWith(u8, entry.basename, suffix);
+        if (matches and entry.kind != .directory) try paths.append(b.allocator, b.pathJoin(&.{ folder, entry.path }));
+    }
+    std.mem.sort([]const u8, paths.items, {}, precedes);
+    return paths.items;
+}
+
+fn precedes(_: void, left: []const u8, right: []const u8) bool {
+    return std.mem.lessThan(u8, left, right);
+}

@@ -1,0 +1,153 @@
+# Finds or installs the tools, one group at a time and only when a command asks for the group.
+# A group comes from the machine if it is there in the right version, else from conda-forge, else from apt-get.
+
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/dovetail
+JOBS=${DOVETAIL_JOBS:-2}
+ZIG_VERSION=0.15.2
+EMSCRIPTEN_VERSION=4.0.9
+
+say() { printf 'dev: %s\n' "$*" >&2; }
+has() { command -v "$1" >/dev/null; }
+
+die() {
+    say "$@"
+    exit 1
+}
+
+usage_error() {
+    say "$*; see ./dev help"
+    exit 2
+}
+
+# Runs an installer alone on this machine, and shows its output only if it fails.
+run_installer() {
+    mkdir -p "$CACHE"
+    (
+        if has flock; then flock 9; fi
+        "$@" </dev/null >"$CACHE/install.log" 2>&1 && exit
+        tail -n 15 "$CACHE/install.log" >&2
+        exit 1
+    ) 9>"$CACHE/install.lock"
+}
+
+# conda_install GROUP PACKAGE...
+conda_install() {
+    local prefix=$CACHE/$1 conda
+    shift
+    for conda in micromamba mamba conda; do
+        has "$conda" || continue
+        say "installing $* into $prefix"
+        run_installer "$conda" create --yes --quiet --prefix "$prefix" --override-channels -c conda-forge "$@"
+        return
+    done
+    return 1
+}
+
+apt_install() {
+    local as_root=(env DEBIAN_FRONTEND=noninteractive)
+    has apt-get || return
+    if ((EUID != 0)); then
+        has sudo || return
+        as_root=(sudo "${as_root[@]}")
+    fi
+    say "installing $* with apt-get"
+    run_installer "${as_root[@]}" apt-get update -qq || true # One unreachable source need not stop the others.
+    run_installer "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$@"
+}
+
+# provide GROUP PROBE CONDA_PACKAGES APT_PACKAGES: succeeds once the command PROBE does. Either list may be empty.
+provide() {
+    local group=$1 probe=$2 conda_packages apt_packages
+    read -ra conda_packages <<<"$3"
+    read -ra apt_packages <<<"$4"
+    $probe &>/dev/null && return
+    if [[ $3 ]]; then
+        PATH=$CACHE/$group/bin:$PATH
+        $probe &>/dev/null && return
+        conda_install "$group" "${conda_packages[@]}" && hash -r && $probe &>/dev/null && return
+    fi
+    [[ $4 ]] && apt_install "${apt_packages[@]}" && hash -r && $probe &>/dev/null
+}
+
+# Like provide, but ends the run with advice.
+require() {
+    provide "$@" && return
+    die "cannot set up $1; install ${4:+the Debian packages \"$4\" or their equivalents}${4:+${3:+, or }}${3:+micromamba, mamba or conda, which will fetch \"$3\"}"
+}
+
+probe_zig() { [[ $(zig version) == "$ZIG_VERSION" ]]; }
+try_zig() { provide zig probe_zig "zig=$ZIG_VERSION" ""; }
+need_zig() { try_zig || die "cannot set up Zig; put Zig $ZIG_VERSION on PATH, or install micromamba, mamba or conda"; }
+
+need_cc() { require cc "has cc" "" "gcc libc6-dev"; }
+
+# Sets LUA to a Lua 5.4 interpreter, and LUA_INCLUDE to the folder of its headers.
+probe_lua() {
+    local name
+    for name in lua5.4 lua54 lua; do
+        LUA=$(command -v "$name") && [[ $("$LUA" -v) == "Lua 5.4"* ]] || continue
+        for LUA_INCLUDE in "${LUA%/bin/*}"/include{/lua5.4,/lua,} /usr/include/lua5.4; do
+            grep -qs 'LUA_VERSION_NUM[[:space:]]*504' "$LUA_INCLUDE/lua.h" && return
+        done
+    done
+    return 1
+}
+need_lua() { require lua probe_lua "lua=5.4" "lua5.4 liblua5.4-dev"; }
+
+probe_zlib() {
+    [[ -f /usr/include/zlib.h ]] || cc -E -include zlib.h -x c /dev/null && return
+    [[ -f $CACHE/zlib/include/zlib.h ]] || return
+    export C_INCLUDE_PATH=$CACHE/zlib/include${C_INCLUDE_PATH:+:$C_INCLUDE_PATH}
+    export LIBRARY_PATH=$CACHE/zlib/lib${LIBRARY_PATH:+:$LIBRARY_PATH}
+}
+need_zlib() { require zlib probe_zlib zlib zlib1g-dev; }
+
+need_check() { require check "pkg-config --exists check" "" "check pkg-config"; }
+
+probe_sanitizers() { compgen -G "$(clang -print-runtime-dir)/libclang_rt.asan*"; }
+need_sanitizers() { require sanitizers probe_sanitizers "" "clang libclang-rt-dev llvm"; }
+
+# Sets LUAUNIT_PATH, a search path for an interpreter that does not look in the system's folders.
+probe_luaunit() {
+    LUAUNIT_PATH="/usr/share/lua/5.4/?.lua"
+    LUA_PATH_5_4=";;$LUAUNIT_PATH" "$LUA" -e 'require "luaunit"'
+}
+need_luaunit() { require luaunit probe_luaunit "" lua-unit; }
+
+# Sets PYTHON to one that has the engines that we compare answers and speed with.
+probe_peers() {
+    PYTHON=$(command -v python3) && "$PYTHON" -c '
+from importlib.metadata import version
+assert version("duckdb") == "1.5.1" and version("polars").startswith("1.44") and version("pyarrow")'
+}
+need_peers() { require peers probe_peers "python-duckdb=1.5.1 polars=1.44 pyarrow" ""; }
+
+probe_emscripten() { [[ $(emcc -dumpversion) == "$EMSCRIPTEN_VERSION"* ]] && has node; }
+need_emscripten() {
+    require emscripten probe_emscripten "emscripten=$EMSCRIPTEN_VERSION" ""
+    [[ $(command -v emcc) == "$CACHE"/* ]] || return 0
+    # conda-forge pairs this Emscripten with a Binaryen that is too old for its optimised links.
+    [[ -x $CACHE/binaryen/bin/wasm-opt ]] || conda_install binaryen binaryen=121 || die "cannot set up Binaryen 121"
+    export EM_BINARYEN_ROOT=$CACHE/binaryen
+}
+
+# Fetches through apt with a source list and state of its own, which needs no root and changes nothing outside the cache.
+download_zlib_source() (
+    local work=$ZLIB_SOURCE.download
+    rm -rf "$work" && mkdir -p "$work"/{lists/partial,parts,source} && cd "$work" || exit
+    local apt=(apt-get -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/parts"
+        -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work")
+    # shellcheck disable=SC2016 # The fields are apt's, not the shell's.
+    apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) main' |
+        grep " $(. /etc/os-release && echo "$VERSION_CODENAME") main$" | sort -u >sources.list
+    "${apt[@]}" update && "${apt[@]}" source --download-only zlib &&
+        tar -xf zlib_*.orig.tar.*[z2] -C source --strip-components=1 && mv source "$ZLIB_SOURCE" && rm -rf "$work"
+)
+
+# Sets ZLIB_SOURCE. WebAssembly cannot link the system's zlib.
+need_zlib_source() {
+    ZLIB_SOURCE=$CACHE/zlib-source
+    [[ -f $ZLIB_SOURCE/inflate.c ]] && return
+    say "fetching zlib's source into $ZLIB_SOURCE"
+    run_installer download_zlib_source || die "cannot fetch zlib's source; unpack a zlib release as $ZLIB_SOURCE"
+}

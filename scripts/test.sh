@@ -1,0 +1,134 @@
+# Builds and runs the tests that the filters select, and adds up their results. Runs in the checkout's root.
+# A program that does not build, crashes, hangs or reports no tests counts as one failure.
+
+PASSED=0 FAILED=0 SKIPPED=0
+FILTERS=()
+TIME_LIMIT_SECONDS=900
+
+# select_tests FOLDER PATTERN: prints the matching files whose path contains any filter.
+select_tests() {
+    local file filter
+    [[ -d $1 ]] || return 0
+    find "$1" -name "$2" | sort | while read -r file; do
+        for filter in "${FILTERS[@]:-}"; do
+            if [[ $file == *"$filter"* ]]; then
+                echo "$file"
+                break
+            fi
+        done
+    done
+}
+
+record_build_failure() {
+    echo "FAIL  $1: did not build"
+    FAILED=$((FAILED + 1))
+}
+
+# run_program LABEL COMMAND...: shows the output in full after a failure, and otherwise only the skips.
+run_program() {
+    local label=$1 output status=0 passed failed skipped verdict="ok  " started=$SECONDS
+    shift
+    if has timeout; then set -- timeout --foreground "$TIME_LIMIT_SECONDS" "$@"; fi
+    output=$("$@" 2>&1 </dev/null) || status=$?
+    read -r passed failed skipped < <(awk -f scripts/tally.awk <<<"$output")
+    if ((failed == 0 && (status != 0 || passed + skipped == 0))); then
+        output+=$'\n'"ended with status $status after reporting $passed tests"
+        failed=1
+    fi
+    if ((failed > 0)); then
+        verdict=FAIL
+        grep -avE '^[0-9]+ passed, ' <<<"$output" || true
+    elif ((skipped > 0)); then
+        grep -aiE '^ *skip|\.\.\. skipped' <<<"$output" || true
+    fi
+    echo "$verdict  $label: $passed of $((passed + failed + skipped)) in $((SECONDS - started)) s"
+    PASSED=$((PASSED + passed)) FAILED=$((FAILED + failed)) SKIPPED=$((SKIPPED + skipped))
+}
+
+run_c_tests() {
+    local flavour file step steps=()
+    for flavour in "$@"; do
+        for file in $(select_tests tests/core 'test_*.c'); do
+            file=${file#tests/}
+            steps+=("$flavour/${file%.c}")
+        done
+    done
+    ((${#steps[@]} > 0)) || return 0
+    need_zig
+    need_zlib
+    need_check
+    if [[ $* == *sanitize* ]]; then need_sanitizers; fi
+    rm -f "${steps[@]/#/zig-out/tests/}" # So that a failed build leaves no older program to run.
+    zig_build "-Dcheck-libs=$(pkg-config --libs check)" "${steps[@]}" || true
+    export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
+    for step in "${steps[@]}"; do
+        if [[ -x zig-out/tests/$step ]]; then
+            run_program "$step" "zig-out/tests/$step"
+        else
+            record_build_failure "$step"
+        fi
+    done
+}
+
+run_lua_test() {
+    local modules=$ROOT/zig-out/share/lua/5.4
+    run_program "$1" env "LUA_PATH_5_4=$modules/?.lua;$modules/?/init.lua;$ROOT/tests/lua/?.lua;;$LUAUNIT_PATH" \
+        "LUA_CPATH_5_4=$ROOT/zig-out/lib/lua/5.4/?.so;;" "LUA=$LUA" "$LUA" "$1" --verbose
+}
+
+run_oracle_test() { run_program "$1" "$PYTHON" -m unittest discover --verbose -s "${1%/*}" -p "${1##*/}"; }
+
+# The Lua and oracle tests, which use the product as it is installed.
+run_product_tests() {
+    local lua_tests oracle_tests file
+    lua_tests=$(select_tests tests/lua 'test_*.lua')
+    oracle_tests=$(select_tests tests/oracle 'test_*.py')
+    [[ $lua_tests$oracle_tests ]] || return 0
+    if ! build_if_stale; then
+        record_build_failure "the dovetail command"
+        return
+    fi
+    export DOVETAIL=$ROOT/zig-out/bin/dovetail
+    if [[ $lua_tests ]]; then need_lua && need_luaunit; fi
+    for file in $lua_tests; do run_lua_test "$file"; done
+    if [[ $oracle_tests ]]; then need_peers; fi
+    for file in $oracle_tests; do run_oracle_test "$file"; done
+}
+
+run_wasm_check() {
+    [[ $(select_tests tests/wasm '*.c') ]] || return 0
+    need_zig
+    need_emscripten
+    need_zlib_source
+    if zig_build wasm "-Dzlib-source=$ZLIB_SOURCE"; then
+        run_program tests/wasm node zig-out/tests/wasm/check.cjs
+    else
+        record_build_failure tests/wasm
+    fi
+}
+
+# Runs on exit, so that a tool that cannot be set up also ends in a summary with a failure.
+print_summary() {
+    local skips=""
+    (($1 == 0 || FAILED > 0)) || FAILED=1
+    ((SKIPPED == 0)) || skips=", $SKIPPED skipped"
+    echo "$PASSED passed, $FAILED failed$skips"
+}
+
+run_tests() {
+    local argument flavours=(plain sanitize)
+    for argument in "$@"; do
+        case $argument in
+        --all) export DOVETAIL_TEST_ALL=1 ;;
+        --plain | --sanitize) flavours=("${argument#--}") ;;
+        -*) usage_error "unknown option '$argument'" ;;
+        *) FILTERS+=("${argument#./}") ;;
+        esac
+    done
+    trap 'print_summary $?' EXIT
+    run_c_tests "${flavours[@]}"
+    run_product_tests
+    run_wasm_check
+    ((PASSED + FAILED + SKIPPED > 0)) || die "no test's path contains: ${FILTERS[*]:-}"
+    ((FAILED == 0))
+}
