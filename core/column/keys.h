@@ -1,0 +1,41 @@
+/* keys.h: columns as keys. NULLs are one key, all NaNs are one key above every number, and -0.0 is 0.0. */
+#ifndef DT_COLUMN_KEYS_H
+#define DT_COLUMN_KEYS_H
+
+#include "base/hash.h"
+#include "column/batch.h"
+
+/* The bits of a float, made the same for floats that are the same key. */
+static inline uint64_t dt_float_key(double value) {
+    return value != value ? UINT64_C(0x7ff8000000000000) : dt_float_bits(value + 0.0);
+}
+
+/* A word of `type` as a number whose unsigned order is the order of the values. */
+static inline uint64_t dt_word_rank(dt_type type, uint64_t word) {
+    const uint64_t sign = UINT64_C(1) << 63;
+    if (type != DT_FLOAT64) return word ^ sign;
+    uint64_t bits = dt_float_key(dt_float_from_bits(word));
+    return bits & sign ? ~bits : bits | sign;
+}
+
+static inline uint64_t dt_hash_step_text(uint64_t hash, const dt_text *text) {
+    if (!dt_text_is_inline(text)) return dt_hash_step_bytes(hash, text->data, text->size);
+    return dt_hash_step(dt_hash_step(hash, text->words[0]), text->words[1]);
+}
+
+/* Hashes each row of a flat batch by the columns at `positions` (NULL: the first `count`). Equal keys hash alike;
+ * so do NULL and zero or empty text. Seeds below DT_FIRST_OPERATOR_SEED are the exchanges'. */
+void dt_hash_rows(const dt_batch *batch, const uint32_t *positions, uint32_t count, uint64_t seed, uint64_t *hashes);
+#define DT_FIRST_OPERATOR_SEED 16
+
+typedef struct dt_sort_key {
+    uint32_t column;
+    bool descending;
+    bool nulls_first;
+} dt_sort_key;
+
+/* Compares a row of one flat batch with a row of another: negative when the first sorts before the second. */
+int dt_compare_rows(const dt_sort_key *keys, uint32_t key_count, const dt_batch *a, uint32_t a_row, const dt_batch *b,
+                    uint32_t b_row);
+
+#endif

@@ -1,0 +1,47 @@
+/* schema.h: types, and the named columns of a stream of rows. */
+#ifndef DT_COLUMN_SCHEMA_H
+#define DT_COLUMN_SCHEMA_H
+
+#include "base/arena.h"
+
+typedef int32_t dt_type; /* DT_NULL to DT_JSON, from the public header. */
+
+/* There are two layouts, so a kernel that only moves or compares values has two forms: text, bytes and json are
+ * 16-byte views, and every other type is an 8-byte word. */
+static inline bool dt_type_is_text(dt_type type) { return type >= DT_TEXT; }
+static inline bool dt_type_is_number(dt_type type) { return type == DT_INT64 || type == DT_FLOAT64; }
+static inline size_t dt_type_width(dt_type type) { return dt_type_is_text(type) ? 16 : 8; }
+
+/* Reads a type's name or one of SQL's aliases for it, in any letter case. */
+dt_status dt_type_parse(dt_slice name, dt_type *type, dt_error *error);
+/* The type that values of both convert to implicitly: null to any, int64 to float64, date to timestamp, json to text,
+ * text to bytes. */
+bool dt_type_common(dt_type a, dt_type b, dt_type *common);
+
+typedef struct dt_field {
+    dt_slice name;
+    dt_type type;
+    uint32_t id; /* Given by the planner: the same for a column wherever it travels, whatever its name or position. */
+} dt_field;
+
+typedef struct dt_schema {
+    dt_field *fields;
+    uint32_t count;
+} dt_schema;
+
+#define DT_NO_COLUMN UINT32_MAX
+
+/* Appends a field, whose name must outlive the schema. The schema must have grown this way from empty. */
+bool dt_schema_add(dt_schema *schema, dt_arena *arena, dt_field field);
+/* A position, or DT_NO_COLUMN. */
+uint32_t dt_schema_find(const dt_schema *schema, dt_slice name);
+uint32_t dt_schema_find_id(const dt_schema *schema, uint32_t id);
+/* Finds the column that a user means: by its name, or else the only one with that name in another letter case.
+ * The failure suggests the nearest name, or lists them. */
+dt_status dt_schema_resolve(const dt_schema *schema, dt_slice name, uint32_t *position, dt_error *error);
+/* A copy, names included, in one block that dt_free frees. */
+dt_schema *dt_schema_clone(dt_memory *memory, const dt_schema *schema);
+/* The bytes of one row, long text aside. */
+size_t dt_schema_row_width(const dt_schema *schema);
+
+#endif

@@ -1,0 +1,309 @@
+/* dovetail.h: groups, joins, sorts and repartitions more data than fits in memory, on one borrowed thread.
+ *
+ * A dataset is an immutable plan. An engine owns a memory budget. A job runs a dataset on an engine, and works
+ * only inside dt_job_step, so the host keeps its own loop.
+ *
+ * - Whatever can fail returns a dt_status and, when `error` is not NULL, words the failure there.
+ * - Strings are a pointer and a size in bytes. As a size passed in, SIZE_MAX means "up to the terminating zero".
+ * - Every *_free accepts NULL, and handles may be freed in any order.
+ * - A struct that starts with `struct_size` can grow: zero it, then set that field to its sizeof.
+ * - An engine and all that came from it belong to one thread at a time. Two engines share nothing. */
+#ifndef DOVETAIL_H
+#define DOVETAIL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifndef DT_API
+#if defined(__GNUC__) && !defined(_WIN32)
+#define DT_API __attribute__((visibility("default")))
+#else
+#define DT_API
+#endif
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The library's version, as "major.minor.patch". */
+DT_API const char *dt_version(void);
+
+/* ---- Statuses and errors ---- */
+
+typedef int32_t dt_status;
+enum {
+    DT_OK = 0,
+    DT_AGAIN = 1,     /* Not now: nothing was taken or given. */
+    DT_DONE = 2,      /* There is no more. */
+    DT_RESTARTED = 3, /* The job started over: drop the rows polled so far. */
+    /* Failures are negative. */
+    DT_MISUSE = -1,
+    DT_BAD_OPTION = -2,
+    DT_BAD_EXPRESSION = -3,
+    DT_BAD_DATA = -4,
+    DT_OVERFLOW = -5,
+    DT_IO_ERROR = -6,
+    DT_CORRUPT = -7,
+    DT_NO_MEMORY = -8,
+    DT_CANCELLED = -9,
+    DT_HOST_ERROR = -10,
+    DT_INTERNAL_ERROR = -11
+};
+
+typedef struct dt_error {
+    dt_status code;
+    char message[1020]; /* Zero-terminated. */
+} dt_error;
+
+/* "ok", "bad_option" and so on. */
+DT_API const char *dt_status_name(dt_status status);
+
+/* ---- What a host may supply ---- */
+
+/* `allocate` returns memory aligned to at least 8 bytes, or NULL. */
+typedef struct dt_allocator {
+    void *context;
+    void *(*allocate)(void *context, size_t size);
+    void (*release)(void *context, void *block, size_t size);
+} dt_allocator;
+
+enum {
+    DT_OPEN_READ = 0,    /* An existing file. The path "-" is standard input. */
+    DT_OPEN_REPLACE = 1, /* New content, which takes the path's place on `commit`. "-" is standard output. */
+    DT_OPEN_SCRATCH = 2  /* A nameless file to write and read, in the folder at the path, or anywhere if empty. */
+};
+
+typedef struct dt_file_info {
+    uint64_t size;
+    int64_t modified_ns;
+    int32_t is_stream; /* A pipe or the like: it has no size, and offsets only go forward. */
+} dt_file_info;
+
+typedef dt_status (*dt_path_visitor)(void *visitor_context, const char *path, size_t path_size);
+
+/* Files. A method that returns a status may answer DT_AGAIN, and is then called later with the same arguments.
+ * No method keeps a pointer that it was given. A method that fails words the failure, with the path. */
+typedef struct dt_storage {
+    uint32_t struct_size;
+    void *context;
+    dt_status (*open)(void *context, const char *path, size_t path_size, int32_t mode, void **file, dt_file_info *info,
+                      dt_error *error);
+    /* Both may move fewer bytes than asked. A read of none is the end of the file. */
+    dt_status (*read)(void *context, void *file, uint64_t offset, void *bytes, size_t size, size_t *moved,
+                      dt_error *error);
+    dt_status (*write)(void *context, void *file, uint64_t offset, const void *bytes, size_t size, size_t *moved,
+                       dt_error *error);
+    /* Makes new content durable, and then visible at its path all at once. */
+    dt_status (*commit)(void *context, void *file, dt_error *error);
+    /* Leaves no trace of a scratch file, or of new content that was not committed. */
+    void (*close)(void *context, void *file);
+    /* The methods from here on may be NULL. */
+    /* Visits the files that match a glob, in any order, and stops with the visitor's first failure. */
+    dt_status (*list)(void *context, const char *pattern, size_t pattern_size, dt_path_visitor visit,
+                      void *visitor_context, dt_error *error);
+    /* Gives back the end of a scratch file. */
+    void (*truncate)(void *context, void *file, uint64_t size);
+    /* Says which bytes will be read soon. */
+    void (*prefetch)(void *context, void *file, uint64_t offset, size_t size);
+    /* Sleeps until a call that answered DT_AGAIN is worth repeating, or the time is up. */
+    void (*wait)(void *context, uint32_t timeout_us);
+} dt_storage;
+
+enum { DT_LOG_WARNING = 1, DT_LOG_INFO = 2 };
+
+/* A member left NULL gets the system's own; with no `log`, warnings appear only in the status. */
+typedef struct dt_host {
+    uint32_t struct_size;
+    void *context;
+    const dt_allocator *allocator;
+    const dt_storage *storage;
+    uint64_t (*clock_ns)(void *context); /* Never goes back. */
+    void (*log)(void *context, int32_t level, const char *message, size_t message_size);
+} dt_host;
+
+/* ---- Options ---- */
+
+/* Keys with values, in order. Adding a key again makes a list where one is expected, and otherwise overrides.
+ * Text is accepted for any kind of value ("64MB", "true", "7"). Keys and values are checked by the call that takes
+ * the options, which also reports an addition that ran out of memory. That call copies what it needs. */
+typedef struct dt_options dt_options;
+
+/* `allocator` may be NULL. Returns NULL when there is no memory. */
+DT_API dt_options *dt_options_new(const dt_allocator *allocator);
+DT_API void dt_options_free(dt_options *options);
+DT_API void dt_options_add_null(dt_options *options, const char *key, size_t key_size);
+DT_API void dt_options_add_bool(dt_options *options, const char *key, size_t key_size, int32_t value);
+DT_API void dt_options_add_int64(dt_options *options, const char *key, size_t key_size, int64_t value);
+DT_API void dt_options_add_float64(dt_options *options, const char *key, size_t key_size, double value);
+DT_API void dt_options_add_text(dt_options *options, const char *key, size_t key_size, const char *text, size_t size);
+/* Adds nested options and returns them to be filled. They belong to their parent. */
+DT_API dt_options *dt_options_add_group(dt_options *options, const char *key, size_t key_size);
+
+/* ---- Engines ---- */
+
+typedef struct dt_engine dt_engine;
+
+/* Takes engine options, and job options as defaults. `options` and `host` may be NULL. */
+DT_API dt_status dt_engine_new(const dt_options *options, const dt_host *host, dt_engine **out, dt_error *error);
+/* Changes the options that are given. Jobs that exist keep their job options. */
+DT_API dt_status dt_engine_configure(dt_engine *engine, const dt_options *options, dt_error *error);
+DT_API void dt_engine_free(dt_engine *engine);
+
+/* ---- Batches ---- */
+
+enum {
+    DT_NULL = 0, /* A column with no values. */
+    DT_BOOL = 1,
+    DT_INT64 = 2,
+    DT_FLOAT64 = 3,
+    DT_DATE = 4,      /* Days since 1970-01-01. */
+    DT_TIMESTAMP = 5, /* Microseconds since then, in UTC. */
+    DT_TEXT = 6,
+    DT_BYTES = 7,
+    DT_JSON = 8
+};
+
+/* "int64", "text" and so on. */
+DT_API const char *dt_type_name(int32_t type);
+
+/* Rows by column. A batch counts against its engine's budget until it is freed. */
+typedef struct dt_batch dt_batch;
+
+DT_API uint32_t dt_batch_row_count(const dt_batch *batch);
+DT_API uint32_t dt_batch_column_count(const dt_batch *batch);
+DT_API uint32_t dt_batch_partition(const dt_batch *batch);
+/* With a column or row out of range, or a column of another type, these return NULL or 0. */
+DT_API const char *dt_batch_column_name(const dt_batch *batch, uint32_t column, size_t *size);
+DT_API int32_t dt_batch_column_type(const dt_batch *batch, uint32_t column);
+/* Bit `row % 8` of byte `row / 8` is set where there is a value. NULL when every row has one. */
+DT_API const uint8_t *dt_batch_validity(const dt_batch *batch, uint32_t column);
+/* The values of a bool, int64, date or timestamp column. */
+DT_API const int64_t *dt_batch_int64s(const dt_batch *batch, uint32_t column);
+DT_API const double *dt_batch_float64s(const dt_batch *batch, uint32_t column);
+/* One value of a text, bytes or json column. It has no terminating zero. */
+DT_API const char *dt_batch_text(const dt_batch *batch, uint32_t column, uint32_t row, size_t *size);
+/* Spells any value as a cast to text would. The result is in the batch or in `scratch`; NULL for a NULL. */
+DT_API const char *dt_batch_spell(const dt_batch *batch, uint32_t column, uint32_t row, char scratch[64], size_t *size);
+DT_API void dt_batch_free(dt_batch *batch);
+
+/* Makes batches from the host's rows. */
+typedef struct dt_builder dt_builder;
+
+/* `schema` is like "word text, n int64". When it is empty, columns are added as they are named and typed by their
+ * values. */
+DT_API dt_status dt_builder_new(dt_engine *engine, const char *schema, size_t schema_size, dt_builder **out,
+                                dt_error *error);
+DT_API dt_status dt_builder_column(dt_builder *builder, const char *name, size_t name_size, uint32_t *column,
+                                   dt_error *error);
+/* These set a value of the current row, where a column that is not set is NULL. `type` says what the value is: bool,
+ * int64, date or timestamp for an integer; text, bytes or json for a text. */
+DT_API dt_status dt_builder_set_int64(dt_builder *builder, uint32_t column, int32_t type, int64_t value,
+                                      dt_error *error);
+DT_API dt_status dt_builder_set_float64(dt_builder *builder, uint32_t column, double value, dt_error *error);
+DT_API dt_status dt_builder_set_text(dt_builder *builder, uint32_t column, int32_t type, const char *text, size_t size,
+                                     dt_error *error);
+/* Answers DT_DONE in place of DT_OK when that row filled the batch, which must then be taken. */
+DT_API dt_status dt_builder_end_row(dt_builder *builder, dt_error *error);
+/* Hands over the rows that were ended, perhaps none, and starts a new batch. */
+DT_API dt_status dt_builder_take(dt_builder *builder, dt_batch **out, dt_error *error);
+DT_API void dt_builder_free(dt_builder *builder);
+
+/* ---- Datasets ---- */
+
+typedef struct dt_dataset dt_dataset;
+
+/* Applies a verb to as many of `input` and `other` as it takes. The dataset allocates as `arguments` does.
+ * A * marks a key that may repeat.
+ *
+ *   read        path*, and the options of `read`; or no path, and an input that has one column of byte chunks
+ *   range       count
+ *   host        handle, schema, repeatable: rows that the job asks for with DT_REQUEST_INPUT
+ *   filter      expr              select, with  expr*              drop    name*
+ *   rename      names (a group of old = new)                       limit   count
+ *   aggregate   key*, expr*       distinct      key*               sample  fraction, seed
+ *   sort, sort_within   key*      union                            intersect, except   all
+ *   join        on*, left_on*, right_on*, where, how, strategy, suffix
+ *   repartition, repartition_by_range   count, key*, mode          coalesce   count
+ *
+ * An expression (expr, key, where) is text, or a group of `text` and one `value` for each ? in it. A list for
+ * `in ?` is a group of `value`s. */
+DT_API dt_status dt_dataset_new(const char *verb, size_t verb_size, const dt_options *arguments, dt_dataset *input,
+                                dt_dataset *other, dt_dataset **out, dt_error *error);
+DT_API void dt_dataset_free(dt_dataset *dataset);
+
+/* A bounded queue of rows that the host pushes and one job reads. */
+typedef struct dt_inlet dt_inlet;
+
+/* Options: schema. */
+DT_API dt_status dt_inlet_new(dt_engine *engine, const dt_options *options, dt_inlet **out, dt_error *error);
+DT_API dt_status dt_inlet_dataset(dt_inlet *inlet, dt_dataset **out, dt_error *error);
+/* Takes the batch on DT_OK. DT_AGAIN: the inlet is full. DT_DONE: its job wants no more. */
+DT_API dt_status dt_inlet_push(dt_inlet *inlet, dt_batch *batch, dt_error *error);
+/* Lends the inlet's own builder for one row, with the same answers. The job takes rows from it by itself. */
+DT_API dt_status dt_inlet_next_row(dt_inlet *inlet, dt_builder **builder, dt_error *error);
+DT_API void dt_inlet_finish(dt_inlet *inlet);
+DT_API void dt_inlet_fail(dt_inlet *inlet, const char *message, size_t message_size);
+/* An inlet that was not finished fails its job. */
+DT_API void dt_inlet_free(dt_inlet *inlet);
+
+/* ---- Jobs ---- */
+
+typedef struct dt_job dt_job;
+
+/* Besides job options, `options` says what becomes of the rows, with one of:
+ *   stream = true    the default: they are polled, each of them once
+ *   collect = true   they are polled, and the job may start over (DT_RESTARTED), which saves it a pass over its files
+ *   write = path     with format and the other options of `write`; "-" is standard output
+ *   describe = true  nothing runs: the job ends once it is planned, and a poll gives its columns, with no rows */
+DT_API dt_status dt_job_new(dt_engine *engine, dt_dataset *dataset, const dt_options *options, dt_job **out,
+                            dt_error *error);
+
+enum {
+    DT_STEP_MORE = 0,   /* The budget is spent. */
+    DT_STEP_INPUT = 1,  /* It waits for a request's answer, an inlet, a pipe or storage. */
+    DT_STEP_OUTPUT = 2, /* It waits for its rows to be polled. */
+    DT_STEP_ENDED = 3   /* It is done, failed or cancelled. Its last rows may remain to be polled. */
+};
+
+/* Works for `budget_us`, or up to 1 ms longer, and says in `why` (DT_STEP_*) why it stopped. Once the job has
+ * ended, returns how: DT_OK, or its failure. */
+DT_API dt_status dt_job_step(dt_job *job, uint32_t budget_us, int32_t *why, dt_error *error);
+/* Hands over the next batch of rows. Otherwise DT_AGAIN, DT_DONE, DT_RESTARTED or the job's failure. */
+DT_API dt_status dt_job_poll(dt_job *job, dt_batch **out, dt_error *error);
+/* For a host with nothing else to do: sleeps until a pipe or storage that the job waits for is ready, or the time is
+ * up. Returns 0 at once when the job waits for neither, so that only the host can unblock it. */
+DT_API int32_t dt_job_sleep(dt_job *job, uint32_t timeout_us);
+
+enum { DT_REQUEST_INPUT = 1 /* The next rows of a `host` dataset. */ };
+
+typedef struct dt_request {
+    uint32_t struct_size;
+    int32_t kind; /* DT_REQUEST_* */
+    uint64_t id;
+    int64_t handle;  /* As given to the dataset. */
+    uint64_t offset; /* The number of the first row that is wanted, from 0. */
+} dt_request;
+
+/* Hands over the next thing that the job needs from its host, or answers DT_AGAIN. */
+DT_API dt_status dt_job_next_request(dt_job *job, dt_request *request);
+/* Takes the batch in any case. NULL says that the rows have ended. An answer that is no longer wanted is dropped. */
+DT_API dt_status dt_job_answer(dt_job *job, uint64_t request_id, dt_batch *batch, dt_error *error);
+
+/* Both only mark the job: the next steps free what it holds, and then it ends with DT_CANCELLED or DT_HOST_ERROR. */
+DT_API void dt_job_cancel(dt_job *job);
+DT_API void dt_job_fail(dt_job *job, const char *message, size_t message_size);
+
+/* From 0 to 1. Cheap. */
+DT_API double dt_job_progress(const dt_job *job);
+/* The status as JSON, and the plan as text once there is one. Each is valid until the next of these two calls. */
+DT_API dt_status dt_job_status(dt_job *job, const char **json, size_t *size, dt_error *error);
+DT_API dt_status dt_job_explain(dt_job *job, const char **text, size_t *size, dt_error *error);
+/* Frees a job that is still live all at once. */
+DT_API void dt_job_free(dt_job *job);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,17 @@
+/* os.h: what an engine uses of the system when its host supplies nothing else. */
+#ifndef DT_OS_OS_H
+#define DT_OS_OS_H
+
+#include "base/memory.h"
+
+uint64_t dt_os_clock_ns(void);     /* Never goes back. */
+uint64_t dt_os_cpu_clock_ns(void); /* This thread's CPU time, or the clock above where there is none. */
+
+/* For pages and other large blocks, whose memory goes back to the system when they are released. */
+const dt_allocator *dt_os_allocator(void);
+
+/* The file system, with its state allocated from `memory`. */
+dt_storage *dt_os_storage_new(dt_memory *memory);
+void dt_os_storage_free(dt_storage *storage);
+
+#endif

@@ -1,0 +1,46 @@
+/* context.h: all that the working parts of a job see of it and of its engine. */
+#ifndef DT_SCHED_CONTEXT_H
+#define DT_SCHED_CONTEXT_H
+
+#include "column/batch.h"
+#include "sched/poll.h"
+
+typedef enum dt_compression { DT_COMPRESSION_NONE, DT_COMPRESSION_LIGHT, DT_COMPRESSION_ZLIB } dt_compression;
+typedef enum dt_simd { DT_SIMD_NONE, DT_SIMD_BASELINE /* SSE2, NEON or SIMD128 */, DT_SIMD_AVX2 } dt_simd;
+
+typedef struct dt_context dt_context;
+struct dt_context {
+    /* The engine's: */
+    dt_memory *memory;
+    const dt_storage *storage;
+    struct dt_spill_file *spill_file;
+    struct dt_holders *holders;
+    dt_simd simd;
+    uint32_t max_open_files;
+    size_t max_bytes_in_flight;
+
+    /* The job's: */
+    dt_error *error;
+    struct dt_mailbox *mailbox;
+    struct dt_task *task;                                   /* The one that is running. */
+    void (*warn)(dt_context *context, const char *message); /* The same message counts once. */
+    dt_compression compression;
+    /* An operator takes batches of any size, and makes them of at most this many rows and about this many bytes. */
+    uint32_t batch_rows;
+    size_t batch_bytes;
+    /* The largest outsize row so far, or 0. Whoever holds a row for each of many inputs or outputs counts on it. */
+    size_t widest_row;
+    uint64_t spilled_bytes;
+    uint64_t skipped_rows;
+};
+
+/* Words a failure or a refused allocation in the context's error, and answers DT_POLL_FAILED. */
+DT_PRINTF(3, 4) dt_poll dt_poll_fail(dt_context *context, dt_status code, const char *format, ...);
+dt_poll dt_poll_no_memory(dt_context *context);
+
+/* For a source, before it makes room for a row above `batch_bytes`. Rows may take an eighth of the budget. */
+void dt_expect_row(dt_context *context, size_t row_bytes);
+/* How many rows of this width make a batch: at least one. */
+uint32_t dt_batch_rows_for(const dt_context *context, size_t row_width);
+
+#endif

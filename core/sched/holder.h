@@ -1,0 +1,57 @@
+/* holder.h: who can give memory back when the budget is tight.
+ *
+ * Between quanta, while the budget is tight, no task runs and the largest holder spills. Those that write straight
+ * to storage go first. An operator's table or buffer goes only after them, and spills by moving its rows into such
+ * holders, which in turn are drained between its quanta. */
+#ifndef DT_SCHED_HOLDER_H
+#define DT_SCHED_HOLDER_H
+
+#include "sched/context.h"
+
+typedef enum dt_holder_rank { DT_HOLDER_WRITES, DT_HOLDER_MOVES, DT_HOLDER_RANKS } dt_holder_rank;
+
+typedef struct dt_holder dt_holder;
+
+/* Called between any two quanta of the owner. It answers DT_POLL_READY once it has lowered its bytes and its owner
+ * may run again; until then (YIELD, WAIT_STORAGE) it is called again and no task runs. It does not pull, reserve or
+ * free operators. */
+typedef dt_poll (*dt_spill_function)(dt_holder *holder, dt_fuel *fuel);
+
+/* Lives inside its owner. It is known to the engine while its bytes are not zero. */
+struct dt_holder {
+    dt_context *context;
+    dt_spill_function spill;
+    dt_holder_rank rank;
+    size_t bytes;
+    dt_holder *previous, *next;
+};
+
+void dt_holder_init(dt_holder *holder, dt_context *context, dt_holder_rank rank, dt_spill_function spill);
+/* Says how much a spill would give back now. */
+void dt_holder_set_bytes(dt_holder *holder, size_t bytes);
+/* Before its owner is freed, which may be in the middle of a spill. Accepts one that is all zeros. */
+void dt_holder_leave(dt_holder *holder);
+
+/* Ask before allocating much more than a batch in one quantum. On false, answer DT_POLL_WAIT_MEMORY and ask again.
+ * True means that there is room or that nothing is left to spill, so the allocation can still fail. */
+bool dt_reserve(dt_context *context, size_t bytes);
+
+/* Takes a list of any length in constant time, to be freed in slices between quanta. */
+void dt_discard(dt_context *context, dt_batch_list *batches);
+
+/* ---- For the scheduler ---- */
+
+/* One for each engine. Start with {.memory = memory}. */
+typedef struct dt_holders {
+    dt_memory *memory;
+    dt_holder *first[DT_HOLDER_RANKS];
+    dt_holder *spilling[DT_HOLDER_RANKS]; /* Those in the middle of a spill. */
+    size_t wanted;                        /* By the last dt_reserve that said no. */
+    dt_batch_list discarded;
+} dt_holders;
+
+/* Frees or spills for one quantum. DT_POLL_DONE when there is nothing to do, so that a task may run. A failure is
+ * worded in `error` as well as in the context of the holder, which may be another job's. */
+dt_poll dt_holders_relieve(dt_holders *holders, dt_fuel *fuel, dt_error *error);
+
+#endif

@@ -1,0 +1,41 @@
+/* source.h: where a job's rows come from.
+ * A source belongs to the job and outlives its attempts, so what it has learnt about its types is kept. */
+#ifndef DT_SCHED_SOURCE_H
+#define DT_SCHED_SOURCE_H
+
+#include "base/string.h"
+#include "sched/operator.h"
+
+typedef struct dt_source dt_source;
+
+/* What one task reads. */
+typedef struct dt_scan_spec {
+    uint32_t first_split, end_split;
+    const uint32_t *columns; /* Ascending positions in the source's schema. There may be none. */
+    uint32_t column_count;
+} dt_scan_spec;
+
+typedef struct dt_source_class {
+    /* Fills in the fields below, and answers READY. Called at the start of each attempt. Without `can_restart`, a
+     * later change of types would fail the job, so the source looks harder now. */
+    dt_poll (*describe)(dt_source *source, bool can_restart, dt_fuel *fuel);
+    /* The rows of those splits, in order. On a value that does not fit, the scan widens the source's types and fails
+     * with DT_TYPES_CHANGED. NULL when there is no memory. */
+    dt_operator *(*scan)(dt_source *source, const dt_scan_spec *spec);
+    /* One line, with no line end, on what it is and what was detected. */
+    void (*explain)(const dt_source *source, dt_string *text);
+    void (*free)(dt_source *source);
+} dt_source_class;
+
+struct dt_source {
+    const dt_source_class *methods;
+    dt_context *context;
+    dt_schema schema;     /* Stays as it is until the next `describe`. */
+    uint32_t split_count; /* At least one. */
+    bool repeatable;      /* Whether another attempt can read it again. */
+    uint64_t size;        /* About how many bytes its rows take, or 0 if that is unknown. */
+    /* Progress, in a unit of its own. Scans add to `done`, which the job zeroes for each attempt. */
+    uint64_t total, done;
+};
+
+#endif

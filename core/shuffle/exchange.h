@@ -1,0 +1,64 @@
+/* exchange.h: moves rows from producer tasks to the partitions that consumer tasks read.
+ * There is one writer interface and one reader interface; the transport is hidden behind them. The rows of one
+ * producer reach a partition in their order. Both ends count rows, and a mismatch fails the job. */
+#ifndef DT_SHUFFLE_EXCHANGE_H
+#define DT_SHUFFLE_EXCHANGE_H
+
+#include "column/keys.h"
+#include "sched/operator.h"
+
+typedef enum dt_transport { DT_TRANSPORT_CHANNEL, DT_TRANSPORT_FILE } dt_transport;
+
+typedef enum dt_placement {
+    DT_PLACE_SINGLE,      /* There is one partition. */
+    DT_PLACE_HASH,        /* By the engine's own hash of the keys. */
+    DT_PLACE_SPARK_HASH,  /* Where Spark puts those keys. */
+    DT_PLACE_ROUND_ROBIN, /* Row by row. */
+    DT_PLACE_RANGE,       /* By bounds from a sample. The exchange holds its input until they are known. */
+    DT_PLACE_BY_PRODUCER, /* Partition i is producer i's, for a consumer that merges them. */
+    DT_PLACE_BY_LABEL     /* Partition i takes the batches whose `partition` is i already. */
+} dt_placement;
+
+typedef struct dt_exchange_spec {
+    dt_transport transport;
+    dt_placement placement;
+    const dt_schema *schema;
+    const dt_sort_key *keys; /* Their directions matter only to a range. */
+    uint32_t key_count;
+    uint32_t producer_count, partition_count;
+    uint32_t read_count; /* How often each partition is read. Above one only with the file transport. */
+    bool to_disk;        /* The file transport writes its blocks even when there is room for them. */
+    bool keeps_labels;   /* With SINGLE and BY_PRODUCER: batches keep their `partition`, as the job's output needs. */
+    size_t share;        /* What its queues and part-filled batches may hold, over all of its tasks. */
+} dt_exchange_spec;
+
+typedef struct dt_exchange_stats {
+    uint64_t rows;
+    uint64_t *partition_rows;
+    uint64_t *partition_bytes; /* As batches. NULL for a channel. */
+    uint64_t files;            /* The producers' outputs that the file transport has kept. */
+    uint64_t deadlocks_broken;
+    uint64_t write_fuel, read_fuel; /* Burnt by the exchange itself. */
+} dt_exchange_stats;
+
+typedef struct dt_exchange dt_exchange;
+
+/* The least `share` that it can work in. */
+size_t dt_exchange_least_share(const dt_exchange_spec *spec);
+/* Copies the spec. NULL when there is no memory. */
+dt_exchange *dt_exchange_new(dt_context *context, const dt_exchange_spec *spec);
+/* After its operators, which may be freed in any order. Quick at any size. Accepts NULL. */
+void dt_exchange_free(dt_exchange *exchange);
+const dt_exchange_stats *dt_exchange_stats_of(const dt_exchange *exchange);
+
+/* The root of a producer task. It pulls nothing until a reader has first been pulled, so a join's probe side starts
+ * after its build. It stops its input once every partition is abandoned. */
+dt_operator *dt_exchange_writer_new(dt_exchange *exchange, uint32_t producer, dt_operator *input);
+/* The rows of partitions [first, end), each batch from one partition and labelled with it. The file transport starts
+ * once every producer is done, and gives the partitions in order; a channel gives whatever has come. A reader may be
+ * made long after the writers have started. Stopping it abandons its partitions. */
+dt_operator *dt_exchange_reader_new(dt_exchange *exchange, uint32_t first, uint32_t end);
+/* For partitions whose reader will never be made. */
+void dt_exchange_abandon(dt_exchange *exchange, uint32_t first, uint32_t end);
+
+#endif

@@ -1,0 +1,26 @@
+/* file.h: the host's storage, as resumable work. Each call burns fuel, and moves at most a slice that fits in a
+ * quantum. DT_AGAIN becomes WAIT_STORAGE, or WAIT_PIPE for reading a stream. */
+#ifndef DT_STORAGE_FILE_H
+#define DT_STORAGE_FILE_H
+
+#include "sched/context.h"
+
+/* Start with {0}. */
+typedef struct dt_file {
+    const dt_storage *storage; /* NULL while it is closed. */
+    void *handle;
+    dt_file_info info;
+} dt_file;
+
+/* `mode` is one of DT_OPEN_*. Answers READY at once if the file is open. */
+dt_poll dt_file_open(dt_file *file, dt_context *context, dt_slice path, int32_t mode, dt_fuel *fuel);
+/* One slice: READY with `*moved` above zero, or DONE at the end of the file. */
+dt_poll dt_file_read(dt_file *file, dt_context *context, uint64_t offset, void *bytes, size_t size, size_t *moved,
+                     dt_fuel *fuel);
+/* Writes from `*written` on, counting there, until all `size` bytes are at `offset` (READY) or it has to pause. */
+dt_poll dt_file_write(dt_file *file, dt_context *context, uint64_t offset, const void *bytes, size_t size,
+                      size_t *written, dt_fuel *fuel);
+dt_poll dt_file_commit(dt_file *file, dt_context *context, dt_fuel *fuel);
+void dt_file_close(dt_file *file); /* Accepts one that is closed. */
+
+#endif
