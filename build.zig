@@ -40,6 +40,7 @@ pub fn build(b: *Build) void {
     addPlainTests(native, core, support, tests);
     addSanitizedTests(b, core, support, tests);
     addWasmCheck(b, core);
+    addBenchTools(native);
 }
 
 /// Installs libdovetail and its header, and returns the static library.
@@ -142,8 +143,19 @@ fn addWasmCheck(b: *Build, core: Strings) void {
         &zlib_objects,
     }) catch @panic("out of memory");
     const settings = [_][]const u8{ "-sSINGLE_FILE", "-sALLOW_MEMORY_GROWTH", "-sEXIT_RUNTIME", "-sSTACK_SIZE=1MB" };
-    const link = emcc.link(inputs, &(wasm_flags ++ settings));
+    const link = emcc.link(inputs, &(wasm_flags ++ settings ++ .{"-Wno-version-check"}));
     step.dependOn(&b.addInstallFile(link.addPrefixedOutputFileArg("-o", "check.js"), "tests/wasm/check.cjs").step);
+}
+
+/// Each tests/bench/NAME.c is a program of its own.
+fn addBenchTools(native: Native) void {
+    const b = native.b;
+    const step = b.step("bench-tools", "Build the benchmark's programs into zig-out/bench");
+    for (findFiles(b, "tests/bench", "", ".c")) |source| {
+        const name = std.fs.path.stem(source);
+        const program = b.addExecutable(.{ .name = name, .root_module = native.module(&.{source}, &release_flags, &.{}) });
+        step.dependOn(&b.addInstallFile(program.getEmittedBin(), b.pathJoin(&.{ "bench", name })).step);
+    }
 }
 
 /// Compiles with Zig's own C compiler.

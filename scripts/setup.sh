@@ -7,7 +7,7 @@ ZIG_VERSION=0.15.2
 EMSCRIPTEN_VERSION=4.0.9
 
 say() { printf 'dev: %s\n' "$*" >&2; }
-has() { command -v "$1" >/dev/null; }
+has() { hash "$@" 2>/dev/null; }
 
 die() {
     say "$@"
@@ -85,7 +85,8 @@ need_cc() { require cc "has cc" "" "gcc libc6-dev"; }
 probe_lua() {
     local name
     for name in lua5.4 lua54 lua; do
-        LUA=$(command -v "$name") && [[ $("$LUA" -v) == "Lua 5.4"* ]] || continue
+        LUA=$(command -v "$name") || continue
+        [[ $("$LUA" -v) == "Lua 5.4"* ]] || continue
         for LUA_INCLUDE in "${LUA%/bin/*}"/include{/lua5.4,/lua,} /usr/include/lua5.4; do
             grep -qs 'LUA_VERSION_NUM[[:space:]]*504' "$LUA_INCLUDE/lua.h" && return
         done
@@ -151,3 +152,16 @@ need_zlib_source() {
     say "fetching zlib's source into $ZLIB_SOURCE"
     run_installer download_zlib_source || die "cannot fetch zlib's source; unpack a zlib release as $ZLIB_SOURCE"
 }
+
+# Sets CLANG_FORMAT and CLANG_TIDY. Other versions format differently and run other checks.
+probe_clang_tools() {
+    CLANG_FORMAT=$(command -v clang-format-14 || command -v clang-format) &&
+        CLANG_TIDY=$(command -v clang-tidy-14 || command -v clang-tidy) &&
+        [[ $("$CLANG_FORMAT" --version) == *"version 14."* && $("$CLANG_TIDY" --version) == *"version 14."* ]]
+}
+need_clang_tools() { require clang-tools probe_clang_tools "" "clang-format-14 clang-tidy-14"; }
+
+need_linters() { require lint "has stylua lua-language-server ruff mypy" "stylua=2.5 lua-language-server=3.17 ruff=0.16 mypy=2.3" ""; }
+need_luacheck() { require luacheck "has luacheck" "" lua-check; }
+need_shell_linters() { require shell-linters "has shellcheck shfmt" "" "shellcheck shfmt"; }
+need_javascript_linters() { require lint-javascript "has biome tsc" "biome=2 typescript" ""; }

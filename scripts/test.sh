@@ -39,7 +39,7 @@ run_program() {
         verdict=FAIL
         grep -avE '^[0-9]+ passed, ' <<<"$output" || true
     elif ((skipped > 0)); then
-        grep -aiE '^ *skip|\.\.\. skipped' <<<"$output" || true
+        grep -aiE '^ *skip|\.\.\. skip' <<<"$output" || true
     fi
     echo "$verdict  $label: $passed of $((passed + failed + skipped)) in $((SECONDS - started)) s"
     PASSED=$((PASSED + passed)) FAILED=$((FAILED + failed)) SKIPPED=$((SKIPPED + skipped))
@@ -115,7 +115,7 @@ print_summary() {
     echo "$PASSED passed, $FAILED failed$skips"
 }
 
-run_tests() {
+run_test() {
     local argument flavours=(plain sanitize)
     for argument in "$@"; do
         case $argument in

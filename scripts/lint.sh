@@ -1,0 +1,119 @@
+# Runs each language's formatter and linters on the files that git tracks or would track. Runs in the checkout's root.
+# Every check runs even after another fails. Type checkers see source alone, not tests.
+
+FIX=""
+FILES=()
+FAILED_CHECKS=()
+
+# pick PATTERN [EXCLUDED_PATTERN]: sets PICKED to the files that match, and fails if there are none.
+pick() {
+    local file
+    PICKED=()
+    for file in "${FILES[@]}"; do
+        if [[ -f $file && $file =~ $1 && ! $file =~ ${2:-^$} ]]; then PICKED+=("$file"); fi
+    done
+    ((${#PICKED[@]} > 0))
+}
+
+check() { "$@" || FAILED_CHECKS+=("$1"); }
+
+# format TOOL CHECK_FLAGS FIX_FLAGS: checks the picked files, or rewrites them under --fix.
+format() {
+    local flags=$2
+    [[ $FIX ]] && flags=$3
+    # shellcheck disable=SC2086 # The flags are separate words.
+    check "$1" $flags "${PICKED[@]}"
+}
+
+clang_tidy() {
+    printf '%s\0' "$@" | xargs -0 -P "$JOBS" -I '{}' "$CLANG_TIDY" --quiet '{}' -- \
+        -std=c11 -fno-caret-diagnostics -Icore -Icore/include -Itests/core -isystem "$LUA_INCLUDE"
+}
+
+include_order() { awk -f scripts/include_order.awk "$@"; }
+
+lint_c() {
+    pick '\.[ch]$' || return 0
+    need_clang_tools
+    format "$CLANG_FORMAT" "--dry-run --Werror" -i
+    if pick '^(core|bindings)/.*\.[ch]$'; then check include_order "${PICKED[@]}"; fi
+    pick '\.c$' || return 0
+    need_lua
+    need_zlib
+    need_check
+    check clang_tidy "${PICKED[@]}"
+}
+
+# The server checks a whole workspace, which .luarc.json confines to source.
+lua_types() {
+    local scratch output status=0
+    scratch=$(mktemp -d)
+    output=$(lua-language-server --check "$ROOT" --checklevel Warning --logpath "$scratch" \
+        --metapath "$CACHE/lua-meta") || status=$?
+    rm -rf "$scratch"
+    ((status == 0)) || tr '\r' '\n' <<<"$output" | grep -vE '^(Initializing|[>= ]*[0-9/]*( \[Found.*)? *$)'
+    return "$status"
+}
+
+lint_lua() {
+    pick '\.lua$|^lua/bin/' || return 0
+    need_linters
+    need_luacheck
+    format stylua --check ""
+    check luacheck --quiet --no-color "${PICKED[@]}"
+    if pick '\.lua$|^lua/bin/' '^tests/'; then check lua_types; fi
+}
+
+lint_python() {
+    pick '\.py$' || return 0
+    need_linters
+    format ruff "format --quiet --diff" "format --quiet"
+    format ruff "check --quiet" "check --quiet --fix"
+    if pick '^(bindings|tests/bench)/.*\.py$'; then check mypy --no-error-summary "${PICKED[@]}"; fi
+}
+
+lint_javascript() {
+    pick '\.[cm]?[jt]s$' || return 0
+    need_javascript_linters
+    format biome check "check --write"
+    if pick '^(wasm|web-demo)/.*\.[cm]?[jt]s$'; then check tsc --project tsconfig.json; fi
+}
+
+lint_shell() {
+    pick '\.sh$|^dev$|^\.ci/run$' || return 0
+    need_shell_linters
+    format shfmt "--indent 4 --diff" "--indent 4 --write"
+    check shellcheck "${PICKED[@]}"
+}
+
+lint_zig() {
+    pick '\.(zig|zon)$' || return 0
+    need_zig
+    format zig "fmt --check" fmt
+}
+
+run_lint() {
+    local argument file paths=()
+    for argument in "$@"; do
+        case $argument in
+        --fix) FIX=1 ;;
+        -*) usage_error "unknown option '$argument'" ;;
+        *)
+            [[ -e $argument ]] || usage_error "the checkout has no '$argument'"
+            paths+=("$argument")
+            ;;
+        esac
+    done
+    while IFS= read -r -d '' file; do
+        FILES+=("$file")
+    done < <(git ls-files -z --cached --others --exclude-standard -- "${paths[@]:-.}")
+    ((${#FILES[@]} > 0)) || die "git lists no files to lint"
+    lint_zig
+    lint_shell
+    lint_python
+    lint_lua
+    lint_javascript
+    lint_c
+    ((${#FAILED_CHECKS[@]} == 0)) || die "lint failed: ${FAILED_CHECKS[*]}"
+    say "lint passed"
+}

@@ -1,0 +1,82 @@
+"""The benchmark's queries, each in the three engines' own words. A new case is one entry of CASES."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+
+@dataclass(frozen=True)
+class Case:
+    """In `lua` and `sql`, $a and $b stand for the tables; `polars` takes them as lazy frames."""
+
+    tables: tuple[str, ...]
+    lua: str
+    sql: str
+    polars: Callable[..., Any]
+    sorted_by: str | None = None
+
+
+def quoted(words: list[str]) -> str:
+    return ", ".join(f'"{word}"' for word in words)
+
+
+def group_by(table: str, keys: str, **results: tuple[str, Any]) -> Case:
+    """Each result is a column's name, with its expression in SQL and in Polars."""
+    columns = [f"{sql} as {name}" for name, (sql, _) in results.items()]
+    return Case(
+        (table,),
+        f"$a:group_by({quoted(keys.split(', '))}):agg({quoted(columns)})",
+        f"select {keys}, {', '.join(columns)} from $a group by {keys}",
+        lambda a: a.group_by(keys.split(", ")).agg(**{name: expression for name, (_, expression) in results.items()}),
+    )
+
+
+def total(column: str) -> tuple[str, Any]:
+    return f"sum({column})", pl.col(column).sum()
+
+
+def mean(column: str) -> tuple[str, Any]:
+    return f"avg({column})", pl.col(column).mean()
+
+
+def join(right: str, key: str, clashing: str, how: Any = "inner") -> Case:
+    renamed = ", ".join(f"b.{name} as {name}_right" for name in clashing.split(", "))
+    return Case(
+        ("left", right),
+        f'$a:join($b, {{on = "{key}", how = "{how}"}})',
+        f"select a.*, {renamed}, b.v2 from $a a {how} join $b b using ({key})",
+        lambda a, b: a.join(b, on=key, how=how),
+    )
+
+
+def sort(key: str) -> Case:
+    return Case(("sort",), f'$a:sort("{key}")', f"from $a order by {key}", lambda a: a.sort(key), sorted_by=key)
+
+
+CASES = {
+    "q1": group_by("groupby", "id1", v1=total("v1")),
+    "q2": group_by("groupby", "id1, id2", v1=total("v1")),
+    "q3": group_by("groupby", "id3", v1=total("v1"), v3=mean("v3")),
+    "q4": group_by("groupby", "id4", v1=mean("v1"), v2=mean("v2"), v3=mean("v3")),
+    "q5": group_by("groupby", "id6", v1=total("v1"), v2=total("v2"), v3=total("v3")),
+    "q7": group_by("groupby", "id3", spread=("max(v1) - min(v2)", pl.col("v1").max() - pl.col("v2").min())),
+    "q10": group_by("groupby", "id1, id2, id3, id4, id5, id6", v3=total("v3"), n=("count(*)", pl.len())),
+    "j1": join("small", "id1", "id4"),
+    "j2": join("medium", "id2", "id1, id4, id5"),
+    "j3": join("medium", "id2", "id1, id4, id5", how="left"),
+    "j5": join("big", "id3", "id1, id2, id4, id5, id6"),
+    "sort-int": sort("k"),
+    "sort-text": sort("s"),
+    "top100": Case(
+        ("sort",), '$a:sort("k"):limit(100)', "from $a order by k limit 100", lambda a: a.sort("k").head(100), "k"
+    ),
+    "skew-sum": group_by("skew", "s", v=total("v")),
+    "skew-join": Case(
+        ("skew",),
+        '$a:join($a:select("s"):distinct(), {on = "s"})',
+        "from $a join (select distinct s from $a) using (s)",
+        lambda a: a.join(a.select("s").unique(), on="s"),
+    ),
+}

@@ -1,0 +1,100 @@
+"""Runs a case in each engine, as a process of its own, and takes medians over alternating runs."""
+
+import os
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from string import Template
+
+from answers import digest
+from cases import CASES
+from data import TOOLS, table_file
+
+HERE = Path(__file__).parent
+DOVETAIL = os.environ["DOVETAIL"]
+
+
+class RunFailed(Exception):
+    """An engine ended with an error or gave a wrong answer."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    seconds: float
+    peak_mb: float
+    printed: list[float] = field(default_factory=list)
+
+
+def metered(*command: object) -> Sample:
+    words = [str(word) for word in command]
+    environment = {**os.environ, "POLARS_MAX_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    done = subprocess.run([str(TOOLS / "meter"), *words], capture_output=True, text=True, env=environment)
+    if done.returncode != 0:
+        raise RunFailed(f"{Path(words[0]).name} ended with status {done.returncode}: {done.stderr.strip()}")
+    *printed, seconds, peak_kb = map(float, done.stdout.split())
+    return Sample(seconds, peak_kb / 1024, printed)
+
+
+@dataclass(frozen=True)
+class Workload:
+    """One case at one size. Each engine's method writes the answer to `output`."""
+
+    name: str
+    rows: int
+    scratch: Path
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [table_file(table, self.rows) for table in CASES[self.name].tables]
+
+    @property
+    def output(self) -> Path:
+        return self.scratch / "answer.csv"
+
+    @property
+    def expression(self) -> str:
+        tables = {name: f"read([==[{path}]==])" for name, path in zip("ab", self.inputs, strict=False)}
+        return Template(CASES[self.name].lua).substitute(tables)
+
+    def dovetail(self, memory_mb: int | None = None) -> Sample:
+        cap = ["--memory", f"{memory_mb}MB"] if memory_mb else []
+        return metered(DOVETAIL, "--temp-dir", self.scratch, *cap, "-e", self.expression, "-o", self.output)
+
+    def stepped(self) -> Sample:
+        """Prints the longest step in milliseconds, and the number of steps."""
+        return metered(DOVETAIL, "--temp-dir", self.scratch, HERE / "steps.lua", self.expression, self.output)
+
+    def peer(self, peer: str, memory_mb: int | None = None) -> Sample:
+        cap = ["--memory-mb", memory_mb] if memory_mb else []
+        sample = metered(sys.executable, HERE / "peer.py", *cap, peer, self.name, self.output, *self.inputs)
+        return replace(sample, seconds=sample.printed[0])
+
+    def floor_seconds(self) -> float:
+        """The cost of reading the inputs and doing nothing with them."""
+        return sum(metered("dd", f"if={path}", "of=/dev/null", "bs=256k").seconds for path in self.inputs)
+
+    def compare(self, engines: dict[str, Callable[[], Sample]], runs: int) -> dict[str, Sample]:
+        """Runs the engines in turn. In the first round every answer must agree with the first engine's."""
+        samples: dict[str, list[Sample]] = {label: [] for label in engines}
+        expected = None
+        for round_number in range(runs):
+            for label, engine in engines.items():
+                self.output.unlink(missing_ok=True)  # Or the engine would pay for freeing its predecessor's file.
+                samples[label].append(engine())
+                if round_number == 0 and len(engines) > 1:
+                    answer = digest(self.output, CASES[self.name].sorted_by)
+                    expected = expected or answer
+                    if difference := answer.difference(expected):
+                        raise RunFailed(f"{label} disagrees with {next(iter(engines))}: {difference}")
+        return {label: median(each) for label, each in samples.items()}
+
+
+def median(samples: Sequence[Sample]) -> Sample:
+    return Sample(
+        statistics.median(sample.seconds for sample in samples),
+        max(sample.peak_mb for sample in samples),
+        [statistics.median(values) for values in zip(*(sample.printed for sample in samples), strict=True)],
+    )

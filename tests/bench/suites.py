@@ -1,0 +1,116 @@
+"""The suites. Each turns one workload into one row of its table; a new suite is one decorated function."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from cases import CASES
+from measure import RunFailed, Sample, Workload
+
+PEERS = ("duckdb", "polars", "polars-stream")
+SPILLING_CASES = ("q10", "j5", "sort-int")
+CAP_MB = 64
+LEAST_MB = 8
+SPEEDUP = "speed-up"  # The column that gets a geometric mean.
+
+Row = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Settings:
+    runs: int
+    with_peers: bool
+
+
+Measure = Callable[[Workload, Settings], Row]
+
+
+@dataclass(frozen=True)
+class Suite:
+    cases: tuple[str, ...]
+    measure: Measure
+    description: str
+
+
+SUITES: dict[str, Suite] = {}
+
+
+def suite(cases: Iterable[str]) -> Callable[[Measure], Measure]:
+    def register(measure: Measure) -> Measure:
+        SUITES[measure.__name__] = Suite(tuple(cases), measure, measure.__doc__ or "")
+        return measure
+
+    return register
+
+
+def columns(samples: dict[str, Sample]) -> Row:
+    times = {f"{label} s": sample.seconds for label, sample in samples.items()}
+    return times | {f"{label} MB": round(sample.peak_mb) for label, sample in samples.items()}
+
+
+@suite(CASES)
+def files(work: Workload, settings: Settings) -> Row:
+    """CSV in, CSV out, default options. Target: 3x the fastest peer by geometric mean, no case below 2x."""
+    peers = {peer: partial(work.peer, peer) for peer in PEERS if settings.with_peers}
+    samples = work.compare({**peers, "ours": work.dovetail}, settings.runs)
+    row = columns(samples) | {"floor s": work.floor_seconds()}
+    if peers:
+        row[SPEEDUP] = min(samples[peer].seconds for peer in peers) / samples["ours"].seconds
+    return row
+
+
+def least_duckdb_memory_mb(work: Workload) -> int:
+    for multiple in (1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64):
+        try:
+            work.peer("duckdb", int(CAP_MB * multiple))
+            return int(CAP_MB * multiple)
+        except RunFailed as failure:
+            if "Out of Memory" not in str(failure):
+                raise
+    raise RunFailed("DuckDB runs out of memory under every limit")
+
+
+@suite(SPILLING_CASES)
+def cap(work: Workload, settings: Settings) -> Row:
+    """At 64MB, and DuckDB at the least limit from 64MB up that it finishes in. Target: 2x, and 1.5x our default."""
+    engines: dict[str, Callable[[], Sample]] = {}
+    if settings.with_peers:
+        duckdb_mb = least_duckdb_memory_mb(work)
+        engines["duckdb"] = partial(work.peer, "duckdb", duckdb_mb)
+    engines |= {"ours": partial(work.dovetail, CAP_MB), "at 8MB": partial(work.dovetail, LEAST_MB)}
+    samples = work.compare({**engines, "default": work.dovetail}, settings.runs)
+    seconds = samples["ours"].seconds
+    row = columns(samples) | {"floor s": work.floor_seconds(), "ours/default": seconds / samples["default"].seconds}
+    if settings.with_peers:
+        row |= {"duckdb limit": duckdb_mb, SPEEDUP: samples["duckdb"].seconds / seconds}
+    return row
+
+
+@suite(SPILLING_CASES)
+def growth(work: Workload, settings: Settings) -> Row:
+    """A tenth of the rows, then all, at 64MB. Target: at most 12 times the time, in the same memory."""
+    samples = {}
+    for label, sized in {"tenth": replace(work, rows=work.rows // 10), "all": work}.items():
+        ours = {"ours": partial(sized.dovetail, CAP_MB)}
+        if settings.with_peers:
+            sized.compare({"duckdb": partial(sized.peer, "duckdb"), **ours}, runs=1)
+        samples[label] = sized.compare({**ours}, settings.runs)["ours"]
+    return columns(samples) | {
+        "floor s": work.floor_seconds(),
+        "growth": samples["all"].seconds / samples["tenth"].seconds,
+    }
+
+
+@suite(("q10", "q3", "sort-int", "j5"))
+def steps(work: Workload, settings: Settings) -> Row:
+    """Steps of 1 ms against one call. Target: no step above 2 ms of CPU time, and at most 3% slower."""
+    samples = work.compare({"one call": work.dovetail, "stepped": work.stepped}, settings.runs)
+    whole, stepped = samples["one call"], samples["stepped"]
+    longest_ms, count = stepped.printed
+    return {
+        "one call s": whole.seconds,
+        "stepped s": stepped.seconds,
+        "slower by %": 100 * (stepped.seconds / whole.seconds - 1),
+        "steps": round(count),
+        "longest ms": longest_ms,
+    }
