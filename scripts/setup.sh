@@ -164,4 +164,9 @@ need_clang_tools() { require clang-tools probe_clang_tools "" "clang-format-14 c
 need_linters() { require lint "has stylua lua-language-server ruff mypy" "stylua=2.5 lua-language-server=3.17 ruff=0.16 mypy=2.3" ""; }
 need_luacheck() { require luacheck "has luacheck" "" lua-check; }
 need_shell_linters() { require shell-linters "has shellcheck shfmt" "" "shellcheck shfmt"; }
-need_javascript_linters() { require lint-javascript "has biome tsc" "biome=2 typescript" ""; }
+
+need_javascript_linters() {
+    require lint-javascript "has biome tsc" "biome=2 typescript" ""
+    # conda-forge's tsc finds its own files through this variable.
+    if [[ $(command -v tsc) == "$CACHE"/* ]]; then export CONDA_PREFIX=$CACHE/lint-javascript; fi
+}

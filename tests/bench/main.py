@@ -68,10 +68,8 @@ def run_suite(name: str, options: argparse.Namespace, scratch: Path) -> bool:
         except RunFailed as failure:
             print(f"{case.ljust(NAME_WIDTH)}  FAILED: {failure}", flush=True)
     if speedups := [row[SPEEDUP] for row in rows if SPEEDUP in row]:
-        mean = statistics.geometric_mean(speedups)
-        print(
-            f"{SPEEDUP} over {len(speedups)} of {len(cases)} cases: geometric mean {mean:.2f}, least {min(speedups):.2f}"
-        )
+        mean, least = statistics.geometric_mean(speedups), min(speedups)
+        print(f"{SPEEDUP} over {len(speedups)} of {len(cases)} cases: geometric mean {mean:.2f}, least {least:.2f}")
     return len(rows) == len(cases)
 
 
