@@ -31,7 +31,8 @@ static inline int64_t dt_floor_modulo(int64_t value, int64_t divisor) {
 static inline bool dt_is_leap_year(int64_t year) { return (year & (year % 25 == 0 ? 15 : 3)) == 0; }
 
 static inline int32_t dt_days_in_month(int64_t year, int32_t month) {
-    return month == 2 ? 28 + dt_is_leap_year(year) : 30 + ((month ^ month >> 3) & 1);
+    const uint32_t days_over_28 = 0x3BBEECC; /* Two bits for each month. */
+    return 28 + (int32_t)(days_over_28 >> (2 * month & 31) & 3) + ((month == 2) & dt_is_leap_year(year));
 }
 
 /* Both conversions count from a 1 March that lies a whole number of 400-year cycles in the past. So they need only
