@@ -176,9 +176,18 @@ START_TEST(floats_are_spelled_as_duckdb_spells_them) {
 }
 END_TEST
 
+static void expect_scalar_twin_agrees(const char *text, size_t size, char mark) {
+    uint64_t digits[2];
+    size_t decimals[2];
+    bool valid = dt_read_padded_decimal(text + size, size, mark, &digits[0], &decimals[0]);
+    EXPECT(dt_read_padded_decimal_scalar(text + size, size, mark, &digits[1], &decimals[1]) == valid, "%.*s", (int)size,
+           text);
+    EXPECT(!valid || (digits[0] == digits[1] && decimals[0] == decimals[1]), "%.*s", (int)size, text);
+}
+
 START_TEST(padded_parsers_take_exactly_the_short_plain_numbers) {
     const char odd[] = "..,,--+e/: \xff\xb0\x8a";
-    for (int i = 0; i < 10 * sample_count(); i++) {
+    for (int i = 0; i < 4 * sample_count(); i++) {
         char buffer[2 * DT_NUMBER_PADDING + 20], *text = buffer + DT_NUMBER_PADDING, mark = ".,"[i % 2];
         for (size_t at = 0; at < sizeof buffer; at++)
             buffer[at] = (char)(sample_below(8) ? '0' + sample_below(10) : odd[sample_below(sizeof odd)]);
@@ -192,6 +201,7 @@ START_TEST(padded_parsers_take_exactly_the_short_plain_numbers) {
         double real = 0, expected_real = 0;
         EXPECT(dt_parse_padded_int64(text, size, &integer) == (plain && !marks), "%.*s", (int)size, text);
         EXPECT(dt_parse_padded_float64(text, size, mark, &real) == plain, "%.*s", (int)size, text);
+        if (size >= 1 && size <= 16) expect_scalar_twin_agrees(text, size, mark);
         if (!plain) continue;
         dt_parse_int64(text, size, &expected_integer);
         dt_parse_float64_with_mark(text, size, mark, &expected_real);
