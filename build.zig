@@ -49,8 +49,6 @@ fn addLibraries(native: Native, core: Strings) *Build.Step.Compile {
     const static = native.library("dovetail", .static, native.module(core, &release_flags, &core_includes));
     const shared = native.library("dovetail", .dynamic, native.module(core, &release_flags, &core_includes));
     shared.root_module.linkSystemLibrary("z", .{});
-    // In this order the second library finds every object in the cache.
-    shared.step.dependOn(&static.step);
     if (core.len == 0) return static;
     b.installArtifact(static);
     b.installArtifact(shared);
@@ -66,6 +64,9 @@ fn addLuaPackage(native: Native, core: *Build.Step.Compile) void {
     const interpreter = b.option([]const u8, "lua", "The Lua 5.4 that runs the command") orelse "lua5.4";
     const headers = b.option([]const u8, "lua-include", "The folder of Lua 5.4's lua.h") orelse "/usr/include/lua5.4";
 
+    const step = b.step("command", "Install the Lua package and the command, without the C libraries");
+    b.getInstallStep().dependOn(step);
+
     const sources = findFiles(b, "bindings/lua", "", ".c");
     if (sources.len > 0) {
         const module = native.module(sources, &release_flags, &public_includes);
@@ -74,16 +75,16 @@ fn addLuaPackage(native: Native, core: *Build.Step.Compile) void {
         module.linkSystemLibrary("z", .{});
         const library = native.library("core", .dynamic, module);
         library.linker_allow_shlib_undefined = true; // The host supplies Lua's own symbols.
-        install(b, library.getEmittedBin(), "lib/lua/5.4/dovetail/core.so");
+        install(step, library.getEmittedBin(), "lib/lua/5.4/dovetail/core.so");
     }
     for (findFiles(b, "lua/dovetail", "", ".lua")) |file| {
-        b.installFile(file, b.pathJoin(&.{ "share/lua/5.4", file["lua/".len..] }));
+        install(step, b.path(file), b.pathJoin(&.{ "share/lua/5.4", file["lua/".len..] }));
     }
     for (findFiles(b, "lua/bin", "dovetail", "dovetail")) |script| {
-        b.installFile(script, "libexec/dovetail/dovetail");
+        install(step, b.path(script), "libexec/dovetail/dovetail");
     }
-    install(b, b.addWriteFiles().add("interpreter", b.fmt("{s}\n", .{interpreter})), "libexec/dovetail/interpreter");
-    b.installFile("scripts/launcher.sh", "bin/dovetail");
+    install(step, b.addWriteFiles().add("interpreter", b.fmt("{s}\n", .{interpreter})), "libexec/dovetail/interpreter");
+    install(step, b.path("scripts/launcher.sh"), "bin/dovetail");
 }
 
 /// Optimised by the compiler that builds releases, with assertions on.
@@ -121,7 +122,7 @@ fn addSanitizedTests(b: *Build, core: Strings, support: Strings, tests: Strings)
 /// The step `plain/core/base/test_x` builds tests/core/base/test_x.c into zig-out/tests/plain/core/base/test_x.
 fn addTestStep(b: *Build, flavour: []const u8, source: []const u8, program: LazyPath) void {
     const name = b.pathJoin(&.{ flavour, source["tests/".len .. source.len - ".c".len] });
-    b.step(name, "Build one C test").dependOn(&b.addInstallFile(program, b.pathJoin(&.{ "tests", name })).step);
+    install(b.step(name, "Build one C test"), program, b.pathJoin(&.{ "tests", name }));
 }
 
 /// Links tests/wasm with the core and zlib into one script for Node.
@@ -144,7 +145,7 @@ fn addWasmCheck(b: *Build, core: Strings) void {
     }) catch @panic("out of memory");
     const settings = [_][]const u8{ "-sSINGLE_FILE", "-sALLOW_MEMORY_GROWTH", "-sEXIT_RUNTIME", "-sSTACK_SIZE=1MB" };
     const link = emcc.link(inputs, &(wasm_flags ++ settings ++ .{"-Wno-version-check"}));
-    step.dependOn(&b.addInstallFile(link.addPrefixedOutputFileArg("-o", "check.js"), "tests/wasm/check.cjs").step);
+    install(step, link.addPrefixedOutputFileArg("-o", "check.js"), "tests/wasm/check.cjs");
 }
 
 /// Each tests/bench/NAME.c is a program of its own.
@@ -154,7 +155,7 @@ fn addBenchTools(native: Native) void {
     for (findFiles(b, "tests/bench", "", ".c")) |source| {
         const name = std.fs.path.stem(source);
         const program = b.addExecutable(.{ .name = name, .root_module = native.module(&.{source}, &release_flags, &.{}) });
-        step.dependOn(&b.addInstallFile(program.getEmittedBin(), b.pathJoin(&.{ "bench", name })).step);
+        install(step, program.getEmittedBin(), b.pathJoin(&.{ "bench", name }));
     }
 }
 
@@ -219,8 +220,8 @@ const External = struct {
     }
 };
 
-fn install(b: *Build, file: LazyPath, destination: []const u8) void {
-    b.getInstallStep().dependOn(&b.addInstallFile(file, destination).step);
+fn install(step: *Build.Step, file: LazyPath, destination: []const u8) void {
+    step.dependOn(&step.owner.addInstallFile(file, destination).step);
 }
 
 /// The sorted paths of the files under `folder` whose names have this prefix and suffix.

@@ -2,7 +2,11 @@
 
 BUILD_STAMP=zig-out/.built
 
-zig_build() { zig build "-j$JOBS" --summary none "$@"; }
+# After a compile error Zig prints each failed command, screens long, which would bury the error.
+zig_build() {
+    zig build "-j$JOBS" --summary none "$@" 2>&1 |
+        awk '/^error: the following .*command/ { getline; next } { print }' >&2
+}
 
 # The same layout as addLuaPackage in build.zig, without the C libraries.
 build_with_cc() {
@@ -21,6 +25,7 @@ build_with_cc() {
         cp scripts/launcher.sh zig-out/bin/dovetail
 }
 
+# build_product STEP: `install` is everything; `command` leaves out the shared library, which compiles the core again.
 build_product() {
     need_lua
     need_zlib
@@ -28,7 +33,7 @@ build_product() {
     rm -f "$BUILD_STAMP"
     touch "$BUILD_STAMP.$$" # Dated before the build, so that an edit made during it counts as new.
     if try_zig; then
-        zig_build "-Dlua=$LUA" "-Dlua-include=$LUA_INCLUDE"
+        zig_build "$1" "-Dlua=$LUA" "-Dlua-include=$LUA_INCLUDE"
     else
         build_with_cc
     fi && mv "$BUILD_STAMP.$$" "$BUILD_STAMP" && return
@@ -45,5 +50,5 @@ build_is_current() {
 build_if_stale() {
     build_is_current && return
     [[ -d zig-out/bin ]] || say "building for the first time, which takes a minute or two"
-    build_product
+    build_product command
 }
