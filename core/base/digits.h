@@ -24,7 +24,7 @@ static inline uint64_t dt_join_digits(uint64_t word) {
 
 /* The digit word of a number below 10^8. Each step divides all lanes at once, by multiplying with a reciprocal. */
 static inline uint64_t dt_split_digits(uint64_t number) {
-    uint64_t fours = (number << 32) + (number * 109951163 >> 40) * (1 - (UINT64_C(10000) << 32));
+    uint64_t fours = number * (UINT64_C(1) << 32) + (number * 109951163 >> 40) * (1 - (UINT64_C(10000) << 32));
     uint64_t twos = (fours << 16) + ((fours * 10486 >> 20) & UINT64_C(0x7F0000007F)) * (1 - (UINT64_C(100) << 16));
     return (twos << 8) + ((twos * 103 >> 10) & UINT64_C(0x000F000F000F000F)) * (1 - (UINT64_C(10) << 8));
 }
