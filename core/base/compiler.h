@@ -12,6 +12,14 @@
 #error "Dovetail needs a little-endian target"
 #endif
 
+#if defined(__has_feature)
+#define DT_CHECKS_ADDRESSES __has_feature(address_sanitizer)
+#elif defined(__SANITIZE_ADDRESS__)
+#define DT_CHECKS_ADDRESSES 1
+#else
+#define DT_CHECKS_ADDRESSES 0
+#endif
+
 #define DT_ALWAYS_INLINE inline __attribute__((always_inline))
 #define DT_NO_INLINE __attribute__((noinline))
 #define DT_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))

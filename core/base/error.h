@@ -5,12 +5,15 @@
 #include "base/slice.h"
 #include "dovetail.h"
 
+#include <stdarg.h>
+
 /* Never leaves the core: a source has widened its types, and the job is to start a new attempt. Its message is the
  * DT_BAD_DATA error that the user gets if the job cannot. */
 enum { DT_TYPES_CHANGED = -100 };
 
 /* Sets `error`, which may be NULL, and returns `code`. Formats take no floats: those depend on the locale. */
 DT_PRINTF(3, 4) dt_status dt_fail(dt_error *error, dt_status code, const char *format, ...);
+DT_PRINTF(3, 0) dt_status dt_fail_with(dt_error *error, dt_status code, const char *format, va_list arguments);
 DT_PRINTF(2, 3) void dt_error_append(dt_error *error, const char *format, ...);
 DT_PRINTF(2, 3) void dt_error_prepend(dt_error *error, const char *format, ...);
 

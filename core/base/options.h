@@ -40,6 +40,9 @@ typedef struct dt_option_rule {
 dt_status dt_options_check(const dt_options *options, const dt_option_rule *const *tables, const char *owner,
                            dt_error *error);
 
+/* Fails if an addition did. dt_options_check starts with this. */
+dt_status dt_options_check_whole(const dt_options *options, dt_error *error);
+
 /* Walks the entries of one key, or of all when `key` is NULL:
  * for (const dt_option *o = dt_options_first(options, key); o; o = dt_options_next(o, key)) */
 const dt_option *dt_options_first(const dt_options *options, const char *key);

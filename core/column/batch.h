@@ -9,8 +9,9 @@
 
 struct dt_batch {
     dt_memory *memory;
-    dt_batch *next;    /* For the one list that it may be in. */
-    dt_schema *schema; /* Owned. Only a batch on its way from or to the host has one, and that batch is flat. */
+    dt_batch *next;      /* For the one list that it may be in. */
+    size_t listed_bytes; /* Its dt_batch_bytes when it joined that list. */
+    dt_schema *schema;   /* Owned. Only a batch on its way from or to the host has one, and that batch is flat. */
     /* Owned. When set, row i of the batch is row `selection[i]` of its vectors. */
     uint32_t *selection;
     uint32_t row_count;
@@ -29,7 +30,8 @@ dt_batch *dt_batch_share(const dt_batch *batch, const uint32_t *positions, uint3
 /* Keeps the listed rows of the batch, in that order, by selection. */
 bool dt_batch_select(dt_batch *batch, const uint32_t *rows, uint32_t count);
 bool dt_batch_slice(dt_batch *batch, uint32_t first, uint32_t count);
-/* Makes every vector flat and removes the selection. Costs nothing when that is so already. */
+/* Makes every vector flat and removes the selection. Costs nothing when that is so already. After a failure the
+ * batch can only be freed. */
 bool dt_batch_flatten(dt_batch *batch);
 /* A new reference to one column, flat and with the selection applied. */
 dt_vector *dt_batch_column(const dt_batch *batch, uint32_t position);
@@ -40,7 +42,7 @@ size_t dt_batch_bytes(const dt_batch *batch);
 /* First in, first out. Start with {0}. */
 typedef struct dt_batch_list {
     dt_batch *first, *last;
-    size_t bytes; /* By dt_batch_bytes, so a batch must not change while it is listed. */
+    size_t bytes; /* By dt_batch_bytes. A batch keeps its row count while it is listed. */
     uint64_t rows;
 } dt_batch_list;
 

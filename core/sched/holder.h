@@ -50,6 +50,8 @@ typedef struct dt_holders {
     dt_batch_list discarded;
 } dt_holders;
 
+/* Whether `bytes` more would make the budget tight while there is something to free or spill. */
+bool dt_holders_can_help(const dt_holders *holders, size_t bytes);
 /* Frees or spills for one quantum. DT_POLL_DONE when there is nothing to do, so that a task may run. A failure is
  * worded in `error` as well as in the context of the holder, which may be another job's. */
 dt_poll dt_holders_relieve(dt_holders *holders, dt_fuel *fuel, dt_error *error);

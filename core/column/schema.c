@@ -1,0 +1,121 @@
+/* schema.c: type names, and finding columns. */
+#include "column/schema.h"
+
+#include "base/utf8.h"
+
+static const struct {
+    const char *name;
+    dt_type type;
+} type_names[] = {
+    /* Each type's own name, at its number; then the aliases. */
+    {"null", DT_NULL},    {"bool", DT_BOOL},           {"int64", DT_INT64},        {"float64", DT_FLOAT64},
+    {"date", DT_DATE},    {"timestamp", DT_TIMESTAMP}, {"text", DT_TEXT},          {"bytes", DT_BYTES},
+    {"json", DT_JSON},    {"boolean", DT_BOOL},        {"int", DT_INT64},          {"integer", DT_INT64},
+    {"bigint", DT_INT64}, {"double", DT_FLOAT64},      {"float", DT_FLOAT64},      {"real", DT_FLOAT64},
+    {"varchar", DT_TEXT}, {"string", DT_TEXT},         {"datetime", DT_TIMESTAMP}, {"blob", DT_BYTES},
+};
+
+const char *dt_type_name(int32_t type) {
+    return type >= DT_NULL && type <= DT_JSON ? type_names[type].name : "unknown";
+}
+
+static bool alike(dt_slice a, dt_slice b) { return dt_ascii_equal_ignoring_case(a.data, a.size, b.data, b.size); }
+
+dt_status dt_type_parse(dt_slice name, dt_type *type, dt_error *error) {
+    for (size_t i = DT_BOOL; i < DT_COUNT_OF(type_names); i++) {
+        *type = type_names[i].type;
+        if (alike(name, dt_slice_of(type_names[i].name))) return DT_OK;
+    }
+    return dt_fail(error, DT_BAD_OPTION,
+                   "unknown type %s; the types are bool, int64, float64, text, bytes, date, timestamp and json",
+                   dt_quote(name).text);
+}
+
+static bool converts(dt_type from, dt_type to) {
+    return from == to || from == DT_NULL || (from == DT_INT64 && to == DT_FLOAT64) ||
+           (from == DT_DATE && to == DT_TIMESTAMP) || (from == DT_JSON && to == DT_TEXT) ||
+           (from == DT_TEXT && to == DT_BYTES);
+}
+
+bool dt_type_common(dt_type a, dt_type b, dt_type *common) {
+    *common = converts(a, b) ? b : a;
+    return converts(a, b) || converts(b, a);
+}
+
+bool dt_schema_add(dt_schema *schema, dt_arena *arena, dt_field field) {
+    dt_field *fields = dt_arena_extend(arena, schema->fields, schema->count, sizeof field);
+    if (!fields) return false;
+    fields[schema->count++] = field;
+    schema->fields = fields;
+    return true;
+}
+
+uint32_t dt_schema_find(const dt_schema *schema, dt_slice name) {
+    for (uint32_t i = 0; i < schema->count; i++) {
+        if (dt_slice_equals(schema->fields[i].name, name)) return i;
+    }
+    return DT_NO_COLUMN;
+}
+
+uint32_t dt_schema_find_id(const dt_schema *schema, uint32_t id) {
+    /* Ids mostly run in step with positions, which keeps wide tables from costing a search for each column. */
+    uint32_t guess = schema->count ? id - schema->fields[0].id : 0;
+    if (guess < schema->count && schema->fields[guess].id == id) return guess;
+    for (uint32_t i = 0; i < schema->count; i++) {
+        if (schema->fields[i].id == id) return i;
+    }
+    return DT_NO_COLUMN;
+}
+
+static dt_status fail_unknown_column(const dt_schema *schema, dt_slice name, dt_error *error) {
+    enum { MOST_LISTED = 12 };
+    dt_suggestion suggestion = {.wrong = name};
+    for (uint32_t i = 0; i < schema->count; i++) dt_suggestion_offer(&suggestion, schema->fields[i].name);
+    dt_fail(error, DT_BAD_EXPRESSION, "unknown column %s", dt_quote(name).text);
+    if (dt_suggestion_append(&suggestion, error)) return DT_BAD_EXPRESSION;
+    dt_error_append(error, schema->count ? "; the columns are " : "; there are no columns");
+    for (uint32_t i = 0; i < schema->count && i < MOST_LISTED; i++) {
+        dt_error_append(error, "%s%s", i ? ", " : "", dt_quote(schema->fields[i].name).text);
+    }
+    if (schema->count > MOST_LISTED) dt_error_append(error, " and %u more", (unsigned)(schema->count - MOST_LISTED));
+    return DT_BAD_EXPRESSION;
+}
+
+dt_status dt_schema_resolve(const dt_schema *schema, dt_slice name, uint32_t *position, dt_error *error) {
+    *position = dt_schema_find(schema, name);
+    if (*position != DT_NO_COLUMN) return DT_OK;
+    for (uint32_t i = 0; i < schema->count; i++) {
+        if (!alike(schema->fields[i].name, name)) continue;
+        if (*position != DT_NO_COLUMN) {
+            return dt_fail(error, DT_BAD_EXPRESSION, "column %s could be %s or %s; spell it exactly",
+                           dt_quote(name).text, dt_quote(schema->fields[*position].name).text,
+                           dt_quote(schema->fields[i].name).text);
+        }
+        *position = i;
+    }
+    return *position != DT_NO_COLUMN ? DT_OK : fail_unknown_column(schema, name, error);
+}
+
+dt_schema *dt_schema_clone(dt_memory *memory, const dt_schema *schema) {
+    size_t bytes = sizeof *schema + schema->count * sizeof(dt_field);
+    for (uint32_t i = 0; i < schema->count; i++) bytes += schema->fields[i].name.size + 1;
+    dt_schema *clone = dt_alloc(memory, bytes);
+    if (!clone) return NULL;
+    *clone = (dt_schema){(dt_field *)(clone + 1), schema->count};
+    char *names = (char *)(clone->fields + schema->count);
+    for (uint32_t i = 0; i < schema->count; i++) {
+        dt_slice name = schema->fields[i].name;
+        clone->fields[i] = schema->fields[i];
+        clone->fields[i].name.data = names;
+        if (name.size) memcpy(names, name.data, name.size);
+        names[name.size] = '\0';
+        names += name.size + 1;
+    }
+    return clone;
+}
+
+size_t dt_schema_row_width(const dt_schema *schema) {
+    size_t width = 0;
+    for (uint32_t i = 0; i < schema->count; i++) width += dt_type_width(schema->fields[i].type);
+    return width;
+}

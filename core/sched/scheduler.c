@@ -1,0 +1,145 @@
+/* scheduler.c: the run queue, and what happens when it is empty. */
+#include "sched/scheduler.h"
+
+static void enqueue(dt_task_queue *queue, dt_task *task) {
+    task->next_in_queue = NULL;
+    *(queue->last ? &queue->last->next_in_queue : &queue->first) = task;
+    queue->last = task;
+}
+
+static void enqueue_first(dt_task_queue *queue, dt_task *task) {
+    task->next_in_queue = queue->first;
+    queue->first = task;
+    if (!queue->last) queue->last = task;
+}
+
+static dt_task *dequeue(dt_task_queue *queue) {
+    dt_task *task = queue->first;
+    queue->first = task->next_in_queue;
+    if (!queue->first) queue->last = NULL;
+    return task;
+}
+
+static void make_runnable(dt_task *task) {
+    task->state = DT_POLL_YIELD;
+    enqueue(&task->scheduler->runnable, task);
+}
+
+void dt_task_wake(dt_task *task) {
+    if (task && task->root && (task->state == DT_POLL_WAIT_INPUT || task->state == DT_POLL_WAIT_OUTPUT)) {
+        make_runnable(task);
+    }
+}
+
+void dt_scheduler_add(dt_scheduler *scheduler, dt_task *task, dt_operator *root) {
+    *task = (dt_task){.scheduler = scheduler, .root = root};
+    *(scheduler->last_task ? &scheduler->last_task->next_in_job : &scheduler->tasks) = task;
+    scheduler->last_task = task;
+    scheduler->live_count++;
+    make_runnable(task);
+}
+
+void dt_scheduler_begin_step(dt_scheduler *scheduler) { scheduler->step++; }
+
+static void free_operators(dt_task *task) {
+    dt_operator *root = task->root;
+    task->root = NULL;
+    dt_operator_free(root);
+}
+
+static dt_poll resume_task(dt_scheduler *scheduler, dt_task *task, dt_fuel *fuel) {
+    dt_batch *none;
+    scheduler->context->task = task;
+    task->state = DT_POLL_YIELD;
+    dt_poll poll = dt_pull(task->root, fuel, &none);
+    assert(poll != DT_POLL_READY);
+    task->state = poll;
+    switch (poll) {
+    case DT_POLL_READY:
+    case DT_POLL_YIELD: make_runnable(task); break;
+    /* It goes first, so that no other task takes the room that is made for it. */
+    case DT_POLL_WAIT_MEMORY: enqueue_first(&scheduler->runnable, task); break;
+    case DT_POLL_WAIT_INPUT:
+    case DT_POLL_WAIT_OUTPUT: break;
+    case DT_POLL_WAIT_STORAGE:
+    case DT_POLL_WAIT_PIPE:
+    case DT_POLL_WAIT_HOST_INPUT:
+    case DT_POLL_WAIT_HOST_OUTPUT:
+        task->waiting_since_step = scheduler->step;
+        enqueue(&scheduler->outside, task);
+        break;
+    case DT_POLL_DONE:
+        free_operators(task);
+        scheduler->live_count--;
+        break;
+    case DT_POLL_FAILED: return DT_POLL_FAILED;
+    }
+    return DT_POLL_YIELD;
+}
+
+/* Every task moves its part-filled batches on, but one full queue that gives way is enough to end a deadlock. */
+static bool unstall_tasks(dt_scheduler *scheduler, dt_stall stall) {
+    for (dt_task *task = scheduler->tasks; task; task = task->next_in_job) {
+        if (!task->root || !task->root->methods->unstall) continue;
+        if (task->root->methods->unstall(task->root, stall) && stall == DT_STALL_DEADLOCK) break;
+    }
+    return scheduler->runnable.first != NULL;
+}
+
+static bool is_starved(const dt_scheduler *scheduler) {
+    for (const dt_task *task = scheduler->outside.first; task; task = task->next_in_queue) {
+        if (task->state == DT_POLL_WAIT_HOST_INPUT || task->state == DT_POLL_WAIT_PIPE) return true;
+    }
+    return false;
+}
+
+/* Makes a task runnable and answers YIELD, or else says why none can be. */
+static dt_poll find_work(dt_scheduler *scheduler) {
+    if (scheduler->live_count == 0) return DT_POLL_DONE;
+    const dt_task *oldest = scheduler->outside.first;
+    if (!oldest) {
+        if (unstall_tasks(scheduler, DT_STALL_DEADLOCK)) return DT_POLL_YIELD;
+        return dt_poll_fail(scheduler->context, DT_INTERNAL_ERROR,
+                            "deadlock: %u tasks wait for each other and no queue can give way; this is a bug in "
+                            "Dovetail, which mode = \"staged\" may avoid",
+                            (unsigned)scheduler->live_count);
+    }
+    if (is_starved(scheduler) && unstall_tasks(scheduler, DT_STALL_STARVED)) return DT_POLL_YIELD;
+    if (oldest->waiting_since_step == scheduler->step) return oldest->state;
+    make_runnable(dequeue(&scheduler->outside));
+    return DT_POLL_YIELD;
+}
+
+dt_poll dt_scheduler_run(dt_scheduler *scheduler) {
+    dt_context *context = scheduler->context;
+    dt_fuel fuel = {DT_QUANTUM_FUEL};
+    context->task = NULL;
+    dt_poll poll = dt_holders_relieve(context->holders, &fuel, context->error);
+    if (poll != DT_POLL_DONE) return poll;
+    if (!scheduler->runnable.first) {
+        poll = find_work(scheduler);
+        if (context->error->code != DT_OK) return DT_POLL_FAILED;
+        if (poll != DT_POLL_YIELD) return poll;
+    }
+    fuel.left = DT_QUANTUM_FUEL;
+    return resume_task(scheduler, dequeue(&scheduler->runnable), &fuel);
+}
+
+bool dt_scheduler_has(const dt_scheduler *scheduler, dt_poll state) {
+    for (const dt_task *task = scheduler->tasks; task; task = task->next_in_job) {
+        if (task->root && task->state == state) return true;
+    }
+    return false;
+}
+
+bool dt_scheduler_drop_task(dt_scheduler *scheduler) {
+    dt_task *task = scheduler->tasks;
+    scheduler->context->task = NULL;
+    if (!task) {
+        *scheduler = (dt_scheduler){.context = scheduler->context, .step = scheduler->step};
+        return false;
+    }
+    scheduler->tasks = task->next_in_job;
+    free_operators(task);
+    return true;
+}
