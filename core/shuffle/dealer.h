@@ -1,0 +1,29 @@
+/* dealer.h: copies rows into one part-filled batch for each of many parts, and hands on those that fill up.
+ * The rows of a part keep their order, and a part's batch owns its text, so it keeps nothing else alive. */
+#ifndef DT_SHUFFLE_DEALER_H
+#define DT_SHUFFLE_DEALER_H
+
+#include "sched/context.h"
+
+typedef struct dt_dealer dt_dealer;
+
+/* What one batch of `rows` rows takes, long text aside. */
+size_t dt_dealer_batch_bytes(const dt_schema *schema, uint32_t rows);
+/* How many parts can have blocks worth writing within `share` bytes. Perhaps none. */
+size_t dt_dealer_max_parts(const dt_schema *schema, size_t share);
+
+/* Its part-filled batches stay within about `share` bytes: with too many parts for that, each row is a batch. */
+dt_dealer *dt_dealer_new(dt_context *context, const dt_schema *schema, uint32_t part_count, size_t share);
+void dt_dealer_free(dt_dealer *dealer); /* Accepts NULL. */
+
+/* Copies row i of a flat batch to part `parts[i]`, from row `*dealt` on and counting there. It stops early rather than
+ * allocate much more than a batch. Full batches go to `full`, with their part as their `partition`. False when there
+ * is no memory. */
+bool dt_dealer_add(dt_dealer *dealer, const dt_batch *batch, const uint32_t *parts, uint32_t *dealt,
+                   dt_batch_list *full, dt_fuel *fuel);
+/* Hands over a part's part-filled batch, labelled in the same way, or NULL. */
+dt_batch *dt_dealer_take(dt_dealer *dealer, uint32_t part);
+/* Does that for any part that has one. NULL when none has. */
+dt_batch *dt_dealer_take_any(dt_dealer *dealer);
+
+#endif

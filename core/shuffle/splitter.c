@@ -1,0 +1,64 @@
+/* splitter.c: a dealer with a spool behind each of its parts. */
+#include "shuffle/splitter.h"
+
+#include "shuffle/dealer.h"
+
+struct dt_splitter {
+    dt_dealer *dealer;
+    uint32_t part_count;
+    dt_spool *spools[];
+};
+
+uint32_t dt_splitter_max_parts(const dt_context *context, const dt_schema *schema, size_t share) {
+    (void)context;
+    return (uint32_t)dt_clamp(dt_dealer_max_parts(schema, share), 2, DT_MAX_SPLITTER_PARTS);
+}
+
+dt_splitter *dt_splitter_new(dt_context *context, const dt_schema *schema, uint32_t part_count, size_t share) {
+    dt_splitter *splitter = dt_alloc_zeroed(context->memory, sizeof *splitter + part_count * sizeof(dt_spool *));
+    if (!splitter) return NULL;
+    splitter->dealer = dt_dealer_new(context, schema, part_count, share);
+    while (splitter->dealer && splitter->part_count < part_count) {
+        dt_spool *spool = dt_spool_new(context);
+        if (!spool) break;
+        splitter->spools[splitter->part_count++] = spool;
+    }
+    if (splitter->part_count == part_count) return splitter;
+    dt_splitter_free(splitter);
+    return NULL;
+}
+
+static void push_to_part(dt_splitter *splitter, dt_batch *batch) {
+    dt_spool *spool = splitter->spools[batch->partition];
+    batch->partition = 0; /* A part is not a partition of any exchange. */
+    dt_spool_push(spool, batch);
+}
+
+bool dt_splitter_add(dt_splitter *splitter, const dt_batch *batch, const uint32_t *parts, dt_fuel *fuel) {
+    dt_batch_list full = {0};
+    for (uint32_t dealt = 0; dealt < batch->row_count;) {
+        if (!dt_dealer_add(splitter->dealer, batch, parts, &dealt, &full, fuel)) {
+            dt_batch_list_clear(&full);
+            return false;
+        }
+    }
+    while (full.first) push_to_part(splitter, dt_batch_list_pop(&full));
+    return true;
+}
+
+void dt_splitter_flush(dt_splitter *splitter) {
+    for (dt_batch *batch; (batch = dt_dealer_take_any(splitter->dealer));) push_to_part(splitter, batch);
+}
+
+dt_spool *dt_splitter_take(dt_splitter *splitter, uint32_t part) {
+    dt_spool *spool = splitter->spools[part];
+    splitter->spools[part] = NULL;
+    return spool;
+}
+
+void dt_splitter_free(dt_splitter *splitter) {
+    if (!splitter) return;
+    dt_dealer_free(splitter->dealer);
+    for (uint32_t part = 0; part < splitter->part_count; part++) dt_spool_free(splitter->spools[part]);
+    dt_free(splitter);
+}
