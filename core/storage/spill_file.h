@@ -15,4 +15,23 @@ bool dt_spill_file_configure(dt_spill_file *file, dt_slice folder, uint64_t max_
 bool dt_spill_file_shrink(dt_spill_file *file, dt_fuel *fuel);
 void dt_spill_file_free(dt_spill_file *file);
 
+/* A queue of bytes in the context's spill file. Offsets count from the first byte appended. Start with {0}. */
+typedef struct dt_chain {
+    struct dt_extent *first, *last;
+    uint64_t start; /* The offset of the first extent. */
+    uint64_t end;   /* Where the next byte goes. */
+    size_t room;    /* Left in the last extent. */
+} dt_chain;
+
+/* These two go on from `*moved`, counting there, until all `size` bytes have moved (READY) or they have to pause. */
+dt_poll dt_chain_append(dt_chain *chain, dt_context *context, const char *bytes, size_t size, size_t *moved,
+                        dt_fuel *fuel);
+dt_poll dt_chain_read(const dt_chain *chain, dt_context *context, uint64_t offset, char *bytes, size_t size,
+                      size_t *moved, dt_fuel *fuel);
+void dt_chain_prefetch(const dt_chain *chain, dt_context *context, uint64_t offset, size_t size);
+/* Where one of its bytes is in the file, for a message. */
+uint64_t dt_chain_place(const dt_chain *chain, uint64_t offset);
+/* Gives back the extents that hold nothing from `offset` on, which at the chain's end is all of them. */
+void dt_chain_drop_before(dt_chain *chain, dt_context *context, uint64_t offset);
+
 #endif

@@ -1,0 +1,25 @@
+/* column_encode.h: one column of a block, apart from the bytes of its long text. */
+#ifndef DT_STORAGE_COLUMN_ENCODE_H
+#define DT_STORAGE_COLUMN_ENCODE_H
+
+#include "storage/block_layout.h"
+
+/* The texts whose bytes are to follow the column. */
+typedef struct dt_long_texts {
+    const dt_text *views;
+    uint64_t bytes;
+    uint32_t count;
+    uint32_t slots[DT_MAX_BATCH_ROWS];
+} dt_long_texts;
+
+/* The most that a column can take: for text an index, a size and short bytes in each row. */
+static inline size_t dt_encoded_column_max(dt_type type, uint32_t row_count) {
+    return 32 + row_count / 8 + row_count * (dt_type_is_text(type) ? 2 + 4 + DT_TEXT_INLINE : 8);
+}
+
+/* Returns the end of what it wrote, and may overrun that by DT_FRAME_SLACK. Without `light` it looks for no encoding
+ * that it can do without. */
+char *dt_encode_column(char *out, const dt_batch *batch, uint32_t column, bool light, dt_long_texts *long_texts,
+                       dt_fuel *fuel);
+
+#endif

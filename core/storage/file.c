@@ -1,0 +1,71 @@
+/* file.c: turns the host's storage calls into polls, and charges fuel for them.
+ * A slice has a fixed size, so a call that is repeated after DT_AGAIN has the same arguments. */
+#include "storage/file.h"
+
+#define SLICE_BYTES (128 * DT_KIB)
+#define CALL_FUEL 1500
+#define OPEN_FUEL 30000
+
+/* A host's storage may fail without a word, and the job's error must still say something. */
+static dt_poll poll_of(dt_status status, dt_context *context, const dt_error *error) {
+    if (status == DT_OK) return DT_POLL_READY;
+    if (status == DT_AGAIN) return DT_POLL_WAIT_STORAGE;
+    const char *message = error->message[0] ? error->message : "the host's storage failed, and gave no reason";
+    return dt_poll_fail(context, status < 0 ? status : DT_IO_ERROR, "%s", message);
+}
+
+dt_poll dt_file_open(dt_file *file, dt_context *context, dt_slice path, int32_t mode, dt_fuel *fuel) {
+    if (file->storage) return DT_POLL_READY;
+    const dt_storage *storage = context->storage;
+    dt_error error = {0};
+    dt_burn(fuel, OPEN_FUEL);
+    file->info = (dt_file_info){0};
+    dt_status status = storage->open(storage->context, path.data, path.size, mode, &file->handle, &file->info, &error);
+    if (status == DT_OK) file->storage = storage;
+    return poll_of(status, context, &error);
+}
+
+dt_poll dt_file_read(dt_file *file, dt_context *context, uint64_t offset, void *bytes, size_t size, size_t *moved,
+                     dt_fuel *fuel) {
+    *moved = 0;
+    if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
+    const dt_storage *storage = file->storage;
+    dt_error error = {0};
+    size_t count = 0;
+    dt_status status =
+        storage->read(storage->context, file->handle, offset, bytes, DT_MIN(size, SLICE_BYTES), &count, &error);
+    if (status == DT_AGAIN && file->info.is_stream) return DT_POLL_WAIT_PIPE;
+    if (status != DT_OK) return poll_of(status, context, &error);
+    dt_burn(fuel, CALL_FUEL + count / 3);
+    *moved = count;
+    return count ? DT_POLL_READY : DT_POLL_DONE;
+}
+
+dt_poll dt_file_write(dt_file *file, dt_context *context, uint64_t offset, const void *bytes, size_t size,
+                      size_t *written, dt_fuel *fuel) {
+    const dt_storage *storage = file->storage;
+    while (*written < size) {
+        if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
+        dt_error error = {0};
+        size_t count = 0;
+        dt_status status =
+            storage->write(storage->context, file->handle, offset + *written, (const char *)bytes + *written,
+                           DT_MIN(size - *written, SLICE_BYTES), &count, &error);
+        if (status != DT_OK) return poll_of(status, context, &error);
+        if (count == 0) return dt_poll_fail(context, DT_IO_ERROR, "the host's storage took no bytes of a write");
+        dt_burn(fuel, CALL_FUEL + count);
+        *written += count;
+    }
+    return DT_POLL_READY;
+}
+
+dt_poll dt_file_commit(dt_file *file, dt_context *context, dt_fuel *fuel) {
+    dt_error error = {0};
+    dt_burn(fuel, DT_QUANTUM_FUEL);
+    return poll_of(file->storage->commit(file->storage->context, file->handle, &error), context, &error);
+}
+
+void dt_file_close(dt_file *file) {
+    if (file->storage) file->storage->close(file->storage->context, file->handle);
+    file->storage = NULL;
+}
