@@ -190,8 +190,8 @@ DT_API void dt_batch_free(dt_batch *batch);
 /* Makes batches from the host's rows. */
 typedef struct dt_builder dt_builder;
 
-/* `schema` is like "word text, n int64". When it is empty, columns are added as they are named and typed by their
- * values. */
+/* `schema` is like "word text, n int64". When it is empty, or has a * among its columns, others are added as they are
+ * named and typed by their values. A call that fails drops the current row, and leaves the builder usable. */
 DT_API dt_status dt_builder_new(dt_engine *engine, const char *schema, size_t schema_size, dt_builder **out,
                                 dt_error *error);
 DT_API dt_status dt_builder_column(dt_builder *builder, const char *name, size_t name_size, uint32_t *column,
@@ -205,6 +205,8 @@ DT_API dt_status dt_builder_set_text(dt_builder *builder, uint32_t column, int32
                                      dt_error *error);
 /* Answers DT_DONE in place of DT_OK when that row filled the batch, which must then be taken. */
 DT_API dt_status dt_builder_end_row(dt_builder *builder, dt_error *error);
+/* Forgets the values that were set since the last row ended. */
+DT_API void dt_builder_drop_row(dt_builder *builder);
 /* Hands over the rows that were ended, perhaps none, and starts a new batch. */
 DT_API dt_status dt_builder_take(dt_builder *builder, dt_batch **out, dt_error *error);
 DT_API void dt_builder_free(dt_builder *builder);
