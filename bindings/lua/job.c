@@ -1,0 +1,123 @@
+/* job.c: jobs. A job's own failure is returned and not raised, since the package keeps it for `result`. */
+#include "binding.h"
+
+static dt_job *check_job(lua_State *L) { return dt_lua_check_box(L, 1, DT_LUA_JOB)->job; }
+
+static uint32_t check_milliseconds_as_us(lua_State *L, int index) {
+    double us = luaL_checknumber(L, index) * 1000;
+    return us >= UINT32_MAX ? UINT32_MAX : us > 0 ? (uint32_t)us : 0;
+}
+
+/* job(engine, dataset, options) */
+static int job_new(lua_State *L) {
+    dt_engine *engine = dt_lua_check_box(L, 1, DT_LUA_ENGINE)->engine;
+    dt_dataset *dataset = dt_lua_check_box(L, 2, DT_LUA_DATASET)->dataset;
+    const dt_options *options = dt_lua_check_box(L, 3, DT_LUA_OPTIONS)->options;
+    dt_error error;
+    dt_lua_check(L, dt_job_new(engine, dataset, options, &dt_lua_new_box(L, DT_LUA_JOB)->job, &error), &error);
+    return 1;
+}
+
+/* step(job, ms) -> why, failure? */
+static int job_step(lua_State *L) {
+    static const char *const reasons[] = {
+        [DT_STEP_MORE] = "more", [DT_STEP_INPUT] = "input", [DT_STEP_OUTPUT] = "output", [DT_STEP_ENDED] = "done"};
+    dt_job *job = check_job(L);
+    int32_t why = DT_STEP_ENDED;
+    dt_error error;
+    dt_status status = dt_job_step(job, check_milliseconds_as_us(L, 2), &why, &error);
+    lua_pushstring(L, reasons[why]);
+    if (status >= 0) return 1;
+    dt_lua_push_error(L, &error);
+    return 2;
+}
+
+/* poll(job) -> batch, row count | nil, "again" | "done" | "restarted" | "failed" */
+static int job_poll(lua_State *L) {
+    dt_job *job = check_job(L);
+    dt_lua_box *box = dt_lua_new_box(L, DT_LUA_BATCH);
+    dt_status status = dt_job_poll(job, &box->batch, NULL);
+    if (status == DT_OK) {
+        lua_pushinteger(L, dt_batch_row_count(box->batch));
+    } else {
+        lua_pushnil(L);
+        lua_pushstring(L, status < 0 ? "failed" : dt_status_name(status));
+    }
+    return 2;
+}
+
+/* sleep(job, ms) -> false when only the host can unblock the job */
+static int job_sleep(lua_State *L) {
+    lua_pushboolean(L, dt_job_sleep(check_job(L), check_milliseconds_as_us(L, 2)));
+    return 1;
+}
+
+/* next_request(job) -> id, handle, offset | nothing */
+static int job_next_request(lua_State *L) {
+    dt_request request = {.struct_size = sizeof request};
+    if (dt_job_next_request(check_job(L), &request) != DT_OK) return 0;
+    lua_pushinteger(L, (lua_Integer)request.id);
+    lua_pushinteger(L, (lua_Integer)request.handle);
+    lua_pushinteger(L, (lua_Integer)request.offset);
+    return 3;
+}
+
+/* answer(job, id, batch?) */
+static int job_answer(lua_State *L) {
+    dt_job *job = check_job(L);
+    uint64_t id = (uint64_t)luaL_checkinteger(L, 2);
+    dt_batch *batch = NULL;
+    if (!lua_isnoneornil(L, 3)) {
+        dt_lua_box *box = dt_lua_check_box(L, 3, DT_LUA_BATCH);
+        batch = box->batch;
+        box->batch = NULL;
+    }
+    dt_error error;
+    dt_lua_check(L, dt_job_answer(job, id, batch, &error), &error);
+    return 0;
+}
+
+static int job_cancel(lua_State *L) {
+    dt_job_cancel(check_job(L));
+    return 0;
+}
+
+/* fail(job, message) */
+static int job_fail(lua_State *L) {
+    size_t size;
+    const char *message = luaL_checklstring(L, 2, &size);
+    dt_job_fail(check_job(L), message, size);
+    return 0;
+}
+
+static int job_progress(lua_State *L) {
+    lua_pushnumber(L, dt_job_progress(check_job(L)));
+    return 1;
+}
+
+static int push_report(lua_State *L, dt_status (*report)(dt_job *, const char **, size_t *, dt_error *)) {
+    const char *text;
+    size_t size;
+    dt_error error;
+    dt_lua_check(L, report(check_job(L), &text, &size, &error), &error);
+    lua_pushlstring(L, text, size);
+    return 1;
+}
+
+static int job_status(lua_State *L) { return push_report(L, dt_job_status); }
+static int job_explain(lua_State *L) { return push_report(L, dt_job_explain); }
+
+const luaL_Reg dt_lua_job_functions[] = {
+    {"job", job_new},
+    {"step", job_step},
+    {"poll", job_poll},
+    {"sleep", job_sleep},
+    {"next_request", job_next_request},
+    {"answer", job_answer},
+    {"cancel", job_cancel},
+    {"fail", job_fail},
+    {"progress", job_progress},
+    {"status", job_status},
+    {"explain", job_explain},
+    {NULL, NULL},
+};

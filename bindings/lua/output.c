@@ -1,0 +1,138 @@
+/* output.c: batches into Lua's tables. Work goes a column at a time, so that a value costs one push and one store. */
+#include "numbers.h"
+
+typedef struct column_view {
+    const dt_batch *batch;
+    uint32_t position;
+    int32_t type;
+    const uint8_t *validity;
+    const int64_t *int64s;
+    const double *float64s;
+} column_view;
+
+static column_view view_column(const dt_batch *batch, uint32_t position) {
+    return (column_view){batch,
+                         position,
+                         dt_batch_column_type(batch, position),
+                         dt_batch_validity(batch, position),
+                         dt_batch_int64s(batch, position),
+                         dt_batch_float64s(batch, position)};
+}
+
+static bool has_value(const column_view *column, uint32_t row) {
+    return column->type != DT_NULL && (!column->validity || column->validity[row / 8] >> (row % 8) & 1);
+}
+
+static void push_spelling(lua_State *L, const column_view *column, uint32_t row) {
+    char scratch[64];
+    size_t size;
+    const char *text = column->type >= DT_TEXT ? dt_batch_text(column->batch, column->position, row, &size)
+                                               : dt_batch_spell(column->batch, column->position, row, scratch, &size);
+    lua_pushlstring(L, text, size);
+}
+
+static inline void push_value(lua_State *L, const column_view *column, uint32_t row) {
+    switch (column->type) {
+    case DT_BOOL: lua_pushboolean(L, column->int64s[row] != 0); break;
+    case DT_FLOAT64: lua_pushnumber(L, column->float64s[row]); break;
+    case DT_INT64:
+        if (!dt_lua_push_int64(L, column->int64s[row])) push_spelling(L, column, row);
+        break;
+    case DT_JSON:
+        lua_getfield(L, DT_LUA_LENT, "decode_json");
+        push_spelling(L, column, row);
+        lua_call(L, 1, 1);
+        break;
+    default: push_spelling(L, column, row); break;
+    }
+}
+
+static void push_name(lua_State *L, const dt_batch *batch, uint32_t position) {
+    size_t size;
+    const char *name = dt_batch_column_name(batch, position, &size);
+    lua_pushlstring(L, name, size);
+}
+
+static const dt_batch *check_batch(lua_State *L) { return dt_lua_check_box(L, 1, DT_LUA_BATCH)->batch; }
+
+/* Appends a table to a list for each of the next few rows, from `first`, counted from 0. Returns how many. Taking few
+ * keeps a step within its budget, and the new tables in the cache. */
+static int append_rows(lua_State *L, bool spelled) {
+    enum { LIST = 3, MOST_ROWS = 128, MOST_VALUES = 1024 };
+    const dt_batch *batch = check_batch(L);
+    uint32_t first = (uint32_t)luaL_checkinteger(L, 2), columns = dt_batch_column_count(batch);
+    luaL_argcheck(L, first <= dt_batch_row_count(batch), 2, "no such row");
+    luaL_checktype(L, LIST, LUA_TTABLE);
+    int length = (int)luaL_checkinteger(L, 4);
+    int count = columns > MOST_VALUES / MOST_ROWS ? (int)(MOST_VALUES / columns + 1) : MOST_ROWS;
+    if ((uint32_t)count > dt_batch_row_count(batch) - first) count = (int)(dt_batch_row_count(batch) - first);
+
+    lua_settop(L, LIST);
+    luaL_checkstack(L, count + LUA_MINSTACK, NULL);
+    for (int i = 0; i < count; i++) lua_createtable(L, spelled ? (int)columns : 0, spelled ? 0 : (int)columns);
+    for (uint32_t position = 0; position < columns; position++) {
+        column_view column = view_column(batch, position);
+        spelled ? lua_pushinteger(L, position + 1) : push_name(L, batch, position);
+        for (int i = 0; i < count; i++) {
+            if (!has_value(&column, first + i)) continue;
+            lua_pushvalue(L, -1);
+            spelled ? push_spelling(L, &column, first + i) : push_value(L, &column, first + i);
+            lua_rawset(L, LIST + 1 + i);
+        }
+        lua_pop(L, 1);
+    }
+    for (int i = 1; i <= count; i++) {
+        lua_pushvalue(L, LIST + i);
+        lua_rawseti(L, LIST, length + i);
+    }
+    lua_pushinteger(L, count);
+    return 1;
+}
+
+/* read_rows(batch, first, list, its length) -> how many were appended, as values by column name */
+static int read_rows(lua_State *L) { return append_rows(L, false); }
+/* read_cells(batch, first, list, its length) -> the same, as text by column number */
+static int read_cells(lua_State *L) { return append_rows(L, true); }
+
+/* read_columns(batch) -> {name = {value...}} */
+static int read_columns(lua_State *L) {
+    const dt_batch *batch = check_batch(L);
+    uint32_t rows = dt_batch_row_count(batch), columns = dt_batch_column_count(batch);
+    lua_createtable(L, 0, (int)columns);
+    for (uint32_t position = 0; position < columns; position++) {
+        column_view column = view_column(batch, position);
+        push_name(L, batch, position);
+        lua_createtable(L, (int)rows, 0);
+        for (uint32_t row = 0; row < rows; row++) {
+            if (!has_value(&column, row)) continue;
+            push_value(L, &column, row);
+            lua_rawseti(L, -2, (int)row + 1);
+        }
+        lua_rawset(L, -3);
+    }
+    return 1;
+}
+
+/* read_schema(batch) -> {{name =, type =}...} */
+static int read_schema(lua_State *L) {
+    const dt_batch *batch = check_batch(L);
+    uint32_t columns = dt_batch_column_count(batch);
+    lua_createtable(L, (int)columns, 0);
+    for (uint32_t position = 0; position < columns; position++) {
+        lua_createtable(L, 0, 2);
+        push_name(L, batch, position);
+        lua_setfield(L, -2, "name");
+        lua_pushstring(L, dt_type_name(dt_batch_column_type(batch, position)));
+        lua_setfield(L, -2, "type");
+        lua_rawseti(L, -2, (int)position + 1);
+    }
+    return 1;
+}
+
+const luaL_Reg dt_lua_output_functions[] = {
+    {"read_rows", read_rows},
+    {"read_cells", read_cells},
+    {"read_columns", read_columns},
+    {"read_schema", read_schema},
+    {NULL, NULL},
+};

@@ -1,0 +1,41 @@
+/* system.c: the little that the package and the command need of the system and that Lua's libraries lack. */
+#define _POSIX_C_SOURCE 200809L
+#define _DARWIN_C_SOURCE
+
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "binding.h"
+
+/* clock() -> milliseconds that never go back */
+static int clock_ms(lua_State *L) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    lua_pushnumber(L, (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6);
+    return 1;
+}
+
+/* terminal_width(descriptor) -> columns, 0 if the terminal does not say | nothing if it is no terminal */
+static int terminal_width(lua_State *L) {
+    int descriptor = (int)luaL_checkinteger(L, 1);
+    struct winsize size;
+    if (!isatty(descriptor)) return 0;
+    lua_pushinteger(L, ioctl(descriptor, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0);
+    return 1;
+}
+
+/* survive_closed_pipes(): a write to one fails from now on, in place of killing the process. For the command alone. */
+static int survive_closed_pipes(lua_State *L) {
+    (void)L;
+    signal(SIGPIPE, SIG_IGN);
+    return 0;
+}
+
+const luaL_Reg dt_lua_system_functions[] = {
+    {"clock", clock_ms},
+    {"terminal_width", terminal_width},
+    {"survive_closed_pipes", survive_closed_pipes},
+    {NULL, NULL},
+};

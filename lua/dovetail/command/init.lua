@@ -1,0 +1,171 @@
+-- The `dovetail` command: runs a script or an expression, and presents what it returns.
+-- Ctrl-C is the interpreter's, which raises "interrupted!" at the next Lua instruction: within one slice of a job.
+local Dataset = require "dovetail.dataset"
+local Engine = require "dovetail.engine"
+local arguments = require "dovetail.command.arguments"
+local core = require "dovetail.core"
+local dt = require "dovetail"
+local errors = require "dovetail.errors"
+local json = require "dovetail.json"
+local new_monitor = require "dovetail.command.monitor"
+
+local DONE, FAILED, WRONG_USAGE, INTERRUPTED = 0, 1, 2, 130
+local TERMINAL_ROWS = 40
+local STDOUT, STDERR = 1, 2
+local unpack = table.unpack or unpack
+
+local function io_error(format, ...)
+  error(errors.new("io_error", format:format(...)))
+end
+
+---@param invocation dovetail.Invocation
+---@param monitor dovetail.Monitor
+local function configure(invocation, monitor)
+  local engine = Engine.choose()
+  if invocation.quiet then invocation.settings.log = invocation.settings.log or "off" end
+  engine.overrides, engine.monitor = invocation.settings, monitor
+  local ok, failure = pcall(engine.configure, engine, {})
+  if not ok then arguments.reject("%s", tostring(failure)) end
+end
+
+local function load_code(code)
+  local scope = setmetatable({ dt = dt }, {
+    __index = function(_, name)
+      return dt[name] or _G[name]
+    end,
+  })
+  local chunk, expression_problem = load("return " .. code, "=-e", "t", scope)
+  if chunk then return chunk end
+  local statements, problem = load(code, "=-e", "t", scope)
+  -- Either reading can be the one that was meant. An expression is, unless the code starts like a statement.
+  local is_statement = code:find("^%s*[%w_]+%s+[%w_]") or code:find("^%s*[%w_]+%s*=") or code:find("[;\n]")
+  return statements or error(is_statement and problem or expression_problem, 0)
+end
+
+local function load_script(path)
+  local chunk, problem = loadfile(path ~= "-" and path or nil, "t")
+  if problem and (problem:find("^cannot open") or problem:find("^cannot read")) then arguments.reject("%s", problem) end
+  return chunk or error(problem, 0)
+end
+
+---Puts a file in place only once `fill` has succeeded.
+local function write_file(path, fill)
+  local draft = io.tmpfile() or io_error("cannot make a temporary file for %s", path)
+  fill(draft)
+  draft:seek("set")
+  local file, problem = io.open(path, "wb")
+  if not file then return io_error("cannot write %s", problem) end
+  for block in draft:lines(65536) do
+    problem = problem or select(2, file:write(block))
+  end
+  draft:close()
+  problem = problem or select(2, file:close())
+  if problem then io_error("cannot write %s: %s", path, problem) end
+end
+
+local function print_text(text)
+  if core.terminal_width(STDOUT) then text = require("dovetail.terminal").escape_lines(text) end
+  io.stdout:write(text, text:sub(-1) == "\n" and "" or "\n")
+end
+
+---@param dataset dovetail.Dataset
+---@param invocation dovetail.Invocation
+local function present_dataset(dataset, invocation)
+  local path, format = invocation.output or "-", invocation.format
+  core.survive_closed_pipes()
+  if invocation.explain then
+    print_text(dataset:explain())
+  elseif format == "table" and path == "-" then
+    require("dovetail.show").all_rows(dataset, io.stdout)
+  elseif format == "table" then
+    write_file(path, function(file)
+      require("dovetail.show").all_rows(dataset, file)
+    end)
+  elseif not format and not invocation.output and core.terminal_width(STDOUT) then
+    dataset:show(TERMINAL_ROWS)
+  else
+    dataset:write(path, { format = format or path == "-" and "csv" or nil })
+  end
+end
+
+---@param invocation dovetail.Invocation
+---@param monitor dovetail.CommandMonitor
+local function present(value, invocation, monitor)
+  if Dataset.is(value) then return present_dataset(value, invocation) end
+  if type(value) == "table" and value.agg then errors.misuse("group_by needs an :agg(...) after it") end
+  local unused = invocation.output and "-o" or invocation.format and "--format" or invocation.explain and "--explain"
+  if unused then arguments.reject("%s needs a dataset, and the code did not return one", unused) end
+  local is_receipt = monitor.last_job and rawequal(value, monitor.last_job.receipt)
+  if value ~= nil and not is_receipt then
+    print_text(type(value) == "table" and json.encode(value) or tostring(value))
+  end
+end
+
+---@param invocation dovetail.Invocation
+---@param monitor dovetail.CommandMonitor
+local function run(invocation, monitor)
+  if invocation.help then return io.stdout:write(arguments.HELP) end
+  if invocation.version then return io.stdout:write("dovetail ", dt.version, "\n") end
+  if not invocation.code and not invocation.script then arguments.reject("give a script, or code after -e") end
+  configure(invocation, monitor)
+  local chunk = invocation.code and load_code(invocation.code) or load_script(invocation.script)
+  _G.arg = { [0] = invocation.script or "-e", unpack(invocation.script_arguments) }
+  present(chunk(unpack(invocation.script_arguments)), invocation, monitor)
+  local flushed, problem = io.stdout:flush()
+  if not flushed then io_error("cannot write to standard output: %s", problem) end
+end
+
+local SCRIPT_MISTAKES = { misuse = true, bad_option = true, bad_expression = true }
+
+---Runs where an error is raised, to add the script's line to a mistake that the package or the core found.
+local function locate(raised, script)
+  local failure = errors.wrap(raised)
+  if not script or not SCRIPT_MISTAKES[failure.code] then return failure end
+  for level = 2, math.huge do
+    local frame = debug.getinfo(level, "Sl")
+    if not frame then break end
+    if frame.source == "@" .. script then
+      return errors.new(failure.code, ("%s:%d: %s"):format(script, frame.currentline, failure.message))
+    end
+  end
+  return failure
+end
+
+---@param failure dovetail.Error
+---@return integer exit_status
+local function report(failure)
+  if type(failure.value) == "string" and failure.value:find("interrupted!$") then return INTERRUPTED end
+  if failure.code == "io_error" and failure.message:find("Broken pipe", 1, true) then return DONE end
+  local terminal = require "dovetail.terminal"
+  io.stdout:flush()
+  io.stderr:write(terminal.painter(STDERR)("red", "dovetail:"), " ", terminal.escape_lines(failure.message), "\n")
+  if failure.code ~= "usage" then return FAILED end
+  io.stderr:write("Try dovetail --help for examples.\n")
+  return WRONG_USAGE
+end
+
+---@param job? dovetail.Job Nothing when the code ended before it started one.
+local function write_status(path, job, exit_status)
+  local state = exit_status == DONE and "done" or exit_status == INTERRUPTED and "cancelled" or "failed"
+  local text = job and job:status_json() or json.encode { state = state }
+  write_file(path, function(file)
+    file:write(text, "\n")
+  end)
+end
+
+---@param words string[]
+---@return integer exit_status
+return function(words)
+  local parsed, invocation = pcall(arguments.parse, words)
+  if not parsed then return report(errors.wrap(invocation)) end
+  local monitor = new_monitor(invocation.quiet)
+  local ok, failure = xpcall(run, function(raised)
+    return locate(raised, invocation.script)
+  end, invocation, monitor)
+  monitor.erase()
+  local exit_status = ok and DONE or report(errors.wrap(failure))
+  if monitor.last_job then monitor.last_job:close() end
+  if not invocation.status or exit_status == WRONG_USAGE then return exit_status end
+  ok, failure = pcall(write_status, invocation.status, monitor.last_job, exit_status)
+  return ok and exit_status or report(errors.wrap(failure))
+end

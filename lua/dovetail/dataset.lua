@@ -1,0 +1,350 @@
+-- Datasets: immutable plans, the verbs that extend them, and the actions that run them.
+local Job = require "dovetail.job"
+local core = require "dovetail.core"
+local errors = require "dovetail.errors"
+local options = require "dovetail.options"
+
+---@alias dovetail.Expression string|dovetail.Expr
+---An expression or a list of them; or, as the last argument, the verb's options.
+---@alias dovetail.Argument dovetail.Expression|dovetail.Expression[]|table<string, any>
+
+---@class dovetail.Dataset
+---@field handle userdata
+---@field sources table<any, table> The lists, producers and inlets under it, which its jobs must serve.
+local Dataset = { __name = "dovetail.dataset" }
+Dataset.__index = Dataset
+
+---@param value any
+---@return boolean
+function Dataset.is(value)
+  return type(value) == "table" and value.start == Dataset.start
+end
+
+---@param verb string
+---@param arguments table
+---@param input? dovetail.Dataset
+---@param other? dovetail.Dataset
+---@return dovetail.Dataset
+function Dataset.new(verb, arguments, input, other)
+  local sources = input and input.sources or {}
+  if other then sources = options.merge(verb, sources, other.sources) end
+  local handle = core.dataset(verb, options.to_core(verb, arguments), input and input.handle, other and other.handle)
+  return setmetatable({ handle = handle, sources = sources }, Dataset)
+end
+
+local function check_self(name, self)
+  if not Dataset.is(self) then errors.misuse("%s is a method: write dataset:%s(...), with a colon", name, name) end
+end
+
+local function derive(verb, input, settings, arguments)
+  check_self(verb, input)
+  return Dataset.new(verb, options.merge(verb, settings, arguments), input)
+end
+
+local function combine(verb, input, other, settings)
+  check_self(verb, input)
+  errors.expect(Dataset.is(other), verb, "another dataset", other)
+  return Dataset.new(verb, options.merge(verb, settings), input, other)
+end
+
+---Splits a verb's arguments into one list of expressions, and its options.
+local function gather(verb, ...)
+  local list, count = {}, select("#", ...)
+  for i, argument in ipairs { ... } do
+    if i == count and options.are_named(argument) then return list, argument end
+    for _, item in ipairs(type(argument) == "table" and argument[1] ~= nil and argument or { argument }) do
+      errors.expect(type(item) == "string" or type(item) == "table", verb, "names or expressions", item)
+      list[#list + 1] = item
+    end
+  end
+  for i = 1, count - 1 do
+    errors.expect(select(i, ...), verb, "names or expressions", (select(i, ...)))
+  end
+  return list
+end
+
+local function derive_from_list(verb, input, key, count, ...)
+  check_self(verb, input)
+  local list, settings = gather(verb, ...)
+  return derive(verb, input, settings, { [key] = list, count = count })
+end
+
+local function check_count(verb, count)
+  errors.expect(type(count) == "number", verb, "a count", count)
+  return count
+end
+
+-- Verbs
+
+---Keeps the rows for which the expression is true.
+---@param expression dovetail.Expression
+---@param ... any A value for each `?`, or a list for `in ?`.
+---@return dovetail.Dataset
+function Dataset:filter(expression, ...)
+  check_self("filter", self)
+  errors.expect(type(expression) == "string" or type(expression) == "table", "filter", "an expression", expression)
+  if select("#", ...) > 0 then
+    expression = options.expr(expression --[[@as string]], ...)
+  end
+  return derive("filter", self, nil, { expr = expression })
+end
+
+---Makes these the columns.
+---@param ... dovetail.Argument
+---@return dovetail.Dataset
+function Dataset:select(...)
+  return derive_from_list("select", self, "expr", nil, ...)
+end
+
+---Adds columns, or replaces those of the same name.
+---@param ... dovetail.Argument
+---@return dovetail.Dataset
+function Dataset:with(...)
+  return derive_from_list("with", self, "expr", nil, ...)
+end
+
+---@param ... string|string[]
+---@return dovetail.Dataset
+function Dataset:drop(...)
+  return derive_from_list("drop", self, "name", nil, ...)
+end
+
+---@param names table<string, string> As `{old = "new"}`.
+---@return dovetail.Dataset
+function Dataset:rename(names)
+  errors.expect(options.are_named(names), "rename", 'a table like {old = "new"}', names)
+  return derive("rename", self, nil, { names = names })
+end
+
+---Keeps the first row of each key, or of each whole row.
+---@param ... dovetail.Argument
+---@return dovetail.Dataset
+function Dataset:distinct(...)
+  return derive_from_list("distinct", self, "key", nil, ...)
+end
+
+---A stable sort.
+---@param ... dovetail.Argument Keys such as "total desc nulls first".
+---@return dovetail.Dataset
+function Dataset:sort(...)
+  return derive_from_list("sort", self, "key", nil, ...)
+end
+
+---Sorts each partition.
+---@param ... dovetail.Argument
+---@return dovetail.Dataset
+function Dataset:sort_within(...)
+  return derive_from_list("sort_within", self, "key", nil, ...)
+end
+
+---@param count integer
+---@return dovetail.Dataset
+function Dataset:limit(count)
+  check_self("limit", self)
+  return derive("limit", self, nil, { count = check_count("limit", count) })
+end
+
+---@param fraction number
+---@param seed? integer
+---@return dovetail.Dataset
+function Dataset:sample(fraction, seed)
+  return derive("sample", self, nil, { fraction = fraction, seed = seed })
+end
+
+---By the hash of the keys, as Spark places rows; round-robin with no key.
+---@param count integer
+---@param ... dovetail.Argument
+---@return dovetail.Dataset
+function Dataset:repartition(count, ...)
+  return derive_from_list("repartition", self, "key", check_count("repartition", count), ...)
+end
+
+---@param count integer
+---@param ... dovetail.Argument
+---@return dovetail.Dataset
+function Dataset:repartition_by_range(count, ...)
+  return derive_from_list("repartition_by_range", self, "key", check_count("repartition_by_range", count), ...)
+end
+
+---@param count integer
+---@param settings? table
+---@return dovetail.Dataset
+function Dataset:coalesce(count, settings)
+  return derive("coalesce", self, settings, { count = check_count("coalesce", count) })
+end
+
+---@class dovetail.JoinOptions
+---@field on? string|string[]
+---@field left_on? string|string[]
+---@field right_on? string|string[]
+---@field where? dovetail.Expression
+---@field how? "inner"|"left"|"right"|"full"|"semi"|"anti"|"cross"
+---@field strategy? "auto"|"hash"|"merge"|"broadcast"
+---@field suffix? string For a right column whose name the left has too.
+
+---@param other dovetail.Dataset
+---@param settings dovetail.JoinOptions
+---@return dovetail.Dataset
+function Dataset:join(other, settings)
+  return combine("join", self, other, settings)
+end
+
+---Keeps duplicates, and matches columns by name.
+---@param other dovetail.Dataset
+---@param settings? table
+---@return dovetail.Dataset
+function Dataset:union(other, settings)
+  return combine("union", self, other, settings)
+end
+
+---@param other dovetail.Dataset
+---@param settings? { all: boolean? }
+---@return dovetail.Dataset
+function Dataset:intersect(other, settings)
+  return combine("intersect", self, other, settings)
+end
+
+---@param other dovetail.Dataset
+---@param settings? { all: boolean? }
+---@return dovetail.Dataset
+function Dataset:except(other, settings)
+  return combine("except", self, other, settings)
+end
+
+---@class dovetail.Grouped
+---@field package input dovetail.Dataset
+---@field package keys dovetail.Expression[]
+---@field package settings? table
+local Grouped = { __name = "dovetail.grouped" }
+Grouped.__index = Grouped
+
+---@param ... dovetail.Argument
+---@return dovetail.Grouped
+function Dataset:group_by(...)
+  check_self("group_by", self)
+  local keys, settings = gather("group_by", ...)
+  return setmetatable({ input = self, keys = keys, settings = settings }, Grouped)
+end
+
+---One row for each group: its keys, then these aggregates.
+---@param ... dovetail.Argument
+---@return dovetail.Dataset
+function Grouped:agg(...)
+  check_self("agg", getmetatable(self) == Grouped and self.input)
+  local list, settings = gather("agg", ...)
+  return derive(
+    "aggregate",
+    self.input,
+    options.merge("agg", self.settings, settings),
+    { key = self.keys, expr = list }
+  )
+end
+
+---Aggregates all rows into one.
+---@param ... dovetail.Argument
+---@return dovetail.Dataset
+function Dataset:agg(...)
+  check_self("agg", self)
+  return self:group_by():agg(...)
+end
+
+-- Actions
+
+---Returns a job at once, for a host with its own loop.
+---@param settings? dovetail.StartOptions
+---@return dovetail.Job
+function Dataset:start(settings)
+  check_self("start", self)
+  return Job.new(self, settings)
+end
+
+local function start(action, dataset, settings, purpose)
+  check_self(action, dataset)
+  return Job.new(dataset, options.merge(action, settings, purpose))
+end
+
+---@param settings? dovetail.JobOptions
+---@return dovetail.Row[] rows
+---@return dovetail.Status status
+function Dataset:collect(settings)
+  return start("collect", self, settings, { collect = true }):run()
+end
+
+---@param settings? dovetail.JobOptions
+---@return integer
+function Dataset:count(settings)
+  check_self("count", self)
+  return self:agg("count(*) as n"):collect(settings)[1].n
+end
+
+---Atomic: the path holds the old content or all of the new.
+---@param path string "-" is standard output.
+---@param settings? dovetail.StartOptions
+---@return dovetail.Status
+function Dataset:write(path, settings)
+  check_self("write", self)
+  errors.expect(type(path) == "string", "write", "a path", path)
+  return start("write", self, settings, { write = path }):run()
+end
+
+---The columns, in order. Reads only as much as it takes to know their types.
+---@param settings? dovetail.JobOptions
+---@return dovetail.Schema
+function Dataset:schema(settings)
+  local job = start("schema", self, settings, { describe = true })
+  job:run()
+  return assert(job.schema)
+end
+
+---The plan as text, with what was detected in each file.
+---@param settings? dovetail.StartOptions
+---@return string
+function Dataset:explain(settings)
+  local job = start("explain", self, settings, { describe = true })
+  job:run()
+  return assert(job.plan)
+end
+
+---Prints the first rows as a table.
+---@param count? integer 20 by default.
+---@param settings? dovetail.JobOptions
+---@overload fun(self: dovetail.Dataset, settings: dovetail.JobOptions)
+function Dataset:show(count, settings)
+  check_self("show", self)
+  if type(count) == "table" then
+    count, settings = nil, count
+  end
+  require("dovetail.show").first_rows(self, check_count("show", count or 20), settings)
+end
+
+---Iterates over the rows, which the script may keep. Leaving the loop early cancels the job: at once on Lua 5.4, and
+---at the next garbage collection on LuaJIT.
+---@param settings? dovetail.JobOptions
+---@return fun(): dovetail.Row? iterator
+---@return nil
+---@return nil
+---@return dovetail.Job job
+function Dataset:rows(settings)
+  local job = start("rows", self, settings, { stream = true })
+  return job:iterate(core.read_rows), nil, nil, job
+end
+
+---Iterates over batches, as `for columns, n in dataset:batches()`. It ends as `rows` does.
+---@param settings? dovetail.JobOptions
+---@return fun(): dovetail.Columns?, integer iterator
+---@return nil
+---@return nil
+---@return dovetail.Job job
+function Dataset:batches(settings)
+  local job = start("batches", self, settings, { stream = true })
+  local function next_batch()
+    local batch, count = job:await_batch()
+    if not batch then return nil end
+    local columns = core.read_columns(batch)
+    core.free(batch)
+    return columns, count
+  end
+  return next_batch, nil, nil, job
+end
+
+return Dataset

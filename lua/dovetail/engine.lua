@@ -1,0 +1,77 @@
+-- Engines: a memory budget, and the defaults of the jobs that share it.
+local core = require "dovetail.core"
+local errors = require "dovetail.errors"
+local options = require "dovetail.options"
+
+---@class dovetail.JobOptions
+---@field engine? dovetail.Engine
+---@field pause? fun() Called between the slices of a blocking action, such as `copas.pause`.
+---@field on_progress? fun(progress: number, job: dovetail.Job) At most ten times a second, and once on success.
+---@field mode? "auto"|"staged"|"pipelined"
+---@field partitions? integer
+---@field batch_size? integer
+---@field [string] any
+
+---@class dovetail.EngineOptions: dovetail.JobOptions
+---@field memory? string|integer Such as "64MB".
+---@field temp_dir? string
+---@field max_spill? string|integer
+---@field log? "off"|"warnings"|"info"
+
+---How the command follows the jobs of a script.
+---@class dovetail.Monitor
+---@field started fun(job: dovetail.Job)
+---@field waiting fun(job: dovetail.Job) Between the slices of a blocking action.
+---@field ended fun(job: dovetail.Job)
+
+---@class dovetail.Engine
+---@field handle userdata
+---@field callbacks table<string, function> The default `pause` and `on_progress`, which the core does not know.
+---@field overrides? table Options that `configure` does not change: the command's flags.
+---@field monitor? dovetail.Monitor
+local Engine = { __name = "dovetail.engine" }
+Engine.__index = Engine
+
+---Moves the options that are functions from `given` to a new table, which falls back on `defaults`.
+---@param given table
+---@param defaults? table<string, function>
+---@return table<string, function>
+function Engine.take_callbacks(given, defaults)
+  local callbacks = options.merge("options", defaults)
+  for _, name in ipairs { "pause", "on_progress" } do
+    local callback = given[name]
+    errors.expect(not callback or type(callback) == "function", name, "a function", callback)
+    if callback ~= nil then callbacks[name] = callback or nil end
+    given[name] = nil
+  end
+  return callbacks
+end
+
+---@param settings? dovetail.EngineOptions
+---@return dovetail.Engine
+function Engine.new(settings)
+  local given = options.merge("engine", settings)
+  local callbacks = Engine.take_callbacks(given)
+  return setmetatable({ handle = core.engine(options.to_core("engine", given)), callbacks = callbacks }, Engine)
+end
+
+local default
+
+---@param chosen? dovetail.Engine The value of an `engine` option.
+---@return dovetail.Engine
+function Engine.choose(chosen)
+  errors.expect(chosen == nil or getmetatable(chosen) == Engine, "the engine option", "a dt.engine()", chosen)
+  if not chosen and not default then default = Engine.new() end
+  return chosen or default
+end
+
+---Changes the options that are given. Job options become the defaults of later jobs.
+---@param settings dovetail.EngineOptions
+function Engine:configure(settings)
+  local given = options.merge("configure", settings, self.overrides)
+  local callbacks = Engine.take_callbacks(given, self.callbacks)
+  core.configure(self.handle, options.to_core("configure", given))
+  self.callbacks = callbacks
+end
+
+return Engine

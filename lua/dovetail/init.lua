@@ -1,0 +1,126 @@
+-- Dovetail: groups, joins, sorts and repartitions more data than fits in memory, on the script's own thread.
+local Dataset = require "dovetail.dataset"
+local Engine = require "dovetail.engine"
+local Inlet = require "dovetail.inlet"
+local core = require "dovetail.core"
+local errors = require "dovetail.errors"
+local json = require "dovetail.json"
+local options = require "dovetail.options"
+local supply = require "dovetail.supply"
+
+---@class dovetail
+local dt = {
+  ---@type string
+  version = core.version,
+  ---NULL where nil cannot stand: in a list or a `json` value. It is accepted anywhere.
+  ---@type lightuserdata
+  null = core.null,
+  array = json.array,
+  expr = options.expr,
+  engine = Engine.new,
+  inlet = Inlet.create,
+}
+
+---Sets options of the default engine, and the defaults of its jobs.
+---@param settings dovetail.EngineOptions
+function dt.configure(settings)
+  Engine.choose():configure(settings)
+end
+
+---@class dovetail.ReadOptions
+---@field format? string
+---@field delimiter? string
+---@field quote? string
+---@field header? boolean
+---@field skip? integer
+---@field null_values? string|string[]
+---@field types? table<string, string> As `{zip = "text"}`; "*" stands for all others.
+---@field on_error? string
+---@field [string] any
+
+---@param path string|string[]|dovetail.Inlet A file, a glob, a list of them, "-", or an inlet of bytes.
+---@param settings? dovetail.ReadOptions
+---@return dovetail.Dataset
+function dt.read(path, settings)
+  if Dataset.is(path) then
+    if not path.bytes then errors.misuse("read takes only an inlet that was made with {bytes = true}") end
+    return Dataset.new("read", options.merge("read", settings), path --[[@as dovetail.Inlet]])
+  end
+  errors.expect(type(path) == "string" or type(path) == "table", "read", "a path or a list of paths", path)
+  return Dataset.new("read", options.merge("read", settings, { path = path }))
+end
+
+---One text column, `line`.
+---@param path string|string[]|dovetail.Inlet
+---@param settings? dovetail.ReadOptions
+---@return dovetail.Dataset
+function dt.lines(path, settings)
+  return dt.read(path, options.merge("lines", settings, { format = "lines" }))
+end
+
+---The column `id`, from 0 to `count` - 1.
+---@param count integer
+---@param settings? table
+---@return dovetail.Dataset
+function dt.range(count, settings)
+  errors.expect(type(count) == "number", "range", "a count", count)
+  return Dataset.new("range", options.merge("range", settings, { count = count }))
+end
+
+---@class dovetail.SourceOptions
+---@field schema? string Such as "word text, n int64". Without it, columns are typed by their values.
+
+local last_handle = 0
+
+---@param owner string
+---@param settings? dovetail.SourceOptions
+---@param repeatable boolean
+---@param open fun(new_builder: (fun(): userdata), declared: boolean): dovetail.Supplier
+local function host_dataset(owner, settings, repeatable, open)
+  last_handle = last_handle + 1
+  local given = options.merge(owner, settings, { handle = last_handle, repeatable = repeatable })
+  local dataset = Dataset.new("host", given)
+  dataset.sources[last_handle] = {
+    open = function(engine)
+      return open(function()
+        return core.builder(engine.handle, given.schema)
+      end, given.schema ~= nil)
+    end,
+  }
+  return dataset
+end
+
+---Each job runs `produce` as a coroutine, which `emit(row)` suspends while the engine is full.
+---With a schema, `emit` also takes a row's values in order, which is faster.
+---@param produce fun(emit: fun(...))
+---@param settings? dovetail.SourceOptions
+---@return dovetail.Dataset
+function dt.generate(produce, settings)
+  errors.expect(type(produce) == "function", "generate", "a function", produce)
+  return host_dataset("generate", settings, false, function(new_builder, declared)
+    return supply.producer(produce, new_builder, declared)
+  end)
+end
+
+---@param rows dovetail.Row[]|fun(): dovetail.Row? A list, which is not copied, or an iterator, which is read once.
+---@param settings? dovetail.SourceOptions
+---@return dovetail.Dataset
+function dt.from(rows, settings)
+  if type(rows) == "function" then
+    local used = false
+    return dt.generate(function(emit)
+      if used then errors.misuse("an iterator can be read only once; use a list, or dt.generate") end
+      used = true
+      for row in rows do
+        emit(row)
+      end
+    end, settings)
+  end
+  local is_list = type(rows) == "table" and (rows[1] ~= nil or next(rows) == nil)
+  errors.expect(is_list, "from", "a list of rows or an iterator", rows)
+  return host_dataset("from", settings, true, function(new_builder)
+    return supply.list(rows, #rows, new_builder())
+  end)
+end
+
+return dt

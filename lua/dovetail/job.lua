@@ -1,0 +1,411 @@
+-- Jobs, and the loops that drive them. The loops are in Lua so that a script's functions may yield and raise.
+-- A job frees its native part as soon as it has nothing more to give, and keeps only its outcome.
+local Engine = require "dovetail.engine"
+local core = require "dovetail.core"
+local errors = require "dovetail.errors"
+local json = require "dovetail.json"
+local options = require "dovetail.options"
+
+local clock = core.clock
+local SLICE_MS = 20 -- Of a blocking action: how long Ctrl-C or a first row may have to wait.
+local PAUSED_SLICE_MS = 2 -- The same, when there is a host's loop to keep turning.
+local PROGRESS_INTERVAL_MS = 100
+
+---@alias dovetail.Row table<string, any>
+---@alias dovetail.Columns table<string, any[]> As `columns[name][i]`, with nil for a NULL.
+---@alias dovetail.Schema { name: string, type: string }[]
+---@alias dovetail.Why "more"|"input"|"output"|"done"
+
+---@class dovetail.Status
+---@field state "running"|"done"|"failed"|"cancelled"
+---@field progress number
+---@field warnings string[]
+---@field memory { limit: integer, used: integer, peak: integer }
+---@field spill { bytes: integer, files: integer }
+---@field stages table[]
+---@field exchanges table[]
+---@field [string] any
+
+---@class dovetail.StartOptions: dovetail.JobOptions
+---@field write? string The path to write to.
+---@field format? string
+---@field collect? boolean
+---@field stream? boolean The default: the rows are polled.
+
+---@class dovetail.Job
+---@field package handle? userdata
+---@field package engine dovetail.Engine
+---@field package sources table<any, table> The dataset's, which also keeps its inlets alive.
+---@field package suppliers table<integer, dovetail.Supplier>
+---@field package callbacks table<string, function>
+---@field package request? { id: integer, handle: integer, offset: integer } The one being answered.
+---@field package batch? userdata The one being collected.
+---@field package batch_in_hand? userdata The one being iterated over.
+---@field package batch_size integer
+---@field package batch_read integer
+---@field package read function Appends some rows of a batch to a list.
+---@field package rows? table[]
+---@field package row_count integer
+---@field package failure? dovetail.Error
+---@field package stopped? boolean The core has ended it, though rows may remain to be collected.
+---@field package ended? boolean
+---@field package stepping? boolean
+---@field package reported_at number
+---@field package final_json string
+---@field package final_progress number
+---@field kind "write"|"collect"|"describe"|"stream"
+---@field writes_stdout boolean
+---@field schema? dovetail.Schema Once it has seen its columns.
+---@field plan? string Once a describing job has ended.
+---@field receipt? dovetail.Status The status that `result` returns.
+local Job = { __name = "dovetail.job" }
+Job.__index = Job
+
+---@param dataset dovetail.Dataset
+---@param settings? dovetail.StartOptions
+---@param read? function In place of `core.read_rows`.
+---@return dovetail.Job
+function Job.new(dataset, settings, read)
+  local given = options.merge("start", settings)
+  local engine = Engine.choose(given.engine)
+  given.engine = nil
+  local callbacks = Engine.take_callbacks(given, engine.callbacks)
+  local kind = given.describe and "describe" or given.write and "write" or given.collect and "collect" or "stream"
+  if given.write == "-" then io.stdout:flush() end -- The core writes past Lua's buffer.
+  local job = setmetatable({
+    handle = core.job(engine.handle, dataset.handle, options.to_core("start", given)),
+    engine = engine,
+    kind = kind,
+    writes_stdout = given.write == "-",
+    sources = dataset.sources,
+    suppliers = {},
+    callbacks = callbacks,
+    read = read or core.read_rows,
+    rows = (kind == "collect" or kind == "describe") and {} or nil,
+    row_count = 0,
+    reported_at = clock(),
+  }, Job)
+  if engine.monitor then engine.monitor.started(job) end
+  return job
+end
+
+---@param job dovetail.Job
+local function close_suppliers(job)
+  local suppliers = job.suppliers
+  job.suppliers, job.request = {}, nil
+  for _, supplier in pairs(suppliers) do
+    supplier.close()
+  end
+end
+
+---@param job dovetail.Job
+local function release(job)
+  local handle = job.handle
+  if not handle then return end
+  -- A job that ran out of memory may have none for its status, and that must not hide its own error.
+  local has_status, text = pcall(core.status, handle)
+  job.final_json = has_status and text or json.encode { state = job.failure and "failed" or "done" } --[[@as string]]
+  job.final_progress = core.progress(handle)
+  if job.kind == "describe" and not job.failure then job.plan = core.explain(handle) end
+  core.free(job.batch_in_hand)
+  core.free(handle)
+  job.handle, job.batch_in_hand = nil, nil
+end
+
+---@param job dovetail.Job
+local function finish(job)
+  job.ended = true
+  close_suppliers(job)
+  if job.failure then job.rows = nil end
+  if job.kind ~= "stream" or job.failure then release(job) end
+  if job.engine.monitor then job.engine.monitor.ended(job) end
+end
+
+---@param job dovetail.Job
+---@param failure? dovetail.Error The core's.
+local function note_stop(job, failure)
+  job.stopped = true
+  job.failure = job.failure or failure
+  if not failure or failure.code ~= "host_error" or job.failure ~= failure then return end
+  for _, source in pairs(job.sources) do
+    job.failure = source.failure or job.failure
+  end
+end
+
+---@param job dovetail.Job
+---@param deadline number
+local function answer_request(job, deadline)
+  local request = assert(job.request)
+  local supplier = job.suppliers[request.handle] or job.sources[request.handle].open(job.engine)
+  job.suppliers[request.handle] = supplier
+  local complete, batch = supplier.fill(request.offset, deadline)
+  if complete and job.request then
+    job.request = nil
+    core.answer(job.handle, request.id, batch)
+  end
+end
+
+---@param job dovetail.Job
+---@return boolean found
+local function poll_to_collect(job)
+  local batch, detail = core.poll(job.handle)
+  if batch then
+    job.batch, job.batch_size, job.batch_read = batch, detail, 0
+    job.schema = job.schema or core.read_schema(batch)
+  elseif detail == "restarted" then
+    job.rows, job.row_count, job.schema = {}, 0, nil
+  end
+  return batch ~= nil or detail == "restarted"
+end
+
+---@param job dovetail.Job
+local function collect_some(job)
+  local count = job.read(job.batch, job.batch_read, job.rows, job.row_count)
+  job.row_count, job.batch_read = job.row_count + count, job.batch_read + count
+  if job.batch_read == job.batch_size then
+    core.free(job.batch)
+    job.batch = nil
+  end
+end
+
+---Steps the core, then looks for what the host can do for it.
+---@param job dovetail.Job
+---@param deadline number
+---@return dovetail.Why
+local function run_core(job, deadline)
+  local why, failure = core.step(job.handle, deadline - clock())
+  if why == "done" then
+    note_stop(job, failure)
+    return "more"
+  end
+  local id, handle, offset = core.next_request(job.handle)
+  if id then job.request = { id = id, handle = handle, offset = offset } end
+  local drained = false
+  for _, source in pairs(job.sources) do
+    drained = source.signal_drain and source:signal_drain() or drained
+  end
+  return (id or drained or job.rows and poll_to_collect(job)) and "more" or why
+end
+
+---@param job dovetail.Job
+---@param deadline number
+---@return dovetail.Why
+local function advance(job, deadline)
+  repeat
+    if job.request then
+      answer_request(job, deadline)
+    elseif job.batch then
+      collect_some(job)
+    elseif not job.stopped then
+      local why = run_core(job, deadline)
+      if why ~= "more" then return why end
+    elseif job.failure or not (job.rows and poll_to_collect(job)) then
+      return "done"
+    end
+  until clock() >= deadline
+  return "more"
+end
+
+---@param job dovetail.Job
+---@param why dovetail.Why
+local function report_progress(job, why)
+  local on_progress = job.callbacks.on_progress
+  if not on_progress or job.failure then return end
+  if why ~= "done" and clock() < job.reported_at + PROGRESS_INTERVAL_MS then return end
+  job.reported_at = clock()
+  on_progress(job:progress(), job)
+end
+
+---@param job dovetail.Job
+---@param deadline number
+local function take_turn(job, deadline)
+  local why = advance(job, deadline)
+  report_progress(job, why)
+  return why
+end
+
+local function capture(raised)
+  return errors.wrap(raised, debug.traceback(nil, 2))
+end
+
+---@param job dovetail.Job
+local function abandon_work(job)
+  core.free(job.batch)
+  job.request, job.batch = nil, nil
+end
+
+---Works for about `ms` milliseconds, counting the time that it spends in Lua.
+---@param ms? number 1 by default.
+---@return boolean ended True once the job has ended, in any way.
+---@return dovetail.Why why With "input" or "output", only the outside can unblock it.
+function Job:step(ms)
+  errors.expect(ms == nil or type(ms) == "number" and ms == ms, "step", "a number of milliseconds", ms)
+  if self.ended then return true, "done" end
+  if self.stepping then errors.misuse("a job cannot be stepped from inside its own step") end
+  self.stepping = true
+  local ok, why = xpcall(take_turn, capture, self, clock() + (ms or 1))
+  self.stepping = false
+  if not ok then
+    self.failure = self.failure or errors.wrap(why)
+    abandon_work(self)
+    core.fail(self.handle, self.failure.message)
+    return false, "more"
+  end
+  if why == "done" then finish(self) end
+  return why == "done", why
+end
+
+---The next batch of a streaming job, for the caller to free.
+---@param job dovetail.Job
+---@return userdata? batch
+---@return integer|"again"|"done" detail
+local function poll_batch(job)
+  if job.kind ~= "stream" then errors.misuse("only a job started with {stream = true} can be polled") end
+  if job.failure then error(job.failure) end
+  if not job.handle then return nil, "done" end
+  local batch, detail = core.poll(job.handle)
+  if batch and detail == 0 then
+    core.free(batch)
+    return poll_batch(job)
+  end
+  if batch or detail == "again" then return batch, detail end
+  if job.stepping then return nil, "again" end
+  repeat
+  until job:step(SLICE_MS)
+  release(job)
+  return poll_batch(job)
+end
+
+---Takes the next batch of a job started with `stream`, without working or waiting. Raises the job's error.
+---@return dovetail.Columns? columns
+---@return integer|"again"|"done" detail The number of rows, or why there is no batch.
+function Job:poll()
+  local batch, detail = poll_batch(self)
+  if not batch then return nil, detail end
+  local columns = core.read_columns(batch)
+  core.free(batch)
+  return columns, detail
+end
+
+---Lets time pass until a blocked job is worth another step.
+---@param job dovetail.Job
+---@param why dovetail.Why
+---@param pause? fun()
+local function rest(job, why, pause)
+  if pause then return pause() end
+  if why == "output" then errors.misuse("a streaming job cannot end until its rows are polled") end
+  if why == "input" and not core.sleep(job.handle, PROGRESS_INTERVAL_MS) then
+    errors.misuse(
+      "the job waits for an inlet that nothing can fill while the script is blocked; "
+        .. "call finish() on it first, or use start() and push between steps"
+    )
+  end
+end
+
+---Blocks until a streaming job has its next batch, which the caller frees.
+---@return userdata? batch Nothing at the end.
+---@return integer|string row_count
+function Job:await_batch()
+  local pause, why = self.callbacks.pause, nil
+  while true do
+    local batch, detail = poll_batch(self)
+    if detail ~= "again" then return batch, detail end
+    if why then rest(self, why, pause) end
+    why = select(2, self:step(pause and PAUSED_SLICE_MS or SLICE_MS))
+  end
+end
+
+---An iterator over the rows of a streaming job.
+---@param read function `core.read_rows` or `core.read_cells`.
+---@return fun(): table?
+function Job:iterate(read)
+  local rows, index, count = {}, 0, 0
+  local function refill()
+    if not self.batch_in_hand or self.batch_read == self.batch_size then
+      core.free(self.batch_in_hand)
+      self.batch_in_hand = nil
+      local batch, size = self:await_batch()
+      if not batch then return false end
+      self.batch_in_hand, self.batch_size, self.batch_read = batch, size, 0
+      self.schema = self.schema or core.read_schema(batch)
+    end
+    index, count = 0, read(self.batch_in_hand, self.batch_read, rows, 0)
+    self.batch_read = self.batch_read + count
+    return true
+  end
+  return function()
+    if index == count and not refill() then return nil end
+    index = index + 1
+    return rows[index]
+  end
+end
+
+---Runs the job to its end, calling `pause` between slices so that the host's loop keeps turning.
+---@param pause? fun() For example `copas.pause`. The job's `pause` option by default.
+---@return any ... What `result` does.
+function Job:wait(pause)
+  errors.expect(pause == nil or type(pause) == "function", "wait", "a function", pause)
+  pause = pause or self.callbacks.pause
+  while true do
+    local ended, why = self:step(pause and PAUSED_SLICE_MS or SLICE_MS)
+    if ended then return self:result() end
+    if self.engine.monitor then self.engine.monitor.waiting(self) end
+    rest(self, why, pause)
+  end
+end
+
+---Waits for a job that nobody else holds, and so closes it if the wait is cut short.
+---@return any ... What `result` does.
+function Job:run()
+  local ok, result, status = pcall(self.wait, self)
+  if ok and status then return result, status end
+  if ok then return result end
+  self:close()
+  error(result, 0)
+end
+
+---Raises the job's error, if it failed or was cancelled.
+---@return any ... The rows of a collecting job, then the status.
+function Job:result()
+  if not self.ended then errors.misuse("the job has not ended; step it until it has, or call wait") end
+  if self.failure then error(self.failure) end
+  self.receipt = self.receipt or self:status()
+  if self.kind == "collect" then return self.rows, self.receipt end
+  return self.receipt
+end
+
+---@return number progress From 0 to 1. Cheap.
+function Job:progress()
+  return self.handle and core.progress(self.handle) or self.final_progress
+end
+
+---@return string
+function Job:status_json()
+  return self.handle and core.status(self.handle) or self.final_json
+end
+
+---@return dovetail.Status
+function Job:status()
+  return json.decode(self:status_json())
+end
+
+---Only marks the job: its next steps free what it holds, and then it ends.
+function Job:cancel()
+  if self.ended then return end
+  self.failure = self.failure or self.kind == "collect" and errors.new("cancelled", "the job was cancelled") or nil
+  abandon_work(self)
+  core.cancel(self.handle)
+end
+
+---Cancels the job if it is live, and frees it now. From inside the job's own step, it only cancels.
+function Job:close()
+  self:cancel()
+  if self.stepping then return end
+  repeat
+  until self:step(SLICE_MS)
+  release(self)
+end
+
+Job.__close = Job.close
+
+return Job
