@@ -27,7 +27,8 @@ function supply.list(rows, count, builder)
   local function fill(offset, deadline)
     if offset >= count then return true end
     repeat
-      local last, full = added or offset, nil
+      local last = added or offset
+      local full
       added, full = core.add_rows(builder, positions, rows, last + 1, math.min(last + ROWS_PER_SLICE, count))
       if full or added == count then
         added = nil
