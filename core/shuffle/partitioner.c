@@ -1,0 +1,91 @@
+/* partitioner.c: hash and round-robin placement.
+ * Spark's hash is MurmurHash3 x86 32 except in the tail of a text, where each leftover byte is sign-extended and mixed
+ * as a whole word. */
+#include "shuffle/partitioner.h"
+
+enum { SPARK_SEED = 42, EXCHANGE_SEED = 0 };
+
+static inline uint32_t rotate_left(uint32_t bits, unsigned by) { return bits << by | bits >> (32 - by); }
+
+static inline uint32_t murmur_mix(uint32_t hash, uint32_t word) {
+    hash ^= rotate_left(word * 0xcc9e2d51U, 15) * 0x1b873593U;
+    return rotate_left(hash, 13) * 5 + 0xe6546b64U;
+}
+
+static inline uint32_t murmur_finish(uint32_t hash, uint32_t size) {
+    hash ^= size;
+    hash = (hash ^ hash >> 16) * 0x85ebca6bU;
+    hash = (hash ^ hash >> 13) * 0xc2b2ae35U;
+    return hash ^ hash >> 16;
+}
+
+static inline uint32_t murmur_long(uint32_t seed, uint64_t word) {
+    return murmur_finish(murmur_mix(murmur_mix(seed, (uint32_t)word), (uint32_t)(word >> 32)), 8);
+}
+
+static inline uint32_t murmur_text(uint32_t hash, const dt_text *text) {
+    const char *bytes = dt_text_data(text);
+    uint32_t at = 0;
+    for (; text->size - at >= 4; at += 4) hash = murmur_mix(hash, dt_load32(bytes + at));
+    for (; at < text->size; at++) hash = murmur_mix(hash, (uint32_t)(int32_t)(int8_t)bytes[at]);
+    return murmur_finish(hash, text->size);
+}
+
+/* `as` is the type that the column's values hash like. */
+static DT_ALWAYS_INLINE void spark_hash_column(const dt_vector *vector, uint32_t count, uint32_t *restrict hashes,
+                                               dt_type as) {
+    for (uint32_t row = 0; row < count; row++) {
+        if (!dt_vector_has_value(vector, row)) continue;
+        uint32_t seed = hashes[row];
+        switch (as) {
+        case DT_DATE: hashes[row] = murmur_finish(murmur_mix(seed, (uint32_t)vector->words[row]), 4); break;
+        case DT_INT64: hashes[row] = murmur_long(seed, vector->words[row]); break;
+        case DT_FLOAT64: hashes[row] = murmur_long(seed, dt_float_key(vector->floats[row])); break;
+        default: hashes[row] = murmur_text(seed, &vector->texts[row]); break;
+        }
+    }
+}
+
+void dt_spark_hash_rows(const dt_batch *batch, const uint32_t *positions, uint32_t count, uint32_t *hashes) {
+    uint32_t rows = batch->row_count;
+    for (uint32_t row = 0; row < rows; row++) hashes[row] = SPARK_SEED;
+    for (uint32_t i = 0; i < count; i++) {
+        const dt_vector *vector = batch->columns[positions[i]];
+        switch (vector->type) {
+        case DT_NULL: break;
+        case DT_BOOL:
+        case DT_DATE: spark_hash_column(vector, rows, hashes, DT_DATE); break;
+        case DT_INT64:
+        case DT_TIMESTAMP: spark_hash_column(vector, rows, hashes, DT_INT64); break;
+        case DT_FLOAT64: spark_hash_column(vector, rows, hashes, DT_FLOAT64); break;
+        default: spark_hash_column(vector, rows, hashes, DT_TEXT); break;
+        }
+    }
+}
+
+void dt_place_by_spark_hash(const dt_batch *batch, const uint32_t *positions, uint32_t count, uint32_t partition_count,
+                            uint32_t *parts) {
+    dt_spark_hash_rows(batch, positions, count, parts);
+    for (uint32_t row = 0, rows = batch->row_count; row < rows; row++) {
+        int32_t remainder = (int32_t)parts[row] % (int32_t)partition_count;
+        parts[row] = (uint32_t)remainder + (remainder < 0 ? partition_count : 0);
+    }
+}
+
+void dt_place_by_hash(const dt_batch *batch, const uint32_t *positions, uint32_t count, uint32_t partition_count,
+                      uint32_t *parts) {
+    uint64_t hashes[DT_MAX_BATCH_ROWS];
+    dt_hash_rows(batch, positions, count, EXCHANGE_SEED, hashes);
+    for (uint32_t row = 0, rows = batch->row_count; row < rows; row++) {
+        parts[row] = dt_hash_reduce(hashes[row], partition_count);
+    }
+}
+
+void dt_place_in_turn(const dt_batch *batch, uint32_t *next, uint32_t partition_count, uint32_t *parts) {
+    uint32_t partition = *next;
+    for (uint32_t row = 0, rows = batch->row_count; row < rows; row++) {
+        parts[row] = partition;
+        if (++partition == partition_count) partition = 0;
+    }
+    *next = partition;
+}
