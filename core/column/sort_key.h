@@ -1,0 +1,58 @@
+/* sort_key.h: the sort keys of a row as a string of digits, whose unsigned order is the order of dt_compare_rows.
+ *
+ * The string is never stored: a digit is read from its column when it is wanted, and most rows are told apart by
+ * their first. A digit leaves 20 bits of a word free, for a row's number or a position. Its top bit places NULL, which
+ * is one digit. Any other word is two. A text is one for every five bytes, which also says how many of them there are
+ * and whether more follow. So rows whose digits agree so far have their next digit at the same place. */
+#ifndef DT_COLUMN_SORT_KEY_H
+#define DT_COLUMN_SORT_KEY_H
+
+#include "column/keys.h"
+
+enum { DT_DIGIT_BITS = 44, DT_DIGIT_BYTES = 5 };
+
+/* The digit of a slot at `offset`: a count of bytes into a text, and for a word zero or anything else. */
+static DT_ALWAYS_INLINE uint64_t dt_key_digit(dt_sort_key key, const dt_vector *vector, uint32_t slot,
+                                              uint32_t offset) {
+    const uint64_t top = UINT64_C(1) << (DT_DIGIT_BITS - 1);
+    uint64_t digit;
+    if (dt_type_is_text(vector->type)) {
+        const dt_text *text = &vector->texts[slot];
+        uint32_t rest = text->size - offset;
+        uint64_t bytes = dt_load64(dt_text_data(text) + offset);
+        bytes &= (UINT64_C(1) << 8 * DT_MIN(rest, DT_DIGIT_BYTES)) - 1;
+        digit = __builtin_bswap64(bytes) >> (65 - DT_DIGIT_BITS) | DT_MIN(rest, DT_DIGIT_BYTES + 1);
+    } else {
+        uint64_t rank = dt_word_rank(vector->type, vector->words[slot]);
+        digit = offset ? rank & (top - 1) : rank >> (65 - DT_DIGIT_BITS);
+    }
+    digit ^= (key.descending ? top - 1 : 0) | (key.nulls_first ? top : 0);
+    return dt_vector_has_value(vector, slot) ? digit : key.nulls_first ? 0 : top;
+}
+
+/* Whether the slot has another digit, at `offset` + DT_DIGIT_BYTES. */
+static inline bool dt_key_continues(const dt_vector *vector, uint32_t slot, uint32_t offset) {
+    if (dt_type_is_text(vector->type)) return vector->texts[slot].size - offset > DT_DIGIT_BYTES;
+    return offset == 0 && dt_vector_has_value(vector, slot);
+}
+
+/* How many of the first `size` bytes of two texts agree. Both have their slack. */
+static inline size_t dt_common_prefix(const char *a, const char *b, size_t size) {
+    for (size_t at = 0; at < size; at += 8) {
+        uint64_t differing = dt_load64(a + at) ^ dt_load64(b + at);
+        if (differing) return DT_MIN(at + dt_lowest_bit(differing) / 8, size);
+    }
+    return size;
+}
+
+/* Where the digits of two rows part. For equal rows, both digits are zero. */
+typedef struct dt_key_difference {
+    uint64_t position; /* Grows with the digits that agree. */
+    uint64_t a_digit, b_digit;
+} dt_key_difference;
+
+/* Of a row of one flat batch and a row of another. */
+dt_key_difference dt_find_key_difference(const dt_sort_key *keys, uint32_t key_count, const dt_batch *a, uint32_t a_row,
+                                         const dt_batch *b, uint32_t b_row);
+
+#endif
