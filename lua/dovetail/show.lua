@@ -102,7 +102,13 @@ end
 
 local function put(file, text)
   local ok, problem = file:write(text)
-  if not ok then error(errors.new("io_error", "cannot write the table: " .. problem)) end
+  if ok then return end
+  error(
+    errors.new(
+      "io_error",
+      ("cannot write %s: %s"):format(file == io.stdout and "standard output" or "the table", problem)
+    )
+  )
 end
 
 local show = {}

@@ -112,7 +112,7 @@ local function run(invocation, monitor)
   _G.arg = { [0] = invocation.script or "-e", unpack(invocation.script_arguments) }
   present(chunk(unpack(invocation.script_arguments)), invocation, monitor)
   local flushed, problem = io.stdout:flush()
-  if not flushed then io_error("cannot write to standard output: %s", problem) end
+  if not flushed then io_error("cannot write standard output: %s", problem) end
 end
 
 local SCRIPT_MISTAKES = { misuse = true, bad_option = true, bad_expression = true }
@@ -135,7 +135,7 @@ end
 ---@return integer exit_status
 local function report(failure)
   if type(failure.value) == "string" and failure.value:find("interrupted!$") then return INTERRUPTED end
-  if failure.code == "io_error" and failure.message:find("Broken pipe", 1, true) then return DONE end
+  if failure.code == "io_error" and failure.message:find("standard output: [Bb]roken pipe") then return DONE end
   local terminal = require "dovetail.terminal"
   io.stdout:flush()
   io.stderr:write(terminal.painter(STDERR)("red", "dovetail:"), " ", terminal.escape_lines(failure.message), "\n")
