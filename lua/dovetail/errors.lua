@@ -45,6 +45,13 @@ function errors.wrap(value, traceback)
   return failure
 end
 
+---Whether it is how the stand-alone interpreters deliver Ctrl-C.
+---@param failure dovetail.Error
+---@return boolean
+function errors.is_interrupt(failure)
+  return type(failure.value) == "string" and failure.value:find("interrupted!$") ~= nil
+end
+
 ---@param format string
 ---@param ... any
 function errors.misuse(format, ...)

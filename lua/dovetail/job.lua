@@ -234,6 +234,19 @@ local function abandon_work(job)
   job.request, job.batch = nil, nil
 end
 
+---Fails the job with what was raised during its step. Ctrl-C is for the whole script, so it goes on up.
+---@param job dovetail.Job
+---@param failure dovetail.Error
+local function fail(job, failure)
+  if errors.is_interrupt(failure) then
+    job:cancel()
+    error(failure.value, 0)
+  end
+  job.failure = job.failure or failure
+  abandon_work(job)
+  core.fail(job.handle, failure.message)
+end
+
 ---Works for about `ms` milliseconds, counting the time that it spends in Lua.
 ---@param ms? number 1 by default.
 ---@return boolean ended True once the job has ended, in any way.
@@ -246,9 +259,7 @@ function Job:step(ms)
   local ok, why = xpcall(take_turn, capture, self, clock() + (ms or 1))
   self.stepping = false
   if not ok then
-    self.failure = self.failure or errors.wrap(why)
-    abandon_work(self)
-    core.fail(self.handle, self.failure.message)
+    fail(self, errors.wrap(why))
     return false, "more"
   end
   if why == "done" then finish(self) end
@@ -326,6 +337,7 @@ function Job:iterate(read)
       self.batch_in_hand = nil
       local batch, size = self:await_batch()
       if not batch then return false end
+      ---@cast size integer
       self.batch_in_hand, self.batch_size, self.batch_read = batch, size, 0
       self.schema = self.schema or core.read_schema(batch)
     end

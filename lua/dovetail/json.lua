@@ -72,11 +72,11 @@ local function decode(text, at)
   if first == 102 then return false, at + 5 end
   if first == 110 then return null, at + 4 end
   if first ~= 91 and first ~= 123 then
-    local _, stop = find(text, "^[-+.%deE]+", at)
-    return tonumber(sub(text, at, stop)), stop + 1
+    local number, after = text:match("^([-+.%deE]+)()", at)
+    return tonumber(number), after
   end
   local result, closer = first == 91 and json.array() or {}, first + 2
-  local key = 0
+  local key = 0 ---@type integer|string
   at = find(text, SIGNIFICANT, at + 1)
   while byte(text, at) ~= closer do
     if first == 91 then

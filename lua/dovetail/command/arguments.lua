@@ -100,7 +100,8 @@ end
 ---@param words string[]
 ---@return dovetail.Invocation
 function arguments.parse(words)
-  local invocation, rest = { settings = {} }, {}
+  local invocation = { settings = {} } ---@type table<string, any>
+  local rest = {}
   local at, flags_ended = 1, false
   while words[at] do
     local word = words[at]

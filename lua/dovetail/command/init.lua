@@ -12,7 +12,7 @@ local new_monitor = require "dovetail.command.monitor"
 local DONE, FAILED, WRONG_USAGE, INTERRUPTED = 0, 1, 2, 130
 local TERMINAL_ROWS = 40
 local STDOUT, STDERR = 1, 2
-local unpack = table.unpack or unpack
+local unpack = table.unpack or rawget(_G, "unpack")
 
 local function io_error(format, ...)
   error(errors.new("io_error", format:format(...)))
@@ -134,7 +134,7 @@ end
 ---@param failure dovetail.Error
 ---@return integer exit_status
 local function report(failure)
-  if type(failure.value) == "string" and failure.value:find("interrupted!$") then return INTERRUPTED end
+  if errors.is_interrupt(failure) then return INTERRUPTED end
   if failure.code == "io_error" and failure.message:find("standard output: [Bb]roken pipe") then return DONE end
   local terminal = require "dovetail.terminal"
   io.stdout:flush()
@@ -166,6 +166,6 @@ return function(words)
   local exit_status = ok and DONE or report(errors.wrap(failure))
   if monitor.last_job then monitor.last_job:close() end
   if not invocation.status or exit_status == WRONG_USAGE then return exit_status end
-  ok, failure = pcall(write_status, invocation.status, monitor.last_job, exit_status)
-  return ok and exit_status or report(errors.wrap(failure))
+  local written, problem = pcall(write_status, invocation.status, monitor.last_job, exit_status)
+  return written and exit_status or report(errors.wrap(problem))
 end
