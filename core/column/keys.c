@@ -1,14 +1,20 @@
 /* keys.c: hashing and comparing rows by their key columns. */
 #include "column/keys.h"
 
-static void hash_column(const dt_vector *vector, uint32_t count, uint64_t *restrict hashes) {
-    assert(vector->form == DT_FORM_FLAT);
-    if (dt_type_is_text(vector->type)) {
-        for (uint32_t i = 0; i < count; i++) hashes[i] = dt_hash_step_text(hashes[i], &vector->texts[i]);
-    } else if (vector->type == DT_FLOAT64) {
-        for (uint32_t i = 0; i < count; i++) hashes[i] = dt_hash_step(hashes[i], dt_float_key(vector->floats[i]));
-    } else {
-        for (uint32_t i = 0; i < count; i++) hashes[i] = dt_hash_step(hashes[i], vector->words[i]);
+typedef enum key_layout { LAYOUT_WORD, LAYOUT_FLOAT, LAYOUT_SHORT_TEXT, LAYOUT_TEXT } key_layout;
+
+/* The first column starts the hashes and the last one finishes them, so each column takes one loop. */
+static DT_ALWAYS_INLINE void hash_values(const dt_vector *vector, key_layout layout, uint32_t count, uint64_t start,
+                                         bool is_first, bool is_last, uint64_t *restrict hashes) {
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t hash = is_first ? start : hashes[i];
+        switch (layout) {
+        case LAYOUT_WORD: hash = dt_hash_step(hash, vector->words[i]); break;
+        case LAYOUT_FLOAT: hash = dt_hash_step(hash, dt_float_key(vector->floats[i])); break;
+        case LAYOUT_SHORT_TEXT: hash = dt_hash_step_short_text(hash, &vector->texts[i]); break;
+        case LAYOUT_TEXT: hash = dt_hash_step_text(hash, &vector->texts[i]); break;
+        }
+        hashes[i] = is_last ? dt_hash_finish(hash) : hash;
     }
 }
 
@@ -16,9 +22,21 @@ void dt_hash_rows(const dt_batch *batch, const uint32_t *positions, uint32_t cou
     assert(!batch->selection);
     uint32_t rows = batch->row_count;
     uint64_t start = dt_hash_start(seed);
-    for (uint32_t i = 0; i < rows; i++) hashes[i] = start;
-    for (uint32_t i = 0; i < count; i++) hash_column(batch->columns[positions ? positions[i] : i], rows, hashes);
-    for (uint32_t i = 0; i < rows; i++) hashes[i] = dt_hash_finish(hashes[i]);
+    for (uint32_t i = 0; count == 0 && i < rows; i++) hashes[i] = start;
+    for (uint32_t i = 0; i < count; i++) {
+        const dt_vector *vector = batch->columns[positions ? positions[i] : i];
+        assert(vector->form == DT_FORM_FLAT);
+        bool is_first = i == 0, is_last = i == count - 1;
+        if (vector->type == DT_FLOAT64) {
+            hash_values(vector, LAYOUT_FLOAT, rows, start, is_first, is_last, hashes);
+        } else if (!dt_type_is_text(vector->type)) {
+            hash_values(vector, LAYOUT_WORD, rows, start, is_first, is_last, hashes);
+        } else if (!vector->heap) {
+            hash_values(vector, LAYOUT_SHORT_TEXT, rows, start, is_first, is_last, hashes);
+        } else {
+            hash_values(vector, LAYOUT_TEXT, rows, start, is_first, is_last, hashes);
+        }
+    }
 }
 
 static int compare_values(const dt_vector *a, uint32_t a_row, const dt_vector *b, uint32_t b_row) {

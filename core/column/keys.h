@@ -18,9 +18,14 @@ static inline uint64_t dt_word_rank(dt_type type, uint64_t word) {
     return bits & sign ? ~bits : bits | sign;
 }
 
+/* One product takes both words. Each factor depends on the hash, so no text is zero under every seed. */
+static inline uint64_t dt_hash_step_short_text(uint64_t hash, const dt_text *text) {
+    return dt_hash_fold(hash ^ text->words[0], (hash << 32 | hash >> 32) ^ text->words[1]);
+}
+
 static inline uint64_t dt_hash_step_text(uint64_t hash, const dt_text *text) {
     if (!dt_text_is_inline(text)) return dt_hash_step_bytes(hash, text->data, text->size);
-    return dt_hash_step(dt_hash_step(hash, text->words[0]), text->words[1]);
+    return dt_hash_step_short_text(hash, text);
 }
 
 /* Hashes each row of a flat batch by the columns at `positions` (NULL: the first `count`). Equal keys hash alike;
