@@ -5,12 +5,15 @@
  * a tag misled are looked up again one by one. */
 #include "ops/group_table.h"
 
+/* Up to this many groups are near enough that asking for them early is wasted work. */
+#define CACHED_GROUPS 4096
+#define LOOKAHEAD 32
+
 typedef struct lookup {
     dt_group_table *table;
     const dt_batch *batch;
     uint64_t **groups;
-    uint64_t hashes[DT_GROUP_BATCH_ROWS];
-    uint32_t numbers[DT_GROUP_BATCH_ROWS];
+    uint64_t hashes[DT_GROUP_BATCH_ROWS + LOOKAHEAD];
     uint16_t new_rows[DT_GROUP_BATCH_ROWS]; /* Those that started a group. */
     uint32_t new_count;
     uint64_t misled[DT_GROUP_BATCH_ROWS / 64];
@@ -36,55 +39,69 @@ static DT_ALWAYS_INLINE uint32_t tag_of(uint64_t hash) { return (uint32_t)hash &
 /* Whether a slot, with a tag taken off by exclusive or, was in use and had that tag. */
 static DT_ALWAYS_INLINE bool is_number(uint32_t untagged) { return untagged - 1 < DT_GROUP_NUMBER_MASK; }
 
-static void probe_by_tag(lookup *look) {
-    dt_group_table *table = look->table;
-    uint32_t *slots = table->slots, mask = table->slot_count - 1, count = look->batch->row_count;
-    /* Most rows are settled by their first slot, with no branch to mispredict. */
-    uint32_t unsettled = 0;
-    for (uint32_t row = 0; row < count; row++) {
-        uint32_t number = slots[look->hashes[row] & mask] ^ tag_of(look->hashes[row]);
-        look->numbers[row] = number;
-        look->new_rows[unsettled] = (uint16_t)row;
-        unsettled += !is_number(number);
-    }
-    uint32_t new_count = 0, group_count = table->count;
-    for (uint32_t i = 0; i < unsettled; i++) {
-        uint16_t row = look->new_rows[i];
-        uint32_t tag = tag_of(look->hashes[row]), at = look->hashes[row] & mask;
-        while (slots[at] && !is_number(slots[at] ^ tag)) at = (at + 1) & mask;
-        if (!slots[at]) {
-            look->new_rows[new_count++] = row;
-            slots[at] = tag | (group_count + new_count);
-        }
-        look->numbers[row] = slots[at] ^ tag;
-    }
-    look->new_count = new_count;
+static DT_ALWAYS_INLINE void prefetch_group(const dt_group_table *table, const uint64_t *group) {
+    DT_PREFETCH(group);
+    DT_PREFETCH(group + table->row_words - 1);
 }
 
-static void probe_by_key(lookup *look) {
-    dt_group_table *table = look->table;
-    const dt_vector keys = *look->batch->columns[0];
-    uint32_t *slots = table->slots, mask = table->slot_count - 1, count = look->batch->row_count;
-    uint32_t new_count = 0, group_count = table->count;
-    for (uint32_t row = 0; row < count; row++) {
-        uint32_t *slot = &slots[dt_vector_has_value(&keys, row) ? keys.words[row] & mask : mask + 1];
-        if (DT_UNLIKELY(!*slot)) {
-            look->new_rows[new_count++] = (uint16_t)row;
-            *slot = group_count + new_count;
-        }
-        look->numbers[row] = *slot;
-    }
-    look->new_count = new_count;
-}
-
-static void locate_groups(lookup *look) {
+/* Gives each row the group in its first slot, with no branch to mispredict. Returns those of up to 64 rows for which
+ * that slot is empty or has another tag. */
+static DT_ALWAYS_INLINE uint64_t probe_first_slots(lookup *look, uint32_t first, uint32_t count, bool is_large) {
     const dt_group_table table = *look->table;
-    uint64_t **groups = look->groups;
-    for (uint32_t row = 0, count = look->batch->row_count; row < count; row++) {
-        groups[row] = dt_group_at(&table, look->numbers[row] - 1);
-        DT_PREFETCH(groups[row]);
-        DT_PREFETCH(groups[row] + table.row_words - 1);
+    const uint64_t *hashes = look->hashes + first;
+    uint64_t **groups = look->groups + first, unsettled = 0;
+    uint32_t mask = table.slot_count - 1;
+    for (uint32_t i = 0; i < count; i++) {
+        if (is_large) DT_PREFETCH(&table.slots[hashes[i + LOOKAHEAD] & mask]);
+        uint32_t index = (table.slots[hashes[i] & mask] ^ tag_of(hashes[i])) - 1;
+        uint32_t miss = index >= DT_GROUP_NUMBER_MASK;
+        unsettled = unsettled * 2 + miss;
+        groups[i] = dt_group_at(&table, index & (miss - 1));
+        if (is_large) prefetch_group(&table, groups[i]);
     }
+    return unsettled;
+}
+
+static void probe_by_tag(lookup *look) {
+    const dt_group_table table = *look->table;
+    uint32_t *slots = table.slots, mask = table.slot_count - 1, row_count = look->batch->row_count, new_count = 0;
+    bool is_large = table.count > CACHED_GROUPS;
+    memset(look->hashes + row_count, 0, LOOKAHEAD * sizeof *look->hashes);
+    for (uint32_t first = 0; first < row_count; first += 64) {
+        uint32_t count = DT_MIN(row_count - first, 64);
+        uint64_t rows =
+            is_large ? probe_first_slots(look, first, count, true) : probe_first_slots(look, first, count, false);
+        for (; rows; rows ^= UINT64_C(1) << dt_highest_bit(rows)) {
+            uint32_t row = first + count - 1 - dt_highest_bit(rows);
+            uint32_t tag = tag_of(look->hashes[row]), at = look->hashes[row] & mask;
+            while (slots[at] && !is_number(slots[at] ^ tag)) at = (at + 1) & mask;
+            if (!slots[at]) {
+                look->new_rows[new_count++] = (uint16_t)row;
+                slots[at] = tag | (table.count + new_count);
+            }
+            look->groups[row] = dt_group_at(&table, (slots[at] ^ tag) - 1);
+            prefetch_group(&table, look->groups[row]);
+        }
+    }
+    look->new_count = new_count;
+}
+
+static DT_ALWAYS_INLINE void probe_by_key(lookup *look, bool has_nulls, bool is_large) {
+    const dt_group_table table = *look->table;
+    const dt_vector keys = *look->batch->columns[0];
+    uint64_t **groups = look->groups;
+    uint32_t mask = table.slot_count - 1, new_count = 0;
+    for (uint32_t row = 0, count = look->batch->row_count; row < count; row++) {
+        uint32_t at = keys.words[row] & mask;
+        if (has_nulls) at += !dt_bit(keys.validity, row) * (mask + 1); /* The word of a NULL is zero. */
+        if (DT_UNLIKELY(!table.slots[at])) {
+            look->new_rows[new_count++] = (uint16_t)row;
+            table.slots[at] = table.count + new_count;
+        }
+        groups[row] = dt_group_at(&table, table.slots[at] - 1);
+        if (is_large) prefetch_group(&table, groups[row]);
+    }
+    look->new_count = new_count;
 }
 
 /* ---- Keys ---- */
@@ -160,9 +177,17 @@ static DT_NO_INLINE void mark_misled(lookup *look, uint32_t row) {
     look->misled[row / 64] |= UINT64_C(1) << (row % 64);
 }
 
+static DT_ALWAYS_INLINE void prefetch_text(const uint64_t *kept) {
+    dt_text text = dt_text_from_words(kept);
+    if (dt_text_is_inline(&text)) return;
+    DT_PREFETCH(text.data);
+    DT_PREFETCH(text.data + text.size - 1);
+}
+
 static DT_ALWAYS_INLINE void check_values(lookup *look, const dt_vector *keys, uint32_t word, key_shape shape) {
     uint64_t *const *groups = look->groups;
     for (uint32_t row = 0, count = look->batch->row_count; row < count; row++) {
+        if (shape == KEY_TEXT && row + LOOKAHEAD < count) prefetch_text(groups[row + LOOKAHEAD] + word);
         if (DT_UNLIKELY(!key_equals(shape, keys, row, groups[row] + word))) mark_misled(look, row);
     }
 }
@@ -216,7 +241,6 @@ static bool find_by_hash(lookup *look, uint64_t seed) {
     uint32_t count = look->batch->row_count, key_count = look->table->key_count;
     dt_group_hash(look->batch, key_count, seed, look->hashes);
     probe_by_tag(look);
-    locate_groups(look);
     if (look->new_count && !store_new_groups(look)) return false;
     if (look->new_count == count) return true;
 
@@ -231,8 +255,13 @@ static bool find_by_hash(lookup *look, uint64_t seed) {
 }
 
 static bool find_by_key(lookup *look, uint64_t seed) {
-    probe_by_key(look);
-    locate_groups(look);
+    if (look->batch->columns[0]->validity) {
+        probe_by_key(look, true, true);
+    } else if (look->table->count > CACHED_GROUPS) {
+        probe_by_key(look, false, true);
+    } else {
+        probe_by_key(look, false, false);
+    }
     if (look->new_count == 0) return true;
     dt_group_hash(look->batch, 1, seed, look->hashes); /* For the day that the keys outgrow their range. */
     return store_new_groups(look);

@@ -7,6 +7,7 @@
 #define ROWS_INDEXED_AT_ONCE 1024
 /* Up to this size, slots stay in the nearest caches even when they are kept sparse. */
 #define SMALL_SLOTS 16384
+#define CACHE_LINE_BYTES 64
 #define LARGE_ROOM_BYTES (4 * DT_KIB)
 
 /* Where a state keeps its long text. A small room is left behind when it is outgrown; a large one is freed. */
@@ -20,6 +21,19 @@ static size_t row_bytes(const dt_group_table *table) { return table->row_words *
 static uint32_t chunk_rows(const dt_group_table *table) { return UINT32_C(1) << table->chunk_shift; }
 static uint32_t chunk_count(const dt_group_table *table) {
     return (table->capacity + chunk_rows(table) - 1) >> table->chunk_shift;
+}
+
+/* A chunk starts on a cache line, and the word before it says how far into its block that is. */
+static uint64_t *new_chunk(dt_memory *memory, size_t bytes) {
+    uint64_t *block = dt_alloc_zeroed(memory, bytes + CACHE_LINE_BYTES);
+    if (!block) return NULL;
+    size_t skipped = (CACHE_LINE_BYTES - (uintptr_t)block % CACHE_LINE_BYTES) / sizeof *block;
+    block[skipped - 1] = skipped;
+    return block + skipped;
+}
+
+static void free_chunk(uint64_t *chunk) {
+    if (chunk) dt_free(chunk - chunk[-1]);
 }
 
 bool dt_group_table_init(dt_group_table *table, dt_context *context, dt_arena *arena, const dt_schema *schema,
@@ -38,7 +52,9 @@ bool dt_group_table_init(dt_group_table *table, dt_context *context, dt_arena *a
         if (!is_key) table->new_header[cell->null_word] |= cell->null_flag;
         table->row_words += !dt_type_is_text(schema->fields[column].type) ? 1 : is_key ? 2 : 3;
     }
-    table->chunk_shift = dt_highest_bit(DT_MIN(DT_BLOCK_BYTES, max_bytes / 8) / row_bytes(table) | 1);
+    if (table->row_words == 3 || table->row_words % 8 == 7) table->row_words++; /* Then none straddles cache lines. */
+    table->chunk_shift =
+        dt_highest_bit(DT_MIN(DT_BLOCK_BYTES - CACHE_LINE_BYTES, max_bytes / 8) / row_bytes(table) | 1);
     dt_group_table_clear(table);
     return true;
 }
@@ -50,7 +66,7 @@ static void drop_slots(dt_group_table *table) {
 }
 
 void dt_group_table_clear(dt_group_table *table) {
-    for (uint32_t chunk = 0; chunk < chunk_count(table); chunk++) dt_free(table->chunks[chunk]);
+    for (uint32_t chunk = 0; chunk < chunk_count(table); chunk++) free_chunk(table->chunks[chunk]);
     dt_free(table->chunks);
     table->chunks = NULL;
     table->count = table->capacity = table->drained = 0;
@@ -93,11 +109,11 @@ static bool grow_rows(dt_group_table *table, uint32_t wanted, dt_fuel *fuel) {
         if (!chunks) return false;
         table->chunks = chunks;
     }
-    uint64_t *words = dt_alloc_zeroed(memory, rows * row_bytes(table));
+    uint64_t *words = new_chunk(memory, rows * row_bytes(table));
     if (!words) return false;
     if (chunk == 0 && table->capacity > 0) {
         memcpy(words, table->chunks[0], table->count * row_bytes(table));
-        dt_free(table->chunks[0]);
+        free_chunk(table->chunks[0]);
     }
     table->chunks[chunk] = words;
     table->capacity = (chunk << table->chunk_shift) + rows;
@@ -294,7 +310,7 @@ static void drop_drained_rows(dt_group_table *table, uint32_t count) {
     uint32_t chunk = table->drained >> table->chunk_shift;
     table->drained += count;
     for (; chunk < table->drained >> table->chunk_shift; chunk++) {
-        dt_free(table->chunks[chunk]);
+        free_chunk(table->chunks[chunk]);
         table->chunks[chunk] = NULL;
     }
     if (table->drained == table->count) dt_group_table_clear(table);
