@@ -27,6 +27,10 @@ static const dt_aggregate_function functions[] = {
      &dt_correlation_accumulator,
      dt_finish_correlation},
     {"approx_count_distinct", 1, {DT_TAKES_ANYTHING}, DT_GIVES_INT, &dt_sketch_accumulator, dt_finish_sketch},
+    {"median", 1, {DT_TAKES_FLOAT_OR_TIME}, DT_GIVES_ARGUMENT, &dt_quantile_accumulator, NULL},
+    {"quantile_cont", 2, {DT_TAKES_FLOAT_OR_TIME, DT_TAKES_FLOAT}, DT_GIVES_ARGUMENT, &dt_quantile_accumulator, NULL},
+    {"string_agg", 1, {DT_TAKES_AS_TEXT, DT_TAKES_AS_TEXT}, DT_GIVES_ARGUMENT, &dt_text_accumulator, NULL},
+    {"list", 1, {DT_TAKES_ANYTHING}, DT_GIVES_JSON, &dt_list_accumulator, NULL},
 };
 
 const dt_aggregate_function *dt_aggregate_find(dt_slice name) {

@@ -305,7 +305,7 @@ static void aggregate_clear(dt_operator *op) {
 
 static const dt_operator_class aggregate_class = {.next = aggregate_next, .clear = aggregate_clear};
 
-dt_operator *dt_aggregate_new(dt_context *context, const dt_aggregate_spec *spec, dt_operator *input) {
+dt_operator *dt_hash_aggregate_new(dt_context *context, const dt_aggregate_spec *spec, dt_operator *input) {
     aggregate *self = dt_operator_new(context, &aggregate_class, sizeof *self, input, NULL);
     if (!self) return NULL;
     self->phase = spec->phase;
