@@ -1,0 +1,197 @@
+/* write_rows.c: rows are made a column at a time.
+ *
+ * Each of a group of rows gets as much of a scratch area as it could possibly need. A loop for one type then appends a
+ * field to every row, with no check for room and no wait for the length of the field before. At the end the rows are
+ * copied together. A row that might not fit the area goes out by itself, a field or a piece of one at a time. */
+#include "format/write_rows.h"
+
+#include "base/string.h"
+#include "format/write_fields.h"
+#include "format/write_output.h"
+
+#define AREA_BYTES (DT_OUTPUT_ROOM - DT_KIB)
+#define GROUP_ROWS 128
+#define PIECE_BYTES (AREA_BYTES / 8)
+#define FIELD_FUEL 10
+
+struct dt_row_writer {
+    dt_field_style style;
+    uint32_t column_count;
+    dt_string prefixes; /* What goes before each field, one after another. */
+    dt_slice row_end;
+
+    dt_batch *batch;
+    uint32_t row;
+    uint16_t row_bytes[DT_MAX_BATCH_ROWS]; /* The most that each takes, or anything above AREA_BYTES. */
+
+    /* Within a row that goes out by itself: */
+    enum { IN_PREFIX, AT_VALUE, SCANNING_TEXT, COPYING_TEXT } phase;
+    uint32_t column;
+    size_t done; /* Of the prefix or the text. */
+    bool is_quoted;
+
+    char area[AREA_BYTES];
+    size_t prefix_starts[]; /* One more than there are columns. */
+};
+
+static void add_prefix(dt_string *prefixes, const dt_write_settings *settings, uint32_t column, dt_slice name) {
+    if (!settings->is_json) {
+        if (column) dt_string_append(prefixes, (dt_slice){&settings->delimiter, 1});
+        return;
+    }
+    dt_string_append_text(prefixes, column ? "," : settings->format == DT_WRITE_JSON_ARRAY ? ",\n{" : "{");
+    dt_string_append_json(prefixes, name);
+    dt_string_append_text(prefixes, ":");
+}
+
+static const char *row_end_of(dt_write_format format, bool has_columns) {
+    if (format == DT_WRITE_JSON_ARRAY) return has_columns ? "}" : ",\n{}";
+    if (format == DT_WRITE_JSON_LINES) return has_columns ? "}\n" : "{}\n";
+    return "\n";
+}
+
+dt_row_writer *dt_row_writer_new(dt_memory *memory, const dt_write_settings *settings, const dt_schema *schema) {
+    dt_row_writer *writer = dt_alloc(memory, sizeof *writer + (schema->count + 1) * sizeof *writer->prefix_starts);
+    if (!writer) return NULL;
+    memset(writer, 0, offsetof(dt_row_writer, area));
+    /* With one column, the file shows no delimiter of its own. A spreadsheet guesses by its user's country. */
+    writer->style = (dt_field_style){.is_json = settings->is_json,
+                                     .delimiter = settings->delimiter,
+                                     .quotes_any_delimiter = schema->count == 1 || settings->spreadsheet,
+                                     .guards_formulas = settings->spreadsheet};
+    writer->column_count = schema->count;
+    writer->row_end = dt_slice_of(row_end_of(settings->format, schema->count > 0));
+    writer->prefixes.memory = memory;
+    writer->prefix_starts[0] = 0;
+    for (uint32_t i = 0; i < schema->count; i++) {
+        add_prefix(&writer->prefixes, settings, i, schema->fields[i].name);
+        writer->prefix_starts[i + 1] = writer->prefixes.size;
+    }
+    if (dt_string_room(&writer->prefixes, DT_TEXT_SLACK)) return writer;
+    dt_row_writer_free(writer);
+    return NULL;
+}
+
+void dt_row_writer_free(dt_row_writer *writer) {
+    if (!writer) return;
+    dt_batch_free(writer->batch);
+    dt_string_clear(&writer->prefixes);
+    dt_free(writer);
+}
+
+bool dt_row_writer_is_idle(const dt_row_writer *writer) { return !writer->batch; }
+
+void dt_row_writer_begin(dt_row_writer *writer, dt_batch *batch, dt_fuel *fuel) {
+    const uint32_t too_large = AREA_BYTES + 1, row_count = batch->row_count;
+    size_t fixed = writer->prefixes.size + writer->row_end.size + DT_FIELD_SLACK;
+    for (uint32_t i = 0; i < writer->column_count; i++) fixed += dt_field_bytes(batch->columns[i]->type);
+    uint16_t *restrict row_bytes = writer->row_bytes;
+    for (uint32_t row = 0; row < row_count; row++) row_bytes[row] = (uint16_t)DT_MIN(fixed, too_large);
+    for (uint32_t i = 0; i < writer->column_count; i++) {
+        const dt_vector *vector = batch->columns[i];
+        if (!dt_type_is_text(vector->type)) continue;
+        uint64_t growth = dt_field_growth(&writer->style, vector->type);
+        for (uint32_t row = 0; row < row_count; row++) {
+            row_bytes[row] = (uint16_t)DT_MIN(row_bytes[row] + growth * vector->texts[row].size, too_large);
+        }
+    }
+    dt_burn(fuel, (uint64_t)row_count * writer->column_count);
+    writer->batch = batch;
+    writer->row = 0;
+}
+
+static dt_slice prefix_of(const dt_row_writer *writer, uint32_t column) {
+    size_t start = writer->prefix_starts[column];
+    return (dt_slice){writer->prefixes.data + start, writer->prefix_starts[column + 1] - start};
+}
+
+/* ---- Groups of rows ---- */
+
+static char *put_group(dt_row_writer *writer, char *out, dt_fuel *fuel) {
+    char *ends[GROUP_ROWS];
+    const uint16_t *row_bytes = writer->row_bytes + writer->row;
+    uint32_t count = 0, most = DT_MIN(writer->batch->row_count - writer->row, GROUP_ROWS);
+    for (size_t used = 0; count < most && used + row_bytes[count] <= AREA_BYTES; used += row_bytes[count++]) {
+        ends[count] = writer->area + used;
+    }
+    for (uint32_t i = 0; i < writer->column_count; i++) {
+        dt_put_fields(&writer->style, writer->batch->columns[i], writer->row, count, prefix_of(writer, i), ends);
+    }
+    char row_end[4] = {0};
+    size_t row_end_size = writer->row_end.size;
+    memcpy(row_end, writer->row_end.data, row_end_size);
+    const char *start = writer->area;
+    for (uint32_t row = 0; row < count; start += row_bytes[row++]) {
+        size_t size = (size_t)(ends[row] - start);
+        for (size_t at = 0; at < size; at += DT_FIELD_SLACK) memcpy(out + at, start + at, DT_FIELD_SLACK);
+        memcpy(out + size, row_end, sizeof row_end);
+        out += size + row_end_size;
+    }
+    writer->row += count;
+    dt_burn(fuel, (uint64_t)count * (writer->column_count + 1) * FIELD_FUEL);
+    return out;
+}
+
+/* ---- A row by itself ---- */
+
+/* Moves on through a prefix or a text. At its end `done` is back at zero. */
+static dt_slice take_piece(dt_row_writer *writer, dt_slice whole) {
+    dt_slice piece = {whole.data + writer->done, DT_MIN(whole.size - writer->done, PIECE_BYTES)};
+    writer->done += piece.size;
+    if (writer->done == whole.size) writer->done = 0;
+    return piece;
+}
+
+static char *end_field(dt_row_writer *writer, char *out) {
+    writer->phase = IN_PREFIX;
+    if (++writer->column < writer->column_count) return out;
+    writer->column = 0;
+    writer->row++;
+    memcpy(out, writer->row_end.data, writer->row_end.size);
+    return out + writer->row_end.size;
+}
+
+static char *put_large_text(dt_row_writer *writer, dt_type type, dt_slice text, char *out) {
+    if (writer->phase == COPYING_TEXT) {
+        out = dt_put_piece(&writer->style, type, take_piece(writer, text), out);
+        if (writer->done) return out;
+        *out = '"';
+        return end_field(writer, out + writer->is_quoted);
+    }
+    writer->is_quoted = (writer->phase == AT_VALUE && dt_outline_needs_quotes(&writer->style, type, text)) ||
+                        dt_piece_needs_quotes(&writer->style, take_piece(writer, text));
+    writer->phase = SCANNING_TEXT;
+    if (writer->done && !writer->is_quoted) return out;
+    writer->phase = COPYING_TEXT;
+    writer->done = 0;
+    return writer->is_quoted ? dt_put_opening_quote(&writer->style, text, out) : out;
+}
+
+static char *put_part_of_row(dt_row_writer *writer, char *out, dt_fuel *fuel) {
+    dt_burn(fuel, FIELD_FUEL);
+    if (writer->phase == IN_PREFIX) {
+        dt_slice piece = take_piece(writer, prefix_of(writer, writer->column));
+        memcpy(out, piece.data, piece.size);
+        out += piece.size;
+        if (writer->done) return out;
+        writer->phase = AT_VALUE;
+    }
+    const dt_vector *vector = writer->batch->columns[writer->column];
+    if (dt_type_is_text(vector->type) && vector->texts[writer->row].size > PIECE_BYTES) {
+        dt_burn(fuel, PIECE_BYTES / 4);
+        return put_large_text(writer, vector->type, dt_text_slice(&vector->texts[writer->row]), out);
+    }
+    dt_put_fields(&writer->style, vector, writer->row, 1, (dt_slice){writer->prefixes.data, 0}, &out);
+    return end_field(writer, out);
+}
+
+char *dt_row_writer_put(dt_row_writer *writer, char *out, dt_fuel *fuel) {
+    bool fits = writer->row_bytes[writer->row] <= AREA_BYTES;
+    char *end = fits ? put_group(writer, out, fuel) : put_part_of_row(writer, out, fuel);
+    dt_burn(fuel, (size_t)(end - out));
+    if (writer->row == writer->batch->row_count) {
+        dt_batch_free(writer->batch);
+        writer->batch = NULL;
+    }
+    return end;
+}

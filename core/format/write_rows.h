@@ -1,0 +1,20 @@
+/* write_rows.h: batches as lines of text, a bounded amount at a time. */
+#ifndef DT_FORMAT_WRITE_ROWS_H
+#define DT_FORMAT_WRITE_ROWS_H
+
+#include "format/write_options.h"
+#include "sched/context.h"
+
+typedef struct dt_row_writer dt_row_writer;
+
+/* NULL when there is no memory. Each row of a JSON array starts with a comma. */
+dt_row_writer *dt_row_writer_new(dt_memory *memory, const dt_write_settings *settings, const dt_schema *schema);
+void dt_row_writer_free(dt_row_writer *writer); /* Accepts NULL. */
+
+bool dt_row_writer_is_idle(const dt_row_writer *writer);
+/* Takes a flat batch, whose first columns are written. They need not have the schema's types. */
+void dt_row_writer_begin(dt_row_writer *writer, dt_batch *batch, dt_fuel *fuel);
+/* Writes more of the batch in DT_OUTPUT_ROOM at `out`, perhaps nothing, and returns the end. */
+char *dt_row_writer_put(dt_row_writer *writer, char *out, dt_fuel *fuel);
+
+#endif
