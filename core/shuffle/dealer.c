@@ -12,6 +12,7 @@
 enum {
     MAX_TARGETS = 512,
     FIRST_CAPACITY = 16,
+    PREFETCH_DISTANCE = 64,
     VECTOR_OVERHEAD = sizeof(dt_vector) + DT_TEXT_SLACK + 32,
     WORTHWHILE_BLOCK_BYTES = 8 * 1024
 };
@@ -175,11 +176,18 @@ static bool measure_text(const dt_batch *batch, uint32_t column_count, uint32_t 
 
 /* ---- Copying ---- */
 
+/* A round writes too little to each target for the CPU to foresee the next lines. They may lie past the vector. */
+static inline void prefetch_after(const void *slot) {
+    DT_PREFETCH((const void *)((uintptr_t)slot + PREFETCH_DISTANCE));
+}
+
 static DT_ALWAYS_INLINE void scatter(const deal_round *round, char *const *bases, const char *values, size_t width) {
     values += round->first * width;
     for (size_t row = 0, count = round->count; row < count; row++) {
         seat to = round->seats[row];
-        memcpy(bases[to.target] + to.slot * width, values + row * width, width);
+        char *slot = bases[to.target] + to.slot * width;
+        prefetch_after(slot);
+        memcpy(slot, values + row * width, width);
     }
 }
 
@@ -194,7 +202,9 @@ static bool scatter_text(const deal_round *round, uint32_t column, const dt_vect
             dt_heap *heap = vector->heap ? vector->heap : dt_vector_own_heap(vector);
             if (!heap || !dt_heap_adopt(heap, &text)) return false;
             bytes += text.size;
+            prefetch_after(text.data);
         }
+        prefetch_after(&vector->texts[to.slot]);
         vector->texts[to.slot] = text;
     }
     dt_burn(fuel, (uint64_t)round->count * 8 + bytes / 2);

@@ -151,7 +151,8 @@ static uint32_t affordable_samples(const dt_range *range, size_t text_per_row) {
 
 /* The highest ticket that lets in about `samples` of the rows so far. */
 static uint64_t ticket_for(const dt_range *range, uint32_t samples) {
-    return range->rows <= samples ? UINT64_MAX : UINT64_MAX / range->rows * samples;
+    uint64_t rows = DT_MAX(range->rows, UINT64_C(1));
+    return rows <= samples ? UINT64_MAX : UINT64_MAX / rows * samples;
 }
 
 static void count_key_text(dt_range *range, const dt_batch *batch) {
