@@ -61,6 +61,12 @@ static uint64_t seed_of(const aggregate *self) {
 /* Whether states have somewhere to go besides the table. */
 static bool has_outlet(const aggregate *self) { return self->phase == DT_AGGREGATE_COMBINE || self->splitter; }
 
+/* The rest of the share is for the slice that overfills the table, and for the splitter if there is one. A splitter
+ * starts small, and grows as the table that it relieves shrinks. */
+static size_t table_bytes_within(size_t share, bool has_splitter) {
+    return DT_MIN(share / 8 * (has_splitter ? 3 : 6), MAX_TABLE_BYTES);
+}
+
 static void report_held_bytes(aggregate *self) {
     size_t bytes = dt_group_table_bytes(&self->table);
     dt_holder_set_bytes(&self->holder, self->table.count > 1 && bytes > LEAST_HELD_BYTES ? bytes : 0);
@@ -76,6 +82,7 @@ static bool start_splitter(aggregate *self) {
     size_t share = self->share / 2;
     self->part_count = (uint32_t)DT_MIN(wanted, dt_splitter_max_parts(context, &self->layout.schema, share));
     self->splitter = dt_splitter_new(context, &self->layout.schema, self->part_count, share);
+    self->table.max_bytes = table_bytes_within(self->share, true);
     return self->splitter != NULL;
 }
 
@@ -106,6 +113,7 @@ static bool queue_parts(aggregate *self, uint32_t depth) {
     }
     dt_splitter_free(self->splitter);
     self->splitter = NULL;
+    self->table.max_bytes = table_bytes_within(self->share, false);
     return true;
 }
 
@@ -314,12 +322,10 @@ dt_operator *dt_hash_aggregate_new(dt_context *context, const dt_aggregate_spec 
     self->trial_groups = FIRST_TRIAL_GROUPS;
     dt_holder_init(&self->holder, context, DT_HOLDER_MOVES, spill);
 
-    /* The rest of the share is for the slice that overfills the table, and for the splitter. */
-    size_t table_bytes = DT_MIN(spec->share / 8 * (spec->phase == DT_AGGREGATE_COMBINE ? 6 : 3), MAX_TABLE_BYTES);
     dt_state_layout *layout = &self->layout;
     if (!dt_state_layout_init(layout, context, &self->arena, spec) ||
         !dt_group_table_init(&self->table, context, &self->arena, &layout->schema, spec->key_count, layout->nullable,
-                             table_bytes)) {
+                             table_bytes_within(spec->share, false))) {
         dt_operator_free(&self->op);
         return NULL;
     }

@@ -109,6 +109,7 @@ static dt_vector *blank_others(const call_input *input, dt_vector *vector) {
 }
 
 static dt_vector *counting_values(const call_input *input, dt_vector *values) {
+    assert(values);
     size_t bitmap_bytes = dt_bitmap_words(input->count) * sizeof(uint64_t);
     if (input->all_count || (values->validity && memcmp(values->validity, input->counting, bitmap_bytes) == 0)) {
         return dt_vector_retain(values);

@@ -30,7 +30,7 @@ typedef struct dt_group_table {
     dt_context *context;
     const dt_schema *schema;
     uint32_t key_count;
-    size_t max_bytes;
+    size_t max_bytes; /* The owner may change it. */
 
     dt_cell *cells;
     uint64_t *new_header; /* A new group's, whose states are NULL or zero. */
