@@ -1,0 +1,185 @@
+/* bind.c: from syntax to a typed expression: literals, columns, and which rule a call goes to.
+ * dt_bind recurses, so what needs a large frame stays out of line. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/utf8.h"
+#include "expr/binder.h"
+
+/* The planner takes these over wherever they are allowed. They are here only to be refused in the right words. */
+static const char aggregates[] = "count,sum,avg,min,max,first,last,arg_min,arg_max,stddev,stddev_samp,stddev_pop,"
+                                 "variance,var_samp,var_pop,corr,median,quantile_cont,string_agg,list,bool_and,bool_or,"
+                                 "approx_count_distinct";
+static const char windows[] = "row_number,rank,dense_rank,lag,lead";
+
+static const dt_expr *blame(dt_binder *binder) {
+    binder->status = binder->syntax ? dt_syntax_blame(binder->syntax, binder->error) : DT_BAD_EXPRESSION;
+    return NULL;
+}
+
+const dt_expr *dt_bind_fail(dt_binder *binder, const char *format, ...) {
+    if (binder->status != DT_OK) return NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    if (binder->error) vsnprintf(binder->error->message, sizeof binder->error->message, format, arguments);
+    va_end(arguments);
+    return blame(binder);
+}
+
+const dt_expr *dt_bind_no_memory(dt_binder *binder) {
+    if (binder->status == DT_OK) binder->status = dt_fail_memory(binder->arena->memory, binder->error);
+    return NULL;
+}
+
+/* ---- Literals ---- */
+
+bool dt_value_of_option(const dt_option *option, dt_value *value) {
+    switch (option->kind) {
+    case DT_OPTION_NULL: *value = (dt_value){.type = DT_NULL, .is_null = true}; return true;
+    case DT_OPTION_BOOL: *value = (dt_value){.type = DT_BOOL, .integer = option->integer != 0}; return true;
+    case DT_OPTION_INT: *value = (dt_value){.type = DT_INT64, .integer = option->integer}; return true;
+    case DT_OPTION_FLOAT: *value = (dt_value){.type = DT_FLOAT64, .real = option->real}; return true;
+    case DT_OPTION_TEXT:
+        *value = (dt_value){.type = DT_TEXT, .text = option->text};
+        if (!dt_utf8_is_valid(option->text.data, option->text.size)) value->type = DT_BYTES;
+        return true;
+    default: return false;
+    }
+}
+
+static const dt_expr *bind_literal(dt_binder *binder, const dt_syntax *syntax) {
+    dt_value value;
+    if (!dt_value_of_option(syntax->value, &value))
+        return dt_bind_fail(binder, "the value for this ? is a list, which only `in ?` takes");
+    dt_expr *constant = dt_bind_constant(binder, value);
+    if (constant && value.type == DT_FLOAT64 && syntax->name.size && !dt_bind_decimal(binder, constant, syntax->name))
+        return NULL;
+    return constant;
+}
+
+/* ---- Columns ---- */
+
+static const dt_field *field_of(const dt_schema *schema, dt_slice name, dt_error *error) {
+    uint32_t position;
+    return dt_schema_resolve(schema, name, &position, error) == DT_OK ? &schema->fields[position] : NULL;
+}
+
+/* Words, without blaming, a name that is on neither side. */
+static const dt_field *field_of_join(dt_binder *binder, const dt_syntax *syntax) {
+    const dt_schema *left = binder->scope->schema, *right = binder->scope->right;
+    dt_slice name = syntax->name;
+    if (syntax->side) return field_of(syntax->side == DT_SYNTAX_LEFT ? left : right, name, binder->error);
+    const dt_field *on_left = field_of(left, name, NULL), *on_right = field_of(right, name, NULL);
+    if (!on_left != !on_right) return on_left ? on_left : on_right;
+    if (on_left) {
+        dt_fail(binder->error, DT_BAD_EXPRESSION, "both sides have a column %s; write left. or right. before it",
+                dt_quote(name).text);
+        return NULL;
+    }
+    dt_suggestion suggestion = {.wrong = name};
+    for (uint32_t i = 0; i < left->count; i++) dt_suggestion_offer(&suggestion, left->fields[i].name);
+    for (uint32_t i = 0; i < right->count; i++) dt_suggestion_offer(&suggestion, right->fields[i].name);
+    dt_fail(binder->error, DT_BAD_EXPRESSION, "neither side has a column %s", dt_quote(name).text);
+    dt_suggestion_append(&suggestion, binder->error);
+    return NULL;
+}
+
+static const dt_expr *bind_column(dt_binder *binder, const dt_syntax *syntax) {
+    const dt_scope *scope = binder->scope;
+    if (syntax->side && !scope->right) return dt_bind_fail(binder, "left. and right. belong in the `where` of a join");
+    const dt_field *field =
+        scope->right ? field_of_join(binder, syntax) : field_of(scope->schema, syntax->name, binder->error);
+    if (!field) {
+        if (syntax->span.data[0] == '"' && syntax->span.size < syntax->source.size)
+            dt_error_append(binder->error, " (double quotes name a column; a text goes in single quotes)");
+        return blame(binder);
+    }
+    const dt_expr *column = dt_expr_column(binder->arena, field);
+    return column ? column : dt_bind_no_memory(binder);
+}
+
+static DT_NO_INLINE const dt_expr *bind_leaf(dt_binder *binder, const dt_syntax *syntax) {
+    if (syntax->kind == DT_SYNTAX_STAR) return dt_bind_fail(binder, "* stands alone or in count(*)");
+    return syntax->kind == DT_SYNTAX_COLUMN ? bind_column(binder, syntax) : bind_literal(binder, syntax);
+}
+
+/* ---- Calls ---- */
+
+/* Before the arguments are bound, so that count(*) in a filter is not blamed for its star. */
+static DT_NO_INLINE bool check_call(dt_binder *binder, const dt_syntax *call) {
+    dt_slice name = call->name;
+    bool is_aggregate = dt_names_include(aggregates, name), is_window = dt_names_include(windows, name);
+    if ((is_aggregate || is_window) && call->window)
+        return dt_bind_fail(binder, "a window cannot stand here: compute it first, in `with`");
+    if (is_aggregate)
+        return dt_bind_fail(binder,
+                            "%.*s is an aggregate: use it in agg, outside any other aggregate, or add over (...)",
+                            DT_SLICE_ARGS(name));
+    if (is_window)
+        return dt_bind_fail(binder, "%.*s is a window function: add over (order by ...)", DT_SLICE_ARGS(name));
+    if (dt_form_find(name) || dt_function_exists(name)) {
+        if (!call->distinct && !call->filter && !call->window) return true;
+        return dt_bind_fail(binder, "%.*s is not an aggregate, so it takes no distinct, filter or over",
+                            DT_SLICE_ARGS(name));
+    }
+    dt_suggestion suggestion = {.wrong = name};
+    dt_names_offer(aggregates, &suggestion);
+    dt_names_offer(windows, &suggestion);
+    dt_function_offer_names(&suggestion);
+    dt_form_offer_names(&suggestion);
+    dt_fail(binder->error, DT_BAD_EXPRESSION, "there is no function %s", dt_quote(name).text);
+    dt_suggestion_append(&suggestion, binder->error);
+    return blame(binder);
+}
+
+static DT_NO_INLINE const dt_expr *apply(dt_binder *binder, const dt_syntax *call, const dt_expr **operands) {
+    uint32_t count = call->argument_count;
+    const dt_expr *exact = dt_bind_exactly(binder, call->name, operands, count);
+    if (exact || binder->status != DT_OK) return exact;
+    const dt_form_rule *form = dt_form_find(call->name);
+    if (!form) return dt_bind_function(binder, call->name, operands, count);
+    if (count >= form->min_operands && count <= form->max_operands) return form->bind(binder, operands, count);
+    return dt_bind_fail(binder, "%.*s takes %s%u argument%s, not %u", DT_SLICE_ARGS(call->name),
+                        form->min_operands < form->max_operands ? "at least " : "", form->min_operands,
+                        form->min_operands == 1 ? "" : "s", count);
+}
+
+static const dt_expr *bind_call(dt_binder *binder, const dt_syntax *call) {
+    if (dt_slice_is(call->name, "in") && call->argument_count) return dt_bind_in(binder, call);
+    if (!check_call(binder, call)) return NULL;
+    const dt_expr **operands = dt_arena_alloc(binder->arena, call->argument_count, sizeof *operands);
+    if (!operands) return dt_bind_no_memory(binder);
+    for (uint32_t i = 0; i < call->argument_count; i++) {
+        operands[i] = dt_bind(binder, call->arguments[i]);
+        if (!operands[i]) return NULL;
+    }
+    binder->syntax = call;
+    return apply(binder, call, operands);
+}
+
+const dt_expr *dt_bind(dt_binder *binder, const dt_syntax *syntax) {
+    const dt_expr *expr = NULL;
+    if (binder->scope->intercept)
+        binder->status = binder->scope->intercept(binder->scope, syntax, &expr, binder->error);
+    if (binder->status != DT_OK) return NULL;
+    if (expr) return expr;
+    binder->syntax = syntax;
+    return syntax->kind == DT_SYNTAX_CALL ? bind_call(binder, syntax) : bind_leaf(binder, syntax);
+}
+
+dt_status dt_expr_bind(dt_scope *scope, const dt_syntax *syntax, const dt_expr **out, dt_error *error) {
+    dt_binder binder = {.arena = scope->arena, .scope = scope, .error = error};
+    *out = dt_bind(&binder, syntax);
+    if (!*out || (*out)->type != DT_INTERVAL) return binder.status;
+    *out = NULL;
+    return dt_syntax_fail(syntax, error,
+                          "a column cannot hold an interval; take its seconds with epoch(...), or use date_diff");
+}
+
+dt_status dt_expr_bind_condition(dt_scope *scope, const dt_syntax *syntax, const dt_expr **out, dt_error *error) {
+    dt_binder binder = {.arena = scope->arena, .scope = scope, .error = error};
+    const dt_expr *expr = dt_bind(&binder, syntax);
+    binder.syntax = syntax;
+    *out = dt_bind_condition(&binder, expr);
+    return binder.status;
+}

@@ -1,0 +1,83 @@
+/* binder.h: what the parts of the binder share.
+ * A function that returns an expression returns NULL after a failure, which is then in the binder, and gives NULL
+ * for an operand that is NULL. So calls nest, and the result is checked once. */
+#ifndef DT_EXPR_BINDER_H
+#define DT_EXPR_BINDER_H
+
+#include "expr/function.h"
+#include "expr/names.h"
+
+struct dt_binder {
+    dt_arena *arena;
+    dt_scope *scope;
+    dt_error *error;
+    dt_status status;
+    const dt_syntax *syntax; /* The node being bound. NULL, as `scope` and `error` are, for the planner's own. */
+};
+
+/* ---- bind.c ---- */
+
+const dt_expr *dt_bind(dt_binder *binder, const dt_syntax *syntax);
+/* Both return NULL. The first blames the node being bound. */
+DT_PRINTF(2, 3) const dt_expr *dt_bind_fail(dt_binder *binder, const char *format, ...);
+const dt_expr *dt_bind_no_memory(dt_binder *binder);
+/* What a literal or a parameter stands for. False for a list. */
+bool dt_value_of_option(const dt_option *option, dt_value *value);
+
+/* ---- node.c ---- */
+
+/* A text must outlive the expression. */
+dt_expr *dt_bind_constant(dt_binder *binder, dt_value value);
+const dt_expr *dt_bind_null(dt_binder *binder, dt_type type);
+/* Makes a node of operands that have the right types, or the constant that it comes to. */
+const dt_expr *dt_bind_branch(dt_binder *binder, dt_expr_kind kind, const dt_expr *const *operands, uint32_t count);
+const dt_expr *dt_bind_kernel(dt_binder *binder, const dt_function *function, dt_type type,
+                              const dt_expr *const *operands, uint32_t count, const void *prepared);
+
+/* ---- overload.c ---- */
+
+/* Chooses among the table entries of that name, and converts the operands. */
+const dt_expr *dt_bind_function(dt_binder *binder, dt_slice name, const dt_expr *const *operands, uint32_t count);
+/* The same for one operand, and for two. */
+const dt_expr *dt_bind_unary(dt_binder *binder, const char *name, const dt_expr *operand);
+const dt_expr *dt_bind_binary(dt_binder *binder, const char *name, const dt_expr *left, const dt_expr *right);
+bool dt_function_exists(dt_slice name);
+void dt_function_offer_names(dt_suggestion *suggestion);
+
+/* ---- cast.c ---- */
+
+const dt_expr *dt_bind_cast(dt_binder *binder, const dt_expr *operand, dt_type type, bool or_null);
+/* Reads a text as a value of `type`, or of the wider type that it needs: 1.5 for an int64 is a float64, and a date with
+ * a time is a timestamp. False, changing nothing, when it is neither. */
+bool dt_value_read(dt_value *value, dt_type type);
+
+/* ---- forms.c: what binds to more than one table entry, or to a branch ---- */
+
+typedef struct dt_form_rule {
+    const char *names;
+    uint32_t min_operands, max_operands;
+    const dt_expr *(*bind)(dt_binder *binder, const dt_expr **operands, uint32_t count);
+} dt_form_rule;
+
+const dt_form_rule *dt_form_find(dt_slice name); /* Or NULL. */
+void dt_form_offer_names(dt_suggestion *suggestion);
+const dt_expr *dt_bind_condition(dt_binder *binder, const dt_expr *operand);
+const dt_expr *dt_bind_comparison(dt_binder *binder, const char *name, const dt_expr *left, const dt_expr *right);
+/* Joins conditions by `and` or by `or`, in a balanced tree. */
+const dt_expr *dt_bind_logic(dt_binder *binder, dt_expr_kind kind, const dt_expr *const *operands, uint32_t count);
+
+/* ---- in_list.c ---- */
+
+const dt_expr *dt_bind_in(dt_binder *binder, const dt_syntax *call);
+/* How many values are in the list that such a call has prepared. */
+size_t dt_in_list_size(const dt_expr *call);
+
+/* ---- decimal.c ---- */
+
+/* Gives a float64 literal its exact value, unless it has an exponent or too many digits. False without memory. */
+bool dt_bind_decimal(dt_binder *binder, dt_expr *literal, dt_slice written);
+/* The result of an arithmetic call on decimal literals, when it can be had exactly. Otherwise NULL, with no failure
+ * unless memory ran out. */
+const dt_expr *dt_bind_exactly(dt_binder *binder, dt_slice name, const dt_expr *const *operands, uint32_t count);
+
+#endif

@@ -1,0 +1,127 @@
+/* evaluate.c: walks a bound expression over some rows of a batch.
+ * Each node gives a dense vector, so kernels never see a selection: only a column gathers. What needs a large frame
+ * stays out of line, because dt_evaluate recurses. */
+#include "expr/function.h"
+
+#define NODE_WORK 100
+
+dt_vector *dt_evaluation_no_memory(dt_evaluation *evaluation) {
+    evaluation->status = dt_fail_memory(evaluation->memory, evaluation->error);
+    return NULL;
+}
+
+static DT_NO_INLINE dt_vector *evaluate_constant(dt_evaluation *evaluation, const dt_value *value) {
+    dt_vector *vector = value->is_null ? dt_vector_new_null(evaluation->memory, value->type)
+                                       : dt_vector_new_constant(evaluation->memory, value->type);
+    if (!vector) return dt_evaluation_no_memory(evaluation);
+    if (value->is_null) return vector;
+    if (!dt_type_is_text(value->type)) {
+        vector->words[0] = value->word;
+    } else if (!dt_vector_set_text(vector, 0, value->text)) {
+        dt_vector_release(vector);
+        return dt_evaluation_no_memory(evaluation);
+    }
+    return vector;
+}
+
+static DT_NO_INLINE dt_vector *evaluate_column(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows,
+                                               uint32_t count) {
+    const dt_batch *batch = evaluation->batch;
+    if (!batch) {
+        evaluation->status = dt_fail(evaluation->error, DT_BAD_EXPRESSION,
+                                     "a constant is needed in place of the column %s", dt_quote(expr->label).text);
+        return NULL;
+    }
+    uint32_t position = dt_schema_find_id(evaluation->layout, expr->column_id);
+    assert(position != DT_NO_COLUMN);
+    dt_vector *column = batch->columns[position];
+    if (column->form == DT_FORM_CONSTANT) return dt_vector_retain(column);
+
+    uint32_t selected[DT_MAX_BATCH_ROWS];
+    if (batch->selection && rows) {
+        for (uint32_t i = 0; i < count; i++) selected[i] = batch->selection[rows[i]];
+        rows = selected;
+    } else if (batch->selection) {
+        rows = batch->selection;
+    }
+    if (rows || column->form != DT_FORM_FLAT) evaluation->work += 2 * (uint64_t)count;
+    dt_vector *values = dt_vector_gather(column, rows, count);
+    return values ? values : dt_evaluation_no_memory(evaluation);
+}
+
+static dt_vector *evaluate_call(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count) {
+    dt_vector *operands[DT_MAX_OPERANDS];
+    uint32_t ready = 0;
+    while (ready < expr->operand_count &&
+           (operands[ready] = dt_evaluate(evaluation, expr->operands[ready], rows, count)))
+        ready++;
+    dt_vector *result = ready == expr->operand_count ? dt_evaluate_function(evaluation, expr, operands, count) : NULL;
+    while (ready) dt_vector_release(operands[--ready]);
+    return result;
+}
+
+dt_vector *dt_evaluate(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count) {
+    evaluation->work += NODE_WORK;
+    switch (expr->kind) {
+    case DT_EXPR_CONSTANT: return evaluate_constant(evaluation, &expr->value);
+    case DT_EXPR_COLUMN: return evaluate_column(evaluation, expr, rows, count);
+    case DT_EXPR_AND:
+    case DT_EXPR_OR: return dt_evaluate_logic(evaluation, expr, rows, count);
+    case DT_EXPR_CASE:
+    case DT_EXPR_COALESCE: return dt_evaluate_choice(evaluation, expr, rows, count);
+    case DT_EXPR_CALL: break;
+    }
+    return evaluate_call(evaluation, expr, rows, count);
+}
+
+/* Keeps those of the `count` listed rows for which the condition is true, and returns how many. The list is ascending,
+ * so while it is as long as the batch it need not be read. */
+static uint32_t narrow(dt_evaluation *evaluation, const dt_expr *condition, uint32_t *rows, uint32_t count) {
+    for (; count && condition->kind == DT_EXPR_AND; condition = condition->operands[1])
+        count = narrow(evaluation, condition->operands[0], rows, count);
+    if (!count) return 0;
+    dt_vector *truth = dt_evaluate(evaluation, condition, count == evaluation->batch->row_count ? NULL : rows, count);
+    if (!truth) return 0;
+    const uint64_t *holds = truth->words; /* A NULL's slot is zero, as false is. */
+    size_t kept = 0;
+    if (truth->form == DT_FORM_CONSTANT) {
+        kept = holds[0] ? count : 0;
+    } else {
+        for (uint32_t i = 0; i < count; i++) {
+            rows[kept] = rows[i];
+            kept += (size_t)holds[i];
+        }
+    }
+    evaluation->work += count;
+    dt_vector_release(truth);
+    return (uint32_t)kept;
+}
+
+static dt_evaluation evaluation_of(dt_context *context, const dt_schema *layout, const dt_batch *batch) {
+    return (dt_evaluation){
+        .memory = context->memory, .error = context->error, .context = context, .layout = layout, .batch = batch};
+}
+
+dt_status dt_expr_evaluate(const dt_expr *expr, dt_context *context, const dt_schema *layout, const dt_batch *batch,
+                           dt_fuel *fuel, dt_vector **out) {
+    dt_evaluation evaluation = evaluation_of(context, layout, batch);
+    *out = batch->row_count ? dt_evaluate(&evaluation, expr, NULL, batch->row_count)
+                            : evaluate_constant(&evaluation, &(dt_value){.type = expr->type, .is_null = true});
+    dt_burn(fuel, evaluation.work);
+    return evaluation.status;
+}
+
+dt_status dt_expr_select(const dt_expr *condition, dt_context *context, const dt_schema *layout, const dt_batch *batch,
+                         dt_fuel *fuel, uint32_t *rows, uint32_t *count) {
+    dt_evaluation evaluation = evaluation_of(context, layout, batch);
+    for (uint32_t i = 0, all = batch->row_count; i < all; i++) rows[i] = i;
+    *count = narrow(&evaluation, condition, rows, batch->row_count);
+    dt_burn(fuel, evaluation.work);
+    return evaluation.status;
+}
+
+dt_status dt_expr_constant(const dt_expr *expr, dt_context *context, dt_vector **out) {
+    dt_evaluation evaluation = evaluation_of(context, NULL, NULL);
+    *out = dt_evaluate(&evaluation, expr, NULL, 1);
+    return evaluation.status;
+}

@@ -1,0 +1,110 @@
+/* explain.c: a bound expression as text, with its conversions shown and its constants folded. */
+#include "base/datetime.h"
+#include "base/utf8.h"
+#include "expr/binder.h"
+#include "expr/interval.h"
+#include "expr/lexer.h"
+
+static void append_quoted(dt_string *text, dt_slice content, char quote) {
+    dt_slice mark = {&quote, 1};
+    dt_string_append(text, mark);
+    for (size_t i = 0; i < content.size; i++) {
+        if (content.data[i] == quote) dt_string_append(text, mark);
+        dt_string_append(text, (dt_slice){content.data + i, 1});
+    }
+    dt_string_append(text, mark);
+}
+
+static DT_NO_INLINE void append_value(dt_string *text, const dt_value *value) {
+    char scratch[DT_INTERVAL_TEXT_MAX];
+    dt_slice spelled = {scratch, 0};
+    switch (value->is_null ? DT_NULL : value->type) {
+    case DT_NULL: dt_string_append_text(text, "null"); return;
+    case DT_BOOL: dt_string_append_text(text, value->integer ? "true" : "false"); return;
+    case DT_INT64: dt_string_format(text, "%lld", (long long)value->integer); return;
+    case DT_FLOAT64: dt_string_append_float(text, value->real); return;
+    case DT_BYTES: dt_string_format(text, "bytes %s", dt_quote(value->text).text); return;
+    case DT_DATE: spelled.size = dt_format_date(value->integer, scratch); break;
+    case DT_TIMESTAMP: spelled.size = dt_format_timestamp(value->integer, scratch); break;
+    case DT_INTERVAL: spelled = dt_interval_spell(dt_interval_load(value->text.data), scratch); break;
+    default: spelled = value->text; break;
+    }
+    if (value->type != DT_TEXT) dt_string_format(text, "%s ", dt_expr_type_name(value->type));
+    append_quoted(text, spelled, '\'');
+}
+
+static DT_NO_INLINE void append_column(dt_string *text, dt_slice name) {
+    if (dt_is_bare_name(name)) {
+        dt_string_append(text, name);
+    } else {
+        append_quoted(text, name, '"');
+    }
+}
+
+static dt_slice name_of(const dt_expr *expr) {
+    if (expr->kind == DT_EXPR_CALL) return dt_names_first(expr->function->names);
+    return dt_slice_of(expr->kind == DT_EXPR_AND ? "and" : expr->kind == DT_EXPR_OR ? "or" : "coalesce");
+}
+
+static bool is_operator(const dt_expr *expr) {
+    if (!expr->operand_count || expr->kind == DT_EXPR_CASE) return false;
+    dt_slice name = name_of(expr);
+    return !dt_ascii_is_letter(name.data[0]) || dt_names_include("and,or,not,like,in,is null", name);
+}
+
+static void append_operand(dt_string *text, const dt_expr *parent, uint32_t position) {
+    const dt_expr *operand = parent->operands[position];
+    bool is_logic = parent->kind != DT_EXPR_CALL;
+    bool bracketed =
+        is_operator(operand) && !(is_logic && (operand->kind == DT_EXPR_CALL || operand->kind == parent->kind));
+    if (bracketed) dt_string_append_text(text, "(");
+    dt_expr_explain(operand, text);
+    if (bracketed) dt_string_append_text(text, ")");
+}
+
+static void append_operator(dt_string *text, const dt_expr *expr) {
+    dt_slice name = name_of(expr);
+    bool is_prefix = expr->operand_count == 1 && dt_names_include("-,not", name);
+    if (is_prefix) dt_string_format(text, "%.*s ", DT_SLICE_ARGS(name));
+    append_operand(text, expr, 0);
+    if (!is_prefix) dt_string_format(text, " %.*s", DT_SLICE_ARGS(name));
+    if (dt_slice_is(name, "in")) dt_string_format(text, " (%zu listed)", dt_in_list_size(expr));
+    for (uint32_t i = 1; i < expr->operand_count; i++) {
+        dt_string_append_text(text, i == 1 ? " " : " escape ");
+        append_operand(text, expr, i);
+    }
+}
+
+static void append_case(dt_string *text, const dt_expr *expr) {
+    dt_string_append_text(text, "case");
+    for (uint32_t i = 0; i < expr->operand_count; i++) {
+        dt_string_append_text(text, i + 1 == expr->operand_count ? " else " : i % 2 ? " then " : " when ");
+        dt_expr_explain(expr->operands[i], text);
+    }
+    dt_string_append_text(text, " end");
+}
+
+static void append_call(dt_string *text, const dt_expr *expr) {
+    dt_string_append(text, name_of(expr));
+    dt_string_append_text(text, "(");
+    for (uint32_t i = 0; i < expr->operand_count; i++) {
+        if (i) dt_string_append_text(text, ", ");
+        dt_expr_explain(expr->operands[i], text);
+    }
+    if (dt_names_include("cast,try_cast", name_of(expr))) dt_string_format(text, " as %s", dt_type_name(expr->type));
+    dt_string_append_text(text, ")");
+}
+
+void dt_expr_explain(const dt_expr *expr, dt_string *text) {
+    if (expr->kind == DT_EXPR_CONSTANT) {
+        append_value(text, &expr->value);
+    } else if (expr->kind == DT_EXPR_COLUMN) {
+        append_column(text, expr->label);
+    } else if (expr->kind == DT_EXPR_CASE) {
+        append_case(text, expr);
+    } else if (is_operator(expr)) {
+        append_operator(text, expr);
+    } else {
+        append_call(text, expr);
+    }
+}

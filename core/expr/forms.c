@@ -1,0 +1,241 @@
+/* forms.c: calls that are not one kernel. They bring their operands to a common type, and become a branch or a few
+ * simpler calls. */
+#include "expr/binder.h"
+
+/* ---- Common types ---- */
+
+static bool is_text_constant(const dt_expr *expr) { return expr->kind == DT_EXPR_CONSTANT && expr->type == DT_TEXT; }
+
+/* A constant text takes on the type of what it meets. Anything else stays as it is. */
+static const dt_expr *adapt(dt_binder *binder, const dt_expr *expr, dt_type type) {
+    if (!expr || !is_text_constant(expr) || type == DT_NULL) return expr;
+    if (expr->value.is_null) return dt_bind_null(binder, type);
+    if (type == DT_INTERVAL) return dt_bind_unary(binder, "interval", expr);
+    if (dt_type_is_text(type)) return expr;
+    dt_value value = expr->value;
+    if (dt_value_read(&value, type)) return dt_bind_constant(binder, value);
+    const char *example =
+        type == DT_DATE || type == DT_TIMESTAMP ? "; write it as '2026-01-31' or '2026-01-31 08:00:00'" : "";
+    return dt_bind_fail(binder, "cannot read %s as %s%s", dt_quote(value.text).text, dt_type_name(type), example);
+}
+
+static bool common_type(dt_type a, dt_type b, dt_type *common) {
+    if (a == DT_INTERVAL || b == DT_INTERVAL) {
+        *common = DT_INTERVAL;
+        return a == b || a == DT_NULL || b == DT_NULL;
+    }
+    if (a == DT_BOOL && dt_type_is_number(b)) a = b;
+    if (b == DT_BOOL && dt_type_is_number(a)) b = a;
+    return dt_type_common(a, b, common);
+}
+
+static const dt_expr *fail_mismatch(dt_binder *binder, const char *verb, dt_type a, dt_type b) {
+    bool has_text = a == DT_TEXT || b == DT_TEXT;
+    return dt_bind_fail(binder, "cannot %s %s with %s; convert one with cast(x as type)%s", verb, dt_expr_type_name(a),
+                        dt_expr_type_name(b), has_text ? ", or give read the column's type in `types`" : "");
+}
+
+static bool unify(dt_binder *binder, const dt_expr **operands, uint32_t count) {
+    dt_type type = DT_NULL;
+    for (uint32_t i = 0; i < count && type == DT_NULL; i++)
+        if (!is_text_constant(operands[i])) type = operands[i]->type;
+    for (uint32_t i = 0; i < count; i++) {
+        dt_type so_far = type;
+        operands[i] = adapt(binder, operands[i], type == DT_TEXT ? DT_NULL : type);
+        if (!operands[i]) return false;
+        if (!common_type(so_far, operands[i]->type, &type))
+            return fail_mismatch(binder, "mix", so_far, operands[i]->type);
+    }
+    for (uint32_t i = 0; i < count; i++) operands[i] = dt_bind_cast(binder, operands[i], type, false);
+    return binder->status == DT_OK;
+}
+
+/* ---- Comparisons ---- */
+
+/* Whether converting an operand to float64 could change its value. */
+static bool is_wide_int(const dt_expr *expr) {
+    const int64_t exact = INT64_C(1) << 53;
+    if (expr->type != DT_INT64) return false;
+    return expr->kind != DT_EXPR_CONSTANT || expr->value.integer > exact || expr->value.integer < -exact;
+}
+
+/* A json value is compared with a number, a bool or a time by what it holds. */
+static const dt_expr *unwrap(dt_binder *binder, const dt_expr *expr, dt_type other) {
+    if (!expr || expr->type != DT_JSON || other == DT_NULL || dt_type_is_text(other)) return expr;
+    return dt_bind_cast(binder, expr, other == DT_INT64 ? DT_FLOAT64 : other, false);
+}
+
+const dt_expr *dt_bind_comparison(dt_binder *binder, const char *name, const dt_expr *left, const dt_expr *right) {
+    if (!left || !right) return NULL;
+    dt_type left_type = left->type, type;
+    left = unwrap(binder, adapt(binder, left, right->type), right->type);
+    right = unwrap(binder, adapt(binder, right, left_type), left_type);
+    if (!left || !right) return NULL;
+    if (!common_type(left->type, right->type, &type)) return fail_mismatch(binder, "compare", left->type, right->type);
+    if (type == DT_FLOAT64 && (is_wide_int(left) || is_wide_int(right)))
+        return dt_bind_binary(binder, name, left, right);
+    left = dt_bind_cast(binder, left, type, false);
+    right = dt_bind_cast(binder, right, type, false);
+    if (type != DT_INTERVAL) return dt_bind_binary(binder, name, left, right);
+    return dt_bind_binary(binder, name, dt_bind_unary(binder, "interval rank", left),
+                          dt_bind_unary(binder, "interval rank", right));
+}
+
+/* The name of the call being bound. The parser ends it with a zero. */
+static const char *own_name(const dt_binder *binder) { return binder->syntax->name.data; }
+
+static const dt_expr *bind_comparison(dt_binder *binder, const dt_expr **operands, uint32_t count) {
+    (void)count;
+    return dt_bind_comparison(binder, own_name(binder), operands[0], operands[1]);
+}
+
+static const dt_expr *bind_between(dt_binder *binder, const dt_expr **operands, uint32_t count) {
+    operands[1] = dt_bind_comparison(binder, ">=", operands[0], operands[1]);
+    operands[2] = dt_bind_comparison(binder, "<=", operands[0], operands[2]);
+    return dt_bind_branch(binder, DT_EXPR_AND, operands + 1, count - 1);
+}
+
+static const dt_expr *bind_distinct(dt_binder *binder, const dt_expr **operands, uint32_t count) {
+    const dt_expr *differ = dt_bind_comparison(binder, "<>", operands[0], operands[1]);
+    const dt_expr *one_is_null = dt_bind_binary(binder, "<>", dt_bind_unary(binder, "is null", operands[0]),
+                                                dt_bind_unary(binder, "is null", operands[1]));
+    return dt_bind_branch(binder, DT_EXPR_COALESCE, (const dt_expr *[]){differ, one_is_null}, count);
+}
+
+static const dt_expr *bind_ilike(dt_binder *binder, const dt_expr **operands, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        if (operands[i]->type == DT_TEXT || operands[i]->type == DT_JSON)
+            operands[i] = dt_bind_unary(binder, "lower", operands[i]);
+    return dt_bind_function(binder, dt_slice_of("like"), operands, count);
+}
+
+/* ---- Branches ---- */
+
+const dt_expr *dt_bind_condition(dt_binder *binder, const dt_expr *operand) {
+    if (!operand) return NULL;
+    if (operand->type == DT_BOOL || operand->type == DT_NULL) return dt_bind_cast(binder, operand, DT_BOOL, false);
+    return dt_bind_fail(binder, "a condition must be a bool, but %s is %s; compare it with something",
+                        dt_quote(operand->label).text, dt_expr_type_name(operand->type));
+}
+
+const dt_expr *dt_bind_logic(dt_binder *binder, dt_expr_kind kind, const dt_expr *const *operands, uint32_t count) {
+    if (count == 1) return dt_bind_condition(binder, operands[0]);
+    const dt_expr *halves[2] = {dt_bind_logic(binder, kind, operands, count / 2)};
+    halves[1] = dt_bind_logic(binder, kind, operands + count / 2, count - count / 2);
+    return dt_bind_branch(binder, kind, halves, 2);
+}
+
+static const dt_expr *bind_logic(dt_binder *binder, const dt_expr **operands, uint32_t count) {
+    return dt_bind_logic(binder, dt_slice_is(binder->syntax->name, "and") ? DT_EXPR_AND : DT_EXPR_OR, operands, count);
+}
+
+static const dt_expr *bind_case(dt_binder *binder, const dt_expr **operands, uint32_t count) {
+    const dt_expr *subject = count % 2 ? NULL : operands[0];
+    if (subject) {
+        operands++;
+        count--;
+    }
+    uint32_t value_count = count / 2 + 1;
+    const dt_expr **values = dt_arena_alloc(binder->arena, value_count, sizeof *values);
+    if (!values) return dt_bind_no_memory(binder);
+    for (uint32_t i = 0; i < value_count; i++) values[i] = operands[DT_MIN(2 * i + 1, count - 1)];
+    if (!unify(binder, values, value_count)) return NULL;
+    for (uint32_t i = 0; i < value_count; i++) operands[DT_MIN(2 * i + 1, count - 1)] = values[i];
+    for (uint32_t i = 0; i + 1 < count; i += 2)
+        operands[i] =
+            subject ? dt_bind_comparison(binder, "=", subject, operands[i]) : dt_bind_condition(binder, operands[i]);
+    return dt_bind_branch(binder, DT_EXPR_CASE, operands, count);
+}
+
+static const dt_expr *bind_coalesce(dt_binder *binder, const dt_expr **operands, uint32_t count) {
+    if (!unify(binder, operands, count)) return NULL;
+    return count == 1 ? operands[0] : dt_bind_branch(binder, DT_EXPR_COALESCE, operands, count);
+}
+
+static const dt_expr *bind_nullif(dt_binder *binder, const dt_expr **operands, uint32_t count) {
+    const dt_expr *equal = dt_bind_comparison(binder, "=", operands[0], operands[1]);
+    const dt_expr *parts[] = {equal, dt_bind_null(binder, operands[0]->type), operands[0]};
+    return dt_bind_branch(binder, DT_EXPR_CASE, parts, count + 1);
+}
+
+/* ---- Any number of operands, as a balanced tree of pairs ---- */
+
+static const dt_expr *pair_up(dt_binder *binder, const char *name, const dt_expr **operands, uint32_t count) {
+    if (count == 1) return operands[0];
+    const dt_expr *left = pair_up(binder, name, operands, count / 2);
+    return dt_bind_binary(binder, name, left, pair_up(binder, name, operands + count / 2, count - count / 2));
+}
+
+static const dt_expr *bind_extreme(dt_binder *binder, const dt_expr **operands, uint32_t count) {
+    if (!unify(binder, operands, count)) return NULL;
+    return operands[0]->type == DT_NULL ? operands[0] : pair_up(binder, own_name(binder), operands, count);
+}
+
+static const dt_expr *bind_concat(dt_binder *binder, const dt_expr **operands, uint32_t count) {
+    const dt_expr *empty = dt_bind_constant(binder, (dt_value){.type = DT_TEXT, .text = {"", 0}});
+    for (uint32_t i = 0; i < count; i++) {
+        const dt_expr *text = dt_bind_cast(binder, operands[i], DT_TEXT, false);
+        operands[i] = dt_bind_branch(binder, DT_EXPR_COALESCE, (const dt_expr *[]){text, empty}, 2);
+    }
+    return pair_up(binder, "||", operands, count);
+}
+
+static const dt_expr *bind_hash(dt_binder *binder, const dt_expr **operands, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) operands[i] = dt_bind_unary(binder, "hash", operands[i]);
+    return pair_up(binder, "hash pair", operands, count);
+}
+
+/* date_part('year', x) is year(x). */
+static const dt_expr *bind_date_part(dt_binder *binder, const dt_expr **operands, uint32_t count) {
+    static const char parts[] =
+        "year,quarter,month,week,day,hour,minute,second,dayofweek,dow,isodow,dayofyear,doy,isoyear,epoch";
+    if (!is_text_constant(operands[0]) || operands[0]->value.is_null ||
+        !dt_names_include(parts, operands[0]->value.text))
+        return dt_bind_fail(binder, "the part must be one of %s", parts);
+    return dt_bind_function(binder, operands[0]->value.text, operands + 1, count - 1);
+}
+
+/* ---- Casts ---- */
+
+static const dt_expr *bind_cast(dt_binder *binder, const dt_expr **operands, uint32_t count) {
+    (void)count;
+    const dt_expr *operand = operands[0];
+    dt_type type = binder->syntax->type;
+    /* A decimal literal rounds as `round` does, away from zero. A float64 rounds to even. */
+    if (type == DT_INT64 && operand->kind == DT_EXPR_CONSTANT && operand->decimal)
+        operand = dt_bind_exactly(binder, dt_slice_of("round"), operands, 1);
+    return dt_bind_cast(binder, operand, type, dt_slice_is(binder->syntax->name, "try_cast"));
+}
+
+static const dt_expr *bind_typed_literal(dt_binder *binder, const dt_expr **operands, uint32_t count) {
+    (void)count;
+    return dt_bind_cast(binder, adapt(binder, operands[0], binder->syntax->type), binder->syntax->type, false);
+}
+
+static const dt_form_rule forms[] = {
+    {"=,<>,<,<=,>,>=", 2, 2, bind_comparison},
+    {"between", 3, 3, bind_between},
+    {"is distinct from", 2, 2, bind_distinct},
+    {"ilike", 2, 3, bind_ilike},
+    {"and,or", 2, UINT32_MAX, bind_logic},
+    {"case", 3, UINT32_MAX, bind_case},
+    {"if", 3, 3, bind_case},
+    {"coalesce,ifnull", 1, UINT32_MAX, bind_coalesce},
+    {"nullif", 2, 2, bind_nullif},
+    {"least,greatest", 1, UINT32_MAX, bind_extreme},
+    {"concat", 1, UINT32_MAX, bind_concat},
+    {"hash", 1, UINT32_MAX, bind_hash},
+    {"date_part", 2, 2, bind_date_part},
+    {"cast,try_cast", 1, 1, bind_cast},
+    {"typed literal", 1, 1, bind_typed_literal},
+};
+
+const dt_form_rule *dt_form_find(dt_slice name) {
+    for (size_t i = 0; i < DT_COUNT_OF(forms); i++)
+        if (dt_names_include(forms[i].names, name)) return &forms[i];
+    return NULL;
+}
+
+void dt_form_offer_names(dt_suggestion *suggestion) {
+    for (size_t i = 0; i < DT_COUNT_OF(forms); i++) dt_names_offer(forms[i].names, suggestion);
+}

@@ -1,0 +1,118 @@
+/* like.c: `like`. A pattern is pieces with % between them. The first and the last are anchored, and each other one is
+ * taken at its first match, which is always safe: so nothing is ever tried twice. */
+#include "base/utf8.h"
+#include "expr/function.h"
+#include "expr/search.h"
+
+/* In a compiled pattern, % and _ are bytes that UTF-8 never has, so there are no escapes. */
+#define ANY_TEXT ((char)0xFF)
+#define ANY_CHARACTER ((char)0xFE)
+
+typedef struct pattern {
+    dt_string bytes;
+    dt_slice head, middle, tail; /* Before the first %, from there to the last one with it, and after that. */
+    bool has_any_text, has_any_character;
+} pattern;
+
+static void find_pieces(pattern *compiled) {
+    dt_slice all = dt_string_slice(&compiled->bytes);
+    const char *first = memchr(all.data, ANY_TEXT, all.size), *end = all.data + all.size, *tail = end;
+    compiled->has_any_text = first != NULL;
+    compiled->has_any_character = memchr(all.data, ANY_CHARACTER, all.size) != NULL;
+    compiled->head = all;
+    if (!first) return;
+    while (tail[-1] != ANY_TEXT) tail--;
+    compiled->head.size = (size_t)(first - all.data);
+    compiled->middle = (dt_slice){first + 1, (size_t)(tail - first - 1)};
+    compiled->tail = (dt_slice){tail, (size_t)(end - tail)};
+}
+
+static bool compile(dt_call *call, uint32_t row, pattern *compiled) {
+    dt_slice text = dt_call_text(call, 1, row),
+             escape = dt_call_has(call, 2) ? dt_call_text(call, 2, row) : dt_slice_of("");
+    if (escape.size > 1) {
+        dt_call_fail(call, row, DT_BAD_DATA, "the escape is not one ASCII character", NULL);
+        return false;
+    }
+    compiled->bytes.size = 0;
+    char *out = dt_string_room(&compiled->bytes, text.size + 1);
+    if (!out) {
+        dt_call_no_memory(call);
+        return false;
+    }
+    for (size_t i = 0; i < text.size; i++) {
+        char c = text.data[i];
+        if (!escape.size || c != escape.data[0]) {
+            out[compiled->bytes.size++] = c == '%' ? ANY_TEXT : c == '_' ? ANY_CHARACTER : c;
+        } else if (++i < text.size) {
+            out[compiled->bytes.size++] = text.data[i];
+        } else {
+            dt_call_fail(call, row, DT_BAD_DATA, "the pattern ends with its escape character", NULL);
+            return false;
+        }
+    }
+    find_pieces(compiled);
+    return true;
+}
+
+/* Where the piece ends, if it starts at `at`; else NULL. */
+static const char *match_forward(const char *at, const char *end, dt_slice piece) {
+    for (size_t i = 0; i < piece.size; i++) {
+        if (at == end || (piece.data[i] != *at && piece.data[i] != ANY_CHARACTER)) return NULL;
+        at++;
+        while (piece.data[i] == ANY_CHARACTER && at < end && dt_utf8_is_continuation(*at)) at++;
+    }
+    return at;
+}
+
+/* Where the piece starts, if it ends at `at`; else NULL. */
+static const char *match_backward(const char *start, const char *at, dt_slice piece) {
+    for (size_t i = piece.size; i--;) {
+        if (at == start || (piece.data[i] != at[-1] && piece.data[i] != ANY_CHARACTER)) return NULL;
+        at--;
+        while (piece.data[i] == ANY_CHARACTER && at > start && dt_utf8_is_continuation(*at)) at--;
+    }
+    return at;
+}
+
+/* Where the first match of the piece ends, or NULL. */
+static const char *match_anywhere(const char *at, const char *end, dt_slice piece, bool has_any_character) {
+    if (!has_any_character || !memchr(piece.data, ANY_CHARACTER, piece.size)) {
+        at = dt_search(at, end, piece);
+        return at ? at + piece.size : NULL;
+    }
+    for (; piece.size <= (size_t)(end - at); at++) {
+        const char *after = dt_utf8_is_continuation(*at) ? NULL : match_forward(at, end, piece);
+        if (after) return after;
+    }
+    return NULL;
+}
+
+static bool matches(const pattern *compiled, dt_slice text) {
+    const char *end = text.data + text.size, *at = match_forward(text.data, end, compiled->head);
+    if (!at || !compiled->has_any_text) return at == end;
+    end = match_backward(at, end, compiled->tail);
+    if (!end) return false;
+    for (const char *next = compiled->middle.data, *stop = next + compiled->middle.size; at && next < stop; next++) {
+        dt_slice piece = {next, 0};
+        for (; *next != ANY_TEXT; next++) piece.size++;
+        at = match_anywhere(at, end, piece, compiled->has_any_character);
+    }
+    return at != NULL;
+}
+
+static void like(dt_call *call) {
+    pattern compiled = {.bytes = {.memory = call->evaluation->memory}};
+    bool varies = call->operands[1].mask || call->operands[2].mask, ready = false;
+    for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
+        if (varies || !ready) ready = compile(call, i, &compiled);
+        call->result->ints[i] = ready && matches(&compiled, dt_call_text(call, 0, i));
+    }
+    dt_string_clear(&compiled.bytes);
+}
+
+const dt_function dt_like_functions[] = {
+    {"like", DT_BOOL, {DT_TEXT, DT_TEXT}, DT_NEVER_FAILS, .kernel = like},
+    {"like", DT_BOOL, {DT_TEXT, DT_TEXT, DT_TEXT}, .kernel = like},
+    {0},
+};

@@ -1,0 +1,101 @@
+/* node.h: a bound expression from the inside, for this folder alone.
+ * Operands may be shared, as `x` is in `x between a and b`; a shared one is evaluated once for each use. */
+#ifndef DT_EXPR_NODE_H
+#define DT_EXPR_NODE_H
+
+#include "expr/expr.h"
+
+/* A type that exists only within an expression. Its slots are as wide as a text's. */
+enum { DT_INTERVAL = DT_JSON + 1 };
+
+static inline const char *dt_expr_type_name(dt_type type) {
+    return type == DT_INTERVAL ? "interval" : dt_type_name(type);
+}
+
+/* One value outside any vector. */
+typedef struct dt_value {
+    dt_type type;
+    bool is_null;
+    union {
+        uint64_t word;
+        int64_t integer;
+        double real;
+        dt_slice text;
+    };
+} dt_value;
+
+/* digits / 10^scale */
+typedef struct dt_decimal {
+    int64_t digits;
+    int32_t scale;
+} dt_decimal;
+
+typedef enum dt_expr_kind {
+    DT_EXPR_CONSTANT,
+    DT_EXPR_COLUMN,
+    DT_EXPR_CALL,
+    /* These evaluate an operand only for the rows that the ones before it left undecided. */
+    DT_EXPR_AND,
+    DT_EXPR_OR,
+    DT_EXPR_CASE, /* Each condition and its value, then the value for all other rows. */
+    DT_EXPR_COALESCE
+} dt_expr_kind;
+
+typedef struct dt_function dt_function;
+
+struct dt_expr {
+    dt_expr_kind kind;
+    dt_type type;
+    const dt_expr **operands;
+    uint32_t operand_count;
+    uint32_t depth;
+    uint32_t size; /* In nodes, a shared one counted for each use. */
+    bool can_fail, uses_partition;
+    dt_slice label; /* A column's name; for all else the text that it came from, if any. */
+    union {
+        uint32_t column_id;
+        struct {
+            dt_value value;
+            const dt_decimal *decimal; /* A float64's exact value, while it stems from decimal literals. */
+        };
+        struct {
+            const dt_function *function;
+            const void *prepared; /* Whatever the function worked out from its constant operands. */
+        };
+    };
+};
+
+static inline bool dt_expr_is_null(const dt_expr *expr) {
+    return expr->kind == DT_EXPR_CONSTANT && expr->value.is_null;
+}
+
+/* ---- Evaluation ---- */
+
+typedef struct dt_evaluation {
+    dt_memory *memory;
+    dt_error *error;
+    dt_status status;
+    dt_context *context; /* These three are NULL while constants are folded. */
+    const dt_schema *layout;
+    const dt_batch *batch;
+    uint64_t work; /* In fuel. */
+} dt_evaluation;
+
+/* The values for `count` rows of the batch, more than none: those in `rows`, or the first if that is NULL. The vector
+ * is constant, or flat with a slot for each. NULL after a failure, which is then in the evaluation. */
+dt_vector *dt_evaluate(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count);
+/* The same for `and` and `or`, and for `case` and `coalesce`. */
+dt_vector *dt_evaluate_logic(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count);
+dt_vector *dt_evaluate_choice(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count);
+/* Applies a call's function to its evaluated operands. */
+dt_vector *dt_evaluate_function(dt_evaluation *evaluation, const dt_expr *expr, dt_vector *const *operands,
+                                uint32_t count);
+/* Returns NULL. */
+dt_vector *dt_evaluation_no_memory(dt_evaluation *evaluation);
+
+/* Row i of an evaluated vector is slot `i & mask`, so one loop serves constant and flat operands. */
+static inline uint32_t dt_slot_mask(const dt_vector *vector) {
+    return vector->form == DT_FORM_CONSTANT ? 0 : UINT32_MAX;
+}
+
+#endif

@@ -1,0 +1,149 @@
+/* overload.c: finds the table entry for a call, and converts the operands to its parameters. */
+#include "expr/binder.h"
+#include "expr/interval.h"
+
+static const dt_function *const tables[] = {
+    dt_number_functions,      dt_compare_functions, dt_text_functions,     dt_split_functions, dt_like_functions,
+    dt_letter_case_functions, dt_time_functions,    dt_interval_functions, dt_json_functions,  dt_hash_functions,
+};
+
+/* Walks the entries of all tables. Start with {0}. */
+typedef struct cursor {
+    size_t table, entry;
+} cursor;
+
+static const dt_function *next_entry(cursor *at) {
+    for (; at->table < DT_COUNT_OF(tables); at->table++, at->entry = 0)
+        if (tables[at->table][at->entry].names) return &tables[at->table][at->entry++];
+    return NULL;
+}
+
+static const dt_function *next_named(cursor *at, dt_slice name) {
+    const dt_function *function = next_entry(at);
+    while (function && !dt_names_include(function->names, name)) function = next_entry(at);
+    return function;
+}
+
+bool dt_function_exists(dt_slice name) { return next_named(&(cursor){0}, name) != NULL; }
+
+void dt_function_offer_names(dt_suggestion *suggestion) {
+    cursor at = {0};
+    for (const dt_function *function; (function = next_entry(&at));) dt_names_offer(function->names, suggestion);
+}
+
+/* ---- Conversion ---- */
+
+enum { COST_WIDEN = 1, COST_READ = 4, COST_IMPOSSIBLE = 100 };
+
+static bool widens(dt_type from, dt_type to) {
+    dt_type common;
+    if (from == to || from == DT_NULL) return true;
+    if (from == DT_TEXT && to == DT_JSON) return true;
+    return from != DT_INTERVAL && to != DT_INTERVAL && dt_type_common(from, to, &common) && common == to;
+}
+
+/* The type that an operand of type `from` is given to the kernel as. */
+static dt_type target_of(dt_type parameter, dt_type from) {
+    switch (parameter) {
+    case DT_ANY: return from == DT_NULL || from == DT_INTERVAL ? DT_BOOL : from;
+    case DT_ANY_TIME: return from == DT_DATE ? DT_DATE : DT_TIMESTAMP;
+    case DT_SPELLED: return DT_TEXT;
+    default: return parameter;
+    }
+}
+
+/* Whether the operand is a constant text that spells a value for this parameter. */
+static bool reads_as(const dt_expr *operand, dt_type target, dt_value *value) {
+    if (operand->kind != DT_EXPR_CONSTANT || operand->type != DT_TEXT) return false;
+    *value = operand->value;
+    if (target == DT_INTERVAL) return !value->is_null && dt_interval_read(value->text, &(dt_interval){0});
+    return dt_value_read(value, target) && widens(value->type, target);
+}
+
+static int cost_of(const dt_function *function, const dt_expr *const *operands, uint32_t count) {
+    if (count > DT_MAX_OPERANDS || (count < DT_MAX_OPERANDS && function->parameters[count])) return COST_IMPOSSIBLE;
+    int cost = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        dt_type parameter = function->parameters[i], from = operands[i]->type, target = target_of(parameter, from);
+        if (!parameter) return COST_IMPOSSIBLE;
+        if (from == target || from == DT_NULL) continue;
+        bool converts = widens(from, target) || (parameter == DT_SPELLED && from != DT_BYTES);
+        cost += converts ? COST_WIDEN : reads_as(operands[i], target, &(dt_value){0}) ? COST_READ : COST_IMPOSSIBLE;
+    }
+    return cost;
+}
+
+static const dt_expr *convert(dt_binder *binder, const dt_expr *operand, dt_type parameter) {
+    dt_type target = target_of(parameter, operand->type);
+    dt_value value;
+    if (reads_as(operand, target, &value))
+        operand = target == DT_INTERVAL ? dt_bind_unary(binder, "interval", operand) : dt_bind_constant(binder, value);
+    return dt_bind_cast(binder, operand, target, false);
+}
+
+/* ---- Failure ---- */
+
+static const char *parameter_name(dt_type parameter) {
+    if (parameter == DT_ANY_TIME) return "date or timestamp";
+    return parameter > DT_INTERVAL ? "any" : dt_expr_type_name(parameter);
+}
+
+static DT_NO_INLINE const dt_expr *fail_signature(dt_binder *binder, dt_slice name, const dt_expr *const *operands,
+                                                  uint32_t count) {
+    dt_error text;
+    bool has_text = false;
+    dt_fail(&text, DT_BAD_EXPRESSION, "%s cannot take (", dt_quote(name).text);
+    for (uint32_t i = 0; i < count; i++) {
+        dt_error_append(&text, "%s%s", i ? ", " : "", dt_expr_type_name(operands[i]->type));
+        has_text |= operands[i]->type == DT_TEXT;
+    }
+    const char *joint = "); it takes (";
+    cursor at = {0};
+    for (const dt_function *function; (function = next_named(&at, name)); joint = "), (") {
+        dt_error_append(&text, "%s", joint);
+        for (uint32_t i = 0; i < DT_MAX_OPERANDS && function->parameters[i]; i++)
+            dt_error_append(&text, "%s%s", i ? ", " : "", parameter_name(function->parameters[i]));
+    }
+    const char *cure = has_text && dt_slice_is(name, "+") ? "; join texts with ||, or convert with cast(x as type)"
+                                                          : "; convert with cast(x as type)";
+    return dt_bind_fail(binder, "%s)%s", text.message, cure);
+}
+
+/* ---- Choice ---- */
+
+const dt_expr *dt_bind_function(dt_binder *binder, dt_slice name, const dt_expr *const *operands, uint32_t count) {
+    bool has_untyped = false, ambiguous = false;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!operands[i]) return NULL;
+        has_untyped |= operands[i]->type == DT_NULL;
+    }
+    const dt_function *best = NULL;
+    int least = COST_IMPOSSIBLE;
+    cursor at = {0};
+    for (const dt_function *function; (function = next_named(&at, name));) {
+        int cost = cost_of(function, operands, count);
+        if (cost < least) {
+            best = function;
+            least = cost;
+            ambiguous = false;
+        } else if (best && cost == least) {
+            ambiguous |= function->result != best->result;
+        }
+    }
+    if (!best) return fail_signature(binder, name, operands, count);
+    /* A column with no values may stand for any type, so a result that depends on which has none either. */
+    if (has_untyped && ambiguous && !(best->flags & DT_SEES_NULLS)) return dt_bind_null(binder, DT_NULL);
+
+    const dt_expr *converted[DT_MAX_OPERANDS] = {0};
+    for (uint32_t i = 0; i < count; i++) converted[i] = convert(binder, operands[i], best->parameters[i]);
+    dt_type type = best->result == DT_ANY && converted[0] ? converted[0]->type : best->result;
+    return dt_bind_kernel(binder, best, type, converted, count, NULL);
+}
+
+const dt_expr *dt_bind_unary(dt_binder *binder, const char *name, const dt_expr *operand) {
+    return dt_bind_function(binder, dt_slice_of(name), &operand, 1);
+}
+
+const dt_expr *dt_bind_binary(dt_binder *binder, const char *name, const dt_expr *left, const dt_expr *right) {
+    return dt_bind_function(binder, dt_slice_of(name), (const dt_expr *[]){left, right}, 2);
+}
