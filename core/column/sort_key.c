@@ -1,17 +1,18 @@
-/* sort_key.c: finding the first digit in which two rows differ, without reading the digits before it. */
+/* sort_key.c: finding the first digit in which two rows differ, without making the digits before it. */
 #include "column/sort_key.h"
 
-/* The number of the first digit that differs, or of the last if none does. */
-static uint32_t deciding_digit(const dt_vector *a, uint32_t a_row, const dt_vector *b, uint32_t b_row) {
-    if (!dt_type_is_text(a->type)) {
-        uint64_t differing = dt_word_rank(a->type, a->words[a_row]) ^ dt_word_rank(a->type, b->words[b_row]);
-        return differing >> (65 - DT_DIGIT_BITS) == 0 && dt_vector_has_value(a, a_row) && dt_vector_has_value(b, b_row);
-    }
-    const dt_text *left = &a->texts[a_row];
-    const dt_text *right = &b->texts[b_row];
-    uint32_t shorter = DT_MIN(left->size, right->size);
-    if (shorter == 0) return 0;
-    return (uint32_t)dt_common_prefix(dt_text_data(left), dt_text_data(right), shorter - 1) / DT_DIGIT_BYTES;
+/* These give the first digits that differ, or the last if none do, before they are placed. */
+
+static dt_key_difference rank_difference(uint64_t a, uint64_t b) {
+    bool in_second = dt_rank_digit(a ^ b, 0) == 0;
+    return (dt_key_difference){in_second, dt_rank_digit(a, in_second), dt_rank_digit(b, in_second)};
+}
+
+static dt_key_difference text_difference(const dt_text *a, const dt_text *b) {
+    uint32_t surely_followed = DT_MAX(DT_MIN(a->size, b->size), 1) - 1;
+    uint32_t digit = (uint32_t)dt_common_prefix(dt_text_data(a), dt_text_data(b), surely_followed) / DT_DIGIT_BYTES;
+    return (dt_key_difference){digit, dt_text_digit(a, digit * DT_DIGIT_BYTES),
+                               dt_text_digit(b, digit * DT_DIGIT_BYTES)};
 }
 
 dt_key_difference dt_find_key_difference(const dt_sort_key *keys, uint32_t key_count, const dt_batch *a, uint32_t a_row,
@@ -20,11 +21,19 @@ dt_key_difference dt_find_key_difference(const dt_sort_key *keys, uint32_t key_c
     for (const dt_sort_key *key = keys; key < keys + key_count; key++, position++) {
         const dt_vector *left = a->columns[key->column];
         const dt_vector *right = b->columns[key->column];
-        uint32_t digit = deciding_digit(left, a_row, right, b_row);
-        uint64_t a_digit = dt_key_digit(*key, left, a_row, digit * DT_DIGIT_BYTES);
-        uint64_t b_digit = dt_key_digit(*key, right, b_row, digit * DT_DIGIT_BYTES);
-        position += digit;
-        if (a_digit != b_digit) return (dt_key_difference){position, a_digit, b_digit};
+        if (!dt_vector_has_value(left, a_row) || !dt_vector_has_value(right, b_row)) {
+            if (dt_vector_has_value(left, a_row) == dt_vector_has_value(right, b_row)) continue;
+            return (dt_key_difference){position, dt_key_digit(*key, left, a_row, 0),
+                                       dt_key_digit(*key, right, b_row, 0)};
+        }
+        dt_key_difference found = dt_type_is_text(left->type)
+                                      ? text_difference(&left->texts[a_row], &right->texts[b_row])
+                                      : rank_difference(dt_word_rank(left->type, left->words[a_row]),
+                                                        dt_word_rank(left->type, right->words[b_row]));
+        position += found.position;
+        if (found.a_digit == found.b_digit) continue;
+        return (dt_key_difference){position, dt_place_digit(*key, found.a_digit, true),
+                                   dt_place_digit(*key, found.b_digit, true)};
     }
     return (dt_key_difference){position, 0, 0};
 }

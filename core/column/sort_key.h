@@ -11,23 +11,32 @@
 
 enum { DT_DIGIT_BITS = 44, DT_DIGIT_BYTES = 5 };
 
-/* The digit of a slot at `offset`: a count of bytes into a text, and for a word zero or anything else. */
+#define DT_DIGIT_TOP (UINT64_C(1) << (DT_DIGIT_BITS - 1))
+
+/* The digit at `offset` of a value, in ascending order and with no top bit. An offset counts the bytes of a text; for a
+ * word it is zero or anything else. */
+static inline uint64_t dt_text_digit(const dt_text *text, uint32_t offset) {
+    uint32_t rest = text->size - offset;
+    uint64_t bytes = dt_load64(dt_text_data(text) + offset) & ((UINT64_C(1) << 8 * DT_MIN(rest, DT_DIGIT_BYTES)) - 1);
+    return __builtin_bswap64(bytes) >> (65 - DT_DIGIT_BITS) | DT_MIN(rest, DT_DIGIT_BYTES + 1);
+}
+
+static inline uint64_t dt_rank_digit(uint64_t rank, uint32_t offset) {
+    return offset ? rank & (DT_DIGIT_TOP - 1) : rank >> (65 - DT_DIGIT_BITS);
+}
+
+/* Turns such a digit into the key's. */
+static inline uint64_t dt_place_digit(dt_sort_key key, uint64_t digit, bool has_value) {
+    digit ^= (key.descending ? DT_DIGIT_TOP - 1 : 0) | (key.nulls_first ? DT_DIGIT_TOP : 0);
+    return has_value ? digit : key.nulls_first ? 0 : DT_DIGIT_TOP;
+}
+
 static DT_ALWAYS_INLINE uint64_t dt_key_digit(dt_sort_key key, const dt_vector *vector, uint32_t slot,
                                               uint32_t offset) {
-    const uint64_t top = UINT64_C(1) << (DT_DIGIT_BITS - 1);
-    uint64_t digit;
-    if (dt_type_is_text(vector->type)) {
-        const dt_text *text = &vector->texts[slot];
-        uint32_t rest = text->size - offset;
-        uint64_t bytes = dt_load64(dt_text_data(text) + offset);
-        bytes &= (UINT64_C(1) << 8 * DT_MIN(rest, DT_DIGIT_BYTES)) - 1;
-        digit = __builtin_bswap64(bytes) >> (65 - DT_DIGIT_BITS) | DT_MIN(rest, DT_DIGIT_BYTES + 1);
-    } else {
-        uint64_t rank = dt_word_rank(vector->type, vector->words[slot]);
-        digit = offset ? rank & (top - 1) : rank >> (65 - DT_DIGIT_BITS);
-    }
-    digit ^= (key.descending ? top - 1 : 0) | (key.nulls_first ? top : 0);
-    return dt_vector_has_value(vector, slot) ? digit : key.nulls_first ? 0 : top;
+    uint64_t digit = dt_type_is_text(vector->type)
+                         ? dt_text_digit(&vector->texts[slot], offset)
+                         : dt_rank_digit(dt_word_rank(vector->type, vector->words[slot]), offset);
+    return dt_place_digit(key, digit, dt_vector_has_value(vector, slot));
 }
 
 /* Whether the slot has another digit, at `offset` + DT_DIGIT_BYTES. */

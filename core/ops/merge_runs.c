@@ -31,7 +31,8 @@ size_t dt_merge_room(const dt_context *context, const dt_sort_spec *spec) {
 }
 
 size_t dt_runs_batch_bytes(const dt_runs *runs) {
-    return dt_clamp(runs->spec->share / 64, 8 * DT_KIB, runs->context->batch_bytes);
+    size_t share = runs->spec->share;
+    return dt_clamp(share / 256, DT_MIN(share / 16, 16 * DT_KIB), runs->context->batch_bytes);
 }
 
 bool dt_runs_write(dt_runs *runs, dt_batch *batch) {

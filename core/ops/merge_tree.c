@@ -85,6 +85,7 @@ static void enter(merge_tree *tree, uint32_t index, dt_fuel *fuel) {
 static DT_NO_INLINE void code_rows(const merge_tree *tree, merge_input *input, dt_fuel *fuel) {
     const dt_batch *batch = input->batch;
     uint32_t end = input->coded_end = DT_MIN(input->row + CODES_AT_ONCE, batch->row_count);
+    dt_gather_prefetch(&tree->gather, batch, input->row, CODES_AT_ONCE);
     if (!tree->spec->key_count) return; /* The codes stay CODE_OF_EQUAL. */
     const dt_sort_key key = tree->spec->keys[0];
     const dt_vector vector = *batch->columns[key.column];

@@ -101,7 +101,9 @@ static dt_poll write_buffer(sort *s, dt_fuel *fuel) {
 static dt_poll sort_spill(dt_holder *holder, dt_fuel *fuel) {
     sort *s = DT_CONTAINER_OF(holder, sort, holder);
     if (s->state != SORT_TRIMMING) s->state = SORT_WRITING;
-    return write_buffer(s, fuel);
+    dt_poll poll = write_buffer(s, fuel);
+    if (poll == DT_POLL_READY) dt_sort_buffer_clear(&s->buffer);
+    return poll;
 }
 
 static dt_poll sort_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
@@ -119,12 +121,13 @@ static dt_poll sort_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
         case SORT_THINNING:
             poll = dt_runs_thin_out(&s->runs, fuel);
             if (poll == DT_POLL_READY) s->state = SORT_READING;
+            if (s->runs.pass) dt_sort_buffer_clear(&s->buffer);
             break;
         case SORT_GIVING:
             poll = dt_sort_buffer_next(&s->buffer, op->context->batch_bytes, fuel, out);
             report_bytes(s);
             return poll;
-        case SORT_MERGING: return dt_runs_next(&s->runs, fuel, out);
+        case SORT_MERGING: dt_sort_buffer_clear(&s->buffer); return dt_runs_next(&s->runs, fuel, out);
         }
     }
     return poll;

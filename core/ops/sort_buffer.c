@@ -1,9 +1,10 @@
 /* sort_buffer.c: rows stay in the batches that they came in while references to them are sorted, and move once. */
 #include "ops/sort_buffer.h"
 
-/* A run is gathered in random order, which is quick only while it fits in the cache. */
-#define LARGEST_RUN_BYTES (8 * DT_MIB)
-enum { MOST_RUN_ROWS = 1 << 17, FEWEST_KEPT_ROWS = 256 };
+/* A run is gathered in random order, which is quick only while it fits in the cache. But a second pass of merging costs
+ * more than that, so runs grow once there have been many. */
+#define CACHED_RUN_BYTES (4 * DT_MIB)
+enum { RUNS_OF_ONE_SIZE = 128, MOST_DOUBLINGS = 3, MOST_RUN_ROWS = 1 << 18, FEWEST_KEPT_ROWS = 256 };
 
 static size_t packed_batch_bytes(const dt_sort_buffer *buffer) {
     return DT_MIN(buffer->context->batch_bytes, buffer->spec->share / 8);
@@ -14,12 +15,16 @@ void dt_sort_buffer_init(dt_sort_buffer *buffer, dt_context *context, const dt_s
     dt_appender_init(&buffer->appender, context->memory, spec->schema, DT_MAX_BATCH_ROWS, packed_batch_bytes(buffer));
 }
 
-void dt_sort_buffer_clear(dt_sort_buffer *buffer) {
+static void drop_rows(dt_sort_buffer *buffer) {
     dt_discard(buffer->context, &buffer->batches);
     dt_appender_clear(&buffer->appender);
-    dt_radix_clear(&buffer->radix);
     dt_gather_clear(&buffer->gather);
     buffer->batch_count = buffer->row_count = buffer->rows_given = 0;
+}
+
+void dt_sort_buffer_clear(dt_sort_buffer *buffer) {
+    drop_rows(buffer);
+    dt_radix_clear(&buffer->radix);
 }
 
 size_t dt_sort_buffer_bytes(const dt_sort_buffer *buffer) {
@@ -30,7 +35,8 @@ size_t dt_sort_buffer_bytes(const dt_sort_buffer *buffer) {
 
 bool dt_sort_buffer_is_full(const dt_sort_buffer *buffer) {
     size_t share = buffer->spec->share;
-    size_t room = DT_MIN(share - DT_MIN(buffer->context->batch_bytes, share / 4), LARGEST_RUN_BYTES);
+    size_t largest = CACHED_RUN_BYTES << DT_MIN(buffer->run_count / RUNS_OF_ONE_SIZE, MOST_DOUBLINGS);
+    size_t room = DT_MIN(share - DT_MIN(buffer->context->batch_bytes, share / 4), largest);
     return dt_sort_buffer_bytes(buffer) >= room || buffer->row_count >= MOST_RUN_ROWS ||
            buffer->batch_count + 2 > DT_MAX_SOURCES;
 }
@@ -90,6 +96,7 @@ static bool start_sorting(dt_sort_buffer *buffer, dt_fuel *fuel) {
     uint32_t wanted = (uint32_t)DT_MIN(buffer->row_count, spec->limit);
     keep_batch(buffer, dt_appender_take(&buffer->appender));
     if (!dt_gather_init(&buffer->gather, buffer->context, spec->schema, buffer->batch_count, 0, wanted)) return false;
+    buffer->run_count++;
     uint32_t source = 0;
     for (const dt_batch *batch = buffer->batches.first; batch; batch = batch->next) {
         dt_gather_set_source(&buffer->gather, source++, batch);
@@ -111,6 +118,6 @@ dt_poll dt_sort_buffer_next(dt_sort_buffer *buffer, size_t max_bytes, dt_fuel *f
     }
     buffer->rows_given += taken;
     *out = dt_gather_take(gather);
-    if (!gather->rows_left) dt_sort_buffer_clear(buffer);
+    if (!gather->rows_left) drop_rows(buffer);
     return DT_POLL_READY;
 }

@@ -15,9 +15,11 @@ typedef struct dt_sort_buffer {
     dt_radix radix; /* Has room for every row, so that a spill needs no more. */
     dt_gather gather;
     uint32_t rows_given;
+    uint32_t run_count;
 } dt_sort_buffer;
 
 void dt_sort_buffer_init(dt_sort_buffer *buffer, dt_context *context, const dt_sort_spec *spec);
+/* Also frees the room for sorting, which an emptied buffer keeps for the next run. It may be filled again. */
 void dt_sort_buffer_clear(dt_sort_buffer *buffer);
 
 size_t dt_sort_buffer_bytes(const dt_sort_buffer *buffer);

@@ -2,7 +2,7 @@
  * fit, and their text is copied. An outsize row gets a batch to itself, which shares its text instead. */
 #include "ops/sort_gather.h"
 
-enum { SLOT_FUEL = 6, HEAP_CHUNK_BYTES = 32 * 1024, TEXTS_AHEAD = 16 };
+enum { SLOT_FUEL = 6, HEAP_CHUNK_BYTES = 32 * 1024, TEXTS_AHEAD = 32, CACHE_LINE = 64 };
 
 typedef struct dt_gather_column {
     const void **values; /* Of each source. */
@@ -41,6 +41,22 @@ void dt_gather_set_source(dt_gather *gather, uint32_t source, const dt_batch *ba
         column->values[source] = vector->values;
         column->has_nulls |= vector->validity != NULL;
         column->has_long_text |= vector->heap && dt_type_is_text(vector->type);
+    }
+}
+
+static void prefetch_bytes(const char *bytes, size_t size) {
+    for (size_t at = 0; at < size; at += CACHE_LINE) DT_PREFETCH(bytes + at);
+}
+
+void dt_gather_prefetch(const dt_gather *gather, const dt_batch *source, uint32_t first, uint32_t count) {
+    uint32_t end = DT_MIN(first + count, source->row_count);
+    uint32_t later = DT_MIN(count, source->row_count - end);
+    for (uint32_t i = 0; i < gather->schema->count; i++) {
+        const dt_vector *vector = source->columns[i];
+        size_t width = dt_type_width(vector->type);
+        prefetch_bytes((const char *)vector->values + end * width, later * width);
+        if (!gather->columns[i].has_long_text) continue;
+        for (uint32_t row = first; row < end; row += 2) DT_PREFETCH(vector->texts[row].data);
     }
 }
 

@@ -33,6 +33,10 @@ bool dt_gather_init(dt_gather *gather, dt_context *context, const dt_schema *sch
 void dt_gather_clear(dt_gather *gather); /* Accepts one that is all zeros. */
 void dt_gather_set_source(dt_gather *gather, uint32_t source, const dt_batch *batch);
 
+/* For a source that is read in order among many, which is more than the processor can follow: asks for the long text of
+ * `count` rows, and for the slots of as many after them. */
+void dt_gather_prefetch(const dt_gather *gather, const dt_batch *source, uint32_t first, uint32_t count);
+
 /* Appends rows to a batch that is not full, and says how many: all, unless it is then full. Only the low bits of a
  * reference count. False when there is no memory. */
 bool dt_gather_add(dt_gather *gather, const uint64_t *refs, uint32_t count, uint32_t *taken, dt_fuel *fuel);
