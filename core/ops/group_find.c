@@ -5,8 +5,6 @@
  * a tag misled are looked up again one by one. */
 #include "ops/group_table.h"
 
-/* Up to this many groups are near enough that asking for them early is wasted work. */
-#define CACHED_GROUPS 4096
 #define LOOKAHEAD 32
 
 typedef struct lookup {
@@ -39,69 +37,82 @@ static DT_ALWAYS_INLINE uint32_t tag_of(uint64_t hash) { return (uint32_t)hash &
 /* Whether a slot, with a tag taken off by exclusive or, was in use and had that tag. */
 static DT_ALWAYS_INLINE bool is_number(uint32_t untagged) { return untagged - 1 < DT_GROUP_NUMBER_MASK; }
 
-static DT_ALWAYS_INLINE void prefetch_group(const dt_group_table *table, const uint64_t *group) {
+/* A table within its first chunk is in the nearest caches, and its slots are sparse. */
+static bool is_small(const dt_group_table *table) {
+    return table->count > 0 && table->count >> table->chunk_shift == 0;
+}
+
+static DT_ALWAYS_INLINE uint64_t *prefetch_group(const dt_group_table *table, uint32_t index) {
+    uint64_t *group = dt_group_at(table, index);
     DT_PREFETCH(group);
     DT_PREFETCH(group + table->row_words - 1);
+    return group;
 }
 
-/* Gives each row the group in its first slot, with no branch to mispredict. Returns those of up to 64 rows for which
- * that slot is empty or has another tag. */
-static DT_ALWAYS_INLINE uint64_t probe_first_slots(lookup *look, uint32_t first, uint32_t count, bool is_large) {
-    const dt_group_table table = *look->table;
-    const uint64_t *hashes = look->hashes + first;
-    uint64_t **groups = look->groups + first, unsettled = 0;
-    uint32_t mask = table.slot_count - 1;
-    for (uint32_t i = 0; i < count; i++) {
-        if (is_large) DT_PREFETCH(&table.slots[hashes[i + LOOKAHEAD] & mask]);
-        uint32_t index = (table.slots[hashes[i] & mask] ^ tag_of(hashes[i])) - 1;
-        uint32_t miss = index >= DT_GROUP_NUMBER_MASK;
-        unsettled = unsettled * 2 + miss;
-        groups[i] = dt_group_at(&table, index & (miss - 1));
-        if (is_large) prefetch_group(&table, groups[i]);
-    }
-    return unsettled;
+static DT_ALWAYS_INLINE uint32_t start_group(lookup *look, const dt_group_table *table, uint32_t row) {
+    look->new_rows[look->new_count++] = (uint16_t)row;
+    return table->count + look->new_count;
 }
 
-static void probe_by_tag(lookup *look) {
+static DT_ALWAYS_INLINE void settle_by_tag(lookup *look, const dt_group_table *table, uint32_t row) {
+    uint32_t *slots = table->slots, mask = table->slot_count - 1;
+    uint32_t tag = tag_of(look->hashes[row]), at = look->hashes[row] & mask;
+    while (slots[at] && !is_number(slots[at] ^ tag)) at = (at + 1) & mask;
+    if (!slots[at]) slots[at] = tag | start_group(look, table, row);
+    look->groups[row] = prefetch_group(table, (slots[at] ^ tag) - 1);
+}
+
+static DT_NO_INLINE void probe_small_by_tag(lookup *look) {
     const dt_group_table table = *look->table;
-    uint32_t *slots = table.slots, mask = table.slot_count - 1, row_count = look->batch->row_count, new_count = 0;
-    bool is_large = table.count > CACHED_GROUPS;
-    memset(look->hashes + row_count, 0, LOOKAHEAD * sizeof *look->hashes);
-    for (uint32_t first = 0; first < row_count; first += 64) {
-        uint32_t count = DT_MIN(row_count - first, 64);
-        uint64_t rows =
-            is_large ? probe_first_slots(look, first, count, true) : probe_first_slots(look, first, count, false);
-        for (; rows; rows ^= UINT64_C(1) << dt_highest_bit(rows)) {
-            uint32_t row = first + count - 1 - dt_highest_bit(rows);
-            uint32_t tag = tag_of(look->hashes[row]), at = look->hashes[row] & mask;
-            while (slots[at] && !is_number(slots[at] ^ tag)) at = (at + 1) & mask;
-            if (!slots[at]) {
-                look->new_rows[new_count++] = (uint16_t)row;
-                slots[at] = tag | (table.count + new_count);
-            }
-            look->groups[row] = dt_group_at(&table, (slots[at] ^ tag) - 1);
-            prefetch_group(&table, look->groups[row]);
+    uint64_t *first_chunk = table.chunks[0], **groups = look->groups;
+    for (size_t row = 0, count = look->batch->row_count; row < count; row++) {
+        uint64_t hash = look->hashes[row];
+        uint32_t index = (table.slots[hash & (table.slot_count - 1)] ^ tag_of(hash)) - 1;
+        if (DT_LIKELY(index < table.count)) {
+            groups[row] = first_chunk + (size_t)index * table.row_words;
+        } else {
+            settle_by_tag(look, look->table, (uint32_t)row);
         }
     }
-    look->new_count = new_count;
 }
 
-static DT_ALWAYS_INLINE void probe_by_key(lookup *look, bool has_nulls, bool is_large) {
+/* Here a row's first slot is too often another's for a branch to be predicted. So 64 rows at a time take their first
+ * slots blindly, and then those for which that was wrong are settled. */
+static DT_NO_INLINE void probe_large_by_tag(lookup *look) {
+    const dt_group_table table = *look->table;
+    uint64_t **groups = look->groups;
+    uint32_t mask = table.slot_count - 1, count = look->batch->row_count;
+    memset(look->hashes + count, 0, LOOKAHEAD * sizeof *look->hashes);
+    for (size_t row = 0; row < count;) {
+        uint64_t wrong = 0;
+        for (size_t end = DT_MIN(row + 64, count); row < end; row++) {
+            DT_PREFETCH(&table.slots[look->hashes[row + LOOKAHEAD] & mask]);
+            uint32_t index = (table.slots[look->hashes[row] & mask] ^ tag_of(look->hashes[row])) - 1;
+            uint32_t is_wrong = index >= DT_GROUP_NUMBER_MASK;
+            wrong = wrong * 2 + is_wrong;
+            groups[row] = prefetch_group(&table, index & (is_wrong - 1));
+        }
+        for (; wrong; wrong ^= UINT64_C(1) << dt_highest_bit(wrong)) {
+            settle_by_tag(look, &table, (uint32_t)row - 1 - dt_highest_bit(wrong));
+        }
+    }
+}
+
+static DT_ALWAYS_INLINE void probe_by_key(lookup *look, bool has_nulls, bool small) {
     const dt_group_table table = *look->table;
     const dt_vector keys = *look->batch->columns[0];
-    uint64_t **groups = look->groups;
-    uint32_t mask = table.slot_count - 1, new_count = 0;
-    for (uint32_t row = 0, count = look->batch->row_count; row < count; row++) {
+    uint64_t *first_chunk = table.chunks[0], **groups = look->groups;
+    uint32_t mask = table.slot_count - 1;
+    for (size_t row = 0, count = look->batch->row_count; row < count; row++) {
         uint32_t at = keys.words[row] & mask;
         if (has_nulls) at += !dt_bit(keys.validity, row) * (mask + 1); /* The word of a NULL is zero. */
-        if (DT_UNLIKELY(!table.slots[at])) {
-            look->new_rows[new_count++] = (uint16_t)row;
-            table.slots[at] = table.count + new_count;
+        if (small && DT_LIKELY(table.slots[at] - 1 < table.count)) {
+            groups[row] = first_chunk + (size_t)(table.slots[at] - 1) * table.row_words;
+            continue;
         }
-        groups[row] = dt_group_at(&table, table.slots[at] - 1);
-        if (is_large) prefetch_group(&table, groups[row]);
+        if (DT_UNLIKELY(!table.slots[at])) table.slots[at] = start_group(look, &table, (uint32_t)row);
+        groups[row] = prefetch_group(&table, table.slots[at] - 1);
     }
-    look->new_count = new_count;
 }
 
 /* ---- Keys ---- */
@@ -192,7 +203,7 @@ static DT_ALWAYS_INLINE void check_values(lookup *look, const dt_vector *keys, u
     }
 }
 
-static void check_column(lookup *look, uint32_t column) {
+static DT_NO_INLINE void check_column(lookup *look, uint32_t column) {
     const dt_vector keys = *look->batch->columns[column];
     const dt_cell cell = look->table->cells[column];
     switch (shape_of(&keys)) {
@@ -240,7 +251,11 @@ static bool find_exactly(lookup *look, uint32_t row) {
 static bool find_by_hash(lookup *look, uint64_t seed) {
     uint32_t count = look->batch->row_count, key_count = look->table->key_count;
     dt_group_hash(look->batch, key_count, seed, look->hashes);
-    probe_by_tag(look);
+    if (is_small(look->table)) {
+        probe_small_by_tag(look);
+    } else {
+        probe_large_by_tag(look);
+    }
     if (look->new_count && !store_new_groups(look)) return false;
     if (look->new_count == count) return true;
 
@@ -256,8 +271,8 @@ static bool find_by_hash(lookup *look, uint64_t seed) {
 
 static bool find_by_key(lookup *look, uint64_t seed) {
     if (look->batch->columns[0]->validity) {
-        probe_by_key(look, true, true);
-    } else if (look->table->count > CACHED_GROUPS) {
+        probe_by_key(look, true, false);
+    } else if (is_small(look->table)) {
         probe_by_key(look, false, true);
     } else {
         probe_by_key(look, false, false);
@@ -283,5 +298,6 @@ bool dt_group_table_find(dt_group_table *table, const dt_batch *batch, uint64_t 
     look.table = table;
     look.batch = batch;
     look.groups = groups;
+    look.new_count = 0;
     return table->is_direct ? find_by_key(&look, seed) : find_by_hash(&look, seed);
 }
