@@ -2,11 +2,21 @@
  * looks suspect is examined byte by byte. */
 #include "format/write_fields.h"
 
+#include "base/digits.h"
 #include "base/json.h"
 #include "base/number.h"
 #include "base/utf8.h"
 
 #define OUTLINE_BYTES 64 /* How much of a text says what it would be taken for. */
+
+void dt_field_style_init(dt_field_style *style, const dt_write_settings *settings, uint32_t column_count) {
+    style->is_json = settings->is_json;
+    style->delimiter = settings->delimiter;
+    /* With one column, the file shows no delimiter of its own. A spreadsheet guesses by its user's country. */
+    style->quotes_any_delimiter = column_count == 1 || settings->spreadsheet;
+    style->guards_formulas = settings->spreadsheet;
+    for (uint32_t i = 0; i < DT_COUNT_OF(style->triples); i++) style->triples[i] = (uint32_t)(dt_split_digits(i) >> 40);
+}
 
 /* The compiler makes this SSE2, NEON, SIMD128 or plain words. */
 typedef uint8_t byte_vector __attribute__((vector_size(16)));
@@ -17,6 +27,8 @@ static inline byte_vector load_vector(const void *from) {
     memcpy(&bytes, from, sizeof bytes);
     return bytes;
 }
+
+static inline bool has_any(byte_vector bytes) { return (((word_vector)bytes)[0] | ((word_vector)bytes)[1]) != 0; }
 
 /* The bytes that cannot stand as they are. */
 static DT_ALWAYS_INLINE byte_vector find_special(byte_vector bytes, bool is_json, uint8_t delimiter) {
@@ -33,7 +45,7 @@ static DT_ALWAYS_INLINE bool copy_and_inspect(char *out, dt_slice text, bool is_
         if (out) memcpy(out + at, &bytes, sizeof bytes);
         if (text.size - at <= sizeof found) {
             found |= special & load_vector((const char *)ones_then_zeros + sizeof found - (text.size - at));
-            return (((word_vector)found)[0] | ((word_vector)found)[1]) != 0;
+            return has_any(found);
         }
         found |= special;
     }
@@ -83,13 +95,29 @@ bool dt_outline_needs_quotes(const dt_field_style *style, dt_type type, dt_slice
     return reads_as_another_type(text) || (style->guards_formulas && starts_formula(text));
 }
 
-/* False only for a text whose outline needs no quotes. It has no branch, since first letters are hard to predict. */
-static DT_ALWAYS_INLINE bool is_outline_suspect(dt_slice text) {
+/* The next three say false only where no quotes are needed, and have no branch: letters are hard to predict. */
+
+static DT_ALWAYS_INLINE bool may_be_keyword(const char *text) {
     static const char keywords[16][4] = {
         ['t' % 16] = "tru", ['f' % 16] = "fal", ['n' % 16] = "nan", ['i' % 16] = "inf"};
+    uint32_t start = dt_load32(text);
+    return ((start | 0x202020) & 0xFFFFFF) == dt_load32(keywords[start % 16]);
+}
+
+/* An empty text is inline, so it starts with a zero. */
+static DT_ALWAYS_INLINE bool is_outline_suspect(dt_slice text) {
     uint8_t first = (uint8_t)text.data[0], last = (uint8_t)text.data[(ptrdiff_t)text.size - 1];
-    bool may_be_keyword = ((dt_load32(text.data) | 0x202020) & 0xFFFFFF) == dt_load32(keywords[first % 16]);
-    return (first <= '@') | (first == 0xEF) | (last <= ' ') | may_be_keyword; /* Empty text starts with a zero. */
+    return (first <= '@') | (first == 0xEF) | (last <= ' ') | may_be_keyword(text.data);
+}
+
+/* Looks at the view as a whole, in which the size has four lanes and the padding is zero. */
+static DT_ALWAYS_INLINE bool is_short_text_suspect(const dt_text *text, byte_vector delimiters) {
+    const byte_vector limits = {0, 0, 0, 0, '@', '\r', '\r', '\r', '\r', '\r', '\r', '\r', '\r', '\r', '\r', '\r'};
+    const byte_vector quotes = {'"', '"', '"', '"', 0xEF, '"', '"', '"', '"', '"', '"', '"', '"', '"', '"', '"'};
+    byte_vector view = load_vector(text);
+    uint8_t last = ((const uint8_t *)text)[offsetof(dt_text, bytes) + text->size - 1];
+    bool has_special = has_any((byte_vector)((view - 1 < limits) | (view == quotes) | (view == delimiters)));
+    return has_special | (last <= ' ') | may_be_keyword(text->bytes);
 }
 
 static DT_ALWAYS_INLINE bool has_likely_delimiter(dt_slice text) {
@@ -164,8 +192,8 @@ static DT_NO_INLINE char *put_any_text(const dt_field_style *style, dt_type type
     return out + quoted;
 }
 
-static DT_ALWAYS_INLINE char *put_csv_text(const dt_field_style *style, char delimiter, dt_slice text, char *out) {
-    bool is_suspect = is_outline_suspect(text), has_special = copy_and_inspect(out, text, false, delimiter);
+static DT_NO_INLINE char *put_csv_text(const dt_field_style *style, dt_slice text, char *out) {
+    bool is_suspect = is_outline_suspect(text), has_special = copy_and_inspect(out, text, false, style->delimiter);
     if (style->quotes_any_delimiter) has_special |= has_likely_delimiter(text);
     if (DT_LIKELY(!(is_suspect | has_special))) return out + text.size;
     if (!has_special && !dt_outline_needs_quotes(style, DT_TEXT, text)) return out + text.size;
@@ -192,31 +220,64 @@ static DT_NO_INLINE char *put_any_word(const dt_field_style *style, const dt_vec
     return out + text.size + quoted;
 }
 
-typedef enum field_kind { INTEGER, CSV_FLOAT, JSON_FLOAT, CSV_TEXT, JSON_TEXT, ANY_TEXT, ANY_WORD } field_kind;
+/* A number below 1000, 10^6 or 10^8, by one, two or three looks into the table. */
+static DT_ALWAYS_INLINE char *put_small_integer(const uint32_t *triples, unsigned looks, uint32_t value, char *out) {
+    uint64_t word = triples[looks == 1 ? value : value % 1000];
+    if (looks > 1) word = word << 24 | triples[looks == 2 ? value / 1000 : value / 1000 % 1000];
+    if (looks > 2) word = word << 16 | triples[value / 1000000] >> 8;
+    unsigned width = DT_MIN(3 * looks, 8), zero_bits = dt_lowest_bit(word | UINT64_C(1) << 8 * (width - 1)) & 56;
+    dt_store64(out, word >> zero_bits ^ DT_ASCII_ZEROS);
+    return out + width - zero_bits / 8;
+}
+
+typedef enum field_kind {
+    BELOW_THOUSAND = 1,
+    BELOW_MILLION,
+    BELOW_HUNDRED_MILLION,
+    INTEGER,
+    CSV_FLOAT,
+    JSON_FLOAT,
+    CSV_TEXT,
+    JSON_TEXT,
+    ANY_TEXT,
+    ANY_WORD
+} field_kind;
 
 static DT_ALWAYS_INLINE void put_column(field_kind kind, const dt_field_style *style, const dt_vector *column,
                                         uint32_t first, uint32_t count, dt_slice prefix, char **restrict ends) {
     const dt_vector vector = *column; /* Copies, which no store of a char can be taken to change. */
-    const char delimiter = style->delimiter;
+    const byte_vector delimiters = (byte_vector){UINT8_MAX} | (uint8_t)style->delimiter; /* No size matches it. */
+    const uint32_t short_limit = style->quotes_any_delimiter ? 0 : DT_TEXT_INLINE;
     const byte_vector prefix_start = load_vector(prefix.data);
-    for (uint32_t slot = first; slot < first + count; slot++, ends++) {
+    for (uint32_t slot = first; slot != first + count; slot++, ends++) {
         char *out = *ends;
         memcpy(out, &prefix_start, sizeof prefix_start);
         if (DT_UNLIKELY(prefix.size > sizeof prefix_start)) memcpy(out, prefix.data, prefix.size);
         out += prefix.size;
-        if (!dt_vector_has_value(&vector, slot)) {
+        if (DT_UNLIKELY(vector.validity) && !dt_bit(vector.validity, slot)) {
             memcpy(out, "null", sizeof "null");
             *ends = out + (style->is_json ? strlen("null") : 0);
             continue;
         }
         switch (kind) {
+        case BELOW_THOUSAND:
+        case BELOW_MILLION:
+        case BELOW_HUNDRED_MILLION:
+            *ends = put_small_integer(style->triples, kind, (uint32_t)vector.words[slot], out);
+            break;
         case INTEGER: *ends = out + dt_format_int64(vector.ints[slot], out); break;
         case CSV_FLOAT: *ends = out + dt_format_float64(vector.floats[slot], out); break;
         case JSON_FLOAT:
             *ends = __builtin_isfinite(vector.floats[slot]) ? out + dt_format_float64(vector.floats[slot], out)
                                                             : put_any_word(style, column, slot, out);
             break;
-        case CSV_TEXT: *ends = put_csv_text(style, delimiter, dt_text_slice(&vector.texts[slot]), out); break;
+        case CSV_TEXT: {
+            const dt_text *text = &vector.texts[slot];
+            bool is_plain = text->size <= short_limit && !is_short_text_suspect(text, delimiters);
+            if (is_plain) memcpy(out, text->bytes, DT_TEXT_INLINE);
+            *ends = is_plain ? out + text->size : put_csv_text(style, dt_text_slice(text), out);
+            break;
+        }
         case JSON_TEXT: *ends = put_json_text(dt_text_slice(&vector.texts[slot]), out); break;
         case ANY_TEXT: *ends = put_any_text(style, vector.type, dt_text_slice(&vector.texts[slot]), out); break;
         case ANY_WORD: *ends = put_any_word(style, column, slot, out); break;
@@ -224,11 +285,27 @@ static DT_ALWAYS_INLINE void put_column(field_kind kind, const dt_field_style *s
     }
 }
 
+/* The loop is chosen for the whole group, since a branch for each number would often be a coin toss. */
+static void put_integers(const dt_field_style *style, const dt_vector *vector, uint32_t first, uint32_t count,
+                         dt_slice prefix, char **ends) {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; i++) bits |= vector->words[first + i];
+    if (bits < 1000) {
+        put_column(BELOW_THOUSAND, style, vector, first, count, prefix, ends);
+    } else if (bits < 1000000) {
+        put_column(BELOW_MILLION, style, vector, first, count, prefix, ends);
+    } else if (bits < 100000000) {
+        put_column(BELOW_HUNDRED_MILLION, style, vector, first, count, prefix, ends);
+    } else {
+        put_column(INTEGER, style, vector, first, count, prefix, ends);
+    }
+}
+
 void dt_put_fields(const dt_field_style *style, const dt_vector *vector, uint32_t first, uint32_t count,
                    dt_slice prefix, char **ends) {
     dt_type type = vector->type;
     if (type == DT_INT64) {
-        put_column(INTEGER, style, vector, first, count, prefix, ends);
+        put_integers(style, vector, first, count, prefix, ends);
     } else if (type == DT_FLOAT64 && !style->is_json) {
         put_column(CSV_FLOAT, style, vector, first, count, prefix, ends);
     } else if (type == DT_FLOAT64) {

@@ -4,6 +4,7 @@
 #define DT_FORMAT_WRITE_FIELDS_H
 
 #include "column/vector.h"
+#include "format/write_options.h"
 
 #define DT_FIELD_SLACK 64
 
@@ -12,7 +13,10 @@ typedef struct dt_field_style {
     char delimiter;
     bool quotes_any_delimiter; /* Text is quoted also for the delimiters that a reader might guess. */
     bool guards_formulas;
+    uint32_t triples[1000]; /* The three digits of each number, as in base/digits.h. */
 } dt_field_style;
+
+void dt_field_style_init(dt_field_style *style, const dt_write_settings *settings, uint32_t column_count);
 
 /* A field takes at most dt_field_bytes, and dt_field_growth more for each byte of a text. */
 static inline size_t dt_field_bytes(dt_type type) { return dt_type_is_text(type) ? 4 : 36; }

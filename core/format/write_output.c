@@ -2,7 +2,7 @@
 #include "format/write_output.h"
 
 #define PIECE_BYTES (64 * DT_KIB)
-#define GZIP_LEVEL 3 /* A few percent larger than gzip's own 6, and several times as fast. */
+#define GZIP_LEVEL 3 /* The best of zlib's fast levels. */
 #define GZIP_WINDOW_BITS (16 + 15)
 #define GZIP_MEMORY_LEVEL 7
 

@@ -54,11 +54,7 @@ dt_row_writer *dt_row_writer_new(dt_memory *memory, const dt_write_settings *set
     dt_row_writer *writer = dt_alloc(memory, sizeof *writer + (schema->count + 1) * sizeof *writer->prefix_starts);
     if (!writer) return NULL;
     memset(writer, 0, offsetof(dt_row_writer, area));
-    /* With one column, the file shows no delimiter of its own. A spreadsheet guesses by its user's country. */
-    writer->style = (dt_field_style){.is_json = settings->is_json,
-                                     .delimiter = settings->delimiter,
-                                     .quotes_any_delimiter = schema->count == 1 || settings->spreadsheet,
-                                     .guards_formulas = settings->spreadsheet};
+    dt_field_style_init(&writer->style, settings, schema->count);
     writer->column_count = schema->count;
     writer->row_end = dt_slice_of(row_end_of(settings->format, schema->count > 0));
     writer->prefixes.memory = memory;

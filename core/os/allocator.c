@@ -1,5 +1,6 @@
 /* allocator.c: large blocks are mapped, because malloc may keep what is freed, and the process would then stay larger
- * than its budget. */
+ * than its budget. They are not offered as huge pages: in a virtual machine the first touch of one can take ten
+ * milliseconds, which no step can afford. */
 #define _GNU_SOURCE
 #include "os/os.h"
 

@@ -24,8 +24,8 @@ void dt_block_encoder_free(dt_block_encoder *encoder); /* Accepts NULL. */
 
 /* Both functions below fail with DT_CORRUPT and say what is wrong. The caller knows the place, and prepends it. */
 
-/* Reads a frame's header, and gives the size of the whole frame. */
-dt_status dt_frame_size(const char *header, size_t *size, dt_error *error);
+/* Reads the header of a frame at `bytes`, and gives the size of the whole frame. */
+dt_status dt_frame_size(const char *bytes, size_t *size, dt_error *error);
 
 typedef struct dt_block_decoder dt_block_decoder;
 

@@ -55,26 +55,31 @@ static dt_status take_word_values(dt_slice *payload, dt_vector *vector, uint32_t
 
 /* ---- Text ---- */
 
-/* Makes the views, in which a long text has only its size so far. Says whether there is such a text. */
+typedef uint64_t word_pair __attribute__((vector_size(16)));
+
+/* Makes the views, in which a long text has only its size so far. Says whether there is such a text.
+ * A view is cut from the sixteen bytes that start four before its text, which at worst are a part of the sizes. */
 static bool take_short_texts(dt_slice *payload, dt_text *texts, const uint64_t *sizes, uint32_t count, bool *has_long) {
-    static const uint8_t ones_then_zeros[2 * DT_TEXT_INLINE] = {255, 255, 255, 255, 255, 255,
-                                                                255, 255, 255, 255, 255, 255};
-    const char *bytes = payload->data;
+    static const uint64_t ones_then_zeros[4] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    const char *bytes = payload->data - offsetof(dt_text, bytes);
     size_t at = 0, available = payload->size;
-    uint64_t long_sizes = 0;
+    uint64_t total = 0;
+    if (union_of_bits(sizes, count) > INT32_MAX) return false;
     for (uint32_t i = 0; i < count; i++) {
-        uint64_t long_size = sizes[i] & (0 - (uint64_t)(sizes[i] > DT_TEXT_INLINE));
-        size_t short_size = (size_t)(sizes[i] - long_size);
-        const uint8_t *mask = ones_then_zeros + DT_TEXT_INLINE - short_size;
-        texts[i].words[0] = sizes[i] | (uint64_t)(dt_load32(bytes + at) & dt_load32(mask)) << 32;
-        texts[i].words[1] = dt_load64(bytes + at + 4) & dt_load64(mask + 4);
-        long_sizes |= long_size;
+        size_t short_size = (size_t)sizes[i] & (0 - (size_t)(sizes[i] <= DT_TEXT_INLINE));
+        word_pair view, mask;
+        memcpy(&view, bytes + at, sizeof view);
+        memcpy(&mask, (const char *)ones_then_zeros + DT_TEXT_INLINE - short_size, sizeof mask);
+        view &= mask;
+        memcpy(&texts[i], &view, sizeof view);
+        texts[i].size = (uint32_t)sizes[i];
+        total += sizes[i];
         at += short_size;
         if (at > available) return false;
     }
-    *has_long = long_sizes != 0;
+    *has_long = total > at;
     take(payload, at);
-    return long_sizes <= INT32_MAX;
+    return true;
 }
 
 /* Points the views of the long texts at room in the heap, and links that room in runs. */

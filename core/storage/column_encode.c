@@ -105,23 +105,24 @@ static DT_NO_INLINE char *put_words(char *out, value_list values, bool light, ui
 typedef struct text_sizes {
     uint64_t each[DT_MAX_BATCH_ROWS];
     uint64_t total;
-    uint32_t least, greatest;
+    uint32_t least, greatest; /* Bounds, which no size need reach. */
 } text_sizes;
 
+/* The bounds come from the bits that all sizes share, which is quicker than comparing and nearly as tight. */
 static void measure_texts(value_list values, text_sizes *sizes) {
     const dt_text *texts = values.vector->texts;
     uint64_t total = 0;
-    uint32_t least = values.count ? UINT32_MAX : 0, greatest = 0;
+    uint32_t in_all = values.count ? UINT32_MAX : 0, in_any = 0;
     for (uint32_t i = 0; i < values.count; i++) {
         uint32_t size = texts[slot_at(values, i)].size;
         sizes->each[i] = size;
         total += size;
-        least = DT_MIN(least, size);
-        greatest = DT_MAX(greatest, size);
+        in_all &= size;
+        in_any |= size;
     }
     sizes->total = total;
-    sizes->least = least;
-    sizes->greatest = greatest;
+    sizes->least = in_all;
+    sizes->greatest = in_any;
 }
 
 static inline uint64_t hash_entry(const dt_text *text) {
@@ -154,7 +155,19 @@ static uint32_t find_entries(value_list values, bool persist, uint32_t *entries,
     return persist || count <= values.count / 2 ? count : 0;
 }
 
-static char *put_short_texts(char *out, value_list values, dt_long_texts *long_texts) {
+static char *put_short_texts(char *out, value_list values) {
+    const dt_text *texts = values.vector->texts;
+    for (uint32_t i = 0; i < values.count; i++) {
+        const dt_text *text = &texts[slot_at(values, i)];
+        size_t size = text->size;
+        memcpy(out, text->bytes, DT_TEXT_INLINE);
+        out += size;
+    }
+    return out;
+}
+
+/* Writes the short texts, and lists the long ones. */
+static char *put_mixed_texts(char *out, value_list values, dt_long_texts *long_texts) {
     const dt_text *texts = values.vector->texts;
     uint32_t long_count = 0;
     uint64_t long_bytes = 0;
@@ -194,7 +207,8 @@ static DT_NO_INLINE char *put_texts(char *out, value_list values, bool light, ui
         measure_texts(values, &sizes);
     }
     out = put_distances(out, sizes.each, values.count, sizes.least, sizes.greatest - sizes.least);
-    return put_short_texts(out, values, long_texts);
+    if (values.vector->heap) return put_mixed_texts(out, values, long_texts);
+    return put_short_texts(out, values);
 }
 
 /* ---- Columns ---- */

@@ -163,15 +163,15 @@ dt_storage *dt_memory_storage_new(const dt_allocator *allocator) {
     return &storage->methods;
 }
 
-void dt_memory_storage_free(dt_storage *methods) {
-    if (!methods) return;
-    memory_storage *storage = methods->context;
-    while (storage->named) {
-        memory_file *file = storage->named;
-        storage->named = file->next;
-        release(storage, file);
+void dt_memory_storage_free(dt_storage *storage) {
+    if (!storage) return;
+    memory_storage *state = storage->context;
+    while (state->named) {
+        memory_file *file = state->named;
+        state->named = file->next;
+        release(state, file);
     }
-    storage->allocator.release(storage->allocator.context, storage, sizeof *storage);
+    state->allocator.release(state->allocator.context, state, sizeof *state);
 }
 
 bool dt_memory_storage_put(dt_storage *storage, dt_slice path, dt_slice content) {

@@ -253,6 +253,24 @@ static void fill_count(void *state, uint64_t row_number, dt_batch *batch, uint32
     batch->columns[0]->ints[slot] = (int64_t)row_number;
 }
 
+static void fill_near_powers(void *expected, uint64_t row_number, dt_batch *batch, uint32_t slot) {
+    int64_t value = 1;
+    for (uint64_t power = row_number / 256; power > 0; power--) value *= 10;
+    value = row_number % 256 < 128 ? value * (int64_t)(row_number % 128) / 200 : value - 1 + (int64_t)row_number % 2;
+    batch->columns[0]->ints[slot] = value;
+    dt_string_format(expected, "%lld\n", (long long)value);
+}
+
+START_TEST(integers_of_every_length_are_spelled_as_printf_does) {
+    const dt_schema *schema = fixture_schema(f, "k int64");
+    dt_string expected = {.memory = f->context.memory};
+    set("header", "false");
+    dt_slice actual = write_file("a", schema, fixture_generate(f, schema, 16 * 256, fill_near_powers, &expected));
+    ck_assert(dt_slice_equals(actual, dt_string_slice(&expected)));
+    dt_string_clear(&expected);
+}
+END_TEST
+
 START_TEST(a_failure_of_any_storage_call_keeps_the_old_file) {
     const dt_schema *schema = fixture_schema(f, "k int64");
     dt_slice path = dt_slice_of("a.csv"), old = dt_slice_of("old");
@@ -309,6 +327,7 @@ Suite *test_suite(void) {
     tcase_add_test(cases, a_spreadsheet_gets_a_mark_and_no_formula);
     tcase_add_loop_test(cases, options_that_do_not_go_together_are_refused, 0, 8);
     tcase_add_loop_test(cases, rows_of_any_size_match_the_reference_on_awkward_storage, 0, 6);
+    tcase_add_test(cases, integers_of_every_length_are_spelled_as_printf_does);
     tcase_add_test(cases, a_failure_of_any_storage_call_keeps_the_old_file);
     tcase_add_loop_test(cases, a_stream_gets_nothing_before_the_first_rows_and_then_all_that_has_come, 0, 2);
     suite_add_tcase(suite, cases);

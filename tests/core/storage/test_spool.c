@@ -239,6 +239,28 @@ START_TEST(a_failure_of_any_storage_call_is_reported_and_leaks_nothing) {
 }
 END_TEST
 
+START_TEST(running_out_of_memory_anywhere_is_reported_and_leaks_nothing) {
+    dt_memory *roomy = f->context.memory;
+    dt_poll poll = DT_POLL_FAILED;
+    f->context.compression = DT_COMPRESSION_ZLIB;
+    for (size_t limit = 2 * DT_KIB; poll == DT_POLL_FAILED; limit += limit / 12) {
+        dt_memory *scarce = dt_memory_new(NULL, limit, false);
+        dt_spool *spool = spool_of(6);
+        dt_batch *batch;
+        if (_i) ck_assert_int_eq(evict(spool), DT_POLL_READY);
+        f->context.memory = scarce;
+        for (poll = evict(spool); poll == DT_POLL_READY && (poll = pop(spool, &batch)) == DT_POLL_READY;)
+            dt_batch_free(batch);
+        ck_assert_int_eq(f->error.code, poll == DT_POLL_DONE ? DT_OK : DT_NO_MEMORY);
+        f->error.code = DT_OK;
+        f->context.memory = roomy;
+        dt_spool_free(spool);
+        ck_assert_uint_eq(dt_memory_used(scarce), 0);
+        dt_memory_release(scarce);
+    }
+}
+END_TEST
+
 START_TEST(a_flipped_bit_never_reaches_a_row) {
     f->context.compression = (dt_compression)_i;
     for (uint64_t byte = 1; byte < 5000; byte += 1 + byte / 20) {
@@ -318,6 +340,7 @@ Suite *test_suite(void) {
     tcase_add_test(cases, a_queue_that_is_read_as_it_is_written_reuses_its_disk);
     tcase_add_test(cases, max_spill_is_used_up_and_then_named_in_the_error);
     tcase_add_test(cases, a_failure_of_any_storage_call_is_reported_and_leaks_nothing);
+    tcase_add_loop_test(cases, running_out_of_memory_anywhere_is_reported_and_leaks_nothing, 0, 2);
     tcase_add_loop_test(cases, a_flipped_bit_never_reaches_a_row, 0, 3);
     tcase_add_test(cases, a_hundred_gigabytes_need_little_bookkeeping_and_little_more_file);
     tcase_add_test(cases, the_disk_is_given_back_in_slices_once_no_spool_needs_it);

@@ -5,7 +5,7 @@
 
 #define LONGEST_TEXT 300
 
-static uint32_t below(uint64_t *seed, uint32_t bound) { return (uint32_t)(test_random(seed) % bound); }
+static uint32_t below(uint64_t *seed, uint32_t bound) { return (uint32_t)((test_random(seed) >> 32) * bound >> 32); }
 
 static uint64_t random_word(dt_type type, uint64_t shape, uint64_t *seed) {
     static const uint64_t oddities[] = {0, UINT64_C(1) << 63, INT64_MAX, UINT64_MAX, UINT64_C(0x7ff) << 52, 1};
