@@ -40,6 +40,11 @@ void dt_string_format(dt_string *string, const char *format, ...) {
     va_end(arguments);
 }
 
+void dt_string_append_int(dt_string *string, int64_t value) {
+    char *room = dt_string_room(string, DT_NUMBER_TEXT_MAX);
+    if (room) string->size += dt_format_int64(value, room);
+}
+
 void dt_string_append_float(dt_string *string, double value) {
     char *room = dt_string_room(string, DT_NUMBER_TEXT_MAX);
     if (room) string->size += dt_format_float64(value, room);

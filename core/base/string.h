@@ -18,6 +18,7 @@ char *dt_string_room(dt_string *string, size_t more);
 void dt_string_append(dt_string *string, dt_slice text);
 void dt_string_append_text(dt_string *string, const char *text);
 DT_PRINTF(2, 3) void dt_string_format(dt_string *string, const char *format, ...);
+void dt_string_append_int(dt_string *string, int64_t value);
 void dt_string_append_float(dt_string *string, double value);
 /* As a JSON string, with its quotes. */
 void dt_string_append_json(dt_string *string, dt_slice text);

@@ -298,7 +298,8 @@ DT_API void dt_job_fail(dt_job *job, const char *message, size_t message_size);
 
 /* From 0 to 1. Cheap. */
 DT_API double dt_job_progress(const dt_job *job);
-/* The status as JSON, and the plan as text once there is one. Each is valid until the next of these two calls. */
+/* The status as JSON, and the plan as text (DT_AGAIN until there is one). Each has a terminating zero, and is valid
+ * until the next call on the job. */
 DT_API dt_status dt_job_status(dt_job *job, const char **json, size_t *size, dt_error *error);
 DT_API dt_status dt_job_explain(dt_job *job, const char **text, size_t *size, dt_error *error);
 /* Frees a job that is still live all at once. */

@@ -15,6 +15,8 @@ struct dt_context {
     const dt_storage *storage;
     struct dt_spill_file *spill_file;
     struct dt_holders *holders;
+    uint64_t (*clock_ns)(void *clock_context);
+    void *clock_context;
     dt_simd simd;
     uint32_t max_open_files;
     size_t max_bytes_in_flight;
@@ -33,6 +35,9 @@ struct dt_context {
     uint64_t spilled_bytes;
     uint64_t skipped_rows;
 };
+
+/* For reporting only. */
+static inline uint64_t dt_now_ns(const dt_context *context) { return context->clock_ns(context->clock_context); }
 
 /* Words a failure or a refused allocation in the context's error, and answers DT_POLL_FAILED. */
 DT_PRINTF(3, 4) dt_poll dt_poll_fail(dt_context *context, dt_status code, const char *format, ...);

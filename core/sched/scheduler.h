@@ -19,7 +19,6 @@ struct dt_task {
     dt_poll state;     /* Its last answer; DT_POLL_YIELD while it can run. */
     uint64_t waiting_since_step;
     uint64_t rows_in;
-    uint64_t busy_ns; /* Added by whoever has the clock. */
     dt_task *next_in_job, *next_in_queue;
 };
 

@@ -1,7 +1,8 @@
 /* exchange.c: the writer and the reader, and all that is the same on every transport.
  *
- * A writer first waits for a reader to be pulled. That wait ends because a reader is either pulled or, when its
- * consumer has no use for it, stopped; and stopping the last one wakes the writers too. The transports explain theirs.
+ * A channel's writer first waits for a reader to be pulled. That wait ends because a reader is either pulled or, when
+ * its consumer has no use for it, stopped; and stopping the last one wakes the writers too. The transports explain
+ * theirs.
  */
 #include "shuffle/partitioner.h"
 #include "shuffle/range.h"
@@ -50,6 +51,7 @@ dt_exchange *dt_exchange_new(dt_context *context, const dt_exchange_spec *spec) 
     dt_exchange *exchange = dt_alloc_zeroed(context->memory, transport->exchange_size);
     if (!exchange) return NULL;
     *exchange = (dt_exchange){.transport = transport, .context = context, .spec = *spec};
+    exchange->started = spec->transport == DT_TRANSPORT_FILE;
     if (build_exchange(exchange)) return exchange;
     dt_exchange_free(exchange);
     return NULL;

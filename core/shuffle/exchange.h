@@ -51,8 +51,8 @@ dt_exchange *dt_exchange_new(dt_context *context, const dt_exchange_spec *spec);
 void dt_exchange_free(dt_exchange *exchange);
 const dt_exchange_stats *dt_exchange_stats_of(const dt_exchange *exchange);
 
-/* The root of a producer task. It pulls nothing until a reader has first been pulled, so a join's probe side starts
- * after its build. It stops its input once every partition is abandoned. */
+/* The root of a producer task. On a channel it pulls nothing until a reader has first been pulled, so a join's probe
+ * side starts after its build. It stops its input once every partition is abandoned. */
 dt_operator *dt_exchange_writer_new(dt_exchange *exchange, uint32_t producer, dt_operator *input);
 /* The rows of partitions [first, end), each batch from one partition and labelled with it. The file transport starts
  * once every producer is done, and gives the partitions in order; a channel gives whatever has come. A reader may be

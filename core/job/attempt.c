@@ -1,0 +1,177 @@
+/* attempt.c: the phases of an attempt, and whether another follows it. */
+#include "format/writer.h"
+#include "job/job.h"
+#include "storage/spill_file.h"
+
+#include <stdio.h>
+
+const char *dt_mode_name(dt_mode mode) {
+    return mode == DT_MODE_STAGED ? "staged" : mode == DT_MODE_PIPELINED ? "pipelined" : "auto";
+}
+
+static bool writes_to_standard_output(const dt_job *job) {
+    return dt_slice_is(dt_options_text(job->options, "write", ""), "-");
+}
+
+static void choose_mode(dt_job *job) {
+    const char *reason = "the `mode` option says so";
+    job->mode = (dt_mode)dt_options_choice(job->options, "mode", DT_MODE_CHOICES, DT_MODE_AUTO);
+    if (job->mode == DT_MODE_AUTO) {
+        bool writes = job->action == DT_ACTION_WRITE && !writes_to_standard_output(job);
+        job->mode = writes ? DT_MODE_STAGED : DT_MODE_PIPELINED;
+        reason = writes ? "the plan writes output" : "the rows are wanted as they come";
+    }
+    snprintf(job->reason, sizeof job->reason, "%s", reason);
+}
+
+/* Whether no row can leave before every source has shown its last value. */
+static bool could_restart(const dt_job *job) {
+    if (job->action == DT_ACTION_DESCRIBE) return false;
+    bool streams = job->action == DT_ACTION_STREAM || writes_to_standard_output(job);
+    return !streams || job->dataset->reads_all_first;
+}
+
+static dt_poll start_describing(dt_job *job) {
+    dt_operator *describer = dt_catalog_describe(&job->catalog, &job->context, &job->can_restart);
+    if (!describer) return dt_poll_no_memory(&job->context);
+    dt_scheduler_add(&job->scheduler, &job->describing, describer);
+    job->phase = DT_JOB_DESCRIBING;
+    return DT_POLL_YIELD;
+}
+
+static dt_poll start_attempt(dt_job *job) {
+    if (job->attempts++ == 0) {
+        job->can_restart = could_restart(job);
+        if (!dt_catalog_add(&job->catalog, &job->context, job->dataset)) return dt_poll_no_memory(&job->context);
+    }
+    job->context.skipped_rows = 0;
+    choose_mode(job);
+    return start_describing(job);
+}
+
+static dt_operator *make_sink(dt_run *run, dt_operator *rows) {
+    dt_job *job = DT_CONTAINER_OF(run, dt_job, run);
+    const dt_schema *schema = &job->plan.schema;
+    if (job->action == DT_ACTION_WRITE)
+        return dt_writer_new(&job->context, job->options, schema, &job->rows_have_left, rows);
+    return dt_outbox_sink_new(&job->context, &job->outbox, schema, rows);
+}
+
+static dt_plan_settings read_settings(const dt_job *job) {
+    const dt_options *options = job->options;
+    return (dt_plan_settings){.mode = job->mode,
+                              .partitions = (uint32_t)dt_options_int(options, "partitions", 0),
+                              .map_tasks = (uint32_t)dt_options_int(options, "map_tasks", 0),
+                              .reduce_tasks = (uint32_t)dt_options_int(options, "reduce_tasks", 0),
+                              .max_tasks = (uint32_t)dt_options_int(options, "max_tasks", 4096),
+                              .combine = dt_options_bool(options, "combine", true),
+                              .merge_in_task = dt_options_bool(options, "merge_in_task", true),
+                              .adaptive = dt_options_bool(options, "adaptive", true),
+                              .shuffle_to_disk = dt_options_bool(options, "shuffle_to_disk", false)};
+}
+
+static void forget_plan(dt_job *job) {
+    dt_arena_clear(&job->plan.arena);
+    job->plan =
+        (dt_plan){{.memory = job->context.memory}, &job->context, &job->catalog, .settings = read_settings(job)};
+    job->run = (dt_run){&job->plan, &job->scheduler, .make_sink = make_sink};
+}
+
+/* Under auto, a group that is too wide runs staged. */
+static dt_status make_plan(dt_job *job) {
+    forget_plan(job);
+    dt_status status = dt_plan_make(&job->plan, job->dataset);
+    if (status != DT_OK) return status;
+    status = dt_plan_admit(&job->plan, &job->error);
+    bool is_auto = dt_options_choice(job->options, "mode", DT_MODE_CHOICES, DT_MODE_AUTO) == DT_MODE_AUTO;
+    if (status == DT_OK || !is_auto || job->mode == DT_MODE_STAGED) return status;
+    job->mode = DT_MODE_STAGED;
+    int numbers = (int)strcspn(job->error.message, ";");
+    snprintf(job->reason, sizeof job->reason, "if pipelined, %.*s", DT_MIN(numbers, 200), job->error.message);
+    job->error.code = DT_OK;
+    return make_plan(job);
+}
+
+static dt_poll announce_plan(dt_job *job) {
+    char line[sizeof job->reason + 32];
+    snprintf(line, sizeof line, "mode: %s, because %s", dt_mode_name(job->mode), job->reason);
+    dt_engine_log(job->engine, DT_LOG_INFO, line);
+    job->explanation.size = 0;
+    dt_string_format(&job->explanation, "%s\n", line);
+    dt_plan_explain(&job->plan, &job->explanation);
+    if (job->explanation.failed) return dt_poll_no_memory(&job->context);
+    job->phase = DT_JOB_RUNNING;
+    if (job->action != DT_ACTION_DESCRIBE) return DT_POLL_YIELD;
+    dt_batch *no_rows = dt_batch_new_flat(job->context.memory, &job->plan.schema, 0);
+    if (!no_rows || !dt_outbox_put(&job->outbox, &job->plan.schema, no_rows)) return dt_poll_no_memory(&job->context);
+    return DT_POLL_DONE;
+}
+
+static dt_poll describe_and_plan(dt_job *job) {
+    dt_poll poll = dt_scheduler_run(&job->scheduler);
+    if (poll != DT_POLL_DONE) return poll;
+    while (dt_scheduler_drop_task(&job->scheduler)) continue;
+    dt_status status = make_plan(job);
+    if (status == DT_OK) return announce_plan(job);
+    if (status != DT_BAD_EXPRESSION || !job->can_restart) return DT_POLL_FAILED;
+    /* The types came from a sample. The column that is missed, or the type that is wanted, may turn up later. */
+    job->can_restart = false;
+    job->error.code = DT_OK;
+    return start_describing(job);
+}
+
+static bool may_start_over(const dt_job *job) {
+    bool streamed = job->action == DT_ACTION_STREAM && job->outbox.was_used;
+    return !streamed && !job->rows_have_left && dt_catalog_is_repeatable(&job->catalog);
+}
+
+static void end_attempt(dt_job *job) {
+    if (job->error.code == DT_TYPES_CHANGED && may_start_over(job)) {
+        dt_engine_log(job->engine, DT_LOG_INFO, "a column's type has widened, so the job starts over");
+        job->error.code = DT_OK;
+        job->owes_restart |= job->outbox.was_used;
+        job->outbox.was_used = false;
+        job->phase = DT_JOB_STARTING;
+        return;
+    }
+    if (job->error.code == DT_TYPES_CHANGED) job->error.code = DT_BAD_DATA;
+    dt_catalog_clear(&job->catalog);
+    job->phase = DT_JOB_TIDYING;
+}
+
+static dt_poll dismantle(dt_job *job) {
+    if (job->error.code != DT_OK) dt_discard(&job->context, &job->outbox.batches);
+    bool has_more = job->run.plan ? dt_run_dismantle(&job->run) : dt_scheduler_drop_task(&job->scheduler);
+    if (!has_more) end_attempt(job);
+    return DT_POLL_YIELD;
+}
+
+static dt_poll tidy(dt_job *job) {
+    dt_engine *engine = job->engine;
+    dt_fuel fuel = {DT_QUANTUM_FUEL};
+    if (engine->holders.discarded.first) return dt_holders_relieve(&engine->holders, &fuel, NULL);
+    if (dt_spill_file_shrink(engine->spill_file, &fuel) || dt_memory_trim(engine->memory)) return DT_POLL_YIELD;
+    job->phase = DT_JOB_ENDED;
+    return DT_POLL_DONE;
+}
+
+void dt_job_abort(dt_job *job) {
+    if (job->phase < DT_JOB_DISMANTLING) job->phase = DT_JOB_DISMANTLING;
+}
+
+dt_poll dt_job_resume(dt_job *job) {
+    if (job->error.code != DT_OK) dt_job_abort(job); /* A spill can fail during another job's step. */
+    dt_poll poll = DT_POLL_DONE;
+    switch (job->phase) {
+    case DT_JOB_STARTING: poll = start_attempt(job); break;
+    case DT_JOB_DESCRIBING: poll = describe_and_plan(job); break;
+    case DT_JOB_RUNNING: poll = dt_run_resume(&job->run); break;
+    case DT_JOB_DISMANTLING: return dismantle(job);
+    case DT_JOB_TIDYING: return tidy(job);
+    case DT_JOB_ENDED: return DT_POLL_DONE;
+    }
+    if (poll != DT_POLL_DONE && poll != DT_POLL_FAILED) return poll;
+    assert((poll == DT_POLL_FAILED) == (job->error.code != DT_OK));
+    dt_job_abort(job);
+    return DT_POLL_YIELD;
+}

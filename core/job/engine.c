@@ -1,0 +1,165 @@
+/* engine.c: an engine's life, and its options. */
+#include "job/engine.h"
+
+#include "column/builder.h"
+#include "ops/inlet.h"
+#include "os/os.h"
+#include "plan/plan.h"
+#include "sched/simd_detect.h"
+#include "storage/spill_file.h"
+
+#define DEFAULT_MEMORY ((int64_t)512 << 20)
+#define LARGEST_MEMORY ((int64_t)(SIZE_MAX / 2))
+#define LOG_CHOICES "off|warnings|info"
+
+const dt_option_rule dt_engine_rules[] = {{"memory", DT_OPTION_SIZE, 8 << 20, LARGEST_MEMORY, NULL},
+                                          {"temp_dir", .kind = DT_OPTION_TEXT},
+                                          {"max_spill", DT_OPTION_SIZE, 1, INT64_MAX, NULL},
+                                          {"max_open_files", DT_OPTION_INT, 4, 1 << 20, NULL},
+                                          {"max_tasks", DT_OPTION_INT, 1, 1 << 20, NULL},
+                                          {"max_bytes_in_flight", DT_OPTION_SIZE, 0, INT64_MAX, NULL},
+                                          {"log", DT_OPTION_CHOICE, .choices = LOG_CHOICES},
+                                          {0}};
+
+const dt_option_rule dt_job_rules[] = {{"mode", DT_OPTION_CHOICE, .choices = DT_MODE_CHOICES},
+                                       {"partitions", DT_OPTION_INT, 1, DT_MOST_PARTITIONS, NULL},
+                                       {"map_tasks", DT_OPTION_INT, 1, DT_MOST_PARTITIONS, NULL},
+                                       {"reduce_tasks", DT_OPTION_INT, 1, DT_MOST_PARTITIONS, NULL},
+                                       {"batch_size", DT_OPTION_INT, 1, INT64_MAX, NULL},
+                                       {"shuffle_to_disk", .kind = DT_OPTION_BOOL},
+                                       {"compression", DT_OPTION_CHOICE, .choices = "none|light|zlib"},
+                                       {"adaptive", .kind = DT_OPTION_BOOL},
+                                       {"combine", .kind = DT_OPTION_BOOL},
+                                       {"merge_in_task", .kind = DT_OPTION_BOOL},
+                                       {0}};
+
+const char *dt_version(void) { return "0.1.0"; }
+
+static uint64_t read_os_clock(void *context) {
+    (void)context;
+    return dt_os_clock_ns();
+}
+
+uint64_t dt_engine_cpu_ns(const dt_engine *engine) {
+    return engine->host.clock_ns == read_os_clock ? dt_os_cpu_clock_ns() : engine->host.clock_ns(engine->host.context);
+}
+
+void dt_engine_log(const dt_engine *engine, int32_t level, const char *message) {
+    if (engine->host.log && level <= dt_options_choice(engine->options, "log", LOG_CHOICES, DT_LOG_WARNING)) {
+        engine->host.log(engine->host.context, level, message, strlen(message));
+    }
+}
+
+void dt_engine_lend(dt_engine *engine, const dt_options *options, dt_context *context) {
+    size_t limit = dt_memory_limit(engine->memory);
+    int64_t in_flight = dt_options_int(engine->options, "max_bytes_in_flight", 48 << 20);
+    int64_t batch_rows = dt_options_int(options, "batch_size", 1024);
+    *context = (dt_context){.memory = engine->memory,
+                            .storage = &engine->storage,
+                            .spill_file = engine->spill_file,
+                            .holders = &engine->holders,
+                            .clock_ns = engine->host.clock_ns,
+                            .clock_context = engine->host.context,
+                            .simd = engine->simd,
+                            .max_open_files = (uint32_t)dt_options_int(engine->options, "max_open_files", 64),
+                            .max_bytes_in_flight = (size_t)DT_MIN((uint64_t)in_flight, limit / 4),
+                            .compression = (dt_compression)dt_options_choice(options, "compression", "none|light|zlib",
+                                                                             DT_COMPRESSION_LIGHT),
+                            .batch_rows = (uint32_t)DT_MIN(batch_rows, DT_MAX_BATCH_ROWS),
+                            .batch_bytes = dt_batch_bytes_for(limit)};
+}
+
+static dt_status check_engine_options(const dt_options *options, dt_error *error) {
+    return dt_options_check(options, (const dt_option_rule *[]){dt_engine_rules, dt_job_rules, NULL}, "engine", error);
+}
+
+dt_status dt_engine_configure(dt_engine *engine, const dt_options *options, dt_error *error) {
+    if (!engine || engine->is_stepping) return dt_fail(error, DT_MISUSE, "an engine is configured between its steps");
+    dt_status status = check_engine_options(options, error);
+    if (status != DT_OK) return status;
+    size_t limit = (size_t)dt_options_int(options, "memory", (int64_t)dt_memory_limit(engine->memory));
+    if (limit < dt_memory_limit(engine->memory)) dt_batch_list_clear(&engine->holders.discarded);
+    if (limit != dt_memory_limit(engine->memory) && !dt_memory_set_limit(engine->memory, limit)) {
+        return dt_fail(error, DT_BAD_OPTION,
+                       "engine: `memory` cannot go down to %s while its jobs hold more; end them first",
+                       dt_spell_size(limit).text);
+    }
+    if (dt_options_merge(engine->options, options) &&
+        dt_spill_file_configure(engine->spill_file, dt_options_text(engine->options, "temp_dir", ""),
+                                (uint64_t)dt_options_int(engine->options, "max_spill", 0))) {
+        return DT_OK;
+    }
+    return dt_fail_memory(engine->memory, error);
+}
+
+/* Copies a struct that starts with its size, and may be older or newer than ours. */
+static void copy_sized(void *to, size_t size, const void *from) {
+    if (from) memcpy(to, from, DT_MIN(size, dt_load32(from)));
+}
+
+static bool equip_engine(dt_engine *engine) {
+    if (!engine->host.clock_ns) engine->host.clock_ns = read_os_clock;
+    if (!engine->host.storage) engine->os_storage = dt_os_storage_new(engine->memory);
+    copy_sized(&engine->storage, sizeof engine->storage,
+               engine->host.storage ? engine->host.storage : engine->os_storage);
+    engine->spill_file = dt_spill_file_new(engine->memory);
+    engine->options = dt_options_new(engine->host.allocator);
+    return engine->storage.open && engine->spill_file && engine->options;
+}
+
+dt_status dt_engine_new(const dt_options *options, const dt_host *host, dt_engine **out, dt_error *error) {
+    *out = NULL;
+    dt_status status = check_engine_options(options, error);
+    if (status != DT_OK) return status;
+    dt_host given = {0};
+    copy_sized(&given, sizeof given, host);
+    const dt_storage *storage = given.storage;
+    if (storage && (storage->struct_size < offsetof(dt_storage, list) || !storage->open || !storage->read ||
+                    !storage->write || !storage->commit || !storage->close)) {
+        return dt_fail(error, DT_MISUSE, "storage needs its struct_size, open, read, write, commit and close");
+    }
+    size_t limit = (size_t)dt_options_int(options, "memory", DEFAULT_MEMORY);
+    const dt_allocator *pages = DT_CHECKS_ADDRESSES ? NULL : dt_os_allocator();
+    dt_memory *memory = dt_memory_new(given.allocator ? given.allocator : pages, limit, !DT_CHECKS_ADDRESSES);
+    dt_engine *engine = memory ? dt_alloc(memory, sizeof *engine) : NULL;
+    if (!engine) {
+        dt_memory_release(memory);
+        return dt_fail(error, DT_NO_MEMORY, "out of memory: the system would give none for an engine");
+    }
+    *engine = (dt_engine){1, memory, given, .holders = {.memory = memory}, .simd = dt_simd_detect()};
+    status = equip_engine(engine) ? dt_engine_configure(engine, options, error) : dt_fail_memory(memory, error);
+    if (status == DT_OK) {
+        *out = engine;
+    } else {
+        dt_engine_free(engine);
+    }
+    return status;
+}
+
+void dt_engine_free(dt_engine *engine) {
+    if (!engine || --engine->references) return;
+    dt_memory *memory = engine->memory;
+    dt_batch_list_clear(&engine->holders.discarded);
+    if (engine->spill_file) dt_spill_file_free(engine->spill_file);
+    if (engine->os_storage) dt_os_storage_free(engine->os_storage);
+    dt_options_free(engine->options);
+    dt_free(engine);
+    dt_memory_release(memory);
+}
+
+dt_status dt_builder_new(dt_engine *engine, const char *schema, size_t schema_size, dt_builder **out, dt_error *error) {
+    *out = NULL;
+    if (!engine) return dt_fail(error, DT_MISUSE, "a builder needs an engine");
+    dt_context context;
+    dt_engine_lend(engine, engine->options, &context);
+    return dt_builder_create(engine->memory, dt_slice_from_host(schema, schema_size), context.batch_rows,
+                             context.batch_bytes, out, error);
+}
+
+dt_status dt_inlet_new(dt_engine *engine, const dt_options *options, dt_inlet **out, dt_error *error) {
+    *out = NULL;
+    if (!engine) return dt_fail(error, DT_MISUSE, "an inlet needs an engine");
+    dt_context context;
+    dt_engine_lend(engine, engine->options, &context);
+    return dt_inlet_create(engine->memory, options, context.batch_rows, context.batch_bytes, out, error);
+}

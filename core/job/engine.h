@@ -1,0 +1,29 @@
+/* engine.h: what the jobs of one engine share. */
+#ifndef DT_JOB_ENGINE_H
+#define DT_JOB_ENGINE_H
+
+#include "base/options.h"
+#include "sched/holder.h"
+
+struct dt_engine {
+    uint32_t references; /* The host's, and one for each job. */
+    dt_memory *memory;
+    dt_host host;
+    dt_storage storage;
+    dt_storage *os_storage;
+    struct dt_spill_file *spill_file;
+    dt_holders holders;
+    dt_simd simd;
+    dt_options *options; /* Its own, and the defaults of its jobs. */
+    bool is_stepping;
+};
+
+extern const dt_option_rule dt_engine_rules[], dt_job_rules[];
+
+/* Fills in the engine's part of a context, and the batch sizes that follow from `options`. */
+void dt_engine_lend(dt_engine *engine, const dt_options *options, dt_context *context);
+void dt_engine_log(const dt_engine *engine, int32_t level, const char *message);
+/* For measuring steps: CPU time, unless the host has a clock of its own. */
+uint64_t dt_engine_cpu_ns(const dt_engine *engine);
+
+#endif

@@ -1,0 +1,62 @@
+/* job.h: a job is a sequence of attempts over its dataset. Each has its sources describe themselves, plans, runs, and
+ * frees what it held; all of that in quanta. */
+#ifndef DT_JOB_JOB_H
+#define DT_JOB_JOB_H
+
+#include "job/engine.h"
+#include "job/outbox.h"
+#include "job/run.h"
+#include "sched/mailbox.h"
+
+typedef enum dt_action { DT_ACTION_STREAM, DT_ACTION_COLLECT, DT_ACTION_WRITE, DT_ACTION_DESCRIBE } dt_action;
+
+typedef enum dt_job_phase {
+    DT_JOB_STARTING,
+    DT_JOB_DESCRIBING,
+    DT_JOB_RUNNING,
+    DT_JOB_DISMANTLING, /* The attempt is over. The job's error says how. */
+    DT_JOB_TIDYING,     /* So is the job, which gives memory and disk back. */
+    DT_JOB_ENDED
+} dt_job_phase;
+
+enum { DT_MOST_WARNINGS = 32 };
+
+struct dt_job {
+    dt_engine *engine;
+    dt_dataset *dataset;
+    dt_options *options;
+    dt_action action;
+    dt_context context;
+    dt_error error;
+    dt_job_phase phase;
+    dt_catalog catalog;
+    dt_mailbox mailbox;
+    dt_outbox outbox;
+    dt_scheduler scheduler;
+
+    uint32_t attempts;
+    bool can_restart;    /* As far as could be told before it ran. */
+    bool rows_have_left; /* To a stream. Those in the outbox are known there. */
+    bool owes_restart;   /* The host has polled rows of an earlier attempt. */
+    dt_task describing;
+    dt_plan plan;
+    dt_run run;
+    dt_mode mode;
+    char reason[256];
+
+    dt_poll last_poll;
+    double progress;
+    uint64_t started_ns, elapsed_ns;
+    uint64_t step_count, longest_step_ns;
+    char *warnings[DT_MOST_WARNINGS];
+    uint32_t warning_count;
+    dt_string explanation, report;
+};
+
+/* Does one quantum. Answers YIELD, DONE once the job has ended, or the wait that only the outside can end. */
+dt_poll dt_job_resume(dt_job *job);
+/* Ends the attempt and the job with the job's error, which is worded already. */
+void dt_job_abort(dt_job *job);
+const char *dt_mode_name(dt_mode mode);
+
+#endif

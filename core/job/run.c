@@ -1,0 +1,126 @@
+/* run.c: opens a group's exchanges, makes its tasks, runs them until its head is done, and frees them.
+ * What feeds a finished head has nobody left to feed, so it is freed whether or not it has ended. */
+#include "job/run.h"
+
+typedef struct stage_task {
+    dt_task task;
+    dt_stage *stage;
+} stage_task;
+
+/* The first stage from `stage` on that belongs to the group, or NULL. */
+static dt_stage *member_from(dt_stage *stage, const dt_stage *head) {
+    while (stage && stage->head != head) stage = stage->next;
+    return stage;
+}
+
+static dt_poll open_next_group(dt_run *run) {
+    dt_plan *plan = run->plan;
+    dt_stage *head = run->head ? run->head->next : plan->stages;
+    while (head && head->head != head) head = head->next;
+    if (!head) return DT_POLL_DONE;
+    run->phase = DT_RUN_IN_GROUP;
+    run->head = head;
+    run->launching = member_from(plan->stages, head);
+    for (dt_stage *stage = run->launching; stage; stage = member_from(stage->next, head)) {
+        stage->state = DT_STAGE_RUNNING;
+        dt_link *link = stage->output;
+        if (!link) continue;
+        link->exchange = dt_exchange_new(plan->context, &link->spec);
+        link->last_stats.partition_rows = dt_arena_alloc(&plan->arena, link->spec.partition_count, sizeof(uint64_t));
+        if (!link->exchange || !link->last_stats.partition_rows) return dt_poll_no_memory(plan->context);
+    }
+    return DT_POLL_YIELD;
+}
+
+/* Tasks that need not run together run one at a time, each with all of the shares. */
+static bool wants_another_task(const dt_run *run) {
+    if (!run->launching) return false;
+    if (!run->launching->runs_alone || run->launched == 0) return true;
+    dt_poll state = run->newest_task->state;
+    return state == DT_POLL_DONE || state == DT_POLL_WAIT_INPUT || state == DT_POLL_WAIT_OUTPUT;
+}
+
+static dt_poll launch_task(dt_run *run) {
+    dt_stage *stage = run->launching;
+    stage_task *task = dt_arena_alloc(&run->plan->arena, 1, sizeof *task);
+    dt_operator *root = task ? dt_stage_build(run->plan, stage, run->launched) : NULL;
+    if (root) {
+        root = stage->output ? dt_exchange_writer_new(stage->output->exchange, run->launched, root)
+                             : run->make_sink(run, root);
+    }
+    if (!root) return dt_poll_no_memory(run->plan->context);
+    dt_scheduler_add(run->scheduler, &task->task, root);
+    task->stage = stage;
+    run->newest_task = &task->task;
+    if (++run->launched == stage->task_count) {
+        run->launching = member_from(stage->next, run->head);
+        run->launched = 0;
+    }
+    return DT_POLL_YIELD;
+}
+
+static dt_poll run_quantum(dt_run *run) {
+    dt_context *context = run->plan->context;
+    uint64_t started_ns = dt_now_ns(context);
+    dt_poll poll = dt_scheduler_run(run->scheduler);
+    uint64_t spent_ns = dt_now_ns(context) - started_ns;
+    stage_task *task = (stage_task *)context->task;
+    if (!task) {
+        if (run->last_busy) run->last_busy->spilling_ns += spent_ns;
+        return poll;
+    }
+    dt_stage *stage = run->last_busy = task->stage;
+    stage->busy_ns += spent_ns;
+    stage->rows_in += task->task.rows_in;
+    task->task.rows_in = 0;
+    if (task->task.state == DT_POLL_DONE && ++stage->done_count == stage->task_count) {
+        stage->state = DT_STAGE_DONE;
+        if (stage == run->head) run->phase = DT_RUN_CLOSING_GROUP;
+    }
+    return poll;
+}
+
+static void close_link(dt_link *link) {
+    const dt_exchange_stats *stats = dt_exchange_stats_of(link->exchange);
+    uint64_t *partition_rows = link->last_stats.partition_rows;
+    if (partition_rows) memcpy(partition_rows, stats->partition_rows, link->spec.partition_count * sizeof(uint64_t));
+    link->last_bytes = dt_link_bytes(link);
+    link->last_stats = *stats;
+    link->last_stats.partition_rows = partition_rows;
+    link->last_stats.partition_bytes = NULL;
+    dt_exchange_free(link->exchange);
+    link->exchange = NULL;
+}
+
+/* Frees one task, or else one exchange that `head`'s group was the last to read (any, if it is NULL). */
+static bool free_one_part(dt_run *run, const dt_stage *head) {
+    if (dt_scheduler_drop_task(run->scheduler)) return true;
+    for (dt_stage *stage = run->plan->stages; stage; stage = stage->next) {
+        dt_link *link = stage->output;
+        if (!link || !link->exchange || (head && link->to->head != head)) continue;
+        close_link(link);
+        return true;
+    }
+    return false;
+}
+
+static dt_poll close_group(dt_run *run) {
+    if (free_one_part(run, run->head)) return DT_POLL_YIELD;
+    for (dt_stage *stage = member_from(run->plan->stages, run->head); stage;
+         stage = member_from(stage->next, run->head)) {
+        stage->state = DT_STAGE_DONE;
+    }
+    run->phase = DT_RUN_BETWEEN_GROUPS;
+    return DT_POLL_YIELD;
+}
+
+dt_poll dt_run_resume(dt_run *run) {
+    switch (run->phase) {
+    case DT_RUN_BETWEEN_GROUPS: return open_next_group(run);
+    case DT_RUN_IN_GROUP: return wants_another_task(run) ? launch_task(run) : run_quantum(run);
+    case DT_RUN_CLOSING_GROUP: break;
+    }
+    return close_group(run);
+}
+
+bool dt_run_dismantle(dt_run *run) { return free_one_part(run, NULL); }

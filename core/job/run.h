@@ -1,0 +1,30 @@
+/* run.h: runs a plan, one group after another. */
+#ifndef DT_JOB_RUN_H
+#define DT_JOB_RUN_H
+
+#include "plan/plan.h"
+#include "sched/scheduler.h"
+
+typedef struct dt_run dt_run;
+
+/* Start with the first three fields set. */
+struct dt_run {
+    dt_plan *plan;
+    dt_scheduler *scheduler;
+    /* Puts the job's sink on its last stage. NULL when there is no memory. */
+    dt_operator *(*make_sink)(dt_run *run, dt_operator *rows);
+
+    enum { DT_RUN_BETWEEN_GROUPS, DT_RUN_IN_GROUP, DT_RUN_CLOSING_GROUP } phase;
+    dt_stage *head;      /* Of the present group. */
+    dt_stage *launching; /* NULL once all of the group's tasks are made. */
+    uint32_t launched;   /* Of that stage. */
+    const dt_task *newest_task;
+    dt_stage *last_busy;
+};
+
+/* Does one quantum, and answers as dt_scheduler_run does. */
+dt_poll dt_run_resume(dt_run *run);
+/* Frees a part of what the run holds, in any state. False once nothing is left. */
+bool dt_run_dismantle(dt_run *run);
+
+#endif

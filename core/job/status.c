@@ -1,0 +1,134 @@
+/* status.c: what a job says about itself: its status as JSON, and its plan as text. */
+#include "job/job.h"
+
+/* Each of these writes a member and a comma, which `close_with` takes back from the last. */
+static void put_count(dt_string *json, const char *key, uint64_t count) {
+    dt_string_format(json, "\"%s\":%llu,", key, (unsigned long long)count);
+}
+
+static void put_text(dt_string *json, const char *key, dt_slice text) {
+    if (key) dt_string_format(json, "\"%s\":", key);
+    dt_string_append_json(json, text);
+    dt_string_append_text(json, ",");
+}
+
+static void put_word(dt_string *json, const char *key, const char *word) { put_text(json, key, dt_slice_of(word)); }
+
+static void close_with(dt_string *json, const char *closing) {
+    if (json->size && json->data[json->size - 1] == ',') json->size--;
+    dt_string_append_text(json, closing);
+}
+
+static const char *job_state(const dt_job *job) {
+    if (job->phase != DT_JOB_ENDED) return "running";
+    return job->error.code == DT_OK ? "done" : job->error.code == DT_CANCELLED ? "cancelled" : "failed";
+}
+
+static const char *stage_state(const dt_job *job, const dt_stage *stage) {
+    return stage->state == DT_STAGE_WAITING ? "waiting" : stage->state == DT_STAGE_DONE ? "done" : job_state(job);
+}
+
+static void put_stage(dt_string *json, const dt_job *job, const dt_stage *stage) {
+    dt_string name = {.memory = json->memory};
+    dt_stage_name(stage, &name);
+    json->failed |= name.failed;
+    dt_string_append_text(json, "{");
+    put_count(json, "id", stage->id);
+    put_text(json, "name", dt_string_slice(&name));
+    put_word(json, "state", stage_state(job, stage));
+    put_count(json, "group", stage->group);
+    put_count(json, "tasks", stage->task_count);
+    put_count(json, "attempts", stage->state == DT_STAGE_WAITING ? 0 : job->attempts);
+    put_count(json, "reused", 0);
+    put_count(json, "rows_in", stage->rows_in);
+    put_count(json, "rows_out", stage->producing.rows);
+    put_count(json, "cpu_us", (stage->busy_ns + stage->spilling_ns) / 1000);
+    close_with(json, "},");
+    dt_string_clear(&name);
+}
+
+static void put_exchange(dt_string *json, const dt_link *link) {
+    const dt_exchange_spec *spec = &link->spec;
+    const dt_exchange_stats *stats = dt_link_stats(link);
+    const dt_stage *from = link->from;
+    dt_string_append_text(json, "{");
+    put_count(json, "id", link->id);
+    put_count(json, "from", from->id);
+    put_count(json, "to", link->to->id);
+    put_word(json, "transport", dt_transport_name(spec->transport));
+    put_word(json, "reason", link->reason);
+    put_count(json, "partitions", spec->partition_count);
+    put_count(json, "rows", stats->rows);
+    dt_string_append_text(json, "\"partition_rows\":[");
+    for (uint32_t i = 0; i < spec->partition_count; i++) {
+        dt_string_append_int(json, stats->partition_rows ? (int64_t)stats->partition_rows[i] : 0);
+        dt_string_append_text(json, ",");
+    }
+    close_with(json, "],");
+    put_count(json, "files", stats->files);
+    put_count(json, "sources", link->is_merged ? spec->partition_count : spec->producer_count);
+    if (spec->transport != DT_TRANSPORT_CHANNEL) put_count(json, "bytes", dt_link_bytes(link));
+    put_count(json, "write_us", (from->busy_ns - DT_MIN(from->busy_ns, from->producing.busy_ns)) / 1000);
+    put_count(json, "read_us", link->reading.busy_ns / 1000);
+    put_count(json, "wait_us", link->reading.waited_ns / 1000);
+    put_count(json, "deadlocks_broken", stats->deadlocks_broken);
+    close_with(json, "},");
+}
+
+static void put_summary(dt_string *json, const dt_job *job) {
+    const dt_context *context = &job->context;
+    put_word(json, "state", job_state(job));
+    if (job->phase == DT_JOB_ENDED && job->error.code != DT_OK) put_word(json, "error", job->error.message);
+    put_word(json, "mode", dt_mode_name(job->mode));
+    put_word(json, "reason", job->reason);
+    dt_string_append_text(json, "\"progress\":");
+    dt_string_append_float(json, job->progress);
+    dt_string_append_text(json, ",");
+    put_count(json, "elapsed_us",
+              (job->phase == DT_JOB_ENDED ? job->elapsed_ns : dt_now_ns(context) - job->started_ns) / 1000);
+    put_count(json, "skipped_rows", context->skipped_rows);
+    dt_string_append_text(json, "\"warnings\":[");
+    for (uint32_t i = 0; i < job->warning_count; i++) put_word(json, NULL, job->warnings[i]);
+    close_with(json, "],\"memory\":{");
+    put_count(json, "limit", dt_memory_limit(context->memory));
+    put_count(json, "used", dt_memory_used(context->memory));
+    put_count(json, "peak", dt_memory_peak(context->memory));
+    close_with(json, "},\"spill\":{");
+    put_count(json, "bytes", context->spilled_bytes);
+    put_count(json, "files", context->spilled_bytes > 0);
+    close_with(json, "},\"steps\":{");
+    put_count(json, "count", job->step_count);
+    put_count(json, "longest_us", job->longest_step_ns / 1000);
+    close_with(json, "},");
+}
+
+/* Terminates the text, for hosts that want that. */
+static dt_status hand_over_text(dt_string *text, const char **data, size_t *size, dt_error *error) {
+    char *end = dt_string_room(text, 1);
+    if (!end) return dt_fail_memory(text->memory, error);
+    *end = '\0';
+    *data = text->data;
+    if (size) *size = text->size;
+    return DT_OK;
+}
+
+dt_status dt_job_status(dt_job *job, const char **json, size_t *size, dt_error *error) {
+    if (!job) return dt_fail(error, DT_MISUSE, "there is no job");
+    const dt_stage *stages = job->plan.is_made ? job->plan.stages : NULL;
+    dt_string *report = &job->report;
+    dt_string_clear(report);
+    dt_string_append_text(report, "{");
+    put_summary(report, job);
+    dt_string_append_text(report, "\"stages\":[");
+    for (const dt_stage *stage = stages; stage; stage = stage->next) put_stage(report, job, stage);
+    close_with(report, "],\"exchanges\":[");
+    for (const dt_stage *stage = stages; stage && stage->output; stage = stage->next)
+        put_exchange(report, stage->output);
+    close_with(report, "]}");
+    return hand_over_text(report, json, size, error);
+}
+
+dt_status dt_job_explain(dt_job *job, const char **text, size_t *size, dt_error *error) {
+    if (!job) return dt_fail(error, DT_MISUSE, "there is no job");
+    return job->explanation.size ? hand_over_text(&job->explanation, text, size, error) : DT_AGAIN;
+}

@@ -1,0 +1,23 @@
+/* aggregate.h: the node that groups and aggregates, for the verbs that make one. */
+#ifndef DT_PLAN_AGGREGATE_H
+#define DT_PLAN_AGGREGATE_H
+
+#include "ops/aggregate.h"
+#include "plan/node.h"
+
+/* An aggregation, as it is gathered. Start with {0}, and add the keys before any call. */
+typedef struct dt_grouping {
+    dt_projection input; /* The keys, then what the calls take. */
+    dt_schema output;    /* The keys, then a column for each call. */
+    uint32_t key_count;
+    dt_aggregate_call *calls; /* With ids in place of positions. */
+} dt_grouping;
+
+bool dt_grouping_add_key(dt_plan *plan, dt_grouping *grouping, dt_slice name, const dt_expr *expr);
+/* `call` has its function, argument count, `distinct` and label; `filter` may be NULL. Returns its output column, or
+ * NULL on failure. */
+const dt_field *dt_grouping_add_call(dt_plan *plan, dt_grouping *grouping, dt_aggregate_call call,
+                                     const dt_expr *const *arguments, const dt_expr *filter);
+dt_node *dt_node_aggregate(dt_plan *plan, dt_node *input, const dt_grouping *grouping);
+
+#endif

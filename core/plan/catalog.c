@@ -1,0 +1,75 @@
+/* catalog.c: opening a job's sources, and having them describe themselves. */
+#include "plan/catalog.h"
+
+uint32_t dt_catalog_find(const dt_catalog *catalog, const dt_dataset *dataset) {
+    uint32_t at = 0;
+    while (at < catalog->count && catalog->entries[at].dataset != dataset) at++;
+    return at;
+}
+
+bool dt_catalog_add(dt_catalog *catalog, dt_context *context, const dt_dataset *dataset) {
+    uint32_t at = dt_catalog_find(catalog, dataset);
+    if (at < catalog->count) {
+        catalog->entries[at].uses++;
+        return true;
+    }
+    dt_catalog_entry *entries = dt_arena_extend(&catalog->arena, catalog->entries, at, sizeof *entries);
+    if (!entries) return false;
+    catalog->entries = entries;
+    entries[catalog->count++] = (dt_catalog_entry){.dataset = dataset, .uses = 1};
+    if (dataset->verb->open) {
+        entries[at].source = dataset->verb->open(context, dataset);
+        return entries[at].source != NULL;
+    }
+    for (uint32_t i = 0; i < dataset->verb->input_count; i++) {
+        if (!dt_catalog_add(catalog, context, dataset->inputs[i])) return false;
+    }
+    return true;
+}
+
+bool dt_catalog_is_repeatable(const dt_catalog *catalog) {
+    for (uint32_t i = 0; i < catalog->count; i++) {
+        if (catalog->entries[i].source && !catalog->entries[i].source->repeatable) return false;
+    }
+    return true;
+}
+
+typedef struct describer {
+    dt_operator op;
+    dt_catalog *catalog;
+    bool *can_restart;
+    uint32_t next;
+} describer;
+
+static dt_poll describer_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
+    (void)out;
+    describer *d = (describer *)op;
+    for (; d->next < d->catalog->count; d->next++) {
+        dt_source *source = d->catalog->entries[d->next].source;
+        if (!source) continue;
+        dt_poll poll = dt_fuel_remains(fuel) ? source->methods->describe(source, *d->can_restart, fuel) : DT_POLL_YIELD;
+        if (poll != DT_POLL_READY) return poll;
+        source->done = 0;
+    }
+    if (!*d->can_restart || dt_catalog_is_repeatable(d->catalog)) return DT_POLL_DONE;
+    /* One source that cannot be read again stops the whole job from starting over, so the others look again. */
+    *d->can_restart = false;
+    d->next = 0;
+    return DT_POLL_YIELD;
+}
+
+dt_operator *dt_catalog_describe(dt_catalog *catalog, dt_context *context, bool *can_restart) {
+    static const dt_operator_class methods = {.next = describer_next};
+    describer *d = dt_operator_new(context, &methods, sizeof *d, NULL, NULL);
+    if (d) *d = (describer){d->op, catalog, can_restart, 0};
+    return (dt_operator *)d;
+}
+
+void dt_catalog_clear(dt_catalog *catalog) {
+    for (uint32_t i = 0; i < catalog->count; i++) {
+        dt_source *source = catalog->entries[i].source;
+        if (source) source->methods->free(source);
+    }
+    dt_arena_clear(&catalog->arena);
+    *catalog = (dt_catalog){.arena = catalog->arena};
+}

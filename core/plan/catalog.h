@@ -1,0 +1,30 @@
+/* catalog.h: the datasets that a job is made of, each listed once, with the sources that they open.
+ * It outlives the job's attempts. */
+#ifndef DT_PLAN_CATALOG_H
+#define DT_PLAN_CATALOG_H
+
+#include "plan/dataset.h"
+
+typedef struct dt_catalog_entry {
+    const dt_dataset *dataset;
+    uint32_t uses;
+    dt_source *source; /* NULL unless the dataset is one. */
+} dt_catalog_entry;
+
+/* Start with {.arena = {.memory = memory}}. */
+typedef struct dt_catalog {
+    dt_arena arena;
+    dt_catalog_entry *entries;
+    uint32_t count;
+} dt_catalog;
+
+/* Lists a dataset and all that it is made of. False when there is no memory. */
+bool dt_catalog_add(dt_catalog *catalog, dt_context *context, const dt_dataset *dataset);
+/* A position in `entries`, or `count`. */
+uint32_t dt_catalog_find(const dt_catalog *catalog, const dt_dataset *dataset);
+bool dt_catalog_is_repeatable(const dt_catalog *catalog);
+/* A sink that has every source describe itself. `*can_restart` is cleared if some source cannot be read again. */
+dt_operator *dt_catalog_describe(dt_catalog *catalog, dt_context *context, bool *can_restart);
+void dt_catalog_clear(dt_catalog *catalog);
+
+#endif

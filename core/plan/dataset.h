@@ -1,0 +1,38 @@
+/* dataset.h: an immutable plan, as the verbs that the user applied. It belongs to no engine. */
+#ifndef DT_PLAN_DATASET_H
+#define DT_PLAN_DATASET_H
+
+#include "base/options.h"
+#include "sched/source.h"
+
+typedef struct dt_plan dt_plan;
+typedef struct dt_node dt_node;
+
+/* Turns a verb's arguments and its bound inputs into nodes. Like all planning, it returns NULL on failure, with the
+ * plan's error worded unless memory ran out. */
+typedef dt_node *dt_binder(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]);
+
+typedef struct dt_verb {
+    const char *name;
+    uint32_t input_count;
+    const dt_option_rule *rules;
+    const char *required; /* A key that must be given, or NULL. */
+    bool reads_all_first; /* It gives no row before its input has ended. */
+    /* A verb has one of these. `open` returns NULL when there is no memory. */
+    dt_binder *bind;
+    dt_source *(*open)(dt_context *context, const dt_dataset *dataset);
+} dt_verb;
+
+struct dt_dataset {
+    const dt_verb *verb;
+    dt_options *arguments;
+    dt_dataset *inputs[2];
+    dt_inlet *inlet;
+    uint32_t references;
+    uint32_t depth;
+    bool reads_all_first; /* Every source has ended before it gives a row. */
+};
+
+dt_dataset *dt_dataset_retain(dt_dataset *dataset);
+
+#endif

@@ -1,0 +1,87 @@
+/* filter.c: the filter verb. Each part of a condition sinks towards the sources on its own. */
+#include "ops/rowwise.h"
+#include "plan/node.h"
+#include "plan/verbs.h"
+
+typedef struct filter_node {
+    dt_node node;
+    const dt_expr *condition;
+} filter_node;
+
+/* An earlier filter may be what keeps a condition from failing. Where both would end up side by side, the user's
+ * order stands. */
+static dt_node **filter_filter_target(dt_node *node, const dt_expr *condition) {
+    dt_node *input = node->inputs[0];
+    if (!input->methods->filter_target || !dt_expr_can_move(condition)) return NULL;
+    return input->methods->filter_target(input, condition);
+}
+
+static dt_node *prune_filter(dt_plan *plan, dt_node *node, bool order_matters) {
+    dt_need_expr(plan, ((filter_node *)node)->condition);
+    return dt_prune_through(plan, node, order_matters);
+}
+
+static dt_node *distribute_filter(dt_plan *plan, dt_node *node) {
+    if (dt_expr_uses_partition(((filter_node *)node)->condition)) {
+        node->inputs[0] = dt_node_labelled(plan, node->inputs[0]);
+        if (!node->inputs[0]) return NULL;
+        node->flow = node->inputs[0]->flow;
+    }
+    if (node->flow.size != DT_UNKNOWN_SIZE) node->flow.size /= 2;
+    return node;
+}
+
+static dt_operator *build_filter(const dt_node *node, dt_assignment work) {
+    dt_operator *input = dt_node_build(node->inputs[0], work);
+    return input ? dt_filter_new(work.context, &node->schema, ((const filter_node *)node)->condition, input) : NULL;
+}
+
+static void explain_filter(const dt_node *node, dt_string *text) {
+    dt_string_append_text(text, " ");
+    dt_expr_explain(((const filter_node *)node)->condition, text);
+}
+
+dt_node *dt_node_filter(dt_plan *plan, dt_node *input, const dt_expr *condition) {
+    static const dt_node_class methods = {"filter",
+                                          1,
+                                          .filter_target = filter_filter_target,
+                                          .prune = prune_filter,
+                                          .distribute = distribute_filter,
+                                          .build = build_filter,
+                                          .explain = explain_filter};
+    if (!input || !condition) return NULL;
+    const dt_expr *left;
+    const dt_expr *right;
+    if (dt_expr_split_and(condition, &left, &right))
+        return dt_node_filter(plan, dt_node_filter(plan, input, left), right);
+
+    dt_node **place = &input;
+    while ((*place)->methods->filter_target && !dt_expr_uses_partition(condition)) {
+        dt_node **deeper = (*place)->methods->filter_target(*place, condition);
+        if (!deeper) break;
+        place = deeper;
+    }
+    filter_node *filter = dt_node_new(plan, &methods, sizeof *filter, *place, NULL);
+    if (!filter) return NULL;
+    filter->condition = condition;
+    *place = &filter->node;
+    return input;
+}
+
+static dt_node *bind_filter(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+    dt_error *error = plan->context->error;
+    dt_scope scope = {.arena = &plan->arena, .schema = &inputs[0]->schema};
+    dt_node *node = inputs[0];
+    for (const dt_option *o = dt_options_first(arguments, "expr"); o; o = dt_options_next(o, "expr")) {
+        dt_item item;
+        const dt_expr *condition;
+        if (dt_item_parse(&plan->arena, o, DT_ITEM_PLAIN, scope.schema, &item, error) != DT_OK) return NULL;
+        if (dt_expr_bind_condition(&scope, item.syntax, &condition, error) != DT_OK) return NULL;
+        node = dt_node_filter(plan, node, condition);
+    }
+    return node;
+}
+
+static const dt_option_rule filter_rules[] = {{"expr", .kind = DT_OPTION_ANY}, {0}};
+
+const dt_verb dt_verb_filter = {"filter", 1, filter_rules, "expr", .bind = bind_filter};

@@ -1,0 +1,219 @@
+/* join.c: the join node. A small side is sent whole to wherever the other is; otherwise both are brought to the same
+ * partitions, and a side that is partitioned by the keys already stays where it is. */
+#include "plan/join.h"
+
+typedef struct join_node {
+    dt_node node;
+    dt_joining joining;
+    dt_join_spec spec;
+    bool is_broadcast;
+} join_node;
+
+/* Whether a side's rows can come out with no match, so that they must meet all of the other side in one operator. */
+static bool keeps_unmatched(dt_join_kind kind, int side) {
+    if (kind == DT_JOIN_INNER || kind == DT_JOIN_FULL) return kind == DT_JOIN_FULL;
+    return (kind == DT_JOIN_RIGHT) == (side == DT_RIGHT);
+}
+
+static dt_node **join_filter_target(dt_node *node, const dt_expr *condition) {
+    dt_join_kind kind = ((join_node *)node)->joining.kind;
+    for (int side = DT_LEFT; side <= DT_RIGHT && dt_expr_can_move(condition); side++) {
+        if (!keeps_unmatched(kind, !side) && dt_expr_fits(condition, &node->inputs[side]->schema)) {
+            return &node->inputs[side];
+        }
+    }
+    return NULL;
+}
+
+static dt_node *prune_join(dt_plan *plan, dt_node *node, bool order_matters) {
+    (void)order_matters;
+    const dt_joining *joining = &((join_node *)node)->joining;
+    if (!dt_needed_columns(plan, &node->schema, &node->schema)) return NULL;
+    if (joining->condition) dt_need_expr(plan, joining->condition);
+    for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
+        dt_need_keys(plan, joining->keys[side]);
+        node->inputs[side] = dt_prune(plan, node->inputs[side], false);
+        if (!node->inputs[side]) return NULL;
+    }
+    return node;
+}
+
+/* If `side` is hashed by some of its keys, sets `shuffle` to what places the other side's rows beside their matches. */
+static bool match_placement(dt_plan *plan, const join_node *join, int side, dt_shuffle *shuffle) {
+    const dt_flow *flow = &join->node.inputs[side]->flow;
+    const dt_keys *keys = join->joining.keys;
+    if (!dt_flow_keeps_together(flow, keys[side]) || flow->placement == DT_PLACE_RANGE) return false;
+    *shuffle = (dt_shuffle){flow->placement, .partition_count = flow->partition_count};
+    for (uint32_t i = 0; i < flow->keys.count; i++) {
+        uint32_t at = 0;
+        while (keys[side].items[at].column != flow->keys.items[i].column) at++;
+        if (!dt_keys_add(plan, &shuffle->keys, keys[!side].items[at])) return false;
+    }
+    return true;
+}
+
+static dt_node *place_by(dt_plan *plan, dt_node *input, dt_shuffle shuffle) {
+    return dt_flow_is_placed_by(&input->flow, &shuffle) ? input : dt_node_shuffle(plan, input, shuffle);
+}
+
+static bool are_placed_alike(dt_plan *plan, const join_node *join) {
+    dt_shuffle shuffle;
+    return match_placement(plan, join, DT_LEFT, &shuffle) &&
+           dt_flow_is_placed_by(&join->node.inputs[DT_RIGHT]->flow, &shuffle);
+}
+
+static void partition_both_sides(dt_plan *plan, join_node *join, int build) {
+    dt_node **inputs = join->node.inputs;
+    dt_shuffle shuffle;
+    for (int side = !build, tried = 0; tried < 2; side = !side, tried++) {
+        if (!match_placement(plan, join, side, &shuffle)) continue;
+        inputs[!side] = place_by(plan, inputs[!side], shuffle);
+        return;
+    }
+    const dt_schema *wider = &inputs[inputs[DT_RIGHT]->schema.count > inputs[DT_LEFT]->schema.count]->schema;
+    uint32_t count = dt_choose_partition_count(plan, wider, inputs[build]->flow.size);
+    for (int side = build, done = 0; done < 2; side = !side, done++) {
+        shuffle = (dt_shuffle){DT_PLACE_HASH, join->joining.keys[side], .partition_count = count};
+        inputs[side] = place_by(plan, inputs[side], shuffle);
+    }
+}
+
+static void broadcast_build_side(dt_plan *plan, join_node *join, int build) {
+    dt_node **inputs = join->node.inputs;
+    if (keeps_unmatched(join->joining.kind, build)) inputs[!build] = dt_node_gather(plan, inputs[!build], false);
+    if (!inputs[!build]) return;
+    uint32_t most_readers = inputs[!build]->flow.partition_count;
+    inputs[build] =
+        dt_node_shuffle(plan, inputs[build], (dt_shuffle){.partition_count = 1, .read_count = most_readers});
+    join->is_broadcast = true;
+}
+
+static bool should_broadcast(dt_plan *plan, const join_node *join, int build) {
+    const dt_joining *joining = &join->joining;
+    if (joining->keys[DT_LEFT].count == 0 || joining->strategy == DT_JOIN_BY_BROADCAST) return true;
+    if (joining->strategy != DT_JOIN_AUTO || are_placed_alike(plan, join)) return false;
+    if (keeps_unmatched(joining->kind, build) && join->node.inputs[!build]->flow.task_count > 1) return false;
+    return join->node.inputs[build]->flow.size <= dt_memory_limit(plan->context->memory) / 32;
+}
+
+static dt_flow flow_of_join(const join_node *join, int build) {
+    dt_join_kind kind = join->joining.kind;
+    const dt_flow *built = &join->node.inputs[build]->flow;
+    const dt_flow *probed = &join->node.inputs[!build]->flow;
+    /* Unmatched rows have NULL for the other side's keys, which therefore no longer say where a row is. */
+    dt_flow flow = keeps_unmatched(kind, build) && !join->is_broadcast ? *built : *probed;
+    if (kind == DT_JOIN_FULL && flow.partition_count > 1) flow.is_placed = false;
+    flow.is_ordered = flow.is_labelled = false;
+    flow.size = DT_MIN(built->size + probed->size, DT_UNKNOWN_SIZE);
+    /* Lanes would build a broadcast table over and over. */
+    bool is_staged = !join->is_broadcast && built->staged[0] && probed->staged[0];
+    flow.staged[0] = is_staged ? built->staged[0] : NULL;
+    flow.staged[1] = is_staged ? probed->staged[0] : NULL;
+    if (join->is_broadcast) return flow;
+    flow.task_count = DT_MAX(built->task_count, probed->task_count);
+    flow.from_channel = built->from_channel || probed->from_channel;
+    return flow;
+}
+
+static bool fill_spec(dt_plan *plan, join_node *join, int build) {
+    const dt_joining *joining = &join->joining;
+    join->spec = (dt_join_spec){.kind = joining->kind,
+                                .key_count = joining->keys[DT_LEFT].count,
+                                .nulls_match = joining->nulls_match,
+                                .condition = joining->condition,
+                                .output = &join->node.schema,
+                                .build_side = build};
+    for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
+        uint32_t *positions = dt_arena_alloc(&plan->arena, join->spec.key_count, sizeof *positions);
+        if (!positions || !join->node.inputs[side]) return false;
+        const dt_schema *schema = &join->node.inputs[side]->schema;
+        for (uint32_t i = 0; i < join->spec.key_count; i++) {
+            positions[i] = dt_schema_find_id(schema, joining->keys[side].items[i].column);
+        }
+        join->spec.inputs[side] = schema;
+        join->spec.keys[side] = positions;
+    }
+    return true;
+}
+
+static bool merges(const join_node *join) { return join->joining.strategy == DT_JOIN_BY_MERGE && !join->is_broadcast; }
+
+static dt_node *distribute_join(dt_plan *plan, dt_node *node) {
+    join_node *join = (join_node *)node;
+    int build = node->inputs[DT_LEFT]->flow.size < node->inputs[DT_RIGHT]->flow.size / 2 ? DT_LEFT : DT_RIGHT;
+    if (should_broadcast(plan, join, build)) {
+        broadcast_build_side(plan, join, build);
+    } else {
+        partition_both_sides(plan, join, build);
+    }
+    for (int side = DT_LEFT; side <= DT_RIGHT && merges(join); side++) {
+        node->inputs[side] = dt_node_sort_as_built(plan, node->inputs[side], join->joining.keys[side]);
+    }
+    if (!fill_spec(plan, join, build)) return NULL;
+    node->flow = flow_of_join(join, build);
+    return dt_node_by_parts(plan, node);
+}
+
+static dt_operator *build_join(const dt_node *node, dt_assignment work) {
+    const join_node *join = (const join_node *)node;
+    dt_join_spec spec = join->spec;
+    spec.share = work.share;
+    dt_operator *inputs[2];
+    for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
+        dt_assignment part = work;
+        if (join->is_broadcast && side == spec.build_side) {
+            part.first = 0;
+            part.end = 1;
+        }
+        inputs[side] = dt_node_build(node->inputs[side], part);
+    }
+    if (inputs[DT_LEFT] && inputs[DT_RIGHT]) {
+        return (merges(join) ? dt_merge_join_new : dt_hash_join_new)(work.context, &spec, inputs[0], inputs[1]);
+    }
+    dt_operator_free(inputs[DT_LEFT]);
+    dt_operator_free(inputs[DT_RIGHT]);
+    return NULL;
+}
+
+static void explain_join(const dt_node *node, dt_string *text) {
+    static const char *const kinds[] = {"inner", "left", "right", "full", "semi", "anti"};
+    const join_node *join = (const join_node *)node;
+    const dt_join_spec *spec = &join->spec;
+    dt_string_format(text, " (%s, %s", kinds[spec->kind],
+                     merges(join)         ? "merge"
+                     : join->is_broadcast ? "broadcast"
+                                          : "hash");
+    if (!merges(join)) dt_string_format(text, ", building the %s", spec->build_side == DT_LEFT ? "left" : "right");
+    dt_string_append_text(text, ")");
+    for (uint32_t i = 0; i < spec->key_count; i++) {
+        dt_slice left = spec->inputs[DT_LEFT]->fields[spec->keys[DT_LEFT][i]].name;
+        dt_slice right = spec->inputs[DT_RIGHT]->fields[spec->keys[DT_RIGHT][i]].name;
+        dt_string_format(text, " %s %.*s = %.*s", i ? "and" : "on", DT_SLICE_ARGS(left), DT_SLICE_ARGS(right));
+    }
+    if (!spec->condition) return;
+    dt_string_append_text(text, " where ");
+    dt_expr_explain(spec->condition, text);
+}
+
+dt_node *dt_node_join(dt_plan *plan, dt_node *left, dt_node *right, const dt_joining *joining) {
+    static const dt_node_class methods = {"join",
+                                          2,
+                                          true,
+                                          join_filter_target,
+                                          .prune = prune_join,
+                                          .distribute = distribute_join,
+                                          .build = build_join,
+                                          .explain = explain_join};
+    join_node *join = dt_node_new(plan, &methods, sizeof *join, left, right);
+    if (!join) return NULL;
+    join->joining = *joining;
+    join->node.schema = (dt_schema){0};
+    int last_side = joining->kind == DT_JOIN_SEMI || joining->kind == DT_JOIN_ANTI ? DT_LEFT : DT_RIGHT;
+    for (int side = DT_LEFT; side <= last_side; side++) {
+        const dt_schema *columns = &join->node.inputs[side]->schema;
+        for (uint32_t i = 0; i < columns->count; i++) {
+            if (!dt_schema_add(&join->node.schema, &plan->arena, columns->fields[i])) return NULL;
+        }
+    }
+    return &join->node;
+}

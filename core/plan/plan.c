@@ -1,0 +1,90 @@
+/* plan.c: the passes from a dataset to stages, in their order. */
+#include "plan/node.h"
+
+static dt_node *bind_dataset(dt_plan *plan, const dt_dataset *dataset);
+
+static dt_node *bind_verb(dt_plan *plan, const dt_catalog_entry *entry) {
+    if (entry->source) return dt_node_scan(plan, entry->source);
+    const dt_dataset *dataset = entry->dataset;
+    dt_node *inputs[2] = {0};
+    for (uint32_t i = 0; i < dataset->verb->input_count; i++) {
+        inputs[i] = bind_dataset(plan, dataset->inputs[i]);
+        if (!inputs[i]) return NULL;
+    }
+    return dataset->verb->bind(plan, dataset->arguments, inputs);
+}
+
+static dt_node *bind_dataset(dt_plan *plan, const dt_dataset *dataset) {
+    uint32_t at = dt_catalog_find(plan->catalog, dataset);
+    const dt_catalog_entry *entry = &plan->catalog->entries[at];
+    if (entry->uses == 1) return bind_verb(plan, entry);
+    if (!plan->shared[at]) plan->shared[at] = dt_node_share(plan, bind_verb(plan, entry));
+    return dt_node_read_shared(plan, plan->shared[at]);
+}
+
+static dt_node *prune_tree(dt_plan *plan, dt_node *root) {
+    plan->needed_columns = dt_arena_alloc(&plan->arena, dt_bitmap_words(plan->column_count), sizeof(uint64_t));
+    if (!root || !plan->needed_columns) return NULL;
+    plan->schema = root->schema;
+    for (uint32_t i = 0; i < root->schema.count; i++) dt_need_column(plan, root->schema.fields[i].id);
+    root = dt_prune(plan, root, true);
+    return root && dt_prune_shared(plan) ? root : NULL;
+}
+
+static void claim_links(const dt_node *node, dt_stage *stage) {
+    if (node->link) node->link->to = stage;
+    for (uint32_t i = 0; i < node->methods->input_count; i++) claim_links(node->inputs[i], stage);
+}
+
+dt_stage *dt_stage_new(dt_plan *plan, dt_node *root) {
+    dt_stage *stage = root ? dt_arena_alloc(&plan->arena, 1, sizeof *stage) : NULL;
+    if (!stage) return NULL;
+    dt_stage *previous = plan->last_stage;
+    *stage = (dt_stage){
+        .id = previous ? previous->id + 1 : 0, .root = root, .task_count = root->flow.task_count, .previous = previous};
+    *(previous ? &previous->next : &plan->stages) = stage;
+    plan->last_stage = stage;
+    return stage;
+}
+
+/* Groups are numbered, and run, in the order of their heads, so a staged exchange ends before its readers start. */
+static void form_groups(dt_plan *plan) {
+    for (dt_stage *stage = plan->stages; stage; stage = stage->next) claim_links(stage->root, stage);
+    for (dt_stage *stage = plan->last_stage; stage; stage = stage->previous) {
+        bool is_head = !stage->output || stage->output->spec.transport == DT_TRANSPORT_FILE;
+        stage->head = is_head ? stage : stage->output->to->head;
+        stage->head->runs_alone = is_head;
+    }
+    uint32_t group_count = 0;
+    for (dt_stage *head = plan->stages; head; head = head->next) {
+        if (head->head != head) continue;
+        head->group = group_count++;
+        for (dt_stage *stage = plan->stages; stage != head->next; stage = stage->next) {
+            if (stage->head != head) continue;
+            stage->group = head->group;
+            claim_links(stage->root, stage);
+        }
+    }
+}
+
+dt_status dt_plan_make(dt_plan *plan, const dt_dataset *dataset) {
+    dt_error *error = plan->context->error;
+    plan->shared = dt_arena_alloc(&plan->arena, plan->catalog->count, sizeof *plan->shared);
+    dt_node *root = plan->shared ? bind_dataset(plan, dataset) : NULL;
+    root = dt_distribute(plan, prune_tree(plan, root));
+    if (plan->settings.labels_output) root = dt_node_labelled(plan, root);
+    if (!dt_stage_new(plan, dt_node_gather(plan, root, true))) {
+        return error->code != DT_OK ? error->code : dt_fail_memory(plan->arena.memory, error);
+    }
+    form_groups(plan);
+    plan->is_made = true;
+    return DT_OK;
+}
+
+dt_operator *dt_stage_build(const dt_plan *plan, dt_stage *stage, uint32_t task) {
+    uint32_t partitions = stage->root->flow.partition_count;
+    dt_assignment work = {plan, plan->context, stage->share, dt_piece_start(partitions, stage->task_count, task),
+                          dt_piece_start(partitions, stage->task_count, task + 1)};
+    dt_operator *rows = dt_node_build(stage->root, work);
+    return rows ? dt_stopwatch_new(plan->context, &stage->producing, rows) : NULL;
+}

@@ -1,0 +1,136 @@
+/* position.c: the nodes that go by a row's position, so that no filter passes them: limit, sample and ordinal. */
+#include "ops/rowwise.h"
+#include "plan/node.h"
+#include "plan/verbs.h"
+
+static dt_node *prune_in_order(dt_plan *plan, dt_node *node, bool order_matters) {
+    (void)order_matters;
+    return dt_prune_through(plan, node, true);
+}
+
+static dt_node *over_all_rows(dt_plan *plan, dt_node *node) {
+    node->inputs[0] = dt_node_gather(plan, node->inputs[0], false);
+    if (!node->inputs[0]) return NULL;
+    node->flow = node->inputs[0]->flow;
+    return node;
+}
+
+/* ---- Limit ---- */
+
+typedef struct limit_node {
+    dt_node node;
+    uint64_t count;
+} limit_node;
+
+static dt_node *distribute_limit(dt_plan *plan, dt_node *node) {
+    enum { GUESSED_TEXT_FACTOR = 4 };
+    uint64_t count = ((limit_node *)node)->count;
+    if (node->flow.task_count > 1) node->inputs[0] = dt_node_limit(plan, node->inputs[0], count); /* In each task. */
+    if (!over_all_rows(plan, node)) return NULL;
+    uint64_t row_size = GUESSED_TEXT_FACTOR * dt_schema_row_width(&node->schema) + 1;
+    if (count < node->flow.size / row_size) node->flow.size = count * row_size;
+    return node;
+}
+
+static dt_operator *build_limit(const dt_node *node, dt_assignment work) {
+    dt_operator *input = dt_node_build(node->inputs[0], work);
+    return input ? dt_limit_new(work.context, ((const limit_node *)node)->count, input) : NULL;
+}
+
+static void explain_limit(const dt_node *node, dt_string *text) {
+    dt_string_format(text, " %llu", (unsigned long long)((const limit_node *)node)->count);
+}
+
+dt_node *dt_node_limit(dt_plan *plan, dt_node *input, uint64_t count) {
+    static const dt_node_class methods = {"limit",
+                                          1,
+                                          .prune = prune_in_order,
+                                          .distribute = distribute_limit,
+                                          .build = build_limit,
+                                          .explain = explain_limit};
+    limit_node *limit = dt_node_new(plan, &methods, sizeof *limit, input, NULL);
+    if (limit) limit->count = count;
+    return (dt_node *)limit;
+}
+
+static dt_node *bind_limit(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+    uint64_t count = (uint64_t)dt_options_int(arguments, "count", 0);
+    if (inputs[0]->methods->take_limit) inputs[0]->methods->take_limit(inputs[0], count);
+    return dt_node_limit(plan, inputs[0], count);
+}
+
+static const dt_option_rule limit_rules[] = {{"count", DT_OPTION_INT, 0, INT64_MAX, NULL}, {0}};
+
+const dt_verb dt_verb_limit = {"limit", 1, limit_rules, "count", .bind = bind_limit};
+
+/* ---- Sample ---- */
+
+typedef struct sample_node {
+    dt_node node;
+    double fraction;
+    uint64_t seed;
+} sample_node;
+
+static dt_operator *build_sample(const dt_node *node, dt_assignment work) {
+    const sample_node *sample = (const sample_node *)node;
+    dt_operator *input = dt_node_build(node->inputs[0], work);
+    return input ? dt_sample_new(work.context, sample->fraction, sample->seed, input) : NULL;
+}
+
+static void explain_sample(const dt_node *node, dt_string *text) {
+    const sample_node *sample = (const sample_node *)node;
+    dt_string_append_text(text, " ");
+    dt_string_append_float(text, sample->fraction);
+    dt_string_format(text, " with seed %lld", (long long)sample->seed);
+}
+
+/* It sees all rows in one task, so that the number of tasks does not change which are kept. */
+static dt_node *bind_sample(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+    static const dt_node_class methods = {"sample",
+                                          1,
+                                          .prune = prune_in_order,
+                                          .distribute = over_all_rows,
+                                          .build = build_sample,
+                                          .explain = explain_sample};
+    sample_node *sample = dt_node_new(plan, &methods, sizeof *sample, inputs[0], NULL);
+    if (!sample) return NULL;
+    sample->fraction = dt_options_float(arguments, "fraction", 1);
+    sample->seed = (uint64_t)dt_options_int(arguments, "seed", 0);
+    if (sample->fraction >= 0 && sample->fraction <= 1) return &sample->node;
+    return dt_plan_fail(plan, DT_BAD_OPTION, "sample: `fraction` must be from 0 to 1, such as 0.05 for 5%%");
+}
+
+static const dt_option_rule sample_rules[] = {
+    {"fraction", .kind = DT_OPTION_FLOAT}, {"seed", DT_OPTION_INT, INT64_MIN, INT64_MAX, NULL}, {0}};
+
+const dt_verb dt_verb_sample = {"sample", 1, sample_rules, "fraction", .bind = bind_sample};
+
+/* ---- Ordinal ---- */
+
+static dt_node *with_last_field(dt_plan *plan, dt_node *node, dt_field last) {
+    const dt_schema *input = &node->inputs[0]->schema;
+    node->schema = (dt_schema){0};
+    for (uint32_t i = 0; i <= input->count; i++) {
+        if (!dt_schema_add(&node->schema, &plan->arena, i < input->count ? input->fields[i] : last)) return NULL;
+    }
+    return node;
+}
+
+static dt_node *prune_ordinal(dt_plan *plan, dt_node *node, bool order_matters) {
+    dt_field ordinal = node->schema.fields[node->schema.count - 1];
+    if (!dt_is_needed(plan, ordinal.id)) return dt_prune(plan, node->inputs[0], order_matters);
+    return dt_prune_through(plan, node, true) ? with_last_field(plan, node, ordinal) : NULL;
+}
+
+/* Each range of partitions counts from a base of its own, so the numbers rise across tasks too. */
+static dt_operator *build_ordinal(const dt_node *node, dt_assignment work) {
+    dt_operator *input = dt_node_build(node->inputs[0], work);
+    int64_t first = INT64_MAX / node->flow.partition_count * work.first;
+    return input ? dt_ordinal_new(work.context, first, input) : NULL;
+}
+
+dt_node *dt_node_ordinal(dt_plan *plan, dt_node *input) {
+    static const dt_node_class methods = {"number rows", 1, .prune = prune_ordinal, .build = build_ordinal};
+    dt_node *node = dt_node_new(plan, &methods, sizeof *node, input, NULL);
+    return node ? with_last_field(plan, node, dt_plan_new_field(plan, dt_slice_of("input order"), DT_INT64)) : NULL;
+}

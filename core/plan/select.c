@@ -1,0 +1,110 @@
+/* select.c: the verbs that choose columns: select, with, drop and rename. */
+#include "plan/node.h"
+#include "plan/verbs.h"
+
+/* An item may use the name of one before it, where the input has no such column. */
+typedef struct item_scope {
+    dt_scope scope;
+    const dt_projection *earlier;
+} item_scope;
+
+static dt_status find_earlier_item(dt_scope *scope, const dt_syntax *syntax, const dt_expr **out, dt_error *error) {
+    (void)error;
+    const dt_projection *earlier = ((item_scope *)scope)->earlier;
+    if (syntax->kind != DT_SYNTAX_COLUMN || dt_schema_find(scope->schema, syntax->name) != DT_NO_COLUMN) return DT_OK;
+    uint32_t at = dt_schema_find(&earlier->schema, syntax->name);
+    if (at != DT_NO_COLUMN) *out = earlier->exprs[at];
+    return DT_OK;
+}
+
+static bool bind_items(dt_plan *plan, const dt_options *arguments, const dt_schema *input, dt_projection *items) {
+    dt_error *error = plan->context->error;
+    item_scope scope = {{.arena = &plan->arena, .schema = input, .intercept = find_earlier_item}, items};
+    for (const dt_option *o = dt_options_first(arguments, "expr"); o; o = dt_options_next(o, "expr")) {
+        dt_item item;
+        const dt_expr *expr;
+        if (dt_item_parse(&plan->arena, o, DT_ITEM_NAMED, input, &item, error) != DT_OK) return false;
+        if (item.syntax->kind == DT_SYNTAX_STAR) {
+            if (!dt_projection_add_all(plan, items, input)) return false;
+        } else if (dt_expr_bind(&scope.scope, item.syntax, &expr, error) != DT_OK ||
+                   dt_projection_add(plan, items, dt_item_name(&item, expr, input), expr) == DT_NO_COLUMN) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static dt_node *bind_select(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+    dt_projection items = {0};
+    if (!bind_items(plan, arguments, &inputs[0]->schema, &items)) return NULL;
+    return dt_node_check_names(plan, dt_node_project(plan, inputs[0], items), "select");
+}
+
+/* An item with a column's name takes its place, and the others follow. */
+static dt_node *bind_with(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+    const dt_schema *input = &inputs[0]->schema;
+    dt_projection items = {0};
+    dt_projection columns = {0};
+    if (!bind_items(plan, arguments, input, &items)) return NULL;
+    if (!dt_node_check_names(plan, &(dt_node){.schema = items.schema}, "with")) return NULL;
+    for (uint32_t i = 0; i < input->count; i++) {
+        uint32_t at = dt_schema_find(&items.schema, input->fields[i].name);
+        const dt_expr *expr = at == DT_NO_COLUMN ? dt_expr_column(&plan->arena, &input->fields[i]) : items.exprs[at];
+        if (dt_projection_add(plan, &columns, input->fields[i].name, expr) == DT_NO_COLUMN) return NULL;
+    }
+    for (uint32_t i = 0; i < items.schema.count; i++) {
+        dt_slice name = items.schema.fields[i].name;
+        if (dt_schema_find(input, name) != DT_NO_COLUMN) continue;
+        if (dt_projection_add(plan, &columns, name, items.exprs[i]) == DT_NO_COLUMN) return NULL;
+    }
+    return dt_node_project(plan, inputs[0], columns);
+}
+
+static uint32_t find_named(dt_plan *plan, const dt_schema *schema, dt_slice name, const char *verb) {
+    uint32_t at;
+    if (dt_schema_resolve(schema, name, &at, plan->context->error) == DT_OK) return at;
+    dt_error_prepend(plan->context->error, "%s: ", verb);
+    return DT_NO_COLUMN;
+}
+
+static dt_node *bind_drop(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+    const dt_schema *input = &inputs[0]->schema;
+    bool *dropped = dt_arena_alloc(&plan->arena, input->count, sizeof *dropped);
+    if (!dropped) return NULL;
+    for (const dt_option *o = dt_options_first(arguments, "name"); o; o = dt_options_next(o, "name")) {
+        uint32_t at = find_named(plan, input, o->text, "drop");
+        if (at == DT_NO_COLUMN) return NULL;
+        dropped[at] = true;
+    }
+    dt_schema kept = {0};
+    for (uint32_t i = 0; i < input->count; i++) {
+        if (!dropped[i] && !dt_schema_add(&kept, &plan->arena, input->fields[i])) return NULL;
+    }
+    if (kept.count == 0) return dt_plan_fail(plan, DT_BAD_EXPRESSION, "drop: no column would be left; keep one");
+    return dt_node_pick(plan, inputs[0], &kept);
+}
+
+static dt_node *bind_rename(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+    const dt_schema *input = &inputs[0]->schema;
+    dt_projection columns = {0};
+    if (!dt_projection_add_all(plan, &columns, input)) return NULL;
+    for (const dt_option *o = dt_options_first(dt_options_last(arguments, "names")->group, NULL); o; o = o->next) {
+        uint32_t at = find_named(plan, input, o->key, "rename");
+        if (at == DT_NO_COLUMN) return NULL;
+        if (o->text.size == 0) {
+            return dt_plan_fail(plan, DT_BAD_OPTION, "rename: the new name of %s must be text that is not empty",
+                                dt_quote(o->key).text);
+        }
+        columns.schema.fields[at].name = o->text;
+    }
+    return dt_node_check_names(plan, dt_node_project(plan, inputs[0], columns), "rename");
+}
+
+static const dt_option_rule item_rules[] = {{"expr", .kind = DT_OPTION_ANY}, {0}};
+static const dt_option_rule drop_rules[] = {{"name", .kind = DT_OPTION_TEXT}, {0}};
+static const dt_option_rule rename_rules[] = {{"names", .kind = DT_OPTION_GROUP}, {0}};
+
+const dt_verb dt_verb_select = {"select", 1, item_rules, "expr", .bind = bind_select};
+const dt_verb dt_verb_with = {"with", 1, item_rules, "expr", .bind = bind_with};
+const dt_verb dt_verb_drop = {"drop", 1, drop_rules, "name", .bind = bind_drop};
+const dt_verb dt_verb_rename = {"rename", 1, rename_rules, "names", .bind = bind_rename};
