@@ -1,5 +1,7 @@
 /* compare.c: comparisons, `not`, `is null`, `least` and `greatest`. Values are ordered as keys are: NaN equals NaN and
  * is above every number, and text goes by its bytes. */
+#include <math.h>
+
 #include "expr/function.h"
 #include "expr/numeric.h"
 
@@ -29,6 +31,29 @@ static void compare_texts(dt_call *call) {
     }
 }
 
+static DT_ALWAYS_INLINE void test_each(dt_call *call, bool as_floats, uint32_t outcomes, int64_t inverted) {
+    int64_t *restrict out = call->result->ints;
+    const int64_t *ints = call->operands[0].values, n = as_floats ? 0 : dt_call_int(call, 1, 0);
+    const double *floats = call->operands[0].values, x = as_floats ? dt_call_float(call, 1, 0) : 0;
+    for (size_t i = 0, count = call->count; i < count; i++) {
+        bool holds = outcomes == LESS    ? (as_floats ? floats[i] < x : ints[i] < n)
+                     : outcomes == EQUAL ? (as_floats ? floats[i] == x : ints[i] == n)
+                                         : (as_floats ? floats[i] <= x : ints[i] <= n);
+        out[i] = holds ^ inverted;
+    }
+}
+
+/* The usual filter: a column against a constant that is not NaN. "Greater" is tested as its opposite, which also puts
+ * a NaN in the column on the right side, so each row takes one plain comparison. */
+static DT_ALWAYS_INLINE void compare_with_constant(dt_call *call, bool as_floats) {
+    bool inverted = call->variant & GREATER;
+    switch (inverted ? call->variant ^ (LESS | EQUAL | GREATER) : call->variant) {
+    case LESS: test_each(call, as_floats, LESS, inverted); break;
+    case EQUAL: test_each(call, as_floats, EQUAL, inverted); break;
+    default: test_each(call, as_floats, LESS | EQUAL, inverted); break;
+    }
+}
+
 /* The operands have one type, or are an int64 and a float64. */
 static void compare(dt_call *call) {
     int64_t *out = call->result->ints;
@@ -42,6 +67,10 @@ static void compare(dt_call *call) {
         for (uint32_t i = 0; i < count; i++)
             out[i] = accepts(
                 outcomes, sign * dt_compare_int_float(dt_call_int(call, integer, i), dt_call_float(call, !integer, i)));
+    } else if (left != DT_FLOAT64 && !call->operands[1].mask) {
+        compare_with_constant(call, false);
+    } else if (!call->operands[1].mask && !isnan(dt_call_float(call, 1, 0))) {
+        compare_with_constant(call, true);
     } else if (left == DT_FLOAT64) {
         for (uint32_t i = 0; i < count; i++)
             out[i] = accepts(outcomes, order_of_floats(dt_call_float(call, 0, i), dt_call_float(call, 1, i)));

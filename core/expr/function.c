@@ -141,11 +141,13 @@ static void zero_nulls(dt_vector *vector, uint32_t count) {
 
 /* The fuel for reading or writing these slots. */
 static uint64_t work_of(const dt_vector *vector, uint32_t count) {
+    if (vector->type == DT_DATE || vector->type == DT_TIMESTAMP) return 8 * (uint64_t)count;
     if (!dt_type_is_text(vector->type)) return 2 * (uint64_t)count;
     uint64_t work = 12 * (uint64_t)count;
     if (!vector->heap) return work;
-    for (uint32_t i = 0, mask = dt_slot_mask(vector); i < count; i++) work += vector->texts[i & mask].size;
-    return work;
+    uint64_t bytes = 0;
+    for (uint32_t i = 0, mask = dt_slot_mask(vector); i < count; i++) bytes += vector->texts[i & mask].size;
+    return work + bytes * (vector->type == DT_JSON ? 4 : 1); /* json is scanned a token at a time. */
 }
 
 DT_NO_INLINE dt_vector *dt_evaluate_function(dt_evaluation *evaluation, const dt_expr *expr, dt_vector *const *operands,

@@ -41,7 +41,8 @@ static dt_syntax *parse_chain(dt_parser *parser, const infix *rule, dt_syntax *c
 }
 
 static dt_syntax *negate(dt_parser *parser, dt_syntax *call) {
-    return dt_parser_finish(parser, call) ? dt_parser_apply(parser, "not", call->span.data, call, NULL) : NULL;
+    call = dt_parser_finish(parser, call);
+    return call ? dt_parser_apply(parser, "not", call->span.data, call, NULL) : NULL;
 }
 
 static dt_syntax *parse_is(dt_parser *parser, const infix *rule, dt_syntax *call) {

@@ -197,7 +197,7 @@ static void format_times(dt_call *call) {
         if (room)
             dt_call_commit(call, i, dt_strftime(pattern.data, pattern.size, dt_call_int(call, !position, i), room));
     }
-    call->evaluation->work += 5 * (uint64_t)pattern.size * call->count;
+    call->evaluation->work += (50 + 8 * (uint64_t)pattern.size) * call->count;
 }
 
 static void parse_times(dt_call *call) {
@@ -212,7 +212,7 @@ static void parse_times(dt_call *call) {
                          "try_strptime gives NULL for such values");
         }
     }
-    call->evaluation->work += 5 * (uint64_t)pattern.size * call->count;
+    call->evaluation->work += (50 + 8 * (uint64_t)pattern.size) * call->count;
 }
 
 const dt_function dt_time_functions[] = {
