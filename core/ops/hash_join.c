@@ -1,4 +1,5 @@
-/* hash_join.c: a join that starts as one table, and splits both sides by hash when that table gets too large.
+/* hash_join.c: a join that starts as one table, and splits both sides by hash when that table outgrows its
+ * share. Outgrowing the cache is not enough: the misses of one large table cost less than copying both sides.
  *
  * Each part is then joined by itself, building whichever side is smaller, or split again if neither fits. While rows
  * are dealt, each part holds a majority vote on their hashes. That tells exactly when all its rows have one key, so
@@ -10,6 +11,8 @@
 
 /* What a split aims at when it knows how much there is: a table that stays in the second level of cache. */
 #define PART_BYTES (512 * DT_KIB)
+/* Enough for every part of a splitter to have full batches. */
+#define MAX_SPLITTER_SHARE (32 * DT_MIB)
 
 typedef struct join_part {
     dt_spool *spools[2];
@@ -52,6 +55,7 @@ static bool open_splitter(hash_join *join, int side) {
 static bool start_split(hash_join *join, const join_part *from, size_t share) {
     dt_context *context = join->op.context;
     const dt_join_spec *spec = &join->matcher.spec;
+    share = DT_MIN(share, MAX_SPLITTER_SHARE);
     uint64_t count = spec->key_count ? DT_MIN(dt_splitter_max_parts(context, spec->inputs[DT_LEFT], share),
                                               dt_splitter_max_parts(context, spec->inputs[DT_RIGHT], share))
                                      : 1;

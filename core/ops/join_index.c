@@ -9,7 +9,7 @@
 #include "column/keys.h"
 #include "ops/join_table.h"
 
-enum { PAGE_BITS = 13, PAGE_SLOTS = 1 << PAGE_BITS, SLOTS_PER_ROW = 3, DIRECT_SLOTS_PER_ROW = 32 };
+enum { PAGE_BITS = 13, PAGE_SLOTS = 1 << PAGE_BITS, SLOTS_PER_ROW = 3, DIRECT_SLOTS_PER_ROW = 16 };
 
 static uint32_t *slot_at(uint32_t *const *pages, uint32_t position) {
     return pages[position >> PAGE_BITS] + (position & (PAGE_SLOTS - 1));
@@ -54,7 +54,7 @@ static DT_ALWAYS_INLINE uint32_t *locate(const dt_join_table *table, const dt_ba
 static void hash_keys(const dt_join_table *table, const dt_batch *batch, int side, uint64_t *hashes) {
     const dt_join_index *index = &table->index;
     dt_hash_rows(batch, table->spec->keys[side], table->spec->key_count, DT_FIRST_OPERATOR_SEED, hashes);
-    if (index->page_count == 1) return;
+    if (!dt_join_table_is_large(table)) return;
     for (uint32_t row = 0; row < batch->row_count; row++) {
         DT_PREFETCH(slot_at(index->pages, dt_hash_reduce(hashes[row], index->slot_count)));
     }
@@ -72,26 +72,41 @@ static bool holds_null_key(const dt_join_table *table, uint32_t key) {
 
 /* ---- Building ---- */
 
+/* Room for `count` numbers, which lasts as long as the index. */
+static uint32_t *add_block(dt_join_table *table, uint32_t count) {
+    dt_memory *memory = table->context->memory;
+    dt_batch *owner = dt_batch_new(memory, 1, 0);
+    if (owner) owner->columns[0] = dt_vector_new(memory, DT_INT64, (count + 1) / 2);
+    if (!owner || !owner->columns[0]) {
+        dt_batch_free(owner);
+        return NULL;
+    }
+    dt_batch_list_push(&table->index.blocks, owner);
+    return owner->columns[0]->indices;
+}
+
 static bool plan_slots(dt_join_table *table) {
     dt_join_index *index = &table->index;
     uint64_t rows = table->segments.rows;
     uint64_t hashed_slots = rows * SLOTS_PER_ROW + 1;
     uint64_t spare_slots = (table->limit - DT_MIN(table->limit, dt_join_table_bytes(table))) / sizeof(uint32_t);
+    /* While the slots stay in cache, a collision costs more than an empty slot. */
+    uint64_t extra_slots = dt_join_table_is_large(table) ? 0 : DT_MIN(hashed_slots * 2, spare_slots);
     uint64_t span = (uint64_t)table->greatest_key - (uint64_t)table->least_key;
     index->is_direct = table->least_key <= table->greatest_key && !holds_null_key(table, 0) &&
                        span < DT_MIN(rows * DIRECT_SLOTS_PER_ROW, hashed_slots + spare_slots);
     /* A direct index ends with an empty slot, for the keys out of its range. */
-    index->slot_count = (uint32_t)(index->is_direct ? span + 2 : hashed_slots);
+    index->slot_count = (uint32_t)(index->is_direct ? span + 2 : hashed_slots + extra_slots);
     index->pages = dt_alloc(table->context->memory, (index->slot_count / PAGE_SLOTS + 1) * sizeof *index->pages);
     return index->pages != NULL;
 }
 
 static bool add_page(dt_join_table *table, dt_fuel *fuel) {
     dt_join_index *index = &table->index;
-    size_t bytes = DT_MIN(index->slot_count - index->page_count * PAGE_SLOTS, (uint32_t)PAGE_SLOTS) * sizeof(uint32_t);
-    uint32_t *page = dt_alloc_zeroed(table->context->memory, bytes);
-    if (page) index->pages[index->page_count++] = page;
-    dt_burn(fuel, bytes / 2);
+    uint32_t count = DT_MIN(index->slot_count - index->page_count * PAGE_SLOTS, (uint32_t)PAGE_SLOTS);
+    uint32_t *page = add_block(table, count);
+    if (page) index->pages[index->page_count++] = memset(page, 0, count * sizeof *page);
+    dt_burn(fuel, (uint64_t)count * 3);
     return page != NULL;
 }
 
@@ -107,7 +122,7 @@ static bool index_segment(dt_join_table *table, dt_fuel *fuel) {
     uint32_t first_id = dt_join_id(++index->segment_count, 0);
     const dt_batch *segment = dt_join_segment(table, first_id);
     uint32_t count = segment->row_count;
-    uint32_t *links = dt_alloc(table->context->memory, count * sizeof *links);
+    uint32_t *links = add_block(table, count);
     if (!links) return false;
     dt_join_line(table, first_id)[DT_JOIN_LINKS_ENTRY].links = links;
 
@@ -174,6 +189,8 @@ static DT_NO_INLINE uint32_t find_row(const dt_join_table *table, const dt_batch
     return *locate(table, probe, !table->side, row, hash) & DT_JOIN_ID_MASK;
 }
 
+static uint64_t mask_of(uint32_t id) { return (uint64_t)(-(int64_t)id >> 63); }
+
 /* Searches again for each row whose candidate is not plainly equal in this key. */
 static void check_candidates(const dt_join_table *table, const dt_batch *probe, uint32_t key, const uint64_t *hashes,
                              uint32_t *ids) {
@@ -185,15 +202,23 @@ static void check_candidates(const dt_join_table *table, const dt_batch *probe, 
         return;
     }
     exclude_nulls(vector, count, ids);
-    if (dt_type_is_text(vector->type)) {
+    /* Masks, because a branch on whether a row has a candidate is hard to predict. */
+    if (!dt_type_is_text(vector->type)) {
         for (uint32_t row = 0; row < count; row++) {
-            if (!ids[row] || dt_text_equals(dt_join_text(held, ids[row]), &vector->texts[row])) continue;
-            ids[row] = find_row(table, probe, row, hashes[row]);
+            uint64_t difference = dt_join_word(held, ids[row]) ^ vector->words[row];
+            if (DT_UNLIKELY(difference & mask_of(ids[row]))) ids[row] = find_row(table, probe, row, hashes[row]);
         }
-    } else {
-        for (uint32_t row = 0; row < count; row++) {
-            uint64_t difference = (dt_join_word(held, ids[row]) ^ vector->words[row]) & -(uint64_t)(ids[row] != 0);
-            if (DT_UNLIKELY(difference)) ids[row] = find_row(table, probe, row, hashes[row]);
+        return;
+    }
+    for (uint32_t row = 0; dt_join_table_is_large(table) && row < count; row++) {
+        DT_PREFETCH(dt_join_text(held, ids[row]));
+    }
+    for (uint32_t row = 0; row < count; row++) {
+        const dt_text *text = dt_join_text(held, ids[row]);
+        const dt_text *sought = &vector->texts[row];
+        uint64_t difference = (text->words[0] ^ sought->words[0]) | (text->words[1] ^ sought->words[1]);
+        if ((difference & mask_of(ids[row])) && !dt_text_equals(text, sought)) {
+            ids[row] = find_row(table, probe, row, hashes[row]);
         }
     }
 }

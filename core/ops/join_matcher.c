@@ -27,8 +27,8 @@ dt_poll dt_join_feed_next(const dt_join_feed *feed, dt_context *context, dt_fuel
 bool dt_matcher_init(dt_matcher *matcher, dt_context *context, const dt_join_spec *spec) {
     matcher->spec = *spec;
     matcher->arena = (dt_arena){.memory = context->memory};
-    matcher->table =
-        (dt_join_table){.context = context, .spec = &matcher->spec, .limit = dt_join_table_limit(spec->share)};
+    /* The rest of the share is for the matcher itself, and for the batch that fills the table. */
+    matcher->table = (dt_join_table){.context = context, .spec = &matcher->spec, .limit = spec->share / 4 * 3};
     return dt_join_layout_of_output(&matcher->output, spec, &matcher->arena) &&
            (!spec->condition || dt_join_layout_of_condition(&matcher->condition, spec, &matcher->arena));
 }
@@ -267,7 +267,6 @@ static dt_poll refill(dt_matcher *matcher, const dt_join_feed *feed, dt_fuel *fu
             list_lone_table_rows(matcher, fuel);
             break;
         }
-        dt_burn(fuel, 200 * (uint64_t)(matcher->table.line_count + matcher->table.index.page_count));
         dt_join_table_clear(&matcher->table);
         return DT_POLL_DONE;
     }

@@ -3,17 +3,14 @@
 
 enum {
     INDEX_BYTES_PER_ROW = 16, /* Three slots and a link. */
-    /* Half of what ids can tell apart. The rest is for the batch that fills the table. */
-    MAX_SEGMENTS = 1 << (DT_JOIN_ID_BITS - DT_JOIN_SLOT_BITS - 1),
-    FIRST_LINE_CAPACITY = 4
+    /* The batch that fills the table may add a segment for each of its rows. */
+    MAX_LINES = (1 << (DT_JOIN_ID_BITS - DT_JOIN_SLOT_BITS)) - DT_MAX_BATCH_ROWS - 1,
+    MAX_DIRECTORY_BYTES = DT_MIB,
+    FIRST_LINE_CAPACITY = 4,
+    CACHE_LINE_BYTES = 64
 };
 
-/* Splitting copies both sides, so it pays only once the table has outgrown the last level of cache. */
-#define CACHED_TABLE_BYTES (32 * DT_MIB)
-
 _Static_assert(DT_MAX_BATCH_ROWS <= 1 << DT_JOIN_SLOT_BITS, "an id has room for any slot of a batch");
-
-size_t dt_join_table_limit(size_t share) { return DT_MIN(share / 4 * 3, CACHED_TABLE_BYTES); }
 
 uint64_t dt_join_table_size(uint64_t rows, uint64_t bytes) { return bytes + rows * INDEX_BYTES_PER_ROW; }
 
@@ -24,7 +21,8 @@ size_t dt_join_table_bytes(const dt_join_table *table) {
 }
 
 bool dt_join_table_is_full(const dt_join_table *table) {
-    return dt_join_table_bytes(table) >= table->limit || table->line_count >= MAX_SEGMENTS - 1;
+    return dt_join_table_bytes(table) >= table->limit || table->line_count >= MAX_LINES ||
+           sizeof(dt_join_entry) * table->line_size * table->line_count >= MAX_DIRECTORY_BYTES;
 }
 
 /* ---- Filling ---- */
@@ -38,9 +36,7 @@ static dt_join_entry *add_line(dt_join_table *table) {
         table->directory = directory;
         table->line_capacity = capacity;
     }
-    dt_join_entry *line = dt_join_line(table, dt_join_id(table->line_count++, 0));
-    line[DT_JOIN_LINKS_ENTRY].links = NULL;
-    return line;
+    return dt_join_line(table, dt_join_id(table->line_count++, 0));
 }
 
 bool dt_join_table_open(dt_join_table *table, int side) {
@@ -129,6 +125,15 @@ static bool pack_rows(dt_join_table *table, const dt_batch *batch, size_t row_by
     return true;
 }
 
+/* A part's batches were written long ago, and fetching them in order is much cheaper than missing on each row. */
+static void prefetch_values(const dt_batch *batch) {
+    for (uint32_t i = 0; i < batch->column_count; i++) {
+        const char *values = batch->columns[i]->values;
+        size_t bytes = batch->row_count * dt_type_width(batch->columns[i]->type);
+        for (size_t at = 0; at < bytes; at += CACHE_LINE_BYTES) DT_PREFETCH(values + at);
+    }
+}
+
 bool dt_join_table_add(dt_join_table *table, dt_batch *batch, dt_fuel *fuel) {
     bool added = dt_batch_flatten(batch);
     if (added) {
@@ -136,7 +141,10 @@ bool dt_join_table_add(dt_join_table *table, dt_batch *batch, dt_fuel *fuel) {
         dt_burn(fuel, 200 + (uint64_t)batch->row_count * 2 + bytes / 2);
         /* A batch that is large enough, and wastes little, is a segment as it is. */
         bool is_large = batch->row_count >= DT_MAX_BATCH_ROWS / 2 || bytes >= segment_bytes(table) / 4;
-        if (is_large && dt_batch_bytes(batch) <= bytes + bytes / 4) return add_segment(table, batch);
+        if (is_large && dt_batch_bytes(batch) <= bytes + bytes / 4) {
+            prefetch_values(batch);
+            return add_segment(table, batch);
+        }
         added = pack_rows(table, batch, bytes / batch->row_count);
     }
     dt_batch_free(batch);
@@ -144,16 +152,12 @@ bool dt_join_table_add(dt_join_table *table, dt_batch *batch, dt_fuel *fuel) {
 }
 
 void dt_join_table_clear(dt_join_table *table) {
-    dt_join_index *index = &table->index;
-    for (uint32_t i = 1; i < table->line_count; i++) {
-        dt_free(dt_join_line(table, dt_join_id(i, 0))[DT_JOIN_LINKS_ENTRY].links);
-    }
-    for (uint32_t i = 0; i < index->page_count; i++) dt_free(index->pages[i]);
-    dt_free(index->pages);
+    dt_discard(table->context, &table->segments);
+    dt_discard(table->context, &table->index.blocks);
+    dt_free(table->index.pages);
     dt_free(table->directory);
     dt_free(table->columns);
     dt_appender_clear(&table->appender);
-    if (table->segments.first) dt_discard(table->context, &table->segments);
     *table = (dt_join_table){.context = table->context, .spec = table->spec, .limit = table->limit};
 }
 

@@ -11,7 +11,7 @@
 #include "column/appender.h"
 #include "ops/join.h"
 
-enum { DT_JOIN_SLOT_BITS = 11, DT_JOIN_ID_BITS = 23 };
+enum { DT_JOIN_SLOT_BITS = 11, DT_JOIN_ID_BITS = 26 };
 #define DT_JOIN_ID_MASK ((UINT32_C(1) << DT_JOIN_ID_BITS) - 1)
 /* A row's link has the id of the next row with its key, and this bit once the row has found a match. */
 #define DT_JOIN_MATCHED (UINT32_C(1) << 31)
@@ -31,7 +31,8 @@ typedef struct dt_join_column {
 typedef struct dt_join_index {
     uint32_t **pages; /* Of slots. Each is 0, or the id of a key's first row under some bits of the key's hash. */
     uint32_t page_count, slot_count;
-    bool is_direct; /* The key is one integer, and its slot is its distance from the table's least. */
+    dt_batch_list blocks; /* Batches that own the pages and the links, so that they can be freed in slices. */
+    bool is_direct;       /* The key is one integer, and its slot is its distance from the table's least. */
     bool has_duplicates;
     uint32_t segment_count; /* Those that it covers so far. */
     uint32_t row_count;     /* Those that can match, which a NULL key usually cannot. */
@@ -54,8 +55,6 @@ typedef struct dt_join_table {
     dt_join_index index;
 } dt_join_table;
 
-/* The limit for the table of a join with that share: less when partitioning would pay for itself in cache misses. */
-size_t dt_join_table_limit(size_t share);
 /* About what a table takes, with its index, for rows that take `bytes` as batches. */
 uint64_t dt_join_table_size(uint64_t rows, uint64_t bytes);
 
@@ -77,9 +76,11 @@ void dt_join_table_find(const dt_join_table *table, const dt_batch *probe, uint3
 /* A flat vector, with its own text, of one column of those rows. Id 0 gives zero. NULL when there is no memory. */
 dt_vector *dt_join_table_gather(const dt_join_table *table, uint32_t column, const uint32_t *ids, uint32_t count);
 
-/* The fuel for reading one value of a row picked at random. */
+/* Whether a row picked at random is unlikely to be in a near cache, and the fuel for reading one value of such a row.
+ */
+static inline bool dt_join_table_is_large(const dt_join_table *table) { return table->segments.bytes > DT_MIB / 4; }
 static inline uint64_t dt_join_table_access_fuel(const dt_join_table *table) {
-    return table->segments.bytes > DT_MIB ? 16 : 3;
+    return dt_join_table_is_large(table) ? 12 : 3;
 }
 
 /* Whether the key is one column whose values are equal only when their words are. */
