@@ -1,0 +1,269 @@
+/* byte_stream.c: three layers, from the bottom: a tap on a file or on chunks, a pipe's recording, and gunzip. */
+#include "format/byte_stream.h"
+
+#include "storage/file.h"
+#include "storage/zlib_stream.h"
+
+enum {
+    RECORDING_BYTES = 60 * 1024,
+    COMPRESSED_BYTES = 16 * 1024,
+    INFLATE_SLICE_BYTES = 32 * 1024,
+    GZIP_ONLY_WINDOW_BITS = 16 + MAX_WBITS
+};
+
+typedef struct dt_recording {
+    struct dt_recording *next;
+    size_t size;
+    char bytes[RECORDING_BYTES];
+} dt_recording;
+
+typedef struct dt_tap {
+    dt_file file;
+    dt_operator *chunks;
+    dt_batch *batch;
+    uint32_t row;
+    size_t taken; /* Of that row's chunk. */
+    uint64_t offset;
+    bool ended;
+    dt_recording *first, *last;
+} dt_tap;
+
+typedef struct dt_gunzip {
+    z_stream z;
+    bool in_member;
+    bool has_more_output; /* The last call filled its room, so zlib may go on without input. */
+    Bytef compressed[COMPRESSED_BYTES];
+} dt_gunzip;
+
+/* ---- The tap ---- */
+
+static void free_tap(dt_tap *tap) {
+    if (!tap) return;
+    while (tap->first) {
+        dt_recording *next = tap->first->next;
+        dt_free(tap->first);
+        tap->first = next;
+    }
+    dt_file_close(&tap->file);
+    dt_batch_free(tap->batch);
+    dt_operator_free(tap->chunks);
+    dt_free(tap);
+}
+
+static dt_poll read_chunks(dt_tap *tap, char *bytes, size_t size, size_t *moved, dt_fuel *fuel) {
+    for (*moved = 0; *moved == 0;) {
+        if (!tap->batch) {
+            dt_poll poll = dt_pull(tap->chunks, fuel, &tap->batch);
+            if (poll != DT_POLL_READY) return poll;
+            if (!dt_batch_flatten(tap->batch)) return dt_poll_no_memory(tap->chunks->context);
+            tap->row = 0;
+        }
+        const dt_vector *column = tap->batch->columns[0];
+        for (; tap->row < tap->batch->row_count && dt_type_is_text(column->type); tap->row++, tap->taken = 0) {
+            dt_slice chunk = dt_text_slice(&column->texts[tap->row]);
+            size_t part = DT_MIN(chunk.size - tap->taken, size - *moved);
+            memcpy(bytes + *moved, chunk.data + tap->taken, part);
+            dt_burn(fuel, 10 + part / 4);
+            *moved += part;
+            tap->taken += part;
+            if (tap->taken < chunk.size) return DT_POLL_READY;
+        }
+        dt_batch_free(tap->batch);
+        tap->batch = NULL;
+    }
+    return DT_POLL_READY;
+}
+
+static dt_poll read_tap(dt_tap *tap, dt_context *context, char *bytes, size_t size, size_t *moved, dt_fuel *fuel) {
+    if (tap->ended) return DT_POLL_DONE;
+    dt_poll poll = tap->chunks ? read_chunks(tap, bytes, size, moved, fuel)
+                               : dt_file_read(&tap->file, context, tap->offset, bytes, size, moved, fuel);
+    if (poll == DT_POLL_READY) tap->offset += *moved;
+    tap->ended = poll == DT_POLL_DONE;
+    return poll;
+}
+
+static dt_poll open_tap(dt_tap *tap, dt_context *context, dt_origin *origin, dt_fuel *fuel) {
+    if (origin->chunks) {
+        static const uint32_t only_column = 0;
+        dt_scan_spec everything = {0, origin->chunks->split_count, &only_column, 1};
+        tap->chunks = origin->chunks->methods->scan(origin->chunks, &everything);
+        origin->is_pipe = !origin->chunks->repeatable;
+        origin->size = origin->chunks->size;
+        return tap->chunks ? DT_POLL_READY : dt_poll_no_memory(context);
+    }
+    dt_poll poll = dt_file_open(&tap->file, context, origin->path, DT_OPEN_READ, fuel);
+    if (poll != DT_POLL_READY) return poll;
+    origin->is_pipe = tap->file.info.is_stream;
+    origin->size = origin->is_pipe ? 0 : tap->file.info.size;
+    return poll;
+}
+
+const char *dt_origin_name(const dt_origin *origin) {
+    return dt_slice_is(origin->path, "-") ? "stdin" : origin->path.data;
+}
+
+void dt_origin_clear(dt_origin *origin) {
+    free_tap(origin->kept);
+    origin->kept = NULL;
+}
+
+dt_poll dt_byte_stream_open(dt_byte_stream *stream, dt_fuel *fuel) {
+    dt_origin *origin = stream->origin;
+    if (stream->tap && (stream->tap->chunks || stream->tap->file.storage)) return DT_POLL_READY;
+    if (origin->is_spent) {
+        return dt_poll_fail(stream->context, DT_MISUSE, "%s can be read only once; save it to a file to read it twice",
+                            dt_origin_name(origin));
+    }
+    if (origin->kept) {
+        stream->tap = origin->kept;
+    } else {
+        if (!stream->tap) stream->tap = dt_alloc_zeroed(stream->context->memory, sizeof *stream->tap);
+        if (!stream->tap) return dt_poll_no_memory(stream->context);
+        dt_poll poll = open_tap(stream->tap, stream->context, origin, fuel);
+        if (poll != DT_POLL_READY) return poll;
+    }
+    stream->replay = stream->tap->first;
+    origin->kept = origin->is_pipe && stream->only_looks ? stream->tap : NULL;
+    origin->is_spent = origin->is_pipe && !stream->only_looks;
+    return DT_POLL_READY;
+}
+
+/* ---- The recording ---- */
+
+static dt_poll record_more(dt_byte_stream *stream, dt_fuel *fuel) {
+    dt_tap *tap = stream->tap;
+    if (!tap->last || tap->last->size == RECORDING_BYTES) {
+        if (!dt_reserve(stream->context, sizeof(dt_recording))) return DT_POLL_WAIT_MEMORY;
+        dt_recording *added = dt_alloc(stream->context->memory, sizeof *added);
+        if (!added) return dt_poll_no_memory(stream->context);
+        added->next = NULL;
+        added->size = 0;
+        *(tap->last ? &tap->last->next : &tap->first) = added;
+        tap->last = stream->replay = added;
+        stream->replayed = 0;
+    }
+    size_t moved;
+    dt_recording *last = tap->last;
+    dt_poll poll = read_tap(tap, stream->context, last->bytes + last->size, RECORDING_BYTES - last->size, &moved, fuel);
+    if (poll == DT_POLL_READY) last->size += moved;
+    return poll;
+}
+
+/* Whether recorded bytes remain. The pass that uses the pipe up frees those that it has passed. */
+static bool seek_replay(dt_byte_stream *stream) {
+    while (stream->replay && stream->replayed == stream->replay->size) {
+        dt_recording *next = stream->replay->next;
+        if (!stream->only_looks) {
+            dt_free(stream->replay);
+            stream->tap->first = next;
+        } else if (!next) {
+            return false;
+        }
+        stream->replay = next;
+        stream->replayed = 0;
+    }
+    return stream->replay != NULL;
+}
+
+static dt_poll read_stored(dt_byte_stream *stream, char *bytes, size_t size, size_t *moved, dt_fuel *fuel) {
+    dt_poll poll = DT_POLL_READY;
+    if (!seek_replay(stream) && stream->origin->kept == stream->tap) poll = record_more(stream, fuel);
+    if (poll != DT_POLL_READY) return poll;
+    if (stream->replay) {
+        *moved = DT_MIN(size, stream->replay->size - stream->replayed);
+        memcpy(bytes, stream->replay->bytes + stream->replayed, *moved);
+        stream->replayed += *moved;
+        dt_burn(fuel, 50 + *moved / 4);
+    } else {
+        poll = read_tap(stream->tap, stream->context, bytes, size, moved, fuel);
+    }
+    if (poll == DT_POLL_READY) stream->offset += *moved;
+    return poll;
+}
+
+/* ---- Gunzip ---- */
+
+static dt_poll start_gunzip(dt_byte_stream *stream) {
+    dt_gunzip *gunzip = stream->gunzip = dt_alloc(stream->context->memory, sizeof *gunzip);
+    if (!gunzip) return dt_poll_no_memory(stream->context);
+    memcpy(gunzip->compressed, stream->head, sizeof stream->head);
+    gunzip->z = dt_zlib_stream(stream->context->memory);
+    gunzip->z.next_in = gunzip->compressed;
+    gunzip->z.avail_in = sizeof stream->head;
+    gunzip->in_member = gunzip->has_more_output = false;
+    return inflateInit2(&gunzip->z, GZIP_ONLY_WINDOW_BITS) == Z_OK ? DT_POLL_READY : dt_poll_no_memory(stream->context);
+}
+
+static dt_poll fail_gunzip(dt_byte_stream *stream, const char *problem, const char *detail) {
+    return dt_poll_fail(stream->context, DT_BAD_DATA, "%s: the gzip data is %s at byte %llu (%s); fetch the file again",
+                        dt_origin_name(stream->origin), problem,
+                        (unsigned long long)(stream->offset - stream->gunzip->z.avail_in), detail);
+}
+
+static dt_poll read_gunzipped(dt_byte_stream *stream, char *bytes, size_t size, size_t *moved, dt_fuel *fuel) {
+    dt_gunzip *gunzip = stream->gunzip;
+    z_stream *z = &gunzip->z;
+    size = DT_MIN(size, (size_t)INFLATE_SLICE_BYTES);
+    do {
+        if (z->avail_in == 0 && !gunzip->has_more_output) {
+            dt_poll poll = read_stored(stream, (char *)gunzip->compressed, COMPRESSED_BYTES, moved, fuel);
+            if (poll == DT_POLL_DONE && gunzip->in_member) return fail_gunzip(stream, "cut short", "unexpected end");
+            if (poll != DT_POLL_READY) return poll;
+            z->next_in = gunzip->compressed;
+            z->avail_in = (uInt)*moved;
+        }
+        uInt before = z->avail_in;
+        /* Tools that write whole blocks pad the last member with zeros. */
+        for (; !gunzip->in_member && z->avail_in > 0 && *z->next_in == 0; z->avail_in--) z->next_in++;
+        gunzip->in_member |= z->avail_in > 0;
+        z->next_out = (Bytef *)bytes;
+        z->avail_out = (uInt)size;
+        int result = inflate(z, Z_NO_FLUSH);
+        *moved = size - z->avail_out;
+        dt_burn(fuel, 200 + before - z->avail_in + 3 * *moved);
+        gunzip->has_more_output = result == Z_OK && z->avail_out == 0;
+        if (result == Z_MEM_ERROR) return dt_poll_no_memory(stream->context);
+        if (result == Z_STREAM_END) {
+            gunzip->in_member = false;
+            inflateReset(z);
+        } else if (result != Z_OK && result != Z_BUF_ERROR) {
+            return fail_gunzip(stream, "damaged", z->msg ? z->msg : "not gzip");
+        }
+        if (*moved) return DT_POLL_READY;
+    } while (dt_fuel_remains(fuel));
+    return DT_POLL_YIELD;
+}
+
+/* ---- The stream ---- */
+
+static dt_poll read_head(dt_byte_stream *stream, dt_fuel *fuel) {
+    dt_poll poll = dt_byte_stream_open(stream, fuel);
+    while (poll == DT_POLL_READY && stream->head_size < sizeof stream->head) {
+        size_t moved;
+        poll = read_stored(stream, stream->head + stream->head_size, sizeof stream->head - stream->head_size, &moved,
+                           fuel);
+        if (poll == DT_POLL_READY) stream->head_size += (uint8_t)moved;
+    }
+    if (poll != DT_POLL_READY && poll != DT_POLL_DONE) return poll;
+    stream->knows_head = true;
+    stream->origin->is_gzip = memcmp(stream->head, "\x1f\x8b", 2) == 0;
+    return stream->origin->is_gzip ? start_gunzip(stream) : DT_POLL_READY;
+}
+
+dt_poll dt_byte_stream_read(dt_byte_stream *stream, char *bytes, size_t size, size_t *moved, dt_fuel *fuel) {
+    dt_poll poll = stream->knows_head ? DT_POLL_READY : read_head(stream, fuel);
+    if (poll != DT_POLL_READY) return poll;
+    if (stream->gunzip) return read_gunzipped(stream, bytes, size, moved, fuel);
+    if (stream->head_given == stream->head_size) return read_stored(stream, bytes, size, moved, fuel);
+    *bytes = stream->head[stream->head_given++];
+    *moved = 1;
+    return DT_POLL_READY;
+}
+
+void dt_byte_stream_close(dt_byte_stream *stream) {
+    if (stream->gunzip) inflateEnd(&stream->gunzip->z);
+    dt_free(stream->gunzip);
+    if (stream->tap && stream->tap != stream->origin->kept) free_tap(stream->tap);
+    *stream = (dt_byte_stream){0};
+}

@@ -1,0 +1,46 @@
+/* byte_stream.h: the bytes of one input from its start, gunzipped if they begin as gzip does.
+ *
+ * A file is opened anew for each pass. A pipe cannot be, so passes that only look at it record what they take, and
+ * the one pass that uses it up replays that record first. */
+#ifndef DT_FORMAT_BYTE_STREAM_H
+#define DT_FORMAT_BYTE_STREAM_H
+
+#include "sched/source.h"
+
+/* What outlives a pass. Start with a path, or with a name for messages and a source of chunks. */
+typedef struct dt_origin {
+    dt_slice path;
+    dt_source *chunks;
+    struct dt_tap *kept; /* A pipe, between passes. */
+    uint64_t size;       /* Known once it has been opened, as the next two are. */
+    bool is_pipe;
+    bool is_gzip;
+    bool is_spent;
+} dt_origin;
+
+/* Zero-terminated. */
+const char *dt_origin_name(const dt_origin *origin);
+void dt_origin_clear(dt_origin *origin);
+
+/* Start with the first three fields. */
+typedef struct dt_byte_stream {
+    dt_context *context;
+    dt_origin *origin;
+    bool only_looks;
+    uint64_t offset; /* In the bytes as they are stored. */
+    struct dt_tap *tap;
+    struct dt_recording *replay;
+    size_t replayed; /* Of `replay`. */
+    char head[2];
+    uint8_t head_size, head_given;
+    bool knows_head;
+    struct dt_gunzip *gunzip;
+} dt_byte_stream;
+
+/* Answers READY at once if it is open. */
+dt_poll dt_byte_stream_open(dt_byte_stream *stream, dt_fuel *fuel);
+/* One slice, opening the stream if need be: READY with `*moved` above zero, or DONE. */
+dt_poll dt_byte_stream_read(dt_byte_stream *stream, char *bytes, size_t size, size_t *moved, dt_fuel *fuel);
+void dt_byte_stream_close(dt_byte_stream *stream); /* Accepts one that is all zeros. */
+
+#endif

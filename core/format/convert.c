@@ -1,0 +1,277 @@
+/* convert.c: each loop treats every row as the common case and, without branching, lists those that were not. */
+#include "format/convert.h"
+
+#include "base/datetime.h"
+#include "base/json.h"
+#include "base/number.h"
+#include "base/number_padded.h"
+#include "base/utf8.h"
+
+enum { COPY_SLICE_BYTES = 32 * 1024, LARGEST_PLAIN_COPY = 128 * 1024 };
+
+void dt_hide_null_values(dt_fields *fields, const dt_read_settings *settings, uint32_t *scratch) {
+    for (uint32_t row = 0; row < fields->count; row++) {
+        dt_slice text = dt_field_text(fields, row);
+        memmove(scratch + 2 * row, fields->bounds + row * fields->stride, 2 * sizeof *scratch);
+        for (uint32_t i = 0; i < settings->null_value_count; i++) {
+            dt_slice word = settings->null_values[i];
+            bool is_null = dt_slice_equals(text, word) || (word.size > 0 && dt_slice_equals(dt_trim(text), word));
+            if (is_null) dt_bound_nothing(scratch + 2 * row);
+        }
+    }
+    fields->bounds = scratch;
+    fields->stride = 2;
+}
+
+/* ---- Words ---- */
+
+typedef bool (*word_parser)(const char *text, size_t size, char mark, uint64_t *word);
+
+static DT_ALWAYS_INLINE bool has_leading_zero(const char *text, size_t size) {
+    size_t negative = text[0] == '-';
+    uint32_t pair = dt_load32(text + negative) & 0xF0FF;
+    return (pair == 0x3030) & (size > negative + 1);
+}
+
+/* Up to 15 digits, which a float64 would hold too. */
+static DT_ALWAYS_INLINE bool parse_integer(const char *text, size_t size, char mark, uint64_t *word) {
+    (void)mark;
+    int64_t integer = 0;
+    bool parsed = dt_parse_padded_int64(text, size, &integer);
+    *word = (uint64_t)integer;
+    return parsed & (size < 16) & !has_leading_zero(text, size);
+}
+
+/* For a column that is known to hold integers beyond 2^53. */
+static DT_ALWAYS_INLINE bool parse_huge_integer(const char *text, size_t size, char mark, uint64_t *word) {
+    (void)mark;
+    return size <= 20 && *text != '+' && !has_leading_zero(text, size) &&
+           dt_parse_int64(text, size, (int64_t *)word) == DT_NUMBER_OK;
+}
+
+static DT_ALWAYS_INLINE bool parse_float(const char *text, size_t size, char mark, uint64_t *word) {
+    double real = 0;
+    bool parsed = dt_parse_padded_float64(text, size, mark, &real) ||
+                  (size - 1 < 32 && *text != '+' && dt_parse_float64_with_mark(text, size, mark, &real));
+    *word = dt_float_bits(real);
+    const uint64_t magnitude = *word << 1, two_to_53 = UINT64_C(0x4340000000000000) << 1;
+    /* Larger ones may be integers that a float64 would round. */
+    return parsed & (magnitude < two_to_53) & !has_leading_zero(text, size);
+}
+
+static DT_ALWAYS_INLINE bool parse_bool(const char *text, size_t size, char mark, uint64_t *word) {
+    (void)mark;
+    uint32_t lower = dt_load32(text) | 0x20202020;
+    *word = (size == 4) & (lower == dt_load32("true"));
+    return *word | ((size == 5) & (lower == dt_load32("fals")) & ((text[4] | 0x20) == 'e'));
+}
+
+static DT_ALWAYS_INLINE bool parse_date(const char *text, size_t size, char mark, uint64_t *word) {
+    (void)mark;
+    return size == 10 && text[4] == '-' && dt_parse_date(text, size, (int64_t *)word);
+}
+
+static DT_ALWAYS_INLINE bool parse_timestamp(const char *text, size_t size, char mark, uint64_t *word) {
+    (void)mark;
+    return size - 10 < 40 && text[4] == '-' && text[7] == '-' &&
+           dt_parse_timestamp(text, size, (int64_t *)word) == DT_TIMESTAMP_EXACT;
+}
+
+static DT_ALWAYS_INLINE uint32_t convert_with(word_parser parse, char mark, const dt_fields *fields, uint64_t *words,
+                                              uint32_t *misses) {
+    const char *text = fields->text + 1;
+    const uint32_t *bounds = fields->bounds, count = fields->count;
+    const size_t stride = fields->stride;
+    uint32_t miss_count = 0;
+    for (uint32_t row = 0; row < count; row++, bounds += stride) {
+        if (DT_UNLIKELY(!parse(text + bounds[0], bounds[1] - bounds[0] - 1, mark, &words[row])))
+            misses[miss_count++] = row;
+    }
+    return miss_count;
+}
+
+static char float_mark(const dt_column *column, bool learns) {
+    bool allows_both = !(column->traits & DT_NOT_NUMBER);
+    if (column->reading.style == DT_STYLE_EITHER || (learns && allows_both)) return DT_NO_BYTE;
+    return column->reading.style == DT_STYLE_SECOND ? ',' : '.';
+}
+
+uint32_t dt_convert_words(const dt_columns *columns, const dt_column *column, bool learns, const dt_fields *fields,
+                          uint64_t *words, uint32_t *misses) {
+    dt_type type = column->reading.type;
+    bool is_moment = type == DT_DATE || type == DT_TIMESTAMP;
+    bool has_short_cut =
+        is_moment ? columns->settings->date_format.size == 0 : !(fields->is_json && fields->has_quoted);
+    switch (has_short_cut && column->reading.style != DT_STYLE_UNCLEAR ? type : DT_NULL) {
+    case DT_BOOL: return convert_with(parse_bool, 0, fields, words, misses);
+    case DT_INT64:
+        if (column->traits & DT_HAS_HUGE_INTEGER) return convert_with(parse_huge_integer, 0, fields, words, misses);
+        return convert_with(parse_integer, 0, fields, words, misses);
+    case DT_FLOAT64: return convert_with(parse_float, float_mark(column, learns), fields, words, misses);
+    case DT_DATE: return convert_with(parse_date, 0, fields, words, misses);
+    case DT_TIMESTAMP: return convert_with(parse_timestamp, 0, fields, words, misses);
+    default:
+        for (uint32_t row = 0; row < fields->count; row++) misses[row] = row;
+        return fields->count;
+    }
+}
+
+/* ---- Text ---- */
+
+/* The view of a text with readable bytes around it. For a long one, the pointer is left to be set. */
+static DT_ALWAYS_INLINE dt_text padded_view(const char *data, uint32_t size) {
+    static const uint8_t ones_then_zeros[32] = {255, 255, 255, 255, 255, 255, 255, 255,
+                                                255, 255, 255, 255, 255, 255, 255, 255};
+    const uint8_t *mask = ones_then_zeros + DT_TEXT_INLINE - DT_MIN(size, (uint32_t)DT_TEXT_INLINE);
+    return (dt_text){.words = {(dt_load64(data - 4) & dt_load64(mask)) >> 32 << 32 | size,
+                               dt_load64(data + 4) & dt_load64(mask + 8)}};
+}
+
+static bool convert_plain_text(const dt_fields *fields, dt_vector *vector, uint32_t first, uint32_t *others,
+                               size_t *heap_bytes) {
+    const char *text = fields->text + 1;
+    const uint32_t *bounds = fields->bounds, count = fields->count;
+    const size_t stride = fields->stride;
+    dt_text *views = vector->texts + first;
+    size_t other_count = 0, long_bytes = 0;
+    for (uint32_t row = 0; row < count; row++, bounds += stride) {
+        uint32_t size = bounds[1] - bounds[0] - 1;
+        views[row] = padded_view(text + bounds[0], size);
+        others[other_count] = row;
+        other_count += size - 1 >= DT_TEXT_INLINE;
+    }
+    for (size_t i = 0; i < other_count; i++) long_bytes += views[others[i]].size;
+    char *copy = long_bytes && dt_vector_own_heap(vector) ? dt_heap_alloc(vector->heap, long_bytes) : NULL;
+    if (long_bytes && !copy) return false;
+    for (size_t i = 0; i < other_count; i++) {
+        dt_slice field = dt_field_text(fields, others[i]);
+        if (field.size > 0) {
+            dt_text_copy_bytes(copy, field.data, field.size);
+            views[others[i]].data = copy;
+            copy += field.size;
+        } else if (dt_field_is_null(fields, field)) {
+            dt_vector_set_null(vector, first + others[i]);
+        }
+    }
+    *heap_bytes += long_bytes;
+    return true;
+}
+
+/* Each of these copies from `progress->read` to `stop`, or as much further as ends an escape. */
+
+static void copy_undoubling(dt_text_progress *progress, const char *text, size_t stop, char quote) {
+    const char *in = text + progress->read;
+    char *out = progress->copy + progress->written;
+    while (in < text + stop) {
+        const char *found = memchr(in, quote, (size_t)(text + stop - in));
+        size_t size = (size_t)((found ? found + 1 : text + stop) - in);
+        memcpy(out, in, size);
+        out += size;
+        in += size + (found != NULL);
+    }
+    progress->read = (size_t)(in - text);
+    progress->written = (size_t)(out - progress->copy);
+}
+
+static void copy_unescaping(dt_text_progress *progress, dt_slice text, size_t stop) {
+    size_t end = stop == text.size ? stop : progress->read;
+    while (end < stop) {
+        const char *at = text.data + end;
+        bool is_code = at[0] == '\\' && at[1] == 'u';
+        bool is_pair =
+            is_code && (at[2] | 0x20) == 'd' && dt_ascii_hex_value(at[3]) >> 2 == 2 && at[6] == '\\' && at[7] == 'u';
+        end += is_pair ? 12 : is_code ? 6 : at[0] == '\\' ? 2 : 1;
+    }
+    dt_json_value part = {text.data + progress->read - 1, end - progress->read + 2, DT_JSON_STRING, true};
+    progress->written += dt_json_unescape(&part, progress->copy + progress->written);
+    progress->read = end;
+}
+
+/* Without the white space between tokens, equal values are equal text, and fit on one line. */
+static void copy_minifying(dt_text_progress *progress, const char *text, size_t stop) {
+    const char *in = text + progress->read;
+    char *out = progress->copy + progress->written;
+    bool in_string = progress->in_string;
+    while (in < text + stop) {
+        char byte = *out = *in++;
+        out += in_string | ((uint8_t)byte > ' ');
+        in_string ^= byte == '"';
+        if (DT_UNLIKELY(byte == '\\')) *out++ = *in++;
+    }
+    progress->in_string = in_string;
+    progress->read = (size_t)(in - text);
+    progress->written = (size_t)(out - progress->copy);
+}
+
+static void copy_slice(const dt_fields *fields, dt_slice field, bool is_quoted, dt_text_progress *progress,
+                       size_t stop) {
+    if (!fields->is_json) {
+        copy_undoubling(progress, field.data, stop, is_quoted ? fields->quote : DT_NO_BYTE);
+    } else if (is_quoted) {
+        copy_unescaping(progress, field, stop);
+    } else {
+        copy_minifying(progress, field.data, stop);
+    }
+}
+
+size_t dt_unescape_field(const dt_fields *fields, dt_slice field, char *out) {
+    dt_text_progress progress = {.copy = out};
+    copy_slice(fields, field, dt_field_is_quoted(fields, field), &progress, field.size);
+    return progress.written;
+}
+
+static dt_poll convert_one_text(dt_context *context, const dt_fields *fields, dt_slice field, dt_vector *vector,
+                                dt_text *view, dt_text_progress *progress, dt_fuel *fuel) {
+    bool is_quoted = dt_field_is_quoted(fields, field);
+    if (is_quoted && fields->is_json && vector->type == DT_JSON) {
+        field = (dt_slice){field.data - 1, field.size + 2};
+        is_quoted = false;
+    }
+    char short_copy[DT_TEXT_INLINE];
+    if (!progress->copy && field.size > DT_TEXT_INLINE) {
+        if (field.size > context->batch_bytes && !dt_reserve(context, field.size)) return DT_POLL_WAIT_MEMORY;
+        progress->copy = dt_vector_own_heap(vector) ? dt_heap_alloc(vector->heap, field.size) : NULL;
+        if (!progress->copy) return dt_poll_no_memory(context);
+    }
+    dt_text_progress now = *progress;
+    if (!now.copy) now.copy = short_copy;
+    size_t stop = DT_MIN(field.size, now.read + COPY_SLICE_BYTES);
+    dt_burn(fuel, 20 + 2 * (stop - now.read));
+    copy_slice(fields, field, is_quoted, &now, stop);
+    if (now.read < field.size) {
+        *progress = now;
+    } else {
+        *view = dt_text_view(now.copy, now.written);
+        *progress = (dt_text_progress){.row = now.row + 1};
+    }
+    return DT_POLL_READY;
+}
+
+static bool is_plain(const dt_fields *fields, dt_type type, size_t span) {
+    return !fields->has_escapes && span <= LARGEST_PLAIN_COPY &&
+           !(fields->is_json && fields->has_quoted && type == DT_JSON);
+}
+
+dt_poll dt_convert_text(dt_context *context, const dt_fields *fields, dt_vector *vector, uint32_t first,
+                        dt_text_progress *progress, uint32_t *scratch, size_t *heap_bytes, dt_fuel *fuel) {
+    size_t before = *heap_bytes;
+    if (is_plain(fields, vector->type, fields->size)) {
+        if (!convert_plain_text(fields, vector, first, scratch, heap_bytes)) return dt_poll_no_memory(context);
+        dt_burn(fuel, 2 * fields->count + (*heap_bytes - before) / 2);
+        return DT_POLL_READY;
+    }
+    while (progress->row < fields->count) {
+        if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
+        uint32_t row = progress->row;
+        dt_slice field = dt_field_text(fields, row);
+        if (dt_field_is_null(fields, field)) {
+            dt_vector_set_null(vector, first + progress->row++);
+            continue;
+        }
+        dt_poll poll = convert_one_text(context, fields, field, vector, &vector->texts[first + row], progress, fuel);
+        if (poll != DT_POLL_READY) return poll;
+        if (progress->row > row && field.size > DT_TEXT_INLINE) *heap_bytes += field.size;
+    }
+    progress->row = 0;
+    return DT_POLL_READY;
+}

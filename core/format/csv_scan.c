@@ -1,0 +1,120 @@
+/* csv_scan.c: the byte loop defines the grammar. The block loop takes every quote to open or close a field, checks that
+ * this was so, and leaves a block where it was not to the byte loop. */
+#include "format/csv_scan.h"
+
+#include "base/simd.h"
+
+static dt_csv_state state_after_quote(dt_csv_scanner *scanner) {
+    if (scanner->state == DT_CSV_UNQUOTED) return DT_CSV_UNQUOTED;
+    scanner->has_quotes = true;
+    scanner->has_escapes |= scanner->state == DT_CSV_CLOSED;
+    return scanner->state == DT_CSV_QUOTED ? DT_CSV_CLOSED : DT_CSV_QUOTED;
+}
+
+DT_NO_INLINE static void scan_bytes(dt_csv_scanner *scanner, const dt_dialect *dialect, const char *text,
+                                    uint32_t stop) {
+    dt_csv_scanner s = *scanner;
+    for (; s.at < stop; s.at++) {
+        char byte = text[s.at];
+        bool is_line_end = byte == '\n' || byte == '\r';
+        if (byte == dialect->quote) {
+            s.state = state_after_quote(&s);
+        } else if (s.state == DT_CSV_QUOTED || (byte == '\n' && s.after_return)) {
+            /* Neither ends anything. */
+        } else if (is_line_end || byte == dialect->delimiter) {
+            s.ends[s.count++] = s.at;
+            s.row_count += is_line_end;
+            s.state = DT_CSV_FIELD_START;
+        } else if (s.state != DT_CSV_FIELD_START || byte != ' ' || !dialect->is_padded) {
+            s.has_strays |= s.state == DT_CSV_CLOSED;
+            s.state = DT_CSV_UNQUOTED;
+        }
+        s.after_return = byte == '\r';
+    }
+    *scanner = s;
+}
+
+/* Writes eight offsets whether or not there are as many, which costs less than a loop whose end is mispredicted. */
+static DT_ALWAYS_INLINE uint64_t write_eight(uint32_t *ends, uint32_t base, uint64_t bits) {
+    for (unsigned i = 0; i < 8; i++) {
+        ends[i] = base + (bits ? dt_lowest_bit(bits) : 64);
+        bits &= bits - 1;
+        __asm__("" : "+r"(base)); /* Keeps the compiler from gathering these into a vector, which is slower. */
+    }
+    return bits;
+}
+
+static DT_ALWAYS_INLINE void scan_blocks(dt_csv_scanner *scanner, const dt_dialect *dialect, const char *text,
+                                         uint32_t stop, uint32_t max_count, uint32_t max_rows,
+                                         dt_match_function match) {
+    const char delimiter = dialect->delimiter, quote = dialect->quote;
+    const bool is_padded = dialect->is_padded;
+    uint32_t *ends = scanner->ends;
+    uint32_t at = scanner->at, count = scanner->count, row_count = scanner->row_count;
+    /* What the byte before the block was. `in_quotes` is all ones or none, and the others are bit 0. */
+    uint64_t in_quotes = scanner->state == DT_CSV_QUOTED ? UINT64_MAX : 0, closed = scanner->state == DT_CSV_CLOSED;
+    uint64_t separated = scanner->state == DT_CSV_FIELD_START, after_return = scanner->after_return;
+    uint64_t seen_quotes = 0, seen_escapes = 0;
+    for (; stop - at >= DT_SIMD_BLOCK && count < max_count && row_count < max_rows; at += DT_SIMD_BLOCK) {
+        const char *block = text + at;
+        uint64_t quotes = match(block, quote), returns = match(block, '\r'), feeds = match(block, '\n');
+        uint64_t separators = match(block, delimiter) | returns | feeds;
+        uint64_t leading = separators; /* The bytes after which a quote opens a field. */
+        if (DT_UNLIKELY(is_padded)) {
+            uint64_t spaces = match(block, ' ');
+            leading |= spaces & ~(spaces + (spaces & (separators << 1 | separated))); /* The carry runs along them. */
+        }
+        if (quotes | in_quotes | closed) {
+            uint64_t inside = dt_prefix_parity(quotes) ^ in_quotes;
+            uint64_t opening = quotes & inside, closing = quotes & ~inside;
+            uint64_t after_closing = closing << 1 | closed;
+            uint64_t may_open = leading << 1 | separated | after_closing;
+            if (DT_UNLIKELY((opening & ~may_open) | (after_closing & ~(separators | quotes)))) break;
+            seen_quotes |= quotes;
+            seen_escapes |= opening & after_closing;
+            separators &= ~inside;
+            leading &= ~inside;
+            in_quotes = 0 - (inside >> 63);
+            closed = closing >> 63;
+        }
+        separators &= ~(feeds & (returns << 1 | after_return));
+        separated = leading >> 63;
+        after_return = returns >> 63;
+        row_count += dt_count_bits(separators & (returns | feeds));
+        uint32_t *out = ends + count;
+        count += dt_count_bits(separators);
+        do {
+            separators = write_eight(out, at, separators);
+            out += 8;
+        } while (separators);
+    }
+    scanner->at = at;
+    scanner->count = count;
+    scanner->row_count = row_count;
+    scanner->after_return = after_return;
+    scanner->state = in_quotes   ? DT_CSV_QUOTED
+                     : closed    ? DT_CSV_CLOSED
+                     : separated ? DT_CSV_FIELD_START
+                                 : DT_CSV_UNQUOTED;
+    scanner->has_quotes |= seen_quotes != 0;
+    scanner->has_escapes |= seen_escapes != 0;
+}
+
+#ifdef DT_HAS_AVX2
+DT_TARGET_AVX2 static void scan_blocks_avx2(dt_csv_scanner *scanner, const dt_dialect *dialect, const char *text,
+                                            uint32_t stop, uint32_t max_count, uint32_t max_rows) {
+    scan_blocks(scanner, dialect, text, stop, max_count, max_rows, dt_match_avx2);
+}
+#endif
+
+void dt_csv_scan(dt_csv_scanner *scanner, const dt_dialect *dialect, dt_simd simd, const char *text, uint32_t stop,
+                 uint32_t max_count, uint32_t max_rows) {
+    for (;;) {
+#ifdef DT_HAS_AVX2
+        if (simd == DT_SIMD_AVX2) scan_blocks_avx2(scanner, dialect, text, stop, max_count, max_rows);
+#endif
+        if (simd == DT_SIMD_BASELINE) scan_blocks(scanner, dialect, text, stop, max_count, max_rows, dt_match_baseline);
+        if (scanner->at == stop || scanner->count >= max_count || scanner->row_count >= max_rows) return;
+        scan_bytes(scanner, dialect, text, DT_MIN(stop, scanner->at + DT_SIMD_BLOCK));
+    }
+}

@@ -1,0 +1,33 @@
+/* csv_scan.h: finds where the fields and rows of delimited text end. It can stop and go on at any byte. */
+#ifndef DT_FORMAT_CSV_SCAN_H
+#define DT_FORMAT_CSV_SCAN_H
+
+#include "sched/context.h"
+
+typedef struct dt_dialect {
+    char delimiter, quote;
+    char comment;   /* Lines above the header start with it, so lines below may too. */
+    bool is_padded; /* A space follows each delimiter. */
+} dt_dialect;
+
+typedef enum dt_csv_state { DT_CSV_FIELD_START, DT_CSV_UNQUOTED, DT_CSV_QUOTED, DT_CSV_CLOSED } dt_csv_state;
+
+/* Start at the beginning of a row, with the first three fields. */
+typedef struct dt_csv_scanner {
+    uint32_t *ends;    /* The offset of each delimiter and line end outside quotes; of a CR LF, the CR's. */
+    uint32_t at;       /* The next offset to look at. */
+    bool after_return; /* The byte before is a CR. */
+    uint32_t count, row_count;
+    dt_csv_state state;
+    bool has_quotes;
+    bool has_escapes; /* A doubled quote. */
+    bool has_strays;  /* Something follows a closing quote. */
+} dt_csv_scanner;
+
+/* Goes on to `stop`, or until it has at least `max_count` ends or `max_rows` rows. It looks at a block at a time, so
+ * `ends` needs room for DT_CSV_OVERRUN more. DT_SIMD_NONE looks at a byte at a time. */
+void dt_csv_scan(dt_csv_scanner *scanner, const dt_dialect *dialect, dt_simd simd, const char *text, uint32_t stop,
+                 uint32_t max_count, uint32_t max_rows);
+#define DT_CSV_OVERRUN 64
+
+#endif

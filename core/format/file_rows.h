@@ -1,0 +1,56 @@
+/* file_rows.h: one pass over one file, whatever its format: past its titles and header, then a cut of rows at a time.
+ */
+#ifndef DT_FORMAT_FILE_ROWS_H
+#define DT_FORMAT_FILE_ROWS_H
+
+#include "format/csv_rows.h"
+#include "format/json_rows.h"
+#include "format/sniff.h"
+
+/* A file and what the passes over it have found. */
+typedef struct dt_input {
+    dt_origin origin;
+    dt_encoding encoding;
+    dt_layout layout;
+    bool is_surveyed; /* Another look would teach nothing new. */
+} dt_input;
+
+typedef struct dt_file_rows {
+    dt_input *input;
+    dt_columns *columns;
+    dt_window window;
+    enum { DT_FILE_FINDING_TOP, DT_FILE_AT_HEADER, DT_FILE_LISTING_NAMES, DT_FILE_NAMING, DT_FILE_AT_ROWS } state;
+    dt_layout layout; /* So far. */
+    uint64_t dropped_lines;
+    dt_sniffer sniffer;
+    dt_csv_rows csv;
+    dt_json_rows json;
+
+    /* While the header is read: */
+    dt_arena arena;
+    dt_name_table names; /* To the number that a repeat would try next, or 0 before the name's first use. */
+    dt_slice *spellings;
+    uint32_t *column_at;
+    uint32_t position;
+
+    uint32_t *position_of; /* For each of `mapped` columns. */
+    uint32_t mapped;
+    uint32_t count; /* Rows in the last cut. */
+    uint64_t row_total;
+} dt_file_rows;
+
+/* `sibling` is the layout of another file, or NULL. A pass that only looks leaves a pipe for the next. */
+void dt_file_rows_open(dt_file_rows *rows, dt_context *context, dt_input *input, const dt_layout *sibling,
+                       dt_columns *columns, bool only_looks);
+/* READY with up to `max_rows` rows, at most DT_CUT_ROWS and perhaps none, or DONE. Adds the columns that it finds. */
+dt_poll dt_file_rows_cut(dt_file_rows *rows, uint32_t max_rows, dt_fuel *fuel);
+bool dt_file_rows_has(const dt_file_rows *rows, uint32_t column);
+/* Of a column that it has. They hold until the next cut; `scratch` has room for two bounds a row. */
+dt_fields dt_file_rows_fields(const dt_file_rows *rows, uint32_t column, uint32_t *scratch);
+void dt_file_rows_close(dt_file_rows *rows); /* Accepts one that is all zeros. */
+
+static inline bool dt_layout_is_json(const dt_layout *layout) {
+    return layout->format == DT_FORMAT_JSON || layout->format == DT_FORMAT_JSON_LINES;
+}
+
+#endif

@@ -1,0 +1,30 @@
+/* pass.h: a pass over a reader's files, which either makes batches (a scan) or only learns types (a survey). */
+#ifndef DT_FORMAT_PASS_H
+#define DT_FORMAT_PASS_H
+
+#include "format/paths.h"
+
+/* What a reader shares with its passes. */
+typedef struct dt_table {
+    dt_source source;
+    dt_read_settings settings;
+    dt_paths paths;
+    dt_columns columns;
+    uint32_t published; /* How many columns the source's schema has, besides `filename`. */
+    bool can_restart;
+    bool names_are_suspect; /* A file has changed its encoding since they were read. */
+    /* Its code is DT_TYPES_CHANGED once the columns have outgrown that schema. No scan makes a batch after that. */
+    dt_error change;
+} dt_table;
+
+dt_operator *dt_scan_new(dt_table *table, const dt_scan_spec *spec);
+
+typedef struct dt_survey_spec {
+    uint64_t text_bytes;   /* It reads on until it has seen this much text, */
+    uint64_t stored_bytes; /* or this much of the files as they are stored. Of further files it reads the start. */
+} dt_survey_spec;
+
+/* Gives no batch, and answers DONE at its end. It passes over the files that have been surveyed to theirs. */
+dt_operator *dt_survey_new(dt_table *table, dt_survey_spec spec);
+
+#endif

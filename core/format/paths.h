@@ -1,0 +1,26 @@
+/* paths.h: the `path` options as a list of files: in their order, each glob's matches sorted by bytes. */
+#ifndef DT_FORMAT_PATHS_H
+#define DT_FORMAT_PATHS_H
+
+#include "base/options.h"
+#include "format/file_rows.h"
+
+/* Start with the first three fields. */
+typedef struct dt_paths {
+    dt_context *context;
+    dt_arena *arena;
+    const dt_option *next; /* The path to expand. */
+    dt_input **inputs;     /* In the arena. */
+    uint32_t count;
+    dt_byte_stream probe; /* While it is asked whether a file has the pattern for its name. */
+    bool is_listing;
+    dt_slice *matches; /* A heap, with the least first. */
+    uint32_t match_count;
+} dt_paths;
+
+dt_poll dt_paths_expand(dt_paths *paths, dt_fuel *fuel);
+/* False when there is no memory. */
+bool dt_paths_add(dt_paths *paths, dt_origin origin);
+void dt_paths_clear(dt_paths *paths); /* Closes the pipes too. */
+
+#endif

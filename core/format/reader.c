@@ -1,0 +1,253 @@
+/* reader.c: describes text files as a source: finds them, surveys them, and publishes their columns.
+ *
+ * Every job surveys a sample. It surveys on, through whole files, only if it could not start over after a late value,
+ * or if a column's spelling is still unclear. What was learnt is kept from attempt to attempt. */
+#include "format/reader.h"
+
+#include "base/utf8.h"
+#include "format/pass.h"
+
+#define SAMPLE_BYTES DT_MIB
+#define THOROUGH_BYTES (256 * DT_MIB)
+
+enum { USUAL_GZIP_RATIO = 4 };
+
+typedef struct reader {
+    dt_table table;
+    const dt_options *arguments;
+    dt_source *chunks;
+    dt_arena arena;
+    enum { READER_NEW, READER_FINDING, READER_SURVEYING, READER_CONCLUDING, READER_DESCRIBED } state;
+    enum { SURVEYED_NOTHING, SURVEYED_SAMPLE, SURVEYED_THOROUGHLY } surveyed;
+    dt_operator *survey;
+    uint32_t concluded;
+} reader;
+
+static dt_poll start(reader *r) {
+    dt_table *table = &r->table;
+    dt_context *context = table->source.context;
+    if (dt_read_settings_decode(&table->settings, r->arguments, &r->arena, context->error) != DT_OK)
+        return DT_POLL_FAILED;
+    table->paths.next = dt_options_first(r->arguments, "path");
+    if (!table->paths.next && !r->chunks) return dt_poll_fail(context, DT_BAD_OPTION, "read: there is no path to read");
+    if (!dt_columns_init(&table->columns, context->memory, &table->settings)) return dt_poll_no_memory(context);
+    r->state = READER_FINDING;
+    return DT_POLL_READY;
+}
+
+static dt_poll find_chunks(reader *r, dt_fuel *fuel) {
+    dt_context *context = r->table.source.context;
+    dt_poll poll = r->chunks->methods->describe(r->chunks, false, fuel);
+    if (poll != DT_POLL_READY) return poll;
+    const dt_schema *schema = &r->chunks->schema;
+    if (schema->count != 1 || (schema->fields[0].type != DT_NULL && !dt_type_is_text(schema->fields[0].type))) {
+        return dt_poll_fail(context, DT_BAD_OPTION,
+                            "read: an input must have one column of bytes; make its inlet with bytes = true");
+    }
+    dt_origin origin = {.path = dt_slice_of("input"), .chunks = r->chunks};
+    return dt_paths_add(&r->table.paths, origin) ? DT_POLL_READY : dt_poll_no_memory(context);
+}
+
+static char delimiter_of(const reader *r) { return r->table.paths.inputs[0]->layout.dialect.delimiter; }
+
+static bool is_repeatable(const dt_paths *paths) {
+    for (uint32_t i = 0; i < paths->count; i++) {
+        if (paths->inputs[i]->origin.is_pipe) return false;
+    }
+    return true;
+}
+
+/* A file has turned out not to be UTF-8, which changes the names that were read from it unless they are ASCII. */
+static dt_poll forget_misread_names(reader *r) {
+    dt_table *table = &r->table;
+    bool all_ascii = true;
+    for (uint32_t i = 0; i < dt_columns_count(&table->columns); i++) {
+        dt_slice name = dt_column_name(&table->columns, i);
+        all_ascii &= dt_is_ascii(name.data, name.size);
+    }
+    table->names_are_suspect = false;
+    if (all_ascii) return DT_POLL_READY;
+    for (uint32_t i = 0; i < table->paths.count; i++) table->paths.inputs[i]->is_surveyed = false;
+    r->surveyed = SURVEYED_NOTHING;
+    dt_columns_clear(&table->columns);
+    bool ready = dt_columns_init(&table->columns, table->source.context->memory, &table->settings);
+    return ready ? DT_POLL_READY : dt_poll_no_memory(table->source.context);
+}
+
+static dt_poll choose_survey(reader *r, bool can_restart) {
+    dt_table *table = &r->table;
+    if (table->names_are_suspect && forget_misread_names(r) != DT_POLL_READY) return DT_POLL_FAILED;
+    dt_survey_spec spec = {SAMPLE_BYTES, UINT64_MAX};
+    if (r->surveyed != SURVEYED_NOTHING) {
+        bool is_unclear = dt_columns_settle(&table->columns, delimiter_of(r)),
+             takes_all = table->settings.infer == DT_INFER_ALL;
+        table->source.repeatable = is_repeatable(&table->paths);
+        table->can_restart = can_restart && table->source.repeatable;
+        if (r->surveyed == SURVEYED_THOROUGHLY || (table->can_restart && !is_unclear && !takes_all)) {
+            r->state = READER_CONCLUDING;
+            r->concluded = 0;
+            return DT_POLL_READY;
+        }
+        spec = (dt_survey_spec){UINT64_MAX, takes_all ? UINT64_MAX : THOROUGH_BYTES};
+    }
+    r->survey = dt_survey_new(table, spec);
+    return r->survey ? DT_POLL_READY : dt_poll_no_memory(table->source.context);
+}
+
+static dt_poll survey(reader *r, dt_fuel *fuel) {
+    dt_error *error = r->table.source.context->error;
+    dt_batch *none;
+    dt_poll poll = dt_pull(r->survey, fuel, &none);
+    bool starts_over = poll == DT_POLL_FAILED && error->code == DT_TYPES_CHANGED && r->table.names_are_suspect;
+    if (poll != DT_POLL_DONE && !starts_over) return poll;
+    dt_operator_free(r->survey);
+    r->survey = NULL;
+    if (starts_over) {
+        *error = (dt_error){.code = DT_OK};
+    } else {
+        r->surveyed++;
+    }
+    return DT_POLL_READY;
+}
+
+/* In JSON a declared key may be yet to come. Anywhere else, it is a mistake. */
+static dt_poll find_declared(dt_table *table) {
+    dt_context *context = table->source.context;
+    dt_columns *columns = &table->columns;
+    bool may_come = dt_columns_count(columns) == 0;
+    for (uint32_t i = 0; i < table->paths.count; i++) may_come |= dt_layout_is_json(&table->paths.inputs[i]->layout);
+    for (uint32_t i = 0; i < table->settings.types.count; i++) {
+        dt_suggestion suggestion = {.wrong = table->settings.types.fields[i].name};
+        if (dt_name_table_find(&columns->names, suggestion.wrong)) continue;
+        if (may_come) {
+            if (dt_columns_add(columns, suggestion.wrong)) continue;
+            return dt_poll_no_memory(context);
+        }
+        for (uint32_t c = 0; c < dt_columns_count(columns); c++)
+            dt_suggestion_offer(&suggestion, dt_column_name(columns, c));
+        dt_fail(context->error, DT_BAD_OPTION, "read: types names the column %s, which %s lacks",
+                dt_quote(suggestion.wrong).text, dt_origin_name(&table->paths.inputs[0]->origin));
+        dt_suggestion_append(&suggestion, context->error);
+        return DT_POLL_FAILED;
+    }
+    return DT_POLL_READY;
+}
+
+static dt_poll publish(dt_table *table) {
+    dt_source *source = &table->source;
+    dt_slice filename = table->settings.filename;
+    if (find_declared(table) != DT_POLL_READY) return DT_POLL_FAILED;
+    if (filename.data && dt_name_table_find(&table->columns.names, filename)) {
+        return dt_poll_fail(source->context, DT_BAD_OPTION,
+                            "read: the files have a column %s; give the filename option another name for its own",
+                            dt_quote(filename).text);
+    }
+    uint32_t count = dt_columns_count(&table->columns);
+    dt_field *fields = dt_resize(source->context->memory, source->schema.fields, (count + 1) * sizeof *fields);
+    if (!fields) return dt_poll_no_memory(source->context);
+    for (uint32_t i = 0; i < count; i++) {
+        fields[i] =
+            (dt_field){.name = dt_column_name(&table->columns, i), .type = table->columns.items[i].reading.type};
+    }
+    fields[count] = (dt_field){.name = filename, .type = DT_TEXT};
+    source->schema = (dt_schema){fields, count + (filename.data != NULL)};
+    table->published = count;
+    source->split_count = table->paths.count;
+    source->size = source->total = 0;
+    for (uint32_t i = 0; i < table->paths.count; i++) {
+        const dt_origin *origin = &table->paths.inputs[i]->origin;
+        source->total += origin->size;
+        source->size += origin->size * (origin->is_gzip ? USUAL_GZIP_RATIO : 1);
+    }
+    if (!source->repeatable) source->size = 0;
+    return DT_POLL_READY;
+}
+
+static dt_poll describe_some(reader *r, bool can_restart, dt_fuel *fuel) {
+    dt_table *table = &r->table;
+    dt_poll poll;
+    switch (r->state) {
+    case READER_NEW: return start(r);
+    case READER_FINDING:
+        poll = r->chunks ? find_chunks(r, fuel) : dt_paths_expand(&table->paths, fuel);
+        if (poll == DT_POLL_READY) r->state = READER_SURVEYING;
+        return poll;
+    case READER_SURVEYING: return r->survey ? survey(r, fuel) : choose_survey(r, can_restart);
+    case READER_CONCLUDING:
+        dt_burn(fuel, 100);
+        if (r->concluded < dt_columns_count(&table->columns)) {
+            return dt_column_conclude(&table->columns, r->concluded++, delimiter_of(r), table->source.context);
+        }
+        r->state = READER_DESCRIBED;
+        return publish(table) == DT_POLL_READY ? DT_POLL_DONE : DT_POLL_FAILED;
+    case READER_DESCRIBED:
+        table->change.code = DT_OK;
+        r->state = READER_SURVEYING;
+        break;
+    }
+    return DT_POLL_READY;
+}
+
+static dt_poll reader_describe(dt_source *source, bool can_restart, dt_fuel *fuel) {
+    while (dt_fuel_remains(fuel)) {
+        dt_poll poll = describe_some((reader *)source, can_restart, fuel);
+        if (poll != DT_POLL_READY) return poll == DT_POLL_DONE ? DT_POLL_READY : poll;
+    }
+    return DT_POLL_YIELD;
+}
+
+static dt_operator *reader_scan(dt_source *source, const dt_scan_spec *spec) {
+    return dt_scan_new((dt_table *)source, spec);
+}
+
+static void explain_styles(const dt_columns *columns, dt_string *text) {
+    bool comma = false, dates[2] = {false, false};
+    for (uint32_t i = 0; i < dt_columns_count(columns); i++) {
+        dt_reading reading = columns->items[i].reading;
+        comma |= dt_type_is_number(reading.type) && reading.style == DT_STYLE_SECOND;
+        if ((reading.type == DT_DATE || reading.type == DT_TIMESTAMP) && reading.style <= DT_STYLE_SECOND)
+            dates[reading.style] = true;
+    }
+    if (comma) dt_string_append_text(text, ", decimal comma");
+    if (dates[DT_STYLE_FIRST]) dt_string_append_text(text, ", dates day-first");
+    if (dates[DT_STYLE_SECOND]) dt_string_append_text(text, ", dates month-first");
+}
+
+static void reader_explain(const dt_source *source, dt_string *text) {
+    const dt_table *table = (const dt_table *)source;
+    dt_string_append_text(text, "read");
+    if (table->paths.count == 0) return;
+    const dt_input *first = table->paths.inputs[0];
+    dt_string_format(text, " %s", dt_origin_name(&first->origin));
+    if (table->paths.count > 1) dt_string_format(text, " and %u more", table->paths.count - 1);
+    dt_string_append_text(text, first->origin.is_gzip ? " (gzip, " : " (");
+    dt_layout_explain(&first->layout, text);
+    explain_styles(&table->columns, text);
+    dt_string_format(text, ", %s)", dt_encoding_name(first->encoding));
+}
+
+static void reader_free(dt_source *source) {
+    reader *r = (reader *)source;
+    dt_operator_free(r->survey);
+    dt_paths_clear(&r->table.paths);
+    if (r->chunks) r->chunks->methods->free(r->chunks);
+    dt_columns_clear(&r->table.columns);
+    dt_free(source->schema.fields);
+    dt_arena_clear(&r->arena);
+    dt_free(r);
+}
+
+dt_source *dt_reader_new(dt_context *context, const dt_options *arguments, dt_source *chunks) {
+    static const dt_source_class methods = {reader_describe, reader_scan, reader_explain, reader_free};
+    reader *r = dt_alloc_zeroed(context->memory, sizeof *r);
+    if (!r) {
+        if (chunks) chunks->methods->free(chunks);
+        return NULL;
+    }
+    r->arguments = arguments;
+    r->chunks = chunks;
+    r->arena = (dt_arena){.memory = context->memory};
+    r->table.source = (dt_source){.methods = &methods, .context = context, .split_count = 1, .repeatable = true};
+    r->table.paths = (dt_paths){.context = context, .arena = &r->arena};
+    return &r->table.source;
+}

@@ -1,0 +1,40 @@
+/* settings.h: the options of `read`, checked and decoded. Zero means "detect it". */
+#ifndef DT_FORMAT_SETTINGS_H
+#define DT_FORMAT_SETTINGS_H
+
+#include "base/options.h"
+#include "column/schema.h"
+#include "format/encoding.h"
+
+typedef enum dt_format {
+    DT_FORMAT_UNKNOWN,
+    DT_FORMAT_CSV,
+    DT_FORMAT_JSON,
+    DT_FORMAT_JSON_LINES,
+    DT_FORMAT_LINES
+} dt_format;
+typedef enum dt_infer { DT_INFER_AUTO, DT_INFER_ALL, DT_INFER_NONE } dt_infer;
+
+typedef struct dt_read_settings {
+    dt_format format;
+    char delimiter, quote, decimal;
+    bool says_header, has_header;
+    bool says_skip;
+    uint64_t skip;
+    dt_encoding encoding;
+    dt_slice date_format;
+    bool date_format_has_time;
+    dt_slice *null_values;
+    uint32_t null_value_count;
+    dt_schema types;    /* Those that were declared by name. */
+    dt_type other_type; /* That of "*", or DT_NULL. */
+    dt_infer infer;
+    dt_slice filename; /* The name of the column for it; its data is NULL for none. */
+    bool skips_bad_rows;
+} dt_read_settings;
+
+/* `settings` is all zeros. It borrows from `options` and `arena`. */
+dt_status dt_read_settings_decode(dt_read_settings *settings, const dt_options *options, dt_arena *arena,
+                                  dt_error *error);
+
+#endif

@@ -1,0 +1,66 @@
+/* text_window.h: a sliding window on one input, as valid UTF-8.
+ *
+ * The text always ends with a line end, added if the input lacks one. DT_WINDOW_PADDING bytes on each side of it may
+ * be read. The window grows to hold one row, up to an eighth of the budget, and moves only within dt_window_fill. */
+#ifndef DT_FORMAT_TEXT_WINDOW_H
+#define DT_FORMAT_TEXT_WINDOW_H
+
+#include "format/byte_stream.h"
+#include "format/encoding.h"
+
+#define DT_WINDOW_PADDING 64
+
+/* A byte that UTF-8 never holds, for a delimiter, quote or mark that is not in use. */
+#define DT_NO_BYTE ((char)0xFF)
+
+typedef enum dt_bad_rows { DT_BAD_ROWS_FAIL, DT_BAD_ROWS_COUNT, DT_BAD_ROWS_IGNORE } dt_bad_rows;
+
+/* Start with the first four fields. */
+typedef struct dt_window {
+    dt_byte_stream bytes;
+    dt_encoding *found;   /* Outlives the pass, so that the next one starts with what this one learnt. */
+    dt_encoding declared; /* By an option or a byte order mark. */
+    dt_bad_rows bad_rows;
+
+    char *data;
+    size_t capacity;
+    size_t start, end; /* Of the text. The user moves `start`. */
+    size_t undecoded;  /* Bytes that follow `end`. */
+    char *successor;   /* A buffer of another size, while the text is being moved there. */
+    size_t successor_capacity, moved;
+    uint32_t easy_fills; /* In a row, that a buffer of the usual size would have served. */
+
+    uint64_t text_bytes, line_ends; /* Up to `end`. */
+    char last_byte;
+    bool knows_head, has_non_ascii, bytes_ended, ended;
+    uint32_t dry_polls, dry_polls_in_a_row;
+} dt_window;
+
+static inline const char *dt_window_text(const dt_window *window) {
+    return window->data ? window->data + window->start : "";
+}
+static inline size_t dt_window_size(const dt_window *window) { return window->end - window->start; }
+static inline bool dt_is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
+
+/* Whether the answer says that an input has nothing for who knows how long. */
+static inline bool dt_poll_is_dry(dt_poll poll) {
+    return poll == DT_POLL_WAIT_PIPE || poll == DT_POLL_WAIT_HOST_INPUT || poll == DT_POLL_WAIT_INPUT;
+}
+
+/* Adds text (READY), or answers DONE. When text that began as UTF-8 turns out not to be, it fails with
+ * DT_TYPES_CHANGED, and the next pass reads Windows-1252. */
+dt_poll dt_window_fill(dt_window *window, dt_fuel *fuel);
+/* Whether the input is a trickle, so that waiting for a sample of it could take for ever. */
+bool dt_window_is_trickle(const dt_window *window);
+void dt_window_close(dt_window *window); /* Accepts one that is all zeros. */
+
+/* LF, CR LF and CR each count once. `previous` is the byte before the text, which has its padding. */
+size_t dt_count_line_ends(const char *text, size_t size, char previous);
+
+/* Words a failure at a place in the window, after the input's name and the line. */
+DT_PRINTF(5, 6)
+void dt_window_word(const dt_window *window, const char *at, dt_error *error, dt_status code, const char *format, ...);
+/* Reports a bad row. True if it is to be skipped; otherwise the context's error has been worded. */
+DT_PRINTF(3, 4) bool dt_window_skips(const dt_window *window, const char *at, const char *format, ...);
+
+#endif

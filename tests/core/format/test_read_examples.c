@@ -1,0 +1,222 @@
+/* Small files as people save them, each with the table or the message that it must give. */
+#include "format/reading.h"
+
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+static const example grammar[] = {
+    {"a,b\n1,x\n2,y\n", "a int64, b text\n1|x\n2|y"},
+    {"a,b\r\n1,x\r2,y\n3,z", "a int64, b text\n1|x\n2|y\n3|z"},
+    {"a,b\r\n,x\r\n\"\",y\r\nq,z\r\n", "a text, b text\nNULL|x\n|y\nq|z"},
+    {"a,b\n1,\"x,\"\"y\"\"\r\nz\"\n2,\"\"\n3,\n", "a int64, b text\n1|x,\"y\"\r\nz\n2|\n3|NULL"},
+    {"part,n\n3\" nail,1\n12\" rule,2\n", "part text, n int64\n3\" nail|1\n12\" rule|2"},
+    {"who,n\n\"Big\" Jim,1\n\"Ann\" ,2\n\"Bo\",3\n", "who text, n int64\n\"Big\" Jim|1\nAnn|2\nBo|3"},
+    {"a,b\n\"x\",1\n\"p,q\"r,2\n", "error: in, line 3: text follows the closing quote"},
+    {"a,b\n1,2\n3,\"open\n4,5\n", "error: in, line 3: a quote opens here and is never closed"},
+    {"a,b,c\n1,2,3\n4\n\n,,\n   \n5,6,\n7,8,9,,\n", "a int64, b int64, c int64\n1|2|3\n4|NULL|NULL\n5|6|NULL\n7|8|9"},
+    {"a,b\n1,\"x\ny\"\n2,3,4\n", "error: in, line 4: the row has 3 fields where the table has 2"},
+    {"a,b\r\n1,2\r\n3,4,5\r\n6,7\r\n", "a int64, b int64\n1|2\n6|7", "on_error=skip", "skipped in, line 3"},
+    {"n\n5\n\n8\n\n", "n int64\n5\nNULL\n8\nNULL"},
+    {"n\r\n5\r\n\r\n8\r\n", "n int64\n5\nNULL\n8"},
+    {",t,t,t_2,column_1\n1,2,3,4,5\n", "column_2 int64, t int64, t_3 int64, t_2 int64, column_1 int64\n1|2|3|4|5"},
+    {" a ,\"b \"\"c\"\"\"\n 1 , x\n2,y\n", "a int64, b \"c\" text\n1| x\n2|y"},
+    {"a,b\n", "a null, b null"},
+    {"a,b", "a null, b null"},
+    {"", ""},
+    {"\n\n", ""},
+    {"a,\"b\n\nc\r\n", "line text\na,\"b\n\nc", "format=lines"},
+    {"1\n2\n3", "line text\n2\n3", "format=lines&skip=1"},
+};
+
+static const example dialects[] = {
+    {"a;b\n1,5;x\n2;y\n", "a float64, b text\n1.5|x\n2.0|y"},
+    {"a\tb\nx,y\t1\np,q\t2\n", "a text, b int64\nx,y|1\np,q|2"},
+    {"a|b\n1|2\n", "a int64, b int64\n1|2"},
+    {"id,tags\n1,a;b;c\n2,d;e;f\n", "id int64, tags text\n1|a;b;c\n2|d;e;f"},
+    {"Name;Preis, netto\nA;1,5\nB;2,5\n", "Name text, Preis, netto float64\nA|1.5\nB|2.5"},
+    {"1,5;2,5\n3,5;4,5\n", "column_1 float64, column_2 float64\n1.5|2.5\n3.5|4.5", NULL, "header option"},
+    {"price\n1,5\n2,25\n", "price float64\n1.5\n2.25"},
+    {"name\nSmith, John\nDoe, Jane\n", "error: line 2: the row has 2 fields"},
+    {"name\nSmith, John\n", "name text\nSmith, John", "delimiter="},
+    {"note\nthis; that\nother\n", "note text\nthis; that\nother"},
+    {"sep=:\r\na:b\r\n1:2\r\n", "a int64, b int64\n1|2"},
+    {"a b\n1 2\n", "a int64, b int64\n1|2", "delimiter= "},
+    {"a, b, c\n1, \"x, y\", z\n2, , w\n", "a int64, b text, c text\n1|x, y|z\n2|NULL|w"},
+    {"'a','b'\n'x,y',1\n'it''s',2\n", "a text, b int64\nx,y|1\nit's|2"},
+    {"era,n\n'90s,1\n'80s,2\n", "era text, n int64\n'90s|1\n'80s|2"},
+    {"t\tn\n\"Open\t1\nplain\t2\n\"Also\" this\t3\n", "t text, n int64\n\"Open|1\nplain|2\n\"Also\" this|3"},
+    {"a,b\n\"x,1\n", "a text, b int64\n\"x|1", "quote="},
+    {"[id],[name]\n1,x\n", "[id] int64, [name] text\n1|x"},
+    {"PAR1,ORC\n1,2\n", "PAR1 int64, ORC int64\n1|2"},
+    {"a\n", "error: delimiter must be one ASCII character", "delimiter=::"},
+};
+
+static const example headers[] = {
+    {"Sales report\n\na,b\nx,y\n", "a text, b text\nx|y"},
+    {"Sales report\na,b\nx,1\ny,2\n", "a text, b int64\nx|1\ny|2"},
+    {"Sales;;\n;;\na;b;c\nx;y;z\n", "a text, b text, c text\nx|y|z"},
+    {"Sales,\n,\na,b\nx,1\n", "a text, b int64\nx|1"},
+    {"From,here,\nTo,there,\n,,\na,b,c\n1,2,3\n", "a int64, b int64, c int64\n1|2|3"},
+    {"Group,,Values,\na,b,c,d\nx,y,1,2\n", "a text, b text, c int64, d int64\nx|y|1|2"},
+    {"# made: today, at noon\n# by me\na,b\nx,y\n#later\np,q\n", "a text, b text\nx|y\np|q"},
+    {"#id,name\n1,x\n", "#id int64, name text\n1|x"},
+    {"# note\n# x,y\n1,2\n3,4\n", "# x int64, y int64\n1|2\n3|4"},
+    {"tag,n\n#a,1\n#b\n", "tag text, n int64\n#a|1\n#b|NULL"},
+    {"```csv\na,b\n1,2\n```\n", "a int64, b int64\n1|2"},
+    {"a,b\n1,2,3\n4,5,6\n", "error: line 2: the row has 3 fields"},
+    {"a,,c\nx,y,z\np,q,r\n", "a text, column_2 text, c text\nx|y|z\np|q|r"},
+    {"x,1,NA\ny,2,3\n", "column_1 text, column_2 int64, column_3 text\nx|1|NA\ny|2|3", NULL, "header option"},
+    {"land,2019,2020\nx,5,6\n", "land text, 2019 int64, 2020 int64\nx|5|6"},
+    {",0,1\n0,5,6\n", "column_1 int64, 0 int64, 1 int64\n0|5|6"},
+    {"1,2\n3,4\n", "1 int64, 2 int64\n3|4", "header=true"},
+    {"a,b\nc,d\n", "column_1 text, column_2 text\na|b\nc|d", "header=false"},
+    {"junk,1\r\nmore,2\r\na,b\r\n1,2\r\n", "a int64, b int64\n1|2", "skip=2"},
+    {"a,b\n1,2\n", "", "skip=9"},
+};
+
+static const example numbers[] = {
+    {"a,b,c\n007,0,-0.5\n8,-12,.25\n", "a text, b int64, c float64\n007|0|-0.5\n8|-12|0.25"},
+    {"a,b\n1.5,1\n01.5,-01\n", "a text, b text\n1.5|1\n01.5|-01"},
+    {"a,b\n1,9223372036854775807\n9223372036854775808,-9223372036854775808\n",
+     "a text, b int64\n1|9223372036854775807\n9223372036854775808|-9223372036854775808"},
+    {"a,b\n0.5,0.5\n9007199254740993,9007199254740992\n",
+     "a text, b float64\n0.5|0.5\n9007199254740993|9007199254740992.0"},
+    {"a,b,c\n1,Nan,1\nNaN,Inf,1e999\n-inf,nan,2\n",
+     "a float64, b text, c text\n1.0|Nan|1\nNaN|Inf|1e999\n-Infinity|nan|2"},
+    {"a,b,c\n+5,+4930123456,1e3\n\u22127,+4930654321,2E-2\n",
+     "a int64, b text, c float64\n5|+4930123456|1000.0\n-7|+4930654321|0.02"},
+    {"a,b\n1,NA\nNA,x\n", "a text, b text\n1|NA\nNA|x"},
+    {"a,b\n1,NA\n NA,-9\n-9,x\n", "a int64, b text\n1|NULL\nNULL|NULL\nNULL|x", "null_values=NA&null_values=-9"},
+    {"\"a\",\"b\"\n\"1\",\"\"\n\"\",\"\"\n", "a int64, b text\n1|\nNULL|"},
+    {"a,b\nTRUE,true\nfalse,1\nFalse,\n", "a bool, b text\ntrue|true\nfalse|1\nfalse|NULL"},
+    {"a,b\n\"1,234.5\",\"1,234,567\"\n12,1\n", "a float64, b int64\n1234.5|1234567\n12.0|1"},
+    {"a;b;c\n1.234,5;1\u00a0234;1 234,5\n2;3;4\n", "a float64, b int64, c float64\n1234.5|1234|1234.5\n2.0|3|4.0"},
+    {"a;b\n1,5;1.234\n2,5;17\n", "a float64, b int64\n1.5|1234\n2.5|17"},
+    {"a,b\n1.5,\"1,234\"\n", "a float64, b int64\n1.5|1234"},
+    {"a,b\n\"1,5\",1.234\n", "a float64, b float64\n1.5|1.234"},
+    {"a;b\nx;1,234\n", "a text, b text\nx|1,234", NULL, "pass decimal"},
+    {"a;b\nx;1,234\n", "a text, b float64\nx|1.234", "decimal=,"},
+    {"a;b\nx;1,234\n", "a text, b int64\nx|1234", "decimal=."},
+    {"a;b\nx;1.234\n", "a text, b float64\nx|1.234", NULL, "could mark thousands"},
+    {"a;b\n1.5;1\n1,5;2\n", "a text, b int64\n1.5|1\n1,5|2"},
+    {"ip,phone\n192.168.100.200,555 123 456\n", "ip text, phone text\n192.168.100.200|555 123 456"},
+    {"a,b\n1.5,+-1\n1.5.5,--1\n", "a text, b text\n1.5|+-1\n1.5.5|--1"},
+};
+
+static const example dates[] = {
+    {"d,t\n2026-01-31,2026-01-31\n1999-12-01,2026-01-31T08:00:00+05:30\n",
+     "d date, t timestamp\n2026-01-31|2026-01-31 00:00:00\n1999-12-01|2026-01-31 02:30:00"},
+    {"a,b,c\n01/02/2024,1/2/2024,2024/01/02\n31/01/2024,1/31/2024,2024/1/31\n",
+     "a date, b date, c date\n2024-02-01|2024-01-02|2024-01-02\n2024-01-31|2024-01-31|2024-01-31"},
+    {"a;b;c\n31.01.2024 8:05;1 Jan 2024;March 5, 2024 12:30 AM\n01.02.2024;31-DEC-2024;Sept 5, 2024 1:00:01 pm\n",
+     "a timestamp, b date, c timestamp\n2024-01-31 08:05:00|2024-01-01|2024-03-05 00:30:00\n"
+     "2024-02-01 00:00:00|2024-12-31|2024-09-05 13:00:01"},
+    {"d\n01/02/2024\n03/04/2024\n", "d text\n01/02/2024\n03/04/2024", NULL, "date_format"},
+    {"d\n01/02/2024\n", "d date\n2024-01-02", "date_format=%m/%d/%Y"},
+    {"d\n01/02/2024\n", "error: day-first or month-first", "types.d=date"},
+    {"d,n\n20240131,20240131\n20240201,7\n", "d date, n int64\n2024-01-31|20240131\n2024-02-01|7",
+     "date_format=%Y%m%d"},
+    {"a,b,c,d\n13/01/2024,2024-02-30,1.2.10,2024-01-01 00:00:00.123456789\n01/13/2024,2024-02-01,1.2.11,\n",
+     "a text, b text, c text, d text\n13/01/2024|2024-02-30|1.2.10|2024-01-01 00:00:00.123456789\n"
+     "01/13/2024|2024-02-01|1.2.11|NULL"},
+    {"d\n", "error: date_format must be a strptime pattern", "date_format=dd/mm/yyyy"},
+};
+
+static const example declared[] = {
+    {"a,b,c\n1,007,12.0\n", "a text, b int64, c int64\n1|7|12", "types.a=text&types.*=int64"},
+    {"a;b\n1;yes\n2,5;0\n", "a float64, b bool\n1.0|true\n2.5|false", "types.a=float64&types.b=bool"},
+    {"a,b\n1,true\n", "a text, b text\n1|true", "infer=none"},
+    {"a,b\n1,2\n1.234,3\n", "error: line 3: column \"a\": cannot read \"1.234\" as int64", "types.a=int64"},
+    {"a,b\n1,2\nx,y\n4,5\n", "a int64, b int64\n1|2\n4|5", "types.*=int64&on_error=skip", "line 3: column \"a\""},
+    {"zip\n1\n", "error: did you mean \"zip\"", "types.zipp=text"},
+    {"j\n\"{\"\"a\"\":1}\"\n\n", "j json\n{\"a\":1}\nNULL", "types.j=json"},
+    {"j\n{a\n", "error: cannot read \"{a\" as json", "types.j=json"},
+    {"a\n1\n", "a int64, filename text\n1|in", "filename=true"},
+    {"filename\n1\n", "error: another name", "filename=true"},
+};
+
+static const example encodings[] = {
+    {"\xef\xbb\xbf\"a\",b\n\xc3\xa9,1\n", "a text, b int64\n\u00e9|1"},
+    {"a,b\n\x80\xe9,1\n", "a text, b int64\n\u20ac\u00e9|1", NULL, "encoding option"},
+    {"a\ncaf\xe9", "a text\ncaf\u00e9", NULL, "Windows-1252"},
+    {"a\n\xc3\xa9\n", "a text\n\u00c3\u00a9", "encoding=latin-1"},
+    {"a\nx\n\xe9!\n", "error: line 3: the text is not valid utf-8", "encoding=utf-8"},
+    {"\xff\xfe"
+     "a\0\n\0\x0a\x01\x3d\xd8\x01\xde",
+     "a text\n\u010a\U0001F601", .size = 12},
+    {"\xfe\xff\0a\0\n\0\xe9", "a text\n\u00e9", .size = 8},
+    {"a\0,\0b\0\n\0"
+     "1\0,\0"
+     "2\0\n\0",
+     "a int64, b int64\n1|2", .size = 16},
+    {"\xff\xfe"
+     "a\0\n\0\x3d\xd8\n\0",
+     "error: line 2: the text is not valid utf-16le", .size = 10},
+    {"\xff\xfe"
+     "a\0\n\0x",
+     "error: cut short", .size = 7},
+    {"a\n", "error: encoding must be", "encoding=koi8"},
+    {"PK\3\4\x14\0\0\0[Content_Types].xml", "error: Excel workbook", .size = 27},
+    {"PK\3\4\x14\0\0\0data.csv", "error: zip archive", .size = 16},
+    {"PAR1\x15\4\x15", "error: Parquet"},
+    {"\0\0\2\3\4\5\6\7\0\0\0\0", "error: binary data", .size = 12},
+    {"<!DOCTYPE html>\n<p>Not found", "error: HTML"},
+};
+
+static const example json[] = {
+    {"{\"a\":1,\"b\":\"x\"}\n{\"b\":\"\",\"c\":true}\r\n\n{\"a\":null}",
+     "a int64, b text, c bool\n1|x|NULL\nNULL||true\nNULL|NULL|NULL"},
+    {" [\n {\n  \"a\" : 1.5 ,\n  \"b\": [1, {\"c\": \"x \\\" y\"}]\n },\n {\"a\": 2, \"b\": \"s\\n\"}, null\n]\n",
+     "a float64, b json\n1.5|[1,{\"c\":\"x \\\" y\"}]\n2.0|\"s\\n\"\nNULL|NULL"},
+    {"{\"n\":9007199254740993,\"m\":1}\n{\"n\":-1,\"m\":9223372036854775808}\n",
+     "n int64, m text\n9007199254740993|1\n-1|9223372036854775808"},
+    {"{\"a\":\"1\",\"b\":1.50,\"c\":\"true\"}\n{\"a\":\"2\",\"b\":\"x\",\"c\":\"true\"}\n",
+     "a text, b text, c text\n1|1.50|true\n2|x|true"},
+    {"{\"a\":1}\n{\"a\":\"2\"}\n", "a text\n1\n2"},
+    {"{\"a\":1}\n{\"a\":\"2\"}\n", "a int64\n1\n2", "types.a=int64"},
+    {"{\"d\":\"2026-01-31\",\"t\":\"2026-01-31 08:00:00\",\"x\":\"NaN\"}\n{\"x\":1e2}\n",
+     "d date, t timestamp, x float64\n2026-01-31|2026-01-31 08:00:00|NaN\nNULL|NULL|100.0"},
+    {"{\"\\u00e9\\\"\":\"\\ud83d\\ude01\\t\"}\n{\"\u00e9\\\"\":\"a long text with an \\\\ escape\"}\n",
+     "\u00e9\" text\n\U0001F601\t\na long text with an \\ escape"},
+    {"{\"a_key_of_over_sixteen_1\":1}\n{\"a_key_of_over_sixteen_2\":2}\n",
+     "a_key_of_over_sixteen_1 int64, a_key_of_over_sixteen_2 int64\n1|NULL\nNULL|2"},
+    {"{\"a\":1,\"a\":2}{\"ab\":3}", "a int64, ab int64\n2|NULL\nNULL|3"},
+    {"[1, 2, null]", "value int64\n1\n2\nNULL"},
+    {"[1,2]\n[3]\n", "value json\n[1,2]\n[3]"},
+    {"[]", ""},
+    {"{\"a\":1}\n", "a int64, later text\n1|NULL", "types.later=text"},
+    {"{\"a\":1}\n{\"a\":01}\n", "error: in, line 2: invalid JSON"},
+    {"{\"a\":1}\n{\"a\":1,}\n", "error: in, line 2: invalid JSON"},
+    {"{\"a\":1}\n{\"a\":", "error: line 2: invalid JSON in the row that starts \"{\"a\":\": the file is cut short"},
+    {"[{\"a\":1},\n{\"a\":2}", "error: cut short"},
+    {"[{\"a\":1},\n{\"a\":2},\n]", "error: line 3"},
+    {"[{\"a\":1}] x", "error: expected nothing after the array"},
+    {"{\"a\":1}\n{\"zz\":1,\n{\"a\":2}\noops\n7\n{\"a\":3}\n{\"a\"", "a int64\n1\n2\n3", "on_error=skip", "line 2"},
+};
+
+#define EXAMPLE_TEST(name, examples)                                                                                   \
+    START_TEST(name) { check_example((examples)[_i]); }                                                                \
+    END_TEST
+
+EXAMPLE_TEST(rows_and_fields_end_where_the_grammar_says, grammar)
+EXAMPLE_TEST(the_delimiter_and_quote_are_detected, dialects)
+EXAMPLE_TEST(the_header_is_told_from_titles_comments_and_values, headers)
+EXAMPLE_TEST(no_number_is_changed_silently, numbers)
+EXAMPLE_TEST(dates_are_read_unless_they_are_ambiguous, dates)
+EXAMPLE_TEST(declared_types_are_kept_or_refused, declared)
+EXAMPLE_TEST(text_is_decoded_and_other_files_are_named, encodings)
+EXAMPLE_TEST(json_keys_are_columns, json)
+
+Suite *test_suite(void) {
+    Suite *suite = suite_create("read examples");
+    TCase *tests = tcase_create("examples");
+    tcase_add_loop_test(tests, rows_and_fields_end_where_the_grammar_says, 0, DT_COUNT_OF(grammar));
+    tcase_add_loop_test(tests, the_delimiter_and_quote_are_detected, 0, DT_COUNT_OF(dialects));
+    tcase_add_loop_test(tests, the_header_is_told_from_titles_comments_and_values, 0, DT_COUNT_OF(headers));
+    tcase_add_loop_test(tests, no_number_is_changed_silently, 0, DT_COUNT_OF(numbers));
+    tcase_add_loop_test(tests, dates_are_read_unless_they_are_ambiguous, 0, DT_COUNT_OF(dates));
+    tcase_add_loop_test(tests, declared_types_are_kept_or_refused, 0, DT_COUNT_OF(declared));
+    tcase_add_loop_test(tests, text_is_decoded_and_other_files_are_named, 0, DT_COUNT_OF(encodings));
+    tcase_add_loop_test(tests, json_keys_are_columns, 0, DT_COUNT_OF(json));
+    suite_add_tcase(suite, tests);
+    return suite;
+}
