@@ -161,14 +161,13 @@ static int builder_add_rows(lua_State *L) {
     return 2;
 }
 
-/* take(builder) -> batch, row count */
+/* take(builder) -> batch */
 static int builder_take(lua_State *L) {
     dt_builder *builder = dt_lua_check_box(L, 1, DT_LUA_BUILDER)->builder;
     dt_lua_box *box = dt_lua_new_box(L, DT_LUA_BATCH);
     dt_error error;
     dt_lua_check(L, dt_builder_take(builder, &box->batch, &error), &error);
-    lua_pushinteger(L, dt_batch_row_count(box->batch));
-    return 2;
+    return 1;
 }
 
 static dt_inlet *check_inlet(lua_State *L) { return dt_lua_check_box(L, 1, DT_LUA_INLET)->inlet; }

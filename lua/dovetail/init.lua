@@ -75,16 +75,14 @@ local last_handle = 0
 ---@param owner string
 ---@param settings? dovetail.SourceOptions
 ---@param repeatable boolean
----@param open fun(new_builder: (fun(): userdata), declared: boolean): dovetail.Supplier
+---@param open fun(builder: userdata, declared: boolean): dovetail.Supplier
 local function host_dataset(owner, settings, repeatable, open)
   last_handle = last_handle + 1
   local given = options.merge(owner, settings, { handle = last_handle, repeatable = repeatable })
   local dataset = Dataset.new("host", given)
   dataset.sources[last_handle] = {
     open = function(engine)
-      return open(function()
-        return core.builder(engine.handle, given.schema)
-      end, given.schema ~= nil)
+      return open(core.builder(engine.handle, given.schema), given.schema ~= nil)
     end,
   }
   return dataset
@@ -97,8 +95,8 @@ end
 ---@return dovetail.Dataset
 function dt.generate(produce, settings)
   errors.expect(type(produce) == "function", "generate", "a function", produce)
-  return host_dataset("generate", settings, false, function(new_builder, declared)
-    return supply.producer(produce, new_builder, declared)
+  return host_dataset("generate", settings, false, function(builder, declared)
+    return supply.producer(produce, builder, declared)
   end)
 end
 
@@ -118,8 +116,8 @@ function dt.from(rows, settings)
   end
   local is_list = type(rows) == "table" and (rows[1] ~= nil or next(rows) == nil)
   errors.expect(is_list, "from", "a list of rows or an iterator", rows)
-  return host_dataset("from", settings, true, function(new_builder)
-    return supply.list(rows, #rows, new_builder())
+  return host_dataset("from", settings, true, function(builder)
+    return supply.list(rows, #rows, builder)
   end)
 end
 

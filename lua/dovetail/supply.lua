@@ -32,7 +32,7 @@ function supply.list(rows, count, builder)
       added, full = core.add_rows(builder, positions, rows, last + 1, math.min(last + ROWS_PER_SLICE, count))
       if full or added == count then
         added = nil
-        return true, (core.take(builder))
+        return true, core.take(builder)
       end
     until clock() >= deadline
     return false
@@ -53,26 +53,21 @@ local function resume(thread, ok, ...)
   return resume(thread, coroutine.resume(thread, coroutine.yield(...)))
 end
 
----One run of a producer function, in a coroutine.
+---Runs a producer function in a coroutine. A job reads it once and in order, so offsets do not matter.
 ---@param produce fun(emit: function)
 ---@param builder userdata
 ---@param declared boolean Whether `emit` may take values in place of a row.
-local function start_run(produce, builder, declared)
-  local run = { offset = 0 }
+---@return dovetail.Supplier
+function supply.producer(produce, builder, declared)
   local add, positions = declared and core.add_values or core.add_row, {}
   local ready, thread = {}, nil
   local deadline, until_look, closed = 0, ROWS_PER_LOOK, false
-
-  local function take()
-    local batch, count = core.take(builder)
-    if count > 0 then ready[#ready + 1] = { batch = batch, count = count } end
-  end
 
   local function emit(...)
     if closed then errors.misuse("emit was called after its job had ended") end
     until_look = until_look - 1
     if add(builder, positions, ...) then
-      take()
+      ready[#ready + 1] = core.take(builder)
     elseif until_look > 0 then
       return
     end
@@ -85,51 +80,25 @@ local function start_run(produce, builder, declared)
 
   thread = coroutine.create(function()
     produce(emit)
-    take()
+    ready[#ready + 1] = core.take(builder)
   end)
 
-  function run.fill(until_time)
+  local function fill(_, until_time)
     deadline = until_time
     if not ready[1] and coroutine.status(thread) ~= "dead" then resume(thread, coroutine.resume(thread)) end
-    local oldest = table.remove(ready, 1)
-    if not oldest then return coroutine.status(thread) == "dead" end
-    run.offset = run.offset + oldest.count
-    return true, oldest.batch
+    local batch = table.remove(ready, 1)
+    return batch ~= nil or coroutine.status(thread) == "dead", batch
   end
 
-  function run.close()
+  local function close()
     closed = true
-    local status = coroutine.status(thread)
-    if coroutine.close and (status == "suspended" or status == "dead") then coroutine.close(thread) end
-    for _, item in ipairs(ready) do
-      core.free(item.batch)
+    if coroutine.close then coroutine.close(thread) end
+    for _, batch in ipairs(ready) do
+      core.free(batch)
     end
     core.free(builder)
   end
 
-  return run
-end
-
----A plan that reads the source twice gets a run for each reader.
----@param produce fun(emit: function)
----@param new_builder fun(): userdata
----@param declared boolean
----@return dovetail.Supplier
-function supply.producer(produce, new_builder, declared)
-  local runs = {}
-  local function fill(offset, deadline)
-    for _, run in ipairs(runs) do
-      if run.offset == offset then return run.fill(deadline) end
-    end
-    if offset > 0 then errors.misuse("a producer's rows can be read only once, and in order") end
-    runs[#runs + 1] = start_run(produce, new_builder(), declared)
-    return runs[#runs].fill(deadline)
-  end
-  local function close()
-    for _, run in ipairs(runs) do
-      run.close()
-    end
-  end
   return { fill = fill, close = close }
 end
 
