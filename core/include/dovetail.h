@@ -271,7 +271,8 @@ enum {
 /* Works for `budget_us`, or up to 1 ms longer, and says in `why` (DT_STEP_*) why it stopped. Once the job has
  * ended, returns how: DT_OK, or its failure. */
 DT_API dt_status dt_job_step(dt_job *job, uint32_t budget_us, int32_t *why, dt_error *error);
-/* Hands over the next batch of rows. Otherwise DT_AGAIN, DT_DONE, DT_RESTARTED or the job's failure. */
+/* Hands over the next batch of rows. Otherwise DT_AGAIN, DT_DONE, DT_RESTARTED or the job's failure.
+ * A result with no rows is one empty batch, which tells its columns. */
 DT_API dt_status dt_job_poll(dt_job *job, dt_batch **out, dt_error *error);
 /* For a host with nothing else to do: sleeps until a pipe or storage that the job waits for is ready, or the time is
  * up. Returns 0 at once when the job waits for neither, so that only the host can unblock it. */

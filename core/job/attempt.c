@@ -92,6 +92,12 @@ static dt_status make_plan(dt_job *job) {
     return make_plan(job);
 }
 
+static dt_poll give_columns(dt_job *job) {
+    dt_batch *no_rows = dt_batch_new_flat(job->context.memory, &job->plan.schema, 0);
+    if (!no_rows || !dt_outbox_put(&job->outbox, &job->plan.schema, no_rows)) return dt_poll_no_memory(&job->context);
+    return DT_POLL_DONE;
+}
+
 static dt_poll announce_plan(dt_job *job) {
     char line[sizeof job->reason + 32];
     snprintf(line, sizeof line, "mode: %s, because %s", dt_mode_name(job->mode), job->reason);
@@ -101,10 +107,13 @@ static dt_poll announce_plan(dt_job *job) {
     dt_plan_explain(&job->plan, &job->explanation);
     if (job->explanation.failed) return dt_poll_no_memory(&job->context);
     job->phase = DT_JOB_RUNNING;
-    if (job->action != DT_ACTION_DESCRIBE) return DT_POLL_YIELD;
-    dt_batch *no_rows = dt_batch_new_flat(job->context.memory, &job->plan.schema, 0);
-    if (!no_rows || !dt_outbox_put(&job->outbox, &job->plan.schema, no_rows)) return dt_poll_no_memory(&job->context);
-    return DT_POLL_DONE;
+    return job->action == DT_ACTION_DESCRIBE ? give_columns(job) : DT_POLL_YIELD;
+}
+
+static dt_poll run_plan(dt_job *job) {
+    dt_poll poll = dt_run_resume(&job->run);
+    bool gave_no_rows = poll == DT_POLL_DONE && job->action != DT_ACTION_WRITE && !job->outbox.was_used;
+    return gave_no_rows ? give_columns(job) : poll;
 }
 
 static dt_poll describe_and_plan(dt_job *job) {
@@ -165,7 +174,7 @@ dt_poll dt_job_resume(dt_job *job) {
     switch (job->phase) {
     case DT_JOB_STARTING: poll = start_attempt(job); break;
     case DT_JOB_DESCRIBING: poll = describe_and_plan(job); break;
-    case DT_JOB_RUNNING: poll = dt_run_resume(&job->run); break;
+    case DT_JOB_RUNNING: poll = run_plan(job); break;
     case DT_JOB_DISMANTLING: return dismantle(job);
     case DT_JOB_TIDYING: return tidy(job);
     case DT_JOB_ENDED: return DT_POLL_DONE;

@@ -275,6 +275,7 @@ local function poll_batch(job)
   if job.failure then error(job.failure) end
   if not job.handle then return nil, "done" end
   local batch, detail = core.poll(job.handle)
+  if batch then job.schema = job.schema or core.read_schema(batch) end
   if batch and detail == 0 then
     core.free(batch)
     return poll_batch(job)
@@ -339,7 +340,6 @@ function Job:iterate(read)
       if not batch then return false end
       ---@cast size integer
       self.batch_in_hand, self.batch_size, self.batch_read = batch, size, 0
-      self.schema = self.schema or core.read_schema(batch)
     end
     index, count = 0, read(self.batch_in_hand, self.batch_read, rows, 0)
     self.batch_read = self.batch_read + count

@@ -123,7 +123,7 @@ function show.first_rows(dataset, count, settings)
   local rows = job:run()
   local has_more = #rows > count
   if has_more then rows[#rows] = nil end
-  local layout = lay_out(job.schema or {}, rows, terminal.STDOUT)
+  local layout = lay_out(job.schema, rows, terminal.STDOUT)
   put(io.stdout, format_header(layout))
   for _, cells in ipairs(rows) do
     put(io.stdout, format_row(layout, cells))
@@ -141,7 +141,7 @@ function show.all_rows(dataset, file)
     rows[#rows + 1] = cells
     if #rows == MEASURED_ROWS then break end
   end
-  local layout, count = lay_out(job.schema or {}, rows, file == io.stdout and terminal.STDOUT or nil), #rows
+  local layout, count = lay_out(job.schema, rows, file == io.stdout and terminal.STDOUT or nil), #rows
   put(file, format_header(layout))
   for _, cells in ipairs(rows) do
     put(file, format_row(layout, cells))
