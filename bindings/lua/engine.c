@@ -88,7 +88,12 @@ static int dataset_new(lua_State *L) {
     return 1;
 }
 
+static int dataset_uncache(lua_State *L) {
+    dt_dataset_uncache(dt_lua_check_box(L, 1, DT_LUA_DATASET)->dataset);
+    return 0;
+}
+
 const luaL_Reg dt_lua_engine_functions[] = {
-    {"options", options_new}, {"engine", engine_new}, {"configure", engine_configure},
-    {"dataset", dataset_new}, {NULL, NULL},
+    {"options", options_new}, {"engine", engine_new},       {"configure", engine_configure},
+    {"dataset", dataset_new}, {"uncache", dataset_uncache}, {NULL, NULL},
 };

@@ -227,11 +227,14 @@ typedef struct dt_dataset dt_dataset;
  *   sort, sort_within   key*      union                            intersect, except   all
  *   join        on*, left_on*, right_on*, where, how, strategy, suffix
  *   repartition, repartition_by_range   count, key*, mode          coalesce   count
+ *   cache       level
  *
  * An expression (expr, key, where) is text, or a group of `text` and one `value` for each ? in it. A list for
  * `in ?` is a group of `value`s. */
 DT_API dt_status dt_dataset_new(const char *verb, size_t verb_size, const dt_options *arguments, dt_dataset *input,
                                 dt_dataset *other, dt_dataset **out, dt_error *error);
+/* Drops the rows that a `cache` dataset has kept. The next job that uses it computes and keeps them again. */
+DT_API void dt_dataset_uncache(dt_dataset *dataset);
 DT_API void dt_dataset_free(dt_dataset *dataset);
 
 /* A bounded queue of rows that the host pushes and one job reads. */

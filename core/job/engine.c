@@ -58,6 +58,7 @@ void dt_engine_lend(dt_engine *engine, const dt_options *options, dt_context *co
                             .storage = &engine->storage,
                             .spill_file = engine->spill_file,
                             .holders = &engine->holders,
+                            .caches = &engine->caches,
                             .clock_ns = engine->host.clock_ns,
                             .clock_context = engine->host.context,
                             .simd = engine->simd,
@@ -139,6 +140,7 @@ dt_status dt_engine_new(const dt_options *options, const dt_host *host, dt_engin
 void dt_engine_free(dt_engine *engine) {
     if (!engine || --engine->references) return;
     dt_memory *memory = engine->memory;
+    while (engine->caches) dt_cache_slot_clear(engine->caches);
     dt_batch_list_clear(&engine->holders.discarded);
     if (engine->spill_file) dt_spill_file_free(engine->spill_file);
     if (engine->os_storage) dt_os_storage_free(engine->os_storage);

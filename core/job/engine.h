@@ -13,6 +13,7 @@ struct dt_engine {
     dt_storage *os_storage;
     struct dt_spill_file *spill_file;
     dt_holders holders;
+    struct dt_cache_slot *caches;
     dt_simd simd;
     dt_options *options; /* Its own, and the defaults of its jobs. */
     bool is_stepping;

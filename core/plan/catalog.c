@@ -7,7 +7,7 @@ uint32_t dt_catalog_find(const dt_catalog *catalog, const dt_dataset *dataset) {
     return at;
 }
 
-bool dt_catalog_add(dt_catalog *catalog, dt_context *context, const dt_dataset *dataset) {
+bool dt_catalog_add(dt_catalog *catalog, dt_context *context, dt_dataset *dataset) {
     uint32_t at = dt_catalog_find(catalog, dataset);
     if (at < catalog->count) {
         catalog->entries[at].uses++;
@@ -17,6 +17,8 @@ bool dt_catalog_add(dt_catalog *catalog, dt_context *context, const dt_dataset *
     if (!entries) return false;
     catalog->entries = entries;
     entries[catalog->count++] = (dt_catalog_entry){.dataset = dataset, .uses = 1};
+    entries[at].cache = dt_cache_find(context, &dataset->cached);
+    if (entries[at].cache) return true;
     if (dataset->verb->open) {
         entries[at].source = dataset->verb->open(context, dataset);
         return entries[at].source != NULL;
@@ -69,6 +71,8 @@ void dt_catalog_clear(dt_catalog *catalog) {
     for (uint32_t i = 0; i < catalog->count; i++) {
         dt_source *source = catalog->entries[i].source;
         if (source) source->methods->free(source);
+        dt_cache_leave(catalog->entries[i].cache);
+        dt_cache_leave(catalog->entries[i].filling);
     }
     dt_arena_clear(&catalog->arena);
     *catalog = (dt_catalog){.arena = catalog->arena};

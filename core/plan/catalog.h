@@ -6,9 +6,11 @@
 #include "plan/dataset.h"
 
 typedef struct dt_catalog_entry {
-    const dt_dataset *dataset;
+    dt_dataset *dataset;
     uint32_t uses;
     dt_source *source; /* NULL unless the dataset is one. */
+    dt_cache *cache;   /* Its rows, if they are cached. Then what it is made of is not listed. */
+    dt_cache *filling; /* Otherwise the cache that the present attempt fills. */
 } dt_catalog_entry;
 
 /* Start with {.arena = {.memory = memory}}. */
@@ -19,7 +21,7 @@ typedef struct dt_catalog {
 } dt_catalog;
 
 /* Lists a dataset and all that it is made of. False when there is no memory. */
-bool dt_catalog_add(dt_catalog *catalog, dt_context *context, const dt_dataset *dataset);
+bool dt_catalog_add(dt_catalog *catalog, dt_context *context, dt_dataset *dataset);
 /* A position in `entries`, or `count`. */
 uint32_t dt_catalog_find(const dt_catalog *catalog, const dt_dataset *dataset);
 bool dt_catalog_is_repeatable(const dt_catalog *catalog);

@@ -15,6 +15,7 @@ static const dt_verb *const verbs[] = {
     &dt_verb_aggregate, &dt_verb_join,        &dt_verb_distinct,
     &dt_verb_union,     &dt_verb_intersect,   &dt_verb_except,
     &dt_verb_coalesce,  &dt_verb_repartition, &dt_verb_repartition_by_range,
+    &dt_verb_cache,
 };
 
 static dt_status find_verb(dt_slice name, const dt_verb **verb, dt_error *error) {
@@ -98,10 +99,15 @@ dt_dataset *dt_dataset_retain(dt_dataset *dataset) {
     return dataset;
 }
 
+void dt_dataset_uncache(dt_dataset *dataset) {
+    if (dataset) dt_cache_slot_clear(&dataset->cached);
+}
+
 void dt_dataset_free(dt_dataset *dataset) {
     if (!dataset || --dataset->references) return;
     dt_allocator allocator = *dt_options_allocator(dataset->arguments);
-    if (dataset->inlet) dt_inlet_release(dataset->inlet);
+    dt_cache_slot_clear(&dataset->cached);
+    dt_inlet_release(dataset->inlet);
     dt_dataset_free(dataset->inputs[0]);
     dt_dataset_free(dataset->inputs[1]);
     dt_options_free(dataset->arguments);

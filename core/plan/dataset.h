@@ -3,6 +3,7 @@
 #define DT_PLAN_DATASET_H
 
 #include "base/options.h"
+#include "ops/cache.h"
 #include "sched/source.h"
 
 typedef struct dt_plan dt_plan;
@@ -18,7 +19,7 @@ typedef struct dt_verb {
     const dt_option_rule *rules;
     const char *required; /* A key that must be given, or NULL. */
     bool reads_all_first; /* It gives no row before its input has ended. */
-    /* A verb has one of these. `open` returns NULL when there is no memory. */
+    /* A verb other than `cache` has one of these. `open` returns NULL when there is no memory. */
     dt_binder *bind;
     dt_source *(*open)(dt_context *context, const dt_dataset *dataset);
 } dt_verb;
@@ -28,6 +29,7 @@ struct dt_dataset {
     dt_options *arguments;
     dt_dataset *inputs[2];
     dt_inlet *inlet;
+    dt_cache_slot cached; /* Of the cache verb: the one part that changes. */
     uint32_t references;
     uint32_t depth;
     bool reads_all_first; /* Every source has ended before it gives a row. */

@@ -17,6 +17,15 @@ dt_field dt_plan_new_field(dt_plan *plan, dt_slice name, dt_type type) {
     return (dt_field){name, type, plan->column_count++};
 }
 
+dt_node *dt_node_adopt_columns(dt_plan *plan, dt_node *node, const dt_schema *columns) {
+    for (uint32_t i = 0; i < columns->count; i++) {
+        dt_slice name = dt_arena_copy(&plan->arena, columns->fields[i].name); /* The status outlives the source. */
+        dt_field field = dt_plan_new_field(plan, name, columns->fields[i].type);
+        if (!name.data || !dt_schema_add(&node->schema, &plan->arena, field)) return NULL;
+    }
+    return node;
+}
+
 dt_node *dt_plan_fail(dt_plan *plan, dt_status code, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -126,6 +135,13 @@ dt_node *dt_prune(dt_plan *plan, dt_node *node, bool order_matters) {
     if (!dt_needed_columns(plan, &node->schema, &needed)) return NULL;
     node = node->methods->prune(plan, node, order_matters);
     return !node || node->schema.count == needed.count ? node : dt_node_pick(plan, node, &needed);
+}
+
+uint32_t *dt_prune_leaf(dt_plan *plan, dt_node *node, uint32_t first_id) {
+    if (!dt_needed_columns(plan, &node->schema, &node->schema)) return NULL;
+    uint32_t *positions = dt_arena_alloc(&plan->arena, node->schema.count, sizeof *positions);
+    for (uint32_t i = 0; positions && i < node->schema.count; i++) positions[i] = node->schema.fields[i].id - first_id;
+    return positions;
 }
 
 dt_node *dt_prune_through(dt_plan *plan, dt_node *node, bool order_matters) {

@@ -70,7 +70,7 @@ struct dt_node {
     dt_node *inputs[2];
     dt_schema schema;
     dt_flow flow;
-    dt_source *source; /* What it reads, if it has no inputs: one of these two. */
+    dt_source *source; /* What it reads, if it has no inputs: one of these two, or a cache. */
     dt_link *link;
     bool is_silent; /* It only moves columns or partitions about, so `explain` leaves it out. */
 };
@@ -117,6 +117,10 @@ dt_node *dt_node_pick(dt_plan *plan, dt_node *input, const dt_schema *columns);
 /* Fails, in the name of `verb`, when two columns share a name. */
 dt_node *dt_node_check_names(dt_plan *plan, dt_node *node, const char *verb);
 
+/* Gives a node with no inputs these columns, under new ids that count up from the plan's `column_count`. */
+dt_node *dt_node_adopt_columns(dt_plan *plan, dt_node *node, const dt_schema *columns);
+dt_node *dt_node_read_cache(dt_plan *plan, dt_catalog_entry *entry);
+dt_node *dt_node_fill_cache(dt_plan *plan, dt_catalog_entry *entry, dt_node *input);
 dt_node *dt_node_scan(dt_plan *plan, dt_source *source);
 dt_node *dt_node_filter(dt_plan *plan, dt_node *input, const dt_expr *condition);
 dt_node *dt_node_limit(dt_plan *plan, dt_node *input, uint64_t count);
@@ -145,6 +149,8 @@ bool dt_is_needed(const dt_plan *plan, uint32_t id);
 bool dt_needed_columns(dt_plan *plan, const dt_schema *columns, dt_schema *needed);
 /* Returns a node that gives exactly the needed columns of `node`, in their order. */
 dt_node *dt_prune(dt_plan *plan, dt_node *node, bool order_matters);
+/* For a node whose columns were adopted, from `first_id` on. Returns the first positions of those that it keeps. */
+uint32_t *dt_prune_leaf(dt_plan *plan, dt_node *node, uint32_t first_id);
 /* For a node whose columns are its input's. */
 dt_node *dt_prune_through(dt_plan *plan, dt_node *node, bool order_matters);
 

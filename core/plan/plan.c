@@ -1,9 +1,11 @@
 /* plan.c: the passes from a dataset to stages, in their order. */
 #include "plan/node.h"
+#include "plan/verbs.h"
 
 static dt_node *bind_dataset(dt_plan *plan, const dt_dataset *dataset);
 
-static dt_node *bind_verb(dt_plan *plan, const dt_catalog_entry *entry) {
+static dt_node *bind_verb(dt_plan *plan, dt_catalog_entry *entry) {
+    if (entry->cache) return dt_node_read_cache(plan, entry);
     if (entry->source) return dt_node_scan(plan, entry->source);
     const dt_dataset *dataset = entry->dataset;
     dt_node *inputs[2] = {0};
@@ -11,13 +13,14 @@ static dt_node *bind_verb(dt_plan *plan, const dt_catalog_entry *entry) {
         inputs[i] = bind_dataset(plan, dataset->inputs[i]);
         if (!inputs[i]) return NULL;
     }
+    if (dataset->verb == &dt_verb_cache) return dt_node_fill_cache(plan, entry, inputs[0]);
     return dataset->verb->bind(plan, dataset->arguments, inputs);
 }
 
 static dt_node *bind_dataset(dt_plan *plan, const dt_dataset *dataset) {
     uint32_t at = dt_catalog_find(plan->catalog, dataset);
-    const dt_catalog_entry *entry = &plan->catalog->entries[at];
-    if (entry->uses == 1) return bind_verb(plan, entry);
+    dt_catalog_entry *entry = &plan->catalog->entries[at];
+    if (entry->uses == 1 || entry->cache) return bind_verb(plan, entry);
     if (!plan->shared[at]) plan->shared[at] = dt_node_share(plan, bind_verb(plan, entry));
     return dt_node_read_shared(plan, plan->shared[at]);
 }

@@ -19,7 +19,7 @@ static double link_progress(const dt_link *link) {
 
 static void add_reading(const dt_node *node, reading *sum) {
     for (uint32_t i = 0; i < node->methods->input_count; i++) add_reading(node->inputs[i], sum);
-    if (node->methods->input_count) return;
+    if (!node->link && !node->source) return;
     double size = (double)DT_MIN(node->flow.size, UINT64_C(1) << 40) + 1;
     sum->total += size;
     sum->done += size * (node->link ? link_progress(node->link) : fraction(node->source->done, node->source->total));
@@ -29,7 +29,7 @@ static double stage_progress(const dt_stage *stage) {
     if (stage->state != DT_STAGE_RUNNING) return stage->state == DT_STAGE_DONE;
     reading sum = {0};
     add_reading(stage->root, &sum);
-    return sum.done / sum.total;
+    return sum.total > 0 ? sum.done / sum.total : 0;
 }
 
 double dt_plan_progress(const dt_plan *plan) {

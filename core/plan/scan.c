@@ -15,11 +15,8 @@ typedef struct scan_node {
 static dt_node *prune_scan(dt_plan *plan, dt_node *node, bool order_matters) {
     (void)order_matters;
     scan_node *scan = (scan_node *)node;
-    if (!dt_needed_columns(plan, &node->schema, &node->schema)) return NULL;
-    scan->columns = dt_arena_alloc(&plan->arena, node->schema.count, sizeof *scan->columns);
-    if (!scan->columns) return NULL;
-    for (uint32_t i = 0; i < node->schema.count; i++) scan->columns[i] = node->schema.fields[i].id - scan->first_id;
-    return node;
+    scan->columns = dt_prune_leaf(plan, node, scan->first_id);
+    return scan->columns ? node : NULL;
 }
 
 static dt_node *distribute_scan(dt_plan *plan, dt_node *node) {
@@ -60,15 +57,7 @@ dt_node *dt_node_scan(dt_plan *plan, dt_source *source) {
     if (!scan) return NULL;
     scan->node.source = source;
     scan->first_id = plan->column_count;
-    for (uint32_t i = 0; i < source->schema.count; i++) {
-        const dt_field *field = &source->schema.fields[i];
-        dt_slice name = dt_arena_copy(&plan->arena, field->name); /* The status outlives the source. */
-        if (!name.data ||
-            !dt_schema_add(&scan->node.schema, &plan->arena, dt_plan_new_field(plan, name, field->type))) {
-            return NULL;
-        }
-    }
-    return &scan->node;
+    return dt_node_adopt_columns(plan, &scan->node, &source->schema);
 }
 
 static dt_source *open_files(dt_context *context, const dt_dataset *dataset) {

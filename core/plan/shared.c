@@ -90,10 +90,5 @@ dt_node *dt_node_read_shared(dt_plan *plan, dt_shared *shared) {
     use->shared = shared;
     use->first_id = plan->column_count;
     shared->use_count++;
-    for (uint32_t i = 0; i < shared->columns.count; i++) {
-        const dt_field *field = &shared->columns.fields[i];
-        if (!dt_schema_add(&use->node.schema, &plan->arena, dt_plan_new_field(plan, field->name, field->type)))
-            return NULL;
-    }
-    return &use->node;
+    return dt_node_adopt_columns(plan, &use->node, &shared->columns);
 }

@@ -15,6 +15,7 @@ struct dt_context {
     const dt_storage *storage;
     struct dt_spill_file *spill_file;
     struct dt_holders *holders;
+    struct dt_cache_slot **caches;
     uint64_t (*clock_ns)(void *clock_context);
     void *clock_context;
     dt_simd simd;

@@ -173,6 +173,21 @@ function Dataset:coalesce(count, settings)
   return derive("coalesce", self, settings, { count = check_count("coalesce", count) })
 end
 
+---The same rows, kept in the engine by the first job that reads them all, for as long as the result is referred to.
+---@param level? "memory_and_disk"|"memory"|"disk" At "memory" they are computed again after an eviction.
+---@return dovetail.Dataset
+function Dataset:cache(level)
+  return derive("cache", self, nil, { level = level })
+end
+
+---Drops the rows that `cache` has kept.
+---@return dovetail.Dataset self
+function Dataset:uncache()
+  check_self("uncache", self)
+  core.uncache(self.handle)
+  return self
+end
+
 ---@class dovetail.JoinOptions
 ---@field on? string|string[]
 ---@field left_on? string|string[]
