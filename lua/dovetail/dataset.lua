@@ -231,7 +231,13 @@ end
 ---@field package keys dovetail.Expression[]
 ---@field package settings? table
 local Grouped = { __name = "dovetail.grouped" }
-Grouped.__index = Grouped
+
+function Grouped.__index(_, name)
+  if Grouped[name] or type(Dataset[name]) ~= "function" then return Grouped[name] end
+  return function()
+    errors.misuse('group_by needs an :agg(...) before :%s, as in :agg("count(*) as n")', name)
+  end
+end
 
 ---@param ... dovetail.Argument
 ---@return dovetail.Grouped

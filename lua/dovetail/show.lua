@@ -118,7 +118,8 @@ local show = {}
 ---@param count integer
 ---@param settings? dovetail.JobOptions
 function show.first_rows(dataset, count, settings)
-  local limited = count < 2 ^ 53 and dataset:limit(count < 0 and count or count + 1) or dataset
+  if count < 0 or count ~= math.floor(count) then errors.misuse("show takes a whole number of rows, not %s", count) end
+  local limited = count < 2 ^ 53 and dataset:limit(count + 1) or dataset
   local job = Job.new(limited, options.merge("show", settings, { collect = true }), core.read_cells)
   local rows = job:run()
   local has_more = #rows > count

@@ -92,7 +92,9 @@ end
 ---@param monitor dovetail.CommandMonitor
 local function present(value, invocation, monitor)
   if Dataset.is(value) then return present_dataset(value, invocation) end
-  if type(value) == "table" and value.agg then errors.misuse("group_by needs an :agg(...) after it") end
+  if type(value) == "table" and type(value.agg) == "function" then
+    errors.misuse("group_by needs an :agg(...) after it")
+  end
   local unused = invocation.output and "-o" or invocation.format and "--format" or invocation.explain and "--explain"
   if unused then arguments.reject("%s needs a dataset, and the code did not return one", unused) end
   local is_receipt = monitor.last_job and rawequal(value, monitor.last_job.receipt)
