@@ -67,16 +67,10 @@ fn addLuaPackage(native: Native, core: *Build.Step.Compile) void {
     const step = b.step("command", "Install the Lua package and the command, without the C libraries");
     b.getInstallStep().dependOn(step);
 
-    const sources = findFiles(b, "bindings/lua", "", ".c");
-    if (sources.len > 0) {
-        const module = native.module(sources, &release_flags, &public_includes);
-        module.addSystemIncludePath(.{ .cwd_relative = headers });
-        module.linkLibrary(core);
-        module.linkSystemLibrary("z", .{});
-        const library = native.library("core", .dynamic, module);
-        library.linker_allow_shlib_undefined = true; // The host supplies Lua's own symbols.
-        install(step, library.getEmittedBin(), "lib/lua/5.4/dovetail/core.so");
-    }
+    install(step, luaModule(native, core, headers), "lib/lua/5.4/dovetail/core.so");
+    const jit_headers = b.option([]const u8, "luajit-include", "The folder of LuaJIT's lua.h") orelse "/usr/include/luajit-2.1";
+    install(b.step("luajit", "Install the C module for LuaJIT"), luaModule(native, core, jit_headers), "lib/lua/5.1/dovetail/core.so");
+
     for (findFiles(b, "lua/dovetail", "", ".lua")) |file| {
         install(step, b.path(file), b.pathJoin(&.{ "share/lua/5.4", file["lua/".len..] }));
     }
@@ -85,6 +79,16 @@ fn addLuaPackage(native: Native, core: *Build.Step.Compile) void {
     }
     install(step, b.addWriteFiles().add("interpreter", b.fmt("{s}\n", .{interpreter})), "libexec/dovetail/interpreter");
     install(step, b.path("scripts/launcher.sh"), "bin/dovetail");
+}
+
+fn luaModule(native: Native, core: *Build.Step.Compile, headers: []const u8) LazyPath {
+    const module = native.module(findFiles(native.b, "bindings/lua", "", ".c"), &release_flags, &public_includes);
+    module.addSystemIncludePath(.{ .cwd_relative = headers });
+    module.linkLibrary(core);
+    module.linkSystemLibrary("z", .{});
+    const library = native.library("core", .dynamic, module);
+    library.linker_allow_shlib_undefined = true; // The host supplies Lua's own symbols.
+    return library.getEmittedBin();
 }
 
 /// Optimised by the compiler that builds releases, with assertions on.

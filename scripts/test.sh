@@ -76,6 +76,24 @@ run_lua_test() {
         "LUA_CPATH_5_4=$ROOT/zig-out/lib/lua/5.4/?.so;;" "LUA=$LUA" "$LUA" "$1" --verbose
 }
 
+# The package is the same for both, and the tests of the command have nothing to add on LuaJIT.
+run_luajit_tests() {
+    local modules=$ROOT/zig-out/share/lua/5.4 headers file
+    headers=$(pkg-config --variable=includedir luajit 2>/dev/null) || true
+    if ! has luajit || [[ ! -f $headers/lua.h ]] || ! try_zig; then
+        echo "skip  LuaJIT: it needs luajit, its headers and Zig"
+        SKIPPED=$((SKIPPED + 1))
+    elif zig_build luajit "-Dluajit-include=$headers"; then
+        for file in "$@"; do
+            [[ $file != */test_command.lua && $file != */test_docs.lua ]] || continue
+            run_program "$file on LuaJIT" env "LUA_CPATH=$ROOT/zig-out/lib/lua/5.1/?.so;;" \
+                "LUA_PATH=$modules/?.lua;$modules/?/init.lua;$ROOT/tests/lua/?.lua;;$LUAUNIT_PATH" luajit "$file" --verbose
+        done
+    else
+        record_build_failure "the module for LuaJIT"
+    fi
+}
+
 run_oracle_test() { run_program "$1" "$PYTHON" -m unittest discover --verbose -s "${1%/*}" -p "${1##*/}"; }
 
 # The Lua and oracle tests, which use the product as it is installed.
@@ -91,6 +109,8 @@ run_product_tests() {
     export DOVETAIL=$ROOT/zig-out/bin/dovetail
     if [[ $lua_tests ]]; then need_lua && need_luaunit; fi
     for file in $lua_tests; do run_lua_test "$file"; done
+    # shellcheck disable=SC2086 # These relative paths have no spaces.
+    if [[ $lua_tests ]]; then run_luajit_tests $lua_tests; fi
     if [[ $oracle_tests ]]; then need_peers; fi
     for file in $oracle_tests; do run_oracle_test "$file"; done
 }
