@@ -1,0 +1,183 @@
+-- The `dovetail` command, from a shell.
+local json = require "dovetail.json"
+local lu = require "luaunit"
+local support = require "support"
+local shell = support.shell
+
+support.file("trips.csv", "city,fare\nOslo,10\nRome,2.5\nOslo,5\n")
+support.file("broken.csv", "a,b\n1,2\n3,4\n5,6,7\n")
+local TOTALS = [[dovetail -e 'read("trips.csv"):group_by("city"):agg("sum(fare) as total"):sort("total desc")']]
+
+local function assert_prints(code, expected)
+  lu.assertEquals(shell(code), { status = 0, out = expected, err = "" })
+end
+
+local function assert_fails(code, status, part)
+  local result = shell(code)
+  lu.assertEquals({ result.status, result.out }, { status, "" }, code .. "\n" .. result.err)
+  lu.assertStrContains(result.err, part)
+  lu.assertEquals(select(2, result.err:gsub("dovetail: ", "")), 1, result.err)
+  lu.assertNotStrContains(result.err, "traceback")
+end
+
+local function status_file()
+  return json.decode(support.read(support.path("status.json")))
+end
+
+-- What the code shows on a terminal of that width.
+local function on_terminal(code, width)
+  lu.skipIf(shell("script -qec true /dev/null").status ~= 0, "util-linux's script is not installed")
+  support.file("terminal.sh", ("export TERM=xterm; stty cols %d\n%s"):format(width, code))
+  return (shell("env -u NO_COLOR script -qec 'bash terminal.sh' /dev/null").out:gsub("\r\n", "\n"))
+end
+
+function test_a_dataset_goes_to_a_pipe_as_csv_or_as_asked()
+  assert_prints(TOTALS, "city,total\nOslo,15.0\nRome,2.5\n")
+  assert_prints(TOTALS .. " --format tsv", "city\ttotal\nOslo\t15.0\nRome\t2.5\n")
+  assert_prints(TOTALS .. " --format=jsonl | head -1", '{"city":"Oslo","total":15.0}\n')
+  assert_prints(TOTALS .. " -o totals.tsv && cat totals.tsv", "city\ttotal\nOslo\t15.0\nRome\t2.5\n")
+  local drawn =
+    "city    total\ntext  float64\n────  ───────\nOslo     15.0\nRome      2.5\n(2 rows)\n"
+  assert_prints(TOTALS .. " --format table", drawn)
+  assert_prints(TOTALS .. " --format table -o table.txt && cat table.txt", drawn)
+end
+
+function test_an_empty_result_still_has_its_columns()
+  assert_prints("dovetail -e 'range(0)'", "id\n")
+  assert_prints("dovetail -e 'range(0):show()'", "   id\nint64\n─────\n(0 rows)\n")
+  assert_prints("dovetail -e 'range(0)' --format table", "   id\nint64\n─────\n(0 rows)\n")
+end
+
+function test_standard_input_is_a_file()
+  assert_prints(
+    [[gzip <trips.csv | dovetail -e 'read("-"):select("city"):distinct():sort("city")']],
+    "city\nOslo\nRome\n"
+  )
+end
+
+function test_code_may_be_statements_and_may_return_any_value()
+  assert_prints([[dovetail -e 'local n = 2; print("first"); return range(n)']], "first\nid\n0\n1\n")
+  assert_prints([[dovetail -e 'range(5):count()']], "5\n")
+  assert_prints([[dovetail -e 'dt.range(1):schema()']], '[{"name":"id","type":"int64"}]\n')
+  assert_prints([[dovetail -e 'range(1):write("quiet.csv")']], "")
+end
+
+function test_a_script_gets_its_arguments_and_flags_beat_its_settings()
+  support.file(
+    "script.lua",
+    [[local dt = require "dovetail"
+      dt.configure { memory = "64MB" }
+      print(arg[0], ...)
+      return dt.range(tonumber(arg[1])):repartition(3):group_by("id % 1 as k"):agg("count(*) as n")]]
+  )
+  assert_prints(
+    "dovetail --partitions 7 script.lua 4 --own -1 --memory 16MB --set batch_size=1 --status status.json -- -o",
+    "script.lua\t4\t--own\t-1\t-o\nk,n\n0,4\n"
+  )
+  local status = status_file()
+  lu.assertEquals({ status.state, status.memory.limit, status.exchanges[2].partitions }, { "done", 16 * 2 ^ 20, 7 })
+end
+
+function test_explain_runs_nothing()
+  local result = shell(TOTALS .. " --explain -o explained.csv")
+  lu.assertStrContains(result.out, "trips.csv")
+  lu.assertNil(support.read(support.path("explained.csv")))
+end
+
+function test_a_failed_job_gives_one_message_a_status_and_no_file()
+  local folder = support.new_folder("failed")
+  for code, part in pairs {
+    ['read("missing.csv")'] = "missing.csv",
+    ['read("broken.csv")'] = "broken.csv, line 4",
+    ['read("trips.csv"):filter("fare >")'] = "fare >",
+    ['read("trips.csv"):select("fares")'] = '"fare"',
+    ['read("trips.csv"):group_by("city")'] = "agg",
+    ['read("trips.csv"'] = "-e:1: ')' expected",
+    ['error("mine")'] = "-e:1: mine",
+  } do
+    os.remove(support.path("status.json"))
+    assert_fails("dovetail -o failed/out.csv --status status.json -e " .. support.quote(code), 1, part)
+    lu.assertEquals(status_file().state, "failed")
+    lu.assertEquals(support.list(folder), {})
+  end
+end
+
+function test_a_script_s_mistake_names_its_line()
+  support.file("wrong.lua", 'local dt = require "dovetail"\nlocal rows = dt.range(3):select("di"):collect()\n')
+  assert_fails("dovetail wrong.lua", 1, "wrong.lua:2: ")
+  support.file("wrong.lua", 'local dt = require "dovetail"\n\nreturn dt.range(3):limit("all"):sort("id")\n')
+  assert_fails("dovetail wrong.lua", 1, "wrong.lua:3: ")
+end
+
+function test_wrong_usage_ends_with_status_2()
+  for flags, part in pairs {
+    [""] = "give a script",
+    ["-e"] = "-e needs a value",
+    ["absent.lua"] = "absent.lua",
+    ["-e 1 --memroy 1GB"] = "--memroy",
+    ["-e 1 --memory lots"] = "lots",
+    ["-e 1 --set nonsense=1"] = "nonsense",
+    ["-e 1 --set batch_size"] = "KEY=VALUE",
+    ["-e 1 --format xml"] = "xml",
+    ["-e 1 -o out.csv"] = "needs a dataset",
+  } do
+    assert_fails("dovetail " .. flags, 2, part)
+  end
+end
+
+function test_help_and_version()
+  lu.assertStrContains(shell("dovetail --help").out, "group_by")
+  lu.assertStrMatches(shell("dovetail --version").out, "dovetail %d+%.%d+%.%d+\n")
+end
+
+function test_a_reader_that_leaves_ends_the_job_quietly()
+  assert_prints("set -o pipefail; dovetail -e 'range(1e12)' | head -2", "id\n0\n")
+  assert_prints("set -o pipefail; dovetail -e 'range(1e12)' --format table | head -1 | tr -d ' '", "id\n")
+end
+
+function test_ctrl_c_ends_with_status_130_and_leaves_nothing()
+  local folder = support.new_folder("interrupted")
+  local result = shell([[
+    set -m
+    mkfifo rows
+    dovetail -e 'read("-")' -o interrupted/out.csv --status status.json <rows &
+    exec 3>rows
+    (echo n; seq 300000) >&3 # More than a pipe holds, so the job is running by the end of it.
+    kill -INT $!
+    wait $! 2>/dev/null]])
+  lu.assertEquals(result.status, 130, result.err)
+  lu.assertNotStrContains(result.err, "dovetail:")
+  lu.assertEquals(status_file().state, "cancelled")
+  lu.assertEquals(support.list(folder), {})
+end
+
+function test_a_warning_is_printed_once_unless_quiet()
+  support.file("latin.csv", "name\ncaf\233\nna\239ve\n")
+  local read = [[dovetail -e 'read("latin.csv")']]
+  lu.assertEquals(select(2, shell(read).err:gsub("dovetail: warning: ", "")), 1)
+  assert_prints(read .. " --quiet", "name\ncafé\nnaïve\n")
+  assert_prints(read .. " --set log=off", "name\ncafé\nnaïve\n")
+end
+
+function test_a_terminal_gets_a_table_that_fits_and_is_safe()
+  local code =
+    [[dovetail -e 'from{{a = "日本語", b = "\27[2J\n\u{9b}", c = ("x"):rep(99), d = 1}, {a = "e\u{301}"}}']]
+  lu.assertEquals(
+    on_terminal("NO_COLOR=1 " .. code, 36),
+    table.concat({
+      "a       b              c",
+      "text    text           text",
+      "──────  ─────────────  ─────────────",
+      "日本語  \\x1b[2J\\n\\u0…  xxxxxxxxxxxx…",
+      "e\204\129       NULL           NULL",
+      "(2 rows; no room for 1 more column)\n",
+    }, "\n")
+  )
+  lu.assertStrContains(on_terminal(code, 36), "\27[1ma\27[0m")
+end
+
+function test_a_terminal_gets_the_first_rows_of_an_endless_result()
+  lu.assertStrContains(on_terminal("NO_COLOR=1 dovetail -e 'range(1e15)'", 80), "   39\n(the first 40 rows)\n")
+end
+
+support.run()

@@ -1,0 +1,52 @@
+-- Reading and writing files from Lua.
+local dt = require "dovetail"
+local json = require "dovetail.json"
+local lu = require "luaunit"
+local support = require "support"
+local fails = support.fails
+
+function test_csv_spectrum_reads_right()
+  local folder = "../shared/formats/csv-spectrum"
+  local names = support.list(folder .. "/csvs")
+  lu.skipIf(#names == 0, folder .. " is absent")
+  for _, name in ipairs(names) do
+    local expected = json.decode(support.read(folder .. "/json/" .. name:gsub("csv$", "json")))
+    local rows = dt.read(folder .. "/csvs/" .. name, { types = { ["*"] = "text" } }):collect()
+    lu.assertEquals(rows, expected, name)
+  end
+end
+
+function test_a_written_file_reads_back_equal()
+  local rows = { { n = 1, s = 'a,"b"\nc', x = 0.1 }, { n = 2, s = "" }, { s = "é", x = 1e300 } }
+  for _, name in ipairs { "out.csv", "out.tsv", "out.csv.gz" } do
+    lu.assertEquals(dt.from(rows):write(support.path(name)).state, "done")
+    lu.assertEquals(dt.read(support.path(name)):collect(), rows, name)
+  end
+  dt.from(rows):limit(1):write(support.path("out.txt"), { format = "jsonl" })
+  lu.assertEquals(json.decode(support.read(support.path("out.txt"))), rows[1])
+end
+
+function test_lists_globs_and_options_reach_the_reader()
+  local first, second = support.file("part-1.csv", "zip;n\n1;NA\n"), support.file("part-2.csv", "zip;n\n2;5\n")
+  local settings = { delimiter = ";", null_values = { "NA", "-" }, types = { zip = "text" } }
+  local expected = { { zip = "1" }, { zip = "2", n = 5 } }
+  lu.assertEquals(dt.read({ first, second }, settings):collect(), expected)
+  lu.assertEquals(dt.read(support.path("part-*.csv"), settings):collect(), expected)
+  lu.assertEquals(dt.lines(first):collect(), { { line = "zip;n" }, { line = "1;NA" } })
+end
+
+function test_collect_starts_over_for_a_late_float()
+  local rows = dt.read(support.file("late.csv", "n,pad\n" .. ("1,xxxxxxxxxxxxxxxxxxxx\n"):rep(100000) .. "0.5,y\n"))
+    :collect()
+  lu.assertEquals({ #rows, rows[1].n, rows[#rows].n }, { 100001, 1, 0.5 })
+end
+
+function test_a_failed_write_keeps_the_old_content()
+  local path = support.file("kept.csv", "old\n")
+  fails("bad_data", function()
+    dt.read(support.file("broken.csv", "a,b\n1,2\n3,4\n5,6,7\n")):write(path)
+  end, "broken.csv, line 4")
+  lu.assertEquals(support.read(path), "old\n")
+end
+
+support.run()
