@@ -18,7 +18,8 @@ dt_poll dt_join_feed_next(const dt_join_feed *feed, dt_context *context, dt_fuel
     dt_burn(fuel, (uint64_t)batch->column_count * (batch->selection ? 50 + batch->row_count : 50));
     if (!dt_batch_flatten(batch)) {
         dt_batch_free(batch);
-        return dt_poll_no_memory(context);
+        dt_fail_memory(context->memory, context->error);
+        return DT_POLL_FAILED;
     }
     *out = batch;
     return DT_POLL_READY;
@@ -242,7 +243,7 @@ static bool is_settled(const dt_matcher *matcher) {
 static dt_poll take_probe_batch(dt_matcher *matcher, const dt_join_feed *feed, dt_fuel *fuel) {
     dt_batch_free(matcher->probe.batch);
     matcher->probe.batch = NULL;
-    dt_batch *batch = NULL;
+    dt_batch *batch;
     dt_poll poll = is_settled(matcher) ? DT_POLL_DONE : dt_join_feed_next(feed, matcher->table.context, fuel, &batch);
     if (poll == DT_POLL_READY) accept_probe(matcher, batch, fuel);
     if (poll != DT_POLL_DONE) return poll;
@@ -259,7 +260,7 @@ static dt_poll refill(dt_matcher *matcher, const dt_join_feed *feed, dt_fuel *fu
         if (poll == DT_POLL_READY) matcher->state = DT_PASS_PROBING;
         break;
     case DT_PASS_PROBING:
-        if (!matcher->probe.owes_lone_rows) return take_probe_batch(matcher, feed, fuel);
+        if (!matcher->probe.batch || !matcher->probe.owes_lone_rows) return take_probe_batch(matcher, feed, fuel);
         list_lone_probe_rows(matcher, fuel);
         break;
     case DT_PASS_LISTING_TABLE:

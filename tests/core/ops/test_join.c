@@ -74,10 +74,15 @@ static dt_slice text_of(const input *s, int32_t row) {
     return (dt_slice){s->text + row % 26, row % 3 ? s->plan.text_bytes : s->plan.text_bytes % 7};
 }
 
+/* Without memory the row is wrong, which only a test that refuses memory can overlook. */
+static void set_text(dt_vector *vector, uint32_t slot, dt_slice text) {
+    if (!dt_vector_set_text(vector, slot, text)) dt_vector_set_null(vector, slot);
+}
+
 static void set_text_key(dt_vector *vector, uint32_t slot, int32_t key) {
     char text[40];
     snprintf(text, sizeof text, key % 2 ? "%08d" : "%08d, with more after it", key);
-    if (!dt_vector_set_text(vector, slot, dt_slice_of(text))) ck_abort();
+    set_text(vector, slot, dt_slice_of(text));
 }
 
 /* Every shape keeps the order of the keys. */
@@ -89,8 +94,8 @@ static void fill_row(void *state, uint64_t number, dt_batch *batch, uint32_t slo
     batch->columns[NUMBER_COLUMN]->ints[slot] = row;
     if (row % 11 == 10) {
         dt_vector_set_null(batch->columns[TEXT_COLUMN], slot);
-    } else if (!dt_vector_set_text(batch->columns[TEXT_COLUMN], slot, text_of(s, row))) {
-        ck_abort();
+    } else {
+        set_text(batch->columns[TEXT_COLUMN], slot, text_of(s, row));
     }
     switch (s->shape) {
     case DENSE_INT: keys[0]->ints[slot] = key; break;
@@ -425,6 +430,28 @@ START_TEST(a_join_can_be_freed_after_any_quantum) {
 }
 END_TEST
 
+static void *allocate_or_refuse(void *context, size_t size) {
+    int *calls_left = context;
+    return --*calls_left == 0 ? NULL : malloc(size);
+}
+
+START_TEST(a_refused_allocation_is_an_error_and_leaks_nothing) {
+    int calls_left = 0;
+    dt_allocator allocator = {&calls_left, allocate_or_refuse, dt_malloc_allocator()->release};
+    for (int refused = 1; calls_left <= 0; refused += 1 + refused / 4) {
+        side skewed = {200, ZIPF, 8, 4000};
+        trial t = {.sides = {skewed, skewed}, THIRDS_DIFFER, .omits_text = true};
+        fixture *f = fixture_new(8 * DT_MIB);
+        dt_memory_release(f->context.memory);
+        f->context.memory = f->holders.memory = f->arena.memory = dt_memory_new(&allocator, 8 * DT_MIB, false);
+        add_trial(f, &t, DT_JOIN_FULL, _i);
+        calls_left = refused;
+        if (fixture_run(f) != DT_POLL_DONE) ck_assert_int_eq(f->error.code, DT_NO_MEMORY);
+        free_trial(f, &t);
+    }
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("join");
     TCase *cases = tcase_create("join");
@@ -445,6 +472,7 @@ Suite *test_suite(void) {
     tcase_add_loop_test(cases, an_output_with_no_columns_still_has_its_rows, 0, METHOD_COUNT);
     tcase_add_loop_test(cases, an_empty_build_side_leaves_the_probe_side_unread, 0, 6);
     tcase_add_loop_test(cases, a_join_can_be_freed_after_any_quantum, 0, METHOD_COUNT);
+    tcase_add_loop_test(cases, a_refused_allocation_is_an_error_and_leaks_nothing, 0, METHOD_COUNT);
     suite_add_tcase(suite, cases);
     return suite;
 }
