@@ -123,6 +123,17 @@ assert version("duckdb") == "1.5.1" and version("polars").startswith("1.44") and
 }
 need_peers() { require peers probe_peers "python-duckdb=1.5.1 polars=1.44 pyarrow" ""; }
 
+# Sets TPCH_DATA to a folder of TPC-H tables and answers. Only an older DuckDB has the generator built in.
+need_tpch_data() {
+    export TPCH_DATA=$CACHE/tpch-0.1
+    [[ -d $TPCH_DATA ]] && return
+    [[ -x $CACHE/tpch/bin/python ]] || conda_install tpch python-duckdb=0.10.2 ||
+        die "cannot set up the TPC-H generator; install micromamba, mamba or conda"
+    say "generating TPC-H tables into $TPCH_DATA"
+    run_installer "$CACHE/tpch/bin/python" "$ROOT/tests/oracle/generate_tpch.py" "$TPCH_DATA" ||
+        die "cannot generate the TPC-H tables"
+}
+
 probe_emscripten() { [[ $(emcc -dumpversion) == "$EMSCRIPTEN_VERSION"* ]] && has node; }
 need_emscripten() {
     require emscripten probe_emscripten "emscripten=$EMSCRIPTEN_VERSION" ""

@@ -112,6 +112,7 @@ run_product_tests() {
     # shellcheck disable=SC2086 # These relative paths have no spaces.
     if [[ $lua_tests ]]; then run_luajit_tests $lua_tests; fi
     if [[ $oracle_tests ]]; then need_peers; fi
+    if [[ $oracle_tests == *test_tpch.py* ]]; then need_tpch_data; fi
     for file in $oracle_tests; do run_oracle_test "$file"; done
 }
 
