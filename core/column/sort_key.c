@@ -37,3 +37,19 @@ dt_key_difference dt_find_key_difference(const dt_sort_key *keys, uint32_t key_c
     }
     return (dt_key_difference){position, 0, 0};
 }
+
+dt_batch *dt_copy_last_keys(const dt_sort_key *keys, uint32_t key_count, const dt_batch *batch) {
+    uint32_t row = batch->row_count - 1;
+    dt_batch *copy = dt_batch_new(batch->memory, batch->column_count, 1);
+    for (uint32_t i = 0; copy && i < key_count; i++) {
+        const dt_vector *from = batch->columns[keys[i].column];
+        dt_vector **to = &copy->columns[keys[i].column];
+        if (*to) continue;
+        *to = dt_vector_new(batch->memory, from->type, 1);
+        if (!*to || !dt_vector_copy(*to, 0, from, &row, 1)) {
+            dt_batch_free(copy);
+            return NULL;
+        }
+    }
+    return copy;
+}

@@ -64,4 +64,7 @@ typedef struct dt_key_difference {
 dt_key_difference dt_find_key_difference(const dt_sort_key *keys, uint32_t key_count, const dt_batch *a, uint32_t a_row,
                                          const dt_batch *b, uint32_t b_row);
 
+/* The last row of a flat batch, as one that has only its key columns and keeps nothing else alive. */
+dt_batch *dt_copy_last_keys(const dt_sort_key *keys, uint32_t key_count, const dt_batch *batch);
+
 #endif

@@ -72,7 +72,7 @@ static bool write_batch(sort *s, dt_batch *batch) {
     /* An outsize row is not worth holding a copy of. */
     if (s->rows_written == s->spec.limit && dt_batch_bytes(batch) < s->spec.share / 2) {
         dt_batch_free(s->threshold);
-        s->threshold = dt_threshold_new(&s->spec, batch);
+        s->threshold = dt_copy_last_keys(s->spec.keys, s->spec.key_count, batch);
         if (!s->threshold) {
             dt_batch_free(batch);
             return false;

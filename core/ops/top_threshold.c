@@ -3,22 +3,6 @@
 
 #include "column/sort_key.h"
 
-dt_batch *dt_threshold_new(const dt_sort_spec *spec, const dt_batch *batch) {
-    uint32_t row = batch->row_count - 1;
-    dt_batch *threshold = dt_batch_new(batch->memory, batch->column_count, 1);
-    for (uint32_t i = 0; threshold && i < spec->key_count; i++) {
-        const dt_vector *from = batch->columns[spec->keys[i].column];
-        dt_vector **to = &threshold->columns[spec->keys[i].column];
-        if (*to) continue;
-        *to = dt_vector_new(batch->memory, from->type, 1);
-        if (!*to || !dt_vector_copy(*to, 0, from, &row, 1)) {
-            dt_batch_free(threshold);
-            return NULL;
-        }
-    }
-    return threshold;
-}
-
 static uint32_t list_better_rows(const dt_sort_spec *spec, const dt_batch *threshold, const dt_batch *batch,
                                  uint32_t *rows, dt_fuel *fuel) {
     const dt_sort_key key = spec->keys[0];

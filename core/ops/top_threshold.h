@@ -4,8 +4,6 @@
 
 #include "ops/sort.h"
 
-/* The last row of a flat batch, as a batch that has only its key columns and keeps nothing else alive. */
-dt_batch *dt_threshold_new(const dt_sort_spec *spec, const dt_batch *batch);
 /* Keeps the rows of a flat batch that sort before the threshold, which may be none. False when there is no memory. */
 bool dt_threshold_filter(const dt_sort_spec *spec, const dt_batch *threshold, dt_batch *batch, dt_fuel *fuel);
 

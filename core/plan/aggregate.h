@@ -13,6 +13,10 @@ typedef struct dt_grouping {
     dt_aggregate_call *calls; /* With ids in place of positions. */
 } dt_grouping;
 
+/* Makes what dt_grouping_add_call takes from the syntax of an aggregate. Leaves alone what the call does not have. */
+dt_status dt_bind_aggregate_call(dt_scope *rows, const dt_syntax *syntax, dt_aggregate_call *call,
+                                 const dt_expr **arguments, const dt_expr **filter, dt_error *error);
+
 bool dt_grouping_add_key(dt_plan *plan, dt_grouping *grouping, dt_slice name, const dt_expr *expr);
 /* `call` has its function, argument count, `distinct` and label; `filter` may be NULL. Returns its output column, or
  * NULL on failure. */

@@ -1,7 +1,7 @@
 /* filter.c: the filter verb. Each part of a condition sinks towards the sources on its own. */
 #include "ops/rowwise.h"
-#include "plan/node.h"
 #include "plan/verbs.h"
+#include "plan/window.h"
 
 typedef struct filter_node {
     dt_node node;
@@ -70,14 +70,16 @@ dt_node *dt_node_filter(dt_plan *plan, dt_node *input, const dt_expr *condition)
 
 static dt_node *bind_filter(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     dt_error *error = plan->context->error;
-    dt_scope scope = {.arena = &plan->arena, .schema = &inputs[0]->schema};
     dt_node *node = inputs[0];
-    for (const dt_option *o = dt_options_first(arguments, "expr"); o; o = dt_options_next(o, "expr")) {
+    for (const dt_option *o = dt_options_first(arguments, "expr"); o && node; o = dt_options_next(o, "expr")) {
+        dt_windows windows = dt_windows_over(plan, node);
         dt_item item;
         const dt_expr *condition;
-        if (dt_item_parse(&plan->arena, o, DT_ITEM_PLAIN, scope.schema, &item, error) != DT_OK) return NULL;
-        if (dt_expr_bind_condition(&scope, item.syntax, &condition, error) != DT_OK) return NULL;
-        node = dt_node_filter(plan, node, condition);
+        if (dt_item_parse(&plan->arena, o, DT_ITEM_PLAIN, &node->schema, &item, error) != DT_OK) return NULL;
+        if (dt_expr_bind_condition(&windows.scope, item.syntax, &condition, error) != DT_OK) return NULL;
+        dt_node *input = dt_windows_finish(&windows);
+        dt_node *filtered = dt_node_filter(plan, input, condition);
+        node = input == node ? filtered : dt_node_pick(plan, filtered, &node->schema);
     }
     return node;
 }

@@ -17,25 +17,32 @@ static bool remember_spelling(group_scope *groups, const dt_syntax *syntax) {
     return groups->spellings != NULL;
 }
 
-static dt_status bind_call(group_scope *groups, const dt_syntax *syntax, dt_error *error) {
-    dt_plan *plan = groups->plan;
+dt_status dt_bind_aggregate_call(dt_scope *rows, const dt_syntax *syntax, dt_aggregate_call *call,
+                                 const dt_expr **arguments, const dt_expr **filter, dt_error *error) {
     bool counts_rows = dt_slice_is(syntax->name, "count") && syntax->argument_count == 1 && !syntax->distinct &&
                        syntax->arguments[0]->kind == DT_SYNTAX_STAR;
-    dt_aggregate_call call = {.function = dt_aggregate_find(syntax->name),
-                              .argument_count = counts_rows ? 0 : syntax->argument_count,
-                              .distinct = syntax->distinct,
-                              .label = syntax->span};
-    if (call.argument_count > DT_MAX_AGGREGATE_ARGUMENTS) {
+    *call = (dt_aggregate_call){.function = dt_aggregate_find(syntax->name),
+                                .argument_count = counts_rows ? 0 : syntax->argument_count,
+                                .distinct = syntax->distinct,
+                                .label = syntax->span};
+    if (call->argument_count > DT_MAX_AGGREGATE_ARGUMENTS) {
         dt_fail(error, DT_BAD_EXPRESSION, "%.*s does not take so many arguments", DT_SLICE_ARGS(syntax->name));
         return dt_syntax_blame(syntax, error);
     }
+    dt_status status = syntax->filter ? dt_expr_bind_condition(rows, syntax->filter, filter, error) : DT_OK;
+    for (uint32_t i = 0; i < call->argument_count && status == DT_OK; i++) {
+        status = dt_expr_bind(rows, syntax->arguments[i], &arguments[i], error);
+    }
+    return status;
+}
+
+static dt_status bind_call(group_scope *groups, const dt_syntax *syntax, dt_error *error) {
+    dt_plan *plan = groups->plan;
     dt_scope rows = {.arena = &plan->arena, .schema = groups->input};
+    dt_aggregate_call call;
     const dt_expr *arguments[DT_MAX_AGGREGATE_ARGUMENTS] = {0};
     const dt_expr *filter = NULL;
-    dt_status status = syntax->filter ? dt_expr_bind_condition(&rows, syntax->filter, &filter, error) : DT_OK;
-    for (uint32_t i = 0; i < call.argument_count && status == DT_OK; i++) {
-        status = dt_expr_bind(&rows, syntax->arguments[i], &arguments[i], error);
-    }
+    dt_status status = dt_bind_aggregate_call(&rows, syntax, &call, arguments, &filter, error);
     if (status != DT_OK) return status;
     if (dt_grouping_add_call(plan, &groups->grouping, call, arguments, filter) && remember_spelling(groups, syntax)) {
         return DT_OK;

@@ -1,15 +1,15 @@
 /* select.c: the verbs that choose columns: select, with, drop and rename. */
-#include "plan/node.h"
 #include "plan/verbs.h"
+#include "plan/window.h"
 
 /* An item may use the name of one before it, where the input has no such column. */
 typedef struct item_scope {
-    dt_scope scope;
+    dt_windows windows;
     const dt_projection *earlier;
 } item_scope;
 
 static dt_status find_earlier_item(dt_scope *scope, const dt_syntax *syntax, const dt_expr **out, dt_error *error) {
-    (void)error;
+    if (syntax->window) return dt_windows_intercept(scope, syntax, out, error);
     const dt_projection *earlier = ((item_scope *)scope)->earlier;
     if (syntax->kind != DT_SYNTAX_COLUMN || dt_schema_find(scope->schema, syntax->name) != DT_NO_COLUMN) return DT_OK;
     uint32_t at = dt_schema_find(&earlier->schema, syntax->name);
@@ -17,27 +17,30 @@ static dt_status find_earlier_item(dt_scope *scope, const dt_syntax *syntax, con
     return DT_OK;
 }
 
-static bool bind_items(dt_plan *plan, const dt_options *arguments, const dt_schema *input, dt_projection *items) {
+/* Returns the node that the items are computed from. */
+static dt_node *bind_items(dt_plan *plan, const dt_options *arguments, dt_node *node, dt_projection *items) {
+    const dt_schema *input = &node->schema;
     dt_error *error = plan->context->error;
-    item_scope scope = {{.arena = &plan->arena, .schema = input, .intercept = find_earlier_item}, items};
+    item_scope scope = {dt_windows_over(plan, node), items};
+    scope.windows.scope.intercept = find_earlier_item;
     for (const dt_option *o = dt_options_first(arguments, "expr"); o; o = dt_options_next(o, "expr")) {
         dt_item item;
         const dt_expr *expr;
-        if (dt_item_parse(&plan->arena, o, DT_ITEM_NAMED, input, &item, error) != DT_OK) return false;
+        if (dt_item_parse(&plan->arena, o, DT_ITEM_NAMED, input, &item, error) != DT_OK) return NULL;
         if (item.syntax->kind == DT_SYNTAX_STAR) {
-            if (!dt_projection_add_all(plan, items, input)) return false;
-        } else if (dt_expr_bind(&scope.scope, item.syntax, &expr, error) != DT_OK ||
+            if (!dt_projection_add_all(plan, items, input)) return NULL;
+        } else if (dt_expr_bind(&scope.windows.scope, item.syntax, &expr, error) != DT_OK ||
                    dt_projection_add(plan, items, dt_item_name(&item, expr, input), expr) == DT_NO_COLUMN) {
-            return false;
+            return NULL;
         }
     }
-    return true;
+    return dt_windows_finish(&scope.windows);
 }
 
 static dt_node *bind_select(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     dt_projection items = {0};
-    if (!bind_items(plan, arguments, &inputs[0]->schema, &items)) return NULL;
-    return dt_node_check_names(plan, dt_node_project(plan, inputs[0], items), "select");
+    dt_node *node = bind_items(plan, arguments, inputs[0], &items);
+    return dt_node_check_names(plan, dt_node_project(plan, node, items), "select");
 }
 
 /* An item with a column's name takes its place, and the others follow. */
@@ -45,8 +48,8 @@ static dt_node *bind_with(dt_plan *plan, const dt_options *arguments, dt_node *c
     const dt_schema *input = &inputs[0]->schema;
     dt_projection items = {0};
     dt_projection columns = {0};
-    if (!bind_items(plan, arguments, input, &items)) return NULL;
-    if (!dt_node_check_names(plan, &(dt_node){.schema = items.schema}, "with")) return NULL;
+    dt_node *node = bind_items(plan, arguments, inputs[0], &items);
+    if (!node || !dt_node_check_names(plan, &(dt_node){.schema = items.schema}, "with")) return NULL;
     for (uint32_t i = 0; i < input->count; i++) {
         uint32_t at = dt_schema_find(&items.schema, input->fields[i].name);
         const dt_expr *expr = at == DT_NO_COLUMN ? dt_expr_column(&plan->arena, &input->fields[i]) : items.exprs[at];
@@ -57,7 +60,7 @@ static dt_node *bind_with(dt_plan *plan, const dt_options *arguments, dt_node *c
         if (dt_schema_find(input, name) != DT_NO_COLUMN) continue;
         if (dt_projection_add(plan, &columns, name, items.exprs[i]) == DT_NO_COLUMN) return NULL;
     }
-    return dt_node_project(plan, inputs[0], columns);
+    return dt_node_project(plan, node, columns);
 }
 
 static uint32_t find_named(dt_plan *plan, const dt_schema *schema, dt_slice name, const char *verb) {
