@@ -1,4 +1,4 @@
-/* convert.c: each loop treats every row as the common case and, without branching, lists those that were not. */
+/* convert.c: each loop takes the common case, and lists the other rows for a slower one. */
 #include "format/convert.h"
 
 #include "base/datetime.h"
@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "base/number_padded.h"
 #include "base/utf8.h"
+#include "format/convert_avx2.h"
 
 enum { COPY_SLICE_BYTES = 32 * 1024, LARGEST_PLAIN_COPY = 128 * 1024 };
 
@@ -33,13 +34,13 @@ static DT_ALWAYS_INLINE bool has_leading_zero(const char *text, size_t size) {
     return (pair == 0x3030) & (size > negative + 1);
 }
 
-/* Up to 15 digits, which a float64 would hold too. */
+/* Only those that a float64 would hold too. */
 static DT_ALWAYS_INLINE bool parse_integer(const char *text, size_t size, char mark, uint64_t *word) {
     (void)mark;
     int64_t integer = 0;
     bool parsed = dt_parse_padded_int64(text, size, &integer);
     *word = (uint64_t)integer;
-    return parsed & (size < 16) & !has_leading_zero(text, size);
+    return parsed & (*word + (UINT64_C(1) << 53) <= UINT64_C(1) << 54) & !has_leading_zero(text, size);
 }
 
 /* For a column that is known to hold integers beyond 2^53. */
@@ -77,17 +78,29 @@ static DT_ALWAYS_INLINE bool parse_timestamp(const char *text, size_t size, char
            dt_parse_timestamp(text, size, (int64_t *)word) == DT_TIMESTAMP_EXACT;
 }
 
+/* Of the `count` listed rows, leaves those that it did not convert. */
 static DT_ALWAYS_INLINE uint32_t convert_with(word_parser parse, char mark, const dt_fields *fields, uint64_t *words,
-                                              uint32_t *misses) {
-    const char *text = fields->text + 1;
-    const uint32_t *bounds = fields->bounds, count = fields->count;
-    const size_t stride = fields->stride;
+                                              uint32_t *rows, uint32_t count) {
+    const dt_fields local = *fields; /* Which the stores cannot alias. */
     uint32_t miss_count = 0;
-    for (uint32_t row = 0; row < count; row++, bounds += stride) {
-        if (DT_UNLIKELY(!parse(text + bounds[0], bounds[1] - bounds[0] - 1, mark, &words[row])))
-            misses[miss_count++] = row;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t row = rows[i];
+        dt_slice field = dt_field_text(&local, row);
+        if (DT_UNLIKELY(!parse(field.data, field.size, mark, &words[row]))) rows[miss_count++] = row;
     }
     return miss_count;
+}
+
+static uint32_t convert_with_vectors(dt_simd simd, dt_type type, char mark, const dt_fields *fields, uint64_t *words,
+                                     uint32_t *misses) {
+#ifdef DT_HAS_AVX2
+    if (simd == DT_SIMD_AVX2 && type == DT_INT64) return dt_convert_integers_avx2(fields, words, misses);
+    if (simd == DT_SIMD_AVX2 && type == DT_FLOAT64) return dt_convert_decimals_avx2(fields, mark, words, misses);
+#else
+    (void)simd, (void)type, (void)mark, (void)words;
+#endif
+    for (uint32_t row = 0, count = fields->count; row < count; row++) misses[row] = row;
+    return fields->count;
 }
 
 static char float_mark(const dt_column *column, bool learns) {
@@ -96,35 +109,40 @@ static char float_mark(const dt_column *column, bool learns) {
     return column->reading.style == DT_STYLE_SECOND ? ',' : '.';
 }
 
-uint32_t dt_convert_words(const dt_columns *columns, const dt_column *column, bool learns, const dt_fields *fields,
-                          uint64_t *words, uint32_t *misses) {
+uint32_t dt_convert_words(const dt_columns *columns, const dt_column *column, bool learns, dt_simd simd,
+                          const dt_fields *fields, uint64_t *words, uint32_t *misses) {
     dt_type type = column->reading.type;
     bool is_moment = type == DT_DATE || type == DT_TIMESTAMP;
     bool has_short_cut =
         is_moment ? columns->settings->date_format.size == 0 : !(fields->is_json && fields->has_quoted);
-    switch (has_short_cut && column->reading.style != DT_STYLE_UNCLEAR ? type : DT_NULL) {
-    case DT_BOOL: return convert_with(parse_bool, 0, fields, words, misses);
+    if (!has_short_cut || column->reading.style == DT_STYLE_UNCLEAR) type = DT_NULL;
+    char mark = float_mark(column, learns);
+    uint32_t count = convert_with_vectors(simd, type, mark, fields, words, misses);
+    switch (type) {
+    case DT_BOOL: return convert_with(parse_bool, 0, fields, words, misses, count);
     case DT_INT64:
-        if (column->traits & DT_HAS_HUGE_INTEGER) return convert_with(parse_huge_integer, 0, fields, words, misses);
-        return convert_with(parse_integer, 0, fields, words, misses);
-    case DT_FLOAT64: return convert_with(parse_float, float_mark(column, learns), fields, words, misses);
-    case DT_DATE: return convert_with(parse_date, 0, fields, words, misses);
-    case DT_TIMESTAMP: return convert_with(parse_timestamp, 0, fields, words, misses);
-    default:
-        for (uint32_t row = 0; row < fields->count; row++) misses[row] = row;
-        return fields->count;
+        if (column->traits & DT_HAS_HUGE_INTEGER)
+            return convert_with(parse_huge_integer, 0, fields, words, misses, count);
+        return convert_with(parse_integer, 0, fields, words, misses, count);
+    case DT_FLOAT64: return convert_with(parse_float, mark, fields, words, misses, count);
+    case DT_DATE: return convert_with(parse_date, 0, fields, words, misses, count);
+    case DT_TIMESTAMP: return convert_with(parse_timestamp, 0, fields, words, misses, count);
+    default: return count;
     }
 }
 
 /* ---- Text ---- */
 
-/* The view of a text with readable bytes around it. For a long one, the pointer is left to be set. */
-static DT_ALWAYS_INLINE dt_text padded_view(const char *data, uint32_t size) {
-    static const uint8_t ones_then_zeros[32] = {255, 255, 255, 255, 255, 255, 255, 255,
-                                                255, 255, 255, 255, 255, 255, 255, 255};
-    const uint8_t *mask = ones_then_zeros + DT_TEXT_INLINE - DT_MIN(size, (uint32_t)DT_TEXT_INLINE);
-    return (dt_text){.words = {(dt_load64(data - 4) & dt_load64(mask)) >> 32 << 32 | size,
-                               dt_load64(data + 4) & dt_load64(mask + 8)}};
+/* Writes the view of a text with readable bytes around it: one masked load. A long one's pointer is left to be set. */
+static DT_ALWAYS_INLINE void write_view(dt_text *view, const char *data, uint32_t size) {
+    typedef uint32_t quad __attribute__((vector_size(sizeof(dt_text))));
+    static const uint64_t ones_then_zeros[4] = {UINT64_MAX, UINT64_MAX, 0, 0};
+    quad bytes, mask;
+    memcpy(&bytes, data - sizeof view->size, sizeof bytes);
+    memcpy(&mask, (const char *)ones_then_zeros + DT_TEXT_INLINE - DT_MIN(size, (uint32_t)DT_TEXT_INLINE), sizeof mask);
+    bytes &= mask;
+    bytes[0] = size;
+    memcpy(view, &bytes, sizeof bytes);
 }
 
 static bool convert_plain_text(const dt_fields *fields, dt_vector *vector, uint32_t first, uint32_t *others,
@@ -133,12 +151,17 @@ static bool convert_plain_text(const dt_fields *fields, dt_vector *vector, uint3
     const uint32_t *bounds = fields->bounds, count = fields->count;
     const size_t stride = fields->stride;
     dt_text *views = vector->texts + first;
-    size_t other_count = 0, long_bytes = 0;
+    uint32_t longest = 0;
     for (uint32_t row = 0; row < count; row++, bounds += stride) {
         uint32_t size = bounds[1] - bounds[0] - 1;
-        views[row] = padded_view(text + bounds[0], size);
+        write_view(&views[row], text + bounds[0], size);
+        longest = DT_MAX(longest, size - 1); /* An empty one wraps around. */
+    }
+    if (longest < DT_TEXT_INLINE) return true;
+    size_t other_count = 0, long_bytes = 0;
+    for (uint32_t row = 0; row < count; row++) {
         others[other_count] = row;
-        other_count += size - 1 >= DT_TEXT_INLINE;
+        other_count += views[row].size - 1 >= DT_TEXT_INLINE;
     }
     for (size_t i = 0; i < other_count; i++) long_bytes += views[others[i]].size;
     char *copy = long_bytes && dt_vector_own_heap(vector) ? dt_heap_alloc(vector->heap, long_bytes) : NULL;

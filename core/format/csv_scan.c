@@ -37,18 +37,19 @@ DT_NO_INLINE static void scan_bytes(dt_csv_scanner *scanner, const dt_dialect *d
 /* Writes eight offsets whether or not there are as many, which costs less than a loop whose end is mispredicted. */
 static DT_ALWAYS_INLINE uint64_t write_eight(uint32_t *ends, uint32_t base, uint64_t bits) {
     for (unsigned i = 0; i < 8; i++) {
-        ends[i] = base + (bits ? dt_lowest_bit(bits) : 64);
+        uint32_t end = base + (bits ? dt_lowest_bit(bits) : 64);
+        __asm__("" : "+r"(end)); /* Keeps the compiler from gathering these into a vector, which is slower. */
+        ends[i] = end;
         bits &= bits - 1;
-        __asm__("" : "+r"(base)); /* Keeps the compiler from gathering these into a vector, which is slower. */
     }
     return bits;
 }
 
 static DT_ALWAYS_INLINE void scan_blocks(dt_csv_scanner *scanner, const dt_dialect *dialect, const char *text,
-                                         uint32_t stop, uint32_t max_count, uint32_t max_rows,
+                                         uint32_t stop, uint32_t max_count, uint32_t max_rows, bool is_padded,
                                          dt_match_function match) {
     const char delimiter = dialect->delimiter, quote = dialect->quote;
-    const bool is_padded = dialect->is_padded;
+
     uint32_t *ends = scanner->ends;
     uint32_t at = scanner->at, count = scanner->count, row_count = scanner->row_count;
     /* What the byte before the block was. `in_quotes` is all ones or none, and the others are bit 0. */
@@ -103,17 +104,20 @@ static DT_ALWAYS_INLINE void scan_blocks(dt_csv_scanner *scanner, const dt_diale
 #ifdef DT_HAS_AVX2
 DT_TARGET_AVX2 static void scan_blocks_avx2(dt_csv_scanner *scanner, const dt_dialect *dialect, const char *text,
                                             uint32_t stop, uint32_t max_count, uint32_t max_rows) {
-    scan_blocks(scanner, dialect, text, stop, max_count, max_rows, dt_match_avx2);
+    scan_blocks(scanner, dialect, text, stop, max_count, max_rows, false, dt_match_avx2);
 }
 #endif
 
 void dt_csv_scan(dt_csv_scanner *scanner, const dt_dialect *dialect, dt_simd simd, const char *text, uint32_t stop,
                  uint32_t max_count, uint32_t max_rows) {
+    if (dialect->is_padded && simd == DT_SIMD_AVX2)
+        simd = DT_SIMD_BASELINE; /* The main loop has no register to spare. */
     for (;;) {
 #ifdef DT_HAS_AVX2
         if (simd == DT_SIMD_AVX2) scan_blocks_avx2(scanner, dialect, text, stop, max_count, max_rows);
 #endif
-        if (simd == DT_SIMD_BASELINE) scan_blocks(scanner, dialect, text, stop, max_count, max_rows, dt_match_baseline);
+        if (simd == DT_SIMD_BASELINE)
+            scan_blocks(scanner, dialect, text, stop, max_count, max_rows, dialect->is_padded, dt_match_baseline);
         if (scanner->at == stop || scanner->count >= max_count || scanner->row_count >= max_rows) return;
         scan_bytes(scanner, dialect, text, DT_MIN(stop, scanner->at + DT_SIMD_BLOCK));
     }

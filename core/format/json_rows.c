@@ -1,6 +1,7 @@
 /* json_rows.c: one pass that checks the grammar and notes where each column's value lies.
  *
- * Each key remembers which key followed it last time, so the usual key costs one masked comparison and no hashing.
+ * Each key remembers what followed its value last time, up to the next value, such as `, "name": `. So the usual key
+ * costs one masked comparison and no hashing.
  * A stretch of parsing sees at most STRETCH_BYTES. A row that runs past that waits for the next cut; as the first of a
  * cut it goes on member by member, and a single value that is longer still is walked. */
 #include "format/json_rows.h"
@@ -8,15 +9,14 @@
 #include "base/digits.h"
 #include "base/utf8.h"
 
-enum { STRETCH_BYTES = 40 * 1024, USUAL_CELLS = 6144, KEY_PREFIX_BYTES = 16 };
+enum { STRETCH_BYTES = 40 * 1024, USUAL_CELLS = 6144, LEAD_BYTES = 56 };
 enum { HAS_STRING = 1, HAS_ESCAPES = 2, HAS_NESTED = 4 };
 
 typedef struct dt_json_key {
-    uint64_t prefix[2], mask[2]; /* The name and its closing quote. */
-    const char *name;
-    uint32_t size;
-    uint32_t next; /* In `keys`. Only a key that was seen without escapes is ever predicted. */
-    uint8_t kinds; /* In this cut. */
+    char lead[LEAD_BYTES];
+    uint16_t lead_size; /* 0 while there is none. */
+    uint16_t kinds;     /* Of its values in this cut. */
+    uint32_t next;      /* The key in that lead. */
 } dt_json_key;
 
 typedef enum outcome { OUTCOME_READ, OUTCOME_CUT_OFF, OUTCOME_BAD, OUTCOME_FAILED } outcome;
@@ -41,7 +41,7 @@ static bool widen(dt_json_rows *rows) {
         uint32_t capacity = DT_MIN(2 * width + 16, DT_MAX_COLUMNS + 1U);
         dt_json_key *keys = dt_resize(memory, rows->keys, capacity * sizeof *keys);
         if (!keys) return false;
-        if (!rows->keys) keys[0] = (dt_json_key){.size = 0};
+        if (!rows->keys) keys[0] = (dt_json_key){.next = 0};
         rows->keys = keys;
         uint32_t *bounds =
             dt_resize(memory, rows->bounds, 2 * sizeof *bounds * DT_MAX(capacity, (uint32_t)USUAL_CELLS));
@@ -50,24 +50,20 @@ static bool widen(dt_json_rows *rows) {
         rows->capacity = capacity;
     }
     for (; rows->width < width; rows->width++) {
-        dt_slice name = dt_column_name(rows->columns, rows->width);
-        dt_json_key *key = &rows->keys[rows->width + 1];
-        *key = (dt_json_key){.name = name.data, .size = (uint32_t)name.size};
-        memcpy(key->prefix, name.data, DT_MIN(name.size, (size_t)KEY_PREFIX_BYTES));
-        if (name.size < KEY_PREFIX_BYTES) ((char *)key->prefix)[name.size] = '"';
-        memset(key->mask, 0xFF, DT_MIN(name.size + 1, (size_t)KEY_PREFIX_BYTES));
+        rows->keys[rows->width + 1] = (dt_json_key){.next = 0};
         dt_bound_nothing(rows->bounds + 2 * rows->width);
     }
     rows->most_rows = DT_MAX(USUAL_CELLS / DT_MAX(width, 1U), 1U);
     return true;
 }
 
-/* `name` follows an opening quote. */
-static DT_ALWAYS_INLINE bool key_is_at(const dt_json_key *key, const char *name, const char *end) {
-    uint64_t differences =
-        ((dt_load64(name) & key->mask[0]) ^ key->prefix[0]) | ((dt_load64(name + 8) & key->mask[1]) ^ key->prefix[1]);
-    if (differences || (size_t)(end - name) <= key->size) return false;
-    return key->size < KEY_PREFIX_BYTES || (name[key->size] == '"' && memcmp(name, key->name, key->size) == 0);
+static DT_ALWAYS_INLINE bool lead_is_at(const dt_json_key *key, const char *at, const char *end) {
+    size_t size = key->lead_size;
+    if (size == 0 || size >= (size_t)(end - at)) return false;
+    uint64_t differences = 0;
+    size_t i = 0;
+    for (; i + 8 < size; i += 8) differences |= dt_load64(at + i) ^ dt_load64(key->lead + i);
+    return !(differences | (dt_load64(at + i) ^ dt_load64(key->lead + i)) << 8 * (i + 8 - size));
 }
 
 static outcome find_column(dt_json_rows *rows, dt_slice name, const char *at, const char *end, uint32_t *column) {
@@ -90,7 +86,7 @@ static outcome find_column(dt_json_rows *rows, dt_slice name, const char *at, co
 }
 
 /* Finds its place in `keys`, and leaves `*at` after it. */
-DT_NO_INLINE static outcome look_up_key(dt_json_rows *rows, const char **at, const char *end, uint32_t *found) {
+static outcome look_up_key(dt_json_rows *rows, const char **at, const char *end, uint32_t *found) {
     if (*at == end || **at != '"') return refuse(rows, *at, end, "expected a key in double quotes");
     dt_json_scanner scanner = dt_json_scan(*at, (size_t)(end - *at));
     dt_json_value key;
@@ -107,9 +103,36 @@ DT_NO_INLINE static outcome look_up_key(dt_json_rows *rows, const char **at, con
     dt_free(unescaped);
     if (result != OUTCOME_READ) return result;
     *found = column + 1;
-    if (!key.has_escapes) rows->keys[rows->previous].next = *found;
+
     *at = scanner.at;
     return result;
+}
+
+/* From `rows->member` to the next value. Sets `*found` to its key, or to 0 after the closing brace. */
+static outcome read_lead(dt_json_rows *rows, const char **at, const char *end, uint32_t *found) {
+    const char *lead = text_of(rows) + rows->member;
+    *at = dt_json_skip_space(lead, end);
+    *found = 0;
+    if (*at >= end) return OUTCOME_CUT_OFF;
+    if (**at == '}') {
+        ++*at;
+        return OUTCOME_READ;
+    }
+    if (rows->previous && **at != ',') return refuse(rows, *at, end, "expected ',' or '}'");
+    *at = dt_json_skip_space(*at + (rows->previous != 0), end);
+    outcome result = look_up_key(rows, at, end, found);
+    if (result != OUTCOME_READ) return result;
+    *at = dt_json_skip_space(*at, end);
+    if (*at == end || **at != ':') return refuse(rows, *at, end, "expected ':' after the key");
+    *at = dt_json_skip_space(*at + 1, end);
+    if (*at == end) return OUTCOME_CUT_OFF;
+    if (*at - lead <= LEAD_BYTES) {
+        dt_json_key *key = &rows->keys[rows->previous];
+        key->lead_size = (uint16_t)(*at - lead);
+        key->next = *found;
+        memcpy(key->lead, lead, key->lead_size);
+    }
+    return OUTCOME_READ;
 }
 
 /* ---- Values ---- */
@@ -133,9 +156,8 @@ static DT_ALWAYS_INLINE const char *skip_simple_number(const char *at, const cha
     return after == digits || after >= end || (*after | 0x20) == 'e' ? NULL : after;
 }
 
-DT_NO_INLINE static outcome read_any_value(dt_json_rows *rows, const char **at, const char *end, dt_json_key *key,
-                                           uint32_t bounds[2]) {
-    const char *start = *at;
+static outcome read_value(dt_json_rows *rows, const char **at, const char *end, dt_json_key *key, uint32_t bounds[2]) {
+    const char *start = dt_json_skip_space(*at, end);
     bool has_escapes = true;
     if (rows->has_walked) {
         *at = text_of(rows) + rows->walk.at;
@@ -158,60 +180,58 @@ DT_NO_INLINE static outcome read_any_value(dt_json_rows *rows, const char **at, 
     return OUTCOME_READ;
 }
 
-static DT_ALWAYS_INLINE outcome read_value(dt_json_rows *rows, const char *text, const char **at, const char *end,
-                                           dt_json_key *key, uint32_t bounds[2]) {
-    const char *start = *at;
-    bool is_string = *start == '"';
-    const char *after = is_string ? dt_json_skip_plain(start + 1, end) : skip_simple_number(start, end);
-    if (DT_UNLIKELY(is_string ? after >= end - 1 || *after != '"' : !after)) {
-        const char *moved = start; /* A copy, so that the caller's position can stay in a register. */
-        outcome result = read_any_value(rows, &moved, end, key, bounds);
-        *at = moved;
-        return result;
-    }
-    key->kinds |= is_string;
-    bounds[0] = (uint32_t)(start - text) - !is_string;
-    bounds[1] = (uint32_t)(after - text);
-    *at = after + is_string;
-    return OUTCOME_READ;
-}
-
 /* ---- Rows ---- */
 
-static DT_ALWAYS_INLINE const char *skip_space(const char *at, const char *end) {
-    return DT_LIKELY((uint8_t)*at > ' ') ? at : dt_json_skip_space(at, end);
+/* Moves `rows->member` over the members that come as predicted, with a plain string or a simple number. */
+static void read_usual_members(dt_json_rows *rows, const char *end) {
+    const char *text = text_of(rows), *at = text + rows->member;
+    dt_json_key *keys = rows->keys;
+    uint32_t *row = current_row(rows), previous = rows->previous;
+    while (lead_is_at(&keys[previous], at, end)) {
+        const char *start = at + keys[previous].lead_size;
+        size_t next = keys[previous].next;
+        uint32_t *bounds = row + 2 * (next - 1);
+        if (*start == '"') {
+            const char *closing = dt_json_skip_plain(start + 1, end);
+            if (closing == end || *closing != '"') break;
+            keys[next].kinds |= HAS_STRING;
+            bounds[0] = (uint32_t)(start - text);
+            bounds[1] = (uint32_t)(closing - text);
+            at = closing + 1;
+        } else {
+            const char *after = skip_simple_number(start, end);
+            if (!after) break;
+            bounds[0] = (uint32_t)(start - 1 - text);
+            bounds[1] = (uint32_t)(after - text);
+            at = after;
+        }
+        previous = (uint32_t)next;
+    }
+    rows->member = (uint32_t)(at - text);
+    rows->previous = previous;
 }
 
 /* From `rows->member`, which is after the opening brace or a value, to after the closing brace. */
 static outcome read_members(dt_json_rows *rows, const char *end) {
-    const char *text = text_of(rows), *at = text + rows->member;
-    for (uint32_t previous = rows->previous;; rows->member = (uint32_t)(at - text), rows->previous = previous) {
-        at = skip_space(at, end);
-        if (DT_UNLIKELY(at >= end)) return OUTCOME_CUT_OFF;
-        if (*at == '}') break;
-        if (previous && *at != ',') return refuse(rows, at, end, "expected ',' or '}'");
-        at = skip_space(at + (previous != 0), end);
-        previous = rows->keys[previous].next;
-        if (DT_LIKELY(previous && at < end && *at == '"' && key_is_at(&rows->keys[previous], at + 1, end))) {
-            at += rows->keys[previous].size + 2;
+    for (;;) {
+        if (!rows->has_walked) read_usual_members(rows, end);
+        const dt_json_key *previous = &rows->keys[rows->previous];
+        const char *at = text_of(rows) + rows->member;
+        uint32_t key = previous->next;
+        outcome result = OUTCOME_READ;
+        if (lead_is_at(previous, at, end)) {
+            at += previous->lead_size;
         } else {
-            const char *moved = at;
-            uint32_t found;
-            outcome result = look_up_key(rows, &moved, end, &found);
-            if (result != OUTCOME_READ) return result;
-            at = moved;
-            previous = found;
+            result = read_lead(rows, &at, end, &key);
         }
-        at = skip_space(at, end);
-        if (DT_UNLIKELY(at >= end || *at != ':')) return refuse(rows, at, end, "expected ':' after the key");
-        at = skip_space(at + 1, end);
-        if (DT_UNLIKELY(at >= end)) return OUTCOME_CUT_OFF;
-        outcome result =
-            read_value(rows, text, &at, end, &rows->keys[previous], current_row(rows) + 2 * (previous - 1));
-        if (DT_UNLIKELY(result != OUTCOME_READ)) return result;
+        if (result == OUTCOME_READ && key)
+            result = read_value(rows, &at, end, &rows->keys[key], current_row(rows) + 2 * (key - 1));
+        if (result != OUTCOME_READ) return result;
+        rows->member = offset_of(rows, at);
+        rows->previous = key;
+        if (!key) return result;
+        if (at >= end) return OUTCOME_CUT_OFF; /* A value that was walked ends beyond the stretch. */
     }
-    rows->member = (uint32_t)(at + 1 - text);
-    return OUTCOME_READ;
 }
 
 static outcome read_lone_value(dt_json_rows *rows, const char *end) {
@@ -225,7 +245,7 @@ static outcome read_lone_value(dt_json_rows *rows, const char *end) {
     uint32_t column;
     outcome result = find_column(rows, dt_slice_of("value"), at, end, &column);
     if (result == OUTCOME_READ)
-        result = read_any_value(rows, &at, end, &rows->keys[column + 1], current_row(rows) + 2 * column);
+        result = read_value(rows, &at, end, &rows->keys[column + 1], current_row(rows) + 2 * column);
     if (result != OUTCOME_READ) return result;
     if (rows->place == DT_JSON_OUTSIDE && at < end && !dt_ascii_is_space(*at))
         return refuse(rows, at, end, "expected the end of the line");
@@ -349,7 +369,8 @@ static dt_poll read_stretch(dt_json_rows *rows, uint32_t max_rows, dt_fuel *fuel
         rows->count++;
         if (rows->arrays_hold_rows) rows->place = DT_JSON_AFTER_ELEMENT;
     }
-    dt_burn(fuel, 200 + 2 * (DT_MAX(DT_MAX(rows->size, rows->member), from) - from) + rows->count * rows->width);
+    uint32_t reached = DT_MAX(DT_MAX(rows->size, rows->member), from);
+    dt_burn(fuel, 200 + 2 * (DT_MIN(reached, stop) - from) + rows->count * rows->width);
     if (result == OUTCOME_FAILED) return DT_POLL_FAILED;
     if (rows->count > 0) rows->member = 0;
     if (rows->count > 0 || (rows->size > 0 && result != OUTCOME_BAD)) return DT_POLL_READY;
@@ -371,7 +392,7 @@ dt_poll dt_json_cut(dt_json_rows *rows, uint32_t max_rows, dt_fuel *fuel) {
 }
 
 dt_fields dt_json_fields(const dt_json_rows *rows, uint32_t column) {
-    uint8_t kinds = rows->keys[column + 1].kinds;
+    unsigned kinds = rows->keys[column + 1].kinds;
     return (dt_fields){.text = text_of(rows),
                        .size = rows->size,
                        .bounds = rows->bounds + 2 * column,

@@ -86,7 +86,8 @@ static dt_poll convert_words(pass *p, uint32_t index, const dt_fields *fields, d
     dt_column *column = &columns->items[index];
     uint32_t first = vector ? p->batch->row_count : 0;
     uint64_t *words = vector ? vector->words + first : p->words;
-    uint32_t miss_count = dt_convert_words(columns, column, only_learns(p), fields, words, p->misses);
+    uint32_t miss_count =
+        dt_convert_words(columns, column, only_learns(p), p->op.context->simd, fields, words, p->misses);
     dt_burn(fuel, WORD_FUEL * fields->count);
     for (uint32_t i = 0; i < miss_count; i++) {
         uint32_t row = p->misses[i];
@@ -172,7 +173,8 @@ static dt_poll convert_cut(pass *p, dt_fuel *fuel) {
     /* Which rows are skipped must not depend on the columns in use. */
     bool checks_declared =
         table->settings.skips_bad_rows && (table->settings.types.count > 0 || table->settings.other_type);
-    uint32_t end = p->wanted_count + (p->is_survey || checks_declared ? dt_columns_count(&table->columns) : 0);
+    uint32_t count = dt_columns_count(&table->columns);
+    uint32_t end = p->wanted_count + (p->is_survey || checks_declared || count > table->published ? count : 0);
     for (; p->next_column < end; p->next_column++) {
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
         dt_burn(fuel, COLUMN_FUEL);
@@ -181,7 +183,9 @@ static dt_poll convert_cut(pass *p, dt_fuel *fuel) {
         dt_poll poll = DT_POLL_READY;
         if (is_wanted && !only_learns(p)) {
             poll = convert_column(p, index, &p->batch->columns[p->next_column], fuel);
-        } else if (is_wanted ? index < table->published : p->is_survey || table->columns.items[index].declared) {
+        } else if (is_wanted ? index < table->published
+                             : p->is_survey || index >= table->published ||
+                                   (checks_declared && table->columns.items[index].declared)) {
             poll = learn_column(p, index, fuel);
         }
         if (poll != DT_POLL_READY) return poll;

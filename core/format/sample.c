@@ -187,8 +187,8 @@ static void mark_comments(dt_sample *sample) {
         if (rows[first].used >= width) return;
         rows[first].is_comment = true;
     }
-    if (first == 0 || !rows[first - 1].is_comment || rows[first - 1].used < DT_MAX(width, 2U)) return;
-    if (first == sample->row_count || !judge(sample, first).could_be_names) rows[first - 1].is_comment = false;
+    if (first == 0 || first == sample->row_count || rows[first - 1].used < DT_MAX(width, 2U)) return;
+    if (!judge(sample, first).could_be_names) rows[first - 1].is_comment = false;
 }
 
 static bool is_plainly_header(const dt_sample *sample, uint32_t row, bool stands_apart) {

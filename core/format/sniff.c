@@ -141,9 +141,9 @@ static void lay_out_table(dt_layout *layout, const dt_sample *sample, dt_slice t
     }
 }
 
-/* The sample has no table yet. A last line that is cut off stays, unless it is the only one. */
+/* The sample holds too little of the table, if any. The row above it stays, since it may prove to be the header. */
 static void skip_sample(dt_layout *layout, const dt_sample *sample, dt_slice text) {
-    const dt_sample_row *last = &sample->rows[sample->row_count - 1];
+    const dt_sample_row *last = &sample->rows[sample->top - 1];
     layout->skipped_lines += DT_MAX(dt_count_line_ends(text.data, (size_t)(last->text.data - text.data), 0), (size_t)1);
     if (last->is_comment) layout->dialect.comment = *last->text.data;
 }
@@ -166,7 +166,7 @@ static dt_poll sniff_table(dt_sniffer *sniffer, dt_slice text, dt_layout *layout
     sniffer->tried = 0;
     sniffer->best_score = 0;
     dt_burn(fuel, 50000);
-    if (sample.top < sample.row_count) {
+    if (sample.top < DT_MIN(sample.row_count, DT_SAMPLE_ROWS / 2U)) {
         lay_out_table(layout, &sample, text);
     } else {
         skip_sample(layout, &sample, text);
