@@ -4,6 +4,7 @@
 #define MAX_SLOTS ((uint32_t)(DT_LARGEST_BLOCK_BYTES / sizeof(uint32_t)))
 #define MAX_GROUPS (MAX_SLOTS / 2)
 #define SLOTS_ZEROED_AT_ONCE 16384
+#define ROWS_COPIED_AT_ONCE 64
 #define ROWS_INDEXED_AT_ONCE 1024
 /* Up to this size, slots stay in the nearest caches even when they are kept sparse. */
 #define SMALL_SLOTS 16384
@@ -281,6 +282,7 @@ static size_t long_text_bytes(const dt_group_table *table, const uint64_t *group
 }
 
 static bool own_long_text(dt_vector *vector, uint32_t count) {
+    if (!dt_type_is_text(vector->type)) return true;
     for (uint32_t row = 0; row < count; row++) {
         if (dt_text_is_inline(&vector->texts[row])) continue;
         if (!dt_vector_own_heap(vector) || !dt_heap_adopt(vector->heap, &vector->texts[row])) return false;
@@ -288,22 +290,35 @@ static bool own_long_text(dt_vector *vector, uint32_t count) {
     return true;
 }
 
-static bool copy_column(const dt_group_table *table, dt_cell cell, uint64_t *const *groups, uint32_t count,
-                        dt_vector *vector) {
-    bool is_text = dt_type_is_text(vector->type);
-    uint64_t flags = 0;
-    for (uint32_t row = 0; row < count; row++) {
-        flags |= groups[row][cell.null_word];
-        if (is_text) {
-            vector->texts[row] = dt_text_from_words(groups[row] + cell.word);
-        } else {
-            vector->words[row] = groups[row][cell.word];
+/* Copies one column of `count` rows that follow each other into the slots from `at` on. */
+static DT_ALWAYS_INLINE void copy_column(const uint64_t *rows, size_t row_words, uint32_t count, dt_cell cell,
+                                         dt_vector *vector, uint32_t at, size_t words) {
+    uint64_t flags = 0, *restrict to = vector->words + at * words;
+    for (size_t i = 0; i < count; i++) {
+        flags |= rows[i * row_words + cell.null_word];
+        memcpy(to + i * words, rows + i * row_words + cell.word, words * sizeof *to);
+    }
+    for (uint32_t i = 0; (flags & cell.null_flag) && i < count; i++) {
+        if (dt_cell_is_null(&cell, rows + i * row_words)) dt_vector_set_null(vector, at + i);
+    }
+}
+
+/* Takes a few rows at a time, so that they stay in the nearest cache from one column to the next. */
+static void copy_rows(const dt_group_table *table, dt_batch *batch) {
+    for (uint32_t at = 0, count; at < batch->row_count; at += count) {
+        uint32_t index = table->drained + at;
+        count = DT_MIN(DT_MIN(batch->row_count - at, ROWS_COPIED_AT_ONCE),
+                       chunk_rows(table) - (index & (chunk_rows(table) - 1)));
+        const uint64_t *rows = dt_group_at(table, index);
+        for (uint32_t column = 0; column < batch->column_count; column++) {
+            dt_vector *vector = batch->columns[column];
+            if (dt_type_is_text(vector->type)) {
+                copy_column(rows, table->row_words, count, table->cells[column], vector, at, 2);
+            } else {
+                copy_column(rows, table->row_words, count, table->cells[column], vector, at, 1);
+            }
         }
     }
-    for (uint32_t row = 0; (flags & cell.null_flag) && row < count; row++) {
-        if (dt_cell_is_null(&cell, groups[row])) dt_vector_set_null(vector, row);
-    }
-    return !is_text || !has_long_text(table) || own_long_text(vector, count);
 }
 
 static void drop_drained_rows(dt_group_table *table, uint32_t count) {
@@ -318,21 +333,20 @@ static void drop_drained_rows(dt_group_table *table, uint32_t count) {
 
 dt_batch *dt_group_table_drain(dt_group_table *table, uint32_t max_rows, size_t max_text_bytes, dt_fuel *fuel) {
     drop_slots(table);
-    uint64_t *groups[DT_GROUP_BATCH_ROWS];
     max_rows = DT_MIN(DT_MIN(max_rows, DT_GROUP_BATCH_ROWS), table->count - table->drained);
-    uint32_t count = 0;
+    uint32_t count = has_long_text(table) ? 0 : max_rows;
     size_t text_bytes = 0;
     for (; count < max_rows && text_bytes < max_text_bytes; count++) {
-        groups[count] = dt_group_at(table, table->drained + count);
-        if (has_long_text(table)) text_bytes += long_text_bytes(table, groups[count]);
+        text_bytes += long_text_bytes(table, dt_group_at(table, table->drained + count));
     }
     dt_burn(fuel, (count * row_bytes(table) + text_bytes) / 2);
 
     dt_batch *batch = dt_batch_new_flat(table->context->memory, table->schema, count);
     if (!batch) return NULL;
     batch->row_count = count;
-    for (uint32_t column = 0; column < table->schema->count; column++) {
-        if (copy_column(table, table->cells[column], groups, count, batch->columns[column])) continue;
+    copy_rows(table, batch);
+    for (uint32_t column = 0; text_bytes > 0 && column < batch->column_count; column++) {
+        if (own_long_text(batch->columns[column], count)) continue;
         dt_batch_free(batch);
         return NULL;
     }

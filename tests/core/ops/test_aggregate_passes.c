@@ -95,6 +95,37 @@ START_TEST(a_quantile_outside_0_to_1_fails) {
 }
 END_TEST
 
+static void *allocate_unless_due(void *countdown, size_t size) {
+    return --*(int *)countdown == 0 ? NULL : malloc(size);
+}
+
+static void release(void *countdown, void *block, size_t size) {
+    (void)countdown;
+    (void)size;
+    free(block);
+}
+
+START_TEST(any_refused_allocation_is_an_error_that_leaks_nothing) {
+    int countdown = 0;
+    for (int refused = 1; countdown <= 0; refused++) {
+        fixture *f = fixture_new(DT_MIB);
+        dt_memory_release(f->context.memory);
+        countdown = 0;
+        dt_allocator allocator = {&countdown, allocate_unless_due, release};
+        f->context.memory = f->holders.memory = f->arena.memory = dt_memory_new(&allocator, 8 * DT_MIB, false);
+        const dt_schema *schema = fixture_schema(f, "k text, t text, v float64, p bool");
+        dt_aggregate_spec spec = read_spec(
+            f, schema, 1, "max 1 filter 3, approx_count_distinct 2, median 2, avg 2 distinct, list 1 distinct", DT_MIB);
+        const char *rows = "a key that is long|a value that is long|1|true;b|NULL|2|false;b|c|3|true";
+        fixture_add_sink(f, dt_aggregate_new(&f->context, &spec, fixture_rows(f, schema, rows)), ignore_rows, NULL);
+        countdown = refused;
+        dt_poll poll = fixture_run(f);
+        ck_assert(countdown > 0 ? poll == DT_POLL_DONE : poll == DT_POLL_FAILED && f->error.code == DT_NO_MEMORY);
+        fixture_free(f);
+    }
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("aggregate passes");
     TCase *tests = tcase_create("aggregate passes");
@@ -102,6 +133,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, one_group_larger_than_memory_takes_mixed_calls);
     tcase_add_test(tests, a_result_too_large_for_a_row_fails_and_names_its_call);
     tcase_add_test(tests, a_quantile_outside_0_to_1_fails);
+    tcase_add_test(tests, any_refused_allocation_is_an_error_that_leaks_nothing);
     suite_add_tcase(suite, tests);
     return suite;
 }
