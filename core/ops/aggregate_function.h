@@ -99,6 +99,16 @@ extern const dt_accumulator dt_quantile_accumulator, dt_text_accumulator, dt_lis
 
 bool dt_finish_sketch(dt_vector *const *states, uint32_t row, dt_vector *result);
 
+/* ---- aggregate_runs.c ---- */
+
+/* Whether a row of a flat batch passes the call's filter, and has the values that it needs. */
+bool dt_aggregate_counts_row(const dt_aggregate_call *call, const dt_batch *rows, uint32_t row);
+/* Which quantile such a row asks for. READY or FAILED. */
+dt_poll dt_quantile_read_fraction(dt_context *context, const dt_aggregate_call *call, const dt_batch *rows,
+                                  uint32_t row, double *fraction);
+/* The value that lies `part` of the way from `low` to `high`. */
+uint64_t dt_quantile_interpolate(dt_type type, uint64_t low, uint64_t high, double part);
+
 /* ---- Operators ---- */
 
 /* dt_aggregate_new, except that it takes a call that cannot combine only as finished states. */

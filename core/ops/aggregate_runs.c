@@ -100,13 +100,15 @@ static dt_poll close_text(runs *self, dt_fuel *fuel) {
 
 /* ---- Quantiles ---- */
 
-static dt_poll read_fraction(runs *self, uint32_t row) {
-    self->fraction = self->call->argument_count > 1 ? argument(self, 1)->floats[row] : 0.5;
-    if (self->fraction >= 0 && self->fraction <= 1) return DT_POLL_READY;
+dt_poll dt_quantile_read_fraction(dt_context *context, const dt_aggregate_call *call, const dt_batch *rows,
+                                  uint32_t row, double *fraction) {
+    const dt_vector *given = call->argument_count > 1 ? rows->columns[call->arguments[1]] : NULL;
+    *fraction = given ? given->floats[row] : 0.5;
+    if (*fraction >= 0 && *fraction <= 1) return DT_POLL_READY;
     char scratch[64];
-    dt_slice spelling = dt_vector_spell(argument(self, 1), row, scratch);
-    return dt_poll_fail(self->op.context, DT_BAD_EXPRESSION, "%s: the quantile must be from 0 to 1, not %.*s",
-                        dt_quote(self->call->label).text, DT_SLICE_ARGS(spelling));
+    dt_slice spelling = dt_vector_spell(given, row, scratch);
+    return dt_poll_fail(context, DT_BAD_EXPRESSION, "%s: the quantile must be from 0 to 1, not %.*s",
+                        dt_quote(call->label).text, DT_SLICE_ARGS(spelling));
 }
 
 static dt_poll add_value(runs *self, uint32_t row) {
@@ -123,7 +125,8 @@ static dt_poll add_value(runs *self, uint32_t row) {
         if (!self->latest_values) return dt_poll_no_memory(context);
     }
     self->latest_values->columns[0]->words[self->latest_values->row_count++] = argument(self, 0)->words[row];
-    return self->value_count == 0 ? read_fraction(self, row) : DT_POLL_READY;
+    if (self->value_count > 0) return DT_POLL_READY;
+    return dt_quantile_read_fraction(context, self->call, self->rows, row, &self->fraction);
 }
 
 /* Picks the values at those two ranks, if they are among the next ones. */
@@ -135,7 +138,7 @@ static void pick_neighbours(runs *self, const dt_batch *values, const uint64_t r
     self->values_read += values->row_count;
 }
 
-static uint64_t interpolate(dt_type type, uint64_t low, uint64_t high, double part) {
+uint64_t dt_quantile_interpolate(dt_type type, uint64_t low, uint64_t high, double part) {
     if (low == high) return low;
     if (type != DT_FLOAT64) return low + (uint64_t)(part * (double)(high - low) + 0.5);
     return dt_float_bits(dt_float_from_bits(low) * (1 - part) + dt_float_from_bits(high) * part);
@@ -157,7 +160,7 @@ static dt_poll close_quantile(runs *self, dt_fuel *fuel) {
     }
     pick_neighbours(self, self->latest_values, ranks);
     result_column(self)->words[self->results->row_count] =
-        interpolate(self->call->type, self->neighbours[0], self->neighbours[1], rank - floor(rank));
+        dt_quantile_interpolate(self->call->type, self->neighbours[0], self->neighbours[1], rank - floor(rank));
     dt_spool_free(self->earlier_values);
     self->earlier_values = NULL;
     self->latest_values->row_count = 0;
@@ -188,11 +191,10 @@ static bool open_group(runs *self, uint32_t row, dt_fuel *fuel) {
     return true;
 }
 
-static bool row_counts(const runs *self, uint32_t row) {
-    const dt_aggregate_call *call = self->call;
-    if (call->filter != DT_NO_COLUMN && !self->rows->columns[call->filter]->words[row]) return false;
+bool dt_aggregate_counts_row(const dt_aggregate_call *call, const dt_batch *rows, uint32_t row) {
+    if (call->filter != DT_NO_COLUMN && !rows->columns[call->filter]->words[row]) return false;
     for (uint32_t i = 0; i < call->argument_count && !call->function->accumulator->counts_nulls; i++) {
-        if (!dt_vector_has_value(argument(self, i), row)) return false;
+        if (!dt_vector_has_value(rows->columns[call->arguments[i]], row)) return false;
     }
     return true;
 }
@@ -209,7 +211,7 @@ static dt_poll take_rows(runs *self, dt_fuel *fuel) {
             self->state = CLOSING_GROUP;
             return DT_POLL_READY;
         }
-        if (!row_counts(self, row)) continue;
+        if (!dt_aggregate_counts_row(self->call, self->rows, row)) continue;
         dt_poll poll = self->kind == DT_RUNS_QUANTILE ? add_value(self, row) : add_text(self, row, fuel);
         if (poll != DT_POLL_READY) return poll;
         self->value_count++;

@@ -2,6 +2,7 @@
  * to pause, and is then asked for the same row again. A batch ends with its input's, or when its results are large. */
 #include "ops/window_fold.h"
 #include "ops/window_groups.h"
+#include "ops/window_quantile.h"
 
 enum { RESULT_FUEL = 20 };
 
@@ -14,7 +15,8 @@ typedef struct running_call {
     uint32_t columns[DT_MAX_AGGREGATE_ARGUMENTS + 1];
     dt_row_reader *values;  /* Of those columns. */
     dt_aggregate_call call; /* With its positions among them. */
-    dt_fold *fold;
+    dt_fold *fold;          /* An aggregate has one of these three. */
+    dt_moving_quantile *quantile;
     dt_operator *groups;
     dt_batch *group_results;
     uint32_t group_at;
@@ -95,6 +97,9 @@ static dt_poll set_result(window *w, running_call *c, dt_fuel *fuel) {
     }
     if (!c->results) c->results = dt_vector_new(w->op.context->memory, c->spec->call.type, w->capacity);
     if (!c->results) return dt_poll_no_memory(w->op.context);
+    if (c->quantile) {
+        return dt_moving_quantile_find(c->quantile, c->frames.begin, c->frames.end, c->results, w->filled, fuel);
+    }
     if (c->groups) return set_from_group(w, c, fuel);
     if (c->values) return set_neighbour(w, c, fuel);
     c->results->ints[w->filled] = rank_of(c, w->row);
@@ -148,6 +153,7 @@ static void window_clear(dt_operator *op) {
         running_call *c = &w->calls[i];
         dt_vector_release(c->results);
         dt_fold_clear(c->fold);
+        dt_moving_quantile_clear(c->quantile);
         dt_operator_free(c->groups);
         dt_batch_free(c->group_results);
     }
@@ -168,12 +174,16 @@ static bool start_aggregate(window *w, running_call *c) {
     }
     c->values = dt_row_reader_new(&w->rows, c->columns, count);
     if (!c->values) return false;
+    size_t share = w->spec.share / w->spec.call_count;
+    bool is_quantile = call->function->accumulator->runs == DT_RUNS_QUANTILE && !call->distinct;
     if (dt_aggregate_can_combine(call)) {
         c->fold = dt_fold_new(call, c->values, c->spec->frame.first != -DT_UNBOUNDED);
+    } else if (is_quantile && !dt_frame_is_whole(c->spec->frame)) {
+        c->quantile = dt_moving_quantile_new(call, c->values, share);
     } else {
-        c->groups = dt_frame_groups_new(call, c->spec->frame, c->values, w->spec.share / w->spec.call_count);
+        c->groups = dt_frame_groups_new(call, c->spec->frame, c->values, share);
     }
-    return c->fold || c->groups;
+    return c->fold || c->quantile || c->groups;
 }
 
 static bool start_call(window *w, running_call *c, const dt_window_call *spec) {

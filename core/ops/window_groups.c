@@ -2,7 +2,7 @@
  * rows of its own frame mirrored, so no row is held or read twice, and each group gets its rows in order.
  *
  * A whole partition is one frame. Other frames cost their length for each row. That is the size of the result for a
- * list or joined text; for the other functions, the length is limited. */
+ * list or joined text; for `distinct`, the length is limited. */
 #include "ops/window_groups.h"
 
 #include "ops/aggregate_function.h"
@@ -32,10 +32,10 @@ static dt_poll count_frames(members *m, uint64_t *count, dt_fuel *fuel) {
     dt_poll poll = dt_frames_find(&m->mirrored, m->row, fuel);
     if (poll != DT_POLL_READY) return poll;
     *count = dt_frame_is_whole(m->mirrored.frame) ? 1 : m->mirrored.end - m->mirrored.begin;
-    if (*count <= LONGEST_MOVING_FRAME || (dt_aggregate_needs_order(m->call) && !m->call->distinct)) return poll;
+    if (*count <= LONGEST_MOVING_FRAME || !m->call->distinct) return poll;
     return dt_poll_fail(m->op.context, DT_BAD_EXPRESSION,
-                        "%s: this aggregate takes a moving frame of at most %d rows; shorten the frame with `rows "
-                        "between`, or leave out `order by` to take the whole partition",
+                        "%s: distinct takes a sliding frame of at most %d rows; shorten the frame with `rows "
+                        "between`, or start it at `unbounded preceding`",
                         dt_quote(m->call->label).text, LONGEST_MOVING_FRAME);
 }
 

@@ -80,7 +80,7 @@ class Windows(unittest.TestCase):
             self.assertEqual(done.returncode, 0, f"{script}: {done.stderr}")
             rows = [json.loads(line) for line in done.stdout.splitlines()]
             self.assertEqual(len(rows), len(expected), script)
-            for number, (ours, theirs) in enumerate(zip(rows, expected)):
+            for number, (ours, theirs) in enumerate(zip(rows, expected, strict=True)):
                 for (name, value), wanted in zip(ours.items(), theirs, strict=True):
                     if not same(value, wanted):
                         self.fail(f"row {number} of {name} is {value!r}, not {wanted!r}, with {flags}")
@@ -127,6 +127,20 @@ class Windows(unittest.TestCase):
             with self.subTest(frame):
                 self.check([f"{call} over (partition by k order by id {frame})" for call in calls])
 
+    def test_a_quantile_moves_through_frames_of_many_thousand_values(self):
+        frames = ["", "rows between 4000 preceding and 9 following", "rows between 1 following and unbounded following"]
+        values = {"median": "id * 7919 % 10007", "quantile_cont": "id // 1500, 0.9"}
+        calls = [
+            f"{f}({x}) over (partition by id // 9000 order by id {frame})"
+            for frame in frames
+            for f, x in values.items()
+        ]
+        self.check_script(
+            f"range(20000):select({', '.join(map(lua, calls))})",
+            f"select {', '.join(calls)} from range(20000) as t(id) order by id",
+            [[]],
+        )
+
     def test_a_small_distinct_count_is_exact_in_a_sliding_frame(self):
         over = "over (partition by g order by id rows between 100 preceding and current row)"
         self.check([f"approx_count_distinct(k) {over}"], [f"count(distinct k) {over}"])
@@ -171,7 +185,8 @@ class Windows(unittest.TestCase):
         self.check_script(
             f"range(400000):select({rows}):select('id', {', '.join(map(lua, named))}):filter('id % 997 = 0')",
             f"select id, {', '.join(calls)} from (select range as id, id * 7919 % 100003 as v,"
-            " 'a text that is not short ' || (id * 31 % 1009) as t from range(400000)) qualify id % 997 = 0 order by id",
+            " 'a text that is not short ' || (id * 31 % 1009) as t from range(400000))"
+            " qualify id % 997 = 0 order by id",
             [["--memory", "8MB"]],
         )
 
@@ -187,8 +202,10 @@ class Windows(unittest.TestCase):
             "rank()": "add over",
         }.items():
             self.assertIn(words, self.run_command(f"{self.source}:with({lua(call)})").stderr)
-        running_median = "range(6000):with('median(id) over (order by id)')"
-        self.assertIn("shorten the frame", self.run_command(running_median).stderr)
+        sliding = "range(6000):with('count(distinct id) over (rows between 5500 preceding and current row)')"
+        self.assertIn("shorten the frame", self.run_command(sliding).stderr)
+        running = "range(1000000):filter('median(id) over (rows between unbounded preceding and current row) < 0')"
+        self.assertIn("raise `memory`, shorten it", self.run_command(running, ["--memory", "8MB"]).stderr)
 
 
 if __name__ == "__main__":

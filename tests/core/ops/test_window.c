@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-enum { PARTITION, ORDER, NUMBER, TEXT, RANK, LAG, SUM, LEAST, LAST, DISTINCT, LONGEST_TEXT = 3000 };
+enum { PARTITION, ORDER, NUMBER, TEXT, TIME, RANK, LAG, SUM, LEAST, LAST, MEDIAN, DISTINCT, LONGEST_TEXT = 3000 };
 
 typedef struct world {
     fixture *f;
@@ -29,6 +29,7 @@ static void fill_row(void *state, uint64_t row_number, dt_batch *batch, uint32_t
     batch->columns[PARTITION]->ints[slot] = row / w->partition_rows;
     batch->columns[ORDER]->ints[slot] = row / 3;
     batch->columns[NUMBER]->ints[slot] = number_of(row);
+    batch->columns[TIME]->ints[slot] = row * 2;
     if (!dt_vector_set_text(batch->columns[TEXT], slot, text_of(w, number_of(row), text))) ck_abort_msg("no memory");
     if (has_value(row)) return;
     dt_vector_set_null(batch->columns[NUMBER], slot);
@@ -66,6 +67,7 @@ static void check_row(const world *w, const dt_batch *batch, uint32_t slot) {
     expect(w, batch, slot, SUM, numbers ? sum : -1);
     expect(w, batch, slot, LEAST, numbers ? (int64_t)dt_lowest_bit(numbers) : -1);
     expect(w, batch, slot, LAST, begin < end && has_value(end - 1) ? number_of(end - 1) : -1);
+    expect(w, batch, slot, MEDIAN, begin < end ? begin + end - 1 : -1);
     if (batch->column_count > DISTINCT) expect(w, batch, slot, DISTINCT, dt_count_bits(numbers));
 }
 
@@ -77,7 +79,9 @@ static void check_batch(void *state, const dt_batch *batch) {
 static dt_window_call aggregate_of(const world *w, const char *name, uint32_t column, bool distinct) {
     dt_aggregate_call call = {dt_aggregate_find(dt_slice_of(name)),
                               1,
-                              {column == TEXT ? DT_TEXT : DT_INT64},
+                              {column == TEXT   ? DT_TEXT
+                               : column == TIME ? DT_TIMESTAMP
+                                                : DT_INT64},
                               distinct,
                               .label = dt_slice_of(name),
                               .arguments = {column},
@@ -88,13 +92,14 @@ static dt_window_call aggregate_of(const world *w, const char *name, uint32_t co
 
 static void add_window(world *w, bool with_distinct) {
     static const dt_sort_key keys[] = {{.column = PARTITION}, {.column = ORDER}};
-    const dt_schema *schema = fixture_schema(w->f, "p int64, o int64, n int64, t text");
+    const dt_schema *schema = fixture_schema(w->f, "p int64, o int64, n int64, t text, w timestamp");
     const dt_window_call calls[] = {
         {DT_WINDOW_RANK, .call = {.type = DT_INT64}},
         {DT_WINDOW_NEIGHBOUR, {-5, -5, true}, {.argument_count = 1, .type = DT_TEXT, .arguments = {TEXT}}},
         aggregate_of(w, "sum", NUMBER, false),
         aggregate_of(w, "min", TEXT, false),
         aggregate_of(w, "last", TEXT, false),
+        aggregate_of(w, "median", TIME, false),
         aggregate_of(w, "count", NUMBER, true)};
     memcpy(w->calls, calls, sizeof calls);
     dt_window_spec spec = {schema, keys, 2, 1, w->calls, DT_COUNT_OF(calls) - !with_distinct, DT_LEAST_SHARE};
@@ -114,7 +119,7 @@ START_TEST(every_frame_has_its_own_rows_and_no_others) {
     static const int64_t bounds[] = {-DT_UNBOUNDED, -300, -2, 0, 1, 7, DT_UNBOUNDED};
     dt_frame frame = {bounds[_i / 6], bounds[1 + _i % 6], true};
     world w = {fixture_new(8 * DT_MIB), 1200, _i % 4 ? 700 : 4, .text_size = _i % 3 ? 20 : 2, .frame = frame};
-    run_window(&w, frame.last - frame.first < 10 || (_i == 5));
+    run_window(&w, frame.last - frame.first < 10 || (frame.first == -DT_UNBOUNDED && frame.last == DT_UNBOUNDED));
     fixture_free(w.f);
 }
 END_TEST
