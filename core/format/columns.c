@@ -38,7 +38,8 @@ bool dt_columns_add(dt_columns *columns, dt_slice name) {
     dt_column *items = dt_arena_extend(&columns->arena, columns->items, index, sizeof *items);
     if (!items) return false;
     columns->items = items;
-    items[index] = (dt_column){declared, ruled_out_by(declared), {declared, DT_STYLE_EITHER}};
+    items[index] =
+        (dt_column){.declared = declared, .traits = ruled_out_by(declared), .reading = {declared, DT_STYLE_EITHER}};
     name = dt_arena_copy(&columns->arena, name);
     return name.data && dt_name_table_add(&columns->names, name, index);
 }

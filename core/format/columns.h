@@ -10,6 +10,7 @@ typedef struct dt_column {
     dt_type declared; /* DT_NULL if it is inferred. */
     dt_traits traits;
     dt_reading reading;
+    const char *caution; /* For a job that uses it, or NULL. */
 } dt_column;
 
 typedef struct dt_columns {

@@ -8,7 +8,7 @@
 #include "base/utf8.h"
 #include "format/convert_avx2.h"
 
-enum { COPY_SLICE_BYTES = 32 * 1024, LARGEST_PLAIN_COPY = 128 * 1024 };
+enum { COPY_SLICE_BYTES = 32 * 1024, LARGEST_PLAIN_COPY = 80 * 1024 };
 
 void dt_hide_null_values(dt_fields *fields, const dt_read_settings *settings, uint32_t *scratch) {
     for (uint32_t row = 0; row < fields->count; row++) {
@@ -243,12 +243,22 @@ size_t dt_unescape_field(const dt_fields *fields, dt_slice field, char *out) {
     return progress.written;
 }
 
+/* One slice of a value that may be outsize, or that is to be JSON: with its quotes, and NaN and the like in theirs. */
 static dt_poll convert_one_text(dt_context *context, const dt_fields *fields, dt_slice field, dt_vector *vector,
                                 dt_text *view, dt_text_progress *progress, dt_fuel *fuel) {
     bool is_quoted = dt_field_is_quoted(fields, field);
     if (is_quoted && fields->is_json && vector->type == DT_JSON) {
         field = (dt_slice){field.data - 1, field.size + 2};
         is_quoted = false;
+    }
+    const char *letter = field.data + (*field.data == '-');
+    if (fields->is_json && vector->type == DT_JSON && (*letter == 'N' || *letter == 'I')) {
+        *view = dt_text_view(*letter == 'N'        ? "\"NaN\""
+                             : letter > field.data ? "\"-Infinity\""
+                                                   : "\"Infinity\"",
+                             field.size + 2);
+        progress->row++;
+        return DT_POLL_READY;
     }
     char short_copy[DT_TEXT_INLINE];
     if (!progress->copy && field.size > DT_TEXT_INLINE) {
@@ -270,17 +280,26 @@ static dt_poll convert_one_text(dt_context *context, const dt_fields *fields, dt
     return DT_POLL_READY;
 }
 
-static bool is_plain(const dt_fields *fields, dt_type type, size_t span) {
-    return !fields->has_escapes && span <= LARGEST_PLAIN_COPY &&
-           !(fields->is_json && fields->has_quoted && type == DT_JSON);
+/* Few values have escapes, and undoing them only shortens a value, so each is written again over its plain copy. */
+static void undo_escapes(const dt_fields *fields, dt_text *views) {
+    for (uint32_t row = 0; row < fields->count; row++) {
+        dt_slice field = dt_field_text(fields, row);
+        bool is_quoted = dt_field_is_quoted(fields, field);
+        if (is_quoted ? !memchr(field.data, fields->is_json ? '\\' : fields->quote, field.size) : !fields->has_nested)
+            continue;
+        char short_copy[DT_TEXT_INLINE], *copy = field.size > DT_TEXT_INLINE ? (char *)views[row].data : short_copy;
+        views[row] = dt_text_view(copy, dt_unescape_field(fields, field, copy));
+    }
 }
 
 dt_poll dt_convert_text(dt_context *context, const dt_fields *fields, dt_vector *vector, uint32_t first,
                         dt_text_progress *progress, uint32_t *scratch, size_t *heap_bytes, dt_fuel *fuel) {
     size_t before = *heap_bytes;
-    if (is_plain(fields, vector->type, fields->size)) {
+    if (fields->size <= LARGEST_PLAIN_COPY && !(fields->is_json && vector->type == DT_JSON)) {
         if (!convert_plain_text(fields, vector, first, scratch, heap_bytes)) return dt_poll_no_memory(context);
-        dt_burn(fuel, 2 * fields->count + (*heap_bytes - before) / 2);
+        if (fields->has_escapes) undo_escapes(fields, vector->texts + first);
+        size_t copied = *heap_bytes - before;
+        dt_burn(fuel, fields->has_escapes ? 10 * fields->count + 2 * copied : 2 * fields->count + copied / 2);
         return DT_POLL_READY;
     }
     while (progress->row < fields->count) {

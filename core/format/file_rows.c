@@ -219,7 +219,8 @@ dt_fields dt_file_rows_fields(const dt_file_rows *rows, uint32_t column, uint32_
     dt_fields fields = dt_layout_is_json(&rows->layout) ? dt_json_fields(&rows->json, column)
                                                         : dt_csv_fields(&rows->csv, rows->position_of[column], scratch);
     fields.empty_is_text = rows->layout.format == DT_FORMAT_LINES;
-    if (rows->columns->settings->null_value_count > 0) dt_hide_null_values(&fields, rows->columns->settings, scratch);
+    if (rows->columns->settings->null_value_count > 0 && !fields.empty_is_text)
+        dt_hide_null_values(&fields, rows->columns->settings, scratch);
     return fields;
 }
 

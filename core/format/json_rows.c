@@ -156,6 +156,13 @@ static DT_ALWAYS_INLINE const char *skip_simple_number(const char *at, const cha
     return after == digits || after >= end || (*after | 0x20) == 'e' ? NULL : after;
 }
 
+/* JSON has no such words, but Python writes them. Returns the size of the one at `at`, which may be cut off, or 0. */
+static size_t match_non_finite(const char *at, const char *end) {
+    const char *word = *at == 'N' ? "NaN" : *at == 'I' ? "Infinity" : "-Infinity";
+    size_t size = DT_MIN(strlen(word), (size_t)(end - at));
+    return memcmp(at, word, size) == 0 ? size : 0;
+}
+
 static outcome read_value(dt_json_rows *rows, const char **at, const char *end, dt_json_key *key, uint32_t bounds[2]) {
     const char *start = dt_json_skip_space(*at, end);
     bool has_escapes = true;
@@ -166,10 +173,11 @@ static outcome read_value(dt_json_rows *rows, const char **at, const char *end, 
         dt_json_scanner scanner = dt_json_scan(start, (size_t)(end - start));
         dt_json_value value;
         bool valid = dt_json_read_value(&scanner, &value);
-        if (scanner.at == end) rows->value = offset_of(rows, start);
-        if (!valid || scanner.at == end) return refuse(rows, scanner.at, end, scanner.problem);
-        has_escapes = value.kind == DT_JSON_STRING && value.has_escapes;
-        *at = scanner.at;
+        size_t word_size = valid ? 0 : match_non_finite(start, end);
+        *at = word_size ? start + word_size : scanner.at;
+        if (*at == end) rows->value = offset_of(rows, start);
+        if (*at == end || !(valid || word_size)) return refuse(rows, *at, end, scanner.problem);
+        has_escapes = valid && value.kind == DT_JSON_STRING && value.has_escapes;
     }
     bool is_string = *start == '"';
     if (is_string) key->kinds |= HAS_STRING | (has_escapes ? HAS_ESCAPES : 0);
@@ -301,7 +309,8 @@ static dt_poll reject_row(dt_json_rows *rows) {
     const char *text = text_of(rows), *end = text + 1 + dt_window_size(window);
     const char *at = text + rows->problem_at, *row = text + rows->size + 1;
     /* A line that stops short is noticed only on the next. */
-    const char *place = rows->arrays_hold_rows ? at : row;
+    bool is_on_first_line = at < end - 1 && dt_count_line_ends(row, (size_t)(at - row) + 1, 0) == 0;
+    const char *place = rows->arrays_hold_rows || is_on_first_line ? at : row;
     size_t shown = 0;
     while (shown < 40 && place + shown < end && !dt_is_line_end(place[shown])) shown++;
     while (place + shown < end && dt_utf8_is_continuation(place[shown])) shown++;
@@ -314,8 +323,7 @@ static dt_poll reject_row(dt_json_rows *rows) {
         return DT_POLL_FAILED;
     }
     rows->place = DT_JSON_BAD_LINE;
-    bool skips = dt_window_skips(window, place, "invalid JSON in the row that starts %s: %s; repair it", found.text,
-                                 rows->problem);
+    bool skips = dt_window_skips(window, place, "invalid JSON at %s: %s; repair it", found.text, rows->problem);
     return skips ? DT_POLL_READY : DT_POLL_FAILED;
 }
 

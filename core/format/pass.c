@@ -12,7 +12,7 @@
 #define LEAST_LOOK_AHEAD (64 * DT_MIB)
 #define FILE_START_BYTES (32 * DT_KIB)
 
-enum { WORD_FUEL = 8, MISS_FUEL = 150, COLUMN_FUEL = 100, VECTOR_FUEL = 500 };
+enum { WORD_FUEL = 8, MISS_FUEL = 150, COLUMN_FUEL = 100, VECTOR_FUEL = 500, JUDGED_VALUES = 32 };
 
 typedef struct pass {
     dt_operator op;
@@ -41,6 +41,12 @@ typedef struct pass {
 
 static bool only_learns(const pass *p) { return p->is_survey || p->table->change.code != DT_OK; }
 
+/* In JSON, a nested value can still make it json. */
+static bool is_text_for_good(const dt_column *column, bool may_nest) {
+    if (!dt_type_is_text(column->reading.type) || column->reading.style == DT_STYLE_UNCLEAR) return false;
+    return !may_nest || column->declared || column->reading.type == DT_JSON;
+}
+
 /* ---- Values ---- */
 
 static void word_widening(pass *p, uint32_t column, dt_slice value, dt_reading before) {
@@ -61,6 +67,30 @@ static void word_widening(pass *p, uint32_t column, dt_slice value, dt_reading b
     }
     dt_error_append(&p->table->change, "; pass types = {[%s] = \"%s\"} to keep such values%s", name.text,
                     dt_type_name(type), p->table->source.repeatable ? ", or infer = \"all\"" : "");
+}
+
+static bool is_number(dt_slice text, dt_type declared, const dt_read_settings *settings) {
+    dt_traits traits = dt_examine(text, DT_SYNTAX_PLAIN, DT_NOT_BOOL | DT_NOT_DATE, declared, settings).traits;
+    return (traits & DT_HAS_DIGITS) && (traits & DT_NOT_NUMBER) != DT_NOT_NUMBER;
+}
+
+/* A word among numbers, such as "n/a" or "Total", makes them all text, which sorts and compares in another way. */
+static bool note_spoiler(pass *p, uint32_t index, const dt_fields *fields, dt_slice value, dt_type before) {
+    dt_columns *columns = &p->table->columns;
+    if (fields->is_json || is_number(value, DT_FLOAT64, columns->settings)) return true;
+    uint32_t numbers = dt_type_is_number(before) && p->rows.row_total > fields->count ? JUDGED_VALUES : 0, others = 0;
+    for (uint32_t row = 0; row < DT_MIN(fields->count, (uint32_t)JUDGED_VALUES) && others < JUDGED_VALUES / 4; row++) {
+        dt_slice field = dt_field_text(fields, row);
+        if (field.size > 0) *(is_number(field, DT_NULL, columns->settings) ? &numbers : &others) += 1;
+    }
+    if (numbers < 3 * DT_MAX(others, 1U)) return true;
+    dt_error caution;
+    dt_window_word(&p->rows.window, value.data, &caution, DT_OK,
+                   "column %s is text, though mostly numbers, because of %s; pass null_values if that stands for no "
+                   "value, or types",
+                   dt_quote(dt_column_name(columns, index)).text, dt_quote(value).text);
+    columns->items[index].caution = dt_arena_copy(&columns->arena, dt_slice_of(caution.message)).data;
+    return columns->items[index].caution != NULL;
 }
 
 static dt_poll refuse_value(pass *p, uint32_t column, uint32_t row, dt_slice value) {
@@ -99,6 +129,11 @@ static dt_poll convert_words(pass *p, uint32_t index, const dt_fields *fields, d
             fit = dt_column_take(columns, column, field, fields->is_json ? json : DT_SYNTAX_PLAIN, &words[row]);
             if (fit == DT_FIT_WIDENED && !only_learns(p)) word_widening(p, index, field, before);
             dt_burn(fuel, MISS_FUEL);
+            if (fit == DT_FIT_WIDENED && is_text_for_good(column, false)) {
+                dt_burn(fuel, JUDGED_VALUES * MISS_FUEL);
+                if (!note_spoiler(p, index, fields, field, before.type)) return dt_poll_no_memory(p->op.context);
+                if (is_text_for_good(column, fields->has_nested)) break;
+            }
         }
         if (fit == DT_FIT_REFUSED && refuse_value(p, index, row, field) != DT_POLL_READY) return DT_POLL_FAILED;
         if (fit != DT_FIT_VALUE && vector) dt_vector_set_null(vector, first + row);
@@ -123,11 +158,6 @@ static dt_poll check_json(pass *p, uint32_t index, const dt_fields *fields, dt_v
 }
 
 /* ---- Columns ---- */
-
-static bool is_text_for_good(const dt_column *column, bool in_json) {
-    if (!dt_type_is_text(column->reading.type) || column->reading.style == DT_STYLE_UNCLEAR) return false;
-    return !in_json || column->declared || column->reading.type == DT_JSON;
-}
 
 static dt_poll learn_column(pass *p, uint32_t index, dt_fuel *fuel) {
     const dt_column *column = &p->table->columns.items[index];
@@ -360,8 +390,12 @@ dt_operator *dt_scan_new(dt_table *table, const dt_scan_spec *spec) {
     p->wanted = spec->columns;
     p->wanted_count = spec->column_count;
     size_t row_width = 0;
-    for (uint32_t i = 0; i < spec->column_count; i++)
-        row_width += dt_type_width(table->source.schema.fields[spec->columns[i]].type);
+    for (uint32_t i = 0; i < spec->column_count; i++) {
+        uint32_t index = spec->columns[i];
+        row_width += dt_type_width(table->source.schema.fields[index].type);
+        const char *caution = index < table->published ? table->columns.items[index].caution : NULL;
+        if (caution) p->op.context->warn(p->op.context, caution);
+    }
     p->capacity = dt_batch_rows_for(table->source.context, row_width);
     return &p->op;
 }

@@ -57,7 +57,8 @@ static const char *read_row(dt_sample *sample, const char *at, const char *end, 
         if (found.text.size > 0) {
             row->filled++;
             row->used = row->count;
-            row->is_padded &= found.is_padded || row->count == 1;
+            row->is_padded &= found.is_padded || found.is_quoted || row->count == 1;
+            row->has_padding |= found.is_padded && row->count > 1;
         }
         row->starts_blank |= row->count == 1 && row->filled == 0;
         row->has_broken_quotes |= found.is_broken;

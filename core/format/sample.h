@@ -9,10 +9,12 @@
 
 typedef struct dt_sample_row {
     dt_slice text;
-    uint32_t count;  /* Of fields. */
-    uint32_t filled; /* Those that are not blank. */
-    uint32_t used;   /* Up to the last of those. */
-    bool starts_blank, is_padded, has_broken_quotes, is_comment;
+    uint32_t count;   /* Of fields. */
+    uint32_t filled;  /* Those that are not blank. */
+    uint32_t used;    /* Up to the last of those. */
+    bool has_padding; /* A space follows some delimiter. */
+    bool is_padded;   /* And so it does before every unquoted value. */
+    bool starts_blank, has_broken_quotes, is_comment;
 } dt_sample_row;
 
 typedef struct dt_sample {

@@ -85,8 +85,8 @@ static void split_with_best_quote(dt_sample *sample, dt_slice text, char delimit
     other.quote = is_broken ? DT_NO_BYTE : '\'';
     dt_sample_split(sample, text, other, settings, fuel);
     uint32_t now = consistency(sample);
-    bool quotes_well = sample->broken == 0 &&
-                       (now > before ? sample->quoted > 0 : sample->quoted + 1 >= DT_MAX(sample->row_count, 3U));
+    bool quotes_names = sample->top + 1 < sample->row_count && *sample->rows[sample->top].text.data == '\'';
+    bool quotes_well = sample->broken == 0 && sample->quoted > 0 && (now > before || quotes_names);
     if (is_broken ? delimiter == '\t' && now > before : quotes_well && now >= before) return;
     dt_sample_split(sample, text, usual, settings, fuel);
 }
@@ -116,7 +116,7 @@ static bool is_one_column_of_numbers(dt_sample *sample, dt_slice text, const dt_
 }
 
 static bool is_padded(const dt_sample *sample) {
-    bool padded = sample->rows[sample->top].used > 1 && sample->dialect.delimiter != '\t';
+    bool padded = sample->rows[sample->top].has_padding && sample->dialect.delimiter != '\t';
     for (uint32_t r = sample->top; r < sample->row_count; r++)
         padded &= sample->rows[r].is_padded || sample->rows[r].is_comment;
     return padded;

@@ -271,7 +271,7 @@ static dt_poll read_more(dt_window *window, dt_fuel *fuel) {
         window->undecoded += moved;
         window->dry_polls_in_a_row = 0;
     } else if (dt_poll_is_dry(poll)) {
-        window->dry_polls++;
+        window->dry_polls += window->bytes.offset > 0;
         window->dry_polls_in_a_row++;
     }
     window->bytes_ended = poll == DT_POLL_DONE;
@@ -303,9 +303,10 @@ dt_poll dt_window_fill(dt_window *window, dt_fuel *fuel) {
     return DT_POLL_DONE;
 }
 
-/* The core has no clock to wait by. A pipe that keeps up runs dry at most once in a few kilobytes, and briefly. */
+/* The core has no clock to wait by, but a host sleeps between polls. A trickle either pauses for several of them, or
+ * keeps running dry after a few bytes. */
 bool dt_window_is_trickle(const dt_window *window) {
-    return window->dry_polls_in_a_row >= 4 || window->dry_polls >= 32 + window->bytes.offset / 1024;
+    return window->dry_polls_in_a_row >= 4 || window->dry_polls >= 1000 + window->bytes.offset / 1024;
 }
 
 void dt_window_close(dt_window *window) {

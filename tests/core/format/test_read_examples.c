@@ -28,6 +28,8 @@ static const example grammar[] = {
 };
 
 static const example dialects[] = {
+    {"a, b, c\n1, x,\"y, z\"\n", "a int64, b text, c text\n1|x|y, z"},
+    {"a,b\n'x',1\n'y',2\n'z',3\n", "a text, b int64\n'x'|1\n'y'|2\n'z'|3"},
     {"a;b\n1,5;x\n2;y\n", "a float64, b text\n1.5|x\n2.0|y"},
     {"a\tb\nx,y\t1\np,q\t2\n", "a text, b int64\nx,y|1\np,q|2"},
     {"a|b\n1|2\n", "a int64, b int64\n1|2"},
@@ -74,6 +76,8 @@ static const example headers[] = {
 };
 
 static const example numbers[] = {
+    {"a\n1\n2\nn/a\n3\n", "a text\n1\n2\nn/a\n3", NULL, "line 4: column \"a\" is text, though mostly numbers"},
+    {"a\n1\n2\n03\n4\n", "a text\n1\n2\n03\n4"},
     {"a,b,c\n007,0,-0.5\n8,-12,.25\n", "a text, b int64, c float64\n007|0|-0.5\n8|-12|0.25"},
     {"a,b\n1.5,1\n01.5,-01\n", "a text, b text\n1.5|1\n01.5|-01"},
     {"a,b\n1,9223372036854775807\n9223372036854775808,-9223372036854775808\n",
@@ -163,6 +167,8 @@ static const example encodings[] = {
 };
 
 static const example json[] = {
+    {"{\"x\": NaN, \"j\": -Infinity}\n{\"x\": 1, \"j\": []}\n", "x float64, j json\nNaN|\"-Infinity\"\n1.0|[]"},
+    {"{\"a\":[ 1 ]}\n{\"a\":\"\\n\"}\n{}", "a text\n[1]\n\n\nNULL", "types.a=text"},
     {"{\"a\":1,\"b\":\"x\"}\n{\"b\":\"\",\"c\":true}\r\n\n{\"a\":null}",
      "a int64, b text, c bool\n1|x|NULL\nNULL||true\nNULL|NULL|NULL"},
     {" [\n {\n  \"a\" : 1.5 ,\n  \"b\": [1, {\"c\": \"x \\\" y\"}]\n },\n {\"a\": 2, \"b\": \"s\\n\"}, null\n]\n",
@@ -186,7 +192,7 @@ static const example json[] = {
     {"{\"a\":1}\n", "a int64, later text\n1|NULL", "types.later=text"},
     {"{\"a\":1}\n{\"a\":01}\n", "error: in, line 2: invalid JSON"},
     {"{\"a\":1}\n{\"a\":1,}\n", "error: in, line 2: invalid JSON"},
-    {"{\"a\":1}\n{\"a\":", "error: line 2: invalid JSON in the row that starts \"{\"a\":\": the file is cut short"},
+    {"{\"a\":1}\n{\"a\":", "error: line 2: invalid JSON at \"{\"a\":\": the file is cut short"},
     {"[{\"a\":1},\n{\"a\":2}", "error: cut short"},
     {"[{\"a\":1},\n{\"a\":2},\n]", "error: line 3"},
     {"[{\"a\":1}] x", "error: expected nothing after the array"},
@@ -206,6 +212,48 @@ EXAMPLE_TEST(declared_types_are_kept_or_refused, declared)
 EXAMPLE_TEST(text_is_decoded_and_other_files_are_named, encodings)
 EXAMPLE_TEST(json_keys_are_columns, json)
 
+static void damage(text *content, uint64_t *seed) {
+    static const char bytes[] = "\",;\t\r\n #{}[]:\\-.01eNu\xc3\xa9";
+    char *at = content->data + test_random(seed) % content->size;
+    if (test_random(seed) % 4 == 0) {
+        memmove(at, at + 1, (size_t)(content->data + content->size-- - at));
+    } else {
+        *at = bytes[test_random(seed) % sizeof bytes];
+    }
+}
+
+START_TEST(a_damaged_file_gives_one_outcome_however_its_bytes_arrive) {
+    const struct {
+        const example *items;
+        size_t count;
+    } sets[] = {{grammar, DT_COUNT_OF(grammar)}, {dialects, DT_COUNT_OF(dialects)}, {headers, DT_COUNT_OF(headers)},
+                {numbers, DT_COUNT_OF(numbers)}, {dates, DT_COUNT_OF(dates)},       {json, DT_COUNT_OF(json)}};
+    uint64_t seed = (uint64_t)_i;
+    reading *r = reading_new(8 * DT_MIB);
+    for (int round = 0; round < (getenv("DOVETAIL_TEST_ALL") ? 2500 : 50); round++) {
+        text content = {0}, first = {0};
+        add_repeated(&content, sets[_i].items[test_random(&seed) % sets[_i].count].content, round % 3 ? 1 : 25);
+        for (int i = 0; i <= round % 5 && content.size > 1; i++) damage(&content, &seed);
+        put_text(r, "in", &content);
+        for (int way = 0; way < 2; way++) {
+            r->f->warnings[0] = 0;
+            r->storage->faults.max_move = way ? 40 : 0;
+            r->f->context.simd = way ? DT_SIMD_NONE : dt_simd_detect();
+            r->f->context.batch_rows = way ? 2 : 1024;
+            r->f->context.batch_bytes = way ? 200 : 64 * DT_KIB;
+            const char *table =
+                read_with(r, round % 2 ? "path=in&encoding=latin1" : "path=in&encoding=latin1&on_error=skip");
+            if (way == 0) add_text(&first, table);
+        }
+        /* Of two faults, either may be met first. */
+        if (strncmp(first.data, "error: ", 7) != 0 || strncmp(r->table.data, "error: ", 7) != 0)
+            assert_same_text(r->table.data, first.data);
+        free(first.data);
+    }
+    reading_free(r);
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("read examples");
     TCase *tests = tcase_create("examples");
@@ -217,6 +265,8 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, declared_types_are_kept_or_refused, 0, DT_COUNT_OF(declared));
     tcase_add_loop_test(tests, text_is_decoded_and_other_files_are_named, 0, DT_COUNT_OF(encodings));
     tcase_add_loop_test(tests, json_keys_are_columns, 0, DT_COUNT_OF(json));
+    tcase_add_loop_test(tests, a_damaged_file_gives_one_outcome_however_its_bytes_arrive, 0, 6);
+    tcase_set_timeout(tests, 120);
     suite_add_tcase(suite, tests);
     return suite;
 }
