@@ -168,7 +168,7 @@ static bool convert_plain_text(const dt_fields *fields, dt_vector *vector, uint3
     if (long_bytes && !copy) return false;
     for (size_t i = 0; i < other_count; i++) {
         dt_slice field = dt_field_text(fields, others[i]);
-        if (field.size > 0) {
+        if (copy && field.size > 0) {
             dt_text_copy_bytes(copy, field.data, field.size);
             views[others[i]].data = copy;
             copy += field.size;

@@ -126,6 +126,10 @@ bool dt_transcode(dt_encoding encoding, const char **from, const char *end, char
     bool big_endian = encoding == DT_ENCODING_UTF16BE, valid = true;
     ptrdiff_t unit = encoding == DT_ENCODING_WINDOWS_1252 ? 1 : 2;
     for (; end - in >= unit && in - out >= DT_UTF8_MAX; in += unit) {
+        for (; unit == 1 && end - in > 8 && in - out >= 8 && !(dt_load64(in) & UINT64_C(0x8080808080808080)); in += 8) {
+            dt_store64(out, dt_load64(in));
+            out += 8;
+        }
         uint32_t code = unit == 1 ? from_windows_1252((uint8_t)*in) : utf16_unit(in, big_endian);
         if (code < 0x80) {
             *out++ = (char)code;

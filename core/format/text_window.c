@@ -66,7 +66,7 @@ static void word_with(const dt_window *window, const char *at, dt_error *error, 
     size_t later = dt_count_line_ends(at, (size_t)(window->data + window->end - at), at[-1]);
     dt_fail_with(error, code, format, arguments);
     dt_error_prepend(error, "%s, line %llu: ", dt_origin_name(window->bytes.origin),
-                     (unsigned long long)(window->line_ends - later + 1));
+                     (unsigned long long)window->line_ends - later + 1);
 }
 
 void dt_window_word(const dt_window *window, const char *at, dt_error *error, dt_status code, const char *format, ...) {

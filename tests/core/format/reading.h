@@ -191,11 +191,12 @@ static inline const char *read_with(reading *r, const char *spelled_options) {
     r->chunks = NULL;
     r->attempts = 0;
     dt_poll poll = source ? attempt(r, source) : dt_poll_no_memory(&r->f->context);
-    while (poll == DT_POLL_FAILED && r->f->error.code == DT_TYPES_CHANGED && !r->cannot_restart && source->repeatable) {
+    bool can_restart = source && source->repeatable && !r->cannot_restart;
+    while (can_restart && poll == DT_POLL_FAILED && r->f->error.code == DT_TYPES_CHANGED) {
         ck_assert_uint_lt(r->attempts, 10);
         poll = attempt(r, source);
     }
-    if (poll == DT_POLL_FAILED) {
+    if (!source || poll == DT_POLL_FAILED) {
         r->table.size = 0;
         add_text(&r->table, "error: ");
         add_text(&r->table, r->f->error.message);

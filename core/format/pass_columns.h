@@ -1,0 +1,38 @@
+/* pass_columns.h: the state of a pass, and its work on one cut of rows. For pass*.c alone. */
+#ifndef DT_FORMAT_PASS_COLUMNS_H
+#define DT_FORMAT_PASS_COLUMNS_H
+
+#include "format/convert.h"
+#include "format/pass.h"
+
+typedef struct dt_pass {
+    dt_operator op;
+    dt_table *table;
+    uint32_t next_input, end_input;
+    dt_file_rows rows;                 /* Open while it has an input. */
+    uint64_t text_bytes, stored_bytes; /* Of the files that it has finished. */
+    uint64_t reported_bytes;           /* Of this one, as progress. */
+    bool is_survey, looks_ahead;
+    dt_survey_spec extent; /* Of either. */
+
+    const uint32_t *wanted;
+    uint32_t wanted_count;
+    dt_batch *batch;
+    uint32_t capacity;
+    size_t heap_bytes;
+    uint64_t refused[DT_MAX_BATCH_ROWS / 64]; /* The batch's rows to skip. */
+
+    bool has_cut;
+    uint32_t next_column; /* In `wanted`, and past its end in all the columns. */
+    dt_text_progress text;
+    uint32_t bounds[2 * DT_CUT_ROWS];
+    uint32_t misses[DT_CUT_ROWS];
+    uint64_t words[DT_CUT_ROWS];
+} dt_pass;
+
+static inline bool dt_pass_only_learns(const dt_pass *p) { return p->is_survey || p->table->change.code != DT_OK; }
+
+/* Appends the cut's rows to the batch, or only learns from them. READY once it has been through every column. */
+dt_poll dt_pass_convert_cut(dt_pass *p, dt_fuel *fuel);
+
+#endif
