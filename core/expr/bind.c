@@ -9,7 +9,7 @@
 /* The planner takes these over wherever they are allowed. They are here only to be refused in the right words. */
 static const char aggregates[] = "count,sum,avg,min,max,first,last,arg_min,arg_max,stddev,stddev_samp,stddev_pop,"
                                  "variance,var_samp,var_pop,corr,median,quantile_cont,string_agg,list,bool_and,bool_or,"
-                                 "approx_count_distinct";
+                                 "approx_count_distinct,mean";
 static const char windows[] = "row_number,rank,dense_rank,lag,lead";
 
 static const dt_expr *blame(dt_binder *binder) {
