@@ -43,6 +43,8 @@ struct dt_function {
     bool (*prepare)(dt_binder *binder, dt_expr *call);
 };
 
+/* All tables, and then NULL. */
+extern const dt_function *const dt_function_tables[];
 extern const dt_function dt_number_functions[], dt_compare_functions[], dt_text_functions[], dt_split_functions[],
     dt_like_functions[], dt_letter_case_functions[], dt_time_functions[], dt_interval_functions[], dt_json_functions[],
     dt_hash_functions[];

@@ -2,9 +2,18 @@
 #include "expr/binder.h"
 #include "expr/interval.h"
 
-static const dt_function *const tables[] = {
-    dt_number_functions,      dt_compare_functions, dt_text_functions,     dt_split_functions, dt_like_functions,
-    dt_letter_case_functions, dt_time_functions,    dt_interval_functions, dt_json_functions,  dt_hash_functions,
+const dt_function *const dt_function_tables[] = {
+    dt_number_functions,
+    dt_compare_functions,
+    dt_text_functions,
+    dt_split_functions,
+    dt_like_functions,
+    dt_letter_case_functions,
+    dt_time_functions,
+    dt_interval_functions,
+    dt_json_functions,
+    dt_hash_functions,
+    NULL,
 };
 
 /* Walks the entries of all tables. Start with {0}. */
@@ -13,8 +22,8 @@ typedef struct cursor {
 } cursor;
 
 static const dt_function *next_entry(cursor *at) {
-    for (; at->table < DT_COUNT_OF(tables); at->table++, at->entry = 0)
-        if (tables[at->table][at->entry].names) return &tables[at->table][at->entry++];
+    for (; dt_function_tables[at->table]; at->table++, at->entry = 0)
+        if (dt_function_tables[at->table][at->entry].names) return &dt_function_tables[at->table][at->entry++];
     return NULL;
 }
 

@@ -1,0 +1,160 @@
+/* Every table entry and every cast on the extremes of its types, where the sanitizers can watch. A row must come out
+ * the same alone, from constants, as it does among others, from flat vectors. */
+#include <math.h>
+
+#include "expr/binder.h"
+#include "trial.h"
+
+enum { ROW_COUNT = 70, TYPE_COUNT = DT_JSON };
+
+static const int64_t ints[] = {0,   1,    -1,        2,         -3,        12,        13,           40,
+                               -19, 2026, INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN, INT64_MIN + 1};
+static const double floats[] = {0, -0.0, 0.5, -2.5, 3, 1e9, 0x1p63, -0x1p63, 1e308, 5e-324, INFINITY, -INFINITY, NAN};
+static const char *const texts[] = {
+    "",
+    " ",
+    "a",
+    "%",
+    "_%a",
+    "\\",
+    "ɐɐɐɐɐɐɐɐ",
+    "twelve bytes",
+    "thirteen byte",
+    "-1.5",
+    "2026-01-31",
+    "$.a[-1]",
+    "$.",
+    "/",
+    "1 day 02:",
+    "99999999999 years",
+    "\"\"\"\"\n\x01",
+    "  a text of more than thirty-two bytes, with é and 😁  ",
+    "[1]",
+};
+static const char *const documents[] = {
+    "1", "null", "\"\"", "[]", "{\"\\u0061\":[1,\"a long string with \\n in it\"]}", "\"1e999\""};
+
+#define PICK(array, seed) (array)[test_random(seed) % DT_COUNT_OF(array)]
+
+static void fill(dt_vector *column, uint32_t row, uint64_t *seed) {
+    switch (test_random(seed) % 12 ? column->type : DT_NULL) {
+    case DT_NULL: dt_vector_set_null(column, row); break;
+    case DT_BOOL: column->ints[row] = PICK(ints, seed) & 1; break;
+    case DT_FLOAT64: column->floats[row] = PICK(floats, seed); break;
+    case DT_TEXT:
+    case DT_BYTES: dt_vector_set_text(column, row, dt_slice_of(PICK(texts, seed))); break;
+    case DT_JSON: dt_vector_set_text(column, row, dt_slice_of(PICK(documents, seed))); break;
+    default: column->ints[row] = PICK(ints, seed); break;
+    }
+}
+
+/* A column of each type for each operand. */
+static void make_table(uint64_t seed) {
+    static dt_field fields[DT_MAX_OPERANDS * TYPE_COUNT];
+    static const dt_schema all = {fields, DT_COUNT_OF(fields)};
+    for (uint32_t i = 0; i < all.count; i++) fields[i] = (dt_field){dt_slice_of("c"), (dt_type)(i % TYPE_COUNT + 1), i};
+    dt_batch_free(batch);
+    schema = &all;
+    batch = dt_batch_new_flat(f->context.memory, schema, ROW_COUNT);
+    for (; batch->row_count < ROW_COUNT; batch->row_count++)
+        for (uint32_t i = 0; i < all.count; i++) fill(batch->columns[i], batch->row_count, &seed);
+}
+
+static const dt_expr *column_of(dt_type type, uint32_t operand) {
+    return dt_expr_column(&f->arena, &schema->fields[operand * TYPE_COUNT + (uint32_t)type - 1]);
+}
+
+static dt_vector *evaluate_alone(const dt_expr *expr, uint32_t row) {
+    dt_batch *alone = dt_batch_new(f->context.memory, schema->count, 1);
+    for (uint32_t i = 0; i < schema->count; i++) {
+        alone->columns[i] = dt_vector_gather(batch->columns[i], &row, 1);
+        alone->columns[i]->form = DT_FORM_CONSTANT;
+    }
+    dt_vector *value;
+    dt_status status = dt_expr_evaluate(expr, &f->context, schema, alone, &(dt_fuel){0}, &value);
+    if (status != DT_OK) ck_assert_msg(!dt_expr_can_move(expr), "%s", f->error.message);
+    dt_batch_free(alone);
+    return value;
+}
+
+static bool same_value(const dt_vector *all, uint32_t row, const dt_vector *alone) {
+    uint32_t slot = row & dt_slot_mask(all);
+    if (dt_vector_has_value(all, slot) != dt_vector_has_value(alone, 0)) return false;
+    if (dt_type_is_text(all->type)) return dt_text_equals(&all->texts[slot], alone->texts);
+    return all->words[slot] == alone->words[0] ||
+           (all->type == DT_FLOAT64 && isnan(all->floats[slot]) && isnan(alone->floats[0]));
+}
+
+static void check(const dt_expr *expr, const char *name) {
+    ck_assert_msg(expr, "%s: %s", name, f->error.message);
+    dt_vector *values[ROW_COUNT], *together;
+    uint32_t rows[ROW_COUNT], count = 0;
+    for (uint32_t row = 0; row < ROW_COUNT; row++) {
+        values[count] = evaluate_alone(expr, row);
+        if (values[count]) rows[count++] = row;
+    }
+    dt_batch *answered = dt_batch_share(batch, NULL, schema->count);
+    ck_assert(count > 0 && dt_batch_select(answered, rows, count));
+    ck_assert_msg(dt_expr_evaluate(expr, &f->context, schema, answered, &(dt_fuel){0}, &together) == DT_OK, "%s: %s",
+                  name, f->error.message);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!same_value(together, i, values[i])) ck_abort_msg("%s differs in row %u", name, rows[i]);
+        dt_vector_release(values[i]);
+    }
+    dt_vector_release(together);
+    dt_batch_free(answered);
+}
+
+static const dt_expr *text_constant(dt_binder *binder, const char *text) {
+    return dt_bind_constant(binder, (dt_value){.type = DT_TEXT, .text = dt_slice_of(text)});
+}
+
+/* `round` varies the types that the entry leaves open. */
+static const dt_expr *operand_for(dt_binder *binder, const dt_function *function, uint32_t position, int round) {
+    static const char *const units[] = {"microsecond", "week", "century"};
+    static const dt_type any[] = {DT_INT64, DT_FLOAT64, DT_TEXT};
+    dt_type type = function->parameters[position];
+    bool takes_pattern = strstr(function->names, "time") && (position == 1 || function->result == DT_TEXT);
+    bool takes_unit = !strncmp(function->names, "date_", 5) || (!strcmp(function->names, "interval") && position == 1);
+    if (type == DT_TEXT && takes_pattern) return text_constant(binder, "%Y-%m-%d %B %j %f");
+    if (type == DT_TEXT && takes_unit) return text_constant(binder, units[round]);
+    if (type == DT_INTERVAL)
+        return dt_bind_binary(binder, "interval", column_of(DT_INT64, position), text_constant(binder, units[round]));
+    return column_of(type == DT_ANY_TIME ? DT_DATE + round % 2 : type > DT_INTERVAL ? any[round] : type, position);
+}
+
+START_TEST(every_function_gives_a_row_the_same_value_alone_and_among_others) {
+    make_table((uint64_t)_i);
+    for (const dt_function *const *table = dt_function_tables; *table; table++) {
+        for (const dt_function *function = *table; function->names; function++) {
+            dt_binder binder = {.arena = &f->arena, .error = &f->error};
+            const dt_expr *operands[DT_MAX_OPERANDS];
+            uint32_t count = 0;
+            for (; count < DT_MAX_OPERANDS && function->parameters[count]; count++)
+                operands[count] = operand_for(&binder, function, count, _i);
+            const dt_expr *call = dt_bind_function(&binder, dt_names_first(function->names), operands, count);
+            check(function->result == DT_INTERVAL ? dt_bind_cast(&binder, call, DT_TEXT, false) : call,
+                  function->names);
+        }
+    }
+}
+END_TEST
+
+START_TEST(so_does_every_cast) {
+    make_table(7);
+    for (dt_type from = DT_BOOL; from <= DT_JSON; from++) {
+        for (dt_type to = DT_BOOL; to <= DT_JSON; to++) {
+            const dt_expr *cast = dt_bind_cast(&(dt_binder){.arena = &f->arena}, column_of(from, 0), to, _i);
+            if (cast) check(cast, dt_type_name(to));
+        }
+    }
+}
+END_TEST
+
+Suite *test_suite(void) {
+    Suite *suite = suite_create("kernels");
+    TCase *tests = trial_case(suite);
+    tcase_add_loop_test(tests, every_function_gives_a_row_the_same_value_alone_and_among_others, 0, 3);
+    tcase_add_loop_test(tests, so_does_every_cast, 0, 2);
+    return suite;
+}
