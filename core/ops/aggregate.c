@@ -7,6 +7,8 @@
 #include "ops/sort.h"
 #include "storage/spool.h"
 
+#define LONG_RESULT_BYTES (8 * DT_MIB) /* The budget takes this as an eighth of itself at most. */
+
 /* ---- Replaying the input ---- */
 
 /* Gives some columns of its input or else of a spool, and after them, if asked, the number of each row. */
@@ -264,11 +266,21 @@ static void passes_clear(dt_operator *op) {
 
 static const dt_operator_class passes_class = {.next = passes_next, .clear = passes_clear};
 
+/* A long list is an outsize row that comes late. By then a small budget would be all pages, each kept by a few small
+ * blocks however much has spilled, so the room is set aside before the input is read. */
+static void expect_long_results(dt_context *context, const dt_aggregate_spec *spec) {
+    for (uint32_t i = 0; i < spec->call_count; i++) {
+        dt_run_kind runs = spec->calls[i].function->accumulator->runs;
+        if (runs == DT_RUNS_TEXT || runs == DT_RUNS_LIST) dt_memory_expect_rows_of(context->memory, LONG_RESULT_BYTES);
+    }
+}
+
 static dt_operator *passes_new(dt_context *context, const dt_aggregate_spec *spec, dt_operator *input) {
     passes *self = dt_operator_new(context, &passes_class, sizeof *self, input, NULL);
     if (!self) return NULL;
     self->arena.memory = context->memory;
     self->share = spec->share;
+    expect_long_results(context, spec);
     bool is_built = dt_state_layout_init(&self->layout, context, &self->arena, spec) && plan_passes(self, spec);
     if (is_built && self->count > 1) {
         self->input = dt_spool_new(context);

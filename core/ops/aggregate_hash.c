@@ -274,7 +274,9 @@ static dt_poll merge_slice(aggregate *self, dt_fuel *fuel) {
     self->merged_rows += rows;
     dt_batch_free(self->slice);
     self->slice = NULL;
-    return DT_POLL_READY;
+    /* A full table usually waits to see whether more rows come, but an outsize one would have no room beside it. */
+    bool is_outsize = self->slice_text_bytes > self->slice_bytes;
+    return is_outsize && dt_group_table_is_full(&self->table) ? start_early_drain(self) : DT_POLL_READY;
 }
 
 /* ---- The operator ---- */

@@ -1,5 +1,5 @@
 /* aggregate_runs.c: quantiles, string_agg and list, from rows that come one group after another.
- * It holds one group at a time: its text so far, or its values, which go to a spool when there are many. */
+ * It holds one group at a time: the latest of its text or values, while the earlier ones wait in a spool. */
 #include <math.h>
 
 #include "base/string.h"
@@ -23,18 +23,45 @@ typedef struct runs {
     size_t result_text_bytes;
     enum { BETWEEN_GROUPS, IN_GROUP, CLOSING_GROUP } state;
 
-    uint64_t value_count; /* Of the open group. */
-    dt_string text;
+    uint64_t value_count;  /* Of the open group. */
+    dt_spool *earlier;     /* Batches of one column: values, or a piece of text. */
+    uint64_t earlier_read; /* In values or bytes. */
+
+    dt_string latest_text;
+    size_t earlier_text_bytes;
+    char *whole_text; /* In the result's heap, while the pieces are copied there. */
+
     double fraction;
-    dt_spool *earlier_values;
-    dt_batch *latest_values; /* Those that are not in the spool; never none, once there is one. */
-    uint64_t values_read;
+    dt_batch *latest_values;
     uint64_t neighbours[2]; /* The values on both sides of the quantile. */
 } runs;
 
 static dt_vector *result_column(const runs *self) { return self->results->columns[self->key_count]; }
 static const dt_vector *argument(const runs *self, uint32_t index) {
     return self->rows->columns[self->call->arguments[index]];
+}
+
+/* With the result's type. */
+static dt_batch *new_column(const runs *self, uint32_t capacity) {
+    dt_schema schema = {.fields = &self->schema.fields[self->key_count], .count = 1};
+    return dt_batch_new_flat(self->op.context->memory, &schema, capacity);
+}
+
+static bool has_spool(runs *self) {
+    if (!self->earlier) self->earlier = dt_spool_new(self->op.context);
+    return self->earlier != NULL;
+}
+
+/* The next batch of the spool, flat. DONE when there is none. */
+static dt_poll pop_earlier(runs *self, dt_fuel *fuel, dt_batch **out) {
+    if (!self->earlier) return DT_POLL_DONE;
+    if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
+    dt_poll poll = dt_spool_pop(self->earlier, fuel, out);
+    if (poll != DT_POLL_READY) return poll;
+    dt_burn(fuel, 1000);
+    if (dt_batch_flatten(*out)) return poll;
+    dt_batch_free(*out);
+    return dt_poll_no_memory(self->op.context);
 }
 
 /* ---- Text and lists ---- */
@@ -55,9 +82,35 @@ static void append_json_value(dt_string *json, const dt_vector *values, uint32_t
     }
 }
 
+static size_t text_bytes(const runs *self) { return self->earlier_text_bytes + self->latest_text.size; }
+
+static dt_poll check_text_size(const runs *self) {
+    dt_context *context = self->op.context;
+    size_t most = DT_MIN(dt_memory_limit(context->memory) / 8, (size_t)INT32_MAX);
+    if (text_bytes(self) <= most) return DT_POLL_READY;
+    return dt_poll_fail(context, DT_NO_MEMORY,
+                        "the result of %s for one group is larger than %s, the most that a row may take; "
+                        "raise `memory`, or make the groups smaller",
+                        dt_quote(self->call->label).text, dt_spell_size(most).text);
+}
+
+static dt_poll spool_text(runs *self) {
+    dt_string *text = &self->latest_text;
+    dt_batch *piece = has_spool(self) ? new_column(self, 1) : NULL;
+    if (!piece || !dt_vector_set_text(piece->columns[0], 0, dt_string_slice(text))) {
+        dt_batch_free(piece);
+        return dt_poll_no_memory(self->op.context);
+    }
+    piece->row_count = 1;
+    dt_spool_push(self->earlier, piece);
+    self->earlier_text_bytes += text->size;
+    dt_string_clear(text);
+    return check_text_size(self);
+}
+
 static dt_poll add_text(runs *self, uint32_t row, dt_fuel *fuel) {
     dt_context *context = self->op.context;
-    dt_string *text = &self->text;
+    dt_string *text = &self->latest_text;
     size_t size_before = text->size;
     dt_slice separator = dt_slice_of(",");
     if (self->call->argument_count > 1) separator = dt_text_slice(&argument(self, 1)->texts[row]);
@@ -70,31 +123,43 @@ static dt_poll add_text(runs *self, uint32_t row, dt_fuel *fuel) {
     }
     dt_burn(fuel, 50 + text->size - size_before);
     if (text->failed) return dt_poll_no_memory(context);
-    if (text->size <= context->batch_bytes) return DT_POLL_READY;
+    return text->size < context->batch_bytes / 2 ? DT_POLL_READY : spool_text(self);
+}
 
-    size_t most = DT_MIN(dt_memory_limit(context->memory) / 8, (size_t)INT32_MAX);
-    if (text->size > most) {
-        return dt_poll_fail(context, DT_NO_MEMORY,
-                            "the result of %s for one group is larger than %s, the most that a row may take; "
-                            "raise `memory`, or make the groups smaller",
-                            dt_quote(self->call->label).text, dt_spell_size(most).text);
+static dt_poll make_room_for_text(runs *self, size_t size) {
+    dt_context *context = self->op.context;
+    if (size > context->batch_bytes) {
+        if (check_text_size(self) != DT_POLL_READY) return DT_POLL_FAILED;
+        dt_expect_row(context, size);
+        if (!dt_reserve(context, size)) return DT_POLL_WAIT_MEMORY;
     }
-    /* Ahead of need, so that holders have spilled by the time that the text doubles. */
-    dt_expect_row(context, DT_MIN(2 * text->size, most));
-    return DT_POLL_READY;
+    dt_heap *heap = dt_vector_own_heap(result_column(self));
+    self->whole_text = heap ? dt_heap_alloc(heap, size + 1) : NULL; /* Never of no bytes. */
+    return self->whole_text ? DT_POLL_READY : dt_poll_no_memory(context);
+}
+
+static void copy_piece(runs *self, dt_slice piece, dt_fuel *fuel) {
+    memcpy(self->whole_text + self->earlier_read, piece.data, piece.size);
+    self->earlier_read += piece.size;
+    dt_burn(fuel, piece.size);
 }
 
 static dt_poll close_text(runs *self, dt_fuel *fuel) {
-    dt_context *context = self->op.context;
-    dt_string *text = &self->text;
-    if (self->kind == DT_RUNS_LIST) dt_string_append_text(text, "]");
-    if (text->failed || !dt_vector_set_text(result_column(self), self->results->row_count, dt_string_slice(text))) {
-        return dt_poll_no_memory(context);
+    dt_slice ending = dt_slice_of(self->kind == DT_RUNS_LIST ? "]" : "");
+    size_t size = text_bytes(self) + ending.size;
+    dt_poll poll = self->whole_text ? DT_POLL_READY : make_room_for_text(self, size);
+    dt_batch *piece;
+    while (poll == DT_POLL_READY && (poll = pop_earlier(self, fuel, &piece)) == DT_POLL_READY) {
+        copy_piece(self, dt_text_slice(&piece->columns[0]->texts[0]), fuel);
+        dt_batch_free(piece);
     }
-    dt_burn(fuel, text->size / 2);
-    self->result_text_bytes += text->size;
-    text->size = 0;
-    if (text->capacity > context->batch_bytes) dt_string_clear(text);
+    if (poll != DT_POLL_DONE) return poll;
+    copy_piece(self, dt_string_slice(&self->latest_text), fuel);
+    copy_piece(self, ending, fuel);
+    result_column(self)->texts[self->results->row_count] = dt_text_view(self->whole_text, size);
+    self->result_text_bytes += size;
+    self->latest_text.size = self->earlier_text_bytes = 0;
+    self->whole_text = NULL;
     return DT_POLL_READY;
 }
 
@@ -114,16 +179,12 @@ dt_poll dt_quantile_read_fraction(dt_context *context, const dt_aggregate_call *
 static dt_poll add_value(runs *self, uint32_t row) {
     dt_context *context = self->op.context;
     if (self->latest_values && self->latest_values->row_count == HELD_VALUES) {
-        if (!self->earlier_values) self->earlier_values = dt_spool_new(context);
-        if (!self->earlier_values) return dt_poll_no_memory(context);
-        dt_spool_push(self->earlier_values, self->latest_values);
+        if (!has_spool(self)) return dt_poll_no_memory(context);
+        dt_spool_push(self->earlier, self->latest_values);
         self->latest_values = NULL;
     }
-    if (!self->latest_values) {
-        dt_schema one_value = {.fields = &self->schema.fields[self->key_count], .count = 1};
-        self->latest_values = dt_batch_new_flat(context->memory, &one_value, HELD_VALUES);
-        if (!self->latest_values) return dt_poll_no_memory(context);
-    }
+    if (!self->latest_values) self->latest_values = new_column(self, HELD_VALUES);
+    if (!self->latest_values) return dt_poll_no_memory(context);
     self->latest_values->columns[0]->words[self->latest_values->row_count++] = argument(self, 0)->words[row];
     if (self->value_count > 0) return DT_POLL_READY;
     return dt_quantile_read_fraction(context, self->call, self->rows, row, &self->fraction);
@@ -132,10 +193,10 @@ static dt_poll add_value(runs *self, uint32_t row) {
 /* Picks the values at those two ranks, if they are among the next ones. */
 static void pick_neighbours(runs *self, const dt_batch *values, const uint64_t ranks[2]) {
     for (int side = 0; side < 2; side++) {
-        uint64_t row = ranks[side] - self->values_read;
+        uint64_t row = ranks[side] - self->earlier_read;
         if (row < values->row_count) self->neighbours[side] = values->columns[0]->words[row];
     }
-    self->values_read += values->row_count;
+    self->earlier_read += values->row_count;
 }
 
 uint64_t dt_quantile_interpolate(dt_type type, uint64_t low, uint64_t high, double part) {
@@ -147,24 +208,18 @@ uint64_t dt_quantile_interpolate(dt_type type, uint64_t low, uint64_t high, doub
 static dt_poll close_quantile(runs *self, dt_fuel *fuel) {
     double rank = self->fraction * (double)(self->value_count - 1);
     uint64_t ranks[2] = {(uint64_t)floor(rank), (uint64_t)ceil(rank)};
-    while (self->earlier_values && dt_spool_rows(self->earlier_values) > 0 && self->values_read <= ranks[1]) {
-        if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
+    while (self->earlier_read <= ranks[1]) {
         dt_batch *values;
-        dt_poll poll = dt_spool_pop(self->earlier_values, fuel, &values);
+        dt_poll poll = pop_earlier(self, fuel, &values);
+        if (poll == DT_POLL_DONE) break;
         if (poll != DT_POLL_READY) return poll;
-        bool is_flat = dt_batch_flatten(values);
-        if (is_flat) pick_neighbours(self, values, ranks);
+        pick_neighbours(self, values, ranks);
         dt_batch_free(values);
-        if (!is_flat) return dt_poll_no_memory(self->op.context);
-        dt_burn(fuel, 1000);
     }
     pick_neighbours(self, self->latest_values, ranks);
     result_column(self)->words[self->results->row_count] =
         dt_quantile_interpolate(self->call->type, self->neighbours[0], self->neighbours[1], rank - floor(rank));
-    dt_spool_free(self->earlier_values);
-    self->earlier_values = NULL;
     self->latest_values->row_count = 0;
-    self->values_read = 0;
     return DT_POLL_READY;
 }
 
@@ -232,6 +287,9 @@ static dt_poll close_group(runs *self, dt_fuel *fuel, dt_batch **out) {
         dt_poll poll = self->kind == DT_RUNS_QUANTILE ? close_quantile(self, fuel) : close_text(self, fuel);
         if (poll != DT_POLL_READY) return poll;
     }
+    dt_spool_free(self->earlier);
+    self->earlier = NULL;
+    self->earlier_read = 0;
     self->state = BETWEEN_GROUPS;
     bool is_full = ++self->results->row_count == result_column(self)->capacity ||
                    self->result_text_bytes >= self->op.context->batch_bytes;
@@ -268,8 +326,8 @@ static void runs_clear(dt_operator *op) {
     dt_batch_free(self->rows);
     dt_batch_free(self->results);
     dt_batch_free(self->latest_values);
-    dt_spool_free(self->earlier_values);
-    dt_string_clear(&self->text);
+    dt_spool_free(self->earlier);
+    dt_string_clear(&self->latest_text);
     dt_arena_clear(&self->arena);
 }
 
@@ -280,7 +338,7 @@ dt_operator *dt_aggregate_runs_new(dt_context *context, const dt_aggregate_spec 
     if (!self) return NULL;
     self->call = spec->calls;
     self->kind = spec->calls->function->accumulator->runs;
-    self->arena.memory = self->text.memory = context->memory;
+    self->arena.memory = self->latest_text.memory = context->memory;
     self->key_count = spec->key_count;
     self->keys = dt_arena_alloc(&self->arena, spec->key_count, sizeof *self->keys);
     bool is_built = self->keys != NULL;

@@ -135,6 +135,15 @@ class Aggregates(unittest.TestCase):
         self.check(calls, where="i > 1000")
         self.check([*calls, "median(f)", "list(i)", "count(distinct t)"], where="i > 1000")
 
+    def test_lists_near_the_largest_row_fit_the_least_budget(self):
+        script = """range(1000000):group_by("id % 6"):agg("list(id % 100000) as l", "count(*) as n")
+            :agg("sum(length(l))", "sum(n)", "max(json_array_length(l))")"""
+        characters = sum(len(str(number)) + 1 for number in range(100_000)) * 10 + 6
+        for mode in ("pipelined", "staged"):
+            command = [DOVETAIL, "-e", script, "--memory", "8MB", "--mode", mode]
+            result = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+            self.assertEqual(result.stdout.split()[-1:], [f"{characters},1000000,166667"], result.stderr)
+
     def test_mistakes_are_named(self):
         for call, message in [
             ("sum(t)", "sum needs a number, not text"),
