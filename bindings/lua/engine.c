@@ -88,12 +88,31 @@ static int dataset_new(lua_State *L) {
     return 1;
 }
 
+static int dataset_save(lua_State *L) {
+    dt_dataset *dataset = dt_lua_check_box(L, 1, DT_LUA_DATASET)->dataset;
+    size_t size;
+    dt_error error;
+    dt_lua_check(L, dt_dataset_save(dataset, NULL, 0, &size, &error), &error);
+    char *json = lua_newuserdata(L, size);
+    dt_lua_check(L, dt_dataset_save(dataset, json, size, &size, &error), &error);
+    lua_pushlstring(L, json, size);
+    return 1;
+}
+
+static int dataset_load(lua_State *L) {
+    size_t size;
+    const char *json = luaL_checklstring(L, 1, &size);
+    dt_error error;
+    dt_lua_check(L, dt_dataset_load(json, size, NULL, &dt_lua_new_box(L, DT_LUA_DATASET)->dataset, &error), &error);
+    return 1;
+}
+
 static int dataset_uncache(lua_State *L) {
     dt_dataset_uncache(dt_lua_check_box(L, 1, DT_LUA_DATASET)->dataset);
     return 0;
 }
 
 const luaL_Reg dt_lua_engine_functions[] = {
-    {"options", options_new}, {"engine", engine_new},       {"configure", engine_configure},
-    {"dataset", dataset_new}, {"uncache", dataset_uncache}, {NULL, NULL},
+    {"options", options_new},     {"engine", engine_new}, {"configure", engine_configure}, {"dataset", dataset_new},
+    {"uncache", dataset_uncache}, {"save", dataset_save}, {"load", dataset_load},          {NULL, NULL},
 };

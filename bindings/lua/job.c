@@ -32,6 +32,23 @@ static int job_step(lua_State *L) {
     return 2;
 }
 
+/* choose(list of jobs) -> the position of the one whose turn it is */
+static int job_choose(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    dt_job *pair[2] = {NULL, NULL};
+    int chosen = 1;
+    for (int i = 1; i <= (int)lua_rawlen(L, 1); i++) {
+        lua_rawgeti(L, 1, i);
+        pair[1] = dt_lua_check_box(L, -1, DT_LUA_JOB)->job;
+        lua_pop(L, 1);
+        if (dt_job_choose(pair, 2) == 0) continue;
+        pair[0] = pair[1];
+        chosen = i;
+    }
+    lua_pushinteger(L, chosen);
+    return 1;
+}
+
 /* poll(job) -> batch, row count | nil, "again" | "done" | "restarted" | "failed" */
 static int job_poll(lua_State *L) {
     dt_job *job = check_job(L);
@@ -108,16 +125,11 @@ static int job_status(lua_State *L) { return push_report(L, dt_job_status); }
 static int job_explain(lua_State *L) { return push_report(L, dt_job_explain); }
 
 const luaL_Reg dt_lua_job_functions[] = {
-    {"job", job_new},
-    {"step", job_step},
-    {"poll", job_poll},
-    {"sleep", job_sleep},
-    {"next_request", job_next_request},
-    {"answer", job_answer},
-    {"cancel", job_cancel},
-    {"fail", job_fail},
-    {"progress", job_progress},
-    {"status", job_status},
-    {"explain", job_explain},
+    {"job", job_new},       {"step", job_step},
+    {"choose", job_choose}, {"poll", job_poll},
+    {"sleep", job_sleep},   {"next_request", job_next_request},
+    {"answer", job_answer}, {"cancel", job_cancel},
+    {"fail", job_fail},     {"progress", job_progress},
+    {"status", job_status}, {"explain", job_explain},
     {NULL, NULL},
 };

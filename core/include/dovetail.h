@@ -233,6 +233,11 @@ typedef struct dt_dataset dt_dataset;
  * `in ?` is a group of `value`s. */
 DT_API dt_status dt_dataset_new(const char *verb, size_t verb_size, const dt_options *arguments, dt_dataset *input,
                                 dt_dataset *other, dt_dataset **out, dt_error *error);
+/* Sets `size` to that of the dataset as JSON, and writes it if it fits in `capacity`; otherwise answers DT_AGAIN. */
+DT_API dt_status dt_dataset_save(dt_dataset *dataset, char *json, size_t capacity, size_t *size, dt_error *error);
+/* Refuses a plan with the host's own rows or functions. `allocator` may be NULL. */
+DT_API dt_status dt_dataset_load(const char *json, size_t size, const dt_allocator *allocator, dt_dataset **out,
+                                 dt_error *error);
 /* Drops the rows that a `cache` dataset has kept. The next job that uses it computes and keeps them again. */
 DT_API void dt_dataset_uncache(dt_dataset *dataset);
 DT_API void dt_dataset_free(dt_dataset *dataset);
@@ -274,6 +279,8 @@ enum {
 /* Works for `budget_us`, or up to 1 ms longer, and says in `why` (DT_STEP_*) why it stopped. Once the job has
  * ended, returns how: DT_OK, or its failure. */
 DT_API dt_status dt_job_step(dt_job *job, uint32_t budget_us, int32_t *why, dt_error *error);
+/* For a host with several jobs on one engine that could all use a step: whose turn it is, by their pools. */
+DT_API uint32_t dt_job_choose(dt_job *const *jobs, uint32_t count);
 /* Hands over the next batch of rows. Otherwise DT_AGAIN, DT_DONE, DT_RESTARTED or the job's failure.
  * A result with no rows is one empty batch, which tells its columns. */
 DT_API dt_status dt_job_poll(dt_job *job, dt_batch **out, dt_error *error);

@@ -16,8 +16,9 @@ static bool writes_to_standard_output(const dt_job *job) {
 static void choose_mode(dt_job *job) {
     const char *reason = "the `mode` option says so";
     job->mode = (dt_mode)dt_options_choice(job->options, "mode", DT_MODE_CHOICES, DT_MODE_AUTO);
-    if (job->mode == DT_MODE_AUTO) {
-        bool writes = job->action == DT_ACTION_WRITE && !writes_to_standard_output(job);
+    job->is_by_default = job->mode == DT_MODE_AUTO;
+    if (job->is_by_default) {
+        bool writes = dt_options_first(job->options, "write") && !writes_to_standard_output(job);
         job->mode = writes ? DT_MODE_STAGED : DT_MODE_PIPELINED;
         reason = writes ? "the plan writes output" : "the rows are wanted as they come";
     }
@@ -67,6 +68,7 @@ static dt_plan_settings read_settings(const dt_job *job) {
                               .combine = dt_options_bool(options, "combine", true),
                               .merge_in_task = dt_options_bool(options, "merge_in_task", true),
                               .adaptive = dt_options_bool(options, "adaptive", true),
+                              .mode_is_default = job->is_by_default,
                               .shuffle_to_disk = dt_options_bool(options, "shuffle_to_disk", false)};
 }
 

@@ -18,6 +18,7 @@ const dt_option_rule dt_engine_rules[] = {{"memory", DT_OPTION_SIZE, 8 << 20, LA
                                           {"max_open_files", DT_OPTION_INT, 4, 1 << 20, NULL},
                                           {"max_tasks", DT_OPTION_INT, 1, 1 << 20, NULL},
                                           {"max_bytes_in_flight", DT_OPTION_SIZE, 0, INT64_MAX, NULL},
+                                          {"pools", .kind = DT_OPTION_GROUP},
                                           {"log", DT_OPTION_CHOICE, .choices = LOG_CHOICES},
                                           {0}};
 
@@ -28,6 +29,8 @@ const dt_option_rule dt_job_rules[] = {{"mode", DT_OPTION_CHOICE, .choices = DT_
                                        {"batch_size", DT_OPTION_INT, 1, INT64_MAX, NULL},
                                        {"shuffle_to_disk", .kind = DT_OPTION_BOOL},
                                        {"compression", DT_OPTION_CHOICE, .choices = "none|light|zlib"},
+                                       {"pool", .kind = DT_OPTION_TEXT},
+                                       {"tags", .kind = DT_OPTION_ANY},
                                        {"adaptive", .kind = DT_OPTION_BOOL},
                                        {"combine", .kind = DT_OPTION_BOOL},
                                        {"merge_in_task", .kind = DT_OPTION_BOOL},
@@ -70,8 +73,15 @@ void dt_engine_lend(dt_engine *engine, const dt_options *options, dt_context *co
                             .batch_bytes = dt_batch_bytes_for(limit)};
 }
 
+static const dt_options *pool_settings(const dt_options *options) {
+    const dt_option *pools = dt_options_last(options, "pools");
+    return pools ? pools->group : NULL;
+}
+
 static dt_status check_engine_options(const dt_options *options, dt_error *error) {
-    return dt_options_check(options, (const dt_option_rule *[]){dt_engine_rules, dt_job_rules, NULL}, "engine", error);
+    const dt_option_rule *tables[] = {dt_engine_rules, dt_job_rules, NULL};
+    dt_status status = dt_options_check(options, tables, "engine", error);
+    return status == DT_OK ? dt_pools_check(pool_settings(options), error) : status;
 }
 
 dt_status dt_engine_configure(dt_engine *engine, const dt_options *options, dt_error *error) {
@@ -85,7 +95,7 @@ dt_status dt_engine_configure(dt_engine *engine, const dt_options *options, dt_e
                        "engine: `memory` cannot go down to %s while its jobs hold more; end them first",
                        dt_spell_size(limit).text);
     }
-    if (dt_options_merge(engine->options, options) &&
+    if (dt_options_merge(engine->options, options) && dt_pools_configure(&engine->pools, pool_settings(options)) &&
         dt_spill_file_configure(engine->spill_file, dt_options_text(engine->options, "temp_dir", ""),
                                 (uint64_t)dt_options_int(engine->options, "max_spill", 0))) {
         return DT_OK;
@@ -127,7 +137,12 @@ dt_status dt_engine_new(const dt_options *options, const dt_host *host, dt_engin
         dt_memory_release(memory);
         return dt_fail(error, DT_NO_MEMORY, "out of memory: the system would give none for an engine");
     }
-    *engine = (dt_engine){1, memory, given, .holders = {.memory = memory}, .simd = dt_simd_detect()};
+    *engine = (dt_engine){1,
+                          memory,
+                          given,
+                          .holders = {.memory = memory},
+                          .pools = {.arena = {.memory = memory}},
+                          .simd = dt_simd_detect()};
     status = equip_engine(engine) ? dt_engine_configure(engine, options, error) : dt_fail_memory(memory, error);
     if (status == DT_OK) {
         *out = engine;
@@ -144,6 +159,7 @@ void dt_engine_free(dt_engine *engine) {
     dt_batch_list_clear(&engine->holders.discarded);
     if (engine->spill_file) dt_spill_file_free(engine->spill_file);
     if (engine->os_storage) dt_os_storage_free(engine->os_storage);
+    dt_arena_clear(&engine->pools.arena);
     dt_options_free(engine->options);
     dt_free(engine);
     dt_memory_release(memory);

@@ -3,6 +3,7 @@
 #define DT_JOB_ENGINE_H
 
 #include "base/options.h"
+#include "job/pools.h"
 #include "sched/holder.h"
 
 struct dt_engine {
@@ -14,6 +15,7 @@ struct dt_engine {
     struct dt_spill_file *spill_file;
     dt_holders holders;
     struct dt_cache_slot *caches;
+    dt_pools pools;
     dt_simd simd;
     dt_options *options; /* Its own, and the defaults of its jobs. */
     bool is_stepping;

@@ -47,6 +47,11 @@ dt_status dt_job_new(dt_engine *engine, dt_dataset *dataset, const dt_options *o
     if (status == DT_OK) status = read_action(options, &action, error);
     if (status != DT_OK) return status;
 
+    dt_pool_seat seat;
+    dt_slice pool = dt_options_text(options, "pool", dt_options_text(engine->options, "pool", "default").data);
+    status = dt_pools_seat(&engine->pools, pool, &seat, error);
+    if (status != DT_OK) return status;
+
     dt_memory *memory = engine->memory;
     dt_job *job = dt_alloc_zeroed(memory, sizeof *job);
     if (!job) return dt_fail_memory(memory, error);
@@ -54,6 +59,7 @@ dt_status dt_job_new(dt_engine *engine, dt_dataset *dataset, const dt_options *o
     job->engine = engine;
     job->dataset = dt_dataset_retain(dataset);
     job->action = action;
+    job->seat = seat;
     job->options = dt_options_new(dt_options_allocator(engine->options));
     bool has_options = dt_options_merge(job->options, engine->options) && dt_options_merge(job->options, options);
     dt_engine_lend(engine, job->options, &job->context);
@@ -85,6 +91,7 @@ static void work_for(dt_job *job, uint32_t budget_us) {
     dt_scheduler_begin_step(&job->scheduler);
     do {
         job->last_poll = dt_job_resume(job);
+        dt_pools_charge(&engine->pools, &job->seat, 1);
         now_ns = dt_now_ns(&job->context);
     } while (job->last_poll == DT_POLL_YIELD && now_ns < deadline_ns);
     engine->is_stepping = false;
@@ -113,6 +120,14 @@ dt_status dt_job_step(dt_job *job, uint32_t budget_us, int32_t *why, dt_error *e
     if (job->phase != DT_JOB_ENDED) work_for(job, budget_us);
     if (why) *why = why_it_stopped(job);
     return job->phase == DT_JOB_ENDED ? how_it_ended(job, error) : DT_OK;
+}
+
+uint32_t dt_job_choose(dt_job *const *jobs, uint32_t count) {
+    uint32_t chosen = 0;
+    for (uint32_t i = 1; jobs && i < count; i++) {
+        if (jobs[i] && (!jobs[chosen] || dt_pool_seat_precedes(&jobs[i]->seat, &jobs[chosen]->seat))) chosen = i;
+    }
+    return chosen;
 }
 
 dt_status dt_job_poll(dt_job *job, dt_batch **out, dt_error *error) {

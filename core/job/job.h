@@ -33,6 +33,7 @@ struct dt_job {
     dt_mailbox mailbox;
     dt_outbox outbox;
     dt_scheduler scheduler;
+    dt_pool_seat seat;
 
     uint32_t attempts;
     bool can_restart;    /* As far as could be told before it ran. */
@@ -42,6 +43,7 @@ struct dt_job {
     dt_plan plan;
     dt_run run;
     dt_mode mode;
+    bool is_by_default; /* Neither the user nor their strategy chose the mode. */
     char reason[256];
 
     dt_poll last_poll;

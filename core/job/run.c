@@ -15,6 +15,7 @@ static dt_stage *member_from(dt_stage *stage, const dt_stage *head) {
 
 static dt_poll open_next_group(dt_run *run) {
     dt_plan *plan = run->plan;
+    if (run->head) dt_plan_adapt(plan);
     dt_stage *head = run->head ? run->head->next : plan->stages;
     while (head && head->head != head) head = head->next;
     if (!head) return DT_POLL_DONE;

@@ -65,13 +65,23 @@ static void put_exchange(dt_string *json, const dt_link *link) {
         dt_string_append_text(json, ",");
     }
     close_with(json, "],");
-    put_count(json, "files", stats->files);
+    /* A producer keeps each source of an ordered exchange apart. */
+    put_count(json, "files",
+              link->is_merged ? stats->files * spec->partition_count / spec->producer_count : stats->files);
     put_count(json, "sources", link->is_merged ? spec->partition_count : spec->producer_count);
     if (spec->transport != DT_TRANSPORT_CHANNEL) put_count(json, "bytes", dt_link_bytes(link));
     put_count(json, "write_us", (from->busy_ns - DT_MIN(from->busy_ns, from->producing.busy_ns)) / 1000);
     put_count(json, "read_us", link->reading.busy_ns / 1000);
     put_count(json, "wait_us", link->reading.waited_ns / 1000);
     put_count(json, "deadlocks_broken", stats->deadlocks_broken);
+    close_with(json, "},");
+}
+
+static void put_decision(dt_string *json, const dt_decision *decision) {
+    dt_string_append_text(json, "{");
+    put_word(json, "decision", decision->kind);
+    put_count(json, "exchange", decision->link_id);
+    put_word(json, "detail", decision->detail);
     close_with(json, "},");
 }
 
@@ -124,6 +134,8 @@ dt_status dt_job_status(dt_job *job, const char **json, size_t *size, dt_error *
     close_with(report, "],\"exchanges\":[");
     for (const dt_stage *stage = stages; stage && stage->output; stage = stage->next)
         put_exchange(report, stage->output);
+    close_with(report, "],\"adaptive\":[");
+    for (uint32_t i = 0; i < job->plan.decision_count; i++) put_decision(report, &job->plan.decisions[i]);
     close_with(report, "]}");
     return hand_over_text(report, json, size, error);
 }

@@ -135,6 +135,7 @@ static dt_node *distribute_aggregate(dt_plan *plan, dt_node *node) {
     node->inputs[0] = input;
     node->flow = input->flow;
     node->flow.is_ordered = node->flow.is_labelled = false;
+    node->flow.is_deferred = aggregate->spec.phase == DT_AGGREGATE_FINISH;
     if (keys.count == 0) {
         node->flow.size = dt_schema_row_width(&node->schema);
     } else if (node->flow.size != DT_UNKNOWN_SIZE) {

@@ -8,7 +8,7 @@
 enum { MOST_CHOSEN_PARTITIONS = 128 };
 
 static dt_operator *build_link_reader(const dt_node *node, dt_assignment work) {
-    dt_operator *reader = dt_exchange_reader_new(node->link->exchange, work.first, work.end);
+    dt_operator *reader = dt_exchange_reader_new(node->link->exchange, work.first, node->link->is_whole ? 1 : work.end);
     return reader ? dt_stopwatch_new(work.context, &node->link->reading, reader) : NULL;
 }
 
@@ -28,9 +28,14 @@ dt_node *dt_node_read_link(dt_plan *plan, dt_link *link) {
                            .task_count = (uint32_t)dt_clamp(plan->settings.reduce_tasks, 1, spec->partition_count),
                            .is_labelled = !spec->keeps_labels,
                            .from_channel = !is_staged,
-                           .staged = {is_staged ? link : NULL},
+                           .is_staged = is_staged,
                            .size = link->from->root->flow.size};
     return node;
+}
+
+dt_link *dt_node_first_link(const dt_node *node) {
+    while (node->methods->input_count) node = node->inputs[0];
+    return node->link;
 }
 
 static void choose_transport(const dt_plan *plan, dt_shuffle shuffle, dt_link *link) {
@@ -39,6 +44,7 @@ static void choose_transport(const dt_plan *plan, dt_shuffle shuffle, dt_link *l
         mode = DT_MODE_STAGED;
         link->reason = "it is read more than once";
     } else if (shuffle.mode != DT_MODE_AUTO) {
+        link->has_own_mode = true;
         link->reason = "its own `mode` says so";
     } else {
         link->reason = mode == DT_MODE_STAGED ? "the job is staged" : "the job is pipelined";
@@ -47,6 +53,7 @@ static void choose_transport(const dt_plan *plan, dt_shuffle shuffle, dt_link *l
 }
 
 dt_node *dt_node_shuffle(dt_plan *plan, dt_node *input, dt_shuffle shuffle) {
+    bool is_implied = shuffle.placement == DT_PLACE_HASH;
     if (shuffle.partition_count == 1) {
         shuffle.placement = DT_PLACE_SINGLE;
         shuffle.keys = (dt_keys){0};
@@ -58,6 +65,7 @@ dt_node *dt_node_shuffle(dt_plan *plan, dt_node *input, dt_shuffle shuffle) {
     stage->output = link;
     link->id = plan->link_count++;
     link->from = stage;
+    link->is_implied = is_implied;
     link->spec = (dt_exchange_spec){.placement = shuffle.placement,
                                     .schema = &input->schema,
                                     .keys = dt_keys_by_position(plan, shuffle.keys, &input->schema).items,

@@ -7,7 +7,13 @@ typedef struct join_node {
     dt_joining joining;
     dt_join_spec spec;
     bool is_broadcast;
+    struct join_history *history;
 } join_node;
+
+/* What has been said of it in the status. */
+typedef struct join_history {
+    bool has_swapped;
+} join_history;
 
 /* Whether a side's rows can come out with no match, so that they must meet all of the other side in one operator. */
 static bool keeps_unmatched(dt_join_kind kind, int side) {
@@ -76,6 +82,9 @@ static void partition_both_sides(dt_plan *plan, join_node *join, int build) {
         shuffle = (dt_shuffle){DT_PLACE_HASH, join->joining.keys[side], .partition_count = count};
         inputs[side] = place_by(plan, inputs[side], shuffle);
     }
+    bool are_read_straight = inputs[build] && inputs[!build] && inputs[build]->link && inputs[!build]->link;
+    if (are_read_straight && join->joining.strategy == DT_JOIN_AUTO)
+        inputs[!build]->link->joined_to = inputs[build]->link;
 }
 
 static void broadcast_build_side(dt_plan *plan, join_node *join, int build) {
@@ -93,7 +102,7 @@ static bool should_broadcast(dt_plan *plan, const join_node *join, int build) {
     if (joining->keys[DT_LEFT].count == 0 || joining->strategy == DT_JOIN_BY_BROADCAST) return true;
     if (joining->strategy != DT_JOIN_AUTO || are_placed_alike(plan, join)) return false;
     if (keeps_unmatched(joining->kind, build) && join->node.inputs[!build]->flow.task_count > 1) return false;
-    return join->node.inputs[build]->flow.size <= dt_memory_limit(plan->context->memory) / 32;
+    return join->node.inputs[build]->flow.size <= dt_broadcast_bytes(plan);
 }
 
 static dt_flow flow_of_join(const join_node *join, int build) {
@@ -106,9 +115,7 @@ static dt_flow flow_of_join(const join_node *join, int build) {
     flow.is_ordered = flow.is_labelled = false;
     flow.size = DT_MIN(built->size + probed->size, DT_UNKNOWN_SIZE);
     /* Lanes would build a broadcast table over and over. */
-    bool is_staged = !join->is_broadcast && built->staged[0] && probed->staged[0];
-    flow.staged[0] = is_staged ? built->staged[0] : NULL;
-    flow.staged[1] = is_staged ? probed->staged[0] : NULL;
+    flow.is_staged = !join->is_broadcast && built->is_staged && probed->is_staged;
     if (join->is_broadcast) return flow;
     flow.task_count = DT_MAX(built->task_count, probed->task_count);
     flow.from_channel = built->from_channel || probed->from_channel;
@@ -149,15 +156,56 @@ static dt_node *distribute_join(dt_plan *plan, dt_node *node) {
     for (int side = DT_LEFT; side <= DT_RIGHT && merges(join); side++) {
         node->inputs[side] = dt_node_sort_as_built(plan, node->inputs[side], join->joining.keys[side]);
     }
-    if (!fill_spec(plan, join, build)) return NULL;
+    join->history = dt_arena_alloc(&plan->arena, 1, sizeof *join->history);
+    if (!join->history || !fill_spec(plan, join, build)) return NULL;
     node->flow = flow_of_join(join, build);
     return dt_node_by_parts(plan, node);
+}
+
+/* Whether more than half of the other partitions have less than a fifth of these bytes. */
+static bool dwarfs_the_median(const dt_node *input, uint64_t bytes) {
+    uint32_t count = input->flow.partition_count;
+    uint32_t dwarfed = 0;
+    for (uint32_t i = 0; i < count; i++) dwarfed += 5 * dt_node_staged_bytes(input, i, i + 1) < bytes;
+    return dwarfed > count / 2;
+}
+
+static void note_skew(const join_node *join, dt_assignment work, const uint64_t bytes[2], int build) {
+    enum { MOST_PARTITIONS_COMPARED = 1024 };
+    const dt_node *large = join->node.inputs[!build];
+    if (work.end - work.first > 1 || large->flow.partition_count > MOST_PARTITIONS_COMPARED) return;
+    if (bytes[!build] <= 4 * dt_lane_bytes(work.share) || !dwarfs_the_median(large, bytes[!build])) return;
+    dt_plan_decide(work.plan, "split_skew", dt_node_first_link(large),
+                   "partition %u has %s, which go a batch at a time past the %s of the other side",
+                   (unsigned)work.first, dt_spell_size(bytes[!build]).text, dt_spell_size(bytes[build]).text);
+}
+
+/* Where both sides are staged, each lane builds the side that is really the smaller. So the large side of a skewed
+ * partition is never held, whichever side the plan has. Any kind of join can build either side. */
+static int choose_build_side(const join_node *join, dt_assignment work) {
+    int planned = join->spec.build_side;
+    if (!work.plan->settings.adaptive || !join->node.flow.is_staged || merges(join)) return planned;
+    uint64_t bytes[2];
+    for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
+        bytes[side] = dt_node_staged_bytes(join->node.inputs[side], work.first, work.end);
+    }
+    int build = bytes[planned] != DT_UNKNOWN_SIZE && bytes[!planned] < bytes[planned] / 2 ? !planned : planned;
+    if (build != planned && !join->history->has_swapped) {
+        join->history->has_swapped = true;
+        dt_plan_decide(work.plan, "swap_build_side", dt_node_first_link(join->node.inputs[build]),
+                       "the %s side has %s against %s, so it is the one that is held",
+                       build == DT_LEFT ? "left" : "right", dt_spell_size(bytes[build]).text,
+                       dt_spell_size(bytes[planned]).text);
+    }
+    if (bytes[!build] != DT_UNKNOWN_SIZE) note_skew(join, work, bytes, build);
+    return build;
 }
 
 static dt_operator *build_join(const dt_node *node, dt_assignment work) {
     const join_node *join = (const join_node *)node;
     dt_join_spec spec = join->spec;
     spec.share = work.share;
+    spec.build_side = choose_build_side(join, work);
     dt_operator *inputs[2];
     for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
         dt_assignment part = work;

@@ -2,9 +2,6 @@
  * A lane is one building of a subtree, for a range of partitions. A task runs its lanes one after another. */
 #include "plan/node.h"
 
-/* Small partitions share a lane up to this size, which keeps the lane's table in cache. */
-#define LANE_BYTES DT_MIB
-
 typedef struct lanes_node {
     dt_node node;
     bool labels;
@@ -18,21 +15,33 @@ typedef struct lane_runner {
     uint32_t end;
 } lane_runner;
 
-static uint64_t partition_bytes(const dt_flow *flow, uint32_t partition) {
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < DT_COUNT_OF(flow->staged) && flow->staged[i]; i++) {
-        bytes += dt_link_stats(flow->staged[i])->partition_bytes[partition];
+static bool reads_a_whole_link(const dt_node *node) {
+    for (uint32_t i = 0; i < node->methods->input_count; i++) {
+        if (reads_a_whole_link(node->inputs[i])) return true;
     }
-    return bytes;
+    return node->link && node->link->is_whole;
+}
+
+static void count_lane(const lane_runner *runner, uint32_t end) {
+    const dt_node *input = runner->lanes->node.inputs[0];
+    dt_link *link = dt_node_first_link(input);
+    if (input != link->counted_lanes) return;
+    link->lane_count++;
+    link->laned_partitions += end - runner->lane.first;
+    if (link->laned_partitions < input->flow.partition_count || link->lane_count == link->laned_partitions) return;
+    dt_plan_decide(runner->lane.plan, "coalesce", link, "its %u partitions are read as %u",
+                   (unsigned)link->laned_partitions, (unsigned)link->lane_count);
 }
 
 static uint32_t find_lane_end(const lane_runner *runner) {
     uint32_t end = runner->lane.first + 1;
     if (!runner->lanes->joins_small) return end;
-    const dt_flow *flow = &runner->lanes->node.flow;
-    uint64_t target = DT_MIN(LANE_BYTES, runner->lane.share / 4);
-    uint64_t bytes = partition_bytes(flow, runner->lane.first);
-    while (end < runner->end && (bytes += partition_bytes(flow, end)) <= target) end++;
+    const dt_node *input = runner->lanes->node.inputs[0];
+    if (reads_a_whole_link(input)) return runner->end;
+    uint64_t target = dt_lane_bytes(runner->lane.share);
+    uint64_t bytes = dt_node_staged_bytes(input, runner->lane.first, end);
+    while (end < runner->end && (bytes += dt_node_staged_bytes(input, end, end + 1)) <= target) end++;
+    count_lane(runner, end);
     return end;
 }
 
@@ -66,17 +75,41 @@ static dt_node *new_lanes(dt_plan *plan, dt_node *input, bool labels, bool joins
     lanes_node *lanes = dt_node_new(plan, &methods, sizeof *lanes, input, NULL);
     if (!lanes) return NULL;
     lanes->node.is_silent = true;
+    lanes->node.tells_partitions_apart = !joins_small;
     lanes->node.flow.is_labelled |= labels;
     lanes->labels = labels;
     lanes->joins_small = joins_small;
     return &lanes->node;
 }
 
+static bool holds_rows(const dt_node *node) {
+    for (uint32_t i = 0; i < node->methods->input_count; i++) {
+        if (holds_rows(node->inputs[i])) return true;
+    }
+    return node->methods->holds_rows;
+}
+
+/* Returns whether a channel with several partitions is left. */
+static bool stage_channels(const dt_node *node) {
+    bool is_left = false;
+    for (uint32_t i = 0; i < node->methods->input_count; i++) is_left |= stage_channels(node->inputs[i]);
+    dt_link *link = node->link;
+    if (!link || link->spec.transport != DT_TRANSPORT_CHANNEL || link->spec.partition_count == 1) return is_left;
+    if (link->has_own_mode) return true;
+    link->spec.transport = DT_TRANSPORT_FILE;
+    link->reason = "its partitions are held and worked on one at a time";
+    return false;
+}
+
+/* A channel's partitions all fill at once, and those that wait for their lane have to spill. So each gets a task,
+ * unless it would be held whole there anyway: then many tasks would only divide the budget. */
 dt_node *dt_node_each_partition(dt_plan *plan, dt_node *input) {
     dt_node *node = new_lanes(plan, input, true, false);
-    /* A channel's partitions all fill at once, and those that wait for their lane would have to spill. */
-    if (node && node->flow.from_channel && !plan->settings.reduce_tasks) {
+    if (!node || !node->flow.from_channel || plan->settings.reduce_tasks) return node;
+    if (!holds_rows(input)) {
         node->flow.task_count = node->flow.partition_count;
+    } else if (plan->settings.mode_is_default) {
+        node->flow.from_channel = stage_channels(input);
     }
     return node;
 }
@@ -84,7 +117,8 @@ dt_node *dt_node_each_partition(dt_plan *plan, dt_node *input) {
 dt_node *dt_node_in_partition_order(dt_plan *plan, dt_node *input) { return new_lanes(plan, input, false, false); }
 
 dt_node *dt_node_by_parts(dt_plan *plan, dt_node *input) {
-    if (!input || !input->flow.staged[0] || input->flow.partition_count == 1) return input;
+    if (!input || !input->flow.is_staged || input->flow.partition_count == 1) return input;
+    dt_node_first_link(input)->counted_lanes = input;
     return new_lanes(plan, input, false, plan->settings.adaptive);
 }
 

@@ -34,14 +34,14 @@ typedef struct dt_flow {
     bool is_ordered;  /* The partitions, one after another, have an order that must be kept. */
     bool is_labelled; /* Each batch says which partition it is from. */
     bool from_channel;
-    /* The staged exchanges that its partitions come from, if working on them one by one costs nothing. */
-    const dt_link *staged[2];
-    uint64_t size; /* An estimate, in bytes. */
+    bool is_staged;   /* Its partitions are those of staged exchanges, so working on them one by one costs nothing. */
+    bool is_deferred; /* About as many rows come out as went into the stage, but only after the last has gone in. */
+    uint64_t size;    /* An estimate, in bytes. */
 } dt_flow;
 
 /* What an operator is built for. */
 typedef struct dt_assignment {
-    const dt_plan *plan;
+    dt_plan *plan;
     dt_context *context;
     size_t share;
     uint32_t first, end; /* Partitions. */
@@ -72,7 +72,8 @@ struct dt_node {
     dt_flow flow;
     dt_source *source; /* What it reads, if it has no inputs: one of these two, or a cache. */
     dt_link *link;
-    bool is_silent; /* It only moves columns or partitions about, so `explain` leaves it out. */
+    bool tells_partitions_apart; /* What it gives depends on which partition each row is in. */
+    bool is_silent;              /* It only moves columns or partitions about, so `explain` leaves it out. */
 };
 
 /* Allocates a zeroed struct that starts with a dt_node, with the schema and flow of `input`. */
@@ -195,6 +196,21 @@ dt_node *dt_node_in_partition_order(dt_plan *plan, dt_node *input);
  * its table stays small. */
 dt_node *dt_node_by_parts(dt_plan *plan, dt_node *input);
 dt_node *dt_node_labelled(dt_plan *plan, dt_node *input);
+
+/* ---- Adapting ---- */
+
+void dt_plan_form_groups(dt_plan *plan);
+/* Notes a decision for the status. `kind` is a literal. */
+DT_PRINTF(4, 5) void dt_plan_decide(dt_plan *plan, const char *kind, const dt_link *link, const char *format, ...);
+/* What the exchanges under a node hold in those partitions: DT_UNKNOWN_SIZE unless it reads only ones that have ended.
+ * An exchange with fewer partitions counts whole. */
+uint64_t dt_node_staged_bytes(const dt_node *node, uint32_t first, uint32_t end);
+/* The first exchange that it reads, or NULL. */
+dt_link *dt_node_first_link(const dt_node *node);
+/* Small partitions share a lane up to this size, which keeps the lane's table in cache. */
+static inline uint64_t dt_lane_bytes(size_t share) { return DT_MIN(DT_MIB, share / 4); }
+/* The largest side of a join that is broadcast. */
+static inline uint64_t dt_broadcast_bytes(const dt_plan *plan) { return dt_memory_limit(plan->context->memory) / 32; }
 
 /* ---- Building ---- */
 

@@ -51,7 +51,7 @@ dt_stage *dt_stage_new(dt_plan *plan, dt_node *root) {
 }
 
 /* Groups are numbered, and run, in the order of their heads, so a staged exchange ends before its readers start. */
-static void form_groups(dt_plan *plan) {
+void dt_plan_form_groups(dt_plan *plan) {
     for (dt_stage *stage = plan->stages; stage; stage = stage->next) claim_links(stage->root, stage);
     for (dt_stage *stage = plan->last_stage; stage; stage = stage->previous) {
         bool is_head = !stage->output || stage->output->spec.transport == DT_TRANSPORT_FILE;
@@ -79,12 +79,12 @@ dt_status dt_plan_make(dt_plan *plan, const dt_dataset *dataset) {
     if (!dt_stage_new(plan, dt_node_gather(plan, root, true))) {
         return error->code != DT_OK ? error->code : dt_fail_memory(plan->arena.memory, error);
     }
-    form_groups(plan);
+    dt_plan_form_groups(plan);
     plan->is_made = true;
     return DT_OK;
 }
 
-dt_operator *dt_stage_build(const dt_plan *plan, dt_stage *stage, uint32_t task) {
+dt_operator *dt_stage_build(dt_plan *plan, dt_stage *stage, uint32_t task) {
     uint32_t partitions = stage->root->flow.partition_count;
     dt_assignment work = {plan, plan->context, stage->share, dt_piece_start(partitions, stage->task_count, task),
                           dt_piece_start(partitions, stage->task_count, task + 1)};

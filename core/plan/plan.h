@@ -15,7 +15,8 @@ typedef struct dt_plan_settings {
     uint32_t partitions, map_tasks, reduce_tasks; /* 0 leaves it to the planner. */
     uint32_t max_tasks;
     bool combine, merge_in_task, adaptive, shuffle_to_disk;
-    bool labels_output; /* The sink needs to know each row's partition. */
+    bool mode_is_default; /* Nobody asked for it, so an exchange may take the other where that is better. */
+    bool labels_output;   /* The sink needs to know each row's partition. */
 } dt_plan_settings;
 
 typedef struct dt_stage dt_stage;
@@ -26,8 +27,14 @@ typedef struct dt_link {
     dt_exchange_spec spec;
     const char *reason; /* For its transport. */
     dt_stage *from;
-    dt_stage *to;                 /* Its last reader. */
-    bool is_merged;               /* Its partitions are sources, read side by side or in order. */
+    dt_stage *to;   /* Its last reader. */
+    bool is_merged; /* Its partitions are sources, read side by side or in order. */
+    bool has_own_mode;
+    bool is_implied;                 /* The planner added it, and only to bring equal keys together. */
+    bool is_whole;                   /* It has one partition after all, which stands for all that were planned. */
+    const struct dt_link *joined_to; /* The other side of the join that reads it. */
+    const dt_node *counted_lanes;    /* The outermost of its readers that works on a few partitions at a time. */
+    uint32_t lane_count, laned_partitions;
     dt_exchange *exchange;        /* From the start of its producers' group to the end of its last reader's. */
     dt_exchange_stats last_stats; /* These two are what is kept of it after that. */
     uint64_t last_bytes;
@@ -52,8 +59,16 @@ struct dt_stage {
     uint32_t done_count; /* Of its tasks. */
     uint64_t rows_in;
     uint64_t busy_ns, spilling_ns; /* In its tasks, and between their quanta. */
-    dt_timing producing;           /* All but the writing of its output. */
+    double expected_rows;
+    dt_timing producing; /* All but the writing of its output. */
 };
+
+/* Something that was changed once real sizes were known. */
+typedef struct dt_decision {
+    const char *kind;
+    uint32_t link_id;
+    const char *detail;
+} dt_decision;
 
 struct dt_plan {
     dt_arena arena;
@@ -64,6 +79,8 @@ struct dt_plan {
     dt_stage *stages, *last_stage; /* Producers come before their consumers. */
     uint32_t link_count;
     bool is_made;
+    dt_decision *decisions;
+    uint32_t decision_count;
 
     /* While it is being made: */
     uint32_t column_count;
@@ -77,11 +94,13 @@ struct dt_plan {
 dt_status dt_plan_make(dt_plan *plan, const dt_dataset *dataset);
 /* Gives out shares of the budget, or refuses a group that is too wide for it or for `max_tasks`. */
 dt_status dt_plan_admit(dt_plan *plan, dt_error *error);
+/* Between two groups: changes the stages that have not started, by what the others have shown. */
+void dt_plan_adapt(dt_plan *plan);
 /* The operators of one task, up to where its output is written. NULL when there is no memory. */
-dt_operator *dt_stage_build(const dt_plan *plan, dt_stage *stage, uint32_t task);
+dt_operator *dt_stage_build(dt_plan *plan, dt_stage *stage, uint32_t task);
 
 /* From 0 to 1, while its sources are open. */
-double dt_plan_progress(const dt_plan *plan);
+double dt_plan_progress(dt_plan *plan);
 
 void dt_plan_explain(const dt_plan *plan, dt_string *text);
 /* Such as "read, filter, combine". */

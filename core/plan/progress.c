@@ -1,39 +1,62 @@
-/* progress.c: how far a plan has run, by how much of its input each stage has read. */
+/* progress.c: how far a plan has run, as values handled over values to handle.
+ * What a stage has still to read and write is projected from what it has done so far. */
 #include "plan/node.h"
 
-typedef struct reading {
-    double done, total; /* In estimated bytes. */
-} reading;
+typedef struct workload {
+    double done, total;
+} workload;
 
-static double stage_progress(const dt_stage *stage);
+typedef struct intake {
+    workload values;
+    double rows; /* That it will have read. */
+} intake;
 
-static double fraction(uint64_t done, uint64_t total) {
-    return done < total ? (double)done / (double)total : total > 0;
+/* For a source that has given no row yet. */
+enum { GUESSED_VALUE_BYTES = 8 };
+
+static double fraction(double done, double total) { return done < total ? done / total : total > 0; }
+
+static void add_source(const dt_node *node, intake *sum) {
+    const dt_source *source = node->source;
+    double values = (double)source->size / GUESSED_VALUE_BYTES + 1;
+    double columns = DT_MAX(source->schema.count, 1);
+    /* A column that is not used is still scanned, at about a third of the cost. */
+    double cost = values * (1 + 2 * node->schema.count / columns) / 3;
+    sum->values.total += cost;
+    sum->values.done += cost * fraction((double)source->done, (double)source->total);
+    sum->rows += values / columns;
 }
 
-static double link_progress(const dt_link *link) {
-    uint64_t rows = dt_link_stats(link)->rows;
-    if (link->spec.transport == DT_TRANSPORT_CHANNEL) return stage_progress(link->from);
-    return link->from->state == DT_STAGE_DONE ? fraction(link->reading.rows, rows * link->spec.read_count) : 0;
+static void add_intake(const dt_node *node, intake *sum) {
+    for (uint32_t i = 0; i < node->methods->input_count; i++) add_intake(node->inputs[i], sum);
+    if (node->source) add_source(node, sum);
+    if (!node->link) return;
+    double rows = node->link->from->expected_rows;
+    double read = (double)node->link->reading.rows / node->link->spec.read_count;
+    sum->values.total += rows * (node->schema.count + 1);
+    sum->values.done += DT_MIN(read, rows) * (node->schema.count + 1);
+    sum->rows += rows;
 }
 
-static void add_reading(const dt_node *node, reading *sum) {
-    for (uint32_t i = 0; i < node->methods->input_count; i++) add_reading(node->inputs[i], sum);
-    if (!node->link && !node->source) return;
-    double size = (double)DT_MIN(node->flow.size, UINT64_C(1) << 40) + 1;
-    sum->total += size;
-    sum->done += size * (node->link ? link_progress(node->link) : fraction(node->source->done, node->source->total));
+static double expect_rows(const dt_stage *stage, intake in) {
+    double given = (double)stage->producing.rows;
+    double part = fraction(in.values.done, in.values.total);
+    if (stage->state == DT_STAGE_DONE) return given;
+    if (part == 0) return in.rows;
+    if (stage->root->flow.is_deferred) return DT_MAX(given, (double)stage->rows_in / part);
+    return given / part;
 }
 
-static double stage_progress(const dt_stage *stage) {
-    if (stage->state != DT_STAGE_RUNNING) return stage->state == DT_STAGE_DONE;
-    reading sum = {0};
-    add_reading(stage->root, &sum);
-    return sum.total > 0 ? sum.done / sum.total : 0;
-}
-
-double dt_plan_progress(const dt_plan *plan) {
-    double done = 0;
-    for (const dt_stage *stage = plan->stages; stage; stage = stage->next) done += stage_progress(stage);
-    return plan->last_stage ? done / (plan->last_stage->id + 1) : 0;
+double dt_plan_progress(dt_plan *plan) {
+    workload all = {0};
+    for (dt_stage *stage = plan->stages; stage; stage = stage->next) {
+        intake in = {0};
+        add_intake(stage->root, &in);
+        stage->expected_rows = expect_rows(stage, in);
+        double width = stage->root->schema.count + 1;
+        all.total += in.values.total + stage->expected_rows * width;
+        all.done += stage->state == DT_STAGE_DONE ? in.values.total : in.values.done;
+        all.done += (double)stage->producing.rows * width;
+    }
+    return fraction(all.done, all.total);
 }

@@ -7,7 +7,7 @@ static bool find_common_columns(dt_plan *plan, dt_node *const inputs[2], const c
     for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
         for (uint32_t i = 0; i < inputs[side]->schema.count; i++) {
             dt_field field = inputs[side]->schema.fields[i];
-            uint32_t at = side == DT_LEFT ? DT_NO_COLUMN : dt_schema_find(columns, field.name);
+            uint32_t at = side == DT_LEFT || !columns->count ? DT_NO_COLUMN : dt_schema_find(columns, field.name);
             if (at == DT_NO_COLUMN) {
                 if (!dt_schema_add(columns, &plan->arena, dt_plan_new_field(plan, field.name, field.type)))
                     return false;

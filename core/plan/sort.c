@@ -48,7 +48,7 @@ static void explain_sort(const dt_node *node, dt_string *text) {
 
 typedef struct merge_node {
     sort_node sort;
-    const dt_plan *plan;
+    dt_plan *plan;
 } merge_node;
 
 static dt_operator *open_merge_source(void *state, uint32_t index) {
@@ -77,6 +77,7 @@ static dt_node *merge_sources(dt_plan *plan, const sort_node *sort, dt_node *sor
 static dt_node *sort_as_built(dt_plan *plan, sort_node *sort) {
     sort->positions = dt_keys_by_position(plan, sort->keys, &sort->node.schema);
     sort->node.flow.is_ordered = true;
+    sort->node.flow.is_deferred = sort->limit == DT_NO_LIMIT;
     sort->node.flow.is_labelled = false;
     return sort->positions.items ? &sort->node : NULL;
 }

@@ -326,6 +326,13 @@ function Dataset:explain(settings)
   return assert(job.plan)
 end
 
+---The dataset as JSON, which `dt.load` reads.
+---@return string
+function Dataset:plan()
+  check_self("plan", self)
+  return core.save(self.handle)
+end
+
 ---Prints the first rows as a table.
 ---@param count? integer 20 by default.
 ---@param settings? dovetail.JobOptions

@@ -16,6 +16,7 @@ local options = require "dovetail.options"
 ---@field memory? string|integer Such as "64MB".
 ---@field temp_dir? string
 ---@field max_spill? string|integer
+---@field pools? table<string, { mode: "fifo"|"fair"?, weight: integer? }>
 ---@field log? "off"|"warnings"|"info"
 
 ---How the command follows the jobs of a script.
@@ -27,6 +28,7 @@ local options = require "dovetail.options"
 ---@class dovetail.Engine
 ---@field handle userdata
 ---@field callbacks table<string, function> The default `pause` and `on_progress`, which the core does not know.
+---@field jobs table<dovetail.Job, true> They are held weakly, so a dropped job still ends.
 ---@field overrides? table Options that `configure` does not change: the command's flags.
 ---@field monitor? dovetail.Monitor
 local Engine = { __name = "dovetail.engine" }
@@ -52,7 +54,8 @@ end
 function Engine.new(settings)
   local given = options.merge("engine", settings)
   local callbacks = Engine.take_callbacks(given)
-  return setmetatable({ handle = core.engine(options.to_core("engine", given)), callbacks = callbacks }, Engine)
+  local handle = core.engine(options.to_core("engine", given))
+  return setmetatable({ handle = handle, callbacks = callbacks, jobs = setmetatable({}, { __mode = "k" }) }, Engine)
 end
 
 local default

@@ -67,6 +67,23 @@ function dt.range(count, settings)
   return Dataset.new("range", options.merge("range", settings, { count = count }))
 end
 
+---The dataset that `dataset:plan()` saved.
+---@param plan string
+---@return dovetail.Dataset
+function dt.load(plan)
+  errors.expect(type(plan) == "string", "load", "the JSON of a plan", plan)
+  return setmetatable({ handle = core.load(plan), sources = {} }, Dataset)
+end
+
+---Works on all the started jobs of an engine for about `ms` milliseconds, sharing the time by their pools.
+---@param ms? number 1 by default.
+---@param engine? dovetail.Engine
+---@return boolean ended True when no job is left.
+---@return dovetail.Why why "more" unless each of them waits for the outside.
+function dt.step(ms, engine)
+  return require("dovetail.turns").step(Engine.choose(engine), ms)
+end
+
 ---@class dovetail.SourceOptions
 ---@field schema? string Such as "word text, n int64". Without it, columns are typed by their values.
 

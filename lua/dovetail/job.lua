@@ -85,6 +85,7 @@ function Job.new(dataset, settings, read)
     row_count = 0,
     reported_at = clock(),
   }, Job)
+  engine.jobs[job] = true
   if engine.monitor then engine.monitor.started(job) end
   return job
 end
@@ -416,6 +417,12 @@ function Job:close()
   repeat
   until self:step(SLICE_MS)
   release(self)
+end
+
+---Its native part, if it could take a step now.
+---@return userdata?
+function Job:steppable()
+  return not self.ended and not self.stepping and self.handle or nil
 end
 
 Job.__close = Job.close

@@ -32,7 +32,10 @@ PIPELINES = {
         "select sum(c), count(*) from (select count(*) c from a group by k)",
     ),
     "distinct": ('a:select("k", "s"):distinct()', "select distinct k, s from a"),
-    "distinct_by_key": ('a:distinct("k")', "from a qualify row_number() over (partition by k order by n) = 1 order by n"),
+    "distinct_by_key": (
+        'a:distinct("k")',
+        "from a qualify row_number() over (partition by k order by n) = 1 order by n",
+    ),
     "stable_sort": ('a:sort("k desc")', "from a order by k desc nulls last, n"),
     "sort_of_partitions": ('a:repartition(P, "k"):sort("s nulls first", "n")', "from a order by s nulls first, n"),
     "top": ('a:sort("s"):filter("k > 2"):limit(25)', "from (from a where k > 2 order by s, n limit 25) order by s, n"),
@@ -106,7 +109,9 @@ class Pipelines(unittest.TestCase):
                 path = self.folder / f"out{number}.csv"
                 width = len(self.db.sql(PIPELINES[name][1]).columns)
                 columns = {f"c{i}": "varchar" for i in range(width)}
-                read = f"from read_csv('{path}', header=true, auto_detect=false, columns={columns}, max_line_size=9000000)"
+                read = (
+                    f"from read_csv('{path}', header=true, auto_detect=false, columns={columns}, max_line_size=9000000)"
+                )
                 self.assertEqual(self.digest(read, name), expected[name])
                 self.assertLessEqual(figures[number][0], figures[number][1])
                 path.unlink()
@@ -143,7 +148,9 @@ class Pipelines(unittest.TestCase):
                 self.assertGreater(spilled[name], 0, name)
 
     def test_rows_of_an_eighth_of_the_budget(self):
-        self.make_tables(60, "uniform", "case when i % 3 = 0 then repeat(i::varchar, 1000000 // length(i::varchar)) else '' end")
+        self.make_tables(
+            60, "uniform", "case when i % 3 = 0 then repeat(i::varchar, 1000000 // length(i::varchar)) else '' end"
+        )
         names = tuple(name for name in PIPELINES if "join" not in name) + ("self_join",)
         self.check([{"mode": "pipelined"}, {"mode": "staged"}], "8MB", names)
 

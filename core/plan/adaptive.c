@@ -1,0 +1,113 @@
+/* adaptive.c: changing the rest of a plan once a staged exchange has ended and its real size is known.
+ *
+ * The tree never changes, only its links. An exchange that the planner added only to bring equal keys together can be
+ * made "whole", with one partition, if its consumer then works on all of its partitions as one: every key is still
+ * together with its equals. Done to a join's large side, that is a broadcast of the small side. Done with a channel,
+ * it joins two stages into one group. Lanes and joins make their own choices, as they are built. */
+#include "plan/node.h"
+
+#include <stdio.h>
+
+void dt_plan_decide(dt_plan *plan, const char *kind, const dt_link *link, const char *format, ...) {
+    enum { MOST_DECISIONS = 100 };
+    if (plan->decision_count == MOST_DECISIONS) return;
+    char detail[200];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(detail, sizeof detail, format, arguments);
+    va_end(arguments);
+    dt_decision decision = {kind, link->id, dt_arena_copy(&plan->arena, dt_slice_of(detail)).data};
+    dt_decision *decisions = dt_arena_extend(&plan->arena, plan->decisions, plan->decision_count, sizeof decision);
+    if (!decisions || !decision.detail) return; /* The job is right without the note. */
+    decisions[plan->decision_count++] = decision;
+    plan->decisions = decisions;
+}
+
+static bool has_ended(const dt_link *link) {
+    return link->spec.transport == DT_TRANSPORT_FILE && link->from->state == DT_STAGE_DONE;
+}
+
+uint64_t dt_node_staged_bytes(const dt_node *node, uint32_t first, uint32_t end) {
+    if (node->methods->input_count == 0) {
+        const dt_link *link = node->link;
+        if (!link || !has_ended(link) || !link->exchange) return DT_UNKNOWN_SIZE;
+        if (end > link->spec.partition_count) return dt_link_bytes(link);
+        uint64_t bytes = 0;
+        for (uint32_t i = first; i < end; i++) bytes += dt_link_stats(link)->partition_bytes[i];
+        return bytes;
+    }
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < node->methods->input_count; i++)
+        bytes += dt_node_staged_bytes(node->inputs[i], first, end);
+    return DT_MIN(bytes, DT_UNKNOWN_SIZE);
+}
+
+/* The reader of `link` in a tree, unless something above it tells its partitions apart. */
+static bool can_read_whole(const dt_node *node, const dt_link *link) {
+    for (uint32_t i = 0; i < node->methods->input_count && !node->tells_partitions_apart; i++) {
+        if (can_read_whole(node->inputs[i], link)) return true;
+    }
+    return node->link == link;
+}
+
+static bool can_be_whole(const dt_link *link) {
+    return link->is_implied && link->from->state == DT_STAGE_WAITING && link->to->task_count == 1 &&
+           can_read_whole(link->to->root, link);
+}
+
+static bool may_pipeline(const dt_plan *plan) {
+    return plan->settings.mode_is_default && !plan->settings.shuffle_to_disk;
+}
+
+/* Keeps the file transport when the group that a channel would make is too wide. */
+static void make_whole(dt_plan *plan, dt_link *link, const char *reason) {
+    link->is_whole = true;
+    link->spec.placement = DT_PLACE_SINGLE;
+    link->spec.partition_count = 1;
+    link->spec.key_count = 0;
+    link->spec.transport = may_pipeline(plan) ? DT_TRANSPORT_CHANNEL : DT_TRANSPORT_FILE;
+    dt_plan_form_groups(plan);
+    if (dt_plan_admit(plan, NULL) != DT_OK) {
+        link->spec.transport = DT_TRANSPORT_FILE;
+        dt_plan_form_groups(plan);
+        dt_plan_admit(plan, NULL);
+    }
+    if (link->spec.transport == DT_TRANSPORT_CHANNEL) link->reason = reason;
+}
+
+static void consider_broadcast(dt_plan *plan, dt_link *link) {
+    const dt_link *small = link->joined_to;
+    if (!small || !has_ended(small) || (link->spec.partition_count == 1 && !may_pipeline(plan))) return;
+    uint64_t bytes = dt_link_bytes(small);
+    if (bytes > dt_broadcast_bytes(plan)) return;
+    make_whole(plan, link, "the other side of its join is broadcast");
+    dt_plan_decide(plan, "broadcast", small, "its %s are joined whole, so exchange %u is not partitioned",
+                   dt_spell_size(bytes).text, (unsigned)link->id);
+}
+
+/* The bytes of the ended exchanges that a stage starts from, through channels too. Unknown if it reads a source. */
+static uint64_t prefix_bytes(const dt_node *node) {
+    if (node->link && node->link->spec.transport == DT_TRANSPORT_CHANNEL) return prefix_bytes(node->link->from->root);
+    if (node->methods->input_count == 0) return dt_node_staged_bytes(node, 0, UINT32_MAX);
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < node->methods->input_count; i++) bytes += prefix_bytes(node->inputs[i]);
+    return DT_MIN(bytes, DT_UNKNOWN_SIZE);
+}
+
+/* Staging guards costly work. What starts from so few bytes is cheaper to do again than to stage. */
+static void consider_pipelining(dt_plan *plan, dt_link *link) {
+    uint64_t bytes = prefix_bytes(link->from->root);
+    if (!may_pipeline(plan) || bytes > dt_memory_limit(plan->context->memory) / 8) return;
+    make_whole(plan, link, "it is in the tail of the job, on a finished prefix");
+    if (link->spec.transport != DT_TRANSPORT_CHANNEL) return;
+    dt_plan_decide(plan, "pipeline_tail", link, "it starts from %s that are staged already", dt_spell_size(bytes).text);
+}
+
+void dt_plan_adapt(dt_plan *plan) {
+    for (dt_stage *stage = plan->stages; plan->settings.adaptive && stage->output; stage = stage->next) {
+        dt_link *link = stage->output;
+        if (link->spec.transport != DT_TRANSPORT_FILE || link->is_whole || !can_be_whole(link)) continue;
+        consider_broadcast(plan, link);
+        if (!link->is_whole) consider_pipelining(plan, link);
+    }
+}

@@ -1,0 +1,11 @@
+/* saved.h: datasets and options as JSON. Loading is in the public header. */
+#ifndef DT_PLAN_SAVED_H
+#define DT_PLAN_SAVED_H
+
+#include "plan/dataset.h"
+
+/* As an object, in which a key that repeats has a list. */
+void dt_options_save(const dt_options *options, dt_string *json);
+void dt_dataset_append_json(dt_dataset *dataset, dt_string *json);
+
+#endif
