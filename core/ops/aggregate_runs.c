@@ -139,6 +139,7 @@ static dt_poll make_room_for_text(runs *self, size_t size) {
 }
 
 static void copy_piece(runs *self, dt_slice piece, dt_fuel *fuel) {
+    assert(self->whole_text);
     memcpy(self->whole_text + self->earlier_read, piece.data, piece.size);
     self->earlier_read += piece.size;
     dt_burn(fuel, piece.size);
