@@ -36,6 +36,13 @@
 #define DT_KIB ((size_t)1024)
 #define DT_MIB (DT_KIB * DT_KIB)
 
+/* A miniature build is for the simulation. It spills, splits and samples at far smaller sizes, and its hashes of rows
+ * collide, so that small inputs reach the deep paths. */
+#ifndef DT_MINIATURE
+#define DT_MINIATURE 0
+#endif
+#define DT_SCALED(bytes) ((bytes) / (DT_MINIATURE ? 16 : 1))
+
 static inline size_t dt_clamp(size_t value, size_t low, size_t high) { return DT_MIN(DT_MAX(value, low), high); }
 
 /* `multiple` is a power of two. */

@@ -14,7 +14,7 @@ static DT_ALWAYS_INLINE void hash_values(const dt_vector *vector, key_layout lay
         case LAYOUT_SHORT_TEXT: hash = dt_hash_step_short_text(hash, &vector->texts[i]); break;
         case LAYOUT_TEXT: hash = dt_hash_step_text(hash, &vector->texts[i]); break;
         }
-        hashes[i] = is_last ? dt_hash_finish(hash) : hash;
+        hashes[i] = is_last ? dt_hash_finish(DT_MINIATURE ? hash % 4093 : hash) : hash;
     }
 }
 

@@ -7,7 +7,7 @@
 #include "base/utf8.h"
 #include "format/pass.h"
 
-#define SAMPLE_BYTES DT_MIB
+#define SAMPLE_BYTES DT_SCALED(DT_MIB)
 #define THOROUGH_BYTES (256 * DT_MIB)
 
 enum { USUAL_GZIP_RATIO = 4 };

@@ -65,7 +65,7 @@ static dt_status check_group(const dt_plan *plan, const dt_stage *head, demand g
 }
 
 static void give_shares(dt_plan *plan, const dt_stage *head, demand group) {
-    uint64_t pool = dt_memory_limit(plan->context->memory) / 5 * 2;
+    uint64_t pool = DT_SCALED(dt_memory_limit(plan->context->memory) / 5 * 2);
     size_t share = (size_t)((pool - DT_MIN(pool, group.fixed_bytes)) / DT_MAX(group.shares, 1));
     for (dt_stage *stage = plan->stages; stage; stage = stage->next) {
         if (stage->head != head) continue;

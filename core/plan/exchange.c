@@ -92,7 +92,7 @@ uint32_t dt_choose_partition_count(const dt_plan *plan, const dt_schema *schema,
     if (plan->settings.mode == DT_MODE_STAGED) {
         size_t limit = dt_memory_limit(plan->context->memory);
         uint32_t most = dt_splitter_max_parts(plan->context, schema, limit / 6);
-        count += size / DT_MIN(PARTITION_BYTES, limit / 16);
+        count += size / DT_SCALED(DT_MIN(PARTITION_BYTES, limit / 16));
         count = DT_MIN(count, DT_MIN(most, MOST_CHOSEN_PARTITIONS));
     }
     return DT_MAX((uint32_t)count, plan->settings.reduce_tasks);

@@ -47,7 +47,9 @@ dt_poll dt_poll_no_memory(dt_context *context);
 /* For a source, before it makes room for a row above `batch_bytes`. Rows may take an eighth of the budget. */
 void dt_expect_row(dt_context *context, size_t row_bytes);
 /* The `batch_bytes` for a memory limit. */
-static inline size_t dt_batch_bytes_for(size_t limit) { return dt_clamp(limit / 256, 32 * DT_KIB, 192 * DT_KIB); }
+static inline size_t dt_batch_bytes_for(size_t limit) {
+    return DT_SCALED(dt_clamp(limit / 256, 32 * DT_KIB, 192 * DT_KIB));
+}
 /* How many rows of this width make a batch: at least one. */
 uint32_t dt_batch_rows_for(const dt_context *context, size_t row_width);
 

@@ -26,6 +26,7 @@ static dt_status open_file(void *context, const char *path, size_t path_size, in
     faulty_storage *faulty = context;
     dt_status status = interfere(faulty, error);
     if (status == DT_OK) status = faulty->inner->open(faulty->inner->context, path, path_size, mode, file, info, error);
+    if (status == DT_OK && mode == DT_OPEN_SCRATCH) faulty->scratch = *file;
     if (status == DT_OK && faulty->streams && mode != DT_OPEN_SCRATCH) *info = (dt_file_info){.is_stream = true};
     return status;
 }
@@ -36,7 +37,7 @@ static dt_status read_file(void *context, void *file, uint64_t offset, void *byt
     dt_status status = interfere(faulty, error);
     if (status != DT_OK) return status;
     status = faulty->inner->read(faulty->inner->context, file, offset, bytes, shorten(faulty, size), moved, error);
-    if (status != DT_OK) return status;
+    if (status != DT_OK || (faulty->flips_only_scratch && file != faulty->scratch)) return status;
     uint64_t flipped = faulty->flipped_byte - 1 - faulty->bytes_read;
     if (flipped < *moved) ((uint8_t *)bytes)[flipped] ^= (uint8_t)(1U << next_random(faulty) % 8);
     faulty->bytes_read += *moved;
@@ -60,8 +61,9 @@ static dt_status commit_file(void *context, void *file, dt_error *error) {
 }
 
 static void close_file(void *context, void *file) {
-    const dt_storage *inner = ((faulty_storage *)context)->inner;
-    inner->close(inner->context, file);
+    faulty_storage *faulty = context;
+    if (file == faulty->scratch) faulty->scratch = NULL;
+    faulty->inner->close(faulty->inner->context, file);
 }
 
 static dt_status list_files(void *context, const char *pattern, size_t pattern_size, dt_path_visitor visit,

@@ -14,16 +14,18 @@ typedef struct faulty_storage {
     dt_storage methods;
     const dt_storage *inner;
 
-    bool delays;           /* About every other call that may do so answers DT_AGAIN. */
-    size_t max_move;       /* A read or write moves from 1 to this many bytes. */
-    bool streams;          /* Files other than scratch ones claim to be streams. */
-    uint64_t failing_call; /* This call fails, with DT_IO_ERROR and "injected failure", */
-    bool keeps_failing;    /* and so do all after it. */
-    uint64_t flipped_byte; /* Of all the bytes that are read, counted from 1, this one has a bit flipped. */
+    bool delays;             /* About every other call that may do so answers DT_AGAIN. */
+    size_t max_move;         /* A read or write moves from 1 to this many bytes. */
+    bool streams;            /* Files other than scratch ones claim to be streams. */
+    uint64_t failing_call;   /* This call fails, with DT_IO_ERROR and "injected failure", */
+    bool keeps_failing;      /* and so do all after it. */
+    uint64_t flipped_byte;   /* Of all the bytes that are read, counted from 1, this one has a bit flipped. */
+    bool flips_only_scratch; /* Only what is read from the scratch file counts for that. */
     uint64_t seed;
 
     uint64_t calls, bytes_read, bytes_written;
     bool has_failed, just_delayed;
+    const void *scratch;
 } faulty_storage;
 
 /* Starts with no faults. Both structs must outlive the use of the result. */
