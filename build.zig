@@ -37,8 +37,10 @@ pub fn build(b: *Build) void {
 
     const support = findFiles(b, "tests/core/support", "", ".c");
     const tests = findFiles(b, "tests/core", "test_", ".c");
-    addPlainTests(native, core, support, tests);
+    const plain_core = native.library("core", .static, native.module(core, &asserting_flags, &core_includes));
+    addPlainTests(native, plain_core, support, tests);
     addSanitizedTests(b, core, support, tests);
+    addSimulation(native, core, plain_core);
     addWasmCheck(b, core);
     addBenchTools(native);
 }
@@ -92,18 +94,17 @@ fn luaModule(native: Native, core: *Build.Step.Compile, headers: []const u8) Laz
 }
 
 /// Optimised by the compiler that builds releases, with assertions on.
-fn addPlainTests(native: Native, core: Strings, support: Strings, tests: Strings) void {
+fn addPlainTests(native: Native, core_archive: *Build.Step.Compile, support: Strings, tests: Strings) void {
     const flags = asserting_flags ++ test_only_flags;
-    const core_archive = native.library("core", .static, native.module(core, &asserting_flags, &core_includes));
     const support_archive = native.library("support", .static, native.module(support, &flags, &test_includes));
     for (tests) |source| {
         const module = native.module(&.{source}, &flags, &test_includes);
         module.linkLibrary(support_archive);
-        if (core.len > 0) module.linkLibrary(core_archive);
+        module.linkLibrary(core_archive);
         module.linkSystemLibrary("check", .{});
         module.linkSystemLibrary("z", .{});
         const program = native.b.addExecutable(.{ .name = std.fs.path.stem(source), .root_module = module });
-        addTestStep(native.b, "plain", source, program.getEmittedBin());
+        addTestStep(native.b, "plain", testName(source), program.getEmittedBin());
     }
 }
 
@@ -119,14 +120,35 @@ fn addSanitizedTests(b: *Build, core: Strings, support: Strings, tests: Strings)
         const link = clang.link(&.{ object, support_archive, core_archive }, &(sanitizer_flags ++ .{ "-lz", "-lm" }));
         var words = std.mem.tokenizeScalar(u8, check_libraries, ' ');
         while (words.next()) |word| link.addArg(word);
-        addTestStep(b, "sanitize", source, link.addPrefixedOutputFileArg("-o", std.fs.path.stem(source)));
+        addTestStep(b, "sanitize", testName(source), link.addPrefixedOutputFileArg("-o", std.fs.path.stem(source)));
     }
 }
 
+/// `plain/sim` has the core as it ships. `sanitize/sim` has a miniature one, in which small inputs go deep.
+fn addSimulation(native: Native, core: Strings, plain_core: *Build.Step.Compile) void {
+    const b = native.b;
+    const sources = concat(b, []const u8, &.{ findFiles(b, "tests/sim", "", ".c"), &.{"tests/core/support/faulty_storage.c"} });
+    const includes = test_includes ++ .{"tests"};
+    const module = native.module(sources, &asserting_flags, &includes);
+    module.linkLibrary(plain_core);
+    module.linkSystemLibrary("z", .{});
+    addTestStep(b, "plain", "sim", b.addExecutable(.{ .name = "sim", .root_module = module }).getEmittedBin());
+
+    const clang: External = .{ .b = b, .program = "clang" };
+    const flags = sanitized_flags ++ .{"-DDT_MINIATURE=1"};
+    const objects = clang.objects(concat(b, []const u8, &.{ sources, core }), &flags, &includes);
+    const link = clang.link(objects, &(sanitizer_flags ++ .{ "-lz", "-lm" }));
+    addTestStep(b, "sanitize", "sim", link.addPrefixedOutputFileArg("-o", "sim"));
+}
+
 /// The step `plain/core/base/test_x` builds tests/core/base/test_x.c into zig-out/tests/plain/core/base/test_x.
-fn addTestStep(b: *Build, flavour: []const u8, source: []const u8, program: LazyPath) void {
-    const name = b.pathJoin(&.{ flavour, source["tests/".len .. source.len - ".c".len] });
+fn addTestStep(b: *Build, flavour: []const u8, test_name: []const u8, program: LazyPath) void {
+    const name = b.pathJoin(&.{ flavour, test_name });
     install(b.step(name, "Build one C test"), program, b.pathJoin(&.{ "tests", name }));
+}
+
+fn testName(source: []const u8) []const u8 {
+    return source["tests/".len .. source.len - ".c".len];
 }
 
 /// Links tests/wasm with the core and zlib into one script for Node.
@@ -142,11 +164,11 @@ fn addWasmCheck(b: *Build, core: Strings) void {
     for (zlib_units, &zlib_objects) |unit, *object| {
         object.* = emcc.object(.{ .cwd_relative = b.fmt("{s}/{s}.c", .{ zlib, unit }) }, &(wasm_flags ++ .{"-w"}), &.{});
     }
-    const inputs = std.mem.concat(b.allocator, LazyPath, &.{
+    const inputs = concat(b, LazyPath, &.{
         emcc.objects(findFiles(b, "tests/wasm", "", ".c"), flags, &public_includes),
         emcc.objects(core, flags, &core_includes),
         &zlib_objects,
-    }) catch @panic("out of memory");
+    });
     const settings = [_][]const u8{ "-sSINGLE_FILE", "-sALLOW_MEMORY_GROWTH", "-sEXIT_RUNTIME", "-sSTACK_SIZE=1MB" };
     const link = emcc.link(inputs, &(wasm_flags ++ settings ++ .{"-Wno-version-check"}));
     install(step, link.addPrefixedOutputFileArg("-o", "check.js"), "tests/wasm/check.cjs");
@@ -223,6 +245,10 @@ const External = struct {
         return run;
     }
 };
+
+fn concat(b: *Build, comptime T: type, lists: []const []const T) []const T {
+    return std.mem.concat(b.allocator, T, lists) catch @panic("out of memory");
+}
 
 fn install(step: *Build.Step, file: LazyPath, destination: []const u8) void {
     step.dependOn(&step.owner.addInstallFile(file, destination).step);

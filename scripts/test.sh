@@ -70,6 +70,29 @@ run_c_tests() {
     done
 }
 
+build_simulation() {
+    need_zig
+    need_zlib
+    if [[ $1 == sanitize ]]; then need_sanitizers; fi
+    zig_build "$1/sim"
+}
+
+# A share of what `./dev soak` runs, with fixed seeds.
+run_simulation() {
+    local flavour
+    [[ $(select_tests tests/sim main.c) ]] || return 0
+    for flavour in "$@"; do
+        if ! build_simulation "$flavour"; then
+            record_build_failure "$flavour/sim"
+        elif [[ $flavour == plain ]]; then
+            run_program plain/sim zig-out/tests/plain/sim run 1 500
+        else
+            run_program sanitize/sim zig-out/tests/sanitize/sim run 501 150
+            run_program "sanitize/sim sweep" zig-out/tests/sanitize/sim sweep 1 20 --points 3
+        fi
+    done
+}
+
 run_lua_test() {
     local modules=$ROOT/zig-out/share/lua/5.4
     run_program "$1" env "LUA_PATH_5_4=$modules/?.lua;$modules/?/init.lua;$ROOT/tests/lua/?.lua;;$LUAUNIT_PATH" \
@@ -148,6 +171,7 @@ run_test() {
     done
     trap 'print_summary $?' EXIT
     run_c_tests "${flavours[@]}"
+    run_simulation "${flavours[@]}"
     run_product_tests
     run_wasm_check
     ((PASSED + FAILED + SKIPPED > 0)) || die "no test's path contains: ${FILTERS[*]:-}"
