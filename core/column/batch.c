@@ -72,6 +72,21 @@ bool dt_batch_slice(dt_batch *batch, uint32_t first, uint32_t count) {
     return true;
 }
 
+dt_batch *dt_batch_take_rows(dt_batch **rest, uint32_t count) {
+    dt_batch *whole = *rest;
+    uint32_t row_count = whole->row_count;
+    if (row_count <= count) {
+        *rest = NULL;
+        return whole;
+    }
+    whole->row_count = count;
+    dt_batch *front = dt_batch_share(whole, NULL, whole->column_count);
+    whole->row_count = row_count;
+    if (front && dt_batch_slice(whole, count, row_count - count)) return front;
+    dt_batch_free(front);
+    return NULL;
+}
+
 dt_vector *dt_batch_column(const dt_batch *batch, uint32_t position) {
     return dt_vector_gather(batch->columns[position], batch->selection, batch->row_count);
 }

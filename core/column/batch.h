@@ -30,6 +30,8 @@ dt_batch *dt_batch_share(const dt_batch *batch, const uint32_t *positions, uint3
 /* Keeps the listed rows of the batch, in that order, by selection. */
 bool dt_batch_select(dt_batch *batch, const uint32_t *rows, uint32_t count);
 bool dt_batch_slice(dt_batch *batch, uint32_t first, uint32_t count);
+/* Hands over up to `count` of the first rows of `*rest`, which keeps the others or becomes NULL. */
+dt_batch *dt_batch_take_rows(dt_batch **rest, uint32_t count);
 /* Makes every vector flat and removes the selection. Costs nothing when that is so already. After a failure the
  * batch can only be freed. */
 bool dt_batch_flatten(dt_batch *batch);

@@ -73,6 +73,7 @@ static void give_shares(dt_plan *plan, const dt_stage *head, demand group) {
         if (!stage->output) continue;
         dt_exchange_spec *spec = &stage->output->spec;
         size_t least = dt_exchange_least_share(spec);
+        spec->takes_turns = stage->runs_alone;
         spec->share = spec->partition_count == 1 ? single_queue_share(plan, stage->output) : DT_MAX(share, least);
     }
 }

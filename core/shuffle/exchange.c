@@ -267,56 +267,35 @@ dt_poll dt_exchange_reader_advance(dt_exchange_reader *reader, uint32_t end, dt_
     return DT_POLL_READY;
 }
 
-static dt_poll next_slice(dt_exchange_reader *reader, dt_fuel *fuel, dt_batch **out) {
-    dt_context *context = reader->op.context;
-    dt_batch *whole = reader->oversize;
-    uint32_t count = DT_MIN(context->batch_rows, whole->row_count - reader->sliced);
-    dt_batch *slice = dt_batch_share(whole, NULL, whole->column_count);
-    if (!slice || !dt_batch_slice(slice, reader->sliced, count)) {
-        dt_batch_free(slice);
-        return dt_poll_no_memory(context);
-    }
-    dt_burn(fuel, 200 + whole->row_count);
-    reader->sliced += count;
-    if (reader->sliced == whole->row_count) {
-        dt_batch_free(whole);
-        reader->oversize = NULL;
-    }
-    *out = slice;
-    return DT_POLL_READY;
-}
-
-static dt_poll reader_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
-    dt_exchange_reader *reader = (dt_exchange_reader *)op;
+static dt_poll receive(dt_exchange_reader *reader, dt_fuel *fuel) {
     dt_exchange *exchange = reader->exchange;
-    if (reader->oversize) return next_slice(reader, fuel, out);
-    reader->task = op->context->task;
+    reader->task = exchange->context->task;
     if (!exchange->started) {
         exchange->started = true;
         wake_producers(exchange);
     }
     int64_t before = fuel->left;
-    dt_batch *batch;
     uint32_t partition;
-    dt_poll poll = exchange->transport->receive(reader, fuel, &batch, &partition);
+    dt_poll poll = exchange->transport->receive(reader, fuel, &reader->received, &partition);
     exchange->stats.read_fuel += (uint64_t)(before - fuel->left);
     if (poll != DT_POLL_READY) return poll;
+    reader->rows += reader->received->row_count;
+    if (!exchange->spec.keeps_labels) reader->received->partition = partition;
+    return DT_POLL_READY;
+}
 
-    reader->rows += batch->row_count;
-    if (!exchange->spec.keeps_labels) batch->partition = partition;
-    if (batch->row_count <= op->context->batch_rows) {
-        *out = batch;
-        return DT_POLL_READY;
-    }
-    reader->oversize = batch;
-    reader->sliced = 0;
-    return next_slice(reader, fuel, out);
+static dt_poll reader_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
+    dt_exchange_reader *reader = (dt_exchange_reader *)op;
+    dt_poll poll = reader->received ? DT_POLL_READY : receive(reader, fuel);
+    if (poll != DT_POLL_READY) return poll;
+    *out = dt_batch_take_rows(&reader->received, op->context->batch_rows);
+    return *out ? DT_POLL_READY : dt_poll_no_memory(op->context);
 }
 
 static void reader_clear(dt_operator *op) {
     dt_exchange_reader *reader = (dt_exchange_reader *)op;
     dt_exchange *exchange = reader->exchange;
-    dt_batch_free(reader->oversize);
+    dt_batch_free(reader->received);
     *(reader->previous ? &reader->previous->next : &exchange->readers) = reader->next;
     if (reader->next) reader->next->previous = reader->previous;
     if (exchange->transport->close_reader) exchange->transport->close_reader(reader);

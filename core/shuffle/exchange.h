@@ -29,7 +29,9 @@ typedef struct dt_exchange_spec {
     uint32_t read_count; /* How often each partition is read. Above one only with the file transport. */
     bool to_disk;        /* The file transport writes its blocks even when there is room for them. */
     bool keeps_labels;   /* With SINGLE and BY_PRODUCER: batches keep their `partition`, as the job's output needs. */
-    size_t share;        /* What its queues and part-filled batches may hold, over all of its tasks. */
+    bool takes_turns; /* Each producer starts when the one before it has ended or waits, so it can have the whole share.
+                       */
+    size_t share;     /* What its queues and part-filled batches may hold, over all of its tasks. */
 } dt_exchange_spec;
 
 typedef struct dt_exchange_stats {

@@ -12,6 +12,7 @@
 
 enum {
     MOST_GROUPS = 1024,
+    PIECE_BYTES = 1024,          /* What is allowed for each, a few times an empty spool. */
     BYTES_PER_PARTITION = 20,    /* Its counts. */
     WHOLE_BLOCK_BYTES = 8 * 1024 /* A batch with fewer bytes of values is packed with others. */
 };
@@ -56,7 +57,9 @@ static uint32_t most_groups(const file_exchange *self, size_t share, uint32_t at
 }
 
 static size_t producer_share(const file_exchange *self) {
-    return self->dealing_share / DT_MAX(self->base.spec.producer_count, 1U);
+    const dt_exchange_spec *spec = &self->base.spec;
+    bool is_alone = spec->takes_turns && spec->placement != DT_PLACE_RANGE; /* Those all wait for the bounds. */
+    return is_alone ? self->dealing_share : self->dealing_share / DT_MAX(spec->producer_count, 1U);
 }
 
 static bool file_init(dt_exchange *exchange) {
@@ -76,8 +79,9 @@ static bool file_init(dt_exchange *exchange) {
     self->root = (dt_group){.end = spec->partition_count, .live_count = spec->partition_count};
     if (is_by_producer(spec))
         return dt_group_branch(&self->root, memory, spec->partition_count, 1, exchange->reads_left);
-    return dt_group_branch(&self->root, memory, most_groups(self, producer_share(self), 1), spec->producer_count,
-                           exchange->reads_left);
+    size_t affordable = self->dealing_share / PIECE_BYTES / DT_MAX(spec->producer_count, 1U);
+    uint32_t groups = (uint32_t)dt_clamp(affordable, 1, most_groups(self, producer_share(self), 1));
+    return dt_group_branch(&self->root, memory, groups, spec->producer_count, exchange->reads_left);
 }
 
 static void clear_split(split *current) {

@@ -19,8 +19,7 @@ struct dt_exchange_reader {
     dt_exchange_reader *previous, *next;
     uint32_t first, end; /* The partitions that it has not finished. */
     uint64_t rows;       /* Read from those. */
-    dt_batch *oversize;  /* Being handed on in slices, from row `sliced` on. */
-    uint32_t sliced;
+    dt_batch *received;  /* What is left of a batch with more rows than may be handed on at once. */
 };
 
 /* A batch on its way from a writer to the transport. */

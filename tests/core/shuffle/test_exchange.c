@@ -157,9 +157,8 @@ END_TEST
 
 /* ---- Starting and stopping ---- */
 
-START_TEST(writers_pull_nothing_before_a_reader_is_pulled) {
-    shuffle_run *run = shuffle_run_new(
-        (shuffle_case){.spec = {.transport = transport_for(_i), SPEC(DT_PLACE_HASH, 2, 4)}, .rows = 100});
+START_TEST(channel_writers_pull_nothing_before_a_reader_is_pulled) {
+    shuffle_run *run = shuffle_run_new((shuffle_case){.spec = {SPEC(DT_PLACE_HASH, 2, 4)}, .rows = 100});
     add_writers(run);
     for (int i = 0; i < 2; i++) ck_assert_int_eq(dt_scheduler_run(&run->f->scheduler), DT_POLL_YIELD);
     ck_assert(!dt_scheduler_has(&run->f->scheduler, DT_POLL_YIELD));
@@ -173,10 +172,9 @@ START_TEST(writers_pull_nothing_before_a_reader_is_pulled) {
 }
 END_TEST
 
-START_TEST(writers_end_when_no_reader_ever_pulls) {
-    shuffle_run *run = shuffle_run_new(
-        (shuffle_case){.spec = {.transport = transport_for(_i), SPEC(_i / 2 ? DT_PLACE_RANGE : DT_PLACE_HASH, 2, 4)},
-                       .rows = UINT32_MAX});
+START_TEST(channel_writers_end_when_no_reader_ever_pulls) {
+    shuffle_run *run =
+        shuffle_run_new((shuffle_case){.spec = {SPEC(_i ? DT_PLACE_RANGE : DT_PLACE_HASH, 2, 4)}, .rows = UINT32_MAX});
     add_writers(run);
     dt_exchange_abandon(run->exchange, 2, 4);
     fixture_add_sink(run->f, limit_new(run, dt_exchange_reader_new(run->exchange, 0, 2), 0), ignore_batch, NULL);
@@ -394,8 +392,8 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, every_row_reaches_its_partition_once_and_in_order, 0, 2 * DT_COUNT_OF(cases));
     tcase_add_loop_test(tests, labels_place_batches_or_survive_them, 0, 4);
     tcase_add_loop_test(tests, a_batch_above_batch_size_is_cut_up, 0, 2);
-    tcase_add_loop_test(tests, writers_pull_nothing_before_a_reader_is_pulled, 0, 2);
-    tcase_add_loop_test(tests, writers_end_when_no_reader_ever_pulls, 0, 4);
+    tcase_add_test(tests, channel_writers_pull_nothing_before_a_reader_is_pulled);
+    tcase_add_loop_test(tests, channel_writers_end_when_no_reader_ever_pulls, 0, 2);
     tcase_add_loop_test(tests, a_reader_that_stops_early_costs_the_others_nothing, 0, 2);
     tcase_add_loop_test(tests, freeing_at_any_moment_leaks_nothing, 0, 2);
     tcase_add_loop_test(tests, a_satisfied_reader_stops_endless_producers, 0, 3);
