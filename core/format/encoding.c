@@ -85,6 +85,7 @@ const char *dt_describe_non_text(dt_slice head) {
                  {1, "7zXZ", "compressed with xz; pipe it in through xz -dc"},
                  {0, "7z\xbc\xaf", "a 7z archive; unpack it first"},
                  {0, "\x1f\x8b", "gzip within gzip; unpack it once first"},
+                 {0, "\211DVT", "a .dvt file; pass format = \"dvt\""},
                  {0, "\x89PNG", "a PNG image"},
                  {0, "\xff\xd8\xff", "a JPEG image"},
                  {257, "ustar", "a tar archive; unpack it first"}};

@@ -5,6 +5,7 @@
 #include "format/reader.h"
 
 #include "base/utf8.h"
+#include "format/dvt_source.h"
 #include "format/pass.h"
 
 #define SAMPLE_BYTES DT_SCALED(DT_MIB)
@@ -28,6 +29,12 @@ static dt_poll start(reader *r) {
     dt_context *context = table->source.context;
     if (dt_read_settings_decode(&table->settings, r->arguments, &r->arena, context->error) != DT_OK)
         return DT_POLL_FAILED;
+    if (dt_options_int(r->arguments, "partition", -1) >= 0 ||
+        dt_slice_is(dt_options_text(r->arguments, "format", ""), "dvt")) {
+        return dt_poll_fail(context, DT_BAD_OPTION,
+                            r->chunks ? "read: .dvt is read from a path, not from an inlet"
+                                      : "read: `partition` is for .dvt files; if this is one, pass format = \"dvt\"");
+    }
     table->paths.next = dt_options_first(r->arguments, "path");
     if (!table->paths.next && !r->chunks) return dt_poll_fail(context, DT_BAD_OPTION, "read: there is no path to read");
     if (!dt_columns_init(&table->columns, context->memory, &table->settings)) return dt_poll_no_memory(context);
@@ -239,6 +246,7 @@ static void reader_free(dt_source *source) {
 
 dt_source *dt_reader_new(dt_context *context, const dt_options *arguments, dt_source *chunks) {
     static const dt_source_class methods = {reader_describe, reader_scan, reader_explain, reader_free};
+    if (!chunks && dt_reads_dvt(arguments)) return dt_dvt_source_new(context, arguments);
     reader *r = dt_alloc_zeroed(context->memory, sizeof *r);
     if (!r) {
         if (chunks) chunks->methods->free(chunks);

@@ -7,7 +7,7 @@
 #include "format/reader.h"
 #include "format/text_window.h"
 
-#define FORMATS "auto|csv|tsv|json|jsonl|ndjson|lines"
+#define FORMATS "auto|csv|tsv|json|jsonl|ndjson|lines|dvt"
 #define INFERS "auto|all|none"
 #define ON_ERRORS "fail|skip"
 
@@ -26,6 +26,7 @@ const dt_option_rule dt_read_rules[] = {
     {.key = "infer", .kind = DT_OPTION_CHOICE, .choices = INFERS},
     {.key = "filename", .kind = DT_OPTION_ANY},
     {.key = "on_error", .kind = DT_OPTION_CHOICE, .choices = ON_ERRORS},
+    {.key = "partition", .kind = DT_OPTION_INT, .min = 0, .max = INT32_MAX},
     {.key = NULL},
 };
 
@@ -47,8 +48,8 @@ static dt_status decode_character(const dt_options *options, const char *key, ch
 }
 
 static dt_status decode_dialect(dt_read_settings *settings, const dt_options *options, dt_error *error) {
-    static const dt_format formats[] = {DT_FORMAT_UNKNOWN,    DT_FORMAT_CSV,        DT_FORMAT_CSV,  DT_FORMAT_JSON,
-                                        DT_FORMAT_JSON_LINES, DT_FORMAT_JSON_LINES, DT_FORMAT_LINES};
+    static const dt_format formats[] = {DT_FORMAT_UNKNOWN,    DT_FORMAT_CSV,        DT_FORMAT_CSV,   DT_FORMAT_JSON,
+                                        DT_FORMAT_JSON_LINES, DT_FORMAT_JSON_LINES, DT_FORMAT_LINES, DT_FORMAT_UNKNOWN};
     settings->format = formats[dt_options_choice(options, "format", FORMATS, 0)];
     if (dt_options_choice(options, "format", FORMATS, 0) == 2) settings->delimiter = '\t';
     dt_status status = decode_character(options, "delimiter", &settings->delimiter, error);

@@ -4,7 +4,15 @@
 
 #include "base/options.h"
 
-typedef enum dt_write_format { DT_WRITE_CSV, DT_WRITE_TSV, DT_WRITE_JSON_LINES, DT_WRITE_JSON_ARRAY } dt_write_format;
+typedef enum dt_write_format {
+    DT_WRITE_CSV,
+    DT_WRITE_TSV,
+    DT_WRITE_JSON_LINES,
+    DT_WRITE_JSON_ARRAY,
+    DT_WRITE_DVT
+} dt_write_format;
+
+#define DT_MAX_PARTITION_KEYS 16
 
 typedef struct dt_write_settings {
     dt_slice path;
@@ -15,5 +23,8 @@ typedef struct dt_write_settings {
 
 /* `options` have passed dt_write_rules, and outlive the settings. */
 dt_status dt_write_settings_of(const dt_options *options, dt_write_settings *settings, dt_error *error);
+
+/* What the names of files in that format end in, such as ".csv". */
+const char *dt_write_ending(dt_write_format format);
 
 #endif

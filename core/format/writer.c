@@ -2,6 +2,7 @@
  * Nothing is written before the first rows or the end, so a job that fails early leaves a stream untouched. */
 #include "format/writer.h"
 
+#include "format/write_file.h"
 #include "format/write_output.h"
 #include "format/write_rows.h"
 
@@ -59,13 +60,9 @@ static void put_rows(writer *sink, dt_fuel *fuel) {
     sink->has_rows = sink->has_unflushed_rows = true;
 }
 
-static bool waits_for_rows(dt_poll poll) {
-    return poll == DT_POLL_WAIT_INPUT || poll == DT_POLL_WAIT_PIPE || poll == DT_POLL_WAIT_HOST_INPUT;
-}
-
 static dt_poll pull(writer *sink, dt_fuel *fuel) {
     dt_poll poll = dt_pull(sink->op.inputs[0], fuel, &sink->pending);
-    if (waits_for_rows(poll) && sink->has_unflushed_rows && sink->output.file.info.is_stream) {
+    if (dt_waits_for_rows(poll) && sink->has_unflushed_rows && sink->output.file.info.is_stream) {
         sink->state = FLUSHING;
         return DT_POLL_READY;
     }
@@ -132,16 +129,27 @@ static void writer_clear(dt_operator *op) {
     dt_output_close(&sink->output);
 }
 
-dt_operator *dt_writer_new(dt_context *context, const dt_options *options, const dt_schema *schema,
-                           bool *rows_have_left, dt_operator *input) {
+dt_operator *dt_file_writer_new(dt_context *context, const dt_write_target *target, dt_operator *input) {
     static const dt_operator_class methods = {.next = writer_next, .clear = writer_clear};
+    if (target->settings.format == DT_WRITE_DVT) return dt_dvt_writer_new(context, target, input);
     writer *sink = dt_operator_new(context, &methods, sizeof *sink, input, NULL);
     if (!sink) return NULL;
-    dt_write_settings_of(options, &sink->settings, NULL); /* They have passed dt_writer_check. */
-    sink->schema = schema;
-    sink->rows_have_left = rows_have_left;
-    sink->rows = dt_row_writer_new(context->memory, &sink->settings, schema);
-    if (sink->rows) return &sink->op;
-    dt_operator_free(&sink->op);
-    return NULL;
+    sink->settings = target->settings;
+    sink->schema = target->schema;
+    sink->rows_have_left = target->rows_have_left;
+    sink->rows = dt_row_writer_new(context->memory, &sink->settings, sink->schema);
+    if (!sink->rows) {
+        dt_operator_free(&sink->op);
+        return NULL;
+    }
+    sink->output.file = target->file;
+    return &sink->op;
+}
+
+dt_operator *dt_writer_new(dt_context *context, const dt_options *options, const dt_schema *schema,
+                           bool *rows_have_left, dt_operator *input) {
+    dt_write_target target = {.schema = schema, .rows_have_left = rows_have_left};
+    dt_write_settings_of(options, &target.settings, NULL); /* They have passed dt_writer_check. */
+    if (dt_options_first(options, "partition_by")) return dt_folder_writer_new(context, options, &target, input);
+    return dt_file_writer_new(context, &target, input);
 }

@@ -108,6 +108,16 @@ typedef struct dt_storage {
     void (*prefetch)(void *context, void *file, uint64_t offset, size_t size);
     /* Sleeps until a call that answered DT_AGAIN is worth repeating, or the time is up. */
     void (*wait)(void *context, uint32_t timeout_us);
+    /* These four, for `partition_by`, go together. The first starts a new folder that nobody sees yet, and refuses a
+     * path that holds anything but an empty folder or one that was made this way. */
+    dt_status (*open_folder)(void *context, const char *path, size_t path_size, void **folder, dt_error *error);
+    /* A new file, to be written, committed and closed. `name` is like "key=value/part-0.csv". */
+    dt_status (*open_in_folder)(void *context, void *folder, const char *name, size_t name_size, void **file,
+                                dt_error *error);
+    /* Puts the folder in the path's place all at once. Each call does a slice of that, and the last answers DT_DONE. */
+    dt_status (*commit_folder)(void *context, void *folder, dt_error *error);
+    /* Leaves no trace of a folder that was not committed. Its files are closed first. */
+    void (*close_folder)(void *context, void *folder);
 } dt_storage;
 
 enum { DT_LOG_WARNING = 1, DT_LOG_INFO = 2 };

@@ -60,6 +60,7 @@ static dt_operator *make_sink(dt_run *run, dt_operator *rows) {
 
 static dt_plan_settings read_settings(const dt_job *job) {
     const dt_options *options = job->options;
+    bool writes = job->action == DT_ACTION_WRITE;
     return (dt_plan_settings){.mode = job->mode,
                               .partitions = (uint32_t)dt_options_int(options, "partitions", 0),
                               .map_tasks = (uint32_t)dt_options_int(options, "map_tasks", 0),
@@ -69,7 +70,9 @@ static dt_plan_settings read_settings(const dt_job *job) {
                               .merge_in_task = dt_options_bool(options, "merge_in_task", true),
                               .adaptive = dt_options_bool(options, "adaptive", true),
                               .mode_is_default = job->is_by_default,
-                              .shuffle_to_disk = dt_options_bool(options, "shuffle_to_disk", false)};
+                              .shuffle_to_disk = dt_options_bool(options, "shuffle_to_disk", false),
+                              .labels_output = writes && dt_writer_needs_labels(options),
+                              .partition_by = writes ? dt_options_first(options, "partition_by") : NULL};
 }
 
 static void forget_plan(dt_job *job) {

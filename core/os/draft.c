@@ -28,6 +28,13 @@ int dt_path_copy(char copy[DT_PATH_BYTES], dt_slice path) {
     return strlen(copy) < size ? EILSEQ : 0;
 }
 
+int dt_hold_folder(const char *path) { return open(path, FOLDER_ACCESS | O_DIRECTORY | O_CLOEXEC); }
+
+void dt_temporary_name(char name[DT_TEMPORARY_NAME_BYTES], unsigned tries) {
+    snprintf(name, DT_TEMPORARY_NAME_BYTES, ".dovetail-%x-%llx.tmp", (unsigned)getpid(),
+             (unsigned long long)dt_os_clock_ns() + tries);
+}
+
 /* The path by which a nameless file can be given a name. */
 typedef struct descriptor_path {
     char text[32];
@@ -47,8 +54,7 @@ static int link_as(const dt_draft *draft, int descriptor, const char *name) {
 static int take_temporary_name(dt_draft *draft, mode_t mode, int *descriptor) {
     int failure = EEXIST;
     for (unsigned tries = 0; failure == EEXIST && tries < MAX_NAME_TRIES; tries++) {
-        snprintf(draft->temporary_name, sizeof draft->temporary_name, ".dovetail-%x-%llx.tmp", (unsigned)getpid(),
-                 (unsigned long long)dt_os_clock_ns() + tries);
+        dt_temporary_name(draft->temporary_name, tries);
         if (*descriptor >= 0) {
             failure = link_as(draft, *descriptor, draft->temporary_name);
         } else {
@@ -61,7 +67,7 @@ static int take_temporary_name(dt_draft *draft, mode_t mode, int *descriptor) {
 }
 
 static int create(dt_draft *draft, const char *folder, mode_t mode, int *descriptor) {
-    draft->folder = open(folder, FOLDER_ACCESS | O_DIRECTORY | O_CLOEXEC);
+    draft->folder = dt_hold_folder(folder);
     if (draft->folder < 0) return errno;
 #if defined(O_TMPFILE) && !defined(__EMSCRIPTEN__)
     *descriptor = openat(draft->folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
@@ -72,18 +78,17 @@ static int create(dt_draft *draft, const char *folder, mode_t mode, int *descrip
     return take_temporary_name(draft, mode, descriptor);
 }
 
-static char *name_in(char *path) {
+char *dt_name_in(char *path) {
     char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
 }
 
-/* Replaces a link by its target, which need not exist, so that the link stays a link. */
-static int follow_links(char path[DT_PATH_BYTES]) {
+int dt_follow_links(char path[DT_PATH_BYTES]) {
     for (int links = 0; links < MAX_LINKS; links++) {
         char target[DT_PATH_BYTES];
         ssize_t size = readlink(path, target, sizeof target);
         if (size <= 0) return 0;
-        char *at = target[0] == '/' ? path : name_in(path);
+        char *at = target[0] == '/' ? path : dt_name_in(path);
         if (size >= path + DT_PATH_BYTES - at) return ENAMETOOLONG;
         memcpy(at, target, (size_t)size);
         at[size] = 0;
@@ -91,8 +96,7 @@ static int follow_links(char path[DT_PATH_BYTES]) {
     return ELOOP;
 }
 
-/* As far as the system allows: only the superuser gives files away, and some file systems have no permissions. */
-static void inherit_permissions(int descriptor, const struct stat *old) {
+void dt_inherit_permissions(int descriptor, const struct stat *old) {
     bool has_group =
         fchown(descriptor, old->st_uid, old->st_gid) == 0 || fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
     mode_t mode = old->st_mode & 0777;
@@ -104,26 +108,29 @@ int dt_draft_open(dt_draft *draft, const char *path, int *descriptor) {
     *draft = (dt_draft){.folder = -1};
     char target[DT_PATH_BYTES];
     int failure = dt_path_copy(target, dt_slice_of(path));
-    if (!failure) failure = follow_links(target);
+    if (!failure) failure = dt_follow_links(target);
     if (failure) return failure;
     struct stat old;
     bool exists = stat(target, &old) == 0;
     if (exists && access(target, W_OK) != 0) return errno; /* A rename would pass over a read-only file. */
 
-    char *name = name_in(target);
+    char *name = dt_name_in(target);
     if (!*name) return name == target ? ENOENT : EISDIR;
     if (strlen(name) >= sizeof draft->name) return ENAMETOOLONG;
     memcpy(draft->name, name, strlen(name) + 1);
     *name = 0;
     failure = create(draft, *target ? target : ".", exists ? 0600 : 0666, descriptor);
-    if (!failure && exists) inherit_permissions(*descriptor, &old);
+    if (!failure && exists) dt_inherit_permissions(*descriptor, &old);
     return failure;
 }
 
+int dt_sync(int descriptor) { return fsync(descriptor) != 0 && errno != EINVAL && errno != ENOTSUP ? errno : 0; }
+
 int dt_draft_commit(dt_draft *draft, int descriptor) {
-    if (fsync(descriptor) != 0 && errno != EINVAL && errno != ENOTSUP) return errno;
+    int failure = dt_sync(descriptor);
+    if (failure) return failure;
     if (!draft->temporary_name[0]) {
-        int failure = link_as(draft, descriptor, draft->name);
+        failure = link_as(draft, descriptor, draft->name);
         if (failure != EEXIST) return failure;
         failure = take_temporary_name(draft, 0, &descriptor); /* Only a rename replaces a file at once. */
         if (failure) return failure;

@@ -3,6 +3,7 @@
 #define DT_OS_POSIX_H
 
 #include <errno.h>
+#include <sys/stat.h>
 
 #include "os/os.h"
 
@@ -26,11 +27,25 @@ int dt_path_copy(char copy[DT_PATH_BYTES], dt_slice path);
 dt_status dt_list_files(void *context, const char *pattern, size_t pattern_size, dt_path_visitor visit,
                         void *visitor_context, dt_error *error);
 
+/* Replaces a link by its target, which need not exist, so that the link stays a link. */
+int dt_follow_links(char path[DT_PATH_BYTES]);
+/* As far as the system allows: only the superuser gives files away, and some file systems have no permissions. */
+void dt_inherit_permissions(int descriptor, const struct stat *old);
+/* Succeeds where the file system cannot sync. */
+int dt_sync(int descriptor);
+/* The last part of a path. */
+char *dt_name_in(char *path);
+/* Opens a folder only to name files in it. Negative on a failure, with errno set. */
+int dt_hold_folder(const char *path);
+/* A hidden name that is unlikely to be taken, and another one for each try. */
+#define DT_TEMPORARY_NAME_BYTES 48
+void dt_temporary_name(char name[DT_TEMPORARY_NAME_BYTES], unsigned tries);
+
 /* A file that nobody else sees until it takes the place of another. */
 typedef struct dt_draft {
     int folder;
     char name[DT_NAME_BYTES];
-    char temporary_name[48]; /* Empty while it has none. */
+    char temporary_name[DT_TEMPORARY_NAME_BYTES]; /* Empty while it has none. */
 } dt_draft;
 
 /* Whether this fails or not, dt_draft_close follows. */
@@ -39,6 +54,16 @@ int dt_draft_commit(dt_draft *draft, int descriptor);
 void dt_draft_close(dt_draft *draft);
 /* A file with no name, for this user alone. */
 int dt_scratch_open(const char *folder, int *descriptor);
+
+/* A folder that nobody else sees until it takes the place of another. */
+typedef struct dt_draft_folder dt_draft_folder;
+
+dt_status dt_draft_folder_open(dt_memory *memory, dt_slice path, dt_draft_folder **out, dt_error *error);
+const char *dt_draft_folder_path(const dt_draft_folder *draft);
+/* Makes a file, and the folders above it. `*needs_sync` says whether it is to be synced by itself. */
+int dt_draft_folder_add(dt_draft_folder *draft, dt_slice name, int *descriptor, bool *needs_sync);
+dt_status dt_draft_folder_commit(void *context, void *folder, dt_error *error);
+void dt_draft_folder_close(void *context, void *folder);
 
 /* A pipe, socket or terminal. Its flags are never changed, since other processes may share them. */
 typedef struct dt_stream {

@@ -30,6 +30,7 @@ typedef struct posix_file {
         FILE_POLLED,
         FILE_DRAFT
     } kind;
+    bool needs_sync;       /* Only in a draft folder. */
     bool is_borrowed;      /* The descriptor is the host's, and stays open. */
     short awaited;         /* The poll event that its last DT_AGAIN waits for. */
     uint64_t start;        /* Where a borrowed file stood when it was opened. */
@@ -125,26 +126,53 @@ static dt_slice system_temporary_folder(void) {
     return dt_slice_of(folder && *folder ? folder : "/tmp");
 }
 
-static dt_status open_file(void *context, const char *path, size_t path_size, int32_t mode, void **out,
-                           dt_file_info *info, dt_error *error) {
-    posix_storage *storage = context;
-    dt_slice given = dt_slice_from_host(path, path_size);
-    char copy[DT_PATH_BYTES];
-    int failure = dt_path_copy(copy, mode == DT_OPEN_SCRATCH && !given.size ? system_temporary_folder() : given);
-    posix_file *file = dt_alloc(storage->memory, sizeof *file + strlen(copy) + 1);
-    if (!file) return dt_fail_memory(storage->memory, error);
+static posix_file *new_file(posix_storage *storage, const char *path, int32_t mode) {
+    posix_file *file = dt_alloc(storage->memory, sizeof *file + strlen(path) + 1);
+    if (!file) return NULL;
     *file = (posix_file){.next = storage->files, .descriptor = -1, .mode = mode};
-    memcpy(file->path, copy, strlen(copy) + 1);
+    memcpy(file->path, path, strlen(path) + 1);
     storage->files = file;
-    *info = (dt_file_info){0};
-    if (!failure) failure = open_descriptor(file, info);
-    dt_status status = status_of(file, failure, mode == DT_OPEN_READ ? "read" : "write", error);
+    return file;
+}
+
+static dt_status finish_opening(posix_storage *storage, posix_file *file, int failure, void **out, dt_error *error) {
+    dt_status status = status_of(file, failure, file->mode == DT_OPEN_READ ? "read" : "write", error);
     if (status == DT_OK) {
         *out = file;
     } else {
         close_file(storage, file);
     }
     return status;
+}
+
+static dt_status open_file(void *context, const char *path, size_t path_size, int32_t mode, void **out,
+                           dt_file_info *info, dt_error *error) {
+    posix_storage *storage = context;
+    dt_slice given = dt_slice_from_host(path, path_size);
+    char copy[DT_PATH_BYTES];
+    int failure = dt_path_copy(copy, mode == DT_OPEN_SCRATCH && !given.size ? system_temporary_folder() : given);
+    posix_file *file = new_file(storage, copy, mode);
+    if (!file) return dt_fail_memory(storage->memory, error);
+    *info = (dt_file_info){0};
+    return finish_opening(storage, file, failure ? failure : open_descriptor(file, info), out, error);
+}
+
+static dt_status open_folder(void *context, const char *path, size_t path_size, void **out, dt_error *error) {
+    const posix_storage *storage = context;
+    dt_draft_folder *draft = NULL;
+    dt_status status = dt_draft_folder_open(storage->memory, dt_slice_from_host(path, path_size), &draft, error);
+    *out = draft;
+    return status;
+}
+
+static dt_status open_in_folder(void *context, void *folder, const char *name, size_t name_size, void **out,
+                                dt_error *error) {
+    posix_storage *storage = context;
+    posix_file *file = new_file(storage, dt_draft_folder_path(folder), DT_OPEN_REPLACE);
+    if (!file) return dt_fail_memory(storage->memory, error);
+    int failure =
+        dt_draft_folder_add(folder, dt_slice_from_host(name, name_size), &file->descriptor, &file->needs_sync);
+    return finish_opening(storage, file, failure, out, error);
 }
 
 /* ---- Moving bytes ---- */
@@ -189,6 +217,7 @@ static dt_status write_file(void *context, void *handle, uint64_t offset, const 
 static dt_status commit_file(void *context, void *handle, dt_error *error) {
     (void)context;
     posix_file *file = handle;
+    if (file->needs_sync) return status_of(file, dt_sync(file->descriptor), "write", error);
     if (file->kind != FILE_DRAFT) return DT_OK;
     return status_of(file, dt_draft_commit(&file->draft, file->descriptor), "write", error);
 }
@@ -234,7 +263,11 @@ dt_storage *dt_os_storage_new(dt_memory *memory) {
                                     .list = dt_list_files,
                                     .truncate = truncate_file,
                                     .prefetch = prefetch_file,
-                                    .wait = wait_for_streams};
+                                    .wait = wait_for_streams,
+                                    .open_folder = open_folder,
+                                    .open_in_folder = open_in_folder,
+                                    .commit_folder = dt_draft_folder_commit,
+                                    .close_folder = dt_draft_folder_close};
     return &storage->methods;
 }
 

@@ -25,6 +25,20 @@ static dt_node *bind_dataset(dt_plan *plan, const dt_dataset *dataset) {
     return dt_node_read_shared(plan, plan->shared[at]);
 }
 
+static dt_node *sort_for_sink(dt_plan *plan, dt_node *root) {
+    if (!root || !plan->settings.partition_by) return root;
+    dt_keys keys = {0};
+    for (const dt_option *name = plan->settings.partition_by; name; name = dt_options_next(name, "partition_by")) {
+        uint32_t column;
+        if (dt_schema_resolve(&root->schema, name->text, &column, plan->context->error) != DT_OK) {
+            dt_error_prepend(plan->context->error, "write: `partition_by`: ");
+            return NULL;
+        }
+        if (!dt_keys_add(plan, &keys, (dt_sort_key){.column = root->schema.fields[column].id})) return NULL;
+    }
+    return dt_node_sort(plan, root, keys);
+}
+
 static dt_node *prune_tree(dt_plan *plan, dt_node *root) {
     plan->needed_columns = dt_arena_alloc(&plan->arena, dt_bitmap_words(plan->column_count), sizeof(uint64_t));
     if (!root || !plan->needed_columns) return NULL;
@@ -74,7 +88,7 @@ dt_status dt_plan_make(dt_plan *plan, const dt_dataset *dataset) {
     dt_error *error = plan->context->error;
     plan->shared = dt_arena_alloc(&plan->arena, plan->catalog->count, sizeof *plan->shared);
     dt_node *root = plan->shared ? bind_dataset(plan, dataset) : NULL;
-    root = dt_distribute(plan, prune_tree(plan, root));
+    root = dt_distribute(plan, prune_tree(plan, sort_for_sink(plan, root)));
     if (plan->settings.labels_output) root = dt_node_labelled(plan, root);
     if (!dt_stage_new(plan, dt_node_gather(plan, root, true))) {
         return error->code != DT_OK ? error->code : dt_fail_memory(plan->arena.memory, error);

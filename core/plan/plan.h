@@ -15,8 +15,9 @@ typedef struct dt_plan_settings {
     uint32_t partitions, map_tasks, reduce_tasks; /* 0 leaves it to the planner. */
     uint32_t max_tasks;
     bool combine, merge_in_task, adaptive, shuffle_to_disk;
-    bool mode_is_default; /* Nobody asked for it, so an exchange may take the other where that is better. */
-    bool labels_output;   /* The sink needs to know each row's partition. */
+    bool mode_is_default;          /* Nobody asked for it, so an exchange may take the other where that is better. */
+    bool labels_output;            /* The sink needs to know each row's partition. */
+    const dt_option *partition_by; /* The first of the columns that the sink needs its rows sorted by, or NULL. */
 } dt_plan_settings;
 
 typedef struct dt_stage dt_stage;

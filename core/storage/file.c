@@ -69,3 +69,44 @@ void dt_file_close(dt_file *file) {
     if (file->storage) file->storage->close(file->storage->context, file->handle);
     file->storage = NULL;
 }
+
+/* ---- Folders ---- */
+
+dt_poll dt_folder_open(dt_folder *folder, dt_context *context, dt_slice path, dt_fuel *fuel) {
+    if (folder->storage) return DT_POLL_READY;
+    const dt_storage *storage = context->storage;
+    if (!storage->open_folder) {
+        return dt_poll_fail(context, DT_BAD_OPTION,
+                            "cannot write %s: this engine's storage has no folders; leave out `partition_by`",
+                            dt_quote(path).text);
+    }
+    dt_error error = {0};
+    dt_burn(fuel, DT_QUANTUM_FUEL);
+    dt_status status = storage->open_folder(storage->context, path.data, path.size, &folder->handle, &error);
+    if (status == DT_OK) folder->storage = storage;
+    return poll_of(status, context, &error);
+}
+
+dt_poll dt_folder_add(dt_folder *folder, dt_context *context, dt_slice name, dt_file *file, dt_fuel *fuel) {
+    const dt_storage *storage = folder->storage;
+    dt_error error = {0};
+    dt_burn(fuel, DT_QUANTUM_FUEL);
+    *file = (dt_file){0};
+    dt_status status =
+        storage->open_in_folder(storage->context, folder->handle, name.data, name.size, &file->handle, &error);
+    if (status == DT_OK) file->storage = storage;
+    return poll_of(status, context, &error);
+}
+
+dt_poll dt_folder_commit(dt_folder *folder, dt_context *context, dt_fuel *fuel) {
+    dt_error error = {0};
+    dt_burn(fuel, DT_QUANTUM_FUEL);
+    dt_status status = folder->storage->commit_folder(folder->storage->context, folder->handle, &error);
+    if (status == DT_OK) return DT_POLL_YIELD;
+    return status == DT_DONE ? DT_POLL_READY : poll_of(status, context, &error);
+}
+
+void dt_folder_close(dt_folder *folder) {
+    if (folder->storage) folder->storage->close_folder(folder->storage->context, folder->handle);
+    folder->storage = NULL;
+}

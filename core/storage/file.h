@@ -23,4 +23,16 @@ dt_poll dt_file_write(dt_file *file, dt_context *context, uint64_t offset, const
 dt_poll dt_file_commit(dt_file *file, dt_context *context, dt_fuel *fuel);
 void dt_file_close(dt_file *file); /* Accepts one that is closed. */
 
+/* A new folder of files, which takes a path's place when it is committed. Start with {0}. */
+typedef struct dt_folder {
+    const dt_storage *storage; /* NULL while it is closed. */
+    void *handle;
+} dt_folder;
+
+dt_poll dt_folder_open(dt_folder *folder, dt_context *context, dt_slice path, dt_fuel *fuel);
+/* Opens a new file in it, for writing. */
+dt_poll dt_folder_add(dt_folder *folder, dt_context *context, dt_slice name, dt_file *file, dt_fuel *fuel);
+dt_poll dt_folder_commit(dt_folder *folder, dt_context *context, dt_fuel *fuel);
+void dt_folder_close(dt_folder *folder); /* Accepts one that is closed. */
+
 #endif

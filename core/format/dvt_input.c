@@ -1,0 +1,360 @@
+/* dvt_input.c: walks a .dvt file from its start to its end, or by its index.
+ * A file is opened at both ends, so one that is cut short fails before any of its rows is used. A stream can only be
+ * walked from its start, and fails when its end comes too soon. */
+#include "format/dvt_input.h"
+
+#include "storage/block.h"
+
+#define BUFFER_BYTES DT_BLOCK_BYTES
+#define LEAST_READ_BYTES (4 * DT_KIB)
+
+_Static_assert(BUFFER_BYTES >= DT_FRAME_BYTES + DT_FRAME_SLACK, "a frame fits in the buffer");
+
+struct dt_dvt_input {
+    dt_context *context;
+    dt_slice path;
+    int64_t partition;
+    enum { HEADER, SCHEMA, TRAILER, END_MARKER, DATA, INDEX, LAST_BYTES, SEEKING_RUN, IN_RUN, FINISHED } state;
+    dt_dvt_summary summary;
+    dt_arena arena;
+    dt_file file;
+    dt_block_decoder *decoder;
+
+    char *buffer; /* Its bytes from `start` to `end` are the file's from `offset` on. */
+    size_t start, end;
+    uint64_t offset;
+    size_t read_ahead; /* Small after a jump, and doubling from there. */
+
+    uint64_t data_offset, end_offset, index_offset;
+    uint64_t rows_seen; /* In data blocks, or in the index when that is used. */
+    uint64_t runs_seen;
+    dt_batch *runs; /* The index block in use. */
+    uint32_t next_run;
+    uint64_t rows_left_in_run;
+};
+
+dt_dvt_input *dt_dvt_input_new(dt_context *context, dt_slice path, int64_t partition) {
+    dt_dvt_input *input = dt_alloc(context->memory, sizeof *input);
+    if (!input) return NULL;
+    *input = (dt_dvt_input){.context = context,
+                            .path = path,
+                            .partition = partition,
+                            .arena = {.memory = context->memory},
+                            .decoder = dt_block_decoder_new(context),
+                            .buffer = dt_alloc(context->memory, BUFFER_BYTES),
+                            .read_ahead = LEAST_READ_BYTES};
+    if (input->decoder && input->buffer) return input;
+    dt_dvt_input_free(input);
+    return NULL;
+}
+
+void dt_dvt_input_free(dt_dvt_input *input) {
+    if (!input) return;
+    dt_file_close(&input->file);
+    dt_block_decoder_free(input->decoder);
+    dt_batch_free(input->runs);
+    dt_arena_clear(&input->arena);
+    dt_free(input->buffer);
+    dt_free(input);
+}
+
+uint64_t dt_dvt_input_offset(const dt_dvt_input *input) { return input->offset; }
+
+/* ---- Failures ---- */
+
+static dt_poll name_the_file(const dt_dvt_input *input) {
+    dt_slice name = dt_slice_is(input->path, "-") ? dt_slice_of("stdin") : input->path;
+    dt_error_prepend(input->context->error, "%.*s: ", (int)DT_MIN(name.size, (size_t)600), name.data);
+    return DT_POLL_FAILED;
+}
+
+/* For a DT_CORRUPT that has been worded. */
+static dt_poll name_the_place(const dt_dvt_input *input) {
+    dt_error_prepend(input->context->error, "at byte %llu: ", (unsigned long long)input->offset);
+    dt_error_append(input->context->error, "; copy or write the file again");
+    return name_the_file(input);
+}
+
+static dt_poll fail_damaged(const dt_dvt_input *input, const char *problem) {
+    dt_fail(input->context->error, DT_CORRUPT, "damaged file: %s", problem);
+    return name_the_place(input);
+}
+
+static dt_poll fail_cut_short(const dt_dvt_input *input) {
+    dt_fail(input->context->error, DT_CORRUPT,
+            "its end is missing or damaged, so it was probably cut short; copy or write the file again");
+    return name_the_file(input);
+}
+
+/* ---- Bytes and blocks ---- */
+
+static void jump(dt_dvt_input *input, uint64_t offset) {
+    if (offset >= input->offset && offset - input->offset <= input->end - input->start) {
+        input->start += (size_t)(offset - input->offset);
+    } else {
+        input->start = input->end = 0;
+        input->read_ahead = LEAST_READ_BYTES;
+    }
+    input->offset = offset;
+}
+
+/* READY when the buffer has `size` bytes from the offset on, and DONE if the file does not. */
+static dt_poll fill(dt_dvt_input *input, size_t size, dt_fuel *fuel) {
+    while (input->end - input->start < size) {
+        size_t held = input->end - input->start;
+        memmove(input->buffer, input->buffer + input->start, held);
+        input->start = 0;
+        input->end = held;
+        size_t wanted = DT_MIN(size + input->read_ahead, BUFFER_BYTES - DT_FRAME_SLACK) - held;
+        size_t moved;
+        dt_poll poll = dt_file_read(&input->file, input->context, input->offset + held, input->buffer + held, wanted,
+                                    &moved, fuel);
+        if (poll != DT_POLL_READY) return poll;
+        input->end += moved;
+        input->read_ahead = DT_MIN(2 * input->read_ahead, BUFFER_BYTES);
+    }
+    return DT_POLL_READY;
+}
+
+static dt_poll require_bytes(dt_dvt_input *input, size_t size, dt_fuel *fuel) {
+    dt_poll poll = fill(input, size, fuel);
+    return poll == DT_POLL_DONE ? fail_cut_short(input) : poll;
+}
+
+static dt_poll read_block(dt_dvt_input *input, dt_fuel *fuel, dt_batch **out) {
+    dt_error *error = input->context->error;
+    for (;;) {
+        size_t size;
+        dt_poll poll = require_bytes(input, DT_FRAME_HEADER_BYTES, fuel);
+        if (poll != DT_POLL_READY) return poll;
+        if (dt_frame_size(input->buffer + input->start, &size, error) != DT_OK) return name_the_place(input);
+        poll = require_bytes(input, size, fuel);
+        if (poll != DT_POLL_READY) return poll;
+        poll = dt_block_decode(input->decoder, (dt_slice){input->buffer + input->start, size}, out, fuel);
+        if (poll == DT_POLL_FAILED && error->code == DT_CORRUPT) return name_the_place(input);
+        if (poll != DT_POLL_READY && poll != DT_POLL_DONE) return poll;
+        jump(input, input->offset + size);
+        if (poll == DT_POLL_DONE) return DT_POLL_READY;
+    }
+}
+
+static bool is_list(const dt_batch *block, uint32_t tag, uint32_t column_count) {
+    if (block->partition != tag || block->column_count != column_count || block->row_count > DT_DVT_LIST_ROWS)
+        return false;
+    for (uint32_t i = 0; i < column_count; i++) {
+        bool is_name = tag == DT_DVT_SCHEMA_TAG && i == DT_DVT_NAME;
+        if (block->columns[i]->type != (is_name ? DT_TEXT : DT_INT64)) return false;
+    }
+    return true;
+}
+
+static bool is_data(const dt_dvt_input *input, const dt_batch *block) {
+    const dt_schema *schema = &input->summary.schema;
+    if (block->partition > DT_DVT_MAX_PARTITION || !block->row_count || block->column_count != schema->count)
+        return false;
+    for (uint32_t i = 0; i < schema->count; i++) {
+        if (dt_type_width(block->columns[i]->type) != dt_type_width(schema->fields[i].type)) return false;
+        block->columns[i]->type = schema->fields[i].type;
+    }
+    return true;
+}
+
+/* ---- Opening ---- */
+
+static dt_poll read_header(dt_dvt_input *input, dt_fuel *fuel) {
+    dt_poll poll = dt_file_open(&input->file, input->context, input->path, DT_OPEN_READ, fuel);
+    if (poll == DT_POLL_READY) poll = fill(input, DT_DVT_HEADER_BYTES, fuel);
+    if (poll != DT_POLL_READY && poll != DT_POLL_DONE) return poll;
+    if (memcmp(input->buffer, DT_DVT_MAGIC, DT_MIN(input->end, (size_t)DT_DVT_MAGIC_BYTES)) != 0) {
+        dt_fail(input->context->error, DT_BAD_DATA,
+                "it does not start as a .dvt file does; if it is text, pass `format`");
+        return name_the_file(input);
+    }
+    if (poll == DT_POLL_DONE) return fail_cut_short(input);
+    uint64_t version = dt_load64(input->buffer + DT_DVT_MAGIC_BYTES);
+    if (version != DT_DVT_VERSION) {
+        dt_fail(input->context->error, DT_BAD_DATA,
+                "it has .dvt format version %llu, and this build reads only version %d; read it with a newer Dovetail",
+                (unsigned long long)version, DT_DVT_VERSION);
+        return name_the_file(input);
+    }
+    input->summary.file = input->file.info;
+    jump(input, DT_DVT_HEADER_BYTES);
+    input->state = SCHEMA;
+    return DT_POLL_READY;
+}
+
+static dt_poll take_schema(dt_dvt_input *input, const dt_batch *block) {
+    if (!is_list(block, DT_DVT_SCHEMA_TAG, DT_DVT_SCHEMA_COLUMNS)) return fail_damaged(input, "its schema is missing");
+    for (uint32_t row = 0; row < block->row_count; row++) {
+        uint64_t type = block->columns[DT_DVT_TYPE]->words[row];
+        if (type > DT_JSON) return fail_damaged(input, "a column has an unknown type");
+        dt_slice name = dt_arena_copy(&input->arena, dt_text_slice(&block->columns[DT_DVT_NAME]->texts[row]));
+        if (!name.data || !dt_schema_add(&input->summary.schema, &input->arena, (dt_field){name, (dt_type)type, 0})) {
+            return dt_poll_no_memory(input->context);
+        }
+    }
+    if (block->row_count == DT_DVT_LIST_ROWS) return DT_POLL_READY;
+    input->data_offset = input->offset;
+    input->state = input->file.info.is_stream ? DATA : TRAILER;
+    if (input->state == DATA) return DT_POLL_READY;
+    if (input->file.info.size < input->offset + DT_DVT_TRAILER_BYTES) return fail_cut_short(input);
+    jump(input, input->file.info.size - DT_DVT_TRAILER_BYTES);
+    return DT_POLL_READY;
+}
+
+static dt_poll read_trailer(dt_dvt_input *input, dt_fuel *fuel, uint64_t *end_offset) {
+    dt_poll poll = require_bytes(input, DT_DVT_TRAILER_BYTES, fuel);
+    if (poll != DT_POLL_READY) return poll;
+    const char *trailer = input->buffer + input->start;
+    *end_offset = dt_load64(trailer);
+    bool is_trailer = memcmp(trailer + sizeof *end_offset, DT_DVT_MAGIC, DT_DVT_MAGIC_BYTES) == 0;
+    return is_trailer && *end_offset < input->offset ? DT_POLL_READY : fail_cut_short(input);
+}
+
+static dt_poll find_end_marker(dt_dvt_input *input, dt_fuel *fuel) {
+    dt_poll poll = read_trailer(input, fuel, &input->end_offset);
+    if (poll != DT_POLL_READY) return poll;
+    jump(input, input->end_offset);
+    input->state = END_MARKER;
+    return DT_POLL_READY;
+}
+
+static bool take_totals(dt_dvt_input *input, const dt_batch *block) {
+    if (!is_list(block, DT_DVT_END_TAG, DT_DVT_END_COLUMNS) || block->row_count != 1) return false;
+    for (uint32_t i = 0; i < DT_DVT_END_COLUMNS; i++) input->summary.totals[i] = block->columns[i]->words[0];
+    return true;
+}
+
+static dt_poll take_end_marker(dt_dvt_input *input, const dt_batch *block) {
+    if (!take_totals(input, block)) return fail_damaged(input, "its end marker is missing");
+    input->index_offset = input->offset;
+    input->state = input->partition == DT_DVT_ALL_PARTITIONS ? DATA : SEEKING_RUN;
+    if (input->state == DATA) jump(input, input->data_offset);
+    return DT_POLL_READY;
+}
+
+dt_poll dt_dvt_input_open(dt_dvt_input *input, dt_fuel *fuel, const dt_dvt_summary **summary) {
+    *summary = &input->summary;
+    dt_poll poll = DT_POLL_READY;
+    while (poll == DT_POLL_READY && input->state < DATA) {
+        dt_batch *block = NULL;
+        if (input->state == HEADER) {
+            poll = read_header(input, fuel);
+        } else if (input->state == TRAILER) {
+            poll = find_end_marker(input, fuel);
+        } else if ((poll = read_block(input, fuel, &block)) == DT_POLL_READY) {
+            poll = input->state == SCHEMA ? take_schema(input, block) : take_end_marker(input, block);
+        }
+        dt_batch_free(block);
+    }
+    return poll;
+}
+
+/* ---- From start to end ---- */
+
+/* Leaves a data block in `*out` if its rows are wanted. */
+static dt_poll read_data(dt_dvt_input *input, dt_fuel *fuel, dt_batch **out) {
+    dt_batch *block;
+    dt_poll poll = read_block(input, fuel, &block);
+    if (poll != DT_POLL_READY) return poll;
+    if (is_data(input, block)) {
+        input->rows_seen += block->row_count;
+        input->data_offset = input->offset;
+        if (input->partition == DT_DVT_ALL_PARTITIONS || input->partition == block->partition) *out = block;
+    } else if (!take_totals(input, block)) {
+        poll = fail_damaged(input, "a block does not have the file's columns");
+    } else if (input->rows_seen != input->summary.totals[DT_DVT_ROWS]) {
+        poll = fail_damaged(input, "it has more or fewer rows than its end marker says");
+    } else {
+        input->state = INDEX;
+    }
+    if (!*out) dt_batch_free(block);
+    return poll;
+}
+
+static dt_poll read_runs(dt_dvt_input *input, dt_fuel *fuel) {
+    dt_batch_free(input->runs);
+    input->runs = NULL;
+    dt_poll poll = read_block(input, fuel, &input->runs);
+    if (poll != DT_POLL_READY) return poll;
+    if (!is_list(input->runs, DT_DVT_INDEX_TAG, DT_DVT_INDEX_COLUMNS))
+        return fail_damaged(input, "its index is incomplete");
+    input->runs_seen += input->runs->row_count;
+    input->next_run = 0;
+    input->index_offset = input->offset;
+    return DT_POLL_READY;
+}
+
+static bool has_more_runs(const dt_dvt_input *input) { return input->runs_seen < input->summary.totals[DT_DVT_RUNS]; }
+
+static dt_poll pass_index(dt_dvt_input *input, dt_fuel *fuel) {
+    if (has_more_runs(input)) return read_runs(input, fuel);
+    uint64_t end_offset;
+    dt_poll poll = read_trailer(input, fuel, &end_offset);
+    if (poll != DT_POLL_READY) return poll;
+    if (end_offset != input->data_offset) return fail_damaged(input, "its trailer does not point at its end marker");
+    jump(input, input->offset + DT_DVT_TRAILER_BYTES);
+    input->state = LAST_BYTES;
+    return DT_POLL_READY;
+}
+
+static dt_poll expect_nothing_more(dt_dvt_input *input, dt_fuel *fuel) {
+    dt_poll poll = fill(input, 1, fuel);
+    if (poll == DT_POLL_DONE) input->state = FINISHED;
+    return poll == DT_POLL_READY ? fail_damaged(input, "bytes follow its trailer, as when two files are joined") : poll;
+}
+
+/* ---- By the index ---- */
+
+static dt_poll seek_run(dt_dvt_input *input, dt_fuel *fuel) {
+    for (const dt_batch *runs = input->runs; runs && input->next_run < runs->row_count;) {
+        uint32_t run = input->next_run++;
+        uint64_t offset = runs->columns[DT_DVT_RUN_OFFSET]->words[run];
+        input->rows_left_in_run = runs->columns[DT_DVT_RUN_ROWS]->words[run];
+        input->rows_seen += input->rows_left_in_run;
+        if (runs->columns[DT_DVT_RUN_PARTITION]->ints[run] != input->partition) continue;
+        if (offset >= input->end_offset) return fail_damaged(input, "its index points past its rows");
+        jump(input, offset);
+        input->state = IN_RUN;
+        return DT_POLL_READY;
+    }
+    if (has_more_runs(input)) {
+        if (input->runs) jump(input, input->index_offset);
+        return read_runs(input, fuel);
+    }
+    if (input->rows_seen != input->summary.totals[DT_DVT_ROWS]) return fail_damaged(input, "its index is incomplete");
+    bool is_last = input->index_offset + DT_DVT_TRAILER_BYTES == input->file.info.size;
+    input->state = FINISHED;
+    return is_last ? DT_POLL_DONE : fail_damaged(input, "bytes follow its trailer, as when two files are joined");
+}
+
+static dt_poll read_run(dt_dvt_input *input, dt_fuel *fuel, dt_batch **out) {
+    dt_batch *block;
+    dt_poll poll = read_block(input, fuel, &block);
+    if (poll != DT_POLL_READY) return poll;
+    if (!is_data(input, block) || block->partition != input->partition || block->row_count > input->rows_left_in_run) {
+        dt_batch_free(block);
+        return fail_damaged(input, "a block is not what its index says");
+    }
+    input->rows_left_in_run -= block->row_count;
+    if (!input->rows_left_in_run) input->state = SEEKING_RUN;
+    *out = block;
+    return DT_POLL_READY;
+}
+
+dt_poll dt_dvt_input_next(dt_dvt_input *input, dt_fuel *fuel, dt_batch **out) {
+    *out = NULL;
+    dt_poll poll = DT_POLL_READY;
+    while (poll == DT_POLL_READY && !*out) {
+        switch (input->state) {
+        case DATA: poll = read_data(input, fuel, out); break;
+        case INDEX: poll = pass_index(input, fuel); break;
+        case LAST_BYTES: poll = expect_nothing_more(input, fuel); break;
+        case SEEKING_RUN: poll = seek_run(input, fuel); break;
+        case IN_RUN: poll = read_run(input, fuel, out); break;
+        default: return DT_POLL_DONE;
+        }
+    }
+    return poll;
+}
