@@ -73,6 +73,9 @@ void dt_builder_free(dt_builder *builder) {
     dt_free(builder);
 }
 
+static dt_status refuse_null(dt_error *error) { return dt_fail(error, DT_MISUSE, "there is no builder"); }
+
+dt_memory *dt_builder_memory(const dt_builder *builder) { return builder->arena.memory; }
 uint32_t dt_builder_row_count(const dt_builder *builder) { return builder->row_count; }
 
 bool dt_builder_is_full(const dt_builder *builder) {
@@ -99,7 +102,7 @@ static void retype(dt_builder *builder, uint32_t column, dt_type type) {
 }
 
 void dt_builder_drop_row(dt_builder *builder) {
-    if (!builder->row_started) return;
+    if (!builder || !builder->row_started) return;
     for (uint32_t i = 0; i < builder->schema.count; i++) {
         column_state *state = &builder->columns[i];
         if (state->vector && builder->row_count < state->vector->capacity) {
@@ -133,6 +136,7 @@ static dt_status refuse_name(dt_builder *builder, dt_slice name, dt_error *error
 
 dt_status dt_builder_column(dt_builder *builder, const char *name, size_t name_size, uint32_t *column,
                             dt_error *error) {
+    if (!builder) return refuse_null(error);
     dt_slice wanted = dt_slice_from_host(name, name_size);
     *column = dt_schema_find(&builder->schema, wanted);
     if (*column != DT_NO_COLUMN) return DT_OK;
@@ -289,6 +293,7 @@ static dt_status refuse_full(dt_error *error) {
 }
 
 static dt_status check_position(dt_builder *builder, uint32_t column, dt_error *error) {
+    if (DT_UNLIKELY(!builder)) return refuse_null(error);
     if (DT_UNLIKELY(dt_builder_is_full(builder))) return refuse_full(error);
     if (DT_LIKELY(column < builder->schema.count)) return DT_OK;
     return refuse(builder, dt_fail(error, DT_BAD_DATA, "a row has more values than the %u columns of the schema option",
@@ -351,6 +356,7 @@ dt_status dt_builder_set_text(dt_builder *builder, uint32_t column, int32_t type
 /* ---- Rows ---- */
 
 dt_status dt_builder_end_row(dt_builder *builder, dt_error *error) {
+    if (!builder) return refuse_null(error);
     if (dt_builder_is_full(builder)) return refuse_full(error);
     builder->bytes += builder->row_text_bytes + dt_schema_row_width(&builder->schema);
     builder->row_count++;
@@ -367,9 +373,10 @@ static bool has_nulls(const dt_vector *vector, uint32_t row_count) {
 }
 
 dt_status dt_builder_take(dt_builder *builder, dt_batch **out, dt_error *error) {
+    *out = NULL;
+    if (!builder) return refuse_null(error);
     dt_memory *memory = builder->arena.memory;
     uint32_t row_count = builder->row_count;
-    *out = NULL;
     dt_builder_drop_row(builder);
     for (uint32_t i = 0; i < builder->schema.count; i++) {
         const dt_vector *vector = builder->columns[i].vector;

@@ -7,6 +7,7 @@
 /* Its batches have at most `max_rows` and about `max_bytes`, and carry their `schema`. */
 dt_status dt_builder_create(dt_memory *memory, dt_slice schema, uint32_t max_rows, size_t max_bytes, dt_builder **out,
                             dt_error *error);
+dt_memory *dt_builder_memory(const dt_builder *builder);
 uint32_t dt_builder_row_count(const dt_builder *builder);
 bool dt_builder_is_full(const dt_builder *builder);
 

@@ -5,7 +5,7 @@
  *
  * - Whatever can fail returns a dt_status and, when `error` is not NULL, words the failure there.
  * - Strings are a pointer and a size in bytes. As a size passed in, SIZE_MAX means "up to the terminating zero".
- * - Every *_free accepts NULL, and handles may be freed in any order.
+ * - A NULL handle is DT_MISUSE, or is ignored where there is no status. Handles may be freed in any order.
  * - A struct that starts with `struct_size` can grow: zero it, then set that field to its sizeof.
  * - An engine and all that came from it belong to one thread at a time. Two engines share nothing. */
 #ifndef DOVETAIL_H

@@ -70,6 +70,7 @@ static dt_status flush_builder(dt_inlet *inlet, dt_error *error) {
 }
 
 static dt_status check_open(const dt_inlet *inlet, dt_error *error) {
+    if (!inlet) return dt_fail(error, DT_MISUSE, "there is no inlet");
     if (inlet->finished) return dt_fail(error, DT_MISUSE, "cannot push to an inlet after it has finished or failed");
     return inlet->closed ? DT_DONE : DT_OK;
 }
@@ -83,29 +84,33 @@ static dt_status make_way(dt_inlet *inlet, dt_error *error) {
 dt_status dt_inlet_push(dt_inlet *inlet, dt_batch *batch, dt_error *error) {
     if (!batch) return dt_fail(error, DT_MISUSE, "dt_inlet_push needs a batch");
     dt_status status = check_open(inlet, error);
+    if (status == DT_OK && batch->memory != dt_builder_memory(inlet->builder)) {
+        return dt_fail(error, DT_MISUSE, "an inlet takes only batches that were made on its own engine");
+    }
     if (status == DT_OK) status = make_way(inlet, error);
     if (status == DT_OK) dt_batch_list_push(&inlet->queue, batch);
     return status;
 }
 
 dt_status dt_inlet_next_row(dt_inlet *inlet, dt_builder **builder, dt_error *error) {
-    dt_builder_drop_row(inlet->builder);
+    if (inlet) dt_builder_drop_row(inlet->builder);
     dt_status status = check_open(inlet, error);
     if (status == DT_OK && dt_builder_is_full(inlet->builder)) status = make_way(inlet, error);
     *builder = status == DT_OK ? inlet->builder : NULL;
     return status;
 }
 
-void dt_inlet_finish(dt_inlet *inlet) { inlet->finished = true; }
+void dt_inlet_finish(dt_inlet *inlet) {
+    if (inlet) inlet->finished = true;
+}
 
 void dt_inlet_fail(dt_inlet *inlet, const char *message, size_t message_size) {
-    if (inlet->finished) return;
+    if (!inlet || inlet->finished) return;
     inlet->finished = true;
     dt_fail(&inlet->failure, DT_HOST_ERROR, "%.*s", DT_SLICE_ARGS(dt_slice_from_host(message, message_size)));
 }
 
 void dt_inlet_free(dt_inlet *inlet) {
-    if (!inlet) return;
     dt_inlet_fail(inlet, "the inlet was freed before it was finished", SIZE_MAX);
     dt_inlet_release(inlet);
 }
@@ -126,6 +131,9 @@ static dt_poll fail_second_read(dt_feed *feed) {
 
 static dt_poll claim(dt_feed *feed) {
     dt_inlet *inlet = inlet_of(feed);
+    if (feed->source.context->memory != dt_builder_memory(inlet->builder)) {
+        return dt_poll_fail(feed->source.context, DT_MISUSE, "an inlet can be read only on the engine that made it");
+    }
     if (inlet->closed || (inlet->reader && inlet->reader != feed)) return fail_second_read(feed);
     inlet->reader = feed;
     return DT_POLL_READY;
