@@ -2,7 +2,10 @@
 #define _POSIX_C_SOURCE 200809L
 #define _DARWIN_C_SOURCE
 
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
@@ -33,9 +36,25 @@ static int survive_closed_pipes(lua_State *L) {
     return 0;
 }
 
+/* pipe() -> the descriptor for read_available, the one to write to. They stay open. For the command alone. */
+static int open_pipe(lua_State *L) {
+    int ends[2];
+    if (pipe(ends) != 0) return luaL_error(L, "cannot make a pipe: %s", strerror(errno));
+    fcntl(ends[0], F_SETFL, O_NONBLOCK);
+    lua_pushinteger(L, ends[0]);
+    lua_pushinteger(L, ends[1]);
+    return 2;
+}
+
+/* read_available(descriptor) -> some bytes | nothing when there are none now */
+static int read_available(lua_State *L) {
+    char bytes[16384];
+    ssize_t size = read((int)luaL_checkinteger(L, 1), bytes, sizeof bytes);
+    if (size > 0) lua_pushlstring(L, bytes, (size_t)size);
+    return size > 0;
+}
+
 const luaL_Reg dt_lua_system_functions[] = {
-    {"clock", clock_ms},
-    {"terminal_width", terminal_width},
-    {"survive_closed_pipes", survive_closed_pipes},
-    {NULL, NULL},
+    {"clock", clock_ms}, {"terminal_width", terminal_width}, {"survive_closed_pipes", survive_closed_pipes},
+    {"pipe", open_pipe}, {"read_available", read_available}, {NULL, NULL},
 };

@@ -151,6 +151,45 @@ function test_ctrl_c_ends_with_status_130_and_leaves_nothing()
   lu.assertEquals(support.list(folder), {})
 end
 
+-- Interrupts code once it has called `ready()`.
+local function interrupt(code)
+  local ready = "local function ready() if not told then told = true; io.open('ready', 'w'):close() end end "
+  return shell(([[
+    set -m
+    rm -f ready status.json; mkfifo ready
+    dovetail -e %s -o looping/out.csv --status status.json &
+    cat ready
+    kill -INT $!
+    wait $! 2>/dev/null]]):format(support.quote(ready .. code)))
+end
+
+function test_ctrl_c_ends_code_that_loops_for_ever()
+  local folder = support.new_folder("looping")
+  local result = interrupt "return generate(function(emit) emit{a = 1}; ready(); while true do end end)"
+  lu.assertEquals({ result.status, status_file().state }, { 130, "cancelled" }, result.err)
+  for _, code in ipairs {
+    "return generate(function() while true do pcall(function() while true do ready() end end) end end)",
+    "return generate(function() ready(); coroutine.wrap(function() while true do end end)() end)",
+    "return generate(function() ready(); ('a'):rep(999):find(('a*'):rep(20) .. 'b') end)",
+    "pcall(function() ready(); while true do end end); return range(1)",
+  } do
+    result = interrupt(code)
+    lu.assertEquals(result.status, 130, code .. result.err)
+    lu.assertNotStrContains(result.err, "dovetail:")
+  end
+  lu.assertEquals(support.list(folder), {})
+end
+
+function test_a_terminal_gets_no_raw_control_character_in_any_format()
+  local code = [[dovetail -e 'from{{a = "é\27[2J\u{9b}\7", b = 1}}' ]]
+  lu.assertEquals(on_terminal(code .. "--format csv", 80), "a,b\né\\x1b[2J\\u009b\\x07,1\n")
+  lu.assertEquals(on_terminal(code .. "-o -", 80), "a,b\né\\x1b[2J\\u009b\\x07,1\n")
+  lu.assertEquals(on_terminal(code .. "--format tsv", 80), "a\tb\né\\x1b[2J\\u009b\\x07\t1\n")
+  lu.assertEquals(on_terminal(code .. "--format jsonl", 80), '{"a":"é\\u001b[2J\\u009b\\u0007","b":1}\n')
+  local many = [[dovetail -e 'range(200000):select(expr("? as a", "日本語"), "id")' --format csv]]
+  lu.assertEquals(on_terminal(many, 80), shell(many).out)
+end
+
 function test_a_warning_is_printed_once_unless_quiet()
   support.file("latin.csv", "name\ncaf\233\nna\239ve\n")
   local read = [[dovetail -e 'read("latin.csv")']]

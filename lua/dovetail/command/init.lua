@@ -1,5 +1,5 @@
 -- The `dovetail` command: runs a script or an expression, and presents what it returns.
--- Ctrl-C is the interpreter's, which raises "interrupted!" at the next Lua instruction: within one slice of a job.
+-- Ctrl-C raises "interrupted!" at the next Lua instruction: within one slice of a job.
 local Dataset = require "dovetail.dataset"
 local Engine = require "dovetail.engine"
 local arguments = require "dovetail.command.arguments"
@@ -70,7 +70,8 @@ end
 
 ---@param dataset dovetail.Dataset
 ---@param invocation dovetail.Invocation
-local function present_dataset(dataset, invocation)
+---@param monitor dovetail.CommandMonitor
+local function present_dataset(dataset, invocation, monitor)
   local path, format = invocation.output or "-", invocation.format
   core.survive_closed_pipes()
   if invocation.explain then
@@ -83,6 +84,8 @@ local function present_dataset(dataset, invocation)
     end)
   elseif not format and not invocation.output and core.terminal_width(STDOUT) then
     dataset:show(TERMINAL_ROWS)
+  elseif path == "-" and core.terminal_width(STDOUT) then
+    require("dovetail.command.relay")(dataset, format or "csv", monitor)
   else
     dataset:write(path, { format = format or path == "-" and "csv" or nil })
   end
@@ -91,7 +94,7 @@ end
 ---@param invocation dovetail.Invocation
 ---@param monitor dovetail.CommandMonitor
 local function present(value, invocation, monitor)
-  if Dataset.is(value) then return present_dataset(value, invocation) end
+  if Dataset.is(value) then return present_dataset(value, invocation, monitor) end
   if type(value) == "table" and type(value.agg) == "function" then
     errors.misuse("group_by needs an :agg(...) after it")
   end
@@ -165,7 +168,7 @@ return function(words)
     return locate(raised, invocation.script)
   end, invocation, monitor)
   monitor.erase()
-  local exit_status = ok and DONE or report(errors.wrap(failure))
+  local exit_status = core.interrupted() and INTERRUPTED or ok and DONE or report(errors.wrap(failure))
   if monitor.last_job then monitor.last_job:close() end
   if not invocation.status or exit_status == WRONG_USAGE then return exit_status end
   local written, problem = pcall(write_status, invocation.status, monitor.last_job, exit_status)

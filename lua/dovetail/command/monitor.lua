@@ -32,6 +32,7 @@ return function(quiet)
 
   function monitor.started(job)
     monitor.last_job, started_at = job, core.clock()
+    if core.interrupted() then error("interrupted!", 0) end -- The script caught it, and went on.
   end
 
   function monitor.waiting(job)

@@ -1,0 +1,27 @@
+-- Shows CSV, TSV or JSON Lines on a terminal. The core writes into a pipe, and the text is escaped on its way out.
+local core = require "dovetail.core"
+local terminal = require "dovetail.terminal"
+
+---@param dataset dovetail.Dataset
+---@param format string
+---@param monitor dovetail.CommandMonitor
+return function(dataset, format, monitor)
+  local read_end, write_end = core.pipe()
+  local unfinished = {} -- Only whole lines are escaped, since a piece may end inside a character.
+
+  local function relay()
+    for piece in core.read_available, read_end do
+      local lines = piece:match("^.*\n")
+      unfinished[#unfinished + 1] = lines or piece
+      if lines then
+        io.stdout:write(terminal.escape_lines(table.concat(unfinished)))
+        unfinished = { piece:sub(#lines + 1) }
+      end
+    end
+  end
+
+  monitor.waiting = relay -- In place of the progress line.
+  dataset:write("/dev/fd/" .. write_end, { format = format })
+  relay()
+  io.stdout:write(terminal.escape_lines(table.concat(unfinished)))
+end
