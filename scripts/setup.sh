@@ -115,6 +115,10 @@ probe_luaunit() {
 }
 need_luaunit() { require luaunit probe_luaunit "" lua-unit; }
 
+# The tests of the rock and of the event loop skip themselves where these cannot be had.
+probe_lua_hosts() { has luarocks && "$LUA" -e 'require "luv"'; }
+try_lua_hosts() { provide lua-hosts probe_lua_hosts "" "luarocks lua-luv"; }
+
 # Sets PYTHON to one that has the engines that we compare answers and speed with.
 probe_peers() {
     PYTHON=$(command -v python3) && "$PYTHON" -c '

@@ -108,7 +108,7 @@ run_luajit_tests() {
         SKIPPED=$((SKIPPED + 1))
     elif zig_build luajit "-Dluajit-include=$headers"; then
         for file in "$@"; do
-            [[ $file != */test_command.lua && $file != */test_docs.lua ]] || continue
+            [[ $file != */test_command.lua && $file != */test_docs.lua && $file != */test_hosts.lua ]] || continue
             run_program "$file on LuaJIT" env "LUA_CPATH=$ROOT/zig-out/lib/lua/5.1/?.so;;" \
                 "LUA_PATH=$modules/?.lua;$modules/?/init.lua;$ROOT/tests/lua/?.lua;;$LUAUNIT_PATH" luajit "$file" --verbose
         done
@@ -131,6 +131,7 @@ run_product_tests() {
     fi
     export DOVETAIL=$ROOT/zig-out/bin/dovetail
     if [[ $lua_tests ]]; then need_lua && need_luaunit; fi
+    if [[ $lua_tests == *test_hosts.lua* ]]; then try_lua_hosts || true; fi
     for file in $lua_tests; do run_lua_test "$file"; done
     # shellcheck disable=SC2086 # These relative paths have no spaces.
     if [[ $lua_tests ]]; then run_luajit_tests $lua_tests; fi

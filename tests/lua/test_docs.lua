@@ -58,9 +58,11 @@ end
 function test_every_example_script_runs()
   local folder = prepare("examples")
   for _, name in ipairs(support.list("lua/examples")) do
-    local result = support.shell(("cd %s && dovetail lua/examples/%s"):format(quote(folder), name))
-    lu.assertEquals({ result.status, result.err }, { 0, "" }, name)
-    lu.assertNotEquals(result.out, "", name)
+    if name:find("%.lua$") then -- The folders have tests of their own.
+      local result = support.shell(("cd %s && dovetail lua/examples/%s"):format(quote(folder), name))
+      lu.assertEquals({ result.status, result.err }, { 0, "" }, name)
+      lu.assertNotEquals(result.out, "", name)
+    end
   end
 end
 

@@ -1,0 +1,29 @@
+rockspec_format = "3.0"
+package = "dovetail"
+version = "scm-1"
+
+-- `luarocks make` builds the checkout that it runs in. `luarocks install` clones this URL; docs/hosts.md shows how to
+-- point it at your own repository.
+source = { url = "git+file:///usr/local/src/dovetail" }
+
+description = {
+  summary = "Groups, joins and sorts more data than fits in memory, on the script's own thread",
+  detailed = "Spark's shuffle as a small library for Lua 5.4 and LuaJIT, with the `dovetail` command.",
+  license = "MIT",
+}
+
+supported_platforms = { "unix" }
+dependencies = { "lua >= 5.1, < 5.5" }
+external_dependencies = { ZLIB = { header = "zlib.h", library = "z" } }
+
+-- The shell finds the sources, so a new file needs no edit here. The module stays outside the checkout.
+build = {
+  type = "command",
+  build_command = "mkdir -p '$(LIBDIR)/dovetail' && $(CC) $(CFLAGS) $(LIBFLAG)"
+    .. " -std=c11 -DNDEBUG -ftree-vectorize -fvisibility=hidden -ffp-contract=off"
+    .. " -Icore -Icore/include -Ibindings '-I$(LUA_INCDIR)' '-I$(ZLIB_INCDIR)'"
+    .. " core/*/*.c bindings/lua/*.c '-L$(ZLIB_LIBDIR)' -lz -lm -o '$(LIBDIR)/dovetail/core.so'",
+  install_command = "mkdir -p '$(LUADIR)' && cp -R lua/dovetail '$(LUADIR)'",
+  install = { bin = { dovetail = "lua/bin/dovetail" } },
+  copy_directories = { "docs", "core/include" },
+}

@@ -1,0 +1,94 @@
+-- The rock, and the examples of hosts with loops of their own.
+local lu = require "luaunit"
+local support = require "support"
+local quote, shell = support.quote, support.shell
+
+local function run(code)
+  local result = shell("set -e\n" .. code)
+  lu.assertEquals(result.status, 0, result.out .. result.err)
+  return result.out
+end
+
+local function example(name)
+  return "dovetail " .. quote(support.root .. "/lua/examples/hosts/" .. name)
+end
+
+function test_a_frame_loop_draws_each_frame_and_gets_its_result()
+  local out = run(example("frame_loop.lua") .. " 300000")
+  local player, score, frames = out:match("player (%d+) leads with (%d+), after (%d+) frames\n$")
+  lu.assertEquals({ tonumber(player), tonumber(score) }, { 99999, 99999 + 199999 + 299999 })
+  lu.assertEquals(select(2, out:gsub("frame %d+: %d+%%\n", "")), tonumber(frames))
+end
+
+function test_an_event_loop_sorts_a_socket_s_lines_and_sleeps_while_there_are_none()
+  lu.skipIf(not pcall(require, "luv"), "luv is not installed")
+  local out = run(example("luv_server.lua") .. " 600000 sorted.csv")
+  run("(echo line; seq -f 'event-%09.0f' 0 599999) | cmp - sorted.csv")
+  lu.assertTrue(tonumber(out:match("spilling (%d+) bytes")) > 0, out)
+  lu.assertTrue(tonumber(out:match("waited for input (%d+) times")) > 0, out)
+  lu.assertTrue(tonumber(out:match("ticked (%d+) times")) > 3, out)
+end
+
+local INTERPRETERS = {
+  ["lua5.4"] = { version = "5.4", banner = "Lua 5.4" },
+  luajit = { version = "5.1", banner = "LuaJIT" },
+}
+
+-- Installs from a copy of the checkout, deletes the copy, and uses the rock with nothing else on Lua's paths.
+local function check_rock(interpreter, install)
+  local found = shell("command -v luarocks && pkg-config --exists " .. interpreter).status == 0
+  lu.skipIf(not found, "it needs luarocks, and " .. interpreter .. " with its headers")
+  support.file("rocks.lua", ("lua_interpreter = %q\n"):format(interpreter))
+  local out = run(([[
+    unset LUA_PATH LUA_CPATH LUA_PATH_5_4 LUA_CPATH_5_4
+    lua=%s version=%s
+    export LUAROCKS_CONFIG=$PWD/rocks.lua
+    tree=$PWD/tree headers=$(pkg-config --cflags-only-I $lua | sed 's/^-I//; s/ .*//')
+    rocks() { luarocks --lua-version $version --tree "$tree" "$@" LUA_INCDIR="$headers" CFLAGS="-O0 -fPIC" >&2; }
+    rm -rf tree checkout && mkdir checkout
+    cp -R %s/{core,bindings,lua,docs,LICENSE,*.rockspec} checkout
+    %s
+    rm -rf checkout
+    echo 'city,fare/Oslo,1/Rome,2/Oslo,3' | tr / '\n' | gzip > trips.csv.gz
+    tree/bin/dovetail -e 'read("trips.csv.gz"):group_by("city"):agg("sum(fare) as total"):sort("city")'
+    tree/bin/dovetail -e 'jit and jit.version or _VERSION'
+    eval "$(luarocks --lua-version $version --tree "$tree" path)"
+    $lua -e 'print(require("dovetail").range(7):count())']]):format(
+    interpreter,
+    INTERPRETERS[interpreter].version,
+    quote(support.root),
+    install
+  ))
+  lu.assertStrMatches(out, "city,total\nOslo,4\nRome,2\n" .. INTERPRETERS[interpreter].banner .. "[^\n]*\n7\n")
+end
+
+local MAKE = "(cd checkout && rocks make)"
+local INSTALL_FROM_GIT = [[
+  (cd checkout && git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm test)
+  sed "s|git+file://[^\"]*|git+file://$PWD/checkout|" checkout/dovetail-scm-1.rockspec > dovetail-scm-1.rockspec
+  rocks install dovetail-scm-1.rockspec]]
+
+local function skip_unless_all()
+  lu.skipIf(not os.getenv("DOVETAIL_TEST_ALL"), "it compiles the core once more; ./dev test --all runs it")
+end
+
+function test_luarocks_make_gives_a_module_and_a_command()
+  check_rock("lua5.4", MAKE)
+end
+
+function test_the_rock_installs_from_a_git_url()
+  skip_unless_all()
+  check_rock("lua5.4", INSTALL_FROM_GIT)
+end
+
+function test_luarocks_make_works_for_luajit()
+  skip_unless_all()
+  check_rock("luajit", MAKE)
+end
+
+function test_the_rock_installs_from_a_git_url_for_luajit()
+  skip_unless_all()
+  check_rock("luajit", INSTALL_FROM_GIT)
+end
+
+support.run()
