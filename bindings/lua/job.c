@@ -116,20 +116,19 @@ static int push_report(lua_State *L, dt_status (*report)(dt_job *, const char **
     const char *text;
     size_t size;
     dt_error error;
-    dt_lua_check(L, report(check_job(L), &text, &size, &error), &error);
+    if (dt_lua_check(L, report(check_job(L), &text, &size, &error), &error) == DT_AGAIN) return 0;
     lua_pushlstring(L, text, size);
     return 1;
 }
 
 static int job_status(lua_State *L) { return push_report(L, dt_job_status); }
 static int job_explain(lua_State *L) { return push_report(L, dt_job_explain); }
+static int job_trace(lua_State *L) { return push_report(L, dt_job_trace); }
 
 const luaL_Reg dt_lua_job_functions[] = {
-    {"job", job_new},       {"step", job_step},
-    {"choose", job_choose}, {"poll", job_poll},
-    {"sleep", job_sleep},   {"next_request", job_next_request},
-    {"answer", job_answer}, {"cancel", job_cancel},
-    {"fail", job_fail},     {"progress", job_progress},
-    {"status", job_status}, {"explain", job_explain},
-    {NULL, NULL},
+    {"job", job_new},           {"step", job_step},     {"choose", job_choose},
+    {"poll", job_poll},         {"sleep", job_sleep},   {"next_request", job_next_request},
+    {"answer", job_answer},     {"cancel", job_cancel}, {"fail", job_fail},
+    {"progress", job_progress}, {"status", job_status}, {"explain", job_explain},
+    {"trace", job_trace},       {NULL, NULL},
 };

@@ -323,6 +323,8 @@ DT_API double dt_job_progress(const dt_job *job);
  * until the next call on the job. */
 DT_API dt_status dt_job_status(dt_job *job, const char **json, size_t *size, dt_error *error);
 DT_API dt_status dt_job_explain(dt_job *job, const char **text, size_t *size, dt_error *error);
+/* The same for the event log, in Chrome's trace format, of a job with the option `trace`. */
+DT_API dt_status dt_job_trace(dt_job *job, const char **json, size_t *size, dt_error *error);
 /* Frees a job that is still live all at once. */
 DT_API void dt_job_free(dt_job *job);
 

@@ -70,6 +70,7 @@ static dt_plan_settings read_settings(const dt_job *job) {
                               .merge_in_task = dt_options_bool(options, "merge_in_task", true),
                               .adaptive = dt_options_bool(options, "adaptive", true),
                               .mode_is_default = job->is_by_default,
+                              .streams = dt_slice_is(dt_options_text(options, "transport", ""), "stream"),
                               .shuffle_to_disk = dt_options_bool(options, "shuffle_to_disk", false),
                               .labels_output = writes && dt_writer_needs_labels(options),
                               .partition_by = writes ? dt_options_first(options, "partition_by") : NULL};
@@ -79,7 +80,7 @@ static void forget_plan(dt_job *job) {
     dt_arena_clear(&job->plan.arena);
     job->plan =
         (dt_plan){{.memory = job->context.memory}, &job->context, &job->catalog, .settings = read_settings(job)};
-    job->run = (dt_run){&job->plan, &job->scheduler, .make_sink = make_sink};
+    job->run = (dt_run){&job->plan, &job->scheduler, .make_sink = make_sink, .attempt = job->attempts};
 }
 
 /* Under auto, a group that is too wide runs staged. */

@@ -27,6 +27,8 @@ const dt_option_rule dt_job_rules[] = {{"mode", DT_OPTION_CHOICE, .choices = DT_
                                        {"map_tasks", DT_OPTION_INT, 1, DT_MOST_PARTITIONS, NULL},
                                        {"reduce_tasks", DT_OPTION_INT, 1, DT_MOST_PARTITIONS, NULL},
                                        {"batch_size", DT_OPTION_INT, 1, INT64_MAX, NULL},
+                                       {"transport", DT_OPTION_CHOICE, .choices = "channel|stream"},
+                                       {"trace", .kind = DT_OPTION_BOOL},
                                        {"shuffle_to_disk", .kind = DT_OPTION_BOOL},
                                        {"compression", DT_OPTION_CHOICE, .choices = "none|light|zlib"},
                                        {"pool", .kind = DT_OPTION_TEXT},

@@ -2,6 +2,7 @@
 #include "job/job.h"
 
 #include "format/writer.h"
+#include "sched/trace.h"
 
 static const dt_option_rule action_rules[] = {
     {"stream", .kind = DT_OPTION_BOOL}, {"collect", .kind = DT_OPTION_BOOL}, {"describe", .kind = DT_OPTION_BOOL}, {0}};
@@ -73,6 +74,14 @@ dt_status dt_job_new(dt_engine *engine, dt_dataset *dataset, const dt_options *o
         dt_job_free(job);
         return dt_fail(error, DT_NO_MEMORY, "out of memory: the system would give none for a job's options");
     }
+    if (dt_options_bool(job->options, "trace", false)) {
+        job->context.trace = dt_trace_new(&job->context);
+        if (!job->context.trace) {
+            dt_fail_memory(memory, error);
+            dt_job_free(job);
+            return DT_NO_MEMORY;
+        }
+    }
     *out = job;
     return DT_OK;
 }
@@ -95,6 +104,7 @@ static void work_for(dt_job *job, uint32_t budget_us) {
         now_ns = dt_now_ns(&job->context);
     } while (job->last_poll == DT_POLL_YIELD && now_ns < deadline_ns);
     engine->is_stepping = false;
+    if (job->context.trace) dt_trace_end_step(job->context.trace);
 
     double progress = job->phase == DT_JOB_RUNNING ? 0.99 * dt_plan_progress(&job->plan) : 0;
     if (job->phase == DT_JOB_ENDED && job->error.code == DT_OK) progress = 1;
@@ -197,6 +207,7 @@ void dt_job_free(dt_job *job) {
     dt_arena_clear(&job->plan.arena);
     dt_string_clear(&job->explanation);
     dt_string_clear(&job->report);
+    dt_trace_free(job->context.trace);
     for (uint32_t i = 0; i < job->warning_count; i++) dt_free(job->warnings[i]);
     dt_options_free(job->options);
     dt_dataset_free(job->dataset);

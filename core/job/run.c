@@ -2,6 +2,8 @@
  * What feeds a finished head has nobody left to feed, so it is freed whether or not it has ended. */
 #include "job/run.h"
 
+#include "sched/trace.h"
+
 typedef struct stage_task {
     dt_task task;
     dt_stage *stage;
@@ -41,6 +43,16 @@ static bool wants_another_task(const dt_run *run) {
     return state == DT_POLL_DONE || state == DT_POLL_WAIT_INPUT || state == DT_POLL_WAIT_OUTPUT;
 }
 
+static uint32_t add_track(const dt_run *run, const dt_stage *stage, uint32_t task) {
+    dt_context *context = run->plan->context;
+    dt_track_label label = {stage->id, run->attempt, task, .last_task = stage->task_count - 1};
+    dt_string name = {.memory = context->memory};
+    dt_stage_name(stage, &name);
+    memcpy(label.name, dt_string_slice(&name).data, DT_MIN(name.size, sizeof label.name - 1));
+    dt_string_clear(&name);
+    return dt_trace_add_task(context->trace, label);
+}
+
 static dt_poll launch_task(dt_run *run) {
     dt_stage *stage = run->launching;
     stage_task *task = dt_arena_alloc(&run->plan->arena, 1, sizeof *task);
@@ -52,6 +64,7 @@ static dt_poll launch_task(dt_run *run) {
     if (!root) return dt_poll_no_memory(run->plan->context);
     dt_scheduler_add(run->scheduler, &task->task, root);
     task->stage = stage;
+    if (run->plan->context->trace) task->task.track = add_track(run, stage, run->launched);
     run->newest_task = &task->task;
     if (++run->launched == stage->task_count) {
         run->launching = member_from(stage->next, run->head);
@@ -122,6 +135,12 @@ dt_poll dt_run_resume(dt_run *run) {
     case DT_RUN_CLOSING_GROUP: break;
     }
     return close_group(run);
+}
+
+void dt_run_count_tasks(const dt_run *run, const dt_stage *stage, uint32_t *counts) {
+    for (const dt_task *task = run->scheduler->tasks; task; task = task->next_in_job) {
+        if (((const stage_task *)task)->stage == stage) counts[task->state]++;
+    }
 }
 
 bool dt_run_dismantle(dt_run *run) { return free_one_part(run, NULL); }

@@ -18,12 +18,15 @@ struct dt_run {
     dt_stage *head;      /* Of the present group. */
     dt_stage *launching; /* NULL once all of the group's tasks are made. */
     uint32_t launched;   /* Of that stage. */
+    uint32_t attempt;    /* For the trace. */
     const dt_task *newest_task;
     dt_stage *last_busy;
 };
 
 /* Does one quantum, and answers as dt_scheduler_run does. */
 dt_poll dt_run_resume(dt_run *run);
+/* Adds one to `counts[state]` for each task of the stage that has been made. */
+void dt_run_count_tasks(const dt_run *run, const dt_stage *stage, uint32_t *counts);
 /* Frees a part of what the run holds, in any state. False once nothing is left. */
 bool dt_run_dismantle(dt_run *run);
 

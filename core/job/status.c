@@ -1,5 +1,6 @@
 /* status.c: what a job says about itself: its status as JSON, and its plan as text. */
 #include "job/job.h"
+#include "sched/trace.h"
 
 /* Each of these writes a member and a comma, which `close_with` takes back from the last. */
 static void put_count(dt_string *json, const char *key, uint64_t count) {
@@ -28,6 +29,16 @@ static const char *stage_state(const dt_job *job, const dt_stage *stage) {
     return stage->state == DT_STAGE_WAITING ? "waiting" : stage->state == DT_STAGE_DONE ? "done" : job_state(job);
 }
 
+static void put_waits(dt_string *json, const dt_job *job, const dt_stage *stage) {
+    uint32_t counts[DT_POLL_FAILED + 1] = {0};
+    dt_run_count_tasks(&job->run, stage, counts);
+    dt_string_append_text(json, "\"waits\":{");
+    for (int state = DT_POLL_YIELD; state < DT_POLL_FAILED; state++) {
+        put_count(json, dt_task_state_name((dt_poll)state), counts[state]);
+    }
+    close_with(json, "},");
+}
+
 static void put_stage(dt_string *json, const dt_job *job, const dt_stage *stage) {
     dt_string name = {.memory = json->memory};
     dt_stage_name(stage, &name);
@@ -43,6 +54,8 @@ static void put_stage(dt_string *json, const dt_job *job, const dt_stage *stage)
     put_count(json, "rows_in", stage->rows_in);
     put_count(json, "rows_out", stage->producing.rows);
     put_count(json, "cpu_us", (stage->busy_ns + stage->spilling_ns) / 1000);
+    put_count(json, "tasks_done", stage->done_count);
+    if (job->phase == DT_JOB_RUNNING && stage->state == DT_STAGE_RUNNING) put_waits(json, job, stage);
     close_with(json, "},");
     dt_string_clear(&name);
 }
@@ -55,7 +68,7 @@ static void put_exchange(dt_string *json, const dt_link *link) {
     put_count(json, "id", link->id);
     put_count(json, "from", from->id);
     put_count(json, "to", link->to->id);
-    put_word(json, "transport", dt_transport_name(spec->transport));
+    put_word(json, "transport", dt_transport_name(spec));
     put_word(json, "reason", link->reason);
     put_count(json, "partitions", spec->partition_count);
     put_count(json, "rows", stats->rows);
@@ -70,10 +83,17 @@ static void put_exchange(dt_string *json, const dt_link *link) {
               link->is_merged ? stats->files * spec->partition_count / spec->producer_count : stats->files);
     put_count(json, "sources", link->is_merged ? spec->partition_count : spec->producer_count);
     if (spec->transport != DT_TRANSPORT_CHANNEL) put_count(json, "bytes", dt_link_bytes(link));
+    if (dt_exchange_is_stream(spec)) put_count(json, "bytes", stats->stream_bytes);
     put_count(json, "write_us", (from->busy_ns - DT_MIN(from->busy_ns, from->producing.busy_ns)) / 1000);
     put_count(json, "read_us", link->reading.busy_ns / 1000);
     put_count(json, "wait_us", link->reading.waited_ns / 1000);
     put_count(json, "deadlocks_broken", stats->deadlocks_broken);
+    if (link->exchange && spec->transport == DT_TRANSPORT_CHANNEL) {
+        dt_queue_fill fill = dt_channel_fill(link->exchange);
+        put_count(json, "queued_bytes", fill.bytes);
+        put_count(json, "queue_limit", fill.limit);
+        put_count(json, "full_queues", fill.full_count);
+    }
     close_with(json, "},");
 }
 
@@ -112,8 +132,7 @@ static void put_summary(dt_string *json, const dt_job *job) {
     close_with(json, "},");
 }
 
-/* Terminates the text, for hosts that want that. */
-static dt_status hand_over_text(dt_string *text, const char **data, size_t *size, dt_error *error) {
+dt_status dt_job_hand_over(dt_string *text, const char **data, size_t *size, dt_error *error) {
     char *end = dt_string_room(text, 1);
     if (!end) return dt_fail_memory(text->memory, error);
     *end = '\0';
@@ -137,10 +156,10 @@ dt_status dt_job_status(dt_job *job, const char **json, size_t *size, dt_error *
     close_with(report, "],\"adaptive\":[");
     for (uint32_t i = 0; i < job->plan.decision_count; i++) put_decision(report, &job->plan.decisions[i]);
     close_with(report, "]}");
-    return hand_over_text(report, json, size, error);
+    return dt_job_hand_over(report, json, size, error);
 }
 
 dt_status dt_job_explain(dt_job *job, const char **text, size_t *size, dt_error *error) {
     if (!job) return dt_fail(error, DT_MISUSE, "there is no job");
-    return job->explanation.size ? hand_over_text(&job->explanation, text, size, error) : DT_AGAIN;
+    return job->explanation.size ? dt_job_hand_over(&job->explanation, text, size, error) : DT_AGAIN;
 }

@@ -1,7 +1,9 @@
 /* explain.c: a plan as text for people. Stages come in the order of the rows, and so do the lines of each. */
 #include "plan/node.h"
 
-const char *dt_transport_name(dt_transport transport) { return transport == DT_TRANSPORT_FILE ? "file" : "channel"; }
+const char *dt_transport_name(const dt_exchange_spec *spec) {
+    return spec->transport == DT_TRANSPORT_FILE ? "file" : dt_exchange_is_stream(spec) ? "stream" : "channel";
+}
 
 static void name_nodes(const dt_node *node, size_t start, dt_string *text) {
     for (uint32_t i = 0; i < node->methods->input_count; i++) name_nodes(node->inputs[i], start, text);
@@ -35,9 +37,8 @@ static void explain_output(const dt_link *link, dt_string *text) {
                                              ", one for each task",
                                              ", as the rows are partitioned"};
     const dt_exchange_spec *spec = &link->spec;
-    dt_string_format(text, "  to exchange %u: %s, %u partition%s%s", (unsigned)link->id,
-                     dt_transport_name(spec->transport), (unsigned)spec->partition_count, plural(spec->partition_count),
-                     placements[spec->placement]);
+    dt_string_format(text, "  to exchange %u: %s, %u partition%s%s", (unsigned)link->id, dt_transport_name(spec),
+                     (unsigned)spec->partition_count, plural(spec->partition_count), placements[spec->placement]);
     for (uint32_t i = 0; i < spec->key_count; i++) {
         dt_string_append_text(text, i ? ", " : " ");
         dt_string_append(text, spec->schema->fields[spec->keys[i].column].name);

@@ -16,6 +16,7 @@ typedef struct dt_plan_settings {
     uint32_t max_tasks;
     bool combine, merge_in_task, adaptive, shuffle_to_disk;
     bool mode_is_default;          /* Nobody asked for it, so an exchange may take the other where that is better. */
+    bool streams;                  /* Pipelined exchanges use the stream transport. */
     bool labels_output;            /* The sink needs to know each row's partition. */
     const dt_option *partition_by; /* The first of the columns that the sink needs its rows sorted by, or NULL. */
 } dt_plan_settings;
@@ -106,7 +107,7 @@ double dt_plan_progress(dt_plan *plan);
 void dt_plan_explain(const dt_plan *plan, dt_string *text);
 /* Such as "read, filter, combine". */
 void dt_stage_name(const dt_stage *stage, dt_string *text);
-const char *dt_transport_name(dt_transport transport);
+const char *dt_transport_name(const dt_exchange_spec *spec);
 
 static inline const dt_exchange_stats *dt_link_stats(const dt_link *link) {
     return link->exchange ? dt_exchange_stats_of(link->exchange) : &link->last_stats;

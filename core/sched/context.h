@@ -27,6 +27,7 @@ struct dt_context {
     struct dt_mailbox *mailbox;
     struct dt_task *task;                                   /* The one that is running. */
     void (*warn)(dt_context *context, const char *message); /* The same message counts once. */
+    struct dt_trace *trace;                                 /* NULL unless the job keeps one. */
     dt_compression compression;
     /* An operator takes batches of any size, and makes them of at most this many rows and about this many bytes. */
     uint32_t batch_rows;

@@ -1,6 +1,8 @@
 /* holder.c: choosing who spills, and freeing in slices. */
 #include "sched/holder.h"
 
+#include "sched/trace.h"
+
 void dt_holder_init(dt_holder *holder, dt_context *context, dt_holder_rank rank, dt_spill_function spill) {
     *holder = (dt_holder){.context = context, .spill = spill, .rank = rank};
 }
@@ -68,6 +70,15 @@ static dt_holder *choose_holder(dt_holders *holders, dt_fuel *fuel) {
     return NULL;
 }
 
+/* The trace that shows a spill is that of the holder's job, whichever job's step this is. */
+static dt_poll spill_some(dt_holder *holder, dt_fuel *fuel) {
+    dt_trace *trace = holder->context->trace;
+    if (trace) dt_trace_run(trace, DT_TRACK_SPILLING);
+    dt_poll poll = holder->spill(holder, fuel);
+    if (trace) dt_trace_pause(trace, DT_TRACK_SPILLING, DT_POLL_DONE);
+    return poll;
+}
+
 dt_poll dt_holders_relieve(dt_holders *holders, dt_fuel *fuel, dt_error *error) {
     if (holders->discarded.first) {
         free_discarded(holders, fuel);
@@ -85,7 +96,7 @@ dt_poll dt_holders_relieve(dt_holders *holders, dt_fuel *fuel, dt_error *error) 
     }
     fuel->left = DT_MAX(fuel->left, DT_QUANTUM_FUEL / 2);
     dt_holder_rank rank = holder->rank;
-    dt_poll poll = holder->spill(holder, fuel);
+    dt_poll poll = spill_some(holder, fuel);
     if (poll == DT_POLL_YIELD || poll == DT_POLL_WAIT_STORAGE) return poll;
     holders->spilling[rank] = NULL;
     if (poll != DT_POLL_FAILED) return DT_POLL_YIELD;

@@ -1,6 +1,13 @@
 /* scheduler.c: the run queue, and what happens when it is empty. */
 #include "sched/scheduler.h"
 
+#include "sched/trace.h"
+
+static void trace_pause(const dt_task *task, dt_poll state) {
+    dt_trace *trace = task->scheduler->context->trace;
+    if (trace) dt_trace_pause(trace, task->track, state);
+}
+
 static void enqueue(dt_task_queue *queue, dt_task *task) {
     task->next_in_queue = NULL;
     *(queue->last ? &queue->last->next_in_queue : &queue->first) = task;
@@ -27,6 +34,7 @@ static void make_runnable(dt_task *task) {
 
 void dt_task_wake(dt_task *task) {
     if (task && task->root && (task->state == DT_POLL_WAIT_INPUT || task->state == DT_POLL_WAIT_OUTPUT)) {
+        trace_pause(task, DT_POLL_YIELD);
         make_runnable(task);
     }
 }
@@ -51,7 +59,9 @@ static dt_poll resume_task(dt_scheduler *scheduler, dt_task *task, dt_fuel *fuel
     dt_batch *none;
     scheduler->context->task = task;
     task->state = DT_POLL_YIELD;
+    if (scheduler->context->trace) dt_trace_run(scheduler->context->trace, task->track);
     dt_poll poll = dt_pull(task->root, fuel, &none);
+    if (poll != DT_POLL_YIELD) trace_pause(task, poll);
     assert(poll != DT_POLL_READY);
     task->state = poll;
     switch (poll) {
@@ -141,5 +151,6 @@ bool dt_scheduler_drop_task(dt_scheduler *scheduler) {
     }
     scheduler->tasks = task->next_in_job;
     free_operators(task);
+    trace_pause(task, DT_POLL_DONE);
     return true;
 }

@@ -11,12 +11,16 @@
  * - A producer waits for one full queue. Its reader wakes the producer when it has made room or abandons the queue.
  * - That reader may not exist yet, or may be waiting for rows that the producer can only send later. Then nothing can
  *   run, the scheduler says so, and the limits are lifted: queues are spools, so they spill in order. A queue gets its
- *   limit back only when its reader has emptied it, so one deadlock pays for any number of batches. */
+ *   limit back only when its reader has emptied it, so one deadlock pays for any number of batches.
+ *
+ * With a wire it is the stream transport. A queue counts as having rows from when they are posted to the wire, and its
+ * reader moves the wire's backlog on before it reads, so the same reasons hold. */
 #include "shuffle/dealer.h"
 #include "shuffle/transport.h"
-#include "storage/spool.h"
+#include "shuffle/wire.h"
 
 #define NO_QUEUE UINT32_MAX
+#define NO_PRODUCER UINT32_MAX
 
 enum {
     QUEUE_OVERHEAD = 256,
@@ -29,6 +33,7 @@ typedef struct channel_reader {
     dt_exchange_reader base;
     uint32_t first_ready, last_ready; /* Its queues that have rows, oldest first. */
     uint32_t ended_count;             /* By producer only: how many of its first partitions are known to have ended. */
+    dt_wire_reader decoding;
 } channel_reader;
 
 typedef struct queue {
@@ -44,6 +49,7 @@ typedef struct channel {
     queue *queues;
     uint32_t *awaited; /* For each producer: the fullest queue that it has filled, or NO_QUEUE. */
     dt_dealer *dealer; /* NULL when batches always go whole. */
+    dt_wire *wire;     /* NULL when they move by reference. */
     size_t queue_limit;
 } channel;
 
@@ -68,6 +74,10 @@ static bool channel_init(dt_exchange *exchange) {
         if (!self->dealer) return false;
         queues_share -= dealer_share(spec);
     }
+    if (spec->encodes) {
+        self->wire = dt_wire_new(context, spec->keeps_labels);
+        if (!self->wire) return false;
+    }
     self->queue_limit = dt_clamp(queues_share / spec->partition_count, 1, BATCHES_PER_QUEUE * context->batch_bytes);
     self->queues = dt_alloc_zeroed(context->memory, spec->partition_count * sizeof(queue));
     self->awaited = dt_alloc(context->memory, spec->producer_count * sizeof(uint32_t));
@@ -80,6 +90,7 @@ static void channel_clear(dt_exchange *exchange) {
     channel *self = (channel *)exchange;
     for (uint32_t i = 0; self->queues && i < exchange->spec.partition_count; i++) dt_spool_free(self->queues[i].spool);
     dt_dealer_free(self->dealer);
+    dt_wire_free(self->wire);
     dt_free(self->queues);
     dt_free(self->awaited);
 }
@@ -95,12 +106,27 @@ static uint64_t overload(const channel *self, uint32_t partition) {
     return bytes >= self->queue_limit ? bytes : 0;
 }
 
+dt_queue_fill dt_channel_fill(const dt_exchange *exchange) {
+    const channel *self = (const channel *)exchange;
+    dt_queue_fill fill = {.limit = (uint64_t)self->queue_limit * exchange->spec.partition_count};
+    for (uint32_t i = 0; i < exchange->spec.partition_count; i++) {
+        uint64_t bytes = self->queues[i].spool ? dt_spool_bytes(self->queues[i].spool) : 0;
+        fill.bytes += bytes;
+        fill.full_count += bytes >= self->queue_limit;
+    }
+    return fill;
+}
+
 static void list_as_ready(channel *self, channel_reader *reader, uint32_t partition) {
     self->queues[partition].next_ready = NO_QUEUE;
     *(reader->first_ready == NO_QUEUE ? &reader->first_ready : &self->queues[reader->last_ready].next_ready) =
         partition;
     reader->last_ready = partition;
     dt_task_wake(reader->base.task);
+}
+
+static void await_if_fullest(channel *self, uint32_t producer, uint32_t partition) {
+    if (overload(self, partition) > overload(self, self->awaited[producer])) self->awaited[producer] = partition;
 }
 
 /* Takes the batch, which may be NULL, even when there is no memory. */
@@ -117,9 +143,34 @@ static bool enqueue(channel *self, uint32_t producer, uint32_t partition, dt_bat
         dt_batch_free(batch);
         return !is_live;
     }
-    dt_spool_push(to->spool, batch);
-    if (overload(self, partition) > overload(self, self->awaited[producer])) self->awaited[producer] = partition;
+    if (self->wire) {
+        dt_wire_post(self->wire, partition, batch);
+    } else {
+        dt_spool_push(to->spool, batch);
+    }
+    await_if_fullest(self, producer, partition);
     return true;
+}
+
+/* READY once all that was posted to the wire is in its queue, as frames. `mover` may be NO_PRODUCER. */
+static dt_poll move_backlog(channel *self, uint32_t mover, dt_fuel *fuel) {
+    bool is_private = self->base.spec.placement == DT_PLACE_BY_PRODUCER;
+    while (self->wire) {
+        uint32_t partition;
+        dt_batch *frame;
+        size_t bytes;
+        dt_poll poll = dt_wire_next_frame(self->wire, fuel, &partition, &frame, &bytes);
+        if (poll == DT_POLL_DONE) break;
+        if (poll != DT_POLL_READY) return poll;
+        self->base.stats.stream_bytes += bytes;
+        if (!self->queues[partition].spool) { /* It has been abandoned. */
+            dt_batch_free(frame);
+            continue;
+        }
+        dt_spool_push(self->queues[partition].spool, frame);
+        if (is_private ? mover == partition : mover != NO_PRODUCER) await_if_fullest(self, mover, partition);
+    }
+    return DT_POLL_READY;
 }
 
 static void wake_those_awaiting(channel *self, uint32_t partition) {
@@ -144,8 +195,9 @@ static void channel_drop(dt_exchange *exchange, uint32_t partition) {
 /* ---- Writing ---- */
 
 static dt_poll channel_make_room(dt_exchange *exchange, uint32_t producer, dt_fuel *fuel) {
-    (void)fuel;
     channel *self = (channel *)exchange;
+    dt_poll poll = move_backlog(self, producer, fuel);
+    if (poll != DT_POLL_READY) return poll;
     if (overload(self, self->awaited[producer])) {
         self->queues[self->awaited[producer]].is_awaited = true;
         return DT_POLL_WAIT_OUTPUT;
@@ -233,6 +285,16 @@ static void channel_open_reader(dt_exchange_reader *base) {
     }
 }
 
+static void channel_close_reader(dt_exchange_reader *base) {
+    dt_wire_reader_clear(&((channel_reader *)base)->decoding);
+}
+
+static dt_poll take_batch(channel *self, channel_reader *reader, dt_spool *from, dt_fuel *fuel, dt_batch **out) {
+    if (!self->wire) return dt_spool_pop(from, fuel, out);
+    dt_poll poll = move_backlog(self, NO_PRODUCER, fuel);
+    return poll == DT_POLL_READY ? dt_wire_read(&reader->decoding, self->base.context, from, fuel, out) : poll;
+}
+
 static bool has_all_end_markers(channel_reader *reader) {
     const dt_exchange *exchange = reader->base.exchange;
     if (exchange->spec.placement != DT_PLACE_BY_PRODUCER) return dt_exchange_has_ended(exchange);
@@ -251,7 +313,7 @@ static dt_poll channel_receive(dt_exchange_reader *base, dt_fuel *fuel, dt_batch
     }
     *partition = reader->first_ready;
     queue *from = &self->queues[*partition];
-    dt_poll poll = dt_spool_pop(from->spool, fuel, out);
+    dt_poll poll = take_batch(self, reader, from->spool, fuel, out);
     assert(poll != DT_POLL_DONE);
     if (poll != DT_POLL_READY) return poll;
     if (dt_spool_rows(from->spool) == 0) {
@@ -274,6 +336,7 @@ const dt_transport_class dt_channel_transport = {
     .finish = channel_finish,
     .unstall = channel_unstall,
     .open_reader = channel_open_reader,
+    .close_reader = channel_close_reader,
     .receive = channel_receive,
     .drop = channel_drop,
 };

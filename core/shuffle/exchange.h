@@ -28,17 +28,23 @@ typedef struct dt_exchange_spec {
     uint32_t producer_count, partition_count;
     uint32_t read_count; /* How often each partition is read. Above one only with the file transport. */
     bool to_disk;        /* The file transport writes its blocks even when there is room for them. */
+    bool encodes;        /* A channel carries encoded blocks, which makes it the stream transport. */
     bool keeps_labels;   /* With SINGLE and BY_PRODUCER: batches keep their `partition`, as the job's output needs. */
     bool takes_turns; /* Each producer starts when the one before it has ended or waits, so it can have the whole share.
                        */
     size_t share;     /* What its queues and part-filled batches may hold, over all of its tasks. */
 } dt_exchange_spec;
 
+static inline bool dt_exchange_is_stream(const dt_exchange_spec *spec) {
+    return spec->transport == DT_TRANSPORT_CHANNEL && spec->encodes;
+}
+
 typedef struct dt_exchange_stats {
     uint64_t rows;
     uint64_t *partition_rows;
     uint64_t *partition_bytes; /* As batches. NULL for a channel. */
     uint64_t files;            /* The producers' outputs that the file transport has kept. */
+    uint64_t stream_bytes;     /* The frames that the stream transport has carried. */
     uint64_t deadlocks_broken;
     uint64_t write_fuel, read_fuel; /* Burnt by the exchange itself. */
 } dt_exchange_stats;
@@ -52,6 +58,14 @@ dt_exchange *dt_exchange_new(dt_context *context, const dt_exchange_spec *spec);
 /* After its operators, which may be freed in any order. Quick at any size. Accepts NULL. */
 void dt_exchange_free(dt_exchange *exchange);
 const dt_exchange_stats *dt_exchange_stats_of(const dt_exchange *exchange);
+
+/* What a channel's queues hold now, what they may hold, and how many are at their limit. */
+typedef struct dt_queue_fill {
+    uint64_t bytes, limit;
+    uint32_t full_count;
+} dt_queue_fill;
+
+dt_queue_fill dt_channel_fill(const dt_exchange *exchange);
 
 /* The root of a producer task. On a channel it pulls nothing until a reader has first been pulled, so a join's probe
  * side starts after its build. It stops its input once every partition is abandoned. */

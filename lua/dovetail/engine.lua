@@ -8,6 +8,8 @@ local options = require "dovetail.options"
 ---@field pause? fun() Called between the slices of a blocking action, such as `copas.pause`.
 ---@field on_progress? fun(progress: number, job: dovetail.Job) At most ten times a second, and once on success.
 ---@field mode? "auto"|"staged"|"pipelined"
+---@field transport? "channel"|"stream" Of pipelined exchanges.
+---@field trace? boolean Keeps the event log for `job:trace()`.
 ---@field partitions? integer
 ---@field batch_size? integer
 ---@field [string] any

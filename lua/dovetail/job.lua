@@ -53,10 +53,11 @@ local PROGRESS_INTERVAL_MS = 100
 ---@field package reported_at number
 ---@field package final_json string
 ---@field package final_progress number
+---@field package final_trace? string
 ---@field kind "write"|"collect"|"describe"|"stream"
 ---@field writes_stdout boolean
 ---@field schema? dovetail.Schema Once it has seen its columns.
----@field plan? string Once a describing job has ended.
+---@field plan? string What `explain` says, once a job that got as far as a plan has ended.
 ---@field receipt? dovetail.Status The status that `result` returns.
 local Job = { __name = "dovetail.job" }
 Job.__index = Job
@@ -99,15 +100,22 @@ local function close_suppliers(job)
   end
 end
 
+---@param report fun(handle: userdata): string
+---@param handle userdata
+---@return string?
+local function if_available(report, handle)
+  local ok, text = pcall(report, handle)
+  return ok and text or nil
+end
+
 ---@param job dovetail.Job
 local function release(job)
   local handle = job.handle
   if not handle then return end
   -- A job that ran out of memory may have none for its status, and that must not hide its own error.
-  local has_status, text = pcall(core.status, handle)
-  job.final_json = has_status and text or json.encode { state = job.failure and "failed" or "done" } --[[@as string]]
+  job.final_json = if_available(core.status, handle) or json.encode { state = job.failure and "failed" or "done" } --[[@as string]]
   job.final_progress = core.progress(handle)
-  if job.kind == "describe" and not job.failure then job.plan = core.explain(handle) end
+  job.plan, job.final_trace = if_available(core.explain, handle), if_available(core.trace, handle)
   core.free(job.batch_in_hand)
   core.free(handle)
   job.handle, job.batch_in_hand = nil, nil
@@ -400,6 +408,13 @@ end
 ---@return dovetail.Status
 function Job:status()
   return json.decode(self:status_json())
+end
+
+---The event log of a job with the option `trace`, at any time.
+---@return string json In Chrome's trace format.
+function Job:trace()
+  if self.handle then return core.trace(self.handle) end
+  return self.final_trace or errors.misuse("the job kept no trace; start it with the option trace = true")
 end
 
 ---Only marks the job: its next steps free what it holds, and then it ends.

@@ -70,6 +70,8 @@ KEYS = {
     "zipf": "floor(pow({rows}, (hash(i, {seed}) % 1000000) / 1000000))",
 }
 
+STREAM = {"mode": "pipelined", "transport": "stream"}
+
 
 class Pipelines(unittest.TestCase):
     def setUp(self):
@@ -129,6 +131,7 @@ class Pipelines(unittest.TestCase):
         self.make_tables(3000, "zipf")
         grid = itertools.product(("pipelined", "staged"), (1, 7, 200), (1, 1024))
         self.check([{"mode": mode, "partitions": count, "batch_size": size} for mode, count, size in grid])
+        self.check([{**STREAM, "partitions": count, "batch_size": size} for count, size in ((7, 1), (200, 1024))])
 
     def test_tasks_and_switches_do_not_change_the_rows(self):
         self.make_tables(6000, "uniform")
@@ -138,12 +141,13 @@ class Pipelines(unittest.TestCase):
             {"adaptive": False, "shuffle_to_disk": True, "compression": "zlib"},
         ]
         self.check([{"mode": mode, "partitions": 7, **more} for mode in ("pipelined", "staged") for more in switches])
+        self.check([{**STREAM, "partitions": 7, **more} for more in switches])
 
     def test_every_operator_spills_and_keeps_its_budget(self):
         names = ("group_by_where_placed", "distinct_by_key", "stable_sort", "ranges", "join", "merge_join", "self_join")
         for keys in KEYS:
             self.make_tables(250_000, keys)
-            spilled = self.check([{"mode": "pipelined"}, {"mode": "staged"}], "8MB", names)
+            spilled = self.check([{"mode": "pipelined"}, STREAM, {"mode": "staged"}], "8MB", names)
             for name in ("stable_sort", "ranges", "join", "merge_join", "self_join"):
                 self.assertGreater(spilled[name], 0, name)
 
@@ -152,7 +156,7 @@ class Pipelines(unittest.TestCase):
             60, "uniform", "case when i % 3 = 0 then repeat(i::varchar, 1000000 // length(i::varchar)) else '' end"
         )
         names = tuple(name for name in PIPELINES if "join" not in name) + ("self_join",)
-        self.check([{"mode": "pipelined"}, {"mode": "staged"}], "8MB", names)
+        self.check([{"mode": "pipelined"}, STREAM, {"mode": "staged"}], "8MB", names)
 
     def test_ten_thousand_partitions_fit_in_16mb(self):
         self.make_tables(200_000, "uniform")

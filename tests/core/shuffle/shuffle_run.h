@@ -36,6 +36,9 @@ typedef struct reading {
     uint64_t rows;
 } reading;
 
+/* Set to run the tests of channels on the stream transport. */
+static bool channels_encode;
+
 static inline shuffle_run *shuffle_run_new(shuffle_case test) {
     static const dt_sort_key by_key = {.column = KEY};
     shuffle_run *run = calloc(1, sizeof *run);
@@ -48,6 +51,7 @@ static inline shuffle_run *shuffle_run_new(shuffle_case test) {
         test.spec.key_count = 1;
     }
     if (!test.spec.share) test.spec.share = 512 * DT_KIB;
+    test.spec.encodes = channels_encode;
     test.readers = dt_clamp(test.readers, 1, test.spec.partition_count);
     run->test = test;
     run->makers = calloc(test.spec.producer_count, sizeof(row_maker));

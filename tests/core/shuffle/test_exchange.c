@@ -385,9 +385,10 @@ START_TEST(partitions_are_read_again_and_freed_after_the_last_read) {
 }
 END_TEST
 
-Suite *test_suite(void) {
-    Suite *suite = suite_create("exchange");
-    TCase *tests = tcase_create("exchange");
+static void use_streams(void) { channels_encode = true; }
+
+static TCase *tests_with_channels(const char *name) {
+    TCase *tests = tcase_create(name);
     tcase_set_timeout(tests, 60);
     tcase_add_loop_test(tests, every_row_reaches_its_partition_once_and_in_order, 0, 2 * DT_COUNT_OF(cases));
     tcase_add_loop_test(tests, labels_place_batches_or_survive_them, 0, 4);
@@ -401,10 +402,19 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_trickle_moves_on_when_the_job_waits_for_input);
     tcase_add_test(tests, a_deadlock_is_broken_once_by_spilling_in_order);
     tcase_add_test(tests, a_partition_by_producer_ends_with_its_own_producer);
+    return tests;
+}
+
+Suite *test_suite(void) {
+    Suite *suite = suite_create("exchange");
+    TCase *tests = tests_with_channels("exchange");
     tcase_add_loop_test(tests, ten_thousand_partitions_spill_within_the_budget, 0, 2);
     tcase_add_loop_test(tests, blocks_stay_in_memory_unless_asked_to_disk, 0, 2);
     tcase_add_loop_test(tests, ordered_rows_come_partition_by_partition_and_producer_by_producer, 0, 3);
     tcase_add_loop_test(tests, partitions_are_read_again_and_freed_after_the_last_read, 0, 4);
     suite_add_tcase(suite, tests);
+    TCase *streams = tests_with_channels("stream");
+    tcase_add_checked_fixture(streams, use_streams, NULL);
+    suite_add_tcase(suite, streams);
     return suite;
 }
