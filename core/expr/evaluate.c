@@ -81,6 +81,14 @@ static uint32_t narrow(dt_evaluation *evaluation, const dt_expr *condition, uint
         count = narrow(evaluation, condition->operands[0], rows, count);
     if (!count) return 0;
     dt_vector *truth = dt_evaluate(evaluation, condition, count == evaluation->batch->row_count ? NULL : rows, count);
+    if (evaluation->status == DT_AGAIN) {
+        uint32_t half = count / 2;
+        evaluation->status = DT_OK;
+        uint32_t first = narrow(evaluation, condition, rows, half);
+        uint32_t second = evaluation->status == DT_OK ? narrow(evaluation, condition, rows + half, count - half) : 0;
+        memmove(rows + first, rows + half, second * sizeof *rows);
+        return first + second;
+    }
     if (!truth) return 0;
     const uint64_t *holds = truth->words; /* A NULL's slot is zero, as false is. */
     size_t kept = 0;

@@ -53,7 +53,8 @@ bool dt_expr_uses_partition(const dt_expr *expr);
 void dt_expr_explain(const dt_expr *expr, dt_string *text);
 
 /* `layout` gives the ids of the batch's columns, by position. Both burn fuel but do not pause, and word a failure in
- * the context. The result is flat or constant, with one slot for each row of the batch: its selection is applied. */
+ * the context. The result is flat or constant, with one slot for each row of the batch: its selection is applied.
+ * DT_AGAIN says that the text of so many rows would be too much at once; one row never is. */
 dt_status dt_expr_evaluate(const dt_expr *expr, dt_context *context, const dt_schema *layout, const dt_batch *batch,
                            dt_fuel *fuel, dt_vector **out);
 /* Lists, in order, the rows of the batch for which a condition is true. `rows` has room for all. */

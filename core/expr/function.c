@@ -56,6 +56,8 @@ static void fail_too_large(dt_call *call, uint32_t row) {
 
 /* ---- Text results ---- */
 
+enum { MOST_BATCHES_OF_TEXT = 4 };
+
 /* As dt_text_view, with whole loads, for text that has its slack. */
 static inline dt_text view_of(const char *data, size_t size) {
     static const uint8_t keep[2 * DT_TEXT_INLINE] = {255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
@@ -79,6 +81,12 @@ static DT_NO_INLINE char *grow(dt_call *call, uint32_t row, uint64_t size) {
     dt_context *context = call->evaluation->context;
     if (context && size > context->batch_bytes) dt_expect_row(context, (size_t)DT_MIN(size, call->max_text_size));
     dt_heap *heap = dt_vector_own_heap(call->result);
+    if (context && heap && heap->chunks && heap->bytes + size > MOST_BATCHES_OF_TEXT * context->batch_bytes &&
+        row > 0) {
+        if (call->count) call->evaluation->status = DT_AGAIN;
+        call->count = 0;
+        return NULL;
+    }
     if (heap && dt_heap_grow(heap, (size_t)size + 1)) return heap->next;
     if (size > call->max_text_size) {
         fail_too_large(call, row);

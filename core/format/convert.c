@@ -115,6 +115,9 @@ uint32_t dt_convert_words(const dt_columns *columns, const dt_column *column, bo
     bool is_moment = type == DT_DATE || type == DT_TIMESTAMP;
     bool has_short_cut =
         is_moment ? columns->settings->date_format.size == 0 : !(fields->is_json && fields->has_quoted);
+    for (uint32_t row = 0; fields->marks_text && !column->declared && has_short_cut && row < fields->count; row++) {
+        has_short_cut = !dt_field_is_marked_text(fields, dt_field_text(fields, row));
+    }
     if (!has_short_cut || column->reading.style == DT_STYLE_UNCLEAR) type = DT_NULL;
     char mark = float_mark(column, learns);
     uint32_t count = convert_with_vectors(simd, type, mark, fields, words, misses);

@@ -215,6 +215,7 @@ dt_fields dt_csv_fields(const dt_csv_rows *rows, uint32_t position, uint32_t *sc
                         .count = count,
                         .quote = quote,
                         .has_quoted = rows->scanner.has_quotes,
+                        .marks_text = rows->dialect.quotes_mark_text && rows->scanner.has_quotes,
                         .has_escapes = rows->scanner.has_escapes};
     bool needs_care = rows->dialect.is_padded || rows->scanner.has_strays;
     if (rows->is_regular && !needs_care) {

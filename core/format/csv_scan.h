@@ -6,8 +6,9 @@
 
 typedef struct dt_dialect {
     char delimiter, quote;
-    char comment;   /* Lines above the header start with it, so lines below may too. */
-    bool is_padded; /* A space follows each delimiter. */
+    char comment;          /* Lines above the header start with it, so lines below may too. */
+    bool is_padded;        /* A space follows each delimiter. */
+    bool quotes_mark_text; /* Only a value that would be misread is quoted, so "12" is text. */
 } dt_dialect;
 
 typedef enum dt_csv_state { DT_CSV_FIELD_START, DT_CSV_UNQUOTED, DT_CSV_QUOTED, DT_CSV_CLOSED } dt_csv_state;

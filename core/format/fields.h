@@ -20,6 +20,7 @@ typedef struct dt_fields {
     char quote;
     bool is_json;
     bool empty_is_text; /* And not NULL, even without quotes. */
+    bool marks_text;    /* Quotes that nothing in a value calls for say that it is text. */
     /* False promises that there are none: */
     bool has_quoted, has_escapes, has_nested;
 } dt_fields;
@@ -31,6 +32,12 @@ static inline dt_slice dt_field_text(const dt_fields *fields, uint32_t row) {
 
 static inline bool dt_field_is_quoted(const dt_fields *fields, dt_slice field) {
     return fields->has_quoted && field.data[-1] == fields->quote && field.data - 1 != fields->text;
+}
+
+/* Writers quote a value with a space or a comma whatever its type. */
+static inline bool dt_field_is_marked_text(const dt_fields *fields, dt_slice field) {
+    return fields->marks_text && field.size && dt_field_is_quoted(fields, field) &&
+           !memchr(field.data, ' ', field.size) && !memchr(field.data, ',', field.size);
 }
 
 static inline bool dt_field_is_null(const dt_fields *fields, dt_slice field) {

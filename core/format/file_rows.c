@@ -26,7 +26,7 @@ void dt_file_rows_open(dt_file_rows *rows, dt_context *context, dt_input *input,
     if (!rows->layout.format) rows->layout.skipped_lines = settings->skip;
     if (settings->format != DT_FORMAT_LINES) return;
     rows->layout.format = DT_FORMAT_LINES;
-    rows->layout.dialect = (dt_dialect){DT_NO_BYTE, DT_NO_BYTE, DT_NO_BYTE, false};
+    rows->layout.dialect = (dt_dialect){.delimiter = DT_NO_BYTE, .quote = DT_NO_BYTE, .comment = DT_NO_BYTE};
 }
 
 /* ---- Above the header ---- */

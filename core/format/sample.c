@@ -4,6 +4,7 @@
 #include "format/sample.h"
 
 #include "base/number.h"
+#include "base/utf8.h"
 #include "format/text_window.h"
 #include "format/value.h"
 
@@ -14,6 +15,7 @@ enum { ENOUGH_BYTES = 16 * 1024, ENOUGH_ROWS = 8, JUDGED_COLUMNS = 32, JUDGED_RO
 typedef struct field {
     dt_slice text; /* Trimmed, and without its quotes. */
     bool is_quoted, is_broken, is_padded;
+    bool is_tightly_quoted; /* With no space inside its quotes to be trimmed. */
 } field;
 
 /* Leaves `*at` on what ends the field. */
@@ -34,6 +36,7 @@ static field read_field(const char **at, const char *end, const dt_dialect *dial
     while (p < end && *p != dialect->delimiter && !dt_is_line_end(*p)) p++;
     found.is_broken = closing && dt_trim((dt_slice){closing + 1, (size_t)(p - closing - 1)}).size > 0;
     found.text = dt_trim((dt_slice){start, (size_t)((closing ? closing : p) - start)});
+    found.is_tightly_quoted = closing && found.text.size == (size_t)(closing - start);
     *at = p;
     return found;
 }
@@ -47,6 +50,14 @@ static uint32_t count_leftovers(dt_slice text) {
         count += *at == ';' || *at == '\t' || *at == '|' || (*at == ',' && !is_at_home);
     }
     return count;
+}
+
+static bool is_plain_word(dt_slice text, const dt_read_settings *settings) {
+    for (size_t i = 0; i < text.size; i++) {
+        if (!dt_ascii_is_letter(text.data[i]) && (i == 0 || (text.data[i] != '_' && !dt_ascii_is_digit(text.data[i]))))
+            return false;
+    }
+    return text.size && (dt_examine(text, DT_SYNTAX_PLAIN, 0, DT_NULL, settings).traits & DT_ONLY_TEXT) == DT_ONLY_TEXT;
 }
 
 static const char *read_row(dt_sample *sample, const char *at, const char *end, dt_sample_row *row) {
@@ -63,6 +74,8 @@ static const char *read_row(dt_sample *sample, const char *at, const char *end, 
         row->starts_blank |= row->count == 1 && row->filled == 0;
         row->has_broken_quotes |= found.is_broken;
         sample->broken += found.is_broken;
+        if (found.is_tightly_quoted && !sample->quotes_words)
+            sample->quotes_words = is_plain_word(found.text, sample->settings);
         sample->quoted += found.is_quoted && !found.is_broken && at < end;
         if (!found.is_quoted && sample->row_count < ENOUGH_ROWS) sample->leftovers += count_leftovers(found.text);
         if (at == end || dt_is_line_end(*at)) break;
@@ -224,6 +237,7 @@ void dt_sample_split(dt_sample *sample, dt_slice text, dt_dialect dialect, const
                      dt_fuel *fuel) {
     sample->dialect = dialect;
     sample->settings = settings;
+    sample->quotes_words = false;
     sample->row_count = sample->quoted = sample->broken = sample->leftovers = 0;
     const char *at = text.data, *end = at + text.size;
     while (at < end && sample->row_count < (at - text.data < ENOUGH_BYTES ? DT_SAMPLE_ROWS : ENOUGH_ROWS)) {

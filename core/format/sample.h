@@ -23,6 +23,7 @@ typedef struct dt_sample {
     dt_sample_row rows[DT_SAMPLE_ROWS];
     uint32_t row_count;
     uint32_t quoted, broken; /* Fields whose quotes are in order, and the others. */
+    bool quotes_words;       /* A plain word is quoted, which needs no quotes. */
     uint32_t leftovers;      /* Characters within unquoted fields that look like some other delimiter. */
     uint32_t top;            /* The table's first row, or `row_count` if it has none. */
 } dt_sample;

@@ -77,7 +77,7 @@ static uint32_t consistency(const dt_sample *sample) {
 /* Double quotes, unless they are mostly broken and all is well without them, or single quotes plainly do their job. */
 static void split_with_best_quote(dt_sample *sample, dt_slice text, char delimiter, const dt_read_settings *settings,
                                   dt_fuel *fuel) {
-    dt_dialect usual = {delimiter, settings->quote ? settings->quote : '"', DT_NO_BYTE, false}, other = usual;
+    dt_dialect usual = {delimiter, settings->quote ? settings->quote : '"', .comment = DT_NO_BYTE}, other = usual;
     dt_sample_split(sample, text, usual, settings, fuel);
     bool is_broken = sample->broken > sample->quoted, is_unused = sample->broken + sample->quoted == 0;
     if (settings->quote || !(is_broken || (is_unused && memchr(text.data, '\'', text.size)))) return;
@@ -105,7 +105,7 @@ static void try_delimiter(dt_sniffer *sniffer, dt_sample *sample, dt_slice text,
 /* One column, whose commas are within numbers. */
 static bool is_one_column_of_numbers(dt_sample *sample, dt_slice text, const dt_read_settings *settings,
                                      dt_fuel *fuel) {
-    dt_sample_split(sample, text, (dt_dialect){DT_NO_BYTE, DT_NO_BYTE, DT_NO_BYTE, false}, settings, fuel);
+    dt_sample_split(sample, text, (dt_dialect){DT_NO_BYTE, DT_NO_BYTE, .comment = DT_NO_BYTE}, settings, fuel);
     dt_traits traits = DT_NOT_BOOL | DT_NOT_DATE;
     for (uint32_t r = sample->top; r < sample->row_count; r++) {
         dt_slice line = sample->rows[r].text;
@@ -129,6 +129,8 @@ static void lay_out_table(dt_layout *layout, const dt_sample *sample, dt_slice t
     layout->has_header = settings->says_header ? settings->has_header : dt_sample_has_header(sample);
     layout->dialect.delimiter = sample->dialect.delimiter;
     layout->dialect.quote = sample->dialect.quote;
+    layout->dialect.quotes_mark_text =
+        layout->has_header && !sample->quotes_words && *top->text.data != sample->dialect.quote;
     layout->dialect.is_padded = !settings->delimiter && is_padded(sample);
     for (uint32_t r = 0; r < sample->top; r++) {
         if (sample->rows[r].is_comment) layout->dialect.comment = *sample->rows[r].text.data;

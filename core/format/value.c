@@ -241,7 +241,8 @@ dt_value dt_examine(dt_slice text, dt_syntax syntax, dt_traits known, dt_type de
         value.traits |= DT_HAS_NESTED | DT_ONLY_TEXT;
         return value;
     }
-    if (declared && syntax == DT_SYNTAX_JSON_STRING) syntax = DT_SYNTAX_PLAIN;
+    if (declared && syntax != DT_SYNTAX_JSON_BARE) syntax = DT_SYNTAX_PLAIN;
+    if (syntax == DT_SYNTAX_MARKED_TEXT) return (dt_value){.traits = DT_HAS_VALUE | DT_ONLY_TEXT};
     if (syntax == DT_SYNTAX_PLAIN && text.size < LONGEST_NUMBER) {
         text = dt_trim(text);
         if (text.size == 0) return (dt_value){.traits = DT_HAS_BLANK};

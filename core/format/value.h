@@ -46,7 +46,7 @@ typedef struct dt_reading {
     dt_style style;
 } dt_reading;
 
-typedef enum dt_syntax { DT_SYNTAX_PLAIN, DT_SYNTAX_JSON_BARE, DT_SYNTAX_JSON_STRING } dt_syntax;
+typedef enum dt_syntax { DT_SYNTAX_PLAIN, DT_SYNTAX_JSON_BARE, DT_SYNTAX_JSON_STRING, DT_SYNTAX_MARKED_TEXT } dt_syntax;
 
 typedef struct dt_value {
     dt_traits traits;

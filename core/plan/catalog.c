@@ -43,9 +43,24 @@ typedef struct describer {
     uint32_t next;
 } describer;
 
+static uint32_t count_standard_inputs(const dt_catalog *catalog) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < catalog->count; i++) {
+        const dt_options *arguments = catalog->entries[i].source ? catalog->entries[i].dataset->arguments : NULL;
+        for (const dt_option *o = dt_options_first(arguments, "path"); o; o = dt_options_next(o, "path")) {
+            count += dt_slice_is(o->text, "-");
+        }
+    }
+    return count;
+}
+
 static dt_poll describer_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
     (void)out;
     describer *d = (describer *)op;
+    if (d->next == 0 && count_standard_inputs(d->catalog) > 1) {
+        return dt_poll_fail(op->context, DT_MISUSE,
+                            "standard input can be read only once; call read(\"-\") once, and use that dataset twice");
+    }
     for (; d->next < d->catalog->count; d->next++) {
         dt_source *source = d->catalog->entries[d->next].source;
         if (!source) continue;

@@ -49,4 +49,19 @@ function test_a_failed_write_keeps_the_old_content()
   lu.assertEquals(support.read(path), "old\n")
 end
 
+TestQuotes = {}
+
+function TestQuotes.test_text_that_looks_like_another_type_reads_back_as_text()
+  local rows = { { n = 1, s = "12", t = "true", u = "2026-01-31", v = "1e5" }, { n = 2, s = "-7", t = "false", v = "NaN" } }
+  dt.from(rows):write(support.path("marked.csv"))
+  lu.assertEquals(dt.read(support.path("marked.csv")):collect(), rows)
+  lu.assertEquals(dt.read(support.path("marked.csv")):schema()[4].type, "text")
+end
+
+function TestQuotes.test_quotes_mean_nothing_in_a_file_that_quotes_freely()
+  for _, text in ipairs { '"n","s"\n"12","a"\n', 'n,s\n"12","a"\n', 'n,s\n"1,234.5",a\n' } do
+    lu.assertEquals(type(dt.read(support.file("quoted.csv", text)):collect()[1].n), "number", text)
+  end
+end
+
 support.run()

@@ -97,6 +97,18 @@ function TestPlanner.test_a_sample_repeats_whatever_the_tasks()
   lu.assertNotEquals(numbers:sample(0.25, 8):agg("sum(id) as total"):collect()[1].total, first.total)
 end
 
+function TestPlanner.test_rows_that_grow_long_go_in_slices()
+  local long = dt.range(3000):filter("length(lpad(id::text, 50000, 'x')) = 50000 and id % 2 = 0")
+  local rows = long:with("lpad(id::text, 100000, 'x') as s"):limit(9999):agg("sum(length(s)) as n", "sum(id) as t")
+  lu.assertEquals(rows:collect { engine = dt.engine { memory = "8MB" } }, { { n = 150000000, t = 1499 * 1500 } })
+end
+
+function TestPlanner.test_standard_input_is_not_split_between_two_readers()
+  support.fails("misuse", function()
+    dt.read("-"):union(dt.read("-")):count()
+  end, "only once")
+end
+
 TestModes = {}
 
 local grouped = numbers:group_by("k"):agg("count(*) as n")

@@ -42,8 +42,8 @@ static dt_csv_scanner scan_in_pieces(const char *bytes, uint32_t size, bool is_p
     dt_csv_scanner scanner = {.ends = ends};
     while (scanner.at < size) {
         uint32_t stop = scanner.at + 1 + (uint32_t)(test_random(seed) % 400);
-        dt_csv_scan(&scanner, &(dt_dialect){',', '"', '#', is_padded}, simd, bytes, DT_MIN(stop, size), UINT32_MAX,
-                    UINT32_MAX);
+        dt_csv_scan(&scanner, &(dt_dialect){',', '"', '#', .is_padded = is_padded}, simd, bytes, DT_MIN(stop, size),
+                    UINT32_MAX, UINT32_MAX);
     }
     return scanner;
 }
