@@ -39,7 +39,8 @@ local function check_rock(interpreter, install)
   local found = shell("command -v luarocks && pkg-config --exists " .. interpreter).status == 0
   lu.skipIf(not found, "it needs luarocks, and " .. interpreter .. " with its headers")
   support.file("rocks.lua", ("lua_interpreter = %q\n"):format(interpreter))
-  local out = run(([[
+  local out = run(
+    ([[
     unset LUA_PATH LUA_CPATH LUA_PATH_5_4 LUA_CPATH_5_4
     lua=%s version=%s
     export LUAROCKS_CONFIG=$PWD/rocks.lua
@@ -54,11 +55,12 @@ local function check_rock(interpreter, install)
     tree/bin/dovetail -e 'jit and jit.version or _VERSION'
     eval "$(luarocks --lua-version $version --tree "$tree" path)"
     $lua -e 'print(require("dovetail").range(7):count())']]):format(
-    interpreter,
-    INTERPRETERS[interpreter].version,
-    quote(support.root),
-    install
-  ))
+      interpreter,
+      INTERPRETERS[interpreter].version,
+      quote(support.root),
+      install
+    )
+  )
   lu.assertStrMatches(out, "city,total\nOslo,4\nRome,2\n" .. INTERPRETERS[interpreter].banner .. "[^\n]*\n7\n")
 end
 
