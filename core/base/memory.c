@@ -2,7 +2,10 @@
  *
  * A page is a row of blocks, each with a header that gives its own size and its neighbour's, and ends with an empty
  * header that is never free. No two free blocks touch. Free blocks are listed by size, eight lists to a doubling, so
- * allocating and freeing take constant time. A page that empties becomes a spare. */
+ * allocating and freeing take constant time. A page that empties becomes a spare.
+ *
+ * A few long-lived blocks can keep every page, and the gaps between them are of no use to an outsize row. Where the
+ * system can take memory back in place, such gaps are then hollowed: set aside as if in use, and no longer held. */
 #include "base/memory.h"
 
 #include <stdlib.h>
@@ -25,7 +28,13 @@ typedef struct free_block {
     struct free_block *next, *previous;
 } free_block;
 
-enum { SMALLEST_BLOCK = 2 * GRAIN };
+typedef struct hollow_block {
+    block_header header;
+    struct hollow_block *next;
+    size_t returned_bytes;
+} hollow_block;
+
+enum { SMALLEST_BLOCK = 2 * GRAIN, SMALLEST_HOLLOW = 3 * SYSTEM_PAGE };
 
 struct dt_memory {
     dt_allocator allocator;
@@ -37,6 +46,8 @@ struct dt_memory {
     bool host_refused, released;
     free_block *spares;
     size_t spare_bytes;
+    dt_decommitter decommit;
+    hollow_block *hollows;
     uint64_t occupied_bins[BIN_COUNT / 64];
     free_block *bins[BIN_COUNT];
 };
@@ -157,8 +168,14 @@ static void close_page(dt_memory *memory, block_header *page, size_t page_size) 
     memory->spare_bytes += page_size;
 }
 
+static bool refill_hollow(dt_memory *memory, size_t most_held);
+
 static block_header *allocate_in_page(dt_memory *memory, size_t size) {
     free_block *fit = find_fit(memory, size);
+    while (!fit && !memory->spares && memory->page_size > memory->limit - memory->held &&
+           refill_hollow(memory, memory->limit)) {
+        fit = find_fit(memory, size);
+    }
     if (fit) unlist_block(memory, &fit->header);
     block_header *header = fit ? &fit->header : open_page(memory);
     if (!header) return NULL;
@@ -194,8 +211,34 @@ static void free_in_page(dt_memory *memory, block_header *header) {
     }
 }
 
+/* The largest gaps go first, until the budget would not be tight with `size` more. */
+static void hollow_gaps(dt_memory *memory, size_t size) {
+    for (unsigned bin = BIN_COUNT - 1; bin >= bin_of(SMALLEST_HOLLOW); bin--) {
+        while (memory->bins[bin] && (uint64_t)memory->held - memory->spare_bytes + size > memory->held_threshold) {
+            hollow_block *hollow = (hollow_block *)memory->bins[bin];
+            unlist_block(memory, &hollow->header);
+            hollow->header.size_and_flags = (uint32_t)size_of(&hollow->header);
+            hollow->returned_bytes = memory->decommit(hollow + 1, size_of(&hollow->header) - sizeof *hollow);
+            hollow->next = memory->hollows;
+            memory->hollows = hollow;
+            memory->held -= hollow->returned_bytes;
+        }
+    }
+}
+
+static bool refill_hollow(dt_memory *memory, size_t most_held) {
+    hollow_block *hollow = memory->hollows;
+    if (!hollow || (uint64_t)memory->held + hollow->returned_bytes > most_held) return false;
+    memory->hollows = hollow->next;
+    memory->held += hollow->returned_bytes;
+    if (!memory->released) memory->peak = DT_MAX(memory->peak, memory->held);
+    free_in_page(memory, &hollow->header);
+    return true;
+}
+
 static block_header *allocate_direct(dt_memory *memory, size_t size) {
     if (memory->page_size) size = dt_round_up(size, SYSTEM_PAGE);
+    if (memory->decommit && size > memory->limit - memory->held + memory->spare_bytes) hollow_gaps(memory, size);
     block_header *header = take_from_host(memory, size);
     if (header) *header = (block_header){memory, (uint32_t)size | IS_DIRECT, 0};
     return header;
@@ -287,6 +330,7 @@ void dt_memory_release(dt_memory *memory) {
     if (!memory) return;
     drop_spares(memory);
     memory->released = true;
+    while (refill_hollow(memory, SIZE_MAX)) continue;
     destroy_if_unused(memory);
 }
 
@@ -318,8 +362,11 @@ void dt_memory_expect_rows_of(dt_memory *memory, size_t row_bytes) {
     place_thresholds(memory);
 }
 
-size_t dt_memory_trim(dt_memory *memory) {
-    if (memory->spare_bytes <= SPARE_BYTES_KEPT) return 0;
+void dt_memory_allow_decommit(dt_memory *memory, dt_decommitter decommit) { memory->decommit = decommit; }
+
+bool dt_memory_trim(dt_memory *memory) {
+    if (refill_hollow(memory, memory->limit)) return true;
+    if (memory->spare_bytes <= (memory->hollows ? 0 : SPARE_BYTES_KEPT)) return false;
     give_back(memory, pop_spare(memory), memory->page_size);
-    return memory->page_size;
+    return true;
 }

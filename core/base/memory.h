@@ -46,7 +46,11 @@ bool dt_memory_set_limit(dt_memory *memory, size_t limit);
 bool dt_memory_is_tight(const dt_memory *memory, size_t more);
 /* Widens the headroom, for good, so that rows of this size can be in flight. */
 void dt_memory_expect_rows_of(dt_memory *memory, size_t row_bytes);
-/* Gives one spare page back to the host, keeping a few. Returns its size, or 0 when there is none to give. */
-size_t dt_memory_trim(dt_memory *memory);
+/* Gives one spare page back to the host, keeping a few. False when there is no more to do. */
+bool dt_memory_trim(dt_memory *memory);
+
+/* Gives the system back what it can of a part of a page, which stays usable, and says how many bytes that was. */
+typedef size_t (*dt_decommitter)(void *start, size_t size);
+void dt_memory_allow_decommit(dt_memory *memory, dt_decommitter decommit);
 
 #endif

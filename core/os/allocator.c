@@ -7,11 +7,13 @@
 #ifdef __EMSCRIPTEN__
 
 const dt_allocator *dt_os_allocator(void) { return dt_malloc_allocator(); }
+dt_decommitter dt_os_decommitter(void) { return NULL; }
 
 #else
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define LEAST_MAPPED_BYTES (64 * DT_KIB)
 
@@ -35,5 +37,14 @@ const dt_allocator *dt_os_allocator(void) {
     static const dt_allocator allocator = {.allocate = allocate, .release = release};
     return &allocator;
 }
+
+static size_t decommit(void *start, size_t size) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size_t lead = -(uintptr_t)start & (page - 1);
+    size_t whole = size > lead ? (size - lead) & ~(page - 1) : 0;
+    return whole && madvise((char *)start + lead, whole, MADV_DONTNEED) == 0 ? whole : 0;
+}
+
+dt_decommitter dt_os_decommitter(void) { return decommit; }
 
 #endif

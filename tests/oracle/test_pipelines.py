@@ -158,6 +158,11 @@ class Pipelines(unittest.TestCase):
         names = tuple(name for name in PIPELINES if "join" not in name) + ("self_join",)
         self.check([{"mode": "pipelined"}, STREAM, {"mode": "staged"}], "8MB", names)
 
+    def test_an_outsize_row_that_comes_when_memory_is_full(self):
+        self.make_tables(300_000, "uniform", "case when i % 100000 = 99999 then repeat('y', 1000000) else '' end")
+        names = ("repartition", "group_by", "distinct", "distinct_by_key", "stable_sort", "ranges", "self_join")
+        self.check([{"mode": "pipelined"}, {"mode": "staged"}], "8MB", names)
+
     def test_ten_thousand_partitions_fit_in_16mb(self):
         self.make_tables(200_000, "uniform")
         self.check([{"partitions": 10_000}], "16MB", ("repartition", "group_by", "join", "ranges"))

@@ -1,4 +1,5 @@
 /* The budget: its limit, its pages and its life. */
+#include "os/os.h"
 #include "support/fixture.h"
 
 #include <stdlib.h>
@@ -84,12 +85,39 @@ START_TEST(the_budget_is_tight_well_before_it_refuses) {
 }
 END_TEST
 
+START_TEST(a_few_blocks_on_every_page_leave_room_for_an_outsize_row) {
+    dt_memory *memory = dt_memory_new(dt_os_allocator(), 8 * DT_MIB, true);
+    dt_memory_allow_decommit(memory, dt_os_decommitter());
+    char *blocks[512];
+    size_t count = 0;
+    for (int round = 0; round < 2; round++) { /* The second finds the gaps usable again. */
+        for (count = 0; (blocks[count] = dt_alloc(memory, 20000)); count++) memset(blocks[count], 7, 20000);
+        ck_assert_uint_gt(count, 300);
+        for (size_t i = 0; i < count; i++) {
+            if (i % 8) dt_free(blocks[i]);
+        }
+        void *row = dt_alloc(memory, 4 * DT_MIB);
+        ck_assert_ptr_nonnull(row);
+        dt_free(row);
+        for (size_t i = 0; i < count; i += 8) {
+            ck_assert(blocks[i][0] == 7 && blocks[i][19999] == 7);
+            dt_free(blocks[i]);
+        }
+    }
+    ck_assert_uint_le(dt_memory_peak(memory), 8 * DT_MIB);
+    while (dt_memory_trim(memory)) continue;
+    ck_assert(!dt_memory_is_tight(memory, 5 * DT_MIB));
+    dt_memory_release(memory);
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("memory");
     TCase *tests = tcase_create("memory");
     tcase_add_loop_test(tests, blocks_never_overlap_and_the_host_never_holds_more_than_the_limit, 0, 2);
     tcase_add_test(tests, a_hot_loop_reuses_its_pages);
     tcase_add_test(tests, the_budget_is_tight_well_before_it_refuses);
+    tcase_add_test(tests, a_few_blocks_on_every_page_leave_room_for_an_outsize_row);
     suite_add_tcase(suite, tests);
     return suite;
 }
