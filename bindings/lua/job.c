@@ -107,6 +107,13 @@ static int job_fail(lua_State *L) {
     return 0;
 }
 
+/* lose_block(job, exchange, producer) -> whether there was one */
+static int job_lose_block(lua_State *L) {
+    uint32_t exchange = (uint32_t)luaL_checkinteger(L, 2), producer = (uint32_t)luaL_checkinteger(L, 3);
+    lua_pushboolean(L, dt_job_lose_block(check_job(L), exchange, producer));
+    return 1;
+}
+
 static int job_progress(lua_State *L) {
     lua_pushnumber(L, dt_job_progress(check_job(L)));
     return 1;
@@ -126,9 +133,12 @@ static int job_explain(lua_State *L) { return push_report(L, dt_job_explain); }
 static int job_trace(lua_State *L) { return push_report(L, dt_job_trace); }
 
 const luaL_Reg dt_lua_job_functions[] = {
-    {"job", job_new},           {"step", job_step},     {"choose", job_choose},
-    {"poll", job_poll},         {"sleep", job_sleep},   {"next_request", job_next_request},
-    {"answer", job_answer},     {"cancel", job_cancel}, {"fail", job_fail},
-    {"progress", job_progress}, {"status", job_status}, {"explain", job_explain},
-    {"trace", job_trace},       {NULL, NULL},
+    {"job", job_new},       {"step", job_step},
+    {"choose", job_choose}, {"poll", job_poll},
+    {"sleep", job_sleep},   {"next_request", job_next_request},
+    {"answer", job_answer}, {"cancel", job_cancel},
+    {"fail", job_fail},     {"progress", job_progress},
+    {"status", job_status}, {"explain", job_explain},
+    {"trace", job_trace},   {"lose_block", job_lose_block},
+    {NULL, NULL},
 };

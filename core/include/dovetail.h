@@ -78,6 +78,7 @@ typedef struct dt_file_info {
     uint64_t size;
     int64_t modified_ns;
     int32_t is_stream; /* A pipe or the like: it has no size, and offsets only go forward. */
+    uint64_t identity; /* Differs for another file in its place, as an inode number does. May be left 0. */
 } dt_file_info;
 
 typedef dt_status (*dt_path_visitor)(void *visitor_context, const char *path, size_t path_size);
@@ -118,6 +119,10 @@ typedef struct dt_storage {
     dt_status (*commit_folder)(void *context, void *folder, dt_error *error);
     /* Leaves no trace of a folder that was not committed. Its files are closed first. */
     void (*close_folder)(void *context, void *folder);
+    /* For `checkpoint`, which needs `list` too. Makes a folder and those above it, unless it is there. */
+    dt_status (*make_folder)(void *context, const char *path, size_t path_size, dt_error *error);
+    /* Removes a file, if it can. Whoever has it open goes on reading it. */
+    void (*remove)(void *context, const char *path, size_t path_size);
 } dt_storage;
 
 enum { DT_LOG_WARNING = 1, DT_LOG_INFO = 2 };
@@ -316,6 +321,10 @@ DT_API dt_status dt_job_answer(dt_job *job, uint64_t request_id, dt_batch *batch
 /* Both only mark the job: the next steps free what it holds, and then it ends with DT_CANCELLED or DT_HOST_ERROR. */
 DT_API void dt_job_cancel(dt_job *job);
 DT_API void dt_job_fail(dt_job *job, const char *message, size_t message_size);
+
+/* For tests and demonstrations of recovery: loses a block that a producer task has written to a staged exchange, which
+ * is found out when the block is wanted. Both count from 0. Returns 0 if it has no block that is still to be read. */
+DT_API int32_t dt_job_lose_block(dt_job *job, uint32_t exchange, uint32_t producer);
 
 /* From 0 to 1. Cheap. */
 DT_API double dt_job_progress(const dt_job *job);

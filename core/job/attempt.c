@@ -58,6 +58,15 @@ static dt_operator *make_sink(dt_run *run, dt_operator *rows) {
     return dt_outbox_sink_new(&job->context, &job->outbox, schema, rows);
 }
 
+/* Rows that are kept after they have been read cost memory or disk. With one task to a stage and blocks in memory, that
+ * would buy little. */
+static bool retains_blocks(const dt_job *job) {
+    const dt_options *options = job->options;
+    return dt_job_max_attempts(job) > 1 &&
+           (dt_options_bool(options, "shuffle_to_disk", false) || dt_options_int(options, "map_tasks", 0) > 1 ||
+            dt_options_int(options, "reduce_tasks", 0) > 1);
+}
+
 static dt_plan_settings read_settings(const dt_job *job) {
     const dt_options *options = job->options;
     bool writes = job->action == DT_ACTION_WRITE;
@@ -69,6 +78,7 @@ static dt_plan_settings read_settings(const dt_job *job) {
                               .combine = dt_options_bool(options, "combine", true),
                               .merge_in_task = dt_options_bool(options, "merge_in_task", true),
                               .adaptive = dt_options_bool(options, "adaptive", true),
+                              .retains_blocks = retains_blocks(job),
                               .mode_is_default = job->is_by_default,
                               .streams = dt_slice_is(dt_options_text(options, "transport", ""), "stream"),
                               .shuffle_to_disk = dt_options_bool(options, "shuffle_to_disk", false),
@@ -135,17 +145,20 @@ static dt_poll describe_and_plan(dt_job *job) {
     return start_describing(job);
 }
 
-static bool may_start_over(const dt_job *job) {
-    bool streamed = job->action == DT_ACTION_STREAM && job->outbox.was_used;
-    return !streamed && !job->rows_have_left && dt_catalog_is_repeatable(&job->catalog);
+bool dt_job_rows_have_left(const dt_job *job) {
+    return job->rows_have_left || (job->action == DT_ACTION_STREAM && job->outbox.was_used);
+}
+
+static void take_back_output(dt_job *job) {
+    job->error.code = DT_OK;
+    job->owes_restart |= job->outbox.was_used;
+    job->outbox.was_used = false;
 }
 
 static void end_attempt(dt_job *job) {
-    if (job->error.code == DT_TYPES_CHANGED && may_start_over(job)) {
+    if (job->error.code == DT_TYPES_CHANGED && !dt_job_rows_have_left(job) && dt_catalog_is_repeatable(&job->catalog)) {
         dt_engine_log(job->engine, DT_LOG_INFO, "a column's type has widened, so the job starts over");
-        job->error.code = DT_OK;
-        job->owes_restart |= job->outbox.was_used;
-        job->outbox.was_used = false;
+        take_back_output(job);
         job->phase = DT_JOB_STARTING;
         return;
     }
@@ -156,8 +169,13 @@ static void end_attempt(dt_job *job) {
 
 static dt_poll dismantle(dt_job *job) {
     if (job->error.code != DT_OK) dt_discard(&job->context, &job->outbox.batches);
-    bool has_more = job->run.plan ? dt_run_dismantle(&job->run) : dt_scheduler_drop_task(&job->scheduler);
-    if (!has_more) end_attempt(job);
+    if (dt_scheduler_drop_task(&job->scheduler)) return DT_POLL_YIELD;
+    if (dt_job_retry(job)) {
+        take_back_output(job);
+        announce_plan(job); /* If that fails, the next quantum finds the error. */
+    } else if (!job->run.plan || !dt_run_dismantle(&job->run)) {
+        end_attempt(job);
+    }
     return DT_POLL_YIELD;
 }
 

@@ -182,7 +182,7 @@ dt_status dt_job_answer(dt_job *job, uint64_t request_id, dt_batch *batch, dt_er
 
 /* A job whose rows are complete, or which has failed already, is left to end as it is. */
 static bool can_be_stopped(const dt_job *job) {
-    if (!job || job->error.code != DT_OK) return job && job->error.code == DT_TYPES_CHANGED;
+    if (!job || job->error.code != DT_OK) return job && (job->error.code == DT_TYPES_CHANGED || dt_job_may_retry(job));
     const dt_stage *last = job->phase == DT_JOB_RUNNING ? job->plan.last_stage : NULL;
     return job->phase < DT_JOB_DISMANTLING && !(last && last->state == DT_STAGE_DONE);
 }

@@ -62,5 +62,12 @@ void dt_job_abort(dt_job *job);
 /* Gives the host a text with a terminating zero, or fails if there was no memory for it. */
 dt_status dt_job_hand_over(dt_string *text, const char **data, size_t *size, dt_error *error);
 const char *dt_mode_name(dt_mode mode);
+bool dt_job_rows_have_left(const dt_job *job);
+
+uint32_t dt_job_max_attempts(const dt_job *job);
+/* Whether the job's error may yet be taken back. */
+bool dt_job_may_retry(const dt_job *job);
+/* Once a failed run has no tasks: sets it going again, if the failure allows that. The caller clears the error. */
+bool dt_job_retry(dt_job *job);
 
 #endif

@@ -18,16 +18,17 @@ static dt_stage *member_from(dt_stage *stage, const dt_stage *head) {
 static dt_poll open_next_group(dt_run *run) {
     dt_plan *plan = run->plan;
     if (run->head) dt_plan_adapt(plan);
-    dt_stage *head = run->head ? run->head->next : plan->stages;
-    while (head && head->head != head) head = head->next;
+    dt_stage *head = plan->stages;
+    while (head && (head->head != head || head->state == DT_STAGE_DONE)) head = head->next;
     if (!head) return DT_POLL_DONE;
     run->phase = DT_RUN_IN_GROUP;
     run->head = head;
     run->launching = member_from(plan->stages, head);
     for (dt_stage *stage = run->launching; stage; stage = member_from(stage->next, head)) {
         stage->state = DT_STAGE_RUNNING;
+        stage->attempts++;
         dt_link *link = stage->output;
-        if (!link) continue;
+        if (!link || link->exchange) continue;
         link->exchange = dt_exchange_new(plan->context, &link->spec);
         link->last_stats.partition_rows = dt_arena_alloc(&plan->arena, link->spec.partition_count, sizeof(uint64_t));
         if (!link->exchange || !link->last_stats.partition_rows) return dt_poll_no_memory(plan->context);
@@ -56,26 +57,41 @@ static uint32_t add_track(const dt_run *run, const dt_stage *stage, uint32_t tas
 static dt_poll launch_task(dt_run *run) {
     dt_stage *stage = run->launching;
     stage_task *task = dt_arena_alloc(&run->plan->arena, 1, sizeof *task);
-    dt_operator *root = task ? dt_stage_build(run->plan, stage, run->launched) : NULL;
+    bool is_lone = stage->duty == DT_DUTY_ONE_TASK;
+    uint32_t index = is_lone ? stage->lone_task : run->launched;
+    dt_operator *root = task ? dt_stage_build(run->plan, stage, index) : NULL;
     if (root) {
-        root = stage->output ? dt_exchange_writer_new(stage->output->exchange, run->launched, root)
-                             : run->make_sink(run, root);
+        root = stage->output ? dt_exchange_writer_new(stage->output->exchange, index, root) : run->make_sink(run, root);
     }
     if (!root) return dt_poll_no_memory(run->plan->context);
     dt_scheduler_add(run->scheduler, &task->task, root);
     task->stage = stage;
-    if (run->plan->context->trace) task->task.track = add_track(run, stage, run->launched);
+    if (run->plan->context->trace) task->task.track = add_track(run, stage, index);
     run->newest_task = &task->task;
-    if (++run->launched == stage->task_count) {
+    if (is_lone || ++run->launched == stage->task_count) {
         run->launching = member_from(stage->next, run->head);
         run->launched = 0;
     }
     return DT_POLL_YIELD;
 }
 
+/* A task that runs again alone has been counted before. */
+static void count_rows(dt_context *context, stage_task *task, uint64_t skipped_before) {
+    dt_stage *stage = task->stage;
+    if (stage->duty == DT_DUTY_ONE_TASK) {
+        context->skipped_rows = skipped_before;
+        stage->producing.rows = dt_link_stats(stage->output)->rows;
+    } else {
+        stage->skipped_rows += context->skipped_rows - skipped_before;
+        stage->rows_in += task->task.rows_in;
+    }
+    task->task.rows_in = 0;
+}
+
 static dt_poll run_quantum(dt_run *run) {
     dt_context *context = run->plan->context;
     uint64_t started_ns = dt_now_ns(context);
+    uint64_t skipped_before = context->skipped_rows;
     dt_poll poll = dt_scheduler_run(run->scheduler);
     uint64_t spent_ns = dt_now_ns(context) - started_ns;
     stage_task *task = (stage_task *)context->task;
@@ -85,8 +101,8 @@ static dt_poll run_quantum(dt_run *run) {
     }
     dt_stage *stage = run->last_busy = task->stage;
     stage->busy_ns += spent_ns;
-    stage->rows_in += task->task.rows_in;
-    task->task.rows_in = 0;
+    count_rows(context, task, skipped_before);
+    run->sink_has_failed = poll == DT_POLL_FAILED && !stage->output && !stage->producing.has_failed;
     if (task->task.state == DT_POLL_DONE && ++stage->done_count == stage->task_count) {
         stage->state = DT_STAGE_DONE;
         if (stage == run->head) run->phase = DT_RUN_CLOSING_GROUP;
@@ -143,4 +159,33 @@ void dt_run_count_tasks(const dt_run *run, const dt_stage *stage, uint32_t *coun
     }
 }
 
-bool dt_run_dismantle(dt_run *run) { return free_one_part(run, NULL); }
+static void reset_stage(dt_context *context, dt_stage *stage) {
+    dt_link *link = stage->output;
+    stage->state = stage->duty == DT_DUTY_NONE ? DT_STAGE_DONE : DT_STAGE_WAITING;
+    if (stage->duty == DT_DUTY_ONE_TASK) {
+        dt_link_lost_producer(link, &stage->lone_task);
+        stage->done_count = stage->task_count - 1;
+    } else if (stage->duty == DT_DUTY_ALL_TASKS) {
+        context->skipped_rows -= stage->skipped_rows;
+        stage->skipped_rows = stage->rows_in = stage->producing.rows = stage->done_count = 0;
+    }
+    if (!link || !link->exchange) return;
+    link->reading.rows = link->lane_count = link->laned_partitions = 0;
+    if (stage->duty != DT_DUTY_ALL_TASKS && !stage->is_void && dt_exchange_can_rewind(link->exchange)) {
+        dt_exchange_rewind(link->exchange);
+    } else {
+        close_link(link);
+    }
+}
+
+void dt_run_take_up_duties(dt_run *run) {
+    for (dt_stage *stage = run->plan->stages; stage; stage = stage->next) reset_stage(run->plan->context, stage);
+    run->phase = DT_RUN_BETWEEN_GROUPS;
+    run->launched = 0;
+    run->sink_has_failed = false;
+}
+
+bool dt_run_dismantle(dt_run *run) {
+    run->is_over = true;
+    return free_one_part(run, NULL);
+}

@@ -21,12 +21,16 @@ struct dt_run {
     uint32_t attempt;    /* For the trace. */
     const dt_task *newest_task;
     dt_stage *last_busy;
+    bool sink_has_failed; /* By itself, and not because its input did. */
+    bool is_over;         /* It is being dismantled. */
 };
 
 /* Does one quantum, and answers as dt_scheduler_run does. */
 dt_poll dt_run_resume(dt_run *run);
 /* Adds one to `counts[state]` for each task of the stage that has been made. */
 void dt_run_count_tasks(const dt_run *run, const dt_stage *stage, uint32_t *counts);
+/* Once it has no tasks: frees or rewinds each exchange, and starts on the stages' duties. */
+void dt_run_take_up_duties(dt_run *run);
 /* Frees a part of what the run holds, in any state. False once nothing is left. */
 bool dt_run_dismantle(dt_run *run);
 

@@ -49,7 +49,7 @@ static void put_stage(dt_string *json, const dt_job *job, const dt_stage *stage)
     put_word(json, "state", stage_state(job, stage));
     put_count(json, "group", stage->group);
     put_count(json, "tasks", stage->task_count);
-    put_count(json, "attempts", stage->state == DT_STAGE_WAITING ? 0 : job->attempts);
+    put_count(json, "attempts", stage->attempts ? job->attempts - 1 + stage->attempts : 0);
     put_count(json, "reused", 0);
     put_count(json, "rows_in", stage->rows_in);
     put_count(json, "rows_out", stage->producing.rows);

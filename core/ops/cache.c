@@ -109,6 +109,12 @@ void dt_cache_leave(dt_cache *cache) {
     free_if_unused(cache);
 }
 
+static bool is_full(const dt_cache *cache) { return cache->filled_count == cache->partition_count; }
+
+void dt_cache_stop_filling(dt_cache *cache) {
+    if (cache && !is_full(cache) && (cache->bytes || cache->filled_count)) drop_rows(cache);
+}
+
 const dt_schema *dt_cache_schema(const dt_cache *cache) { return cache->schema; }
 const void *dt_cache_note(const dt_cache *cache) { return cache->note; }
 uint64_t dt_cache_bytes(const dt_cache *cache) { return cache->bytes; }
@@ -152,7 +158,7 @@ static dt_poll cache_filler_next(dt_operator *op, dt_fuel *fuel, dt_batch **out)
         cache->context.spilled_bytes = 0;
     }
     poll = dt_pull(op->inputs[0], fuel, out);
-    if (cache->is_spoilt) return poll;
+    if (cache->is_spoilt || is_full(cache)) return poll;
     if (poll == DT_POLL_DONE && (cache->filled_count += filler->partition_count) == cache->partition_count)
         publish(cache);
     if (poll != DT_POLL_READY) return poll;

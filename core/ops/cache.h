@@ -22,6 +22,8 @@ dt_cache *dt_cache_new(dt_context *context, dt_cache_slot *slot, dt_cache_level 
                        uint32_t partition_count, dt_slice note);
 dt_cache *dt_cache_find(const dt_context *context, dt_cache_slot *slot);
 void dt_cache_leave(dt_cache *cache); /* Accepts NULL. */
+/* For a job that will show its fillers some rows twice. A cache that is complete or untouched stays. Accepts NULL. */
+void dt_cache_stop_filling(dt_cache *cache);
 
 /* Jobs that are reading the cache go on doing so. */
 void dt_cache_slot_clear(dt_cache_slot *slot);

@@ -17,6 +17,7 @@ static dt_poll stopwatch_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
     watch->waiting = poll == DT_POLL_WAIT_INPUT || poll == DT_POLL_WAIT_STORAGE;
     watch->timing->busy_ns += watch->stopped_ns - started_ns;
     if (poll == DT_POLL_READY) watch->timing->rows += (*out)->row_count;
+    watch->timing->has_failed = poll == DT_POLL_FAILED;
     return poll;
 }
 

@@ -8,6 +8,7 @@ typedef struct dt_timing {
     uint64_t rows;
     uint64_t busy_ns;
     uint64_t waited_ns; /* From each wait to the next pull. */
+    bool has_failed;
 } dt_timing;
 
 /* Adds to `timing`, which several stopwatches may share. */

@@ -88,6 +88,7 @@ static int examine(posix_file *file, dt_file_info *info) {
         off_t start = file->is_borrowed ? lseek(file->descriptor, 0, SEEK_CUR) : 0;
         file->start = start > 0 ? (uint64_t)DT_MIN(start, status.st_size) : 0;
         info->size = (uint64_t)status.st_size - file->start;
+        info->identity = (uint64_t)status.st_ino;
         info->modified_ns = (int64_t)((uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec);
     }
     info->is_stream = file->kind != FILE_SEEKABLE;
@@ -249,6 +250,27 @@ static void wait_for_streams(void *context, uint32_t timeout_us) {
     poll(requests, count, count ? timeout_ms : DT_MIN(timeout_ms, RETRY_MS));
 }
 
+static dt_status make_folder(void *context, const char *path, size_t path_size, dt_error *error) {
+    (void)context;
+    char copy[DT_PATH_BYTES];
+    int failure = dt_path_copy(copy, dt_slice_from_host(path, path_size));
+    for (char *slash = copy; !failure && *slash && (slash = strchr(slash + 1, '/'));) {
+        *slash = 0;
+        mkdir(copy, 0777); /* If it mattered, the last one fails too. */
+        *slash = '/';
+    }
+    struct stat status;
+    if (!failure && mkdir(copy, 0777) != 0) failure = errno;
+    if (failure && stat(copy, &status) == 0) failure = S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
+    return failure ? dt_fail_system(error, failure, "make the folder", copy) : DT_OK;
+}
+
+static void remove_file(void *context, const char *path, size_t path_size) {
+    (void)context;
+    char copy[DT_PATH_BYTES];
+    if (dt_path_copy(copy, dt_slice_from_host(path, path_size)) == 0) unlink(copy);
+}
+
 dt_storage *dt_os_storage_new(dt_memory *memory) {
     posix_storage *storage = dt_alloc_zeroed(memory, sizeof *storage);
     if (!storage) return NULL;
@@ -267,7 +289,9 @@ dt_storage *dt_os_storage_new(dt_memory *memory) {
                                     .open_folder = open_folder,
                                     .open_in_folder = open_in_folder,
                                     .commit_folder = dt_draft_folder_commit,
-                                    .close_folder = dt_draft_folder_close};
+                                    .close_folder = dt_draft_folder_close,
+                                    .make_folder = make_folder,
+                                    .remove = remove_file};
     return &storage->methods;
 }
 

@@ -51,8 +51,8 @@ static bool can_read_whole(const dt_node *node, const dt_link *link) {
 }
 
 static bool can_be_whole(const dt_link *link) {
-    return link->is_implied && link->from->state == DT_STAGE_WAITING && link->to->task_count == 1 &&
-           can_read_whole(link->to->root, link);
+    return link->is_implied && link->from->state == DT_STAGE_WAITING && !link->from->attempts &&
+           link->to->task_count == 1 && can_read_whole(link->to->root, link);
 }
 
 static bool may_pipeline(const dt_plan *plan) {

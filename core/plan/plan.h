@@ -15,9 +15,10 @@ typedef struct dt_plan_settings {
     uint32_t partitions, map_tasks, reduce_tasks; /* 0 leaves it to the planner. */
     uint32_t max_tasks;
     bool combine, merge_in_task, adaptive, shuffle_to_disk;
-    bool mode_is_default;          /* Nobody asked for it, so an exchange may take the other where that is better. */
-    bool streams;                  /* Pipelined exchanges use the stream transport. */
-    bool labels_output;            /* The sink needs to know each row's partition. */
+    bool retains_blocks;  /* Staged exchanges keep what has been read, so that one producer can run again alone. */
+    bool mode_is_default; /* Nobody asked for it, so an exchange may take the other where that is better. */
+    bool streams;         /* Pipelined exchanges use the stream transport. */
+    bool labels_output;   /* The sink needs to know each row's partition. */
     const dt_option *partition_by; /* The first of the columns that the sink needs its rows sorted by, or NULL. */
 } dt_plan_settings;
 
@@ -45,6 +46,8 @@ typedef struct dt_link {
 
 typedef enum dt_stage_state { DT_STAGE_WAITING, DT_STAGE_RUNNING, DT_STAGE_DONE } dt_stage_state;
 
+typedef enum dt_duty { DT_DUTY_ALL_TASKS, DT_DUTY_ONE_TASK, DT_DUTY_NONE } dt_duty;
+
 /* Stages joined by channels form a group, a tree whose head writes a staged exchange or the job's output. */
 struct dt_stage {
     uint32_t id;
@@ -58,7 +61,12 @@ struct dt_stage {
     dt_stage *next, *previous;
 
     dt_stage_state state;
-    uint32_t done_count; /* Of its tasks. */
+    dt_duty duty; /* What it had still to do after the last failure. */
+    bool is_void; /* It had read blocks that are replaced. */
+    uint32_t lone_task;
+    uint32_t attempts;
+    uint32_t done_count, recorded_count; /* Of its tasks. The second are in a checkpoint. */
+    uint64_t skipped_rows;
     uint64_t rows_in;
     uint64_t busy_ns, spilling_ns; /* In its tasks, and between their quanta. */
     double expected_rows;
@@ -111,6 +119,13 @@ const char *dt_transport_name(const dt_exchange_spec *spec);
 
 static inline const dt_exchange_stats *dt_link_stats(const dt_link *link) {
     return link->exchange ? dt_exchange_stats_of(link->exchange) : &link->last_stats;
+}
+
+/* Whether a live exchange has lost a producer's block. `producer` may be NULL. */
+static inline bool dt_link_lost_producer(const dt_link *link, uint32_t *producer) {
+    const dt_loss *loss = dt_exchange_loss(link->exchange);
+    if (producer) *producer = loss->producer;
+    return loss->has_producer;
 }
 
 /* What a staged exchange has been given, measured as batches. */

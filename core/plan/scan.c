@@ -36,6 +36,7 @@ static dt_operator *build_scan(const dt_node *node, dt_assignment work) {
     uint32_t partitions = node->flow.partition_count;
     dt_scan_spec spec = {dt_piece_start(splits, partitions, work.first), dt_piece_start(splits, partitions, work.end),
                          scan->columns, node->schema.count};
+    node->source->was_scanned = true;
     return node->source->methods->scan(node->source, &spec);
 }
 

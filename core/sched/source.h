@@ -33,7 +33,8 @@ struct dt_source {
     dt_schema schema;     /* Stays as it is until the next `describe`. */
     uint32_t split_count; /* At least one. */
     bool repeatable;      /* Whether another attempt can read it again. */
-    uint64_t size;        /* About how many bytes its rows take, or 0 if that is unknown. */
+    bool was_scanned;
+    uint64_t size; /* About how many bytes its rows take, or 0 if that is unknown. */
     /* Progress, in a unit of its own. Scans add to `done`, which the job zeroes for each attempt. */
     uint64_t total, done;
 };

@@ -237,7 +237,7 @@ static void writer_clear(dt_operator *op) {
 dt_operator *dt_exchange_writer_new(dt_exchange *exchange, uint32_t producer, dt_operator *input) {
     static const dt_operator_class methods = {.next = writer_next, .clear = writer_clear, .unstall = writer_unstall};
     assert(producer < exchange->spec.producer_count);
-    if (exchange->range) {
+    if (exchange->range && !exchange->is_rewritten) {
         input = dt_range_hold_new(exchange->range, producer, input);
         if (!input) return NULL;
     }
@@ -314,6 +314,35 @@ dt_operator *dt_exchange_reader_new(dt_exchange *exchange, uint32_t first, uint3
     reader->next = exchange->readers;
     if (reader->next) reader->next->previous = reader;
     exchange->readers = reader;
+    exchange->was_read = true;
     if (transport->open_reader) transport->open_reader(reader);
     return &reader->op;
+}
+
+/* ---- Lost blocks ---- */
+
+const dt_loss *dt_exchange_loss(const dt_exchange *exchange) { return &exchange->loss; }
+
+bool dt_exchange_can_rewind(const dt_exchange *exchange) {
+    return exchange->transport->rewind && dt_exchange_has_ended(exchange) &&
+           (exchange->spec.is_retained || !exchange->was_read);
+}
+
+void dt_exchange_rewind(dt_exchange *exchange) {
+    assert(dt_exchange_can_rewind(exchange) && !exchange->readers);
+    const dt_exchange_spec *spec = &exchange->spec;
+    for (uint32_t i = 0; i < spec->partition_count; i++) exchange->reads_left[i] = DT_MAX(spec->read_count, 1U);
+    exchange->live_count = spec->partition_count;
+    exchange->transport->rewind(exchange);
+    if (exchange->loss.has_producer) {
+        exchange->producers[exchange->loss.producer].ended = false;
+        exchange->ended_count--;
+        exchange->is_rewritten = true;
+    }
+    exchange->loss = (dt_loss){0};
+}
+
+bool dt_exchange_lose_block(dt_exchange *exchange, uint32_t producer) {
+    return exchange->transport->lose_block && producer < exchange->spec.producer_count &&
+           exchange->transport->lose_block(exchange, producer);
 }

@@ -29,6 +29,7 @@ typedef struct dt_exchange_spec {
     uint32_t read_count; /* How often each partition is read. Above one only with the file transport. */
     bool to_disk;        /* The file transport writes its blocks even when there is room for them. */
     bool encodes;        /* A channel carries encoded blocks, which makes it the stream transport. */
+    bool is_retained;    /* The file transport keeps what has been read, so that it can be rewound. */
     bool keeps_labels;   /* With SINGLE and BY_PRODUCER: batches keep their `partition`, as the job's output needs. */
     bool takes_turns; /* Each producer starts when the one before it has ended or waits, so it can have the whole share.
                        */
@@ -76,5 +77,22 @@ dt_operator *dt_exchange_writer_new(dt_exchange *exchange, uint32_t producer, dt
 dt_operator *dt_exchange_reader_new(dt_exchange *exchange, uint32_t first, uint32_t end);
 /* For partitions whose reader will never be made. */
 void dt_exchange_abandon(dt_exchange *exchange, uint32_t first, uint32_t end);
+
+/* ---- Lost blocks. A channel has none. ---- */
+
+typedef struct dt_loss {
+    bool has_happened; /* A reader has failed to get a block back. */
+    bool has_producer; /* Otherwise the block was a copy that a reader had made. */
+    uint32_t producer;
+} dt_loss;
+
+const dt_loss *dt_exchange_loss(const dt_exchange *exchange);
+/* Whether its producers have ended, and reading has taken none of their rows away. */
+bool dt_exchange_can_rewind(const dt_exchange *exchange);
+/* Once it has no operators: makes every partition unread. A producer that has lost a block loses the rest too, and
+ * must write again. */
+void dt_exchange_rewind(dt_exchange *exchange);
+/* On purpose. False if the producer has no block that is still to be read. */
+bool dt_exchange_lose_block(dt_exchange *exchange, uint32_t producer);
 
 #endif

@@ -101,6 +101,15 @@ static void file_clear(dt_exchange *exchange) {
     dt_free(self->mixed_schema.fields);
 }
 
+/* Whether the producers wrote the group, and not a split. */
+static bool is_original(const file_exchange *self, const dt_group *group) {
+    return group == &self->root.children[dt_group_child_of(&self->root, group->first)];
+}
+
+static bool is_retained(const file_exchange *self, const dt_group *group) {
+    return self->base.spec.is_retained && is_original(self, group);
+}
+
 static void file_drop(dt_exchange *exchange, uint32_t partition) {
     file_exchange *self = (file_exchange *)exchange;
     for (dt_group *group = &self->root; group->children;) {
@@ -108,7 +117,8 @@ static void file_drop(dt_exchange *exchange, uint32_t partition) {
         if (--group->live_count) continue;
         const dt_group *splitting = self->split.scan.group;
         if (splitting && splitting->first >= group->first && splitting->end <= group->end) clear_split(&self->split);
-        dt_group_clear(group);
+        if (!is_retained(self, group)) dt_group_free_pieces(group);
+        dt_group_free_children(group);
     }
 }
 
@@ -206,7 +216,7 @@ static bool accept_shipment(file_exchange *self, uint32_t producer, dt_shipment 
     const dt_exchange_spec *spec = &self->base.spec;
     bool is_dense = !shipment->batch->selection; /* What a selection leaves may share far more text than it needs. */
     if (!dt_batch_flatten(shipment->batch)) return false;
-    count_bytes(self, shipment);
+    if (!self->base.is_rewritten) count_bytes(self, shipment);
     size_t value_bytes = shipment->batch->row_count * dt_schema_row_width(spec->schema);
     dt_burn(fuel, (uint64_t)shipment->batch->row_count * 3 + value_bytes / 8);
     if (spec->keeps_labels && shipment->batch->partition != self->outputs[producer].label) {
@@ -265,7 +275,69 @@ static dt_poll file_finish(dt_exchange *exchange, uint32_t producer, dt_fuel *fu
     return poll;
 }
 
+/* ---- Lost blocks ---- */
+
+static dt_poll scan_group(file_exchange *self, dt_group_scan *scan, dt_fuel *fuel, dt_batch **out) {
+    dt_context *context = self->base.context;
+    dt_poll poll = dt_group_scan_next(scan, context, fuel, out);
+    if (poll == DT_POLL_FAILED && context->error->code != DT_NO_MEMORY) {
+        uint32_t producer = is_by_producer(&self->base.spec) ? scan->group->first : scan->piece;
+        self->base.loss = (dt_loss){true, is_original(self, scan->group), producer};
+    }
+    return poll;
+}
+
+static dt_spool **piece_of(const file_exchange *self, uint32_t producer, uint32_t part) {
+    const dt_group *group = output_group(self, producer, part);
+    dt_spool **piece = group->pieces ? &group->pieces[output_piece(self, producer)] : NULL;
+    return piece && *piece ? piece : NULL;
+}
+
+/* How the rows of a mixed group were spread is not known, so they are counted anew when it is split. */
+static void forget_output(file_exchange *self, uint32_t producer) {
+    dt_exchange_stats *stats = &self->base.stats;
+    for (uint32_t part = 0; part < output_width(self); part++) {
+        const dt_group *group = output_group(self, producer, part);
+        dt_spool **piece = piece_of(self, producer, part);
+        if (!piece) continue;
+        stats->rows -= dt_spool_rows(*piece);
+        if (!group->is_mixed) stats->partition_rows[group->first] -= dt_spool_rows(*piece);
+        dt_spool_free(*piece);
+        *piece = NULL;
+    }
+    self->outputs[producer] = (output){0};
+    stats->files--;
+}
+
+static void file_rewind(dt_exchange *exchange) {
+    file_exchange *self = (file_exchange *)exchange;
+    clear_split(&self->split);
+    for (uint32_t i = 0; i < self->root.child_count; i++) {
+        dt_group *group = &self->root.children[i];
+        dt_group_free_children(group);
+        group->live_count = group->end - group->first;
+    }
+    if (exchange->loss.has_producer) forget_output(self, exchange->loss.producer);
+}
+
+/* The last, so that as much as can be has been read when it is missed. */
+static bool file_lose_block(dt_exchange *exchange, uint32_t producer) {
+    const file_exchange *self = (file_exchange *)exchange;
+    for (uint32_t part = output_width(self); part-- > 0;) {
+        const dt_group *group = output_group(self, producer, part);
+        dt_spool **piece = piece_of(self, producer, part);
+        if (!piece || !dt_spool_rows(*piece) || !group->live_count || group->children) continue;
+        dt_spool_lose(*piece);
+        return true;
+    }
+    return false;
+}
+
 /* ---- Splitting a mixed group ---- */
+
+static bool is_recounted(const file_exchange *self, const dt_group *group) {
+    return self->base.is_rewritten && is_original(self, group);
+}
 
 static bool start_split(file_exchange *self, dt_group *group, dt_fuel *fuel) {
     dt_context *context = self->base.context;
@@ -273,7 +345,11 @@ static bool start_split(file_exchange *self, dt_group *group, dt_fuel *fuel) {
     if (!dt_group_branch(group, context->memory, most_groups(self, self->dealing_share, 2), 1, self->base.reads_left)) {
         return false;
     }
-    self->split.scan = (dt_group_scan){.group = group, .resident_first = true};
+    if (is_recounted(self, group)) {
+        memset(self->base.stats.partition_rows + group->first, 0, (group->end - group->first) * sizeof(uint64_t));
+    }
+    bool keeps = is_retained(self, group);
+    self->split.scan = (dt_group_scan){.group = group, .keeps = keeps, .resident_first = !keeps};
     self->split.dealer = dt_dealer_new(context, schema_below(self, group), group->child_count, self->dealing_share);
     return self->split.dealer != NULL;
 }
@@ -290,6 +366,9 @@ static bool deal_to_children(file_exchange *self, dt_fuel *fuel) {
     const uint64_t *partitions = batch->columns[self->base.spec.schema->count]->words;
     for (uint32_t row = current->dealt; row < batch->row_count; row++) {
         children[row] = dt_group_child_of(current->scan.group, (uint32_t)partitions[row]);
+    }
+    if (current->dealt == 0 && is_recounted(self, current->scan.group)) {
+        for (uint32_t row = 0; row < batch->row_count; row++) self->base.stats.partition_rows[partitions[row]]++;
     }
     dt_burn(fuel, (uint64_t)batch->row_count * 3);
     dt_batch_list full = {0};
@@ -309,7 +388,7 @@ static dt_poll continue_split(file_exchange *self, dt_fuel *fuel) {
     split *current = &self->split;
     while (dt_fuel_remains(fuel)) {
         dt_poll poll = DT_POLL_READY;
-        if (!current->batch) poll = dt_group_scan_next(&current->scan, context, fuel, &current->batch);
+        if (!current->batch) poll = scan_group(self, &current->scan, fuel, &current->batch);
         if (poll == DT_POLL_READY) {
             if (!deal_to_children(self, fuel)) return dt_poll_no_memory(context);
             if (dt_holders_can_help(context->holders, 0)) break;
@@ -318,7 +397,7 @@ static dt_poll continue_split(file_exchange *self, dt_fuel *fuel) {
         if (poll != DT_POLL_DONE) return poll;
         dt_batch *rest = dt_dealer_take_any(current->dealer);
         if (!rest) {
-            dt_group_free_pieces(current->scan.group);
+            if (!current->scan.keeps) dt_group_free_pieces(current->scan.group);
             clear_split(current);
             return DT_POLL_READY;
         }
@@ -347,14 +426,15 @@ static dt_poll find_leaf(file_exchange *self, uint32_t partition, dt_fuel *fuel,
 
 static dt_poll read_partition(file_reader *reader, uint32_t partition, dt_fuel *fuel, dt_batch **out) {
     dt_exchange *exchange = reader->base.exchange;
-    if (!exchange->stats.partition_rows[partition]) return DT_POLL_DONE;
+    file_exchange *self = (file_exchange *)exchange;
+    if (!exchange->stats.partition_rows[partition] && !exchange->is_rewritten) return DT_POLL_DONE;
     if (!reader->scan.group) {
-        dt_poll poll = find_leaf((file_exchange *)exchange, partition, fuel, &reader->scan.group);
+        dt_poll poll = find_leaf(self, partition, fuel, &reader->scan.group);
         if (poll != DT_POLL_READY) return poll;
-        reader->scan.keeps = exchange->reads_left[partition] > 1;
+        reader->scan.keeps = exchange->reads_left[partition] > 1 || is_retained(self, reader->scan.group);
         reader->scan.resident_first = !reader->scan.keeps && exchange->spec.partition_count > 1;
     }
-    return dt_group_scan_next(&reader->scan, exchange->context, fuel, out);
+    return scan_group(self, &reader->scan, fuel, out);
 }
 
 static dt_poll file_receive(dt_exchange_reader *base, dt_fuel *fuel, dt_batch **out, uint32_t *partition) {
@@ -386,4 +466,6 @@ const dt_transport_class dt_file_transport = {
     .close_reader = file_close_reader,
     .receive = file_receive,
     .drop = file_drop,
+    .rewind = file_rewind,
+    .lose_block = file_lose_block,
 };

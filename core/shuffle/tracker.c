@@ -47,12 +47,16 @@ void dt_group_free_pieces(dt_group *group) {
     group->pieces = NULL;
 }
 
-void dt_group_clear(dt_group *group) {
-    dt_group_free_pieces(group);
+void dt_group_free_children(dt_group *group) {
     for (uint32_t i = 0; i < group->child_count; i++) dt_group_clear(&group->children[i]);
     dt_free(group->children);
     group->children = NULL;
     group->child_count = 0;
+}
+
+void dt_group_clear(dt_group *group) {
+    dt_group_free_pieces(group);
+    dt_group_free_children(group);
 }
 
 /* ---- Scanning ---- */

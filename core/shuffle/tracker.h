@@ -29,6 +29,7 @@ static inline uint32_t dt_group_child_of(const dt_group *group, uint32_t partiti
 /* Appends to a piece. Takes the batch, even when there is no memory. */
 bool dt_group_store(dt_group *group, dt_context *context, uint32_t piece, dt_batch *batch, dt_fuel *fuel);
 void dt_group_free_pieces(dt_group *group);
+void dt_group_free_children(dt_group *group);
 void dt_group_clear(dt_group *group);
 
 /* One pass over a group's pieces. Start with the first three fields. */

@@ -50,6 +50,10 @@ typedef struct dt_transport_class {
     dt_poll (*receive)(dt_exchange_reader *reader, dt_fuel *fuel, dt_batch **out, uint32_t *partition);
     /* Nobody will read this partition again. */
     void (*drop)(dt_exchange *exchange, uint32_t partition);
+
+    /* Both are NULL unless it keeps its rows. */
+    void (*rewind)(dt_exchange *exchange);
+    bool (*lose_block)(dt_exchange *exchange, uint32_t producer);
 } dt_transport_class;
 
 extern const dt_transport_class dt_channel_transport, dt_file_transport;
@@ -67,7 +71,9 @@ struct dt_exchange {
     dt_exchange_reader *readers;
     uint32_t *reads_left; /* For each partition. It is live while this is not zero. */
     uint32_t live_count;
-    bool started;
+    bool started, was_read;
+    bool is_rewritten; /* A producer's output has been replaced. Sizes and a range's bounds stay as they were. */
+    dt_loss loss;
 };
 
 /* Whether rows of one batch may go to different partitions. */

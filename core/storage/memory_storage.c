@@ -146,6 +146,13 @@ static void truncate_file(void *context, void *handle, uint64_t size) {
     file->size = (size_t)size;
 }
 
+static void remove_file(void *context, const char *path, size_t path_size) {
+    memory_file **link = find(context, dt_slice_from_host(path, path_size)), *file = *link;
+    if (!file) return;
+    *link = file->next;
+    release(context, file);
+}
+
 dt_storage *dt_memory_storage_new(const dt_allocator *allocator) {
     if (!allocator) allocator = dt_malloc_allocator();
     memory_storage *storage = allocator->allocate(allocator->context, sizeof *storage);
@@ -159,7 +166,8 @@ dt_storage *dt_memory_storage_new(const dt_allocator *allocator) {
                                     .commit = commit_file,
                                     .close = close_file,
                                     .list = list_files,
-                                    .truncate = truncate_file};
+                                    .truncate = truncate_file,
+                                    .remove = remove_file};
     return &storage->methods;
 }
 

@@ -27,6 +27,7 @@ struct dt_spool {
     dt_block_reader reader;
     flush *flush;
     dt_spool_cursor *cursors;
+    bool is_lost;
 };
 
 struct dt_spool_cursor {
@@ -145,6 +146,13 @@ void dt_spool_push(dt_spool *spool, dt_batch *batch) {
     dt_holder_set_bytes(&spool->holder, spool->resident.bytes);
 }
 
+void dt_spool_lose(dt_spool *spool) { spool->is_lost = true; }
+
+static dt_poll prepare_to_read(dt_spool *spool, dt_fuel *fuel) {
+    if (spool->is_lost) return dt_poll_fail(spool->holder.context, DT_CORRUPT, "a block was lost on purpose");
+    return finish_flush(spool, fuel);
+}
+
 static dt_poll pop_spilled(dt_spool *spool, dt_fuel *fuel, dt_batch **out) {
     dt_context *context = spool->holder.context;
     uint64_t batch_bytes;
@@ -158,7 +166,7 @@ static dt_poll pop_spilled(dt_spool *spool, dt_fuel *fuel, dt_batch **out) {
 
 dt_poll dt_spool_pop(dt_spool *spool, dt_fuel *fuel, dt_batch **out) {
     assert(!spool->cursors);
-    dt_poll poll = finish_flush(spool, fuel);
+    dt_poll poll = prepare_to_read(spool, fuel);
     if (poll != DT_POLL_READY) return poll;
     if (spool->reader.offset < spool->chain.end) return pop_spilled(spool, fuel, out);
     if (!spool->resident.first) return DT_POLL_DONE;
@@ -190,7 +198,7 @@ dt_spool_cursor *dt_spool_cursor_new(dt_spool *spool) {
 dt_poll dt_spool_cursor_next(dt_spool_cursor *cursor, dt_fuel *fuel, dt_batch **out) {
     dt_spool *spool = cursor->spool;
     dt_context *context = spool->holder.context;
-    dt_poll poll = finish_flush(spool, fuel);
+    dt_poll poll = prepare_to_read(spool, fuel);
     if (poll != DT_POLL_READY) return poll;
     if (!cursor->last && cursor->reader.offset < spool->chain.end) {
         return dt_block_reader_next(&cursor->reader, &spool->chain, context, out, &(uint64_t){0}, fuel);

@@ -23,6 +23,9 @@ dt_poll dt_spool_evict(dt_spool *spool, dt_fuel *fuel);
 /* Tells storage that up to `bytes` of the oldest blocks are about to be read. */
 void dt_spool_prefetch(dt_spool *spool, size_t bytes);
 
+/* Makes every later read fail as that of a damaged block does. */
+void dt_spool_lose(dt_spool *spool);
+
 /* Of what it holds now: the rows, the bytes that they take as batches, and how many of those are in memory. */
 uint64_t dt_spool_rows(const dt_spool *spool);
 uint64_t dt_spool_bytes(const dt_spool *spool);

@@ -417,6 +417,19 @@ function Job:trace()
   return self.final_trace or errors.misuse("the job kept no trace; start it with the option trace = true")
 end
 
+---Loses a block of a staged exchange on purpose, to show or test recovery.
+---@param exchange integer Its `id` in the status.
+---@param producer? integer The task that wrote the block, from 0, which is the default.
+---@return boolean lost False if that task has no block that is still to be read.
+function Job:lose_block(exchange, producer)
+  local function is_index(value)
+    return type(value) == "number" and value % 1 == 0 and value >= 0 and value < 2 ^ 31
+  end
+  errors.expect(is_index(exchange), "lose_block", "the id of an exchange", exchange)
+  errors.expect(is_index(producer or 0), "lose_block", "the number of a task", producer)
+  return self.handle ~= nil and core.lose_block(self.handle, exchange, producer or 0)
+end
+
 ---Only marks the job: its next steps free what it holds, and then it ends.
 function Job:cancel()
   if self.ended then return end

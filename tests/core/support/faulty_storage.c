@@ -79,6 +79,11 @@ static void truncate_file(void *context, void *file, uint64_t size) {
     inner->truncate(inner->context, file, size);
 }
 
+static void remove_file(void *context, const char *path, size_t path_size) {
+    const dt_storage *inner = ((faulty_storage *)context)->inner;
+    inner->remove(inner->context, path, path_size);
+}
+
 const dt_storage *faulty_storage_wrap(faulty_storage *faulty, const dt_storage *inner) {
     *faulty = (faulty_storage){.inner = inner};
     faulty->methods = (dt_storage){.struct_size = sizeof(dt_storage),
@@ -89,6 +94,7 @@ const dt_storage *faulty_storage_wrap(faulty_storage *faulty, const dt_storage *
                                    .commit = commit_file,
                                    .close = close_file,
                                    .list = inner->list ? list_files : NULL,
-                                   .truncate = inner->truncate ? truncate_file : NULL};
+                                   .truncate = inner->truncate ? truncate_file : NULL,
+                                   .remove = inner->remove ? remove_file : NULL};
     return &faulty->methods;
 }

@@ -1,0 +1,103 @@
+/* retry.c: whether a run goes on after a failure, and from where.
+ *
+ * Two failures are worth another try: a lost block, which its producer can write again, and a failure of storage or
+ * memory in a group that can run staged instead. Both keep the plan and every exchange that is still whole. */
+#include "job/job.h"
+#include "plan/rerun.h"
+
+#include <stdio.h>
+
+enum { DEFAULT_MAX_ATTEMPTS = 3 };
+
+uint32_t dt_job_max_attempts(const dt_job *job) {
+    return (uint32_t)dt_options_int(job->options, "max_attempts", DEFAULT_MAX_ATTEMPTS);
+}
+
+bool dt_job_may_retry(const dt_job *job) {
+    dt_status code = job->error.code;
+    bool is_the_worlds = code == DT_IO_ERROR || code == DT_CORRUPT || code == DT_NO_MEMORY;
+    return is_the_worlds && job->run.phase == DT_RUN_IN_GROUP && !job->run.is_over;
+}
+
+static const dt_link *find_loss(const dt_job *job) {
+    for (const dt_stage *stage = job->plan.stages; stage->output; stage = stage->next) {
+        if (stage->output->exchange && dt_exchange_loss(stage->output->exchange)->has_happened) return stage->output;
+    }
+    return NULL;
+}
+
+static bool can_fall_back(const dt_job *job) {
+    bool is_auto = dt_options_choice(job->options, "mode", DT_MODE_CHOICES, DT_MODE_AUTO) == DT_MODE_AUTO;
+    bool is_the_outputs = job->run.sink_has_failed && job->error.code != DT_NO_MEMORY;
+    return is_auto && dt_options_bool(job->options, "fallback", true) && !is_the_outputs &&
+           dt_group_can_be_staged(&job->plan, job->run.head);
+}
+
+/* Adds the reason to the job's error if the stages cannot do their duties. */
+static bool is_refused(dt_job *job) {
+    if (dt_job_rows_have_left(job)) {
+        dt_error_append(&job->error, "; it is not tried again, since rows have left the job");
+        return true;
+    }
+    for (const dt_stage *stage = job->plan.stages; stage; stage = stage->next) {
+        if (dt_stage_lacks_input(stage)) {
+            dt_error_append(&job->error, "; it is not tried again, since stage %u cannot read its input twice",
+                            (unsigned)stage->id);
+            return true;
+        }
+        if (stage->duty != DT_DUTY_NONE && stage->attempts >= dt_job_max_attempts(job)) {
+            dt_error_append(&job->error, "; it is not tried again, since stage %u has reached `max_attempts` (%u)",
+                            (unsigned)stage->id, (unsigned)dt_job_max_attempts(job));
+            return true;
+        }
+    }
+    return false;
+}
+
+static void warn_of_loss(dt_job *job, const dt_link *lost) {
+    dt_error warning;
+    uint32_t producer;
+    dt_fail(&warning, DT_OK, "exchange %u lost a block, so ", (unsigned)lost->id);
+    if (lost->from->duty == DT_DUTY_ONE_TASK && dt_link_lost_producer(lost, &producer)) {
+        dt_error_append(&warning, "task %u of ", (unsigned)producer);
+    }
+    const dt_stage *stage = lost->from->duty == DT_DUTY_NONE ? job->run.head : lost->from;
+    dt_error_append(&warning, "stage %u runs again (attempt %u): %s", (unsigned)stage->id,
+                    (unsigned)stage->attempts + 1, job->error.message);
+    job->context.warn(&job->context, warning.message);
+}
+
+static void fall_back(dt_job *job) {
+    unsigned group = job->run.head->group;
+    const char *cause = job->error.code == DT_NO_MEMORY ? "ran out of memory" : "met a failure of storage";
+    job->mode = DT_MODE_STAGED;
+    snprintf(job->reason, sizeof job->reason, "the job fell back after pipelined group %u %s", group, cause);
+    dt_error warning;
+    dt_fail(&warning, DT_OK, "pipelined group %u failed, and runs again staged: %s", group, job->error.message);
+    job->context.warn(&job->context, warning.message);
+    dt_plan_stage_the_rest(&job->plan);
+}
+
+bool dt_job_retry(dt_job *job) {
+    if (!dt_job_may_retry(job)) return false;
+    const dt_link *lost = find_loss(job);
+    bool falls_back = can_fall_back(job);
+    if (!lost && !falls_back) return false;
+    dt_plan_assign_duties(&job->plan, lost);
+    if (is_refused(job)) return false;
+
+    if (lost) warn_of_loss(job, lost);
+    if (falls_back) fall_back(job);
+    for (uint32_t i = 0; i < job->catalog.count; i++) dt_cache_stop_filling(job->catalog.entries[i].filling);
+    dt_run_take_up_duties(&job->run);
+    return true;
+}
+
+int32_t dt_job_lose_block(dt_job *job, uint32_t exchange, uint32_t producer) {
+    if (!job || job->phase != DT_JOB_RUNNING || job->engine->is_stepping) return 0;
+    for (const dt_stage *stage = job->plan.stages; stage->output; stage = stage->next) {
+        const dt_link *link = stage->output;
+        if (link->id == exchange && link->exchange) return dt_exchange_lose_block(link->exchange, producer);
+    }
+    return 0;
+}

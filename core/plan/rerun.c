@@ -1,0 +1,95 @@
+/* rerun.c: a pass forwards finds the outputs that are void, and a pass backwards the stages that someone still needs.
+ *
+ * A producer that runs again need not write the same blocks. So whatever was made from its old ones is void, and one
+ * task stands in for its old self only if it is sure to be given the same rows. */
+#include "plan/rerun.h"
+
+#include "plan/node.h"
+
+static bool tree_has(const dt_node *node, dt_node_test *test, const void *state) {
+    for (uint32_t i = 0; i < node->methods->input_count; i++) {
+        if (tree_has(node->inputs[i], test, state)) return true;
+    }
+    return test(node, state);
+}
+
+bool dt_stage_has(const dt_stage *stage, dt_node_test *test, const void *state) {
+    return tree_has(stage->root, test, state);
+}
+
+static bool reads_a_link(const dt_node *node, const void *unused) {
+    (void)unused;
+    return node->link != NULL;
+}
+
+static bool reads_what_is_void(const dt_node *node, const void *lost) {
+    return node->link && (node->link->from->is_void || (node->link == lost && dt_link_lost_producer(lost, NULL)));
+}
+
+static bool is_whole(const dt_link *link) {
+    return link->exchange && link->from->state == DT_STAGE_DONE && !link->from->is_void &&
+           dt_exchange_can_rewind(link->exchange);
+}
+
+/* Rows out of an exchange have no order, so a stage that reads one may deal its own out differently the next time. */
+static bool may_get_other_rows(const dt_node *node, const void *unused) {
+    return node->link && !is_whole(node->link) && dt_stage_has(node->link->from, reads_a_link, unused);
+}
+
+static dt_duty duty_of_producers(const dt_link *link) {
+    const dt_stage *stage = link->from;
+    if (!is_whole(link)) return DT_DUTY_ALL_TASKS;
+    if (!dt_link_lost_producer(link, NULL)) return DT_DUTY_NONE;
+    return stage->runs_alone && !dt_stage_has(stage, may_get_other_rows, NULL) ? DT_DUTY_ONE_TASK : DT_DUTY_ALL_TASKS;
+}
+
+static void call_on_producers(const dt_node *node) {
+    for (uint32_t i = 0; i < node->methods->input_count; i++) call_on_producers(node->inputs[i]);
+    if (node->link) node->link->from->duty = duty_of_producers(node->link);
+}
+
+static bool needs_input(const dt_stage *stage) {
+    return stage->duty != DT_DUTY_NONE && stage->recorded_count < stage->task_count;
+}
+
+void dt_plan_assign_duties(dt_plan *plan, const dt_link *lost) {
+    for (dt_stage *stage = plan->stages; stage; stage = stage->next) {
+        stage->is_void = stage->state != DT_STAGE_WAITING && dt_stage_has(stage, reads_what_is_void, lost);
+        stage->duty = stage->output ? DT_DUTY_NONE : DT_DUTY_ALL_TASKS;
+    }
+    for (const dt_stage *stage = plan->last_stage; stage; stage = stage->previous) {
+        if (needs_input(stage)) call_on_producers(stage->root);
+    }
+}
+
+static bool reads_a_spent_source(const dt_node *node, const void *unused) {
+    (void)unused;
+    return node->source && node->source->was_scanned && !node->source->repeatable;
+}
+
+bool dt_stage_lacks_input(const dt_stage *stage) {
+    return needs_input(stage) && dt_stage_has(stage, reads_a_spent_source, NULL);
+}
+
+static bool can_be_staged(const dt_link *link) {
+    return link->spec.transport != DT_TRANSPORT_FILE && !link->has_own_mode;
+}
+
+bool dt_group_can_be_staged(const dt_plan *plan, const dt_stage *head) {
+    for (const dt_stage *stage = plan->stages; stage != head; stage = stage->next) {
+        if (stage->head == head && can_be_staged(stage->output)) return true;
+    }
+    return false;
+}
+
+void dt_plan_stage_the_rest(dt_plan *plan) {
+    plan->settings.mode = DT_MODE_STAGED;
+    plan->settings.mode_is_default = false;
+    for (dt_stage *stage = plan->stages; stage->output; stage = stage->next) {
+        if (stage->duty == DT_DUTY_NONE || !can_be_staged(stage->output)) continue;
+        stage->output->spec.transport = DT_TRANSPORT_FILE;
+        stage->output->reason = "the job has fallen back to staged";
+    }
+    dt_plan_form_groups(plan);
+    dt_plan_admit(plan, NULL); /* Its groups have only become narrower. */
+}

@@ -1,0 +1,20 @@
+/* rerun.h: which stages have to run, when some have run before and part of what they wrote is still there. */
+#ifndef DT_PLAN_RERUN_H
+#define DT_PLAN_RERUN_H
+
+#include "plan/plan.h"
+
+/* Whether `test` holds for a node of the stage. Its inputs' stages are not looked at. */
+typedef bool dt_node_test(const dt_node *node, const void *state);
+bool dt_stage_has(const dt_stage *stage, dt_node_test *test, const void *state);
+
+/* Sets each stage's `duty`, and changes nothing else. `lost` is NULL, or the exchange that has lost a block. */
+void dt_plan_assign_duties(dt_plan *plan, const dt_link *lost);
+/* Whether the stage's duty takes it back to a source that has been read and cannot be read again. */
+bool dt_stage_lacks_input(const dt_stage *stage);
+/* Whether a channel that the job's mode chose is in that group. */
+bool dt_group_can_be_staged(const dt_plan *plan, const dt_stage *head);
+/* Makes the plan a staged one, as far as it has still to run. */
+void dt_plan_stage_the_rest(dt_plan *plan);
+
+#endif
