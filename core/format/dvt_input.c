@@ -12,12 +12,13 @@ _Static_assert(BUFFER_BYTES >= DT_FRAME_BYTES + DT_FRAME_SLACK, "a frame fits in
 
 struct dt_dvt_input {
     dt_context *context;
-    dt_slice path;
+    dt_origin *origin;
     int64_t partition;
     enum { HEADER, SCHEMA, TRAILER, END_MARKER, DATA, INDEX, LAST_BYTES, SEEKING_RUN, IN_RUN, FINISHED } state;
     dt_dvt_summary summary;
     dt_arena arena;
     dt_file file;
+    dt_byte_stream stream; /* In place of the file, for an origin that is known to go only forward. */
     dt_block_decoder *decoder;
 
     char *buffer; /* Its bytes from `start` to `end` are the file's from `offset` on. */
@@ -33,11 +34,12 @@ struct dt_dvt_input {
     uint64_t rows_left_in_run;
 };
 
-dt_dvt_input *dt_dvt_input_new(dt_context *context, dt_slice path, int64_t partition) {
+dt_dvt_input *dt_dvt_input_new(dt_context *context, dt_origin *origin, int64_t partition) {
     dt_dvt_input *input = dt_alloc(context->memory, sizeof *input);
     if (!input) return NULL;
     *input = (dt_dvt_input){.context = context,
-                            .path = path,
+                            .origin = origin,
+                            .stream = {.context = context, .origin = origin},
                             .partition = partition,
                             .arena = {.memory = context->memory},
                             .decoder = dt_block_decoder_new(context),
@@ -51,6 +53,7 @@ dt_dvt_input *dt_dvt_input_new(dt_context *context, dt_slice path, int64_t parti
 void dt_dvt_input_free(dt_dvt_input *input) {
     if (!input) return;
     dt_file_close(&input->file);
+    dt_byte_stream_close(&input->stream);
     dt_block_decoder_free(input->decoder);
     dt_batch_free(input->runs);
     dt_arena_clear(&input->arena);
@@ -63,15 +66,20 @@ uint64_t dt_dvt_input_offset(const dt_dvt_input *input) { return input->offset; 
 /* ---- Failures ---- */
 
 static dt_poll name_the_file(const dt_dvt_input *input) {
-    dt_slice name = dt_slice_is(input->path, "-") ? dt_slice_of("stdin") : input->path;
+    dt_slice name = dt_slice_of(dt_origin_name(input->origin));
     dt_error_prepend(input->context->error, "%.*s: ", (int)DT_MIN(name.size, (size_t)600), name.data);
     return DT_POLL_FAILED;
+}
+
+static const char *cure_for(const dt_dvt_input *input) {
+    return input->file.info.is_stream ? "check that its writer succeeded, and send it again"
+                                      : "copy or write the file again";
 }
 
 /* For a DT_CORRUPT that has been worded. */
 static dt_poll name_the_place(const dt_dvt_input *input) {
     dt_error_prepend(input->context->error, "at byte %llu: ", (unsigned long long)input->offset);
-    dt_error_append(input->context->error, "; copy or write the file again");
+    dt_error_append(input->context->error, "; %s", cure_for(input));
     return name_the_file(input);
 }
 
@@ -81,8 +89,8 @@ static dt_poll fail_damaged(const dt_dvt_input *input, const char *problem) {
 }
 
 static dt_poll fail_cut_short(const dt_dvt_input *input) {
-    dt_fail(input->context->error, DT_CORRUPT,
-            "its end is missing or damaged, so it was probably cut short; copy or write the file again");
+    dt_fail(input->context->error, DT_CORRUPT, "its end is missing or damaged, so it was probably cut short; %s",
+            cure_for(input));
     return name_the_file(input);
 }
 
@@ -98,6 +106,22 @@ static void jump(dt_dvt_input *input, uint64_t offset) {
     input->offset = offset;
 }
 
+static bool goes_only_forward(const dt_origin *origin) { return origin->chunks || origin->is_pipe || origin->is_gzip; }
+
+static dt_poll open_origin(dt_dvt_input *input, dt_fuel *fuel) {
+    if (!goes_only_forward(input->origin)) {
+        return dt_file_open(&input->file, input->context, input->origin->path, DT_OPEN_READ, fuel);
+    }
+    input->file.info.is_stream = true;
+    return dt_byte_stream_open(&input->stream, fuel);
+}
+
+static dt_poll read_more(dt_dvt_input *input, size_t size, size_t *moved, dt_fuel *fuel) {
+    char *room = input->buffer + input->end;
+    if (input->stream.tap) return dt_byte_stream_read(&input->stream, room, size, moved, fuel);
+    return dt_file_read(&input->file, input->context, input->offset + input->end, room, size, moved, fuel);
+}
+
 /* READY when the buffer has `size` bytes from the offset on, and DONE if the file does not. */
 static dt_poll fill(dt_dvt_input *input, size_t size, dt_fuel *fuel) {
     while (input->end - input->start < size) {
@@ -107,8 +131,7 @@ static dt_poll fill(dt_dvt_input *input, size_t size, dt_fuel *fuel) {
         input->end = held;
         size_t wanted = DT_MIN(size + input->read_ahead, BUFFER_BYTES - DT_FRAME_SLACK) - held;
         size_t moved;
-        dt_poll poll = dt_file_read(&input->file, input->context, input->offset + held, input->buffer + held, wanted,
-                                    &moved, fuel);
+        dt_poll poll = read_more(input, wanted, &moved, fuel);
         if (poll != DT_POLL_READY) return poll;
         input->end += moved;
         input->read_ahead = DT_MIN(2 * input->read_ahead, BUFFER_BYTES);
@@ -162,7 +185,7 @@ static bool is_data(const dt_dvt_input *input, const dt_batch *block) {
 /* ---- Opening ---- */
 
 static dt_poll read_header(dt_dvt_input *input, dt_fuel *fuel) {
-    dt_poll poll = dt_file_open(&input->file, input->context, input->path, DT_OPEN_READ, fuel);
+    dt_poll poll = open_origin(input, fuel);
     if (poll == DT_POLL_READY) poll = fill(input, DT_DVT_HEADER_BYTES, fuel);
     if (poll != DT_POLL_READY && poll != DT_POLL_DONE) return poll;
     if (memcmp(input->buffer, DT_DVT_MAGIC, DT_MIN(input->end, (size_t)DT_DVT_MAGIC_BYTES)) != 0) {

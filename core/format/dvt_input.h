@@ -2,6 +2,7 @@
 #ifndef DT_FORMAT_DVT_INPUT_H
 #define DT_FORMAT_DVT_INPUT_H
 
+#include "format/byte_stream.h"
 #include "format/dvt_layout.h"
 #include "storage/file.h"
 
@@ -16,8 +17,8 @@ typedef struct dt_dvt_summary {
     uint64_t totals[DT_DVT_END_COLUMNS]; /* The end marker's. Zeros for a stream. */
 } dt_dvt_summary;
 
-/* `path` outlives it. NULL when there is no memory. */
-dt_dvt_input *dt_dvt_input_new(dt_context *context, dt_slice path, int64_t partition);
+/* `origin` outlives it. NULL when there is no memory. */
+dt_dvt_input *dt_dvt_input_new(dt_context *context, dt_origin *origin, int64_t partition);
 /* READY with a summary that lives as long as the input, and at once after the first time. */
 dt_poll dt_dvt_input_open(dt_dvt_input *input, dt_fuel *fuel, const dt_dvt_summary **summary);
 /* After that: the next flat batch, with the schema's columns. DONE once the rows are known to be complete. */

@@ -27,7 +27,22 @@ bool dt_reads_dvt(const dt_options *arguments) {
     return path->text.size >= 4 && dt_ascii_equal_ignoring_case(path->text.data + path->text.size - 4, 4, ".dvt", 4);
 }
 
+dt_poll dt_dvt_recognise(dt_byte_stream *stream, uint32_t *matched, dt_fuel *fuel) {
+    for (; *matched < DT_DVT_MAGIC_BYTES; ++*matched) {
+        char byte;
+        dt_poll poll = dt_byte_stream_read(stream, &byte, 1, &(size_t){0}, fuel);
+        if (poll == DT_POLL_DONE && *matched) break;
+        if (poll != DT_POLL_READY) return poll;
+        if (byte != DT_DVT_MAGIC[*matched]) return DT_POLL_DONE;
+    }
+    return DT_POLL_READY;
+}
+
 static dt_slice path_of(const dvt_source *self, uint32_t file) { return self->paths.inputs[file]->origin.path; }
+
+static dt_dvt_input *new_input(const dvt_source *self, uint32_t file) {
+    return dt_dvt_input_new(self->source.context, &self->paths.inputs[file]->origin, self->partition);
+}
 
 /* Files mostly have the same columns in the same order, so `likely` is tried first. */
 static uint32_t find_column(const dt_schema *schema, dt_slice name, uint32_t likely, dt_fuel *fuel) {
@@ -112,7 +127,7 @@ static dt_poll open_next_file(dvt_source *self, dt_fuel *fuel) {
     dt_source *source = &self->source;
     dt_slice path = path_of(self, self->described_count);
     dt_dvt_input **input = &self->kept[self->described_count];
-    if (!*input) *input = dt_dvt_input_new(source->context, path, self->partition);
+    if (!*input) *input = new_input(self, self->described_count);
     if (!*input) return dt_poll_no_memory(source->context);
     const dt_dvt_summary *summary;
     dt_poll poll = dt_dvt_input_open(*input, fuel, &summary);
@@ -172,6 +187,7 @@ static dt_poll choose_columns(dvt_scan *scan, const dt_schema *in_file, const dt
     dt_context *context = scan->op.context;
     scan->rest = dt_batch_new(context->memory, scan->spec.column_count, block->row_count);
     if (!scan->rest) return dt_poll_no_memory(context);
+    scan->rest->partition = block->partition;
     for (uint32_t i = 0; i < scan->spec.column_count; i++) {
         uint32_t column = scan->spec.columns[i];
         const dt_field *field = &scan->source->source.schema.fields[column];
@@ -199,7 +215,7 @@ static dt_poll read_more(dvt_scan *scan, dt_fuel *fuel) {
     if (!scan->input) {
         scan->input = source->kept[file];
         source->kept[file] = NULL;
-        if (!scan->input) scan->input = dt_dvt_input_new(scan->op.context, path_of(source, file), source->partition);
+        if (!scan->input) scan->input = new_input(source, file);
         if (!scan->input) return dt_poll_no_memory(scan->op.context);
     }
     const dt_dvt_summary *summary;
@@ -267,15 +283,21 @@ static void dvt_free(dt_source *source) {
     dt_free(self);
 }
 
-dt_source *dt_dvt_source_new(dt_context *context, const dt_options *arguments) {
+dt_source *dt_dvt_source_new(dt_context *context, const dt_options *arguments, dt_origin *only) {
     static const dt_source_class methods = {dvt_describe, dvt_scan_new, dvt_explain, dvt_free};
     dvt_source *self = dt_alloc(context->memory, sizeof *self);
     if (!self) return NULL;
-    *self = (dvt_source){.source = {.methods = &methods, .context = context, .split_count = 1, .repeatable = true},
-                         .arguments = arguments,
-                         .partition = dt_options_int(arguments, "partition", DT_DVT_ALL_PARTITIONS),
-                         .arena = {.memory = context->memory},
-                         .paths = {context, &self->arena, .next = dt_options_first(arguments, "path")},
-                         .filename_column = DT_NO_COLUMN};
+    *self = (dvt_source){
+        .source = {.methods = &methods, .context = context, .split_count = 1, .repeatable = true, .labels_rows = true},
+        .arguments = arguments,
+        .partition = dt_options_int(arguments, "partition", DT_DVT_ALL_PARTITIONS),
+        .arena = {.memory = context->memory},
+        .paths = {context, &self->arena, .next = only ? NULL : dt_options_first(arguments, "path")},
+        .filename_column = DT_NO_COLUMN};
+    if (only && !dt_paths_add(&self->paths, *only)) {
+        dvt_free(&self->source);
+        return NULL;
+    }
+    if (only) only->kept = NULL;
     return &self->source;
 }

@@ -18,10 +18,20 @@ typedef struct reader {
     const dt_options *arguments;
     dt_source *chunks;
     dt_arena arena;
-    enum { READER_NEW, READER_FINDING, READER_SURVEYING, READER_CONCLUDING, READER_DESCRIBED } state;
+    enum {
+        READER_NEW,
+        READER_FINDING,
+        READER_RECOGNISING,
+        READER_SURVEYING,
+        READER_CONCLUDING,
+        READER_DESCRIBED
+    } state;
     enum { SURVEYED_NOTHING, SURVEYED_SAMPLE, SURVEYED_THOROUGHLY } surveyed;
     dt_operator *survey;
     uint32_t concluded;
+    dt_byte_stream first_bytes; /* Of standard input or of chunks, which have no name to tell their format. */
+    uint32_t magic_bytes;
+    dt_source *dvt; /* Does all the work, once they have turned out to be that. */
 } reader;
 
 static dt_poll start(reader *r) {
@@ -29,12 +39,6 @@ static dt_poll start(reader *r) {
     dt_context *context = table->source.context;
     if (dt_read_settings_decode(&table->settings, r->arguments, &r->arena, context->error) != DT_OK)
         return DT_POLL_FAILED;
-    if (dt_options_int(r->arguments, "partition", -1) >= 0 ||
-        dt_slice_is(dt_options_text(r->arguments, "format", ""), "dvt")) {
-        return dt_poll_fail(context, DT_BAD_OPTION,
-                            r->chunks ? "read: .dvt is read from a path, not from an inlet"
-                                      : "read: `partition` is for .dvt files; if this is one, pass format = \"dvt\"");
-    }
     table->paths.next = dt_options_first(r->arguments, "path");
     if (!table->paths.next && !r->chunks) return dt_poll_fail(context, DT_BAD_OPTION, "read: there is no path to read");
     if (!dt_columns_init(&table->columns, context->memory, &table->settings)) return dt_poll_no_memory(context);
@@ -53,6 +57,40 @@ static dt_poll find_chunks(reader *r, dt_fuel *fuel) {
     }
     dt_origin origin = {.path = dt_slice_of("input"), .chunks = r->chunks};
     return dt_paths_add(&r->table.paths, origin) ? DT_POLL_READY : dt_poll_no_memory(context);
+}
+
+/* Moves on to surveying text, or hands the input over to a .dvt source. */
+static dt_poll recognise(reader *r, dt_fuel *fuel) {
+    dt_context *context = r->table.source.context;
+    dt_origin *origin = &r->table.paths.inputs[0]->origin;
+    dt_slice format = dt_options_text(r->arguments, "format", "auto");
+    bool is_nameless = r->table.paths.count == 1 && (origin->chunks || dt_slice_is(origin->path, "-"));
+    dt_poll poll = dt_slice_is(format, "dvt") ? DT_POLL_READY : DT_POLL_DONE;
+    if (is_nameless && dt_slice_is(format, "auto")) {
+        if (!r->first_bytes.origin) r->first_bytes = (dt_byte_stream){context, origin, .only_looks = true};
+        poll = dt_dvt_recognise(&r->first_bytes, &r->magic_bytes, fuel);
+        if (poll != DT_POLL_READY && poll != DT_POLL_DONE) return poll;
+        dt_byte_stream_close(&r->first_bytes);
+    }
+    if (poll == DT_POLL_READY) {
+        r->dvt = dt_dvt_source_new(context, r->arguments, origin);
+        return r->dvt ? DT_POLL_READY : dt_poll_no_memory(context);
+    }
+    r->state = READER_SURVEYING;
+    if (dt_options_int(r->arguments, "partition", -1) < 0) return DT_POLL_READY;
+    return dt_poll_fail(context, DT_BAD_OPTION,
+                        "read: `partition` is for .dvt files; if this is one, pass format = \"dvt\"");
+}
+
+static dt_poll describe_as_dvt(reader *r, dt_fuel *fuel) {
+    dt_source *source = &r->table.source;
+    dt_poll poll = r->dvt->methods->describe(r->dvt, false, fuel);
+    if (poll != DT_POLL_READY) return poll;
+    const dt_source_class *methods = source->methods;
+    *source = *r->dvt;
+    source->methods = methods;
+    source->total = 0; /* Scans report to the other. */
+    return DT_POLL_DONE;
 }
 
 static char delimiter_of(const reader *r) { return r->table.paths.inputs[0]->layout.dialect.delimiter; }
@@ -173,12 +211,14 @@ static dt_poll publish(dt_table *table) {
 static dt_poll describe_some(reader *r, bool can_restart, dt_fuel *fuel) {
     dt_table *table = &r->table;
     dt_poll poll;
+    if (r->dvt) return describe_as_dvt(r, fuel);
     switch (r->state) {
     case READER_NEW: return start(r);
     case READER_FINDING:
         poll = r->chunks ? find_chunks(r, fuel) : dt_paths_expand(&table->paths, fuel);
-        if (poll == DT_POLL_READY) r->state = READER_SURVEYING;
+        if (poll == DT_POLL_READY) r->state = READER_RECOGNISING;
         return poll;
+    case READER_RECOGNISING: return recognise(r, fuel);
     case READER_SURVEYING: return r->survey ? survey(r, fuel) : choose_survey(r, can_restart);
     case READER_CONCLUDING:
         dt_burn(fuel, 100);
@@ -204,7 +244,8 @@ static dt_poll reader_describe(dt_source *source, bool can_restart, dt_fuel *fue
 }
 
 static dt_operator *reader_scan(dt_source *source, const dt_scan_spec *spec) {
-    return dt_scan_new((dt_table *)source, spec);
+    dt_source *dvt = ((reader *)source)->dvt;
+    return dvt ? dvt->methods->scan(dvt, spec) : dt_scan_new((dt_table *)source, spec);
 }
 
 static void explain_styles(const dt_columns *columns, dt_string *text) {
@@ -220,8 +261,7 @@ static void explain_styles(const dt_columns *columns, dt_string *text) {
     if (dates[DT_STYLE_SECOND]) dt_string_append_text(text, ", dates month-first");
 }
 
-static void reader_explain(const dt_source *source, dt_string *text) {
-    const dt_table *table = (const dt_table *)source;
+static void explain_table(const dt_table *table, dt_string *text) {
     dt_string_append_text(text, "read");
     if (table->paths.count == 0) return;
     const dt_input *first = table->paths.inputs[0];
@@ -233,20 +273,31 @@ static void reader_explain(const dt_source *source, dt_string *text) {
     dt_string_format(text, ", %s)", dt_encoding_name(first->encoding));
 }
 
+static void reader_explain(const dt_source *source, dt_string *text) {
+    const reader *r = (const reader *)source;
+    if (r->dvt) {
+        r->dvt->methods->explain(r->dvt, text);
+    } else {
+        explain_table(&r->table, text);
+    }
+}
+
 static void reader_free(dt_source *source) {
     reader *r = (reader *)source;
     dt_operator_free(r->survey);
+    dt_byte_stream_close(&r->first_bytes);
+    if (r->dvt) r->dvt->methods->free(r->dvt);
     dt_paths_clear(&r->table.paths);
     if (r->chunks) r->chunks->methods->free(r->chunks);
     dt_columns_clear(&r->table.columns);
-    dt_free(source->schema.fields);
+    if (!r->dvt) dt_free(source->schema.fields);
     dt_arena_clear(&r->arena);
     dt_free(r);
 }
 
 dt_source *dt_reader_new(dt_context *context, const dt_options *arguments, dt_source *chunks) {
     static const dt_source_class methods = {reader_describe, reader_scan, reader_explain, reader_free};
-    if (!chunks && dt_reads_dvt(arguments)) return dt_dvt_source_new(context, arguments);
+    if (!chunks && dt_reads_dvt(arguments)) return dt_dvt_source_new(context, arguments, NULL);
     reader *r = dt_alloc_zeroed(context->memory, sizeof *r);
     if (!r) {
         if (chunks) chunks->methods->free(chunks);

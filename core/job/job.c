@@ -40,6 +40,18 @@ static dt_status read_action(const dt_options *options, dt_action *action, dt_er
     return writes ? dt_writer_check(options, error) : DT_OK;
 }
 
+static dt_status check_transport(const dt_options *options, const dt_options *defaults, dt_error *error) {
+    const dt_options *chosen = dt_options_first(options, "transport") ? options : defaults;
+    if (!dt_slice_is(dt_options_text(chosen, "transport", ""), "channel") ||
+        !dt_slice_is(dt_options_text(options, "write", ""), "-") ||
+        !dt_slice_is(dt_options_text(options, "format", ""), "dvt")) {
+        return DT_OK;
+    }
+    return dt_fail(error, DT_BAD_OPTION,
+                   "job: its rows go down a pipe to another engine, and a channel cannot leave its own; leave "
+                   "`transport` out, or set it to \"stream\"");
+}
+
 dt_status dt_job_new(dt_engine *engine, dt_dataset *dataset, const dt_options *options, dt_job **out, dt_error *error) {
     *out = NULL;
     if (!engine || !dataset) return dt_fail(error, DT_MISUSE, "a job needs an engine and a dataset");
@@ -51,6 +63,7 @@ dt_status dt_job_new(dt_engine *engine, dt_dataset *dataset, const dt_options *o
     dt_pool_seat seat;
     dt_slice pool = dt_options_text(options, "pool", dt_options_text(engine->options, "pool", "default").data);
     status = dt_pools_seat(&engine->pools, pool, &seat, error);
+    if (status == DT_OK) status = check_transport(options, engine->options, error);
     if (status != DT_OK) return status;
 
     dt_memory *memory = engine->memory;

@@ -84,12 +84,18 @@ void dt_plan_form_groups(dt_plan *plan) {
     }
 }
 
+/* Whether its rows come from a source that labels them, through row-wise operators alone. */
+static bool has_labels_of_source(const dt_node *node) {
+    while (node && node->methods->input_count == 1 && !node->methods->holds_rows) node = node->inputs[0];
+    return node && node->source && node->source->labels_rows;
+}
+
 dt_status dt_plan_make(dt_plan *plan, const dt_dataset *dataset) {
     dt_error *error = plan->context->error;
     plan->shared = dt_arena_alloc(&plan->arena, plan->catalog->count, sizeof *plan->shared);
     dt_node *root = plan->shared ? bind_dataset(plan, dataset) : NULL;
     root = dt_distribute(plan, prune_tree(plan, sort_for_sink(plan, root)));
-    if (plan->settings.labels_output) root = dt_node_labelled(plan, root);
+    if (plan->settings.labels_output && !has_labels_of_source(root)) root = dt_node_labelled(plan, root);
     if (!dt_stage_new(plan, dt_node_gather(plan, root, true))) {
         return error->code != DT_OK ? error->code : dt_fail_memory(plan->arena.memory, error);
     }

@@ -34,7 +34,8 @@ struct dt_source {
     uint32_t split_count; /* At least one. */
     bool repeatable;      /* Whether another attempt can read it again. */
     bool was_scanned;
-    uint64_t size; /* About how many bytes its rows take, or 0 if that is unknown. */
+    bool labels_rows; /* Its batches have the `partition` that they were written with. */
+    uint64_t size;    /* About how many bytes its rows take, or 0 if that is unknown. */
     /* Progress, in a unit of its own. Scans add to `done`, which the job zeroes for each attempt. */
     uint64_t total, done;
 };

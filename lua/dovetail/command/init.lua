@@ -85,6 +85,7 @@ local function present_dataset(dataset, invocation, monitor)
   elseif not format and not invocation.output and core.terminal_width(STDOUT) then
     dataset:show(TERMINAL_ROWS)
   elseif path == "-" and core.terminal_width(STDOUT) then
+    if format == "dvt" then arguments.reject("--format dvt is not text; pipe it to another dovetail, or give -o") end
     require("dovetail.command.relay")(dataset, format or "csv", monitor)
   else
     dataset:write(path, { format = format or path == "-" and "csv" or nil })
