@@ -73,7 +73,7 @@ fn addLuaPackage(native: Native, core: *Build.Step.Compile) void {
     const jit_headers = b.option([]const u8, "luajit-include", "The folder of LuaJIT's lua.h") orelse "/usr/include/luajit-2.1";
     install(b.step("luajit", "Install the C module for LuaJIT"), luaModule(native, core, jit_headers), "lib/lua/5.1/dovetail/core.so");
 
-    for (findFiles(b, "lua/dovetail", "", ".lua")) |file| {
+    for (findFiles(b, "lua/dovetail", "", "")) |file| {
         install(step, b.path(file), b.pathJoin(&.{ "share/lua/5.4", file["lua/".len..] }));
     }
     for (findFiles(b, "lua/bin", "dovetail", "dovetail")) |script| {

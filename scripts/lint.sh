@@ -73,10 +73,10 @@ lint_python() {
 }
 
 lint_javascript() {
-    pick '\.[cm]?[jt]s$' || return 0
+    pick '\.([cm]?[jt]s|css)$' || return 0
     need_javascript_linters
     format biome check "check --write"
-    if pick '^(wasm|web-demo)/.*\.[cm]?[jt]s$'; then check tsc --project tsconfig.json; fi
+    if pick '^(lua|wasm|web-demo)/.*\.[cm]?[jt]s$'; then check tsc --project tsconfig.json; fi
 }
 
 lint_shell() {

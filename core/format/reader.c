@@ -86,10 +86,10 @@ static dt_poll describe_as_dvt(reader *r, dt_fuel *fuel) {
     dt_source *source = &r->table.source;
     dt_poll poll = r->dvt->methods->describe(r->dvt, false, fuel);
     if (poll != DT_POLL_READY) return poll;
-    const dt_source_class *methods = source->methods;
-    *source = *r->dvt;
-    source->methods = methods;
-    source->total = 0; /* Scans report to the other. */
+    source->schema = r->dvt->schema;
+    source->repeatable = r->dvt->repeatable;
+    source->size = r->dvt->size;
+    source->labels_rows = true;
     return DT_POLL_DONE;
 }
 

@@ -1,5 +1,6 @@
 /* status.c: what a job says about itself: its status as JSON, and its plan as text. */
 #include "job/job.h"
+#include "plan/node.h"
 #include "sched/trace.h"
 
 /* Each of these writes a member and a comma, which `close_with` takes back from the last. */
@@ -39,6 +40,11 @@ static void put_waits(dt_string *json, const dt_job *job, const dt_stage *stage)
     close_with(json, "},");
 }
 
+static void put_links_read(dt_string *json, const dt_node *node) {
+    for (uint32_t i = 0; i < node->methods->input_count; i++) put_links_read(json, node->inputs[i]);
+    if (node->link) dt_string_format(json, "%u,", (unsigned)node->link->id);
+}
+
 static void put_stage(dt_string *json, const dt_job *job, const dt_stage *stage) {
     dt_string name = {.memory = json->memory};
     dt_stage_name(stage, &name);
@@ -54,6 +60,9 @@ static void put_stage(dt_string *json, const dt_job *job, const dt_stage *stage)
     put_count(json, "rows_in", stage->rows_in);
     put_count(json, "rows_out", stage->producing.rows);
     put_count(json, "cpu_us", (stage->busy_ns + stage->spilling_ns) / 1000);
+    dt_string_append_text(json, "\"reads\":[");
+    put_links_read(json, stage->root);
+    close_with(json, "],");
     put_count(json, "tasks_done", stage->done_count);
     if (job->phase == DT_JOB_RUNNING && stage->state == DT_STAGE_RUNNING) put_waits(json, job, stage);
     close_with(json, "},");

@@ -112,8 +112,9 @@ end
 local function release(job)
   local handle = job.handle
   if not handle then return end
+  local state = job.failure and "failed" or "done"
   -- A job that ran out of memory may have none for its status, and that must not hide its own error.
-  job.final_json = if_available(core.status, handle) or json.encode { state = job.failure and "failed" or "done" } --[[@as string]]
+  job.final_json = if_available(core.status, handle) or json.encode { state = state } --[[@as string]]
   job.final_progress = core.progress(handle)
   job.plan, job.final_trace = if_available(core.explain, handle), if_available(core.trace, handle)
   core.free(job.batch_in_hand)
@@ -414,7 +415,8 @@ end
 ---@return string json In Chrome's trace format.
 function Job:trace()
   if self.handle then return core.trace(self.handle) end
-  return self.final_trace or errors.misuse("the job kept no trace; start it with the option trace = true")
+  if not self.final_trace then errors.misuse("the job kept no trace; start it with the option trace = true") end
+  return self.final_trace
 end
 
 ---Loses a block of a staged exchange on purpose, to show or test recovery.
@@ -428,6 +430,19 @@ function Job:lose_block(exchange, producer)
   errors.expect(is_index(exchange), "lose_block", "the id of an exchange", exchange)
   errors.expect(is_index(producer or 0), "lose_block", "the number of a task", producer)
   return self.handle ~= nil and core.lose_block(self.handle, exchange, producer or 0)
+end
+
+---A page that shows the job as it is now, and needs no other file. It has a timeline if the job has a trace.
+---@param title? string
+---@return string html
+function Job:report(title)
+  errors.expect(title == nil or type(title) == "string", "report", "a title", title)
+  return require("dovetail.report") {
+    title = title,
+    status = self:status_json(),
+    explain = self.plan or self.handle and core.explain(self.handle),
+    trace = self.final_trace or self.handle and if_available(core.trace, self.handle),
+  }
 end
 
 ---Only marks the job: its next steps free what it holds, and then it ends.

@@ -39,6 +39,8 @@ flags:
   --set KEY=VALUE   Any engine or job option, such as batch_size=256.
   --explain         Print the plan in place of running it.
   --status FILE     Write the last job's final status as JSON, also after a failure.
+  --trace FILE      The same for its event log, in Chrome's trace format.
+  --report FILE     The same for an HTML page with its stages, timeline and partitions.
   -q, --quiet       No progress line and no warnings.
   -h, --help        Show this text.
   --version         Show the version.
@@ -55,6 +57,8 @@ exit status: 0 done, 1 the job or script failed, 2 wrong usage, 130 interrupted
 ---@field output? string
 ---@field format? string
 ---@field status? string
+---@field trace? string
+---@field report? string
 ---@field explain? boolean
 ---@field quiet? boolean
 ---@field help? boolean
@@ -68,8 +72,15 @@ local SWITCHES = {
   ["-h"] = "help",
   ["--version"] = "version",
 }
-local FIELDS =
-  { ["-e"] = "code", ["-o"] = "output", ["--output"] = "output", ["--format"] = "format", ["--status"] = "status" }
+local FIELDS = {
+  ["-e"] = "code",
+  ["-o"] = "output",
+  ["--output"] = "output",
+  ["--format"] = "format",
+  ["--status"] = "status",
+  ["--trace"] = "trace",
+  ["--report"] = "report",
+}
 local SETTINGS =
   { ["--memory"] = "memory", ["--mode"] = "mode", ["--partitions"] = "partitions", ["--temp-dir"] = "temp_dir" }
 local FORMATS = { csv = true, tsv = true, jsonl = true, dvt = true, table = true }

@@ -23,6 +23,7 @@ end
 local function configure(invocation, monitor)
   local engine = Engine.choose()
   if invocation.quiet then invocation.settings.log = invocation.settings.log or "off" end
+  if invocation.trace or invocation.report then invocation.settings.trace = "true" end
   engine.overrides, engine.monitor = invocation.settings, monitor
   local ok, failure = pcall(engine.configure, engine, {})
   if not ok then arguments.reject("%s", tostring(failure)) end
@@ -150,13 +151,24 @@ local function report(failure)
   return WRONG_USAGE
 end
 
+---Writes the files of --status, --trace and --report.
+---@param invocation dovetail.Invocation
 ---@param job? dovetail.Job Nothing when the code ended before it started one.
-local function write_status(path, job, exit_status)
+---@param exit_status integer
+local function write_records(invocation, job, exit_status)
+  local function write(path, text)
+    write_file(path, function(file)
+      file:write(text, "\n")
+    end)
+  end
   local state = exit_status == DONE and "done" or exit_status == INTERRUPTED and "cancelled" or "failed"
-  local text = job and job:status_json() or json.encode { state = state }
-  write_file(path, function(file)
-    file:write(text, "\n")
-  end)
+  local status = job and job:status_json() or json.encode { state = state }
+  local title = invocation.code or invocation.script
+  if invocation.status then write(invocation.status, status) end
+  if invocation.trace then write(invocation.trace, job and job:trace() or '{"traceEvents":[]}') end
+  if invocation.report then
+    write(invocation.report, job and job:report(title) or require("dovetail.report") { title = title, status = status })
+  end
 end
 
 ---@param words string[]
@@ -171,7 +183,7 @@ return function(words)
   monitor.erase()
   local exit_status = core.interrupted() and INTERRUPTED or ok and DONE or report(errors.wrap(failure))
   if monitor.last_job then monitor.last_job:close() end
-  if not invocation.status or exit_status == WRONG_USAGE then return exit_status end
-  local written, problem = pcall(write_status, invocation.status, monitor.last_job, exit_status)
+  if exit_status == WRONG_USAGE then return exit_status end
+  local written, problem = pcall(write_records, invocation, monitor.last_job, exit_status)
   return written and exit_status or report(errors.wrap(problem))
 end
