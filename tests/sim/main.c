@@ -11,7 +11,7 @@
 
 enum { MOST_SECONDS_FOR_A_RUN = 120 };
 
-static const char usage[] = "usage: sim run|sweep FIRST_SEED COUNT [OPTION...]\n"
+static const char usage[] = "usage: sim run|strain|sweep FIRST_SEED COUNT [OPTION...]\n"
                             "  --points N       in a sweep, try at most N moments for each kind of fault\n"
                             "  --fault KIND N   inject only this fault\n"
                             "  --job N          run only this job\n"
@@ -20,8 +20,18 @@ static const char usage[] = "usage: sim run|sweep FIRST_SEED COUNT [OPTION...]\n
                             "  --verbose        print the scenario, plans and statuses\n"
                             "One seed runs in this process, which suits a debugger.\n";
 
+typedef struct command {
+    const char *name;
+    scenario *(*draw)(uint64_t seed);
+    bool sweeps;
+} command;
+
+static const command commands[] = {
+    {"run", draw_scenario, false}, {"strain", draw_heavy_scenario, false}, {"sweep", draw_small_scenario, true}};
+
 typedef struct request {
-    bool sweeps, is_verbose;
+    const command *command;
+    bool is_verbose;
     uint64_t first_seed, count, most_points;
     fault only_fault;
     long job, step; /* Or -1. */
@@ -85,10 +95,10 @@ static void narrow(const request *r, scenario *s) {
 }
 
 static void run_seed(const request *r, uint64_t seed) {
-    scenario *s = r->sweeps ? draw_small_scenario(seed) : draw_scenario(seed);
+    scenario *s = r->command->draw(seed);
     narrow(r, s);
     if (r->is_verbose) print_scenario(s);
-    manners m = r->sweeps ? (manners){.longest_step_us = 1} : any_manners(&s->dice);
+    manners m = r->command->sweeps ? (manners){.longest_step_us = 1} : any_manners(&s->dice);
     if (r->only_fault.kind != FAULT_NONE) {
         run_with_fault(r, s, m, r->only_fault);
         return;
@@ -97,7 +107,7 @@ static void run_seed(const request *r, uint64_t seed) {
     uint64_t digest = run_jobs(clean, m);
     world_free(clean);
     fault_kind kind = (fault_kind)below(&s->dice, FAULT_KINDS);
-    if (r->sweeps) {
+    if (r->command->sweeps) {
         sweep(r, s, m, clean);
     } else if (one_in(&s->dice, 3) && world_moments(clean, kind) > 0) {
         run_with_fault(r, s, m, (fault){kind, 1 + below(&s->dice, world_moments(clean, kind))});
@@ -118,7 +128,7 @@ static bool passes_in_a_process(const request *r, uint64_t seed, const char *pro
     if (status == 0) return true;
     if (WIFSIGNALED(status))
         printf("%s\n", WTERMSIG(status) == SIGALRM ? "it does not end" : strsignal(WTERMSIG(status)));
-    printf("FAILED; to replay: %s %s %llu 1", program, r->sweeps ? "sweep" : "run", (unsigned long long)seed);
+    printf("FAILED; to replay: %s %s %llu 1", program, r->command->name, (unsigned long long)seed);
     if (current_fault->kind)
         printf(" --fault %s %llu", fault_names[current_fault->kind], (unsigned long long)current_fault->at);
     printf(" --verbose\n");
@@ -139,9 +149,15 @@ static fault_kind fault_named(const char *name) {
     fail("%s", usage);
 }
 
+static const command *command_named(const char *name) {
+    for (size_t i = 0; name && i < DT_COUNT_OF(commands); i++) {
+        if (strcmp(name, commands[i].name) == 0) return &commands[i];
+    }
+    fail("%s", usage);
+}
+
 static request read_arguments(char **words) {
-    if (!*words || (strcmp(*words, "run") != 0 && strcmp(*words, "sweep") != 0)) fail("%s", usage);
-    request r = {.sweeps = strcmp(*words++, "sweep") == 0, .most_points = UINT64_MAX, .job = -1, .step = -1};
+    request r = {command_named(*words++), .most_points = UINT64_MAX, .job = -1, .step = -1};
     r.first_seed = number_in(*words++);
     r.count = number_in(*words++);
     while (*words) {

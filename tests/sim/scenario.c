@@ -93,9 +93,10 @@ static void draw_job_options(recipe *r) {
     }
 }
 
-static recipe *add_job(scenario *s, uint32_t most_rows, uint64_t most_bytes) {
+static recipe *add_job(scenario *s, uint32_t most_rows, uint64_t most_bytes, uint32_t outsize_odds) {
     recipe *r = &s->jobs[s->job_count];
     *r = (recipe){{roll(&s->dice)}, format("job%u", s->job_count++), s->memory, most_rows, .most_bytes = most_bytes};
+    r->outsize_odds = outsize_odds;
     r->can_restart = one_in(&r->dice, 3);
     draw_job_options(r);
     r->result = draw_source(r);
@@ -123,15 +124,27 @@ scenario *draw_scenario(uint64_t seed) {
     uint32_t most_rows = !is_large ? 1500 : DT_MINIATURE ? 12000 : 120000;
     uint64_t most_bytes = (is_large && !DT_MINIATURE ? 32 : 4) * DT_MIB;
     for (uint32_t jobs = one_in(d, 6) ? 2 + below(d, MOST_JOBS - 1) : 1; jobs > 0; jobs--) {
-        recipe *r = add_job(s, most_rows, most_bytes);
+        recipe *r = add_job(s, most_rows, most_bytes, 10);
         for (uint32_t count = any_size(d, 8); count > 0; count--) r->result = apply(r, any_verb(d), r->result);
+    }
+    return s;
+}
+
+scenario *draw_heavy_scenario(uint64_t seed) {
+    static const uint32_t megabytes[] = {8, 8, 8, 16};
+    scenario *s = new_scenario(seed, megabytes, DT_COUNT_OF(megabytes));
+    dice *d = &s->dice;
+    s->storage_delays = one_in(d, 4);
+    for (uint32_t jobs = one_in(d, 4) ? 2 + below(d, MOST_JOBS - 1) : 1; jobs > 0; jobs--) {
+        recipe *r = add_job(s, one_in(d, 3) ? 60000 : 3000, 32 * DT_MIB, 2);
+        for (uint32_t count = 1 + any_size(d, 12); count > 0; count--) r->result = apply(r, any_verb(d), r->result);
     }
     return s;
 }
 
 scenario *draw_small_scenario(uint64_t seed) {
     scenario *s = new_scenario(seed, (const uint32_t[]){8}, 1);
-    recipe *r = add_job(s, 3000, DT_MIB / 2);
+    recipe *r = add_job(s, 3000, DT_MIB / 2, 4);
     set(&r->options, "batch_size", "1024");
     set(&r->options, "partitions", any_word(&s->dice, "1|3"));
     r->result = apply(r, &verbs[seed % verb_count], r->result);

@@ -41,6 +41,7 @@ typedef struct recipe {
     uint64_t memory;
     uint32_t most_rows;  /* That a source may have. */
     uint64_t most_bytes; /* That any step may give. */
+    uint32_t outsize_odds; /* Against a source having rows far larger than a batch. */
     bool can_restart;    /* Its sources can be read again, and its rows do not stream out. */
     uint32_t name_count;
     step steps[MOST_STEPS];
@@ -80,6 +81,8 @@ typedef struct scenario {
 } scenario;
 
 scenario *draw_scenario(uint64_t seed);
+/* Much data, wide rows and long plans, in little memory. */
+scenario *draw_heavy_scenario(uint64_t seed);
 /* One small job that ends in a verb which the seed chooses in turn, so a few seeds cover them all. */
 scenario *draw_small_scenario(uint64_t seed);
 /* Whether any step has that verb. */

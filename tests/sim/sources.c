@@ -80,7 +80,7 @@ static table *draw_table(recipe *r) {
         value *values = add_row(t, NULL);
         for (uint32_t i = 0; i < SOURCE_COLUMNS; i++) values[i] = any_value(d, columns[i].type, shapes[i], row, rows);
     }
-    if (rows && one_in(d, 10)) add_outsize_rows(r, t, COLUMN_S);
+    if (rows && one_in(d, r->outsize_odds)) add_outsize_rows(r, t, COLUMN_S);
     return t;
 }
 
