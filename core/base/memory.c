@@ -302,7 +302,7 @@ static void place_thresholds(dt_memory *memory) {
     size_t batches = DT_MIN(dt_clamp(limit / 8, 5 * DT_MIB / 2, 32 * DT_MIB), limit / 2);
     size_t pages = DT_MIN(3 * memory->page_size, limit / 8);
     memory->used_threshold = DT_SCALED(limit - DT_MAX(batches, rows + limit / 8));
-    memory->held_threshold = limit - pages - rows;
+    memory->held_threshold = limit - pages - DT_MAX(rows, limit / 8); /* A host's first such row gives no warning. */
 }
 
 bool dt_memory_set_limit(dt_memory *memory, size_t limit) {

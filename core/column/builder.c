@@ -358,6 +358,9 @@ dt_status dt_builder_set_text(dt_builder *builder, uint32_t column, int32_t type
 dt_status dt_builder_end_row(dt_builder *builder, dt_error *error) {
     if (!builder) return refuse_null(error);
     if (dt_builder_is_full(builder)) return refuse_full(error);
+    if (builder->row_text_bytes > builder->max_bytes) {
+        dt_memory_expect_rows_of(builder->arena.memory, builder->row_text_bytes);
+    }
     builder->bytes += builder->row_text_bytes + dt_schema_row_width(&builder->schema);
     builder->row_count++;
     builder->row_number++;
