@@ -285,7 +285,7 @@ DT_API dt_status dt_job_new(dt_engine *engine, dt_dataset *dataset, const dt_opt
                             dt_error *error);
 
 enum {
-    DT_STEP_MORE = 0,   /* The budget is spent. */
+    DT_STEP_MORE = 0,   /* It can go on: the budget is spent, or there are rows or a request to take first. */
     DT_STEP_INPUT = 1,  /* It waits for a request's answer, an inlet, a pipe or storage. */
     DT_STEP_OUTPUT = 2, /* It waits for its rows to be polled. */
     DT_STEP_ENDED = 3   /* It is done, failed or cancelled. Its last rows may remain to be polled. */

@@ -104,6 +104,13 @@ static dt_status how_it_ended(const dt_job *job, dt_error *error) {
     return job->error.code;
 }
 
+/* What the host allocates to answer and frees once it has polled decides when the budget is tight, and so the order of
+ * unordered rows. So while it has something to take, a step is one quantum, and it acts at the same points however
+ * long its steps are. */
+static bool awaits_host(const dt_job *job) {
+    return job->phase < DT_JOB_DISMANTLING && (job->outbox.batches.first || dt_mailbox_peek(&job->mailbox));
+}
+
 static void work_for(dt_job *job, uint32_t budget_us) {
     dt_engine *engine = job->engine;
     uint64_t cpu_started_ns = dt_engine_cpu_ns(engine);
@@ -115,7 +122,7 @@ static void work_for(dt_job *job, uint32_t budget_us) {
         job->last_poll = dt_job_resume(job);
         dt_pools_charge(&engine->pools, &job->seat, 1);
         now_ns = dt_now_ns(&job->context);
-    } while (job->last_poll == DT_POLL_YIELD && now_ns < deadline_ns);
+    } while (job->last_poll == DT_POLL_YIELD && now_ns < deadline_ns && !awaits_host(job));
     engine->is_stepping = false;
     if (job->context.trace) dt_trace_end_step(job->context.trace);
 

@@ -32,9 +32,14 @@ void dt_mailbox_withdraw(dt_mailbox *mailbox, dt_letter *letter) {
     letter->state = DT_LETTER_IDLE;
 }
 
-const dt_request *dt_mailbox_take(dt_mailbox *mailbox) {
+dt_letter *dt_mailbox_peek(const dt_mailbox *mailbox) {
     dt_letter *letter = mailbox->first;
     while (letter && letter->state != DT_LETTER_POSTED) letter = letter->next;
+    return letter;
+}
+
+const dt_request *dt_mailbox_take(dt_mailbox *mailbox) {
+    dt_letter *letter = dt_mailbox_peek(mailbox);
     if (!letter) return NULL;
     letter->state = DT_LETTER_TAKEN;
     return &letter->request;

@@ -27,6 +27,8 @@ void dt_mailbox_withdraw(dt_mailbox *mailbox, dt_letter *letter);
 
 /* The host's side. An answer to a withdrawn letter is freed. */
 const dt_request *dt_mailbox_take(dt_mailbox *mailbox);
+/* The oldest letter that the host has not taken, or NULL. */
+dt_letter *dt_mailbox_peek(const dt_mailbox *mailbox);
 void dt_mailbox_answer(dt_mailbox *mailbox, uint64_t id, dt_batch *batch);
 
 #endif

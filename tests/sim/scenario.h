@@ -39,10 +39,10 @@ typedef struct recipe {
     dice dice;
     const char *name;
     uint64_t memory;
-    uint32_t most_rows;  /* That a source may have. */
-    uint64_t most_bytes; /* That any step may give. */
+    uint32_t most_rows;    /* That a source may have. */
+    uint64_t most_bytes;   /* That any step may give. */
     uint32_t outsize_odds; /* Against a source having rows far larger than a batch. */
-    bool can_restart;    /* Its sources can be read again, and its rows do not stream out. */
+    bool can_restart;      /* Its sources can be read again, and its rows do not stream out. */
     uint32_t name_count;
     step steps[MOST_STEPS];
     uint32_t step_count;

@@ -1,0 +1,74 @@
+/* What the simulation has found, each as the smallest job that shows it. */
+#include "jobs.h"
+#include "storage/memory_storage.h"
+
+#include <stdlib.h>
+
+static uint32_t rows_at_first_sight(uint32_t step_us) {
+    dt_engine *engine = engine_with("", NULL);
+    dt_dataset *rare = apply("filter", "expr=id % 10000 = 0", apply("range", "count=3000000", NULL, NULL), NULL);
+    dt_job *job = job_of(engine, rare, "collect=true");
+    uint32_t rows = 0;
+    while (rows == 0) {
+        ck_assert_int_eq(dt_job_step(job, step_us, NULL, NULL), DT_OK);
+        for (dt_batch *batch; dt_job_poll(job, &batch, NULL) == DT_OK; dt_batch_free(batch)) {
+            rows += dt_batch_row_count(batch);
+        }
+    }
+    dt_job_free(job);
+    dt_dataset_free(rare);
+    dt_engine_free(engine);
+    return rows;
+}
+
+START_TEST(a_host_polls_at_the_same_points_however_long_its_steps_are) {
+    ck_assert_uint_eq(rows_at_first_sight(0), rows_at_first_sight(60000000));
+}
+END_TEST
+
+START_TEST(a_host_can_build_the_widest_row_while_a_job_fills_the_budget) {
+    enum { WIDEST = 8 << 20 };
+    char *text = memset(malloc(WIDEST), 'x', WIDEST);
+    dt_engine *engine = engine_with("memory=64MB", NULL);
+    dt_dataset *rows = apply("with", "expr=hash(id) as h", apply("range", "count=5000000", NULL, NULL), NULL);
+    rows = apply("repartition", "count=2;mode=staged", rows, NULL);
+    dt_job *job = job_of(engine, rows, "");
+    for (int32_t why = DT_STEP_MORE; why == DT_STEP_MORE;) ck_assert_int_eq(dt_job_step(job, 1000, &why, NULL), DT_OK);
+    dt_builder *builder;
+    dt_error error = {0};
+    ck_assert_int_eq(dt_builder_new(engine, "s text", SIZE_MAX, &builder, NULL), DT_OK);
+    dt_builder_set_text(builder, 0, DT_TEXT, text, WIDEST, &error);
+    ck_assert_str_eq(error.message, "");
+    dt_builder_free(builder);
+    dt_job_free(job);
+    dt_dataset_free(rows);
+    dt_engine_free(engine);
+    free(text);
+}
+END_TEST
+
+START_TEST(a_row_of_nulls_that_was_written_is_read_back) {
+    dt_storage *files = dt_memory_storage_new(NULL);
+    dt_engine *engine = engine_with("", &(dt_host){sizeof(dt_host), .storage = files});
+    dt_dataset *rows =
+        apply("select", "expr=nullif(id, 0) as a;expr=nullif(id, 0) as b", apply("range", "count=2", NULL, NULL), NULL);
+    dt_dataset *written = apply("read", "path=rows.csv", NULL, NULL);
+    ck_assert_int_eq(outcome_of(job_of(engine, rows, "write=rows.csv"), 1000).error.code, DT_OK);
+    outcome o = outcome_of(job_of(engine, written, ""), 1000);
+    ck_assert_str_eq(o.rows, "NULL|NULL;1|1;");
+    dt_dataset_free(written);
+    dt_dataset_free(rows);
+    dt_engine_free(engine);
+    dt_memory_storage_free(files);
+}
+END_TEST
+
+Suite *test_suite(void) {
+    TCase *tests = tcase_create("promises");
+    tcase_add_test(tests, a_host_polls_at_the_same_points_however_long_its_steps_are);
+    tcase_add_test(tests, a_host_can_build_the_widest_row_while_a_job_fills_the_budget);
+    tcase_add_test(tests, a_row_of_nulls_that_was_written_is_read_back);
+    Suite *suite = suite_create("promises");
+    suite_add_tcase(suite, tests);
+    return suite;
+}
