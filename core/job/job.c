@@ -111,6 +111,9 @@ static bool awaits_host(const dt_job *job) {
     return job->phase < DT_JOB_DISMANTLING && (job->outbox.batches.first || dt_mailbox_peek(&job->mailbox));
 }
 
+/* Even the shortest step goes on until it knows that only the outside can help, or it could never say so. */
+static bool is_idling(const dt_job *job) { return job->phase < DT_JOB_DISMANTLING && job->scheduler.is_idling; }
+
 static void work_for(dt_job *job, uint32_t budget_us) {
     dt_engine *engine = job->engine;
     uint64_t cpu_started_ns = dt_engine_cpu_ns(engine);
@@ -122,7 +125,7 @@ static void work_for(dt_job *job, uint32_t budget_us) {
         job->last_poll = dt_job_resume(job);
         dt_pools_charge(&engine->pools, &job->seat, 1);
         now_ns = dt_now_ns(&job->context);
-    } while (job->last_poll == DT_POLL_YIELD && now_ns < deadline_ns && !awaits_host(job));
+    } while (job->last_poll == DT_POLL_YIELD && (is_idling(job) || (now_ns < deadline_ns && !awaits_host(job))));
     engine->is_stepping = false;
     if (job->context.trace) dt_trace_end_step(job->context.trace);
 

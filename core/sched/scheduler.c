@@ -3,6 +3,8 @@
 
 #include "sched/trace.h"
 
+enum { IDLE_FUEL = 500 };
+
 static void trace_pause(const dt_task *task, dt_poll state) {
     dt_trace *trace = task->scheduler->context->trace;
     if (trace) dt_trace_pause(trace, task->track, state);
@@ -77,6 +79,7 @@ static dt_poll resume_task(dt_scheduler *scheduler, dt_task *task, dt_fuel *fuel
     case DT_POLL_WAIT_HOST_OUTPUT:
         task->waiting_since_step = scheduler->step;
         enqueue(&scheduler->outside, task);
+        scheduler->is_idling = !scheduler->runnable.first && DT_QUANTUM_FUEL - fuel->left < IDLE_FUEL;
         break;
     case DT_POLL_DONE:
         free_operators(task);
@@ -124,6 +127,7 @@ dt_poll dt_scheduler_run(dt_scheduler *scheduler) {
     dt_context *context = scheduler->context;
     dt_fuel fuel = {DT_QUANTUM_FUEL};
     context->task = NULL;
+    scheduler->is_idling = false;
     dt_poll poll = dt_holders_relieve(context->holders, &fuel, context->error);
     if (poll != DT_POLL_DONE) return poll;
     if (!scheduler->runnable.first) {

@@ -37,6 +37,7 @@ struct dt_scheduler {
     dt_task_queue runnable, outside;
     uint32_t live_count;
     uint64_t step;
+    bool is_idling; /* The last quantum only found that a task still waits for the outside, and no other can run. */
 };
 
 void dt_scheduler_add(dt_scheduler *scheduler, dt_task *task, dt_operator *root);

@@ -34,7 +34,8 @@ typedef struct session {
 manners any_manners(dice *d) {
     manners m = {.dice = {roll(d)}};
     m.longest_step_us = one_in(d, 3) ? 1 : any_size(d, 100000);
-    m.stalls = one_in(d, 2);
+    m.waits_to_be_told = one_in(d, 4);
+    m.stalls = one_in(d, 3);
     return m;
 }
 
@@ -239,7 +240,8 @@ static void take_turn(session *s) {
     if (s->error.code == DT_OK)
         dt_job_step(s->job, below(&s->manners->dice, s->manners->longest_step_us), &why, &s->error);
     look_at(s);
-    bool moved = serve(s) || why == DT_STEP_MORE || w->storage.calls != calls;
+    bool serves = why != DT_STEP_MORE || !s->manners->waits_to_be_told;
+    bool moved = (serves && serve(s)) || why == DT_STEP_MORE || w->storage.calls != calls;
     s->idle_turns = moved ? 0 : s->idle_turns + 1;
     if (s->idle_turns > MOST_IDLE_TURNS) fail("the job waits (%d), and its host owes it nothing", (int)why);
     s->has_ended |= s->error.code != DT_OK;

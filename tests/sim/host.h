@@ -7,7 +7,8 @@
 typedef struct manners {
     dice dice;
     uint32_t longest_step_us;
-    bool stalls; /* It often puts off polling, answering and pushing. */
+    bool waits_to_be_told; /* It does nothing for a job whose step says that it can go on. */
+    bool stalls;           /* It often puts off polling, answering and pushing. */
 } manners;
 
 manners any_manners(dice *d);

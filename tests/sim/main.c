@@ -65,7 +65,7 @@ static bool must_repeat(const scenario *s) { return s->job_count == 1 && !uses(&
 
 static void check_repeats(const request *r, const scenario *s, manners m, uint64_t digest) {
     world *w = begin_run(r, s, (fault){0});
-    m.stalls = false;
+    m.longest_step_us = m.longest_step_us > 10 ? 1 : 100000;
     if (run_jobs(w, m) != digest) fail("other step slices gave the rows in another order");
     world_free(w);
 }
@@ -112,7 +112,7 @@ static void run_seed(const request *r, uint64_t seed) {
     } else if (one_in(&s->dice, 3) && world_moments(clean, kind) > 0) {
         run_with_fault(r, s, m, (fault){kind, 1 + below(&s->dice, world_moments(clean, kind))});
     } else if (must_repeat(s) && !m.stalls && !s->jobs[0].result->rows->is_ordered) {
-        check_repeats(r, s, any_manners(&s->dice), digest);
+        check_repeats(r, s, m, digest);
     }
 }
 

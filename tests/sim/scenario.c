@@ -16,6 +16,8 @@ static const struct {
     {"adaptive", "true|false"},
     {"merge_in_task", "true|false"},
     {"shuffle_to_disk", "true|false"},
+    {"transport", "channel|stream"},
+    {"trace", "true|false|false"},
     {"compression", "none|light|zlib"},
 };
 

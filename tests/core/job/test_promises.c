@@ -26,6 +26,19 @@ START_TEST(a_host_polls_at_the_same_points_however_long_its_steps_are) {
 }
 END_TEST
 
+START_TEST(the_shortest_steps_come_to_say_that_the_job_waits) {
+    dt_engine *engine = engine_with("", NULL);
+    dt_dataset *rows = _i ? apply("host", "handle=1", NULL, NULL) : apply("range", "count=3000000", NULL, NULL);
+    dt_job *job = job_of(engine, rows, "");
+    int32_t why = DT_STEP_MORE;
+    for (int i = 0; i < 10000 && why == DT_STEP_MORE; i++) dt_job_step(job, 0, &why, NULL);
+    ck_assert_int_eq(why, _i ? DT_STEP_INPUT : DT_STEP_OUTPUT);
+    dt_job_free(job);
+    dt_dataset_free(rows);
+    dt_engine_free(engine);
+}
+END_TEST
+
 START_TEST(a_host_can_build_the_widest_row_while_a_job_fills_the_budget) {
     enum { WIDEST = 8 << 20 };
     char *text = memset(malloc(WIDEST), 'x', WIDEST);
@@ -66,6 +79,7 @@ END_TEST
 Suite *test_suite(void) {
     TCase *tests = tcase_create("promises");
     tcase_add_test(tests, a_host_polls_at_the_same_points_however_long_its_steps_are);
+    tcase_add_loop_test(tests, the_shortest_steps_come_to_say_that_the_job_waits, 0, 2);
     tcase_add_test(tests, a_host_can_build_the_widest_row_while_a_job_fills_the_budget);
     tcase_add_test(tests, a_row_of_nulls_that_was_written_is_read_back);
     Suite *suite = suite_create("promises");
