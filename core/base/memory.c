@@ -4,13 +4,15 @@
  * header that is never free. No two free blocks touch. Free blocks are listed by size, eight lists to a doubling, so
  * allocating and freeing take constant time. A page that empties becomes a spare.
  *
- * A few long-lived blocks can keep every page, and the gaps between them are of no use to an outsize row. Where the
- * system can take memory back in place, such gaps are then hollowed: set aside as if in use, and no longer held. */
+ * A few long-lived blocks can keep every page, and the gaps between them are of no use to an outsize row. Most such
+ * blocks are small, so small blocks have pages of their own. Where the system can take memory back in place, the gaps
+ * that remain are hollowed when a row needs the room: set aside as if in use, and no longer held. */
 #include "base/memory.h"
 
 #include <stdlib.h>
 
-enum { GRAIN = 16, BIN_COUNT = 128, SYSTEM_PAGE = 4096, IS_FREE = 1, IS_DIRECT = 2 };
+enum { GRAIN = 16, BIN_COUNT = 128, SYSTEM_PAGE = 4096, IS_FREE = 1, IS_DIRECT = 2, IN_SMALL_PAGE = 4 };
+enum { LARGEST_SMALL_BLOCK = 4608 };
 
 #define SMALLEST_PAGE (256 * DT_KIB)
 #define LARGEST_PAGE (2 * DT_MIB)
@@ -48,8 +50,8 @@ struct dt_memory {
     size_t spare_bytes;
     dt_decommitter decommit;
     hollow_block *hollows;
-    uint64_t occupied_bins[BIN_COUNT / 64];
-    free_block *bins[BIN_COUNT];
+    uint64_t occupied_bins[2 * BIN_COUNT / 64];
+    free_block *bins[2 * BIN_COUNT]; /* The second half is for the pages of small blocks. */
 };
 
 static void *allocate_with_malloc(void *context, size_t size) {
@@ -104,17 +106,19 @@ static void *take_from_host(dt_memory *memory, size_t size) {
 
 /* ---- Free lists ---- */
 
-static unsigned bin_of(size_t size) {
+/* A `kind` of page is IN_SMALL_PAGE or 0. */
+static uint32_t kind_of(const block_header *header) { return header->size_and_flags & IN_SMALL_PAGE; }
+
+static unsigned bin_of(size_t size, uint32_t kind) {
     size_t grains = size / GRAIN;
-    if (grains < 8) return (unsigned)grains;
-    unsigned shift = dt_highest_bit(grains) - 3;
-    return shift * 8 + (unsigned)(grains >> shift);
+    unsigned shift = grains < 8 ? 0 : dt_highest_bit(grains) - 3;
+    return (kind ? BIN_COUNT : 0) + shift * 8 + (unsigned)(grains >> shift);
 }
 
-static void list_block(dt_memory *memory, block_header *header, size_t size) {
+static void list_block(dt_memory *memory, block_header *header, size_t size, uint32_t kind) {
     free_block *block = (free_block *)header;
-    unsigned bin = bin_of(size);
-    header->size_and_flags = (uint32_t)size | IS_FREE;
+    unsigned bin = bin_of(size, kind);
+    header->size_and_flags = (uint32_t)size | kind | IS_FREE;
     following(header)->previous_size = (uint32_t)size;
     block->previous = NULL;
     block->next = memory->bins[bin];
@@ -130,16 +134,16 @@ static void unlist_block(dt_memory *memory, block_header *header) {
         block->previous->next = block->next;
         return;
     }
-    unsigned bin = bin_of(size_of(header));
+    unsigned bin = bin_of(size_of(header), kind_of(header));
     memory->bins[bin] = block->next;
     if (!block->next) memory->occupied_bins[bin / 64] &= ~(UINT64_C(1) << (bin % 64));
 }
 
 /* Sizes repeat, so the block freed last in the size's own list usually fits. Any block of a later list does. */
-static free_block *find_fit(const dt_memory *memory, size_t size) {
-    unsigned bin = bin_of(size);
+static free_block *find_fit(const dt_memory *memory, size_t size, uint32_t kind) {
+    unsigned bin = bin_of(size, kind);
     if (memory->bins[bin] && size_of(&memory->bins[bin]->header) >= size) return memory->bins[bin];
-    for (bin++; bin < BIN_COUNT; bin = (bin / 64 + 1) * 64) {
+    for (bin++; bin < bin_of(0, kind) + BIN_COUNT; bin = (bin / 64 + 1) * 64) {
         uint64_t later = memory->occupied_bins[bin / 64] >> (bin % 64);
         if (later) return memory->bins[bin + dt_lowest_bit(later)];
     }
@@ -149,11 +153,11 @@ static free_block *find_fit(const dt_memory *memory, size_t size) {
 /* ---- Blocks ---- */
 
 /* Returns the page as one block, which is in no list. */
-static block_header *open_page(dt_memory *memory) {
+static block_header *open_page(dt_memory *memory, uint32_t kind) {
     block_header *page = memory->spares ? &pop_spare(memory)->header : take_from_host(memory, memory->page_size);
     if (!page) return NULL;
     uint32_t size = (uint32_t)(memory->page_size - sizeof *page);
-    *page = (block_header){memory, size, 0};
+    *page = (block_header){memory, size | kind, 0};
     *following(page) = (block_header){memory, 0, size};
     return page;
 }
@@ -171,21 +175,24 @@ static void close_page(dt_memory *memory, block_header *page, size_t page_size) 
 static bool refill_hollow(dt_memory *memory, size_t most_held);
 
 static block_header *allocate_in_page(dt_memory *memory, size_t size) {
-    free_block *fit = find_fit(memory, size);
-    while (!fit && !memory->spares && memory->page_size > memory->limit - memory->held &&
-           refill_hollow(memory, memory->limit)) {
-        fit = find_fit(memory, size);
+    uint32_t kind = size <= LARGEST_SMALL_BLOCK ? IN_SMALL_PAGE : 0;
+    free_block *fit = find_fit(memory, size, kind);
+    while (!fit && !memory->spares && memory->page_size > memory->limit - memory->held) {
+        fit = find_fit(memory, size, kind ^ IN_SMALL_PAGE);
+        if (fit || !refill_hollow(memory, memory->limit)) break;
+        fit = find_fit(memory, size, kind);
     }
     if (fit) unlist_block(memory, &fit->header);
-    block_header *header = fit ? &fit->header : open_page(memory);
+    block_header *header = fit ? &fit->header : open_page(memory, kind);
     if (!header) return NULL;
+    kind = kind_of(header);
     size_t rest = size_of(header) - size;
     if (rest < SMALLEST_BLOCK) size += rest;
     header->memory = memory;
-    header->size_and_flags = (uint32_t)size;
+    header->size_and_flags = (uint32_t)size | kind;
     if (rest >= SMALLEST_BLOCK) {
         following(header)->previous_size = (uint32_t)size;
-        list_block(memory, following(header), rest);
+        list_block(memory, following(header), rest, kind);
     }
     return header;
 }
@@ -207,17 +214,18 @@ static void free_in_page(dt_memory *memory, block_header *header) {
     if (header->previous_size == 0 && after->size_and_flags == 0) {
         close_page(memory, header, size + sizeof *header);
     } else {
-        list_block(memory, header, size);
+        list_block(memory, header, size, kind_of(header));
     }
 }
 
 /* The largest gaps go first, until the budget would not be tight with `size` more. */
 static void hollow_gaps(dt_memory *memory, size_t size) {
-    for (unsigned bin = BIN_COUNT - 1; bin >= bin_of(SMALLEST_HOLLOW); bin--) {
+    for (unsigned turn = 2 * BIN_COUNT - 1; turn / 2 >= bin_of(SMALLEST_HOLLOW, 0); turn--) {
+        unsigned bin = turn / 2 + turn % 2 * BIN_COUNT;
         while (memory->bins[bin] && (uint64_t)memory->held - memory->spare_bytes + size > memory->held_threshold) {
             hollow_block *hollow = (hollow_block *)memory->bins[bin];
             unlist_block(memory, &hollow->header);
-            hollow->header.size_and_flags = (uint32_t)size_of(&hollow->header);
+            hollow->header.size_and_flags &= ~(uint32_t)IS_FREE;
             hollow->returned_bytes = memory->decommit(hollow + 1, size_of(&hollow->header) - sizeof *hollow);
             hollow->next = memory->hollows;
             memory->hollows = hollow;

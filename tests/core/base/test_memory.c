@@ -111,6 +111,23 @@ START_TEST(a_few_blocks_on_every_page_leave_room_for_an_outsize_row) {
 }
 END_TEST
 
+START_TEST(small_blocks_that_live_long_do_not_keep_the_pages_of_large_ones) {
+    enum { COUNT = 100 };
+    dt_memory *memory = dt_memory_new(NULL, 8 * DT_MIB, true);
+    void *small[COUNT], *large[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        large[i] = dt_alloc(memory, 60000);
+        small[i] = dt_alloc(memory, 4000);
+    }
+    for (int i = 0; i < COUNT; i++) dt_free(large[i]);
+    void *row = dt_alloc(memory, 6 * DT_MIB);
+    ck_assert_ptr_nonnull(row);
+    dt_free(row);
+    for (int i = 0; i < COUNT; i++) dt_free(small[i]);
+    dt_memory_release(memory);
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("memory");
     TCase *tests = tcase_create("memory");
@@ -118,6 +135,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_hot_loop_reuses_its_pages);
     tcase_add_test(tests, the_budget_is_tight_well_before_it_refuses);
     tcase_add_test(tests, a_few_blocks_on_every_page_leave_room_for_an_outsize_row);
+    tcase_add_test(tests, small_blocks_that_live_long_do_not_keep_the_pages_of_large_ones);
     suite_add_tcase(suite, tests);
     return suite;
 }
