@@ -15,6 +15,7 @@ run_soak() {
     build_simulation plain
     build_simulation sanitize
     "$plain" run "$first" "$seeds" || status=1
+    "$plain" strain "$first" $((seeds / 10 + 2)) || status=1
     "$miniature" run "$first" $((seeds / 5 + 2)) || status=1
     "$miniature" sweep "$first" $((seeds / 2000 + 2)) || status=1
     return "$status"

@@ -225,10 +225,16 @@ static void look_at(session *s) {
     s->progress = progress;
 }
 
+static void lose_a_block(session *s) {
+    dice *d = &s->manners->dice;
+    for (int tries = 0; tries < 50 && !dt_job_lose_block(s->job, any_size(d, 8) - 1, any_size(d, 4) - 1);) tries++;
+}
+
 static void interrupt(session *s) {
     fault_kind kind = s->world->fault.kind;
     if (kind == FAULT_CANCEL) dt_job_cancel(s->job);
     if (kind == FAULT_HOST) dt_job_fail(s->job, "injected", SIZE_MAX);
+    if (kind == FAULT_LOST_BLOCK) lose_a_block(s);
     if (kind == FAULT_FREE) s->error.code = DT_CANCELLED;
 }
 

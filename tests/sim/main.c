@@ -106,10 +106,10 @@ static void run_seed(const request *r, uint64_t seed) {
     world *clean = begin_run(r, s, (fault){0});
     uint64_t digest = run_jobs(clean, m);
     world_free(clean);
-    fault_kind kind = (fault_kind)below(&s->dice, FAULT_KINDS);
+    fault_kind kind = one_in(&s->dice, 5) ? FAULT_LOST_BLOCK : (fault_kind)below(&s->dice, FAULT_KINDS);
     if (r->command->sweeps) {
         sweep(r, s, m, clean);
-    } else if (one_in(&s->dice, 3) && world_moments(clean, kind) > 0) {
+    } else if (one_in(&s->dice, 2) && world_moments(clean, kind) > 0) {
         run_with_fault(r, s, m, (fault){kind, 1 + below(&s->dice, world_moments(clean, kind))});
     } else if (must_repeat(s) && !m.stalls && !s->jobs[0].result->rows->is_ordered) {
         check_repeats(r, s, m, digest);

@@ -18,6 +18,7 @@ static const struct {
     {"shuffle_to_disk", "true|false"},
     {"transport", "channel|stream"},
     {"trace", "true|false|false"},
+    {"fallback", "true|false"},
     {"compression", "none|light|zlib"},
 };
 

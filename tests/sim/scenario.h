@@ -61,6 +61,7 @@ typedef enum fault_kind {
     FAULT_CANCEL,
     FAULT_FREE, /* The job is freed while it is live. */
     FAULT_HOST, /* The host fails the job. */
+    FAULT_LOST_BLOCK,
     FAULT_KINDS
 } fault_kind;
 

@@ -11,8 +11,9 @@
 /* The engine keeps its options, and its jobs', beside the budget. */
 #define OPTION_BYTES (16 * DT_KIB)
 
-const char *const fault_names[FAULT_KINDS] = {"none",          "allocation", "allocations", "storage", "dead-storage",
-                                              "damaged-spill", "max-spill",  "cancel",      "free",    "host"};
+const char *const fault_names[FAULT_KINDS] = {"none",         "allocation",    "allocations", "storage",
+                                              "dead-storage", "damaged-spill", "max-spill",   "cancel",
+                                              "free",         "host",          "lost-block"};
 
 static void *allocate(void *context, size_t size) {
     ledger *l = context;
@@ -109,6 +110,7 @@ uint64_t world_moments(const world *w, fault_kind kind) {
     case FAULT_MAX_SPILL: return w->storage.bytes_read;
     case FAULT_CANCEL:
     case FAULT_FREE:
+    case FAULT_LOST_BLOCK:
     case FAULT_HOST: return w->steps;
     default: return 0;
     }
@@ -124,6 +126,7 @@ bool world_explains(const world *w, const dt_error *error) {
     case FAULT_STORAGE:
     case FAULT_DEAD_STORAGE: return error->code == DT_IO_ERROR && strstr(error->message, "injected");
     case FAULT_DAMAGED_SPILL: return error->code == DT_CORRUPT;
+    case FAULT_LOST_BLOCK: return error->code == DT_CORRUPT && strstr(error->message, "not tried again");
     case FAULT_CANCEL:
     case FAULT_FREE: return error->code == DT_CANCELLED;
     case FAULT_HOST: return error->code == DT_HOST_ERROR && strstr(error->message, "injected");
