@@ -19,7 +19,7 @@ NAME_WIDTH = max(map(len, CASES))
 
 
 def parse_options() -> argparse.Namespace:
-    suites = "".join(f"  {name:8}{suite.description}\n" for name, suite in SUITES.items())
+    suites = "".join(f"  {name:12}{suite.description}\n" for name, suite in SUITES.items())
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description=__doc__,

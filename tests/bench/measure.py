@@ -59,13 +59,32 @@ class Workload:
         tables = {name: f"read([==[{path}]==])" for name, path in zip("ab", self.inputs, strict=False)}
         return Template(CASES[self.name].lua).substitute(tables)
 
-    def dovetail(self, memory_mb: int | None = None) -> Sample:
+    def dovetail(self, memory_mb: int | None = None, *flags: str) -> Sample:
         cap = ["--memory", f"{memory_mb}MB"] if memory_mb else []
-        return metered(DOVETAIL, "--temp-dir", self.scratch, *cap, "-e", self.expression, "-o", self.output)
+        return metered(DOVETAIL, "--temp-dir", self.scratch, *cap, *flags, "-e", self.expression, "-o", self.output)
 
     def stepped(self) -> Sample:
         """Prints the longest step in milliseconds, and the number of steps."""
         return metered(DOVETAIL, "--temp-dir", self.scratch, HERE / "steps.lua", self.expression, self.output)
+
+    def transported(self, transport: str, goal: str) -> Sample:
+        """The CPU time of the job alone, over both ends of a pipe. Prints the milliseconds that it took."""
+        query = Template(CASES[self.name].lua).substitute(a="rows")
+        words = [
+            DOVETAIL,
+            "--temp-dir",
+            self.scratch,
+            HERE / "transports.lua",
+            query,
+            self.inputs[0],
+            self.output,
+            goal,
+        ]
+        pipe = '{ "$@" send 2>"$0" | "$@" receive; } 2>&1 && cat "$0"'
+        script = pipe if transport == "stream" else f'"$@" {transport} 2>&1'
+        sample = metered("bash", "-o", "pipefail", "-c", script, self.scratch / "sender", *words)
+        seconds, starts, ends = (sample.printed[at::3] for at in range(3))  # The receiver's come first.
+        return replace(sample, seconds=sum(seconds), printed=[ends[0] - starts[-1]])
 
     def peer(self, peer: str, memory_mb: int | None = None) -> Sample:
         cap = ["--memory-mb", memory_mb] if memory_mb else []

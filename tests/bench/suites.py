@@ -114,3 +114,34 @@ def steps(work: Workload, settings: Settings) -> Row:
         "steps": round(count),
         "longest ms": longest_ms,
     }
+
+
+@suite(("q1", "q3", "q5"))
+def transports(work: Workload, settings: Settings) -> Row:
+    """At most 1,000,000 cached rows, repartitioned by the key and grouped. Target: the channel 2x the file on disk."""
+    work = replace(work, rows=min(work.rows, 1_000_000))
+    names = ("channel", "file", "stream")
+    samples = work.compare(
+        {name: partial(work.transported, name, "answer") for name in (*names, "none")}, settings.runs
+    )
+    row = {f"{name} ms": 1000 * samples[name].seconds for name in names}
+    row |= {
+        "floor ms": 1000 * samples["none"].seconds,
+        "file/channel": samples["file"].seconds / samples["channel"].seconds,
+    }
+    for name in names:
+        first_row = work.compare({name: partial(work.transported, name, "first-row")}, settings.runs)[name]
+        row[f"{name} first ms"] = first_row.printed[0]
+    return row
+
+
+@suite(("skew-join",))
+def adaptive(work: Workload, settings: Settings) -> Row:
+    """A skewed join with `adaptive` on and off, by default and at 64MB."""
+    engines: dict[str, Callable[[], Sample]] = {
+        f"{label}{suffix}": partial(work.dovetail, memory_mb, "--set", f"adaptive={value}")
+        for suffix, memory_mb in (("", None), (" at 64MB", CAP_MB))
+        for label, value in (("on", "true"), ("off", "false"))
+    }
+    samples = work.compare(engines, settings.runs)
+    return {f"{label} s": sample.seconds for label, sample in samples.items()} | {"floor s": work.floor_seconds()}

@@ -162,7 +162,7 @@ local function write_records(invocation, job, exit_status)
     end)
   end
   local state = exit_status == DONE and "done" or exit_status == INTERRUPTED and "cancelled" or "failed"
-  local status = job and job:status_json() or json.encode { state = state }
+  local status = job and job:status_json() or ('{"state":"%s"}'):format(state)
   local title = invocation.code or invocation.script
   if invocation.status then write(invocation.status, status) end
   if invocation.trace then write(invocation.trace, job and job:trace() or '{"traceEvents":[]}') end

@@ -58,6 +58,10 @@ function size(bytes) {
   return `${rounded(bytes / 1024 ** power)} ${["B", "KB", "MB", "GB", "TB"][power]}`;
 }
 
+/** The engine's own sentences put names in backquotes.
+ * @param {string} text */
+const prose = (text) => text.split("`").map((part, i) => (i % 2 ? html`<code>${part}</code>` : part));
+
 /** @param {string} title @param {unknown} body @param {unknown} [aside] */
 const section = (title, body, aside) => html`<section><header><h2>${title}</h2>${aside}</header>${body}</section>`;
 
@@ -80,7 +84,6 @@ const chart = (width, shapes, description) =>
 /** @param {Job} job */
 function drawSummary({ status, title }) {
   const { memory, stages = [] } = status;
-  const sources = stages.filter((stage) => stage.reads.length === 0);
   const figures = memory && [
     ["Elapsed", duration(status.elapsed_us ?? 0), `longest step ${duration(status.steps?.longest_us ?? 0)}`],
     ["Rows out", whole(stages.at(-1)?.rows_out ?? 0), `from ${counted(stages.length, "stage")}`],
@@ -91,11 +94,10 @@ function drawSummary({ status, title }) {
       status.spill?.bytes ? "to disk" : "all in memory",
     ],
   ];
-  if (figures && sources.length) figures[1][2] = `of ${whole(sum(sources.map((stage) => stage.rows_in)))} read`;
   return html`<header class="top">
       <h1>Dovetail job <span class="state ${status.state}">${status.state}</span></h1>
       ${title && html`<p class="source"><code>${title}</code></p>`}
-      ${status.reason && html`<p>The mode is <strong>${status.mode}</strong>, because ${status.reason}.</p>`}
+      ${status.reason && html`<p>The mode is <strong>${status.mode}</strong>, because ${prose(status.reason)}.</p>`}
     </header>
     ${status.error && html`<p class="note error"><strong>Error</strong> ${status.error}</p>`}
     ${status.warnings?.map((warning) => html`<p class="note"><strong>Warning</strong> ${warning}</p>`)}
@@ -109,7 +111,9 @@ function drawSummary({ status, title }) {
 
 // ---- The stage graph ----
 
-const CARD = { width: 184, height: 104 };
+/** A short plan runs across the page, and a long one down it. `gap` is for the edges. */
+const ACROSS = { width: 204, height: 104, gap: 86 };
+const DOWN = { width: 248, height: 84, gap: 62 };
 const MOST_CARDS_ACROSS = 4;
 
 /** Each stage's distance from the last one, and its place among its neighbours.
@@ -127,7 +131,9 @@ function arrange(stages, exchanges) {
   /** @param {{ stage: Stage, lane: number }} place @returns {number[]} */
   const settle = (place) => {
     if (place.lane >= 0) return [];
-    const lanes = feeders(place.stage).flatMap(settle);
+    const lanes = feeders(place.stage)
+      .sort((a, b) => a.stage.id - b.stage.id)
+      .flatMap(settle);
     place.lane = lanes.length ? sum(lanes) / lanes.length : laneCount++;
     return [place.lane];
   };
@@ -135,10 +141,10 @@ function arrange(stages, exchanges) {
   return { places, laneCount, depth: largest(fromLast.map((place) => place.depth)) };
 }
 
-/** @param {Stage} stage @param {number[]} corner @param {number} totalUs */
-const drawStage = (stage, [x, y], totalUs) =>
+/** @param {Stage} stage @param {number[]} corner @param {typeof ACROSS} card @param {number} totalUs */
+const drawStage = (stage, [x, y], card, totalUs) =>
   html`<div class="stage ${stage.state}" title="${stage.name}"
-      style="left:${x}px;top:${y}px;width:${CARD.width}px;height:${CARD.height}px">
+      style="left:${x}px;top:${y}px;width:${card.width}px;height:${card.height}px">
     <p><strong>Stage ${stage.id}</strong>
       <span class="quiet">${stage.state === "done" ? counted(stage.tasks, "task") : stage.state}</span></p>
     <p class="name">${stage.name}</p>
@@ -148,15 +154,16 @@ const drawStage = (stage, [x, y], totalUs) =>
 
 /** @param {Exchange} exchange @param {number[]} from @param {number[]} to @param {boolean} across */
 function drawEdge(exchange, from, to, across) {
-  const { width, height } = CARD;
+  const { width, height } = across ? ACROSS : DOWN;
   const [x0, y0] = across ? [from[0] + width, from[1] + height / 2] : [from[0] + width / 2, from[1] + height];
   const [x1, y1] = across ? [to[0] - 6, to[1] + height / 2] : [to[0] + width / 2, to[1] - 6];
   const path = across
-    ? `M${x0} ${y0}H${x1 - 36}C${x1 - 14} ${y0} ${x1 - 26} ${y1} ${x1} ${y1}`
-    : `M${x0} ${y0}V${y1 - 30}C${x0} ${y1 - 10} ${x1} ${y1 - 24} ${x1} ${y1}`;
+    ? `M${x0} ${y0}H${x1 - 20}C${x1 - 4} ${y0} ${x1 - 18} ${y1} ${x1} ${y1}`
+    : `M${x0} ${y0}V${y1 - 22}C${x0} ${y1 - 4} ${x1} ${y1 - 20} ${x1} ${y1}`;
   const head = across ? `M${x1} ${y1 - 4}l6 4l-6 4z` : `M${x1 - 4} ${y1}l4 6l4 -6z`;
   return html`<path class="edge ${exchange.transport}" d="${path}"/><path class="head" d="${head}"/>
-    <text x="${x0 + 8}" y="${across ? y0 - 8 : y0 + 17}">${exchange.transport} ${exchange.id}</text>`;
+    <text x="${x0 + 6}" y="${across ? y0 - 8 : y0 + 16}">exchange ${exchange.id}</text>
+    <text class="transport" x="${x0 + 6}" y="${across ? y0 + 16 : y0 + 30}">${exchange.transport}</text>`;
 }
 
 /** @param {Status} status */
@@ -164,11 +171,12 @@ function drawGraph({ stages = [], exchanges = [] }) {
   const byId = new Map(exchanges.map((exchange) => [exchange.id, exchange]));
   const { places, laneCount, depth } = arrange(stages, byId);
   const across = depth < MOST_CARDS_ACROSS;
+  const card = across ? ACROSS : DOWN;
   /** @param {{ depth: number, lane: number }} place */
   const corner = (place) =>
     across
-      ? [(depth - place.depth) * (CARD.width + 108), place.lane * (CARD.height + 20)]
-      : [place.lane * (CARD.width + 20), (depth - place.depth) * (CARD.height + 58)];
+      ? [(depth - place.depth) * (card.width + card.gap + (depth < 3 ? 40 : 0)), place.lane * (card.height + 20)]
+      : [place.lane * (card.width + 20), (depth - place.depth) * (card.height + card.gap)];
   const edges = [...places.values()].flatMap((to) =>
     to.stage.reads.map((id) => {
       const exchange = byId.get(id);
@@ -179,8 +187,8 @@ function drawGraph({ stages = [], exchanges = [] }) {
   const [right, bottom] = corner({ depth: 0, lane: laneCount - 1 });
   const totalUs = sum(stages.map((stage) => stage.cpu_us));
   return html`<div class="panel scrolls">
-    <div class="graph" style="width:${right + CARD.width}px;height:${bottom + CARD.height}px">
-      <svg>${edges}</svg>${[...places.values()].map((place) => drawStage(place.stage, corner(place), totalUs))}
+    <div class="graph ${!across && "down"}" style="width:${right + card.width}px;height:${bottom + card.height}px">
+      <svg>${edges}</svg>${[...places.values()].map((place) => drawStage(place.stage, corner(place), card, totalUs))}
     </div></div>`;
 }
 
@@ -226,7 +234,8 @@ function lanesOf(trace) {
     stages.set(label, lane);
     owners.set(event.tid, [lane, ...lane.tasks.slice(-1)]);
   }
-  return [...stages.values()];
+  const isSlight = (/** @type {Lane} */ lane) => sum(lane.events.map(({ dur }) => dur)) < trace.otherData.end_us / 200;
+  return [...stages.values()].filter((lane) => lane.label !== "Planning" || !isSlight(lane));
 }
 
 /** The part of each column's time that was spent in each state. It passes 1 where several tasks wait at once.
@@ -258,7 +267,7 @@ function drawLane(lane, columns, endUs) {
   /** @param {number[]} share */
   const spent = (share) => duration((sum(share) * endUs) / columns);
   const description = shares.map(([state, share]) => `${STATES.get(state)}: ${spent(share)}`).join("\n");
-  return html`<span class="label"><b>${lane.label}</b> <span class="quiet">${lane.detail}</span></span>
+  return html`<span class="label" title="${lane.detail}"><b>${lane.label}</b><span class="quiet">${lane.detail}</span></span>
     ${chart(columns, layers.reverse(), description)}
     <span class="total">${spent(busy.flatMap(([, share]) => share))}</span>`;
 }
@@ -303,9 +312,9 @@ function drawTimeline(trace) {
   const legend = [...STATES].map(
     ([state, text]) => seen.has(state) && html`<li class="${classOf(state)}">${text}</li>`,
   );
-  return html`<div class="panel scrolls"><div class="timeline">${lanes}
+  return html`<div class="panel timeline">${lanes}
     ${drawCounter(trace, "memory", "Memory in use")}${drawCounter(trace, "spilled", "Spilled so far")}
-    ${drawAxis(endUs)}<ul class="legend">${legend}</ul></div></div>`;
+    ${drawAxis(endUs)}<ul class="legend">${legend}</ul></div>`;
 }
 
 // ---- Exchanges ----
@@ -319,11 +328,10 @@ function drawPartitions(rows) {
   const [most, perBar] = [largest(rows), Math.ceil(rows.length / MOST_BARS)];
   const median = [...rows].sort((a, b) => a - b)[rows.length >> 1];
   const barCount = Math.ceil(rows.length / perBar);
-  const gap = barCount > 100 ? 0.1 : 0.08;
   /** @param {number} x @param {number} value @param {string} kind */
   const bar = (x, value, kind) => {
     const height = value ? Math.max(1.5, (100 * value) / most) : 0;
-    return html`<rect class="${kind}" x="${x + gap}" width="${1 - 2 * gap}" y="${100 - height}" height="${height}"/>`;
+    return html`<rect class="${kind}" x="${x}.1" width="0.8" y="${100 - height}" height="${height}"/>`;
   };
   const bars = Array.from({ length: barCount }, (_, x) => {
     const [first, some] = [x * perBar, rows.slice(x * perBar, (x + 1) * perBar)];
@@ -336,12 +344,12 @@ function drawPartitions(rows) {
     return html`<g><title>${tip}</title>${perBar > 1 && bar(x, top, `${kind} faint`)}${bar(x, mean, kind)}</g>`;
   });
   const empty = rows.filter((count) => count === 0).length;
-  const ratio = median > 0 && most >= 2 * median ? `, ${rounded(most / median)}× the median` : "";
-  return html`<div class="partitions"><span class="scale"><span>${brief(most)}</span><span>0</span></span>
+  const ratio = median > 0 && most >= 2 * median ? ` (${rounded(most / median)}× the median)` : "";
+  return html`<div class="partitions" style="max-width:${Math.max(200, 54 + 48 * barCount)}px"><span class="scale"><span>${brief(most)}</span><span>0</span></span>
       ${chart(barCount, bars, "Rows in each partition")}<span></span>
-      <span class="ends"><span>partition 0</span><span>${whole(rows.length - 1)}</span></span></div>
+      <span class="ends"><span>partition 0</span><span>${rows.length - 1}</span></span></div>
     <p class="quiet">Median ${counted(median, "row")}. Partition ${rows.indexOf(most)} is the largest, with
-      ${whole(most)}${ratio}.${empty > 0 && ` ${whole(empty)} ${empty === 1 ? "is" : "are"} empty.`}
+      ${counted(most, "row")}${ratio}.${empty > 0 && ` ${whole(empty)} ${empty === 1 ? "is" : "are"} empty.`}
       ${perBar > 1 && `A bar is the mean of ${perBar} partitions, with their largest behind it.`}</p>`;
 }
 
@@ -354,7 +362,7 @@ function drawExchange(exchange) {
   return html`<div class="panel exchange">
     <header><h3>Exchange ${exchange.id} <span class="quiet">stage ${exchange.from} → ${exchange.to}</span></h3>
       <span>${facts.join(" · ")}</span></header>
-    <p class="quiet">By ${exchange.transport}, because ${exchange.reason}.</p>
+    <p class="quiet">By ${exchange.transport}, because ${prose(exchange.reason)}.</p>
     ${rows.length > 1 && exchange.rows > 0 && drawPartitions(rows)}</div>`;
 }
 
@@ -371,8 +379,8 @@ export function drawReport(job) {
   );
   /** @param {string} text */
   const hint = (text) => html`<span class="quiet">${text}</span>`;
-  const graphHint = hint("A bar is the stage's share of the time. Dashed exchanges are staged.");
-  const timelineHint = hint("Height is the share of each moment. Point at a lane for its totals.");
+  const graphHint = hint("A bar is the stage's share of the time, spilling included. Dashed exchanges are staged.");
+  const timelineHint = hint("Height is the share of each moment. At right: time at work, or the highest size.");
   return spell([
     drawSummary(job),
     stages.length > 0 && section("Stages", drawGraph(status), graphHint),

@@ -36,7 +36,13 @@ local function read_asset(name)
   return text
 end
 
----@param job { status: string, trace: string?, explain: string?, title: string? } The first two are JSON.
+---@class dovetail.ReportParts
+---@field status string JSON, as the next is.
+---@field trace? string
+---@field explain? string
+---@field title? string
+
+---@param job dovetail.ReportParts
 ---@return string html
 return function(job)
   local data = ('{"title":%s,"explain":%s,"status":%s,"trace":%s}'):format(
