@@ -127,7 +127,8 @@ static bool place_rows(exchange_writer *writer, dt_fuel *fuel) {
         dt_place_by_hash(batch, exchange->key_columns, spec->key_count, spec->partition_count, parts);
         return true;
     case DT_PLACE_SPARK_HASH:
-        dt_place_by_spark_hash(batch, exchange->key_columns, spec->key_count, spec->partition_count, parts);
+        dt_place_by_spark_hash(batch, exchange->key_columns, spec->key_count, spec->partition_count, parts,
+                               exchange->context->simd);
         return true;
     case DT_PLACE_RANGE: return dt_range_place(exchange->range, batch, parts, fuel);
     default: dt_place_in_turn(batch, &writer->next_in_turn, spec->partition_count, parts); return true;

@@ -3,6 +3,8 @@
  * as a whole word. */
 #include "shuffle/partitioner.h"
 
+#include "base/simd.h"
+
 enum { SPARK_SEED = 42, EXCHANGE_SEED = 0 };
 
 static inline uint32_t rotate_left(uint32_t bits, unsigned by) { return bits << by | bits >> (32 - by); }
@@ -46,11 +48,43 @@ static DT_ALWAYS_INLINE void spark_hash_column(const dt_vector *vector, uint32_t
     }
 }
 
-void dt_spark_hash_rows(const dt_batch *batch, const uint32_t *positions, uint32_t count, uint32_t *hashes) {
+#ifdef DT_HAS_AVX2
+/* Has no branch, so that a loop of them is vectorised. */
+static DT_ALWAYS_INLINE uint32_t murmur_inline_text(uint32_t hash, const dt_text *text) {
+    uint32_t size = text->size, first = dt_load32(text->bytes), second = dt_load32(text->bytes + 4),
+             third = dt_load32(text->bytes + 8);
+    uint32_t tail = size >= 8 ? third : size >= 4 ? second : first;
+    hash = size >= 4 ? murmur_mix(hash, first) : hash;
+    hash = size >= 8 ? murmur_mix(hash, second) : hash;
+    hash = size >= 12 ? murmur_mix(hash, third) : hash;
+    for (uint32_t at = 0; at < 3; at++) {
+        hash = size % 4 > at ? murmur_mix(hash, (uint32_t)((int32_t)(tail << (24 - 8 * at)) >> 24)) : hash;
+    }
+    return murmur_finish(hash, size);
+}
+
+/* Eight rows at a time, for the commonest keys. False for a column of another kind. */
+DT_TARGET_AVX2 static bool spark_hash_avx2(const dt_vector *vector, size_t count, uint32_t *restrict hashes) {
+    if (vector->validity || vector->heap) return false;
+    if (vector->type == DT_INT64) {
+        for (size_t row = 0; row < count; row++) hashes[row] = murmur_long(hashes[row], vector->words[row]);
+    } else if (vector->type == DT_TEXT) {
+        for (size_t row = 0; row < count; row++) hashes[row] = murmur_inline_text(hashes[row], &vector->texts[row]);
+    }
+    return vector->type == DT_INT64 || vector->type == DT_TEXT;
+}
+#endif
+
+void dt_spark_hash_rows(const dt_batch *batch, const uint32_t *positions, uint32_t count, uint32_t *hashes,
+                        dt_simd simd) {
+    (void)simd;
     uint32_t rows = batch->row_count;
     for (uint32_t row = 0; row < rows; row++) hashes[row] = SPARK_SEED;
     for (uint32_t i = 0; i < count; i++) {
         const dt_vector *vector = batch->columns[positions[i]];
+#ifdef DT_HAS_AVX2
+        if (simd == DT_SIMD_AVX2 && spark_hash_avx2(vector, rows, hashes)) continue;
+#endif
         switch (vector->type) {
         case DT_NULL: break;
         case DT_BOOL:
@@ -64,11 +98,14 @@ void dt_spark_hash_rows(const dt_batch *batch, const uint32_t *positions, uint32
 }
 
 void dt_place_by_spark_hash(const dt_batch *batch, const uint32_t *positions, uint32_t count, uint32_t partition_count,
-                            uint32_t *parts) {
-    dt_spark_hash_rows(batch, positions, count, parts);
+                            uint32_t *parts, dt_simd simd) {
+    dt_spark_hash_rows(batch, positions, count, parts, simd);
+    /* The remainder by multiplication. For a negative hash it is the mirror of that of its complement. */
+    uint64_t inverse = UINT64_MAX / partition_count + 1;
     for (uint32_t row = 0, rows = batch->row_count; row < rows; row++) {
-        int32_t remainder = (int32_t)parts[row] % (int32_t)partition_count;
-        parts[row] = (uint32_t)remainder + (remainder < 0 ? partition_count : 0);
+        uint32_t sign = 0 - (parts[row] >> 31);
+        uint64_t fraction = (inverse * (parts[row] ^ sign) >> 32) + 1;
+        parts[row] = ((uint32_t)(fraction * partition_count >> 32) ^ sign) + (partition_count & sign);
     }
 }
 

@@ -3,12 +3,14 @@
 #define DT_SHUFFLE_PARTITIONER_H
 
 #include "column/keys.h"
+#include "sched/context.h"
 
 /* Spark's hash of each row: Murmur3 with seed 42, each column's hash seeding the next. */
-void dt_spark_hash_rows(const dt_batch *batch, const uint32_t *positions, uint32_t count, uint32_t *hashes);
+void dt_spark_hash_rows(const dt_batch *batch, const uint32_t *positions, uint32_t count, uint32_t *hashes,
+                        dt_simd simd);
 
 void dt_place_by_spark_hash(const dt_batch *batch, const uint32_t *positions, uint32_t count, uint32_t partition_count,
-                            uint32_t *parts);
+                            uint32_t *parts, dt_simd simd);
 /* Every exchange uses the same seed, so two with the same key types and partition count place alike. */
 void dt_place_by_hash(const dt_batch *batch, const uint32_t *positions, uint32_t count, uint32_t partition_count,
                       uint32_t *parts);

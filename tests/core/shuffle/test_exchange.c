@@ -13,8 +13,11 @@ static uint32_t expected_partition(shuffle_run *run, dt_batch *scratch, uint32_t
     scratch->columns[0]->ints[0] = row_key(run->makers, producer, number);
     if (row_key_is_null(run->makers, row_bits(producer, number))) dt_vector_set_null(scratch->columns[0], 0);
     uint32_t partition;
-    (spec->placement == DT_PLACE_HASH ? dt_place_by_hash : dt_place_by_spark_hash)(scratch, &(uint32_t){0}, 1,
-                                                                                   spec->partition_count, &partition);
+    if (spec->placement == DT_PLACE_HASH) {
+        dt_place_by_hash(scratch, &(uint32_t){0}, 1, spec->partition_count, &partition);
+    } else {
+        dt_place_by_spark_hash(scratch, &(uint32_t){0}, 1, spec->partition_count, &partition, DT_SIMD_NONE);
+    }
     return partition;
 }
 
