@@ -96,6 +96,7 @@ static dt_poll open_tap(dt_tap *tap, dt_context *context, dt_origin *origin, dt_
     if (poll != DT_POLL_READY) return poll;
     origin->is_pipe = tap->file.info.is_stream;
     origin->size = origin->is_pipe ? 0 : tap->file.info.size;
+    origin->stamp = dt_file_stamp(&tap->file.info);
     return poll;
 }
 
@@ -255,10 +256,17 @@ dt_poll dt_byte_stream_read(dt_byte_stream *stream, char *bytes, size_t size, si
     dt_poll poll = stream->knows_head ? DT_POLL_READY : read_head(stream, fuel);
     if (poll != DT_POLL_READY) return poll;
     if (stream->gunzip) return read_gunzipped(stream, bytes, size, moved, fuel);
+    if (stream->limit && stream->offset >= stream->limit) return DT_POLL_WAIT_INPUT;
+    if (stream->limit) size = (size_t)DT_MIN((uint64_t)size, stream->limit - stream->offset);
     if (stream->head_given == stream->head_size) return read_stored(stream, bytes, size, moved, fuel);
     *bytes = stream->head[stream->head_given++];
     *moved = 1;
     return DT_POLL_READY;
+}
+
+void dt_byte_stream_seek(dt_byte_stream *stream, uint64_t offset) {
+    stream->offset = stream->tap->offset = offset;
+    stream->tap->ended = false;
 }
 
 void dt_byte_stream_close(dt_byte_stream *stream) {

@@ -12,7 +12,8 @@ typedef struct dt_origin {
     dt_slice path;
     dt_source *chunks;
     struct dt_tap *kept; /* A pipe, between passes. */
-    uint64_t size;       /* Known once it has been opened, as the next two are. */
+    uint64_t size;       /* Known once it has been opened, as the next three are. */
+    uint64_t stamp;      /* Of a file: see dt_file_stamp. */
     bool is_pipe;
     bool is_gzip;
     bool is_spent;
@@ -28,6 +29,7 @@ typedef struct dt_byte_stream {
     dt_origin *origin;
     bool only_looks;
     uint64_t offset; /* In the bytes as they are stored. */
+    uint64_t limit;  /* Unless it is 0, the stream runs dry there: it answers WAIT_INPUT. */
     struct dt_tap *tap;
     struct dt_recording *replay;
     size_t replayed; /* Of `replay`. */
@@ -41,6 +43,8 @@ typedef struct dt_byte_stream {
 dt_poll dt_byte_stream_open(dt_byte_stream *stream, dt_fuel *fuel);
 /* One slice, opening the stream if need be: READY with `*moved` above zero, or DONE. */
 dt_poll dt_byte_stream_read(dt_byte_stream *stream, char *bytes, size_t size, size_t *moved, dt_fuel *fuel);
+/* Of a plain file whose first bytes have been read. */
+void dt_byte_stream_seek(dt_byte_stream *stream, uint64_t offset);
 void dt_byte_stream_close(dt_byte_stream *stream); /* Accepts one that is all zeros. */
 
 #endif

@@ -110,6 +110,7 @@ static dt_poll publish(dvt_source *self) {
     dt_source *source = &self->source;
     dt_slice filename = self->settings.filename;
     self->state = DESCRIBED;
+    dt_paths_identify(&self->paths, source);
     if (!source->repeatable) source->size = 0;
     if (!filename.data) return DT_POLL_READY;
     if (dt_schema_find(&source->schema, filename) != DT_NO_COLUMN) {
@@ -133,7 +134,7 @@ static dt_poll open_next_file(dvt_source *self, dt_fuel *fuel) {
     dt_poll poll = dt_dvt_input_open(*input, fuel, &summary);
     if (poll == DT_POLL_READY) poll = learn_columns(self, path, &summary->schema, fuel);
     if (poll != DT_POLL_READY) return poll;
-    self->described_count++;
+    self->paths.inputs[self->described_count++]->origin.stamp = dt_file_stamp(&summary->file);
     source->total += summary->file.size;
     source->size += DT_MIN(summary->totals[DT_DVT_VALUE_BYTES], UINT64_C(1) << 44);
     source->repeatable &= !summary->file.is_stream;
@@ -284,7 +285,7 @@ static void dvt_free(dt_source *source) {
 }
 
 dt_source *dt_dvt_source_new(dt_context *context, const dt_options *arguments, dt_origin *only) {
-    static const dt_source_class methods = {dvt_describe, dvt_scan_new, dvt_explain, dvt_free};
+    static const dt_source_class methods = {dvt_describe, dvt_scan_new, dvt_explain, .free = dvt_free};
     dvt_source *self = dt_alloc(context->memory, sizeof *self);
     if (!self) return NULL;
     *self = (dvt_source){

@@ -191,9 +191,8 @@ static dt_poll cut_rows(dt_file_rows *rows, uint32_t max_rows, dt_fuel *fuel) {
     return poll;
 }
 
-dt_poll dt_file_rows_cut(dt_file_rows *rows, uint32_t max_rows, dt_fuel *fuel) {
+dt_poll dt_file_rows_pass_header(dt_file_rows *rows, dt_fuel *fuel) {
     dt_poll poll = DT_POLL_READY;
-    rows->count = 0;
     while (poll == DT_POLL_READY) {
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
         switch (rows->state) {
@@ -204,10 +203,16 @@ dt_poll dt_file_rows_cut(dt_file_rows *rows, uint32_t max_rows, dt_fuel *fuel) {
         case DT_FILE_AT_HEADER: poll = cut_header(rows, fuel); break;
         case DT_FILE_LISTING_NAMES:
         case DT_FILE_NAMING: poll = read_names(rows, fuel); break;
-        case DT_FILE_AT_ROWS: return cut_rows(rows, max_rows, fuel);
+        case DT_FILE_AT_ROWS: return DT_POLL_READY;
         }
     }
     return poll;
+}
+
+dt_poll dt_file_rows_cut(dt_file_rows *rows, uint32_t max_rows, dt_fuel *fuel) {
+    rows->count = 0;
+    dt_poll poll = dt_file_rows_pass_header(rows, fuel);
+    return poll == DT_POLL_READY ? cut_rows(rows, max_rows, fuel) : poll;
 }
 
 bool dt_file_rows_has(const dt_file_rows *rows, uint32_t column) {

@@ -13,6 +13,8 @@ typedef struct dt_input {
     dt_encoding encoding;
     dt_layout layout;
     bool is_surveyed; /* Another look would teach nothing new. */
+    uint32_t first_split, split_count;
+    uint64_t split_bytes;
 } dt_input;
 
 typedef struct dt_file_rows {
@@ -42,6 +44,8 @@ typedef struct dt_file_rows {
 /* `sibling` is the layout of another file, or NULL. A pass that only looks leaves a pipe for the next. */
 void dt_file_rows_open(dt_file_rows *rows, dt_context *context, dt_input *input, const dt_layout *sibling,
                        dt_columns *columns, bool only_looks);
+/* READY once the next cut is of rows, or DONE if the file has ended. */
+dt_poll dt_file_rows_pass_header(dt_file_rows *rows, dt_fuel *fuel);
 /* READY with up to `max_rows` rows, at most DT_CUT_ROWS and perhaps none, or DONE. Adds the columns that it finds. */
 dt_poll dt_file_rows_cut(dt_file_rows *rows, uint32_t max_rows, dt_fuel *fuel);
 bool dt_file_rows_has(const dt_file_rows *rows, uint32_t column);

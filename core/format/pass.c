@@ -10,10 +10,18 @@
 
 /* ---- Files ---- */
 
+static dt_split_scan splits_within(const dt_pass *p, const dt_input *input) {
+    uint32_t end = input->first_split + input->split_count;
+    if (p->is_survey || (p->first_split <= input->first_split && p->end_split >= end)) return (dt_split_scan){0};
+    return (dt_split_scan){&p->table->source, DT_MAX(p->first_split, input->first_split),
+                           .end = DT_MIN(p->end_split, end)};
+}
+
 static void open_input(dt_pass *p) {
     dt_input **inputs = p->table->paths.inputs + p->next_input++;
     if (p->is_survey && inputs[0]->is_surveyed) return;
     const dt_layout *sibling = p->next_input > 1 ? &inputs[-1]->layout : NULL;
+    p->splits = splits_within(p, inputs[0]);
     dt_file_rows_open(&p->rows, p->op.context, inputs[0], sibling, &p->table->columns, dt_pass_only_learns(p));
 }
 
@@ -63,7 +71,11 @@ static void notice_new_columns(dt_pass *p) {
 static dt_poll take_cut(dt_pass *p, dt_fuel *fuel) {
     dt_table *table = p->table;
     uint32_t room = dt_pass_only_learns(p) ? DT_CUT_ROWS : p->capacity - (p->batch ? p->batch->row_count : 0);
-    dt_poll poll = dt_file_rows_cut(&p->rows, DT_MIN(room, (uint32_t)DT_CUT_ROWS), fuel);
+    room = DT_MIN(room, (uint32_t)DT_CUT_ROWS);
+    bool is_on_its_way = p->splits.source && p->splits.state != DT_SPLIT_READING;
+    dt_poll poll =
+        p->splits.source ? dt_split_scan_cut(&p->splits, &p->rows, room, fuel) : dt_file_rows_cut(&p->rows, room, fuel);
+    if (is_on_its_way) p->reported_bytes = p->rows.window.bytes.offset;
     if (!dt_pass_only_learns(p) && !p->rows.input->origin.is_pipe) {
         table->source.done += p->rows.window.bytes.offset - p->reported_bytes;
         p->reported_bytes = p->rows.window.bytes.offset;
@@ -105,6 +117,8 @@ static dt_poll look_ahead(dt_pass *p, dt_fuel *fuel) {
     dt_table *table = p->table;
     if (!p->looks_ahead) {
         p->looks_ahead = true;
+        p->splits.source = NULL;
+        p->rows.window.bytes.limit = 0;
         p->extent = (dt_survey_spec){4 * (p->text_bytes + p->rows.window.text_bytes) + LEAST_LOOK_AHEAD, UINT64_MAX};
         if (table->settings.skips_bad_rows) p->rows.window.bad_rows = DT_BAD_ROWS_IGNORE;
         dt_batch_free(p->batch);
@@ -168,8 +182,11 @@ dt_operator *dt_scan_new(dt_table *table, const dt_scan_spec *spec) {
     dt_pass *p = dt_operator_new(table->source.context, &methods, sizeof *p, NULL, NULL);
     if (!p) return NULL;
     p->table = table;
-    p->next_input = spec->first_split;
-    p->end_input = spec->end_split;
+    p->first_split = spec->first_split;
+    p->end_split = spec->end_split;
+    p->next_input = dt_paths_find_split(&table->paths, spec->first_split);
+    bool is_empty = spec->first_split == spec->end_split;
+    p->end_input = is_empty ? p->next_input : dt_paths_find_split(&table->paths, spec->end_split - 1) + 1;
     p->wanted = spec->columns;
     p->wanted_count = spec->column_count;
     size_t row_width = 0;

@@ -4,6 +4,7 @@
 
 #include "format/convert.h"
 #include "format/pass.h"
+#include "format/splits.h"
 
 typedef struct dt_pass {
     dt_operator op;
@@ -12,6 +13,8 @@ typedef struct dt_pass {
     dt_file_rows rows;                 /* Open while it has an input. */
     uint64_t text_bytes, stored_bytes; /* Of the files that it has finished. */
     uint64_t reported_bytes;           /* Of this one, as progress. */
+    uint32_t first_split, end_split;   /* Of a scan. */
+    dt_split_scan splits;              /* Its source is NULL unless only a part of this file is wanted. */
     bool is_survey, looks_ahead;
     dt_survey_spec extent; /* Of either. */
 

@@ -1,6 +1,7 @@
 /* paths.c: matches go into a heap as storage visits them, and come out a few to a quantum. */
 #include "format/paths.h"
 
+#include "base/hash.h"
 #include "storage/glob.h"
 
 static bool sorts_before(dt_slice a, dt_slice b) { return strcmp(a.data, b.data) < 0; }
@@ -90,6 +91,16 @@ dt_poll dt_paths_expand(dt_paths *paths, dt_fuel *fuel) {
     dt_free(paths->matches);
     paths->matches = NULL;
     return DT_POLL_READY;
+}
+
+void dt_paths_identify(const dt_paths *paths, dt_source *source) {
+    source->is_identified = true;
+    source->input_hash = 0;
+    for (uint32_t i = 0; i < paths->count; i++) {
+        const dt_origin *origin = &paths->inputs[i]->origin;
+        source->is_identified &= origin->stamp != 0;
+        source->input_hash = dt_hash_bytes(source->input_hash ^ origin->stamp, origin->path.data, origin->path.size);
+    }
 }
 
 void dt_paths_clear(dt_paths *paths) {

@@ -21,6 +21,8 @@ typedef struct dt_paths {
 dt_poll dt_paths_expand(dt_paths *paths, dt_fuel *fuel);
 /* False when there is no memory. */
 bool dt_paths_add(dt_paths *paths, dt_origin origin);
+/* Sets a source's `is_identified` and `input_hash`, once every file has been opened. */
+void dt_paths_identify(const dt_paths *paths, dt_source *source);
 void dt_paths_clear(dt_paths *paths); /* Closes the pipes too. */
 
 #endif

@@ -4,9 +4,11 @@
  * or if a column's spelling is still unclear. What was learnt is kept from attempt to attempt. */
 #include "format/reader.h"
 
+#include "base/hash.h"
 #include "base/utf8.h"
 #include "format/dvt_source.h"
 #include "format/pass.h"
+#include "format/splits.h"
 
 #define SAMPLE_BYTES DT_SCALED(DT_MIB)
 #define THOROUGH_BYTES (256 * DT_MIB)
@@ -178,6 +180,16 @@ static dt_poll find_declared(dt_table *table) {
     return DT_POLL_READY;
 }
 
+static uint64_t hash_reading(const dt_table *table) {
+    uint64_t hash = dt_hash_start(0);
+    for (uint32_t i = 0; i < table->paths.count; i++) hash = dt_hash_step(hash, table->paths.inputs[i]->encoding);
+    for (uint32_t i = 0; i < dt_columns_count(&table->columns); i++) {
+        dt_reading reading = table->columns.items[i].reading;
+        hash = dt_hash_step(hash, (uint64_t)reading.type << 32 | reading.style);
+    }
+    return hash;
+}
+
 static dt_poll publish(dt_table *table) {
     dt_source *source = &table->source;
     dt_slice filename = table->settings.filename;
@@ -197,7 +209,9 @@ static dt_poll publish(dt_table *table) {
     fields[count] = (dt_field){.name = filename, .type = DT_TEXT};
     source->schema = (dt_schema){fields, count + (filename.data != NULL)};
     table->published = count;
-    source->split_count = table->paths.count;
+    source->split_count = dt_paths_cut(&table->paths, 0);
+    source->reading_hash = hash_reading(table);
+    dt_paths_identify(&table->paths, source);
     source->size = source->total = 0;
     for (uint32_t i = 0; i < table->paths.count; i++) {
         const dt_origin *origin = &table->paths.inputs[i]->origin;
@@ -241,6 +255,12 @@ static dt_poll reader_describe(dt_source *source, bool can_restart, dt_fuel *fue
         if (poll != DT_POLL_READY) return poll == DT_POLL_DONE ? DT_POLL_READY : poll;
     }
     return DT_POLL_YIELD;
+}
+
+static void reader_cut(dt_source *source) {
+    dt_table *table = (dt_table *)source;
+    source->split_count = dt_paths_cut(&table->paths, source->wanted_tasks);
+    source->bookmark = (dt_bookmark){0};
 }
 
 static dt_operator *reader_scan(dt_source *source, const dt_scan_spec *spec) {
@@ -296,7 +316,7 @@ static void reader_free(dt_source *source) {
 }
 
 dt_source *dt_reader_new(dt_context *context, const dt_options *arguments, dt_source *chunks) {
-    static const dt_source_class methods = {reader_describe, reader_scan, reader_explain, reader_free};
+    static const dt_source_class methods = {reader_describe, reader_scan, reader_explain, reader_free, reader_cut};
     if (!chunks && dt_reads_dvt(arguments)) return dt_dvt_source_new(context, arguments, NULL);
     reader *r = dt_alloc_zeroed(context->memory, sizeof *r);
     if (!r) {

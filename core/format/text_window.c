@@ -185,6 +185,11 @@ static void warn_of_windows_1252(const dt_window *window) {
     window->bytes.context->warn(window->bytes.context, warning.message);
 }
 
+void dt_window_take_windows_1252(dt_window *window) {
+    *window->found = DT_ENCODING_WINDOWS_1252;
+    if (!window->declared) warn_of_windows_1252(window);
+}
+
 static dt_poll fail_decoding(dt_window *window, dt_status code, const char *cure) {
     dt_window_word(window, window->data + window->end, window->bytes.context->error, code,
                    "the text is not valid %s; %s", dt_encoding_name(*window->found), cure);
@@ -218,8 +223,7 @@ static dt_poll validate(dt_window *window, dt_fuel *fuel) {
         return DT_POLL_READY;
     }
     if (!window->declared && !window->has_non_ascii) { /* The text so far reads the same in both. */
-        *window->found = DT_ENCODING_WINDOWS_1252;
-        warn_of_windows_1252(window);
+        dt_window_take_windows_1252(window);
         return transcode(window, fuel);
     }
     accept_text(window, size, tally_new_text(window, size));
@@ -307,6 +311,14 @@ dt_poll dt_window_fill(dt_window *window, dt_fuel *fuel) {
  * keeps running dry after a few bytes. */
 bool dt_window_is_trickle(const dt_window *window) {
     return window->dry_polls_in_a_row >= 4 || window->dry_polls >= 1000 + window->bytes.offset / 1024;
+}
+
+void dt_window_seek(dt_window *window, uint64_t offset, uint64_t line_ends, char last_byte) {
+    dt_byte_stream_seek(&window->bytes, offset);
+    window->start = window->end = window->undecoded = 0;
+    window->text_bytes = offset;
+    window->line_ends = line_ends;
+    window->last_byte = last_byte;
 }
 
 void dt_window_close(dt_window *window) {

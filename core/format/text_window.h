@@ -52,6 +52,10 @@ static inline bool dt_poll_is_dry(dt_poll poll) {
 dt_poll dt_window_fill(dt_window *window, dt_fuel *fuel);
 /* Whether the input is a trickle, so that waiting for a sample of it could take for ever. */
 bool dt_window_is_trickle(const dt_window *window);
+/* Drops the text, and goes on from a byte of a plain file. `line_ends` and `last_byte` are of all that is before it. */
+void dt_window_seek(dt_window *window, uint64_t offset, uint64_t line_ends, char last_byte);
+/* For text that began as UTF-8, and is ASCII so far. */
+void dt_window_take_windows_1252(dt_window *window);
 void dt_window_close(dt_window *window); /* Accepts one that is all zeros. */
 
 /* LF, CR LF and CR each count once. `previous` is the byte before the text, which has its padding. */

@@ -1,6 +1,6 @@
 /* attempt.c: the phases of an attempt, and whether another follows it. */
 #include "format/writer.h"
-#include "job/job.h"
+#include "job/checkpoint.h"
 #include "storage/spill_file.h"
 
 #include <stdio.h>
@@ -13,9 +13,15 @@ static bool writes_to_standard_output(const dt_job *job) {
     return dt_slice_is(dt_options_text(job->options, "write", ""), "-");
 }
 
+static bool has_checkpoint(const dt_job *job) { return dt_checkpoint_folder(job->options).size > 0; }
+
 static void choose_mode(dt_job *job) {
     const char *reason = "the `mode` option says so";
     job->mode = (dt_mode)dt_options_choice(job->options, "mode", DT_MODE_CHOICES, DT_MODE_AUTO);
+    if (has_checkpoint(job)) {
+        job->mode = DT_MODE_STAGED;
+        reason = "the job has a checkpoint";
+    }
     job->is_by_default = job->mode == DT_MODE_AUTO;
     if (job->is_by_default) {
         bool writes = dt_options_first(job->options, "write") && !writes_to_standard_output(job);
@@ -78,6 +84,7 @@ static dt_plan_settings read_settings(const dt_job *job) {
                               .combine = dt_options_bool(options, "combine", true),
                               .merge_in_task = dt_options_bool(options, "merge_in_task", true),
                               .adaptive = dt_options_bool(options, "adaptive", true),
+                              .has_checkpoint = has_checkpoint(job),
                               .retains_blocks = retains_blocks(job),
                               .mode_is_default = job->is_by_default,
                               .streams = dt_slice_is(dt_options_text(options, "transport", ""), "stream"),
@@ -87,6 +94,7 @@ static dt_plan_settings read_settings(const dt_job *job) {
 }
 
 static void forget_plan(dt_job *job) {
+    dt_checkpoint_free(job->run.checkpoint);
     dt_arena_clear(&job->plan.arena);
     job->plan =
         (dt_plan){{.memory = job->context.memory}, &job->context, &job->catalog, .settings = read_settings(job)};
@@ -136,7 +144,12 @@ static dt_poll describe_and_plan(dt_job *job) {
     dt_poll poll = dt_scheduler_run(&job->scheduler);
     if (poll != DT_POLL_DONE) return poll;
     while (dt_scheduler_drop_task(&job->scheduler)) continue;
+    if (has_checkpoint(job)) dt_checkpoint_cut_sources(job);
     dt_status status = make_plan(job);
+    if (status == DT_OK && has_checkpoint(job) && job->action != DT_ACTION_DESCRIBE) {
+        job->run.checkpoint = dt_checkpoint_new(job);
+        if (!job->run.checkpoint) return dt_poll_no_memory(&job->context);
+    }
     if (status == DT_OK) return announce_plan(job);
     if (status != DT_BAD_EXPRESSION || !job->can_restart) return DT_POLL_FAILED;
     /* The types came from a sample. The column that is missed, or the type that is wanted, may turn up later. */
@@ -182,6 +195,10 @@ static dt_poll dismantle(dt_job *job) {
 static dt_poll tidy(dt_job *job) {
     dt_engine *engine = job->engine;
     dt_fuel fuel = {DT_QUANTUM_FUEL};
+    dt_checkpoint *checkpoint = job->run.checkpoint;
+    if (checkpoint && job->error.code == DT_OK && dt_checkpoint_remove_file(checkpoint)) return DT_POLL_YIELD;
+    dt_checkpoint_free(checkpoint);
+    job->run.checkpoint = NULL;
     if (engine->holders.discarded.first) return dt_holders_relieve(&engine->holders, &fuel, NULL);
     if (dt_spill_file_shrink(engine->spill_file, &fuel) || dt_memory_trim(engine->memory)) return DT_POLL_YIELD;
     job->phase = DT_JOB_ENDED;

@@ -36,6 +36,8 @@ const dt_option_rule dt_job_rules[] = {{"mode", DT_OPTION_CHOICE, .choices = DT_
                                        {"adaptive", .kind = DT_OPTION_BOOL},
                                        {"combine", .kind = DT_OPTION_BOOL},
                                        {"merge_in_task", .kind = DT_OPTION_BOOL},
+                                       {"checkpoint", .kind = DT_OPTION_TEXT},
+                                       {"checkpoint_version", .kind = DT_OPTION_ANY},
                                        {"fallback", .kind = DT_OPTION_BOOL},
                                        {"max_attempts", DT_OPTION_INT, 1, 100, NULL},
                                        {0}};

@@ -1,8 +1,9 @@
 /* retry.c: whether a run goes on after a failure, and from where.
  *
- * Two failures are worth another try: a lost block, which its producer can write again, and a failure of storage or
- * memory in a group that can run staged instead. Both keep the plan and every exchange that is still whole. */
-#include "job/job.h"
+ * Three failures are worth another try: a lost block or a damaged checkpoint, whose rows their producer can make again,
+ * and a failure of storage or memory in a group that can run staged instead. All keep the plan and every exchange that
+ * is still whole. */
+#include "job/checkpoint.h"
 #include "plan/rerun.h"
 
 #include <stdio.h>
@@ -82,7 +83,11 @@ bool dt_job_retry(dt_job *job) {
     if (!dt_job_may_retry(job)) return false;
     const dt_link *lost = find_loss(job);
     bool falls_back = can_fall_back(job);
-    if (!lost && !falls_back) return false;
+    if (dt_checkpoint_take_damage(job->run.checkpoint)) {
+        job->run.head->attempts--; /* The checkpoint bounds these itself. */
+    } else if (!lost && !falls_back) {
+        return false;
+    }
     dt_plan_assign_duties(&job->plan, lost);
     if (is_refused(job)) return false;
 

@@ -2,6 +2,8 @@
  * What feeds a finished head has nobody left to feed, so it is freed whether or not it has ended. */
 #include "job/run.h"
 
+#include "job/checkpoint.h"
+
 #include "sched/trace.h"
 
 typedef struct stage_task {
@@ -54,12 +56,17 @@ static uint32_t add_track(const dt_run *run, const dt_stage *stage, uint32_t tas
     return dt_trace_add_task(context->trace, label);
 }
 
+static dt_operator *build_task(const dt_run *run, dt_stage *stage, uint32_t index) {
+    return run->checkpoint ? dt_checkpoint_build(run->checkpoint, stage, index)
+                           : dt_stage_build(run->plan, stage, index);
+}
+
 static dt_poll launch_task(dt_run *run) {
     dt_stage *stage = run->launching;
     stage_task *task = dt_arena_alloc(&run->plan->arena, 1, sizeof *task);
     bool is_lone = stage->duty == DT_DUTY_ONE_TASK;
     uint32_t index = is_lone ? stage->lone_task : run->launched;
-    dt_operator *root = task ? dt_stage_build(run->plan, stage, index) : NULL;
+    dt_operator *root = task ? build_task(run, stage, index) : NULL;
     if (root) {
         root = stage->output ? dt_exchange_writer_new(stage->output->exchange, index, root) : run->make_sink(run, root);
     }
@@ -145,6 +152,8 @@ static dt_poll close_group(dt_run *run) {
 }
 
 dt_poll dt_run_resume(dt_run *run) {
+    dt_poll poll = run->checkpoint ? dt_checkpoint_open(run->checkpoint) : DT_POLL_READY;
+    if (poll != DT_POLL_READY) return poll;
     switch (run->phase) {
     case DT_RUN_BETWEEN_GROUPS: return open_next_group(run);
     case DT_RUN_IN_GROUP: return wants_another_task(run) ? launch_task(run) : run_quantum(run);

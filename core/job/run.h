@@ -6,6 +6,7 @@
 #include "sched/scheduler.h"
 
 typedef struct dt_run dt_run;
+typedef struct dt_checkpoint dt_checkpoint;
 
 /* Start with the first three fields set. */
 struct dt_run {
@@ -13,6 +14,7 @@ struct dt_run {
     dt_scheduler *scheduler;
     /* Puts the job's sink on its last stage. NULL when there is no memory. */
     dt_operator *(*make_sink)(dt_run *run, dt_operator *rows);
+    dt_checkpoint *checkpoint; /* NULL without one. */
 
     enum { DT_RUN_BETWEEN_GROUPS, DT_RUN_IN_GROUP, DT_RUN_CLOSING_GROUP } phase;
     dt_stage *head;      /* Of the present group. */

@@ -56,7 +56,7 @@ static void put_stage(dt_string *json, const dt_job *job, const dt_stage *stage)
     put_count(json, "group", stage->group);
     put_count(json, "tasks", stage->task_count);
     put_count(json, "attempts", stage->attempts ? job->attempts - 1 + stage->attempts : 0);
-    put_count(json, "reused", 0);
+    put_count(json, "reused", stage->reused_count);
     put_count(json, "rows_in", stage->rows_in);
     put_count(json, "rows_out", stage->producing.rows);
     put_count(json, "cpu_us", (stage->busy_ns + stage->spilling_ns) / 1000);

@@ -254,7 +254,7 @@ static void feed_free(dt_source *source) {
 }
 
 void *dt_feed_new(dt_context *context, const dt_feed_class *methods, size_t size, dt_slice declaration) {
-    static const dt_source_class source_methods = {feed_describe, feed_start_scan, feed_explain, feed_free};
+    static const dt_source_class source_methods = {feed_describe, feed_start_scan, feed_explain, .free = feed_free};
     dt_feed *feed = dt_alloc_zeroed(context->memory, size);
     if (!feed) return NULL;
     feed->source = (dt_source){.methods = &source_methods, .context = context, .split_count = 1};

@@ -59,7 +59,7 @@ static void explain_range(const dt_source *source, dt_string *text) {
 static void free_range(dt_source *source) { dt_free(source); }
 
 dt_source *dt_range_source_new(dt_context *context, uint64_t count) {
-    static const dt_source_class methods = {describe_range, scan_range, explain_range, free_range};
+    static const dt_source_class methods = {describe_range, scan_range, explain_range, .free = free_range};
     range_source *range = dt_alloc(context->memory, sizeof *range);
     if (!range) return NULL;
     range->id = (dt_field){.name = dt_slice_of("id"), .type = DT_INT64};
@@ -68,6 +68,7 @@ dt_source *dt_range_source_new(dt_context *context, uint64_t count) {
                                 .schema = {&range->id, 1},
                                 .split_count = (uint32_t)DT_MAX(DT_MIN(count, MOST_RANGE_SPLITS), 1),
                                 .repeatable = true,
+                                .is_identified = true,
                                 .size = 8 * DT_MIN(count + 1, UINT64_C(1) << 56),
                                 .total = count};
     return &range->source;

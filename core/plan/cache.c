@@ -97,7 +97,7 @@ static dt_operator *build_cached(const dt_node *node, dt_assignment work) {
 
 dt_node *dt_node_read_cache(dt_plan *plan, dt_catalog_entry *entry) {
     static const dt_node_class methods = {"from cache", .prune = prune_cached, .distribute = distribute_cached,
-                                          .build = build_cached};
+                                          .build = build_cached, .is_opaque = true};
     cache_node *cached = dt_node_new(plan, &methods, sizeof *cached, NULL, NULL);
     if (!cached) return NULL;
     cached->entry = entry;

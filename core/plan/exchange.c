@@ -43,6 +43,9 @@ static void choose_transport(const dt_plan *plan, dt_shuffle shuffle, dt_link *l
     if (shuffle.read_count > 1) {
         mode = DT_MODE_STAGED;
         link->reason = "it is read more than once";
+    } else if (plan->settings.has_checkpoint) {
+        mode = DT_MODE_STAGED;
+        link->reason = "the job has a checkpoint";
     } else if (shuffle.mode != DT_MODE_AUTO) {
         link->has_own_mode = true;
         link->reason = "its own `mode` says so";

@@ -63,6 +63,7 @@ typedef struct dt_node_class {
     dt_operator *(*build)(const dt_node *node, dt_assignment work);
     /* What follows its name in `explain`. Optional. */
     void (*explain)(const dt_node *node, dt_string *text);
+    bool is_opaque; /* The plan does not say what rows it gives: they are a cache's, or a function's. */
 } dt_node_class;
 
 struct dt_node {

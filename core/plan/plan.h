@@ -15,6 +15,7 @@ typedef struct dt_plan_settings {
     uint32_t partitions, map_tasks, reduce_tasks; /* 0 leaves it to the planner. */
     uint32_t max_tasks;
     bool combine, merge_in_task, adaptive, shuffle_to_disk;
+    bool has_checkpoint;  /* So every exchange is staged. */
     bool retains_blocks;  /* Staged exchanges keep what has been read, so that one producer can run again alone. */
     bool mode_is_default; /* Nobody asked for it, so an exchange may take the other where that is better. */
     bool streams;         /* Pipelined exchanges use the stream transport. */
@@ -66,6 +67,7 @@ struct dt_stage {
     uint32_t lone_task;
     uint32_t attempts;
     uint32_t done_count, recorded_count; /* Of its tasks. The second are in a checkpoint. */
+    uint32_t reused_count;               /* Those of the second that an earlier job recorded. */
     uint64_t skipped_rows;
     uint64_t rows_in;
     uint64_t busy_ns, spilling_ns; /* In its tasks, and between their quanta. */

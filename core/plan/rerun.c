@@ -17,6 +17,11 @@ bool dt_stage_has(const dt_stage *stage, dt_node_test *test, const void *state) 
     return tree_has(stage->root, test, state);
 }
 
+bool dt_node_is_opaque(const dt_node *node, const void *unused) {
+    (void)unused;
+    return node->methods->is_opaque || (node->source && !node->source->is_identified);
+}
+
 static bool reads_a_link(const dt_node *node, const void *unused) {
     (void)unused;
     return node->link != NULL;
@@ -33,7 +38,9 @@ static bool is_whole(const dt_link *link) {
 
 /* Rows out of an exchange have no order, so a stage that reads one may deal its own out differently the next time. */
 static bool may_get_other_rows(const dt_node *node, const void *unused) {
-    return node->link && !is_whole(node->link) && dt_stage_has(node->link->from, reads_a_link, unused);
+    if (!node->link || is_whole(node->link)) return false;
+    return dt_stage_has(node->link->from, reads_a_link, unused) ||
+           dt_stage_has(node->link->from, dt_node_is_opaque, unused);
 }
 
 static dt_duty duty_of_producers(const dt_link *link) {

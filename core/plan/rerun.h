@@ -7,6 +7,8 @@
 /* Whether `test` holds for a node of the stage. Its inputs' stages are not looked at. */
 typedef bool dt_node_test(const dt_node *node, const void *state);
 bool dt_stage_has(const dt_stage *stage, dt_node_test *test, const void *state);
+/* Whether it may give other rows for the same plan and files. */
+bool dt_node_is_opaque(const dt_node *node, const void *unused);
 
 /* Sets each stage's `duty`, and changes nothing else. `lost` is NULL, or the exchange that has lost a block. */
 void dt_plan_assign_duties(dt_plan *plan, const dt_link *lost);

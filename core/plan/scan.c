@@ -21,7 +21,7 @@ static dt_node *prune_scan(dt_plan *plan, dt_node *node, bool order_matters) {
 
 static dt_node *distribute_scan(dt_plan *plan, dt_node *node) {
     const dt_source *source = node->source;
-    uint32_t tasks = (uint32_t)dt_clamp(plan->settings.map_tasks, 1, source->split_count);
+    uint32_t tasks = (uint32_t)dt_clamp(DT_MAX(plan->settings.map_tasks, source->wanted_tasks), 1, source->split_count);
     uint64_t column_size = source->size / DT_MAX(source->schema.count, 1);
     node->flow = (dt_flow){.partition_count = tasks,
                            .task_count = tasks,

@@ -100,8 +100,15 @@ static dt_node *distribute_sort(dt_plan *plan, dt_node *node) {
 }
 
 static sort_node *new_sort(dt_plan *plan, dt_node *input, dt_keys keys) {
-    static const dt_node_class methods = {
-        "sort", 1, true, sort_filter_target, sort_take_limit, prune_sort, distribute_sort, build_sort, explain_sort};
+    static const dt_node_class methods = {"sort",
+                                          1,
+                                          true,
+                                          sort_filter_target,
+                                          sort_take_limit,
+                                          prune_sort,
+                                          distribute_sort,
+                                          build_sort,
+                                          .explain = explain_sort};
     sort_node *sort = dt_node_new(plan, &methods, sizeof *sort, input, NULL);
     if (!sort) return NULL;
     sort->keys = keys;

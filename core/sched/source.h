@@ -15,6 +15,13 @@ typedef struct dt_scan_spec {
     uint32_t column_count;
 } dt_scan_spec;
 
+/* Where a split starts in a file, as a scan has found out. */
+typedef struct dt_bookmark {
+    uint64_t split; /* 0 for no bookmark. */
+    uint64_t offset, line_ends;
+    uint64_t state; /* The source's own. */
+} dt_bookmark;
+
 typedef struct dt_source_class {
     /* Fills in the fields below, and answers READY. Called at the start of each attempt. Without `can_restart`, a
      * later change of types would fail the job, so the source looks harder now. */
@@ -25,6 +32,8 @@ typedef struct dt_source_class {
     /* One line, with no line end, on what it is and what was detected. */
     void (*explain)(const dt_source *source, dt_string *text);
     void (*free)(dt_source *source);
+    /* After `describe`: makes about `wanted_tasks` splits, to be scanned one after another. May be NULL. */
+    void (*cut)(dt_source *source);
 } dt_source_class;
 
 struct dt_source {
@@ -38,6 +47,13 @@ struct dt_source {
     uint64_t size;    /* About how many bytes its rows take, or 0 if that is unknown. */
     /* Progress, in a unit of its own. Scans add to `done`, which the job zeroes for each attempt. */
     uint64_t total, done;
+
+    /* For a checkpoint: */
+    bool is_identified;    /* Its rows follow from its dataset and these two. */
+    uint64_t input_hash;   /* Of its files' identities, sizes and times. */
+    uint64_t reading_hash; /* Of what it has concluded about them. */
+    uint32_t wanted_tasks;
+    dt_bookmark bookmark; /* The newest. */
 };
 
 #endif

@@ -2,6 +2,8 @@
  * A slice has a fixed size, so a call that is repeated after DT_AGAIN has the same arguments. */
 #include "storage/file.h"
 
+#include "base/hash.h"
+
 #define SLICE_BYTES (128 * DT_KIB)
 #define CALL_FUEL 1500
 #define OPEN_FUEL 30000
@@ -70,7 +72,28 @@ void dt_file_close(dt_file *file) {
     file->storage = NULL;
 }
 
+uint64_t dt_file_stamp(const dt_file_info *info) {
+    uint64_t facts[] = {info->identity, info->size, (uint64_t)info->modified_ns};
+    return info->is_stream || !info->modified_ns ? 0 : dt_hash_bytes(0, facts, sizeof facts) | 1;
+}
+
 /* ---- Folders ---- */
+
+dt_poll dt_files_list(dt_context *context, dt_slice pattern, dt_path_visitor visit, void *state, dt_fuel *fuel) {
+    const dt_storage *storage = context->storage;
+    dt_error error = {0};
+    dt_burn(fuel, DT_QUANTUM_FUEL);
+    dt_status status = storage->list(storage->context, pattern.data, pattern.size, visit, state, &error);
+    return status == DT_NO_MEMORY ? dt_poll_no_memory(context) : poll_of(status, context, &error);
+}
+
+dt_poll dt_folder_make(dt_context *context, dt_slice path, dt_fuel *fuel) {
+    const dt_storage *storage = context->storage;
+    if (!storage->make_folder) return DT_POLL_READY;
+    dt_error error = {0};
+    dt_burn(fuel, DT_QUANTUM_FUEL);
+    return poll_of(storage->make_folder(storage->context, path.data, path.size, &error), context, &error);
+}
 
 dt_poll dt_folder_open(dt_folder *folder, dt_context *context, dt_slice path, dt_fuel *fuel) {
     if (folder->storage) return DT_POLL_READY;

@@ -22,6 +22,12 @@ dt_poll dt_file_write(dt_file *file, dt_context *context, uint64_t offset, const
                       size_t *written, dt_fuel *fuel);
 dt_poll dt_file_commit(dt_file *file, dt_context *context, dt_fuel *fuel);
 void dt_file_close(dt_file *file); /* Accepts one that is closed. */
+/* Changes with a file's identity, size or time. 0 for a stream, or where storage does not tell the time. */
+uint64_t dt_file_stamp(const dt_file_info *info);
+/* Needs a storage with `list`. It may pause, and then visits again from the start. */
+dt_poll dt_files_list(dt_context *context, dt_slice pattern, dt_path_visitor visit, void *state, dt_fuel *fuel);
+/* An ordinary folder, unless it is there or the storage has none. */
+dt_poll dt_folder_make(dt_context *context, dt_slice path, dt_fuel *fuel);
 
 /* A new folder of files, which takes a path's place when it is committed. Start with {0}. */
 typedef struct dt_folder {

@@ -10,6 +10,10 @@ local options = require "dovetail.options"
 ---@field mode? "auto"|"staged"|"pipelined"
 ---@field transport? "channel"|"stream" Of pipelined exchanges.
 ---@field trace? boolean Keeps the event log for `job:trace()`.
+---@field checkpoint? string A folder that keeps finished work, so that a killed job resumes.
+---@field checkpoint_version? string|integer Vouches for the job's functions and pipes.
+---@field max_attempts? integer
+---@field fallback? boolean
 ---@field partitions? integer
 ---@field batch_size? integer
 ---@field [string] any

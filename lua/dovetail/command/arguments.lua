@@ -36,6 +36,7 @@ flags:
   --temp-dir DIR    Where to spill what does not fit.
   --partitions N    How many partitions each shuffle has.
   --mode MODE       auto, pipelined or staged.
+  --checkpoint DIR  Keep finished work there, so that the same command resumes after a kill.
   --set KEY=VALUE   Any engine or job option, such as batch_size=256.
   --explain         Print the plan in place of running it.
   --status FILE     Write the last job's final status as JSON, also after a failure.
@@ -81,8 +82,13 @@ local FIELDS = {
   ["--trace"] = "trace",
   ["--report"] = "report",
 }
-local SETTINGS =
-  { ["--memory"] = "memory", ["--mode"] = "mode", ["--partitions"] = "partitions", ["--temp-dir"] = "temp_dir" }
+local SETTINGS = {
+  ["--checkpoint"] = "checkpoint",
+  ["--memory"] = "memory",
+  ["--mode"] = "mode",
+  ["--partitions"] = "partitions",
+  ["--temp-dir"] = "temp_dir",
+}
 local FORMATS = { csv = true, tsv = true, jsonl = true, dvt = true, table = true }
 
 ---Raises the error that ends the command with status 2.

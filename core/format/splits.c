@@ -1,0 +1,128 @@
+/* splits.c: the byte stream runs dry at the end of a split. A cutter asks for more text only when it has no whole row
+ * left, so what it holds then is the start of the next split's first row. */
+#include "format/splits.h"
+
+#include "base/utf8.h"
+
+#define LEAST_SPLIT_BYTES (4 * DT_KIB)
+
+/* What a bookmark keeps besides its place, in `state`. */
+enum { AFTER_RETURN = 1, SAW_NON_ASCII = 2, IS_WINDOWS_1252 = 4, JSON_PLACE_SHIFT = 8, JSON_SHAPE_SHIFT = 16 };
+
+static bool can_be_cut(const dt_input *input) {
+    const dt_origin *origin = &input->origin;
+    bool has_plain_offsets = input->encoding == DT_ENCODING_UTF8 || input->encoding == DT_ENCODING_WINDOWS_1252;
+    return has_plain_offsets && input->layout.format && !origin->chunks && !origin->is_pipe && !origin->is_gzip;
+}
+
+uint32_t dt_paths_cut(dt_paths *paths, uint32_t wanted) {
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < paths->count; i++) total += paths->inputs[i]->origin.size;
+    uint64_t split_bytes = wanted ? DT_MAX(total / wanted, (uint64_t)LEAST_SPLIT_BYTES) : UINT64_MAX;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < paths->count; i++) {
+        dt_input *input = paths->inputs[i];
+        uint64_t pieces = can_be_cut(input) ? input->origin.size / split_bytes : 1;
+        input->first_split = count;
+        input->split_count = (uint32_t)DT_MAX(pieces, UINT64_C(1));
+        input->split_bytes = input->origin.size / input->split_count;
+        count += input->split_count;
+    }
+    return count;
+}
+
+uint32_t dt_paths_find_split(const dt_paths *paths, uint32_t split) {
+    uint32_t low = 0;
+    for (uint32_t high = paths->count; high - low > 1;) {
+        uint32_t middle = low + (high - low) / 2;
+        *(paths->inputs[middle]->first_split <= split ? &low : &high) = middle;
+    }
+    return low;
+}
+
+/* ---- Bookmarks ---- */
+
+static uint64_t stored_size(const dt_window *window, const char *text, size_t size) {
+    if (*window->found == DT_ENCODING_UTF8) return size;
+    uint64_t characters = 0;
+    for (size_t i = 0; i < size; i++) characters += !dt_utf8_is_continuation(text[i]);
+    return characters;
+}
+
+/* For the place `used` bytes into the window. */
+static dt_bookmark bookmark_at(const dt_file_rows *rows, size_t used, uint32_t split, dt_fuel *fuel) {
+    const dt_window *window = &rows->window;
+    const char *text = dt_window_text(window) + used;
+    size_t rest = dt_window_size(window) - used;
+    bool after_return = used ? text[-1] == '\r' : !rest && window->last_byte == '\r';
+    uint64_t state = (after_return ? AFTER_RETURN : 0) | (window->has_non_ascii ? SAW_NON_ASCII : 0) |
+                     (*window->found == DT_ENCODING_WINDOWS_1252 ? IS_WINDOWS_1252 : 0) |
+                     (uint64_t)rows->json.place << JSON_PLACE_SHIFT | (uint64_t)rows->json.shape << JSON_SHAPE_SHIFT;
+    dt_burn(fuel, rest / 2);
+    return (dt_bookmark){split, window->bytes.offset - window->undecoded - stored_size(window, text, rest),
+                         window->line_ends - dt_count_line_ends(text, rest, after_return ? '\r' : '\n'), state};
+}
+
+static void go_to(dt_file_rows *rows, dt_bookmark place) {
+    bool after_return = place.state & AFTER_RETURN;
+    dt_window_seek(&rows->window, place.offset, place.line_ends, after_return ? '\r' : '\n');
+    rows->window.has_non_ascii |= (place.state & SAW_NON_ASCII) != 0;
+    if (place.state & IS_WINDOWS_1252) dt_window_take_windows_1252(&rows->window);
+    rows->csv.size = rows->csv.count = 0;
+    rows->csv.scanner = (dt_csv_scanner){.ends = rows->csv.scanner.ends, .at = 1, .after_return = after_return};
+    rows->json.place = (uint8_t)(place.state >> JSON_PLACE_SHIFT);
+    rows->json.shape = (uint8_t)(place.state >> JSON_SHAPE_SHIFT);
+}
+
+/* ---- Scanning ---- */
+
+static void stop_before(dt_file_rows *rows, uint32_t split) {
+    const dt_input *input = rows->input;
+    uint32_t index = split - input->first_split;
+    rows->window.bytes.limit = index < input->split_count ? index * input->split_bytes : 0;
+}
+
+static void start_reading(dt_split_scan *scan, dt_file_rows *rows) {
+    scan->state = DT_SPLIT_READING;
+    rows->window.bad_rows = scan->bad_rows;
+    stop_before(rows, scan->end);
+}
+
+static dt_poll leave_top(dt_split_scan *scan, dt_file_rows *rows, dt_fuel *fuel) {
+    dt_window *window = &rows->window;
+    dt_poll poll = dt_file_rows_pass_header(rows, fuel);
+    if (poll == DT_POLL_READY && !window->knows_head) poll = dt_window_fill(window, fuel);
+    if (poll != DT_POLL_READY) return poll;
+    uint32_t top = rows->input->first_split;
+    scan->bad_rows = window->bad_rows;
+    if (window->bytes_ended) { /* Its first line is its last, and the text has a line end that the file lacks. */
+        scan->state = DT_SPLIT_READING;
+        return scan->first == top ? DT_POLL_READY : DT_POLL_DONE;
+    }
+    dt_bookmark start = scan->source->bookmark;
+    if (start.split <= top || start.split > scan->first) start = bookmark_at(rows, rows->csv.size, top, fuel);
+    go_to(rows, start);
+    if (start.split == scan->first) {
+        start_reading(scan, rows);
+    } else {
+        scan->state = DT_SPLIT_SKIPPING;
+        if (window->bad_rows == DT_BAD_ROWS_COUNT) window->bad_rows = DT_BAD_ROWS_IGNORE;
+        stop_before(rows, scan->first);
+    }
+    return DT_POLL_READY;
+}
+
+dt_poll dt_split_scan_cut(dt_split_scan *scan, dt_file_rows *rows, uint32_t max_rows, dt_fuel *fuel) {
+    if (scan->state == DT_SPLIT_AT_TOP) return leave_top(scan, rows, fuel);
+    bool is_skipping = scan->state == DT_SPLIT_SKIPPING;
+    dt_poll poll = dt_file_rows_cut(rows, is_skipping ? DT_CUT_ROWS : max_rows, fuel);
+    if (is_skipping) rows->count = 0;
+    if (poll != DT_POLL_WAIT_INPUT) return poll;
+
+    /* An LF that has not ended a row is the second half of a CR LF. */
+    size_t used = dt_window_size(&rows->window) && *dt_window_text(&rows->window) == '\n';
+    scan->source->bookmark = bookmark_at(rows, used, is_skipping ? scan->first : scan->end, fuel);
+    if (!is_skipping) return DT_POLL_DONE;
+    start_reading(scan, rows);
+    return DT_POLL_READY;
+}
