@@ -152,8 +152,9 @@ const drawStage = (stage, [x, y], card, totalUs) =>
     <i style="width:${((100 * stage.cpu_us) / (totalUs || 1)).toFixed(1)}%"></i>
   </div>`;
 
-/** @param {Exchange} exchange @param {number[]} from @param {number[]} to @param {boolean} across */
-function drawEdge(exchange, from, to, across) {
+/** @param {Exchange} exchange @param {number[]} from @param {number[]} to @param {boolean} across
+ * @param {boolean} isNamed Only one of an exchange's edges is. */
+function drawEdge(exchange, from, to, across, isNamed) {
   const { width, height } = across ? ACROSS : DOWN;
   const [x0, y0] = across ? [from[0] + width, from[1] + height / 2] : [from[0] + width / 2, from[1] + height];
   const [x1, y1] = across ? [to[0] - 6, to[1] + height / 2] : [to[0] + width / 2, to[1] - 6];
@@ -161,9 +162,9 @@ function drawEdge(exchange, from, to, across) {
     ? `M${x0} ${y0}H${x1 - 20}C${x1 - 4} ${y0} ${x1 - 18} ${y1} ${x1} ${y1}`
     : `M${x0} ${y0}V${y1 - 22}C${x0} ${y1 - 4} ${x1} ${y1 - 20} ${x1} ${y1}`;
   const head = across ? `M${x1} ${y1 - 4}l6 4l-6 4z` : `M${x1 - 4} ${y1}l4 6l4 -6z`;
-  return html`<path class="edge ${exchange.transport}" d="${path}"/><path class="head" d="${head}"/>
-    <text x="${x0 + 6}" y="${across ? y0 - 8 : y0 + 16}">exchange ${exchange.id}</text>
+  const name = html`<text x="${x0 + 6}" y="${across ? y0 - 8 : y0 + 16}">exchange ${exchange.id}</text>
     <text class="transport" x="${x0 + 6}" y="${across ? y0 + 16 : y0 + 30}">${exchange.transport}</text>`;
+  return html`<path class="edge ${exchange.transport}" d="${path}"/><path class="head" d="${head}"/>${isNamed && name}`;
 }
 
 /** @param {Status} status */
@@ -181,7 +182,7 @@ function drawGraph({ stages = [], exchanges = [] }) {
     to.stage.reads.map((id) => {
       const exchange = byId.get(id);
       const from = exchange && places.get(exchange.from);
-      return from && drawEdge(exchange, corner(from), corner(to), across);
+      return from && drawEdge(exchange, corner(from), corner(to), across, exchange.to === to.stage.id);
     }),
   );
   const [right, bottom] = corner({ depth: 0, lane: laneCount - 1 });
@@ -353,14 +354,15 @@ function drawPartitions(rows) {
       ${perBar > 1 && `A bar is the mean of ${perBar} partitions, with their largest behind it.`}</p>`;
 }
 
-/** @param {Exchange} exchange */
-function drawExchange(exchange) {
+/** @param {Exchange} exchange @param {Stage[]} stages */
+function drawExchange(exchange, stages) {
+  const readers = stages.filter((stage) => stage.reads.includes(exchange.id)).map((stage) => stage.id);
   const rows = exchange.partition_rows;
   const facts = [counted(exchange.rows, "row"), counted(rows.length, "partition")];
   if (exchange.bytes) facts.push(size(exchange.bytes));
   if (exchange.deadlocks_broken) facts.push(`${counted(exchange.deadlocks_broken, "deadlock")} broken`);
   return html`<div class="panel exchange">
-    <header><h3>Exchange ${exchange.id} <span class="quiet">stage ${exchange.from} → ${exchange.to}</span></h3>
+    <header><h3>Exchange ${exchange.id} <span class="quiet">stage ${exchange.from} → ${readers.join(", ")}</span></h3>
       <span>${facts.join(" · ")}</span></header>
     <p class="quiet">By ${exchange.transport}, because ${prose(exchange.reason)}.</p>
     ${rows.length > 1 && exchange.rows > 0 && drawPartitions(rows)}</div>`;
@@ -386,7 +388,11 @@ export function drawReport(job) {
     stages.length > 0 && section("Stages", drawGraph(status), graphHint),
     decisions.length > 0 && section("Adaptive decisions", html`<ul class="panel decisions">${decisions}</ul>`),
     trace && trace.otherData.end_us > 0 && section("Timeline", drawTimeline(trace), timelineHint),
-    exchanges.length > 0 && section("Exchanges", exchanges.map(drawExchange)),
+    exchanges.length > 0 &&
+      section(
+        "Exchanges",
+        exchanges.map((exchange) => drawExchange(exchange, stages)),
+      ),
     explain && section("Plan", html`<pre class="panel">${explain}</pre>`),
   ]);
 }

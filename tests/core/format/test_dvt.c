@@ -99,6 +99,17 @@ START_TEST(every_type_reads_back_from_files_and_awkward_streams) {
 }
 END_TEST
 
+START_TEST(standard_input_is_recognised_and_checked_to_its_end) {
+    dt_slice bytes = write_rows("a.dvt", COLUMNS, ROW_0 ";" ROW_1);
+    storage->faults.delays = storage->faults.streams = true;
+    storage->faults.max_move = _i ? 3 : 0;
+    for (size_t size = 1; size <= bytes.size; size++) {
+        ck_assert(dt_memory_storage_put(storage->files, dt_slice_of("-"), (dt_slice){bytes.data, size}));
+        ck_assert_pstr_eq(rows_of("-", -1), size == bytes.size ? ROW_0 ";" ROW_1 : NULL);
+    }
+}
+END_TEST
+
 START_TEST(files_are_matched_by_column_name) {
     write_rows("1.dvt", "a int64, b null", "1|NULL");
     write_rows("2.dvt", "c date, b text, a int64", "2026-01-31|x|2");
@@ -233,6 +244,7 @@ Suite *test_suite(void) {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_set_timeout(tests, 60);
     tcase_add_loop_test(tests, every_type_reads_back_from_files_and_awkward_streams, 0, 6);
+    tcase_add_loop_test(tests, standard_input_is_recognised_and_checked_to_its_end, 0, 2);
     tcase_add_test(tests, files_are_matched_by_column_name);
     tcase_add_loop_test(tests, a_partition_is_read_by_the_index, 0, DT_COUNT_OF(shapes));
     tcase_add_loop_test(tests, a_file_cut_anywhere_is_an_error, 0, 4);
