@@ -85,10 +85,10 @@ run_simulation() {
         if ! build_simulation "$flavour"; then
             record_build_failure "$flavour/sim"
         elif [[ $flavour == plain ]]; then
-            run_program plain/sim zig-out/tests/plain/sim run 1 300
+            run_program plain/sim zig-out/tests/plain/sim run 1 1500
             run_program "plain/sim strain" zig-out/tests/plain/sim strain 1 60
         else
-            run_program sanitize/sim zig-out/tests/sanitize/sim run 501 150
+            run_program sanitize/sim zig-out/tests/sanitize/sim run 2001 100
             run_program "sanitize/sim sweep" zig-out/tests/sanitize/sim sweep 1 20 --points 3
         fi
     done

@@ -8,7 +8,7 @@ static const struct {
     const char *key, *choices;
 } job_options[] = {
     {"mode", "staged|staged|pipelined|auto"},
-    {"partitions", "1|2|7|7|7|200|200|10000"},
+    {"partitions", "1|1|2|2|3|3|7|7|7|7|7|7|200|200|200|10000"},
     {"map_tasks", "1|2|3|16"},
     {"reduce_tasks", "1|2|3|16"},
     {"batch_size", "1|7|100|100|1024|5000"},
@@ -123,12 +123,14 @@ scenario *draw_scenario(uint64_t seed) {
     if (one_in(d, 8)) set(&s->engine_options, "max_open_files", "4");
     s->storage_delays = one_in(d, 3);
     s->longest_move = one_in(d, 4) ? 100 * any_size(d, 1000) : 0;
-    bool is_large = one_in(d, DT_MINIATURE ? 3 : 8);
-    uint32_t most_rows = !is_large ? 1500 : DT_MINIATURE ? 12000 : 120000;
-    uint64_t most_bytes = (is_large && !DT_MINIATURE ? 32 : 4) * DT_MIB;
+    /* Tiny tables are quick, and a mistake in planning shows as well on them. */
+    bool is_large = one_in(d, DT_MINIATURE ? 4 : 50), is_tiny = !is_large && !one_in(d, DT_MINIATURE ? 2 : 5);
+    uint32_t most_rows = is_tiny ? 60 : !is_large ? 1500 : DT_MINIATURE ? 12000 : 120000;
+    uint64_t most_bytes = is_tiny ? 64 * DT_KIB : (is_large && !DT_MINIATURE ? 32 : 4) * DT_MIB;
     for (uint32_t jobs = one_in(d, 6) ? 2 + below(d, MOST_JOBS - 1) : 1; jobs > 0; jobs--) {
         recipe *r = add_job(s, most_rows, most_bytes, 10);
-        for (uint32_t count = any_size(d, 8); count > 0; count--) r->result = apply(r, any_verb(d), r->result);
+        uint32_t count = is_tiny ? 2 + below(d, 8) : any_size(d, 8);
+        while (count-- > 0) r->result = apply(r, any_verb(d), r->result);
     }
     return s;
 }
