@@ -41,6 +41,7 @@ pub fn build(b: *Build) void {
     addPlainTests(native, plain_core, support, tests);
     addSanitizedTests(b, core, support, tests);
     addSimulation(native, core, plain_core);
+    addFuzzer(b, core);
     addWasmCheck(b, core);
     addBenchTools(native);
 }
@@ -139,6 +140,14 @@ fn addSimulation(native: Native, core: Strings, plain_core: *Build.Step.Compile)
     const objects = clang.objects(concat(b, []const u8, &.{ sources, core }), &flags, &includes);
     const link = clang.link(objects, &(sanitizer_flags ++ .{ "-lz", "-lm" }));
     addTestStep(b, "sanitize", "sim", link.addPrefixedOutputFileArg("-o", "sim"));
+}
+
+fn addFuzzer(b: *Build, core: Strings) void {
+    const clang: External = .{ .b = b, .program = "clang" };
+    const flags = sanitized_flags ++ .{ "-fsanitize=fuzzer-no-link", "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION" };
+    const objects = clang.objects(concat(b, []const u8, &.{ &.{"tests/fuzz/targets.c"}, core }), &flags, &core_includes);
+    const link = clang.link(objects, &(sanitizer_flags ++ .{ "-fsanitize=fuzzer", "-lz", "-lm" }));
+    addTestStep(b, "sanitize", "fuzz", link.addPrefixedOutputFileArg("-o", "fuzz"));
 }
 
 /// The step `plain/core/base/test_x` builds tests/core/base/test_x.c into zig-out/tests/plain/core/base/test_x.

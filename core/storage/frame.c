@@ -45,6 +45,9 @@ size_t dt_frame_seal(char *frame, size_t stored_size, size_t inflated_size) {
 bool dt_frame_is_intact(const char *frame) {
     dt_frame_header header;
     memcpy(&header, frame, sizeof header);
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    if (header.checksum) return true; /* A fuzzer cannot forge one, and would never reach the decoder. */
+#endif
     return header.checksum == checksum(frame, header.stored_size);
 }
 

@@ -139,7 +139,7 @@ const step *draw_source(recipe *r) {
     dice *d = &r->dice;
     if (one_in(d, 8)) return draw_range(r);
     table *t = draw_table(r);
-    if (one_in(d, 4)) widen_late(d, t);
+    if (r->can_restart ? !one_in(d, 4) : one_in(d, 4)) widen_late(d, t);
     if (one_in(d, 2)) return draw_files(r, t);
     bool is_inlet = !r->can_restart && one_in(d, 3);
     step *s = add_step(r, is_inlet ? "inlet" : "host", NULL, NULL);

@@ -1,0 +1,45 @@
+-- Writes first inputs for the fuzz targets into FOLDER/TARGET/, from the engine's own output and from the docs.
+-- usage: dovetail tests/fuzz/seeds.lua FOLDER
+local dt = require "dovetail"
+local folder, count = arg[1], 0
+
+local function new_path(target)
+  count = count + 1
+  return ("%s/%s/seed-%d"):format(folder, target, count)
+end
+
+local function seed(target, text)
+  local file = assert(io.open(new_path(target), "wb"))
+  file:write(text)
+  file:close()
+end
+
+local rows = dt.range(40):with(
+  "id / 4 as f",
+  "id % 2 = 0 as b",
+  "case when id % 3 = 0 then 'a \"long\", long text ' || id end as s",
+  "'k' || id % 2 as k",
+  "date '2026-01-31' as d",
+  "to_timestamp(id) as t",
+  "string_split('a b', ' ') as j"
+)
+rows:write(new_path("csv"), { format = "csv" })
+rows:write(new_path("csv"), { format = "tsv" })
+seed("csv", "Title\r\n\r\na;b\r\n1,5;31.01.2026\r\n")
+seed("csv", "\xff\xfea\0,\0b\0\n\0001\0,\0\xe9\0\n\0")
+rows:write(new_path("json"), { format = "jsonl" })
+seed("json", '[{"a": 1, "b": {"c": [null, "\\u00e9"]}}, {"a": 1.5e3}]')
+for _, compression in ipairs { "none", "light", "zlib" } do
+  rows:repartition(2, "id"):write(new_path("dvt"), { format = "dvt", compression = compression })
+end
+
+local input = dt.read("in.csv")
+seed("plan", input:filter("k > ?", 0):group_by("s"):agg("sum(f) as x"):sort("x desc"):limit(2):plan())
+seed("plan", input:join(input:repartition(3, "k"), { on = "k", how = "full" }):distinct("s"):union(input):plan())
+seed("options", "delimiter=,\nheader=true\nskip=0\ndecimal=.\ndate_format=%Y-%m-%d\nnull_values=abc\nencoding=utf-8\n")
+seed("options", "on_error=skip\nfilename=true\n\nmode=staged\nbatch_size=1\nformat=tsv\npartition_by=s\ntrace=on\n")
+
+local page = assert(io.open("docs/expressions.md")):read("a")
+for text in page:gmatch("`([^`\n]+)`") do
+  seed("expression", (text:gsub("%f[%w]x%f[%W]", "f"):gsub("%f[%w][an]%f[%W]", "k")))
+end
