@@ -57,6 +57,16 @@ void dt_lua_push_error(lua_State *L, const dt_error *error);
 /* Raises that object if `status` is a failure, and otherwise returns it. */
 dt_status dt_lua_check(lua_State *L, dt_status status, const dt_error *error);
 
+/* Milliseconds that never go back. */
+double dt_lua_clock_ms(void);
+
+/* Adds the function's arguments to a builder: a row, or if `positional` a value for each column. `positions` is the
+ * index of the table that caches the builder's column numbers by name. Answers as dt_builder_end_row does. */
+dt_status dt_lua_add_arguments(lua_State *L, dt_builder *builder, int positions, bool positional, dt_error *error);
+/* Raises the package's error object for a failure, after the name at `owner`. */
+void dt_lua_raise_for(lua_State *L, int owner, dt_error *error);
+
+extern const luaL_Reg dt_lua_emitter_functions[];
 extern const luaL_Reg dt_lua_engine_functions[];
 extern const luaL_Reg dt_lua_job_functions[];
 extern const luaL_Reg dt_lua_input_functions[];

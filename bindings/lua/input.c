@@ -6,7 +6,7 @@
 
 #include "numbers.h"
 
-enum { POSITIONS = 2, FIRST_VALUE = 3 }; /* Stack slots, the same in every function that adds rows. */
+enum { POSITIONS = 2 }; /* Its stack slot, in each function here that adds rows. */
 
 static dt_status refuse(dt_error *error, const char *message) {
     error->code = DT_BAD_DATA;
@@ -48,7 +48,7 @@ static dt_status set_value(lua_State *L, dt_builder *builder, uint32_t column, i
 }
 
 /* Adds a row's new keys as columns in the order of their names, since a table's own order changes from run to run. */
-static dt_status add_columns(lua_State *L, dt_builder *builder, int row, dt_error *error) {
+static dt_status add_columns(lua_State *L, dt_builder *builder, int positions, int row, dt_error *error) {
     lua_getfield(L, DT_LUA_LENT, "sorted_keys");
     lua_pushvalue(L, row);
     lua_call(L, 1, 1);
@@ -61,34 +61,34 @@ static dt_status add_columns(lua_State *L, dt_builder *builder, int row, dt_erro
         dt_status status = dt_builder_column(builder, name, size, &column, error);
         if (status != DT_OK) return status;
         lua_pushinteger(L, column + 1);
-        lua_rawset(L, POSITIONS);
+        lua_rawset(L, positions);
     }
     lua_pop(L, 1);
     return DT_OK;
 }
 
 /* The column's number from 1, or 0 for a name that is new. */
-static uint32_t find_position(lua_State *L, int name) {
+static uint32_t find_position(lua_State *L, int positions, int name) {
     lua_pushvalue(L, name);
-    lua_rawget(L, POSITIONS);
+    lua_rawget(L, positions);
     uint32_t position = (uint32_t)lua_tointeger(L, -1);
     lua_pop(L, 1);
     return position;
 }
 
 /* Adds the row on top of the stack, and leaves it there unless it fails. */
-static dt_status add_row(lua_State *L, dt_builder *builder, dt_error *error) {
+static dt_status add_row(lua_State *L, dt_builder *builder, int positions, dt_error *error) {
     int row = lua_gettop(L), name = row + 1, value = row + 2;
     if (!lua_istable(L, row)) {
         return refuse(error, lua_pushfstring(L, "a row must be a table, not a %s value", luaL_typename(L, row)));
     }
     dt_builder_drop_row(builder);
     for (lua_pushnil(L); lua_next(L, row); lua_pop(L, 1)) {
-        uint32_t position = find_position(L, name);
+        uint32_t position = find_position(L, positions, name);
         if (!position) {
-            dt_status status = add_columns(L, builder, row, error);
+            dt_status status = add_columns(L, builder, positions, row, error);
             if (status != DT_OK) return status;
-            position = find_position(L, name);
+            position = find_position(L, positions, name);
         }
         dt_status status = set_value(L, builder, position - 1, value, name, error);
         if (status != DT_OK) return status;
@@ -96,17 +96,15 @@ static dt_status add_row(lua_State *L, dt_builder *builder, dt_error *error) {
     return dt_builder_end_row(builder, error);
 }
 
-/* Adds the arguments from FIRST_VALUE on: a row, or one value for each declared column. */
-static dt_status add_arguments(lua_State *L, dt_builder *builder, bool declared, dt_error *error) {
+dt_status dt_lua_add_arguments(lua_State *L, dt_builder *builder, int positions, bool positional, dt_error *error) {
     int top = lua_gettop(L);
-    if (!declared || top < FIRST_VALUE || (top == FIRST_VALUE && lua_istable(L, top))) {
-        lua_settop(L, FIRST_VALUE);
-        return add_row(L, builder, error);
+    if (!positional || top == 0 || (top == 1 && lua_istable(L, 1))) {
+        lua_settop(L, 1);
+        return add_row(L, builder, positions, error);
     }
-    luaL_checkstack(L, LUA_MINSTACK, NULL);
     dt_builder_drop_row(builder);
-    for (int index = FIRST_VALUE; index <= top; index++) {
-        dt_status status = set_value(L, builder, (uint32_t)(index - FIRST_VALUE), index, 0, error);
+    for (int index = 1; index <= top; index++) {
+        dt_status status = set_value(L, builder, (uint32_t)index - 1, index, 0, error);
         if (status != DT_OK) return status;
     }
     return dt_builder_end_row(builder, error);
@@ -127,18 +125,6 @@ static dt_builder *check_builder(lua_State *L) {
     return dt_lua_check_box(L, 1, DT_LUA_BUILDER)->builder;
 }
 
-static int add(lua_State *L, bool declared) {
-    dt_error error;
-    dt_status status = add_arguments(L, check_builder(L), declared, &error);
-    lua_pushboolean(L, dt_lua_check(L, status, &error) == DT_DONE);
-    return 1;
-}
-
-/* add_row(builder, positions, row) -> whether the batch is full */
-static int builder_add_row(lua_State *L) { return add(L, false); }
-/* add_values(builder, positions, row | value...) -> the same, for a builder with a schema */
-static int builder_add_values(lua_State *L) { return add(L, true); }
-
 /* add_rows(builder, positions, list, first, last) -> the last index added, whether the batch is full */
 static int builder_add_rows(lua_State *L) {
     dt_builder *builder = check_builder(L);
@@ -149,7 +135,7 @@ static int builder_add_rows(lua_State *L) {
     while (status == DT_OK && index < last) {
         lua_settop(L, 3);
         lua_rawgeti(L, 3, ++index);
-        status = add_row(L, builder, &error);
+        status = add_row(L, builder, POSITIONS, &error);
     }
     if (status < 0) {
         const char *message = lua_pushfstring(L, "row %d: %s", index, error.message);
@@ -161,13 +147,59 @@ static int builder_add_rows(lua_State *L) {
     return 2;
 }
 
-/* take(builder) -> batch */
+/* add_cells(builder, positions, columns, first, last, owner) -> the same, from a list for each column by name */
+static int builder_add_cells(lua_State *L) {
+    enum { COLUMNS = 3, OWNER = 6 };
+    dt_builder *builder = check_builder(L);
+    luaL_checktype(L, COLUMNS, LUA_TTABLE);
+    int index = (int)luaL_checkinteger(L, 4) - 1, last = (int)luaL_checkinteger(L, 5), count = 0;
+    dt_error error;
+    lua_settop(L, OWNER);
+    dt_builder_drop_row(builder);
+    dt_status status = add_columns(L, builder, POSITIONS, COLUMNS, &error);
+    if (status != DT_OK) dt_lua_raise_for(L, OWNER, &error);
+    /* Each column gets three slots: its name, its list and its number. */
+    for (lua_pushnil(L); lua_next(L, COLUMNS); lua_pushvalue(L, -3), count++) {
+        luaL_checktype(L, -1, LUA_TTABLE);
+        luaL_checkstack(L, LUA_MINSTACK, NULL);
+        lua_pushinteger(L, find_position(L, POSITIONS, -2) - 1);
+    }
+    while (status == DT_OK && index < last) {
+        index++;
+        for (int name = OWNER + 1; status == DT_OK && name < OWNER + 3 * count; name += 3) {
+            lua_rawgeti(L, name + 1, index);
+            status = set_value(L, builder, (uint32_t)lua_tointeger(L, name + 2), OWNER + 3 * count + 1, name, &error);
+            lua_pop(L, 1);
+        }
+        if (status == DT_OK) status = dt_builder_end_row(builder, &error);
+    }
+    if (status < 0) dt_lua_raise_for(L, OWNER, &error);
+    lua_pushinteger(L, index);
+    lua_pushboolean(L, status == DT_DONE);
+    return 2;
+}
+
+/* last_index(list) -> its largest key, whatever gaps it has | nothing if it is no list */
+static int last_index(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TTABLE);
+    int64_t last = 0, index;
+    for (lua_pushnil(L); lua_next(L, 1); lua_pop(L, 1)) {
+        if (lua_type(L, -2) != LUA_TNUMBER || !dt_lua_to_int64(L, -2, &index) || index < 1 || index > INT32_MAX)
+            return 0;
+        if (index > last) last = index;
+    }
+    lua_pushinteger(L, (lua_Integer)last);
+    return 1;
+}
+
+/* take(builder) -> batch, row count */
 static int builder_take(lua_State *L) {
     dt_builder *builder = dt_lua_check_box(L, 1, DT_LUA_BUILDER)->builder;
     dt_lua_box *box = dt_lua_new_box(L, DT_LUA_BATCH);
     dt_error error;
     dt_lua_check(L, dt_builder_take(builder, &box->batch, &error), &error);
-    return 1;
+    lua_pushinteger(L, dt_batch_row_count(box->batch));
+    return 2;
 }
 
 static dt_inlet *check_inlet(lua_State *L) { return dt_lua_check_box(L, 1, DT_LUA_INLET)->inlet; }
@@ -193,9 +225,10 @@ static int inlet_push(lua_State *L) {
         lua_pushstring(L, status == DT_AGAIN ? "full" : "closed");
         return 2;
     }
-    if (lua_gettop(L) >= FIRST_VALUE) {
+    if (lua_gettop(L) > POSITIONS) {
         luaL_checktype(L, POSITIONS, LUA_TTABLE);
-        dt_lua_check(L, add_arguments(L, builder, false, &error), &error);
+        lua_settop(L, POSITIONS + 1);
+        dt_lua_check(L, add_row(L, builder, POSITIONS, &error), &error);
     }
     lua_pushboolean(L, true);
     return 1;
@@ -214,7 +247,7 @@ static int inlet_finish(lua_State *L) {
 }
 
 const luaL_Reg dt_lua_input_functions[] = {
-    {"builder", builder_new},       {"add_row", builder_add_row}, {"add_values", builder_add_values},
-    {"add_rows", builder_add_rows}, {"take", builder_take},       {"inlet", inlet_new},
-    {"push", inlet_push},           {"finish", inlet_finish},     {NULL, NULL},
+    {"builder", builder_new},       {"add_cells", builder_add_cells}, {"last_index", last_index},
+    {"add_rows", builder_add_rows}, {"take", builder_take},           {"inlet", inlet_new},
+    {"push", inlet_push},           {"finish", inlet_finish},         {NULL, NULL},
 };

@@ -69,14 +69,41 @@ static int job_sleep(lua_State *L) {
     return 1;
 }
 
-/* next_request(job) -> id, handle, offset | nothing */
+static void set_integer(lua_State *L, const char *key, int64_t value) {
+    lua_pushinteger(L, (lua_Integer)value);
+    lua_setfield(L, -2, key);
+}
+
+/* next_request(job) -> a dovetail.Request | nothing */
 static int job_next_request(lua_State *L) {
+    dt_job *job = check_job(L);
+    dt_lua_box *rows = dt_lua_new_box(L, DT_LUA_BATCH);
     dt_request request = {.struct_size = sizeof request};
-    if (dt_job_next_request(check_job(L), &request) != DT_OK) return 0;
-    lua_pushinteger(L, (lua_Integer)request.id);
-    lua_pushinteger(L, (lua_Integer)request.handle);
-    lua_pushinteger(L, (lua_Integer)request.offset);
-    return 3;
+    if (dt_job_next_request(job, &request) != DT_OK) return 0;
+    rows->batch = request.rows;
+    lua_createtable(L, 0, 8);
+    set_integer(L, "id", (int64_t)request.id);
+    set_integer(L, "handle", request.handle);
+    if (request.kind == DT_REQUEST_INPUT) {
+        set_integer(L, "offset", (int64_t)request.offset);
+        return 1;
+    }
+    set_integer(L, "call", (int64_t)request.call->id);
+    set_integer(L, "partition", request.call->partition);
+    set_integer(L, "key_count", request.call->key_count);
+    lua_pushlstring(L, request.call->schema, request.call->schema_size);
+    lua_setfield(L, -2, "schema");
+    if (!request.rows) return 1;
+    set_integer(L, "row_count", dt_batch_row_count(request.rows));
+    lua_pushvalue(L, -2);
+    lua_setfield(L, -2, "rows");
+    return 1;
+}
+
+/* ask_for_rows(job, id, input) */
+static int job_ask_for_rows(lua_State *L) {
+    dt_job_ask_for_rows(check_job(L), (uint64_t)luaL_checkinteger(L, 2), (uint32_t)luaL_checkinteger(L, 3));
+    return 0;
 }
 
 /* answer(job, id, batch?) */
@@ -133,12 +160,20 @@ static int job_explain(lua_State *L) { return push_report(L, dt_job_explain); }
 static int job_trace(lua_State *L) { return push_report(L, dt_job_trace); }
 
 const luaL_Reg dt_lua_job_functions[] = {
-    {"job", job_new},       {"step", job_step},
-    {"choose", job_choose}, {"poll", job_poll},
-    {"sleep", job_sleep},   {"next_request", job_next_request},
-    {"answer", job_answer}, {"cancel", job_cancel},
-    {"fail", job_fail},     {"progress", job_progress},
-    {"status", job_status}, {"explain", job_explain},
-    {"trace", job_trace},   {"lose_block", job_lose_block},
+    {"job", job_new},
+    {"step", job_step},
+    {"choose", job_choose},
+    {"poll", job_poll},
+    {"sleep", job_sleep},
+    {"next_request", job_next_request},
+    {"answer", job_answer},
+    {"ask_for_rows", job_ask_for_rows},
+    {"cancel", job_cancel},
+    {"fail", job_fail},
+    {"progress", job_progress},
+    {"status", job_status},
+    {"explain", job_explain},
+    {"trace", job_trace},
+    {"lose_block", job_lose_block},
     {NULL, NULL},
 };

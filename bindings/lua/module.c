@@ -1,4 +1,6 @@
 /* module.c: opens `dovetail.core`, and keeps the boxes and errors that its functions share. */
+#include <stdio.h>
+
 #include "binding.h"
 
 static const char *const kind_names[DT_LUA_KINDS] = {"options", "engine",  "dataset", "job",
@@ -55,6 +57,12 @@ dt_status dt_lua_check(lua_State *L, dt_status status, const dt_error *error) {
     return status;
 }
 
+void dt_lua_raise_for(lua_State *L, int owner, dt_error *error) {
+    const char *message = lua_pushfstring(L, "%s: %s", lua_tostring(L, owner), error->message);
+    snprintf(error->message, sizeof error->message, "%s", message);
+    dt_lua_check(L, error->code, error);
+}
+
 /* free(box): also behind __gc. Accepts nil, and a box that was freed before. */
 static int free_box(lua_State *L) {
     for (dt_lua_kind kind = 0; kind < DT_LUA_KINDS; kind++) {
@@ -75,9 +83,9 @@ DT_API int luaopen_dovetail_core(lua_State *L);
 
 int luaopen_dovetail_core(lua_State *L) {
     static const luaL_Reg own_functions[] = {{"free", free_box}, {"lend", lend}, {NULL, NULL}};
-    const luaL_Reg *const parts[] = {
-        own_functions,           dt_lua_engine_functions, dt_lua_job_functions,      dt_lua_input_functions,
-        dt_lua_output_functions, dt_lua_system_functions, dt_lua_interrupt_functions};
+    const luaL_Reg *const parts[] = {own_functions,           dt_lua_engine_functions,   dt_lua_job_functions,
+                                     dt_lua_input_functions,  dt_lua_emitter_functions,  dt_lua_output_functions,
+                                     dt_lua_system_functions, dt_lua_interrupt_functions};
     enum { UPVALUES = DT_LUA_KINDS + 1, MODULE = UPVALUES + 1 };
     lua_settop(L, 0);
     luaL_checkstack(L, 2 * MODULE + 2, NULL);

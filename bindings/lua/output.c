@@ -61,11 +61,14 @@ static int append_rows(lua_State *L, bool spelled) {
     enum { LIST = 3, MOST_ROWS = 128, MOST_VALUES = 1024 };
     const dt_batch *batch = check_batch(L);
     uint32_t first = (uint32_t)luaL_checkinteger(L, 2), columns = dt_batch_column_count(batch);
-    luaL_argcheck(L, first <= dt_batch_row_count(batch), 2, "no such row");
+    uint32_t end = (uint32_t)luaL_optinteger(L, 5, dt_batch_row_count(batch)),
+             hidden = (uint32_t)luaL_optinteger(L, 6, 0);
+    luaL_argcheck(L, first <= end && end <= dt_batch_row_count(batch) && hidden <= columns, 2, "no such row");
+    columns -= hidden;
     luaL_checktype(L, LIST, LUA_TTABLE);
     int length = (int)luaL_checkinteger(L, 4);
     int count = columns > MOST_VALUES / MOST_ROWS ? (int)(MOST_VALUES / columns + 1) : MOST_ROWS;
-    if ((uint32_t)count > dt_batch_row_count(batch) - first) count = (int)(dt_batch_row_count(batch) - first);
+    if ((uint32_t)count > end - first) count = (int)(end - first);
 
     lua_settop(L, LIST);
     luaL_checkstack(L, count + LUA_MINSTACK, NULL);
@@ -89,10 +92,46 @@ static int append_rows(lua_State *L, bool spelled) {
     return 1;
 }
 
-/* read_rows(batch, first, list, its length) -> how many were appended, as values by column name */
+/* read_rows(batch, first, list, its length, end?, how many last columns to hide?) -> how many were appended, as values
+ * by column name */
 static int read_rows(lua_State *L) { return append_rows(L, false); }
 /* read_cells(batch, first, list, its length) -> the same, as text by column number */
 static int read_cells(lua_State *L) { return append_rows(L, true); }
+
+/* The batches of a function of groups end with its keys and the number of each row's group. */
+static const int64_t *check_groups(lua_State *L, const dt_batch *batch, uint32_t row) {
+    const int64_t *groups = dt_batch_int64s(batch, dt_batch_column_count(batch) - 1);
+    luaL_argcheck(L, groups && row < dt_batch_row_count(batch), 2, "no such row");
+    return groups;
+}
+
+/* find_group(batch, row) -> the number of its group, the row where that ends in this batch */
+static int find_group(lua_State *L) {
+    const dt_batch *batch = check_batch(L);
+    uint32_t row = (uint32_t)luaL_checkinteger(L, 2), end = row, count = dt_batch_row_count(batch);
+    const int64_t *groups = check_groups(L, batch, row);
+    while (end < count && groups[end] == groups[row]) end++;
+    lua_pushinteger(L, (lua_Integer)groups[row]);
+    lua_pushinteger(L, end);
+    return 2;
+}
+
+/* read_key(batch, row, key count) -> {name = value} */
+static int read_key(lua_State *L) {
+    const dt_batch *batch = check_batch(L);
+    uint32_t row = (uint32_t)luaL_checkinteger(L, 2), count = (uint32_t)luaL_checkinteger(L, 3);
+    uint32_t end = dt_batch_column_count(batch) - 1;
+    check_groups(L, batch, row);
+    lua_createtable(L, 0, (int)count);
+    for (uint32_t position = end - count; position < end; position++) {
+        column_view column = view_column(batch, position);
+        if (!has_value(&column, row)) continue;
+        push_name(L, batch, position);
+        push_value(L, &column, row);
+        lua_rawset(L, -3);
+    }
+    return 1;
+}
 
 /* read_columns(batch) -> {name = {value...}} */
 static int read_columns(lua_State *L) {
@@ -132,6 +171,8 @@ static int read_schema(lua_State *L) {
 const luaL_Reg dt_lua_output_functions[] = {
     {"read_rows", read_rows},
     {"read_cells", read_cells},
+    {"find_group", find_group},
+    {"read_key", read_key},
     {"read_columns", read_columns},
     {"read_schema", read_schema},
     {NULL, NULL},

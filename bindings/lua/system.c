@@ -12,11 +12,15 @@
 
 #include "binding.h"
 
-/* clock() -> milliseconds that never go back */
-static int clock_ms(lua_State *L) {
+double dt_lua_clock_ms(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    lua_pushnumber(L, (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+/* clock() -> milliseconds that never go back */
+static int clock_ms(lua_State *L) {
+    lua_pushnumber(L, dt_lua_clock_ms());
     return 1;
 }
 

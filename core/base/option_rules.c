@@ -122,7 +122,8 @@ static void append_found(const dt_option *option, dt_error *error) {
 static const dt_option_rule *find_rule(const dt_option_rule *const *tables, dt_slice key) {
     for (; *tables; tables++) {
         for (const dt_option_rule *rule = *tables; rule->key; rule++) {
-            if (dt_slice_is(key, rule->key)) return rule;
+            size_t stem = strcspn(rule->key, "*");
+            if (rule->key[stem] ? strncmp(key.data, rule->key, stem) == 0 : dt_slice_is(key, rule->key)) return rule;
         }
     }
     return NULL;
@@ -191,4 +192,15 @@ int dt_options_choice(const dt_options *options, const char *key, const char *ch
     const dt_option *option = dt_options_last(options, key);
     int position = option ? find_choice(option->text, choices) : -1;
     return position >= 0 ? position : otherwise;
+}
+
+const char *dt_options_get_text(const dt_options *options, const char *key, size_t *size) {
+    const dt_option *option = dt_options_last(options, key);
+    dt_slice text = option && option->kind == DT_OPTION_TEXT ? option->text : (dt_slice){0};
+    if (size) *size = text.size;
+    return text.data;
+}
+
+int64_t dt_options_get_int64(const dt_options *options, const char *key, int64_t otherwise) {
+    return dt_options_int(options, key, otherwise);
 }

@@ -28,7 +28,7 @@ typedef struct dt_option {
     dt_options *group;
 } dt_option;
 
-/* A table of rules ends with one whose key is NULL. */
+/* A table of rules ends with one whose key is NULL. A key that ends with * stands for all that start like it. */
 typedef struct dt_option_rule {
     const char *key;
     dt_option_kind kind;

@@ -49,7 +49,7 @@ static dt_status read_column(cursor *text, dt_arena *arena, dt_schema *schema, d
     dt_slice type = read_word(text);
     if (!field.name.size || !type.size || !dt_utf8_is_valid(field.name.data, field.name.size))
         return fail_syntax(error);
-    if (dt_type_parse(type, &field.type, error) != DT_OK) {
+    if (!dt_slice_is(type, "null") && dt_type_parse(type, &field.type, error) != DT_OK) {
         if (error) error->code = DT_BAD_OPTION;
         return DT_BAD_OPTION;
     }
@@ -59,14 +59,15 @@ static dt_status read_column(cursor *text, dt_arena *arena, dt_schema *schema, d
     return dt_schema_add(schema, arena, field) ? DT_OK : dt_fail_memory(arena->memory, error);
 }
 
-dt_status dt_declaration_parse(dt_slice text, dt_arena *arena, dt_schema *schema, bool *open, dt_error *error) {
+/* Sets `star` to how many columns come before the *, or to DT_NO_COLUMN. */
+static dt_status parse(dt_slice text, dt_arena *arena, dt_schema *schema, uint32_t *star, dt_error *error) {
     cursor rest = {text.data, text.data + text.size};
-    *open = at_end(&rest);
-    if (*open) return DT_OK;
+    *star = at_end(&rest) ? 0 : DT_NO_COLUMN;
+    if (*star == 0) return DT_OK;
     dt_status status = DT_OK;
     do {
         if (accept(&rest, '*')) {
-            *open = true;
+            *star = schema->count;
         } else {
             status = read_column(&rest, arena, schema, error);
         }
@@ -74,4 +75,40 @@ dt_status dt_declaration_parse(dt_slice text, dt_arena *arena, dt_schema *schema
     if (status == DT_OK && !at_end(&rest)) status = fail_syntax(error);
     if (status == DT_BAD_OPTION) dt_error_prepend(error, "schema %s: ", dt_quote(text).text);
     return status;
+}
+
+dt_status dt_declaration_parse(dt_slice text, dt_arena *arena, dt_schema *schema, bool *open, dt_error *error) {
+    uint32_t star;
+    dt_status status = parse(text, arena, schema, &star, error);
+    *open = star != DT_NO_COLUMN;
+    return status;
+}
+
+dt_status dt_declaration_expand(dt_slice text, const dt_schema *input, dt_arena *arena, dt_schema *schema,
+                                dt_error *error) {
+    dt_schema named = {0};
+    uint32_t star;
+    dt_status status = parse(text, arena, &named, &star, error);
+    uint32_t input_count = star == DT_NO_COLUMN ? 0 : input->count;
+    for (uint32_t i = 0; status == DT_OK && i < named.count + input_count; i++) {
+        dt_field field = i < star                 ? named.fields[i]
+                         : i < star + input_count ? input->fields[i - star]
+                                                  : named.fields[i - input_count];
+        uint32_t declared = dt_schema_find(&named, field.name);
+        if (declared != DT_NO_COLUMN) field = named.fields[declared];
+        if (dt_schema_find(schema, field.name) != DT_NO_COLUMN) continue;
+        if (!dt_schema_add(schema, arena, field)) status = dt_fail_memory(arena->memory, error);
+    }
+    return status;
+}
+
+void dt_declaration_write(const dt_schema *schema, dt_string *text) {
+    for (uint32_t i = 0; i < schema->count; i++) {
+        dt_slice name = schema->fields[i].name;
+        dt_string_append_text(text, i ? ", \"" : "\"");
+        for (size_t at = 0; at < name.size; at++) {
+            dt_string_append(text, name.data[at] == '"' ? dt_slice_of("\"\"") : (dt_slice){name.data + at, 1});
+        }
+        dt_string_format(text, "\" %s", dt_type_name(schema->fields[i].type));
+    }
 }

@@ -155,6 +155,10 @@ DT_API void dt_options_add_text(dt_options *options, const char *key, size_t key
 /* Adds nested options and returns them to be filled. They belong to their parent. */
 DT_API dt_options *dt_options_add_group(dt_options *options, const char *key, size_t key_size);
 
+/* For whoever is given options: the text under a key, or NULL; and its integer, or `otherwise`. */
+DT_API const char *dt_options_get_text(const dt_options *options, const char *key, size_t *size);
+DT_API int64_t dt_options_get_int64(const dt_options *options, const char *key, int64_t otherwise);
+
 /* ---- Engines ---- */
 
 typedef struct dt_engine dt_engine;
@@ -243,6 +247,12 @@ typedef struct dt_dataset dt_dataset;
  *   join        on*, left_on*, right_on*, where, how, strategy, suffix
  *   repartition, repartition_by_range   count, key*, mode          coalesce   count
  *   cache       level
+ *   map, map_partitions   schema                  filter_by, each_partition
+ *   map_groups  key*, sort*, schema               reduce   key*, schema      cogroup   on*, schema
+ *
+ * The verbs from `map` on call a function (see "Functions"), and also take handle, payload, and a name for messages.
+ * Their `schema` is like "*, n int64", where * stands for the input's columns. Without one, the function's first
+ * batch tells its columns.
  *
  * An expression (expr, key, where) is text, or a group of `text` and one `value` for each ? in it. A list for
  * `in ?` is a group of `value`s. */
@@ -271,6 +281,71 @@ DT_API void dt_inlet_finish(dt_inlet *inlet);
 DT_API void dt_inlet_fail(dt_inlet *inlet, const char *message, size_t message_size);
 /* An inlet that was not finished fails its job. */
 DT_API void dt_inlet_free(dt_inlet *inlet);
+
+/* ---- Functions ----
+ *
+ * The core knows a user's function by its handle and payload. A call is one run of it: batches go in, any number of
+ * batches come out, and then the call ends. A result is asked for only when there is room for it. Results are matched
+ * to columns by name, and converted as a builder would. */
+
+enum {
+    /* These two start with one batch, and keep nothing from call to call, so calls may run side by side. */
+    DT_CALL_ROWS = 1,   /* Gives any rows. */
+    DT_CALL_FILTER = 2, /* Gives a bool, `keep`, for each row. */
+    /* These start with no rows, and ask for one batch at a time. They may end before their input has. */
+    DT_CALL_PARTITION = 3, /* Reads one partition, and gives any rows. */
+    /* After its own columns, a batch for these has `key_count` keys and an int64 that numbers the row's group.
+     * The numbers rise, and a group may span any number of batches. Two inputs share their numbers. */
+    DT_CALL_GROUPS = 4, /* Gives any rows. */
+    DT_CALL_REDUCE = 5  /* Gives one row for each group, with the group's keys. */
+};
+
+enum { DT_NO_INPUT = -1 };
+
+typedef struct dt_function_call {
+    uint32_t struct_size;
+    int32_t shape;  /* DT_CALL_* */
+    uint64_t id;    /* Of this call, among all of its engine's. */
+    int64_t handle; /* As given to the dataset, as is the payload. */
+    uint32_t input_count, key_count;
+    uint32_t partition; /* Of a DT_CALL_PARTITION. */
+    const char *payload;
+    size_t payload_size;
+    const char *schema; /* Of its results, for dt_builder_new. Empty when they may have any columns. */
+    size_t schema_size;
+} dt_function_call;
+
+/* Runs calls. Only `wait` may block. A method that is given rows takes them, even if it fails. A failure is worded in
+ * `error` and fails the job, which never calls a function twice for a row: a dispatcher does its own retrying. */
+typedef struct dt_dispatcher {
+    uint32_t struct_size;
+    /* How many calls of one function are worth having in flight. Only the oldest is polled, so results keep their
+     * order, and any poll should move the others along. Several functions, tasks and jobs may have calls at once. */
+    uint32_t width;
+    void *context;
+    /* Sets `running` to stand for the call. The strings of `call` last until `end`, but the struct does not. */
+    dt_status (*start)(void *context, const dt_function_call *call, dt_batch *rows, void **running, dt_error *error);
+    /* Gives the batch that the last poll asked for, or NULL when that input has ended. */
+    dt_status (*submit)(void *context, void *running, dt_batch *rows, dt_error *error);
+    /* DT_OK hands over the next batch of results, from a builder of this engine. DT_DONE says that the call has ended.
+     * DT_AGAIN says that it is at work or, if `wanted_input` is set to 0 or 1, that it needs a batch of that input. */
+    dt_status (*poll)(void *context, void *running, dt_batch **out, int32_t *wanted_input, dt_error *error);
+    /* Forgets a call that was started, whether or not it has ended. */
+    void (*end)(void *context, void *running);
+    /* These two may be NULL. The first sleeps until a poll is worth repeating, or the time is up. */
+    void (*wait)(void *context, uint32_t timeout_us);
+    void (*free)(void *context);
+} dt_dispatcher;
+
+/* Fills in `out`, which is zeroed but for its size. `options` are the engine's, where any key may start with "udf.";
+ * they last only for this call. `is_worker` says that its `udf.role` is "worker" and not "driver". */
+typedef dt_status (*dt_dispatcher_factory)(void *context, dt_engine *engine, const dt_options *options,
+                                           int32_t is_worker, dt_dispatcher *out, dt_error *error);
+
+/* The engine option `udf.dispatcher` names the factory to call when a function first has to run. Its dispatcher lasts
+ * until the engine ends or a `udf.` option changes. "host" is built in: it turns calls into requests of the job. */
+DT_API dt_status dt_engine_register_dispatcher(dt_engine *engine, const char *name, size_t name_size,
+                                               dt_dispatcher_factory factory, void *context, dt_error *error);
 
 /* ---- Jobs ---- */
 
@@ -303,20 +378,31 @@ DT_API dt_status dt_job_poll(dt_job *job, dt_batch **out, dt_error *error);
  * up. Returns 0 at once when the job waits for neither, so that only the host can unblock it. */
 DT_API int32_t dt_job_sleep(dt_job *job, uint32_t timeout_us);
 
-enum { DT_REQUEST_INPUT = 1 /* The next rows of a `host` dataset. */ };
+enum {
+    DT_REQUEST_INPUT = 1, /* The next rows of a `host` dataset. */
+    /* The next results of a call. One with a new `call->id` starts a call, and each answer but the last is followed by
+     * another request for it. A call that is no longer wanted gets none, so drop those that are left when a job ends.
+     */
+    DT_REQUEST_CALL = 2
+};
 
 typedef struct dt_request {
     uint32_t struct_size;
     int32_t kind; /* DT_REQUEST_* */
     uint64_t id;
-    int64_t handle;  /* As given to the dataset. */
-    uint64_t offset; /* The number of the first row that is wanted, from 0. */
+    int64_t handle;               /* As given to the dataset. */
+    uint64_t offset;              /* The number of the first row that is wanted, from 0. */
+    const dt_function_call *call; /* Valid until the next step. */
+    dt_batch *rows;               /* For the host to free: those that a call starts with or has asked for, or NULL. */
 } dt_request;
 
 /* Hands over the next thing that the job needs from its host, or answers DT_AGAIN. */
 DT_API dt_status dt_job_next_request(dt_job *job, dt_request *request);
 /* Takes the batch in any case. NULL says that the rows have ended. An answer that is no longer wanted is dropped. */
 DT_API dt_status dt_job_answer(dt_job *job, uint64_t request_id, dt_batch *batch, dt_error *error);
+/* Answers for a call by asking for a batch of its input 0 or 1. Its next request has that, or none at the input's end.
+ */
+DT_API void dt_job_ask_for_rows(dt_job *job, uint64_t request_id, uint32_t input);
 
 /* Both only mark the job: the next steps free what it holds, and then it ends with DT_CANCELLED or DT_HOST_ERROR. */
 DT_API void dt_job_cancel(dt_job *job);

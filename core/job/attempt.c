@@ -50,6 +50,7 @@ static dt_poll start_attempt(dt_job *job) {
     if (job->attempts++ == 0) {
         job->can_restart = could_restart(job);
         if (!dt_catalog_add(&job->catalog, &job->context, job->dataset)) return dt_poll_no_memory(&job->context);
+        dt_inners_find(&job->inners, &job->catalog, job->dataset);
     }
     job->context.skipped_rows = 0;
     choose_mode(job);
@@ -93,27 +94,33 @@ static dt_plan_settings read_settings(const dt_job *job) {
                               .partition_by = writes ? dt_options_first(options, "partition_by") : NULL};
 }
 
-static void forget_plan(dt_job *job) {
-    dt_checkpoint_free(job->run.checkpoint);
-    dt_arena_clear(&job->plan.arena);
-    job->plan =
-        (dt_plan){{.memory = job->context.memory}, &job->context, &job->catalog, .settings = read_settings(job)};
-    job->run = (dt_run){&job->plan, &job->scheduler, .make_sink = make_sink, .attempt = job->attempts};
+static void forget_plan(dt_job *job, dt_plan *plan) {
+    dt_arena_clear(&plan->arena);
+    *plan = (dt_plan){{.memory = job->context.memory},
+                      &job->context,
+                      &job->catalog,
+                      read_settings(job),
+                      .earlier = plan->earlier,
+                      .inner_root = plan->inner_root,
+                      .later_count = plan->inner_root ? job->inners.pending_count + 1 : 0};
 }
 
 /* Under auto, a group that is too wide runs staged. */
-static dt_status make_plan(dt_job *job) {
-    forget_plan(job);
-    dt_status status = dt_plan_make(&job->plan, job->dataset);
-    if (status != DT_OK) return status;
-    status = dt_plan_admit(&job->plan, &job->error);
+static dt_status make_plan(dt_job *job, dt_plan *plan) {
+    forget_plan(job, plan);
+    dt_status status = dt_plan_make(plan, plan->inner_root ? plan->inner_root : job->dataset);
+    if (status != DT_OK) {
+        dt_inners_explain_failure(&job->inners, &job->error);
+        return status;
+    }
+    status = dt_plan_admit(plan, &job->error);
     bool is_auto = dt_options_choice(job->options, "mode", DT_MODE_CHOICES, DT_MODE_AUTO) == DT_MODE_AUTO;
     if (status == DT_OK || !is_auto || job->mode == DT_MODE_STAGED) return status;
     job->mode = DT_MODE_STAGED;
     int numbers = (int)strcspn(job->error.message, ";");
     snprintf(job->reason, sizeof job->reason, "if pipelined, %.*s", DT_MIN(numbers, 200), job->error.message);
     job->error.code = DT_OK;
-    return make_plan(job);
+    return make_plan(job, plan);
 }
 
 static dt_poll give_columns(dt_job *job) {
@@ -140,12 +147,25 @@ static dt_poll run_plan(dt_job *job) {
     return gave_no_rows ? give_columns(job) : poll;
 }
 
+static dt_poll start_inner_plan(dt_job *job) {
+    dt_plan *plan = dt_inners_add(&job->inners, &job->catalog, &job->context);
+    if (plan && make_plan(job, plan) != DT_OK) return DT_POLL_FAILED;
+    dt_operator *starter = plan ? dt_inners_start(&job->inners) : NULL;
+    if (!starter) return dt_poll_no_memory(&job->context);
+    dt_scheduler_add(&job->scheduler, &job->describing, starter);
+    return DT_POLL_YIELD;
+}
+
 static dt_poll describe_and_plan(dt_job *job) {
     dt_poll poll = dt_scheduler_run(&job->scheduler);
     if (poll != DT_POLL_DONE) return poll;
     while (dt_scheduler_drop_task(&job->scheduler)) continue;
-    if (has_checkpoint(job)) dt_checkpoint_cut_sources(job);
-    dt_status status = make_plan(job);
+    if (has_checkpoint(job) && !job->inners.newest) dt_checkpoint_cut_sources(job);
+    if (job->inners.pending_count) return start_inner_plan(job);
+    job->plan.earlier = dt_inners_plan(&job->inners);
+    dt_checkpoint_free(job->run.checkpoint);
+    job->run = (dt_run){&job->plan, &job->scheduler, .make_sink = make_sink, .attempt = job->attempts};
+    dt_status status = make_plan(job, &job->plan);
     if (status == DT_OK && has_checkpoint(job) && job->action != DT_ACTION_DESCRIBE) {
         job->run.checkpoint = dt_checkpoint_new(job);
         if (!job->run.checkpoint) return dt_poll_no_memory(&job->context);
@@ -186,7 +206,7 @@ static dt_poll dismantle(dt_job *job) {
     if (dt_job_retry(job)) {
         take_back_output(job);
         announce_plan(job); /* If that fails, the next quantum finds the error. */
-    } else if (!job->run.plan || !dt_run_dismantle(&job->run)) {
+    } else if ((!job->run.plan || !dt_run_dismantle(&job->run)) && !dt_inners_dismantle(&job->inners)) {
         end_attempt(job);
     }
     return DT_POLL_YIELD;

@@ -19,6 +19,9 @@ const dt_option_rule dt_engine_rules[] = {{"memory", DT_OPTION_SIZE, 8 << 20, LA
                                           {"max_tasks", DT_OPTION_INT, 1, 1 << 20, NULL},
                                           {"max_bytes_in_flight", DT_OPTION_SIZE, 0, INT64_MAX, NULL},
                                           {"pools", .kind = DT_OPTION_GROUP},
+                                          {"udf.dispatcher", .kind = DT_OPTION_TEXT},
+                                          {"udf.role", DT_OPTION_CHOICE, .choices = DT_ROLE_CHOICES},
+                                          {"udf.*", .kind = DT_OPTION_ANY},
                                           {"log", DT_OPTION_CHOICE, .choices = LOG_CHOICES},
                                           {0}};
 
@@ -68,6 +71,7 @@ void dt_engine_lend(dt_engine *engine, const dt_options *options, dt_context *co
                             .spill_file = engine->spill_file,
                             .holders = &engine->holders,
                             .caches = &engine->caches,
+                            .dispatchers = &engine->dispatchers,
                             .clock_ns = engine->host.clock_ns,
                             .clock_context = engine->host.context,
                             .simd = engine->simd,
@@ -93,6 +97,7 @@ static dt_status check_engine_options(const dt_options *options, dt_error *error
 dt_status dt_engine_configure(dt_engine *engine, const dt_options *options, dt_error *error) {
     if (!engine || engine->is_stepping) return dt_fail(error, DT_MISUSE, "an engine is configured between its steps");
     dt_status status = check_engine_options(options, error);
+    if (status == DT_OK) status = dt_dispatchers_reconsider(&engine->dispatchers, options, error);
     if (status != DT_OK) return status;
     size_t limit = (size_t)dt_options_int(options, "memory", (int64_t)dt_memory_limit(engine->memory));
     if (limit < dt_memory_limit(engine->memory)) dt_batch_list_clear(&engine->holders.discarded);
@@ -121,6 +126,7 @@ static bool equip_engine(dt_engine *engine) {
                engine->host.storage ? engine->host.storage : engine->os_storage);
     engine->spill_file = dt_spill_file_new(engine->memory);
     engine->options = dt_options_new(engine->host.allocator);
+    engine->dispatchers = (dt_dispatchers){{.memory = engine->memory}, engine, .options = engine->options};
     return engine->storage.open && engine->spill_file && engine->options;
 }
 
@@ -163,6 +169,7 @@ dt_status dt_engine_new(const dt_options *options, const dt_host *host, dt_engin
 void dt_engine_free(dt_engine *engine) {
     if (!engine || --engine->references) return;
     dt_memory *memory = engine->memory;
+    dt_dispatchers_clear(&engine->dispatchers);
     while (engine->caches) dt_cache_slot_clear(engine->caches);
     dt_batch_list_clear(&engine->holders.discarded);
     if (engine->spill_file) dt_spill_file_free(engine->spill_file);
@@ -171,6 +178,12 @@ void dt_engine_free(dt_engine *engine) {
     dt_options_free(engine->options);
     dt_free(engine);
     dt_memory_release(memory);
+}
+
+dt_status dt_engine_register_dispatcher(dt_engine *engine, const char *name, size_t name_size,
+                                        dt_dispatcher_factory factory, void *context, dt_error *error) {
+    if (!engine) return dt_fail(error, DT_MISUSE, "a dispatcher needs an engine");
+    return dt_dispatchers_register(&engine->dispatchers, dt_slice_from_host(name, name_size), factory, context, error);
 }
 
 dt_status dt_builder_new(dt_engine *engine, const char *schema, size_t schema_size, dt_builder **out, dt_error *error) {

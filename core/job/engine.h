@@ -4,6 +4,7 @@
 
 #include "base/options.h"
 #include "job/pools.h"
+#include "sched/dispatch.h"
 #include "sched/holder.h"
 
 struct dt_engine {
@@ -16,6 +17,7 @@ struct dt_engine {
     dt_holders holders;
     struct dt_cache_slot *caches;
     dt_pools pools;
+    dt_dispatchers dispatchers;
     dt_simd simd;
     dt_options *options; /* Its own, and the defaults of its jobs. */
     bool is_stepping;

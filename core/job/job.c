@@ -120,6 +120,7 @@ static void work_for(dt_job *job, uint32_t budget_us) {
     uint64_t now_ns = dt_now_ns(&job->context);
     uint64_t deadline_ns = now_ns + budget_us * UINT64_C(1000);
     engine->is_stepping = true;
+    job->mailbox.has_new_batches = false;
     dt_scheduler_begin_step(&job->scheduler);
     do {
         job->last_poll = dt_job_resume(job);
@@ -177,6 +178,8 @@ dt_status dt_job_poll(dt_job *job, dt_batch **out, dt_error *error) {
 
 int32_t dt_job_sleep(dt_job *job, uint32_t timeout_us) {
     if (!job || job->phase >= DT_JOB_DISMANTLING) return 0;
+    bool calls = dt_scheduler_has(&job->scheduler, DT_POLL_WAIT_CALL);
+    if (calls && dt_dispatchers_wait(&job->engine->dispatchers, timeout_us)) return 1;
     bool waits = job->last_poll == DT_POLL_WAIT_STORAGE || dt_scheduler_has(&job->scheduler, DT_POLL_WAIT_STORAGE) ||
                  dt_scheduler_has(&job->scheduler, DT_POLL_WAIT_PIPE);
     const dt_storage *storage = job->context.storage;
@@ -186,11 +189,15 @@ int32_t dt_job_sleep(dt_job *job, uint32_t timeout_us) {
 
 dt_status dt_job_next_request(dt_job *job, dt_request *request) {
     if (!job || !request || request->struct_size < sizeof request->struct_size) return DT_MISUSE;
-    const dt_request *next = job->error.code == DT_OK ? dt_mailbox_take(&job->mailbox) : NULL;
+    /* Only a step makes room, so a host cannot fill the budget by answering many requests at once. */
+    if (job->mailbox.has_new_batches && dt_memory_is_tight(job->context.memory, 0)) return DT_AGAIN;
+    dt_request *next = job->error.code == DT_OK ? dt_mailbox_take(&job->mailbox) : NULL;
     if (!next) return DT_AGAIN;
     uint32_t size = request->struct_size;
     memcpy(request, next, DT_MIN(size, sizeof *next));
     request->struct_size = size;
+    if (size < sizeof *next) dt_batch_free(next->rows);
+    next->rows = NULL;
     return DT_OK;
 }
 
@@ -201,6 +208,10 @@ dt_status dt_job_answer(dt_job *job, uint64_t request_id, dt_batch *batch, dt_er
     }
     dt_batch_free(batch);
     return dt_fail(error, DT_MISUSE, "a job takes only batches that were made on its own engine");
+}
+
+void dt_job_ask_for_rows(dt_job *job, uint64_t request_id, uint32_t input) {
+    if (job) dt_mailbox_ask_for_rows(&job->mailbox, request_id, (int32_t)DT_MIN(input, INT32_MAX));
 }
 
 /* A job whose rows are complete, or which has failed already, is left to end as it is. */
@@ -228,6 +239,7 @@ void dt_job_free(dt_job *job) {
     while (dt_job_resume(job) != DT_POLL_DONE) continue;
     dt_batch_list_clear(&job->outbox.batches);
     dt_arena_clear(&job->plan.arena);
+    dt_inners_clear(&job->inners);
     dt_string_clear(&job->explanation);
     dt_string_clear(&job->report);
     dt_trace_free(job->context.trace);

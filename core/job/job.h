@@ -4,6 +4,7 @@
 #define DT_JOB_JOB_H
 
 #include "job/engine.h"
+#include "job/inner.h"
 #include "job/outbox.h"
 #include "job/run.h"
 #include "sched/mailbox.h"
@@ -40,6 +41,7 @@ struct dt_job {
     bool rows_have_left; /* To a stream. Those in the outbox are known there. */
     bool owes_restart;   /* The host has polled rows of an earlier attempt. */
     dt_task describing;
+    dt_inners inners;
     dt_plan plan;
     dt_run run;
     dt_mode mode;

@@ -150,20 +150,33 @@ dt_status dt_job_hand_over(dt_string *text, const char **data, size_t *size, dt_
     return DT_OK;
 }
 
+typedef enum plan_part { PART_STAGES, PART_EXCHANGES, PART_DECISIONS } plan_part;
+
+/* Lists that part of a plan, after those of the plans before it. */
+static void put_parts(dt_string *json, const dt_job *job, const dt_plan *plan, plan_part part) {
+    if (!plan) return;
+    put_parts(json, job, plan->earlier, part);
+    for (const dt_stage *stage = plan->is_made ? plan->stages : NULL; stage; stage = stage->next) {
+        if (part == PART_STAGES) put_stage(json, job, stage);
+        if (part == PART_EXCHANGES && stage->output) put_exchange(json, stage->output);
+    }
+    for (uint32_t i = 0; part == PART_DECISIONS && i < plan->decision_count; i++)
+        put_decision(json, &plan->decisions[i]);
+}
+
 dt_status dt_job_status(dt_job *job, const char **json, size_t *size, dt_error *error) {
     if (!job) return dt_fail(error, DT_MISUSE, "there is no job");
-    const dt_stage *stages = job->plan.is_made ? job->plan.stages : NULL;
+    const dt_plan *plan = job->plan.is_made ? &job->plan : dt_inners_plan(&job->inners);
     dt_string *report = &job->report;
     dt_string_clear(report);
     dt_string_append_text(report, "{");
     put_summary(report, job);
     dt_string_append_text(report, "\"stages\":[");
-    for (const dt_stage *stage = stages; stage; stage = stage->next) put_stage(report, job, stage);
+    put_parts(report, job, plan, PART_STAGES);
     close_with(report, "],\"exchanges\":[");
-    for (const dt_stage *stage = stages; stage && stage->output; stage = stage->next)
-        put_exchange(report, stage->output);
+    put_parts(report, job, plan, PART_EXCHANGES);
     close_with(report, "],\"adaptive\":[");
-    for (uint32_t i = 0; i < job->plan.decision_count; i++) put_decision(report, &job->plan.decisions[i]);
+    put_parts(report, job, plan, PART_DECISIONS);
     close_with(report, "]}");
     return dt_job_hand_over(report, json, size, error);
 }

@@ -157,7 +157,7 @@ static dt_poll fit_column(dt_context *context, const dt_field *field, const dt_b
     return DT_POLL_READY;
 }
 
-static void announce_outsize_rows(dt_context *context, const dt_batch *batch) {
+void dt_announce_outsize_rows(dt_context *context, const dt_batch *batch) {
     if (dt_batch_bytes(batch) <= context->batch_bytes) return;
     for (uint32_t row = 0; row < batch->row_count; row++) {
         size_t bytes = 0;
@@ -172,7 +172,7 @@ static dt_poll fit(feed_scan *scan, const dt_batch *batch) {
     dt_context *context = scan->base.context;
     dt_poll poll = check_columns(scan->feed, batch);
     if (poll != DT_POLL_READY) return poll;
-    announce_outsize_rows(context, batch);
+    dt_announce_outsize_rows(context, batch);
     scan->next_row = 0;
     scan->fitted = dt_batch_new(context->memory, scan->spec.column_count, batch->row_count);
     if (!scan->fitted) return dt_poll_no_memory(context);

@@ -44,5 +44,7 @@ struct dt_feed {
 
 /* Allocates a zeroed struct of `size` bytes that starts with a dt_feed. `declaration` outlives it. */
 void *dt_feed_new(dt_context *context, const dt_feed_class *methods, size_t size, dt_slice declaration);
+/* Makes room for rows as large as the largest of a host's batch. */
+void dt_announce_outsize_rows(dt_context *context, const dt_batch *batch);
 
 #endif

@@ -64,8 +64,16 @@ static dt_status check_group(const dt_plan *plan, const dt_stage *head, demand g
                    dt_spell_size(limit).text);
 }
 
-static void give_shares(dt_plan *plan, const dt_stage *head, demand group) {
+/* An even part of what the job's earlier plans have left. */
+static uint64_t find_pool(const dt_plan *plan) {
     uint64_t pool = DT_SCALED(dt_memory_limit(plan->context->memory) / 5 * 2);
+    for (const dt_plan *other = plan->earlier; other; other = other->earlier) pool -= DT_MIN(pool, other->pool_bytes);
+    return pool / (plan->later_count + 1);
+}
+
+static void give_shares(dt_plan *plan, const dt_stage *head, demand group) {
+    uint64_t pool = find_pool(plan);
+    plan->pool_bytes = DT_MAX(plan->pool_bytes, group.shares ? pool : group.fixed_bytes);
     size_t share = (size_t)((pool - DT_MIN(pool, group.fixed_bytes)) / DT_MAX(group.shares, 1));
     for (dt_stage *stage = plan->stages; stage; stage = stage->next) {
         if (stage->head != head) continue;

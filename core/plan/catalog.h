@@ -11,6 +11,11 @@ typedef struct dt_catalog_entry {
     dt_source *source; /* NULL unless the dataset is one. */
     dt_cache *cache;   /* Its rows, if they are cached. Then what it is made of is not listed. */
     dt_cache *filling; /* Otherwise the cache that the present attempt fills. */
+    /* Of a dataset that has a plan of its own (job/inner.h): that plan, and its rows. */
+    dt_plan *inner_plan;
+    dt_source *inner;
+    bool needs_inner;
+    uint8_t visit;
 } dt_catalog_entry;
 
 /* Start with {.arena = {.memory = memory}}. */
@@ -24,6 +29,7 @@ typedef struct dt_catalog {
 bool dt_catalog_add(dt_catalog *catalog, dt_context *context, dt_dataset *dataset);
 /* A position in `entries`, or `count`. */
 uint32_t dt_catalog_find(const dt_catalog *catalog, const dt_dataset *dataset);
+/* Whether every source can be read again, and no function would see a row twice. */
 bool dt_catalog_is_repeatable(const dt_catalog *catalog);
 /* A sink that has every source describe itself. `*can_restart` is cleared if some source cannot be read again. */
 dt_operator *dt_catalog_describe(dt_catalog *catalog, dt_context *context, bool *can_restart);

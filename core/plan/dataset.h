@@ -22,6 +22,8 @@ typedef struct dt_verb {
     /* A verb other than `cache` has one of these. `open` returns NULL when there is no memory. */
     dt_binder *bind;
     dt_source *(*open)(dt_context *context, const dt_dataset *dataset);
+    /* Whether it calls a user's function, and who then says what its columns are. */
+    enum { DT_CALLS_NOTHING, DT_CALLS_FOR_KNOWN_COLUMNS, DT_CALLS_FOR_ANY_COLUMNS } calls;
 } dt_verb;
 
 struct dt_dataset {
@@ -36,5 +38,10 @@ struct dt_dataset {
 };
 
 dt_dataset *dt_dataset_retain(dt_dataset *dataset);
+
+/* Whether only running its function can tell its columns. */
+static inline bool dt_dataset_hides_its_columns(const dt_dataset *dataset) {
+    return dataset->verb->calls == DT_CALLS_FOR_ANY_COLUMNS && !dt_options_text(dataset->arguments, "schema", "").size;
+}
 
 #endif

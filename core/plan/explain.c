@@ -46,13 +46,18 @@ static void explain_output(const dt_link *link, dt_string *text) {
     dt_string_append_text(text, "\n");
 }
 
-void dt_plan_explain(const dt_plan *plan, dt_string *text) {
+static void explain_stages(const dt_plan *plan, dt_string *text) {
+    if (plan->earlier) explain_stages(plan->earlier, text);
     for (const dt_stage *stage = plan->stages; stage; stage = stage->next) {
         dt_string_format(text, "stage %u (group %u, %u task%s)\n", (unsigned)stage->id, (unsigned)stage->group,
                          (unsigned)stage->task_count, plural(stage->task_count));
         explain_nodes(stage->root, 1, text);
         if (stage->output) explain_output(stage->output, text);
     }
+}
+
+void dt_plan_explain(const dt_plan *plan, dt_string *text) {
+    explain_stages(plan, text);
     dt_string_append_text(text, "columns:");
     for (uint32_t i = 0; i < plan->schema.count; i++) {
         const dt_field *field = &plan->schema.fields[i];

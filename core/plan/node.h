@@ -63,7 +63,8 @@ typedef struct dt_node_class {
     dt_operator *(*build)(const dt_node *node, dt_assignment work);
     /* What follows its name in `explain`. Optional. */
     void (*explain)(const dt_node *node, dt_string *text);
-    bool is_opaque; /* The plan does not say what rows it gives: they are a cache's, or a function's. */
+    bool is_opaque;      /* The plan does not say what rows it gives: they are a cache's, or a function's. */
+    bool calls_function; /* So it must not run twice. */
 } dt_node_class;
 
 struct dt_node {
@@ -123,6 +124,7 @@ dt_node *dt_node_check_names(dt_plan *plan, dt_node *node, const char *verb);
 dt_node *dt_node_adopt_columns(dt_plan *plan, dt_node *node, const dt_schema *columns);
 dt_node *dt_node_read_cache(dt_plan *plan, dt_catalog_entry *entry);
 dt_node *dt_node_fill_cache(dt_plan *plan, dt_catalog_entry *entry, dt_node *input);
+dt_node *dt_node_read_inner(dt_plan *plan, const dt_catalog_entry *entry);
 dt_node *dt_node_scan(dt_plan *plan, dt_source *source);
 dt_node *dt_node_filter(dt_plan *plan, dt_node *input, const dt_expr *condition);
 dt_node *dt_node_limit(dt_plan *plan, dt_node *input, uint64_t count);

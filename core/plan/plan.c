@@ -20,13 +20,14 @@ static dt_node *bind_verb(dt_plan *plan, dt_catalog_entry *entry) {
 static dt_node *bind_dataset(dt_plan *plan, const dt_dataset *dataset) {
     uint32_t at = dt_catalog_find(plan->catalog, dataset);
     dt_catalog_entry *entry = &plan->catalog->entries[at];
-    if (entry->uses == 1 || entry->cache) return bind_verb(plan, entry);
+    if (entry->inner && dataset != plan->inner_root) return dt_node_read_inner(plan, entry);
+    if (entry->uses == 1 || entry->cache || entry->inner) return bind_verb(plan, entry);
     if (!plan->shared[at]) plan->shared[at] = dt_node_share(plan, bind_verb(plan, entry));
     return dt_node_read_shared(plan, plan->shared[at]);
 }
 
 static dt_node *sort_for_sink(dt_plan *plan, dt_node *root) {
-    if (!root || !plan->settings.partition_by) return root;
+    if (!root || plan->inner_root || !plan->settings.partition_by) return root;
     dt_keys keys = {0};
     for (const dt_option *name = plan->settings.partition_by; name; name = dt_options_next(name, "partition_by")) {
         uint32_t column;
@@ -57,8 +58,9 @@ dt_stage *dt_stage_new(dt_plan *plan, dt_node *root) {
     dt_stage *stage = root ? dt_arena_alloc(&plan->arena, 1, sizeof *stage) : NULL;
     if (!stage) return NULL;
     dt_stage *previous = plan->last_stage;
+    const dt_stage *before = previous || !plan->earlier ? previous : plan->earlier->last_stage;
     *stage = (dt_stage){
-        .id = previous ? previous->id + 1 : 0, .root = root, .task_count = root->flow.task_count, .previous = previous};
+        .id = before ? before->id + 1 : 0, .root = root, .task_count = root->flow.task_count, .previous = previous};
     *(previous ? &previous->next : &plan->stages) = stage;
     plan->last_stage = stage;
     return stage;
@@ -72,7 +74,7 @@ void dt_plan_form_groups(dt_plan *plan) {
         stage->head = is_head ? stage : stage->output->to->head;
         stage->head->runs_alone = is_head;
     }
-    uint32_t group_count = 0;
+    uint32_t group_count = plan->earlier ? plan->earlier->last_stage->group + 1 : 0;
     for (dt_stage *head = plan->stages; head; head = head->next) {
         if (head->head != head) continue;
         head->group = group_count++;
@@ -92,11 +94,13 @@ static bool has_labels_of_source(const dt_node *node) {
 
 dt_status dt_plan_make(dt_plan *plan, const dt_dataset *dataset) {
     dt_error *error = plan->context->error;
+    if (plan->earlier) plan->link_count = plan->earlier->link_count;
     plan->shared = dt_arena_alloc(&plan->arena, plan->catalog->count, sizeof *plan->shared);
     dt_node *root = plan->shared ? bind_dataset(plan, dataset) : NULL;
     root = dt_distribute(plan, prune_tree(plan, sort_for_sink(plan, root)));
-    if (plan->settings.labels_output && !has_labels_of_source(root)) root = dt_node_labelled(plan, root);
-    if (!dt_stage_new(plan, dt_node_gather(plan, root, true))) {
+    bool labels = plan->inner_root ? root && root->flow.partition_count > 1 : plan->settings.labels_output;
+    if (labels && !has_labels_of_source(root)) root = dt_node_labelled(plan, root);
+    if (!dt_stage_new(plan, plan->inner_root ? root : dt_node_gather(plan, root, true))) {
         return error->code != DT_OK ? error->code : dt_fail_memory(plan->arena.memory, error);
     }
     dt_plan_form_groups(plan);

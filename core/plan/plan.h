@@ -94,6 +94,12 @@ struct dt_plan {
     dt_decision *decisions;
     uint32_t decision_count;
 
+    /* A job with inner plans (job/inner.h) has several, which run side by side and number their stages in turn. */
+    const dt_plan *earlier;
+    const dt_dataset *inner_root; /* What it computes, unless it is the job's last. */
+    uint32_t later_count;
+    uint64_t pool_bytes; /* What it has taken of the budget, for its shares. */
+
     /* While it is being made: */
     uint32_t column_count;
     uint64_t *needed_columns;
@@ -101,8 +107,8 @@ struct dt_plan {
     struct dt_shared *newest_shared;
 };
 
-/* Plans a dataset whose sources have described themselves. `plan` starts with only its first four fields set.
- * A failure is worded in the context. */
+/* Plans a dataset whose sources have described themselves. `plan` starts with its first four fields set, and
+ * its place among the job's plans. A failure is worded in the context. */
 dt_status dt_plan_make(dt_plan *plan, const dt_dataset *dataset);
 /* Gives out shares of the budget, or refuses a group that is too wide for it or for `max_tasks`. */
 dt_status dt_plan_admit(dt_plan *plan, dt_error *error);

@@ -74,8 +74,14 @@ static bool reads_a_spent_source(const dt_node *node, const void *unused) {
     return node->source && node->source->was_scanned && !node->source->repeatable;
 }
 
+static bool calls_function(const dt_node *node, const void *unused) {
+    (void)unused;
+    return node->methods->calls_function;
+}
+
 bool dt_stage_lacks_input(const dt_stage *stage) {
-    return needs_input(stage) && dt_stage_has(stage, reads_a_spent_source, NULL);
+    bool has_called = stage->attempts > 0 && dt_stage_has(stage, calls_function, NULL);
+    return needs_input(stage) && (has_called || dt_stage_has(stage, reads_a_spent_source, NULL));
 }
 
 static bool can_be_staged(const dt_link *link) {

@@ -16,6 +16,7 @@ struct dt_context {
     struct dt_spill_file *spill_file;
     struct dt_holders *holders;
     struct dt_cache_slot **caches;
+    struct dt_dispatchers *dispatchers;
     uint64_t (*clock_ns)(void *clock_context);
     void *clock_context;
     dt_simd simd;

@@ -28,7 +28,8 @@ dt_poll dt_mailbox_ask(dt_mailbox *mailbox, dt_letter *letter, dt_batch **answer
 void dt_mailbox_withdraw(dt_mailbox *mailbox, dt_letter *letter) {
     if (letter->state == DT_LETTER_POSTED || letter->state == DT_LETTER_TAKEN) unlist_letter(mailbox, letter);
     dt_batch_free(letter->answer);
-    letter->answer = NULL;
+    dt_batch_free(letter->request.rows);
+    letter->answer = letter->request.rows = NULL;
     letter->state = DT_LETTER_IDLE;
 }
 
@@ -38,14 +39,14 @@ dt_letter *dt_mailbox_peek(const dt_mailbox *mailbox) {
     return letter;
 }
 
-const dt_request *dt_mailbox_take(dt_mailbox *mailbox) {
+dt_request *dt_mailbox_take(dt_mailbox *mailbox) {
     dt_letter *letter = dt_mailbox_peek(mailbox);
     if (!letter) return NULL;
     letter->state = DT_LETTER_TAKEN;
     return &letter->request;
 }
 
-void dt_mailbox_answer(dt_mailbox *mailbox, uint64_t id, dt_batch *batch) {
+static void reply(dt_mailbox *mailbox, uint64_t id, dt_batch *batch, int32_t wanted_input) {
     dt_letter *letter = mailbox->first;
     while (letter && letter->request.id != id) letter = letter->next;
     if (!letter) {
@@ -53,6 +54,11 @@ void dt_mailbox_answer(dt_mailbox *mailbox, uint64_t id, dt_batch *batch) {
         return;
     }
     unlist_letter(mailbox, letter);
+    mailbox->has_new_batches |= batch != NULL;
     letter->answer = batch;
+    letter->wanted_input = wanted_input;
     letter->state = DT_LETTER_ANSWERED;
 }
+
+void dt_mailbox_answer(dt_mailbox *mailbox, uint64_t id, dt_batch *batch) { reply(mailbox, id, batch, DT_NO_INPUT); }
+void dt_mailbox_ask_for_rows(dt_mailbox *mailbox, uint64_t id, int32_t input) { reply(mailbox, id, NULL, input); }

@@ -17,6 +17,7 @@ typedef enum dt_poll {
     DT_POLL_WAIT_PIPE,        /* So did a stream, which has nothing to read for who knows how long. */
     DT_POLL_WAIT_HOST_INPUT,  /* For a request's answer or an inlet's rows. */
     DT_POLL_WAIT_HOST_OUTPUT, /* For the host to poll. */
+    DT_POLL_WAIT_CALL,        /* For a user's function, which unlike input is sure to come. */
     DT_POLL_FAILED            /* The context's error says why. Only freeing may follow. */
 } dt_poll;
 

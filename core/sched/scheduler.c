@@ -77,6 +77,7 @@ static dt_poll resume_task(dt_scheduler *scheduler, dt_task *task, dt_fuel *fuel
     case DT_POLL_WAIT_PIPE:
     case DT_POLL_WAIT_HOST_INPUT:
     case DT_POLL_WAIT_HOST_OUTPUT:
+    case DT_POLL_WAIT_CALL:
         task->waiting_since_step = scheduler->step;
         enqueue(&scheduler->outside, task);
         scheduler->is_idling = !scheduler->runnable.first && DT_QUANTUM_FUEL - fuel->left < IDLE_FUEL;
@@ -128,7 +129,7 @@ dt_poll dt_scheduler_run(dt_scheduler *scheduler) {
     dt_fuel fuel = {DT_QUANTUM_FUEL};
     context->task = NULL;
     scheduler->is_idling = false;
-    dt_poll poll = dt_holders_relieve(context->holders, &fuel, context->error);
+    dt_poll poll = scheduler->is_inner ? DT_POLL_DONE : dt_holders_relieve(context->holders, &fuel, context->error);
     if (poll != DT_POLL_DONE) return poll;
     if (!scheduler->runnable.first) {
         poll = find_work(scheduler);
@@ -150,7 +151,8 @@ bool dt_scheduler_drop_task(dt_scheduler *scheduler) {
     dt_task *task = scheduler->tasks;
     scheduler->context->task = NULL;
     if (!task) {
-        *scheduler = (dt_scheduler){.context = scheduler->context, .step = scheduler->step};
+        *scheduler =
+            (dt_scheduler){.context = scheduler->context, .is_inner = scheduler->is_inner, .step = scheduler->step};
         return false;
     }
     scheduler->tasks = task->next_in_job;

@@ -36,6 +36,7 @@ struct dt_scheduler {
     dt_task *tasks, *last_task;
     dt_task_queue runnable, outside;
     uint32_t live_count;
+    bool is_inner; /* It runs inside a task of another, and leaves spilling to that one. */
     uint64_t step;
     bool is_idling; /* The last quantum only found that a task still waits for the outside, and no other can run. */
 };

@@ -155,6 +155,7 @@ const char *dt_task_state_name(dt_poll state) {
     case DT_POLL_WAIT_PIPE: return "pipe";
     case DT_POLL_WAIT_HOST_INPUT: return "host_input";
     case DT_POLL_WAIT_HOST_OUTPUT: return "host_output";
+    case DT_POLL_WAIT_CALL: return "function";
     case DT_POLL_DONE:
     case DT_POLL_FAILED: break;
     }

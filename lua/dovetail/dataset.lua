@@ -1,5 +1,6 @@
 -- Datasets: immutable plans, the verbs that extend them, and the actions that run them.
 local Job = require "dovetail.job"
+local calls = require "dovetail.calls"
 local core = require "dovetail.core"
 local errors = require "dovetail.errors"
 local options = require "dovetail.options"
@@ -10,7 +11,7 @@ local options = require "dovetail.options"
 
 ---@class dovetail.Dataset
 ---@field handle userdata
----@field sources table<any, table> The lists, producers and inlets under it, which its jobs must serve.
+---@field sources table<any, table> The lists, functions and inlets under it, which its jobs must serve.
 local Dataset = { __name = "dovetail.dataset" }
 Dataset.__index = Dataset
 
@@ -32,6 +33,23 @@ function Dataset.new(verb, arguments, input, other)
   return setmetatable({ handle = handle, sources = sources }, Dataset)
 end
 
+local last_handle = 0
+
+---A dataset whose jobs ask the script for rows.
+---@param verb string
+---@param arguments table Is given a handle.
+---@param open fun(engine: dovetail.Engine, request: dovetail.Request): dovetail.Supplier
+---@param input? dovetail.Dataset
+---@param other? dovetail.Dataset
+---@return dovetail.Dataset
+function Dataset.served(verb, arguments, open, input, other)
+  last_handle = last_handle + 1
+  arguments.handle = last_handle
+  local dataset = Dataset.new(verb, arguments, input, other)
+  dataset.sources = options.merge(verb, dataset.sources, { [last_handle] = { open = open } })
+  return dataset
+end
+
 local function check_self(name, self)
   if not Dataset.is(self) then errors.misuse("%s is a method: write dataset:%s(...), with a colon", name, name) end
 end
@@ -45,6 +63,16 @@ local function combine(verb, input, other, settings)
   check_self(verb, input)
   errors.expect(Dataset.is(other), verb, "another dataset", other)
   return Dataset.new(verb, options.merge(verb, settings), input, other)
+end
+
+local function apply(name, input, fn, settings, arguments, other)
+  check_self(name, input)
+  errors.expect(type(fn) == "function", name, "a function", fn)
+  local given = options.merge(name, settings, arguments)
+  given.name = name
+  return Dataset.served(calls.verb(name), given, function(engine, request)
+    return calls.open(name, fn, engine, request)
+  end, input, other)
 end
 
 ---Splits a verb's arguments into one list of expressions, and its options.
@@ -76,12 +104,13 @@ end
 
 -- Verbs
 
----Keeps the rows for which the expression is true.
----@param expression dovetail.Expression
+---Keeps the rows for which the expression is true, or for which the function returns neither nil nor false.
+---@param expression dovetail.Expression|fun(row: dovetail.Row): any
 ---@param ... any A value for each `?`, or a list for `in ?`.
 ---@return dovetail.Dataset
 function Dataset:filter(expression, ...)
   check_self("filter", self)
+  if type(expression) == "function" then return apply("filter", self, expression) end
   errors.expect(type(expression) == "string" or type(expression) == "table", "filter", "an expression", expression)
   if select("#", ...) > 0 then
     expression = options.expr(expression --[[@as string]], ...)
@@ -226,6 +255,54 @@ function Dataset:except(other, settings)
   return combine("except", self, other, settings)
 end
 
+---@class dovetail.FunctionOptions
+---@field schema? string Such as "word text, n int64", where * stands for the input's columns.
+
+---@alias dovetail.Emit fun(...) Takes a row or, with a schema, its values in order.
+---@alias dovetail.Rows fun(): dovetail.Row? A single pass over rows, which the script may keep.
+
+---One row for each row.
+---@param fn fun(row: dovetail.Row): dovetail.Row
+---@param settings? dovetail.FunctionOptions
+---@return dovetail.Dataset
+function Dataset:map(fn, settings)
+  return apply("map", self, fn, settings)
+end
+
+---Any number of rows for each row.
+---@param fn fun(row: dovetail.Row, emit: dovetail.Emit)
+---@param settings? dovetail.FunctionOptions
+---@return dovetail.Dataset
+function Dataset:flat_map(fn, settings)
+  return apply("flat_map", self, fn, settings)
+end
+
+---@param fn fun(columns: dovetail.Columns, count: integer): dovetail.Columns, integer? Also returns their row count.
+---@param settings? dovetail.FunctionOptions
+---@return dovetail.Dataset
+function Dataset:map_batches(fn, settings)
+  return apply("map_batches", self, fn, settings)
+end
+
+---Runs `fn` as one coroutine for each partition.
+---@param fn fun(rows: dovetail.Rows, emit: dovetail.Emit, partition: integer) Partitions count from 0.
+---@param settings? dovetail.FunctionOptions
+---@return dovetail.Dataset
+function Dataset:map_partitions(fn, settings)
+  return apply("map_partitions", self, fn, settings)
+end
+
+---Calls `fn` for each key that either side has. It may read the sides in any order.
+---@param other dovetail.Dataset
+---@param settings { on: string|string[], schema: string? }
+---@param fn fun(key: dovetail.Row, left: dovetail.Rows, right: dovetail.Rows, emit: dovetail.Emit)
+---@return dovetail.Dataset
+function Dataset:cogroup(other, settings, fn)
+  check_self("cogroup", self)
+  errors.expect(Dataset.is(other), "cogroup", "another dataset", other)
+  return apply("cogroup", self, fn, settings, nil, other)
+end
+
 ---@class dovetail.Grouped
 ---@field package input dovetail.Dataset
 ---@field package keys dovetail.Expression[]
@@ -259,6 +336,27 @@ function Grouped:agg(...)
     options.merge("agg", self.settings, settings),
     { key = self.keys, expr = list }
   )
+end
+
+local function apply_to_groups(name, grouped, fn, settings)
+  check_self(name, getmetatable(grouped) == Grouped and grouped.input)
+  return apply(name, grouped.input, fn, options.merge(name, grouped.settings, settings), { key = grouped.keys })
+end
+
+---Folds each group's rows into one, in input order. `fn` also combines its own results, so it must be associative.
+---@param fn fun(a: dovetail.Row, b: dovetail.Row): dovetail.Row It need not set the keys.
+---@param settings? dovetail.FunctionOptions
+---@return dovetail.Dataset
+function Grouped:reduce(fn, settings)
+  return apply_to_groups("reduce", self, fn, settings)
+end
+
+---Calls `fn` for each group, which may be larger than memory.
+---@param fn fun(key: dovetail.Row, rows: dovetail.Rows, emit: dovetail.Emit)
+---@param settings? { sort: string|string[]?, schema: string? } Rows come in `sort` order, and then in input order.
+---@return dovetail.Dataset
+function Grouped:map_groups(fn, settings)
+  return apply_to_groups("map_groups", self, fn, settings)
 end
 
 ---Aggregates all rows into one.
@@ -306,6 +404,24 @@ function Dataset:write(path, settings)
   check_self("write", self)
   errors.expect(type(path) == "string", "write", "a path", path)
   return start("write", self, settings, { write = path }):run()
+end
+
+---Like `each_partition`, but returns its job at once.
+---@param fn fun(rows: dovetail.Rows, partition: integer)
+---@param settings? dovetail.JobOptions
+---@return dovetail.Job
+function Dataset:start_each_partition(fn, settings)
+  local job = start("each_partition", apply("each_partition", self, fn), settings, { collect = true })
+  job.kind = "consume"
+  return job
+end
+
+---Runs `fn` as one consumer coroutine for each partition.
+---@param fn fun(rows: dovetail.Rows, partition: integer) Partitions count from 0.
+---@param settings? dovetail.JobOptions
+---@return dovetail.Status
+function Dataset:each_partition(fn, settings)
+  return self:start_each_partition(fn, settings):run()
 end
 
 ---The columns, in order. Reads only as much as it takes to know their types.

@@ -59,6 +59,7 @@ end
 ---@return dovetail.Engine
 function Engine.new(settings)
   local given = options.merge("engine", settings)
+  given["udf.dispatcher"] = given["udf.dispatcher"] or "host"
   local callbacks = Engine.take_callbacks(given)
   local handle = core.engine(options.to_core("engine", given))
   return setmetatable({ handle = handle, callbacks = callbacks, jobs = setmetatable({}, { __mode = "k" }) }, Engine)

@@ -2,6 +2,8 @@
 local Dataset = require "dovetail.dataset"
 local Engine = require "dovetail.engine"
 local Inlet = require "dovetail.inlet"
+local Runner = require "dovetail.runner"
+local Shuffle = require "dovetail.shuffle"
 local core = require "dovetail.core"
 local errors = require "dovetail.errors"
 local json = require "dovetail.json"
@@ -87,22 +89,15 @@ end
 ---@class dovetail.SourceOptions
 ---@field schema? string Such as "word text, n int64". Without it, columns are typed by their values.
 
-local last_handle = 0
-
 ---@param owner string
 ---@param settings? dovetail.SourceOptions
 ---@param repeatable boolean
 ---@param open fun(builder: userdata, declared: boolean): dovetail.Supplier
 local function host_dataset(owner, settings, repeatable, open)
-  last_handle = last_handle + 1
-  local given = options.merge(owner, settings, { handle = last_handle, repeatable = repeatable })
-  local dataset = Dataset.new("host", given)
-  dataset.sources[last_handle] = {
-    open = function(engine)
-      return open(core.builder(engine.handle, given.schema), given.schema ~= nil)
-    end,
-  }
-  return dataset
+  local given = options.merge(owner, settings, { repeatable = repeatable })
+  return Dataset.served("host", given, function(engine)
+    return open(core.builder(engine.handle, given.schema), given.schema ~= nil)
+  end)
 end
 
 ---Each job runs `produce` as a coroutine, which `emit(row)` suspends while the engine is full.
@@ -113,7 +108,9 @@ end
 function dt.generate(produce, settings)
   errors.expect(type(produce) == "function", "generate", "a function", produce)
   return host_dataset("generate", settings, false, function(builder, declared)
-    return supply.producer(produce, builder, declared)
+    return Runner.new("generate", builder, declared, function(runner)
+      produce(runner.emit)
+    end)
   end)
 end
 
@@ -136,6 +133,13 @@ function dt.from(rows, settings)
   return host_dataset("from", settings, true, function(builder)
     return supply.list(rows, #rows, builder)
   end)
+end
+
+---The shuffle alone, with the script's own coroutines on both sides.
+---@param settings dovetail.ShuffleOptions
+---@return dovetail.Shuffle
+function dt.shuffle(settings)
+  return Shuffle.new(settings, dt.generate)
 end
 
 return dt

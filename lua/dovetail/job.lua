@@ -36,9 +36,9 @@ local PROGRESS_INTERVAL_MS = 100
 ---@field package handle? userdata
 ---@field package engine dovetail.Engine
 ---@field package sources table<any, table> The dataset's, which also keeps its inlets alive.
----@field package suppliers table<integer, dovetail.Supplier>
+---@field package suppliers table<integer, dovetail.Supplier> By a source's handle, or by minus a call's number.
 ---@field package callbacks table<string, function>
----@field package request? { id: integer, handle: integer, offset: integer } The one being answered.
+---@field package request? dovetail.Request The one being answered.
 ---@field package batch? userdata The one being collected.
 ---@field package batch_in_hand? userdata The one being iterated over.
 ---@field package batch_size integer
@@ -54,7 +54,7 @@ local PROGRESS_INTERVAL_MS = 100
 ---@field package final_json string
 ---@field package final_progress number
 ---@field package final_trace? string
----@field kind "write"|"collect"|"describe"|"stream"
+---@field kind "write"|"consume"|"collect"|"describe"|"stream"
 ---@field writes_stdout boolean
 ---@field schema? dovetail.Schema Once it has seen its columns.
 ---@field plan? string What `explain` says, once a job that got as far as a plan has ended.
@@ -96,7 +96,7 @@ local function close_suppliers(job)
   local suppliers = job.suppliers
   job.suppliers, job.request = {}, nil
   for _, supplier in pairs(suppliers) do
-    supplier.close()
+    supplier:close()
   end
 end
 
@@ -146,13 +146,21 @@ end
 ---@param deadline number
 local function answer_request(job, deadline)
   local request = assert(job.request)
-  local supplier = job.suppliers[request.handle] or job.sources[request.handle].open(job.engine)
-  job.suppliers[request.handle] = supplier
-  local complete, batch = supplier.fill(request.offset, deadline)
-  if complete and job.request then
-    job.request = nil
+  local key = request.call and -request.call or request.handle
+  local supplier = job.suppliers[key] or job.sources[request.handle].open(job.engine, request)
+  job.suppliers[key] = supplier
+  local complete, batch, wanted_input = supplier:fill(request, deadline)
+  if not (complete and job.request) then return core.free(batch) end
+  if wanted_input then
+    core.ask_for_rows(job.handle, request.id, wanted_input)
+  else
     core.answer(job.handle, request.id, batch)
   end
+  if request.call and not (batch or wanted_input) then
+    job.suppliers[key] = nil
+    supplier:close()
+  end
+  job.request = core.next_request(job.handle)
 end
 
 ---@param job dovetail.Job
@@ -188,13 +196,12 @@ local function run_core(job, deadline)
     note_stop(job, failure)
     return "more"
   end
-  local id, handle, offset = core.next_request(job.handle)
-  if id then job.request = { id = id, handle = handle, offset = offset } end
+  job.request = core.next_request(job.handle)
   local drained = false
   for _, source in pairs(job.sources) do
     drained = source.signal_drain and source:signal_drain() or drained
   end
-  return (id or drained or job.rows and poll_to_collect(job)) and "more" or why
+  return (job.request or drained or job.rows and poll_to_collect(job)) and "more" or why
 end
 
 ---@param job dovetail.Job
