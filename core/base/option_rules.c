@@ -204,3 +204,13 @@ const char *dt_options_get_text(const dt_options *options, const char *key, size
 int64_t dt_options_get_int64(const dt_options *options, const char *key, int64_t otherwise) {
     return dt_options_int(options, key, otherwise);
 }
+
+double dt_options_get_float64(const dt_options *options, const char *key, double otherwise) {
+    return dt_options_float(options, key, otherwise);
+}
+
+const char *dt_options_key(const dt_options *options, uint32_t position) {
+    const dt_option *option = dt_options_first(options, NULL);
+    while (option && position--) option = option->next;
+    return option ? option->key.data : NULL;
+}

@@ -155,9 +155,12 @@ DT_API void dt_options_add_text(dt_options *options, const char *key, size_t key
 /* Adds nested options and returns them to be filled. They belong to their parent. */
 DT_API dt_options *dt_options_add_group(dt_options *options, const char *key, size_t key_size);
 
-/* For whoever is given options: the text under a key, or NULL; and its integer, or `otherwise`. */
+/* For whoever is given options: the text under a key, or NULL; and its number, or `otherwise`. */
 DT_API const char *dt_options_get_text(const dt_options *options, const char *key, size_t *size);
 DT_API int64_t dt_options_get_int64(const dt_options *options, const char *key, int64_t otherwise);
+DT_API double dt_options_get_float64(const dt_options *options, const char *key, double otherwise);
+/* The key of each entry in turn, from 0, and then NULL. */
+DT_API const char *dt_options_key(const dt_options *options, uint32_t position);
 
 /* ---- Engines ---- */
 
@@ -230,6 +233,19 @@ DT_API void dt_builder_drop_row(dt_builder *builder);
 DT_API dt_status dt_builder_take(dt_builder *builder, dt_batch **out, dt_error *error);
 DT_API void dt_builder_free(dt_builder *builder);
 
+/* Turns batches, with their column names, into bytes for another process, or back. One codec does only one of the two.
+ * It works on at most 60 KB in a call, and after a failure can only be freed. docs/formats.md specifies the bytes. */
+typedef struct dt_codec dt_codec;
+
+DT_API dt_status dt_codec_new(dt_engine *engine, dt_codec **out, dt_error *error);
+/* Gives the next piece of a batch, which is valid until the next call. DT_OK: more follow. DT_DONE: it is the last. */
+DT_API dt_status dt_codec_encode(dt_codec *codec, const dt_batch *batch, const void **bytes, size_t *size,
+                                 dt_error *error);
+/* Takes the first `used` of the bytes. DT_OK: they complete a batch. DT_AGAIN: call again with those that follow. */
+DT_API dt_status dt_codec_decode(dt_codec *codec, const void *bytes, size_t size, size_t *used, dt_batch **out,
+                                 dt_error *error);
+DT_API void dt_codec_free(dt_codec *codec);
+
 /* ---- Datasets ---- */
 
 typedef struct dt_dataset dt_dataset;
@@ -286,7 +302,8 @@ DT_API void dt_inlet_free(dt_inlet *inlet);
  *
  * The core knows a user's function by its handle and payload. A call is one run of it: batches go in, any number of
  * batches come out, and then the call ends. A result is asked for only when there is room for it. Results are matched
- * to columns by name, and converted as a builder would. */
+ * to columns by name, and converted as a builder would. The job option `payloads`, a group of texts by handle, stands
+ * in for the datasets' own, for a host that makes them only when it knows that they are needed. */
 
 enum {
     /* These two start with one batch, and keep nothing from call to call, so calls may run side by side. */
@@ -308,7 +325,8 @@ typedef struct dt_function_call {
     uint64_t id;    /* Of this call, among all of its engine's. */
     int64_t handle; /* As given to the dataset, as is the payload. */
     uint32_t input_count, key_count;
-    uint32_t partition; /* Of a DT_CALL_PARTITION. */
+    uint32_t partition;    /* Of a DT_CALL_PARTITION. */
+    uint32_t max_attempts; /* The job's. */
     const char *payload;
     size_t payload_size;
     const char *schema; /* Of its results, for dt_builder_new. Empty when they may have any columns. */

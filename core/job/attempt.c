@@ -82,6 +82,8 @@ static dt_plan_settings read_settings(const dt_job *job) {
                               .map_tasks = (uint32_t)dt_options_int(options, "map_tasks", 0),
                               .reduce_tasks = (uint32_t)dt_options_int(options, "reduce_tasks", 0),
                               .max_tasks = (uint32_t)dt_options_int(options, "max_tasks", 4096),
+                              .max_attempts = dt_job_max_attempts(job),
+                              .payloads = dt_options_last(options, "payloads"),
                               .combine = dt_options_bool(options, "combine", true),
                               .merge_in_task = dt_options_bool(options, "merge_in_task", true),
                               .adaptive = dt_options_bool(options, "adaptive", true),

@@ -36,6 +36,7 @@ const dt_option_rule dt_job_rules[] = {{"mode", DT_OPTION_CHOICE, .choices = DT_
                                        {"compression", DT_OPTION_CHOICE, .choices = "none|light|zlib"},
                                        {"pool", .kind = DT_OPTION_TEXT},
                                        {"tags", .kind = DT_OPTION_ANY},
+                                       {"payloads", .kind = DT_OPTION_GROUP},
                                        {"adaptive", .kind = DT_OPTION_BOOL},
                                        {"combine", .kind = DT_OPTION_BOOL},
                                        {"merge_in_task", .kind = DT_OPTION_BOOL},

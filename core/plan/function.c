@@ -5,18 +5,28 @@
 #include "column/declaration.h"
 #include "plan/verbs.h"
 
+#include <stdio.h>
+
+static dt_slice find_payload(const dt_plan *plan, const dt_options *arguments) {
+    char handle[24];
+    snprintf(handle, sizeof handle, "%lld", (long long)dt_options_int(arguments, "handle", 0));
+    const dt_option *given = plan->settings.payloads ? dt_options_last(plan->settings.payloads->group, handle) : NULL;
+    return given && given->kind == DT_OPTION_TEXT ? given->text : dt_options_text(arguments, "payload", "");
+}
+
 dt_call_spec *dt_call_spec_new(dt_plan *plan, const dt_options *arguments, const char *verb, int32_t shape,
                                const dt_schema *input) {
     dt_call_spec *spec = dt_arena_alloc(&plan->arena, 1, sizeof *spec);
     if (!spec) return NULL;
-    dt_slice payload = dt_options_text(arguments, "payload", "");
+    dt_slice payload = find_payload(plan, arguments);
     spec->call = (dt_function_call){.struct_size = sizeof spec->call,
                                     .shape = shape,
                                     .handle = dt_options_int(arguments, "handle", 0),
                                     .payload = payload.data,
                                     .payload_size = payload.size,
                                     .schema = "",
-                                    .input_count = 1};
+                                    .input_count = 1,
+                                    .max_attempts = plan->settings.max_attempts};
     spec->inputs[0].columns = *input;
     spec->result.verb = dt_options_text(arguments, "name", verb).data;
     return spec;

@@ -21,6 +21,8 @@ typedef struct dt_plan_settings {
     bool streams;         /* Pipelined exchanges use the stream transport. */
     bool labels_output;   /* The sink needs to know each row's partition. */
     const dt_option *partition_by; /* The first of the columns that the sink needs its rows sorted by, or NULL. */
+    uint32_t max_attempts;
+    const dt_option *payloads; /* A group, or NULL. */
 } dt_plan_settings;
 
 typedef struct dt_stage dt_stage;
