@@ -25,6 +25,7 @@ const test_only_flags = [_][]const u8{ "-Wno-missing-prototypes", "-Wno-format-e
 
 const public_includes = [_][]const u8{"core/include"};
 const core_includes = public_includes ++ .{"core"};
+const binding_includes = public_includes ++ .{"bindings"};
 const test_includes = core_includes ++ .{"tests/core"};
 
 pub fn build(b: *Build) void {
@@ -55,6 +56,9 @@ fn addLibraries(native: Native, core: Strings) *Build.Step.Compile {
     if (core.len == 0) return static;
     b.installArtifact(static);
     b.installArtifact(shared);
+    const dispatchers = native.module(findFiles(b, "bindings/dispatchers", "", ".c"), &release_flags, &binding_includes);
+    b.installArtifact(native.library("dovetail_dispatchers", .static, dispatchers));
+    b.installFile("bindings/dispatchers/dovetail_dispatchers.h", "include/dovetail_dispatchers.h");
     for (findFiles(b, "core/include", "", ".h")) |header| {
         b.installFile(header, header["core/".len..]);
     }
@@ -85,7 +89,8 @@ fn addLuaPackage(native: Native, core: *Build.Step.Compile) void {
 }
 
 fn luaModule(native: Native, core: *Build.Step.Compile, headers: []const u8) LazyPath {
-    const module = native.module(findFiles(native.b, "bindings/lua", "", ".c"), &release_flags, &public_includes);
+    const module = native.module(findFiles(native.b, "bindings/lua", "", ".c"), &release_flags, &binding_includes);
+    module.addCSourceFiles(.{ .files = findFiles(native.b, "bindings/dispatchers", "", ".c"), .flags = &release_flags });
     module.addSystemIncludePath(.{ .cwd_relative = headers });
     module.linkLibrary(core);
     module.linkSystemLibrary("z", .{});

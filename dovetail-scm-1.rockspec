@@ -22,8 +22,9 @@ build = {
   build_command = "mkdir -p '$(LIBDIR)/dovetail' && $(CC) $(CFLAGS) $(LIBFLAG)"
     .. " -std=c11 -DNDEBUG -ftree-vectorize -fvisibility=hidden -ffp-contract=off"
     .. " -Icore -Icore/include -Ibindings '-I$(LUA_INCDIR)' '-I$(ZLIB_INCDIR)'"
-    .. " core/*/*.c bindings/lua/*.c '-L$(ZLIB_LIBDIR)' -lz -lm -o '$(LIBDIR)/dovetail/core.so'",
+    .. " core/*/*.c bindings/lua/*.c bindings/dispatchers/*.c"
+    .. " '-L$(ZLIB_LIBDIR)' -lz -lm -ldl -o '$(LIBDIR)/dovetail/core.so'",
   install_command = "mkdir -p '$(LUADIR)' && cp -R lua/dovetail '$(LUADIR)'",
   install = { bin = { dovetail = "lua/bin/dovetail" } },
-  copy_directories = { "docs", "core/include" },
+  copy_directories = { "docs" },
 }

@@ -15,10 +15,10 @@ build_with_cc() {
     say "Zig $ZIG_VERSION is not available, so cc builds the command alone"
     [[ $OSTYPE == darwin* ]] && link=(-bundle -undefined dynamic_lookup)
     mkdir -p "${module%/*}" zig-out/{bin,libexec/dovetail,share/lua/5.4}
-    sources=$(find core bindings/lua -name '*.c')
+    sources=$(find core bindings/lua bindings/dispatchers -name '*.c')
     # shellcheck disable=SC2086 # These relative paths have no spaces.
-    cc -std=c11 -O3 -DNDEBUG -fPIC -fvisibility=hidden -ffp-contract=off -Icore -Icore/include -I"$LUA_INCLUDE" \
-        "${link[@]}" $sources -lz -lm -o "$module" || return
+    cc -std=c11 -O3 -DNDEBUG -fPIC -fvisibility=hidden -ffp-contract=off -Icore -Icore/include -Ibindings \
+        -I"$LUA_INCLUDE" "${link[@]}" $sources -lz -lm -ldl -o "$module" || return
     cp -R lua/dovetail zig-out/share/lua/5.4/ &&
         cp lua/bin/dovetail zig-out/libexec/dovetail/ &&
         printf '%s\n' "$LUA" >zig-out/libexec/dovetail/interpreter &&

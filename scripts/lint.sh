@@ -27,7 +27,7 @@ format() {
 
 clang_tidy() {
     printf '%s\0' "$@" | xargs -0 -P "$JOBS" -I '{}' "$CLANG_TIDY" --quiet '{}' -- \
-        -std=c11 -fno-caret-diagnostics -Icore -Icore/include -Itests/core -Itests -isystem "$LUA_INCLUDE"
+        -std=c11 -fno-caret-diagnostics -Icore -Icore/include -Ibindings -Ibindings/dispatchers -Itests/core -Itests -isystem "$LUA_INCLUDE"
 }
 
 include_order() { awk -f scripts/include_order.awk "$@"; }

@@ -72,6 +72,7 @@ extern const luaL_Reg dt_lua_job_functions[];
 extern const luaL_Reg dt_lua_input_functions[];
 extern const luaL_Reg dt_lua_output_functions[];
 extern const luaL_Reg dt_lua_system_functions[];
+extern const luaL_Reg dt_lua_worker_functions[];
 extern const luaL_Reg dt_lua_interrupt_functions[];
 
 #endif

@@ -1,6 +1,7 @@
 /* engine.c: options, engines and datasets. */
 #include <stdio.h>
 
+#include "dispatchers/dovetail_dispatchers.h"
 #include "numbers.h"
 
 static void add_entries(lua_State *L, dt_options *options);
@@ -60,7 +61,12 @@ static int engine_new(lua_State *L) {
     static const dt_host host = {.struct_size = sizeof host, .log = log_to_stderr};
     const dt_options *options = dt_lua_check_box(L, 1, DT_LUA_OPTIONS)->options;
     dt_error error;
-    dt_lua_check(L, dt_engine_new(options, &host, &dt_lua_new_box(L, DT_LUA_ENGINE)->engine, &error), &error);
+    dt_engine **engine = &dt_lua_new_box(L, DT_LUA_ENGINE)->engine;
+    dt_lua_check(L, dt_engine_new(options, &host, engine, &error), &error);
+    dt_status status = dt_engine_register_dispatcher(*engine, "process", SIZE_MAX, dt_process_dispatcher, NULL, &error);
+    dt_lua_check(L, status, &error);
+    status = dt_engine_register_dispatcher(*engine, "plugin", SIZE_MAX, dt_plugin_dispatcher, NULL, &error);
+    dt_lua_check(L, status, &error);
     return 1;
 }
 

@@ -67,12 +67,15 @@ end
 
 local function apply(name, input, fn, settings, arguments, other)
   check_self(name, input)
-  errors.expect(type(fn) == "function", name, "a function", fn)
+  errors.expect(type(fn) == "function" or type(fn) == "string", name, "a function", fn)
   local given = options.merge(name, settings, arguments)
-  given.name = name
-  return Dataset.served(calls.verb(name), given, function(engine, request)
+  given.name, given.payload = name, type(fn) == "string" and fn or nil
+  local dataset = Dataset.served(calls.verb(name), given, function(engine, request)
     return calls.open(name, fn, engine, request)
   end, input, other)
+  local source = dataset.sources[given.handle]
+  source.verb, source.fn = name, fn -- For a job whose dispatcher runs it elsewhere.
+  return dataset
 end
 
 ---Splits a verb's arguments into one list of expressions, and its options.
@@ -262,7 +265,7 @@ end
 ---@alias dovetail.Rows fun(): dovetail.Row? A single pass over rows, which the script may keep.
 
 ---One row for each row.
----@param fn fun(row: dovetail.Row): dovetail.Row
+---@param fn string|fun(row: dovetail.Row): dovetail.Row A string names a function of a worker or plug-in.
 ---@param settings? dovetail.FunctionOptions
 ---@return dovetail.Dataset
 function Dataset:map(fn, settings)

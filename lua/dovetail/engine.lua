@@ -1,5 +1,6 @@
 -- Engines: a memory budget, and the defaults of the jobs that share it.
 local core = require "dovetail.core"
+local dispatch = require "dovetail.dispatch"
 local errors = require "dovetail.errors"
 local options = require "dovetail.options"
 
@@ -35,6 +36,7 @@ local options = require "dovetail.options"
 ---@field handle userdata
 ---@field callbacks table<string, function> The default `pause` and `on_progress`, which the core does not know.
 ---@field jobs table<dovetail.Job, true> They are held weakly, so a dropped job still ends.
+---@field dispatcher string Its `udf.dispatcher`.
 ---@field overrides? table Options that `configure` does not change: the command's flags.
 ---@field monitor? dovetail.Monitor
 local Engine = { __name = "dovetail.engine" }
@@ -60,9 +62,14 @@ end
 function Engine.new(settings)
   local given = options.merge("engine", settings)
   given["udf.dispatcher"] = given["udf.dispatcher"] or "host"
+  given["udf.command"] = given["udf.command"] or dispatch.worker_command()
   local callbacks = Engine.take_callbacks(given)
   local handle = core.engine(options.to_core("engine", given))
-  return setmetatable({ handle = handle, callbacks = callbacks, jobs = setmetatable({}, { __mode = "k" }) }, Engine)
+  local jobs = setmetatable({}, { __mode = "k" })
+  return setmetatable(
+    { handle = handle, callbacks = callbacks, jobs = jobs, dispatcher = given["udf.dispatcher"] },
+    Engine
+  )
 end
 
 local default
@@ -81,7 +88,7 @@ function Engine:configure(settings)
   local given = options.merge("configure", settings, self.overrides)
   local callbacks = Engine.take_callbacks(given, self.callbacks)
   core.configure(self.handle, options.to_core("configure", given))
-  self.callbacks = callbacks
+  self.callbacks, self.dispatcher = callbacks, given["udf.dispatcher"] or self.dispatcher
 end
 
 return Engine

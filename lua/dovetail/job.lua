@@ -2,6 +2,7 @@
 -- A job frees its native part as soon as it has nothing more to give, and keeps only its outcome.
 local Engine = require "dovetail.engine"
 local core = require "dovetail.core"
+local dispatch = require "dovetail.dispatch"
 local errors = require "dovetail.errors"
 local json = require "dovetail.json"
 local options = require "dovetail.options"
@@ -69,7 +70,7 @@ Job.__index = Job
 function Job.new(dataset, settings, read)
   local given = options.merge("start", settings)
   local engine = Engine.choose(given.engine)
-  given.engine = nil
+  given.engine, given.payloads = nil, dispatch.payloads(engine.dispatcher, dataset.sources)
   local callbacks = Engine.take_callbacks(given, engine.callbacks)
   local kind = given.describe and "describe" or given.write and "write" or given.collect and "collect" or "stream"
   if given.write == "-" then io.stdout:flush() end -- The core writes past Lua's buffer.
@@ -137,6 +138,7 @@ local function note_stop(job, failure)
   job.stopped = true
   job.failure = job.failure or failure
   if not failure or failure.code ~= "host_error" or job.failure ~= failure then return end
+  dispatch.split_traceback(failure)
   for _, source in pairs(job.sources) do
     job.failure = source.failure or job.failure
   end

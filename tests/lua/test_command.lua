@@ -165,15 +165,17 @@ end
 
 function test_ctrl_c_ends_code_that_loops_for_ever()
   local folder = support.new_folder("looping")
-  local result = interrupt "return generate(function(emit) emit{a = 1}; ready(); while true do end end)"
-  lu.assertEquals({ result.status, status_file().state }, { 130, "cancelled" }, result.err)
+  for _, source in ipairs { "generate", "range(9):map", "range(9):map_partitions" } do
+    local result = interrupt("return " .. source .. "(function() ready(); while true do end end)")
+    lu.assertEquals({ result.status, status_file().state }, { 130, "cancelled" }, source .. result.err)
+  end
   for _, code in ipairs {
     "return generate(function() while true do pcall(function() while true do ready() end end) end end)",
     "return generate(function() ready(); coroutine.wrap(function() while true do end end)() end)",
     "return generate(function() ready(); ('a'):rep(999):find(('a*'):rep(20) .. 'b') end)",
     "pcall(function() ready(); while true do end end); return range(1)",
   } do
-    result = interrupt(code)
+    local result = interrupt(code)
     lu.assertEquals(result.status, 130, code .. result.err)
     lu.assertNotStrContains(result.err, "dovetail:")
   end

@@ -52,6 +52,7 @@ local function check_rock(interpreter, install)
     rm -rf checkout
     echo 'city,fare/Oslo,1/Rome,2/Oslo,3' | tr / '\n' | gzip > trips.csv.gz
     tree/bin/dovetail -e 'read("trips.csv.gz"):group_by("city"):agg("sum(fare) as total"):sort("city")'
+    tree/bin/dovetail -e 'range(1):map(function() return {n = 42} end)' --set udf.dispatcher=process
     tree/bin/dovetail -e 'jit and jit.version or _VERSION'
     eval "$(luarocks --lua-version $version --tree "$tree" path)"
     $lua -e 'print(require("dovetail").range(7):count())']]):format(
@@ -61,7 +62,7 @@ local function check_rock(interpreter, install)
       install
     )
   )
-  lu.assertStrMatches(out, "city,total\nOslo,4\nRome,2\n" .. INTERPRETERS[interpreter].banner .. "[^\n]*\n7\n")
+  lu.assertStrMatches(out, "city,total\nOslo,4\nRome,2\nn\n42\n" .. INTERPRETERS[interpreter].banner .. "[^\n]*\n7\n")
 end
 
 local MAKE = "(cd checkout && rocks make)"
