@@ -4,6 +4,7 @@ import os
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -85,6 +86,12 @@ class Workload:
         sample = metered("bash", "-o", "pipefail", "-c", script, self.scratch / "sender", *words)
         seconds, starts, ends = (sample.printed[at::3] for at in range(3))  # The receiver's come first.
         return replace(sample, seconds=sum(seconds), printed=[ends[0] - starts[-1]])
+
+    def heavy_function(self, dispatcher: str) -> Sample:
+        """In wall seconds, since the point is to use several cores. Prints its answer."""
+        started = time.perf_counter()
+        sample = metered(DOVETAIL, "--set", f"udf.dispatcher={dispatcher}", HERE / "heavy.lua", self.rows // 10)
+        return replace(sample, seconds=time.perf_counter() - started)
 
     def peer(self, peer: str, memory_mb: int | None = None) -> Sample:
         cap = ["--memory-mb", memory_mb] if memory_mb else []

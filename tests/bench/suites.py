@@ -1,11 +1,12 @@
 """The suites. Each turns one workload into one row of its table; a new suite is one decorated function."""
 
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
 from cases import CASES
-from measure import RunFailed, Sample, Workload
+from measure import RunFailed, Sample, Workload, median
 
 PEERS = ("duckdb", "polars", "polars-stream")
 SPILLING_CASES = ("q10", "j5", "sort-int")
@@ -145,3 +146,21 @@ def adaptive(work: Workload, settings: Settings) -> Row:
     }
     samples = work.compare(engines, settings.runs)
     return {f"{label} s": sample.seconds for label, sample in samples.items()} | {"floor s": work.floor_seconds()}
+
+
+@suite(("collatz",))
+def workers(work: Workload, settings: Settings) -> Row:
+    """A heavy Lua function on a tenth of the rows, in the host and in a worker for each core. Wall seconds."""
+    runs: dict[str, list[Sample]] = {"host": [], "process": []}
+    for _ in range(settings.runs):
+        for dispatcher, samples in runs.items():
+            samples.append(work.heavy_function(dispatcher))
+    host, process = median(runs["host"]), median(runs["process"])
+    if host.printed != process.printed:
+        raise RunFailed(f"workers give {process.printed}, and the host {host.printed}")
+    return {
+        "host s": host.seconds,
+        "workers s": process.seconds,
+        "cores": os.cpu_count() or 1,
+        SPEEDUP: host.seconds / process.seconds,
+    }
