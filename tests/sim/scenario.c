@@ -89,6 +89,10 @@ static void draw_job_options(recipe *r) {
     for (size_t i = 0; i < DT_COUNT_OF(job_options); i++) {
         if (one_in(d, 2)) set(&r->options, job_options[i].key, any_word(d, job_options[i].choices));
     }
+    if (one_in(d, 6)) { /* The run that follows a fault then resumes. */
+        set(&r->options, "checkpoint", format("%s.checkpoint", r->name));
+        if (r->can_restart) set(&r->options, "checkpoint_version", "1");
+    }
     if (one_in(d, 3)) {
         set(&r->options, "write", format("%s.out.csv", r->name));
     } else {
