@@ -8,6 +8,15 @@ static uint32_t check_milliseconds_as_us(lua_State *L, int index) {
     return us >= UINT32_MAX ? UINT32_MAX : us > 0 ? (uint32_t)us : 0;
 }
 
+static int push_report(lua_State *L, dt_status (*report)(dt_job *, const char **, size_t *, dt_error *)) {
+    const char *text;
+    size_t size;
+    dt_error error;
+    if (dt_lua_check(L, report(check_job(L), &text, &size, &error), &error) == DT_AGAIN) return 0;
+    lua_pushlstring(L, text, size);
+    return 1;
+}
+
 /* job(engine, dataset, options) */
 static int job_new(lua_State *L) {
     dt_engine *engine = dt_lua_check_box(L, 1, DT_LUA_ENGINE)->engine;
@@ -84,6 +93,11 @@ static int job_next_request(lua_State *L) {
     lua_createtable(L, 0, 8);
     set_integer(L, "id", (int64_t)request.id);
     set_integer(L, "handle", request.handle);
+    if (request.kind == DT_REQUEST_STRATEGY) {
+        push_report(L, dt_job_question);
+        lua_setfield(L, -2, "question");
+        return 1;
+    }
     if (request.kind == DT_REQUEST_INPUT) {
         set_integer(L, "offset", (int64_t)request.offset);
         return 1;
@@ -121,6 +135,15 @@ static int job_answer(lua_State *L) {
     return 0;
 }
 
+/* decide(job, mode, reason?) */
+static int job_decide(lua_State *L) {
+    size_t mode_size, reason_size;
+    const char *mode = luaL_checklstring(L, 2, &mode_size), *reason = luaL_optlstring(L, 3, "", &reason_size);
+    dt_error error;
+    dt_lua_check(L, dt_job_decide(check_job(L), mode, mode_size, reason, reason_size, &error), &error);
+    return 0;
+}
+
 static int job_cancel(lua_State *L) {
     dt_job_cancel(check_job(L));
     return 0;
@@ -146,15 +169,6 @@ static int job_progress(lua_State *L) {
     return 1;
 }
 
-static int push_report(lua_State *L, dt_status (*report)(dt_job *, const char **, size_t *, dt_error *)) {
-    const char *text;
-    size_t size;
-    dt_error error;
-    if (dt_lua_check(L, report(check_job(L), &text, &size, &error), &error) == DT_AGAIN) return 0;
-    lua_pushlstring(L, text, size);
-    return 1;
-}
-
 static int job_status(lua_State *L) { return push_report(L, dt_job_status); }
 static int job_explain(lua_State *L) { return push_report(L, dt_job_explain); }
 static int job_trace(lua_State *L) { return push_report(L, dt_job_trace); }
@@ -168,6 +182,7 @@ const luaL_Reg dt_lua_job_functions[] = {
     {"next_request", job_next_request},
     {"answer", job_answer},
     {"ask_for_rows", job_ask_for_rows},
+    {"decide", job_decide},
     {"cancel", job_cancel},
     {"fail", job_fail},
     {"progress", job_progress},

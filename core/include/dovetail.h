@@ -401,7 +401,8 @@ enum {
     /* The next results of a call. One with a new `call->id` starts a call, and each answer but the last is followed by
      * another request for it. A call that is no longer wanted gets none, so drop those that are left when a job ends.
      */
-    DT_REQUEST_CALL = 2
+    DT_REQUEST_CALL = 2,
+    DT_REQUEST_STRATEGY = 3 /* The job's mode: see dt_job_question. */
 };
 
 typedef struct dt_request {
@@ -421,6 +422,18 @@ DT_API dt_status dt_job_answer(dt_job *job, uint64_t request_id, dt_batch *batch
 /* Answers for a call by asking for a batch of its input 0 or 1. Its next request has that, or none at the input's end.
  */
 DT_API void dt_job_ask_for_rows(dt_job *job, uint64_t request_id, uint32_t input);
+
+/* A strategy chooses the mode of a job whose `mode` is auto. The job option `strategy` names one that was added to
+ * the engine, or is a number, which comes back as the handle of a DT_REQUEST_STRATEGY. Either way, read the question,
+ * and then call dt_job_decide or dt_job_fail. */
+typedef void (*dt_strategy)(void *context, dt_job *job);
+DT_API dt_status dt_engine_add_strategy(dt_engine *engine, const char *name, size_t name_size, dt_strategy decide,
+                                        void *context, dt_error *error);
+/* JSON with the plan, the sizes of its inputs, the options and the tags. Valid until the next call on the job. */
+DT_API dt_status dt_job_question(dt_job *job, const char **json, size_t *size, dt_error *error);
+/* `mode` is "staged" or "pipelined". */
+DT_API dt_status dt_job_decide(dt_job *job, const char *mode, size_t mode_size, const char *reason, size_t reason_size,
+                               dt_error *error);
 
 /* Both only mark the job: the next steps free what it holds, and then it ends with DT_CANCELLED or DT_HOST_ERROR. */
 DT_API void dt_job_cancel(dt_job *job);

@@ -5,30 +5,14 @@
 
 #include <stdio.h>
 
-const char *dt_mode_name(dt_mode mode) {
-    return mode == DT_MODE_STAGED ? "staged" : mode == DT_MODE_PIPELINED ? "pipelined" : "auto";
-}
-
 static bool writes_to_standard_output(const dt_job *job) {
     return dt_slice_is(dt_options_text(job->options, "write", ""), "-");
 }
 
 static bool has_checkpoint(const dt_job *job) { return dt_checkpoint_folder(job->options).size > 0; }
 
-static void choose_mode(dt_job *job) {
-    const char *reason = "the `mode` option says so";
-    job->mode = (dt_mode)dt_options_choice(job->options, "mode", DT_MODE_CHOICES, DT_MODE_AUTO);
-    if (has_checkpoint(job)) {
-        job->mode = DT_MODE_STAGED;
-        reason = "the job has a checkpoint";
-    }
-    job->is_by_default = job->mode == DT_MODE_AUTO;
-    if (job->is_by_default) {
-        bool writes = dt_options_first(job->options, "write") && !writes_to_standard_output(job);
-        job->mode = writes ? DT_MODE_STAGED : DT_MODE_PIPELINED;
-        reason = writes ? "the plan writes output" : "the rows are wanted as they come";
-    }
-    snprintf(job->reason, sizeof job->reason, "%s", reason);
+bool dt_job_writes_file(const dt_job *job) {
+    return dt_options_first(job->options, "write") && !writes_to_standard_output(job);
 }
 
 /* Whether no row can leave before every source has shown its last value. */
@@ -53,7 +37,7 @@ static dt_poll start_attempt(dt_job *job) {
         dt_inners_find(&job->inners, &job->catalog, job->dataset);
     }
     job->context.skipped_rows = 0;
-    choose_mode(job);
+    if (!dt_options_first(job->options, "strategy")) dt_job_settle_mode(job); /* So that the status has it. */
     return start_describing(job);
 }
 
@@ -162,6 +146,8 @@ static dt_poll describe_and_plan(dt_job *job) {
     dt_poll poll = dt_scheduler_run(&job->scheduler);
     if (poll != DT_POLL_DONE) return poll;
     while (dt_scheduler_drop_task(&job->scheduler)) continue;
+    poll = dt_job_settle_mode(job);
+    if (poll != DT_POLL_READY) return poll;
     if (has_checkpoint(job) && !job->inners.newest) dt_checkpoint_cut_sources(job);
     if (job->inners.pending_count) return start_inner_plan(job);
     job->plan.earlier = dt_inners_plan(&job->inners);
@@ -203,6 +189,8 @@ static void end_attempt(dt_job *job) {
 }
 
 static dt_poll dismantle(dt_job *job) {
+    dt_mailbox_withdraw(&job->mailbox, &job->question);
+    job->is_asking = false;
     if (job->error.code != DT_OK) dt_discard(&job->context, &job->outbox.batches);
     if (dt_scheduler_drop_task(&job->scheduler)) return DT_POLL_YIELD;
     if (dt_job_retry(job)) {

@@ -34,6 +34,7 @@ const dt_option_rule dt_job_rules[] = {{"mode", DT_OPTION_CHOICE, .choices = DT_
                                        {"trace", .kind = DT_OPTION_BOOL},
                                        {"shuffle_to_disk", .kind = DT_OPTION_BOOL},
                                        {"compression", DT_OPTION_CHOICE, .choices = "none|light|zlib"},
+                                       {"strategy", .kind = DT_OPTION_ANY},
                                        {"pool", .kind = DT_OPTION_TEXT},
                                        {"tags", .kind = DT_OPTION_ANY},
                                        {"payloads", .kind = DT_OPTION_GROUP},
@@ -156,7 +157,8 @@ dt_status dt_engine_new(const dt_options *options, const dt_host *host, dt_engin
                           memory,
                           given,
                           .holders = {.memory = memory},
-                          .pools = {.arena = {.memory = memory}},
+                          .arena = {.memory = memory},
+                          .pools = {.arena = &engine->arena},
                           .simd = dt_simd_detect()};
     status = equip_engine(engine) ? dt_engine_configure(engine, options, error) : dt_fail_memory(memory, error);
     if (status == DT_OK) {
@@ -175,7 +177,7 @@ void dt_engine_free(dt_engine *engine) {
     dt_batch_list_clear(&engine->holders.discarded);
     if (engine->spill_file) dt_spill_file_free(engine->spill_file);
     if (engine->os_storage) dt_os_storage_free(engine->os_storage);
-    dt_arena_clear(&engine->pools.arena);
+    dt_arena_clear(&engine->arena);
     dt_options_free(engine->options);
     dt_free(engine);
     dt_memory_release(memory);

@@ -16,8 +16,10 @@ struct dt_engine {
     struct dt_spill_file *spill_file;
     dt_holders holders;
     struct dt_cache_slot *caches;
+    dt_arena arena; /* For what lasts as long as it does. */
     dt_pools pools;
     dt_dispatchers dispatchers;
+    struct dt_named_strategy *strategies;
     dt_simd simd;
     dt_options *options; /* Its own, and the defaults of its jobs. */
     bool is_stepping;

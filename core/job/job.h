@@ -46,7 +46,9 @@ struct dt_job {
     dt_run run;
     dt_mode mode;
     bool is_by_default; /* Neither the user nor their strategy chose the mode. */
-    char reason[256];
+    char reason[sizeof(dt_error)];
+    bool is_asking; /* Its strategy, for the mode. */
+    dt_letter question;
 
     dt_poll last_poll;
     double progress;
@@ -63,6 +65,9 @@ dt_poll dt_job_resume(dt_job *job);
 void dt_job_abort(dt_job *job);
 /* Gives the host a text with a terminating zero, or fails if there was no memory for it. */
 dt_status dt_job_hand_over(dt_string *text, const char **data, size_t *size, dt_error *error);
+/* READY once it has a mode and a reason, which it then keeps. */
+dt_poll dt_job_settle_mode(dt_job *job);
+bool dt_job_writes_file(const dt_job *job);
 const char *dt_mode_name(dt_mode mode);
 bool dt_job_rows_have_left(const dt_job *job);
 

@@ -28,8 +28,8 @@ static dt_pool *find_pool(const dt_pools *pools, dt_slice name) {
 static dt_pool *require_pool(dt_pools *pools, dt_slice name) {
     dt_pool *pool = find_pool(pools, name);
     if (pool) return pool;
-    name = dt_arena_copy(&pools->arena, name);
-    pool = name.data ? dt_arena_alloc(&pools->arena, 1, sizeof *pool) : NULL;
+    name = dt_arena_copy(pools->arena, name);
+    pool = name.data ? dt_arena_alloc(pools->arena, 1, sizeof *pool) : NULL;
     if (!pool) return NULL;
     *pool = (dt_pool){name, .weight = 1, .virtual_time = pools->virtual_time, .next = pools->first};
     pools->first = pool;

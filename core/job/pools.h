@@ -15,9 +15,9 @@ typedef struct dt_pool {
     struct dt_pool *next;
 } dt_pool;
 
-/* Start with {.arena = {.memory = memory}}. A pool lasts as long as its engine, since jobs point at it. */
+/* Start with {.arena = arena}. A pool lasts as long as its engine, since jobs point at it. */
 typedef struct dt_pools {
-    dt_arena arena;
+    dt_arena *arena;
     dt_pool *first;
     uint64_t virtual_time; /* Where the pool that ran last stood. */
     uint64_t job_count;

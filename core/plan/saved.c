@@ -19,7 +19,7 @@ static void save_text(dt_slice text, dt_string *json) {
     dt_string_append_text(json, "\"}");
 }
 
-static void save_value(const dt_option *option, dt_string *json) {
+void dt_option_save(const dt_option *option, dt_string *json) {
     bool is_finite = option->real - option->real == 0;
     switch (option->kind) {
     case DT_OPTION_BOOL: dt_string_append_text(json, option->integer ? "true" : "false"); break;
@@ -60,7 +60,7 @@ void dt_options_save(const dt_options *options, dt_string *json) {
         bool is_list = next_with_key(option->next, option->key) != NULL;
         for (const dt_option *item = option; item; item = next_with_key(item->next, option->key)) {
             dt_string_append_text(json, item != option ? "," : is_list ? "[" : "");
-            save_value(item, json);
+            dt_option_save(item, json);
         }
         dt_string_append_text(json, is_list ? "]" : "");
     }

@@ -6,6 +6,7 @@
 
 /* As an object, in which a key that repeats has a list. */
 void dt_options_save(const dt_options *options, dt_string *json);
+void dt_option_save(const dt_option *option, dt_string *json); /* Its value alone. */
 void dt_dataset_append_json(dt_dataset *dataset, dt_string *json);
 
 #endif

@@ -2,12 +2,16 @@
 local core = require "dovetail.core"
 local dispatch = require "dovetail.dispatch"
 local errors = require "dovetail.errors"
+local json = require "dovetail.json"
 local options = require "dovetail.options"
 
 ---@class dovetail.JobOptions
 ---@field engine? dovetail.Engine
 ---@field pause? fun() Called between the slices of a blocking action, such as `copas.pause`.
 ---@field on_progress? fun(progress: number, job: dovetail.Job) At most ten times a second, and once on success.
+---@field strategy? string|dovetail.Strategy
+---@field tags? table
+---@field pool? string
 ---@field mode? "auto"|"staged"|"pipelined"
 ---@field transport? "channel"|"stream" Of pipelined exchanges.
 ---@field trace? boolean Keeps the event log for `job:trace()`.
@@ -42,13 +46,43 @@ local options = require "dovetail.options"
 local Engine = { __name = "dovetail.engine" }
 Engine.__index = Engine
 
+---@alias dovetail.Strategy fun(job: table): "staged"|"pipelined", string?
+
+---@type table<string, dovetail.Strategy>
+local strategies = {}
+
+---Lets the `strategy` option name a function that chooses the mode of a job under "auto".
+---@param name string
+---@param decide dovetail.Strategy Gets the plan, sizes, options and tags, and returns a mode and a reason.
+function Engine.add_strategy(name, decide)
+  errors.expect(type(name) == "string", "strategy", "a name", name)
+  errors.expect(type(decide) == "function", "strategy", "a function", decide)
+  strategies[name] = decide
+end
+
+---@param name string
+---@return dovetail.Strategy? decide Nothing for the core's own.
+function Engine.find_strategy(name)
+  if name == "default" then return nil end
+  return strategies[name]
+    or function(job) -- A script may add it after the command's flags have named it.
+      if strategies[name] then return strategies[name](job) end
+      local known =
+        table.concat(json.sorted_keys(options.merge("strategy", strategies, { default = true })) or {}, ", ")
+      error(errors.new("bad_option", ('there is no strategy "%s"; the known ones are %s'):format(name, known)))
+    end
+end
+
 ---Moves the options that are functions from `given` to a new table, which falls back on `defaults`.
 ---@param given table
 ---@param defaults? table<string, function>
 ---@return table<string, function>
 function Engine.take_callbacks(given, defaults)
   local callbacks = options.merge("options", defaults)
-  for _, name in ipairs { "pause", "on_progress" } do
+  if type(given.strategy) == "string" then
+    callbacks.strategy, given.strategy = Engine.find_strategy(given.strategy), nil
+  end
+  for _, name in ipairs { "pause", "on_progress", "strategy" } do
     local callback = given[name]
     errors.expect(not callback or type(callback) == "function", name, "a function", callback)
     if callback ~= nil then callbacks[name] = callback or nil end

@@ -21,6 +21,7 @@ local dt = {
   expr = options.expr,
   engine = Engine.new,
   inlet = Inlet.create,
+  strategy = Engine.add_strategy,
 }
 
 ---Sets options of the default engine, and the defaults of its jobs.

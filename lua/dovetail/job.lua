@@ -73,6 +73,7 @@ function Job.new(dataset, settings, read)
   given.engine, given.payloads = nil, dispatch.payloads(engine.dispatcher, dataset.sources)
   local callbacks = Engine.take_callbacks(given, engine.callbacks)
   local kind = given.describe and "describe" or given.write and "write" or given.collect and "collect" or "stream"
+  if callbacks.strategy then given.strategy = 0 end -- Any number has the core ask.
   if given.write == "-" then io.stdout:flush() end -- The core writes past Lua's buffer.
   local job = setmetatable({
     handle = core.job(engine.handle, dataset.handle, options.to_core("start", given)),
@@ -145,9 +146,18 @@ local function note_stop(job, failure)
 end
 
 ---@param job dovetail.Job
+---@param question string
+local function choose_mode(job, question)
+  job.request = nil
+  local mode, reason = job.callbacks.strategy(json.decode(question))
+  if not job.failure then core.decide(job.handle, tostring(mode), reason and tostring(reason)) end
+end
+
+---@param job dovetail.Job
 ---@param deadline number
 local function answer_request(job, deadline)
   local request = assert(job.request)
+  if request.question then return choose_mode(job, request.question) end
   local key = request.call and -request.call or request.handle
   local supplier = job.suppliers[key] or job.sources[request.handle].open(job.engine, request)
   job.suppliers[key] = supplier

@@ -52,7 +52,8 @@ end
 TestQuotes = {}
 
 function TestQuotes.test_text_that_looks_like_another_type_reads_back_as_text()
-  local rows = { { n = 1, s = "12", t = "true", u = "2026-01-31", v = "1e5" }, { n = 2, s = "-7", t = "false", v = "NaN" } }
+  local rows =
+    { { n = 1, s = "12", t = "true", u = "2026-01-31", v = "1e5" }, { n = 2, s = "-7", t = "false", v = "NaN" } }
   dt.from(rows):write(support.path("marked.csv"))
   lu.assertEquals(dt.read(support.path("marked.csv")):collect(), rows)
   lu.assertEquals(dt.read(support.path("marked.csv")):schema()[4].type, "text")

@@ -142,6 +142,38 @@ function TestModes.test_a_group_that_is_too_wide_is_refused_or_staged()
   end
 end
 
+function TestModes.test_a_strategy_sees_the_job_and_is_asked_only_under_auto()
+  local seen
+  dt.strategy("careful", function(job)
+    seen = job
+    return "staged", "team " .. job.tags.team .. " is careful"
+  end)
+  local settings = { strategy = "careful", tags = { team = "a" }, partitions = 3 }
+  local status = status_of(grouped, settings)
+  lu.assertEquals({ status.mode, status.reason, transports(status) }, { "staged", "team a is careful", "file" })
+  lu.assertEquals({ seen.writes, seen.options.partitions, seen.plan.nodes[1].verb }, { false, 3, "range" })
+  lu.assertAlmostEquals(seen.input_bytes, 160000, 100)
+  lu.assertStrContains(grouped:explain(settings), "staged, because team a is careful")
+  seen, settings.mode = nil, "pipelined"
+  lu.assertEquals({ status_of(grouped, settings).mode, seen }, { "pipelined" })
+end
+
+function TestModes.test_a_strategy_can_fail_its_job()
+  for part, strategy in pairs {
+    ["not today"] = function()
+      error("not today")
+    end,
+    ['not "fast"'] = function()
+      return "fast"
+    end,
+    ['no strategy "nobody"'] = "nobody",
+  } do
+    local ok, failure = pcall(grouped.collect, grouped, { strategy = strategy })
+    lu.assertFalse(ok)
+    lu.assertStrContains(failure.message, part)
+  end
+end
+
 TestAdaptive = {}
 
 local function with_and_without(dataset, settings)
