@@ -2,6 +2,7 @@
  * One group runs at a time. Two fifths of the budget are for its tables and buffers; the rest is for spools, which
  * spill by themselves, and for the batches in flight. */
 #include "plan/node.h"
+#include "plan/verbs.h"
 
 /* A queue with one partition only needs to be long enough that its tasks seldom change places. */
 #define SINGLE_QUEUE_BYTES (512 * DT_KIB)
@@ -9,7 +10,7 @@
 #define TASK_BYTES (16 * DT_KIB)
 
 typedef struct demand {
-    uint64_t tasks;
+    uint64_t tasks, open_files;
     uint64_t shares;      /* Even parts of what is left over. */
     uint64_t fixed_bytes; /* What is not divided evenly. */
     uint64_t least_bytes;
@@ -21,18 +22,30 @@ static uint32_t count_holders(const dt_node *node) {
     return count;
 }
 
+/* A task reads its sources one after another, and each of them a file at a time. */
+static bool opens_files(const dt_catalog *catalog, const dt_node *node) {
+    for (uint32_t i = 0; i < node->methods->input_count; i++) {
+        if (opens_files(catalog, node->inputs[i])) return true;
+    }
+    for (uint32_t i = 0; node->source && i < catalog->count; i++) {
+        if (catalog->entries[i].source == node->source) return catalog->entries[i].dataset->verb == &dt_verb_read;
+    }
+    return false;
+}
+
 static size_t single_queue_share(const dt_plan *plan, const dt_link *link) {
     size_t share = DT_MIN(SINGLE_QUEUE_BYTES, dt_memory_limit(plan->context->memory) / 64);
     return DT_MAX(share, dt_exchange_least_share(&link->spec));
 }
 
 static demand measure_group(const dt_plan *plan, const dt_stage *head) {
-    demand total = {0};
+    demand total = {.open_files = 2}; /* The spill file and the output. */
     for (const dt_stage *stage = plan->stages; stage; stage = stage->next) {
         if (stage->head != head) continue;
         uint64_t tasks = stage->runs_alone ? 1 : stage->task_count;
         uint64_t holders = tasks * count_holders(stage->root);
         total.tasks += tasks;
+        total.open_files += opens_files(plan->catalog, stage->root) ? tasks : 0;
         total.shares += holders;
         total.fixed_bytes += tasks * TASK_BYTES;
         total.least_bytes += tasks * TASK_BYTES + holders * DT_LEAST_SHARE;
@@ -54,6 +67,13 @@ static dt_status check_group(const dt_plan *plan, const dt_stage *head, demand g
                        "group %u must run %llu tasks together, and `max_tasks` is %u; raise it, use fewer tasks or "
                        "partitions, or set mode = \"staged\"",
                        (unsigned)head->group, (unsigned long long)group.tasks, (unsigned)plan->settings.max_tasks);
+    }
+    if (group.open_files > plan->context->max_open_files) {
+        return dt_fail(error, DT_BAD_OPTION,
+                       "group %u must have %llu files open together, and `max_open_files` is %u; raise it, use fewer "
+                       "`map_tasks`, or set mode = \"staged\"",
+                       (unsigned)head->group, (unsigned long long)group.open_files,
+                       (unsigned)plan->context->max_open_files);
     }
     /* Staging is the last resort, and a long chain of operators seldom holds all its shares at once. */
     if (head->runs_alone || group.least_bytes <= limit / 2) return DT_OK;

@@ -142,6 +142,16 @@ function TestModes.test_a_group_that_is_too_wide_is_refused_or_staged()
   end
 end
 
+function TestModes.test_no_more_files_are_open_than_allowed()
+  for i = 1, 5 do
+    support.file(("part%d.csv"):format(i), "n\n1\n")
+  end
+  local total = dt.read(support.path("part?.csv")):agg("sum(n) as n")
+  local rows, status = total:collect { engine = dt.engine { max_open_files = 4 }, map_tasks = 5 }
+  lu.assertEquals({ rows[1].n, status.mode }, { 5, "staged" })
+  lu.assertStrContains(status.reason, "`max_open_files` is 4")
+end
+
 function TestModes.test_a_strategy_sees_the_job_and_is_asked_only_under_auto()
   local seen
   dt.strategy("careful", function(job)
