@@ -76,13 +76,14 @@ static void make_whole(dt_plan *plan, dt_link *link, const char *reason) {
 }
 
 static void consider_broadcast(dt_plan *plan, dt_link *link) {
-    const dt_link *small = link->joined_to;
-    if (!small || !has_ended(small) || (link->spec.partition_count == 1 && !may_pipeline(plan))) return;
-    uint64_t bytes = dt_link_bytes(small);
-    if (bytes > dt_broadcast_bytes(plan)) return;
+    const dt_node *small = link->joined_to;
+    if (!small || (link->spec.partition_count == 1 && !may_pipeline(plan))) return;
+    uint64_t bytes = dt_node_staged_bytes(small, 0, UINT32_MAX);
+    if (bytes > dt_memory_limit(plan->context->memory) / 16) return;
     make_whole(plan, link, "the other side of its join is broadcast");
-    dt_plan_decide(plan, "broadcast", small, "its %s are joined whole, so exchange %u is not partitioned",
-                   dt_spell_size(bytes).text, (unsigned)link->id);
+    dt_plan_decide(plan, "broadcast", dt_node_first_link(small),
+                   "its %s are joined whole, so exchange %u is not partitioned", dt_spell_size(bytes).text,
+                   (unsigned)link->id);
 }
 
 /* The bytes of the ended exchanges that a stage starts from, through channels too. Unknown if it reads a source. */

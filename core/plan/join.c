@@ -82,9 +82,6 @@ static void partition_both_sides(dt_plan *plan, join_node *join, int build) {
         shuffle = (dt_shuffle){DT_PLACE_HASH, join->joining.keys[side], .partition_count = count};
         inputs[side] = place_by(plan, inputs[side], shuffle);
     }
-    bool are_read_straight = inputs[build] && inputs[!build] && inputs[build]->link && inputs[!build]->link;
-    if (are_read_straight && join->joining.strategy == DT_JOIN_AUTO)
-        inputs[!build]->link->joined_to = inputs[build]->link;
 }
 
 static void broadcast_build_side(dt_plan *plan, join_node *join, int build) {
@@ -102,7 +99,7 @@ static bool should_broadcast(dt_plan *plan, const join_node *join, int build) {
     if (joining->keys[DT_LEFT].count == 0 || joining->strategy == DT_JOIN_BY_BROADCAST) return true;
     if (joining->strategy != DT_JOIN_AUTO || are_placed_alike(plan, join)) return false;
     if (keeps_unmatched(joining->kind, build) && join->node.inputs[!build]->flow.task_count > 1) return false;
-    return join->node.inputs[build]->flow.size <= dt_broadcast_bytes(plan);
+    return join->node.inputs[build]->flow.size <= dt_memory_limit(plan->context->memory) / 32; /* It is only a guess. */
 }
 
 static dt_flow flow_of_join(const join_node *join, int build) {
@@ -152,6 +149,8 @@ static dt_node *distribute_join(dt_plan *plan, dt_node *node) {
         broadcast_build_side(plan, join, build);
     } else {
         partition_both_sides(plan, join, build);
+        dt_link *probed = node->inputs[!build] ? node->inputs[!build]->link : NULL;
+        if (probed && join->joining.strategy == DT_JOIN_AUTO) probed->joined_to = node->inputs[build];
     }
     for (int side = DT_LEFT; side <= DT_RIGHT && merges(join); side++) {
         node->inputs[side] = dt_node_sort_as_built(plan, node->inputs[side], join->joining.keys[side]);

@@ -212,8 +212,6 @@ uint64_t dt_node_staged_bytes(const dt_node *node, uint32_t first, uint32_t end)
 dt_link *dt_node_first_link(const dt_node *node);
 /* Small partitions share a lane up to this size, which keeps the lane's table in cache. */
 static inline uint64_t dt_lane_bytes(size_t share) { return DT_MIN(DT_MIB, share / 4); }
-/* The largest side of a join that is broadcast. */
-static inline uint64_t dt_broadcast_bytes(const dt_plan *plan) { return dt_memory_limit(plan->context->memory) / 32; }
 
 /* ---- Building ---- */
 

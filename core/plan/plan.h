@@ -36,10 +36,10 @@ typedef struct dt_link {
     dt_stage *to;   /* Its last reader. */
     bool is_merged; /* Its partitions are sources, read side by side or in order. */
     bool has_own_mode;
-    bool is_implied;                 /* The planner added it, and only to bring equal keys together. */
-    bool is_whole;                   /* It has one partition after all, which stands for all that were planned. */
-    const struct dt_link *joined_to; /* The other side of the join that reads it. */
-    const dt_node *counted_lanes;    /* The outermost of its readers that works on a few partitions at a time. */
+    bool is_implied;              /* The planner added it, and only to bring equal keys together. */
+    bool is_whole;                /* It has one partition after all, which stands for all that were planned. */
+    const dt_node *joined_to;     /* The other side of the join that reads it. */
+    const dt_node *counted_lanes; /* The outermost of its readers that works on a few partitions at a time. */
     uint32_t lane_count, laned_partitions;
     dt_exchange *exchange;        /* From the start of its producers' group to the end of its last reader's. */
     dt_exchange_stats last_stats; /* These two are what is kept of it after that. */

@@ -211,6 +211,13 @@ function TestAdaptive.test_a_side_that_turns_out_small_is_broadcast()
   lu.assertEquals({ status.exchanges[2].partitions, status.exchanges[2].transport }, { 1, "channel" })
 end
 
+function TestAdaptive.test_an_aggregate_that_turns_out_small_is_broadcast()
+  local keys = dt.range(1000000):select("id % 10 as id"):distinct()
+  local status, totals = with_and_without(large:join(keys, { on = "id" }), {})
+  lu.assertEquals(totals, "n,total\n10,45\n")
+  lu.assertNotNil(decisions(status).broadcast)
+end
+
 function TestAdaptive.test_the_side_that_is_really_smaller_is_built()
   local few = dt.range(4000000):filter("id < 10")
   local status, totals = with_and_without(few:join(large, { on = "id", how = "left" }), {})
