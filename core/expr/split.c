@@ -1,46 +1,26 @@
-/* split.c: `split_part` and `string_split`. An empty separator parts every character. */
+/* split.c: `split_part` and `string_split`. */
 #include "base/json.h"
-#include "base/utf8.h"
 #include "expr/function.h"
-#include "expr/search.h"
+#include "expr/parts.h"
 
-typedef struct splitter {
-    const char *at, *end; /* `at` is NULL after the last part. */
-    dt_slice separator;
-} splitter;
-
-static splitter splitter_of(const dt_call *call, uint32_t row) {
+static dt_text_parts splitter_of(const dt_call *call, uint32_t row) {
     dt_slice text = dt_call_text(call, 0, row);
-    return (splitter){text.data, text.data + text.size, dt_call_text(call, 1, row)};
+    return (dt_text_parts){text.data, text.data + text.size, dt_call_text(call, 1, row)};
 }
 
-static bool next_part(splitter *parts, dt_slice *part) {
-    if (!parts->at) return false;
-    const char *stop = parts->at;
-    if (parts->separator.size) {
-        stop = dt_search(stop, parts->end, parts->separator);
-    } else {
-        while (++stop < parts->end && dt_utf8_is_continuation(*stop)) continue;
-        if (stop >= parts->end) stop = NULL;
-    }
-    *part = (dt_slice){parts->at, (size_t)((stop ? stop : parts->end) - parts->at)};
-    parts->at = stop ? stop + parts->separator.size : NULL;
-    return true;
-}
-
-static int64_t count_parts(splitter parts) {
+static int64_t count_parts(dt_text_parts parts) {
     int64_t count = 0;
-    for (dt_slice part; next_part(&parts, &part);) count++;
+    for (dt_slice part; dt_next_part(&parts, &part);) count++;
     return count;
 }
 
 static void split_part(dt_call *call) {
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
-        splitter parts = splitter_of(call, i);
+        dt_text_parts parts = splitter_of(call, i);
         int64_t number = dt_call_int(call, 2, i);
         if (number < 0) number += count_parts(parts) + 1;
         dt_slice part = {parts.at, 0};
-        while (number > 0 && next_part(&parts, &part)) number--;
+        while (number > 0 && dt_next_part(&parts, &part)) number--;
         if (number) part.size = 0;
         dt_call_set_part(call, i, part);
     }
@@ -48,7 +28,7 @@ static void split_part(dt_call *call) {
 
 /* The common case: a separator of one byte, and nothing to escape. Copies eight bytes at a time, and steps back to the
  * first separator among them. */
-static char *write_plain_parts(splitter parts, char *out) {
+static char *write_plain_parts(dt_text_parts parts, char *out) {
     const uint64_t ones = UINT64_C(0x0101010101010101), separators = ones * (uint8_t)parts.separator.data[0];
     *out++ = '"';
     while (parts.at < parts.end) {
@@ -66,8 +46,8 @@ static char *write_plain_parts(splitter parts, char *out) {
     return out;
 }
 
-static char *write_parts(splitter parts, char *out) {
-    for (dt_slice part; next_part(&parts, &part);) {
+static char *write_parts(dt_text_parts parts, char *out) {
+    for (dt_slice part; dt_next_part(&parts, &part);) {
         out += dt_json_escape(part.data, part.size, out);
         if (parts.at) *out++ = ',';
     }
@@ -79,7 +59,7 @@ static char *write_parts(splitter parts, char *out) {
 
 static void string_split(dt_call *call) {
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
-        splitter parts = splitter_of(call, i);
+        dt_text_parts parts = splitter_of(call, i);
         size_t size = (size_t)(parts.end - parts.at);
         uint64_t most = size <= SHORT_TEXT ? dt_json_escaped_size_max(size) + 3 * (size + 1)
                                            : dt_json_escaped_size(parts.at, size) + 3 * (uint64_t)count_parts(parts);

@@ -262,7 +262,7 @@ typedef struct dt_dataset dt_dataset;
  *   sort, sort_within   key*      union                            intersect, except   all
  *   join        on*, left_on*, right_on*, where, how, strategy, suffix
  *   repartition, repartition_by_range   count, key*, mode          coalesce   count
- *   cache       level
+ *   cache       level             explode       expr, outer, index, type
  *   map, map_partitions   schema                  filter_by, each_partition
  *   map_groups  key*, sort*, schema               reduce   key*, schema      cogroup   on*, schema
  *

@@ -37,6 +37,7 @@ static const dt_verb *const verbs[] = {
     &dt_verb_map_groups,
     &dt_verb_reduce,
     &dt_verb_cogroup,
+    &dt_verb_explode,
 };
 
 static dt_status find_verb(dt_slice name, const dt_verb **verb, dt_error *error) {

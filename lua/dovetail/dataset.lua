@@ -148,6 +148,23 @@ function Dataset:rename(names)
   return derive("rename", self, nil, { names = names })
 end
 
+---@class dovetail.ExplodeOptions
+---@field outer? boolean Keeps a row whose array is empty or NULL, with a NULL element.
+---@field index? string|boolean Names a column for the element's position, from 0. `true` names it "index".
+---@field type? string What the elements are cast to. They are `text` from `string_split`, and otherwise `json`.
+
+---One row for each element of a JSON array.
+---@param expression dovetail.Expression Such as "tags as tag".
+---@param settings? dovetail.ExplodeOptions
+---@return dovetail.Dataset
+function Dataset:explode(expression, settings)
+  check_self("explode", self)
+  errors.expect(type(expression) == "string" or type(expression) == "table", "explode", "an expression", expression)
+  local given = options.merge("explode", settings, { expr = expression })
+  if type(given.index) == "boolean" then given.index = given.index and "index" or nil end
+  return derive("explode", self, given)
+end
+
 ---Keeps the first row of each key, or of each whole row.
 ---@param ... dovetail.Argument
 ---@return dovetail.Dataset
