@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FEW_GROUPS = 100, JOIN_KEYS = 3, SKEW_KEYS = 1000000 };
+enum { FEW_GROUPS = 100, JOIN_KEYS = 3, SKEW_KEYS = 1000000, VOCABULARY = 100000 };
 
 /* Marsaglia's xorshift, with Vigna's final multiplication. */
 static uint64_t random_state = 0x646f76657461696cU;
@@ -127,12 +127,25 @@ static void write_skew(uint32_t rows) {
     free(keys);
 }
 
+/* Lines of 5 to 15 words, with no header. A word's chance is about inverse to its rank, and common ones are short. */
+static void write_words(uint32_t rows) {
+    for (uint32_t row = 0; row < rows; row++) {
+        for (uint32_t left = 4 + roll(11); left > 0; left--) {
+            for (uint32_t rank = (uint32_t)pow(VOCABULARY, roll(UINT32_MAX) / 0x1p32); rank > 0; rank /= 26) {
+                putchar('a' + (int)(rank % 26));
+                putchar('a' + (int)(rank % 23));
+            }
+            putchar(left > 1 ? ' ' : '\n');
+        }
+    }
+}
+
 static const struct {
     const char *name;
     void (*write)(uint32_t rows);
 } tables[] = {
     {"groupby", write_groupby}, {"left", write_left}, {"small", write_small}, {"medium", write_medium},
-    {"big", write_big},         {"sort", write_sort}, {"skew", write_skew},
+    {"big", write_big},         {"sort", write_sort}, {"skew", write_skew},   {"words", write_words},
 };
 
 int main(int argc, char **argv) {

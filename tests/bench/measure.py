@@ -93,6 +93,10 @@ class Workload:
         sample = metered(DOVETAIL, "--set", f"udf.dispatcher={dispatcher}", HERE / "heavy.lua", self.rows // 10)
         return replace(sample, seconds=time.perf_counter() - started)
 
+    def count_words(self, method: str, memory_mb: int = 512) -> Sample:
+        words = [HERE / "words.lua", method, table_file("words", self.rows), self.output]
+        return metered(DOVETAIL, "--temp-dir", self.scratch, "--memory", f"{memory_mb}MB", *words)
+
     def peer(self, peer: str, memory_mb: int | None = None) -> Sample:
         cap = ["--memory-mb", memory_mb] if memory_mb else []
         sample = metered(sys.executable, HERE / "peer.py", *cap, peer, self.name, self.output, *self.inputs)
@@ -111,7 +115,7 @@ class Workload:
                 self.output.unlink(missing_ok=True)  # Or the engine would pay for freeing its predecessor's file.
                 samples[label].append(engine())
                 if round_number == 0 and len(engines) > 1:
-                    answer = digest(self.output, CASES[self.name].sorted_by)
+                    answer = digest(self.output, CASES[self.name].sorted_by if self.name in CASES else None)
                     expected = expected or answer
                     if difference := answer.difference(expected):
                         raise RunFailed(f"{label} disagrees with {next(iter(engines))}: {difference}")

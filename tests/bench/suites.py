@@ -164,3 +164,16 @@ def workers(work: Workload, settings: Settings) -> Row:
         "cores": os.cpu_count() or 1,
         SPEEDUP: host.seconds / process.seconds,
     }
+
+
+@suite(("words",))
+def functions(work: Workload, settings: Settings) -> Row:
+    """Word count over a fifth as many lines, against plain Lua. Target: 0.8x with flat_map, and 3x with explode."""
+    work = replace(work, rows=work.rows // 5)
+    engines: dict[str, Callable[[], Sample]] = {
+        method: partial(work.count_words, method) for method in ("plain", "flat_map", "explode")
+    }
+    samples = work.compare({**engines, "at 8MB": partial(work.count_words, "flat_map", LEAST_MB)}, settings.runs)
+    return columns(samples) | {
+        f"plain/{method}": samples["plain"].seconds / samples[method].seconds for method in ("flat_map", "explode")
+    }
