@@ -1,4 +1,4 @@
-//! Builds the libraries, the Lua module, the command, the C tests and the WASM check.
+//! Builds the libraries, the Lua module, the command, the C tests and the npm package.
 //! Sources are found by walking their folders, so a new file needs no edit here.
 //! `./dev` installs the tools and passes their locations as options.
 
@@ -19,7 +19,11 @@ const release_flags = strict_flags ++ .{ "-O3", "-DNDEBUG" };
 const asserting_flags = strict_flags ++ .{ "-O2", "-UNDEBUG" };
 const sanitizer_flags = [_][]const u8{ "-fsanitize=address,undefined", "-fno-sanitize-recover=all" };
 const sanitized_flags = strict_flags ++ sanitizer_flags ++ .{ "-O1", "-g", "-fno-omit-frame-pointer" };
-const wasm_flags = [_][]const u8{ "-O2", "-msimd128" };
+const wasm_flags = [_][]const u8{ "-msimd128", "-DNDEBUG" };
+const wasm_link_flags = [_][]const u8{
+    "-O2",                  "-msimd128",        "--no-entry",                         "-sSTANDALONE_WASM",  "-sALLOW_MEMORY_GROWTH", "-sMAXIMUM_MEMORY=2GB",
+    "-sINITIAL_MEMORY=2MB", "-sSTACK_SIZE=1MB", "-Wl,--stack-first,--wrap=vsnprintf", "-Wno-version-check",
+};
 /// A test's `test_suite` has no prototype in sight, and Check's macros lean on GNU extensions.
 const test_only_flags = [_][]const u8{ "-Wno-missing-prototypes", "-Wno-format-extra-args" };
 
@@ -43,7 +47,7 @@ pub fn build(b: *Build) void {
     addSanitizedTests(b, core, support, tests);
     addSimulation(native, core, plain_core);
     addFuzzer(b, core);
-    addWasmCheck(b, core);
+    addWasmPackage(b, core);
     addBenchTools(native);
 }
 
@@ -165,27 +169,47 @@ fn testName(source: []const u8) []const u8 {
     return source["tests/".len .. source.len - ".c".len];
 }
 
-/// Links tests/wasm with the core and zlib into one script for Node.
-fn addWasmCheck(b: *Build, core: Strings) void {
-    const step = b.step("wasm", "Build the WebAssembly check, zig-out/tests/wasm/check.cjs");
+/// Installs dovetail.wasm into its npm package, zig-out/wasm. The module stands alone, without Emscripten's JavaScript.
+fn addWasmPackage(b: *Build, core: Strings) void {
+    const step = b.step("wasm", "Build the npm package into zig-out/wasm");
     const zlib = b.option([]const u8, "zlib-source", "The folder of zlib's source, for WebAssembly") orelse {
-        return step.dependOn(&b.addFail("pass -Dzlib-source=FOLDER, or run ./dev test wasm").step);
+        return step.dependOn(&b.addFail("pass -Dzlib-source=FOLDER, or run ./dev build wasm").step);
     };
     const emcc: External = .{ .b = b, .program = "emcc" };
-    const flags = b.dupeStrings(&(strict_flags ++ wasm_flags ++ .{ "-isystem", zlib }));
-    const zlib_units = [_][]const u8{ "adler32", "crc32", "deflate", "inffast", "inflate", "inftrees", "trees", "zutil" };
-    var zlib_objects: [zlib_units.len]LazyPath = undefined;
-    for (zlib_units, &zlib_objects) |unit, *object| {
-        object.* = emcc.object(.{ .cwd_relative = b.fmt("{s}/{s}.c", .{ zlib, unit }) }, &(wasm_flags ++ .{"-w"}), &.{});
+    var objects: std.ArrayList(LazyPath) = .empty;
+    for (concat(b, []const u8, &.{ core, findFiles(b, "wasm/module", "", ".c") })) |source| {
+        if (std.mem.startsWith(u8, source, "core/os/") and !std.mem.endsWith(u8, source, "/allocator.c")) continue;
+        const flags = concat(b, []const u8, &.{ &strict_flags, &wasm_flags, &.{ "-Wno-missing-prototypes", "-isystem", zlib }, wasmLevel(source) });
+        objects.append(b.allocator, emcc.object(b.path(source), flags, &core_includes)) catch @panic("out of memory");
     }
-    const inputs = concat(b, LazyPath, &.{
-        emcc.objects(findFiles(b, "tests/wasm", "", ".c"), flags, &public_includes),
-        emcc.objects(core, flags, &core_includes),
-        &zlib_objects,
-    });
-    const settings = [_][]const u8{ "-sSINGLE_FILE", "-sALLOW_MEMORY_GROWTH", "-sEXIT_RUNTIME", "-sSTACK_SIZE=1MB" };
-    const link = emcc.link(inputs, &(wasm_flags ++ settings ++ .{"-Wno-version-check"}));
-    install(step, link.addPrefixedOutputFileArg("-o", "check.js"), "tests/wasm/check.cjs");
+    for ([_][]const u8{ "adler32", "crc32", "deflate", "inffast", "inflate", "inftrees", "trees", "zutil" }) |unit| {
+        const source = b.fmt("{s}/{s}.c", .{ zlib, unit });
+        const flags = concat(b, []const u8, &.{ &wasm_flags, &.{ "-w", "-DDYNAMIC_CRC_TABLE", "-DBUILDFIXED" }, wasmLevel(source) });
+        objects.append(b.allocator, emcc.object(.{ .cwd_relative = source }, flags, &.{})) catch @panic("out of memory");
+    }
+    const link = emcc.link(objects.items, &wasm_link_flags);
+    link.addPrefixedFileArg("-sEXPORTED_FUNCTIONS=@", b.path("wasm/module/exports.txt"));
+    install(step, link.addPrefixedOutputFileArg("-o", "dovetail.wasm"), "wasm/src/dovetail.wasm");
+    for (findFiles(b, "wasm/src", "", ".js")) |file| install(step, b.path(file), file);
+    install(step, b.path("wasm/package.json"), "wasm/package.json");
+    install(step, b.path("docs/javascript.md"), "wasm/README.md");
+    install(step, b.path("LICENSE"), "wasm/LICENSE");
+}
+
+/// The files whose loops run once per row are compiled for speed, and all others for size.
+/// `memory.copy` leaves the module, which costs more than a short text takes to copy.
+fn wasmLevel(source: []const u8) Strings {
+    const kernels = [_][]const u8{
+        "base/hash.c",             "base/json_scan.c",        "base/number_format.c",  "base/number_parse.c",
+        "base/utf8.c",             "column/keys.c",           "column/sort_key.c",     "column/vector.c",
+        "expr/arithmetic.c",       "expr/compare.c",          "format/convert.c",      "format/csv_rows.c",
+        "format/csv_scan.c",       "format/json_row.c",       "format/write_fields.c", "format/write_rows.c",
+        "ops/aggregate_numbers.c", "ops/group_find.c",        "ops/group_table.c",     "ops/join_index.c",
+        "ops/merge_tree.c",        "ops/sort_gather.c",       "ops/sort_radix.c",      "shuffle/partitioner.c",
+        "storage/column_decode.c", "storage/column_encode.c", "format/text_window.c",  "/inffast.c",
+    };
+    for (kernels) |kernel| if (std.mem.endsWith(u8, source, kernel)) return &.{ "-O2", "-mno-bulk-memory", "-mno-bulk-memory-opt" };
+    return &.{"-Oz"};
 }
 
 /// Each tests/bench/NAME.c is a program of its own.

@@ -52,3 +52,16 @@ build_if_stale() {
     [[ -d zig-out/bin ]] || say "building for the first time, which takes a minute or two"
     build_product command
 }
+
+# Builds the npm package into zig-out/wasm. Its declarations come from the JSDoc comments.
+build_wasm() {
+    local types=zig-out/wasm/types
+    need_zig
+    need_emscripten
+    need_zlib_source
+    zig_build wasm "-Dzlib-source=$ZLIB_SOURCE" || return
+    [[ -f $types/index.d.ts && -z $(find wasm/src -newer "$types/index.d.ts" -print -quit) ]] && return
+    need_javascript_linters
+    rm -rf "$types"
+    tsc --project wasm/tsconfig.json --outDir "$types" >&2
+}

@@ -76,7 +76,10 @@ lint_javascript() {
     pick '\.([cm]?[jt]s|css)$' || return 0
     need_javascript_linters
     format biome check "check --write"
-    if pick '^(lua|wasm|web-demo)/.*\.[cm]?[jt]s$'; then check tsc --project tsconfig.json; fi
+    if pick '^(lua|wasm|web-demo)/.*\.[cm]?[jt]s$'; then
+        need_node_types
+        check tsc --project tsconfig.json --typeRoots "$CACHE/node-types/node_modules/@types"
+    fi
 }
 
 lint_shell() {

@@ -185,3 +185,24 @@ need_javascript_linters() {
     # conda-forge's tsc finds its own files through this variable.
     if [[ $(command -v tsc) == "$CACHE"/* ]]; then export CONDA_PREFIX=$CACHE/lint-javascript; fi
 }
+
+# need_npm GROUP PACKAGE...: installs into $CACHE/GROUP/node_modules.
+need_npm() {
+    local prefix=$CACHE/$1
+    shift
+    [[ -f $prefix/installed && $(<"$prefix/installed") == "$*" ]] && return
+    require node "has npm" nodejs npm
+    say "installing $* into $prefix"
+    run_installer npm install --prefix "$prefix" --no-package-lock --ignore-scripts "$@" || die "cannot install $*"
+    echo "$*" >"$prefix/installed"
+}
+
+need_node_types() { need_npm node-types @types/node@20.19.43; }
+
+# Sets CHROMIUM, and BROWSER_TOOLS to the folder that has Playwright and Vite.
+need_browser() {
+    require chromium "has chromium" "" chromium
+    need_npm browser playwright-core@1.66.1 vite@6.4.6
+    CHROMIUM=$(command -v chromium)
+    export CHROMIUM BROWSER_TOOLS=$CACHE/browser
+}

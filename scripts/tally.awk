@@ -7,7 +7,7 @@ function count(pattern) {
     return found + 0
 }
 
-# C tests and the WASM check.
+# C tests.
 /^[0-9]+ passed, [0-9]+ failed/ {
     passed = $1; failed = $3; skipped = count("[0-9]+ skipped")
 }
@@ -24,5 +24,10 @@ is_unittest && /^(OK|FAILED)/ {
     failed = count("\\(failures=[0-9]+") + count("errors=[0-9]+"); skipped = count("skipped=[0-9]+")
     passed = ran > failed + skipped ? ran - failed - skipped : 0
 }
+
+# node:test.
+/^[^ ]+ pass [0-9]+$/ { passed = $3 }
+/^[^ ]+ (fail|cancelled) [0-9]+$/ { failed += $3 }
+/^[^ ]+ skipped [0-9]+$/ { skipped = $3 }
 
 END { print passed + 0, failed + 0, skipped + 0 }

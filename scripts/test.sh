@@ -141,16 +141,23 @@ run_product_tests() {
     for file in $oracle_tests; do run_oracle_test "$file"; done
 }
 
-run_wasm_check() {
-    [[ $(select_tests tests/wasm '*.c') ]] || return 0
-    need_zig
-    need_emscripten
-    need_zlib_source
-    if zig_build wasm "-Dzlib-source=$ZLIB_SOURCE"; then
-        run_program tests/wasm node zig-out/tests/wasm/check.cjs
-    else
-        record_build_failure tests/wasm
+# The tests in a browser run under --all, or when a filter names them.
+run_javascript_tests() {
+    local node_tests browser_tests file
+    node_tests=$(select_tests tests/wasm 'test_*.mjs')
+    browser_tests=$(select_tests tests/browser 'test_*.mjs')
+    if [[ $browser_tests && ! ${DOVETAIL_TEST_ALL:-} && ${FILTERS[*]:-} != *browser* ]]; then
+        echo "skip  tests/browser: they run under --all"
+        SKIPPED=$((SKIPPED + 1)) browser_tests=""
     fi
+    [[ $node_tests$browser_tests ]] || return 0
+    if ! build_wasm || { [[ $node_tests == *test_native.mjs* ]] && ! build_if_stale; }; then
+        record_build_failure "the npm package"
+        return
+    fi
+    export DOVETAIL=$ROOT/zig-out/bin/dovetail
+    if [[ $browser_tests ]]; then need_browser; fi
+    for file in $node_tests $browser_tests; do run_program "$file" node --test-reporter=spec "$file"; done
 }
 
 # Runs on exit, so that a tool that cannot be set up also ends in a summary with a failure.
@@ -175,7 +182,7 @@ run_test() {
     run_c_tests "${flavours[@]}"
     run_simulation "${flavours[@]}"
     run_product_tests
-    run_wasm_check
+    run_javascript_tests
     ((PASSED + FAILED + SKIPPED > 0)) || die "no test's path contains: ${FILTERS[*]:-}"
     ((FAILED == 0))
 }

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from string import Template
 
@@ -27,6 +28,14 @@ class Sample:
     seconds: float
     peak_mb: float
     printed: list[float] = field(default_factory=list)
+
+
+@cache
+def built(*target: str) -> Path:
+    """Builds what only some suites need, and returns zig-out."""
+    root = HERE.parents[1]
+    subprocess.run([root / "dev", "build", *target], check=True)
+    return root / "zig-out"
 
 
 def metered(*command: object) -> Sample:
@@ -100,6 +109,13 @@ class Workload:
     def peer(self, peer: str, memory_mb: int | None = None) -> Sample:
         cap = ["--memory-mb", memory_mb] if memory_mb else []
         sample = metered(sys.executable, HERE / "peer.py", *cap, peer, self.name, self.output, *self.inputs)
+        return replace(sample, seconds=sample.printed[0])
+
+    def wasm(self) -> Sample:
+        """The CPU time of Node's threads, with the module's compilation and without Node's start."""
+        built("wasm")
+        plan = subprocess.check_output([DOVETAIL, "-e", f"io.write({self.expression}:plan()) return"], text=True)
+        sample = metered("node", HERE / "wasm.mjs", plan, self.output, self.scratch)
         return replace(sample, seconds=sample.printed[0])
 
     def floor_seconds(self) -> float:

@@ -1,0 +1,442 @@
+// Datasets: immutable plans, the verbs that extend them, and the actions that run them.
+import { callServer, METHODS } from "./calls.js";
+import { expect, misuse } from "./errors.js";
+import { Job } from "./job.js";
+import { checked, Expr, isPlainObject } from "./options.js";
+import { savePlan } from "./plan.js";
+
+/** @import { Batch, Row, Schema } from "./batches.js" */
+/** @import { UserFunction } from "./calls.js" */
+/** @import { JobOptions, Output, StartOptions, Status, WriteOptions } from "./job.js" */
+/** @import { Options } from "./options.js" */
+/** @import { Plan } from "./plan.js" */
+/** @import { Emit } from "./runner.js" */
+/**
+ * @typedef {string | Expr} Expression
+ * @typedef {Expression | Expression[] | Options} Argument Expressions; or, as the last argument, the verb's options.
+ * @typedef {{ schema?: string }} MapOptions A schema is like "word text, n int64", or "*, n int64".
+ * @typedef {{
+ *   on?: string | string[], leftOn?: string | string[], rightOn?: string | string[], where?: Expression,
+ *   how?: "inner" | "left" | "right" | "full" | "semi" | "anti" | "cross",
+ *   strategy?: "auto" | "hash" | "merge" | "broadcast", suffix?: string,
+ * }} JoinOptions
+ */
+
+/**
+ * Splits a verb's arguments into one list of expressions, and its options.
+ * @param {string} verb
+ * @param {Argument[]} given
+ */
+function gather(verb, given) {
+  const last = given.at(-1);
+  const list = (isPlainObject(last) ? given.slice(0, -1) : given).flat();
+  for (const item of list) expect(typeof item === "string" || item instanceof Expr, verb, "names or expressions", item);
+  return { list, options: isPlainObject(last) ? last : {} };
+}
+
+/**
+ * @param {string} verb
+ * @param {object} settings
+ * @param {Plan[]} inputs
+ * @param {Plan["serve"]} [serve]
+ */
+function derive(verb, settings, inputs, serve) {
+  return new Dataset({ runtime: inputs[0].runtime, verb, settings, inputs, serve });
+}
+
+/**
+ * @param {keyof typeof METHODS} name
+ * @param {UserFunction} fn
+ * @param {object} settings
+ * @param {Plan[]} inputs
+ */
+function apply(name, fn, settings, inputs) {
+  expect(typeof fn === "function", name, "a function", fn);
+  return derive(METHODS[name].verb, { ...settings, name }, inputs, callServer(name, fn));
+}
+
+/**
+ * @param {string} verb
+ * @param {number} count
+ */
+function counted(verb, count) {
+  expect(typeof count === "number" || typeof count === "bigint", verb, "a count", count);
+  return { count };
+}
+
+export class Dataset {
+  #plan;
+
+  /** @param {Plan} plan */
+  constructor(plan) {
+    this.#plan = plan;
+  }
+
+  /**
+   * @param {string} verb
+   * @param {string} key
+   * @param {Argument[]} given
+   * @param {object} [more]
+   */
+  #listed(verb, key, given, more) {
+    const { list, options } = gather(verb, given);
+    return derive(verb, { ...options, [key]: list, ...more }, [this.#plan]);
+  }
+
+  /**
+   * @param {string} verb
+   * @param {Dataset} other
+   */
+  #pair(verb, other) {
+    expect(other instanceof Dataset, verb, "another dataset", other);
+    if (other.#plan.runtime !== this.#plan.runtime) throw misuse(`${verb}: the datasets belong to two engines`);
+    return [this.#plan, other.#plan];
+  }
+
+  // Verbs
+
+  /**
+   * Keeps the rows for which the expression or the function is true.
+   * @param {Expression | ((row: Row) => unknown)} test
+   * @param {...unknown} values One for each `?`, or an array for `in ?`.
+   */
+  filter(test, ...values) {
+    if (typeof test === "function") return apply("filter", test, {}, [this.#plan]);
+    expect(typeof test === "string" || test instanceof Expr, "filter", "an expression or a function", test);
+    const expr = values.length > 0 ? new Expr(/** @type {string} */ (test), values) : test;
+    return derive("filter", { expr }, [this.#plan]);
+  }
+
+  /** Makes these the columns. @param {...Argument} expressions */
+  select(...expressions) {
+    return this.#listed("select", "expr", expressions);
+  }
+
+  /** Adds columns, or replaces those of the same name. @param {...Argument} expressions */
+  with(...expressions) {
+    return this.#listed("with", "expr", expressions);
+  }
+
+  /** @param {...(string | string[])} names */
+  drop(...names) {
+    return this.#listed("drop", "name", names);
+  }
+
+  /** @param {Record<string, string>} names As `{ old: "new" }`. */
+  rename(names) {
+    expect(isPlainObject(names), "rename", 'an object like { old: "new" }', names);
+    return derive("rename", { names: { ...names } }, [this.#plan]);
+  }
+
+  /** Keeps the first row of each key, or of each whole row. @param {...Argument} keys */
+  distinct(...keys) {
+    return this.#listed("distinct", "key", keys);
+  }
+
+  /** A stable sort. @param {...Argument} keys Such as "total desc nulls first". */
+  sort(...keys) {
+    return this.#listed("sort", "key", keys);
+  }
+
+  /** Sorts each partition. @param {...Argument} keys */
+  sortWithin(...keys) {
+    return this.#listed("sort_within", "key", keys);
+  }
+
+  /** @param {number} count */
+  limit(count) {
+    return derive("limit", counted("limit", count), [this.#plan]);
+  }
+
+  /**
+   * @param {number} fraction
+   * @param {number} [seed]
+   */
+  sample(fraction, seed) {
+    return derive("sample", { fraction, seed }, [this.#plan]);
+  }
+
+  /**
+   * By the hash of the keys, as Spark places rows; round-robin with no key.
+   * @param {number} count
+   * @param {...Argument} keys
+   */
+  repartition(count, ...keys) {
+    return this.#listed("repartition", "key", keys, counted("repartition", count));
+  }
+
+  /**
+   * @param {number} count
+   * @param {...Argument} keys
+   */
+  repartitionByRange(count, ...keys) {
+    return this.#listed("repartition_by_range", "key", keys, counted("repartitionByRange", count));
+  }
+
+  /** @param {number} count */
+  coalesce(count) {
+    return derive("coalesce", counted("coalesce", count), [this.#plan]);
+  }
+
+  /**
+   * The same rows, kept in the engine by the first job that reads them all.
+   * @param {"memory_and_disk" | "memory" | "disk"} [level] At "memory" they are computed again after an eviction.
+   */
+  cache(level) {
+    return derive("cache", { level }, [this.#plan]);
+  }
+
+  /** Drops the rows that `cache` has kept. */
+  uncache() {
+    const { runtime, kept } = this.#plan;
+    if (kept) runtime.native.c.dt_dataset_uncache(kept.dataset);
+    return this;
+  }
+
+  /**
+   * @param {Dataset} other
+   * @param {JoinOptions} options
+   */
+  join(other, options) {
+    return derive("join", checked("join", options), this.#pair("join", other));
+  }
+
+  /** Keeps duplicates, and matches columns by name. @param {Dataset} other */
+  union(other) {
+    return derive("union", {}, this.#pair("union", other));
+  }
+
+  /**
+   * @param {Dataset} other
+   * @param {{ all?: boolean }} [options]
+   */
+  intersect(other, options) {
+    return derive("intersect", checked("intersect", options), this.#pair("intersect", other));
+  }
+
+  /**
+   * @param {Dataset} other
+   * @param {{ all?: boolean }} [options]
+   */
+  except(other, options) {
+    return derive("except", checked("except", options), this.#pair("except", other));
+  }
+
+  /** @param {...Argument} keys */
+  groupBy(...keys) {
+    const { list, options } = gather("groupBy", keys);
+    return new Grouped(this.#plan, { ...options, key: list });
+  }
+
+  /** Aggregates all rows into one. @param {...Argument} aggregates */
+  agg(...aggregates) {
+    return this.groupBy().agg(...aggregates);
+  }
+
+  // Verbs that call a function, which may be async
+
+  /**
+   * @param {(row: Row) => Row | Promise<Row>} fn
+   * @param {MapOptions} [options]
+   */
+  map(fn, options) {
+    return apply("map", fn, checked("map", options), [this.#plan]);
+  }
+
+  /**
+   * @param {(row: Row, emit: Emit) => unknown} fn Emits any number of rows, or returns an array of them.
+   * @param {MapOptions} [options]
+   */
+  flatMap(fn, options) {
+    return apply("flatMap", fn, checked("flatMap", options), [this.#plan]);
+  }
+
+  /**
+   * @param {(columns: Record<string, any[]>, length: number) =>
+   *   Record<string, ArrayLike<unknown>> | Promise<Record<string, ArrayLike<unknown>>>} fn
+   * @param {MapOptions} [options]
+   */
+  mapBatches(fn, options) {
+    return apply("mapBatches", fn, checked("mapBatches", options), [this.#plan]);
+  }
+
+  /**
+   * @param {(rows: AsyncIterable<Row>, emit: Emit, partition: number) => unknown} fn
+   * @param {MapOptions} [options]
+   */
+  mapPartitions(fn, options) {
+    return apply("mapPartitions", fn, checked("mapPartitions", options), [this.#plan]);
+  }
+
+  /**
+   * @param {Dataset} other
+   * @param {MapOptions & { on: string | string[] }} options
+   * @param {(key: Row, left: AsyncIterable<Row>, right: AsyncIterable<Row>, emit: Emit) => unknown} fn
+   */
+  cogroup(other, options, fn) {
+    return apply("cogroup", fn, checked("cogroup", options), this.#pair("cogroup", other));
+  }
+
+  // Actions
+
+  /** Returns a job at once. One that writes or collects runs by itself. @param {StartOptions} [options] */
+  start(options) {
+    return new Job(this.#plan, checked("start", options));
+  }
+
+  /**
+   * @param {JobOptions} [options]
+   * @returns {Promise<Row[]>}
+   */
+  async collect(options) {
+    return this.start({ ...checked("collect", options), collect: true }).result();
+  }
+
+  /**
+   * @param {JobOptions} [options]
+   * @returns {Promise<number>}
+   */
+  async count(options) {
+    return (await this.agg("count(*) as n").collect(options))[0].n;
+  }
+
+  /**
+   * A path or a file handle holds its old content or all of the new. A stream is closed, or aborted on failure.
+   * @param {Output} output
+   * @param {WriteOptions} [options]
+   * @returns {Promise<Status>}
+   */
+  async write(output, options) {
+    expect(output, "write", "a path, a file handle or a WritableStream", output);
+    return this.start({ ...checked("write", options), write: output }).result();
+  }
+
+  /**
+   * The rows as the bytes of a file. The job starts at the first read, and works only as fast as the reader.
+   * @param {WriteOptions} [options]
+   * @returns {ReadableStream<Uint8Array>}
+   */
+  stream(options) {
+    const settings = checked("stream", options);
+    const { readable, writable } = new TransformStream();
+    const reader = readable.getReader();
+    /** @type {Job | undefined} */
+    let job;
+    /** @type {UnderlyingDefaultSource<Uint8Array>} */
+    const source = {
+      pull: async (controller) => {
+        job ??= this.start({ ...settings, write: writable });
+        const { done, value } = await reader.read();
+        if (!done) return controller.enqueue(value);
+        await job.result();
+        controller.close();
+      },
+      cancel: async () => void (await Promise.allSettled([job?.cancel(), reader.cancel()])),
+    };
+    return new ReadableStream(source, { highWaterMark: 0 });
+  }
+
+  /**
+   * Leaving the loop early cancels the job.
+   * @param {JobOptions} [options]
+   * @returns {AsyncGenerator<Row, void, undefined>}
+   */
+  rows(options) {
+    return Job.rowsOf(() => this.start({ ...checked("rows", options), stream: true }));
+  }
+
+  /**
+   * Leaving the loop early cancels the job.
+   * @param {JobOptions} [options]
+   * @returns {AsyncGenerator<Batch, void, undefined>}
+   */
+  async *batches(options) {
+    yield* this.start({ ...checked("batches", options), stream: true }).batches();
+  }
+
+  /**
+   * Runs `fn` once for each partition.
+   * @param {(rows: AsyncIterable<Row>, partition: number) => unknown} fn
+   * @param {JobOptions} [options]
+   * @returns {Promise<Status>}
+   */
+  async eachPartition(fn, options) {
+    return this.startEachPartition(fn, options).result();
+  }
+
+  /**
+   * @param {(rows: AsyncIterable<Row>, partition: number) => unknown} fn
+   * @param {JobOptions} [options]
+   */
+  startEachPartition(fn, options) {
+    const consumed = apply("eachPartition", fn, {}, [this.#plan]);
+    return consumed.start({ ...checked("eachPartition", options), collect: true });
+  }
+
+  /** @param {JobOptions} [options] */
+  async #describe(options) {
+    const job = this.start({ ...checked("schema", options), describe: true });
+    await job.result();
+    return job;
+  }
+
+  /** The columns, in order. Reads only as much as it takes to know their types. @param {JobOptions} [options] */
+  async schema(options) {
+    return /** @type {Schema} */ ((await this.#describe(options)).schema());
+  }
+
+  /** The plan as text, with what was detected in each file. @param {JobOptions} [options] */
+  async explain(options) {
+    return /** @type {string} */ ((await this.#describe(options)).explain());
+  }
+
+  /** The dataset as JSON, which `load` reads. */
+  plan() {
+    return savePlan(this.#plan);
+  }
+
+  /**
+   * Prints the first rows as a table.
+   * @param {number} [count]
+   * @param {JobOptions} [options]
+   */
+  async show(count = 20, options = undefined) {
+    console.table(await this.limit(count).collect(options));
+  }
+}
+
+export class Grouped {
+  #plan;
+  #settings;
+
+  /**
+   * @param {Plan} plan
+   * @param {Options} settings
+   */
+  constructor(plan, settings) {
+    this.#plan = plan;
+    this.#settings = settings;
+  }
+
+  /** One row for each group: its keys, then these. @param {...Argument} aggregates */
+  agg(...aggregates) {
+    const { list, options } = gather("agg", aggregates);
+    return derive("aggregate", { ...this.#settings, ...options, expr: list }, [this.#plan]);
+  }
+
+  /**
+   * @param {(a: Row, b: Row) => Row | Promise<Row>} fn Also combines on the map side, so it must be associative.
+   * @param {MapOptions} [options]
+   */
+  reduce(fn, options) {
+    return apply("reduce", fn, { ...this.#settings, ...checked("reduce", options) }, [this.#plan]);
+  }
+
+  /**
+   * @param {(key: Row, rows: AsyncIterable<Row>, emit: Emit) => unknown} fn A group may be larger than memory.
+   * @param {MapOptions & { sort?: string | string[] }} [options]
+   */
+  mapGroups(fn, options) {
+    return apply("mapGroups", fn, { ...this.#settings, ...checked("mapGroups", options) }, [this.#plan]);
+  }
+}
