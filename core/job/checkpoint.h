@@ -15,13 +15,13 @@ void dt_checkpoint_cut_sources(dt_job *job);
 /* It belongs to one attempt, which has its plan. NULL when there is no memory. */
 dt_checkpoint *dt_checkpoint_new(dt_job *job);
 /* Finds what can be reused, and takes the stages that nobody needs out of the run. READY at once after that. */
-dt_poll dt_checkpoint_open(dt_checkpoint *checkpoint);
+dt_poll dt_checkpoint_open(dt_checkpoint *self);
 /* As dt_stage_build. */
-dt_operator *dt_checkpoint_build(dt_checkpoint *checkpoint, dt_stage *stage, uint32_t task);
+dt_operator *dt_checkpoint_build(dt_checkpoint *self, dt_stage *stage, uint32_t task);
 /* Whether the run has failed on a damaged file, which is now forgotten. True once for each. Accepts NULL. */
-bool dt_checkpoint_take_damage(dt_checkpoint *checkpoint);
+bool dt_checkpoint_take_damage(dt_checkpoint *self);
 /* Removes one more file of the job's, or an outdated one of its plan's. False once none is left. */
-bool dt_checkpoint_remove_file(dt_checkpoint *checkpoint);
-void dt_checkpoint_free(dt_checkpoint *checkpoint); /* Accepts NULL. */
+bool dt_checkpoint_remove_file(dt_checkpoint *self);
+void dt_checkpoint_free(dt_checkpoint *self); /* Accepts NULL. */
 
 #endif

@@ -431,6 +431,7 @@ static dt_poll read_partition(file_reader *reader, uint32_t partition, dt_fuel *
     if (!reader->scan.group) {
         dt_poll poll = find_leaf(self, partition, fuel, &reader->scan.group);
         if (poll != DT_POLL_READY) return poll;
+        assert(reader->scan.group);
         reader->scan.keeps = exchange->reads_left[partition] > 1 || is_retained(self, reader->scan.group);
         reader->scan.resident_first = !reader->scan.keeps && exchange->spec.partition_count > 1;
     }
