@@ -41,9 +41,9 @@ static bool is_refused(dt_job *job) {
         return true;
     }
     for (const dt_stage *stage = job->plan.stages; stage; stage = stage->next) {
-        if (dt_stage_lacks_input(stage)) {
-            dt_error_append(&job->error, "; it is not tried again, since stage %u cannot read its input twice",
-                            (unsigned)stage->id);
+        const char *obstacle = dt_stage_obstacle(stage);
+        if (obstacle) {
+            dt_error_append(&job->error, "; it is not tried again, since stage %u %s", (unsigned)stage->id, obstacle);
             return true;
         }
         if (stage->duty != DT_DUTY_NONE && stage->attempts >= dt_job_max_attempts(job)) {

@@ -79,9 +79,11 @@ static bool calls_function(const dt_node *node, const void *unused) {
     return node->methods->calls_function;
 }
 
-bool dt_stage_lacks_input(const dt_stage *stage) {
-    bool has_called = stage->attempts > 0 && dt_stage_has(stage, calls_function, NULL);
-    return needs_input(stage) && (has_called || dt_stage_has(stage, reads_a_spent_source, NULL));
+const char *dt_stage_obstacle(const dt_stage *stage) {
+    if (!needs_input(stage)) return NULL;
+    if (stage->attempts > 0 && dt_stage_has(stage, calls_function, NULL))
+        return "would call a function twice for a row";
+    return dt_stage_has(stage, reads_a_spent_source, NULL) ? "cannot read its input twice" : NULL;
 }
 
 static bool can_be_staged(const dt_link *link) {

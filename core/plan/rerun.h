@@ -12,8 +12,8 @@ bool dt_node_is_opaque(const dt_node *node, const void *unused);
 
 /* Sets each stage's `duty`, and changes nothing else. `lost` is NULL, or the exchange that has lost a block. */
 void dt_plan_assign_duties(dt_plan *plan, const dt_link *lost);
-/* Whether the stage's duty takes it back to a source that has been read and cannot be read again. */
-bool dt_stage_lacks_input(const dt_stage *stage);
+/* Why the stage cannot do its duty, to follow "stage 3", or NULL if it can. */
+const char *dt_stage_obstacle(const dt_stage *stage);
 /* Whether a channel that the job's mode chose is in that group. */
 bool dt_group_can_be_staged(const dt_plan *plan, const dt_stage *head);
 /* Makes the plan a staged one, as far as it has still to run. */

@@ -307,6 +307,35 @@ function TestStaleness.test_the_hosts_rows_are_reused_only_under_a_version()
   assert_afresh(dataset, options, expected_totals(2), "or options")
 end
 
+function TestStaleness.test_what_follows_a_function_is_reused_only_under_a_version()
+  local offset, calls = 0, 0
+  local function shift(row)
+    calls = calls + 1
+    return { k = row.k, v = row.v + offset }
+  end
+  local dataset = totals(dt.read(events):repartition(2):map(shift, { schema = "k int64, v int64" }))
+  local options = settings(new_folder())
+  local job = dataset:start(settings(options.checkpoint, { collect = true }))
+  repeat
+    job:step(0)
+    local stage = job:status().stages[3]
+  until stage and stage.state == "done"
+  job:close()
+  offset = 1
+  local rows, status = dataset:collect(options)
+  lu.assertEquals({ rows, reused(status) }, { expected_totals(1), { 4, 0, 0, 0, 0 } })
+
+  options.checkpoint_version = "first"
+  interrupt(dataset, options, 6)
+  calls = 0
+  lu.assertEquals({ dataset:collect(options), calls }, { expected_totals(1), 0 })
+
+  local untyped = totals(dt.read(events):map(shift))
+  interrupt(untyped, options, 1)
+  rows, status = untyped:collect(options)
+  lu.assertEquals({ rows, reused(status)[2] }, { expected_totals(1), 1 })
+end
+
 function TestStaleness.test_a_damaged_file_is_computed_afresh_with_all_that_was_made_from_it()
   local function flip(at)
     return function(text)

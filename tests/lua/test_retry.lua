@@ -163,6 +163,13 @@ function test_an_input_that_cannot_be_read_again_is_not()
   assert_refused(run_losing(once:repartition(2, "id"), staged(), 0, 0), "stage 0 cannot read its input twice")
 end
 
+function test_a_function_is_not_called_twice_for_a_row()
+  local mapped = dt.range(10):map(function(row)
+    return row
+  end, { schema = "id int64" })
+  assert_refused(run_losing(mapped:repartition(2, "id"), staged(), 0, 0), "stage 0 would call a function twice")
+end
+
 function test_rows_that_have_been_streamed_end_the_retries()
   local job = numbers:repartition(8, "id"):start(staged { collect = false })
   repeat
