@@ -17,6 +17,12 @@ test("row-wise verbs take values for their placeholders", async () => {
   ]);
 });
 
+test("explode makes a row of each element", async () => {
+  const words = dt.from([{ line: "a b" }]).explode("string_split(line, ' ') as word", { index: true });
+  const [first, second] = await words.collect();
+  assert.deepEqual([first.word, second.word, second.index - first.index], ["a", "b", 1]);
+});
+
 test("joins take their options in camelCase", async () => {
   const joined = dt.range(2).join(dt.from([{ key: 1, name: "one" }]), { leftOn: "id", rightOn: "key", how: "left" });
   assert.deepEqual(await joined.sort("id").select("name").collect(), [{ name: null }, { name: "one" }]);

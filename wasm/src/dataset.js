@@ -128,6 +128,17 @@ export class Dataset {
     return derive("rename", { names: { ...names } }, [this.#plan]);
   }
 
+  /**
+   * One row for each element of a JSON array.
+   * @param {Expression} expr As "tags as tag".
+   * @param {{ outer?: boolean, index?: boolean | string, type?: string }} [options]
+   */
+  explode(expr, options) {
+    expect(typeof expr === "string" || expr instanceof Expr, "explode", "an expression", expr);
+    const { index, ...settings } = checked("explode", options);
+    return derive("explode", { ...settings, expr, index: index === true ? "index" : index || undefined }, [this.#plan]);
+  }
+
   /** Keeps the first row of each key, or of each whole row. @param {...Argument} keys */
   distinct(...keys) {
     return this.#listed("distinct", "key", keys);
