@@ -69,7 +69,7 @@ function loops.map_batches(fn, runner, request)
     local length = type(list) == "table" and (count or core.last_index(list))
     if not length then refuse_result(runner, ('a list for column "%s"'):format(tostring(name)), list) end
     -- A list does not show its trailing NULLs, so one that came with the input keeps the length that it had.
-    longest = math.max(longest, length, not count and input_lengths[list] or 0)
+    longest = math.max(longest, length --[[@as integer]], not count and input_lengths[list] or 0)
   end
   local added, full = 0, nil
   while added < longest do

@@ -71,7 +71,8 @@ function test_sessions()
     local second = 0
     for _ = 1, 50 do
       second = second + 1800 + roll(5000)
-      local session = { user = "u" .. user, start = os.date("!%Y-%m-%d %H:%M:%S", second), seconds = 0, clicks = roll(6) }
+      local session =
+        { user = "u" .. user, start = os.date("!%Y-%m-%d %H:%M:%S", second), seconds = 0, clicks = roll(6) }
       for click = 1, session.clicks do
         local gap = click == 1 and 0 or 600 * roll(3)
         second, session.seconds = second + gap, session.seconds + gap

@@ -178,7 +178,10 @@ end
 
 function TestColumns.test_a_star_stands_for_the_input_where_it_is_written()
   local rows = dt.range(1):with("null as nothing", [[1 as "a ""b"]])
-  lu.assertEquals(describe(rows:map(same, { schema = "n bool, *, id text" })), 'n bool, id text, nothing null, a "b int64')
+  lu.assertEquals(
+    describe(rows:map(same, { schema = "n bool, *, id text" })),
+    'n bool, id text, nothing null, a "b int64'
+  )
   lu.assertEquals(rows:map(same, { schema = "*, id text" }):collect(), { { id = "0", ['a "b'] = 1 } })
 end
 
@@ -378,7 +381,10 @@ function TestGroups.test_cogroup_visits_the_keys_of_both_sides()
     end
     emit { k = key.k, text = text }
   end)
-  assert_rows(both:sort("k"), { { k = 1, text = "10xz" }, { k = 2, text = "y" }, { k = 3, text = "30" }, { text = "0n" } })
+  assert_rows(
+    both:sort("k"),
+    { { k = 1, text = "10xz" }, { k = 2, text = "y" }, { k = 3, text = "30" }, { text = "0n" } }
+  )
   fails("bad_expression", function()
     left:cogroup(right, { on = "a" }, same):collect()
   end, "cogroup", '"a"', "types")
