@@ -176,6 +176,12 @@ dt_plan *dt_inners_add(dt_inners *inners, dt_catalog *catalog, dt_context *conte
 
 dt_plan *dt_inners_plan(const dt_inners *inners) { return inners->newest ? &inners->newest->plan : NULL; }
 
+void dt_inners_count_tasks(const dt_inners *inners, const dt_stage *stage, uint32_t *counts) {
+    for (const dt_inner *inner = inners->newest; inner; inner = inner->older) {
+        if (inner->run.plan) dt_run_count_tasks(&inner->run, stage, counts);
+    }
+}
+
 void dt_inners_explain_failure(const dt_inners *inners, dt_error *error) {
     for (const dt_inner *inner = inners->newest; inner && error->code == DT_BAD_EXPRESSION; inner = inner->older) {
         const dt_dataset *dataset = inner->plan.inner_root;

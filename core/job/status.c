@@ -33,6 +33,7 @@ static const char *stage_state(const dt_job *job, const dt_stage *stage) {
 static void put_waits(dt_string *json, const dt_job *job, const dt_stage *stage) {
     uint32_t counts[DT_POLL_FAILED + 1] = {0};
     dt_run_count_tasks(&job->run, stage, counts);
+    dt_inners_count_tasks(&job->inners, stage, counts);
     dt_string_append_text(json, "\"waits\":{");
     for (int state = DT_POLL_YIELD; state < DT_POLL_FAILED; state++) {
         put_count(json, dt_task_state_name((dt_poll)state), counts[state]);

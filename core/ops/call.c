@@ -35,7 +35,7 @@ static bool reads_its_rows(const caller *c) { return c->spec->call.shape >= DT_C
 /* A dispatcher is outside code, so its failure may come with no words. */
 static dt_poll fail_dispatch(const caller *c, dt_status status) {
     dt_error *error = c->op.context->error;
-    if (error->code == DT_OK) dt_fail(error, DT_HOST_ERROR, "its dispatcher failed (%s)", dt_status_name(status));
+    if (error->code == DT_OK) dt_fail(error, status < 0 ? status : DT_MISUSE, "its dispatcher failed");
     dt_error_prepend(error, "%s: ", c->spec->result.verb);
     return DT_POLL_FAILED;
 }

@@ -10,6 +10,7 @@ local ROWS_PER_SLICE = 64 -- Between two looks at the clock.
 ---@field id integer
 ---@field handle integer
 ---@field offset integer Of a source: the first row that is wanted, from 0.
+---@field question? string For the `strategy` function, in place of all the rest.
 ---@field call? integer Of a call, as are the rest: its number.
 ---@field partition integer
 ---@field key_count integer

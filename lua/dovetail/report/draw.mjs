@@ -204,6 +204,7 @@ const STATES = new Map([
   ["wait pipe", "waits for a pipe"],
   ["wait host_input", "waits for the host"],
   ["wait host_output", "waits to be polled"],
+  ["wait function", "waits for a function"],
   ["wait output", "waits for a consumer"],
   ["wait input", "waits for a producer"],
   ["ready", "ready to run"],
