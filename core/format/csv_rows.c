@@ -72,9 +72,10 @@ static bool check_regular(dt_csv_rows *rows) {
     const char *text = text_of(rows), delimiter = rows->dialect.delimiter;
     const uint32_t width = rows->width, row_count = rows->scanner.row_count;
     if (rows->scanner.has_strays || (uint64_t)row_count * width > rows->scanner.count) return false;
+    const uint32_t blank_size = width == 1 ? 0 : (rows->dialect.is_padded ? 2 * width : width) + 1;
     bool is_odd = false, has_returns = text[1] == '\n';
     for (const uint32_t *ends = rows->ends; ends < rows->ends + (size_t)row_count * width; ends += width) {
-        is_odd |= text[ends[width]] == delimiter;
+        is_odd |= (text[ends[width]] == delimiter) | (ends[width] - ends[0] <= blank_size);
         has_returns |= text[ends[width]] == '\r';
     }
     rows->has_returns = has_returns;
@@ -120,8 +121,7 @@ static const char *find_broken_quotes(const dt_csv_rows *rows, const char *start
 static dt_poll judge_row(const dt_csv_rows *rows, const uint32_t *ends, uint32_t width) {
     const dt_dialect *dialect = &rows->dialect;
     const char *text = text_of(rows), *start = text + row_opening(text, ends) + 1, *end = text + ends[width];
-    /* Bare delimiters in the table's own number are how a row of NULLs is written. */
-    if (width != rows->width && holds_nothing(start, end, dialect->delimiter, DT_NO_BYTE)) return DT_POLL_DONE;
+    if (rows->width > 1 && holds_nothing(start, end, dialect->delimiter, DT_NO_BYTE)) return DT_POLL_DONE;
     if (width != rows->width && (*start == dialect->comment || (width == 1 && memcmp(start, "# ", 2) == 0))) {
         return DT_POLL_DONE;
     }

@@ -19,6 +19,8 @@ struct dt_row_writer {
     uint32_t column_count;
     dt_string prefixes; /* What goes before each field, one after another. */
     dt_slice row_end;
+    /* A reader skips a CSV row of bare delimiters. So a row of NULLs has "" in this column, where that is NULL too. */
+    uint32_t marked_column;
 
     dt_batch *batch;
     uint32_t row;
@@ -59,7 +61,11 @@ dt_row_writer *dt_row_writer_new(dt_memory *memory, const dt_write_settings *set
     writer->row_end = dt_slice_of(row_end_of(settings->format, schema->count > 0));
     writer->prefixes.memory = memory;
     writer->prefix_starts[0] = 0;
+    writer->marked_column = DT_NO_COLUMN;
     for (uint32_t i = 0; i < schema->count; i++) {
+        dt_type type = schema->fields[i].type;
+        bool can_mark = !settings->is_json && schema->count > 1 && type != DT_NULL && !dt_type_is_text(type);
+        if (can_mark && writer->marked_column == DT_NO_COLUMN) writer->marked_column = i;
         add_prefix(&writer->prefixes, settings, i, schema->fields[i].name);
         writer->prefix_starts[i + 1] = writer->prefixes.size;
     }
@@ -103,6 +109,15 @@ static dt_slice prefix_of(const dt_row_writer *writer, uint32_t column) {
 
 /* ---- Groups of rows ---- */
 
+/* Returns the row's new size. */
+static DT_NO_INLINE size_t mark_null_row(const dt_row_writer *writer, char *row, size_t size) {
+    if (writer->marked_column == DT_NO_COLUMN) return size;
+    char *field = row + writer->prefix_starts[writer->marked_column + 1];
+    memmove(field + 2, field, (size_t)(row + size - field));
+    field[0] = field[1] = '"';
+    return size + 2;
+}
+
 static char *put_group(dt_row_writer *writer, char *out, dt_fuel *fuel) {
     char *ends[GROUP_ROWS];
     const uint16_t *row_bytes = writer->row_bytes + writer->row;
@@ -120,6 +135,7 @@ static char *put_group(dt_row_writer *writer, char *out, dt_fuel *fuel) {
     for (uint32_t row = 0; row < count; start += row_bytes[row++]) {
         size_t size = (size_t)(ends[row] - start);
         for (size_t at = 0; at < size; at += DT_FIELD_SLACK) memcpy(out + at, start + at, DT_FIELD_SLACK);
+        if (DT_UNLIKELY(size == writer->prefixes.size)) size = mark_null_row(writer, out, size);
         memcpy(out + size, row_end, sizeof row_end);
         out += size + row_end_size;
     }

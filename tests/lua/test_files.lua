@@ -59,6 +59,14 @@ function TestQuotes.test_text_that_looks_like_another_type_reads_back_as_text()
   lu.assertEquals(dt.read(support.path("marked.csv")):schema()[4].type, "text")
 end
 
+function TestQuotes.test_a_row_of_nulls_reads_back_and_bare_delimiters_do_not()
+  local rows = { { a = "x", n = 1, z = "y" }, {} }
+  dt.from(rows):write(support.path("nulls.csv"))
+  lu.assertEquals(support.read(support.path("nulls.csv")), 'a,n,z\nx,1,y\n,"",\n')
+  lu.assertEquals(dt.read(support.path("nulls.csv")):collect(), rows)
+  lu.assertEquals(dt.read(support.file("nulls.csv", "a,n,z\nx,1,y\n,,\n")):collect(), { rows[1] })
+end
+
 function TestQuotes.test_quotes_mean_nothing_in_a_file_that_quotes_freely()
   for _, text in ipairs { '"n","s"\n"12","a"\n', 'n,s\n"12","a"\n', 'n,s\n"1,234.5",a\n' } do
     lu.assertEquals(type(dt.read(support.file("quoted.csv", text)):collect()[1].n), "number", text)

@@ -47,7 +47,7 @@ static value read_field(char **cursor, int32_t type, char separator) {
     if (*from != separator) fail("the written CSV has a field that does not end as it should: %.40s", start);
     *cursor = from + 1;
     *to = '\0';
-    if (to == start && !is_quoted) return (value){0};
+    if (to == start && (!is_quoted || type != DT_TEXT)) return (value){0};
     if (type == DT_TEXT) return text_value(start, (size_t)(to - start));
     char *end;
     double number = strtod(start, &end);

@@ -104,8 +104,18 @@ static file gzipped(file plain) {
     return (file){plain.path, content, stream.total_out};
 }
 
+/* A row of NULLs would be a line of bare delimiters, which is not a row. */
+static void fill_empty_rows(table *t) {
+    for (uint32_t row = 0; row < t->row_count; row++) {
+        value *v = row_at(t, row);
+        if (!v[COLUMN_K].type && !v[COLUMN_S].type && !v[COLUMN_F].type && !v[COLUMN_V].type)
+            v[COLUMN_V] = number_value(DT_INT64, 0);
+    }
+}
+
 static const step *draw_files(recipe *r, table *t) {
     dice *d = &r->dice;
+    fill_empty_rows(t);
     step *s = add_step(r, "read", NULL, NULL);
     s->rows = t;
     uint32_t count = one_in(d, 2) ? 1 : 1 + below(d, MOST_FILES);

@@ -12,7 +12,7 @@ static const example grammar[] = {
     {"who,n\n\"Big\" Jim,1\n\"Ann\" ,2\n\"Bo\",3\n", "who text, n int64\n\"Big\" Jim|1\nAnn|2\nBo|3"},
     {"a,b\n\"x\",1\n\"p,q\"r,2\n", "error: in, line 3: text follows the closing quote"},
     {"a,b\n1,2\n3,\"open\n4,5\n", "error: in, line 3: a quote opens here and is never closed"},
-    {"a,b,c\n1,2,3\n4\n\n,,\n   \n5,6,\n7,8,9,,\n", "a int64, b int64, c int64\n1|2|3\n4|NULL|NULL\nNULL|NULL|NULL\n5|6|NULL\n7|8|9"},
+    {"a,b,c\n1,2,3\n4\n\n,,\n   \n5,6,\n7,8,9,,\n", "a int64, b int64, c int64\n1|2|3\n4|NULL|NULL\n5|6|NULL\n7|8|9"},
     {"a,b\n1,\"x\ny\"\n2,3,4\n", "error: in, line 4: the row has 3 fields where the table has 2"},
     {"a,b\r\n1,2\r\n3,4,5\r\n6,7\r\n", "a int64, b int64\n1|2\n6|7", "on_error=skip", "skipped in, line 3"},
     {"n\n5\n\n8\n\n", "n int64\n5\nNULL\n8\nNULL"},
