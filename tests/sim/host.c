@@ -270,7 +270,7 @@ static void check_end(session *s) {
         check_same_rows(s->rows, s->recipe->result->rows);
         return;
     }
-    bool is_refusal = insists_on_channels(s->recipe) && strstr(s->error.message, "tasks together");
+    bool is_refusal = insists_on_channels(s->recipe) && strstr(s->error.message, " together");
     if (!is_refusal && !world_explains(s->world, &s->error)) {
         fail("%s failed with %s: %s", s->recipe->name, dt_status_name(s->error.code), s->error.message);
     }

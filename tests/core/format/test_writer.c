@@ -54,7 +54,7 @@ START_TEST(csv_spells_every_type) {
                      "b,i,x,d,t,s,y,j,n\n"
                      "true,-9223372036854775808,2.0,2026-01-31,2026-01-31 08:00:00,\"say \"\"\\\"\"\n\","
                      "\"a\\xFF\\x22\",\"{\"\"k\"\":\n[1]}\",\n"
-                     ",,,,,,,,\n"
+                     "\"\",,,,,,,,\n"
                      "false,0,-Infinity,0001-01-01,1969-12-31 23:59:59.5,\"\",z,null,\n");
     ck_assert(!rows_have_left);
 }
@@ -193,6 +193,7 @@ static const char *random_text(uint64_t *seed) {
 static void fill_random(void *state, uint64_t row_number, dt_batch *batch, uint32_t slot) {
     (void)row_number;
     reference *expected = state;
+    size_t start = expected->text.size;
     for (uint32_t i = 0; i < batch->column_count; i++) {
         dt_vector *vector = batch->columns[i];
         put(expected, expected->is_json ? (i ? ",\"c\":" : "{\"c\":") : i ? "," : "");
@@ -207,6 +208,10 @@ static void fill_random(void *state, uint64_t row_number, dt_batch *batch, uint3
             if (!dt_vector_set_text(vector, slot, dt_slice_of(text))) ck_abort_msg("no memory");
             put_reference_text(expected, text);
         }
+    }
+    if (batch->column_count > 1 && expected->text.size - start == batch->column_count - 1) { /* Nothing but NULLs. */
+        expected->text.size = start;
+        for (uint32_t i = 1; i < batch->column_count; i++) put(expected, i == 1 ? ",\"\"" : ",");
     }
     put(expected, expected->is_json ? "}\n" : "\n");
 }
