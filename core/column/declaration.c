@@ -95,7 +95,7 @@ dt_status dt_declaration_expand(dt_slice text, const dt_schema *input, dt_arena 
                          : i < star + input_count ? input->fields[i - star]
                                                   : named.fields[i - input_count];
         uint32_t declared = dt_schema_find(&named, field.name);
-        if (declared != DT_NO_COLUMN) field = named.fields[declared];
+        if (declared < named.count) field = named.fields[declared];
         if (dt_schema_find(schema, field.name) != DT_NO_COLUMN) continue;
         if (!dt_schema_add(schema, arena, field)) status = dt_fail_memory(arena->memory, error);
     }

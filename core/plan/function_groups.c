@@ -172,7 +172,7 @@ static dt_node *with_keys(dt_plan *plan, dt_node *keyed, const dt_schema *column
     for (uint32_t i = 0; i < columns->count + keys->count; i++) {
         dt_field field = i < columns->count ? columns->fields[i] : keys->fields[i - columns->count];
         uint32_t at = dt_schema_find(&picked, field.name);
-        if (at != DT_NO_COLUMN) {
+        if (at < picked.count) {
             picked.fields[at] = field;
         } else if (!dt_schema_add(&picked, &plan->arena, field)) {
             return NULL;

@@ -71,9 +71,10 @@ function loops.map_batches(fn, runner, request)
     -- A list does not show its trailing NULLs, so one that came with the input keeps the length that it had.
     longest = math.max(longest, length --[[@as integer]], not count and input_lengths[list] or 0)
   end
-  local added, full = 0, nil
+  local added = 0
   while added < longest do
     local last = min(added + runner:pace() * 4, longest)
+    local full
     added, full = core.add_cells(runner.builder, runner.positions, columns, added + 1, last, runner.owner)
     if full then runner:flush() end
   end
