@@ -27,7 +27,13 @@ format() {
 
 clang_tidy() {
     printf '%s\0' "$@" | xargs -0 -P "$JOBS" -I '{}' "$CLANG_TIDY" --quiet '{}' -- \
-        -std=c11 -fno-caret-diagnostics -Icore -Icore/include -Ibindings -Ibindings/dispatchers -Itests/core -Itests -isystem "$LUA_INCLUDE"
+        -std=c11 -fno-caret-diagnostics -Icore -Icore/include -Ibindings -Ibindings/dispatchers -Itests/core -Itests "${TIDY_FLAGS[@]}"
+}
+
+# Emscripten lays its headers out the first time that it compiles.
+emscripten_sysroot() {
+    emcc -E -x c /dev/null >/dev/null 2>&1
+    echo "$(em-config CACHE)/sysroot"
 }
 
 include_order() { awk -f scripts/include_order.awk "$@"; }
@@ -41,7 +47,16 @@ lint_c() {
     need_lua
     need_zlib
     need_check
-    check clang_tidy "${PICKED[@]}"
+    local file native=() wasm=()
+    for file in "${PICKED[@]}"; do
+        if [[ $file == wasm/* ]]; then wasm+=("$file"); else native+=("$file"); fi
+    done
+    TIDY_FLAGS=(-isystem "$LUA_INCLUDE")
+    ((${#native[@]} == 0)) || check clang_tidy "${native[@]}"
+    ((${#wasm[@]} > 0)) || return 0
+    need_emscripten
+    TIDY_FLAGS=(--target=wasm32-unknown-emscripten "--sysroot=$(emscripten_sysroot)")
+    check clang_tidy "${wasm[@]}"
 }
 
 # The server checks a whole workspace, which .luarc.json confines to source.

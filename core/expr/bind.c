@@ -87,6 +87,10 @@ static const dt_field *field_of_join(dt_binder *binder, const dt_syntax *syntax)
 static const dt_expr *bind_column(dt_binder *binder, const dt_syntax *syntax) {
     const dt_scope *scope = binder->scope;
     if (syntax->side && !scope->right) return dt_bind_fail(binder, "left. and right. belong in the `where` of a join");
+    if (scope->schema->count == 0 && !scope->right) { /* An input with no rows could not show which columns it has. */
+        const dt_expr *null = dt_expr_null(binder->arena, DT_NULL);
+        return null ? null : dt_bind_no_memory(binder);
+    }
     const dt_field *field =
         scope->right ? field_of_join(binder, syntax) : field_of(scope->schema, syntax->name, binder->error);
     if (!field) {

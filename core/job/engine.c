@@ -144,7 +144,7 @@ dt_status dt_engine_new(const dt_options *options, const dt_host *host, dt_engin
         return dt_fail(error, DT_MISUSE, "storage needs its struct_size, open, read, write, commit and close");
     }
     size_t limit = (size_t)dt_options_int(options, "memory", DEFAULT_MEMORY);
-    bool is_paged = !DT_CHECKS_ADDRESSES && !DT_MINIATURE;
+    bool is_paged = DT_CHECKS_ADDRESSES + DT_MINIATURE == 0;
     const dt_allocator *pages = is_paged ? dt_os_allocator() : NULL;
     dt_memory *memory = dt_memory_new(given.allocator ? given.allocator : pages, limit, is_paged);
     dt_engine *engine = memory ? dt_alloc(memory, sizeof *engine) : NULL;

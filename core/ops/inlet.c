@@ -93,7 +93,9 @@ dt_status dt_inlet_push(dt_inlet *inlet, dt_batch *batch, dt_error *error) {
 }
 
 dt_status dt_inlet_next_row(dt_inlet *inlet, dt_builder **builder, dt_error *error) {
-    if (inlet) dt_builder_drop_row(inlet->builder);
+    *builder = NULL;
+    if (!inlet) return check_open(inlet, error);
+    dt_builder_drop_row(inlet->builder);
     dt_status status = check_open(inlet, error);
     if (status == DT_OK && dt_builder_is_full(inlet->builder)) status = make_way(inlet, error);
     *builder = status == DT_OK ? inlet->builder : NULL;

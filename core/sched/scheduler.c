@@ -136,6 +136,7 @@ dt_poll dt_scheduler_run(dt_scheduler *scheduler) {
         if (context->error->code != DT_OK) return DT_POLL_FAILED;
         if (poll != DT_POLL_YIELD) return poll;
     }
+    assert(scheduler->runnable.first);
     fuel.left = DT_QUANTUM_FUEL;
     return resume_task(scheduler, dequeue(&scheduler->runnable), &fuel);
 }

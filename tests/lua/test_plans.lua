@@ -103,6 +103,13 @@ function TestPlanner.test_rows_that_grow_long_go_in_slices()
   lu.assertEquals(rows:collect { engine = dt.engine { memory = "8MB" } }, { { n = 150000000, t = 1499 * 1500 } })
 end
 
+function TestPlanner.test_an_input_with_no_rows_has_any_column_that_is_asked_for()
+  local nothing = dt.from {}
+  lu.assertEquals(nothing:filter("n > 1"):group_by("k"):agg("sum(n) as total"):sort("k"):collect(), {})
+  lu.assertEquals(nothing:agg("count(n) as c"):collect(), { { c = 0 } })
+  lu.assertEquals(dt.range(3):join(nothing, { on = "id", how = "left" }):count(), 3)
+end
+
 function TestPlanner.test_standard_input_is_not_split_between_two_readers()
   support.fails("misuse", function()
     dt.read("-"):union(dt.read("-")):count()

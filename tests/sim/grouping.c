@@ -149,6 +149,7 @@ const step *draw_aggregate(recipe *r, const step *input, const step *other) {
     }
     const table *key_rows = evaluate_all(in, keys, key_count), *argument_rows = evaluate_all(in, arguments, call_count);
     if (widest_row(key_rows) + widest_row(argument_rows) > r->memory / 8) return NULL;
+    assert(argument_rows->column_count == call_count);
     reduce_groups(key_rows, argument_rows, calls, rows);
     s->rows = rows;
     return s;

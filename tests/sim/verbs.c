@@ -41,12 +41,13 @@ static const step *draw_select(recipe *r, const step *input, const step *other) 
     (void)other;
     const formula *formulas[4];
     table *names = table_like(NULL);
-    for (uint32_t i = 0, count = 1 + below(&r->dice, DT_COUNT_OF(formulas)); i < count; i++) {
+    uint32_t count = 1 + below(&r->dice, DT_COUNT_OF(formulas));
+    for (uint32_t i = 0; i < count; i++) {
         const char *text = (formulas[i] = any_formula(&r->dice, input->rows))->text;
         bool keeps_name = find_column(input->rows, text) >= 0 && find_column(names, text) < 0;
         add_column(names, keeps_name ? text : fresh_name(r), formulas[i]->type);
     }
-    return add_select(r, input, formulas, names->columns, names->column_count);
+    return add_select(r, input, formulas, names->columns, count);
 }
 
 /* With, drop and rename each change one column. */
