@@ -207,16 +207,12 @@ static dt_poll writer_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
         return DT_POLL_WAIT_OUTPUT;
     }
     while (dt_fuel_remains(fuel)) {
-        int64_t before = fuel->left;
         dt_poll poll = exchange->transport->make_room(exchange, writer->producer, fuel);
-        exchange->stats.write_fuel += (uint64_t)(before - fuel->left);
         if (poll == DT_POLL_READY && !writer->shipment.batch)
             poll = dt_pull(op->inputs[0], fuel, &writer->shipment.batch);
         if (poll != DT_POLL_READY && poll != DT_POLL_DONE) return poll;
 
-        before = fuel->left;
         poll = poll == DT_POLL_DONE ? end_producer(writer, fuel) : ship(writer, fuel);
-        exchange->stats.write_fuel += (uint64_t)(before - fuel->left);
         if (poll != DT_POLL_READY) return poll;
         if (writer->shipment.batch && dt_holders_can_help(op->context->holders, 0)) break;
     }
@@ -275,10 +271,8 @@ static dt_poll receive(dt_exchange_reader *reader, dt_fuel *fuel) {
         exchange->started = true;
         wake_producers(exchange);
     }
-    int64_t before = fuel->left;
     uint32_t partition;
     dt_poll poll = exchange->transport->receive(reader, fuel, &reader->received, &partition);
-    exchange->stats.read_fuel += (uint64_t)(before - fuel->left);
     if (poll != DT_POLL_READY) return poll;
     reader->rows += reader->received->row_count;
     if (!exchange->spec.keeps_labels) reader->received->partition = partition;

@@ -47,7 +47,6 @@ typedef struct dt_exchange_stats {
     uint64_t files;            /* The producers' outputs that the file transport has kept. */
     uint64_t stream_bytes;     /* The frames that the stream transport has carried. */
     uint64_t deadlocks_broken;
-    uint64_t write_fuel, read_fuel; /* Burnt by the exchange itself. */
 } dt_exchange_stats;
 
 typedef struct dt_exchange dt_exchange;

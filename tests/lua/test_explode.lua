@@ -48,7 +48,8 @@ end
 
 function test_parts_of_a_text_are_those_of_string_split()
   local rows = { {}, { line = "x" }, { separator = "," } }
-  for _, line in ipairs { "", ",", "a,,b,", "één,twee", '12345678,123456789012,1234567890123,,"q"', ("ab,"):rep(900) } do
+  local samples = { "", ",", "a,,b,", "één,twee", '12345678,123456789012,1234567890123,,"q"', ("ab,"):rep(900) }
+  for _, line in ipairs(samples) do
     for _, separator in ipairs { ",", ",,", "" } do
       rows[#rows + 1] = { line = line, separator = separator }
     end
