@@ -264,8 +264,9 @@ static bool channel_unstall(dt_exchange *exchange, uint32_t producer, dt_stall s
     channel *self = (channel *)exchange;
     if (stall == DT_STALL_STARVED) return move_part_filled_batches(self, producer);
     const dt_task *task = exchange->producers[producer].task;
-    if (!task || task->state != DT_POLL_WAIT_OUTPUT || !overload(self, self->awaited[producer])) return false;
-    exchange->stats.deadlocks_broken++;
+    if (!task || task->state != DT_POLL_WAIT_OUTPUT || self->awaited[producer] == NO_QUEUE) return false;
+    /* A spill repacks a queue's batches, so it may have room again although no reader has made any. */
+    if (overload(self, self->awaited[producer])) exchange->stats.deadlocks_broken++;
     for (uint32_t i = 0; i < exchange->spec.producer_count; i++) {
         if (self->awaited[i] != NO_QUEUE) dt_task_wake(exchange->producers[i].task);
     }
