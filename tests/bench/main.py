@@ -5,6 +5,7 @@ MB is a process's peak resident memory, which for a peer includes Python. The fl
 """
 
 import argparse
+import importlib
 import statistics
 import sys
 import tempfile
@@ -13,7 +14,10 @@ from pathlib import Path
 from cases import CASES
 from data import CACHE
 from measure import RunFailed, Workload
-from suites import SPEEDUP, SUITES, Row, Settings
+from registry import SPEEDUP, SUITES, Row, Settings
+
+for module in sorted(Path(__file__).parent.glob("suites*.py")):
+    importlib.import_module(module.stem)
 
 NAME_WIDTH = max(map(len, CASES))
 

@@ -1,54 +1,18 @@
-"""The suites. Each turns one workload into one row of its table; a new suite is one decorated function."""
+"""The suites of the native engine."""
 
-import gzip
 import os
-import subprocess
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from cases import CASES
-from measure import RunFailed, Sample, Workload, built, median
+from measure import RunFailed, Sample, Workload, median
+from registry import SPEEDUP, Row, Settings, columns, suite
 
 PEERS = ("duckdb", "polars", "polars-stream")
 SPILLING_CASES = ("q10", "j5", "sort-int")
 CAP_MB = 64
 LEAST_MB = 8
-SPEEDUP = "speed-up"  # The column that gets a geometric mean.
-
-Row = dict[str, float]
-
-
-@dataclass(frozen=True)
-class Settings:
-    runs: int
-    with_peers: bool
-
-
-Measure = Callable[[Workload, Settings], Row]
-
-
-@dataclass(frozen=True)
-class Suite:
-    cases: tuple[str, ...]
-    measure: Measure
-    description: str
-
-
-SUITES: dict[str, Suite] = {}
-
-
-def suite(cases: Iterable[str]) -> Callable[[Measure], Measure]:
-    def register(measure: Measure) -> Measure:
-        SUITES[measure.__name__] = Suite(tuple(cases), measure, measure.__doc__ or "")
-        return measure
-
-    return register
-
-
-def columns(samples: dict[str, Sample]) -> Row:
-    times = {f"{label} s": sample.seconds for label, sample in samples.items()}
-    return times | {f"{label} MB": round(sample.peak_mb) for label, sample in samples.items()}
 
 
 @suite(CASES)
@@ -179,26 +143,3 @@ def functions(work: Workload, settings: Settings) -> Row:
     return columns(samples) | {
         f"plain/{method}": samples["plain"].seconds / samples[method].seconds for method in ("flat_map", "explode")
     }
-
-
-@suite(("q1", "q3", "sort-int"))
-def wasm(work: Workload, settings: Settings) -> Row:
-    """The npm package in Node, CSV in and CSV out. Target: at least 0.5x our native build."""
-    samples = work.compare({"native": work.dovetail, "wasm": work.wasm}, settings.runs)
-    ratio = samples["native"].seconds / samples["wasm"].seconds
-    return columns(samples) | {"floor s": work.floor_seconds(), "of native": ratio}
-
-
-@suite(("sort-int",))
-def size(work: Workload, settings: Settings) -> Row:
-    """Sizes, and a job of ten rows. Target: the core under 600 KB, WASM under 200 KB gzipped, the job in 10 ms."""
-    stripped = work.scratch / "stripped.so"
-    subprocess.run(["strip", "-o", stripped, built() / "lib/libdovetail.so"], check=True)
-    module = (built("wasm") / "wasm/src/dovetail.wasm").read_bytes()
-    tiny = replace(work, rows=10)
-    samples = tiny.compare({"native": tiny.dovetail, "wasm": tiny.wasm}, settings.runs)
-    return {
-        "core KB": stripped.stat().st_size // 1024,
-        "wasm KB": len(module) // 1024,
-        "gzipped KB": len(gzip.compress(module)) // 1024,
-    } | {f"{label} ms": 1000 * sample.seconds for label, sample in samples.items()}
