@@ -5,30 +5,25 @@
 const std = @import("std");
 const Build = std.Build;
 const LazyPath = Build.LazyPath;
-const Strings = []const []const u8;
 
-/// Contraction into fused multiply-adds would make float results differ between CPUs.
-const language_flags = [_][]const u8{ "-std=c11", "-fvisibility=hidden", "-ffp-contract=off" };
-const warning_flags = [_][]const u8{
-    "-Wall",      "-Wextra",         "-Wshadow",               "-Wstrict-prototypes",
-    "-Wvla",      "-Wpointer-arith", "-Wimplicit-fallthrough", "-Wmissing-prototypes",
-    "-Wformat=2", "-Wundef",         "-Wno-format-nonliteral", "-Werror",
-};
-const strict_flags = language_flags ++ warning_flags;
+const shared_steps = @import("scripts/build_support.zig");
+const wasm = @import("scripts/build_wasm.zig");
+const External = shared_steps.External;
+const Strings = shared_steps.Strings;
+const concat = shared_steps.concat;
+const core_includes = shared_steps.core_includes;
+const findFiles = shared_steps.findFiles;
+const install = shared_steps.install;
+const public_includes = shared_steps.public_includes;
+const strict_flags = shared_steps.strict_flags;
+
 const release_flags = strict_flags ++ .{ "-O3", "-DNDEBUG" };
 const asserting_flags = strict_flags ++ .{ "-O2", "-UNDEBUG" };
 const sanitizer_flags = [_][]const u8{ "-fsanitize=address,undefined", "-fno-sanitize-recover=all" };
 const sanitized_flags = strict_flags ++ sanitizer_flags ++ .{ "-O1", "-g", "-fno-omit-frame-pointer" };
-const wasm_flags = [_][]const u8{ "-msimd128", "-DNDEBUG" };
-const wasm_link_flags = [_][]const u8{
-    "-O2",                  "-msimd128",        "--no-entry",                         "-sSTANDALONE_WASM",  "-sALLOW_MEMORY_GROWTH", "-sMAXIMUM_MEMORY=2GB",
-    "-sINITIAL_MEMORY=2MB", "-sSTACK_SIZE=1MB", "-Wl,--stack-first,--wrap=vsnprintf", "-Wno-version-check",
-};
 /// A test's `test_suite` has no prototype in sight, and Check's macros lean on GNU extensions.
 const test_only_flags = [_][]const u8{ "-Wno-missing-prototypes", "-Wno-format-extra-args" };
 
-const public_includes = [_][]const u8{"core/include"};
-const core_includes = public_includes ++ .{"core"};
 const binding_includes = public_includes ++ .{"bindings"};
 const test_includes = core_includes ++ .{"tests/core"};
 
@@ -47,7 +42,8 @@ pub fn build(b: *Build) void {
     addSanitizedTests(b, core, support, tests);
     addSimulation(native, core, plain_core);
     addFuzzer(b, core);
-    addWasmPackage(b, core);
+    const emscripten = wasm.Emscripten.init(b, core);
+    wasm.addPackage(emscripten);
     addBenchTools(native);
 }
 
@@ -169,49 +165,6 @@ fn testName(source: []const u8) []const u8 {
     return source["tests/".len .. source.len - ".c".len];
 }
 
-/// Installs dovetail.wasm into its npm package, zig-out/wasm. The module stands alone, without Emscripten's JavaScript.
-fn addWasmPackage(b: *Build, core: Strings) void {
-    const step = b.step("wasm", "Build the npm package into zig-out/wasm");
-    const zlib = b.option([]const u8, "zlib-source", "The folder of zlib's source, for WebAssembly") orelse {
-        return step.dependOn(&b.addFail("pass -Dzlib-source=FOLDER, or run ./dev build wasm").step);
-    };
-    const emcc: External = .{ .b = b, .program = "emcc" };
-    var objects: std.ArrayList(LazyPath) = .empty;
-    for (concat(b, []const u8, &.{ core, findFiles(b, "wasm/module", "", ".c") })) |source| {
-        if (std.mem.startsWith(u8, source, "core/os/") and !std.mem.endsWith(u8, source, "/allocator.c")) continue;
-        const flags = concat(b, []const u8, &.{ &strict_flags, &wasm_flags, &.{ "-Wno-missing-prototypes", "-isystem", zlib }, wasmLevel(source) });
-        objects.append(b.allocator, emcc.object(b.path(source), flags, &core_includes)) catch @panic("out of memory");
-    }
-    for ([_][]const u8{ "adler32", "crc32", "deflate", "inffast", "inflate", "inftrees", "trees", "zutil" }) |unit| {
-        const source = b.fmt("{s}/{s}.c", .{ zlib, unit });
-        const flags = concat(b, []const u8, &.{ &wasm_flags, &.{ "-w", "-DDYNAMIC_CRC_TABLE", "-DBUILDFIXED" }, wasmLevel(source) });
-        objects.append(b.allocator, emcc.object(.{ .cwd_relative = source }, flags, &.{})) catch @panic("out of memory");
-    }
-    const link = emcc.link(objects.items, &wasm_link_flags);
-    link.addPrefixedFileArg("-sEXPORTED_FUNCTIONS=@", b.path("wasm/module/exports.txt"));
-    install(step, link.addPrefixedOutputFileArg("-o", "dovetail.wasm"), "wasm/src/dovetail.wasm");
-    for (findFiles(b, "wasm/src", "", ".js")) |file| install(step, b.path(file), file);
-    install(step, b.path("wasm/package.json"), "wasm/package.json");
-    install(step, b.path("docs/javascript.md"), "wasm/README.md");
-    install(step, b.path("LICENSE"), "wasm/LICENSE");
-}
-
-/// The files whose loops run once per row are compiled for speed, and all others for size.
-/// `memory.copy` leaves the module, which costs more than a short text takes to copy.
-fn wasmLevel(source: []const u8) Strings {
-    const kernels = [_][]const u8{
-        "base/hash.c",             "base/json_scan.c",        "base/number_format.c",  "base/number_parse.c",
-        "base/utf8.c",             "column/keys.c",           "column/sort_key.c",     "column/vector.c",
-        "expr/arithmetic.c",       "expr/compare.c",          "format/convert.c",      "format/csv_rows.c",
-        "format/csv_scan.c",       "format/json_row.c",       "format/write_fields.c", "format/write_rows.c",
-        "ops/aggregate_numbers.c", "ops/group_find.c",        "ops/group_table.c",     "ops/join_index.c",
-        "ops/merge_tree.c",        "ops/sort_gather.c",       "ops/sort_radix.c",      "shuffle/partitioner.c",
-        "storage/column_decode.c", "storage/column_encode.c", "format/text_window.c",  "/inffast.c",
-    };
-    for (kernels) |kernel| if (std.mem.endsWith(u8, source, kernel)) return &.{ "-O2", "-mno-bulk-memory", "-mno-bulk-memory-opt" };
-    return &.{"-Oz"};
-}
-
 /// Each tests/bench/NAME.c is a program of its own.
 fn addBenchTools(native: Native) void {
     const b = native.b;
@@ -246,74 +199,3 @@ const Native = struct {
         return self.b.addLibrary(.{ .name = name, .linkage = linkage, .root_module = root });
     }
 };
-
-/// Compiles with a clang-like program on PATH, one cached step per file.
-const External = struct {
-    b: *Build,
-    program: []const u8,
-
-    fn object(self: External, source: LazyPath, flags: Strings, includes: Strings) LazyPath {
-        const b = self.b;
-        const run = b.addSystemCommand(&.{ self.program, "-c", "-MMD", "-MF" });
-        _ = run.addDepFileOutputArg("headers.d");
-        run.addArgs(flags);
-        for (includes) |folder| run.addArg(b.fmt("-I{s}", .{b.pathFromRoot(folder)}));
-        run.addFileArg(source);
-        return run.addPrefixedOutputFileArg("-o", b.fmt("{s}.o", .{std.fs.path.stem(source.getDisplayName())}));
-    }
-
-    fn objects(self: External, sources: Strings, flags: Strings, includes: Strings) []const LazyPath {
-        const result = self.b.allocator.alloc(LazyPath, sources.len) catch @panic("out of memory");
-        for (sources, result) |source, *output| output.* = self.object(self.b.path(source), flags, includes);
-        return result;
-    }
-
-    /// The archive is thin: it names its members, so an edit does not copy them all into the cache again.
-    fn archive(self: External, members: []const LazyPath) LazyPath {
-        const run = self.b.addSystemCommand(&.{ self.b.graph.zig_exe, "ar", "qcs", "--thin" });
-        const result = run.addOutputFileArg("objects.a");
-        for (members) |member| run.addFileArg(member);
-        return result;
-    }
-
-    fn link(self: External, inputs: []const LazyPath, flags: Strings) *Build.Step.Run {
-        const run = self.b.addSystemCommand(&.{self.program});
-        for (inputs) |input| run.addFileArg(input);
-        run.addArgs(flags);
-        return run;
-    }
-};
-
-fn concat(b: *Build, comptime T: type, lists: []const []const T) []const T {
-    return std.mem.concat(b.allocator, T, lists) catch @panic("out of memory");
-}
-
-fn install(step: *Build.Step, file: LazyPath, destination: []const u8) void {
-    step.dependOn(&step.owner.addInstallFile(file, destination).step);
-}
-
-/// The sorted paths of the files under `folder` whose names have this prefix and suffix.
-fn findFiles(b: *Build, folder: []const u8, prefix: []const u8, suffix: []const u8) Strings {
-    return walk(b, folder, prefix, suffix) catch |err| switch (err) {
-        error.FileNotFound => &.{},
-        else => std.process.fatal("cannot list {s}: {t}", .{ folder, err }),
-    };
-}
-
-fn walk(b: *Build, folder: []const u8, prefix: []const u8, suffix: []const u8) !Strings {
-    var dir = try b.build_root.handle.openDir(folder, .{ .iterate = true });
-    defer dir.close();
-    var walker = try dir.walk(b.allocator);
-    defer walker.deinit();
-    var paths: std.ArrayList([]const u8) = .empty;
-    while (try walker.next()) |entry| {
-        const matches = std.mem.startsWith(u8, entry.basename, prefix) and std.mem.endsWith(u8, entry.basename, suffix);
-        if (matches and entry.kind != .directory) try paths.append(b.allocator, b.pathJoin(&.{ folder, entry.path }));
-    }
-    std.mem.sort([]const u8, paths.items, {}, precedes);
-    return paths.items;
-}
-
-fn precedes(_: void, left: []const u8, right: []const u8) bool {
-    return std.mem.lessThan(u8, left, right);
-}

@@ -1,0 +1,109 @@
+//! Builds for WebAssembly, with Emscripten.
+//!
+//! Another module, such as one with Lua in it, takes the `Emscripten` that build.zig makes once, and then:
+//! calls `requireZlib` on its step, links `engineObjects` with its own `object`s through `link`, and installs the output.
+//! The engine's objects are compiled once, for all modules. They leave out core/os but for its allocator, so a module
+//! either supplies those functions, as wasm/module/system.c does, or compiles the rest of that folder.
+
+const std = @import("std");
+const Build = std.Build;
+const LazyPath = Build.LazyPath;
+
+const shared_steps = @import("build_support.zig");
+const Strings = shared_steps.Strings;
+const concat = shared_steps.concat;
+const findFiles = shared_steps.findFiles;
+const install = shared_steps.install;
+
+const target_flags = [_][]const u8{ "-msimd128", "-DNDEBUG" };
+const link_flags = [_][]const u8{ "-O2", "-msimd128", "-sALLOW_MEMORY_GROWTH", "-sMAXIMUM_MEMORY=2GB", "-Wno-version-check" };
+const package_link_flags = [_][]const u8{
+    "--no-entry", "-sSTANDALONE_WASM", "-sINITIAL_MEMORY=2MB", "-sSTACK_SIZE=1MB", "-Wl,--stack-first,--wrap=vsnprintf",
+};
+const zlib_units = [_][]const u8{ "adler32", "crc32", "deflate", "inffast", "inflate", "inftrees", "trees", "zutil" };
+
+pub const Emscripten = struct {
+    b: *Build,
+    core: Strings,
+    zlib_source: ?[]const u8,
+
+    pub fn init(b: *Build, core: Strings) Emscripten {
+        const zlib_source = b.option([]const u8, "zlib-source", "The folder of zlib's source, for WebAssembly");
+        return .{ .b = b, .core = core, .zlib_source = zlib_source };
+    }
+
+    /// False when zlib's source was not named. `step` then fails with advice, and nothing else here may be called.
+    pub fn requireZlib(self: Emscripten, step: *Build.Step) bool {
+        if (self.zlib_source != null) return true;
+        step.dependOn(&self.b.addFail("pass -Dzlib-source=FOLDER, or build through ./dev").step);
+        return false;
+    }
+
+    /// Compiles any C file. `flags` gives its optimisation level and warnings; `includes` are folders of the checkout.
+    pub fn object(self: Emscripten, source: LazyPath, flags: Strings, includes: Strings) LazyPath {
+        return self.emcc().object(source, concat(self.b, []const u8, &.{ &target_flags, flags }), includes);
+    }
+
+    /// Compiles a file of the checkout as the core is compiled.
+    pub fn coreObject(self: Emscripten, source: []const u8) LazyPath {
+        const own_flags: Strings = &.{ "-Wno-missing-prototypes", "-isystem", self.zlib_source.? };
+        const flags = concat(self.b, []const u8, &.{ &shared_steps.strict_flags, own_flags, level(source) });
+        return self.object(self.b.path(source), flags, &shared_steps.core_includes);
+    }
+
+    /// The core and zlib.
+    pub fn engineObjects(self: Emscripten) []const LazyPath {
+        const b = self.b;
+        var objects: std.ArrayList(LazyPath) = .empty;
+        for (self.core) |source| {
+            if (std.mem.startsWith(u8, source, "core/os/") and !std.mem.endsWith(u8, source, "/allocator.c")) continue;
+            objects.append(b.allocator, self.coreObject(source)) catch @panic("out of memory");
+        }
+        for (zlib_units) |unit| {
+            const source = b.fmt("{s}/{s}.c", .{ self.zlib_source.?, unit });
+            const flags = concat(b, []const u8, &.{ &.{ "-w", "-DDYNAMIC_CRC_TABLE", "-DBUILDFIXED" }, level(source) });
+            objects.append(b.allocator, self.object(.{ .cwd_relative = source }, flags, &.{})) catch @panic("out of memory");
+        }
+        return objects.items;
+    }
+
+    /// The caller adds the output, with `addPrefixedOutputFileArg("-o", name)`.
+    pub fn link(self: Emscripten, objects: []const LazyPath, flags: Strings) *Build.Step.Run {
+        return self.emcc().link(objects, concat(self.b, []const u8, &.{ &link_flags, flags }));
+    }
+
+    fn emcc(self: Emscripten) shared_steps.External {
+        return .{ .b = self.b, .program = "emcc" };
+    }
+};
+
+/// Installs dovetail.wasm into its npm package, zig-out/wasm. The module stands alone, without Emscripten's JavaScript.
+pub fn addPackage(emscripten: Emscripten) void {
+    const b = emscripten.b;
+    const step = b.step("wasm", "Build the npm package into zig-out/wasm");
+    if (!emscripten.requireZlib(step)) return;
+    const link = emscripten.link(emscripten.engineObjects(), &package_link_flags);
+    for (findFiles(b, "wasm/module", "", ".c")) |source| link.addFileArg(emscripten.coreObject(source));
+    link.addPrefixedFileArg("-sEXPORTED_FUNCTIONS=@", b.path("wasm/module/exports.txt"));
+    install(step, link.addPrefixedOutputFileArg("-o", "dovetail.wasm"), "wasm/src/dovetail.wasm");
+    for (findFiles(b, "wasm/src", "", ".js")) |file| install(step, b.path(file), file);
+    install(step, b.path("wasm/package.json"), "wasm/package.json");
+    install(step, b.path("docs/javascript.md"), "wasm/README.md");
+    install(step, b.path("LICENSE"), "wasm/LICENSE");
+}
+
+/// The files whose loops run once per row are compiled for speed, and all others for size.
+/// `memory.copy` leaves the module, which costs more than a short text takes to copy.
+fn level(source: []const u8) Strings {
+    const kernels = [_][]const u8{
+        "base/hash.c",             "base/json_scan.c",        "base/number_format.c",  "base/number_parse.c",
+        "base/utf8.c",             "column/keys.c",           "column/sort_key.c",     "column/vector.c",
+        "expr/arithmetic.c",       "expr/compare.c",          "format/convert.c",      "format/csv_rows.c",
+        "format/csv_scan.c",       "format/json_row.c",       "format/write_fields.c", "format/write_rows.c",
+        "ops/aggregate_numbers.c", "ops/group_find.c",        "ops/group_table.c",     "ops/join_index.c",
+        "ops/merge_tree.c",        "ops/sort_gather.c",       "ops/sort_radix.c",      "shuffle/partitioner.c",
+        "storage/column_decode.c", "storage/column_encode.c", "format/text_window.c",  "/inffast.c",
+    };
+    for (kernels) |kernel| if (std.mem.endsWith(u8, source, kernel)) return &.{ "-O2", "-mno-bulk-memory", "-mno-bulk-memory-opt" };
+    return &.{"-Oz"};
+}
