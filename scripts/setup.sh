@@ -130,13 +130,17 @@ need_peers() { require peers probe_peers "python-duckdb=1.5.1 polars=1.44 pyarro
 # Sets TPCH_DATA to a folder of TPC-H tables and answers. Only an older DuckDB has the generator built in.
 need_tpch_data() {
     export TPCH_DATA=$CACHE/tpch-0.1
-    [[ -d $TPCH_DATA ]] && return
+    [[ -f $TPCH_DATA/q22.sql ]] && return
+    rm -rf "$TPCH_DATA"
     [[ -x $CACHE/tpch/bin/python ]] || conda_install tpch python-duckdb=0.10.2 ||
         die "cannot set up the TPC-H generator; install micromamba, mamba or conda"
     say "generating TPC-H tables into $TPCH_DATA"
     run_installer "$CACHE/tpch/bin/python" "$ROOT/tests/oracle/generate_tpch.py" "$TPCH_DATA" ||
         die "cannot generate the TPC-H tables"
 }
+
+need_miller() { require miller "has mlr" "" miller && export MILLER && MILLER=$(command -v mlr); }
+need_valgrind() { require valgrind "has valgrind" "" valgrind && export VALGRIND && VALGRIND=$(command -v valgrind); }
 
 probe_emscripten() { [[ $(emcc -dumpversion) == "$EMSCRIPTEN_VERSION"* ]] && has node; }
 need_emscripten() {

@@ -1,4 +1,4 @@
-"""Writes the TPC-H tables at scale 0.1 as CSV, and the answers that come with the generator, into a new folder.
+"""Writes the TPC-H tables at scale 0.1 as CSV, and the generator's own queries and answers, into a new folder.
 
 It needs DuckDB 0.10, whose conda-forge build has the generator built in.
 """
@@ -20,6 +20,8 @@ def generate(folder: Path) -> None:
     answers = database.execute("select query_nr, answer from tpch_answers() where scale_factor = ?", [SCALE])
     for number, answer in answers.fetchall():
         (folder / f"q{number:02}.answer").write_text(answer)
+    for number, query in database.execute("select query_nr, query from tpch_queries()").fetchall():
+        (folder / f"q{number:02}.sql").write_text(query)
 
 
 if __name__ == "__main__":
