@@ -203,8 +203,11 @@ need_npm() {
 
 need_node_types() { need_npm node-types @types/node@20.19.43; }
 
-# Prints the folder that has the engines that the npm package is measured against.
-need_javascript_peers() { need_npm wasm-peers @duckdb/duckdb-wasm@1.32.0 arquero@8.0.3 && echo "$CACHE/wasm-peers"; }
+# Sets JAVASCRIPT_PEERS to the folder that has the engines that the npm package is measured against.
+need_javascript_peers() {
+    need_npm wasm-peers @duckdb/duckdb-wasm@1.32.0 arquero@8.0.3
+    export JAVASCRIPT_PEERS=$CACHE/wasm-peers
+}
 
 # Sets CHROMIUM, and BROWSER_TOOLS to the folder that has Playwright and Vite.
 need_browser() {
