@@ -151,17 +151,18 @@ need_emscripten() {
     export EM_BINARYEN_ROOT=$CACHE/binaryen
 }
 
+# download_source PACKAGE FOLDER
 # Fetches through apt with a source list and state of its own, which needs no root and changes nothing outside the cache.
-download_zlib_source() (
-    local work=$ZLIB_SOURCE.download
+download_source() (
+    local work=$2.download
     rm -rf "$work" && mkdir -p "$work"/{lists/partial,parts,source} && cd "$work" || exit
     local apt=(apt-get -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/parts"
         -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work")
     # shellcheck disable=SC2016 # The fields are apt's, not the shell's.
     apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) main' |
         grep " $(. /etc/os-release && echo "$VERSION_CODENAME") main$" | sort -u >sources.list
-    "${apt[@]}" update && "${apt[@]}" source --download-only zlib &&
-        tar -xf zlib_*.orig.tar.*[z2] -C source --strip-components=1 && mv source "$ZLIB_SOURCE" && rm -rf "$work"
+    "${apt[@]}" update && "${apt[@]}" source --download-only "$1" &&
+        tar -xf "$1"_*.orig.tar.*[z2] -C source --strip-components=1 && mv source "$2" && rm -rf "$work"
 )
 
 # Sets ZLIB_SOURCE. WebAssembly cannot link the system's zlib.
@@ -169,7 +170,17 @@ need_zlib_source() {
     ZLIB_SOURCE=$CACHE/zlib-source
     [[ -f $ZLIB_SOURCE/inflate.c ]] && return
     say "fetching zlib's source into $ZLIB_SOURCE"
-    run_installer download_zlib_source || die "cannot fetch zlib's source; unpack a zlib release as $ZLIB_SOURCE"
+    run_installer download_source zlib "$ZLIB_SOURCE" ||
+        die "cannot fetch zlib's source; unpack a zlib release as $ZLIB_SOURCE"
+}
+
+# Sets LUA_SOURCE, for the playground.
+need_lua_source() {
+    LUA_SOURCE=$CACHE/lua-source
+    [[ -f $LUA_SOURCE/src/lvm.c ]] && return
+    say "fetching Lua's source into $LUA_SOURCE"
+    run_installer download_source lua5.4 "$LUA_SOURCE" ||
+        die "cannot fetch Lua's source; unpack a Lua 5.4 release as $LUA_SOURCE"
 }
 
 # Sets CLANG_FORMAT and CLANG_TIDY. Other versions format differently and run other checks.
