@@ -27,10 +27,14 @@ rows:write(new_path("csv"), { format = "csv" })
 rows:write(new_path("csv"), { format = "tsv" })
 seed("csv", "Title\r\n\r\na;b\r\n1,5;31.01.2026\r\n")
 seed("csv", "\xff\xfea\0,\0b\0\n\0001\0,\0\xe9\0\n\0")
+rows:limit(3):write(new_path("stream"), { format = "csv" })
+rows:limit(3):write(new_path("stream"), { format = "jsonl" })
 rows:write(new_path("json"), { format = "jsonl" })
 seed("json", '[{"a": 1, "b": {"c": [null, "\\u00e9"]}}, {"a": 1.5e3}]')
 for _, compression in ipairs { "none", "light", "zlib" } do
-  rows:repartition(2, "id"):write(new_path("dvt"), { format = "dvt", compression = compression })
+  for _, target in ipairs { "dvt", "stream" } do
+    rows:repartition(2, "id"):write(new_path(target), { format = "dvt", compression = compression })
+  end
 end
 
 local input = dt.read("in.csv")

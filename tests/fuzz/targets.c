@@ -1,51 +1,56 @@
 /* targets.c: libFuzzer targets for what the engine parses. FUZZ_TARGET in the environment names one.
- * Any input may be refused. None may crash, leak, hang or be called an internal error. */
-#include "dovetail.h"
-#include "storage/memory_storage.h"
+ * With FUZZ_SEEDS set to a folder, a target that can make its own first inputs writes them there. */
+#include "fuzz/trial.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_STEPS = 300 };
-
-/* What expressions, plans and options are tried on. */
-static const char table[] = "k,f,s,d,t,b,j\n"
-                            "1,0.5,abc,2026-01-31,2026-01-31 08:00:00,true,\"{\"\"a\"\":[1,2]}\"\n"
-                            "9223372036854775807,-1e308,\"h\xc3\xa9, a text of some length\",0001-01-01,,false,[]\n"
-                            ",,,,9999-12-31 23:59:59,,\n";
-
-typedef struct trial {
-    dt_storage *files;
-    dt_options *arguments, *job_options;
-    dt_dataset *dataset;
-} trial;
-
-static void apply(trial *t, const char *verb) {
-    dt_dataset *input = t->dataset;
-    dt_dataset_new(verb, SIZE_MAX, t->arguments, input, NULL, &t->dataset, NULL);
-    dt_dataset_free(input);
-    dt_options_free(t->arguments);
-    t->arguments = dt_options_new(NULL);
+static void fuzz_csv(trial *t, dt_slice input) {
+    read_file(t, "in.csv", input);
+    run_job(t);
 }
 
-static void read_file(trial *t, const char *path, dt_slice content) {
-    dt_memory_storage_put(t->files, dt_slice_of(path), content);
-    dt_options_add_text(t->arguments, "path", SIZE_MAX, path, SIZE_MAX);
-    apply(t, "read");
+static void fuzz_json(trial *t, dt_slice input) {
+    read_file(t, "in.jsonl", input);
+    run_job(t);
 }
 
-static void fuzz_csv(trial *t, dt_slice input) { read_file(t, "in.csv", input); }
-static void fuzz_json(trial *t, dt_slice input) { read_file(t, "in.jsonl", input); }
-static void fuzz_dvt(trial *t, dt_slice input) { read_file(t, "in.dvt", input); }
+/* A file's size is fixed by its layout, and a byte of a checksum is not. */
+static uint8_t spare_byte_of_dvt(dt_slice input) {
+    enum { IN_FIRST_CHECKSUM = 24 };
+    return input.size > IN_FIRST_CHECKSUM ? (uint8_t)input.data[IN_FIRST_CHECKSUM] : 0;
+}
+
+static void fuzz_dvt(trial *t, dt_slice input) {
+    if (spare_byte_of_dvt(input) & 1) add_text(t->arguments, "partition", "1");
+    read_file(t, "in.dvt", input);
+    run_job(t);
+}
+
+/* Standard input, which comes a few bytes at a time, and whose format is known from its first bytes. */
+static void fuzz_stream(trial *t, dt_slice input) {
+    uint8_t choices = spare_byte_of_dvt(input);
+    t->storage.streams = true;
+    t->storage.max_move = choices & 2 ? 100 : 0;
+    t->storage.delays = choices & 4;
+    if (choices & 1) add_text(t->arguments, "partition", "1");
+    if (choices & 8) add_text(t->job_options, "format", "dvt");
+    read_file(t, "-", input);
+    run_job(t);
+}
 
 static void fuzz_expression(trial *t, dt_slice input) {
-    read_file(t, "in.csv", dt_slice_of(table));
+    read_table(t);
     dt_options_add_text(t->arguments, "expr", SIZE_MAX, input.data, input.size);
     apply(t, input.size % 4 ? "select" : "aggregate");
+    run_job(t);
 }
 
 static void fuzz_plan(trial *t, dt_slice input) {
-    dt_memory_storage_put(t->files, dt_slice_of("in.csv"), dt_slice_of(table));
+    read_table(t);
+    dt_dataset_free(t->dataset);
     dt_dataset_load(input.data, input.size, NULL, &t->dataset, NULL);
+    run_job(t);
 }
 
 /* Lines of key=value: for `read` until a line with no =, and then for the job. */
@@ -57,49 +62,52 @@ static void fuzz_options(trial *t, dt_slice input) {
         if (!sign) options = t->job_options;
         at = stop + 1;
     }
-    read_file(t, "in.csv", dt_slice_of(table));
+    read_table(t);
+    run_job(t);
 }
 
-static void run(const trial *t) {
-    dt_options *options = dt_options_new(NULL);
-    dt_options_add_text(options, "memory", SIZE_MAX, "8MB", SIZE_MAX);
-    dt_engine *engine;
-    if (dt_engine_new(options, &(dt_host){sizeof(dt_host), .storage = t->files}, &engine, NULL) != DT_OK) abort();
-    dt_job *job;
-    dt_job_new(engine, t->dataset, t->job_options, &job, NULL);
-    int32_t why = DT_STEP_MORE;
-    for (int i = 0; i < MOST_STEPS && why != DT_STEP_ENDED; i++) {
-        if (dt_job_step(job, 0, &why, NULL) == DT_INTERNAL_ERROR) abort();
-        for (dt_batch *batch; dt_job_poll(job, &batch, NULL) == DT_OK;) dt_batch_free(batch);
-    }
-    const char *status;
-    size_t size;
-    dt_job_status(job, &status, &size, NULL);
-    dt_job_free(job);
-    dt_engine_free(engine);
-    dt_options_free(options);
-}
-
-static const struct {
+typedef struct target {
     const char *name;
-    void (*prepare)(trial *t, dt_slice input);
-} targets[] = {{"csv", fuzz_csv},   {"json", fuzz_json},       {"dvt", fuzz_dvt},
-               {"plan", fuzz_plan}, {"options", fuzz_options}, {"expression", fuzz_expression}};
+    void (*fuzz)(trial *t, dt_slice input);
+    void (*save_seeds)(const char *folder); /* NULL where seeds.lua does. */
+} target;
 
+static const target targets[] = {
+    {"csv", fuzz_csv, NULL},
+    {"json", fuzz_json, NULL},
+    {"dvt", fuzz_dvt, NULL},
+    {"stream", fuzz_stream, NULL},
+    {"expression", fuzz_expression, NULL},
+    {"plan", fuzz_plan, NULL},
+    {"options", fuzz_options, NULL},
+    {"checkpoint", fuzz_checkpoint, save_checkpoint_seeds},
+    {"worker", fuzz_worker, save_worker_seeds},
+};
+
+static const target *chosen;
+
+int LLVMFuzzerInitialize(const int *count, char ***words);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+int LLVMFuzzerInitialize(const int *count, char ***words) {
+    (void)count, (void)words;
+    const char *name = getenv("FUZZ_TARGET"), *seeds = getenv("FUZZ_SEEDS");
+    for (size_t i = 0; name && i < DT_COUNT_OF(targets); i++) {
+        if (strcmp(targets[i].name, name) == 0) chosen = &targets[i];
+    }
+    if (!chosen) {
+        fputs("set FUZZ_TARGET to one of the targets in tests/fuzz/targets.c\n", stderr);
+        _Exit(EXIT_FAILURE);
+    }
+    if (seeds && chosen->save_seeds) chosen->save_seeds(seeds);
+    return 0;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    const char *name = getenv("FUZZ_TARGET");
-    size_t at = 0;
-    while (name && at < DT_COUNT_OF(targets) && strcmp(targets[at].name, name) != 0) at++;
-    if (!name || at == DT_COUNT_OF(targets)) abort();
-    trial t = {dt_memory_storage_new(NULL), dt_options_new(NULL), dt_options_new(NULL), NULL};
-    dt_options_add_text(t.job_options, "write", SIZE_MAX, size % 2 ? "out.csv" : "out.jsonl", SIZE_MAX);
-    targets[at].prepare(&t, (dt_slice){(const char *)data, size});
-    if (t.dataset) run(&t);
-    dt_dataset_free(t.dataset);
-    dt_options_free(t.arguments);
-    dt_options_free(t.job_options);
-    dt_memory_storage_free(t.files);
+    trial t;
+    trial_open(&t);
+    add_text(t.job_options, "write", size % 2 ? "out.csv" : "out.jsonl");
+    chosen->fuzz(&t, (dt_slice){(const char *)data, size});
+    trial_close(&t);
     return 0;
 }
