@@ -7,10 +7,9 @@ const Build = std.Build;
 const LazyPath = Build.LazyPath;
 
 const shared_steps = @import("scripts/build_support.zig");
+const instrumented = @import("scripts/build_instrumented.zig");
 const wasm = @import("scripts/build_wasm.zig");
-const External = shared_steps.External;
 const Strings = shared_steps.Strings;
-const concat = shared_steps.concat;
 const core_includes = shared_steps.core_includes;
 const findFiles = shared_steps.findFiles;
 const install = shared_steps.install;
@@ -19,13 +18,10 @@ const strict_flags = shared_steps.strict_flags;
 
 const release_flags = strict_flags ++ .{ "-O3", "-DNDEBUG" };
 const asserting_flags = strict_flags ++ .{ "-O2", "-UNDEBUG" };
-const sanitizer_flags = [_][]const u8{ "-fsanitize=address,undefined", "-fno-sanitize-recover=all" };
-const sanitized_flags = strict_flags ++ sanitizer_flags ++ .{ "-O1", "-g", "-fno-omit-frame-pointer" };
-/// A test's `test_suite` has no prototype in sight, and Check's macros lean on GNU extensions.
-const test_only_flags = [_][]const u8{ "-Wno-missing-prototypes", "-Wno-format-extra-args" };
+/// See tests/core/support/meter.h.
+const metered_flags = asserting_flags ++ .{"-fsanitize-coverage=trace-pc"};
 
 const binding_includes = public_includes ++ .{"bindings"};
-const test_includes = core_includes ++ .{"tests/core"};
 
 pub fn build(b: *Build) void {
     const native: Native = .{
@@ -33,15 +29,10 @@ pub fn build(b: *Build) void {
         .target = b.standardTargetOptions(.{ .default_target = .{ .cpu_model = .baseline } }),
     };
     const core = findFiles(b, "core", "", ".c");
-    addLuaPackage(native, addLibraries(native, core));
-
-    const support = findFiles(b, "tests/core/support", "", ".c");
-    const tests = findFiles(b, "tests/core", "test_", ".c");
-    const plain_core = native.library("core", .static, native.module(core, &asserting_flags, &core_includes));
-    addPlainTests(native, plain_core, support, tests);
-    addSanitizedTests(b, core, support, tests);
-    addSimulation(native, core, plain_core);
-    addFuzzer(b, core);
+    const lua_headers = b.option([]const u8, "lua-include", "The folder of Lua 5.4's lua.h") orelse "/usr/include/lua5.4";
+    addLuaPackage(native, addLibraries(native, core), lua_headers);
+    addPlainTests(native, core);
+    instrumented.addSteps(b, core, lua_headers);
     const emscripten = wasm.Emscripten.init(b, core);
     wasm.addPackage(emscripten);
     addBenchTools(native);
@@ -66,10 +57,9 @@ fn addLibraries(native: Native, core: Strings) *Build.Step.Compile {
 }
 
 /// Installs the Lua C module, the Lua package and the command. scripts/build.sh mirrors this layout.
-fn addLuaPackage(native: Native, core: *Build.Step.Compile) void {
+fn addLuaPackage(native: Native, core: *Build.Step.Compile, headers: []const u8) void {
     const b = native.b;
     const interpreter = b.option([]const u8, "lua", "The Lua 5.4 that runs the command") orelse "lua5.4";
-    const headers = b.option([]const u8, "lua-include", "The folder of Lua 5.4's lua.h") orelse "/usr/include/lua5.4";
 
     const step = b.step("command", "Install the Lua package and the command, without the C libraries");
     b.getInstallStep().dependOn(step);
@@ -99,70 +89,29 @@ fn luaModule(native: Native, core: *Build.Step.Compile, headers: []const u8) Laz
     return library.getEmittedBin();
 }
 
-/// Optimised by the compiler that builds releases, with assertions on.
-fn addPlainTests(native: Native, core_archive: *Build.Step.Compile, support: Strings, tests: Strings) void {
-    const flags = asserting_flags ++ test_only_flags;
-    const support_archive = native.library("support", .static, native.module(support, &flags, &test_includes));
-    for (tests) |source| {
-        const module = native.module(&.{source}, &flags, &test_includes);
-        module.linkLibrary(support_archive);
-        module.linkLibrary(core_archive);
-        module.linkSystemLibrary("check", .{});
-        module.linkSystemLibrary("z", .{});
-        const program = native.b.addExecutable(.{ .name = std.fs.path.stem(source), .root_module = module });
-        addTestStep(native.b, "plain", testName(source), program.getEmittedBin());
-    }
-}
-
-/// Built by the system's clang, because Zig ships no address sanitizer.
-fn addSanitizedTests(b: *Build, core: Strings, support: Strings, tests: Strings) void {
-    const clang: External = .{ .b = b, .program = "clang" };
-    const check_libraries = b.option([]const u8, "check-libs", "Linker flags for Check") orelse "-lcheck";
-    const flags = sanitized_flags ++ test_only_flags;
-    const core_archive = clang.archive(clang.objects(core, &sanitized_flags, &core_includes));
-    const support_archive = clang.archive(clang.objects(support, &flags, &test_includes));
-    for (tests) |source| {
-        const object = clang.object(b.path(source), &flags, &test_includes);
-        const link = clang.link(&.{ object, support_archive, core_archive }, &(sanitizer_flags ++ .{ "-lz", "-lm" }));
-        var words = std.mem.tokenizeScalar(u8, check_libraries, ' ');
-        while (words.next()) |word| link.addArg(word);
-        addTestStep(b, "sanitize", testName(source), link.addPrefixedOutputFileArg("-o", std.fs.path.stem(source)));
-    }
-}
-
-/// `plain/sim` has the core as it ships. `sanitize/sim` has a miniature one, in which small inputs go deep.
-fn addSimulation(native: Native, core: Strings, plain_core: *Build.Step.Compile) void {
-    const b = native.b;
-    const sources = concat(b, []const u8, &.{ findFiles(b, "tests/sim", "", ".c"), &.{"tests/core/support/faulty_storage.c"} });
-    const includes = test_includes ++ .{"tests"};
-    const module = native.module(sources, &asserting_flags, &includes);
-    module.linkLibrary(plain_core);
-    module.linkSystemLibrary("z", .{});
-    addTestStep(b, "plain", "sim", b.addExecutable(.{ .name = "sim", .root_module = module }).getEmittedBin());
-
-    const clang: External = .{ .b = b, .program = "clang" };
-    const flags = sanitized_flags ++ .{"-DDT_MINIATURE=1"};
-    const objects = clang.objects(concat(b, []const u8, &.{ sources, core }), &flags, &includes);
-    const link = clang.link(objects, &(sanitizer_flags ++ .{ "-lz", "-lm" }));
-    addTestStep(b, "sanitize", "sim", link.addPrefixedOutputFileArg("-o", "sim"));
-}
-
-fn addFuzzer(b: *Build, core: Strings) void {
-    const clang: External = .{ .b = b, .program = "clang" };
-    const flags = sanitized_flags ++ .{ "-fsanitize=fuzzer-no-link", "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION" };
-    const objects = clang.objects(concat(b, []const u8, &.{ &.{"tests/fuzz/targets.c"}, core }), &flags, &core_includes);
-    const link = clang.link(objects, &(sanitizer_flags ++ .{ "-fsanitize=fuzzer", "-lz", "-lm" }));
-    addTestStep(b, "sanitize", "fuzz", link.addPrefixedOutputFileArg("-o", "fuzz"));
-}
-
+/// Optimised by the compiler that builds releases, with assertions on and its work counted.
 /// The step `plain/core/base/test_x` builds tests/core/base/test_x.c into zig-out/tests/plain/core/base/test_x.
-fn addTestStep(b: *Build, flavour: []const u8, test_name: []const u8, program: LazyPath) void {
-    const name = b.pathJoin(&.{ flavour, test_name });
-    install(b.step(name, "Build one C test"), program, b.pathJoin(&.{ "tests", name }));
+fn addPlainTests(native: Native, core: Strings) void {
+    const b = native.b;
+    const flags = asserting_flags ++ instrumented.test_only_flags;
+    const includes = &instrumented.test_includes;
+    const core_archive = native.library("core", .static, native.module(core, &metered_flags, &core_includes));
+    const support = findFiles(b, "tests/core/support", "", ".c");
+    const support_archive = native.library("support", .static, native.module(support, &flags, includes));
+    for (findFiles(b, "tests/core", "test_", ".c")) |source| {
+        const module = native.module(&.{source}, &flags, includes);
+        module.linkLibrary(support_archive);
+        module.linkSystemLibrary("check", .{});
+        addPlainProgram(b, instrumented.testName(source), module, core_archive);
+    }
+    addPlainProgram(b, "sim", native.module(instrumented.simulationSources(b), &asserting_flags, includes), core_archive);
 }
 
-fn testName(source: []const u8) []const u8 {
-    return source["tests/".len .. source.len - ".c".len];
+fn addPlainProgram(b: *Build, name: []const u8, module: *Build.Module, core: *Build.Step.Compile) void {
+    module.linkLibrary(core);
+    module.linkSystemLibrary("z", .{});
+    const program = b.addExecutable(.{ .name = std.fs.path.basename(name), .root_module = module });
+    instrumented.addTestStep(b, "plain", name, program.getEmittedBin());
 }
 
 /// Each tests/bench/NAME.c is a program of its own.

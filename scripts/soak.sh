@@ -1,7 +1,7 @@
 # The long form of the simulation, of which `./dev test` runs a share, and the fuzzers. Runs in the checkout's root.
 source "$ROOT/scripts/test.sh"
 
-FUZZ_TARGETS=(csv json dvt expression plan options)
+FUZZ_TARGETS=(csv json dvt stream expression plan options checkpoint worker)
 
 # soak_simulation FIRST_SEED COUNT
 soak_simulation() {
@@ -24,8 +24,8 @@ soak_fuzzers() {
     mkdir -p "${FUZZ_TARGETS[@]/#/$corpus/}"
     zig-out/bin/dovetail tests/fuzz/seeds.lua "$corpus"
     for target in "${FUZZ_TARGETS[@]}"; do
-        if FUZZ_TARGET=$target zig-out/tests/sanitize/fuzz -max_total_time="$1" -timeout=20 -verbosity=0 \
-            -print_funcs=0 -artifact_prefix="$corpus/$target-" "$corpus/$target"; then
+        if FUZZ_TARGET=$target FUZZ_SEEDS=$corpus/$target zig-out/tests/sanitize/fuzz -max_total_time="$1" \
+            -timeout=20 -verbosity=0 -print_funcs=0 -artifact_prefix="$corpus/$target-" "$corpus/$target"; then
             echo "ok    fuzz $target"
             PASSED=$((PASSED + 1))
         else

@@ -51,6 +51,7 @@ run_c_tests() {
         for file in $(select_tests tests/core 'test_*.c'); do
             file=${file#tests/}
             steps+=("$flavour/${file%.c}")
+            if [[ $flavour/$file == sanitize/*/test_threads.c ]]; then steps+=("threads/${file%.c}"); fi
         done
     done
     ((${#steps[@]} > 0)) || return 0

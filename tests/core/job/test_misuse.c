@@ -1,11 +1,10 @@
-/* Wrong use of dovetail.h gives a status, and neither threads nor the locale change what an engine does. */
+/* Wrong use of dovetail.h gives a status, and the locale does not change what an engine does. */
 #define _POSIX_C_SOURCE 200809L
 
 #include "jobs.h"
 #include "storage/memory_storage.h"
 
 #include <locale.h>
-#include <pthread.h>
 
 static dt_dataset *counts_by_remainder(void) {
     dt_dataset *counts =
@@ -207,23 +206,6 @@ START_TEST(handles_may_be_freed_in_any_order) {
 }
 END_TEST
 
-static void *spill_a_sort(void *result) {
-    dt_dataset *rows = apply("with", "expr='row ' || id as s", apply("range", "count=300000", NULL, NULL), NULL);
-    *(outcome *)result = run_alone(apply("sort", "key=s desc", rows, NULL), "memory=8MB");
-    return NULL;
-}
-
-START_TEST(two_engines_run_on_two_threads) {
-    outcome alone, beside[2];
-    pthread_t threads[2];
-    spill_a_sort(&alone);
-    ck_assert_uint_eq(alone.row_count, 300000);
-    for (int i = 0; i < 2; i++) ck_assert_int_eq(pthread_create(&threads[i], NULL, spill_a_sort, &beside[i]), 0);
-    for (int i = 0; i < 2; i++) ck_assert_int_eq(pthread_join(threads[i], NULL), 0);
-    ck_assert(beside[0].digest == alone.digest && beside[1].digest == alone.digest);
-}
-END_TEST
-
 /* German has a decimal comma, and in Turkish the lower case of I is not i. */
 START_TEST(the_locale_changes_nothing) {
     static const char *const locales[] = {"C", "de_DE.UTF-8", "tr_TR.UTF-8"};
@@ -255,7 +237,6 @@ Suite *test_suite(void) {
     tcase_add_test(tests, rows_do_not_cross_from_one_engine_to_another);
     tcase_add_test(tests, a_callback_cannot_step_or_configure);
     tcase_add_test(tests, handles_may_be_freed_in_any_order);
-    tcase_add_test(tests, two_engines_run_on_two_threads);
     tcase_add_loop_test(tests, the_locale_changes_nothing, 0, 3);
     Suite *suite = suite_create("misuse");
     suite_add_tcase(suite, tests);
