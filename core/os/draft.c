@@ -126,11 +126,17 @@ int dt_draft_open(dt_draft *draft, const char *path, int *descriptor) {
 
 int dt_sync(int descriptor) { return fsync(descriptor) != 0 && errno != EINVAL && errno != ENOTSUP ? errno : 0; }
 
-int dt_draft_commit(dt_draft *draft, int descriptor) {
+int dt_sync_folder(int base, const char *path) {
+    int descriptor = openat(base, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0) return errno == EACCES ? 0 : errno;
     int failure = dt_sync(descriptor);
-    if (failure) return failure;
+    close(descriptor);
+    return failure;
+}
+
+static int take_place(dt_draft *draft, int descriptor) {
     if (!draft->temporary_name[0]) {
-        failure = link_as(draft, descriptor, draft->name);
+        int failure = link_as(draft, descriptor, draft->name);
         if (failure != EEXIST) return failure;
         failure = take_temporary_name(draft, 0, &descriptor); /* Only a rename replaces a file at once. */
         if (failure) return failure;
@@ -138,6 +144,12 @@ int dt_draft_commit(dt_draft *draft, int descriptor) {
     if (renameat(draft->folder, draft->temporary_name, draft->folder, draft->name) != 0) return errno;
     draft->temporary_name[0] = 0;
     return 0;
+}
+
+int dt_draft_commit(dt_draft *draft, int descriptor) {
+    int failure = dt_sync(descriptor);
+    if (!failure) failure = take_place(draft, descriptor);
+    return failure ? failure : dt_sync_folder(draft->folder, ".");
 }
 
 void dt_draft_close(dt_draft *draft) {

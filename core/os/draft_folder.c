@@ -35,7 +35,7 @@ typedef struct walk {
 
 struct dt_draft_folder {
     int parent, folder;
-    enum { WRITING, CHECKING_OLD, REMOVING_OLD } state;
+    enum { WRITING, SYNCING, CHECKING_OLD, REMOVING_OLD } state;
     uint64_t file_count;
     char name[DT_NAME_BYTES];
     char temporary_name[DT_TEMPORARY_NAME_BYTES]; /* Of the draft, and after the exchange of the old folder. */
@@ -190,11 +190,22 @@ int dt_draft_folder_add(dt_draft_folder *draft, dt_slice name, int *descriptor, 
 
 /* ---- Committing ---- */
 
-static int sync_draft(const dt_draft_folder *draft) {
+/* Syncs all at once, or else starts a walk of the folders that are left to be synced. */
+static int start_syncing(dt_draft_folder *draft) {
+    draft->state = SYNCING;
 #if HAS_LINUX_CALLS
     if (draft->file_count > FILES_SYNCED_ALONE) return syscall(SYS_syncfs, draft->folder) == 0 ? 0 : errno;
 #endif
-    return dt_sync(draft->folder);
+    int failure = enter(&draft->walk, draft->parent, draft->temporary_name);
+    return failure ? failure : dt_sync(draft->folder);
+}
+
+/* A file that was synced is still lost with any folder on its path that was not. */
+static int sync_next_folder(dt_draft_folder *draft) {
+    walk *tree = &draft->walk;
+    uint32_t depth = tree->depth;
+    step(draft, false);
+    return tree->depth > depth ? dt_sync(dirfd(tree->folders[depth])) : 0;
 }
 
 /* Where the system cannot exchange two names at once, the target is missing for a moment. */
@@ -225,16 +236,19 @@ static int take_place(dt_draft_folder *draft) {
         enter(&draft->walk, draft->parent, draft->temporary_name);
     }
     draft->state = REMOVING_OLD;
-    return 0;
+    return dt_sync_folder(draft->parent, "."); /* Or a loss of power could bring back an old folder that is half gone. */
 }
 
 dt_status dt_draft_folder_commit(void *context, void *folder, dt_error *error) {
     (void)context;
     dt_draft_folder *draft = folder;
-    if (draft->state == WRITING) {
-        int failure = sync_draft(draft);
+    if (draft->state == WRITING || (draft->state == SYNCING && draft->walk.depth)) {
+        int failure = draft->state == WRITING ? start_syncing(draft) : sync_next_folder(draft);
+        return failure ? dt_fail_system(error, failure, "write", draft->path) : DT_OK;
+    }
+    if (draft->state == SYNCING) {
         draft->state = CHECKING_OLD;
-        return failure ? dt_fail_system(error, failure, "write", draft->path) : enter_target(draft, error);
+        return enter_target(draft, error);
     }
     bool removes = draft->state == REMOVING_OLD;
     for (int i = 0; i < ENTRIES_PER_SLICE && draft->walk.depth; i++) {

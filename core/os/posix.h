@@ -33,6 +33,8 @@ int dt_follow_links(char path[DT_PATH_BYTES]);
 void dt_inherit_permissions(int descriptor, const struct stat *old);
 /* Succeeds where the file system cannot sync. */
 int dt_sync(int descriptor);
+/* Makes the names in the folder at `path` from `base` last. Succeeds too where that folder may not be read. */
+int dt_sync_folder(int base, const char *path);
 /* The last part of a path. */
 char *dt_name_in(char *path);
 /* Opens a folder only to name files in it. Negative on a failure, with errno set. */

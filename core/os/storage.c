@@ -250,17 +250,27 @@ static void wait_for_streams(void *context, uint32_t timeout_us) {
     poll(requests, count, count ? timeout_ms : DT_MIN(timeout_ms, RETRY_MS));
 }
 
+/* Its name is to last as long as the files that are committed in it. */
+static int make_one_folder(const char *path) {
+    if (mkdir(path, 0777) != 0) return errno;
+    int folder = dt_hold_folder(path);
+    if (folder < 0) return errno;
+    int failure = dt_sync_folder(folder, "..");
+    close(folder);
+    return failure;
+}
+
 static dt_status make_folder(void *context, const char *path, size_t path_size, dt_error *error) {
     (void)context;
     char copy[DT_PATH_BYTES];
     int failure = dt_path_copy(copy, dt_slice_from_host(path, path_size));
     for (char *slash = copy; !failure && *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = 0;
-        mkdir(copy, 0777); /* If it mattered, the last one fails too. */
+        make_one_folder(copy); /* If it mattered, the last one fails too. */
         *slash = '/';
     }
     struct stat status;
-    if (!failure && mkdir(copy, 0777) != 0) failure = errno;
+    if (!failure) failure = make_one_folder(copy);
     if (failure && stat(copy, &status) == 0) failure = S_ISDIR(status.st_mode) ? 0 : ENOTDIR;
     return failure ? dt_fail_system(error, failure, "make the folder", copy) : DT_OK;
 }

@@ -64,6 +64,11 @@ void fail(const char *pattern, ...) {
     vprintf(pattern, arguments);
     va_end(arguments);
     putchar('\n');
+    end_run(EXIT_FAILURE);
+}
+
+void end_run(int status) {
     fflush(stdout);
-    _Exit(EXIT_FAILURE);
+    if (DT_CHECKS_ADDRESSES) _Exit(status); /* The ledgers find leaks, and the sanitizer's own search is slow. */
+    exit(status);                           /* NOLINT(concurrency-mt-unsafe): a coverage build writes its counts now. */
 }

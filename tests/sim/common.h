@@ -23,5 +23,6 @@ void forget_since(void *mark);
 DT_PRINTF(1, 2) char *format(const char *pattern, ...);
 
 DT_PRINTF(1, 2) _Noreturn void fail(const char *pattern, ...);
+_Noreturn void end_run(int status);
 
 #endif

@@ -1,5 +1,5 @@
 /* csv.c: RFC 4180, where an empty field is NULL and "" is empty text. */
-#include "sim/csv.h"
+#include "sim/formats.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +19,7 @@ static char *write_field(char *at, value v) {
     return at;
 }
 
-const char *write_csv(const table *t, uint32_t first, uint32_t end, size_t *size) {
+static const char *write_csv(const table *t, uint32_t first, uint32_t end, size_t *size) {
     char *text = scratch(2 * table_bytes(t) + (size_t)LONGEST_NUMBER * t->column_count), *at = text;
     for (uint32_t i = 0; i < t->column_count; i++) {
         at = write_field(at, text_value(t->columns[i].name, strlen(t->columns[i].name)));
@@ -55,7 +55,7 @@ static value read_field(char **cursor, int32_t type, char separator) {
     return number_value(type, number);
 }
 
-table *read_csv(const char *text, size_t size, const table *model) {
+static table *read_csv(const char *text, size_t size, const table *model) {
     char *at = memcpy(scratch(size + 1), text, size);
     const char *end = at + size;
     table *t = table_like(model);
@@ -69,3 +69,5 @@ table *read_csv(const char *text, size_t size, const table *model) {
     }
     return t;
 }
+
+const file_format csv_format = {"csv", write_csv, read_csv};

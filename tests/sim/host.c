@@ -1,14 +1,16 @@
 /* host.c: one turn of the loop steps a job, then feeds and polls it. */
 #include "sim/host.h"
 
-#include "sim/csv.h"
+#include "sim/batches.h"
+#include "sim/formats.h"
 #include "storage/memory_storage.h"
+#include "support/meter.h"
 
 #include <stdio.h>
 
 #define EARLIER_OUTPUT "what was there before"
 
-enum { MOST_IDLE_TURNS = 1000 };
+enum { MOST_IDLE_TURNS = 1000, MOST_BYTES_IN_A_QUANTUM = 1 << 20 };
 
 typedef struct supply {
     dt_inlet *inlet;
@@ -22,6 +24,7 @@ typedef struct session {
     const recipe *recipe;
     dt_dataset *datasets[MOST_STEPS];
     supply supplies[MOST_STEPS];
+    calls calls;
     dt_job *job;
     dt_error error; /* The first, whether the job's or that of a call by the host. */
     table *rows;
@@ -85,46 +88,24 @@ static void start(session *s) {
 
 /* ---- Feeding ---- */
 
-static dt_status build_row(dt_builder *builder, const table *t, uint32_t row, dt_error *error) {
-    for (uint32_t i = 0; i < t->column_count; i++) {
-        value v = row_at(t, row)[i];
-        uint32_t at;
-        dt_status status = dt_builder_column(builder, t->columns[i].name, SIZE_MAX, &at, error);
-        if (status == DT_OK && v.type == DT_INT64)
-            status = dt_builder_set_int64(builder, at, v.type, (int64_t)v.number, error);
-        if (status == DT_OK && v.type == DT_FLOAT64) status = dt_builder_set_float64(builder, at, v.number, error);
-        if (status == DT_OK && v.type == DT_TEXT)
-            status = dt_builder_set_text(builder, at, v.type, v.text, v.size, error);
-        if (status != DT_OK) return status;
-    }
-    return dt_builder_end_row(builder, error);
-}
-
-/* The rows from `first` on, as many as depends on that number alone. NULL at their end, or after a failure. */
-static dt_batch *build_batch(session *s, const step *source, uint32_t first) {
-    uint32_t end = first + any_size(&(dice){first + source->number}, 2000);
-    end = DT_MIN(end, source->rows->row_count);
-    if (first >= end) return NULL;
-    dt_builder *builder;
-    dt_batch *batch = NULL;
-    dt_status status =
-        dt_builder_new(s->world->engine, setting(&source->arguments, "schema"), SIZE_MAX, &builder, &s->error);
-    for (uint32_t row = first; row < end && status == DT_OK; row++)
-        status = build_row(builder, source->rows, row, &s->error);
-    if (status >= DT_OK) dt_builder_take(builder, &batch, &s->error);
-    dt_builder_free(builder);
-    return batch;
+static dt_batch *next_rows(session *s, const step *source, uint32_t first) {
+    const char *schema = setting(&source->arguments, "schema");
+    return build_batch(s->world->engine, schema, source->rows, first, source->number, &s->error);
 }
 
 static bool answer_request(session *s) {
     dt_request request = {.struct_size = sizeof request};
     if (dt_job_next_request(s->job, &request) != DT_OK) return false;
     const step *source = &s->recipe->steps[request.handle];
+    if (request.kind == DT_REQUEST_CALL) {
+        answer_call(&s->calls, source->function, s->world->engine, s->job, &request, &s->error);
+        return true;
+    }
     supply *from = &s->supplies[request.handle];
     if (request.offset != from->next_row && strcmp(setting(&source->arguments, "repeatable"), "true") != 0) {
         fail("the job asks for row %llu of rows that can be read only once", (unsigned long long)request.offset);
     }
-    dt_batch *batch = build_batch(s, source, (uint32_t)request.offset);
+    dt_batch *batch = next_rows(s, source, (uint32_t)request.offset);
     if (batch) from->next_row += dt_batch_row_count(batch);
     if (s->error.code == DT_OK) dt_job_answer(s->job, request.id, batch, &s->error);
     return true;
@@ -132,7 +113,7 @@ static bool answer_request(session *s) {
 
 static dt_status push_rows(session *s, const step *source, supply *to) {
     if (to->refused || one_in(&s->manners->dice, 2)) {
-        if (!to->refused) to->refused = build_batch(s, source, to->next_row);
+        if (!to->refused) to->refused = next_rows(s, source, to->next_row);
         if (!to->refused) return DT_DONE;
         uint32_t count = dt_batch_row_count(to->refused);
         dt_status status = dt_inlet_push(to->inlet, to->refused, &s->error);
@@ -168,37 +149,11 @@ static bool feed_inlet(session *s, uint32_t number) {
 
 /* ---- Polling ---- */
 
-static value value_at(const dt_batch *batch, uint32_t at, uint32_t row) {
-    const uint8_t *validity = dt_batch_validity(batch, at);
-    int32_t type = dt_batch_column_type(batch, at);
-    if (type == DT_NULL || (validity && !(validity[row / 8] >> row % 8 & 1))) return (value){0};
-    if (type == DT_INT64) return number_value(type, (double)dt_batch_int64s(batch, at)[row]);
-    if (type == DT_FLOAT64) return number_value(type, dt_batch_float64s(batch, at)[row]);
-    size_t size;
-    const char *text = dt_batch_text(batch, at, row, &size);
-    if (!text) fail("column %u is %s", at, dt_type_name(type));
-    return text_value(memcpy(scratch(size), text, size), size);
-}
-
-static void keep_rows(session *s, const dt_batch *batch) {
-    table *t = s->rows;
-    if (dt_batch_column_count(batch) != t->column_count) fail("a batch has %u columns", dt_batch_column_count(batch));
-    for (uint32_t i = 0; i < t->column_count; i++) {
-        dt_slice name;
-        name.data = dt_batch_column_name(batch, i, &name.size);
-        if (!dt_slice_is(name, t->columns[i].name)) fail("column %u is called %.*s", i, (int)name.size, name.data);
-    }
-    for (uint32_t row = 0; row < dt_batch_row_count(batch); row++) {
-        value *values = add_row(t, NULL);
-        for (uint32_t i = 0; i < t->column_count; i++) values[i] = value_at(batch, i, row);
-    }
-    s->saw_columns = true;
-}
-
 static bool poll_once(session *s) {
     dt_batch *batch;
     dt_status status = dt_job_poll(s->job, &batch, &s->error);
-    if (status == DT_OK) keep_rows(s, batch);
+    if (status == DT_OK) keep_rows(s->rows, batch);
+    s->saw_columns |= status == DT_OK;
     dt_batch_free(batch);
     if (status == DT_RESTARTED && !*setting(&s->recipe->options, "collect")) fail("a stream has started over");
     if (status == DT_RESTARTED) s->rows->row_count = 0;
@@ -238,16 +193,30 @@ static void interrupt(session *s) {
     if (kind == FAULT_FREE) s->error.code = DT_CANCELLED;
 }
 
+/* A step with no budget is one quantum. */
+static int32_t take_step(session *s, uint32_t budget_us) {
+    const faulty_storage *storage = &s->world->storage;
+    uint64_t blocks = blocks_entered(), bytes = storage->bytes_moved;
+    int32_t why;
+    dt_job_step(s->job, budget_us, &why, &s->error);
+    blocks = blocks_entered() - blocks;
+    bytes = storage->bytes_moved - bytes;
+    if (budget_us == 0 && (blocks > MOST_BLOCKS_IN_A_QUANTUM || bytes > MOST_BYTES_IN_A_QUANTUM)) {
+        fail("step %llu is one quantum, but entered %llu basic blocks and moved %llu bytes",
+             (unsigned long long)s->world->steps, (unsigned long long)blocks, (unsigned long long)bytes);
+    }
+    return why;
+}
+
 static void take_turn(session *s) {
     world *w = s->world;
     if (++w->steps == w->fault.at) interrupt(s);
-    uint64_t calls = w->storage.calls;
+    uint64_t storage_calls = w->storage.calls;
     int32_t why = DT_STEP_ENDED;
-    if (s->error.code == DT_OK)
-        dt_job_step(s->job, below(&s->manners->dice, s->manners->longest_step_us), &why, &s->error);
+    if (s->error.code == DT_OK) why = take_step(s, below(&s->manners->dice, s->manners->longest_step_us));
     look_at(s);
     bool serves = why != DT_STEP_MORE || !s->manners->waits_to_be_told;
-    bool moved = (serves && serve(s)) || why == DT_STEP_MORE || w->storage.calls != calls;
+    bool moved = (serves && serve(s)) || why == DT_STEP_MORE || w->storage.calls != storage_calls;
     s->idle_turns = moved ? 0 : s->idle_turns + 1;
     if (s->idle_turns > MOST_IDLE_TURNS) fail("the job waits (%d), and its host owes it nothing", (int)why);
     s->has_ended |= s->error.code != DT_OK;
@@ -262,10 +231,14 @@ static bool insists_on_channels(const recipe *r) {
     return insists;
 }
 
+static table *read_output(const session *s, dt_slice written) {
+    return format_of(output_path(s).data)->read(written.data, written.size, s->rows);
+}
+
 static void check_end(session *s) {
     dt_slice written = output_path(s).size ? dt_memory_storage_get(s->world->files, output_path(s)) : (dt_slice){0};
     if (s->error.code == DT_OK) {
-        if (written.data) s->rows = read_csv(written.data, written.size, s->rows);
+        if (written.data) s->rows = read_output(s, written);
         if (!written.data && !s->saw_columns) fail("the job gave no batch, not even an empty one");
         check_same_rows(s->rows, s->recipe->result->rows);
         return;
@@ -277,7 +250,7 @@ static void check_end(session *s) {
     /* A job that is freed may have just committed. */
     bool is_untouched = !output_path(s).size || dt_slice_is(written, EARLIER_OUTPUT);
     if (!is_untouched && s->world->fault.kind != FAULT_FREE) fail("a job that failed has changed its output file");
-    if (!is_untouched) check_same_rows(read_csv(written.data, written.size, s->rows), s->recipe->result->rows);
+    if (!is_untouched) check_same_rows(read_output(s, written), s->recipe->result->rows);
 }
 
 static void finish(session *s) {

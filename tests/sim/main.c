@@ -121,7 +121,7 @@ static bool passes_in_a_process(const request *r, uint64_t seed, const char *pro
     pid_t child = fork();
     if (child == 0) {
         run_seed(r, seed);
-        _Exit(EXIT_SUCCESS);
+        end_run(EXIT_SUCCESS);
     }
     int status = 0;
     if (child < 0 || waitpid(child, &status, 0) < 0) fail("cannot start a process");

@@ -1,6 +1,8 @@
 /* scenario.c: drawing plans and options. */
 #include "sim/scenario.h"
 
+#include "sim/formats.h"
+
 #include <stdio.h>
 
 /* Each option is left at its default half of the time. */
@@ -94,7 +96,7 @@ static void draw_job_options(recipe *r) {
         if (r->can_restart) set(&r->options, "checkpoint_version", "1");
     }
     if (one_in(d, 3)) {
-        set(&r->options, "write", format("%s.out.csv", r->name));
+        set(&r->options, "write", format("%s.out.%s", r->name, any_format(d)->ending));
     } else {
         set(&r->options, r->can_restart || one_in(d, 3) ? "collect" : "stream", "true");
     }
@@ -116,6 +118,7 @@ static scenario *new_scenario(uint64_t seed, const uint32_t *megabytes, uint32_t
     uint32_t memory = megabytes[below(&s->dice, choice_count)];
     s->memory = (uint64_t)memory << 20;
     set(&s->engine_options, "memory", format("%uMB", memory));
+    set(&s->engine_options, "udf.dispatcher", "host");
     return s;
 }
 

@@ -2,11 +2,11 @@
 #ifndef DT_TESTS_SIM_SCENARIO_H
 #define DT_TESTS_SIM_SCENARIO_H
 
-#include "sim/formula.h"
+#include "sim/functions.h"
 
 enum { MOST_SETTINGS = 40, MOST_STEPS = 64, MOST_JOBS = 3, MOST_FILES = 4 };
 
-/* Options, all as text. A key like "names.old" is in a group. */
+/* Options, all as text. A key like "names/old" is in a group. */
 typedef struct settings {
     struct {
         const char *key, *text;
@@ -33,6 +33,7 @@ struct step {
     const table *rows;
     bool is_arbitrary;      /* Other rows would be as right, so only the next step may use it. */
     file files[MOST_FILES]; /* That it reads. */
+    const user_function *function;
 };
 
 typedef struct recipe {
@@ -117,6 +118,9 @@ const step *draw_window(recipe *r, const step *input, const step *other);
 const step *draw_join(recipe *r, const step *input, const step *other);
 const step *draw_union(recipe *r, const step *input, const step *other);
 const step *draw_set_operation(recipe *r, const step *input, const step *other);
+const step *draw_row_function(recipe *r, const step *input, const step *other);
+const step *draw_group_function(recipe *r, const step *input, const step *other);
+const step *draw_cogroup(recipe *r, const step *input, const step *other);
 const step *add_select(recipe *r, const step *input, const formula *const *formulas, const column *names,
                        uint32_t count);
 

@@ -1,6 +1,6 @@
 /* sources.c: drawing data, and the kind of source that gives it. */
 #define ZLIB_CONST
-#include "sim/csv.h"
+#include "sim/formats.h"
 #include "sim/scenario.h"
 
 #include <stdio.h>
@@ -115,18 +115,19 @@ static void fill_empty_rows(table *t) {
 
 static const step *draw_files(recipe *r, table *t) {
     dice *d = &r->dice;
-    fill_empty_rows(t);
+    const file_format *kind = t->row_count ? any_format(d) : &csv_format; /* JSON with no rows has no columns. */
+    if (kind == &csv_format) fill_empty_rows(t);
     step *s = add_step(r, "read", NULL, NULL);
     s->rows = t;
     uint32_t count = one_in(d, 2) ? 1 : 1 + below(d, MOST_FILES);
     bool by_pattern = one_in(d, 2);
-    if (by_pattern) set(&s->arguments, "path", format("%s.%u.*.csv", r->name, s->number));
+    if (by_pattern) set(&s->arguments, "path", format("%s.%u.*.%s", r->name, s->number, kind->ending));
     for (uint32_t i = 0, first = 0; i < count; i++) {
         uint32_t end = i + 1 == count ? t->row_count : first + below(d, t->row_count - first + 1);
         file *f = &s->files[i];
-        f->path = format("%s.%u.%u.csv", r->name, s->number, i);
-        f->content = write_csv(t, first, end, &f->size);
-        if (one_in(d, 8)) *f = gzipped(*f);
+        f->path = format("%s.%u.%u.%s", r->name, s->number, i, kind->ending);
+        f->content = kind->write(t, first, end, &f->size);
+        if (kind != &dvt_format && one_in(d, 8)) *f = gzipped(*f);
         if (!by_pattern) set(&s->arguments, "path", f->path);
         first = end;
     }

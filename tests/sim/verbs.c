@@ -64,7 +64,7 @@ static const step *draw_column_change(recipe *r, const step *input, const step *
         set(&s->arguments, "expr", format("%s as %s", formulas[at]->text, names[at].name));
     } else if (strcmp(s->verb, "rename") == 0) {
         names[at].name = fresh_name(r);
-        set(&s->arguments, format("names.%s", in->columns[at].name), names[at].name);
+        set(&s->arguments, format("names/%s", in->columns[at].name), names[at].name);
     } else {
         set(&s->arguments, "name", names[at].name);
         for (count--; at < count; at++) {
@@ -185,6 +185,6 @@ const verb verbs[] = {
     {draw_sort_within, 2, false}, {draw_repartition, 6, false},  {draw_ranges, 3, false},
     {draw_coalesce, 2, false},    {draw_aggregate, 8, false},    {draw_distinct, 4, false},
     {draw_join, 10, true},        {draw_set_operation, 3, true}, {draw_union, 4, true},
-    {draw_window, 3, false},      {draw_cache, 4, false},
+    {draw_window, 3, false},      {draw_cache, 4, false}, {draw_row_function, 3, false}, {draw_group_function, 3, false}, {draw_cogroup, 2, true},
 };
 const uint32_t verb_count = DT_COUNT_OF(verbs);

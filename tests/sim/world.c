@@ -69,9 +69,9 @@ world *world_new(const scenario *s, fault f) {
 bool make_options(world *w, const settings *s, dt_options **out) {
     *out = dt_options_new(&w->host_memory.allocator);
     for (uint32_t i = 0; i < s->count && *out; i++) {
-        const char *key = s->items[i].key, *dot = strchr(key, '.');
-        dt_options *group = dot ? dt_options_add_group(*out, key, (size_t)(dot - key)) : *out;
-        dt_options_add_text(group, dot ? dot + 1 : key, SIZE_MAX, s->items[i].text, SIZE_MAX);
+        const char *key = s->items[i].key, *slash = strchr(key, '/');
+        dt_options *group = slash ? dt_options_add_group(*out, key, (size_t)(slash - key)) : *out;
+        dt_options_add_text(group, slash ? slash + 1 : key, SIZE_MAX, s->items[i].text, SIZE_MAX);
     }
     return *out != NULL;
 }

@@ -37,6 +37,7 @@ static dt_status read_file(void *context, void *file, uint64_t offset, void *byt
     dt_status status = interfere(faulty, error);
     if (status != DT_OK) return status;
     status = faulty->inner->read(faulty->inner->context, file, offset, bytes, shorten(faulty, size), moved, error);
+    if (status == DT_OK) faulty->bytes_moved += *moved;
     if (status != DT_OK || (faulty->flips_only_scratch && file != faulty->scratch)) return status;
     uint64_t flipped = faulty->flipped_byte - 1 - faulty->bytes_read;
     if (flipped < *moved) ((uint8_t *)bytes)[flipped] ^= (uint8_t)(1U << next_random(faulty) % 8);
@@ -50,8 +51,10 @@ static dt_status write_file(void *context, void *file, uint64_t offset, const vo
     dt_status status = interfere(faulty, error);
     if (status != DT_OK) return status;
     status = faulty->inner->write(faulty->inner->context, file, offset, bytes, shorten(faulty, size), moved, error);
-    if (status == DT_OK) faulty->bytes_written += *moved;
-    return status;
+    if (status != DT_OK) return status;
+    faulty->bytes_written += *moved;
+    faulty->bytes_moved += *moved;
+    return DT_OK;
 }
 
 static dt_status commit_file(void *context, void *file, dt_error *error) {

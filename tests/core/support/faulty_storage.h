@@ -24,6 +24,7 @@ typedef struct faulty_storage {
     uint64_t seed;
 
     uint64_t calls, bytes_read, bytes_written;
+    uint64_t bytes_moved; /* Either way, in any file. */
     bool has_failed, just_delayed;
     const void *scratch;
 } faulty_storage;

@@ -1,0 +1,58 @@
+/* batches.c: one value at a time. */
+#include "sim/batches.h"
+
+dt_status build_row(dt_builder *builder, const table *t, uint32_t row, dt_error *error) {
+    for (uint32_t i = 0; i < t->column_count; i++) {
+        value v = row_at(t, row)[i];
+        uint32_t at;
+        dt_status status = dt_builder_column(builder, t->columns[i].name, SIZE_MAX, &at, error);
+        if (status == DT_OK && (v.type == DT_INT64 || v.type == DT_BOOL))
+            status = dt_builder_set_int64(builder, at, v.type, (int64_t)v.number, error);
+        if (status == DT_OK && v.type == DT_FLOAT64) status = dt_builder_set_float64(builder, at, v.number, error);
+        if (status == DT_OK && v.type == DT_TEXT)
+            status = dt_builder_set_text(builder, at, v.type, v.text, v.size, error);
+        if (status != DT_OK) return status;
+    }
+    return dt_builder_end_row(builder, error);
+}
+
+dt_batch *build_batch(dt_engine *engine, const char *schema, const table *t, uint32_t first, uint32_t salt,
+                      dt_error *error) {
+    uint32_t end = first + any_size(&(dice){first + salt}, 2000);
+    end = DT_MIN(end, t->row_count);
+    if (first >= end) return NULL;
+    dt_builder *builder;
+    dt_batch *batch = NULL;
+    dt_status status = dt_builder_new(engine, schema, SIZE_MAX, &builder, error);
+    for (uint32_t row = first; row < end && status == DT_OK; row++) status = build_row(builder, t, row, error);
+    if (status >= DT_OK) dt_builder_take(builder, &batch, error);
+    dt_builder_free(builder);
+    return batch;
+}
+
+static value value_at(const dt_batch *batch, uint32_t at, uint32_t row) {
+    const uint8_t *validity = dt_batch_validity(batch, at);
+    int32_t type = dt_batch_column_type(batch, at);
+    if (type == DT_NULL || (validity && !(validity[row / 8] >> row % 8 & 1))) return (value){0};
+    if (type == DT_INT64) return number_value(type, (double)dt_batch_int64s(batch, at)[row]);
+    if (type == DT_FLOAT64) return number_value(type, dt_batch_float64s(batch, at)[row]);
+    size_t size;
+    const char *text = dt_batch_text(batch, at, row, &size);
+    if (!text) fail("column %u is %s", at, dt_type_name(type));
+    return text_value(memcpy(scratch(size), text, size), size);
+}
+
+void keep_rows(table *t, const dt_batch *batch) {
+    if (dt_batch_column_count(batch) != t->column_count) fail("a batch has %u columns", dt_batch_column_count(batch));
+    for (uint32_t i = 0; i < t->column_count; i++) {
+        size_t size;
+        const char *name = dt_batch_column_name(batch, i, &size), *wanted = t->columns[i].name;
+        if (wanted && (size != strlen(wanted) || memcmp(name, wanted, size) != 0)) {
+            fail("column %u is called %.*s", i, (int)size, name);
+        }
+    }
+    for (uint32_t row = 0; row < dt_batch_row_count(batch); row++) {
+        value *values = add_row(t, NULL);
+        for (uint32_t i = 0; i < t->column_count; i++) values[i] = value_at(batch, i, row);
+    }
+}
