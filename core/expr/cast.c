@@ -191,9 +191,14 @@ static bool always_converts(dt_type from, dt_type to) {
     return !dt_type_is_text(from) && to != DT_TIMESTAMP && !(from == DT_FLOAT64 && to == DT_INT64);
 }
 
+static void leave_null(dt_call *call) { (void)call; }
+
+/* A column with no values so far is not folded away: it must still be read, or a late value would go unnoticed. */
+static const dt_function valueless_cast = {.names = "cast", .flags = DT_NEVER_FAILS, .kernel = leave_null};
+
 const dt_expr *dt_bind_cast(dt_binder *binder, const dt_expr *operand, dt_type type, bool or_null) {
     if (!operand || operand->type == type) return operand;
-    if (operand->type == DT_NULL) return dt_bind_null(binder, type);
+    if (operand->type == DT_NULL) return dt_bind_kernel(binder, &valueless_cast, type, &operand, 1, NULL);
     dt_type from = operand->type;
     kernel convert = kernel_for(from, type);
     if (!convert) {

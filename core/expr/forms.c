@@ -168,7 +168,8 @@ static const dt_expr *pair_up(dt_binder *binder, const char *name, const dt_expr
 
 static const dt_expr *bind_extreme(dt_binder *binder, const dt_expr **operands, uint32_t count) {
     if (!unify(binder, operands, count)) return NULL;
-    return operands[0]->type == DT_NULL ? operands[0] : pair_up(binder, own_name(binder), operands, count);
+    if (operands[0]->type == DT_NULL) return bind_coalesce(binder, operands, count);
+    return pair_up(binder, own_name(binder), operands, count);
 }
 
 static const dt_expr *bind_concat(dt_binder *binder, const dt_expr **operands, uint32_t count) {

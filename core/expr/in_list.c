@@ -174,7 +174,6 @@ static DT_NO_INLINE const dt_expr *finish(dt_binder *binder, membership *list) {
 
 DT_NO_INLINE const dt_expr *dt_bind_in(dt_binder *binder, const dt_syntax *call) {
     const dt_expr *subject = dt_bind(binder, call->arguments[0]);
-    if (subject && subject->type == DT_NULL) subject = dt_bind_null(binder, DT_NULL);
     membership *list = subject ? begin(binder, call, subject) : NULL;
     for (uint32_t i = 1; list && i < call->argument_count; i++) {
         if (call->arguments[i]->kind == DT_SYNTAX_LITERAL) {

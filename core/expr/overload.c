@@ -121,10 +121,11 @@ static DT_NO_INLINE const dt_expr *fail_signature(dt_binder *binder, dt_slice na
 /* ---- Choice ---- */
 
 const dt_expr *dt_bind_function(dt_binder *binder, dt_slice name, const dt_expr *const *operands, uint32_t count) {
-    bool has_untyped = false, ambiguous = false;
+    const dt_expr *untyped = NULL;
+    bool ambiguous = false;
     for (uint32_t i = 0; i < count; i++) {
         if (!operands[i]) return NULL;
-        has_untyped |= operands[i]->type == DT_NULL;
+        if (operands[i]->type == DT_NULL) untyped = operands[i];
     }
     const dt_function *best = NULL;
     int least = COST_IMPOSSIBLE;
@@ -141,7 +142,7 @@ const dt_expr *dt_bind_function(dt_binder *binder, dt_slice name, const dt_expr 
     }
     if (!best) return fail_signature(binder, name, operands, count);
     /* A column with no values may stand for any type, so a result that depends on which has none either. */
-    if (has_untyped && ambiguous && !(best->flags & DT_SEES_NULLS)) return dt_bind_null(binder, DT_NULL);
+    if (untyped && ambiguous && !(best->flags & DT_SEES_NULLS)) return untyped;
 
     const dt_expr *converted[DT_MAX_OPERANDS] = {0};
     for (uint32_t i = 0; i < count; i++) converted[i] = convert(binder, operands[i], best->parameters[i]);

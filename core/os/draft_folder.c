@@ -236,7 +236,8 @@ static int take_place(dt_draft_folder *draft) {
         enter(&draft->walk, draft->parent, draft->temporary_name);
     }
     draft->state = REMOVING_OLD;
-    return dt_sync_folder(draft->parent, "."); /* Or a loss of power could bring back an old folder that is half gone. */
+    return dt_sync_folder(draft->parent,
+                          "."); /* Or a loss of power could bring back an old folder that is half gone. */
 }
 
 dt_status dt_draft_folder_commit(void *context, void *folder, dt_error *error) {

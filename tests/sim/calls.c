@@ -1,5 +1,5 @@
-/* calls.c: the host's side of a call. A function of groups reads all of its inputs, in an order that differs from one to the
- * next, before it gives any rows. Any other gives the results of each batch before it asks for the next. */
+/* calls.c: the host's side of a call. A function of groups reads all of its inputs, in an order that differs from one
+ * to the next, before it gives any rows. Any other gives the results of each batch before it asks for the next. */
 #include "sim/batches.h"
 #include "sim/functions.h"
 
@@ -18,8 +18,8 @@ static call *find_call(calls *open, const user_function *f, const dt_function_ca
         if (c->id == given->id) return c;
     }
     call *c = scratch(sizeof *c);
-    *c = (call){open->newest, given->id, {table_like(f->inputs[0]), table_like(f->inputs[1])},
-                .results = table_like(NULL)};
+    *c = (call){
+        open->newest, given->id, {table_like(f->inputs[0]), table_like(f->inputs[1])}, .results = table_like(NULL)};
     c->has_ended[1] = given->input_count == 1;
     c->asked_input = given->shape < DT_CALL_PARTITION ? 0 : DT_NO_INPUT;
     return open->newest = c;

@@ -67,7 +67,8 @@ const step *draw_row_function(recipe *r, const step *input, const step *other) {
 static table *grouped(const table *input, const formula *key, const table *all_keys, bool sorts_within) {
     const formula *formulas[MOST_COLUMNS] = {key};
     for (uint32_t i = 0; i < input->column_count; i++) formulas[i + 1] = column_formula(input, i);
-    const uint32_t *order = sorted_order(evaluate_all(input, formulas, sorts_within ? input->column_count + 1 : 1), NULL);
+    const uint32_t *order =
+        sorted_order(evaluate_all(input, formulas, sorts_within ? input->column_count + 1 : 1), NULL);
     table *rows = table_like(input);
     add_column(rows, NULL, key->type);
     add_column(rows, NULL, DT_INT64);

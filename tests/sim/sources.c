@@ -93,6 +93,12 @@ static void widen_late(dice *d, table *t) {
     }
 }
 
+/* Until late in the table, one column has no values, and so is taken to have no type. */
+static void start_late(dice *d, table *t) {
+    uint32_t late = t->row_count - below(d, t->row_count / 4 + 1), at = below(d, SOURCE_COLUMNS);
+    for (uint32_t row = 0; row + 1 < late; row++) row_at(t, row)[at] = (value){0};
+}
+
 static file gzipped(file plain) {
     z_stream stream = {.next_in = (const Bytef *)plain.content, .avail_in = (uInt)plain.size};
     if (deflateInit2(&stream, 1, Z_DEFLATED, 16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK) fail("no memory for zlib");
@@ -151,6 +157,7 @@ const step *draw_source(recipe *r) {
     if (one_in(d, 8)) return draw_range(r);
     table *t = draw_table(r);
     if (r->can_restart ? !one_in(d, 4) : one_in(d, 4)) widen_late(d, t);
+    if (one_in(d, r->can_restart ? 3 : 8)) start_late(d, t);
     if (one_in(d, 2)) return draw_files(r, t);
     bool is_inlet = !r->can_restart && one_in(d, 3);
     step *s = add_step(r, is_inlet ? "inlet" : "host", NULL, NULL);

@@ -180,11 +180,12 @@ static const step *draw_cache(recipe *r, const step *input, const step *other) {
 
 /* A weight is from 1 to 10. */
 const verb verbs[] = {
-    {draw_filter, 5, false},      {draw_select, 3, false},       {draw_column_change, 4, false},
-    {draw_limit, 3, false},       {draw_sample, 1, false},       {draw_sort, 6, false},
-    {draw_sort_within, 2, false}, {draw_repartition, 6, false},  {draw_ranges, 3, false},
-    {draw_coalesce, 2, false},    {draw_aggregate, 8, false},    {draw_distinct, 4, false},
-    {draw_join, 10, true},        {draw_set_operation, 3, true}, {draw_union, 4, true},
-    {draw_window, 3, false},      {draw_cache, 4, false}, {draw_row_function, 3, false}, {draw_group_function, 3, false}, {draw_cogroup, 2, true},
+    {draw_filter, 5, false},         {draw_select, 3, false},       {draw_column_change, 4, false},
+    {draw_limit, 3, false},          {draw_sample, 1, false},       {draw_sort, 6, false},
+    {draw_sort_within, 2, false},    {draw_repartition, 6, false},  {draw_ranges, 3, false},
+    {draw_coalesce, 2, false},       {draw_aggregate, 8, false},    {draw_distinct, 4, false},
+    {draw_join, 10, true},           {draw_set_operation, 3, true}, {draw_union, 4, true},
+    {draw_window, 3, false},         {draw_cache, 4, false},        {draw_row_function, 3, false},
+    {draw_group_function, 3, false}, {draw_cogroup, 2, true},
 };
 const uint32_t verb_count = DT_COUNT_OF(verbs);

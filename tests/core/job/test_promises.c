@@ -76,12 +76,48 @@ START_TEST(a_row_of_nulls_that_was_written_is_read_back) {
 }
 END_TEST
 
+static const struct {
+    const char *arguments, *rows;
+} uses_of_a_late_column[] = {
+    {"expr=sum(late)", "7;"},
+    {"expr=max(late + id)", "200007;"},
+    {"expr=max(abs(late))", "7;"},
+    {"expr=max(cast(late as text))", "7;"},
+    {"expr=max(coalesce(late, 0))", "7;"},
+    {"expr=max(greatest(never, late))", "7;"},
+    {"expr=count(*) filter (where late > 1)", "1;"},
+    {"expr=count(*) filter (where late in (7, 8))", "1;"},
+    {"expr=max(to_timestamp(late) + interval '1 day')", "1970-01-02 00:00:07;"},
+};
+
+START_TEST(a_column_whose_first_value_comes_after_the_sample_is_not_taken_for_null) {
+    enum { ROWS = 200000 };
+    char *csv = malloc((size_t)ROWS * 10), *at = csv + sprintf(csv, "id,late,never\n");
+    for (int id = 0; id < ROWS; id++) at += sprintf(at, "%d,,\n", id);
+    sprintf(at, "%d,7,\n", ROWS);
+    dt_storage *files = dt_memory_storage_new(NULL);
+    dt_memory_storage_put(files, dt_slice_of("in.csv"), dt_slice_of(csv));
+    dt_engine *engine = engine_with("", &(dt_host){sizeof(dt_host), .storage = files});
+    dt_dataset *rows = apply("read", "path=in.csv", NULL, NULL);
+    rows = apply("aggregate", uses_of_a_late_column[_i].arguments, rows, NULL);
+    outcome o = outcome_of(job_of(engine, rows, "collect=true"), 1000);
+    ck_assert_str_eq(o.error.message, "");
+    ck_assert_str_eq(o.rows, uses_of_a_late_column[_i].rows);
+    dt_dataset_free(rows);
+    dt_engine_free(engine);
+    dt_memory_storage_free(files);
+    free(csv);
+}
+END_TEST
+
 Suite *test_suite(void) {
     TCase *tests = tcase_create("promises");
     tcase_add_test(tests, a_host_polls_at_the_same_points_however_long_its_steps_are);
     tcase_add_loop_test(tests, the_shortest_steps_come_to_say_that_the_job_waits, 0, 2);
     tcase_add_test(tests, a_host_can_build_the_widest_row_while_a_job_fills_the_budget);
     tcase_add_test(tests, a_row_of_nulls_that_was_written_is_read_back);
+    tcase_add_loop_test(tests, a_column_whose_first_value_comes_after_the_sample_is_not_taken_for_null, 0,
+                        DT_COUNT_OF(uses_of_a_late_column));
     Suite *suite = suite_create("promises");
     suite_add_tcase(suite, tests);
     return suite;

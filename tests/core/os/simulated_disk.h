@@ -1,5 +1,5 @@
-/* simulated_disk.h: watches the system calls with which the core changes a real folder, and knows what a disk might hold
- * if the power went just then. Only what was synced is sure to be there: a file's bytes, and each folder's names.
+/* simulated_disk.h: watches the system calls with which the core changes a real folder, and knows what a disk might
+ * hold if the power went just then. Only what was synced is sure to be there: a file's bytes, and each folder's names.
  *
  * It replaces those calls for the whole program, so only one file of a test may include it. For Linux with glibc. */
 #ifndef DT_TESTS_OS_SIMULATED_DISK_H
@@ -61,7 +61,9 @@ static inode *inode_at(int folder, const char *path) {
     return added;
 }
 
-static int is_not_dots(const struct dirent *entry) { return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0; }
+static int is_not_dots(const struct dirent *entry) {
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
 
 static names names_in(const inode *folder) {
     names found = {0};
@@ -110,7 +112,8 @@ static void disk_forget(void) {
 enum { KEEPS_NAMES_IN_ROOT = 1, KEEPS_NAMES_BELOW = 2, DISK_LUCKS = 4 };
 
 static names names_after_restart(const inode *folder, int luck) {
-    return luck & (folder == disk.inodes ? KEEPS_NAMES_IN_ROOT : KEEPS_NAMES_BELOW) ? names_in(folder) : folder->synced_names;
+    return luck & (folder == disk.inodes ? KEEPS_NAMES_IN_ROOT : KEEPS_NAMES_BELOW) ? names_in(folder)
+                                                                                    : folder->synced_names;
 }
 
 /* Of what would be found after a restart. */
@@ -148,7 +151,8 @@ static bool is_to_fail(void) {
     if (!disk.is_watching) return false;
     disk.calls++;
     errno = EIO;
-    return disk.failing_call && (disk.keeps_failing ? disk.calls >= disk.failing_call : disk.calls == disk.failing_call);
+    return disk.failing_call &&
+           (disk.keeps_failing ? disk.calls >= disk.failing_call : disk.calls == disk.failing_call);
 }
 
 static long changed(long result) {
@@ -160,7 +164,6 @@ static long changed(long result) {
     errno = failure;
     return result;
 }
-
 
 static long call_kernel(long number, long a, long b, long c, long d, long e) {
     long (*next)(long, ...);
