@@ -454,6 +454,71 @@ DT_API dt_status dt_job_trace(dt_job *job, const char **json, size_t *size, dt_e
 /* Frees a job that is still live all at once. */
 DT_API void dt_job_free(dt_job *job);
 
+/* ---- Arrow ----
+ *
+ * The structs are those of Apache Arrow's C Data and C Stream interfaces, under the guards that all users share.
+ * A batch is a struct array, with a child for each column. Rows are copied in both directions. */
+
+#ifndef ARROW_C_DATA_INTERFACE
+#define ARROW_C_DATA_INTERFACE
+#define ARROW_FLAG_DICTIONARY_ORDERED 1
+#define ARROW_FLAG_NULLABLE 2
+#define ARROW_FLAG_MAP_KEYS_SORTED 4
+
+struct ArrowSchema {
+    const char *format;
+    const char *name;
+    const char *metadata;
+    int64_t flags;
+    int64_t n_children;
+    struct ArrowSchema **children;
+    struct ArrowSchema *dictionary;
+    void (*release)(struct ArrowSchema *);
+    void *private_data;
+};
+
+struct ArrowArray {
+    int64_t length;
+    int64_t null_count;
+    int64_t offset;
+    int64_t n_buffers;
+    int64_t n_children;
+    const void **buffers;
+    struct ArrowArray **children;
+    struct ArrowArray *dictionary;
+    void (*release)(struct ArrowArray *);
+    void *private_data;
+};
+#endif
+
+#ifndef ARROW_C_STREAM_INTERFACE
+#define ARROW_C_STREAM_INTERFACE
+
+struct ArrowArrayStream {
+    int (*get_schema)(struct ArrowArrayStream *, struct ArrowSchema *out);
+    int (*get_next)(struct ArrowArrayStream *, struct ArrowArray *out);
+    const char *(*get_last_error)(struct ArrowArrayStream *);
+    void (*release)(struct ArrowArrayStream *);
+    void *private_data;
+};
+#endif
+
+/* Copies the rows from `offset` on, as many as make one batch: add its row count to `offset` until that is the array's
+ * length. Releases neither struct. With a NULL `array`, the batch has no rows, and tells the columns. */
+DT_API dt_status dt_batch_from_arrow(dt_engine *engine, const struct ArrowSchema *schema,
+                                     const struct ArrowArray *array, uint64_t offset, dt_batch **out, dt_error *error);
+/* Fills in `schema` and `array`, of which either may be NULL. They come from malloc and not from the budget, outlive
+ * the batch and its engine, and may be released from any thread. */
+DT_API dt_status dt_batch_to_arrow(const dt_batch *batch, struct ArrowSchema *schema, struct ArrowArray *array,
+                                   dt_error *error);
+/* Takes the stream in any case. One job of this engine can read the dataset. Its steps call `get_next`, and so last as
+ * long as that blocks. */
+DT_API dt_status dt_dataset_from_arrow_stream(dt_engine *engine, struct ArrowArrayStream *stream, dt_dataset **out,
+                                              dt_error *error);
+/* Takes a new job in any case, which must need no answers from its host. The stream's calls block while they step it,
+ * and count as uses of its engine, as does its release. Its arrays are those of dt_batch_to_arrow. */
+DT_API dt_status dt_job_to_arrow_stream(dt_job *job, struct ArrowArrayStream *out, dt_error *error);
+
 #ifdef __cplusplus
 }
 #endif

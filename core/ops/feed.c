@@ -69,8 +69,10 @@ static dt_poll fetch(dt_feed *feed, dt_feed_cursor *cursor, dt_fuel *fuel, dt_ba
         dt_burn(fuel, 500 + columns * (columns * 4 + (*out)->row_count));
         cursor->offset += (*out)->row_count;
         if ((*out)->row_count) return DT_POLL_READY;
+        bool fits = cursor != &feed->survey || learn(feed, *out); /* A batch with no rows still tells its columns. */
         dt_batch_free(*out);
         *out = NULL;
+        if (!fits) return DT_POLL_FAILED;
     }
     return DT_POLL_YIELD;
 }

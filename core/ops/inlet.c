@@ -12,6 +12,7 @@ enum { QUEUED_BATCHES = 4 };
 struct dt_inlet {
     uint32_t references;
     dt_builder *builder;
+    dt_supplier *supplier; /* Or NULL. */
     dt_batch_list queue;
     uint64_t max_queued_rows;
     size_t max_queued_bytes;
@@ -54,10 +55,13 @@ dt_inlet *dt_inlet_retain(dt_inlet *inlet) {
 
 void dt_inlet_release(dt_inlet *inlet) {
     if (!inlet || --inlet->references) return;
+    if (inlet->supplier) inlet->supplier->free(inlet->supplier);
     dt_builder_free(inlet->builder);
     dt_batch_list_clear(&inlet->queue);
     dt_free(inlet);
 }
+
+void dt_inlet_set_supplier(dt_inlet *inlet, dt_supplier *supplier) { inlet->supplier = supplier; }
 
 /* ---- The host's side ---- */
 
@@ -148,6 +152,11 @@ static dt_poll take_batch(dt_feed *feed, dt_feed_cursor *cursor, dt_batch **out)
     if (inlet->failure.code != DT_OK) return dt_poll_fail(context, DT_HOST_ERROR, "%s", inlet->failure.message);
     if (!inlet->queue.first && flush_builder(inlet, context->error) != DT_OK) return DT_POLL_FAILED;
     *out = dt_batch_list_pop(&inlet->queue);
+    if (!*out && inlet->supplier) {
+        dt_status status = inlet->supplier->next(inlet->supplier, context, out);
+        inlet->closed = status < DT_OK;
+        if (status != DT_OK) return status == DT_DONE ? DT_POLL_DONE : DT_POLL_FAILED;
+    }
     if (!*out) return inlet->finished ? DT_POLL_DONE : DT_POLL_WAIT_HOST_INPUT;
     inlet->rows_taken += (*out)->row_count;
     return DT_POLL_READY;

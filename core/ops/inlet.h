@@ -11,6 +11,14 @@ dt_status dt_inlet_create(dt_memory *memory, const dt_options *options, uint32_t
 dt_inlet *dt_inlet_retain(dt_inlet *inlet); /* Both accept NULL. */
 void dt_inlet_release(dt_inlet *inlet);
 
+/* Stands in for a host that pushes: the job asks it for each batch, and it may block. */
+typedef struct dt_supplier {
+    /* DT_OK with a batch, DT_DONE, or a failure worded in the context's error. */
+    dt_status (*next)(struct dt_supplier *supplier, dt_context *context, dt_batch **out);
+    void (*free)(struct dt_supplier *supplier);
+} dt_supplier;
+void dt_inlet_set_supplier(dt_inlet *inlet, dt_supplier *supplier); /* Takes it. */
+
 /* Holds a reference of its own. NULL when there is no memory. */
 dt_source *dt_inlet_source_new(dt_context *context, dt_inlet *inlet);
 
