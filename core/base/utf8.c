@@ -2,6 +2,7 @@
 #include "base/utf8.h"
 
 #define TOP_BITS UINT64_C(0x8080808080808080)
+#define BLOCK_BYTES 128
 
 size_t dt_ascii_prefix(const char *text, size_t size) {
     size_t at = 0;
@@ -35,19 +36,44 @@ static DT_ALWAYS_INLINE dt_utf8_result check_character(const char *text, size_t 
     return DT_UTF8_VALID;
 }
 
-dt_utf8_result dt_utf8_validate(const char *text, size_t size, size_t *valid_size) {
-    dt_utf8_result result = DT_UTF8_VALID;
-    size_t at = 0;
-    for (size_t length = 0; at < size; at += length) {
-        if ((uint8_t)text[at] < 0x80) {
-            length = dt_ascii_prefix(text + at, size - at);
+/* Moves `at` over whole characters until it reaches `stop`. */
+static dt_utf8_result check_characters(const char *text, size_t size, size_t stop, size_t *at) {
+    for (size_t length = 0; *at < stop; *at += length) {
+        if ((uint8_t)text[*at] < 0x80) {
+            length = dt_ascii_prefix(text + *at, size - *at);
             continue;
         }
-        result = check_character(text + at, size - at, &length);
-        if (result != DT_UTF8_VALID) break;
+        dt_utf8_result result = check_character(text + *at, size - *at, &length);
+        if (result != DT_UTF8_VALID) return result;
     }
-    *valid_size = at;
-    return result;
+    return DT_UTF8_VALID;
+}
+
+/* The same rules, for each byte by the three before it and with no branch, so that compilers vectorise them. */
+static bool is_sound_block(const uint8_t *bytes) {
+    uint8_t faults = 0;
+    for (int i = 0; i < BLOCK_BYTES; i++) {
+        uint8_t byte = bytes[i], before = bytes[i - 1];
+        uint8_t must_continue = (before >= 0xC0) | (bytes[i - 2] >= 0xE0) | (bytes[i - 3] >= 0xF0);
+        faults |= must_continue ^ ((byte & 0xC0) == 0x80);
+        faults |= ((byte & 0xFE) == 0xC0) | (byte > 0xF4);
+        faults |= ((before == 0xE0) & (byte < 0xA0)) | ((before == 0xED) & (byte > 0x9F));
+        faults |= ((before == 0xF0) & (byte < 0x90)) | ((before == 0xF4) & (byte > 0x8F));
+    }
+    return !faults;
+}
+
+dt_utf8_result dt_utf8_validate(const char *text, size_t size, size_t *valid_size) {
+    *valid_size = 0;
+    dt_utf8_result result = check_characters(text, size, DT_MIN(size, (size_t)3), valid_size);
+    if (result != DT_UTF8_VALID) return result;
+    size_t at = *valid_size;
+    while (size - at >= BLOCK_BYTES && is_sound_block((const uint8_t *)text + at)) at += BLOCK_BYTES;
+    if (at > *valid_size) {
+        while (dt_utf8_is_continuation(text[--at])) continue; /* The last character may go on past the block. */
+        *valid_size = at;
+    }
+    return check_characters(text, size, size, valid_size);
 }
 
 size_t dt_utf8_decode(const char *text, size_t size, uint32_t *code_point) {

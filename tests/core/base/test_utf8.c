@@ -21,14 +21,30 @@ START_TEST(every_code_point_round_trips_and_its_prefixes_are_cut_off) {
 END_TEST
 
 START_TEST(malformed_sequences_are_found_at_any_offset) {
-    const char *invalid[] = {"\x80",      "\xC0\x80", "\xC1",     "\xC2z",         "\xE0\x9F", "\xED\xA0\x80",
-                             "\xE2\x82z", "\xF0\x8F", "\xF4\x90", "\xF0\x9F\x98z", "\xF5",     "\xFF"};
+    const char *invalid[] = {"\x80",
+                             "\xC0\x80",
+                             "\xC1",
+                             "\xC2z",
+                             "\xE0\x9F",
+                             "\xED\xA0\x80",
+                             "\xE2\x82z",
+                             "\xF0\x8F",
+                             "\xF4\x90",
+                             "\xF0\x9F\x98z",
+                             "\xF5",
+                             "\xFF",
+                             "\xE0\x9F\xBF",
+                             "\xF0\x8F\xBF\xBF",
+                             "\xF4\x90\x80\x80",
+                             "\xF5\x80\x80\x80"};
     for (size_t i = 0; i < DT_COUNT_OF(invalid); i++) {
-        for (size_t offset = 0; offset < 80; offset++) {
-            char text[128];
+        for (size_t offset = 0; offset < 400; offset++) {
+            char text[600];
             size_t size = offset % 2 ? sizeof text : offset + strlen(invalid[i]), valid;
             uint32_t code_point;
             memset(text, 'a', sizeof text);
+            for (size_t at = 0; i % 2 && at + DT_UTF8_MAX <= offset;)
+                at += dt_utf8_encode((uint32_t)sample_below(2 << sample_below(20)), text + at);
             memcpy(text + offset, invalid[i], strlen(invalid[i]));
             EXPECT(dt_utf8_validate(unterminated(text, size), size, &valid) == DT_UTF8_INVALID && valid == offset,
                    "case %zu", i);
