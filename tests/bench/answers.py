@@ -49,7 +49,7 @@ def digest(path: Path, sorted_by: str | None) -> Digest:
         sums = "".join(f", fsum({name} * (row_hash / 2 ** 63 - 1)), sum(abs({name}))" for name in floats)
         rows, exact_hash, order_hash, *totals = connection.execute(
             f"select count(*), sum(row_hash), sum(place) {sums} "
-            f"from (select *, hash({', '.join(exact)}) as row_hash, {place} as place from {table})"
+            f"from (select *, hash({', '.join(['0', *exact])}) as row_hash, {place} as place from {table})"
         ).fetchall()[0]
     return Digest(
         rows, exact_hash, order_hash, dict(zip(floats, zip(totals[::2], totals[1::2], strict=True), strict=True))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
+from shapes import SHAPES
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,20 @@ def join(right: str, key: str, clashing: str, how: Any = "inner") -> Case:
     )
 
 
-def sort(key: str) -> Case:
-    return Case(("sort",), f'$a:sort("{key}")', f"from $a order by {key}", lambda a: a.sort(key), sorted_by=key)
+def sort(key: str, table: str = "sort") -> Case:
+    return Case((table,), f'$a:sort("{key}")', f"from $a order by {key}", lambda a: a.sort(key), sorted_by=key)
 
 
-CASES = {
+def join_to_own_keys(table: str, key: str) -> Case:
+    return Case(
+        (table,),
+        f'$a:join($a:select("{key}"):distinct(), {{on = "{key}"}})',
+        f"from $a join (select distinct {key} from $a) using ({key})",
+        lambda a: a.join(a.select(key).unique(), on=key),
+    )
+
+
+MAIN_CASES = {
     "q1": group_by("groupby", "id1", v1=total("v1")),
     "q2": group_by("groupby", "id1, id2", v1=total("v1")),
     "q3": group_by("groupby", "id3", v1=total("v1"), v3=mean("v3")),
@@ -73,10 +83,15 @@ CASES = {
         ("sort",), '$a:sort("k"):limit(100)', "from $a order by k limit 100", lambda a: a.sort("k").head(100), "k"
     ),
     "skew-sum": group_by("skew", "s", v=total("v")),
-    "skew-join": Case(
-        ("skew",),
-        '$a:join($a:select("s"):distinct(), {on = "s"})',
-        "from $a join (select distinct s from $a) using (s)",
-        lambda a: a.join(a.select("s").unique(), on="s"),
-    ),
+    "skew-join": join_to_own_keys("skew", "s"),
 }
+SHAPE_CASES = {
+    f"{shape}-{work}": case
+    for shape in SHAPES
+    for work, case in {
+        "sum": group_by(shape, "k", v=total("v")),
+        "sort": sort("k", shape),
+        "join": join_to_own_keys(shape, "k"),
+    }.items()
+}
+CASES = MAIN_CASES | SHAPE_CASES

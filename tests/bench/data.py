@@ -1,25 +1,50 @@
-"""The generated tables, kept in the cache folder under their size and the generator's checksum."""
+"""The generated tables, kept in the cache folder under their size and a checksum of what made them."""
 
 import os
 import subprocess
 import sys
 import zlib
+from collections.abc import Callable
 from pathlib import Path
+from string import Template
+
+import duckdb
+from answers import sql_text
+from shapes import SHAPES
 
 CACHE = Path(os.environ["BENCH_CACHE"])
 TOOLS = Path(os.environ["BENCH_TOOLS"])
-GENERATOR_VERSION = zlib.crc32(Path(__file__).with_name("generate.c").read_bytes())
+GENERATOR = Path(__file__).with_name("generate.c").read_bytes()
 
 
-def table_file(table: str, rows: int) -> Path:
-    path = CACHE / f"{table}-{rows}-{GENERATOR_VERSION:08x}.csv"
+def kept(name: str, recipe: bytes, suffix: str, write: Callable[[Path], object]) -> Path:
+    path = CACHE / f"{name}-{zlib.crc32(recipe):08x}{suffix}"
     if not path.exists():
         print(f"generating {path}", file=sys.stderr)
         partial = path.with_suffix(f".{os.getpid()}.partial")
         try:
-            with partial.open("wb") as output:
-                subprocess.run([TOOLS / "generate", table, str(rows)], stdout=output, check=True)
+            write(partial)
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
     return path
+
+
+def shape_file(table: str, rows: int) -> Path:
+    columns, options = SHAPES[table]
+    query = f"(select {Template(columns).substitute(rows=rows)} from range({rows}) numbers(i))"
+    suffix = ".jsonl" if "json" in options else ".csv"
+    return kept(
+        f"{table}-{rows}", query.encode(), suffix, lambda to: duckdb.sql(f"copy {query} to {sql_text(to)} ({options})")
+    )
+
+
+def table_file(table: str, rows: int) -> Path:
+    if table in SHAPES:
+        return shape_file(table, rows)
+
+    def generate(path: Path) -> None:
+        with path.open("wb") as output:
+            subprocess.run([TOOLS / "generate", table, str(rows)], stdout=output, check=True)
+
+    return kept(f"{table}-{rows}", GENERATOR, ".csv", generate)

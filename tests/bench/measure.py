@@ -1,22 +1,25 @@
 """Runs a case in each engine, as a process of its own, and takes medians over alternating runs."""
 
 import os
+import re
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from string import Template
 
+import polars as pl
 from answers import digest
 from cases import CASES
 from data import TOOLS, table_file
 
 HERE = Path(__file__).parent
 DOVETAIL = os.environ["DOVETAIL"]
+COPY_BYTES = 256 << 10
 
 
 class RunFailed(Exception):
@@ -30,12 +33,22 @@ class Sample:
     printed: list[float] = field(default_factory=list)
 
 
+Engines = Mapping[str, Callable[[], Sample]]
+
+
 @cache
 def built(*target: str) -> Path:
     """Builds what only some suites need, and returns zig-out."""
     root = HERE.parents[1]
     subprocess.run([root / "dev", "build", *target], check=True)
     return root / "zig-out"
+
+
+@cache
+def provided(need: str, variable: str) -> str:
+    """Sets up a tool that only some suites need, by a function of scripts/setup.sh, and returns what it has set."""
+    script = f'ROOT=$1 && source "$ROOT/scripts/setup.sh" && {need} && printf %s "${variable}"'
+    return subprocess.check_output(["bash", "-c", script, "bash", HERE.parents[1]], text=True)
 
 
 def metered(*command: object) -> Sample:
@@ -106,9 +119,14 @@ class Workload:
         words = [HERE / "words.lua", method, table_file("words", self.rows), self.output]
         return metered(DOVETAIL, "--temp-dir", self.scratch, "--memory", f"{memory_mb}MB", *words)
 
-    def peer(self, peer: str, memory_mb: int | None = None) -> Sample:
-        cap = ["--memory-mb", memory_mb] if memory_mb else []
-        sample = metered(sys.executable, HERE / "peer.py", *cap, peer, self.name, self.output, *self.inputs)
+    def cached(self, check: str) -> Sample:
+        query = Template(CASES[self.name].lua).substitute(a="a", b="b")
+        sample = metered(DOVETAIL, "--memory", "8GB", HERE / "cached.lua", query, self.output, check, *self.inputs)
+        return replace(sample, seconds=sample.printed[0])
+
+    def peer(self, peer: str, memory_mb: int | None = None, cached: str | None = None) -> Sample:
+        flags = (["--memory-mb", memory_mb] if memory_mb else []) + (["--cached", cached] if cached else [])
+        sample = metered(sys.executable, HERE / "peer.py", *flags, peer, self.name, self.output, *self.inputs)
         return replace(sample, seconds=sample.printed[0])
 
     def wasm(self) -> Sample:
@@ -122,20 +140,46 @@ class Workload:
         """The cost of reading the inputs and doing nothing with them."""
         return sum(metered("dd", f"if={path}", "of=/dev/null", "bs=256k").seconds for path in self.inputs)
 
-    def compare(self, engines: dict[str, Callable[[], Sample]], runs: int) -> dict[str, Sample]:
-        """Runs the engines in turn. In the first round every answer must agree with the first engine's."""
-        samples: dict[str, list[Sample]] = {label: [] for label in engines}
-        expected = None
-        for round_number in range(runs):
+    def copy_seconds(self) -> float:
+        """The cost of copying once as many bytes as the columns that the case reads, through a buffer in cache."""
+        case, size = CASES[self.name], 0
+        for path in self.inputs:
+            table = pl.scan_csv(path, glob=False)
+            widths = {name: 16 if kind == pl.String else 8 for name, kind in table.collect_schema().items()}
+            used = [name for name in widths if ":agg(" not in case.lua or re.search(rf"\b{name}\b", case.lua)]
+            size += table.select(pl.len()).collect().item() * sum(widths[name] for name in used)
+        source, buffer = memoryview(b"\1" * size), bytearray(COPY_BYTES)
+        started = time.thread_time()
+        for at in range(0, size - COPY_BYTES, COPY_BYTES):
+            memoryview(buffer)[:] = source[at : at + COPY_BYTES]
+        return time.thread_time() - started
+
+    def check(self, engines: Engines) -> dict[str, Sample]:
+        """Runs each engine once. Every answer must agree with the first engine's."""
+        samples, expected = {}, None
+        for label, engine in engines.items():
+            samples[label] = self.run(engine)
+            if len(engines) > 1:
+                answer = digest(self.output, CASES[self.name].sorted_by if self.name in CASES else None)
+                expected = expected or answer
+                if difference := answer.difference(expected):
+                    raise RunFailed(f"{label} disagrees with {next(iter(engines))}: {difference}")
+        return samples
+
+    def repeat(self, first: dict[str, Sample], engines: Engines, runs: int) -> dict[str, Sample]:
+        """Runs the engines in turn until each has `runs` samples, with those of the first round."""
+        samples = {label: [sample] for label, sample in first.items()}
+        for _ in range(runs - 1):
             for label, engine in engines.items():
-                self.output.unlink(missing_ok=True)  # Or the engine would pay for freeing its predecessor's file.
-                samples[label].append(engine())
-                if round_number == 0 and len(engines) > 1:
-                    answer = digest(self.output, CASES[self.name].sorted_by if self.name in CASES else None)
-                    expected = expected or answer
-                    if difference := answer.difference(expected):
-                        raise RunFailed(f"{label} disagrees with {next(iter(engines))}: {difference}")
+                samples[label].append(self.run(engine))
         return {label: median(each) for label, each in samples.items()}
+
+    def compare(self, engines: Engines, runs: int) -> dict[str, Sample]:
+        return self.repeat(self.check(engines), engines, runs)
+
+    def run(self, engine: Callable[[], Sample]) -> Sample:
+        self.output.unlink(missing_ok=True)  # Or the engine would pay for freeing its predecessor's file.
+        return engine()
 
 
 def median(samples: Sequence[Sample]) -> Sample:

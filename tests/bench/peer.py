@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from string import Template
+from typing import Any
 
 import duckdb
 import polars as pl
@@ -16,22 +17,56 @@ from answers import sql_text
 from cases import CASES, Case
 
 
-def prepare_duckdb(case: Case, inputs: list[Path], output: Path, memory_mb: int | None) -> Callable[[], object]:
-    settings = {"threads": "1", "preserve_insertion_order": "false", "temp_directory": str(output.parent / "duckdb")}
+def timed(work: Callable[[], Any]) -> Any:
+    started = time.process_time()
+    result = work()
+    print(time.process_time() - started)
+    return result
+
+
+def connect_duckdb(scratch: Path, memory_mb: int | None = None) -> duckdb.DuckDBPyConnection:
+    settings = {"threads": "1", "preserve_insertion_order": "false", "temp_directory": str(scratch / "duckdb")}
     if memory_mb:
         settings["memory_limit"] = f"{memory_mb}MiB"
     connection = duckdb.connect(config=settings)
     connection.execute("set enable_progress_bar = false")
-    tables = {name: f"read_csv({sql_text(path)})" for name, path in zip("ab", inputs, strict=False)}
-    return lambda: connection.execute(f"copy ({Template(case.sql).substitute(tables)}) to {sql_text(output)} (header)")
+    return connection
 
 
-def prepare_polars(case: Case, inputs: list[Path], output: Path, streaming: bool) -> Callable[[], object]:
+def run_duckdb(case: Case, options: argparse.Namespace) -> None:
+    connection = connect_duckdb(options.output.parent, options.memory_mb)
+    tables = {name: sql_text(path) for name, path in zip("ab", options.inputs, strict=False)}
+    if options.cached:
+        for name, path in tables.items():
+            connection.execute(f"create table {name}_rows as from {path}")
+        tables = {name: f"{name}_rows" for name in tables}
+    query = Template(case.sql).substitute(tables)
+    write = f"copy ({query}) to {sql_text(options.output)} (header)"
+    if not options.cached:
+        timed(lambda: connection.execute(write))
+        return
+    timed(lambda: sum(batch.num_rows for batch in connection.execute(query).to_arrow_reader(2**14)))
+    if options.cached == "checked":
+        connection.execute(write)
+
+
+def scan(path: Path) -> pl.LazyFrame:
+    return pl.scan_ndjson(path) if path.suffix == ".jsonl" else pl.scan_csv(path, glob=False)
+
+
+def run_polars(case: Case, options: argparse.Namespace) -> None:
     assert os.environ["POLARS_MAX_THREADS"] == "1"
-    query = case.polars(*(pl.scan_csv(path, glob=False) for path in inputs))
-    if streaming:
-        return lambda: query.sink_csv(output, engine="streaming", maintain_order=case.sorted_by is not None)
-    return lambda: query.collect(engine="in-memory").write_csv(output)
+    is_streaming = options.peer == "polars-stream"
+    tables = [scan(path).collect().rechunk().lazy() if options.cached else scan(path) for path in options.inputs]
+    query = case.polars(*tables)
+    if options.cached:
+        answer = timed(lambda: query.collect(engine="streaming" if is_streaming else "in-memory"))
+        if options.cached == "checked":
+            answer.write_csv(options.output)
+    elif is_streaming:
+        timed(lambda: query.sink_csv(options.output, engine="streaming", maintain_order=case.sorted_by is not None))
+    else:
+        timed(lambda: query.collect(engine="in-memory").write_csv(options.output))
 
 
 def main() -> None:
@@ -41,15 +76,11 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     parser.add_argument("inputs", type=Path, nargs="+")
     parser.add_argument("--memory-mb", type=int)
+    parser.add_argument(
+        "--cached", choices=["checked", "unchecked"], help="time it from tables to batches; `checked` then writes them"
+    )
     options = parser.parse_args()
-    case = CASES[options.case]
-    if options.peer == "duckdb":
-        query = prepare_duckdb(case, options.inputs, options.output, options.memory_mb)
-    else:
-        query = prepare_polars(case, options.inputs, options.output, options.peer == "polars-stream")
-    started = time.process_time()
-    query()
-    print(time.process_time() - started)
+    (run_duckdb if options.peer == "duckdb" else run_polars)(CASES[options.case], options)
 
 
 if __name__ == "__main__":

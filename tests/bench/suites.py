@@ -5,25 +5,51 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from cases import CASES
-from measure import RunFailed, Sample, Workload, median
+from cases import MAIN_CASES
+from measure import Engines, RunFailed, Sample, Workload, median
 from registry import SPEEDUP, Row, Settings, columns, suite
 
 PEERS = ("duckdb", "polars", "polars-stream")
 SPILLING_CASES = ("q10", "j5", "sort-int")
 CAP_MB = 64
 LEAST_MB = 8
+NEAR = 1.25
 
 
-@suite(CASES)
+def contenders(first: dict[str, Sample], peers: Engines) -> Engines:
+    """The peers that are worth running again: those that came near the fastest."""
+    fastest = min((first[peer].seconds for peer in peers), default=0)
+    return {peer: run for peer, run in peers.items() if first[peer].seconds <= NEAR * fastest}
+
+
+def with_speedup(samples: dict[str, Sample]) -> Row:
+    peers = [sample.seconds for label, sample in samples.items() if label != "ours"]
+    return columns(samples) | ({SPEEDUP: min(peers) / samples["ours"].seconds} if peers else {})
+
+
+def race(work: Workload, settings: Settings, ours: Callable[[], Sample], peers: Engines) -> Row:
+    peers = peers if settings.with_peers else {}
+    first = work.check({**peers, "ours": ours})
+    return with_speedup(work.repeat(first, {**contenders(first, peers), "ours": ours}, settings.runs))
+
+
+@suite((*MAIN_CASES, "json-sum"))
 def files(work: Workload, settings: Settings) -> Row:
     """CSV in, CSV out, default options. Target: 3x the fastest peer by geometric mean, no case below 2x."""
-    peers = {peer: partial(work.peer, peer) for peer in PEERS if settings.with_peers}
-    samples = work.compare({**peers, "ours": work.dovetail}, settings.runs)
-    row = columns(samples) | {"floor s": work.floor_seconds()}
-    if peers:
-        row[SPEEDUP] = min(samples[peer].seconds for peer in peers) / samples["ours"].seconds
-    return row
+    row = race(work, settings, work.dovetail, {peer: partial(work.peer, peer) for peer in PEERS})
+    return row | {"floor s": work.floor_seconds()}
+
+
+@suite(MAIN_CASES)
+def memory(work: Workload, settings: Settings) -> Row:
+    """From cached tables to batches. Target: 1.5x the fastest peer by geometric mean, no case below 1x."""
+
+    def peers(check: str) -> Engines:
+        return {peer: partial(work.peer, peer, cached=check) for peer in PEERS if settings.with_peers}
+
+    first = work.check({**peers("checked"), "ours": partial(work.cached, "checked")})
+    later: Engines = {**contenders(first, peers("unchecked")), "ours": partial(work.cached, "unchecked")}
+    return with_speedup(work.repeat(first, later, settings.runs)) | {"floor s": work.copy_seconds()}
 
 
 def least_duckdb_memory_mb(work: Workload) -> int:

@@ -1,0 +1,40 @@
+"""Tables unlike the benchmark's own, which show whether a gain is general. Each is SQL over the row number `i`."""
+
+
+def draw(salt: int, limit: object) -> str:
+    """An integer from 0 up to `limit`, the same on every run."""
+    return f"(hash(i * 101 + {salt}) % ({limit}))::bigint"
+
+
+def or_null(salt: int, value: str) -> str:
+    return f"case when {draw(salt, 10)} < 4 then {value} end"
+
+
+KEY = draw(1, "$rows // 100 + 1")
+MEASURE = f"{draw(2, 100_000_000)} / 1e6 as v"
+WIDE_COLUMNS = ", ".join(f"{draw(10 + n, 10 ** (1 + n % 5))} as c{n}" for n in range(98))
+PATH = "'https://example.org/catalogue/products/department/'"
+
+# The columns of each table, and the options that it is written with. All have a key `k` and a measure `v`.
+SHAPES: dict[str, tuple[str, str]] = {
+    "quoted": (
+        f"""'Smith, ' || {KEY} as k, {MEASURE}, 'said "hello",' || chr(10) || 'then ' || {draw(3, 1000)} as note""",
+        "force_quote *",
+    ),
+    "wide": (f"{KEY} as k, {WIDE_COLUMNS}, {MEASURE}", "header"),
+    "long-keys": (f"{PATH} || md5({KEY}::text) || '?page=1' as k, {MEASURE}", "header"),
+    "non-ascii": (f"'Ünïcödé ключ 鍵 ' || {KEY} as k, {MEASURE}, '東京' || {draw(3, 100)} as city", "header"),
+    "nulls": (f"{or_null(4, KEY)} as k, {or_null(5, draw(2, 1000) + ' / 8')} as v, i as n", "header"),
+    "sorted": (f"i // 4 as k, {MEASURE}", "header"),
+    "nearly-sorted": (f"i // 4 + {draw(1, 100)} as k, {MEASURE}", "header"),
+    "powers": (f"{KEY} * 4294967296 as k, {MEASURE}", "header"),
+    "floats": (f"{KEY} as k, sqrt({draw(2, 10**9)}) as v, {draw(3, 10**9)} * 1.1e-17 as w", "header"),
+    "times": (
+        f"timestamp '2026-01-01' + to_seconds({KEY}) as k, {MEASURE}, date '2020-01-01' + {draw(3, 999)}::int as day",
+        "header",
+    ),
+    "json": (
+        f"'user' || {KEY} as k, {MEASURE}, {draw(3, 1000)} as n, i % 3 = 0 as flag, 'seen on page ' || i as note",
+        "format json",
+    ),
+}
