@@ -75,10 +75,8 @@ dt_cache *dt_cache_new(dt_context *context, dt_cache_slot *slot, dt_cache_level 
                        uint32_t partition_count, dt_slice note) {
     dt_cache *cache = dt_alloc_zeroed(context->memory, sizeof *cache + partition_count * sizeof *cache->spools);
     if (!cache) return NULL;
-    *cache =
-        (dt_cache){.context = *context, .level = level, .slot = slot, .users = 1, .partition_count = partition_count};
-    cache->context.error = &cache->error;
-    cache->context.spilled_bytes = 0;
+    *cache = (dt_cache){.level = level, .slot = slot, .users = 1, .partition_count = partition_count};
+    cache->context = dt_context_beyond_job(context, &cache->error);
     dt_holder_init(&cache->holder, &cache->context, DT_HOLDER_WRITES, evict_cache);
     cache->schema = dt_schema_clone(context->memory, schema);
     cache->note = dt_alloc(context->memory, note.size);

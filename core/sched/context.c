@@ -22,3 +22,13 @@ void dt_expect_row(dt_context *context, size_t row_bytes) {
 uint32_t dt_batch_rows_for(const dt_context *context, size_t row_width) {
     return (uint32_t)dt_clamp(context->batch_bytes / DT_MAX(row_width, (size_t)1), 1, context->batch_rows);
 }
+
+dt_context dt_context_beyond_job(const dt_context *context, dt_error *error) {
+    dt_context lasting = {.error = error,
+                          .compression = context->compression,
+                          .batch_rows = context->batch_rows,
+                          .batch_bytes = context->batch_bytes,
+                          .widest_row = context->widest_row};
+    memcpy(&lasting, context, offsetof(dt_context, error));
+    return lasting;
+}

@@ -39,6 +39,9 @@ struct dt_context {
     uint64_t skipped_rows;
 };
 
+/* For what outlives the job: the engine's part and the settings, with no pointer into the job. */
+dt_context dt_context_beyond_job(const dt_context *context, dt_error *error);
+
 /* For reporting only. */
 static inline uint64_t dt_now_ns(const dt_context *context) { return context->clock_ns(context->clock_context); }
 

@@ -110,6 +110,19 @@ START_TEST(a_column_whose_first_value_comes_after_the_sample_is_not_taken_for_nu
 }
 END_TEST
 
+START_TEST(a_cache_spills_after_the_traced_job_that_filled_it_is_gone) {
+    dt_engine *engine = engine_with("memory=8MB", NULL);
+    dt_dataset *cached = apply("cache", "", apply("range", "count=400000", NULL, NULL), NULL);
+    outcome first = outcome_of(job_of(engine, cached, "trace=true"), 1000);
+    dt_dataset *large = apply("sort", "key=id desc", apply("range", "count=600000", NULL, NULL), NULL);
+    ck_assert_uint_eq(outcome_of(job_of(engine, large, ""), 1000).row_count, 600000);
+    ck_assert_uint_eq(outcome_of(job_of(engine, cached, ""), 1000).digest, first.digest);
+    dt_dataset_free(large);
+    dt_dataset_free(cached);
+    dt_engine_free(engine);
+}
+END_TEST
+
 Suite *test_suite(void) {
     TCase *tests = tcase_create("promises");
     tcase_add_test(tests, a_host_polls_at_the_same_points_however_long_its_steps_are);
@@ -118,6 +131,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_row_of_nulls_that_was_written_is_read_back);
     tcase_add_loop_test(tests, a_column_whose_first_value_comes_after_the_sample_is_not_taken_for_null, 0,
                         DT_COUNT_OF(uses_of_a_late_column));
+    tcase_add_test(tests, a_cache_spills_after_the_traced_job_that_filled_it_is_gone);
     Suite *suite = suite_create("promises");
     suite_add_tcase(suite, tests);
     return suite;

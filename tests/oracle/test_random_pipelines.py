@@ -1,0 +1,96 @@
+"""Random pipelines through the command, against DuckDB. A seed draws the files, the verbs and the options.
+
+DOVETAIL_SEEDS=FIRST:COUNT chooses the seeds. With a count of 1, the files are left in a folder that is printed.
+"""
+
+import json
+import os
+import random
+import shlex
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import duckdb
+from harness import DOVETAIL
+from random_verbs import Pipeline
+
+FIRST_SEED, SEED_COUNT = map(int, os.environ.get("DOVETAIL_SEEDS", "1:60").split(":"))
+
+# Each is left at its default half of the time.
+OPTIONS = {
+    "memory": ["8MB", "8MB", "24MB"],
+    "mode": ["staged", "auto"],
+    "partitions": [1, 2, 7, 200],
+    "map_tasks": [1, 3],
+    "reduce_tasks": [1, 3],
+    "batch_size": [7, 100, 5000],
+    "combine": ["false"],
+    "adaptive": ["false"],
+    "shuffle_to_disk": ["true", "false"],
+    "compression": ["none", "zlib"],
+    "transport": ["stream"],
+}
+
+
+def comparable(value):
+    """As the value reads back from JSON, whose times have no trailing zeros."""
+    text = str(value)
+    if hasattr(value, "microsecond") and value.microsecond:
+        return text.rstrip("0")
+    return text if hasattr(value, "year") else value
+
+
+def in_any_order(rows):
+    return sorted(rows, key=lambda row: [(value is None, value or 0 if not isinstance(value, str) else value) for value in row])
+
+
+class RandomPipelines(unittest.TestCase):
+    def run_command(self, folder, *arguments):
+        done = subprocess.run([DOVETAIL, "--quiet", *arguments], cwd=folder, capture_output=True, check=False)
+        self.assertEqual(done.returncode, 0, f"dovetail {shlex.join(arguments)}\n{done.stderr.decode()}")
+        return done.stdout.decode()
+
+    def rows_of(self, dice, folder, arguments):
+        """Down a pipe, where the job cannot start over, or by way of a file."""
+        output = dice.choice([None, "out.jsonl", "out.json", "out.dvt"])
+        if output:
+            self.run_command(folder, *arguments, "-o", output)
+        if output == "out.json":
+            return json.loads((folder / output).read_text(encoding="utf-8"))
+        if output == "out.jsonl":
+            lines = (folder / output).read_text(encoding="utf-8")
+        else:
+            lines = self.run_command(folder, *(["-e", 'read("out.dvt")'] if output else arguments), "--format", "jsonl")
+        return [json.loads(line) for line in lines.splitlines()]
+
+    def check(self, seed, folder, db):
+        dice = random.Random(seed)
+        result = Pipeline(dice, db, folder).draw()
+        arguments = ["-e", result.lua]
+        for key, choices in OPTIONS.items():
+            if dice.random() < 0.5:
+                arguments += ["--set", f"{key}={dice.choice(choices)}"]
+        command = f"dovetail {shlex.join(arguments)}"
+        objects = self.rows_of(dice, folder, arguments)
+        for row in objects[:1]:
+            self.assertEqual(list(row), list(result.columns), command)
+        actual = [tuple(row.values()) for row in objects]
+        query = f"select {', '.join(result.columns)} from {result.table} order by place"
+        expected = [tuple(map(comparable, row)) for row in db.sql(query).fetchall()]
+        if not result.is_ordered:
+            actual, expected = in_any_order(actual), in_any_order(expected)
+        first_difference = next((pair for pair in zip(actual, expected, strict=False) if pair[0] != pair[1]), None)
+        self.assertEqual((len(actual), first_difference), (len(expected), None), command)
+
+    def test_the_rows_are_those_of_duckdb(self):
+        for seed in range(FIRST_SEED, FIRST_SEED + SEED_COUNT):
+            folder = Path(tempfile.mkdtemp())
+            with self.subTest(f"DOVETAIL_SEEDS={seed}:1"), duckdb.connect(config={"threads": 1}) as db:
+                self.check(seed, folder, db)
+            if SEED_COUNT == 1:
+                print(f"the files are in {folder}")
+            else:
+                shutil.rmtree(folder)
