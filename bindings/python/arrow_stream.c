@@ -1,0 +1,95 @@
+/* arrow_stream.c: an Arrow stream whose batches come from a Python object, in the capsule that Arrow's consumers take.
+ *
+ * This is the one part that ctypes cannot do: a consumer may release a stream while an exception is on its way, and a
+ * ctypes callback would destroy that exception. It needs no Python.h, since these few names of Python's stable ABI are
+ * found in the interpreter that loads the library. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "dovetail.h"
+
+typedef struct PyObject PyObject;
+extern PyObject *PyExc_KeyboardInterrupt;
+int Py_IsInitialized(void);
+int PyGILState_Ensure(void);
+void PyGILState_Release(int state);
+void Py_IncRef(PyObject *object);
+void Py_DecRef(PyObject *object);
+PyObject *PyObject_CallMethod(PyObject *object, const char *name, const char *format, ...);
+PyObject *PyCapsule_New(void *pointer, const char *name, void (*destroy)(PyObject *));
+void *PyCapsule_GetPointer(PyObject *capsule, const char *name);
+PyObject *PyErr_NoMemory(void);
+int PyErr_ExceptionMatches(PyObject *type);
+void PyErr_Clear(void);
+void PyErr_SetInterrupt(void);
+
+static const char CAPSULE_NAME[] = "arrow_array_stream";
+
+typedef struct producer {
+    PyObject *object;
+    dt_error failure;
+} producer;
+
+/* The method takes the addresses of the struct to fill and of a dt_error. Ctrl-C is raised again for the consumer. */
+static int call_producer(struct ArrowArrayStream *stream, const char *method, void *out) {
+    producer *self = stream->private_data;
+    if (self->failure.code != DT_OK) return EIO;
+    int state = PyGILState_Ensure();
+    PyObject *result = PyObject_CallMethod(self->object, method, "KK", (unsigned long long)(uintptr_t)out,
+                                           (unsigned long long)(uintptr_t)&self->failure);
+    if (!result) {
+        int is_interrupt = PyErr_ExceptionMatches(PyExc_KeyboardInterrupt);
+        PyErr_Clear();
+        if (is_interrupt) PyErr_SetInterrupt();
+        self->failure = (dt_error){DT_CANCELLED, "the job was interrupted"};
+    }
+    Py_DecRef(result);
+    PyGILState_Release(state);
+    return self->failure.code == DT_OK ? 0 : EIO;
+}
+
+static int give_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out) {
+    return call_producer(stream, "give_schema", out);
+}
+
+static int give_rows(struct ArrowArrayStream *stream, struct ArrowArray *out) {
+    *out = (struct ArrowArray){0};
+    return call_producer(stream, "give_rows", out);
+}
+
+static const char *give_error(struct ArrowArrayStream *stream) {
+    const producer *self = stream->private_data;
+    return self->failure.code == DT_OK ? NULL : self->failure.message;
+}
+
+static void release_stream(struct ArrowArrayStream *stream) {
+    producer *self = stream->private_data;
+    if (Py_IsInitialized()) {
+        int state = PyGILState_Ensure();
+        Py_DecRef(self->object);
+        PyGILState_Release(state);
+    }
+    free(self);
+    stream->release = NULL;
+}
+
+static void destroy_capsule(PyObject *capsule) {
+    struct ArrowArrayStream *stream = PyCapsule_GetPointer(capsule, CAPSULE_NAME);
+    if (stream->release) stream->release(stream);
+    free(stream);
+}
+
+DT_API PyObject *dt_python_stream_capsule(PyObject *object);
+PyObject *dt_python_stream_capsule(PyObject *object) {
+    struct ArrowArrayStream *stream = malloc(sizeof *stream);
+    producer *self = calloc(1, sizeof *self);
+    PyObject *capsule = stream && self ? PyCapsule_New(stream, CAPSULE_NAME, destroy_capsule) : PyErr_NoMemory();
+    if (!capsule || !stream || !self) {
+        free(stream);
+        free(self);
+        return NULL;
+    }
+    Py_IncRef(self->object = object);
+    *stream = (struct ArrowArrayStream){give_schema, give_rows, give_error, release_stream, self};
+    return capsule;
+}

@@ -1,0 +1,136 @@
+"""Arrow's PyCapsule interface, in both directions. The core converts each batch."""
+
+import ctypes
+from collections.abc import Callable, Iterator
+from ctypes import CFUNCTYPE, c_char_p, c_int, c_void_p
+from typing import Any
+
+from ._engine import Engine
+from ._errors import Error, wrap
+from ._job import Job
+from ._native import Failure, call, lib
+from ._supply import Answer, Body, Request, Source, Supplier
+from ._values import Batch
+
+HOST_ERROR = -10
+
+Release = CFUNCTYPE(None, c_void_p)
+Getter = CFUNCTYPE(c_int, c_void_p, c_void_p)
+capsule_pointer = ctypes.PYFUNCTYPE(c_void_p, ctypes.py_object, c_char_p)(("PyCapsule_GetPointer", ctypes.pythonapi))
+
+
+class Released(ctypes.Structure):
+    def __enter__(self) -> Any:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self.release:
+            self.release(ctypes.byref(self))
+
+
+class ArrowSchema(Released):
+    _fields_ = (
+        ("texts", c_char_p * 3),
+        ("numbers", ctypes.c_int64 * 2),
+        ("parts", c_void_p * 2),
+        ("release", Release),
+        ("private_data", c_void_p),
+    )
+
+
+class ArrowArray(Released):
+    _fields_ = (
+        ("length", ctypes.c_int64),
+        ("numbers", ctypes.c_int64 * 4),
+        ("parts", c_void_p * 3),
+        ("release", Release),
+        ("private_data", c_void_p),
+    )
+
+
+class ArrowArrayStream(Released):
+    _fields_ = (
+        ("get_schema", Getter),
+        ("get_next", Getter),
+        ("get_last_error", CFUNCTYPE(c_char_p, c_void_p)),
+        ("release", Release),
+        ("private_data", c_void_p),
+    )
+
+    def fill(self, getter: Callable[..., int], out: Released) -> None:
+        if code := getter(ctypes.byref(self), ctypes.byref(out)):
+            message = self.get_last_error(ctypes.byref(self)) or f"error number {code}".encode()
+            raise Error("host_error", f"the Arrow stream failed: {message.decode(errors='replace')}")
+
+
+class ArrowSource(Source):
+    """Each job asks the data for a new stream."""
+
+    def __init__(self, data: Any) -> None:
+        self._data, self._was_read = data, False
+
+    def open(self, engine: Engine, request: Request) -> Supplier:
+        if self._was_read and isinstance(self._data, Iterator):
+            raise Error("misuse", "a reader of Arrow batches can be read only once; use a table")
+        self._was_read = True
+        return Supplier("from_", engine, "", self._read(engine))
+
+    def _read(self, engine: Engine) -> Body:
+        def convert(array: Any, offset: int) -> Batch:
+            batch = Batch(engine._lock)
+            with engine._lock:
+                call(lib.dt_batch_from_arrow, engine._handle, ctypes.byref(schema), array, offset, batch.pointer)
+            return batch
+
+        capsule = self._data.__arrow_c_stream__()
+        stream = ArrowArrayStream.from_address(capsule_pointer(capsule, b"arrow_array_stream"))
+        with stream, ArrowSchema() as schema:
+            stream.fill(stream.get_schema, schema)
+            yield Answer(convert(None, 0))  # So that even a stream with no rows has its columns.
+            while True:
+                with ArrowArray() as array:
+                    stream.fill(stream.get_next, array)
+                    if not array.release:
+                        return
+                    offset = 0
+                    while offset < array.length:
+                        batch = convert(ctypes.byref(array), offset)
+                        offset += batch.row_count
+                        yield Answer(batch)
+
+
+class Producer:
+    """What arrow_stream.c calls. Only a job's first batch settles its types, so the schema waits for that."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._first: Batch | None = None
+        self._has_given_first = False
+
+    def give_schema(self, out: int, failure: int) -> None:
+        self._report(failure, lambda: call(lib.dt_batch_to_arrow, self._first_batch(), out, None))
+
+    def give_rows(self, out: int, failure: int) -> None:
+        def give() -> None:
+            batch = self._job._next_batch() if self._has_given_first else self._first_batch()
+            self._has_given_first = True
+            if batch:
+                call(lib.dt_batch_to_arrow, batch, None, out)
+
+        self._report(failure, give)
+
+    def _first_batch(self) -> Batch | None:
+        self._first = self._first or self._job._next_batch()
+        return self._first
+
+    def _report(self, address: int, work: Callable[[], object]) -> None:
+        try:
+            work()
+        except Exception as raised:
+            failure = Failure.from_address(address)
+            message = wrap(raised).message.encode(errors="replace")[: Failure.message.size - 1]
+            failure.code, failure.message = HOST_ERROR, message.decode(errors="ignore").encode()
+
+
+def export_stream(job: Job) -> object:
+    return lib.dt_python_stream_capsule(Producer(job))

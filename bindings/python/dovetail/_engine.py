@@ -1,0 +1,82 @@
+"""Engines: a memory budget, and the defaults of the jobs that share it."""
+
+import threading
+import weakref
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from ._errors import Error, expect
+from ._native import Handle, call, lib
+from ._options import to_native
+
+if TYPE_CHECKING:
+    from ._job import Job
+
+Strategy = Callable[[dict[str, Any]], str | tuple[str, str]]
+Callbacks = dict[str, Callable[..., Any] | None]
+
+strategies: dict[str, Strategy] = {}
+
+
+def strategy(name: str, decide: Strategy) -> None:
+    """Lets the `strategy` option name a function that gets a job's plan and sizes, and returns a mode and a reason."""
+    expect(isinstance(name, str), "strategy", "a name", name)
+    expect(callable(decide), "strategy", "a function", decide)
+    strategies[name] = decide
+
+
+def find_strategy(name: str) -> Strategy | None:
+    if name != "default" and name not in strategies:
+        known = ", ".join(sorted({"default", *strategies}))
+        raise Error("bad_option", f'there is no strategy "{name}"; the known ones are {known}')
+    return strategies.get(name)
+
+
+def take_callbacks(options: dict[str, Any], defaults: Callbacks) -> Callbacks:
+    """Moves the options that are functions, which the core does not know, out of `options`."""
+    callbacks = dict(defaults)
+    for name in options.keys() & {"pause", "on_progress", "strategy"}:
+        given = options.pop(name)
+        if name == "strategy" and isinstance(given, str):
+            given = find_strategy(given)
+        expect(given is None or callable(given), name, "a function", given)
+        callbacks[name] = given
+    return callbacks
+
+
+class Engine:
+    """A memory budget. Threads that share an engine take turns on it; separate engines run side by side."""
+
+    def __init__(self, **options: Any) -> None:
+        self._lock = threading.RLock()
+        self._handle = Handle(lib.dt_engine_free, self._lock)
+        self._jobs: weakref.WeakSet[Job] = weakref.WeakSet()
+        self._callbacks = take_callbacks(options, {})
+        self._options = options
+        call(lib.dt_engine_new, to_native("engine", {"udf.dispatcher": "host", **options}), None, self._handle.pointer)
+
+    def configure(self, **options: Any) -> None:
+        """Changes the options that are given. Job options become the defaults of later jobs."""
+        callbacks = take_callbacks(options, self._callbacks)
+        with self._lock:
+            call(lib.dt_engine_configure, self._handle, to_native("configure", options))
+        self._callbacks = callbacks
+        self._options = {**self._options, **options}
+
+
+default_engine = Engine()
+
+
+def choose_engine(chosen: Engine | None) -> Engine:
+    expect(chosen is None or isinstance(chosen, Engine), "the engine option", "a dovetail.engine()", chosen)
+    return chosen or default_engine
+
+
+def engine(**options: Any) -> Engine:
+    """A separate engine with a budget of its own, which the job option `engine` chooses."""
+    return Engine(**options)
+
+
+def configure(**options: Any) -> None:
+    """Sets options of the default engine, such as `memory="64MB"`, and the defaults of its jobs."""
+    default_engine.configure(**options)

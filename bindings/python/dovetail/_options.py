@@ -1,0 +1,78 @@
+"""Python's values as the core's options: a list repeats its key, and a mapping is a group.
+
+Only their shape is checked here. Which keys and values exist is the core's to say.
+"""
+
+import datetime
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ._errors import Error, expect, kind_of
+from ._native import Handle, lib, sized
+from ._values import INT64_RANGE, as_builtin, to_naive_utc
+
+LISTS = (list, tuple, set, frozenset, range)
+
+
+@dataclass(frozen=True)
+class Expr:
+    """An expression with a value for each of its `?`."""
+
+    text: str
+    values: tuple[Any, ...]
+
+
+def expr(text: str, *values: Any) -> Expr:
+    """Gives each `?` of an expression a value, or a list for `in ?`. Values are never read as SQL."""
+    expect(isinstance(text, str), "expr", "an expression's text", text)
+    return Expr(text, tuple({"value": list(value)} if isinstance(value, LISTS) else value for value in values))
+
+
+def add_value(group: object, owner: str, key: str, value: Any) -> None:
+    name = sized(key)
+    if isinstance(value, Expr):
+        value = {"text": value.text, "value": value.values}
+    elif isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    elif isinstance(value, datetime.date):
+        value = str(to_naive_utc(value) if isinstance(value, datetime.datetime) else value)
+    value = as_builtin(value)
+
+    if value is None:
+        lib.dt_options_add_null(group, *name)
+    elif isinstance(value, bool):
+        lib.dt_options_add_bool(group, *name, value)
+    elif isinstance(value, int):
+        if int(value) not in INT64_RANGE:
+            raise Error("overflow", f'{owner}: "{key}" is {value}, which does not fit in an int64')
+        lib.dt_options_add_int64(group, *name, value)
+    elif isinstance(value, float):
+        lib.dt_options_add_float64(group, *name, value)
+    elif isinstance(value, str):
+        lib.dt_options_add_text(group, *name, *sized(value))
+    elif isinstance(value, bytes):
+        lib.dt_options_add_text(group, *name, value, len(value))
+    elif isinstance(value, Mapping):
+        add_all(lib.dt_options_add_group(group, *name), owner, value)
+    else:
+        raise Error("misuse", f'{owner}: "{key}" cannot be of the type {kind_of(value)}')
+
+
+def add_all(group: object, owner: str, options: Mapping[str, Any]) -> None:
+    for key, value in options.items():
+        expect(isinstance(key, str), owner, "names as keys", key)
+        if value is not None:
+            for item in value if isinstance(value, LISTS) else (value,):
+                add_value(group, owner, key, item)
+
+
+def to_native(owner: str, options: Mapping[str, Any]) -> Handle:
+    """An option that is None is left out."""
+    handle = Handle(lib.dt_options_free)
+    handle.pointer.value = lib.dt_options_new(None)
+    if not handle:
+        raise MemoryError
+    add_all(handle, owner, options)
+    return handle

@@ -1,0 +1,60 @@
+"""The rows or batches of a job, as they come."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import Generic, TypeVar
+
+from ._arrow import export_stream
+from ._job import Job
+from ._values import Batch
+
+Item = TypeVar("Item")
+
+
+class Stream(Generic[Item]):
+    """An iterator for `for` and for `async for`. Closing it or dropping it cancels its `job`."""
+
+    def __init__(self, job: Job, read: Callable[[Batch], Iterable[Item]]) -> None:
+        self.job = job
+        self._read = read
+        self._items: deque[Item] = deque()
+
+    def __iter__(self) -> "Stream[Item]":
+        return self
+
+    def __next__(self) -> Item:
+        while not self._items:
+            if not self._keep(self.job._next_batch()):
+                raise StopIteration
+        return self._items.popleft()
+
+    def __aiter__(self) -> "Stream[Item]":
+        return self
+
+    async def __anext__(self) -> Item:
+        while not self._items:
+            if not self._keep(await self.job._next_batch_in_loop()):
+                raise StopAsyncIteration
+        return self._items.popleft()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """Hands the batches that have not been started on to a consumer of Arrow."""
+        return export_stream(self.job)
+
+    def close(self) -> None:
+        self._items.clear()
+        self.job.close()
+
+    def __enter__(self) -> "Stream[Item]":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _keep(self, batch: Batch | None) -> bool:
+        if not batch:
+            return False
+        if batch.row_count:
+            self._items.extend(self._read(batch))
+        batch.free()
+        return True

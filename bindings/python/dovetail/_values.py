@@ -1,0 +1,229 @@
+"""Batches as Python's values, and Python's values as batches."""
+
+import ctypes
+import datetime
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from . import _native as native
+from ._errors import Error, kind_of
+from ._native import Failure, Handle, Lock, call, lib, sized
+
+Row = dict[str, Any]
+Columns = dict[str, list[Any]]
+
+INT64_RANGE = range(-(2**63), 2**63)
+EPOCH = datetime.datetime(1970, 1, 1)
+EPOCH_DAY = EPOCH.toordinal()
+MICROSECOND = datetime.timedelta(microseconds=1)
+BUILTINS = (str, int, float, bytes, dict, list, tuple, datetime.date)
+
+FROM_NATIVE: dict[int, Callable[[Any], Any]] = {
+    native.BOOL: bool,
+    native.DATE: lambda days: datetime.date.fromordinal(EPOCH_DAY + days),
+    native.TIMESTAMP: lambda microseconds: EPOCH + microseconds * MICROSECOND,
+    native.TEXT: bytes.decode,
+    native.JSON: json.loads,
+}
+
+
+class Field(NamedTuple):
+    """A column's name, and its type, such as "int64"."""
+
+    name: str
+    type: str
+
+
+def to_naive_utc(moment: datetime.datetime) -> datetime.datetime:
+    return moment.replace(tzinfo=None) - (moment.utcoffset() or datetime.timedelta())
+
+
+def as_builtin(value: Any) -> Any:
+    """Unwraps NumPy's scalars and arrays, and buffers."""
+    if isinstance(value, bytearray | memoryview):
+        return bytes(value)
+    return value if isinstance(value, BUILTINS) or not hasattr(value, "tolist") else value.tolist()
+
+
+def zip_rows(names: list[str], columns: list[list[Any]], count: int) -> list[Row]:
+    if not columns:
+        return [{} for _ in range(count)]
+    return [dict(zip(names, values, strict=False)) for values in zip(*columns, strict=True)]
+
+
+class Batch(Handle):
+    """Rows in the core. They never change, so reading them needs no lock."""
+
+    def __init__(self, lock: Lock) -> None:
+        super().__init__(lib.dt_batch_free, lock)
+
+    @property
+    def row_count(self) -> int:
+        return int(lib.dt_batch_row_count(self))
+
+    def schema(self) -> list[Field]:
+        size = ctypes.c_size_t()
+        return [
+            Field(
+                native.read_text(lib.dt_batch_column_name(self, column, size), size.value),
+                lib.dt_type_name(lib.dt_batch_column_type(self, column)).decode(),
+            )
+            for column in range(lib.dt_batch_column_count(self))
+        ]
+
+    def columns(self) -> Columns:
+        return {field.name: self.values(column) for column, field in enumerate(self.schema())}
+
+    def rows(self, columns: slice = slice(None)) -> list[Row]:
+        names = [field.name for field in self.schema()]
+        return zip_rows(names[columns], [self.values(at) for at in range(len(names))[columns]], self.row_count)
+
+    def spelled_rows(self) -> list[list[str | None]]:
+        columns = range(lib.dt_batch_column_count(self))
+        return [[self.spell(column, row) for column in columns] for row in range(self.row_count)]
+
+    def spell(self, column: int, row: int) -> str | None:
+        size, scratch = ctypes.c_size_t(), ctypes.create_string_buffer(64)
+        text = lib.dt_batch_spell(self, column, row, scratch, size)
+        return text[: size.value].decode(errors="backslashreplace") if text else None
+
+    def values(self, column: int) -> list[Any]:
+        kind = lib.dt_batch_column_type(self, column)
+        values = self._raw_values(column, kind)
+        if validity := lib.dt_batch_validity(self, column):
+            bits = validity[: (len(values) + 7) // 8]
+            values = [value if bits[row >> 3] >> (row & 7) & 1 else None for row, value in enumerate(values)]
+        convert = FROM_NATIVE.get(kind)
+        if not convert:
+            return values
+        try:
+            return [None if value is None else convert(value) for value in values]
+        except (OverflowError, ValueError) as problem:
+            name, type_name = self.schema()[column]
+            message = f'column "{name}" has a {type_name} that Python cannot hold ({problem}); cast it to text'
+            raise Error("bad_data", message) from None
+
+    def _raw_values(self, column: int, kind: int) -> list[Any]:
+        count = self.row_count
+        if kind == native.NULL or count == 0:
+            return [None] * count
+        if kind < native.TEXT:
+            numbers = lib.dt_batch_float64s if kind == native.FLOAT64 else lib.dt_batch_int64s
+            return list(numbers(self, column)[:count])
+        size, pointer, text_at = ctypes.c_size_t(), self.pointer, lib.dt_batch_text
+        size_out = ctypes.pointer(size)
+        return [text_at(pointer, column, row, size_out)[: size.value] for row in range(count)]
+
+
+def encode_json(value: Any) -> bytes:
+    def spell_other(other: Any) -> Any:
+        if isinstance(other, datetime.date):
+            return str(other)
+        if hasattr(other, "tolist"):
+            return other.tolist()
+        raise TypeError(f"JSON cannot hold the type {kind_of(other)}")
+
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=spell_other).encode()
+
+
+class RowWriter:
+    """Puts rows into a dt_builder. The caller holds the engine's lock."""
+
+    def __init__(self, takes_tuples: bool) -> None:
+        self._takes_tuples = takes_tuples
+        self._positions: dict[str, int] = {}
+        self._failure = Failure()
+        self._failure_out = ctypes.pointer(self._failure)
+
+    def write(self, builder: ctypes.c_void_p, row: Any) -> bool:
+        """Returns whether that filled the batch. A row that is refused leaves nothing behind."""
+        name: Any = None
+        try:
+            for name, value in row.items() if type(row) is dict else self._cells(row):
+                column = self._positions.get(name)
+                if column is None:
+                    column = self._find_column(builder, name, row)
+                if value is not None and self._set(builder, column, value) < 0:
+                    raise self._failure.to_error()
+        except (TypeError, ValueError) as problem:
+            lib.dt_builder_drop_row(builder)
+            place = f"value {name + 1}" if isinstance(name, int) else f'column "{name}"'
+            raise Error("bad_data", f"{place}: {problem}") from None
+        except BaseException:
+            lib.dt_builder_drop_row(builder)
+            raise
+        status: int = lib.dt_builder_end_row(builder, self._failure_out)
+        if status < 0:
+            raise self._failure.to_error()
+        return status == native.DONE
+
+    def _cells(self, row: Any) -> Iterable[tuple[Any, Any]]:
+        if isinstance(row, Mapping):
+            return row.items()
+        if isinstance(row, tuple) and hasattr(row, "_fields"):
+            return zip(row._fields, row, strict=True)
+        if isinstance(row, tuple | list) and self._takes_tuples:
+            return enumerate(row)
+        raise Error("bad_data", f"a row must be a dict, or a tuple where there is a schema, not {kind_of(row)}")
+
+    def _find_column(self, builder: ctypes.c_void_p, name: object, row: object) -> int:
+        if isinstance(name, int) and isinstance(row, tuple | list):
+            return name
+        if not isinstance(name, str):
+            raise Error("bad_data", f"a row's keys must be column names, not {name!r}")
+        column = ctypes.c_uint32()
+        call(lib.dt_builder_column, builder, *sized(name), column)
+        self._positions[name] = column.value
+        return column.value
+
+    def _set(self, builder: ctypes.c_void_p, column: int, value: Any) -> Any:
+        failure = self._failure_out
+        if isinstance(value, str):
+            text = value.encode()
+            return lib.dt_builder_set_text(builder, column, native.TEXT, text, len(text), failure)
+        if isinstance(value, int):
+            if int(value) not in INT64_RANGE:
+                raise ValueError(f"{value} does not fit in an int64; pass it as a str")
+            kind = native.BOOL if isinstance(value, bool) else native.INT64
+            return lib.dt_builder_set_int64(builder, column, kind, value, failure)
+        if isinstance(value, float):
+            return lib.dt_builder_set_float64(builder, column, value, failure)
+        if isinstance(value, datetime.datetime):
+            microseconds = (to_naive_utc(value) - EPOCH) // MICROSECOND
+            return lib.dt_builder_set_int64(builder, column, native.TIMESTAMP, microseconds, failure)
+        if isinstance(value, datetime.date):
+            return lib.dt_builder_set_int64(builder, column, native.DATE, value.toordinal() - EPOCH_DAY, failure)
+        if isinstance(value, bytes):
+            return lib.dt_builder_set_text(builder, column, native.BYTES, value, len(value), failure)
+        if isinstance(value, dict | list | tuple):
+            text = encode_json(value)
+            return lib.dt_builder_set_text(builder, column, native.JSON, text, len(text), failure)
+        builtin = as_builtin(value)
+        if not isinstance(builtin, BUILTINS):
+            raise TypeError(f"no column holds the type {kind_of(value)}; convert it to a str or a number")
+        return self._set(builder, column, builtin)
+
+
+class Builder(Handle):
+    def __init__(self, engine: Handle, lock: Lock, schema: str) -> None:
+        super().__init__(lib.dt_builder_free, lock)
+        self._lock = lock
+        self._writer = RowWriter(takes_tuples=bool(schema))
+        self.row_count = 0
+        with lock:
+            call(lib.dt_builder_new, engine, *sized(schema), self.pointer)
+
+    def add(self, row: object) -> bool:
+        """Returns whether the batch is full, and must be taken."""
+        with self._lock:
+            is_full = self._writer.write(self.pointer, row)
+        self.row_count += 1
+        return is_full
+
+    def take(self) -> Batch:
+        batch = Batch(self._lock)
+        with self._lock:
+            call(lib.dt_builder_take, self, batch.pointer)
+        self.row_count = 0
+        return batch
