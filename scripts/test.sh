@@ -183,6 +183,7 @@ run_test() {
     run_c_tests "${flavours[@]}"
     run_simulation "${flavours[@]}"
     run_product_tests
+    run_python_tests
     run_javascript_tests
     ((PASSED + FAILED + SKIPPED > 0)) || die "no test's path contains: ${FILTERS[*]:-}"
     ((FAILED == 0))
