@@ -7,6 +7,7 @@ const Build = std.Build;
 const LazyPath = Build.LazyPath;
 
 const shared_steps = @import("scripts/build_support.zig");
+const demo = @import("scripts/build_demo.zig");
 const instrumented = @import("scripts/build_instrumented.zig");
 const wasm = @import("scripts/build_wasm.zig");
 const Strings = shared_steps.Strings;
@@ -35,6 +36,7 @@ pub fn build(b: *Build) void {
     instrumented.addSteps(b, core, lua_headers);
     const emscripten = wasm.Emscripten.init(b, core);
     wasm.addPackage(emscripten);
+    demo.addModule(emscripten);
     addBenchTools(native);
 }
 
