@@ -84,6 +84,15 @@ static const dt_field *field_of_join(dt_binder *binder, const dt_syntax *syntax)
     return NULL;
 }
 
+static const char *hint_for_unknown_column(const dt_syntax *syntax) {
+    dt_slice span = syntax->span, source = syntax->source;
+    if (span.data[0] == '"')
+        return span.size < source.size ? "double quotes name a column; a text goes in single quotes" : NULL;
+    if (dt_slice_is(span, "nil") || dt_slice_is(span, "None")) return "a missing value is null, as in x is null";
+    if (dt_slice_is(source, "desc") || dt_slice_is(source, "asc")) return "write it with its key, as in \"total desc\"";
+    return NULL;
+}
+
 static const dt_expr *bind_column(dt_binder *binder, const dt_syntax *syntax) {
     const dt_scope *scope = binder->scope;
     if (syntax->side && !scope->right) return dt_bind_fail(binder, "left. and right. belong in the `where` of a join");
@@ -94,8 +103,8 @@ static const dt_expr *bind_column(dt_binder *binder, const dt_syntax *syntax) {
     const dt_field *field =
         scope->right ? field_of_join(binder, syntax) : field_of(scope->schema, syntax->name, binder->error);
     if (!field) {
-        if (syntax->span.data[0] == '"' && syntax->span.size < syntax->source.size)
-            dt_error_append(binder->error, " (double quotes name a column; a text goes in single quotes)");
+        const char *hint = hint_for_unknown_column(syntax);
+        if (hint) dt_error_append(binder->error, " (%s)", hint);
         return blame(binder);
     }
     const dt_expr *column = dt_expr_column(binder->arena, field);

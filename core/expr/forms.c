@@ -30,9 +30,14 @@ static bool common_type(dt_type a, dt_type b, dt_type *common) {
 }
 
 static const dt_expr *fail_mismatch(dt_binder *binder, const char *verb, dt_type a, dt_type b) {
-    bool has_text = a == DT_TEXT || b == DT_TEXT;
+    const char *other_cure = "";
+    if (a == DT_TEXT || b == DT_TEXT) {
+        other_cure = ", or give read the column's type in `types`";
+    } else if (a == DT_DATE || a == DT_TIMESTAMP || b == DT_DATE || b == DT_TIMESTAMP) {
+        other_cure = ", or write a date in single quotes, as '2026-01-31'";
+    }
     return dt_bind_fail(binder, "cannot %s %s with %s; convert one with cast(x as type)%s", verb, dt_expr_type_name(a),
-                        dt_expr_type_name(b), has_text ? ", or give read the column's type in `types`" : "");
+                        dt_expr_type_name(b), other_cure);
 }
 
 static bool unify(dt_binder *binder, const dt_expr **operands, uint32_t count) {

@@ -73,6 +73,7 @@ static void append_hint(const dt_parser *parser) {
         {"|", "write or"},
         {"!", "write not"},
         {"~=", "write <>"},
+        {".", "join texts with ||"},
         {"`", "a name goes in double quotes"},
         {",", "give each expression as an argument of its own"},
         {"[", "a list goes in parentheses, and list ->> 0 is the first element of one"},

@@ -17,8 +17,18 @@ static dt_status find_earlier_item(dt_scope *scope, const dt_syntax *syntax, con
     return DT_OK;
 }
 
+/* In `with`, "x = x * 2" is nearly always meant to set x, and would quietly add a column of booleans. */
+static dt_status refuse_assignment(const dt_item *item, dt_error *error) {
+    const dt_syntax *syntax = item->syntax;
+    bool is_equation = syntax->kind == DT_SYNTAX_CALL && dt_slice_is(syntax->name, "=");
+    if (item->has_alias || !is_equation || syntax->arguments[0]->kind != DT_SYNTAX_COLUMN) return DT_OK;
+    return dt_syntax_fail(syntax, error,
+                          "= compares; write \"%.*s as %.*s\" to set the column, or name the comparison with as",
+                          DT_SLICE_ARGS(syntax->arguments[1]->span), DT_SLICE_ARGS(syntax->arguments[0]->span));
+}
+
 /* Returns the node that the items are computed from. */
-static dt_node *bind_items(dt_plan *plan, const dt_options *arguments, dt_node *node, dt_projection *items) {
+static dt_node *bind_items(dt_plan *plan, const dt_options *arguments, dt_node *node, bool adds, dt_projection *items) {
     const dt_schema *input = &node->schema;
     dt_error *error = plan->context->error;
     item_scope scope = {dt_windows_over(plan, node), items};
@@ -27,6 +37,7 @@ static dt_node *bind_items(dt_plan *plan, const dt_options *arguments, dt_node *
         dt_item item;
         const dt_expr *expr;
         if (dt_item_parse(&plan->arena, o, DT_ITEM_NAMED, input, &item, error) != DT_OK) return NULL;
+        if (adds && refuse_assignment(&item, error) != DT_OK) return NULL;
         if (item.syntax->kind == DT_SYNTAX_STAR) {
             if (!dt_projection_add_all(plan, items, input)) return NULL;
         } else if (dt_expr_bind(&scope.windows.scope, item.syntax, &expr, error) != DT_OK ||
@@ -39,7 +50,7 @@ static dt_node *bind_items(dt_plan *plan, const dt_options *arguments, dt_node *
 
 static dt_node *bind_select(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     dt_projection items = {0};
-    dt_node *node = bind_items(plan, arguments, inputs[0], &items);
+    dt_node *node = bind_items(plan, arguments, inputs[0], false, &items);
     return dt_node_check_names(plan, dt_node_project(plan, node, items), "select");
 }
 
@@ -48,7 +59,7 @@ static dt_node *bind_with(dt_plan *plan, const dt_options *arguments, dt_node *c
     const dt_schema *input = &inputs[0]->schema;
     dt_projection items = {0};
     dt_projection columns = {0};
-    dt_node *node = bind_items(plan, arguments, inputs[0], &items);
+    dt_node *node = bind_items(plan, arguments, inputs[0], true, &items);
     if (!node || !dt_node_check_names(plan, &(dt_node){.schema = items.schema}, "with")) return NULL;
     for (uint32_t i = 0; i < input->count; i++) {
         uint32_t at = dt_schema_find(&items.schema, input->fields[i].name);

@@ -3,6 +3,7 @@ local Job = require "dovetail.job"
 local calls = require "dovetail.calls"
 local core = require "dovetail.core"
 local errors = require "dovetail.errors"
+local habits = require "dovetail.habits"
 local options = require "dovetail.options"
 
 ---@alias dovetail.Expression string|dovetail.Expr
@@ -78,11 +79,22 @@ local function apply(name, input, fn, settings, arguments, other)
   return dataset
 end
 
+local MAKES_COLUMNS = { select = true, with = true, agg = true }
+
+local function refuse_named_expressions(verb, named)
+  local name, text = next(named)
+  if type(text) ~= "string" then return end
+  errors.misuse("%s names a result with as: write %q", verb, text .. " as " .. tostring(name))
+end
+
 ---Splits a verb's arguments into one list of expressions, and its options.
 local function gather(verb, ...)
   local list, count = {}, select("#", ...)
   for i, argument in ipairs { ... } do
-    if i == count and options.are_named(argument) then return list, argument end
+    if i == count and options.are_named(argument) then
+      if MAKES_COLUMNS[verb] then refuse_named_expressions(verb, argument) end
+      return list, argument
+    end
     for _, item in ipairs(type(argument) == "table" and argument[1] ~= nil and argument or { argument }) do
       errors.expect(type(item) == "string" or type(item) == "table", verb, "names or expressions", item)
       list[#list + 1] = item
@@ -510,5 +522,7 @@ function Dataset:batches(settings)
   end
   return next_batch, nil, nil, job
 end
+
+habits.correct(Dataset, habits.of_datasets)
 
 return Dataset

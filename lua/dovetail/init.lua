@@ -6,6 +6,7 @@ local Runner = require "dovetail.runner"
 local Shuffle = require "dovetail.shuffle"
 local core = require "dovetail.core"
 local errors = require "dovetail.errors"
+local habits = require "dovetail.habits"
 local json = require "dovetail.json"
 local options = require "dovetail.options"
 local supply = require "dovetail.supply"
@@ -142,5 +143,7 @@ end
 function dt.shuffle(settings)
   return Shuffle.new(settings, dt.generate)
 end
+
+habits.correct(dt, habits.of_the_module)
 
 return dt

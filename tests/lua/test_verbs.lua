@@ -129,6 +129,15 @@ function test_a_wrong_call_says_what_was_expected()
     { "misuse", "with a colon", numbers.filter, "id > 1" },
     { "misuse", ":agg(...) before :count", numbers:group_by("id").count },
     { "misuse", "a count", numbers.limit, numbers },
+    { "misuse", "it is called group_by", numbers.groupBy, numbers, "id" },
+    { "misuse", "it is called distinct", numbers.drop_duplicates, numbers },
+    { "misuse", "it is called read", dt.read_csv, "a.csv" },
+    { "misuse", '"id * 2 as twice"', numbers.with, numbers, { twice = "id * 2" } },
+    { "bad_expression", '"id * 2 as id"', numbers.collect, numbers:with("id = id * 2") },
+    { "bad_expression", "x is null", numbers.collect, numbers:filter("id = nil") },
+    { "bad_expression", '"total desc"', numbers.collect, numbers:sort("id", "desc") },
+    { "bad_expression", "with ||", numbers.collect, numbers:select("id .. id") },
+    { "bad_expression", "single quotes", numbers.collect, numbers:filter("date '2026-01-01' > 2026-01-01") },
     { "misuse", "another dataset", numbers.join, numbers, "other.csv" },
     { "misuse", "names or expressions", numbers.select, numbers, nil, "id" },
     { "misuse", "a list of rows", dt.from, { a = 1 } },
@@ -138,7 +147,7 @@ function test_a_wrong_call_says_what_was_expected()
     { "bad_option", "memory", dt.configure, { memory = "lots" } },
   } do
     fails(case[1], function()
-      case[3](case[4], case[5], case[6])
+      case[3]((table.unpack or unpack)(case, 4, case[6] and 6 or 5))
     end, case[2])
   end
 end
