@@ -65,8 +65,9 @@ dt_poll dt_columns_intern(dt_columns *columns, dt_slice name, const dt_window *w
     return known || dt_columns_add(columns, name) ? DT_POLL_READY : dt_poll_no_memory(context);
 }
 
-dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice text, dt_syntax syntax, uint64_t *word) {
-    dt_value value = dt_examine(text, syntax, column->traits, column->declared, columns->settings);
+dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice text, dt_field_syntax syntax,
+                      uint64_t *word) {
+    dt_examined value = dt_examine(text, syntax, column->traits, column->declared, columns->settings);
     dt_traits traits = column->traits | value.traits;
     dt_reading before = column->reading;
     dt_reading after = traits == column->traits ? before : dt_decide(traits, column->declared, columns->mark);

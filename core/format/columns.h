@@ -43,7 +43,8 @@ typedef enum dt_fit {
 } dt_fit;
 
 /* Learns from a value that is not NULL, and gives it as a word unless the column is of a text type. */
-dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice text, dt_syntax syntax, uint64_t *word);
+dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice text, dt_field_syntax syntax,
+                      uint64_t *word);
 
 /* Once a sample has been seen: lets the columns that prove a decimal mark speak for the others. `delimiter` is the
  * files'. Returns whether more values could clear up a column that is unclear. */

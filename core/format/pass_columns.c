@@ -89,8 +89,8 @@ static dt_poll convert_words(dt_pass *p, uint32_t index, const dt_fields *fields
         dt_slice field = dt_field_text(fields, row);
         dt_fit fit = DT_FIT_NULL;
         if (!dt_field_is_null(fields, field)) {
-            dt_syntax json = dt_field_is_quoted(fields, field) ? DT_SYNTAX_JSON_STRING : DT_SYNTAX_JSON_BARE;
-            dt_syntax plain = dt_field_is_marked_text(fields, field) ? DT_SYNTAX_MARKED_TEXT : DT_SYNTAX_PLAIN;
+            dt_field_syntax json = dt_field_is_quoted(fields, field) ? DT_SYNTAX_JSON_STRING : DT_SYNTAX_JSON_BARE;
+            dt_field_syntax plain = dt_field_is_marked_text(fields, field) ? DT_SYNTAX_MARKED_TEXT : DT_SYNTAX_PLAIN;
             dt_reading before = column->reading;
             fit = dt_column_take(columns, column, field, fields->is_json ? json : plain, &words[row]);
             if (fit == DT_FIT_WIDENED && !dt_pass_only_learns(p)) word_widening(p, index, field, before);

@@ -116,7 +116,7 @@ static dt_traits read_number(dt_slice text, dt_style style, bool is_declared, ui
     return DT_FLOAT_WITH_POINT | (digits > 0 ? traits : 0);
 }
 
-static void examine_number(dt_value *value, dt_slice text, dt_traits known, bool is_declared) {
+static void examine_number(dt_examined *value, dt_slice text, dt_traits known, bool is_declared) {
     const dt_traits paired = DT_NOT_POINT_NUMBER | DT_FLOAT_WITH_POINT;
     for (dt_style style = DT_STYLE_FIRST; style <= DT_STYLE_SECOND; style++) {
         dt_traits traits = DT_NOT_POINT_NUMBER;
@@ -206,7 +206,7 @@ static dt_traits read_loose_date(dt_slice text, bool is_declared, int64_t micros
     return traits | (first.number != second.number ? DT_ORDER_MATTERS : 0);
 }
 
-static dt_traits read_date(dt_slice text, dt_syntax syntax, bool is_declared, const dt_read_settings *settings,
+static dt_traits read_date(dt_slice text, dt_field_syntax syntax, bool is_declared, const dt_read_settings *settings,
                            int64_t micros[2]) {
     dt_slice pattern = settings->date_format;
     if (text.size > LONGEST_DATE) return DT_NOT_DATE;
@@ -228,24 +228,24 @@ static dt_traits read_date(dt_slice text, dt_syntax syntax, bool is_declared, co
 /* ---- Values ---- */
 
 /* What JSON's own types rule out. A string is not a number, except those that JSON has no numbers for. */
-static dt_traits ruled_out_by_json(dt_slice text, dt_syntax syntax) {
+static dt_traits ruled_out_by_json(dt_slice text, dt_field_syntax syntax) {
     if (syntax == DT_SYNTAX_JSON_BARE) return DT_NOT_DATE | DT_NOT_COMMA_NUMBER;
     bool is_float = dt_slice_is(text, "NaN") || dt_slice_is(text, "Infinity") || dt_slice_is(text, "-Infinity");
     return DT_NOT_BOOL | (is_float ? DT_NOT_COMMA_NUMBER : DT_NOT_NUMBER);
 }
 
-dt_value dt_examine(dt_slice text, dt_syntax syntax, dt_traits known, dt_type declared,
-                    const dt_read_settings *settings) {
-    dt_value value = {.traits = DT_HAS_VALUE};
+dt_examined dt_examine(dt_slice text, dt_field_syntax syntax, dt_traits known, dt_type declared,
+                       const dt_read_settings *settings) {
+    dt_examined value = {.traits = DT_HAS_VALUE};
     if (syntax == DT_SYNTAX_JSON_BARE && (*text.data == '{' || *text.data == '[')) {
         value.traits |= DT_HAS_NESTED | DT_ONLY_TEXT;
         return value;
     }
     if (declared && syntax != DT_SYNTAX_JSON_BARE) syntax = DT_SYNTAX_PLAIN;
-    if (syntax == DT_SYNTAX_MARKED_TEXT) return (dt_value){.traits = DT_HAS_VALUE | DT_ONLY_TEXT};
+    if (syntax == DT_SYNTAX_MARKED_TEXT) return (dt_examined){.traits = DT_HAS_VALUE | DT_ONLY_TEXT};
     if (syntax == DT_SYNTAX_PLAIN && text.size < LONGEST_NUMBER) {
         text = dt_trim(text);
-        if (text.size == 0) return (dt_value){.traits = DT_HAS_BLANK};
+        if (text.size == 0) return (dt_examined){.traits = DT_HAS_BLANK};
         if (settings->decimal) known |= settings->decimal == '.' ? DT_NOT_COMMA_NUMBER : DT_NOT_POINT_NUMBER;
     } else if (text.size < LONGEST_NUMBER) {
         known |= ruled_out_by_json(text, syntax) & (declared ? DT_NOT_COMMA_NUMBER : DT_ONLY_TEXT);
@@ -267,7 +267,7 @@ dt_value dt_examine(dt_slice text, dt_syntax syntax, dt_traits known, dt_type de
     return value;
 }
 
-bool dt_value_word(const dt_value *value, dt_reading reading, uint64_t *word) {
+bool dt_value_word(const dt_examined *value, dt_reading reading, uint64_t *word) {
     unsigned style = reading.style == DT_STYLE_SECOND;
     if (reading.type == DT_BOOL) {
         *word = value->truth;

@@ -46,23 +46,28 @@ typedef struct dt_reading {
     dt_style style;
 } dt_reading;
 
-typedef enum dt_syntax { DT_SYNTAX_PLAIN, DT_SYNTAX_JSON_BARE, DT_SYNTAX_JSON_STRING, DT_SYNTAX_MARKED_TEXT } dt_syntax;
+typedef enum dt_field_syntax {
+    DT_SYNTAX_PLAIN,
+    DT_SYNTAX_JSON_BARE,
+    DT_SYNTAX_JSON_STRING,
+    DT_SYNTAX_MARKED_TEXT
+} dt_field_syntax;
 
-typedef struct dt_value {
+typedef struct dt_examined {
     dt_traits traits;
     bool truth;
     uint64_t numbers[2]; /* By style: an int64, or a float64 if the traits say so. */
     int64_t micros[2];
-} dt_value;
+} dt_examined;
 
 dt_slice dt_trim(dt_slice text);
 
 /* Tries only what `known`, the column's traits, leaves open. With a `declared` type it also takes what inference
  * leaves as text because it would change, such as leading zeros. */
-dt_value dt_examine(dt_slice text, dt_syntax syntax, dt_traits known, dt_type declared,
-                    const dt_read_settings *settings);
+dt_examined dt_examine(dt_slice text, dt_field_syntax syntax, dt_traits known, dt_type declared,
+                       const dt_read_settings *settings);
 /* The value as a word. False if it does not fit. */
-bool dt_value_word(const dt_value *value, dt_reading reading, uint64_t *word);
+bool dt_value_word(const dt_examined *value, dt_reading reading, uint64_t *word);
 
 /* `mark` is the decimal mark that other columns show the file to have, or 0. An inferred column that is
  * DT_STYLE_UNCLEAR is text for now, but more values could decide otherwise. */

@@ -49,9 +49,9 @@ static void put_counter(dt_string *json, const char *name, uint64_t at_ns, uint6
 }
 
 static void put_samples(dt_string *json, const dt_trace *trace) {
-    dt_sample shown = {0};
+    dt_trace_sample shown = {0};
     for (uint32_t i = 0; i < DT_TRACE_SAMPLES; i++) {
-        dt_sample sample = trace->samples[i];
+        dt_trace_sample sample = trace->samples[i];
         if (!sample.used_bytes) continue;
         uint64_t at_ns = i * trace->sample_ns;
         if (sample.used_bytes != shown.used_bytes) put_counter(json, "memory", at_ns, sample.used_bytes);

@@ -36,7 +36,7 @@ size_t dt_runs_batch_bytes(const dt_runs *runs) {
 }
 
 bool dt_runs_write(dt_runs *runs, dt_batch *batch) {
-    dt_run *run = &runs->open;
+    dt_sorted_run *run = &runs->open;
     if (!run->spool) run->spool = dt_spool_new(runs->context);
     if (!run->spool) {
         dt_batch_free(batch);
@@ -51,15 +51,16 @@ bool dt_runs_write(dt_runs *runs, dt_batch *batch) {
 
 bool dt_runs_end_run(dt_runs *runs) {
     if (!runs->open.spool) return true;
-    if (!runs->runs || dt_block_size(runs->runs) < (runs->count + 1) * sizeof(dt_run)) {
-        dt_run *grown = dt_resize(runs->context->memory, runs->runs, (runs->count + 4) * sizeof(dt_run) * 2);
+    if (!runs->runs || dt_block_size(runs->runs) < (runs->count + 1) * sizeof(dt_sorted_run)) {
+        dt_sorted_run *grown =
+            dt_resize(runs->context->memory, runs->runs, (runs->count + 4) * sizeof(dt_sorted_run) * 2);
         if (!grown) return false;
         runs->runs = grown;
     }
     uint32_t place = runs->pass ? runs->place : runs->count;
-    memmove(runs->runs + place + 1, runs->runs + place, (runs->count++ - place) * sizeof(dt_run));
+    memmove(runs->runs + place + 1, runs->runs + place, (runs->count++ - place) * sizeof(dt_sorted_run));
     runs->runs[place] = runs->open;
-    runs->open = (dt_run){0};
+    runs->open = (dt_sorted_run){0};
     return true;
 }
 
@@ -88,7 +89,7 @@ static dt_operator *merge_of(dt_runs *runs, uint32_t first, uint32_t end, dt_fue
         runs->runs[i].spool = NULL;
         dt_merge_tree_add(tree, &reader->op);
     }
-    memmove(runs->runs + first, runs->runs + end, (runs->count - end) * sizeof(dt_run));
+    memmove(runs->runs + first, runs->runs + end, (runs->count - end) * sizeof(dt_sorted_run));
     runs->count -= end - first;
     dt_burn(fuel, UINT64_C(300) * (end - first));
     return tree;

@@ -5,21 +5,21 @@
 #include "ops/sort.h"
 #include "storage/spool.h"
 
-typedef struct dt_run {
+typedef struct dt_sorted_run {
     dt_spool *spool;
     size_t weight;  /* What a merge holds for it: its largest batch, and a little. */
     uint32_t level; /* How many passes made it. */
-} dt_run;
+} dt_sorted_run;
 
 /* Start with {.context = context, .spec = spec}. */
 typedef struct dt_runs {
     dt_context *context;
     const dt_sort_spec *spec;
-    dt_run *runs;
+    dt_sorted_run *runs;
     uint32_t count;
-    dt_run open;       /* The one being written. */
-    dt_operator *pass; /* Merges some runs into the open one, which will take their place. */
-    uint32_t place;    /* Of the last pass. */
+    dt_sorted_run open; /* The one being written. */
+    dt_operator *pass;  /* Merges some runs into the open one, which will take their place. */
+    uint32_t place;     /* Of the last pass. */
     dt_operator *last_pass;
 } dt_runs;
 

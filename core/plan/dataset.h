@@ -11,7 +11,7 @@ typedef struct dt_node dt_node;
 
 /* Turns a verb's arguments and its bound inputs into nodes. Like all planning, it returns NULL on failure, with the
  * plan's error worded unless memory ran out. */
-typedef dt_node *dt_binder(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]);
+typedef dt_node *dt_verb_binder(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]);
 
 typedef struct dt_verb {
     const char *name;
@@ -20,7 +20,7 @@ typedef struct dt_verb {
     const char *required; /* A key that must be given, or NULL. */
     bool reads_all_first; /* It gives no row before its input has ended. */
     /* A verb other than `cache` has one of these. `open` returns NULL when there is no memory. */
-    dt_binder *bind;
+    dt_verb_binder *bind;
     dt_source *(*open)(dt_context *context, const dt_dataset *dataset);
     /* Whether it calls a user's function, and who then says what its columns are. */
     enum { DT_CALLS_NOTHING, DT_CALLS_FOR_KNOWN_COLUMNS, DT_CALLS_FOR_ANY_COLUMNS } calls;

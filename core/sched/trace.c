@@ -98,20 +98,20 @@ static void change_state(dt_trace *trace, dt_track *track, dt_poll state) {
 
 /* ---- Samples ---- */
 
-static dt_sample higher(dt_sample a, dt_sample b) {
-    return (dt_sample){DT_MAX(a.used_bytes, b.used_bytes), DT_MAX(a.spilled_bytes, b.spilled_bytes)};
+static dt_trace_sample higher(dt_trace_sample a, dt_trace_sample b) {
+    return (dt_trace_sample){DT_MAX(a.used_bytes, b.used_bytes), DT_MAX(a.spilled_bytes, b.spilled_bytes)};
 }
 
 static void read_clock_and_sample(dt_trace *trace) {
     const dt_context *context = trace->context;
-    dt_sample *samples = trace->samples;
+    dt_trace_sample *samples = trace->samples;
     trace->latest_ns = dt_now_ns(context) - trace->origin_ns;
     for (; trace->latest_ns / trace->sample_ns >= DT_TRACE_SAMPLES; trace->sample_ns *= 2) {
         for (size_t i = 0; i < DT_TRACE_SAMPLES / 2; i++) samples[i] = higher(samples[2 * i], samples[2 * i + 1]);
         memset(samples + DT_TRACE_SAMPLES / 2, 0, sizeof trace->samples / 2);
     }
-    dt_sample *sample = &samples[trace->latest_ns / trace->sample_ns];
-    *sample = higher(*sample, (dt_sample){dt_memory_used(context->memory), context->spilled_bytes});
+    dt_trace_sample *sample = &samples[trace->latest_ns / trace->sample_ns];
+    *sample = higher(*sample, (dt_trace_sample){dt_memory_used(context->memory), context->spilled_bytes});
 }
 
 /* ---- Events ---- */

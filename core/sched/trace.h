@@ -37,9 +37,9 @@ typedef struct dt_span {
 } dt_span;
 
 /* The highest figures in one stretch of `sample_ns`. All zeros if the job did not run in it. */
-typedef struct dt_sample {
+typedef struct dt_trace_sample {
     uint64_t used_bytes, spilled_bytes;
-} dt_sample;
+} dt_trace_sample;
 
 /* Times count from its making. */
 typedef struct dt_trace {
@@ -49,7 +49,7 @@ typedef struct dt_trace {
     uint32_t track_count, track_capacity;
     dt_span *spans;
     uint32_t span_count, span_capacity;
-    dt_sample samples[DT_TRACE_SAMPLES];
+    dt_trace_sample samples[DT_TRACE_SAMPLES];
 } dt_trace;
 
 dt_trace *dt_trace_new(dt_context *context); /* NULL when there is no memory. */

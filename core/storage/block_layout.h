@@ -19,11 +19,11 @@ typedef struct dt_block_header {
     uint32_t row_count, column_count, partition;
 } dt_block_header;
 
-typedef enum dt_encoding {
+typedef enum dt_column_encoding {
     DT_ENCODING_PLAIN,
     DT_ENCODING_DICTIONARY, /* Of text. */
     DT_ENCODING_DECIMAL     /* Of floats, plus the number of decimals. */
-} dt_encoding;
+} dt_column_encoding;
 
 #define DT_MAX_DECIMALS 12
 
