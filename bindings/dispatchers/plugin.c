@@ -33,7 +33,7 @@ static dt_status check_plugin(const dt_plugin *plugin, const char *path, dt_erro
 dt_status dt_plugin_dispatcher(void *context, dt_engine *engine, const dt_options *options, int32_t is_worker,
                                dt_dispatcher *out, dt_error *error) {
     (void)context;
-    const char *path = dt_options_get_text(options, "udf.plugin", NULL);
+    const char *path = dt_options_get_text(options, "udf.plugin", SIZE_MAX, NULL);
     if (!path || !*path) return dt_word(error, DT_BAD_OPTION, "set `udf.plugin` to the path of a shared library");
     share_own_symbols();
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);

@@ -96,17 +96,17 @@ typedef struct settings {
 
 static dt_status read_setting(const dt_options *options, const char *key, settings *out, dt_error *error) {
     if (strcmp(key, "udf.workers") == 0) {
-        out->workers = dt_options_get_int64(options, key, 0);
+        out->workers = dt_options_get_int64(options, key, SIZE_MAX, 0);
         if (out->workers >= 1 && out->workers <= DT_MOST_WORKERS) return DT_OK;
         return dt_word(error, DT_BAD_OPTION, "`udf.workers` must be a whole number from 1 to %d", DT_MOST_WORKERS);
     }
     if (strcmp(key, "udf.timeout") == 0) {
-        out->timeout_seconds = dt_options_get_float64(options, key, -1);
+        out->timeout_seconds = dt_options_get_float64(options, key, SIZE_MAX, -1);
         if (out->timeout_seconds >= 0) return DT_OK;
         return dt_word(error, DT_BAD_OPTION, "`udf.timeout` must be a number of seconds, or 0 for no limit");
     }
     if (strcmp(key, "udf.command") == 0 || strcmp(key, "udf.pipes") == 0) {
-        const char *text = dt_options_get_text(options, key, NULL);
+        const char *text = dt_options_get_text(options, key, SIZE_MAX, NULL);
         *(strcmp(key, "udf.command") == 0 ? &out->command : &out->pipes) = text && *text ? text : NULL;
         return text ? DT_OK : dt_word(error, DT_BAD_OPTION, "`%s` must be text", key);
     }
@@ -159,8 +159,8 @@ dt_status dt_process_dispatcher(void *context, dt_engine *engine, const dt_optio
     (void)context;
     if (is_worker) return dt_word(error, DT_BAD_OPTION, "`udf.role` is \"worker\", and a worker starts no workers");
     settings chosen = {.workers = count_cores()};
-    for (uint32_t i = 0; dt_options_key(options, i); i++) {
-        dt_status status = read_setting(options, dt_options_key(options, i), &chosen, error);
+    for (uint32_t i = 0; dt_options_key(options, i, NULL); i++) {
+        dt_status status = read_setting(options, dt_options_key(options, i, NULL), &chosen, error);
         if (status != DT_OK) return status;
     }
     if (!chosen.command && !chosen.pipes) {

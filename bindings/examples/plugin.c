@@ -95,7 +95,7 @@ static dt_status make_dispatcher(void *context, dt_engine *engine, const dt_opti
     (void)is_worker; /* It is the same on a driver and on a worker. */
     plugin *self = malloc(sizeof *self);
     if (!self) return fail(error, DT_NO_MEMORY, "no memory left for the plug-in");
-    *self = (plugin){engine, dt_options_get_int64(options, "udf.plugin.most_steps", 1000)};
+    *self = (plugin){engine, dt_options_get_int64(options, "udf.plugin.most_steps", SIZE_MAX, 1000)};
     *out = (dt_dispatcher){sizeof *out, 1, self, start_call, submit_rows, poll_call, end_call, .free = free};
     return DT_OK;
 }

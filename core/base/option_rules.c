@@ -194,23 +194,35 @@ int dt_options_choice(const dt_options *options, const char *key, const char *ch
     return position >= 0 ? position : otherwise;
 }
 
-const char *dt_options_get_text(const dt_options *options, const char *key, size_t *size) {
-    const dt_option *option = dt_options_last(options, key);
+/* The options' own spelling of a host's key, which is zero-terminated, or NULL if they do not have it. */
+static const char *find_key(const dt_options *options, const char *key, size_t key_size) {
+    dt_slice wanted = dt_slice_from_host(key, key_size);
+    const dt_option *option = dt_options_first(options, NULL);
+    while (option && !dt_slice_equals(option->key, wanted)) option = option->next;
+    return option ? option->key.data : NULL;
+}
+
+const char *dt_options_get_text(const dt_options *options, const char *key, size_t key_size, size_t *size) {
+    key = find_key(options, key, key_size);
+    const dt_option *option = key ? dt_options_last(options, key) : NULL;
     dt_slice text = option && option->kind == DT_OPTION_TEXT ? option->text : (dt_slice){0};
     if (size) *size = text.size;
     return text.data;
 }
 
-int64_t dt_options_get_int64(const dt_options *options, const char *key, int64_t otherwise) {
-    return dt_options_int(options, key, otherwise);
+int64_t dt_options_get_int64(const dt_options *options, const char *key, size_t key_size, int64_t otherwise) {
+    key = find_key(options, key, key_size);
+    return key ? dt_options_int(options, key, otherwise) : otherwise;
 }
 
-double dt_options_get_float64(const dt_options *options, const char *key, double otherwise) {
-    return dt_options_float(options, key, otherwise);
+double dt_options_get_float64(const dt_options *options, const char *key, size_t key_size, double otherwise) {
+    key = find_key(options, key, key_size);
+    return key ? dt_options_float(options, key, otherwise) : otherwise;
 }
 
-const char *dt_options_key(const dt_options *options, uint32_t position) {
+const char *dt_options_key(const dt_options *options, uint32_t position, size_t *size) {
     const dt_option *option = dt_options_first(options, NULL);
     while (option && position--) option = option->next;
+    if (size) *size = option ? option->key.size : 0;
     return option ? option->key.data : NULL;
 }

@@ -6,6 +6,7 @@
  * - Whatever can fail returns a dt_status and, when `error` is not NULL, words the failure there.
  * - Strings are a pointer and a size in bytes. As a size passed in, SIZE_MAX means "up to the terminating zero".
  * - A NULL handle is DT_MISUSE, or is ignored where there is no status. Handles may be freed in any order.
+ * - `out` is never NULL. The handle that it gets is the caller's to free, and is NULL after a failure.
  * - A struct that starts with `struct_size` can grow: zero it, then set that field to its sizeof.
  * - An engine and all that came from it belong to one thread at a time. Two engines share nothing. */
 #ifndef DOVETAIL_H
@@ -127,7 +128,8 @@ typedef struct dt_storage {
 
 enum { DT_LOG_WARNING = 1, DT_LOG_INFO = 2 };
 
-/* A member left NULL gets the system's own; with no `log`, warnings appear only in the status. */
+/* A member left NULL gets the system's own; with no `log`, warnings appear only in the status. The structs are copied,
+ * but each `context` must last until the engine and all that came from it are freed. */
 typedef struct dt_host {
     uint32_t struct_size;
     void *context;
@@ -155,12 +157,13 @@ DT_API void dt_options_add_text(dt_options *options, const char *key, size_t key
 /* Adds nested options and returns them to be filled. They belong to their parent. */
 DT_API dt_options *dt_options_add_group(dt_options *options, const char *key, size_t key_size);
 
-/* For whoever is given options: the text under a key, or NULL; and its number, or `otherwise`. */
-DT_API const char *dt_options_get_text(const dt_options *options, const char *key, size_t *size);
-DT_API int64_t dt_options_get_int64(const dt_options *options, const char *key, int64_t otherwise);
-DT_API double dt_options_get_float64(const dt_options *options, const char *key, double otherwise);
+/* For whoever is given options: the text under a key, or NULL; and its number, or `otherwise`.
+ * Keys and texts have a terminating zero, and `size` may be NULL. */
+DT_API const char *dt_options_get_text(const dt_options *options, const char *key, size_t key_size, size_t *size);
+DT_API int64_t dt_options_get_int64(const dt_options *options, const char *key, size_t key_size, int64_t otherwise);
+DT_API double dt_options_get_float64(const dt_options *options, const char *key, size_t key_size, double otherwise);
 /* The key of each entry in turn, from 0, and then NULL. */
-DT_API const char *dt_options_key(const dt_options *options, uint32_t position);
+DT_API const char *dt_options_key(const dt_options *options, uint32_t position, size_t *size);
 
 /* ---- Engines ---- */
 

@@ -384,7 +384,7 @@ function test_a_factory_is_told_whether_it_is_on_a_worker()
     #include <stdio.h>
     #include "dovetail_dispatchers.h"
     static dt_status make(void *c, dt_engine *e, const dt_options *o, int32_t worker, dt_dispatcher *d, dt_error *why) {
-        sprintf(why->message, "is_worker=%d %s", worker, dt_options_get_text(o, "udf.plugin.word", 0));
+        sprintf(why->message, "is_worker=%d %s", worker, dt_options_get_text(o, "udf.plugin.word", SIZE_MAX, 0));
         return DT_BAD_OPTION;
     }
     const dt_plugin dovetail_plugin = {DT_PLUGIN_ABI_VERSION, DT_PLUGIN_DISPATCHER, make};]]

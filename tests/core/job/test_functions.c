@@ -76,7 +76,7 @@ static dt_status make_pool(void *context, dt_engine *engine, const dt_options *o
     p->engine = engine;
     p->is_worker = is_worker;
     p->made++;
-    uint32_t width = (uint32_t)dt_options_get_int64(options, "udf.width", 1);
+    uint32_t width = (uint32_t)dt_options_get_int64(options, "udf.width", SIZE_MAX, 1);
     *out = (dt_dispatcher){sizeof *out, width, p, pool_start, pool_submit, pool_poll, pool_end, .free = pool_free};
     return DT_OK;
 }
