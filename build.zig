@@ -9,20 +9,20 @@ const LazyPath = Build.LazyPath;
 const shared_steps = @import("scripts/build_support.zig");
 const demo = @import("scripts/build_demo.zig");
 const instrumented = @import("scripts/build_instrumented.zig");
+const libraries = @import("scripts/build_libraries.zig");
 const wasm = @import("scripts/build_wasm.zig");
+const Native = shared_steps.Native;
 const Strings = shared_steps.Strings;
+const binding_includes = shared_steps.binding_includes;
 const core_includes = shared_steps.core_includes;
 const findFiles = shared_steps.findFiles;
 const install = shared_steps.install;
-const public_includes = shared_steps.public_includes;
+const release_flags = shared_steps.release_flags;
 const strict_flags = shared_steps.strict_flags;
 
-const release_flags = strict_flags ++ .{ "-O3", "-DNDEBUG" };
 const asserting_flags = strict_flags ++ .{ "-O2", "-UNDEBUG" };
 /// See tests/core/support/meter.h.
 const metered_flags = asserting_flags ++ .{"-fsanitize-coverage=trace-pc"};
-
-const binding_includes = public_includes ++ .{"bindings"};
 
 pub fn build(b: *Build) void {
     const native: Native = .{
@@ -31,31 +31,13 @@ pub fn build(b: *Build) void {
     };
     const core = findFiles(b, "core", "", ".c");
     const lua_headers = b.option([]const u8, "lua-include", "The folder of Lua 5.4's lua.h") orelse "/usr/include/lua5.4";
-    addLuaPackage(native, addLibraries(native, core), lua_headers);
+    const emscripten = wasm.Emscripten.init(b, core);
+    addLuaPackage(native, libraries.add(native, core, emscripten.zlib_source), lua_headers);
     addPlainTests(native, core);
     instrumented.addSteps(b, core, lua_headers);
-    const emscripten = wasm.Emscripten.init(b, core);
     wasm.addPackage(emscripten);
     demo.addModule(emscripten);
     addBenchTools(native);
-}
-
-/// Installs libdovetail and its header, and returns the static library.
-fn addLibraries(native: Native, core: Strings) *Build.Step.Compile {
-    const b = native.b;
-    const static = native.library("dovetail", .static, native.module(core, &release_flags, &core_includes));
-    const shared = native.library("dovetail", .dynamic, native.module(core, &release_flags, &core_includes));
-    shared.root_module.linkSystemLibrary("z", .{});
-    if (core.len == 0) return static;
-    b.installArtifact(static);
-    b.installArtifact(shared);
-    const dispatchers = native.module(findFiles(b, "bindings/dispatchers", "", ".c"), &release_flags, &binding_includes);
-    b.installArtifact(native.library("dovetail_dispatchers", .static, dispatchers));
-    b.installFile("bindings/dispatchers/dovetail_dispatchers.h", "include/dovetail_dispatchers.h");
-    for (findFiles(b, "core/include", "", ".h")) |header| {
-        b.installFile(header, header["core/".len..]);
-    }
-    return static;
 }
 
 /// Installs the Lua C module, the Lua package and the command. scripts/build.sh mirrors this layout.
@@ -126,27 +108,3 @@ fn addBenchTools(native: Native) void {
         install(step, program.getEmittedBin(), b.pathJoin(&.{ "bench", name }));
     }
 }
-
-/// Compiles with Zig's own C compiler.
-const Native = struct {
-    b: *Build,
-    target: Build.ResolvedTarget,
-
-    fn module(self: Native, sources: Strings, flags: Strings, includes: Strings) *Build.Module {
-        const result = self.b.createModule(.{
-            .target = self.target,
-            .optimize = .ReleaseFast,
-            .link_libc = true,
-            .pic = true,
-            .strip = false,
-            .omit_frame_pointer = true,
-        });
-        result.addCSourceFiles(.{ .files = sources, .flags = flags });
-        for (includes) |folder| result.addIncludePath(self.b.path(folder));
-        return result;
-    }
-
-    fn library(self: Native, name: []const u8, linkage: std.builtin.LinkMode, root: *Build.Module) *Build.Step.Compile {
-        return self.b.addLibrary(.{ .name = name, .linkage = linkage, .root_module = root });
-    }
-};

@@ -12,7 +12,7 @@ const findFiles = shared_steps.findFiles;
 const longjmp_flag = "-sSUPPORT_LONGJMP=wasm";
 const lua_flags = [_][]const u8{ "-O2", "-w", "-DLUA_COMPAT_5_3", longjmp_flag };
 const link_flags = [_][]const u8{
-    "--no-entry",      "-sSTANDALONE_WASM", "-sINITIAL_MEMORY=4MB",
+    "--no-entry",       "-sSTANDALONE_WASM", "-sINITIAL_MEMORY=4MB",
     "-sSTACK_SIZE=1MB", "-Wl,--stack-first", "-sEXPORTED_FUNCTIONS=_malloc,_free",
     longjmp_flag,
 };
@@ -44,8 +44,8 @@ pub fn addModule(emscripten: Emscripten) void {
 }
 
 const lua_units = [_][]const u8{
-    "lapi",    "lauxlib", "lbaselib", "lcode",   "lcorolib", "lctype", "ldblib",   "ldebug",
-    "ldo",     "ldump",   "lfunc",    "lgc",     "linit",    "liolib", "llex",     "lmathlib",
-    "lmem",    "loadlib", "lobject",  "lopcodes", "loslib",  "lparser", "lstate",  "lstring",
-    "lstrlib", "ltable",  "ltablib",  "ltm",     "lundump",  "lutf8lib", "lvm",    "lzio",
+    "lapi",    "lauxlib", "lbaselib", "lcode",    "lcorolib", "lctype",   "ldblib", "ldebug",
+    "ldo",     "ldump",   "lfunc",    "lgc",      "linit",    "liolib",   "llex",   "lmathlib",
+    "lmem",    "loadlib", "lobject",  "lopcodes", "loslib",   "lparser",  "lstate", "lstring",
+    "lstrlib", "ltable",  "ltablib",  "ltm",      "lundump",  "lutf8lib", "lvm",    "lzio",
 };

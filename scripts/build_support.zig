@@ -1,4 +1,4 @@
-//! What the native and the WebAssembly builds share: the warnings, the search for sources, and outside compilers.
+//! What the native and the WebAssembly builds share: the warnings, the search for sources, and the compilers.
 
 const std = @import("std");
 const Build = std.Build;
@@ -13,9 +13,38 @@ const warning_flags = [_][]const u8{
     "-Wformat=2", "-Wundef",         "-Wno-format-nonliteral", "-Werror",
 };
 pub const strict_flags = language_flags ++ warning_flags;
+pub const release_flags = strict_flags ++ .{ "-O3", "-DNDEBUG" };
 
 pub const public_includes = [_][]const u8{"core/include"};
 pub const core_includes = public_includes ++ .{"core"};
+pub const binding_includes = public_includes ++ .{"bindings"};
+
+/// The files of zlib that the core needs, where it cannot link the system's.
+pub const zlib_units = [_][]const u8{ "adler32", "crc32", "deflate", "inffast", "inflate", "inftrees", "trees", "zutil" };
+
+/// Compiles with Zig's own C compiler.
+pub const Native = struct {
+    b: *Build,
+    target: Build.ResolvedTarget,
+
+    pub fn module(self: Native, sources: Strings, flags: Strings, includes: Strings) *Build.Module {
+        const result = self.b.createModule(.{
+            .target = self.target,
+            .optimize = .ReleaseFast,
+            .link_libc = true,
+            .pic = true,
+            .strip = false,
+            .omit_frame_pointer = true,
+        });
+        if (sources.len > 0) result.addCSourceFiles(.{ .files = sources, .flags = flags });
+        for (includes) |folder| result.addIncludePath(self.b.path(folder));
+        return result;
+    }
+
+    pub fn library(self: Native, name: []const u8, linkage: std.builtin.LinkMode, root: *Build.Module) *Build.Step.Compile {
+        return self.b.addLibrary(.{ .name = name, .linkage = linkage, .root_module = root });
+    }
+};
 
 /// Compiles with a clang-like program on PATH, one cached step per file.
 pub const External = struct {

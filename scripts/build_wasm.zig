@@ -20,7 +20,6 @@ const link_flags = [_][]const u8{ "-O2", "-msimd128", "-sALLOW_MEMORY_GROWTH", "
 const package_link_flags = [_][]const u8{
     "--no-entry", "-sSTANDALONE_WASM", "-sINITIAL_MEMORY=2MB", "-sSTACK_SIZE=1MB", "-Wl,--stack-first,--wrap=vsnprintf",
 };
-const zlib_units = [_][]const u8{ "adler32", "crc32", "deflate", "inffast", "inflate", "inftrees", "trees", "zutil" };
 
 pub const Emscripten = struct {
     b: *Build,
@@ -28,7 +27,7 @@ pub const Emscripten = struct {
     zlib_source: ?[]const u8,
 
     pub fn init(b: *Build, core: Strings) Emscripten {
-        const zlib_source = b.option([]const u8, "zlib-source", "The folder of zlib's source, for WebAssembly");
+        const zlib_source = b.option([]const u8, "zlib-source", "The folder of zlib's source, for WebAssembly and other systems");
         return .{ .b = b, .core = core, .zlib_source = zlib_source };
     }
 
@@ -59,7 +58,7 @@ pub const Emscripten = struct {
             if (std.mem.startsWith(u8, source, "core/os/") and !std.mem.endsWith(u8, source, "/allocator.c")) continue;
             objects.append(b.allocator, self.coreObject(source)) catch @panic("out of memory");
         }
-        for (zlib_units) |unit| {
+        for (shared_steps.zlib_units) |unit| {
             const source = b.fmt("{s}/{s}.c", .{ self.zlib_source.?, unit });
             const flags = concat(b, []const u8, &.{ &.{ "-w", "-DDYNAMIC_CRC_TABLE", "-DBUILDFIXED" }, level(source) });
             objects.append(b.allocator, self.object(.{ .cwd_relative = source }, flags, &.{})) catch @panic("out of memory");
