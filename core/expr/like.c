@@ -8,10 +8,13 @@
 #define ANY_TEXT ((char)0xFF)
 #define ANY_CHARACTER ((char)0xFE)
 
+/* Within either of these, trying a piece with _ at each place is quick enough. */
+enum { SHORT_PIECE_BYTES = 16, SHORT_TEXT_BYTES = 256 };
+
 typedef struct pattern {
     dt_string bytes;
     dt_slice head, middle, tail; /* Before the first %, from there to the last one with it, and after that. */
-    bool has_any_text, has_any_character;
+    bool has_any_text, has_any_character, has_no_memory;
 } pattern;
 
 static void find_pieces(pattern *compiled) {
@@ -75,12 +78,36 @@ static const char *match_backward(const char *start, const char *at, dt_slice pi
     return at;
 }
 
+/* Baeza-Yates and Gonnet's shift-and: bit i of `matched` says that the piece's first i + 1 bytes end here, and a byte's
+ * row of `fits` where in the piece it may stand. Returns NULL with `has_no_memory` set when it has no room. */
+static const char *match_by_bits(pattern *compiled, const char *at, const char *end, dt_slice piece) {
+    size_t words = dt_bitmap_words(piece.size), last = piece.size - 1;
+    uint64_t *fits = dt_alloc_zeroed(compiled->bytes.memory, (256 + 1) * words * sizeof *fits);
+    compiled->has_no_memory = !fits;
+    if (!fits) return NULL;
+    uint64_t *matched = fits + 256 * words, *any = fits + (uint8_t)ANY_CHARACTER * words;
+    for (size_t i = 0; i < piece.size; i++) fits[(uint8_t)piece.data[i] * words + i / 64] |= UINT64_C(1) << (i % 64);
+    for (; at < end && !(dt_bit(matched, last) && !dt_utf8_is_continuation(*at)); at++) {
+        const uint64_t *literal = fits + (uint8_t)*at * words;
+        uint64_t continues = dt_utf8_is_continuation(*at) ? UINT64_MAX : 0, carry = 1;
+        for (size_t word = 0; word < words; word++) {
+            uint64_t before = matched[word], advanced = before << 1 | carry;
+            matched[word] = (advanced & literal[word]) | (any[word] & ((before & continues) | (advanced & ~continues)));
+            carry = before >> 63;
+        }
+    }
+    bool found = dt_bit(matched, last);
+    dt_free(fits);
+    return found ? at : NULL;
+}
+
 /* Where the first match of the piece ends, or NULL. */
-static const char *match_anywhere(const char *at, const char *end, dt_slice piece, bool has_any_character) {
-    if (!has_any_character || !memchr(piece.data, ANY_CHARACTER, piece.size)) {
+static const char *match_anywhere(pattern *compiled, const char *at, const char *end, dt_slice piece) {
+    if (!compiled->has_any_character || !memchr(piece.data, ANY_CHARACTER, piece.size)) {
         at = dt_search(at, end, piece);
         return at ? at + piece.size : NULL;
     }
+    if (piece.size > SHORT_PIECE_BYTES && end - at > SHORT_TEXT_BYTES) return match_by_bits(compiled, at, end, piece);
     for (; piece.size <= (size_t)(end - at); at++) {
         const char *after = dt_utf8_is_continuation(*at) ? NULL : match_forward(at, end, piece);
         if (after) return after;
@@ -88,7 +115,7 @@ static const char *match_anywhere(const char *at, const char *end, dt_slice piec
     return NULL;
 }
 
-static bool matches(const pattern *compiled, dt_slice text) {
+static bool matches(pattern *compiled, dt_slice text) {
     const char *end = text.data + text.size, *at = match_forward(text.data, end, compiled->head);
     if (!at || !compiled->has_any_text) return at == end;
     end = match_backward(at, end, compiled->tail);
@@ -96,7 +123,7 @@ static bool matches(const pattern *compiled, dt_slice text) {
     for (const char *next = compiled->middle.data, *stop = next + compiled->middle.size; at && next < stop; next++) {
         dt_slice piece = {next, 0};
         for (; *next != ANY_TEXT; next++) piece.size++;
-        at = match_anywhere(at, end, piece, compiled->has_any_character);
+        at = match_anywhere(compiled, at, end, piece);
     }
     return at != NULL;
 }
@@ -107,6 +134,7 @@ static void like(dt_call *call) {
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
         if (varies || !ready) ready = compile(call, i, &compiled);
         call->result->ints[i] = ready && matches(&compiled, dt_call_text(call, 0, i));
+        if (compiled.has_no_memory) dt_call_no_memory(call);
     }
     dt_string_clear(&compiled.bytes);
 }

@@ -185,6 +185,8 @@ END_TEST
 START_TEST(repetitive_text_does_not_slow_a_search) {
     assert_values("lpad('', 1000000, 'a') like lpad('%b%', 203, '%a')", "false");
     assert_values("lpad('', 1000000, 'a') like '%' || lpad('ba', 500000, 'a') || '%'", "false");
+    assert_values("lpad('', 1000000, 'a') like '%' || lpad('b%', 20002, 'a_')", "false");
+    assert_values("lpad('b', 1000000, 'a') like '%' || lpad('b%', 2002, 'a_')", "true");
     assert_values("strpos(lpad('baa', 1000000, 'a'), lpad('ba', 500000, 'a'))", "500000");
 }
 END_TEST
