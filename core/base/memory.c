@@ -17,6 +17,7 @@ enum { LARGEST_SMALL_BLOCK = 4608 };
 #define SMALLEST_PAGE (256 * DT_KIB)
 #define LARGEST_PAGE (2 * DT_MIB)
 #define SPARE_BYTES_KEPT (4 * DT_MIB)
+#define COMMITTED_AT_ONCE (128 * DT_KIB)
 #define LARGEST_REQUEST ((size_t)INT32_MAX - SYSTEM_PAGE)
 
 typedef struct block_header {
@@ -36,6 +37,11 @@ typedef struct hollow_block {
     size_t returned_bytes;
 } hollow_block;
 
+typedef struct fresh_page {
+    char *start;
+    size_t touched_bytes;
+} fresh_page;
+
 enum { SMALLEST_BLOCK = 2 * GRAIN, SMALLEST_HOLLOW = 3 * SYSTEM_PAGE };
 
 struct dt_memory {
@@ -48,7 +54,8 @@ struct dt_memory {
     bool host_refused, released;
     free_block *spares;
     size_t spare_bytes;
-    dt_decommitter decommit;
+    dt_pager pager;
+    fresh_page fresh[2]; /* The newest of each kind. */
     hollow_block *hollows;
     uint64_t occupied_bins[2 * BIN_COUNT / 64];
     free_block *bins[2 * BIN_COUNT]; /* The second half is for the pages of small blocks. */
@@ -77,6 +84,9 @@ static block_header *following(block_header *header) { return header_at(header, 
 /* ---- The host's memory ---- */
 
 static void give_back(dt_memory *memory, void *block, size_t size) {
+    for (size_t i = 0; i < DT_COUNT_OF(memory->fresh); i++) {
+        if (memory->fresh[i].start == block) memory->fresh[i].start = NULL;
+    }
     memory->held -= size;
     memory->allocator.release(memory->allocator.context, block, size);
 }
@@ -154,8 +164,13 @@ static free_block *find_fit(const dt_memory *memory, size_t size, uint32_t kind)
 
 /* Returns the page as one block, which is in no list. */
 static block_header *open_page(dt_memory *memory, uint32_t kind) {
-    block_header *page = memory->spares ? &pop_spare(memory)->header : take_from_host(memory, memory->page_size);
+    bool is_fresh = !memory->spares;
+    block_header *page = is_fresh ? take_from_host(memory, memory->page_size) : &pop_spare(memory)->header;
     if (!page) return NULL;
+    /* A small job would not use what was committed for it. */
+    if (is_fresh && memory->pager.commit && memory->held > 2 * SPARE_BYTES_KEPT) {
+        memory->fresh[kind != 0] = (fresh_page){(char *)page, 0};
+    }
     uint32_t size = (uint32_t)(memory->page_size - sizeof *page);
     *page = (block_header){memory, size | kind, 0};
     *following(page) = (block_header){memory, 0, size};
@@ -172,6 +187,18 @@ static void close_page(dt_memory *memory, block_header *page, size_t page_size) 
     memory->spare_bytes += page_size;
 }
 
+/* A fresh page is used from its start on, so a block that reaches its untouched part has the next piece committed. The
+ * rest of a larger block is left to its owner, who touches it in slices. */
+static void commit_ahead(dt_memory *memory, const block_header *header, size_t size, uint32_t kind) {
+    fresh_page *page = &memory->fresh[kind != 0];
+    uintptr_t offset = (uintptr_t)header - (uintptr_t)page->start;
+    if (!page->start || offset >= memory->page_size || offset + size <= page->touched_bytes) return;
+    size_t from = DT_MAX(page->touched_bytes, offset / SYSTEM_PAGE * SYSTEM_PAGE);
+    size_t bytes = DT_MIN(COMMITTED_AT_ONCE, memory->page_size - from);
+    memory->pager.commit(page->start + from, bytes);
+    page->touched_bytes = from + bytes;
+}
+
 static bool refill_hollow(dt_memory *memory, size_t most_held);
 
 static block_header *allocate_in_page(dt_memory *memory, size_t size) {
@@ -186,6 +213,7 @@ static block_header *allocate_in_page(dt_memory *memory, size_t size) {
     block_header *header = fit ? &fit->header : open_page(memory, kind);
     if (!header) return NULL;
     kind = kind_of(header);
+    commit_ahead(memory, header, size, kind);
     size_t rest = size_of(header) - size;
     if (rest < SMALLEST_BLOCK) size += rest;
     header->memory = memory;
@@ -220,13 +248,14 @@ static void free_in_page(dt_memory *memory, block_header *header) {
 
 /* The largest gaps go first, until the budget would not be tight with `size` more. */
 static void hollow_gaps(dt_memory *memory, size_t size) {
+    memset(memory->fresh, 0, sizeof memory->fresh);
     for (unsigned turn = 2 * BIN_COUNT - 1; turn / 2 >= bin_of(SMALLEST_HOLLOW, 0); turn--) {
         unsigned bin = turn / 2 + turn % 2 * BIN_COUNT;
         while (memory->bins[bin] && (uint64_t)memory->held - memory->spare_bytes + size > memory->held_threshold) {
             hollow_block *hollow = (hollow_block *)memory->bins[bin];
             unlist_block(memory, &hollow->header);
             hollow->header.size_and_flags &= ~(uint32_t)IS_FREE;
-            hollow->returned_bytes = memory->decommit(hollow + 1, size_of(&hollow->header) - sizeof *hollow);
+            hollow->returned_bytes = memory->pager.decommit(hollow + 1, size_of(&hollow->header) - sizeof *hollow);
             hollow->next = memory->hollows;
             memory->hollows = hollow;
             memory->held -= hollow->returned_bytes;
@@ -246,7 +275,7 @@ static bool refill_hollow(dt_memory *memory, size_t most_held) {
 
 static block_header *allocate_direct(dt_memory *memory, size_t size) {
     if (memory->page_size) size = dt_round_up(size, SYSTEM_PAGE);
-    if (memory->decommit && size > memory->limit - memory->held + memory->spare_bytes) hollow_gaps(memory, size);
+    if (memory->pager.decommit && size > memory->limit - memory->held + memory->spare_bytes) hollow_gaps(memory, size);
     block_header *header = take_from_host(memory, size);
     if (header) *header = (block_header){memory, (uint32_t)size | IS_DIRECT, 0};
     return header;
@@ -316,6 +345,7 @@ static void place_thresholds(dt_memory *memory) {
 bool dt_memory_set_limit(dt_memory *memory, size_t limit) {
     if (memory->held - memory->spare_bytes > limit) return false;
     drop_spares(memory);
+    memset(memory->fresh, 0, sizeof memory->fresh);
     if (memory->page_size) {
         memory->page_size = (size_t)1 << dt_highest_bit(dt_clamp(limit / 128, SMALLEST_PAGE, LARGEST_PAGE));
     }
@@ -370,7 +400,7 @@ void dt_memory_expect_rows_of(dt_memory *memory, size_t row_bytes) {
     place_thresholds(memory);
 }
 
-void dt_memory_allow_decommit(dt_memory *memory, dt_decommitter decommit) { memory->decommit = decommit; }
+void dt_memory_set_pager(dt_memory *memory, dt_pager pager) { memory->pager = pager; }
 
 bool dt_memory_trim(dt_memory *memory) {
     if (refill_hollow(memory, memory->limit)) return true;

@@ -49,8 +49,12 @@ void dt_memory_expect_rows_of(dt_memory *memory, size_t row_bytes);
 /* Gives one spare page back to the host, keeping a few. False when there is no more to do. */
 bool dt_memory_trim(dt_memory *memory);
 
-/* Gives the system back what it can of a part of a page, which stays usable, and says how many bytes that was. */
-typedef size_t (*dt_decommitter)(void *start, size_t size);
-void dt_memory_allow_decommit(dt_memory *memory, dt_decommitter decommit);
+/* What the system can do with a part of a page, which stays usable. Either may be NULL. */
+typedef struct dt_pager {
+    size_t (*decommit)(void *start, size_t size); /* Takes back what it can, and says how many bytes that was. */
+    void (*commit)(void *start, size_t size);     /* Backs it at once, which costs less than a fault for each 4 KB. */
+} dt_pager;
+
+void dt_memory_set_pager(dt_memory *memory, dt_pager pager);
 
 #endif

@@ -152,7 +152,7 @@ dt_status dt_engine_new(const dt_options *options, const dt_host *host, dt_engin
         dt_memory_release(memory);
         return dt_fail(error, DT_NO_MEMORY, "out of memory: the system would give none for an engine");
     }
-    if (!given.allocator && is_paged) dt_memory_allow_decommit(memory, dt_os_decommitter());
+    if (!given.allocator && is_paged) dt_memory_set_pager(memory, dt_os_pager());
     *engine = (dt_engine){1,
                           memory,
                           given,

@@ -7,7 +7,7 @@
 #ifdef __EMSCRIPTEN__
 
 const dt_allocator *dt_os_allocator(void) { return dt_malloc_allocator(); }
-dt_decommitter dt_os_decommitter(void) { return NULL; }
+dt_pager dt_os_pager(void) { return (dt_pager){0}; }
 
 #else
 
@@ -45,6 +45,12 @@ static size_t decommit(void *start, size_t size) {
     return whole && madvise((char *)start + lead, whole, MADV_DONTNEED) == 0 ? whole : 0;
 }
 
-dt_decommitter dt_os_decommitter(void) { return decommit; }
+#ifdef MADV_POPULATE_WRITE
+/* Where the kernel is too old for this, faults do the work. */
+static void commit(void *start, size_t size) { (void)madvise(start, size, MADV_POPULATE_WRITE); }
+dt_pager dt_os_pager(void) { return (dt_pager){decommit, commit}; }
+#else
+dt_pager dt_os_pager(void) { return (dt_pager){decommit, NULL}; }
+#endif
 
 #endif

@@ -10,8 +10,8 @@ uint64_t dt_os_cpu_clock_ns(void); /* This thread's CPU time, or the clock above
 /* For pages and other large blocks, whose memory goes back to the system when they are released. */
 const dt_allocator *dt_os_allocator(void);
 
-/* For that allocator's pages. NULL where there is none. */
-dt_decommitter dt_os_decommitter(void);
+/* For that allocator's pages. */
+dt_pager dt_os_pager(void);
 
 /* The file system, with its state allocated from `memory`. */
 dt_storage *dt_os_storage_new(dt_memory *memory);

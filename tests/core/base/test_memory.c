@@ -87,7 +87,7 @@ END_TEST
 
 START_TEST(a_few_blocks_on_every_page_leave_room_for_an_outsize_row) {
     dt_memory *memory = dt_memory_new(dt_os_allocator(), 8 * DT_MIB, true);
-    dt_memory_allow_decommit(memory, dt_os_decommitter());
+    dt_memory_set_pager(memory, dt_os_pager());
     char *blocks[512];
     size_t count = 0;
     for (int round = 0; round < 2; round++) { /* The second finds the gaps usable again. */
