@@ -29,6 +29,14 @@
 #define DT_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define DT_CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
+/* WebAssembly has no prefetch. There, a loop that does nothing but touch memory overlaps its cache misses instead. */
+#ifdef __wasm__
+#define DT_CAN_PREFETCH 0
+#else
+#define DT_CAN_PREFETCH 1
+#endif
+#define DT_TOUCH(address) ((void)*(const volatile char *)(address))
+
 /* Both evaluate an argument twice. */
 #define DT_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define DT_MAX(a, b) ((a) > (b) ? (a) : (b))

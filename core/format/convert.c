@@ -7,6 +7,7 @@
 #include "base/number_padded.h"
 #include "base/utf8.h"
 #include "format/convert_avx2.h"
+#include "format/convert_simd128.h"
 
 enum { COPY_SLICE_BYTES = 32 * 1024, LARGEST_PLAIN_COPY = 80 * 1024 };
 
@@ -96,6 +97,9 @@ static uint32_t convert_with_vectors(dt_simd simd, dt_type type, char mark, cons
 #ifdef DT_HAS_AVX2
     if (simd == DT_SIMD_AVX2 && type == DT_INT64) return dt_convert_integers_avx2(fields, words, misses);
     if (simd == DT_SIMD_AVX2 && type == DT_FLOAT64) return dt_convert_decimals_avx2(fields, mark, words, misses);
+#elif defined(__wasm_simd128__)
+    if (simd == DT_SIMD_BASELINE && type == DT_INT64) return dt_convert_integers_simd128(fields, words, misses);
+    if (simd == DT_SIMD_BASELINE && type == DT_FLOAT64) return dt_convert_decimals_simd128(fields, mark, words, misses);
 #else
     (void)simd, (void)type, (void)mark, (void)words;
 #endif

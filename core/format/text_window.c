@@ -36,9 +36,35 @@ static DT_ALWAYS_INLINE tally tally_with(const char *text, size_t size, char pre
     return (tally){(size_t)line_ends, non_ascii != 0};
 }
 
+#ifdef __wasm_simd128__
+/* Bit masks cost more here than comparisons do, so each place of a vector keeps a count, for as long as a byte can. */
+DT_NO_INLINE static tally tally_baseline(const char *text, size_t size, char previous) {
+    enum { WIDTH = sizeof(v128_t), RUN_BYTES = 128 * WIDTH };
+    const v128_t returns = wasm_i8x16_splat('\r'), feeds = wasm_i8x16_splat('\n');
+    size_t head = DT_MIN(size, 1 + (size - 1) % RUN_BYTES); /* So that the runs are whole, and have a byte before. */
+    tally counted = tally_with(text, head, previous, dt_match_baseline, dt_high_baseline);
+    v128_t seen = wasm_i8x16_splat(0), totals = seen;
+    for (const char *run = text + head; run < text + size; run += RUN_BYTES) {
+        v128_t counts = wasm_i8x16_splat(0);
+#pragma clang loop unroll_count(4)
+        for (size_t at = 0; at < RUN_BYTES; at += WIDTH) {
+            v128_t bytes = wasm_v128_load(run + at),
+                   after_return = wasm_i8x16_eq(wasm_v128_load(run - 1 + at), returns);
+            v128_t ends = wasm_i8x16_eq(bytes, returns) | wasm_v128_andnot(wasm_i8x16_eq(bytes, feeds), after_return);
+            counts = wasm_i8x16_sub(counts, ends);
+            seen |= bytes;
+        }
+        totals = wasm_i32x4_add(totals, wasm_u32x4_extadd_pairwise_u16x8(wasm_u16x8_extadd_pairwise_u8x16(counts)));
+    }
+    for (unsigned i = 0; i < 4; i++) counted.line_ends += (size_t)totals[i];
+    counted.has_non_ascii |= wasm_i8x16_bitmask(seen) != 0;
+    return counted;
+}
+#else
 DT_NO_INLINE static tally tally_baseline(const char *text, size_t size, char previous) {
     return tally_with(text, size, previous, dt_match_baseline, dt_high_baseline);
 }
+#endif
 
 #ifdef DT_HAS_AVX2
 DT_TARGET_AVX2 static tally tally_avx2(const char *text, size_t size, char previous) {

@@ -83,6 +83,7 @@ static DT_NO_INLINE void probe_large_by_tag(lookup *look) {
     uint64_t **groups = look->groups;
     uint32_t mask = table.slot_count - 1, count = look->batch->row_count;
     memset(look->hashes + count, 0, LOOKAHEAD * sizeof *look->hashes);
+    for (size_t row = 0; !DT_CAN_PREFETCH && row < count; row++) DT_TOUCH(&table.slots[look->hashes[row] & mask]);
     for (size_t row = 0; row < count;) {
         uint64_t wrong = 0;
         for (size_t end = DT_MIN(row + 64, count); row < end; row++) {
@@ -96,6 +97,7 @@ static DT_NO_INLINE void probe_large_by_tag(lookup *look) {
             settle_by_tag(look, &table, (uint32_t)row - 1 - dt_highest_bit(wrong));
         }
     }
+    for (size_t row = 0; !DT_CAN_PREFETCH && row < count; row++) DT_TOUCH(groups[row]);
 }
 
 static DT_ALWAYS_INLINE void probe_by_key(lookup *look, bool has_nulls, bool small) {

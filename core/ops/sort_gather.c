@@ -119,6 +119,8 @@ static bool copy_text(dt_vector *to, uint32_t at, uint32_t count, size_t bytes) 
     dt_heap *heap = dt_vector_own_heap(to);
     if (!heap) return false;
     dt_text *texts = to->texts + at;
+    for (uint32_t i = 0; !DT_CAN_PREFETCH && i < count; i++)
+        DT_TOUCH(dt_text_is_inline(&texts[i]) ? texts[i].bytes : texts[i].data);
     for (uint32_t i = 0; i < count; i++) {
         if (i + TEXTS_AHEAD < count) DT_PREFETCH(texts[i + TEXTS_AHEAD].data);
         size_t size = texts[i].size;
