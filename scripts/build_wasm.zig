@@ -86,22 +86,38 @@ pub fn addPackage(emscripten: Emscripten) void {
     link.addPrefixedFileArg("-sEXPORTED_FUNCTIONS=@", b.path("wasm/module/exports.txt"));
     install(step, link.addPrefixedOutputFileArg("-o", "dovetail.wasm"), "wasm/src/dovetail.wasm");
     for (findFiles(b, "wasm/src", "", ".js")) |file| install(step, b.path(file), file);
+    install(step, reportParts(b), "wasm/src/report-parts.js");
     install(step, b.path("wasm/package.json"), "wasm/package.json");
     install(step, b.path("docs/javascript.md"), "wasm/README.md");
     install(step, b.path("LICENSE"), "wasm/LICENSE");
+}
+
+/// The HTML report's files, which the Lua package reads, as a module of strings that any bundler can carry.
+fn reportParts(b: *Build) LazyPath {
+    const parts = [_][2][]const u8{ .{ "page", "page.html" }, .{ "style", "style.css" }, .{ "script", "draw.mjs" } };
+    var module: []const u8 = "";
+    for (parts) |part| {
+        const path = b.pathJoin(&.{ "lua/dovetail/report", part[1] });
+        const text = b.build_root.handle.readFileAlloc(b.allocator, path, 1 << 20) catch |err| {
+            std.process.fatal("cannot read {s}: {t}", .{ path, err });
+        };
+        module = b.fmt("{s}export const {s} = {f};\n", .{ module, part[0], std.json.fmt(text, .{}) });
+    }
+    return b.addWriteFiles().add("report-parts.js", module);
 }
 
 /// The files whose loops run once per row are compiled for speed, and all others for size.
 /// `memory.copy` leaves the module, which costs more than a short text takes to copy.
 fn level(source: []const u8) Strings {
     const kernels = [_][]const u8{
-        "base/hash.c",             "base/json_scan.c",        "base/number_format.c",  "base/number_parse.c",
-        "base/utf8.c",             "column/keys.c",           "column/sort_key.c",     "column/vector.c",
-        "expr/arithmetic.c",       "expr/compare.c",          "format/convert.c",      "format/csv_rows.c",
-        "format/csv_scan.c",       "format/json_row.c",       "format/write_fields.c", "format/write_rows.c",
-        "ops/aggregate_numbers.c", "ops/group_find.c",        "ops/group_table.c",     "ops/join_index.c",
-        "ops/merge_tree.c",        "ops/sort_gather.c",       "ops/sort_radix.c",      "shuffle/partitioner.c",
-        "storage/column_decode.c", "storage/column_encode.c", "format/text_window.c",  "/inffast.c",
+        "base/hash.c",              "base/json_scan.c",        "base/number_format.c",  "base/number_parse.c",
+        "base/utf8.c",              "column/keys.c",           "column/sort_key.c",     "column/vector.c",
+        "expr/arithmetic.c",        "expr/compare.c",          "format/convert.c",      "format/csv_rows.c",
+        "format/csv_scan.c",        "format/json_row.c",       "format/write_fields.c", "format/write_rows.c",
+        "ops/aggregate_numbers.c",  "ops/group_find.c",        "ops/group_table.c",     "ops/join_index.c",
+        "ops/merge_tree.c",         "ops/sort_gather.c",       "ops/sort_radix.c",      "shuffle/partitioner.c",
+        "storage/column_decode.c",  "storage/column_encode.c", "format/text_window.c",  "/inffast.c",
+        "format/convert_simd128.c",
     };
     for (kernels) |kernel| if (std.mem.endsWith(u8, source, kernel)) return &.{ "-O2", "-mno-bulk-memory", "-mno-bulk-memory-opt" };
     return &.{"-Oz"};

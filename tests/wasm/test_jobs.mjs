@@ -134,3 +134,28 @@ test("a thousand jobs, some cancelled and some failed, leave the heap flat", asy
   }
   assert.deepEqual(await memoryAfter(50), await memoryAfter(1000));
 });
+
+test("a strategy chooses the mode under auto, by name or as a function, at once or later", async () => {
+  const engine = await Dovetail.open({ strategy: "by size" });
+  const modeOf = async (options) => {
+    const { mode, reason } = await engine.read(new Blob(["a\n1\n"])).write(new WritableStream(), options);
+    return `${mode}: ${reason}`;
+  };
+  engine.strategy("by size", (job) => ({ mode: "pipelined", reason: `${job.input_bytes} bytes for ${job.tags.who}` }));
+  assert.equal(await modeOf({ tags: { who: "me" } }), "pipelined: 4 bytes for me");
+  assert.equal(await modeOf({ strategy: () => delay(5).then(() => "staged") }), "staged: the strategy says so");
+  assert.equal(await modeOf({ strategy: "default" }), "pipelined: the rows are wanted as they come");
+  assert.equal(await modeOf({ strategy: assert.fail, mode: "staged" }), "staged: the `mode` option says so");
+});
+
+test("a strategy that fails, is unknown or never answers ends its job", async () => {
+  const rows = (await Dovetail.open()).range(3);
+  const cause = new Error("undecided");
+  await assert.rejects(rows.collect({ strategy: () => Promise.reject(cause) }), { code: "host_error", cause });
+  await assert.rejects(rows.collect({ strategy: () => "fast" }), /answers "staged" or "pipelined", not "fast"/);
+  await assert.rejects(rows.collect({ strategy: "nightly" }), /no strategy "nightly"; the known ones are default/);
+  await assert.rejects(rows.collect({ strategy: 1 }), /takes a name or a function/);
+  const stopping = new AbortController();
+  const strategy = () => new Promise(() => stopping.abort(cause));
+  await assert.rejects(rows.collect({ strategy, signal: stopping.signal }), cause);
+});

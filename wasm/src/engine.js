@@ -7,6 +7,7 @@ import { checked, Expr, withOptions } from "./options.js";
 import { Runtime } from "./runtime.js";
 import { Shuffle } from "./shuffle.js";
 import { arrayServer, iterableServer, producerServer } from "./sources.js";
+import { checkStrategy } from "./strategy.js";
 
 /** @import { Row } from "./batches.js" */
 /** @import { Input } from "./inputs.js" */
@@ -15,6 +16,7 @@ import { arrayServer, iterableServer, producerServer } from "./sources.js";
 /** @import { Emit } from "./runner.js" */
 /** @import { Platform } from "./runtime.js" */
 /** @import { ShuffleOptions } from "./shuffle.js" */
+/** @import { Strategy } from "./strategy.js" */
 /**
  * @typedef {JobOptions & {
  *   memory?: string | number, tempDir?: string, maxSpill?: string | number, log?: "off" | "warnings" | "info",
@@ -55,14 +57,26 @@ export class Engine {
   /** Changes the options that are given. Job options become the defaults of later jobs. @param {EngineOptions} options */
   configure(options) {
     const runtime = this.#runtime;
-    const { native } = runtime;
-    const { onProgress = runtime.onProgress, ...settings } = checked("configure", options);
+    const { native, defaults } = runtime;
+    const { onProgress = defaults.onProgress, strategy = defaults.strategy, ...settings } = checked("configure", options);
+    checkStrategy(strategy);
     if (!runtime.engine) throw misuse("the engine has been closed");
     withOptions(native, settings, (given) =>
       native.check(native.c.dt_engine_configure(runtime.engine, given, native.error)),
     );
-    runtime.onProgress = onProgress;
+    runtime.defaults = { onProgress, strategy };
     runtime.hasPools ||= settings.pools !== undefined;
+  }
+
+  /**
+   * Lets the option `strategy` name a function that chooses the mode of a job under "auto".
+   * @param {string} name
+   * @param {Strategy} decide
+   */
+  strategy(name, decide) {
+    expect(typeof name === "string", "strategy", "a name", name);
+    expect(typeof decide === "function", "strategy", "a function", decide);
+    this.#runtime.strategies.set(name, decide);
   }
 
   /**

@@ -14,6 +14,7 @@ export { DovetailError } from "./errors.js";
  * @typedef {import("./job.js").Job} Job
  * @typedef {import("./job.js").JobOptions} JobOptions
  * @typedef {import("./job.js").Status} Status
+ * @typedef {import("./strategy.js").Strategy} Strategy
  */
 
 export const Dovetail = {

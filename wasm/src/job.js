@@ -8,17 +8,19 @@ import { withOptions } from "./options.js";
 import { Lowering } from "./plan.js";
 import { takeRequest } from "./requests.js";
 import { JobFiles } from "./storage.js";
+import { checkStrategy, STRATEGY_HANDLE, strategyServer } from "./strategy.js";
 
 /** @import { Batch, Row, Schema } from "./batches.js" */
 /** @import { Plan } from "./plan.js" */
 /** @import { Desk, Server } from "./requests.js" */
+/** @import { Strategy } from "./strategy.js" */
 /** @typedef {(progress: number, job: Job) => void} ProgressListener */
 /** @typedef {string | URL | WritableStream | FileSystemFileHandle} Output */
 /**
  * @typedef {{
  *   signal?: AbortSignal, onProgress?: ProgressListener, mode?: "auto" | "staged" | "pipelined", partitions?: number,
  *   batchSize?: number, compression?: "none" | "light" | "zlib", trace?: boolean, pool?: string,
- *   [option: string]: unknown,
+ *   strategy?: string | Strategy, tags?: Record<string, unknown> | string[], [option: string]: unknown,
  * }} JobOptions
  * @typedef {JobOptions & { format?: "csv" | "tsv" | "jsonl" | "json" | "dvt", partitionBy?: string | string[] }} WriteOptions
  * @typedef {WriteOptions & { write?: Output, collect?: boolean, stream?: boolean }} StartOptions
@@ -69,9 +71,11 @@ export class Job {
    * @param {Plan} plan
    * @param {StartOptions} options
    */
-  constructor(plan, { signal, onProgress = plan.runtime.onProgress, ...settings }) {
+  constructor(plan, options) {
     const { runtime } = plan;
-    const { native } = runtime;
+    const { native, defaults } = runtime;
+    const { signal, onProgress = defaults.onProgress, strategy = defaults.strategy, ...settings } = options;
+    checkStrategy(strategy);
     expect(signal === undefined || signal instanceof AbortSignal, "signal", "an AbortSignal", signal);
     expect(onProgress === undefined || typeof onProgress === "function", "onProgress", "a function", onProgress);
     signal?.throwIfAborted();
@@ -84,6 +88,10 @@ export class Job {
     this.#writes = output !== undefined;
     if (output !== undefined) settings.write = this.#nameOutput(output);
     const lowering = new Lowering();
+    if (strategy !== undefined && (strategy !== "default" || runtime.strategies.has(strategy))) {
+      Object.assign(settings, { strategy: STRATEGY_HANDLE });
+      lowering.servers.set(STRATEGY_HANDLE, strategyServer(strategy));
+    }
     this.#handle = lowering.with(plan, (dataset) =>
       withOptions(native, settings, (given) => native.make("dt_job_new", runtime.engine, dataset, given)),
     );
@@ -164,9 +172,14 @@ export class Job {
 
   /** The event log of a job with the option `trace`, as JSON in Chrome's trace format. */
   trace() {
-    const trace = this.#report("dt_job_trace");
+    const trace = Job.traceOf(this);
     if (trace === undefined) throw misuse("the job kept no trace; start it with the option trace: true");
     return trace;
+  }
+
+  /** The same, or nothing. @param {Job} job */
+  static traceOf(job) {
+    return job.#report("dt_job_trace");
   }
 
   /** Resolves once the job has freed all that it holds. Does nothing to a job that has ended. */
@@ -338,6 +351,11 @@ export class Job {
       },
       askForRows: (request, input) => {
         native.c.dt_job_ask_for_rows(this.#handle, request, input);
+        runtime.wake();
+      },
+      question: () => JSON.parse(native.exists(this.#report("dt_job_question"))),
+      decide: (mode, reason) => {
+        native.check(native.c.dt_job_decide(this.#handle, ...native.lend(mode, reason), native.error));
         runtime.wake();
       },
       fail: (thrown) => void this.#stop(hostError(thrown)),

@@ -51,12 +51,13 @@ export class Native {
   }
 
   /**
-   * @param {number} pointer
-   * @returns {number} The same, if it is not null.
+   * @template T
+   * @param {T | undefined} made A pointer, or what else the module needed memory for.
+   * @returns {T} The same, if there was memory.
    */
-  exists(pointer) {
-    if (!pointer) throw new DovetailError("no_memory", "out of memory: the WebAssembly heap cannot grow");
-    return pointer;
+  exists(made) {
+    if (!made) throw new DovetailError("no_memory", "out of memory: the WebAssembly heap cannot grow");
+    return made;
   }
 
   /**

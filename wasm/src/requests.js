@@ -3,6 +3,7 @@ import { OK } from "./native.js";
 
 /** @import { Native } from "./native.js" */
 /** @import { Runtime } from "./runtime.js" */
+/** @import { Question } from "./strategy.js" */
 /**
  * @typedef {{ id: bigint, keyCount: number, partition: number, schema: string }} Call
  * @typedef {object} Request
@@ -18,6 +19,8 @@ import { OK } from "./native.js";
  * @property {Runtime} runtime
  * @property {(request: bigint, batch: number) => void} answer Takes the batch; 0 says that there are no more.
  * @property {(request: bigint, input: number) => void} askForRows
+ * @property {() => Question} question What a strategy sees.
+ * @property {(mode: string, reason: string) => void} decide
  * @property {(thrown: unknown) => void} fail
  */
 /**

@@ -4,7 +4,8 @@ import { Native } from "./native.js";
 import { JobFiles, storageImports } from "./storage.js";
 
 /** @import { OpenFile } from "./storage.js" */
-/** @import { Job, ProgressListener } from "./job.js" */
+/** @import { Job, JobOptions } from "./job.js" */
+/** @import { Strategy } from "./strategy.js" */
 /**
  * What differs between Node and browsers.
  * @typedef {object} Platform
@@ -33,8 +34,10 @@ export class Runtime {
   jobs = new Set();
   /** @type {Set<string>} The names that inputs have in the plans of cached datasets. */
   keptNames = new Set();
-  /** @type {ProgressListener | undefined} */
-  onProgress;
+  /** @type {Pick<JobOptions, "onProgress" | "strategy">} Those that the core cannot keep. */
+  defaults = {};
+  /** @type {Map<string, Strategy>} */
+  strategies = new Map();
   hasPools = false;
   lastHandle = 0;
   /** @type {(() => void)[]} */
