@@ -184,6 +184,8 @@ run_test() {
     run_simulation "${flavours[@]}"
     run_product_tests
     run_python_tests
+    run_package_tests
+    run_aarch64_tests
     run_javascript_tests
     ((PASSED + FAILED + SKIPPED > 0)) || die "no test's path contains: ${FILTERS[*]:-}"
     ((FAILED == 0))

@@ -1,0 +1,155 @@
+# Makes what a release consists of, in zig-out/package, and tests it. Runs in the checkout's root.
+
+PACKAGES=$ROOT/zig-out/package
+PACKAGE_KINDS=(c amalgamation rock npm wheel site)
+VERSION=$(sed -n 's/.*\.version = "\(.*\)".*/\1/p' "$ROOT/build.zig.zon")
+
+# archive_folder NAME: packs $PACKAGES/NAME as NAME.tar.gz beside it.
+archive_folder() { tar -czf "$PACKAGES/$1.tar.gz" -C "$PACKAGES" "$1"; }
+
+# package_c [TARGET]: for this machine, or for one of Zig's targets, such as aarch64-macos.
+package_c() {
+    local name flags=()
+    name=dovetail-$VERSION-${1:-$(uname -m)-$(uname -s | tr '[:upper:]' '[:lower:]')}
+    need_zig
+    if [[ ${1:-} ]]; then
+        need_zlib_source
+        flags=("-Dtarget=$1" "-Dzlib-source=$ZLIB_SOURCE")
+    else
+        need_zlib
+    fi
+    C_PACKAGE=$PACKAGES/$name
+    rm -rf "$C_PACKAGE"
+    zig_build libraries --prefix "$C_PACKAGE" "${flags[@]}" &&
+        mkdir -p "$C_PACKAGE/share/doc/dovetail" &&
+        cp -R LICENSE docs/*.md bindings/examples "$C_PACKAGE/share/doc/dovetail" &&
+        archive_folder "$name"
+}
+
+package_amalgamation() {
+    need_python
+    python3 scripts/amalgamate.py "$PACKAGES/dovetail-$VERSION-amalgamation" &&
+        archive_folder "dovetail-$VERSION-amalgamation"
+}
+
+# A source rock is a zip file of a rockspec and the archive that it names.
+package_rock() {
+    local name=dovetail-$VERSION work=$PACKAGES/rock
+    need_python
+    rm -rf "$work" "$PACKAGES/$name-1.src.rock"
+    mkdir -p "$work/$name/bindings"
+    cp -R LICENSE core docs lua "$work/$name"
+    cp -R bindings/{lua,dispatchers} "$work/$name/bindings"
+    sed -e "s/^version = .*/version = \"$VERSION-1\"/" -e "s/^source = .*/source = { url = \"$name.tar.gz\" }/" -e '/^--/d' \
+        dovetail-scm-1.rockspec >"$work/$name-1.rockspec"
+    tar -czf "$work/$name.tar.gz" -C "$work" "$name" &&
+        python3 -m zipfile --create "$PACKAGES/$name-1.src.rock" "$work/$name-1.rockspec" "$work/$name.tar.gz" &&
+        rm -rf "$work"
+}
+
+package_npm() {
+    require node "has npm" nodejs npm
+    build_wasm && npm pack --silent --pack-destination "$PACKAGES" "$ROOT/zig-out/wasm" >/dev/null
+}
+
+package_wheel() { build_wheel "$PACKAGES" >/dev/null; }
+
+package_site() {
+    # shellcheck source=/dev/null
+    source "$ROOT/scripts/demo.sh"
+    rm -rf "$PACKAGES/playground"
+    build_demo && cp -R web-demo/dist "$PACKAGES/playground"
+}
+
+run_package() {
+    local kind kinds=() targets=() target
+    while (($# > 0)); do
+        if [[ $1 == --target && ${2:-} =~ ^[a-z0-9_]+-[a-z0-9_.-]+$ ]]; then
+            targets+=("$2")
+            shift
+        elif [[ " ${PACKAGE_KINDS[*]} " == *" $1 "* ]]; then
+            kinds+=("$1")
+        else
+            usage_error "package takes --target ARCH-SYSTEM, or any of: ${PACKAGE_KINDS[*]}"
+        fi
+        shift
+    done
+    ((${#kinds[@]} + ${#targets[@]} > 0)) || kinds=("${PACKAGE_KINDS[@]}")
+    mkdir -p "$PACKAGES"
+    for kind in "${kinds[@]}"; do "package_$kind" || die "cannot make the package '$kind'"; done
+    for target in "${targets[@]}"; do package_c "$target" || die "cannot make the C package for $target"; done
+    say "zig-out/package has:"
+    ls -1 "$PACKAGES" >&2
+}
+
+# ---- Tests ----
+
+probe_c_tools() { has gcc g++ clang cmake make pkg-config nm readelf; }
+need_c_tools() { require c-tools probe_c_tools "" "gcc g++ clang cmake make pkg-config binutils"; }
+
+# Tests that need these skip themselves where they cannot be had.
+try_luajit() { provide luajit "has luajit" "" luajit; }
+try_qemu() { provide qemu "has qemu-aarch64" "" qemu-user; }
+try_wine() { provide wine "has wine" "" "wine wine64"; }
+
+# The tests get the C package. One that needs another runs `./dev package` for it.
+run_package_tests() {
+    local files file
+    files=$(select_tests tests/package 'test_*.py')
+    [[ $files ]] || return 0
+    mkdir -p "$PACKAGES"
+    if ! package_c; then
+        record_build_failure "the C package"
+        return
+    fi
+    need_peers
+    need_c_tools
+    try_luajit || true
+    if [[ ${DOVETAIL_TEST_ALL:-} ]]; then
+        try_lua_hosts || true
+        try_qemu || true
+        try_wine || true
+    fi
+    export DOVETAIL_PACKAGE=$C_PACKAGE.tar.gz
+    for file in $files; do run_oracle_test "$file"; done
+}
+
+# Sets AARCH64 to a folder with Check, zlib and the C library for that processor.
+need_aarch64_libraries() {
+    AARCH64=$CACHE/aarch64
+    [[ -f $AARCH64/include/check.h ]] && return
+    conda_install aarch64 --platform linux-aarch64 check zlib sysroot_linux-aarch64=2.34 ||
+        die "cannot set up the libraries for aarch64; install micromamba, mamba or conda"
+}
+
+# The C tests again, for aarch64 under qemu. They run under --all, and a filter of "aarch64" alone selects every one.
+run_aarch64_tests() {
+    local file step steps=() FILTERS=("${FILTERS[@]}")
+    if [[ ${FILTERS[*]:-} == aarch64 ]]; then
+        FILTERS=()
+    elif [[ ! ${DOVETAIL_TEST_ALL:-} ]]; then
+        ((${#FILTERS[@]} > 0)) && return
+        echo "skip  the C tests for aarch64: they run under --all"
+        SKIPPED=$((SKIPPED + 1))
+        return
+    fi
+    for file in $(select_tests tests/core 'test_*.c'); do
+        file=${file#tests/}
+        steps+=("plain/${file%.c}")
+    done
+    ((${#steps[@]} > 0)) || return 0
+    need_zig
+    need_aarch64_libraries
+    try_qemu || die "cannot set up qemu; install qemu-aarch64"
+    rm -rf zig-out/aarch64
+    PKG_CONFIG_LIBDIR=/nonexistent zig_build -Dtarget=aarch64-linux-gnu.2.34 --search-prefix "$AARCH64" \
+        --prefix zig-out/aarch64 "${steps[@]}" || true
+    for step in "${steps[@]}"; do
+        if [[ -x zig-out/aarch64/tests/$step ]]; then
+            run_program "aarch64/${step#plain/}" qemu-aarch64 -L "$AARCH64/aarch64-conda-linux-gnu/sysroot" \
+                -E "LD_LIBRARY_PATH=$AARCH64/lib:/lib64" "zig-out/aarch64/tests/$step"
+        else
+            record_build_failure "aarch64/${step#plain/}"
+        fi
+    done
+}
