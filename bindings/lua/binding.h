@@ -50,7 +50,6 @@ typedef struct dt_lua_box {
 dt_lua_box *dt_lua_new_box(lua_State *L, dt_lua_kind kind);
 /* The box at `index`, which must be of that kind and not empty. */
 dt_lua_box *dt_lua_check_box(lua_State *L, int index, dt_lua_kind kind);
-void dt_lua_empty_box(dt_lua_box *box);
 
 /* Pushes the package's error object for a failure. */
 void dt_lua_push_error(lua_State *L, const dt_error *error);

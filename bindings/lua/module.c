@@ -27,7 +27,7 @@ dt_lua_box *dt_lua_check_box(lua_State *L, int index, dt_lua_kind kind) {
     return box;
 }
 
-void dt_lua_empty_box(dt_lua_box *box) {
+static void empty_box(dt_lua_box *box) {
     dt_lua_box owned = *box;
     box->object = NULL;
     switch (owned.kind) {
@@ -67,7 +67,7 @@ void dt_lua_raise_for(lua_State *L, int owner, dt_error *error) {
 static int free_box(lua_State *L) {
     for (dt_lua_kind kind = 0; kind < DT_LUA_KINDS; kind++) {
         dt_lua_box *box = to_box(L, 1, kind);
-        if (box) dt_lua_empty_box(box);
+        if (box) empty_box(box);
     }
     return 0;
 }

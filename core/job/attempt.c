@@ -215,12 +215,13 @@ static dt_poll tidy(dt_job *job) {
     return DT_POLL_DONE;
 }
 
-void dt_job_abort(dt_job *job) {
+/* Ends the attempt and the job with the job's error, which is worded already. */
+static void abort_job(dt_job *job) {
     if (job->phase < DT_JOB_DISMANTLING) job->phase = DT_JOB_DISMANTLING;
 }
 
 dt_poll dt_job_resume(dt_job *job) {
-    if (job->error.code != DT_OK) dt_job_abort(job); /* A spill can fail during another job's step. */
+    if (job->error.code != DT_OK) abort_job(job); /* A spill can fail during another job's step. */
     dt_poll poll = DT_POLL_DONE;
     switch (job->phase) {
     case DT_JOB_STARTING: poll = start_attempt(job); break;
@@ -232,6 +233,6 @@ dt_poll dt_job_resume(dt_job *job) {
     }
     if (poll != DT_POLL_DONE && poll != DT_POLL_FAILED) return poll;
     assert((poll == DT_POLL_FAILED) == (job->error.code != DT_OK));
-    dt_job_abort(job);
+    abort_job(job);
     return DT_POLL_YIELD;
 }

@@ -61,8 +61,6 @@ struct dt_job {
 
 /* Does one quantum. Answers YIELD, DONE once the job has ended, or the wait that only the outside can end. */
 dt_poll dt_job_resume(dt_job *job);
-/* Ends the attempt and the job with the job's error, which is worded already. */
-void dt_job_abort(dt_job *job);
 /* Gives the host a text with a terminating zero, or fails if there was no memory for it. */
 dt_status dt_job_hand_over(dt_string *text, const char **data, size_t *size, dt_error *error);
 /* READY once it has a mode and a reason, which it then keeps. */

@@ -8,8 +8,6 @@ typedef struct dt_aggregate_function dt_aggregate_function;
 
 /* By its lower-case name, or NULL. */
 const dt_aggregate_function *dt_aggregate_find(dt_slice name);
-/* Offers the name of each, for a misspelt call. */
-void dt_aggregate_offer_names(dt_suggestion *suggestion);
 
 #define DT_MAX_AGGREGATE_ARGUMENTS 2
 

@@ -40,10 +40,6 @@ const dt_aggregate_function *dt_aggregate_find(dt_slice name) {
     return NULL;
 }
 
-void dt_aggregate_offer_names(dt_suggestion *suggestion) {
-    for (size_t i = 0; i < DT_COUNT_OF(functions); i++) dt_suggestion_offer(suggestion, dt_slice_of(functions[i].name));
-}
-
 static bool is_time(dt_type type) { return type == DT_DATE || type == DT_TIMESTAMP; }
 
 /* Changes a type to the one that the rule converts it to. Returns NULL, or else what the rule wants instead. */

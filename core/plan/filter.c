@@ -41,7 +41,7 @@ static void explain_filter(const dt_node *node, dt_string *text) {
     dt_expr_explain(((const filter_node *)node)->condition, text);
 }
 
-dt_node *dt_node_filter(dt_plan *plan, dt_node *input, const dt_expr *condition) {
+static dt_node *add_filter(dt_plan *plan, dt_node *input, const dt_expr *condition) {
     static const dt_node_class methods = {"filter",
                                           1,
                                           .filter_target = filter_filter_target,
@@ -52,8 +52,7 @@ dt_node *dt_node_filter(dt_plan *plan, dt_node *input, const dt_expr *condition)
     if (!input || !condition) return NULL;
     const dt_expr *left;
     const dt_expr *right;
-    if (dt_expr_split_and(condition, &left, &right))
-        return dt_node_filter(plan, dt_node_filter(plan, input, left), right);
+    if (dt_expr_split_and(condition, &left, &right)) return add_filter(plan, add_filter(plan, input, left), right);
 
     dt_node **place = &input;
     while ((*place)->methods->filter_target && !dt_expr_uses_partition(condition)) {
@@ -78,7 +77,7 @@ static dt_node *bind_filter(dt_plan *plan, const dt_options *arguments, dt_node 
         if (dt_item_parse(&plan->arena, o, DT_ITEM_PLAIN, &node->schema, &item, error) != DT_OK) return NULL;
         if (dt_expr_bind_condition(&windows.scope, item.syntax, &condition, error) != DT_OK) return NULL;
         dt_node *input = dt_windows_finish(&windows);
-        dt_node *filtered = dt_node_filter(plan, input, condition);
+        dt_node *filtered = add_filter(plan, input, condition);
         node = input == node ? filtered : dt_node_pick(plan, filtered, &node->schema);
     }
     return node;

@@ -126,7 +126,6 @@ dt_node *dt_node_read_cache(dt_plan *plan, dt_catalog_entry *entry);
 dt_node *dt_node_fill_cache(dt_plan *plan, dt_catalog_entry *entry, dt_node *input);
 dt_node *dt_node_read_inner(dt_plan *plan, const dt_catalog_entry *entry);
 dt_node *dt_node_scan(dt_plan *plan, dt_source *source);
-dt_node *dt_node_filter(dt_plan *plan, dt_node *input, const dt_expr *condition);
 dt_node *dt_node_limit(dt_plan *plan, dt_node *input, uint64_t count);
 /* Appends a column whose order is the rows' present one. */
 dt_node *dt_node_ordinal(dt_plan *plan, dt_node *input);
