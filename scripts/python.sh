@@ -52,3 +52,12 @@ run_python_tests() {
         fi
     done
 }
+
+run_spark_bench() {
+    build_python_package
+    zig_build bench-tools
+    need_spark
+    need_peers
+    DOVETAIL=$ROOT/zig-out/bin/dovetail BENCH_TOOLS=$ROOT/zig-out/bench BENCH_CACHE=$CACHE/bench \
+        SPARK_PYTHON=$SPARK_PYTHON exec "$PYTHON" tests/bench/spark.py "$@"
+}

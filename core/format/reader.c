@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/utf8.h"
 #include "format/dvt_source.h"
+#include "format/findings.h"
 #include "format/pass.h"
 #include "format/splits.h"
 
@@ -210,6 +211,7 @@ static dt_poll publish(dt_table *table) {
     source->schema = (dt_schema){fields, count + (filename.data != NULL)};
     table->published = count;
     source->split_count = dt_paths_cut(&table->paths, 0);
+    source->has_a_row_per_line = table->settings.has_a_row_per_line || table->settings.format == DT_FORMAT_LINES;
     source->reading_hash = hash_reading(table);
     dt_paths_identify(&table->paths, source);
     source->size = source->total = 0;
@@ -222,6 +224,12 @@ static dt_poll publish(dt_table *table) {
     return DT_POLL_READY;
 }
 
+static dt_poll describe_by_findings(reader *r) {
+    r->state = READER_DESCRIBED;
+    if (dt_findings_load(&r->table, r->table.source.findings) != DT_POLL_READY) return DT_POLL_FAILED;
+    return publish(&r->table) == DT_POLL_READY ? DT_POLL_DONE : DT_POLL_FAILED;
+}
+
 static dt_poll describe_some(reader *r, bool can_restart, dt_fuel *fuel) {
     dt_table *table = &r->table;
     dt_poll poll;
@@ -229,6 +237,7 @@ static dt_poll describe_some(reader *r, bool can_restart, dt_fuel *fuel) {
     switch (r->state) {
     case READER_NEW: return start(r);
     case READER_FINDING:
+        if (table->source.findings.size) return describe_by_findings(r);
         poll = r->chunks ? find_chunks(r, fuel) : dt_paths_expand(&table->paths, fuel);
         if (poll == DT_POLL_READY) r->state = READER_RECOGNISING;
         return poll;
@@ -261,6 +270,11 @@ static void reader_cut(dt_source *source) {
     dt_table *table = (dt_table *)source;
     source->split_count = dt_paths_cut(&table->paths, source->wanted_tasks);
     source->bookmark = (dt_bookmark){0};
+}
+
+static void reader_save_findings(const dt_source *source, dt_string *findings) {
+    const reader *r = (const reader *)source;
+    if (!r->dvt) dt_findings_save(&r->table, findings);
 }
 
 static dt_operator *reader_scan(dt_source *source, const dt_scan_spec *spec) {
@@ -316,7 +330,8 @@ static void reader_free(dt_source *source) {
 }
 
 dt_source *dt_reader_new(dt_context *context, const dt_options *arguments, dt_source *chunks) {
-    static const dt_source_class methods = {reader_describe, reader_scan, reader_explain, reader_free, reader_cut};
+    static const dt_source_class methods = {reader_describe, reader_scan, reader_explain,
+                                            reader_free,     reader_cut,  reader_save_findings};
     if (!chunks && dt_reads_dvt(arguments)) return dt_dvt_source_new(context, arguments, NULL);
     reader *r = dt_alloc_zeroed(context->memory, sizeof *r);
     if (!r) {

@@ -26,6 +26,7 @@ const dt_option_rule dt_read_rules[] = {
     {.key = "infer", .kind = DT_OPTION_CHOICE, .choices = INFERS},
     {.key = "filename", .kind = DT_OPTION_ANY},
     {.key = "on_error", .kind = DT_OPTION_CHOICE, .choices = ON_ERRORS},
+    {.key = "multiline", .kind = DT_OPTION_BOOL},
     {.key = "partition", .kind = DT_OPTION_INT, .min = 0, .max = INT32_MAX},
     {.key = NULL},
 };
@@ -143,6 +144,7 @@ dt_status dt_read_settings_decode(dt_read_settings *settings, const dt_options *
                                   dt_error *error) {
     settings->infer = (dt_infer)dt_options_choice(options, "infer", INFERS, DT_INFER_AUTO);
     settings->skips_bad_rows = dt_options_choice(options, "on_error", ON_ERRORS, 0);
+    settings->has_a_row_per_line = !dt_options_bool(options, "multiline", true);
     dt_status status = decode_dialect(settings, options, error);
     if (status == DT_OK) status = decode_date_format(settings, options, error);
     if (status == DT_OK) status = decode_null_values(settings, options, arena, error);

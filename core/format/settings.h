@@ -31,6 +31,7 @@ typedef struct dt_read_settings {
     dt_infer infer;
     dt_slice filename; /* The name of the column for it; its data is NULL for none. */
     bool skips_bad_rows;
+    bool has_a_row_per_line;
 } dt_read_settings;
 
 /* `settings` is all zeros. It borrows from `options` and `arena`. */

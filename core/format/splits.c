@@ -5,6 +5,7 @@
 #include "base/utf8.h"
 
 #define LEAST_SPLIT_BYTES (4 * DT_KIB)
+#define LOOK_BACK_BYTES DT_KIB
 
 /* What a bookmark keeps besides its place, in `state`. */
 enum { AFTER_RETURN = 1, SAW_NON_ASCII = 2, IS_WINDOWS_1252 = 4, JSON_PLACE_SHIFT = 8, JSON_SHAPE_SHIFT = 16 };
@@ -88,6 +89,64 @@ static void start_reading(dt_split_scan *scan, dt_file_rows *rows) {
     stop_before(rows, scan->end);
 }
 
+static void set_out(dt_split_scan *scan, dt_file_rows *rows) {
+    go_to(rows, scan->start);
+    if (scan->start.split == scan->first) {
+        start_reading(scan, rows);
+        return;
+    }
+    scan->state = DT_SPLIT_SKIPPING;
+    if (rows->window.bad_rows == DT_BAD_ROWS_COUNT) rows->window.bad_rows = DT_BAD_ROWS_IGNORE;
+    stop_before(rows, scan->first);
+}
+
+/* Only a task jumps, since a job that has passed the lines before can also number them. */
+static bool jumps_to_lines(const dt_split_scan *scan, const dt_file_rows *rows) {
+    return scan->source->findings.size && scan->source->has_a_row_per_line && rows->layout.format != DT_FORMAT_JSON;
+}
+
+static void look_before(dt_split_scan *scan, dt_file_rows *rows, uint64_t end) {
+    if (end <= scan->start.offset) {
+        set_out(scan, rows);
+        return;
+    }
+    scan->state = DT_SPLIT_LOOKING_BACK;
+    scan->look_start = end - DT_MIN(end - scan->start.offset, (uint64_t)LOOK_BACK_BYTES);
+    scan->look_end = end;
+    dt_byte_stream_seek(&rows->window.bytes, scan->look_start);
+}
+
+/* Moves `start` past each line end that it sees, which also ends the search after these bytes. */
+static dt_poll look_back(dt_split_scan *scan, dt_file_rows *rows, dt_fuel *fuel) {
+    dt_byte_stream *stream = &rows->window.bytes;
+    char bytes[LOOK_BACK_BYTES];
+    uint64_t offset = stream->offset;
+    size_t moved;
+    dt_poll poll = dt_byte_stream_read(stream, bytes, (size_t)(scan->look_end - offset), &moved, fuel);
+    if (poll != DT_POLL_READY) return poll;
+    for (size_t i = 0; i < moved; i++) {
+        if (!dt_is_line_end(bytes[i])) continue;
+        rows->window.lines_count_from = scan->start.offset = offset + i + 1;
+        scan->start.line_ends = 0;
+        scan->start.state = (scan->start.state & ~(uint64_t)AFTER_RETURN) | (bytes[i] == '\r' ? AFTER_RETURN : 0);
+    }
+    if (stream->offset == scan->look_end) look_before(scan, rows, scan->look_start);
+    return DT_POLL_READY;
+}
+
+/* At a split's end. The next task starts after the last line end, so the row that is left over must have none. */
+static dt_poll check_row_is_a_line(const dt_window *window) {
+    const char *row = dt_window_text(window), *end = row + dt_window_size(window);
+    while (row < end && (dt_is_line_end(*row) || *row == ' ' || *row == '\t')) row++;
+    for (const char *at = row; at < end; at++) {
+        if (!dt_is_line_end(*at)) continue;
+        dt_window_word(window, row, window->bytes.context->error, DT_BAD_DATA,
+                       "this row has a line break in it; leave out multiline = false, so that files are read whole");
+        return DT_POLL_FAILED;
+    }
+    return DT_POLL_DONE;
+}
+
 static dt_poll leave_top(dt_split_scan *scan, dt_file_rows *rows, dt_fuel *fuel) {
     dt_window *window = &rows->window;
     dt_poll poll = dt_file_rows_pass_header(rows, fuel);
@@ -99,21 +158,18 @@ static dt_poll leave_top(dt_split_scan *scan, dt_file_rows *rows, dt_fuel *fuel)
         scan->state = DT_SPLIT_READING;
         return scan->first == top ? DT_POLL_READY : DT_POLL_DONE;
     }
-    dt_bookmark start = scan->source->bookmark;
-    if (start.split <= top || start.split > scan->first) start = bookmark_at(rows, rows->csv.size, top, fuel);
-    go_to(rows, start);
-    if (start.split == scan->first) {
-        start_reading(scan, rows);
-    } else {
-        scan->state = DT_SPLIT_SKIPPING;
-        if (window->bad_rows == DT_BAD_ROWS_COUNT) window->bad_rows = DT_BAD_ROWS_IGNORE;
-        stop_before(rows, scan->first);
+    scan->start = scan->source->bookmark;
+    if (scan->start.split <= top || scan->start.split > scan->first || scan->source->findings.size) {
+        scan->start = bookmark_at(rows, rows->csv.size, top, fuel);
     }
+    bool jumps = scan->start.split != scan->first && jumps_to_lines(scan, rows);
+    look_before(scan, rows, jumps ? (scan->first - top) * rows->input->split_bytes : 0);
     return DT_POLL_READY;
 }
 
 dt_poll dt_split_scan_cut(dt_split_scan *scan, dt_file_rows *rows, uint32_t max_rows, dt_fuel *fuel) {
     if (scan->state == DT_SPLIT_AT_TOP) return leave_top(scan, rows, fuel);
+    if (scan->state == DT_SPLIT_LOOKING_BACK) return look_back(scan, rows, fuel);
     bool is_skipping = scan->state == DT_SPLIT_SKIPPING;
     dt_poll poll = dt_file_rows_cut(rows, is_skipping ? DT_CUT_ROWS : max_rows, fuel);
     if (is_skipping) rows->count = 0;
@@ -122,7 +178,7 @@ dt_poll dt_split_scan_cut(dt_split_scan *scan, dt_file_rows *rows, uint32_t max_
     /* An LF that has not ended a row is the second half of a CR LF. */
     size_t used = dt_window_size(&rows->window) && *dt_window_text(&rows->window) == '\n';
     scan->source->bookmark = bookmark_at(rows, used, is_skipping ? scan->first : scan->end, fuel);
-    if (!is_skipping) return DT_POLL_DONE;
+    if (!is_skipping) return jumps_to_lines(scan, rows) ? check_row_is_a_line(&rows->window) : DT_POLL_DONE;
     start_reading(scan, rows);
     return DT_POLL_READY;
 }

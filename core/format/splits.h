@@ -1,8 +1,9 @@
-/* splits.h: cutting a text file into splits, for a job with a checkpoint.
+/* splits.h: cutting a text file into splits, for a job with a checkpoint or on a cluster.
  *
  * A split is a range of bytes, and owns the rows that end in it. Only a scan from the file's top knows where rows
  * begin, so a scan leaves a bookmark where it stops, for the next one to start from. Without a bookmark a scan finds
- * its start by passing over the rows before it. Either way it gets the same rows. */
+ * its start by passing over the rows before it. Either way it gets the same rows. On a cluster, where a row
+ * is a line, it looks back from the split's start for a line end. */
 #ifndef DT_FORMAT_SPLITS_H
 #define DT_FORMAT_SPLITS_H
 
@@ -17,8 +18,10 @@ uint32_t dt_paths_find_split(const dt_paths *paths, uint32_t split);
 typedef struct dt_split_scan {
     dt_source *source;
     uint32_t first, end;
-    enum { DT_SPLIT_AT_TOP, DT_SPLIT_SKIPPING, DT_SPLIT_READING } state;
+    enum { DT_SPLIT_AT_TOP, DT_SPLIT_LOOKING_BACK, DT_SPLIT_SKIPPING, DT_SPLIT_READING } state;
     dt_bad_rows bad_rows; /* The window's own, while it is skipping. */
+    dt_bookmark start;
+    uint64_t look_start, look_end; /* The bytes in which it is looking for a line end. */
 } dt_split_scan;
 
 /* As dt_file_rows_cut, but only the rows of those splits. */

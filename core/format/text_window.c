@@ -91,7 +91,10 @@ static void word_with(const dt_window *window, const char *at, dt_error *error, 
                       va_list arguments) {
     size_t later = dt_count_line_ends(at, (size_t)(window->data + window->end - at), at[-1]);
     dt_fail_with(error, code, format, arguments);
-    dt_error_prepend(error, "%s, line %llu: ", dt_origin_name(window->bytes.origin),
+    dt_error_prepend(error, ": ");
+    if (window->lines_count_from)
+        dt_error_prepend(error, " after byte %llu", (unsigned long long)window->lines_count_from);
+    dt_error_prepend(error, "%s, line %llu", dt_origin_name(window->bytes.origin),
                      (unsigned long long)window->line_ends - later + 1);
 }
 

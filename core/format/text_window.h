@@ -31,6 +31,7 @@ typedef struct dt_window {
     uint32_t easy_fills; /* In a row, that a buffer of the usual size would have served. */
 
     uint64_t text_bytes, line_ends; /* Up to `end`. */
+    uint64_t lines_count_from;      /* The byte that a pass has jumped to, without counting the lines before it. */
     char last_byte;
     bool knows_head, has_non_ascii, bytes_ended, ended;
     uint32_t dry_polls, dry_polls_in_a_row;

@@ -405,7 +405,8 @@ enum {
      * another request for it. A call that is no longer wanted gets none, so drop those that are left when a job ends.
      */
     DT_REQUEST_CALL = 2,
-    DT_REQUEST_STRATEGY = 3 /* The job's mode: see dt_job_question. */
+    DT_REQUEST_STRATEGY = 3, /* The job's mode: see dt_job_question. */
+    DT_REQUEST_EXCHANGE = 4  /* The next batch of the exchange whose id is the handle: see dt_job_stages. */
 };
 
 typedef struct dt_request {
@@ -454,6 +455,13 @@ DT_API dt_status dt_job_status(dt_job *job, const char **json, size_t *size, dt_
 DT_API dt_status dt_job_explain(dt_job *job, const char **text, size_t *size, dt_error *error);
 /* The same for the event log, in Chrome's trace format, of a job with the option `trace`. */
 DT_API dt_status dt_job_trace(dt_job *job, const char **json, size_t *size, dt_error *error);
+/* For a host that runs a plan on a cluster. Once a job with `describe` and an empty group `cluster` is done, gives
+ *   {"briefing": text, "stages": [{"id", "name", "exchange", "tasks": [[{"exchange", "first", "end"}...]...]}...]}
+ * A stage writes its `exchange`, but for the last, and each task reads those ranges of partitions. To run one, start a
+ * job of the same dataset, `memory` and options, with `briefing`, `stage` and `task` in the group. Answer its requests
+ * with the batches of those partitions, in the order of the tasks that gave them. Unless it is of the last stage, poll
+ * its batches, which have their partitions. */
+DT_API dt_status dt_job_stages(dt_job *job, const char **json, size_t *size, dt_error *error);
 /* Frees a job that is still live all at once. */
 DT_API void dt_job_free(dt_job *job);
 

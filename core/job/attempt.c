@@ -1,6 +1,7 @@
 /* attempt.c: the phases of an attempt, and whether another follows it. */
 #include "format/writer.h"
 #include "job/checkpoint.h"
+#include "job/cluster.h"
 #include "storage/spill_file.h"
 
 #include <stdio.h>
@@ -17,7 +18,7 @@ bool dt_job_writes_file(const dt_job *job) {
 
 /* Whether no row can leave before every source has shown its last value. */
 static bool could_restart(const dt_job *job) {
-    if (job->action == DT_ACTION_DESCRIBE) return false;
+    if (job->action == DT_ACTION_DESCRIBE || dt_job_is_for_cluster(job)) return false;
     bool streams = job->action == DT_ACTION_STREAM || writes_to_standard_output(job);
     return !streams || job->dataset->reads_all_first;
 }
@@ -34,6 +35,7 @@ static dt_poll start_attempt(dt_job *job) {
     if (job->attempts++ == 0) {
         job->can_restart = could_restart(job);
         if (!dt_catalog_add(&job->catalog, &job->context, job->dataset)) return dt_poll_no_memory(&job->context);
+        if (dt_job_is_for_cluster(job) && dt_cluster_prepare(job) != DT_OK) return DT_POLL_FAILED;
         dt_inners_find(&job->inners, &job->catalog, job->dataset);
     }
     job->context.skipped_rows = 0;
@@ -60,8 +62,10 @@ static bool retains_blocks(const dt_job *job) {
 
 static dt_plan_settings read_settings(const dt_job *job) {
     const dt_options *options = job->options;
-    bool writes = job->action == DT_ACTION_WRITE;
+    bool is_for_cluster = dt_job_is_for_cluster(job);
+    bool writes = job->action == DT_ACTION_WRITE || (is_for_cluster && dt_options_first(options, "write"));
     return (dt_plan_settings){.mode = job->mode,
+                              .is_for_cluster = is_for_cluster,
                               .partitions = (uint32_t)dt_options_int(options, "partitions", 0),
                               .map_tasks = (uint32_t)dt_options_int(options, "map_tasks", 0),
                               .reduce_tasks = (uint32_t)dt_options_int(options, "reduce_tasks", 0),
@@ -70,7 +74,7 @@ static dt_plan_settings read_settings(const dt_job *job) {
                               .payloads = dt_options_last(options, "payloads"),
                               .combine = dt_options_bool(options, "combine", true),
                               .merge_in_task = dt_options_bool(options, "merge_in_task", true),
-                              .adaptive = dt_options_bool(options, "adaptive", true),
+                              .adaptive = !is_for_cluster && dt_options_bool(options, "adaptive", true),
                               .has_checkpoint = has_checkpoint(job),
                               .retains_blocks = retains_blocks(job),
                               .mode_is_default = job->is_by_default,
@@ -99,6 +103,7 @@ static dt_status make_plan(dt_job *job, dt_plan *plan) {
         dt_inners_explain_failure(&job->inners, &job->error);
         return status;
     }
+    if (dt_job_is_for_cluster(job) && dt_cluster_take_plan(job) != DT_OK) return job->error.code;
     status = dt_plan_admit(plan, &job->error);
     bool is_auto = dt_options_choice(job->options, "mode", DT_MODE_CHOICES, DT_MODE_AUTO) == DT_MODE_AUTO;
     if (status == DT_OK || !is_auto || job->mode == DT_MODE_STAGED) return status;
@@ -149,6 +154,7 @@ static dt_poll describe_and_plan(dt_job *job) {
     poll = dt_job_settle_mode(job);
     if (poll != DT_POLL_READY) return poll;
     if (has_checkpoint(job) && !job->inners.newest) dt_checkpoint_cut_sources(job);
+    if (dt_job_is_for_cluster(job) && dt_cluster_cut_sources(job) != DT_OK) return DT_POLL_FAILED;
     if (job->inners.pending_count) return start_inner_plan(job);
     job->plan.earlier = dt_inners_plan(&job->inners);
     dt_checkpoint_free(job->run.checkpoint);
@@ -177,7 +183,8 @@ static void take_back_output(dt_job *job) {
 }
 
 static void end_attempt(dt_job *job) {
-    if (job->error.code == DT_TYPES_CHANGED && !dt_job_rows_have_left(job) && dt_catalog_is_repeatable(&job->catalog)) {
+    bool is_alone = !dt_job_rows_have_left(job) && !dt_job_is_for_cluster(job);
+    if (job->error.code == DT_TYPES_CHANGED && is_alone && dt_catalog_is_repeatable(&job->catalog)) {
         dt_engine_log(job->engine, DT_LOG_INFO, "a column's type has widened, so the job starts over");
         take_back_output(job);
         job->phase = DT_JOB_STARTING;

@@ -4,8 +4,11 @@
 #include "format/writer.h"
 #include "sched/trace.h"
 
-static const dt_option_rule action_rules[] = {
-    {"stream", .kind = DT_OPTION_BOOL}, {"collect", .kind = DT_OPTION_BOOL}, {"describe", .kind = DT_OPTION_BOOL}, {0}};
+static const dt_option_rule action_rules[] = {{"stream", .kind = DT_OPTION_BOOL},
+                                              {"collect", .kind = DT_OPTION_BOOL},
+                                              {"describe", .kind = DT_OPTION_BOOL},
+                                              {"cluster", .kind = DT_OPTION_GROUP},
+                                              {0}};
 
 static void keep_warning(dt_context *context, const char *message) {
     dt_job *job = DT_CONTAINER_OF(context, dt_job, context);
@@ -81,7 +84,7 @@ dt_status dt_job_new(dt_engine *engine, dt_dataset *dataset, const dt_options *o
     job->context.mailbox = &job->mailbox;
     job->context.warn = keep_warning;
     job->scheduler.context = &job->context;
-    job->catalog.arena.memory = job->explanation.memory = job->report.memory = memory;
+    job->catalog.arena.memory = job->explanation.memory = job->report.memory = job->stage_list.memory = memory;
     job->started_ns = dt_now_ns(&job->context);
     if (!has_options) {
         dt_job_free(job);
@@ -242,6 +245,7 @@ void dt_job_free(dt_job *job) {
     dt_inners_clear(&job->inners);
     dt_string_clear(&job->explanation);
     dt_string_clear(&job->report);
+    dt_string_clear(&job->stage_list);
     dt_trace_free(job->context.trace);
     for (uint32_t i = 0; i < job->warning_count; i++) dt_free(job->warnings[i]);
     dt_options_free(job->options);

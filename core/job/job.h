@@ -57,6 +57,10 @@ struct dt_job {
     char *warnings[DT_MOST_WARNINGS];
     uint32_t warning_count;
     dt_string explanation, report;
+
+    /* For a cluster (job/cluster.h): */
+    dt_string stage_list;
+    uint64_t briefed_plan_hash;
 };
 
 /* Does one quantum. Answers YIELD, DONE once the job has ended, or the wait that only the outside can end. */

@@ -4,6 +4,7 @@
  * and a failure of storage or memory in a group that can run staged instead. All keep the plan and every exchange that
  * is still whole. */
 #include "job/checkpoint.h"
+#include "job/cluster.h"
 #include "plan/rerun.h"
 
 #include <stdio.h>
@@ -11,6 +12,7 @@
 enum { DEFAULT_MAX_ATTEMPTS = 3 };
 
 uint32_t dt_job_max_attempts(const dt_job *job) {
+    if (dt_job_is_for_cluster(job)) return 1; /* The cluster runs a task again. */
     return (uint32_t)dt_options_int(job->options, "max_attempts", DEFAULT_MAX_ATTEMPTS);
 }
 

@@ -1,5 +1,6 @@
 /* strategy.c: who chooses a job's mode. Under auto it is a strategy, asked once, when the sources' sizes are known. */
 #include "job/checkpoint.h"
+#include "job/cluster.h"
 #include "plan/saved.h"
 
 struct dt_named_strategy {
@@ -126,6 +127,7 @@ dt_poll dt_job_settle_mode(dt_job *job) {
     if (job->mode != DT_MODE_AUTO) return DT_POLL_READY;
     if (dt_checkpoint_folder(job->options).size)
         return set_mode(job, DT_MODE_STAGED, dt_slice_of("the job has a checkpoint"));
+    if (dt_job_is_for_cluster(job)) return set_mode(job, DT_MODE_STAGED, dt_slice_of("the job is for a cluster"));
     dt_mode given = (dt_mode)dt_options_choice(job->options, "mode", DT_MODE_CHOICES, DT_MODE_AUTO);
     if (given != DT_MODE_AUTO) return set_mode(job, given, dt_slice_of("the `mode` option says so"));
     const dt_option *strategy = dt_options_last(job->options, "strategy");

@@ -123,7 +123,7 @@ static dt_node *distribute_aggregate(dt_plan *plan, dt_node *node) {
     if (!dt_flow_keeps_together(&input->flow, keys)) {
         /* An exchange keeps the order of each producer's rows, so with one producer it keeps all of it. */
         bool needs_order = input->flow.is_ordered && any_call(aggregate, dt_aggregate_needs_order, true);
-        if (needs_order) input->flow.task_count = 1;
+        if (needs_order && !plan->settings.is_for_cluster) input->flow.task_count = 1;
         if (plan->settings.combine && !any_call(aggregate, dt_aggregate_can_combine, false)) {
             input = add_combiner(plan, aggregate, input);
             aggregate->spec.phase = DT_AGGREGATE_FINISH;

@@ -1,4 +1,5 @@
 /* exchange.c: cutting the tree into stages, and choosing each exchange's transport and number of partitions. */
+#include "plan/cluster.h"
 #include "plan/node.h"
 #include "shuffle/splitter.h"
 
@@ -62,6 +63,8 @@ dt_node *dt_node_shuffle(dt_plan *plan, dt_node *input, dt_shuffle shuffle) {
         shuffle.keys = (dt_keys){0};
     }
     if (shuffle.placement == DT_PLACE_BY_LABEL) input = dt_node_labelled(plan, input);
+    bool has_outside_sample = shuffle.placement == DT_PLACE_RANGE && plan->settings.is_for_cluster;
+    if (has_outside_sample) input = dt_node_with_sample(plan, input, &shuffle);
     dt_stage *stage = dt_stage_new(plan, input);
     dt_link *link = stage ? dt_arena_alloc(&plan->arena, 1, sizeof *link) : NULL;
     if (!link) return NULL;
@@ -79,7 +82,8 @@ dt_node *dt_node_shuffle(dt_plan *plan, dt_node *input, dt_shuffle shuffle) {
                                     .to_disk = plan->settings.shuffle_to_disk,
                                     .encodes = plan->settings.streams,
                                     .is_retained = plan->settings.retains_blocks,
-                                    .keeps_labels = shuffle.keeps_labels};
+                                    .keeps_labels = shuffle.keeps_labels,
+                                    .has_outside_sample = has_outside_sample};
     choose_transport(plan, shuffle, link);
     dt_node *reader = link->spec.keys ? dt_node_read_link(plan, link) : NULL;
     if (!reader) return NULL;

@@ -60,7 +60,7 @@ static dt_node *distribute_groups(dt_plan *plan, dt_node *node) {
 
     bool moves_rows = !dt_flow_keeps_together(&input->flow, group_keys(groups));
     /* An exchange keeps the order of each producer's rows, so with one producer each group keeps its own. */
-    if (moves_rows && input->flow.is_ordered) input->flow.task_count = 1;
+    if (moves_rows && input->flow.is_ordered && !plan->settings.is_for_cluster) input->flow.task_count = 1;
     if (moves_rows && spec->call.shape == DT_CALL_REDUCE && plan->settings.combine) {
         input = add_combiner(plan, groups, input);
     }

@@ -19,6 +19,7 @@ typedef struct dt_plan_settings {
     bool retains_blocks;  /* Staged exchanges keep what has been read, so that one producer can run again alone. */
     bool mode_is_default; /* Nobody asked for it, so an exchange may take the other where that is better. */
     bool streams;         /* Pipelined exchanges use the stream transport. */
+    bool is_for_cluster;  /* See cluster.h. */
     bool labels_output;   /* The sink needs to know each row's partition. */
     const dt_option *partition_by; /* The first of the columns that the sink needs its rows sorted by, or NULL. */
     uint32_t max_attempts;

@@ -82,6 +82,17 @@ static dt_node *sort_as_built(dt_plan *plan, sort_node *sort) {
     return sort->positions.items ? &sort->node : NULL;
 }
 
+/* On a cluster a last merge would put all rows through one task, so each task sorts a range of the keys. */
+static dt_node *sort_by_ranges(dt_plan *plan, sort_node *sort) {
+    dt_node *node = &sort->node;
+    uint32_t count = dt_choose_partition_count(plan, &node->schema, node->flow.size);
+    dt_shuffle by_range = {DT_PLACE_RANGE, sort->keys, .partition_count = count};
+    node->inputs[0] = dt_node_shuffle(plan, node->inputs[0], by_range);
+    if (!node->inputs[0]) return NULL;
+    node->flow = node->inputs[0]->flow;
+    return sort_as_built(plan, sort);
+}
+
 /* With `merge_in_task`, one sort takes all of a task's partitions, so their runs are merged before it writes. */
 static dt_node *distribute_sort(dt_plan *plan, dt_node *node) {
     sort_node *sort = (sort_node *)node;
@@ -92,6 +103,8 @@ static dt_node *distribute_sort(dt_plan *plan, dt_node *node) {
         node->flow = node->inputs[0]->flow;
         return sort_as_built(plan, sort);
     }
+    if (plan->settings.is_for_cluster && !sort->is_within && sort->limit == DT_NO_LIMIT)
+        return sort_by_ranges(plan, sort);
     dt_node *sorted = sort_as_built(plan, sort);
     if (sort->is_within) return dt_node_each_partition(plan, sorted);
     dt_shuffle by_partition = {DT_PLACE_BY_LABEL, .partition_count = node->flow.partition_count};

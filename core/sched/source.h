@@ -34,6 +34,8 @@ typedef struct dt_source_class {
     void (*free)(dt_source *source);
     /* After `describe`: makes about `wanted_tasks` splits, to be scanned one after another. May be NULL. */
     void (*cut)(dt_source *source);
+    /* After `describe`: appends what it has found out, to be the `findings` of a task's source. May be NULL. */
+    void (*save_findings)(const dt_source *source, dt_string *findings);
 } dt_source_class;
 
 struct dt_source {
@@ -54,6 +56,10 @@ struct dt_source {
     uint64_t reading_hash; /* Of what it has concluded about them. */
     uint32_t wanted_tasks;
     dt_bookmark bookmark; /* The newest. */
+
+    /* For a cluster: */
+    dt_slice findings;       /* In a task, what `describe` goes by in place of looking. */
+    bool has_a_row_per_line; /* So a task can find the start of any split that `cut` makes. */
 };
 
 #endif

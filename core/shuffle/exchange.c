@@ -234,7 +234,7 @@ static void writer_clear(dt_operator *op) {
 dt_operator *dt_exchange_writer_new(dt_exchange *exchange, uint32_t producer, dt_operator *input) {
     static const dt_operator_class methods = {.next = writer_next, .clear = writer_clear, .unstall = writer_unstall};
     assert(producer < exchange->spec.producer_count);
-    if (exchange->range && !exchange->is_rewritten) {
+    if (exchange->range && !exchange->is_rewritten && !exchange->spec.has_outside_sample) {
         input = dt_range_hold_new(exchange->range, producer, input);
         if (!input) return NULL;
     }

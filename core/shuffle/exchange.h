@@ -31,6 +31,7 @@ typedef struct dt_exchange_spec {
     bool encodes;        /* A channel carries encoded blocks, which makes it the stream transport. */
     bool is_retained;    /* The file transport keeps what has been read, so that it can be rewound. */
     bool keeps_labels;   /* With SINGLE and BY_PRODUCER: batches keep their `partition`, as the job's output needs. */
+    bool has_outside_sample; /* Of a range: see outside_sample.h. */
     bool takes_turns; /* Each producer starts when the one before it has ended or waits, so it can have the whole share.
                        */
     size_t share;     /* What its queues and part-filled batches may hold, over all of its tasks. */

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from ._arrow import export_stream
 from ._calls import Function, UserFunction
@@ -15,6 +15,9 @@ from ._show import format_table
 from ._stream import Stream
 from ._supply import Source
 from ._values import Batch, Columns, Field, Row
+
+if TYPE_CHECKING:
+    from ._spark import OnSpark
 
 Expression = str | Expr
 Expressions = Expression | Sequence[Expression]
@@ -230,6 +233,12 @@ class Dataset:
     def explain(self, **options: Any) -> str:
         """The plan as text, with what was detected in each file."""
         return self._run({**options, "describe": True})._report("dt_job_explain") or ""
+
+    def run_on(self, spark: Any, **options: Any) -> "OnSpark":
+        """The same actions, run by a SparkSession. `options`, such as `memory`, are those of each task's engine."""
+        from ._spark import OnSpark
+
+        return OnSpark(self, spark, options)
 
     def plan(self) -> str:
         """The dataset as JSON, which `load` reads in any binding."""

@@ -262,7 +262,7 @@ class Job:
 
     def _release(self) -> None:
         if self._handle:
-            reports = ("dt_job_status", "dt_job_explain", "dt_job_trace")
+            reports = ("dt_job_status", "dt_job_explain", "dt_job_trace", "dt_job_stages")
             self._final_reports = {name: self._report(name) for name in reports}
             self._handle.free()
 

@@ -20,14 +20,15 @@ def read_report(function: Any, job: Handle) -> str | None:
     return native.read_text(text.value, size.value) if call(function, job, text, size) == native.OK else None
 
 
-def supplier_key(request: Request) -> int:
-    return request.handle if request.call is None else -request.call
+def supplier_key(request: Request) -> tuple[int, int]:
+    return request.kind, request.handle if request.call is None else request.call
 
 
 class Mailbox:
     def __init__(self, engine: Engine, job: Handle, sources: dict[int, Source], strategy: Strategy | None) -> None:
         self._engine, self._job, self._sources, self._strategy = engine, job, sources, strategy
-        self._suppliers: dict[int, Supplier] = {}
+        self.exchanges: dict[int, Source] = {}  # Those that a task on a cluster reads.
+        self._suppliers: dict[tuple[int, int], Supplier] = {}
         self._pending: list[tuple[Request, Supplier]] = []
         self._is_closed = False
 
@@ -63,7 +64,7 @@ class Mailbox:
             if lib.dt_job_next_request(self._job, letter) != native.OK:
                 return False
             rows.pointer.value = letter.rows
-            request = Request(letter.id, letter.handle, letter.offset, rows)
+            request = Request(letter.kind, letter.id, letter.handle, letter.offset, rows)
             if letter.kind == native.REQUEST_CALL:
                 called = letter.call.contents
                 request.call, request.partition, request.key_count = called.id, called.partition, called.key_count
@@ -73,7 +74,8 @@ class Mailbox:
             return True
         key = supplier_key(request)
         if key not in self._suppliers:
-            self._suppliers[key] = self._sources[request.handle].open(self._engine, request)
+            sources = self.exchanges if letter.kind == native.REQUEST_EXCHANGE else self._sources
+            self._suppliers[key] = sources[request.handle].open(self._engine, request)
         self._pending.append((request, self._suppliers[key]))
         return True
 

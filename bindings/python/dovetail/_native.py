@@ -16,7 +16,7 @@ from ._errors import Error
 
 OK, AGAIN, DONE, RESTARTED = range(4)
 NULL, BOOL, INT64, FLOAT64, DATE, TIMESTAMP, TEXT, BYTES, JSON = range(9)
-REQUEST_INPUT, REQUEST_CALL, REQUEST_STRATEGY = range(1, 4)
+REQUEST_INPUT, REQUEST_CALL, REQUEST_STRATEGY, REQUEST_EXCHANGE = range(1, 5)
 
 Lock = AbstractContextManager[Any]
 NO_LOCK: Lock = nullcontext()
@@ -99,6 +99,10 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "dt_builder_drop_row": (None, ANY),
     "dt_builder_take": (STATUS, ANY, OUT, ERROR),
     "dt_builder_free": (None, ANY),
+    "dt_codec_new": (STATUS, ANY, OUT, ERROR),
+    "dt_codec_encode": (STATUS, ANY, ANY, OUT, SIZE, ERROR),
+    "dt_codec_decode": (STATUS, ANY, ANY, c_size_t, SIZE, OUT, ERROR),
+    "dt_codec_free": (None, ANY),
     "dt_dataset_new": (STATUS, *STRING, ANY, ANY, ANY, OUT, ERROR),
     "dt_dataset_save": (STATUS, ANY, ANY, c_size_t, SIZE, ERROR),
     "dt_dataset_load": (STATUS, *STRING, ANY, OUT, ERROR),
@@ -126,6 +130,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "dt_job_status": (STATUS, ANY, OUT, SIZE, ERROR),
     "dt_job_explain": (STATUS, ANY, OUT, SIZE, ERROR),
     "dt_job_trace": (STATUS, ANY, OUT, SIZE, ERROR),
+    "dt_job_stages": (STATUS, ANY, OUT, SIZE, ERROR),
     "dt_job_free": (None, ANY),
     "dt_batch_from_arrow": (STATUS, ANY, ANY, ANY, c_uint64, OUT, ERROR),
     "dt_batch_to_arrow": (STATUS, ANY, ANY, ANY, ERROR),

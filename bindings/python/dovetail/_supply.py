@@ -26,6 +26,7 @@ TRICKLE_SECONDS = 0.01  # How long rows are held back while their source awaits 
 class Request:
     """For the next rows of a source, or the next results of a call."""
 
+    kind: int
     id: int
     handle: int
     offset: int  # Of a source: the first row that is wanted.

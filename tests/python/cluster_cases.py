@@ -1,0 +1,97 @@
+"""What must hold on any cluster. A subclass supplies `spark`."""
+
+import csv
+import datetime
+import io
+import json
+import os
+import random
+import subprocess
+
+import dovetail as dt
+
+
+def spelled(rows):
+    return [repr(row) for row in rows]
+
+
+def write_trips(path, count, seed=0):
+    """Returns the rows. The fares are quarters, so their sums are exact in any order."""
+    chance = random.Random(seed)
+    cities = ["Oslo", "Rome", "São Paulo", "Llanfairpwllgwyngyll, Wales", None]
+    rows = [
+        {
+            "id": seed * count + n,
+            "city": chance.choice(cities),
+            "zone": chance.randrange(300),
+            "fare": chance.randrange(400) / 4,
+            "day": datetime.date(2026, 1, chance.randrange(1, 29)),
+        }
+        for n in range(count)
+    ]
+    text = io.StringIO()
+    writer = csv.DictWriter(text, rows[0])
+    writer.writeheader()
+    writer.writerows(rows)
+    path.write_bytes(text.getvalue().encode())
+    return rows
+
+
+class ClusterCases:
+    def setUp(self):
+        super().setUp()
+        self.rows = write_trips(self.folder / "trips-0.csv", 9000) + write_trips(self.folder / "trips-1.csv", 9000, 1)
+        self.trips = dt.read(self.folder / "trips-*.csv", multiline=False)
+        self.zones = dt.range(200).select("id as zone", "id % 7 as borough")
+
+    def assert_same(self, dataset, in_order=False, **options):
+        """Returns the status on the cluster."""
+        arrange = list if in_order else sorted
+        rows = dataset.run_on(self.spark, **options).collect()
+        self.assertEqual(arrange(spelled(rows)), arrange(spelled(dataset.collect())))
+        return rows.status
+
+    def test_a_group_by_is_combined_in_each_split(self):
+        totals = self.trips.group_by("city", "day").agg("sum(fare) as fare", "count(*) as n", "first(id) as first")
+        stages = self.assert_same(totals, map_tasks=3)["stages"]
+        self.assertEqual([(each["name"], each["tasks"]) for each in stages], [("scan, combine", 3), ("aggregate", 2)])
+
+    def test_a_join_gives_the_local_rows(self):
+        self.assert_same(self.trips.join(self.zones, on="zone", how="full", strategy="hash"))
+
+    def test_a_sort_is_stable_and_spread_over_tasks(self):
+        wanted = sorted(self.rows, key=lambda row: -row["fare"])
+        self.trips.sort("fare desc").run_on(self.spark).write(self.folder / "sorted.csv")
+        parts = [dt.read(part).collect() for part in sorted((self.folder / "sorted.csv").glob("part-*.csv"))]
+        self.assertEqual(spelled(parts[0] + parts[1]), spelled(wanted))
+        self.assertGreater(min(map(len, parts)), len(wanted) * 0.4)
+
+    def test_a_plan_from_lua_runs_with_its_relative_paths(self):
+        script = 'do io.write(read("trips-*.csv"):filter("zone < ?", 9):sort("fare", "id"):limit(5):plan()) end'
+        plan = subprocess.run([os.environ["DOVETAIL"], "-e", script], capture_output=True, text=True, check=True).stdout
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(self.folder)
+        wanted = sorted((row for row in self.rows if row["zone"] < 9), key=lambda row: row["fare"])[:5]
+        self.assertEqual(list(dt.load(plan).run_on(self.spark).rows()), wanted)
+
+    def test_a_failed_task_keeps_its_error_and_leaves_no_output(self):
+        before = set(self.folder.iterdir())
+        self.file("trips-1.csv", "id,city,zone,fare,day\n1,x,1,1,2026-01-01\n")
+        with self.fails("overflow", "9223372036854775807"):
+            self.trips.select("id + 9223372036854775807").run_on(self.spark).write(self.folder / "out")
+        self.assertEqual(set(self.folder.iterdir()), before)
+
+    def test_what_cannot_run_is_refused_with_the_reason(self):
+        for dataset, reason in (
+            (dt.read("-"), "a pipe"),
+            (dt.inlet(), "an inlet"),
+            (dt.generate(list), "a generator"),
+            (dt.from_(json.loads(line) for line in []), "cannot be sent"),
+            (self.trips.flat_map(list), "flat_map; give that a `schema`"),
+        ):
+            with self.subTest(reason), self.fails("misuse", "cannot run on a cluster", reason):
+                dataset.run_on(self.spark).count()
+        with self.fails("misuse", "checkpoint"):
+            self.trips.run_on(self.spark, checkpoint=self.folder).count()
+        with self.fails("bad_expression", '"fare"'):
+            self.trips.select("fair").run_on(self.spark).collect()
