@@ -6,6 +6,7 @@ run_bench() {
         need_browser
         exec node tests/browser/bench.mjs "${@:2}"
     fi
+    if [[ ${1:-} == spark ]]; then run_spark_bench "${@:2}"; fi
     build_if_stale
     need_zig
     zig_build bench-tools
