@@ -443,8 +443,9 @@ DT_API dt_status dt_job_decide(dt_job *job, const char *mode, size_t mode_size, 
 DT_API void dt_job_cancel(dt_job *job);
 DT_API void dt_job_fail(dt_job *job, const char *message, size_t message_size);
 
-/* For tests and demonstrations of recovery: loses a block that a producer task has written to a staged exchange, which
- * is found out when the block is wanted. Both count from 0. Returns 0 if it has no block that is still to be read. */
+/* For tests and demonstrations of recovery: loses a block that a producer task has written to an exchange, which is
+ * found out when the block is wanted. Both count from 0. Returns 0 if it has no block that is still to be read.
+ * A pipelined exchange loses what one of its queues holds, whoever wrote that. */
 DT_API int32_t dt_job_lose_block(dt_job *job, uint32_t exchange, uint32_t producer);
 
 /* From 0 to 1. Cheap. */

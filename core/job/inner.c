@@ -176,9 +176,9 @@ dt_plan *dt_inners_add(dt_inners *inners, dt_catalog *catalog, dt_context *conte
 
 dt_plan *dt_inners_plan(const dt_inners *inners) { return inners->newest ? &inners->newest->plan : NULL; }
 
-void dt_inners_count_tasks(const dt_inners *inners, const dt_stage *stage, uint32_t *counts) {
+void dt_inners_visit_tasks(const dt_inners *inners, const dt_stage *stage, dt_task_visitor visit, void *context) {
     for (const dt_inner *inner = inners->newest; inner; inner = inner->older) {
-        if (inner->run.plan) dt_run_count_tasks(&inner->run, stage, counts);
+        if (inner->run.plan) dt_run_visit_tasks(&inner->run, stage, visit, context);
     }
 }
 

@@ -27,8 +27,8 @@ dt_plan *dt_inners_add(dt_inners *inners, dt_catalog *catalog, dt_context *conte
 dt_operator *dt_inners_start(dt_inners *inners);
 /* The newest one's plan, from which `earlier` leads to the others. NULL when there is none. */
 dt_plan *dt_inners_plan(const dt_inners *inners);
-/* As dt_run_count_tasks, for a stage of any of them. */
-void dt_inners_count_tasks(const dt_inners *inners, const dt_stage *stage, uint32_t *counts);
+/* As dt_run_visit_tasks, for a stage of any of them. */
+void dt_inners_visit_tasks(const dt_inners *inners, const dt_stage *stage, dt_task_visitor visit, void *context);
 /* Adds to a binding error that a function gave no rows to tell its columns by, if one did. */
 void dt_inners_explain_failure(const dt_inners *inners, dt_error *error);
 /* Frees a part of what they hold, after the plan that reads them. False once only their plans are left. */

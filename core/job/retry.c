@@ -22,9 +22,11 @@ bool dt_job_may_retry(const dt_job *job) {
     return is_the_worlds && job->run.phase == DT_RUN_IN_GROUP && !job->run.is_over;
 }
 
-static const dt_link *find_loss(const dt_job *job) {
+static const dt_link *find_loss(const dt_job *job, dt_transport transport) {
     for (const dt_stage *stage = job->plan.stages; stage->output; stage = stage->next) {
-        if (stage->output->exchange && dt_exchange_loss(stage->output->exchange)->has_happened) return stage->output;
+        const dt_link *link = stage->output;
+        if (link->spec.transport != transport || !link->exchange) continue;
+        if (dt_exchange_loss(link->exchange)->has_happened) return link;
     }
     return NULL;
 }
@@ -83,11 +85,14 @@ static void fall_back(dt_job *job) {
 
 bool dt_job_retry(dt_job *job) {
     if (!dt_job_may_retry(job)) return false;
-    const dt_link *lost = find_loss(job);
+    const dt_link *lost = find_loss(job, DT_TRANSPORT_FILE);
     bool falls_back = can_fall_back(job);
     if (dt_checkpoint_take_damage(job->run.checkpoint)) {
         job->run.head->attempts--; /* The checkpoint bounds these itself. */
     } else if (!lost && !falls_back) {
+        if (find_loss(job, DT_TRANSPORT_CHANNEL)) {
+            dt_error_append(&job->error, "; it is not tried again, since a pipelined group fails as one");
+        }
         return false;
     }
     dt_plan_assign_duties(&job->plan, lost);

@@ -9,6 +9,8 @@
 typedef struct stage_task {
     dt_task task;
     dt_stage *stage;
+    uint32_t index;
+    uint64_t rows_in;
 } stage_task;
 
 /* The first stage from `stage` on that belongs to the group, or NULL. */
@@ -73,6 +75,7 @@ static dt_poll launch_task(dt_run *run) {
     if (!root) return dt_poll_no_memory(run->plan->context);
     dt_scheduler_add(run->scheduler, &task->task, root);
     task->stage = stage;
+    task->index = index;
     if (run->plan->context->trace) task->task.track = add_track(run, stage, index);
     run->newest_task = &task->task;
     if (is_lone || ++run->launched == stage->task_count) {
@@ -92,6 +95,7 @@ static void count_rows(dt_context *context, stage_task *task, uint64_t skipped_b
         stage->skipped_rows += context->skipped_rows - skipped_before;
         stage->rows_in += task->task.rows_in;
     }
+    task->rows_in += task->task.rows_in;
     task->task.rows_in = 0;
 }
 
@@ -162,9 +166,10 @@ dt_poll dt_run_resume(dt_run *run) {
     return close_group(run);
 }
 
-void dt_run_count_tasks(const dt_run *run, const dt_stage *stage, uint32_t *counts) {
+void dt_run_visit_tasks(const dt_run *run, const dt_stage *stage, dt_task_visitor visit, void *context) {
     for (const dt_task *task = run->scheduler->tasks; task; task = task->next_in_job) {
-        if (((const stage_task *)task)->stage == stage) counts[task->state]++;
+        const stage_task *own = (const stage_task *)task;
+        if (own->stage == stage) visit(context, own->index, task->state, own->rows_in);
     }
 }
 

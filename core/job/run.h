@@ -29,8 +29,9 @@ struct dt_run {
 
 /* Does one quantum, and answers as dt_scheduler_run does. */
 dt_poll dt_run_resume(dt_run *run);
-/* Adds one to `counts[state]` for each task of the stage that has been made. */
-void dt_run_count_tasks(const dt_run *run, const dt_stage *stage, uint32_t *counts);
+/* Visits each task of the stage that has been made. */
+typedef void (*dt_task_visitor)(void *context, uint32_t index, dt_poll state, uint64_t rows_in);
+void dt_run_visit_tasks(const dt_run *run, const dt_stage *stage, dt_task_visitor visit, void *context);
 /* Once it has no tasks: frees or rewinds each exchange, and starts on the stages' duties. */
 void dt_run_take_up_duties(dt_run *run);
 /* Frees a part of what the run holds, in any state. False once nothing is left. */

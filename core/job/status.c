@@ -2,6 +2,10 @@
 #include "job/job.h"
 #include "plan/node.h"
 #include "sched/trace.h"
+#include "storage/spill_file.h"
+#include "storage/spool.h"
+
+enum { MOST_LISTED_TASKS = 256, MOST_LISTED_RUNS = 64 };
 
 /* Each of these writes a member and a comma, which `close_with` takes back from the last. */
 static void put_count(dt_string *json, const char *key, uint64_t count) {
@@ -30,15 +34,40 @@ static const char *stage_state(const dt_job *job, const dt_stage *stage) {
     return stage->state == DT_STAGE_WAITING ? "waiting" : stage->state == DT_STAGE_DONE ? "done" : job_state(job);
 }
 
+static void visit_tasks(const dt_job *job, const dt_stage *stage, dt_task_visitor visit, void *context) {
+    dt_run_visit_tasks(&job->run, stage, visit, context);
+    dt_inners_visit_tasks(&job->inners, stage, visit, context);
+}
+
+static void count_task(void *counts, uint32_t index, dt_poll state, uint64_t rows_in) {
+    (void)index, (void)rows_in;
+    ((uint32_t *)counts)[state]++;
+}
+
+static void put_task(void *json, uint32_t index, dt_poll state, uint64_t rows_in) {
+    if (index >= MOST_LISTED_TASKS) return;
+    dt_string_append_text(json, "{");
+    put_count(json, "task", index);
+    put_word(json, "state",
+             state == DT_POLL_DONE     ? "done"
+             : state == DT_POLL_FAILED ? "failed"
+                                       : dt_task_state_name(state));
+    put_count(json, "rows_in", rows_in);
+    close_with(json, "},");
+}
+
 static void put_waits(dt_string *json, const dt_job *job, const dt_stage *stage) {
     uint32_t counts[DT_POLL_FAILED + 1] = {0};
-    dt_run_count_tasks(&job->run, stage, counts);
-    dt_inners_count_tasks(&job->inners, stage, counts);
+    visit_tasks(job, stage, count_task, counts);
     dt_string_append_text(json, "\"waits\":{");
     for (int state = DT_POLL_YIELD; state < DT_POLL_FAILED; state++) {
         put_count(json, dt_task_state_name((dt_poll)state), counts[state]);
     }
     close_with(json, "},");
+    if (!job->context.trace) return;
+    dt_string_append_text(json, "\"started_tasks\":[");
+    visit_tasks(job, stage, put_task, json);
+    close_with(json, "],");
 }
 
 static void put_links_read(dt_string *json, const dt_node *node) {
@@ -70,7 +99,22 @@ static void put_stage(dt_string *json, const dt_job *job, const dt_stage *stage)
     dt_string_clear(&name);
 }
 
-static void put_exchange(dt_string *json, const dt_link *link) {
+static void put_partitions(dt_string *json, const char *key, const dt_link *link,
+                           uint64_t (*measure)(const dt_exchange *exchange, uint32_t partition)) {
+    dt_string_format(json, "\"%s\":[", key);
+    for (uint32_t i = 0; i < link->spec.partition_count; i++) {
+        dt_string_append_int(json, (int64_t)measure(link->exchange, i));
+        dt_string_append_text(json, ",");
+    }
+    close_with(json, "],");
+}
+
+static void put_exchange(dt_string *json, const dt_job *job, const dt_link *link) {
+    static const char *const placements[] = {
+        [DT_PLACE_SINGLE] = "single",           [DT_PLACE_HASH] = "hash",   [DT_PLACE_SPARK_HASH] = "hash",
+        [DT_PLACE_ROUND_ROBIN] = "round_robin", [DT_PLACE_RANGE] = "range", [DT_PLACE_BY_PRODUCER] = "task",
+        [DT_PLACE_BY_LABEL] = "kept",
+    };
     const dt_exchange_spec *spec = &link->spec;
     const dt_exchange_stats *stats = dt_link_stats(link);
     const dt_stage *from = link->from;
@@ -80,6 +124,7 @@ static void put_exchange(dt_string *json, const dt_link *link) {
     put_count(json, "to", link->to->id);
     put_word(json, "transport", dt_transport_name(spec));
     put_word(json, "reason", link->reason);
+    put_word(json, "placement", placements[spec->placement]);
     put_count(json, "partitions", spec->partition_count);
     put_count(json, "rows", stats->rows);
     dt_string_append_text(json, "\"partition_rows\":[");
@@ -103,7 +148,9 @@ static void put_exchange(dt_string *json, const dt_link *link) {
         put_count(json, "queued_bytes", fill.bytes);
         put_count(json, "queue_limit", fill.limit);
         put_count(json, "full_queues", fill.full_count);
+        if (job->context.trace) put_partitions(json, "partition_queued", link, dt_channel_queued);
     }
+    if (link->exchange && job->context.trace) put_partitions(json, "partition_read", link, dt_exchange_rows_read);
     close_with(json, "},");
 }
 
@@ -113,6 +160,19 @@ static void put_decision(dt_string *json, const dt_decision *decision) {
     put_count(json, "exchange", decision->link_id);
     put_word(json, "detail", decision->detail);
     close_with(json, "},");
+}
+
+static void put_runs(dt_string *json, const dt_spill_file *file) {
+    dt_string_append_text(json, "\"runs\":[");
+    const dt_chain *chain = dt_spill_file_oldest_chain(file);
+    for (int listed = 0; chain && listed < MOST_LISTED_RUNS; listed++, chain = chain->newer) {
+        dt_string_append_text(json, "{");
+        put_count(json, "id", chain->serial);
+        put_count(json, "bytes", chain->end);
+        put_count(json, "read", dt_spool_read_of(chain));
+        close_with(json, "},");
+    }
+    close_with(json, "],");
 }
 
 static void put_summary(dt_string *json, const dt_job *job) {
@@ -136,6 +196,7 @@ static void put_summary(dt_string *json, const dt_job *job) {
     close_with(json, "},\"spill\":{");
     put_count(json, "bytes", context->spilled_bytes);
     put_count(json, "files", context->spilled_bytes > 0);
+    if (context->trace && job->phase != DT_JOB_ENDED) put_runs(json, context->spill_file);
     close_with(json, "},\"steps\":{");
     put_count(json, "count", job->step_count);
     put_count(json, "longest_us", job->longest_step_ns / 1000);
@@ -159,7 +220,7 @@ static void put_parts(dt_string *json, const dt_job *job, const dt_plan *plan, p
     put_parts(json, job, plan->earlier, part);
     for (const dt_stage *stage = plan->is_made ? plan->stages : NULL; stage; stage = stage->next) {
         if (part == PART_STAGES) put_stage(json, job, stage);
-        if (part == PART_EXCHANGES && stage->output) put_exchange(json, stage->output);
+        if (part == PART_EXCHANGES && stage->output) put_exchange(json, job, stage->output);
     }
     for (uint32_t i = 0; part == PART_DECISIONS && i < plan->decision_count; i++)
         put_decision(json, &plan->decisions[i]);

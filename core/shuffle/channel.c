@@ -106,11 +106,16 @@ static uint64_t overload(const channel *self, uint32_t partition) {
     return bytes >= self->queue_limit ? bytes : 0;
 }
 
+uint64_t dt_channel_queued(const dt_exchange *exchange, uint32_t partition) {
+    const dt_spool *spool = ((const channel *)exchange)->queues[partition].spool;
+    return spool ? dt_spool_bytes(spool) : 0;
+}
+
 dt_queue_fill dt_channel_fill(const dt_exchange *exchange) {
     const channel *self = (const channel *)exchange;
     dt_queue_fill fill = {.limit = (uint64_t)self->queue_limit * exchange->spec.partition_count};
     for (uint32_t i = 0; i < exchange->spec.partition_count; i++) {
-        uint64_t bytes = self->queues[i].spool ? dt_spool_bytes(self->queues[i].spool) : 0;
+        uint64_t bytes = dt_channel_queued(exchange, i);
         fill.bytes += bytes;
         fill.full_count += bytes >= self->queue_limit;
     }
@@ -316,6 +321,7 @@ static dt_poll channel_receive(dt_exchange_reader *base, dt_fuel *fuel, dt_batch
     queue *from = &self->queues[*partition];
     dt_poll poll = take_batch(self, reader, from->spool, fuel, out);
     assert(poll != DT_POLL_DONE);
+    if (poll == DT_POLL_FAILED && self->base.context->error->code == DT_CORRUPT) self->base.loss.has_happened = true;
     if (poll != DT_POLL_READY) return poll;
     if (dt_spool_rows(from->spool) == 0) {
         dt_spool_free(from->spool);
@@ -324,6 +330,17 @@ static dt_poll channel_receive(dt_exchange_reader *base, dt_fuel *fuel, dt_batch
     }
     if (!overload(self, *partition)) wake_those_awaiting(self, *partition);
     return DT_POLL_READY;
+}
+
+static bool channel_lose_block(dt_exchange *exchange, uint32_t producer) {
+    (void)producer;
+    const channel *self = (channel *)exchange;
+    for (uint32_t i = 0; i < exchange->spec.partition_count; i++) {
+        if (!dt_channel_queued(exchange, i)) continue;
+        dt_spool_lose(self->queues[i].spool);
+        return true;
+    }
+    return false;
 }
 
 const dt_transport_class dt_channel_transport = {
@@ -340,4 +357,5 @@ const dt_transport_class dt_channel_transport = {
     .close_reader = channel_close_reader,
     .receive = channel_receive,
     .drop = channel_drop,
+    .lose_block = channel_lose_block,
 };

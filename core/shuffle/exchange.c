@@ -33,6 +33,10 @@ static bool build_exchange(dt_exchange *exchange) {
     if (!exchange->key_columns || !exchange->producers || !exchange->reads_left || !exchange->stats.partition_rows) {
         return false;
     }
+    if (exchange->context->trace) {
+        exchange->rows_read = dt_alloc_zeroed(memory, spec->partition_count * sizeof(uint64_t));
+        if (!exchange->rows_read) return false;
+    }
     for (uint32_t i = 0; i < spec->key_count; i++) exchange->key_columns[i] = spec->keys[i].column;
     for (uint32_t i = 0; i < spec->partition_count; i++) exchange->reads_left[i] = DT_MAX(spec->read_count, 1U);
     exchange->live_count = spec->partition_count;
@@ -64,12 +68,17 @@ void dt_exchange_free(dt_exchange *exchange) {
     dt_free(exchange->key_columns);
     dt_free(exchange->producers);
     dt_free(exchange->reads_left);
+    dt_free(exchange->rows_read);
     dt_free(exchange->stats.partition_rows);
     dt_free(exchange->stats.partition_bytes);
     dt_free(exchange);
 }
 
 const dt_exchange_stats *dt_exchange_stats_of(const dt_exchange *exchange) { return &exchange->stats; }
+
+uint64_t dt_exchange_rows_read(const dt_exchange *exchange, uint32_t partition) {
+    return exchange->rows_read[partition];
+}
 
 static void wake_producers(const dt_exchange *exchange) {
     for (uint32_t i = 0; i < exchange->spec.producer_count; i++) dt_task_wake(exchange->producers[i].task);
@@ -275,6 +284,7 @@ static dt_poll receive(dt_exchange_reader *reader, dt_fuel *fuel) {
     dt_poll poll = exchange->transport->receive(reader, fuel, &reader->received, &partition);
     if (poll != DT_POLL_READY) return poll;
     reader->rows += reader->received->row_count;
+    if (exchange->rows_read) exchange->rows_read[partition] += reader->received->row_count;
     if (!exchange->spec.keeps_labels) reader->received->partition = partition;
     return DT_POLL_READY;
 }
@@ -328,6 +338,7 @@ void dt_exchange_rewind(dt_exchange *exchange) {
     const dt_exchange_spec *spec = &exchange->spec;
     for (uint32_t i = 0; i < spec->partition_count; i++) exchange->reads_left[i] = DT_MAX(spec->read_count, 1U);
     exchange->live_count = spec->partition_count;
+    if (exchange->rows_read) memset(exchange->rows_read, 0, spec->partition_count * sizeof(uint64_t));
     exchange->transport->rewind(exchange);
     if (exchange->loss.has_producer) {
         exchange->producers[exchange->loss.producer].ended = false;
@@ -338,6 +349,5 @@ void dt_exchange_rewind(dt_exchange *exchange) {
 }
 
 bool dt_exchange_lose_block(dt_exchange *exchange, uint32_t producer) {
-    return exchange->transport->lose_block && producer < exchange->spec.producer_count &&
-           exchange->transport->lose_block(exchange, producer);
+    return producer < exchange->spec.producer_count && exchange->transport->lose_block(exchange, producer);
 }

@@ -67,6 +67,9 @@ typedef struct dt_queue_fill {
 } dt_queue_fill;
 
 dt_queue_fill dt_channel_fill(const dt_exchange *exchange);
+uint64_t dt_channel_queued(const dt_exchange *exchange, uint32_t partition);
+/* Counted only in a job that keeps a trace. */
+uint64_t dt_exchange_rows_read(const dt_exchange *exchange, uint32_t partition);
 
 /* The root of a producer task. On a channel it pulls nothing until a reader has first been pulled, so a join's probe
  * side starts after its build. It stops its input once every partition is abandoned. */
@@ -78,7 +81,7 @@ dt_operator *dt_exchange_reader_new(dt_exchange *exchange, uint32_t first, uint3
 /* For partitions whose reader will never be made. */
 void dt_exchange_abandon(dt_exchange *exchange, uint32_t first, uint32_t end);
 
-/* ---- Lost blocks. A channel has none. ---- */
+/* ---- Lost blocks. A channel cannot be rewound, so a loss there fails its group. ---- */
 
 typedef struct dt_loss {
     bool has_happened; /* A reader has failed to get a block back. */
@@ -92,7 +95,7 @@ bool dt_exchange_can_rewind(const dt_exchange *exchange);
 /* Once it has no operators: makes every partition unread. A producer that has lost a block loses the rest too, and
  * must write again. */
 void dt_exchange_rewind(dt_exchange *exchange);
-/* On purpose. False if the producer has no block that is still to be read. */
+/* On purpose. False if the producer has no block that is still to be read. A channel's queues are every producer's. */
 bool dt_exchange_lose_block(dt_exchange *exchange, uint32_t producer);
 
 #endif

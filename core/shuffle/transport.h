@@ -51,8 +51,7 @@ typedef struct dt_transport_class {
     /* Nobody will read this partition again. */
     void (*drop)(dt_exchange *exchange, uint32_t partition);
 
-    /* Both are NULL unless it keeps its rows. */
-    void (*rewind)(dt_exchange *exchange);
+    void (*rewind)(dt_exchange *exchange); /* NULL unless it keeps its rows. */
     bool (*lose_block)(dt_exchange *exchange, uint32_t producer);
 } dt_transport_class;
 
@@ -70,6 +69,7 @@ struct dt_exchange {
     uint32_t ended_count;
     dt_exchange_reader *readers;
     uint32_t *reads_left; /* For each partition. It is live while this is not zero. */
+    uint64_t *rows_read;  /* For each partition. NULL without a trace. */
     uint32_t live_count;
     bool started, was_read;
     bool is_rewritten; /* A producer's output has been replaced. Sizes and a range's bounds stay as they were. */

@@ -27,6 +27,8 @@ struct dt_spill_file {
     uint64_t size;     /* It has been written up to here. */
     uint64_t max_bytes;
     size_t extents_in_use;
+    dt_chain *oldest, *newest;
+    uint32_t last_serial;
     char *folder;
     size_t folder_size;
 };
@@ -136,6 +138,20 @@ static dt_poll provide_free(dt_spill_file *file, dt_context *context, unsigned *
 
 /* ---- Chains ---- */
 
+const dt_chain *dt_spill_file_oldest_chain(const dt_spill_file *file) { return file->oldest; }
+
+static void list_chain(dt_spill_file *file, dt_chain *chain) {
+    if (!chain->serial) chain->serial = ++file->last_serial;
+    chain->older = file->newest;
+    *(file->newest ? &file->newest->newer : &file->oldest) = chain;
+    file->newest = chain;
+}
+
+static void unlist_chain(dt_spill_file *file, const dt_chain *chain) {
+    *(chain->older ? &chain->older->newer : &file->oldest) = chain->newer;
+    *(chain->newer ? &chain->newer->older : &file->newest) = chain->older;
+}
+
 static dt_poll add_extent(dt_chain *chain, dt_context *context, size_t wanted, dt_fuel *fuel) {
     dt_spill_file *file = context->spill_file;
     dt_slice folder = dt_slice_from_host(file->folder, file->folder_size);
@@ -147,9 +163,10 @@ static dt_poll add_extent(dt_chain *chain, dt_context *context, size_t wanted, d
     if (poll != DT_POLL_READY) return poll;
     dt_extent *extent = take_free(file, order);
     file->extents_in_use++;
+    if (!chain->first) list_chain(file, chain);
     *(chain->last ? &chain->last->next : &chain->first) = extent;
     chain->last = extent;
-    chain->room = size_of(extent);
+    chain->room = (uint32_t)size_of(extent);
     return DT_POLL_READY;
 }
 
@@ -168,7 +185,7 @@ dt_poll dt_chain_append(dt_chain *chain, dt_context *context, const char *bytes,
                              fuel);
         *moved += written;
         chain->end += written;
-        chain->room -= written;
+        chain->room -= (uint32_t)written;
         context->spilled_bytes += written;
         file->size = DT_MAX(file->size, place + written);
     }
@@ -220,6 +237,7 @@ void dt_chain_drop_before(dt_chain *chain, dt_context *context, uint64_t offset)
         chain->start += size_of(extent);
         put_free(context->spill_file, extent);
         context->spill_file->extents_in_use--;
+        if (!chain->first) unlist_chain(context->spill_file, chain);
     }
-    if (!chain->first) *chain = (dt_chain){.start = offset, .end = offset};
+    if (!chain->first) *chain = (dt_chain){.serial = chain->serial, .start = offset, .end = offset};
 }

@@ -15,13 +15,19 @@ bool dt_spill_file_configure(dt_spill_file *file, dt_slice folder, uint64_t max_
 bool dt_spill_file_shrink(dt_spill_file *file, dt_fuel *fuel);
 void dt_spill_file_free(dt_spill_file *file);
 
-/* A queue of bytes in the context's spill file. Offsets count from the first byte appended. Start with {0}. */
+/* A queue of bytes in the context's spill file. Offsets count from the first byte appended. Start with {0}.
+ * It must not move while it has extents, since the file then lists it. */
 typedef struct dt_chain {
+    struct dt_chain *older, *newer;
     struct dt_extent *first, *last;
     uint64_t start; /* The offset of the first extent. */
     uint64_t end;   /* Where the next byte goes. */
-    size_t room;    /* Left in the last extent. */
+    uint32_t room;   /* Left in the last extent. */
+    uint32_t serial; /* Tells it from other chains, from its first extent on. */
 } dt_chain;
+
+/* The first of the chains that have extents, or NULL. */
+const dt_chain *dt_spill_file_oldest_chain(const dt_spill_file *file);
 
 /* These two go on from `*moved`, counting there, until all `size` bytes have moved (READY) or they have to pause. */
 dt_poll dt_chain_append(dt_chain *chain, dt_context *context, const char *bytes, size_t size, size_t *moved,

@@ -184,6 +184,12 @@ uint64_t dt_spool_rows(const dt_spool *spool) { return spool->spilled_rows + spo
 uint64_t dt_spool_bytes(const dt_spool *spool) { return spool->spilled_batch_bytes + spool->resident.bytes; }
 size_t dt_spool_resident_bytes(const dt_spool *spool) { return spool->resident.bytes; }
 
+uint64_t dt_spool_read_of(const dt_chain *chain) {
+    const dt_spool *spool = DT_CONTAINER_OF(chain, dt_spool, chain);
+    if (!spool->cursors) return spool->reader.offset;
+    return spool->cursors->last ? chain->end : spool->cursors->reader.offset;
+}
+
 /* ---- Cursors ---- */
 
 dt_spool_cursor *dt_spool_cursor_new(dt_spool *spool) {

@@ -31,6 +31,10 @@ uint64_t dt_spool_rows(const dt_spool *spool);
 uint64_t dt_spool_bytes(const dt_spool *spool);
 size_t dt_spool_resident_bytes(const dt_spool *spool);
 
+/* How far the spool that owns a chain has been read into it: by pops, or by its newest cursor. */
+struct dt_chain;
+uint64_t dt_spool_read_of(const struct dt_chain *chain);
+
 /* Reads a spool from its start and leaves it whole, for rows that are read more than once. A spool may have many
  * cursors, which are freed before it, and is not popped while it has one. */
 typedef struct dt_spool_cursor dt_spool_cursor;

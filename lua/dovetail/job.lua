@@ -438,7 +438,7 @@ function Job:trace()
   return self.final_trace
 end
 
----Loses a block of a staged exchange on purpose, to show or test recovery.
+---Loses a block of an exchange on purpose, to show or test recovery.
 ---@param exchange integer Its `id` in the status.
 ---@param producer? integer The task that wrote the block, from 0, which is the default.
 ---@return boolean lost False if that task has no block that is still to be read.

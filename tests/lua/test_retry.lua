@@ -191,10 +191,30 @@ function test_an_error_of_the_users_is_not_retried()
   lu.assertEquals({ job:status().mode, attempts(job:status()) }, { "pipelined", { 1, 1 } })
 end
 
-function test_there_is_no_block_to_lose_in_a_channel_or_an_unknown_place()
+function test_a_block_lost_from_a_queue_fails_a_pipelined_job_and_makes_an_automatic_one_staged()
+  local function lose_one(mode)
+    local job = dt.range(100000):repartition(4, "id"):agg("sum(id) as total"):start { mode = mode, collect = true }
+    repeat
+      lu.assertFalse(job:step(0))
+    until job:lose_block(0)
+    return job
+  end
+  local failure = select(
+    2,
+    pcall(function()
+      lose_one("pipelined"):wait()
+    end)
+  )
+  lu.assertEquals(failure.code, "corrupt")
+  lu.assertStrContains(failure.message, "not tried again, since a pipelined group fails as one")
+  local rows, status = lose_one("auto"):wait()
+  lu.assertEquals({ rows[1].total, status.mode }, { 4999950000, "staged" })
+end
+
+function test_there_is_no_block_to_lose_in_an_unknown_place()
   local job = numbers:repartition(4, "k"):start { mode = "pipelined", collect = true }
   repeat
-    lu.assertFalse(job:lose_block(0) or job:lose_block(7) or job:lose_block(0, 99))
+    lu.assertFalse(job:lose_block(7) or job:lose_block(0, 99))
   until job:step(0)
   lu.assertFalse(job:lose_block(0))
 end

@@ -109,6 +109,39 @@ function test_a_job_has_no_trace_unless_asked()
   end, "trace = true")
 end
 
+function test_the_status_of_a_traced_job_follows_each_task_queue_and_run()
+  local function total(values)
+    local sum = 0
+    for _, value in ipairs(values) do
+      sum = sum + value
+    end
+    return sum
+  end
+  local job = dt.range(2 ^ 50):repartition(3, "id"):start { mode = "pipelined", map_tasks = 2, trace = true }
+  repeat
+  until select(2, job:step(100)) == "output"
+  local producers, exchange = job:status().stages[1], job:status().exchanges[1]
+  local first, second = producers.started_tasks[1], producers.started_tasks[2]
+  lu.assertEquals({ first.task, first.state, second.task, second.state }, { 0, "output", 1, "output" })
+  lu.assertEquals(first.rows_in + second.rows_in, producers.rows_in)
+  lu.assertEquals({ exchange.placement, total(exchange.partition_queued) }, { "hash", exchange.queued_bytes })
+  lu.assertTrue(total(exchange.partition_read) > 0 and total(exchange.partition_read) < exchange.rows)
+  job:close()
+
+  local sorted = dt.range(1000000):select("hash(id) as h"):sort("h")
+  job = sorted:start { write = support.path("sorted.csv"), engine = dt.engine { memory = "8MB" }, trace = true }
+  local sizes, most_being_read = {}, 0
+  while not job:step(0) do
+    local being_read = 0
+    for _, run in ipairs(job:status().spill.runs or {}) do
+      sizes[run.id], being_read = run.bytes, being_read + (run.read > 0 and 1 or 0)
+    end
+    most_being_read = math.max(most_being_read, being_read)
+  end
+  lu.assertTrue(most_being_read > 1)
+  lu.assertEquals(total(sizes), job:status().spill.bytes)
+end
+
 function test_the_status_shows_waits_and_full_queues_while_a_job_runs()
   local job = dt.range(1000000000):repartition(2, "id"):start { stream = true, mode = "pipelined" }
   repeat

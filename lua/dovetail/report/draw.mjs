@@ -1,13 +1,17 @@
 // Draws a job from its status, plan and trace, which docs/status.md describes. It makes HTML for style.css and touches
 // no DOM. All markup comes from the `html` tag, which escapes every value, so a user's text stays text.
+// The report needs only `drawReport`. The playground draws with the other exports too.
 
 /**
  * @typedef {{ id: number, name: string, state: string, group: number, tasks: number, reads: number[],
- *   rows_in: number, rows_out: number, cpu_us: number }} Stage
+ *   rows_in: number, rows_out: number, cpu_us: number, tasks_done: number, attempts: number,
+ *   started_tasks?: { task: number, state: string, rows_in: number }[] }} Stage
  * @typedef {{ id: number, from: number, to: number, transport: string, reason: string, rows: number,
- *   partition_rows: number[], bytes?: number, deadlocks_broken: number }} Exchange
+ *   partition_rows: number[], bytes?: number, deadlocks_broken: number, partition_read?: number[],
+ *   partition_queued?: number[], queue_limit?: number, placement: string }} Exchange
  * @typedef {{ state: string, error?: string, mode?: string, reason?: string, elapsed_us?: number, warnings?: string[],
- *   memory?: { limit: number, peak: number }, spill?: { bytes: number }, steps?: { longest_us: number },
+ *   memory?: { limit: number, used: number, peak: number }, steps?: { count: number, longest_us: number },
+ *   spill?: { bytes: number, runs?: { id: number, bytes: number, read: number }[] }, progress?: number,
  *   stages?: Stage[], exchanges?: Exchange[], adaptive?: { decision: string, exchange: number, detail: string }[]
  * }} Status
  * @typedef {{ ph: string, name: string, tid: number, ts: number, dur: number, args: Record<string, any> }} TraceEvent
@@ -26,7 +30,7 @@ class Markup {
 }
 
 /** @param {unknown} value @returns {string} */
-function spell(value) {
+export function spell(value) {
   if (value instanceof Markup) return value.text;
   if (Array.isArray(value)) return value.map(spell).join("");
   if (value === undefined || value === null || value === false) return "";
@@ -34,33 +38,33 @@ function spell(value) {
 }
 
 /** @param {TemplateStringsArray} parts @param {unknown[]} values */
-const html = (parts, ...values) => new Markup(parts.reduce((text, part, i) => text + spell(values[i - 1]) + part));
+export const html = (parts, ...values) => new Markup(parts.reduce((text, part, i) => text + spell(values[i - 1]) + part));
 
 /** @param {number[]} values */
-const sum = (values) => values.reduce((a, b) => a + b, 0);
+export const sum = (values) => values.reduce((a, b) => a + b, 0);
 /** @param {number[]} values */
-const largest = (values) => values.reduce((a, b) => Math.max(a, b), 0);
+export const largest = (values) => values.reduce((a, b) => Math.max(a, b), 0);
 /** @param {number} value */
-const whole = (value) => Math.round(value).toLocaleString("en-US");
+export const whole = (value) => Math.round(value).toLocaleString("en-US");
 /** @param {number} value */
-const brief = (value) => value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+export const brief = (value) => value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 });
 /** @param {number} value */
 const rounded = (value) => (value >= 100 ? whole(value) : String(Number(value.toPrecision(3))));
 /** @param {number} count @param {string} noun */
-const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 /** @param {number} us */
-const duration = (us) =>
+export const duration = (us) =>
   us < 1e3 ? `${whole(us)} µs` : us < 1e6 ? `${rounded(us / 1e3)} ms` : `${rounded(us / 1e6)} s`;
 
 /** @param {number} bytes */
-function size(bytes) {
+export function size(bytes) {
   const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);
   return `${rounded(bytes / 1024 ** power)} ${["B", "KB", "MB", "GB", "TB"][power]}`;
 }
 
 /** The engine's own sentences put names in backquotes.
  * @param {string} text */
-const prose = (text) => text.split("`").map((part, i) => (i % 2 ? html`<code>${part}</code>` : part));
+export const prose = (text) => text.split("`").map((part, i) => (i % 2 ? html`<code>${part}</code>` : part));
 
 /** @param {string} title @param {unknown} body @param {unknown} [aside] */
 const section = (title, body, aside) => html`<section><header><h2>${title}</h2>${aside}</header>${body}</section>`;
@@ -68,14 +72,14 @@ const section = (title, body, aside) => html`<section><header><h2>${title}</h2>$
 /** The area under even steps, on a chart that is one unit wide for each and 100 high.
  * @param {number[]} heights From 0 to 1.
  * @param {string} kind */
-function steps(heights, kind) {
+export function steps(heights, kind) {
   const levels = heights.map((height) => Math.round(100 - 100 * height));
   const outline = levels.map((level, x) => (level === (levels[x - 1] ?? 100) ? "" : `H${x}V${level}`)).join("");
   return outline && html`<path class="${kind}" d="M0 100${outline}H${levels.length}V100Z"/>`;
 }
 
 /** @param {number} width @param {unknown} shapes @param {string} description */
-const chart = (width, shapes, description) =>
+export const chart = (width, shapes, description) =>
   html`<svg class="chart" viewBox="0 0 ${width} 100" preserveAspectRatio="none" role="img">
     <title>${description}</title>${shapes}</svg>`;
 
@@ -119,7 +123,7 @@ const MOST_CARDS_ACROSS = 4;
 /** Each stage's distance from the last one, and its place among its neighbours.
  * @param {Stage[]} stages Producers first.
  * @param {Map<number, Exchange>} exchanges */
-function arrange(stages, exchanges) {
+export function arrange(stages, exchanges) {
   const places = new Map(stages.map((stage) => [stage.id, { stage, depth: 0, lane: -1 }]));
   /** @param {Stage} stage */
   const feeders = (stage) => stage.reads.flatMap((id) => places.get(exchanges.get(id)?.from ?? -1) ?? []);
@@ -299,7 +303,7 @@ function drawAxis(endUs) {
 }
 
 /** @param {Trace} trace */
-function drawTimeline(trace) {
+export function drawTimeline(trace) {
   const { end_us: endUs, grain_us: grainUs } = trace.otherData;
   // The order of states within a merged span is unknown, so no column is narrower than one.
   const columns = Math.max(1, Math.min(MOST_COLUMNS, Math.floor(endUs / Math.max(2 * grainUs, 100))));
@@ -324,11 +328,16 @@ function drawTimeline(trace) {
 const MOST_BARS = 250;
 const SKEW = 5; // Times the median.
 
+/** @param {number[]} values */
+export const medianOf = (values) => [...values].sort((a, b) => a - b)[values.length >> 1];
+/** @param {number} rows @param {number} median */
+export const isSkewed = (rows, median) => median > 0 && rows > SKEW * median;
+
 /** With too many partitions for a bar each, a bar has the mean of some neighbours, and their largest behind it.
  * @param {number[]} rows */
 function drawPartitions(rows) {
   const [most, perBar] = [largest(rows), Math.ceil(rows.length / MOST_BARS)];
-  const median = [...rows].sort((a, b) => a - b)[rows.length >> 1];
+  const median = medianOf(rows);
   const barCount = Math.ceil(rows.length / perBar);
   /** @param {number} x @param {number} value @param {string} kind */
   const bar = (x, value, kind) => {
@@ -338,7 +347,7 @@ function drawPartitions(rows) {
   const bars = Array.from({ length: barCount }, (_, x) => {
     const [first, some] = [x * perBar, rows.slice(x * perBar, (x + 1) * perBar)];
     const [top, mean] = [largest(some), sum(some) / some.length];
-    const kind = median > 0 && top > SKEW * median ? "bar skewed" : "bar";
+    const kind = isSkewed(top, median) ? "bar skewed" : "bar";
     const tip =
       perBar === 1
         ? `partition ${x}: ${counted(top, "row")}`
@@ -356,7 +365,7 @@ function drawPartitions(rows) {
 }
 
 /** @param {Exchange} exchange @param {Stage[]} stages */
-function drawExchange(exchange, stages) {
+export function drawExchange(exchange, stages) {
   const readers = stages.filter((stage) => stage.reads.includes(exchange.id)).map((stage) => stage.id);
   const rows = exchange.partition_rows;
   const facts = [counted(exchange.rows, "row"), counted(rows.length, "partition")];
