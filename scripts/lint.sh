@@ -49,13 +49,13 @@ lint_c() {
     need_check
     local file native=() wasm=()
     for file in "${PICKED[@]}"; do
-        if [[ $file == wasm/* ]]; then wasm+=("$file"); else native+=("$file"); fi
+        if [[ $file == wasm/* || $file == web-demo/* ]]; then wasm+=("$file"); else native+=("$file"); fi
     done
     TIDY_FLAGS=(-isystem "$LUA_INCLUDE")
     ((${#native[@]} == 0)) || check clang_tidy "${native[@]}"
     ((${#wasm[@]} > 0)) || return 0
     need_emscripten
-    TIDY_FLAGS=(--target=wasm32-unknown-emscripten "--sysroot=$(emscripten_sysroot)")
+    TIDY_FLAGS=(--target=wasm32-unknown-emscripten "--sysroot=$(emscripten_sysroot)" -idirafter "$LUA_INCLUDE")
     check clang_tidy "${wasm[@]}"
 }
 
@@ -91,9 +91,14 @@ lint_javascript() {
     pick '\.([cm]?[jt]s|css)$' || return 0
     need_javascript_linters
     format biome check "check --write"
-    if pick '^(lua|wasm|web-demo)/.*\.[cm]?[jt]s$'; then
+    if pick '^(lua|wasm)/.*\.[cm]?[jt]s$'; then
         need_node_types
         check tsc --project tsconfig.json --typeRoots "$CACHE/node-types/node_modules/@types"
+    fi
+    if pick '^(lua|wasm|web-demo)/.*\.[cm]?[jt]s$'; then
+        source scripts/demo.sh
+        need_demo_packages
+        check tsc --project web-demo/tsconfig.json
     fi
 }
 

@@ -158,6 +158,11 @@ run_javascript_tests() {
     fi
     export DOVETAIL=$ROOT/zig-out/bin/dovetail
     if [[ $browser_tests ]]; then need_browser; fi
+    source scripts/demo.sh
+    if [[ $browser_tests == *test_playground* ]] && ! { build_demo && build_if_stale; }; then
+        record_build_failure "the playground"
+        return
+    fi
     for file in $node_tests $browser_tests; do run_program "$file" node --test-reporter=spec "$file"; done
 }
 

@@ -20,8 +20,8 @@ void dt_spill_file_free(dt_spill_file *file);
 typedef struct dt_chain {
     struct dt_chain *older, *newer;
     struct dt_extent *first, *last;
-    uint64_t start; /* The offset of the first extent. */
-    uint64_t end;   /* Where the next byte goes. */
+    uint64_t start;  /* The offset of the first extent. */
+    uint64_t end;    /* Where the next byte goes. */
     uint32_t room;   /* Left in the last extent. */
     uint32_t serial; /* Tells it from other chains, from its first extent on. */
 } dt_chain;

@@ -6,7 +6,13 @@ import { extname, join } from "node:path";
 import { newFolder } from "../wasm/support.mjs";
 
 const { chromium } = createRequire(join(process.env.BROWSER_TOOLS, "any.js"))("playwright-core");
-const TYPES = { ".html": "text/html", ".js": "text/javascript", ".wasm": "application/wasm" };
+const TYPES = {
+  ".html": "text/html",
+  ".js": "text/javascript",
+  ".wasm": "application/wasm",
+  ".css": "text/css",
+  ".svg": "image/svg+xml",
+};
 
 /** A profile on disk, since an incognito one keeps its files in memory. */
 export function launch() {

@@ -38,7 +38,8 @@ export function spell(value) {
 }
 
 /** @param {TemplateStringsArray} parts @param {unknown[]} values */
-export const html = (parts, ...values) => new Markup(parts.reduce((text, part, i) => text + spell(values[i - 1]) + part));
+export const html = (parts, ...values) =>
+  new Markup(parts.reduce((text, part, i) => text + spell(values[i - 1]) + part));
 
 /** @param {number[]} values */
 export const sum = (values) => values.reduce((a, b) => a + b, 0);

@@ -1,0 +1,14 @@
+// The Lua that the worker runs, by its path there: the package just as a terminal has it, and the driver.
+import driver from "../lua/driver.lua?raw";
+
+/** @type {Record<string, string>} */
+const packageFiles = import.meta.glob(["../../lua/dovetail/**/*", "!**/command/*", "!**/worker.lua"], {
+  query: "?raw",
+  import: "default",
+  eager: true,
+});
+
+export const SOURCES = new Map([
+  ...Object.entries(packageFiles).map(([path, text]) => /** @type {const} */ ([path.replace("../..", ""), text])),
+  ["/lua/driver.lua", driver],
+]);

@@ -1,0 +1,101 @@
+// Reads any rows of a result, which is a CSV file that the engine wrote and may be far larger than memory.
+
+/** @typedef {{ name: string, type: string }} Column */
+/** @typedef {(string | null)[]} Row */
+
+const [QUOTE, NEWLINE] = [34, 10];
+const CHUNK_BYTES = 1 << 20;
+const LINES_PER_MARK = 256;
+const TYPE = /^(null|bool|int64|float64|date|timestamp|text|bytes|json)(, )?/;
+
+/** @param {Column} column */
+export const isNumeric = ({ type }) => type === "int64" || type === "float64";
+
+/**
+ * @param {string} text Whole lines. An empty field is NULL unless it has quotes.
+ * @returns {Row[]}
+ */
+function parse(text) {
+  /** @type {Row[]} */
+  const rows = [[]];
+  for (let at = 0; at < text.length; at++) {
+    const start = at;
+    let isQuoted = false;
+    for (; at < text.length && (isQuoted || (text[at] !== "," && text[at] !== "\n")); at++) {
+      if (text[at] === '"') isQuoted = !isQuoted;
+    }
+    const field = text.slice(start, at);
+    rows[rows.length - 1].push(field[0] === '"' ? field.slice(1, -1).replaceAll('""', '"') : field || null);
+    if (text[at] === "\n") rows.push([]);
+  }
+  return rows.slice(0, -1);
+}
+
+/**
+ * @param {string[]} names
+ * @param {string} plan It ends with "columns: name type, name type".
+ * @returns {Column[]}
+ */
+function withTypes(names, plan) {
+  let rest = plan.slice(plan.lastIndexOf(`\ncolumns: ${names[0]} `) + "\ncolumns: ".length);
+  return names.map((name) => {
+    const [spelled = "", type = "text"] = rest.slice(name.length + 1).match(TYPE) ?? [];
+    rest = rest.slice(name.length + 1 + spelled.length);
+    return { name, type };
+  });
+}
+
+export class Table {
+  /** @type {Column[]} */
+  columns = [];
+  /** Where every so many lines start, as far as the file has been looked at. The header is line 0. */
+  #marks = [0];
+
+  /** @param {Blob} file @param {number} rowCount */
+  constructor(file, rowCount) {
+    this.file = file;
+    this.rowCount = rowCount;
+  }
+
+  /** @param {import("./run.js").Run} run One that has a result. */
+  static async of({ result, rowCount, job }) {
+    const table = new Table(/** @type {Blob} */ (result), rowCount);
+    const [header = []] = await table.rows(-1, 1);
+    table.columns = withTypes(
+      header.map((name) => name ?? ""),
+      job?.plan ?? "",
+    );
+    return table;
+  }
+
+  /** @param {number} wanted @returns {Promise<number>} Where that line starts, or the file's size. */
+  async #startOf(wanted) {
+    const mark = Math.min(Math.floor(wanted / LINES_PER_MARK), this.#marks.length - 1);
+    let [line, isQuoted] = [mark * LINES_PER_MARK, false];
+    if (line === wanted) return this.#marks[mark];
+    for (let offset = this.#marks[mark]; offset < this.file.size; offset += CHUNK_BYTES) {
+      const bytes = new Uint8Array(await this.file.slice(offset, offset + CHUNK_BYTES).arrayBuffer());
+      for (let i = 0; i < bytes.length; i++) {
+        if (bytes[i] === QUOTE) isQuoted = !isQuoted;
+        if (bytes[i] !== NEWLINE || isQuoted) continue;
+        if (++line % LINES_PER_MARK === 0) this.#marks[line / LINES_PER_MARK] = offset + i + 1;
+        if (line === wanted) return offset + i + 1;
+      }
+    }
+    return this.file.size;
+  }
+
+  /** @param {number} first From 0. @param {number} count */
+  async rows(first, count) {
+    const start = await this.#startOf(first + 1);
+    const end = await this.#startOf(first + 1 + count);
+    const rows = parse(await this.file.slice(start, end).text());
+    // In a row of nothing but NULLs the engine marks one with quotes.
+    return rows.map((row) => row.map((cell, i) => (cell === "" && this.#lacksEmptyValue(i) ? null : cell)));
+  }
+
+  /** @param {number} position */
+  #lacksEmptyValue(position) {
+    return !["text", "bytes"].includes(this.columns[position]?.type ?? "text");
+  }
+}

@@ -1,0 +1,96 @@
+// One run of one script. The page ends the worker afterwards, or sooner if the script will not stop.
+import { messageOf } from "../../../wasm/src/errors.js";
+import { Native } from "../../../wasm/src/native.js";
+import { Runtime } from "../../../wasm/src/runtime.js";
+import { createSpillFile } from "../../../wasm/src/spill-folder.js";
+import { storageImports } from "../../../wasm/src/storage.js";
+import { openResults } from "../results-folder.js";
+import { Disk, MemoryBacking } from "./disk.js";
+import { FileSystem } from "./file-system.js";
+import { Exit, systemImports } from "./wasi.js";
+
+/**
+ * @typedef {object} Start
+ * @property {WebAssembly.Module} module
+ * @property {[string, Blob | string][]} files
+ * @property {string | undefined} results The name of its file in the results folder. Without one it uses memory.
+ * @property {string} request For lua/driver.lua.
+ */
+
+const MOST_PRINTED_BYTES = 200_000;
+
+/** @type {(kind: string, value?: unknown) => void} */
+const post = (kind, value) => self.postMessage({ kind, value });
+
+/** It stands still while it is held, so that pauses do not count in a job's times. */
+class Clock {
+  #skipped = 0;
+  /** @type {number | undefined} */
+  #heldAt;
+
+  now = () => (this.#heldAt ?? performance.now()) - this.#skipped;
+
+  /** @param {number} isHeld */
+  hold = (isHeld) => {
+    if (this.#heldAt !== undefined) this.#skipped += performance.now() - this.#heldAt;
+    this.#heldAt = isHeld ? performance.now() : undefined;
+  };
+}
+
+function newPrinter() {
+  const decoder = new TextDecoder();
+  let room = MOST_PRINTED_BYTES;
+  /** @param {Uint8Array} bytes */
+  return (bytes) => {
+    if (room < 0) return;
+    post("print", decoder.decode(bytes.subarray(0, room), { stream: true }));
+    room -= bytes.length;
+    if (room < 0) post("print", "\n… The rest is not shown. Write it to a file to download all of it.\n");
+  };
+}
+
+/** @param {Start} start */
+async function open({ module, files: inputs, results }) {
+  const [outputs, scratch] = results
+    ? await Promise.all([openResults(results), createSpillFile()])
+    : [new MemoryBacking(), new MemoryBacking()];
+  const files = new FileSystem(inputs, new Disk(outputs), new Disk(scratch), newPrinter());
+  const runtime = new Runtime(/** @type {any} */ (files)); // The storage imports use only a platform's files.
+  const clock = new Clock();
+  const { wasi, paths } = systemImports(() => runtime.native, files, clock.now);
+  /** @type {(kind: number, at: number, size: number) => void} */
+  const postText = (kind, at, size) => post(runtime.native.text(kind), runtime.native.text(at, size));
+  const instance = await WebAssembly.instantiate(module, {
+    host: { ...storageImports(runtime), now_ms: clock.now, log() {} },
+    playground: { ...paths, post: postText, hold_clock: clock.hold },
+    wasi_snapshot_preview1: wasi,
+    env: { emscripten_notify_memory_growth: () => runtime.native.noteGrowth() },
+  });
+  const native = new Native(instance);
+  runtime.native = native;
+
+  /** @param {string} order */
+  return async (order) => {
+    try {
+      if (native.c.playground_resume(...native.lend(order))) return post("idle");
+    } catch (thrown) {
+      if (!(thrown instanceof Exit && thrown.status === 0)) post("crash", messageOf(thrown));
+    }
+    await scratch.remove();
+    post("end", files.written(await outputs.finish()));
+  };
+}
+
+/** @type {((order: string) => Promise<void>) | undefined} */
+let resume;
+
+/** @param {MessageEvent<Start | string>} event The page sends an order only when the last has been answered. */
+self.onmessage = async ({ data }) => {
+  try {
+    if (typeof data !== "string") resume = await open(data);
+    await resume?.(typeof data === "string" ? data : data.request);
+  } catch (thrown) {
+    post("crash", messageOf(thrown));
+    post("end", new Map());
+  }
+};
