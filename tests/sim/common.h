@@ -1,4 +1,4 @@
-/* common.h: chance, scratch memory and failure. Each seed runs in a process of its own, which a failure ends. */
+/* common.h: chance, scratch memory and failure. Seeds run in a child process, which a failure ends. */
 #ifndef DT_TESTS_SIM_COMMON_H
 #define DT_TESTS_SIM_COMMON_H
 

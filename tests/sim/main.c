@@ -8,6 +8,9 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 enum { MOST_SECONDS_FOR_A_RUN = 120 };
 
@@ -39,11 +42,15 @@ typedef struct request {
 } request;
 
 /* Shared with the parent, which reports it if the run dies. */
-static fault *current_fault;
+static struct {
+    uint64_t seed, runs;
+    fault fault;
+} *current;
 
 static world *begin_run(const request *r, const scenario *s, fault f) {
     alarm(MOST_SECONDS_FOR_A_RUN);
-    *current_fault = f;
+    current->fault = f;
+    current->runs++;
     world *w = world_new(s, f);
     w->is_verbose = r->is_verbose;
     return w;
@@ -95,6 +102,7 @@ static void narrow(const request *r, scenario *s) {
 }
 
 static void run_seed(const request *r, uint64_t seed) {
+    current->fault = (fault){0};
     scenario *s = r->command->draw(seed);
     narrow(r, s);
     if (r->is_verbose) print_scenario(s);
@@ -116,11 +124,14 @@ static void run_seed(const request *r, uint64_t seed) {
     }
 }
 
-static bool passes_in_a_process(const request *r, uint64_t seed, const char *program) {
-    *current_fault = (fault){0};
+/* Goes on from the current seed, to the last or to one that fails. */
+static bool passes_in_a_process(const request *r, const char *program) {
     pid_t child = fork();
     if (child == 0) {
-        run_seed(r, seed);
+        for (void *mark = scratch_mark(); current->seed < r->first_seed + r->count; current->seed++) {
+            run_seed(r, current->seed);
+            forget_since(mark);
+        }
         end_run(EXIT_SUCCESS);
     }
     int status = 0;
@@ -128,11 +139,20 @@ static bool passes_in_a_process(const request *r, uint64_t seed, const char *pro
     if (status == 0) return true;
     if (WIFSIGNALED(status))
         printf("%s\n", WTERMSIG(status) == SIGALRM ? "it does not end" : strsignal(WTERMSIG(status)));
-    printf("FAILED; to replay: %s %s %llu 1", program, r->command->name, (unsigned long long)seed);
-    if (current_fault->kind)
-        printf(" --fault %s %llu", fault_names[current_fault->kind], (unsigned long long)current_fault->at);
+    printf("FAILED; to replay: %s %s %llu 1", program, r->command->name, (unsigned long long)current->seed);
+    if (current->fault.kind)
+        printf(" --fault %s %llu", fault_names[current->fault.kind], (unsigned long long)current->fault.at);
     printf(" --verbose\n");
     return false;
+}
+
+/* Fresh pages for each run would take a quarter of the time. */
+static void keep_freed_memory(void) {
+#ifdef M_TRIM_THRESHOLD
+    if (DT_CHECKS_ADDRESSES) return;
+    mallopt(M_TRIM_THRESHOLD, 512 << 20);
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+#endif
 }
 
 static uint64_t number_in(const char *word) {
@@ -188,12 +208,13 @@ int main(int count, char **words) {
     (void)count;
     setvbuf(stdout, NULL, _IOLBF, 0);
     request r = read_arguments(words + 1);
-    current_fault = mmap(NULL, sizeof *current_fault, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (current_fault == MAP_FAILED) fail("cannot share memory");
+    current = mmap(NULL, sizeof *current, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (current == MAP_FAILED) fail("cannot share memory");
+    keep_freed_memory();
     uint64_t failed = 0;
     if (r.count == 1) run_seed(&r, r.first_seed);
-    for (uint64_t i = 0; i < r.count && r.count > 1; i++)
-        failed += !passes_in_a_process(&r, r.first_seed + i, words[0]);
+    for (current->seed = r.first_seed; r.count > 1 && !passes_in_a_process(&r, words[0]); current->seed++) failed++;
+    printf("%llu runs\n", (unsigned long long)current->runs);
     printf("%llu passed, %llu failed\n", (unsigned long long)(r.count - failed), (unsigned long long)failed);
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -1,7 +1,7 @@
 /* meter.c: the function that -fsanitize-coverage=trace-pc calls. */
 #include "support/meter.h"
 
-static _Thread_local uint64_t count;
+static _Thread_local uint64_t count __attribute__((tls_model("local-exec")));
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 void __sanitizer_cov_trace_pc(void);
