@@ -1,5 +1,7 @@
-# The long form of the simulation, of which `./dev test` runs a share, and the fuzzers. Runs in the checkout's root.
+# The long form of the simulation, of which `./dev test` runs a share, the fuzzers, and coverage.
+# Runs in the checkout's root.
 source "$ROOT/scripts/test.sh"
+source "$ROOT/scripts/coverage.sh"
 
 FUZZ_TARGETS=(csv json dvt stream expression plan options checkpoint worker)
 
@@ -12,6 +14,12 @@ soak_simulation() {
     run_program "plain/sim strain" "$plain" strain "$1" $(($2 / 10 + 2))
     run_program "sanitize/sim" "$miniature" run "$1" $(($2 / 5 + 2))
     run_program "sanitize/sim sweep" "$miniature" sweep "$1" $(($2 / 2500 + 2))
+}
+
+# soak_oracle FIRST_SEED COUNT
+soak_oracle() {
+    FILTERS=(tests/oracle/test_random)
+    DOVETAIL_SEEDS=$1:$2 run_product_tests
 }
 
 # soak_fuzzers SECONDS: each corpus is kept, so the next run goes on from it.
@@ -37,8 +45,15 @@ soak_fuzzers() {
 
 run_soak() {
     local seeds=100000 first=1 seconds=600
+    if [[ $* == --coverage ]]; then
+        trap 'print_summary $?' EXIT
+        need_sanitizers
+        run_coverage
+        ((FAILED == 0))
+        return
+    fi
     while (($# > 0)); do
-        [[ ${2:-} =~ ^[0-9]+$ ]] || usage_error "soak takes --seeds, --from and --fuzz-seconds, each with a number"
+        [[ ${2:-} =~ ^[0-9]+$ ]] || usage_error "soak takes --seeds, --from and --fuzz-seconds, each with a number; or --coverage alone"
         case $1 in
         --seeds) seeds=$2 ;;
         --from) first=$2 ;;
@@ -49,7 +64,10 @@ run_soak() {
     done
     TIME_LIMIT_SECONDS=0
     trap 'print_summary $?' EXIT
-    if ((seeds > 0)); then soak_simulation "$first" "$seeds"; fi
+    if ((seeds > 0)); then
+        soak_simulation "$first" "$seeds"
+        soak_oracle "$first" $((seeds / 50 + 2))
+    fi
     if ((seconds > 0)); then soak_fuzzers "$seconds"; fi
     ((FAILED == 0))
 }

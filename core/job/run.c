@@ -34,8 +34,7 @@ static dt_poll open_next_group(dt_run *run) {
         dt_link *link = stage->output;
         if (!link || link->exchange) continue;
         link->exchange = dt_exchange_new(plan->context, &link->spec);
-        link->last_stats.partition_rows = dt_arena_alloc(&plan->arena, link->spec.partition_count, sizeof(uint64_t));
-        if (!link->exchange || !link->last_stats.partition_rows) return dt_poll_no_memory(plan->context);
+        if (!link->exchange) return dt_poll_no_memory(plan->context);
     }
     return DT_POLL_YIELD;
 }
@@ -121,9 +120,10 @@ static dt_poll run_quantum(dt_run *run) {
     return poll;
 }
 
-static void close_link(dt_link *link) {
+/* The counts are kept only for the status, so a job that has no room for them goes on without. */
+static void close_link(dt_plan *plan, dt_link *link) {
     const dt_exchange_stats *stats = dt_exchange_stats_of(link->exchange);
-    uint64_t *partition_rows = link->last_stats.partition_rows;
+    uint64_t *partition_rows = dt_arena_alloc(&plan->arena, link->spec.partition_count, sizeof(uint64_t));
     if (partition_rows) memcpy(partition_rows, stats->partition_rows, link->spec.partition_count * sizeof(uint64_t));
     link->last_bytes = dt_link_bytes(link);
     link->last_stats = *stats;
@@ -139,7 +139,7 @@ static bool free_one_part(dt_run *run, const dt_stage *head) {
     for (dt_stage *stage = run->plan->stages; stage; stage = stage->next) {
         dt_link *link = stage->output;
         if (!link || !link->exchange || (head && link->to->head != head)) continue;
-        close_link(link);
+        close_link(run->plan, link);
         return true;
     }
     return false;
@@ -173,14 +173,14 @@ void dt_run_visit_tasks(const dt_run *run, const dt_stage *stage, dt_task_visito
     }
 }
 
-static void reset_stage(dt_context *context, dt_stage *stage) {
+static void reset_stage(dt_plan *plan, dt_stage *stage) {
     dt_link *link = stage->output;
     stage->state = stage->duty == DT_DUTY_NONE ? DT_STAGE_DONE : DT_STAGE_WAITING;
     if (stage->duty == DT_DUTY_ONE_TASK) {
         dt_link_lost_producer(link, &stage->lone_task);
         stage->done_count = stage->task_count - 1;
     } else if (stage->duty == DT_DUTY_ALL_TASKS) {
-        context->skipped_rows -= stage->skipped_rows;
+        plan->context->skipped_rows -= stage->skipped_rows;
         stage->skipped_rows = stage->rows_in = stage->producing.rows = stage->done_count = 0;
     }
     if (!link || !link->exchange) return;
@@ -188,12 +188,12 @@ static void reset_stage(dt_context *context, dt_stage *stage) {
     if (stage->duty != DT_DUTY_ALL_TASKS && !stage->is_void && dt_exchange_can_rewind(link->exchange)) {
         dt_exchange_rewind(link->exchange);
     } else {
-        close_link(link);
+        close_link(plan, link);
     }
 }
 
 void dt_run_take_up_duties(dt_run *run) {
-    for (dt_stage *stage = run->plan->stages; stage; stage = stage->next) reset_stage(run->plan->context, stage);
+    for (dt_stage *stage = run->plan->stages; stage; stage = stage->next) reset_stage(run->plan, stage);
     run->phase = DT_RUN_BETWEEN_GROUPS;
     run->launched = 0;
     run->sink_has_failed = false;

@@ -28,9 +28,19 @@ void dt_holder_leave(dt_holder *holder) {
     if (*spilling == holder) *spilling = NULL;
 }
 
+/* Outsize rows can keep a small budget tight for good, and blocks of a few rows each would then slow a job tenfold. */
+static dt_holder *candidates(const dt_holders *holders, int rank) {
+    bool is_spared = rank == DT_HOLDER_DEALS &&
+                     dt_memory_used(holders->memory) < dt_memory_limit(holders->memory) / (DT_MINIATURE ? 8 : 2);
+    return is_spared ? NULL : holders->first[rank];
+}
+
 bool dt_holders_can_help(const dt_holders *holders, size_t bytes) {
-    return dt_memory_is_tight(holders->memory, bytes) &&
-           (holders->discarded.first || holders->first[DT_HOLDER_WRITES] || holders->first[DT_HOLDER_MOVES]);
+    if (!dt_memory_is_tight(holders->memory, bytes)) return false;
+    for (int rank = 0; rank < DT_HOLDER_RANKS; rank++) {
+        if (candidates(holders, rank)) return true;
+    }
+    return holders->discarded.first != NULL;
 }
 
 bool dt_reserve(dt_context *context, size_t bytes) {
@@ -64,7 +74,7 @@ static dt_holder *choose_holder(dt_holders *holders, dt_fuel *fuel) {
     bool tight = dt_memory_is_tight(holders->memory, holders->wanted);
     for (int rank = 0; rank < DT_HOLDER_RANKS; rank++) {
         dt_holder **chosen = &holders->spilling[rank];
-        if (!*chosen && tight) *chosen = largest_holder(holders->first[rank], fuel);
+        if (!*chosen && tight) *chosen = largest_holder(candidates(holders, rank), fuel);
         if (*chosen) return *chosen;
     }
     return NULL;

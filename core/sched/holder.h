@@ -2,13 +2,13 @@
  *
  * Between quanta, while the budget is tight, no task runs and the largest holder spills. Those that write straight
  * to storage go first. An operator's table or buffer goes only after them, and spills by moving its rows into such
- * holders, which in turn are drained between its quanta. */
+ * holders, which in turn are drained between its quanta. Part-filled batches go last, since they make poor blocks. */
 #ifndef DT_SCHED_HOLDER_H
 #define DT_SCHED_HOLDER_H
 
 #include "sched/context.h"
 
-typedef enum dt_holder_rank { DT_HOLDER_WRITES, DT_HOLDER_MOVES, DT_HOLDER_RANKS } dt_holder_rank;
+typedef enum dt_holder_rank { DT_HOLDER_WRITES, DT_HOLDER_MOVES, DT_HOLDER_DEALS, DT_HOLDER_RANKS } dt_holder_rank;
 
 typedef struct dt_holder dt_holder;
 

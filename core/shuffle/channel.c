@@ -64,13 +64,16 @@ static size_t dealer_share(const dt_exchange_spec *spec) {
     return (size_t)DT_MIN(DT_MAX(wanted, spec->share / 2), spec->share / 8 * 7);
 }
 
+static bool take_part_filled(void *owner, dt_batch *batch, dt_fuel *fuel);
+
 static bool channel_init(dt_exchange *exchange) {
     channel *self = (channel *)exchange;
     dt_context *context = exchange->context;
     const dt_exchange_spec *spec = &exchange->spec;
     size_t queues_share = spec->share;
     if (dt_exchange_places_rows(spec)) {
-        self->dealer = dt_dealer_new(context, spec->schema, spec->partition_count, dealer_share(spec));
+        self->dealer = dt_dealer_new(context, spec->schema, spec->partition_count, dealer_share(spec),
+                                     (dt_outlet){take_part_filled, self});
         if (!self->dealer) return false;
         queues_share -= dealer_share(spec);
     }
@@ -134,7 +137,7 @@ static void await_if_fullest(channel *self, uint32_t producer, uint32_t partitio
     if (overload(self, partition) > overload(self, self->awaited[producer])) self->awaited[producer] = partition;
 }
 
-/* Takes the batch, which may be NULL, even when there is no memory. */
+/* Takes the batch, which may be NULL, even when there is no memory. `producer` may be NO_PRODUCER. */
 static bool enqueue(channel *self, uint32_t producer, uint32_t partition, dt_batch *batch, dt_fuel *fuel) {
     queue *to = &self->queues[partition];
     bool is_live = batch && self->base.reads_left[partition];
@@ -153,8 +156,12 @@ static bool enqueue(channel *self, uint32_t producer, uint32_t partition, dt_bat
     } else {
         dt_spool_push(to->spool, batch);
     }
-    await_if_fullest(self, producer, partition);
+    if (producer != NO_PRODUCER) await_if_fullest(self, producer, partition);
     return true;
+}
+
+static bool take_part_filled(void *owner, dt_batch *batch, dt_fuel *fuel) {
+    return enqueue(owner, NO_PRODUCER, batch->partition, batch, fuel);
 }
 
 /* READY once all that was posted to the wire is in its queue, as frames. `mover` may be NO_PRODUCER. */

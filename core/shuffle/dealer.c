@@ -12,6 +12,7 @@
 enum {
     MAX_TARGETS = 512,
     FIRST_CAPACITY = 16,
+    UNSPILLED_BATCHES = 4, /* A dealer that holds less than so many whole batches is never asked for them. */
     PREFETCH_DISTANCE = 64,
     VECTOR_OVERHEAD = sizeof(dt_vector) + DT_TEXT_SLACK + 32,
     WORTHWHILE_BLOCK_BYTES = 8 * 1024
@@ -27,6 +28,8 @@ typedef struct part {
 } part;
 
 struct dt_dealer {
+    dt_holder holder;
+    dt_outlet outlet;
     dt_context *context;
     const dt_schema *schema;
     size_t row_width;
@@ -64,10 +67,33 @@ static uint16_t capacity_within(const dt_dealer *dealer, size_t wanted, size_t t
     return (uint16_t)dt_clamp(DT_MIN(wanted, fitting), 1, dealer->context->batch_rows);
 }
 
-dt_dealer *dt_dealer_new(dt_context *context, const dt_schema *schema, uint32_t part_count, size_t share) {
+/* At most. */
+static void report_bytes(dt_dealer *dealer) {
+    size_t bytes = dealer->open_count * (batch_overhead(dealer->schema) + dealer->part_bytes);
+    dt_holder_set_bytes(&dealer->holder, bytes > UNSPILLED_BATCHES * dealer->context->batch_bytes ? bytes : 0);
+}
+
+/* A share is given before outsize rows or other jobs show how little of the budget is left for it. */
+static dt_poll spill(dt_holder *holder, dt_fuel *fuel) {
+    dt_dealer *dealer = DT_CONTAINER_OF(holder, dt_dealer, holder);
+    while (dt_fuel_remains(fuel)) {
+        dt_batch *batch = dt_dealer_take_any(dealer);
+        if (!batch) return DT_POLL_READY;
+        part *from = &dealer->parts[batch->partition];
+        from->capacity = DT_MIN(from->capacity, (uint16_t)FIRST_CAPACITY);
+        dt_burn(fuel, 200);
+        if (!dealer->outlet.take(dealer->outlet.owner, batch, fuel)) return dt_poll_no_memory(dealer->context);
+    }
+    return DT_POLL_YIELD;
+}
+
+dt_dealer *dt_dealer_new(dt_context *context, const dt_schema *schema, uint32_t part_count, size_t share,
+                         dt_outlet outlet) {
     dt_dealer *dealer = dt_alloc_zeroed(context->memory, sizeof *dealer + part_count * sizeof(part));
     if (!dealer) return NULL;
     size_t each = share / part_count;
+    dt_holder_init(&dealer->holder, context, DT_HOLDER_DEALS, spill);
+    dealer->outlet = outlet;
     dealer->context = context;
     dealer->schema = schema;
     dealer->row_width = DT_MAX(dt_schema_row_width(schema), (size_t)1);
@@ -85,6 +111,7 @@ void dt_dealer_free(dt_dealer *dealer) {
     dt_batch_list open = {0};
     for (dt_batch *batch; (batch = dt_dealer_take_any(dealer));) dt_batch_list_push(&open, batch);
     dt_discard(dealer->context, &open);
+    dt_holder_leave(&dealer->holder);
     dt_free(dealer);
 }
 
@@ -94,7 +121,7 @@ dt_batch *dt_dealer_take(dt_dealer *dealer, uint32_t part_index) {
     if (!batch) return NULL;
     batch->row_count = from->rows;
     *from = (part){.capacity = from->capacity};
-    dealer->open_count--;
+    if (--dealer->open_count == 0) report_bytes(dealer);
     return batch;
 }
 
@@ -272,6 +299,7 @@ bool dt_dealer_add(dt_dealer *dealer, const dt_batch *batch, const uint32_t *par
         round.failed = !scatter_column(&round, column, batch->columns[column], fuel);
     }
     end_round(dealer, &round, full);
+    report_bytes(dealer);
     *dealt += round.count;
     dt_burn(fuel, 100 + (uint64_t)round.count * 3 + round.allocated / 4);
     return !round.failed;

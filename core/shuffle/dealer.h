@@ -12,8 +12,16 @@ size_t dt_dealer_batch_bytes(const dt_schema *schema, uint32_t rows);
 /* How many parts can have blocks worth writing within `share` bytes. Perhaps none. */
 size_t dt_dealer_max_parts(const dt_schema *schema, size_t share);
 
+/* Where part-filled batches go, between quanta, when the budget is tight and nothing else is left to spill. */
+typedef struct dt_outlet {
+    /* Takes the batch, whose `partition` is its part. False when there is no memory. */
+    bool (*take)(void *owner, dt_batch *batch, dt_fuel *fuel);
+    void *owner;
+} dt_outlet;
+
 /* Its part-filled batches stay within about `share` bytes: with too many parts for that, each row is a batch. */
-dt_dealer *dt_dealer_new(dt_context *context, const dt_schema *schema, uint32_t part_count, size_t share);
+dt_dealer *dt_dealer_new(dt_context *context, const dt_schema *schema, uint32_t part_count, size_t share,
+                         dt_outlet outlet);
 void dt_dealer_free(dt_dealer *dealer); /* Accepts NULL. */
 
 /* Copies row i of a flat batch to part `parts[i]`, from row `*dealt` on and counting there. It stops early rather than

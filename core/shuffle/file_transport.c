@@ -18,6 +18,7 @@ enum {
 };
 
 typedef struct output {
+    struct file_exchange *exchange; /* Set with the dealer. */
     dt_dealer *dealer;      /* Made when it is first needed. Its parts are the groups that the producer writes to. */
     uint32_t label;         /* With `keeps_labels`: that of the rows in the dealer. */
     uint32_t next_to_evict; /* With `to_disk`: the groups before this one have nothing of it in memory. */
@@ -156,6 +157,11 @@ static bool store_output(file_exchange *self, uint32_t producer, uint32_t part, 
     return dt_group_store(group, self->base.context, output_piece(self, producer), batch, fuel);
 }
 
+static bool take_part_filled(void *owner, dt_batch *batch, dt_fuel *fuel) {
+    output *from = owner;
+    return store_output(from->exchange, (uint32_t)(from - from->exchange->outputs), batch->partition, batch, fuel);
+}
+
 static bool flush_part(file_exchange *self, uint32_t producer, uint32_t part, dt_fuel *fuel) {
     dt_dealer *dealer = self->outputs[producer].dealer;
     return store_output(self, producer, part, dealer ? dt_dealer_take(dealer, part) : NULL, fuel);
@@ -239,8 +245,9 @@ static bool file_send(dt_exchange *exchange, uint32_t producer, dt_shipment *shi
     if (!shipment->batch) return true;
     output *to = &self->outputs[producer];
     if (!to->dealer) {
-        to->dealer =
-            dt_dealer_new(exchange->context, schema_below(self, &self->root), output_width(self), producer_share(self));
+        to->exchange = self;
+        to->dealer = dt_dealer_new(exchange->context, schema_below(self, &self->root), output_width(self),
+                                   producer_share(self), (dt_outlet){take_part_filled, to});
         if (!to->dealer) return false;
     }
     uint32_t groups[DT_MAX_BATCH_ROWS];
@@ -339,6 +346,11 @@ static bool is_recounted(const file_exchange *self, const dt_group *group) {
     return self->base.is_rewritten && is_original(self, group);
 }
 
+static bool store_child(void *exchange, dt_batch *batch, dt_fuel *fuel) {
+    const file_exchange *self = exchange;
+    return dt_group_store(&self->split.scan.group->children[batch->partition], self->base.context, 0, batch, fuel);
+}
+
 static bool start_split(file_exchange *self, dt_group *group, dt_fuel *fuel) {
     dt_context *context = self->base.context;
     dt_burn(fuel, 1000 + (uint64_t)(group->end - group->first) * 20);
@@ -350,12 +362,9 @@ static bool start_split(file_exchange *self, dt_group *group, dt_fuel *fuel) {
     }
     bool keeps = is_retained(self, group);
     self->split.scan = (dt_group_scan){.group = group, .keeps = keeps, .resident_first = !keeps};
-    self->split.dealer = dt_dealer_new(context, schema_below(self, group), group->child_count, self->dealing_share);
+    self->split.dealer = dt_dealer_new(context, schema_below(self, group), group->child_count, self->dealing_share,
+                                       (dt_outlet){store_child, self});
     return self->split.dealer != NULL;
-}
-
-static bool store_child(file_exchange *self, dt_batch *batch, dt_fuel *fuel) {
-    return dt_group_store(&self->split.scan.group->children[batch->partition], self->base.context, 0, batch, fuel);
 }
 
 static bool deal_to_children(file_exchange *self, dt_fuel *fuel) {

@@ -14,10 +14,22 @@ uint32_t dt_splitter_max_parts(const dt_context *context, const dt_schema *schem
     return (uint32_t)dt_clamp(dt_dealer_max_parts(schema, share), 2, DT_MAX_SPLITTER_PARTS);
 }
 
+static void push_to_part(dt_splitter *splitter, dt_batch *batch) {
+    dt_spool *spool = splitter->spools[batch->partition];
+    batch->partition = 0; /* A part is not a partition of any exchange. */
+    dt_spool_push(spool, batch);
+}
+
+static bool take_part_filled(void *splitter, dt_batch *batch, dt_fuel *fuel) {
+    (void)fuel;
+    push_to_part(splitter, batch);
+    return true;
+}
+
 dt_splitter *dt_splitter_new(dt_context *context, const dt_schema *schema, uint32_t part_count, size_t share) {
     dt_splitter *splitter = dt_alloc_zeroed(context->memory, sizeof *splitter + part_count * sizeof(dt_spool *));
     if (!splitter) return NULL;
-    splitter->dealer = dt_dealer_new(context, schema, part_count, share);
+    splitter->dealer = dt_dealer_new(context, schema, part_count, share, (dt_outlet){take_part_filled, splitter});
     while (splitter->dealer && splitter->part_count < part_count) {
         dt_spool *spool = dt_spool_new(context);
         if (!spool) break;
@@ -26,12 +38,6 @@ dt_splitter *dt_splitter_new(dt_context *context, const dt_schema *schema, uint3
     if (splitter->part_count == part_count) return splitter;
     dt_splitter_free(splitter);
     return NULL;
-}
-
-static void push_to_part(dt_splitter *splitter, dt_batch *batch) {
-    dt_spool *spool = splitter->spools[batch->partition];
-    batch->partition = 0; /* A part is not a partition of any exchange. */
-    dt_spool_push(spool, batch);
 }
 
 bool dt_splitter_add(dt_splitter *splitter, const dt_batch *batch, const uint32_t *parts, dt_fuel *fuel) {

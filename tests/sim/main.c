@@ -45,7 +45,7 @@ typedef struct request {
 static struct {
     uint64_t seed, runs;
     fault fault;
-} *current;
+} * current;
 
 static world *begin_run(const request *r, const scenario *s, fault f) {
     alarm(MOST_SECONDS_FOR_A_RUN);

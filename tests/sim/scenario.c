@@ -130,8 +130,8 @@ scenario *draw_scenario(uint64_t seed) {
     if (one_in(d, 8)) set(&s->engine_options, "max_open_files", "4");
     s->storage_delays = one_in(d, 3);
     s->longest_move = one_in(d, 4) ? 100 * any_size(d, 1000) : 0;
-    /* Tiny tables are quick, and a mistake in planning shows as well on them. */
-    bool is_large = one_in(d, DT_MINIATURE ? 4 : 50), is_tiny = !is_large && !one_in(d, DT_MINIATURE ? 2 : 5);
+    /* Tiny tables are quick, and a mistake in planning shows as well on them. Large ones are for `strain`. */
+    bool is_large = one_in(d, DT_MINIATURE ? 4 : 400), is_tiny = !is_large && !one_in(d, DT_MINIATURE ? 2 : 8);
     uint32_t most_rows = is_tiny ? 60 : !is_large ? 1500 : DT_MINIATURE ? 12000 : 120000;
     uint64_t most_bytes = is_tiny ? 64 * DT_KIB : (is_large && !DT_MINIATURE ? 32 : 4) * DT_MIB;
     for (uint32_t jobs = one_in(d, 6) ? 2 + below(d, MOST_JOBS - 1) : 1; jobs > 0; jobs--) {

@@ -123,6 +123,29 @@ START_TEST(a_cache_spills_after_the_traced_job_that_filled_it_is_gone) {
 }
 END_TEST
 
+/* Enough narrow rows to fill the part-filled batches of an exchange, with rows of an eighth of the budget among them.
+ */
+START_TEST(the_widest_rows_fit_beside_exchanges_of_many_partitions) {
+    enum { EXCHANGES = 10 };
+    dt_dataset *rows = NULL;
+    for (int i = 0; i < EXCHANGES; i++) {
+        dt_dataset *more = apply("with",
+                                 "expr=id * 2 as a;expr=id * 3 as b;"
+                                 "expr=lpad('x', case when id % 20000 = 19999 then 1040000 else 20 end, 'y') as s",
+                                 apply("range", "count=40000", NULL, NULL), NULL);
+        more = apply("repartition", "count=10000;key=a", apply("sort", "key=id % 20000 desc", more, NULL), NULL);
+        rows = rows ? apply("union", "", rows, more) : more;
+    }
+    rows = apply("aggregate", "expr=sum(strlen(s));expr=sum(b - a - id)",
+                 apply("repartition_by_range", "count=10000;key=b", rows, NULL), NULL);
+    char expected[32];
+    snprintf(expected, sizeof expected, "%d|0;", EXCHANGES * (2 * 1040000 + 39998 * 20));
+    outcome o = run_alone(rows, "memory=8MB;mode=staged");
+    ck_assert_str_eq(o.error.message, "");
+    ck_assert_str_eq(o.rows, expected);
+}
+END_TEST
+
 Suite *test_suite(void) {
     TCase *tests = tcase_create("promises");
     tcase_add_test(tests, a_host_polls_at_the_same_points_however_long_its_steps_are);
@@ -132,6 +155,7 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, a_column_whose_first_value_comes_after_the_sample_is_not_taken_for_null, 0,
                         DT_COUNT_OF(uses_of_a_late_column));
     tcase_add_test(tests, a_cache_spills_after_the_traced_job_that_filled_it_is_gone);
+    tcase_add_test(tests, the_widest_rows_fit_beside_exchanges_of_many_partitions);
     Suite *suite = suite_create("promises");
     suite_add_tcase(suite, tests);
     return suite;

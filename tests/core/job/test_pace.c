@@ -1,0 +1,82 @@
+/* No quantum grows with the input. The simulation checks that for any plan, and this for inputs so large that one pass
+ * over them, or over a table that holds them, could not hide in a quantum. Work is counted, and never timed. */
+#include "jobs.h"
+#include "storage/memory_storage.h"
+#include "support/meter.h"
+
+static const struct {
+    const char *verb, *arguments, *options;
+} jobs[] = {
+    {"aggregate", "key=s;expr=sum(id);expr=max(k)", ""},
+    {"aggregate", "key=id % 2;expr=median(k);expr=count(distinct k)", ""},
+    {"sort", "key=k", ""},
+    {"sort", "key=id % 2;key=s desc", "mode=staged"},
+    {"with", "expr=sum(k % 7) over (order by k rows between 100000 preceding and current row) as w", ""},
+    {"join", "on=k", ""},
+    {"join", "on=k;how=full;strategy=merge", ""},
+    {"repartition", "count=10000;key=k", "mode=staged"},
+    {"repartition_by_range", "count=500;key=s", "transport=stream"},
+    {"cache", "", "write=rows.dvt"},
+};
+
+static dt_dataset *many_rows(void) {
+    return apply("with", "expr=hash(id) as k;expr='a longer text ' || id as s",
+                 apply("range", "count=600000", NULL, NULL), NULL);
+}
+
+/* Takes the dataset. */
+static void check_pace(dt_engine *engine, dt_dataset *dataset, const char *options) {
+    dt_job *job = job_of(engine, dataset, options);
+    dt_dataset_free(dataset);
+    uint64_t most = 0;
+    for (int32_t why = DT_STEP_MORE; why != DT_STEP_ENDED;) {
+        uint64_t before = blocks_entered();
+        dt_error error;
+        if (dt_job_step(job, 0, &why, &error) != DT_OK) ck_abort_msg("%s", error.message);
+        most = DT_MAX(most, blocks_entered() - before);
+        for (dt_batch *batch; dt_job_poll(job, &batch, NULL) == DT_OK;) dt_batch_free(batch);
+    }
+    dt_job_free(job);
+    ck_assert_uint_gt(most, 0);
+    ck_assert_uint_le(most, MOST_BLOCKS_IN_A_QUANTUM);
+}
+
+START_TEST(no_quantum_of_an_operator_grows_with_its_input) {
+    dt_storage *files = dt_memory_storage_new(NULL);
+    dt_engine *engine = engine_with(_i % 2 ? "memory=8MB" : "", &(dt_host){sizeof(dt_host), .storage = files});
+    const char *verb = jobs[_i / 2].verb;
+    dt_dataset *other = strcmp(verb, "join") == 0 ? many_rows() : NULL;
+    check_pace(engine, apply(verb, jobs[_i / 2].arguments, many_rows(), other), jobs[_i / 2].options);
+    dt_engine_free(engine);
+    dt_memory_storage_free(files);
+}
+END_TEST
+
+START_TEST(no_quantum_of_a_reader_or_a_writer_grows_with_its_file) {
+    static const char *const writes[] = {"write=rows.csv", "write=rows.json", "write=rows.dvt"};
+    static const char *const reads[] = {"path=rows.csv", "path=rows.json", "path=rows.dvt"};
+    dt_storage *files = dt_memory_storage_new(NULL);
+    dt_engine *engine = engine_with("", &(dt_host){sizeof(dt_host), .storage = files});
+    check_pace(engine, many_rows(), writes[_i]);
+    check_pace(engine, apply("read", reads[_i], NULL, NULL), "");
+    dt_engine_free(engine);
+    dt_memory_storage_free(files);
+}
+END_TEST
+
+START_TEST(work_is_counted) { skip_test("only the plain build counts its work"); }
+END_TEST
+
+Suite *test_suite(void) {
+    TCase *tests = tcase_create("pace");
+    dt_version();
+    if (blocks_entered()) {
+        tcase_add_loop_test(tests, no_quantum_of_an_operator_grows_with_its_input, 0, 2 * DT_COUNT_OF(jobs));
+        tcase_add_loop_test(tests, no_quantum_of_a_reader_or_a_writer_grows_with_its_file, 0, 3);
+    } else {
+        tcase_add_test(tests, work_is_counted);
+    }
+    Suite *suite = suite_create("pace");
+    suite_add_tcase(suite, tests);
+    return suite;
+}
