@@ -133,6 +133,13 @@ class StandIn(ClusterCases, Case):
         wanted = [["1.0", "2026-02-01", "None"], ["2.5", "2026-01-31", "x"]]
         self.assertEqual([[str(value) for value in row.values()] for row in rows], wanted)
 
+    def test_a_value_that_the_driver_did_not_see_is_an_error_and_not_a_second_schema(self):
+        path = self.file("numbers.csv", "n\n" + "100\n" * 9000)
+        planned = dt.read(path, multiline=False).run_on(self.spark).rows()
+        self.file("numbers.csv", "n\n" + "100\n" * 8999 + "1.5\n")
+        with self.fails("bad_data", '"1.5"', "types"):
+            list(planned)
+
     def test_an_error_in_a_later_split_says_where_its_lines_count_from(self):
         path = self.file("late.csv", "n,m\n" + "1,1\n" * 20000 + "x,1\n")
         with self.fails("bad_data", "late.csv, line ") as caught:

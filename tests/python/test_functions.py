@@ -29,6 +29,15 @@ class Rows(Case):
         for function in (yields, emits, lambda row: [(n,) for n in range(row["id"])]):
             self.assertEqual(column(dt.range(4).flat_map(function, schema="n int64"), "n"), [0, 0, 1, 0, 1, 2])
 
+    def test_a_row_is_copied_before_its_function_changes_it(self):
+        def windows(rows):
+            ids = []
+            for row in rows:
+                ids.append(row["id"])
+                yield {"ids": ids}
+
+        self.assertEqual(column(dt.range(2).map_partitions(windows), "ids"), [[0], [0, 1]])
+
     def test_an_endless_producer_is_stopped_and_cleans_up(self):
         cleaned = []
 

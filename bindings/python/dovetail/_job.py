@@ -18,7 +18,7 @@ from . import _native as native
 from ._engine import Engine, choose_engine, take_callbacks
 from ._errors import Error, expect, wrap
 from ._mailbox import Mailbox, read_report
-from ._native import Failure, Handle, call, lib, sized
+from ._native import Failure, Handle, call, lib
 from ._options import to_native
 from ._plan import Plan
 from ._show import draw_report
@@ -125,10 +125,13 @@ class Job:
 
     def __await__(self) -> Generator[Any, None, Any]:
         """Runs the job to its end in short slices, between the loop's other tasks. Cancelling the task closes it."""
-        with self:
+        try:
             while not (step := self.step(SHARED_SLICE_MS)):
                 self._refuse_to_wait_for_poll(step)
                 yield from self._rest_in_loop(step).__await__()
+        except BaseException:
+            self.close()
+            raise
         return self.result()
 
     def result(self) -> Any:
@@ -241,8 +244,9 @@ class Job:
     def _fail(self, failure: Error) -> None:
         self._failure = self._failure or failure
         self._mailbox.stop()
+        message = failure.message.encode(errors="replace")
         with self._engine._lock:
-            lib.dt_job_fail(self._handle, *sized(failure.message))
+            lib.dt_job_fail(self._handle, message, len(message))
 
     def _finish(self) -> None:
         self._has_ended = True

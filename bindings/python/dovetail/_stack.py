@@ -12,10 +12,9 @@ from time import perf_counter
 from typing import Any
 
 from ._errors import Error
-from ._supply import PAUSE, Body, Signal
+from ._supply import FLUSH, LEND, PAUSE, Body, Signal
 
 TURN_SECONDS = 0.0005
-MOST_HELD_ROWS = 256
 STOP = object()
 
 
@@ -26,7 +25,7 @@ class Stack(threading.Thread):
         self._variables = contextvars.copy_context()
         self._replies: SimpleQueue[object] = SimpleQueue()
         self._turns: SimpleQueue[Signal | BaseException | None] = SimpleQueue()
-        self._rows: list[object] = []
+        self._add_row: Callable[[object], bool] | None = None
         self._turn_ends = 0.0
         self._has_ended = False
 
@@ -48,9 +47,9 @@ class Stack(threading.Thread):
         self.put(row)
 
     def put(self, row: object) -> None:
-        self._rows.append(row.copy() if isinstance(row, dict) else row)  # The function may reuse its dict.
-        if len(self._rows) >= MOST_HELD_ROWS:
-            self.signal(PAUSE)
+        """Copies the row at once, since the function may go on to change it."""
+        if self._add_row and not self._has_ended and self._add_row(row):
+            self.signal(FLUSH)
         else:
             self.pace()
 
@@ -75,6 +74,7 @@ class Stack(threading.Thread):
     # The job's side.
 
     def body(self) -> Body:
+        self._add_row = yield LEND
         self.start()
         reply, is_its_turn = None, False
         try:
@@ -85,12 +85,11 @@ class Stack(threading.Thread):
                 is_its_turn = False
                 if isinstance(outcome, BaseException):
                     raise outcome
-                rows, self._rows = self._rows, []
-                yield from rows
                 if outcome is None:
                     return
                 reply = yield outcome
         finally:
+            self._add_row = None
             self._replies.put(STOP)
             # After Ctrl-C it may be deep in something slow, and stops by itself at its next row.
             if not is_its_turn and threading.current_thread() is not self:

@@ -7,6 +7,7 @@ where the builder is full, never where a step's time ran out, so results do not 
 import inspect
 from collections.abc import AsyncIterable, Awaitable, Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -63,7 +64,15 @@ class Answer(Signal):
 
 
 PAUSE = Signal()  # Only lets the supplier look at the clock.
+LEND = Signal()  # Asks for the function that adds a row, and tells whether a FLUSH must follow.
 FLUSH = Signal()  # Makes a batch of the rows so far, however few.
+
+
+def add_row(builder: Builder, place: str, row: object) -> bool:
+    try:
+        return builder.add(row)
+    except Error as error:
+        raise Error(error.code, f"{place}: {error}") from None
 
 
 class Supplier:
@@ -99,6 +108,9 @@ class Supplier:
             if not isinstance(item, Signal):
                 if self._add(item):
                     return Answer(self._builder.take())
+            elif item is LEND:
+                reply = partial(add_row, self._builder, self._owner)  # No cycle, so a dropped job ends at once.
+                continue
             elif item is FLUSH and self._builder.row_count:
                 return Answer(self._builder.take())
             elif isinstance(item, Answer | Read):
@@ -116,14 +128,8 @@ class Supplier:
             self.future.cancel()
         self._body.close()
 
-    def _place(self) -> str:
-        return self._owner
-
     def _add(self, row: object) -> bool:
-        try:
-            return self._builder.add(row)
-        except Error as error:
-            raise Error(error.code, f"{self._place()}: {error}") from None
+        return add_row(self._builder, self._owner, row)
 
     def _start_awaiting(self, awaitable: Awaitable[Any]) -> None:
         import asyncio  # It takes longer to import than this whole package.
@@ -156,8 +162,8 @@ class ListSupplier(Supplier):
             self._next_row += 1
             yield self._rows[self._next_row - 1]
 
-    def _place(self) -> str:
-        return f"from_: the row at index {self._next_row - 1}"
+    def _add(self, row: object) -> bool:
+        return add_row(self._builder, f"from_: the row at index {self._next_row - 1}", row)
 
 
 class Source:

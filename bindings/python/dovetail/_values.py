@@ -43,7 +43,10 @@ def as_builtin(value: Any) -> Any:
     """Unwraps NumPy's scalars and arrays, and buffers."""
     if isinstance(value, bytearray | memoryview):
         return bytes(value)
-    return value if isinstance(value, BUILTINS) or not hasattr(value, "tolist") else value.tolist()
+    if isinstance(value, BUILTINS) or not hasattr(value, "tolist"):
+        return value
+    is_time = getattr(getattr(value, "dtype", None), "kind", None) in ("m", "M")  # It could turn into a bare integer.
+    return value if is_time else value.tolist()
 
 
 def zip_rows(names: list[str], columns: list[list[Any]], count: int) -> list[Row]:
@@ -120,8 +123,8 @@ def encode_json(value: Any) -> bytes:
     def spell_other(other: Any) -> Any:
         if isinstance(other, datetime.date):
             return str(other)
-        if hasattr(other, "tolist"):
-            return other.tolist()
+        if (builtin := as_builtin(other)) is not other:
+            return builtin
         raise TypeError(f"JSON cannot hold the type {kind_of(other)}")
 
     return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=spell_other).encode()

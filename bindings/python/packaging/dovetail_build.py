@@ -56,7 +56,7 @@ def report_files() -> list[Path]:
 
 
 def run_compiler(*arguments: str | Path, flags_variable: str) -> None:
-    command = [*shlex.split(os.environ.get("CC", "cc")), *shlex.split(os.environ.get(flags_variable, "")), *arguments]
+    command = [*shlex.split(os.environ.get("CC", "cc")), *arguments, *shlex.split(os.environ.get(flags_variable, ""))]
     try:
         subprocess.run(command, check=True, cwd=ROOT)
     except (OSError, subprocess.CalledProcessError) as problem:
