@@ -18,7 +18,15 @@ const install = shared_steps.install;
 const target_flags = [_][]const u8{ "-msimd128", "-DNDEBUG" };
 const link_flags = [_][]const u8{ "-O2", "-msimd128", "-sALLOW_MEMORY_GROWTH", "-sMAXIMUM_MEMORY=2GB", "-Wno-version-check" };
 const package_link_flags = [_][]const u8{
-    "--no-entry", "-sSTANDALONE_WASM", "-sINITIAL_MEMORY=2MB", "-sSTACK_SIZE=1MB", "-Wl,--stack-first,--wrap=vsnprintf",
+    "--no-entry",
+    "-sSTANDALONE_WASM",
+    "-sINITIAL_MEMORY=2MB",
+    "-Wl,--stack-first,--wrap=vsnprintf",
+    "-sSTACK_SIZE=896KB", // The data follows it, and an address below 1 MB is a byte shorter.
+    "-Oz", // Also picks the `pow` and logarithms that need no tables.
+    "-sMALLOC=emmalloc",
+    // A browser optimises a whole function, and only between calls, so merged functions start slow and compile long.
+    "-sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=0,--low-memory-unused",
 };
 
 pub const Emscripten = struct {
@@ -88,7 +96,8 @@ pub fn addPackage(emscripten: Emscripten) void {
     for (findFiles(b, "wasm/src", "", ".js")) |file| install(step, b.path(file), file);
     install(step, reportParts(b), "wasm/src/report-parts.js");
     install(step, b.path("wasm/package.json"), "wasm/package.json");
-    install(step, b.path("docs/javascript.md"), "wasm/README.md");
+    install(step, b.path("wasm/README.md"), "wasm/README.md");
+    for (findFiles(b, "docs", "", "")) |file| install(step, b.path(file), b.pathJoin(&.{ "wasm", file }));
     install(step, b.path("LICENSE"), "wasm/LICENSE");
 }
 
@@ -106,19 +115,31 @@ fn reportParts(b: *Build) LazyPath {
     return b.addWriteFiles().add("report-parts.js", module);
 }
 
-/// The files whose loops run once per row are compiled for speed, and all others for size.
-/// `memory.copy` leaves the module, which costs more than a short text takes to copy.
+/// Their inner loops are to be unrolled.
+const unrolled_files = [_][]const u8{
+    "format/csv_scan.c", "format/text_window.c", "ops/group_find.c", "ops/sort_gather.c", "storage/frame.c",
+};
+/// They have loops that run once for each row.
+const kernel_files = [_][]const u8{
+    "base/hash.c",             "base/json_scan.c",      "base/number_format.c",    "base/number_parse.c",
+    "base/utf8.c",             "column/keys.c",         "column/sort_key.c",       "column/vector.c",
+    "expr/arithmetic.c",       "expr/compare.c",        "format/convert.c",        "format/convert_simd128.c",
+    "format/csv_rows.c",       "format/json_row.c",     "format/write_fields.c",   "format/write_rows.c",
+    "ops/aggregate_numbers.c", "ops/group_table.c",     "ops/join_index.c",        "ops/merge_tree.c",
+    "ops/sort_radix.c",        "shuffle/partitioner.c", "storage/column_decode.c", "storage/column_encode.c",
+    "/inffast.c",
+};
+
+/// All other files are compiled for size alone. A kernel calls `memcpy` in place of the instruction, which is slow for
+/// short texts: see wasm/module/bytes.c.
 fn level(source: []const u8) Strings {
-    const kernels = [_][]const u8{
-        "base/hash.c",              "base/json_scan.c",        "base/number_format.c",  "base/number_parse.c",
-        "base/utf8.c",              "column/keys.c",           "column/sort_key.c",     "column/vector.c",
-        "expr/arithmetic.c",        "expr/compare.c",          "format/convert.c",      "format/csv_rows.c",
-        "format/csv_scan.c",        "format/json_row.c",       "format/write_fields.c", "format/write_rows.c",
-        "ops/aggregate_numbers.c",  "ops/group_find.c",        "ops/group_table.c",     "ops/join_index.c",
-        "ops/merge_tree.c",         "ops/sort_gather.c",       "ops/sort_radix.c",      "shuffle/partitioner.c",
-        "storage/column_decode.c",  "storage/column_encode.c", "format/text_window.c",  "/inffast.c",
-        "format/convert_simd128.c",
-    };
-    for (kernels) |kernel| if (std.mem.endsWith(u8, source, kernel)) return &.{ "-O2", "-mno-bulk-memory", "-mno-bulk-memory-opt" };
+    const calls_memcpy = [_][]const u8{ "-mno-bulk-memory", "-mno-bulk-memory-opt" };
+    if (isAmong(source, &unrolled_files)) return &(calls_memcpy ++ .{"-O2"});
+    if (isAmong(source, &kernel_files)) return &(calls_memcpy ++ .{"-Os"});
     return &.{"-Oz"};
+}
+
+fn isAmong(source: []const u8, files: Strings) bool {
+    for (files) |file| if (std.mem.endsWith(u8, source, file)) return true;
+    return false;
 }

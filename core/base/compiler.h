@@ -25,15 +25,16 @@
 #define DT_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
 #define DT_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define DT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
-#define DT_PREFETCH(address) __builtin_prefetch(address)
 #define DT_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define DT_CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer)-offsetof(type, member)))
 
 /* WebAssembly has no prefetch. There, a loop that does nothing but touch memory overlaps its cache misses instead. */
 #ifdef __wasm__
 #define DT_CAN_PREFETCH 0
+#define DT_PREFETCH(address) ((void)(address))
 #else
 #define DT_CAN_PREFETCH 1
+#define DT_PREFETCH(address) __builtin_prefetch(address)
 #endif
 #define DT_TOUCH(address) ((void)*(const volatile char *)(address))
 

@@ -106,9 +106,28 @@ static inline uint64_t dt_high_baseline(const char *block) {
     return bits;
 }
 
+#define DT_MASKS_ARE_COSTLY 1
+
+static inline bool dt_holds_either(const char *block, char a, char b) {
+    v128_t found = wasm_i8x16_splat(0);
+    for (unsigned i = 0; i < DT_SIMD_BLOCK; i += 16) {
+        v128_t bytes = wasm_v128_load(block + i);
+        found |= wasm_i8x16_eq(bytes, wasm_i8x16_splat(a)) | wasm_i8x16_eq(bytes, wasm_i8x16_splat(b));
+    }
+    return wasm_v128_any_true(found);
+}
+
 #else
 #define dt_match_baseline dt_match_scalar
 #define dt_high_baseline dt_high_scalar
+#endif
+
+/* Where masks are costly, it pays to ask first whether a block has a rare byte at all. */
+#ifndef DT_MASKS_ARE_COSTLY
+#define DT_MASKS_ARE_COSTLY 0
+static inline bool dt_holds_either(const char *block, char a, char b) {
+    return dt_match_baseline(block, a) | dt_match_baseline(block, b);
+}
 #endif
 
 #endif

@@ -45,6 +45,31 @@ static DT_ALWAYS_INLINE uint64_t write_eight(uint32_t *ends, uint32_t base, uint
     return bits;
 }
 
+/* Goes on for as long as there is no quote and no CR. */
+static DT_NO_INLINE void scan_plain_blocks(dt_csv_scanner *scanner, const dt_dialect *dialect, const char *text,
+                                           uint32_t stop, uint32_t max_count, uint32_t max_rows) {
+    if (scanner->state == DT_CSV_QUOTED || scanner->state == DT_CSV_CLOSED || scanner->after_return) return;
+    const char delimiter = dialect->delimiter, quote = dialect->quote;
+    uint32_t *ends = scanner->ends;
+    uint32_t at = scanner->at, count = scanner->count, row_count = scanner->row_count;
+    for (; stop - at >= DT_SIMD_BLOCK && count < max_count && row_count < max_rows; at += DT_SIMD_BLOCK) {
+        if (dt_holds_either(text + at, quote, '\r')) break;
+        uint64_t feeds = dt_match_baseline(text + at, '\n'),
+                 separators = feeds | dt_match_baseline(text + at, delimiter);
+        row_count += dt_count_bits(feeds);
+        uint32_t *out = ends + count;
+        count += dt_count_bits(separators);
+        separators = write_eight(out, at, separators);
+        if (separators) separators = write_eight(out += 8, at, separators);
+        while (DT_UNLIKELY(separators)) separators = write_eight(out += 8, at, separators);
+    }
+    if (at == scanner->at) return;
+    scanner->state = text[at - 1] == delimiter || text[at - 1] == '\n' ? DT_CSV_FIELD_START : DT_CSV_UNQUOTED;
+    scanner->at = at;
+    scanner->count = count;
+    scanner->row_count = row_count;
+}
+
 static DT_ALWAYS_INLINE void scan_blocks(dt_csv_scanner *scanner, const dt_dialect *dialect, const char *text,
                                          uint32_t stop, uint32_t max_count, uint32_t max_rows, bool is_padded,
                                          dt_match_function match) {
@@ -116,6 +141,8 @@ void dt_csv_scan(dt_csv_scanner *scanner, const dt_dialect *dialect, dt_simd sim
 #ifdef DT_HAS_AVX2
         if (simd == DT_SIMD_AVX2) scan_blocks_avx2(scanner, dialect, text, stop, max_count, max_rows);
 #endif
+        if (DT_MASKS_ARE_COSTLY && simd == DT_SIMD_BASELINE && !dialect->is_padded)
+            scan_plain_blocks(scanner, dialect, text, stop, max_count, max_rows);
         if (simd == DT_SIMD_BASELINE)
             scan_blocks(scanner, dialect, text, stop, max_count, max_rows, dialect->is_padded, dt_match_baseline);
         if (scanner->at == stop || scanner->count >= max_count || scanner->row_count >= max_rows) return;
