@@ -3,17 +3,41 @@
 import gzip
 import subprocess
 from dataclasses import replace
+from functools import partial
+from string import Template
 
-from measure import Workload, built
+from answers import sql_text
+from cases import CASES
+from measure import HERE, Sample, Workload, built, metered, provided
 from registry import Row, Settings, columns, suite
+
+ARQUERO_HEAP_MB = 8192  # It holds every value as a JavaScript one, and Node's default heap is too small for that.
+
+
+def run_peer(*words: object) -> Sample:
+    packages = provided("need_javascript_peers", "JAVASCRIPT_PEERS")
+    sample = metered("node", f"--max-old-space-size={ARQUERO_HEAP_MB}", HERE / "wasm_peer.mjs", packages, *words)
+    return replace(sample, seconds=sample.printed[0])
+
+
+def duckdb_wasm(work: Workload) -> Sample:
+    tables = {name: f"read_csv({sql_text(path)})" for name, path in zip("ab", work.inputs, strict=False)}
+    query = Template(CASES[work.name].sql).substitute(tables)
+    return run_peer("duckdb-wasm", f"copy ({query}) to {sql_text(work.output)} (header)")
+
+
+def arquero(work: Workload) -> Sample:
+    return run_peer("arquero", work.name, work.inputs[0], work.output)
 
 
 @suite(("q1", "q3", "sort-int"))
 def wasm(work: Workload, settings: Settings) -> Row:
-    """The npm package in Node, CSV in and CSV out. Target: at least 0.5x our native build."""
-    samples = work.compare({"native": work.dovetail, "wasm": work.wasm}, settings.runs)
-    ratio = samples["native"].seconds / samples["wasm"].seconds
-    return columns(samples) | {"floor s": work.floor_seconds(), "of native": ratio}
+    """The npm package in Node, CSV in and CSV out. Target: 2x DuckDB-Wasm, 5x Arquero, 0.5x our native build."""
+    peers = {"duckdb-wasm": partial(duckdb_wasm, work), "arquero": partial(arquero, work)}
+    others = (peers if settings.with_peers else {}) | {"native": work.dovetail}
+    samples = work.compare({**others, "wasm": work.wasm}, settings.runs)
+    ratios = {f"x {label}": samples[label].seconds / samples["wasm"].seconds for label in others}
+    return columns(samples) | {"floor s": work.floor_seconds()} | ratios
 
 
 @suite(("sort-int",))
