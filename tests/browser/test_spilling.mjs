@@ -61,6 +61,20 @@ test("a plain page runs the main job from a URL into a file handle", async (t) =
   assert.deepEqual(JSON.parse(`[${text.trim().split("\n")}]`), TOTALS);
 });
 
+test("a job's report draws itself", async (t) => {
+  const page = await openTab(t);
+  const html = await page.evaluate(async () => {
+    const dt = await (await import("/sort.js")).Dovetail.open();
+    const { report } = await import("/node_modules/dovetail-engine/src/report.js");
+    const job = dt.range(1000).repartition(4, "id").start({ collect: true, trace: true });
+    await job.result();
+    return report(job, "<i>Trips</i>");
+  });
+  await page.setContent(html);
+  await page.getByText("<i>Trips</i>").waitFor();
+  await page.getByText("Timeline").waitFor();
+});
+
 test("the main thread sorts ten times its memory with no timers, and leaves no file", async (t) => {
   const page = await openTab(t, () => {
     self.setTimeout = self.setInterval = self.requestAnimationFrame = () => 0; // The worst that a hidden tab can do.

@@ -2,12 +2,16 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { fileWith, installPackage, ROOT, TRIPS } from "../wasm/support.mjs";
+import { blocksOf, fileWith, installPackage, ROOT, TRIPS } from "../wasm/support.mjs";
 import { launch, serve } from "./support.mjs";
 
 const vite = await import(join(process.env.BROWSER_TOOLS, "node_modules/vite/dist/node/index.js"));
 const root = installPackage();
-const settings = { root, logLevel: "error" };
+const pages = ["index.html", "drop.html"].map((name) => join(root, name));
+const settings = { root, logLevel: "error", build: { rollupOptions: { input: pages } } };
+const manual = blocksOf("docs/javascript.md");
+fs.writeFileSync(join(root, "drop.html"), manual.find((block) => block.language === "html").code);
+fs.writeFileSync(join(root, "main.js"), manual.find((block) => block.isForPage).code);
 fs.cpSync(join(ROOT, "wasm/examples/page-and-worker"), root, { recursive: true });
 fs.appendFileSync(join(root, "page.js"), "self.Dovetail = Dovetail;\n");
 const browser = await launch();
@@ -26,10 +30,31 @@ async function checkExample(url) {
   await page.close();
 }
 
-test("the page and worker example runs, and a page spills, on Vite's development server", async (t) => {
+async function drop(page, path) {
+  const session = await browser.newCDPSession(page);
+  const data = { items: [], files: [path], dragOperationsMask: 1 };
+  for (const type of ["dragEnter", "dragOver", "drop"]) {
+    await session.send("Input.dispatchDragEvent", { type, x: 20, y: 20, data });
+  }
+}
+
+async function checkManual(url) {
+  const page = await browser.newPage();
+  await page.goto(`${url}/drop.html`);
+  await drop(page, fileWith("towns.csv", "town,fare\nOslo,1\n"));
+  await page.getByText(/column "city"/).waitFor();
+  await drop(page, fileWith("trips.csv", TRIPS));
+  const [download] = await Promise.all([page.waitForEvent("download"), page.click("a")]);
+  assert.equal(fs.readFileSync(await download.path(), "utf8"), "city,fare\nLima,3.0\nOslo,10.5\nOslo,4.5\nPune,20.0\n");
+  await page.close();
+}
+
+test("the manual's page and the worker example run, and a page spills, on Vite's development server", async (t) => {
   const server = await (await vite.createServer({ ...settings, server: { host: "127.0.0.1", port: 0 } })).listen();
   t.after(() => server.close());
-  await checkExample(`http://127.0.0.1:${server.httpServer.address().port}`);
+  const origin = `http://127.0.0.1:${server.httpServer.address().port}`;
+  await checkExample(origin);
+  await checkManual(origin);
 });
 
 test("the same holds for Vite's build", async (t) => {
@@ -37,4 +62,5 @@ test("the same holds for Vite's build", async (t) => {
   const server = await serve(join(root, "dist"));
   t.after(server.close);
   await checkExample(server.origin);
+  await checkManual(server.origin);
 });

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -50,4 +50,10 @@ export const TOTALS = [
 
 export function mainJob(dataset) {
   return dataset.groupBy("city").agg("sum(fare) as total").sort("total desc");
+}
+
+/** The fenced blocks of a page of the checkout, in order. */
+export function blocksOf(page) {
+  const blocks = readFileSync(join(ROOT, page), "utf8").matchAll(/^```(\w*)\n(.*?)^```$/gms);
+  return Array.from(blocks, ([, language, code]) => ({ language, code, isForPage: /^.*in a page/.test(code) }));
 }

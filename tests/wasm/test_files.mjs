@@ -100,6 +100,23 @@ test("stream gives a file's bytes, or the job's error", async () => {
   await assert.rejects(dt.range(2).select("nope").stream().getReader().read(), { code: "bad_expression" });
 });
 
+test("blob gives them whole, and only those of the last attempt", async () => {
+  assert.equal(await (await dt.range(2).blob({ format: "jsonl" })).text(), '{"id":0}\n{"id":1}\n');
+  const widened = await dt.read(new Blob([`n\n${"1\n".repeat(500000)}0.5\n`])).blob();
+  assert.ok((await widened.text()) === `n\n${"1.0\n".repeat(500000)}0.5\n`);
+  await assert.rejects(dt.range(2).select("nope").blob(), { code: "bad_expression" });
+});
+
+test("a checkpoint that one engine left is used by the next", async () => {
+  const checkpoint = join(newFolder(), "checkpoint");
+  const trips = fileWith("trips.csv", TRIPS);
+  const totalsOf = (engine) => engine.read(trips).groupBy("city").agg("sum(fare) as total");
+  const full = new WritableStream({ write: () => Promise.reject(new Error("full")) });
+  await assert.rejects(totalsOf(await Dovetail.open()).write(full, { checkpoint }), /full/);
+  const { stages } = await totalsOf(await Dovetail.open()).write(new WritableStream(), { checkpoint });
+  assert.ok(stages[0].reused, JSON.stringify(stages));
+});
+
 test("a stream that is not read holds its job back, and cancelling it ends the job", async () => {
   let made = 0;
   let ended = false;

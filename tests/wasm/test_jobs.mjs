@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { report } from "../../zig-out/wasm/src/report.js";
 import { Dovetail, delay, mainJob, newFolder, TRIPS } from "./support.mjs";
 
 const MIB = 1 << 20;
@@ -158,4 +159,15 @@ test("a strategy that fails, is unknown or never answers ends its job", async ()
   const stopping = new AbortController();
   const strategy = () => new Promise(() => stopping.abort(cause));
   await assert.rejects(rows.collect({ strategy, signal: stopping.signal }), cause);
+});
+
+test("a report holds its job as data, in which the user's text stays text", async () => {
+  const title = "</script><script>alert(1)</script> %s $& $'";
+  for (const trace of [true, false]) {
+    const job = (await Dovetail.open()).range(10).repartition(2, "id").start({ collect: true, trace });
+    await job.result();
+    const [, json] = report(job, title).match(/<script type="application\/json" id="job">(.*?)<\/script>/s);
+    const kept = trace ? { trace: JSON.parse(job.trace()) } : {};
+    assert.deepEqual(JSON.parse(json), { title, explain: job.explain(), status: job.status(), ...kept });
+  }
 });

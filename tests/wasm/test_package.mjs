@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { installPackage, TRIPS } from "./support.mjs";
+import { blocksOf, installPackage, TRIPS } from "./support.mjs";
 
 const project = installPackage();
 
@@ -26,4 +26,16 @@ test("it has declarations and no dependency", () => {
     fs.readFileSync(join(installed, "dovetail-engine/types/dataset.d.ts"), "utf8"),
     /groupBy\(.*\): Grouped/,
   );
+});
+
+// The one that needs a page is run by tests/browser/test_vite.mjs.
+test("the manual's examples print what it says", () => {
+  const blocks = [...blocksOf("docs/javascript.md"), ...blocksOf("wasm/README.md")];
+  const examples = blocks.filter(({ language, isForPage }) => language === "js" && !isForPage);
+  assert.ok(examples.length > 0);
+  for (const example of examples) {
+    fs.writeFileSync(join(project, "example.js"), example.code);
+    const printed = execFileSync("node", ["example.js"], { cwd: project, encoding: "utf8" });
+    assert.equal(printed, blocks[blocks.indexOf(example) + 1].code);
+  }
 });

@@ -348,6 +348,24 @@ export class Dataset {
   }
 
   /**
+   * The same bytes, whole. `new Response(stream()).blob()` would hide a failure behind "Failed to fetch".
+   * @param {WriteOptions} [options]
+   */
+  async blob(options) {
+    const settings = checked("blob", options);
+    /** @type {Blob[]} As Blobs the parts leave JavaScript's heap, and a browser may keep them on disk. */
+    let parts = [];
+    // Unlike a stream, a file handle lets the job start over when a late value widens a column.
+    const createWritable = () => {
+      parts = [];
+      const own = parts;
+      return new WritableStream({ write: (bytes) => void own.push(new Blob([bytes])) });
+    };
+    await this.write(/** @type {any} */ ({ name: "blob.csv", createWritable }), settings);
+    return new Blob(parts);
+  }
+
+  /**
    * Leaving the loop early cancels the job.
    * @param {JobOptions} [options]
    * @returns {AsyncGenerator<Row, void, undefined>}

@@ -58,7 +58,11 @@ export class Engine {
   configure(options) {
     const runtime = this.#runtime;
     const { native, defaults } = runtime;
-    const { onProgress = defaults.onProgress, strategy = defaults.strategy, ...settings } = checked("configure", options);
+    const {
+      onProgress = defaults.onProgress,
+      strategy = defaults.strategy,
+      ...settings
+    } = checked("configure", options);
     checkStrategy(strategy);
     if (!runtime.engine) throw misuse("the engine has been closed");
     withOptions(native, settings, (given) =>

@@ -202,11 +202,12 @@ export class Job {
     if (output instanceof WritableStream) {
       if (output.locked) throw misuse("write: the WritableStream is locked to another writer");
       const writer = () => /** @type {WritableStreamDefaultWriter} */ (this.#writer);
-      this.#files.output = (wake) => writerFile(writer, wake, false);
+      this.#files.outputs.set("-", (wake) => writerFile(writer, wake, false));
       return "-";
     }
     expect(output?.createWritable, "write", "a path, a file handle or a WritableStream", output);
-    this.#files.output = (wake) => writerFile(async () => (await output.createWritable()).getWriter(), wake, true);
+    const writer = async () => (await output.createWritable()).getWriter();
+    this.#files.outputs.set(output.name, (wake) => writerFile(writer, wake, true));
     return output.name;
   }
 

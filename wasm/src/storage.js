@@ -27,8 +27,8 @@ const REPLACE = 1;
 export class JobFiles {
   /** @type {Map<string, Opener>} Inputs that are not paths, by the name that the core knows them by. */
   inputs = new Map();
-  /** @type {Opener | undefined} An output that is not a path. */
-  output;
+  /** @type {Map<string, Opener>} The same for an output. A checkpoint's files are written beside it. */
+  outputs = new Map();
   /** @type {unknown} */
   lastFailure;
 }
@@ -83,7 +83,7 @@ export function storageImports(runtime) {
   function openFile(path, mode) {
     const { files, wake } = runtime;
     if (mode === READ) return files.inputs.get(path)?.(wake) ?? platform.openToRead(path, wake);
-    if (mode === REPLACE) return files.output?.(wake) ?? platform.openToReplace(path, wake);
+    if (mode === REPLACE) return files.outputs.get(path)?.(wake) ?? platform.openToReplace(path, wake);
     return platform.openScratch(path, wake);
   }
 
