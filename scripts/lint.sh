@@ -84,7 +84,7 @@ lint_python() {
     need_linters
     format ruff "format --quiet --diff" "format --quiet"
     format ruff "check --quiet" "check --quiet --fix"
-    if pick '^(bindings|tests/bench)/.*\.py$'; then check mypy --no-error-summary "${PICKED[@]}"; fi
+    if pick '^(bindings|scripts|tests/bench)/.*\.py$'; then check mypy --no-error-summary "${PICKED[@]}"; fi
 }
 
 lint_javascript() {
