@@ -51,16 +51,18 @@ fn exportFromArchive(shared: *Build.Step.Compile, static: *Build.Step.Compile) v
     const b = shared.step.owner;
     const system = shared.rootModuleTarget().os.tag;
     shared.root_module.linkLibrary(static);
-    var exports: []const u8 = "EXPORTS\n";
+    var exports: []const u8 = "";
     var declarations = std.mem.splitSequence(u8, @embedFile("../core/include/dovetail.h"), "\nDT_API ");
     _ = declarations.first();
     while (declarations.next()) |declaration| {
         const head = std.mem.sliceTo(declaration, '(');
         const name = head[std.mem.lastIndexOfAny(u8, head, " *").? + 1 ..];
         shared.forceUndefinedSymbol(if (system.isDarwin()) b.fmt("_{s}", .{name}) else name);
-        exports = b.fmt("{s}{s}\n", .{ exports, name });
+        exports = b.fmt("{s} -export:{s}", .{ exports, name });
     }
-    if (system == .windows) shared.root_module.addObjectFile(b.addWriteFiles().add("dovetail.def", exports));
+    if (system != .windows) return;
+    const directives = b.fmt(".section .drectve\n.ascii \"{s}\"\n", .{exports});
+    shared.root_module.addAssemblyFile(b.addWriteFiles().add("exports.s", directives));
 }
 
 /// `@import("dovetail")`: the header in Zig, with the library and zlib linked.

@@ -90,7 +90,7 @@ need_c_tools() { require c-tools probe_c_tools "" "gcc g++ clang cmake make pkg-
 # Tests that need these skip themselves where they cannot be had.
 try_luajit() { provide luajit "has luajit" "" luajit; }
 try_qemu() { provide qemu "has qemu-aarch64" "" qemu-user; }
-try_wine() { provide wine "has wine" "" "wine wine64"; }
+try_wine() { provide wine "has wine x86_64-w64-mingw32-gcc" "" "wine wine64 gcc-mingw-w64-x86-64-win32"; }
 
 # The tests get the C package. One that needs another runs `./dev package` for it.
 run_package_tests() {
@@ -107,19 +107,34 @@ run_package_tests() {
     try_luajit || true
     if [[ ${DOVETAIL_TEST_ALL:-} ]]; then
         try_lua_hosts || true
-        try_qemu || true
+        if try_qemu; then need_aarch64_libraries; fi
         try_wine || true
     fi
     export DOVETAIL_PACKAGE=$C_PACKAGE.tar.gz
     for file in $files; do run_oracle_test "$file"; done
 }
 
-# Sets AARCH64 to a folder with Check, zlib and the C library for that processor.
+# Unpacks Debian's packages through apt with a state of its own, which needs no root and installs nothing.
+download_aarch64_libraries() (
+    local work=$AARCH64.download file
+    rm -rf "$work" "$AARCH64" && mkdir -p "$work/lists/partial" && cd "$work" && touch status || exit
+    local apt=(apt-get -o APT::Architecture=arm64 -o APT::Architectures::=arm64 -o "Dir::State::Lists=$work/lists"
+        -o "Dir::State::Status=$work/status" -o "Dir::Cache=$work")
+    "${apt[@]}" update || true # One unreachable source need not stop the others.
+    "${apt[@]}" download check libsubunit-dev libc6 zlib1g-dev || exit
+    for file in *.deb; do dpkg-deb --extract "$file" root || exit; done
+    local libraries=root/usr/lib/aarch64-linux-gnu
+    cp "$libraries/libz.a" root/usr/lib && # Check needs subunit, and the build names only Check.
+        zig ar qcL root/usr/lib/libcheck.a "$libraries"/lib{check_pic,subunit}.a &&
+        mv root "$AARCH64" && rm -rf "$work"
+)
+
+# Sets AARCH64 to a root folder with Check, zlib and the C library for that processor.
 need_aarch64_libraries() {
-    AARCH64=$CACHE/aarch64
-    [[ -f $AARCH64/include/check.h ]] && return
-    conda_install aarch64 --platform linux-aarch64 check zlib sysroot_linux-aarch64=2.34 ||
-        die "cannot set up the libraries for aarch64; install micromamba, mamba or conda"
+    export AARCH64=$CACHE/aarch64
+    [[ -f $AARCH64/usr/include/check.h ]] && return
+    say "fetching the libraries for aarch64 into $AARCH64"
+    run_installer download_aarch64_libraries || die "cannot fetch the libraries for aarch64, which needs apt-get"
 }
 
 # The C tests again, for aarch64 under qemu. They run under --all, and a filter of "aarch64" alone selects every one.
@@ -142,12 +157,11 @@ run_aarch64_tests() {
     need_aarch64_libraries
     try_qemu || die "cannot set up qemu; install qemu-aarch64"
     rm -rf zig-out/aarch64
-    PKG_CONFIG_LIBDIR=/nonexistent zig_build -Dtarget=aarch64-linux-gnu.2.34 --search-prefix "$AARCH64" \
+    PKG_CONFIG_LIBDIR=/nonexistent zig_build -Dtarget=aarch64-linux-gnu.2.36 --search-prefix "$AARCH64/usr" \
         --prefix zig-out/aarch64 "${steps[@]}" || true
     for step in "${steps[@]}"; do
         if [[ -x zig-out/aarch64/tests/$step ]]; then
-            run_program "aarch64/${step#plain/}" qemu-aarch64 -L "$AARCH64/aarch64-conda-linux-gnu/sysroot" \
-                -E "LD_LIBRARY_PATH=$AARCH64/lib:/lib64" "zig-out/aarch64/tests/$step"
+            run_program "aarch64/${step#plain/}" qemu-aarch64 -L "$AARCH64" "zig-out/aarch64/tests/$step"
         else
             record_build_failure "aarch64/${step#plain/}"
         fi

@@ -9,24 +9,22 @@
 const dt_allocator *dt_os_allocator(void) { return dt_malloc_allocator(); }
 dt_pager dt_os_pager(void) { return (dt_pager){0}; }
 
-#else
+#elif !defined(_WIN32)
 
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define LEAST_MAPPED_BYTES (64 * DT_KIB)
-
 static void *allocate(void *context, size_t size) {
     (void)context;
-    if (size < LEAST_MAPPED_BYTES) return malloc(size);
+    if (size < DT_LEAST_MAPPED_BYTES) return malloc(size);
     void *block = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return block == MAP_FAILED ? NULL : block;
 }
 
 static void release(void *context, void *block, size_t size) {
     (void)context;
-    if (size < LEAST_MAPPED_BYTES) {
+    if (size < DT_LEAST_MAPPED_BYTES) {
         free(block);
     } else {
         munmap(block, size);
@@ -39,10 +37,8 @@ const dt_allocator *dt_os_allocator(void) {
 }
 
 static size_t decommit(void *start, size_t size) {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    size_t lead = -(uintptr_t)start & (page - 1);
-    size_t whole = size > lead ? (size - lead) & ~(page - 1) : 0;
-    return whole && madvise((char *)start + lead, whole, MADV_DONTNEED) == 0 ? whole : 0;
+    size_t whole = dt_whole_pages(&start, size, (size_t)sysconf(_SC_PAGESIZE));
+    return whole && madvise(start, whole, MADV_DONTNEED) == 0 ? whole : 0;
 }
 
 #ifdef MADV_POPULATE_WRITE

@@ -2,6 +2,8 @@
 #define _POSIX_C_SOURCE 200809L
 #include "os/os.h"
 
+#ifndef _WIN32
+
 #include <time.h>
 
 static uint64_t nanoseconds(struct timespec time) {
@@ -21,3 +23,5 @@ uint64_t dt_os_cpu_clock_ns(void) {
 #endif
     return dt_os_clock_ns();
 }
+
+#endif

@@ -5,6 +5,8 @@
 #define _FILE_OFFSET_BITS 64
 #include "os/posix.h"
 
+#ifndef _WIN32
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -12,7 +14,6 @@
 #include <unistd.h>
 
 #define MAX_LINKS 40
-#define MAX_NAME_TRIES 100
 
 #if defined(O_PATH) && !defined(__EMSCRIPTEN__)
 #define FOLDER_ACCESS O_PATH /* Needs no permission to list the folder. */
@@ -20,20 +21,7 @@
 #define FOLDER_ACCESS O_RDONLY
 #endif
 
-int dt_path_copy(char copy[DT_PATH_BYTES], dt_slice path) {
-    size_t size = DT_MIN(path.size, DT_PATH_BYTES - 1);
-    memcpy(copy, path.data, size);
-    copy[size] = 0;
-    if (size < path.size) return ENAMETOOLONG;
-    return strlen(copy) < size ? EILSEQ : 0;
-}
-
 int dt_hold_folder(const char *path) { return open(path, FOLDER_ACCESS | O_DIRECTORY | O_CLOEXEC); }
-
-void dt_temporary_name(char name[DT_TEMPORARY_NAME_BYTES], unsigned tries) {
-    snprintf(name, DT_TEMPORARY_NAME_BYTES, ".dovetail-%x-%llx.tmp", (unsigned)getpid(),
-             (unsigned long long)dt_os_clock_ns() + tries);
-}
 
 /* The path by which a nameless file can be given a name. */
 typedef struct descriptor_path {
@@ -53,7 +41,7 @@ static int link_as(const dt_draft *draft, int descriptor, const char *name) {
 /* Gives a temporary name to the file `*descriptor`, or to a new one if that is negative. */
 static int take_temporary_name(dt_draft *draft, mode_t mode, int *descriptor) {
     int failure = EEXIST;
-    for (unsigned tries = 0; failure == EEXIST && tries < MAX_NAME_TRIES; tries++) {
+    for (unsigned tries = 0; failure == EEXIST && tries < DT_MOST_NAME_TRIES; tries++) {
         dt_temporary_name(draft->temporary_name, tries);
         if (*descriptor >= 0) {
             failure = link_as(draft, *descriptor, draft->temporary_name);
@@ -76,11 +64,6 @@ static int create(dt_draft *draft, const char *folder, mode_t mode, int *descrip
 #endif
     *descriptor = -1;
     return take_temporary_name(draft, mode, descriptor);
-}
-
-char *dt_name_in(char *path) {
-    char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
 }
 
 int dt_follow_links(char path[DT_PATH_BYTES]) {
@@ -124,7 +107,12 @@ int dt_draft_open(dt_draft *draft, const char *path, int *descriptor) {
     return failure;
 }
 
-int dt_sync(int descriptor) { return fsync(descriptor) != 0 && errno != EINVAL && errno != ENOTSUP ? errno : 0; }
+int dt_sync(int descriptor) {
+#ifdef F_FULLFSYNC
+    if (fcntl(descriptor, F_FULLFSYNC) == 0) return 0; /* On macOS, fsync leaves the bytes in the drive's cache. */
+#endif
+    return fsync(descriptor) != 0 && errno != EINVAL && errno != ENOTSUP ? errno : 0;
+}
 
 int dt_sync_folder(int base, const char *path) {
     int descriptor = openat(base, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -163,3 +151,5 @@ int dt_scratch_open(const char *folder, int *descriptor) {
     dt_draft_close(&draft);
     return failure;
 }
+
+#endif

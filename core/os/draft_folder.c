@@ -1,11 +1,9 @@
-/* draft_folder.c: a folder that is built under a hidden name beside its target, and then exchanged with it.
- *
- * The old folder is removed only if it is ours: it has the marker file, and nothing in it but key=value folders and
- * part files. That is checked just before the exchange, and the removal passes over any other name too. Links inside it
- * are never followed. Checking and removing take a few entries for each call, and hold one handle for each level. */
+/* draft_folder.c: a folder that is built under a hidden name beside its target, and then exchanged with it. */
 #define _GNU_SOURCE
 #define _FILE_OFFSET_BITS 64
 #include "os/posix.h"
+
+#ifndef _WIN32
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -21,16 +19,12 @@
 #define HAS_LINUX_CALLS 0
 #endif
 
-#define MARKER ".dovetail"
-#define PART_PREFIX "part-0."
-#define MAX_DEPTH 17
-#define ENTRIES_PER_SLICE 4
 #define FILES_SYNCED_ALONE 16 /* For more, one sync of the file system is quicker, where there is such a call. */
 
 typedef struct walk {
     uint32_t depth;
-    DIR *folders[MAX_DEPTH];
-    char names[MAX_DEPTH][DT_NAME_BYTES];
+    DIR *folders[DT_DEEPEST_FOLDER];
+    char names[DT_DEEPEST_FOLDER][DT_NAME_BYTES];
 } walk;
 
 struct dt_draft_folder {
@@ -63,28 +57,20 @@ static void end_walk(walk *tree) {
     while (tree->depth) closedir(tree->folders[--tree->depth]);
 }
 
-static const char *next_name(DIR *folder) {
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0) return entry->d_name;
-    }
-    return NULL;
-}
-
 /* Visits one more entry, and removes it if asked. False if it is not one of ours, and then it stays. */
 static bool step(dt_draft_folder *draft, bool removes) {
     walk *tree = &draft->walk;
     DIR *folder = tree->folders[tree->depth - 1];
-    const char *name = next_name(folder);
+    const char *name = dt_listing_next(&(dt_listing){.folder = folder});
     if (!name) {
         closedir(folder);
         int parent = --tree->depth ? dirfd(tree->folders[tree->depth - 1]) : draft->parent;
         if (removes) unlinkat(parent, tree->names[tree->depth], AT_REMOVEDIR);
         return true;
     }
-    if (strchr(name, '=') && tree->depth < MAX_DEPTH && enter(tree, dirfd(folder), name) == 0) return true;
+    if (dt_is_our_folder_name(name, tree->depth) && enter(tree, dirfd(folder), name) == 0) return true;
     struct stat status;
-    bool has_our_name =
-        tree->depth == 1 ? strcmp(name, MARKER) == 0 : strncmp(name, PART_PREFIX, strlen(PART_PREFIX)) == 0;
+    bool has_our_name = dt_is_our_file_name(name, tree->depth);
     if (has_our_name && fstatat(dirfd(folder), name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode)) {
         if (removes) unlinkat(dirfd(folder), name, 0);
         return true;
@@ -99,17 +85,13 @@ static bool step(dt_draft_folder *draft, bool removes) {
 static dt_status enter_target(dt_draft_folder *draft, dt_error *error) {
     int failure = enter(&draft->walk, draft->parent, draft->name);
     if (failure == ENOENT) return DT_OK;
-    if (failure == ENOTDIR) {
-        return dt_fail(error, DT_IO_ERROR, "cannot write the folder \"%.700s\": a file has that name; choose another",
-                       draft->path);
-    }
+    if (failure == ENOTDIR) return dt_refuse_folder(error, draft->path, DT_PATH_IS_A_FILE);
     if (failure) return dt_fail_system(error, failure, "write", draft->path);
     DIR *folder = draft->walk.folders[0];
     if (faccessat(dirfd(folder), ".", W_OK, 0) != 0) return dt_fail_system(error, errno, "write", draft->path);
-    if (faccessat(dirfd(folder), MARKER, F_OK, 0) == 0 || !next_name(folder)) return DT_OK;
-    return dt_fail(error, DT_IO_ERROR,
-                   "cannot replace the folder \"%.700s\": Dovetail did not write it; choose a new or empty folder",
-                   draft->path);
+    if (faccessat(dirfd(folder), DT_FOLDER_MARKER, F_OK, 0) == 0 || !dt_listing_next(&(dt_listing){.folder = folder}))
+        return DT_OK;
+    return dt_refuse_folder(error, draft->path, DT_FOLDER_IS_NOT_OURS);
 }
 
 static int find_parent(dt_draft_folder *draft) {
@@ -141,17 +123,14 @@ static int create(dt_draft_folder *draft) {
     draft->folder = openat(draft->parent, draft->temporary_name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (draft->folder < 0) return errno;
     if (replaces) dt_inherit_permissions(draft->folder, &old);
-    int marker = openat(draft->folder, MARKER, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int marker = openat(draft->folder, DT_FOLDER_MARKER, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     return marker < 0 || close(marker) != 0 ? errno : 0;
 }
 
 static dt_status prepare(dt_draft_folder *draft, dt_slice path, dt_error *error) {
     int failure = dt_path_copy(draft->path, path);
     if (!failure) failure = find_parent(draft);
-    if (failure == EINVAL) {
-        return dt_fail(error, DT_IO_ERROR, "cannot replace the folder \"%.700s\"; name a folder inside it",
-                       draft->path);
-    }
+    if (failure == EINVAL) return dt_refuse_folder(error, draft->path, DT_PATH_HAS_NO_NAME);
     if (failure) return dt_fail_system(error, failure, "write", draft->path);
     dt_status status = enter_target(draft, error);
     end_walk(&draft->walk);
@@ -252,12 +231,8 @@ dt_status dt_draft_folder_commit(void *context, void *folder, dt_error *error) {
         return enter_target(draft, error);
     }
     bool removes = draft->state == REMOVING_OLD;
-    for (int i = 0; i < ENTRIES_PER_SLICE && draft->walk.depth; i++) {
-        if (step(draft, removes) || removes) continue;
-        return dt_fail(error, DT_IO_ERROR,
-                       "cannot replace the folder \"%.600s\": it holds %s, which Dovetail did not write; move that "
-                       "away, or choose another folder",
-                       draft->path, dt_quote(dt_slice_of(draft->stranger)).text);
+    for (int i = 0; i < DT_ENTRIES_PER_SLICE && draft->walk.depth; i++) {
+        if (!step(draft, removes) && !removes) return dt_refuse_stranger(error, draft->path, draft->stranger);
     }
     if (draft->walk.depth) return DT_OK;
     if (removes) return DT_DONE;
@@ -277,3 +252,5 @@ void dt_draft_folder_close(void *context, void *folder) {
     if (draft->parent >= 0) close(draft->parent);
     dt_free(draft);
 }
+
+#endif

@@ -9,6 +9,15 @@ uint64_t dt_os_cpu_clock_ns(void); /* This thread's CPU time, or the clock above
 
 /* For pages and other large blocks, whose memory goes back to the system when they are released. */
 const dt_allocator *dt_os_allocator(void);
+#define DT_LEAST_MAPPED_BYTES (64 * DT_KIB) /* Smaller ones come from malloc. */
+
+/* Moves `start` up to the first of the system's pages that lie wholly in a range, and returns their size. */
+static inline size_t dt_whole_pages(void **start, size_t size, size_t page) {
+    size_t lead = -(uintptr_t)*start & (page - 1);
+    if (size <= lead) return 0;
+    *start = (char *)*start + lead;
+    return (size - lead) & ~(page - 1);
+}
 
 /* For that allocator's pages. */
 dt_pager dt_os_pager(void);

@@ -3,6 +3,8 @@
 #define _FILE_OFFSET_BITS 64
 #include "os/posix.h"
 
+#ifndef _WIN32
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -15,10 +17,6 @@
 #define WRITEBACK_BYTES (2 * DT_MIB)
 #define MAX_AWAITED_STREAMS 64
 #define RETRY_MS 5 /* For what cannot be polled: a FIFO that has no reader yet. */
-
-#ifdef __APPLE__
-#define st_mtim st_mtimespec
-#endif
 
 typedef struct posix_file {
     struct posix_file *next;
@@ -74,6 +72,15 @@ static bool hides_its_size(int descriptor, const struct stat *status) {
     return status->st_size == 0 && pread(descriptor, &(char){0}, 1, 0) > 0;
 }
 
+static int64_t modified_ns(const struct stat *status) {
+#ifdef __APPLE__
+    struct timespec time = status->st_mtimespec;
+#else
+    struct timespec time = status->st_mtim;
+#endif
+    return (int64_t)((uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec);
+}
+
 /* Learns what an open descriptor is. */
 static int examine(posix_file *file, dt_file_info *info) {
     struct stat status;
@@ -89,7 +96,7 @@ static int examine(posix_file *file, dt_file_info *info) {
         file->start = start > 0 ? (uint64_t)DT_MIN(start, status.st_size) : 0;
         info->size = (uint64_t)status.st_size - file->start;
         info->identity = (uint64_t)status.st_ino;
-        info->modified_ns = (int64_t)((uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec);
+        info->modified_ns = modified_ns(&status);
     }
     info->is_stream = file->kind != FILE_SEEKABLE;
     return 0;
@@ -308,3 +315,5 @@ dt_storage *dt_os_storage_new(dt_memory *memory) {
 void dt_os_storage_free(dt_storage *storage) {
     if (storage) dt_free(storage->context);
 }
+
+#endif

@@ -2,6 +2,8 @@
 #define _GNU_SOURCE
 #include "os/posix.h"
 
+#ifndef _WIN32
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -52,3 +54,5 @@ int dt_stream_write(dt_stream *stream, const void *bytes, size_t size, size_t *m
     /* A pipe that polls as ready has room for this much, and perhaps no more. */
     return dt_outcome(write(stream->descriptor, bytes, DT_MIN(size, PIPE_BUF)), moved);
 }
+
+#endif

@@ -1,8 +1,6 @@
-/* system_error.c: errno values in words. strerror depends on the locale, and knows no cures. */
+/* system_error.c: errno values and refusals in words. strerror depends on the locale, and knows no cures. */
 #define _GNU_SOURCE
-#include "os/posix.h"
-
-#include <errno.h>
+#include "os/files.h"
 
 static const struct {
     int number;
@@ -15,7 +13,9 @@ static const struct {
     {EPERM, "the system does not permit it", "check the owner of the file and its folder"},
     {EROFS, "the file system is read-only", "choose another place"},
     {ENOSPC, "the disk is full", "free some space or choose another disk"},
+#ifdef EDQUOT
     {EDQUOT, "the disk quota is used up", "free some space or choose another disk"},
+#endif
     {EFBIG, "the file is larger than the system allows", "raise `ulimit -f` or choose another disk"},
     {EMFILE, "too many files are open", "raise `ulimit -n` or lower max_open_files"},
     {ENFILE, "too many files are open on this system", "close some"},
@@ -25,6 +25,8 @@ static const struct {
     {EPIPE, "broken pipe", "the program that was reading it has stopped"},
     {EBADF, "it is not open for that", "check the redirections"},
     {EBUSY, "it is in use as a mount point", "choose another path"},
+    {ETXTBSY, "another program has it open", "close it there"},
+    {EEXIST, "that name is taken", "where letter case is ignored, keys must differ in more than their case"},
     {EIO, "the device failed", "check the disk"},
     {ENOMEM, "the system is out of memory", "lower the memory option"},
 };
@@ -36,7 +38,7 @@ static dt_status append_explanation(dt_error *error, int number, const char *cur
         dt_error_append(error, ": %s; %s", explanations[i].cause, cure ? cure : explanations[i].cure);
         return DT_IO_ERROR;
     }
-    dt_error_append(error, ": system error %d", number);
+    dt_error_append(error, ": system error %d", number < 0 ? -number : number);
     return DT_IO_ERROR;
 }
 
@@ -54,4 +56,20 @@ dt_status dt_fail_scratch(dt_error *error, int number, const char *verb, const c
     dt_fail(error, DT_IO_ERROR, "cannot %s the temporary file in \"%.700s\"", verb, folder);
     bool blames_folder = number != EMFILE && number != ENFILE && number != ENOMEM && number != EFBIG;
     return append_explanation(error, number, blames_folder ? "set temp_dir to a folder with room to write" : NULL);
+}
+
+dt_status dt_refuse_folder(dt_error *error, const char *path, dt_obstacle obstacle) {
+    static const char *const endings[] = {[DT_PATH_HAS_NO_NAME] = "; name a folder inside it",
+                                          [DT_PATH_IS_A_FILE] = ": a file has that name; choose another",
+                                          [DT_FOLDER_IS_NOT_OURS] =
+                                              ": Dovetail did not write it; choose a new or empty folder"};
+    return dt_fail(error, DT_IO_ERROR, "cannot %s the folder \"%.700s\"%s",
+                   obstacle == DT_PATH_IS_A_FILE ? "write" : "replace", path, endings[obstacle]);
+}
+
+dt_status dt_refuse_stranger(dt_error *error, const char *path, const char *stranger) {
+    return dt_fail(error, DT_IO_ERROR,
+                   "cannot replace the folder \"%.600s\": it holds %s, which Dovetail did not write; move that away, "
+                   "or choose another folder",
+                   path, dt_quote(dt_slice_of(stranger)).text);
 }
