@@ -97,7 +97,7 @@ static uint32_t convert_with_vectors(dt_simd simd, dt_type type, char mark, cons
 #ifdef DT_HAS_AVX2
     if (simd == DT_SIMD_AVX2 && type == DT_INT64) return dt_convert_integers_avx2(fields, words, misses);
     if (simd == DT_SIMD_AVX2 && type == DT_FLOAT64) return dt_convert_decimals_avx2(fields, mark, words, misses);
-#elif defined(__wasm_simd128__)
+#elif defined(DT_HAS_SIMD128)
     if (simd == DT_SIMD_BASELINE && type == DT_INT64) return dt_convert_integers_simd128(fields, words, misses);
     if (simd == DT_SIMD_BASELINE && type == DT_FLOAT64) return dt_convert_decimals_simd128(fields, mark, words, misses);
 #else

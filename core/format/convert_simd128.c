@@ -3,7 +3,7 @@
  */
 #include "format/convert_simd128.h"
 
-#ifdef __wasm_simd128__
+#ifdef DT_HAS_SIMD128
 
 enum { LANES = 2, TRIAL_ROWS = 32, TOO_LONG = 100 };
 
