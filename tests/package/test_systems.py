@@ -10,9 +10,27 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from installed import PACKAGES, PREFIX, TOTALS, TRIPS, VERSION, WORK, assert_runs_main_job, heavy, needs, package, shell, unpack
+from installed import (
+    PACKAGES,
+    PREFIX,
+    TOTALS,
+    TRIPS,
+    VERSION,
+    WORK,
+    assert_runs_main_job,
+    heavy,
+    needs,
+    package,
+    shell,
+    unpack,
+)
 
-WINE = {"WINEPREFIX": str(WORK / "wine"), "WINEDEBUG": "-all", "WINEDLLOVERRIDES": "mscoree,mshtml=", "LC_ALL": "C.UTF-8"}
+WINE = {
+    "WINEPREFIX": str(WORK / "wine"),
+    "WINEDEBUG": "-all",
+    "WINEDLLOVERRIDES": "mscoree,mshtml=",
+    "LC_ALL": "C.UTF-8",
+}
 MINGW = "x86_64-w64-mingw32-gcc"
 SUMS = ("key=city", "expr=sum(fare) as total", "aggregate", "key=total desc", "sort")
 
@@ -24,15 +42,19 @@ def package_for(target):
 
 @heavy
 class UnixTest(unittest.TestCase):
+    def link(self, target, program):
+        prefix = package_for(target)
+        flags = f'-O2 -target {target} -I"{prefix}/include" -L"{prefix}/lib"'
+        shell(f'zig cc {flags} "$EXAMPLES/totals.c" -ldovetail -o {program}')
+        return prefix
+
     def test_macos_links(self):
-        prefix = package_for("aarch64-macos")
-        shell(f'zig cc -O2 -target aarch64-macos "$EXAMPLES/totals.c" -I"{prefix}/include" "{prefix}/lib/libdovetail.dylib" -o mac')
+        self.link("aarch64-macos", "mac")
         self.assertEqual((WORK / "mac").read_bytes()[:8].hex(), "cffaedfe0c000001")  # Mach-O for arm64.
 
     @needs("qemu-aarch64")
     def test_linux_on_aarch64_runs_the_main_job(self):
-        prefix = package_for("aarch64-linux-gnu")
-        shell(f'zig cc -O2 -target aarch64-linux-gnu "$EXAMPLES/totals.c" -I"{prefix}/include" -L"{prefix}/lib" -ldovetail -o arm')
+        prefix = self.link("aarch64-linux-gnu", "arm")
         assert_runs_main_job(f'qemu-aarch64 -L "$AARCH64" -E LD_LIBRARY_PATH="{prefix}/lib" arm - -')
 
 
@@ -63,12 +85,18 @@ class WindowsTest(unittest.TestCase):
         return (self.folder / name).read_text("utf-8")
 
     def files(self):
-        return sorted(path.relative_to(self.folder).as_posix() for path in self.folder.rglob("*") if path.is_file() and path.name != "job.txt")
+        return sorted(
+            path.relative_to(self.folder).as_posix()
+            for path in self.folder.rglob("*")
+            if path.is_file() and path.name != "job.txt"
+        )
 
     def run_job(self, *lines, given=b"", status=0):
         self.put("job.txt", "\n".join(["memory=8MB", "temp_dir=.", "engine", *lines, "job\n"]))
         command = ["wine", WORK / "job.exe"]
-        done = subprocess.run(command, cwd=self.folder, env=os.environ | WINE, input=given, capture_output=True, check=False)
+        done = subprocess.run(
+            command, cwd=self.folder, env=os.environ | WINE, input=given, capture_output=True, check=False
+        )
         self.assertEqual(done.returncode, status, done.stderr)
         return done.stdout.decode(), done.stderr.decode()
 
@@ -78,7 +106,9 @@ class WindowsTest(unittest.TestCase):
         self.assertEqual(re.findall(r"\] (\w+)", exports.split("\n\n")[0]), sorted(declared))
 
     def test_pipes_carry_bytes_unchanged(self):
-        self.assertEqual(self.run_job("path=-", "read", *SUMS, "write=-", given=gzip.compress(TRIPS.encode()))[0], TOTALS)
+        self.assertEqual(
+            self.run_job("path=-", "read", *SUMS, "write=-", given=gzip.compress(TRIPS.encode()))[0], TOTALS
+        )
 
     def test_a_file_with_a_long_unicode_path_is_replaced_by_its_own_totals(self):
         path = "/".join(["東京" * 30] * 5) + "/é.csv"
@@ -89,7 +119,9 @@ class WindowsTest(unittest.TestCase):
     def test_a_glob_takes_either_slash(self):
         for name in ("in/b.csv", "in/deep/a.csv", "in/.hidden.csv", "in/c.txt"):
             self.put(name, f"name,n\n{name},1\n")
-        self.assertEqual(self.run_job("path=in\\**/*.csv", "read", "write=-")[0], "name,n\nin/b.csv,1\nin/deep/a.csv,1\n")
+        self.assertEqual(
+            self.run_job("path=in\\**/*.csv", "read", "write=-")[0], "name,n\nin/b.csv,1\nin/deep/a.csv,1\n"
+        )
 
     def test_a_sort_spills_and_leaves_no_file(self):
         shuffled = ("count=1500000", "range", "expr=id * 7919 % 1500000 as n", "select")
@@ -99,7 +131,9 @@ class WindowsTest(unittest.TestCase):
         self.assertEqual(self.files(), ["sorted.csv", "trips.csv"])
 
     def test_a_failure_names_the_path_and_keeps_the_old_content(self):
-        self.assertIn('cannot read "absent.csv": no such file', self.run_job("path=absent.csv", "read", "write=-", status=1)[1])
+        self.assertIn(
+            'cannot read "absent.csv": no such file', self.run_job("path=absent.csv", "read", "write=-", status=1)[1]
+        )
         self.assertIn("create its folder first", self.run_job("count=1", "range", "write=no/out.csv", status=1)[1])
         self.run_job("count=900000", "range", "expr=id + 9223372036854000000", "select", "write=trips.csv", status=1)
         self.assertEqual((self.text_of("trips.csv"), self.files()), (TRIPS, ["trips.csv"]))
@@ -118,7 +152,15 @@ class WindowsTest(unittest.TestCase):
         self.assertIn("letter case", self.run_job(*write, "write=other", status=1)[1])
 
     def test_a_checkpoint_outlasts_a_failure(self):
-        job = ("path=trips.csv", "read", *SUMS[:3], "expr=total + cast(city as int64)", "select", "checkpoint=saved\\here", "write=out.csv")
+        job = (
+            "path=trips.csv",
+            "read",
+            *SUMS[:3],
+            "expr=total + cast(city as int64)",
+            "select",
+            "checkpoint=saved\\here",
+            "write=out.csv",
+        )
         self.run_job(*job, status=1)
         self.assertTrue(any(name.startswith("saved/here/") for name in self.files()))
         self.run_job("path=trips.csv", "read", *SUMS, "checkpoint=fresh", "write=out.csv")
