@@ -135,6 +135,9 @@ static DT_NO_INLINE bool check_call(dt_binder *binder, const dt_syntax *call) {
         return dt_bind_fail(binder, "%.*s is not an aggregate, so it takes no distinct, filter or over",
                             DT_SLICE_ARGS(name));
     }
+    const dt_schema *columns = binder->scope->schema;
+    if (dt_schema_find(columns, call->span) != DT_NO_COLUMN)
+        return dt_bind_fail(binder, "within an expression, write the column as %s", dt_quote(call->span).text);
     dt_suggestion suggestion = {.wrong = name};
     dt_names_offer(aggregates, &suggestion);
     dt_names_offer(windows, &suggestion);

@@ -51,7 +51,7 @@ void dt_call_no_memory(dt_call *call) {
 }
 
 static void fail_too_large(dt_call *call, uint32_t row) {
-    dt_call_fail(call, row, DT_NO_MEMORY, "a result is larger than an eighth of the memory limit", "raise memory");
+    dt_call_fail(call, row, DT_BAD_DATA, "a result is larger than an eighth of the memory limit", "raise memory");
 }
 
 /* ---- Text results ---- */

@@ -112,10 +112,7 @@ void dt_origin_clear(dt_origin *origin) {
 dt_poll dt_byte_stream_open(dt_byte_stream *stream, dt_fuel *fuel) {
     dt_origin *origin = stream->origin;
     if (stream->tap && (stream->tap->chunks || stream->tap->file.storage)) return DT_POLL_READY;
-    if (origin->is_spent) {
-        return dt_poll_fail(stream->context, DT_MISUSE, "%s can be read only once; save it to a file to read it twice",
-                            dt_origin_name(origin));
-    }
+    if (origin->is_spent) return dt_refuse_second_reading(stream->context, origin->path);
     if (origin->kept) {
         stream->tap = origin->kept;
     } else {

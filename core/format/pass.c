@@ -153,12 +153,21 @@ static dt_poll hand_over(dt_pass *p, dt_batch **out) {
     return DT_POLL_READY;
 }
 
+static dt_poll end_scan(dt_pass *p) {
+    dt_source *source = &p->table->source;
+    if (source->size == 0 && p->end_input == p->table->paths.count) {
+        source->value_count = p->text_bytes / DT_GUESSED_VALUE_BYTES + 1;
+        source->total = source->done = 1;
+    }
+    return DT_POLL_DONE;
+}
+
 static dt_poll scan_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
     dt_pass *p = (dt_pass *)op;
     while (dt_fuel_remains(fuel)) {
         if (dt_pass_only_learns(p)) return look_ahead(p, fuel);
         if (!p->rows.input) {
-            if (p->next_input == p->end_input) return DT_POLL_DONE;
+            if (p->next_input == p->end_input) return end_scan(p);
             open_input(p);
         }
         dt_poll poll = p->has_cut ? dt_pass_convert_cut(p, fuel) : take_cut(p, fuel);
@@ -193,7 +202,7 @@ dt_operator *dt_scan_new(dt_table *table, const dt_scan_spec *spec) {
     for (uint32_t i = 0; i < spec->column_count; i++) {
         uint32_t index = spec->columns[i];
         row_width += dt_type_width(table->source.schema.fields[index].type);
-        const char *caution = index < table->published ? table->columns.items[index].caution : NULL;
+        const char *caution = table->source.methods->caution(&table->source, index);
         if (caution) p->op.context->warn(p->op.context, caution);
     }
     p->capacity = dt_batch_rows_for(table->source.context, row_width);

@@ -39,23 +39,68 @@ static bool is_number(dt_slice text, dt_type declared, const dt_read_settings *s
     return (traits & DT_HAS_DIGITS) && (traits & DT_NOT_NUMBER) != DT_NOT_NUMBER;
 }
 
-/* A word among numbers, such as "n/a" or "Total", makes them all text, which sorts and compares in another way. */
-static bool note_spoiler(dt_pass *p, uint32_t index, const dt_fields *fields, dt_slice value, dt_type before) {
-    dt_columns *columns = &p->table->columns;
-    if (fields->is_json || is_number(value, DT_FLOAT64, columns->settings)) return true;
-    uint32_t numbers = dt_type_is_number(before) && p->rows.row_total > fields->count ? JUDGED_VALUES : 0, others = 0;
+static bool is_date(dt_slice text, const dt_read_settings *settings) {
+    dt_traits traits = dt_examine(text, DT_SYNTAX_PLAIN, DT_NOT_BOOL | DT_NOT_NUMBER, DT_NULL, settings).traits;
+    return (traits & DT_HAS_VALUE) && (traits & DT_NOT_DATE) != DT_NOT_DATE;
+}
+
+/* Whether most values are dates, or else numbers, going by the start of this cut and the type before it. */
+static bool is_mostly(const dt_pass *p, const dt_fields *fields, bool dates, bool were_so_far) {
+    const dt_read_settings *settings = p->table->columns.settings;
+    bool has_earlier_rows = p->rows.row_total > fields->count || p->next_input > 1;
+    uint32_t alike = were_so_far && has_earlier_rows ? JUDGED_VALUES : 0, others = 0;
     for (uint32_t row = 0; row < DT_MIN(fields->count, (uint32_t)JUDGED_VALUES) && others < JUDGED_VALUES / 4; row++) {
         dt_slice field = dt_field_text(fields, row);
-        if (field.size > 0) *(is_number(field, DT_NULL, columns->settings) ? &numbers : &others) += 1;
+        bool is_alike = dates ? is_date(field, settings) : is_number(field, DT_NULL, settings);
+        if (field.size > 0) *(is_alike ? &alike : &others) += 1;
     }
-    if (numbers < 3 * DT_MAX(others, 1U)) return true;
+    return alike >= 3 * DT_MAX(others, 1U);
+}
+
+typedef struct spoiling {
+    const char *though, *cure;
+} spoiling;
+
+/* How `value` has made text of a column, or NULL if that is no surprise. */
+static const spoiling *explain_spoiler(const dt_pass *p, const dt_column *column, const dt_fields *fields,
+                                       dt_slice value, dt_type before) {
+    static const char for_a_word[] = "pass null_values if that stands for no value, or types";
+    static const spoiling among_numbers = {"mostly numbers", for_a_word}, among_dates = {"mostly dates", for_a_word};
+    static const spoiling two_marks = {"its values are numbers",
+                                       "it has another decimal mark than those before it, so read files that differ "
+                                       "in this one by one, and union them"};
+    static const spoiling two_orders = {"its values are dates",
+                                        "it has its day and month the other way round from those before it, so read "
+                                        "files that differ in this one by one, and union them"};
+    const dt_read_settings *settings = p->table->columns.settings;
+    bool had_numbers = dt_type_is_number(before), had_dates = before == DT_DATE || before == DT_TIMESTAMP;
+    if (had_dates && is_date(value, settings)) {
+        return fields->is_json || dt_field_is_marked_text(fields, value) ? NULL : &two_orders;
+    }
+    if (is_number(value, DT_FLOAT64, settings)) {
+        bool has_marks = column->traits & (DT_HAS_POINT | DT_HAS_COMMA);
+        bool fits_no_mark =
+            (column->traits & DT_NOT_NUMBER) == DT_NOT_NUMBER && !(column->traits & DT_HAS_HUGE_INTEGER);
+        bool is_marked = fields->is_json ? dt_field_is_quoted(fields, value) : dt_field_is_marked_text(fields, value);
+        bool is_mixed = had_numbers && has_marks && fits_no_mark && !is_marked && is_number(value, DT_NULL, settings);
+        return is_mixed ? &two_marks : NULL;
+    }
+    if ((had_numbers || !fields->is_json) && is_mostly(p, fields, false, had_numbers)) return &among_numbers;
+    return is_mostly(p, fields, true, had_dates) ? &among_dates : NULL;
+}
+
+/* A word among numbers or dates, such as "n/a" or "Total", makes them all text, which sorts and compares in another
+ * way. So does a second spelling of them. */
+static bool note_spoiler(dt_pass *p, uint32_t index, const dt_fields *fields, dt_slice value, dt_type before) {
+    dt_columns *columns = &p->table->columns;
+    dt_column *column = &columns->items[index];
+    const spoiling *how = explain_spoiler(p, column, fields, value, before);
+    if (!how) return true;
     dt_error caution;
-    dt_window_word(&p->rows.window, value.data, &caution, DT_OK,
-                   "column %s is text, though mostly numbers, because of %s; pass null_values if that stands for no "
-                   "value, or types",
-                   dt_quote(dt_column_name(columns, index)).text, dt_quote(value).text);
-    columns->items[index].caution = dt_arena_copy(&columns->arena, dt_slice_of(caution.message)).data;
-    return columns->items[index].caution != NULL;
+    dt_window_word(&p->rows.window, value.data, &caution, DT_OK, "column %s is text, though %s, because of %s; %s",
+                   dt_quote(dt_column_name(columns, index)).text, how->though, dt_quote(value).text, how->cure);
+    column->caution = dt_arena_copy(&columns->arena, dt_slice_of(caution.message)).data;
+    return column->caution != NULL;
 }
 
 static dt_poll refuse_value(dt_pass *p, uint32_t column, uint32_t row, dt_slice value) {
@@ -96,7 +141,7 @@ static dt_poll convert_words(dt_pass *p, uint32_t index, const dt_fields *fields
             if (fit == DT_FIT_WIDENED && !dt_pass_only_learns(p)) word_widening(p, index, field, before);
             dt_burn(fuel, MISS_FUEL);
             if (fit == DT_FIT_WIDENED && is_text_for_good(column, false)) {
-                dt_burn(fuel, JUDGED_VALUES * MISS_FUEL);
+                dt_burn(fuel, 2 * JUDGED_VALUES * MISS_FUEL);
                 if (!note_spoiler(p, index, fields, field, before.type)) return dt_poll_no_memory(p->op.context);
                 if (is_text_for_good(column, fields->has_nested)) break;
             }

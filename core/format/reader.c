@@ -221,6 +221,7 @@ static dt_poll publish(dt_table *table) {
         source->size += origin->size * (origin->is_gzip ? USUAL_GZIP_RATIO : 1);
     }
     if (!source->repeatable) source->size = 0;
+    source->value_count = source->repeatable; /* The length of an empty file is known too. */
     return DT_POLL_READY;
 }
 
@@ -316,6 +317,11 @@ static void reader_explain(const dt_source *source, dt_string *text) {
     }
 }
 
+static const char *reader_caution(const dt_source *source, uint32_t column) {
+    const dt_table *table = (const dt_table *)source;
+    return column < table->published ? table->columns.items[column].caution : NULL;
+}
+
 static void reader_free(dt_source *source) {
     reader *r = (reader *)source;
     dt_operator_free(r->survey);
@@ -330,8 +336,8 @@ static void reader_free(dt_source *source) {
 }
 
 dt_source *dt_reader_new(dt_context *context, const dt_options *arguments, dt_source *chunks) {
-    static const dt_source_class methods = {reader_describe, reader_scan, reader_explain,
-                                            reader_free,     reader_cut,  reader_save_findings};
+    static const dt_source_class methods = {reader_describe, reader_scan,    reader_explain,      reader_free,
+                                            reader_cut,      reader_caution, reader_save_findings};
     if (!chunks && dt_reads_dvt(arguments)) return dt_dvt_source_new(context, arguments, NULL);
     reader *r = dt_alloc_zeroed(context->memory, sizeof *r);
     if (!r) {

@@ -12,8 +12,7 @@ enum {
     MOVE_SLICE_BYTES = 128 * 1024,
     LEAST_READ_ROOM = 4096,
     TRANSCODING_GAP = 2048, /* A read leaves this much free, so that its bytes can swell in place. */
-    EASY_FILLS_TO_SHRINK = 32,
-    WARNED_BAD_ROWS = 5
+    EASY_FILLS_TO_SHRINK = 32
 };
 
 /* ---- Counting lines ---- */
@@ -108,7 +107,7 @@ void dt_window_word(const dt_window *window, const char *at, dt_error *error, dt
 bool dt_window_skips(const dt_window *window, const char *at, const char *format, ...) {
     dt_context *context = window->bytes.context;
     bool skips = window->bad_rows != DT_BAD_ROWS_FAIL;
-    if (window->bad_rows == DT_BAD_ROWS_IGNORE || (skips && ++context->skipped_rows > WARNED_BAD_ROWS)) return true;
+    if (window->bad_rows == DT_BAD_ROWS_IGNORE || (skips && ++context->skipped_rows > DT_WARNED_BAD_ROWS)) return true;
     dt_error warning;
     va_list arguments;
     va_start(arguments, format);
@@ -239,6 +238,17 @@ static dt_poll transcode(dt_window *window, dt_fuel *fuel) {
     return fail_decoding(window, DT_BAD_DATA, "the file is damaged or cut short, or needs the encoding option");
 }
 
+/* `at` may lie in text that has not been accepted yet. */
+static void warn_of_mixed_encodings(const dt_window *window, const char *at) {
+    const char *end = window->data + window->end;
+    uint64_t line = window->line_ends + dt_count_line_ends(end, (size_t)(at - end), window->last_byte) + 1;
+    dt_error warning;
+    dt_fail(&warning, DT_OK,
+            "%s, line %llu: a byte is not UTF-8, unlike the text before it; repair it, or that text comes out garbled",
+            dt_origin_name(window->bytes.origin), (unsigned long long)line);
+    window->bytes.context->warn(window->bytes.context, warning.message);
+}
+
 static dt_poll validate(dt_window *window, dt_fuel *fuel) {
     size_t size = window->undecoded;
     tally counted = tally_new_text(window, size);
@@ -251,14 +261,17 @@ static dt_poll validate(dt_window *window, dt_fuel *fuel) {
         accept_text(window, size, counted);
         return DT_POLL_READY;
     }
-    if (!window->declared && !window->has_non_ascii) { /* The text so far reads the same in both. */
+    bool began_as_utf8 = window->has_non_ascii || !dt_is_ascii(window->data + window->end, size);
+    bool is_cut_short = began_as_utf8 && result == DT_UTF8_CUT_OFF;
+    if (!window->declared && !window->has_non_ascii && !is_cut_short) { /* The text so far reads the same in both. */
+        if (began_as_utf8) warn_of_mixed_encodings(window, window->data + window->end + size);
         dt_window_take_windows_1252(window);
         return transcode(window, fuel);
     }
     accept_text(window, size, tally_new_text(window, size));
     if (window->declared) return fail_decoding(window, DT_BAD_DATA, "repair it, or pass another encoding");
-    if (result == DT_UTF8_CUT_OFF)
-        return fail_decoding(window, DT_BAD_DATA, "the file is cut short within a character");
+    if (is_cut_short) return fail_decoding(window, DT_BAD_DATA, "the file is cut short within a character");
+    warn_of_mixed_encodings(window, window->data + window->end);
     fail_decoding(window, DT_TYPES_CHANGED, "pass encoding = \"windows-1252\" to read all of it as that");
     *window->found = DT_ENCODING_WINDOWS_1252;
     return DT_POLL_FAILED;

@@ -258,7 +258,7 @@ typedef struct dt_dataset dt_dataset;
  *
  *   read        path*, and the options of `read`; or no path, and an input that has one column of byte chunks
  *   range       count
- *   host        handle, schema, repeatable: rows that the job asks for with DT_REQUEST_INPUT
+ *   host        handle, schema, repeatable, count (for progress): rows that the job asks for with DT_REQUEST_INPUT
  *   filter      expr              select, with  expr*              drop    name*
  *   rename      names (a group of old = new)                       limit   count
  *   aggregate   key*, expr*       distinct      key*               sample  fraction, seed

@@ -100,6 +100,7 @@ static dt_status make_plan(dt_job *job, dt_plan *plan) {
     forget_plan(job, plan);
     dt_status status = dt_plan_make(plan, plan->inner_root ? plan->inner_root : job->dataset);
     if (status != DT_OK) {
+        if (status == DT_BAD_EXPRESSION) dt_catalog_explain_failure(&job->catalog, &job->error);
         dt_inners_explain_failure(&job->inners, &job->error);
         return status;
     }
@@ -182,6 +183,13 @@ static void take_back_output(dt_job *job) {
     job->outbox.was_used = false;
 }
 
+static void warn_of_skipped_rows(dt_job *job) {
+    if (job->context.skipped_rows <= DT_WARNED_BAD_ROWS) return;
+    dt_error warning;
+    dt_fail(&warning, DT_OK, "%llu rows were skipped in all", (unsigned long long)job->context.skipped_rows);
+    job->context.warn(&job->context, warning.message);
+}
+
 static void end_attempt(dt_job *job) {
     bool is_alone = !dt_job_rows_have_left(job) && !dt_job_is_for_cluster(job);
     if (job->error.code == DT_TYPES_CHANGED && is_alone && dt_catalog_is_repeatable(&job->catalog)) {
@@ -191,6 +199,7 @@ static void end_attempt(dt_job *job) {
         return;
     }
     if (job->error.code == DT_TYPES_CHANGED) job->error.code = DT_BAD_DATA;
+    if (job->error.code == DT_OK) warn_of_skipped_rows(job);
     dt_catalog_clear(&job->catalog);
     job->phase = DT_JOB_TIDYING;
 }

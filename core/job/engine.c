@@ -74,6 +74,7 @@ void dt_engine_lend(dt_engine *engine, const dt_options *options, dt_context *co
                             .holders = &engine->holders,
                             .caches = &engine->caches,
                             .dispatchers = &engine->dispatchers,
+                            .spent_pipes = &engine->spent_pipes,
                             .clock_ns = engine->host.clock_ns,
                             .clock_context = engine->host.context,
                             .simd = engine->simd,

@@ -19,6 +19,7 @@ struct dt_engine {
     dt_arena arena; /* For what lasts as long as it does. */
     dt_pools pools;
     dt_dispatchers dispatchers;
+    dt_spent_pipes spent_pipes;
     struct dt_named_strategy *strategies;
     dt_simd simd;
     dt_options *options; /* Its own, and the defaults of its jobs. */

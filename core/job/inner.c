@@ -107,7 +107,10 @@ static dt_poll scan_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
     dt_batch *batch;
     dt_poll poll = next_batch(scan, fuel, &batch);
     if (poll != DT_POLL_READY) return poll;
-    scan->inner->source.done = (uint64_t)(dt_plan_progress(&scan->inner->plan) * PROGRESS_STEPS);
+    dt_source *source = &scan->inner->source;
+    const dt_plan *plan = &scan->inner->plan;
+    source->done = (uint64_t)(dt_plan_own_progress(plan) * PROGRESS_STEPS);
+    source->value_count = (uint64_t)DT_MIN(plan->last_stage->expected_rows * source->schema.count, 1e18) + 1;
     *out = dt_batch_share(batch, scan->spec.columns, scan->spec.column_count);
     dt_batch_free(batch);
     return *out ? DT_POLL_READY : dt_poll_no_memory(op->context);

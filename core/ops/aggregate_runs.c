@@ -88,7 +88,7 @@ static dt_poll check_text_size(const runs *self) {
     dt_context *context = self->op.context;
     size_t most = DT_MIN(dt_memory_limit(context->memory) / 8, (size_t)INT32_MAX);
     if (text_bytes(self) <= most) return DT_POLL_READY;
-    return dt_poll_fail(context, DT_NO_MEMORY,
+    return dt_poll_fail(context, DT_BAD_DATA,
                         "the result of %s for one group is larger than %s, the most that a row may take; "
                         "raise `memory`, or make the groups smaller",
                         dt_quote(self->call->label).text, dt_spell_size(most).text);

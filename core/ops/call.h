@@ -17,6 +17,7 @@ typedef struct dt_call_spec {
     dt_call_input inputs[2];
     uint32_t side_column; /* With two inputs: the column that is true for a row of the second. */
     dt_call_result result;
+    uint64_t shown_rows; /* So far, for progress. */
 } dt_call_spec;
 
 /* The results come in the order of the rows, however many calls the dispatcher has in flight. */

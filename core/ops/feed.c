@@ -95,6 +95,11 @@ static dt_poll survey(dt_feed *feed, bool all, dt_fuel *fuel) {
     return DT_POLL_READY;
 }
 
+static void expect_rows(dt_source *source, uint64_t count) {
+    source->total = count;
+    source->value_count = count * source->schema.count + 1;
+}
+
 static dt_poll feed_describe(dt_source *source, bool can_restart, dt_fuel *fuel) {
     dt_feed *feed = (dt_feed *)source;
     if (!feed->parsed) {
@@ -115,6 +120,7 @@ static dt_poll feed_describe(dt_source *source, bool can_restart, dt_fuel *fuel)
     for (uint32_t i = 0; i < feed->known.count; i++) fields[i] = feed->known.fields[i];
     source->schema = (dt_schema){fields, feed->known.count};
     if (feed->survey_ended) source->total = feed->survey.offset;
+    if (feed->survey_ended || source->total) expect_rows(source, source->total);
     return DT_POLL_READY;
 }
 
@@ -196,6 +202,7 @@ static dt_poll refill(feed_scan *scan, dt_fuel *fuel) {
         return DT_POLL_DONE;
     } else {
         dt_poll poll = fetch(feed, &scan->cursor, fuel, &batch);
+        if (poll == DT_POLL_DONE) expect_rows(&feed->source, feed->source.done);
         if (poll != DT_POLL_READY) return poll;
     }
     feed->source.done += batch->row_count;

@@ -8,6 +8,7 @@ const dt_option_rule dt_host_rules[] = {
     {.key = "handle", .kind = DT_OPTION_INT, .min = INT64_MIN, .max = INT64_MAX},
     {.key = "schema", .kind = DT_OPTION_TEXT},
     {.key = "repeatable", .kind = DT_OPTION_BOOL},
+    {.key = "count", .kind = DT_OPTION_INT, .max = INT64_MAX},
     {0},
 };
 
@@ -32,5 +33,6 @@ dt_source *dt_host_source_new(dt_context *context, const dt_options *arguments) 
     if (!host) return NULL;
     host->handle = dt_options_int(arguments, "handle", 0);
     host->feed.source.repeatable = dt_options_bool(arguments, "repeatable", false);
+    host->feed.source.total = (uint64_t)dt_options_int(arguments, "count", 0);
     return &host->feed.source;
 }

@@ -89,6 +89,7 @@ static int examine(posix_file *file, dt_file_info *info) {
     if (!S_ISREG(status.st_mode)) {
         file->kind = FILE_POLLED;
         file->stream = dt_stream_of(file->descriptor);
+        info->identity = (uint64_t)status.st_ino;
     } else if (file->mode != DT_OPEN_READ || hides_its_size(file->descriptor, &status)) {
         file->kind = FILE_SEQUENTIAL;
     } else {

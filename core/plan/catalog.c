@@ -1,6 +1,8 @@
 /* catalog.c: opening a job's sources, and having them describe themselves. */
 #include "plan/catalog.h"
 
+#include "base/utf8.h"
+
 uint32_t dt_catalog_find(const dt_catalog *catalog, const dt_dataset *dataset) {
     uint32_t at = 0;
     while (at < catalog->count && catalog->entries[at].dataset != dataset) at++;
@@ -35,6 +37,29 @@ bool dt_catalog_is_repeatable(const dt_catalog *catalog) {
         if (catalog->entries[i].dataset->verb->calls) return false;
     }
     return true;
+}
+
+static bool mentions(const char *message, dt_slice name) {
+    size_t size = strlen(message);
+    for (size_t at = 0; name.size > 0 && at + name.size <= size; at++) {
+        bool is_whole_word =
+            (at == 0 || !dt_ascii_is_letter(message[at - 1])) && !dt_ascii_is_letter(message[at + name.size]);
+        if (is_whole_word && dt_ascii_equal_ignoring_case(message + at, name.size, name.data, name.size)) return true;
+    }
+    return false;
+}
+
+void dt_catalog_explain_failure(const dt_catalog *catalog, dt_error *error) {
+    if (!mentions(error->message, dt_slice_of(dt_type_name(DT_TEXT)))) return;
+    for (uint32_t i = 0; i < catalog->count; i++) {
+        const dt_source *source = catalog->entries[i].source;
+        for (uint32_t column = 0; source && source->methods->caution && column < source->schema.count; column++) {
+            const char *caution = source->methods->caution(source, column);
+            if (!caution || !mentions(error->message, source->schema.fields[column].name)) continue;
+            dt_error_append(error, "\n%s", caution);
+            return;
+        }
+    }
 }
 
 typedef struct describer {

@@ -33,6 +33,8 @@ uint32_t dt_catalog_find(const dt_catalog *catalog, const dt_dataset *dataset);
 bool dt_catalog_is_repeatable(const dt_catalog *catalog);
 /* A sink that has every source describe itself. `*can_restart` is cleared if some source cannot be read again. */
 dt_operator *dt_catalog_describe(dt_catalog *catalog, dt_context *context, bool *can_restart);
+/* Adds to a mistake in an expression why a column that it names is text, if its source knows. */
+void dt_catalog_explain_failure(const dt_catalog *catalog, dt_error *error);
 void dt_catalog_clear(dt_catalog *catalog);
 
 #endif

@@ -121,7 +121,7 @@ static dt_node *bind_named_keys(dt_plan *plan, const dt_options *arguments, cons
     if (!dt_projection_add_all(plan, &columns, &input->schema)) return NULL;
     for (const dt_option *o = dt_options_first(arguments, option); o; o = dt_options_next(o, option)) {
         dt_item item = {0};
-        const dt_expr *expr = dt_bind_item(plan, o, DT_ITEM_NAMED, &input->schema, &item);
+        const dt_expr *expr = dt_bind_key(plan, o, DT_ITEM_NAMED, &input->schema, &item);
         dt_slice name = dt_item_name(&item, expr, &input->schema);
         uint32_t id = dt_projection_require(plan, &columns, name, expr);
         if (id == DT_NO_COLUMN || !dt_schema_add(keys, &plan->arena, (dt_field){name, dt_expr_type(expr), id})) {

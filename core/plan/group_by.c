@@ -82,7 +82,7 @@ static dt_node *bind_aggregate(dt_plan *plan, const dt_options *arguments, dt_no
     group_scope groups = {{&plan->arena, &keys, .intercept = intercept_groups}, plan, .input = &inputs[0]->schema};
     dt_item item = {0};
     for (const dt_option *o = dt_options_first(arguments, "key"); o; o = dt_options_next(o, "key")) {
-        const dt_expr *key = dt_bind_item(plan, o, DT_ITEM_NAMED, groups.input, &item);
+        const dt_expr *key = dt_bind_key(plan, o, DT_ITEM_NAMED, groups.input, &item);
         if (!dt_grouping_add_key(plan, &groups.grouping, dt_item_name(&item, key, groups.input), key)) return NULL;
         if (!remember_spelling(&groups, item.syntax)) return NULL;
     }

@@ -41,7 +41,7 @@ static bool bind_key_pair(join_binding *b, const dt_option *const arguments[2], 
     const dt_expr *keys[2];
     uint32_t positions[2];
     for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
-        keys[side] = dt_bind_item(plan, arguments[side], DT_ITEM_PLAIN, b->sides[side], &items[side]);
+        keys[side] = dt_bind_key(plan, arguments[side], DT_ITEM_PLAIN, b->sides[side], &items[side]);
         if (!keys[side]) {
             dt_error_prepend(plan->context->error, "join, on the %s side: ", side == DT_LEFT ? "left" : "right");
             return false;

@@ -45,6 +45,15 @@ const dt_expr *dt_bind_item(dt_plan *plan, const dt_option *argument, dt_item_ki
     return dt_expr_bind(&scope, item->syntax, &expr, error) == DT_OK ? expr : NULL;
 }
 
+const dt_expr *dt_bind_key(dt_plan *plan, const dt_option *argument, dt_item_kind kind, const dt_schema *schema,
+                           dt_item *item) {
+    const dt_expr *expr = dt_bind_item(plan, argument, kind, schema, item);
+    if (!expr || item->has_alias || item->syntax->kind != DT_SYNTAX_LITERAL) return expr;
+    dt_syntax_fail(item->syntax, plan->context->error,
+                   "this key is a constant, the same for every row; name a column, in double quotes if it needs any");
+    return NULL;
+}
+
 dt_slice dt_item_name(const dt_item *item, const dt_expr *expr, const dt_schema *schema) {
     bool names_column = expr && !item->has_alias && item->syntax->kind == DT_SYNTAX_COLUMN;
     uint32_t at = names_column ? dt_schema_find_id(schema, dt_expr_column_id(expr)) : DT_NO_COLUMN;
@@ -63,7 +72,7 @@ dt_node *dt_bind_keys(dt_plan *plan, const dt_options *arguments, const char *ke
     if (!dt_projection_add_all(plan, &columns, &input->schema)) return NULL;
     for (const dt_option *o = dt_options_first(arguments, key); o; o = dt_options_next(o, key)) {
         dt_item item = {0};
-        const dt_expr *expr = dt_bind_item(plan, o, kind, &input->schema, &item);
+        const dt_expr *expr = dt_bind_key(plan, o, kind, &input->schema, &item);
         uint32_t id = dt_projection_require(plan, &columns, item.name, expr);
         if (!dt_keys_add(plan, keys, (dt_sort_key){id, item.descending, item.nulls_first})) return NULL;
     }

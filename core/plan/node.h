@@ -89,6 +89,9 @@ DT_PRINTF(3, 4) dt_node *dt_plan_fail(dt_plan *plan, dt_status code, const char 
 /* Parses and binds one argument of a verb over `schema`. NULL on failure. */
 const dt_expr *dt_bind_item(dt_plan *plan, const dt_option *argument, dt_item_kind kind, const dt_schema *schema,
                             dt_item *item);
+/* The same for a key. It refuses a bare constant, which is a slip for a column's name or position. */
+const dt_expr *dt_bind_key(dt_plan *plan, const dt_option *argument, dt_item_kind kind, const dt_schema *schema,
+                           dt_item *item);
 /* What an item's column is called: its alias, the name of the column that it merely names, or its text. */
 dt_slice dt_item_name(const dt_item *item, const dt_expr *expr, const dt_schema *schema);
 /* Binds an expression of the planner's own. */

@@ -120,8 +120,9 @@ void dt_plan_adapt(dt_plan *plan);
 /* The operators of one task, up to where its output is written. NULL when there is no memory. */
 dt_operator *dt_stage_build(dt_plan *plan, dt_stage *stage, uint32_t task);
 
-/* From 0 to 1, while its sources are open. */
-double dt_plan_progress(dt_plan *plan);
+/* From 0 to 1, while its sources are open: of it and the job's earlier plans, and of it alone. */
+double dt_plan_progress(const dt_plan *plan);
+double dt_plan_own_progress(const dt_plan *plan);
 
 void dt_plan_explain(const dt_plan *plan, dt_string *text);
 /* Such as "read, filter, combine". */

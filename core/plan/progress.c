@@ -1,24 +1,26 @@
 /* progress.c: how far a plan has run, as values handled over values to handle.
  * What a stage has still to read and write is projected from what it has done so far. */
-#include "plan/node.h"
+#include "plan/function.h"
 
 typedef struct workload {
     double done, total;
+    bool is_open_ended; /* A source has yet to show how long it is, so nothing can be said. */
 } workload;
 
 typedef struct intake {
-    workload values;
+    workload values, calls;
     double rows; /* That it will have read. */
 } intake;
 
-/* For a source that has given no row yet. */
-enum { GUESSED_VALUE_BYTES = 8 };
+/* Handing a value to a script's function and back, against moving it in the engine. */
+enum { CALL_COST = 12 };
 
 static double fraction(double done, double total) { return done < total ? done / total : total > 0; }
 
 static void add_source(const dt_node *node, intake *sum) {
     const dt_source *source = node->source;
-    double values = (double)source->size / GUESSED_VALUE_BYTES + 1;
+    double values = (source->size ? (double)source->size / DT_GUESSED_VALUE_BYTES : (double)source->value_count) + 1;
+    sum->values.is_open_ended |= !source->size && !source->value_count;
     double columns = DT_MAX(source->schema.count, 1);
     /* A column that is not used is still scanned, at about a third of the cost. */
     double cost = values * (1 + 2 * node->schema.count / columns) / 3;
@@ -27,9 +29,21 @@ static void add_source(const dt_node *node, intake *sum) {
     sum->rows += values / columns;
 }
 
+/* `sum` has the function's input. Behind a sort, its work starts only when that has all been read. */
+static void add_calls(const dt_node *node, intake *sum) {
+    const dt_call_spec *spec = ((const dt_function_node *)node)->spec;
+    bool comes_later = node->inputs[0]->flow.is_deferred;
+    if (comes_later && spec->call.shape == DT_CALL_REDUCE) return; /* The combiner has done most of it. */
+    double cost = CALL_COST * sum->rows * (node->inputs[0]->schema.count + 1);
+    sum->calls.total += cost;
+    sum->calls.done += cost * (comes_later ? fraction((double)spec->shown_rows, sum->rows)
+                                           : fraction(sum->values.done, sum->values.total));
+}
+
 static void add_intake(const dt_node *node, intake *sum) {
     for (uint32_t i = 0; i < node->methods->input_count; i++) add_intake(node->inputs[i], sum);
     if (node->source) add_source(node, sum);
+    if (node->methods->calls_function) add_calls(node, sum);
     if (!node->link) return;
     double rows = node->link->from->expected_rows;
     double read = (double)node->link->reading.rows / node->link->spec.read_count;
@@ -47,16 +61,30 @@ static double expect_rows(const dt_stage *stage, intake in) {
     return given / part;
 }
 
-double dt_plan_progress(dt_plan *plan) {
-    workload all = {0};
+static void add_plan(const dt_plan *plan, workload *all) {
     for (dt_stage *stage = plan->stages; stage; stage = stage->next) {
         intake in = {0};
         add_intake(stage->root, &in);
         stage->expected_rows = expect_rows(stage, in);
+        bool is_done = stage->state == DT_STAGE_DONE;
         double width = stage->root->schema.count + 1;
-        all.total += in.values.total + stage->expected_rows * width;
-        all.done += stage->state == DT_STAGE_DONE ? in.values.total : in.values.done;
-        all.done += (double)stage->producing.rows * width;
+        all->total += in.values.total + in.calls.total + stage->expected_rows * width;
+        all->done += is_done ? in.values.total + in.calls.total : in.values.done + in.calls.done;
+        all->done += (double)stage->producing.rows * width;
+        all->is_open_ended |= in.values.is_open_ended && !is_done;
     }
-    return fraction(all.done, all.total);
+}
+
+static double part_done(workload all) { return all.is_open_ended ? 0 : fraction(all.done, all.total); }
+
+double dt_plan_own_progress(const dt_plan *plan) {
+    workload own = {0};
+    add_plan(plan, &own);
+    return part_done(own);
+}
+
+double dt_plan_progress(const dt_plan *plan) {
+    workload all = {0};
+    for (; plan; plan = plan->earlier) add_plan(plan, &all);
+    return part_done(all);
 }

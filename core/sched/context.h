@@ -8,6 +8,15 @@
 typedef enum dt_compression { DT_COMPRESSION_NONE, DT_COMPRESSION_LIGHT, DT_COMPRESSION_ZLIB } dt_compression;
 typedef enum dt_simd { DT_SIMD_NONE, DT_SIMD_BASELINE /* SSE2, NEON or SIMD128 */, DT_SIMD_AVX2 } dt_simd;
 
+/* Of the rows that a job skips, this many get a warning of their own. */
+enum { DT_WARNED_BAD_ROWS = 5 };
+
+/* The last pipes that an engine has read by their descriptors. To open one again would give only what is left of it. */
+typedef struct dt_spent_pipes {
+    uint64_t identities[16];
+    uint64_t count;
+} dt_spent_pipes;
+
 typedef struct dt_context dt_context;
 struct dt_context {
     /* The engine's: */
@@ -17,6 +26,7 @@ struct dt_context {
     struct dt_holders *holders;
     struct dt_cache_slot **caches;
     struct dt_dispatchers *dispatchers;
+    dt_spent_pipes *spent_pipes;
     uint64_t (*clock_ns)(void *clock_context);
     void *clock_context;
     dt_simd simd;

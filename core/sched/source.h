@@ -8,6 +8,9 @@
 
 typedef struct dt_source dt_source;
 
+/* For progress, which counts values. */
+enum { DT_GUESSED_VALUE_BYTES = 8 };
+
 /* What one task reads. */
 typedef struct dt_scan_spec {
     uint32_t first_split, end_split;
@@ -34,6 +37,8 @@ typedef struct dt_source_class {
     void (*free)(dt_source *source);
     /* After `describe`: makes about `wanted_tasks` splits, to be scanned one after another. May be NULL. */
     void (*cut)(dt_source *source);
+    /* Why a column of the schema is text where another type would be expected, or NULL. May be NULL. */
+    const char *(*caution)(const dt_source *source, uint32_t column);
     /* After `describe`: appends what it has found out, to be the `findings` of a task's source. May be NULL. */
     void (*save_findings)(const dt_source *source, dt_string *findings);
 } dt_source_class;
@@ -49,6 +54,7 @@ struct dt_source {
     uint64_t size;    /* About how many bytes its rows take, or 0 if that is unknown. */
     /* Progress, in a unit of its own. Scans add to `done`, which the job zeroes for each attempt. */
     uint64_t total, done;
+    uint64_t value_count; /* Stands in for an unknown `size` there, as soon as it can be told. Until then it is 0. */
 
     /* For a checkpoint: */
     bool is_identified;    /* Its rows follow from its dataset and these two. */

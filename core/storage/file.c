@@ -16,6 +16,34 @@ static dt_poll poll_of(dt_status status, dt_context *context, const dt_error *er
     return dt_poll_fail(context, status < 0 ? status : DT_IO_ERROR, "%s", message);
 }
 
+dt_poll dt_refuse_second_reading(dt_context *context, dt_slice path) {
+    dt_slice name = dt_slice_is(path, "-") ? dt_slice_of("stdin") : path;
+    return dt_poll_fail(context, DT_MISUSE,
+                        "%.*s can be read only once; to use its rows again, cache the dataset and count it first, or "
+                        "save them to a file",
+                        DT_SLICE_ARGS(name));
+}
+
+static bool names_a_descriptor(dt_slice path) {
+    static const char *const starts[] = {"/dev/stdin", "/dev/fd/", "/proc/self/fd/"};
+    for (size_t i = 0; i < DT_COUNT_OF(starts); i++) {
+        if (path.size >= strlen(starts[i]) && memcmp(path.data, starts[i], strlen(starts[i])) == 0) return true;
+    }
+    return dt_slice_is(path, "-");
+}
+
+/* A FIFO that is opened by its own name is not noted: each opening may meet a new writer. */
+static dt_poll spend_pipe(dt_context *context, dt_slice path, uint64_t identity) {
+    dt_spent_pipes *spent = context->spent_pipes;
+    if (!spent || !names_a_descriptor(path)) return DT_POLL_READY;
+    if (!identity) identity = dt_hash_bytes(0, path.data, path.size);
+    for (size_t i = 0; i < DT_MIN(spent->count, DT_COUNT_OF(spent->identities)); i++) {
+        if (spent->identities[i] == identity) return dt_refuse_second_reading(context, path);
+    }
+    spent->identities[spent->count++ % DT_COUNT_OF(spent->identities)] = identity;
+    return DT_POLL_READY;
+}
+
 dt_poll dt_file_open(dt_file *file, dt_context *context, dt_slice path, int32_t mode, dt_fuel *fuel) {
     if (file->storage) return DT_POLL_READY;
     const dt_storage *storage = context->storage;
@@ -23,8 +51,10 @@ dt_poll dt_file_open(dt_file *file, dt_context *context, dt_slice path, int32_t 
     dt_burn(fuel, OPEN_FUEL);
     file->info = (dt_file_info){0};
     dt_status status = storage->open(storage->context, path.data, path.size, mode, &file->handle, &file->info, &error);
-    if (status == DT_OK) file->storage = storage;
-    return poll_of(status, context, &error);
+    if (status != DT_OK) return poll_of(status, context, &error);
+    file->storage = storage;
+    return mode == DT_OPEN_READ && file->info.is_stream ? spend_pipe(context, path, file->info.identity)
+                                                        : DT_POLL_READY;
 }
 
 dt_poll dt_file_read(dt_file *file, dt_context *context, uint64_t offset, void *bytes, size_t size, size_t *moved,

@@ -14,6 +14,8 @@ typedef struct dt_file {
 
 /* `mode` is one of DT_OPEN_*. Answers READY at once if the file is open. */
 dt_poll dt_file_open(dt_file *file, dt_context *context, dt_slice path, int32_t mode, dt_fuel *fuel);
+/* Fails the job for going back to a pipe, which `dt_file_open` does by itself where it can tell. */
+dt_poll dt_refuse_second_reading(dt_context *context, dt_slice path);
 /* One slice: READY with `*moved` above zero, or DONE at the end of the file. */
 dt_poll dt_file_read(dt_file *file, dt_context *context, uint64_t offset, void *bytes, size_t size, size_t *moved,
                      dt_fuel *fuel);

@@ -127,7 +127,11 @@ export class Engine {
     const settings = checked("from", options);
     const schema = settings.schema ?? "";
     if (Array.isArray(rows))
-      return this.#source("host", { ...settings, repeatable: true }, { serve: arrayServer(rows, schema) });
+      return this.#source(
+        "host",
+        { ...settings, repeatable: true, count: rows.length },
+        { serve: arrayServer(rows, schema) },
+      );
     const isIterable =
       typeof rows === "object" && rows !== null && (Symbol.iterator in rows || Symbol.asyncIterator in rows);
     expect(

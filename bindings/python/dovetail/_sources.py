@@ -64,7 +64,8 @@ def from_(rows: Any, *, schema: str | None = None) -> Dataset:
     is_rows = isinstance(rows, Iterable | AsyncIterable) and not isinstance(rows, str | bytes)
     expect(is_rows, "from_", "rows, columns or Arrow data", rows)
     if isinstance(rows, Sequence):
-        return Dataset(make_plan("host", {"schema": schema, "repeatable": True}, source=Listed(rows, schema or "")))
+        arguments = {"schema": schema, "repeatable": True, "count": len(rows)}
+        return Dataset(make_plan("host", arguments, source=Listed(rows, schema or "")))
     was_read = False
 
     def read_rows() -> Any:

@@ -177,7 +177,7 @@ START_TEST(a_result_may_take_an_eighth_of_the_memory_and_no_more) {
     assert_values("length(lpad('', 2097152 * one, 'abcdefgh'))", "2097152");
     assert_failure("lpad('', 2097153 * one, 'abcdefgh')", "larger than an eighth of the memory limit");
     assert_failure("replace(lpad('', 99999, 'a'), 'a', lpad('', 99999, 'b'))", "larger than an eighth");
-    ck_assert_int_eq(f->error.code, DT_NO_MEMORY);
+    ck_assert_int_eq(f->error.code, DT_BAD_DATA);
 }
 END_TEST
 

@@ -101,7 +101,7 @@ static const example numbers[] = {
     {"a;b\nx;1,234\n", "a text, b float64\nx|1.234", "decimal=,"},
     {"a;b\nx;1,234\n", "a text, b int64\nx|1234", "decimal=."},
     {"a;b\nx;1.234\n", "a text, b float64\nx|1.234", NULL, "could mark thousands"},
-    {"a;b\n1.5;1\n1,5;2\n", "a text, b int64\n1.5|1\n1,5|2"},
+    {"a;b\n1.5;1\n1,5;2\n", "a text, b int64\n1.5|1\n1,5|2", NULL, "another decimal mark"},
     {"ip,phone\n192.168.100.200,555 123 456\n", "ip text, phone text\n192.168.100.200|555 123 456"},
     {"a,b\n1.5,+-1\n1.5.5,--1\n", "a text, b text\n1.5|+-1\n1.5.5|--1"},
 };
@@ -121,7 +121,8 @@ static const example dates[] = {
      "date_format=%Y%m%d"},
     {"a,b,c,d\n13/01/2024,2024-02-30,1.2.10,2024-01-01 00:00:00.123456789\n01/13/2024,2024-02-01,1.2.11,\n",
      "a text, b text, c text, d text\n13/01/2024|2024-02-30|1.2.10|2024-01-01 00:00:00.123456789\n"
-     "01/13/2024|2024-02-01|1.2.11|NULL"},
+     "01/13/2024|2024-02-01|1.2.11|NULL",
+     NULL, "day and month the other way round"},
     {"d\n", "error: date_format must be a strptime pattern", "date_format=dd/mm/yyyy"},
 };
 
