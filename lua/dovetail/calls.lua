@@ -42,7 +42,8 @@ function loops.flat_map(fn, runner, request)
   local emit = runner.emit
   for rows, count in slices(runner, request) do
     for i = 1, count do
-      fn(rows[i], emit)
+      local result = fn(rows[i], emit)
+      if result then runner:refuse_returned_rows(result) end
     end
   end
 end
@@ -81,7 +82,7 @@ function loops.map_batches(fn, runner, request)
 end
 
 function loops.map_partitions(fn, runner, request)
-  fn(Cursor.new(runner, 0):rows(0), runner.emit, request.partition)
+  runner:refuse_returned_rows(fn(Cursor.new(runner, 0):rows(0), runner.emit, request.partition))
 end
 
 function loops.each_partition(fn, runner, request)
@@ -92,7 +93,8 @@ function loops.map_groups(fn, runner, request)
   local cursor = Cursor.new(runner, 0, request.key_count)
   while cursor.group do
     local group = cursor.group --[[@as integer]]
-    fn(cursor:key(), cursor:rows(group), runner.emit)
+    local result = fn(cursor:key(), cursor:rows(group), runner.emit)
+    if result then runner:refuse_returned_rows(result) end
     cursor:skip(group)
   end
 end
@@ -116,7 +118,7 @@ function loops.cogroup(fn, runner, request)
   while left.group or right.group do
     local first = left.group and left.group <= (right.group or left.group) and left or right
     local group = first.group --[[@as integer]]
-    fn(first:key(), left:rows(group), right:rows(group), runner.emit)
+    runner:refuse_returned_rows(fn(first:key(), left:rows(group), right:rows(group), runner.emit))
     left:skip(group)
     right:skip(group)
   end

@@ -52,7 +52,7 @@ function Dataset.served(verb, arguments, open, input, other)
 end
 
 local function check_self(name, self)
-  if not Dataset.is(self) then errors.misuse("%s is a method: write dataset:%s(...), with a colon", name, name) end
+  errors.expect_self(Dataset.is(self), "dataset", name)
 end
 
 local function derive(verb, input, settings, arguments)
@@ -523,6 +523,11 @@ function Dataset:batches(settings)
   return next_batch, nil, nil, job
 end
 
-habits.correct(Dataset, habits.of_datasets)
+local function refuse_as_list()
+  errors.misuse("a dataset is a plan, not a list; use `for row in dataset:rows()`, :collect() or :count()")
+end
+
+Dataset.__len, Dataset.__call = refuse_as_list, refuse_as_list
+habits.correct(Dataset, habits.of_datasets, refuse_as_list)
 
 return Dataset

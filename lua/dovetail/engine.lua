@@ -35,6 +35,7 @@ local options = require "dovetail.options"
 ---@field started fun(job: dovetail.Job)
 ---@field waiting fun(job: dovetail.Job) Between the slices of a blocking action.
 ---@field ended fun(job: dovetail.Job)
+---@field explain? fun(plan: string) If it is set, a job that would write is only planned.
 
 ---@class dovetail.Engine
 ---@field handle userdata

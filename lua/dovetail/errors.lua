@@ -38,7 +38,8 @@ end
 function errors.wrap(value, traceback)
   local failure = errors.is(value) and value
   if not failure then
-    failure = errors.new("host_error", tostring(value))
+    local is_bare_table = type(value) == "table" and not getmetatable(value)
+    failure = errors.new("host_error", tostring(is_bare_table and value.message or value))
     failure.value = value
   end
   failure.traceback = failure.traceback or traceback
@@ -66,6 +67,14 @@ end
 function errors.expect(holds, owner, wanted, given)
   if holds then return end
   errors.misuse("%s takes %s, not %s", owner, wanted, given == nil and "nil" or "a " .. type(given))
+end
+
+---Raises unless a method was called on one of its own kind.
+---@param holds any
+---@param kind string Such as "job".
+---@param name string
+function errors.expect_self(holds, kind, name)
+  if not holds then errors.misuse("%s is a method: write %s:%s(...), with a colon", name, kind, name) end
 end
 
 core.lend("new_error", errors.new)

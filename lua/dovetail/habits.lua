@@ -41,13 +41,15 @@ end
 ---Has `functions` answer for foreign names, and for its own in another spelling, such as `groupBy`.
 ---@param functions table<string, any>
 ---@param foreign table<string, string> Our name, by theirs in lower case and without underscores.
-function habits.correct(functions, foreign)
+---@param on_number? fun() Answers for a number, as `ipairs` asks.
+function habits.correct(functions, foreign, on_number)
   local ours_by_theirs = setmetatable({}, { __index = foreign })
   for name, value in pairs(functions) do
     if type(value) == "function" then ours_by_theirs[plain(name)] = name end
   end
   setmetatable(functions, {
     __index = function(_, name)
+      if on_number and type(name) == "number" then return on_number() end
       local ours = type(name) == "string" and ours_by_theirs[plain(name)]
       return ours and function()
         errors.misuse("there is no %s; it is called %s here", name, ours)

@@ -46,6 +46,7 @@ end
 ---@param settings? dovetail.ReadOptions
 ---@return dovetail.Dataset
 function dt.read(path, settings)
+  if path == dt then errors.misuse("read is not a method: write dt.read(...), with a dot") end
   if Dataset.is(path) then
     if not path.bytes then errors.misuse("read takes only an inlet that was made with {bytes = true}") end
     return Dataset.new("read", options.merge("read", settings), path --[[@as dovetail.Inlet]])
@@ -93,10 +94,10 @@ end
 
 ---@param owner string
 ---@param settings? dovetail.SourceOptions
----@param repeatable boolean
+---@param count? integer Of a list, which can be read again.
 ---@param open fun(builder: userdata, declared: boolean): dovetail.Supplier
-local function host_dataset(owner, settings, repeatable, open)
-  local given = options.merge(owner, settings, { repeatable = repeatable })
+local function host_dataset(owner, settings, count, open)
+  local given = options.merge(owner, settings, { repeatable = count ~= nil, count = count })
   return Dataset.served("host", given, function(engine)
     return open(core.builder(engine.handle, given.schema), given.schema ~= nil)
   end)
@@ -109,9 +110,9 @@ end
 ---@return dovetail.Dataset
 function dt.generate(produce, settings)
   errors.expect(type(produce) == "function", "generate", "a function", produce)
-  return host_dataset("generate", settings, false, function(builder, declared)
+  return host_dataset("generate", settings, nil, function(builder, declared)
     return Runner.new("generate", builder, declared, function(runner)
-      produce(runner.emit)
+      runner:refuse_returned_rows(produce(runner.emit))
     end)
   end)
 end
@@ -132,7 +133,7 @@ function dt.from(rows, settings)
   end
   local is_list = type(rows) == "table" and (rows[1] ~= nil or next(rows) == nil)
   errors.expect(is_list, "from", "a list of rows or an iterator", rows)
-  return host_dataset("from", settings, true, function(builder)
+  return host_dataset("from", settings, #rows, function(builder)
     return supply.list(rows, #rows, builder)
   end)
 end

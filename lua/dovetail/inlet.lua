@@ -21,6 +21,10 @@ local options = require "dovetail.options"
 local Inlet = setmetatable({ __name = "dovetail.inlet" }, Dataset)
 Inlet.__index = Inlet
 
+local function check_self(name, self)
+  errors.expect_self(getmetatable(self) == Inlet, "inlet", name)
+end
+
 ---@param settings? dovetail.InletOptions
 ---@return dovetail.Inlet
 function Inlet.create(settings)
@@ -39,6 +43,7 @@ end
 ---@return boolean taken
 ---@return "full"|"closed"? why_not "closed" when its job wants no more.
 function Inlet:push(row)
+  check_self("push", self)
   if self.bytes then
     errors.expect(type(row) == "string", "an inlet of bytes", "strings", row)
     row = { chunk = row }
@@ -52,6 +57,7 @@ end
 ---Has `callback` called, from the job's step, each time that there is room again after a push was refused.
 ---@param callback? fun()
 function Inlet:on_drain(callback)
+  check_self("on_drain", self)
   errors.expect(callback == nil or type(callback) == "function", "on_drain", "a function", callback)
   self.drain_callback = callback
 end
@@ -67,6 +73,7 @@ end
 
 ---Says that there are no more rows.
 function Inlet:finish()
+  check_self("finish", self)
   self.finished = true
   core.finish(self.queue)
 end
@@ -74,6 +81,7 @@ end
 ---Fails the job that reads it, with an error whose `value` is `reason`.
 ---@param reason any
 function Inlet:fail(reason)
+  check_self("fail", self)
   if self.finished then return end
   self.finished, self.failure = true, errors.wrap(reason == nil and "the inlet failed" or reason)
   core.finish(self.queue, self.failure.message)

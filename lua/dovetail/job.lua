@@ -57,11 +57,16 @@ local PROGRESS_INTERVAL_MS = 100
 ---@field package final_trace? string
 ---@field kind "write"|"consume"|"collect"|"describe"|"stream"
 ---@field writes_stdout boolean
+---@field is_rehearsal? boolean It was to write, and is only planned for the monitor's `explain`.
 ---@field schema? dovetail.Schema Once it has seen its columns.
 ---@field plan? string What `explain` says, once a job that got as far as a plan has ended.
 ---@field receipt? dovetail.Status The status that `result` returns.
 local Job = { __name = "dovetail.job" }
 Job.__index = Job
+
+local function check_self(name, self)
+  errors.expect_self(getmetatable(self) == Job, "job", name)
+end
 
 ---@param dataset dovetail.Dataset
 ---@param settings? dovetail.StartOptions
@@ -72,6 +77,8 @@ function Job.new(dataset, settings, read)
   local engine = Engine.choose(given.engine)
   given.engine, given.payloads = nil, dispatch.payloads(engine.dispatcher, dataset.sources)
   local callbacks = Engine.take_callbacks(given, engine.callbacks)
+  local is_rehearsal = given.write and not given.describe and engine.monitor and engine.monitor.explain ~= nil
+  given.describe = given.describe or is_rehearsal or nil
   local kind = given.describe and "describe" or given.write and "write" or given.collect and "collect" or "stream"
   if callbacks.strategy then given.strategy = 0 end -- Any number has the core ask.
   if given.write == "-" then io.stdout:flush() end -- The core writes past Lua's buffer.
@@ -79,6 +86,7 @@ function Job.new(dataset, settings, read)
     handle = core.job(engine.handle, dataset.handle, options.to_core("start", given)),
     engine = engine,
     kind = kind,
+    is_rehearsal = is_rehearsal,
     writes_stdout = given.write == "-",
     sources = dataset.sources,
     suppliers = {},
@@ -281,6 +289,7 @@ end
 ---@return boolean ended True once the job has ended, in any way.
 ---@return dovetail.Why why With "input" or "output", only the outside can unblock it.
 function Job:step(ms)
+  check_self("step", self)
   errors.expect(ms == nil or type(ms) == "number" and ms == ms, "step", "a number of milliseconds", ms)
   if self.ended then return true, "done" end
   if self.stepping then errors.misuse("a job cannot be stepped from inside its own step") end
@@ -321,6 +330,7 @@ end
 ---@return dovetail.Columns? columns
 ---@return integer|"again"|"done" detail The number of rows, or why there is no batch.
 function Job:poll()
+  check_self("poll", self)
   local batch, detail = poll_batch(self)
   if not batch then return nil, detail end
   local columns = core.read_columns(batch)
@@ -385,6 +395,7 @@ end
 ---@param pause? fun() For example `copas.pause`. The job's `pause` option by default.
 ---@return any ... What `result` does.
 function Job:wait(pause)
+  check_self("wait", self)
   errors.expect(pause == nil or type(pause) == "function", "wait", "a function", pause)
   pause = pause or self.callbacks.pause
   while true do
@@ -408,6 +419,7 @@ end
 ---Raises the job's error, if it failed or was cancelled.
 ---@return any ... The rows of a collecting job, then the status.
 function Job:result()
+  check_self("result", self)
   if not self.ended then errors.misuse("the job has not ended; step it until it has, or call wait") end
   if self.failure then error(self.failure) end
   self.receipt = self.receipt or self:status()
@@ -417,6 +429,7 @@ end
 
 ---@return number progress From 0 to 1. Cheap.
 function Job:progress()
+  check_self("progress", self)
   return self.handle and core.progress(self.handle) or self.final_progress
 end
 
@@ -427,12 +440,14 @@ end
 
 ---@return dovetail.Status
 function Job:status()
+  check_self("status", self)
   return json.decode(self:status_json())
 end
 
 ---The event log of a job with the option `trace`, at any time.
 ---@return string json In Chrome's trace format.
 function Job:trace()
+  check_self("trace", self)
   if self.handle then return core.trace(self.handle) end
   if not self.final_trace then errors.misuse("the job kept no trace; start it with the option trace = true") end
   return self.final_trace
@@ -443,6 +458,7 @@ end
 ---@param producer? integer The task that wrote the block, from 0, which is the default.
 ---@return boolean lost False if that task has no block that is still to be read.
 function Job:lose_block(exchange, producer)
+  check_self("lose_block", self)
   local function is_index(value)
     return type(value) == "number" and value % 1 == 0 and value >= 0 and value < 2 ^ 31
   end
@@ -455,6 +471,7 @@ end
 ---@param title? string
 ---@return string html
 function Job:report(title)
+  check_self("report", self)
   errors.expect(title == nil or type(title) == "string", "report", "a title", title)
   return require("dovetail.report") {
     title = title,
@@ -466,6 +483,7 @@ end
 
 ---Only marks the job: its next steps free what it holds, and then it ends.
 function Job:cancel()
+  check_self("cancel", self)
   if self.ended then return end
   self.failure = self.failure or self.kind == "collect" and errors.new("cancelled", "the job was cancelled") or nil
   abandon_work(self)
@@ -474,6 +492,7 @@ end
 
 ---Cancels the job if it is live, and frees it now. From inside the job's own step, it only cancels.
 function Job:close()
+  check_self("close", self)
   self:cancel()
   if self.stepping then return end
   repeat

@@ -53,6 +53,13 @@ function Runner:flush()
   self.ready[#self.ready + 1] = batch
 end
 
+---For what a function with an `emit` has returned. Rows there would be lost without a word.
+---@param result any
+function Runner:refuse_returned_rows(result)
+  if type(result) ~= "table" and type(result) ~= "function" then return end
+  errors.misuse("%s: its function returned a %s; pass each row to emit, and return nothing", self.owner, type(result))
+end
+
 ---Gives way if a batch is ready or the time is up.
 ---@return integer stride How many rows to work on before the next call.
 function Runner:pace()

@@ -34,7 +34,7 @@ function Shuffle.new(settings, generate)
 end
 
 local function check_use(name, self, fn)
-  if getmetatable(self) ~= Shuffle then errors.misuse("%s is a method: write shuffle:%s(...)", name, name) end
+  errors.expect_self(getmetatable(self) == Shuffle, "shuffle", name)
   errors.expect(type(fn) == "function", name, "a function", fn)
 end
 

@@ -42,6 +42,31 @@ function test_a_dataset_goes_to_a_pipe_as_csv_or_as_asked()
   assert_prints(TOTALS .. " --format table -o table.txt && cat table.txt", drawn)
 end
 
+function test_set_takes_the_options_of_the_output()
+  assert_prints(TOTALS .. " --set delimiter=';' --set header=false", "Oslo;15.0\nRome;2.5\n")
+  assert_prints(TOTALS .. " --set partition_by=city -o cities && ls cities", "city=Oslo\ncity=Rome\n")
+  assert_prints([[dovetail -e 'range(1)' --format json]], '[\n{"id":0}\n]\n')
+  assert_fails([[dovetail -e '1' --set header=false]], 2, "--set header needs a dataset")
+end
+
+function test_explain_leaves_the_files_of_a_script_alone()
+  local result = shell([[dovetail -e 'range(3):sort("id desc"):write("rehearsed.csv")' --explain]])
+  lu.assertEquals({ result.status, result.err }, { 0, "" })
+  lu.assertStrContains(result.out, "sort by id desc")
+  lu.assertNil(support.read(support.path("rehearsed.csv")))
+end
+
+function test_the_status_can_go_to_standard_output()
+  lu.assertEquals(json.decode(shell(TOTALS .. " -o totals.csv --status -").out).state, "done")
+end
+
+function test_what_is_not_a_script_or_a_result_is_named()
+  assert_fails("dovetail trips.csv", 2, [[dovetail -e 'read("trips.csv")']])
+  assert_fails([[dovetail -e 'range(3):start { write = "never.csv" }']], 1, ":wait()")
+  assert_fails([[dovetail -e 'range(3):rows()']], 1, "return a dataset")
+  assert_fails([[dovetail -e 'error { message = "no such year" }']], 1, "no such year")
+end
+
 function test_an_empty_result_still_has_its_columns()
   assert_prints("dovetail -e 'range(0)'", "id\n")
   assert_prints("dovetail -e 'range(0):show()'", "   id\nint64\n─────\n(0 rows)\n")

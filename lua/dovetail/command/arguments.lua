@@ -24,21 +24,21 @@ examples:
     dovetail report.lua 2026
 
 sources:  read lines from range generate
-verbs:    filter select with drop rename group_by agg join union distinct sort limit
-          repartition coalesce
+verbs:    filter select with drop rename explode group_by agg join union intersect except
+          distinct sort limit sample repartition coalesce cache map flat_map
 actions:  count collect show schema explain rows write
 
 flags:
   -e LUA            An expression or statements, with the sources in scope.
   -o, --output FILE Write the result there, all or nothing. Its ending gives the format.
-  --format FORMAT   csv, tsv, jsonl, dvt for another dovetail, or table for every row as a table.
+  --format FORMAT   csv, tsv, jsonl, json, dvt for another dovetail, or table for every row as a table.
   --memory SIZE     The most that the engine may hold, from 8MB. The default is 512MB.
   --temp-dir DIR    Where to spill what does not fit.
   --partitions N    How many partitions each shuffle has.
   --mode MODE       auto, pipelined or staged.
   --checkpoint DIR  Keep finished work there, so that the same command resumes after a kill.
-  --set KEY=VALUE   Any engine or job option, such as batch_size=256.
-  --explain         Print the plan in place of running it.
+  --set KEY=VALUE   Any option of the engine, the job or the output, such as delimiter=';'.
+  --explain         Print the plan in place of running it, also for each write in a script.
   --status FILE     Write the last job's final status as JSON, also after a failure.
   --trace FILE      The same for its event log, in Chrome's trace format.
   --report FILE     The same for an HTML page with its stages, timeline and partitions.
@@ -55,6 +55,7 @@ exit status: 0 done, 1 the job or script failed, 2 wrong usage, 130 interrupted
 ---@field script? string
 ---@field script_arguments string[]
 ---@field settings table<string, string> Engine and job options.
+---@field write_settings table<string, string> For the dataset that the code returns.
 ---@field output? string
 ---@field format? string
 ---@field status? string
@@ -89,7 +90,8 @@ local SETTINGS = {
   ["--partitions"] = "partitions",
   ["--temp-dir"] = "temp_dir",
 }
-local FORMATS = { csv = true, tsv = true, jsonl = true, dvt = true, table = true }
+local FORMATS = { csv = true, tsv = true, jsonl = true, json = true, dvt = true, table = true }
+local OF_THE_OUTPUT = { header = true, delimiter = true, spreadsheet = true, partition_by = true, keep_keys = true }
 
 ---Raises the error that ends the command with status 2.
 ---@param format string
@@ -103,7 +105,7 @@ local function take_value(invocation, flag, value)
   if flag == "--set" then
     local key, setting = value:match("^([^=]+)=(.*)$")
     if not key then arguments.reject('--set takes KEY=VALUE, not "%s"', value) end
-    invocation.settings[key] = setting
+    invocation[OF_THE_OUTPUT[key] and "write_settings" or "settings"][key] = setting
   elseif SETTINGS[flag] then
     invocation.settings[SETTINGS[flag]] = value
   elseif flag == "-e" and invocation.code then
@@ -117,7 +119,7 @@ end
 ---@param words string[]
 ---@return dovetail.Invocation
 function arguments.parse(words)
-  local invocation = { settings = {} } ---@type table<string, any>
+  local invocation = { settings = {}, write_settings = {} } ---@type table<string, any>
   local rest = {}
   local at, flags_ended = 1, false
   while words[at] do
@@ -141,7 +143,7 @@ function arguments.parse(words)
     at = at + 1
   end
   if invocation.format and not FORMATS[invocation.format] then
-    arguments.reject('--format takes csv, tsv, jsonl, dvt or table, not "%s"', invocation.format)
+    arguments.reject('--format takes csv, tsv, jsonl, json, dvt or table, not "%s"', invocation.format)
   end
   invocation.script = not invocation.code and table.remove(rest, 1) or nil
   invocation.script_arguments = rest

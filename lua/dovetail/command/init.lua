@@ -2,12 +2,14 @@
 -- Ctrl-C raises "interrupted!" at the next Lua instruction: within one slice of a job.
 local Dataset = require "dovetail.dataset"
 local Engine = require "dovetail.engine"
+local Job = require "dovetail.job"
 local arguments = require "dovetail.command.arguments"
 local core = require "dovetail.core"
 local dt = require "dovetail"
 local errors = require "dovetail.errors"
 local json = require "dovetail.json"
 local new_monitor = require "dovetail.command.monitor"
+local options = require "dovetail.options"
 
 local DONE, FAILED, WRONG_USAGE, INTERRUPTED = 0, 1, 2, 130
 local TERMINAL_ROWS = 40
@@ -18,12 +20,18 @@ local function io_error(format, ...)
   error(errors.new("io_error", format:format(...)))
 end
 
+local function print_text(text)
+  if core.terminal_width(STDOUT) then text = require("dovetail.terminal").escape_lines(text) end
+  io.stdout:write(text, text:sub(-1) == "\n" and "" or "\n")
+end
+
 ---@param invocation dovetail.Invocation
 ---@param monitor dovetail.Monitor
 local function configure(invocation, monitor)
   local engine = Engine.choose()
   if invocation.quiet then invocation.settings.log = invocation.settings.log or "off" end
   if invocation.trace or invocation.report then invocation.settings.trace = "true" end
+  if invocation.explain then monitor.explain = print_text end
   engine.overrides, engine.monitor = invocation.settings, monitor
   local ok, failure = pcall(engine.configure, engine, {})
   if not ok then arguments.reject("%s", tostring(failure)) end
@@ -43,7 +51,12 @@ local function load_code(code)
   return statements or error(is_statement and problem or expression_problem, 0)
 end
 
+local DATA_ENDINGS = { csv = true, tsv = true, json = true, jsonl = true, ndjson = true, gz = true, dvt = true }
+
 local function load_script(path)
+  if DATA_ENDINGS[path:lower():match("%.(%a+)$")] then
+    arguments.reject("%s is data, not a script; to look at it, run dovetail -e 'read(%q)'", path, path)
+  end
   local chunk, problem = loadfile(path ~= "-" and path or nil, "t")
   if problem and (problem:find("^cannot open") or problem:find("^cannot read")) then arguments.reject("%s", problem) end
   return chunk or error(problem, 0)
@@ -51,6 +64,7 @@ end
 
 ---Puts a file in place only once `fill` has succeeded.
 local function write_file(path, fill)
+  if path == "-" then return fill(io.stdout) end
   local draft = io.tmpfile() or io_error("cannot make a temporary file for %s", path)
   fill(draft)
   draft:seek("set")
@@ -64,32 +78,27 @@ local function write_file(path, fill)
   if problem then io_error("cannot write %s: %s", path, problem) end
 end
 
-local function print_text(text)
-  if core.terminal_width(STDOUT) then text = require("dovetail.terminal").escape_lines(text) end
-  io.stdout:write(text, text:sub(-1) == "\n" and "" or "\n")
-end
-
 ---@param dataset dovetail.Dataset
 ---@param invocation dovetail.Invocation
 ---@param monitor dovetail.CommandMonitor
 local function present_dataset(dataset, invocation, monitor)
   local path, format = invocation.output or "-", invocation.format
+  local settings =
+    options.merge("write", invocation.write_settings, { format = format or path == "-" and "csv" or nil })
   core.survive_closed_pipes()
   if invocation.explain then
     print_text(dataset:explain())
-  elseif format == "table" and path == "-" then
-    require("dovetail.show").all_rows(dataset, io.stdout)
   elseif format == "table" then
     write_file(path, function(file)
       require("dovetail.show").all_rows(dataset, file)
     end)
-  elseif not format and not invocation.output and core.terminal_width(STDOUT) then
+  elseif not (format or invocation.output or next(invocation.write_settings)) and core.terminal_width(STDOUT) then
     dataset:show(TERMINAL_ROWS)
   elseif path == "-" and core.terminal_width(STDOUT) then
     if format == "dvt" then arguments.reject("--format dvt is not text; pipe it to another dovetail, or give -o") end
-    require("dovetail.command.relay")(dataset, format or "csv", monitor)
+    require("dovetail.command.relay")(dataset, settings, monitor)
   else
-    dataset:write(path, { format = format or path == "-" and "csv" or nil })
+    dataset:write(path, settings)
   end
 end
 
@@ -100,7 +109,15 @@ local function present(value, invocation, monitor)
   if type(value) == "table" and type(value.agg) == "function" then
     errors.misuse("group_by needs an :agg(...) after it")
   end
-  local unused = invocation.output and "-o" or invocation.format and "--format" or invocation.explain and "--explain"
+  if getmetatable(value) == Job and not value.ended then
+    errors.misuse("the code returned a job that has not run; call :wait() on it, or return the dataset")
+  end
+  if type(value) == "function" then errors.misuse("the code returned a function; return a dataset to see its rows") end
+  local write_key = next(invocation.write_settings)
+  local unused = invocation.output and "-o"
+    or invocation.format and "--format"
+    or write_key and "--set " .. write_key
+    or invocation.explain and not monitor.has_explained and "--explain"
   if unused then arguments.reject("%s needs a dataset, and the code did not return one", unused) end
   local is_receipt = monitor.last_job and rawequal(value, monitor.last_job.receipt)
   if value ~= nil and not is_receipt then

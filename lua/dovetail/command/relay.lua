@@ -3,9 +3,9 @@ local core = require "dovetail.core"
 local terminal = require "dovetail.terminal"
 
 ---@param dataset dovetail.Dataset
----@param format string
+---@param settings table Of `write`.
 ---@param monitor dovetail.CommandMonitor
-return function(dataset, format, monitor)
+return function(dataset, settings, monitor)
   local read_end, write_end = core.pipe()
   local unfinished = {} -- Only whole lines are escaped, since a piece may end inside a character.
 
@@ -21,7 +21,7 @@ return function(dataset, format, monitor)
   end
 
   monitor.waiting = relay -- In place of the progress line.
-  dataset:write("/dev/fd/" .. write_end, { format = format })
+  dataset:write("/dev/fd/" .. write_end, settings)
   relay()
   io.stdout:write(terminal.escape_lines(table.concat(unfinished)))
 end

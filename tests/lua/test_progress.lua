@@ -1,0 +1,77 @@
+-- What `progress` says, against how far the script can see that the job has come.
+local dt = require "dovetail"
+local lu = require "luaunit"
+local support = require "support"
+
+local ROWS = 40000
+
+---Runs a job, and returns its progress when `has_come_far` first holds.
+local function progress_when(dataset, has_come_far)
+  local job, seen = dataset:start { write = support.path("out.csv") }, nil
+  while not job:step(0) do
+    seen = seen or has_come_far(job) and job:progress()
+  end
+  job:result()
+  return seen
+end
+
+function test_it_claims_nothing_while_a_source_may_go_on_for_ever()
+  local made
+  local endless = dt.generate(function(emit)
+    for id = 1, ROWS do
+      made = id
+      emit(id)
+    end
+  end, { schema = "id int64" })
+  for _, dataset in ipairs { endless, endless:join(dt.range(ROWS), { on = "id" }) } do
+    made = 0
+    local progress = progress_when(dataset, function()
+      return made > ROWS / 2
+    end)
+    lu.assertEquals(progress, 0)
+  end
+  local once_it_has_ended = progress_when(endless:sort("-id"), function(job)
+    local stage = job:status().stages[1]
+    return stage and stage.rows_out > ROWS / 2
+  end)
+  lu.assertAlmostEquals(once_it_has_ended, 0.7, 0.2)
+end
+
+function test_a_list_has_a_length()
+  local list = {}
+  for id = 1, ROWS do
+    list[id] = { id = id }
+  end
+  local progress = progress_when(dt.from(list), function(job)
+    local stage = job:status().stages[1]
+    return stage and stage.rows_in > ROWS / 2
+  end)
+  lu.assertAlmostEquals(progress, 0.5, 0.1)
+end
+
+function test_it_follows_a_function_which_is_most_of_the_work()
+  local called = 0
+  local function count(row)
+    called = called + 1
+    return row
+  end
+  local function count_groups(_, rows)
+    for row in rows do
+      count(row)
+    end
+  end
+  local ids = dt.range(ROWS)
+  for _, dataset in ipairs {
+    ids:map(count):sort("-id"),
+    ids:map(count, { schema = "*" }):sort("-id"),
+    ids:group_by("id % 100 as k"):map_groups(count_groups, { schema = "n int64" }),
+  } do
+    called = 0
+    local progress = progress_when(dataset, function()
+      return called > ROWS / 2
+    end)
+    lu.assertAlmostEquals(progress, 0.5, 0.15)
+  end
+end
+
+support.run()
