@@ -83,6 +83,12 @@ static const formula *any_constant(dice *d, int32_t type) {
     return constant(format("'%s'", text), text_value(text, strlen(text)));
 }
 
+/* One that may be a key, which a bare constant may not. */
+static const formula *any_computed_constant(dice *d, int32_t type) {
+    const formula *bare = any_constant(d, type);
+    return constant(format("coalesce(%s)", bare->text), bare->constant);
+}
+
 const formula *column_formula(const table *t, uint32_t position) {
     formula *f = scratch(sizeof *f);
     *f = (formula){t->columns[position].name, t->columns[position].type, of_column, .position = position};
@@ -94,14 +100,14 @@ const formula *any_column_of(dice *d, const table *t, int32_t type) {
         uint32_t position = below(d, t->column_count);
         if (t->columns[position].type == type) return column_formula(t, position);
     }
-    return any_constant(d, type);
+    return any_computed_constant(d, type);
 }
 
 const formula *any_formula(dice *d, const table *t) {
     const formula *a = column_formula(t, below(d, t->column_count));
     const formula *b;
     switch (below(d, 14)) {
-    case 0: return any_constant(d, a->type);
+    case 0: return any_computed_constant(d, a->type);
     case 1:
         b = one_in(d, 2) ? any_constant(d, a->type) : any_column_of(d, t, a->type);
         return make(format("coalesce(%s, %s)", a->text, b->text), a->type, of_coalesce, a, b);
