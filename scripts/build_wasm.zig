@@ -130,13 +130,13 @@ const kernel_files = [_][]const u8{
     "/inffast.c",
 };
 
-/// All other files are compiled for size alone. A kernel calls `memcpy` in place of the instruction, which is slow for
-/// short texts: see wasm/module/bytes.c.
+/// All other files are compiled for size alone, as one unit. A link needs no -flto for that, and with one Emscripten
+/// would compile its libc again. A kernel calls `memcpy` in place of the instruction: see wasm/module/bytes.c.
 fn level(source: []const u8) Strings {
     const calls_memcpy = [_][]const u8{ "-mno-bulk-memory", "-mno-bulk-memory-opt" };
     if (isAmong(source, &unrolled_files)) return &(calls_memcpy ++ .{"-O2"});
     if (isAmong(source, &kernel_files)) return &(calls_memcpy ++ .{"-Os"});
-    return &.{"-Oz"};
+    return &.{ "-Oz", "-flto" };
 }
 
 fn isAmong(source: []const u8, files: Strings) bool {
