@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { blocksOf, fileWith, installPackage, ROOT, TRIPS } from "../wasm/support.mjs";
+import { blocksOf, fileWith, installPackage, newFolder, ROOT, TRIPS } from "../wasm/support.mjs";
 import { launch, serve } from "./support.mjs";
 
 const vite = await import(join(process.env.BROWSER_TOOLS, "node_modules/vite/dist/node/index.js"));
@@ -41,6 +41,8 @@ async function drop(page, path) {
 async function checkManual(url) {
   const page = await browser.newPage();
   await page.goto(`${url}/drop.html`);
+  await drop(page, newFolder());
+  await page.getByText("it is a folder").waitFor();
   await drop(page, fileWith("towns.csv", "town,fare\nOslo,1\n"));
   await page.getByText(/column "city"/).waitFor();
   await drop(page, fileWith("trips.csv", TRIPS));

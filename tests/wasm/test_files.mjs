@@ -56,6 +56,14 @@ test("globs match at any depth", async () => {
   await assert.rejects(dt.read(`${folder}/*.tsv`).count(), { message: /no file matches/ });
 });
 
+test("what is nearly an input is refused with its cure", () => {
+  assert.throws(() => dt.read(TRIPS), /pass new Blob\(\[text\]\)/);
+  assert.throws(() => dt.read(Promise.resolve(bytes)), /not a Promise; await it first/);
+  assert.throws(() => dt.read({ getFile() {} }), /pass await handle.getFile\(\)/);
+  assert.throws(() => dt.read(TOTALS), /for rows, use from\(\)/);
+  assert.throws(() => dt.read([]), /a list with no files/);
+});
+
 test("a failure to read carries its cause", async () => {
   await assert.rejects(dt.read(join(newFolder(), "none.csv")).count(), (error) => error.cause.code === "ENOENT");
   const cause = new Error("cable cut");

@@ -100,6 +100,7 @@ export class Engine {
   read(input, options) {
     const isList = Array.isArray(input) || (typeof FileList === "function" && input instanceof FileList);
     const inputs = isList ? Array.from(/** @type {Input[]} */ (input)) : [/** @type {Input} */ (input)];
+    if (inputs.length === 0) throw misuse("read was given a list with no files in it");
     const files = inputs.map((each) => nameInput(inletChunks.get(Object(each)) ?? each, this.#runtime.platform));
     return this.#source("read", checked("read", options), { files });
   }

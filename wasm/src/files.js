@@ -140,16 +140,23 @@ export function bytesFile(bytes) {
   };
 }
 
+/** A browser's own words for these failures do not tell what the user did. @param {Blob} slice */
+async function readSlice(slice) {
+  try {
+    return new Uint8Array(await slice.arrayBuffer());
+  } catch (cause) {
+    if (!(cause instanceof DOMException && ["NotFoundError", "NotReadableError"].includes(cause.name))) throw cause;
+    throw new Error("it is a folder, or a file that was changed or removed after it was chosen", { cause });
+  }
+}
+
 /**
  * @param {Blob} blob
  * @param {() => void} wake
  * @returns {OpenFile}
  */
 export function blobFile(blob, wake) {
-  const cache = new RangeCache(
-    async (offset, size) => new Uint8Array(await blob.slice(offset, offset + size).arrayBuffer()),
-    new Background(wake),
-  );
+  const cache = new RangeCache((offset, size) => readSlice(blob.slice(offset, offset + size)), new Background(wake));
   return {
     size: blob.size,
     read(offset, into) {

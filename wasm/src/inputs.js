@@ -1,6 +1,7 @@
 // What `read` accepts, as paths and as named files.
-import { expect } from "./errors.js";
+import { kindOf, misuse } from "./errors.js";
 import { asBytes, blobFile, bytesFile, streamFile } from "./files.js";
+import { isPlainObject } from "./options.js";
 
 /** @import { Opener } from "./storage.js" */
 /** @import { Platform } from "./runtime.js" */
@@ -42,12 +43,23 @@ function nameOf(url) {
   return url.protocol.startsWith("http") ? url.origin + url.pathname : `<${url.protocol}>`;
 }
 
+/** @param {any} input What `read` does not take. */
+function refusal(input) {
+  const problem = `read takes a path, URL, File, Blob, Response, stream or bytes, not ${kindOf(input)}`;
+  if (input instanceof Promise) return misuse(`${problem}; await it first`);
+  if (input?.getFile) return misuse(`${problem}; pass await handle.getFile()`);
+  return misuse(isPlainObject(input) ? `${problem}; for rows, use from()` : problem);
+}
+
 /**
  * @param {Input} input
  * @param {Platform} platform
  * @returns {NamedInput}
  */
 export function nameInput(input, platform) {
+  if (typeof input === "string" && input.includes("\n")) {
+    throw misuse("read takes a string as a path or a URL; to read the text itself, pass new Blob([text])");
+  }
   if (typeof input === "string" || input instanceof URL) {
     const place = platform.locate(input);
     if (typeof place === "string") return { name: place };
@@ -63,6 +75,6 @@ export function nameInput(input, platform) {
   if (input instanceof ReadableStream || Symbol.asyncIterator in Object(input)) {
     return readOnce("<stream>", input, () => input);
   }
-  expect(input instanceof Response, "read", "a path, URL, File, Blob, Response, stream or bytes", input);
+  if (!(input instanceof Response)) throw refusal(input);
   return readOnce(input.url ? nameOf(new URL(input.url)) : "<response>", input, () => bodyOf(input));
 }

@@ -197,7 +197,9 @@ export class Job {
     if (typeof output === "string" || output instanceof URL) {
       const path = this.#runtime.platform.locate(output);
       if (typeof path === "string") return path;
-      throw misuse(`cannot write to the URL ${path}; give a file handle or a WritableStream, or use stream()`);
+      throw misuse(
+        `cannot write to the URL ${path}; give a file handle or a WritableStream, or use blob() or stream()`,
+      );
     }
     if (output instanceof WritableStream) {
       if (output.locked) throw misuse("write: the WritableStream is locked to another writer");

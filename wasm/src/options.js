@@ -62,6 +62,8 @@ function add(native, group, key, value, depth) {
     c.dt_options_add_text(group, ...native.lend(key, value instanceof Date ? value.toISOString() : value));
   } else if ((value instanceof Expr || isPlainObject(value)) && depth < MAX_DEPTH) {
     fill(native, c.dt_options_add_group(group, ...native.lend(key)), Object.entries(value), depth + 1);
+  } else if (typeof value === "function") {
+    throw misuse(`"${key}" cannot be a function; the options that take one are onProgress and strategy`);
   } else {
     throw misuse(`"${key}" cannot be ${typeof value === "bigint" ? "beyond int64" : kindOf(value)}`);
   }
