@@ -19,6 +19,13 @@ async function finish(page) {
   return linesOf(await downloadBy(page, "#download"));
 }
 
+const showsBatches = () =>
+  [...document.querySelectorAll(".flow canvas")].some(
+    (canvas) =>
+      canvas.toDataURL() !==
+      Object.assign(document.createElement("canvas"), { width: canvas.width, height: canvas.height }).toDataURL(),
+  );
+
 const EXPECTED = {
   shuffle: () =>
     "Accra Bern Cairo Delhi Hanoi Kyoto Lima Oslo Paris Pune Quito Riga"
@@ -39,7 +46,7 @@ const EXPECTED = {
 
 test("the first scenario plays by itself, with batches on the move", async (t) => {
   const page = await visit(t, "");
-  await page.locator(".batch").first().waitFor({ state: "attached" });
+  await page.waitForFunction(showsBatches, null, { polling: 300 });
   assert.deepEqual((await finish(page)).sort(), EXPECTED.shuffle());
   assert.deepEqual((await shownRows(page)).map(String).sort(), EXPECTED.shuffle());
   assert.deepEqual(await textOf(page, ".picture > header p"), ["staged, because the mode option says so."]);
@@ -139,12 +146,15 @@ test("no scenario is wider than a phone, and with reduced motion nothing moves",
     await page.emulateMedia({ reducedMotion: "reduce" });
   });
   const links = await page.locator("#scenarios a").all();
-  assert.equal(links.length, fs.readdirSync(join(ROOT, "web-demo/scenarios")).length);
+  assert.equal(
+    links.length,
+    fs.readdirSync(join(ROOT, "web-demo/scenarios")).filter((name) => name.endsWith(".lua")).length,
+  );
   for (const link of links.slice(0, -1)) {
     await link.click();
     await link.and(page.locator("[aria-current]")).waitFor();
     await shownRows(page);
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
-    assert.equal(await page.locator(".batch").count(), 0);
+    assert.equal(await page.evaluate(showsBatches), false);
   }
 });

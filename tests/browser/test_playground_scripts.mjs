@@ -49,7 +49,7 @@ test("a file is detected, totalled, charted and downloaded in each format", asyn
   const csv = "city,n,total\nOslo,2,15.0\n=1+1,1,3.0\n";
   assert.equal(String(await downloadAs(page, "CSV")), csv);
   assert.equal(String(gunzipSync(await downloadAs(page, "CSV, gzipped"))), csv);
-  assert.equal(String(await downloadAs(page, "CSV for a spreadsheet")), `\ufeff${csv.replace("=", "'=")}`);
+  assert.equal(String(await downloadAs(page, "CSV for a spreadsheet")), `\ufeff${csv.replace("=1+1", `"'=1+1"`)}`);
   assert.deepEqual(
     String(await downloadAs(page, "JSON Lines"))
       .trim()
@@ -174,6 +174,7 @@ print(#job:report() > 1000)`;
   assert.equal(await page.locator("#written li").count(), 4);
   assert.equal(String(await downloadBy(page, "[data-name='loud.csv']")), TRIPS.toUpperCase());
 
+  await press(page, "Remove trips.csv");
   await runScript(page, fs.readFileSync(join(ROOT, "lua/examples/trips.lua"), "utf8"));
   assert.deepEqual((await shownRows(page))[0], ["Oslo", "364", "6532.0", "23"]);
 });

@@ -9,7 +9,7 @@ import { isNumeric, Table } from "./table.js";
 /** @typedef {{ blob: Blob, found?: string, columns?: Column[], warnings?: string[], problem?: string }} Entry */
 
 const SAMPLE = `local dt = require "dovetail"
-dt.range(200000):select(
+dt.range(365 * 550):select(
   "cast(to_timestamp(1767225600 + 86400 * (id // 550)) as date) as day",
   "split_part('Oslo Lisbon Kyoto Quito Accra Lima', ' ', 1 + least(hash(id) % 6, hash(-id) % 6)) as city",
   "1 + hash(id, 1) % 24 as km",
@@ -31,7 +31,7 @@ const RECIPES = {
   "First rows": () => ["limit(1000)"],
   Totals: totals,
   Sorted: (columns) => [`sort(${luaString(columns[0].name)})`],
-  "No duplicates": () => ["distinct()"],
+  Distinct: () => ["distinct()"],
 };
 
 /** @param {string} name @param {string[]} verbs */

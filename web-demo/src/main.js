@@ -142,6 +142,7 @@ async function share() {
   notify(
     html`<p class="note calm"><strong>${where}</strong> It has the script and the settings, and none of your files.</p>`,
   );
+  find("#notices").scrollIntoView({ block: "nearest" });
 }
 
 fill(
@@ -154,7 +155,6 @@ find("#reset").addEventListener("click", () => editor.replace(scriptOf(scenario)
 addEventListener("hashchange", followLink);
 addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) run();
-  else if (event.key === "Escape" && !event.defaultPrevented) player.stop();
 });
 offerThemes(find("#theme"));
 followLink();

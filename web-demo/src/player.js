@@ -31,7 +31,7 @@ export class Player {
     this.#slider.max = String(SPEEDS.length - 1);
     this.#slider.addEventListener("input", () => this.#drawControls());
     find("#run").addEventListener("click", () => this.#runOrPause());
-    find("#stop").addEventListener("click", () => this.stop());
+    find("#stop").addEventListener("click", () => this.#live?.stop());
     find("#step").addEventListener("click", () => {
       (this.#live ?? this.start()).step();
       this.#drawControls();
@@ -79,10 +79,6 @@ export class Player {
     this.#draw();
     this.#follow(session);
     return session;
-  }
-
-  stop() {
-    this.#live?.stop();
   }
 
   #runOrPause() {

@@ -10,7 +10,7 @@ import { isNumeric, Table } from "./table.js";
 /** @import { Column, Row } from "./table.js" */
 
 const PAGE_ROWS = 50;
-const LONGEST_CELL = 300;
+const [SHORT_CELL, LONGEST_CELL] = [30, 1000];
 
 /** The result is CSV already. The engine converts it to the others, with `write`'s options. */
 const FORMATS = [
@@ -26,7 +26,8 @@ function drawRows(columns, rows, first) {
   /** @param {string | null} cell @param {number} i */
   function drawCell(cell, i) {
     if (cell === null) return html`<td class="null ${kinds[i]}">NULL</td>`;
-    return html`<td class="${kinds[i]}">${cell.length > LONGEST_CELL ? `${cell.slice(0, LONGEST_CELL)}…` : cell}</td>`;
+    const text = cell.length > LONGEST_CELL ? `${cell.slice(0, LONGEST_CELL)}…` : cell;
+    return html`<td class="${kinds[i]}" title="${text.length > SHORT_CELL && text}">${text}</td>`;
   }
   const heads = columns.map(
     ({ name, type }, i) => html`<th scope="col" class="${kinds[i]}">${name} <small>${type}</small></th>`,
@@ -133,6 +134,7 @@ export class ResultView {
     find("#previous-page").ariaDisabled = String(page === 1);
     find("#next-page").ariaDisabled = String(page === pageCount);
     find("#rows").ariaBusy = "true";
+    find("#row-range").textContent = `Finding row ${whole(first + 1)}…`;
     const rows = await this.#whileShown((table) => table.rows(first, PAGE_ROWS));
     if (!rows || this.#page.valueAsNumber !== page) return;
     fill(find("#rows"), drawRows(columns, rows, first));

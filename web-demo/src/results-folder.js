@@ -19,12 +19,20 @@ export async function removeOldResults() {
   }
 }
 
-/** @returns {Promise<{ name: string, release: () => void }>} */
+/** @returns {Promise<{ name: string, release: () => Promise<unknown> }>} */
 export function reserveResults() {
   const name = crypto.randomUUID();
-  return new Promise((reserved) =>
-    navigator.locks.request(name, () => new Promise((release) => reserved({ name, release: () => release(null) }))),
-  );
+  const { promise: isUnwanted, resolve: giveUp } = Promise.withResolvers();
+  function release() {
+    giveUp(null);
+    return held;
+  }
+  const { promise: reservation, resolve: reserved } = Promise.withResolvers();
+  const held = navigator.locks.request(name, () => {
+    reserved({ name, release });
+    return isUnwanted;
+  });
+  return reservation;
 }
 
 /**

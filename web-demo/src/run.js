@@ -12,8 +12,9 @@ import { SOURCES } from "./sources.js";
  */
 
 const RESULT_PATH = "/result.csv";
-const GRACE_MS = 600; // For a cancelled job to end by itself.
-export const FULL_SPEED = { ms: 50 };
+const GRACE_MS = 800; // For a cancelled job to end by itself.
+const WORKER_EXIT_MS = 5000;
+const [SHORTEST_SLICE_MS, LONGEST_SLICE_MS] = [50, 250];
 
 async function compile() {
   const response = await fetch(new URL("../../zig-out/demo/playground.wasm", import.meta.url));
@@ -100,13 +101,15 @@ export class Run {
       this.written = value;
       this.result = this.written.get(RESULT_PATH);
       this.written.delete(RESULT_PATH);
-      this.#end();
+      this.#end(false);
     }
-    if (this.#wishes.cancel) this.advance(FULL_SPEED);
+    if (this.#wishes.cancel) this.advance({ ms: this.sliceMs });
     this.#onChange(this);
   }
 
-  #end() {
+  /** @param {boolean} isCutShort Its files are then still open, until the browser has ended the worker. */
+  #end(isCutShort) {
+    if (isCutShort) setTimeout(tidyStorage, WORKER_EXIT_MS);
     this.#worker.terminate();
     this.hasEnded = true;
     this.isIdle = false;
@@ -119,7 +122,7 @@ export class Run {
   #abort(code, message) {
     if (this.hasEnded) return;
     this.failure = { code, message };
-    this.#end();
+    this.#end(true);
     this.#onChange(this);
   }
 
@@ -140,16 +143,22 @@ export class Run {
   /** Cancels its job in good order, or ends the worker if the script does not come back from its own code. */
   stop() {
     this.#wishes.cancel = true;
-    this.advance(FULL_SPEED);
+    this.advance({ ms: this.sliceMs });
     setTimeout(() => this.#abort("cancelled", "the script was stopped"), GRACE_MS);
   }
 
   /** Ends it without a word, and gives up its files. */
   async dispose() {
-    this.#end();
+    this.#end(!this.hasEnded);
     if (this.isPinned) return;
-    (await this.#reserved)?.release();
+    await (await this.#reserved)?.release();
     await tidyStorage();
+  }
+
+  /** How long it works on one order at full speed. A long job waits for the page less often. */
+  get sliceMs() {
+    const elapsedMs = (this.job?.status.elapsed_us ?? 0) / 1000;
+    return Math.min(Math.max(elapsedMs / 10, SHORTEST_SLICE_MS), LONGEST_SLICE_MS);
   }
 
   /** @returns {number} The rows that its last job has given. */
@@ -166,6 +175,8 @@ export class Run {
  */
 export function runToEnd(script, files) {
   return new Promise((resolve) => {
-    new Run(script, { memory: "256MB" }, files, (run) => (run.hasEnded ? resolve(run) : run.advance(FULL_SPEED)));
+    new Run(script, { memory: "256MB" }, files, (run) =>
+      run.hasEnded ? resolve(run) : run.advance({ ms: run.sliceMs }),
+    );
   });
 }

@@ -1,5 +1,5 @@
 // The runs that are on show, one or two side by side, and the pace at which they go.
-import { FULL_SPEED, Run } from "./run.js";
+import { Run } from "./run.js";
 
 /** @import { Variant } from "./settings.js" */
 
@@ -42,7 +42,7 @@ export class Session {
     // A trace is spelled out within the engine's memory, which would blur a comparison of peaks.
     const trace = this.runs.length === 1 && !document.hidden && (this.isPaused || performance.now() >= due.traceAt);
     if (trace) due.traceAt = performance.now() + TRACE_INTERVAL_MS * (isUnpaced ? 3 : 1);
-    run.advance({ ...(isUnpaced ? FULL_SPEED : { steps: Math.floor(due.steps) }), trace });
+    run.advance({ ...(isUnpaced ? { ms: run.sliceMs } : { steps: Math.floor(due.steps) }), trace });
     due.steps %= 1;
   }
 

@@ -4,7 +4,7 @@
 /** @typedef {(string | null)[]} Row */
 
 const [QUOTE, NEWLINE] = [34, 10];
-const CHUNK_BYTES = 1 << 20;
+const [FIRST_CHUNK_BYTES, LARGEST_CHUNK_BYTES] = [1 << 16, 1 << 24];
 const LINES_PER_MARK = 256;
 const TYPE = /^(null|bool|int64|float64|date|timestamp|text|bytes|json)(, )?/;
 
@@ -45,6 +45,30 @@ function withTypes(names, plan) {
   });
 }
 
+/**
+ * Calls `visit` with the start of each line after the first, until it answers true.
+ * @param {Blob} file
+ * @param {number} offset The start of a line.
+ * @param {(start: number) => boolean} visit
+ */
+async function scanLines(file, offset, visit) {
+  let isQuoted = false;
+  for (let size = FIRST_CHUNK_BYTES; offset < file.size; size = Math.min(2 * size, LARGEST_CHUNK_BYTES)) {
+    const bytes = new Uint8Array(await file.slice(offset, offset + size).arrayBuffer());
+    let quote = bytes.indexOf(QUOTE);
+    /** @param {number} end */
+    const passQuotesBefore = (end) => {
+      for (; quote >= 0 && quote < end; quote = bytes.indexOf(QUOTE, quote + 1)) isQuoted = !isQuoted;
+    };
+    for (let end = bytes.indexOf(NEWLINE); end >= 0; end = bytes.indexOf(NEWLINE, end + 1)) {
+      passQuotesBefore(end);
+      if (!isQuoted && visit(offset + end + 1)) return;
+    }
+    passQuotesBefore(bytes.length);
+    offset += size;
+  }
+}
+
 export class Table {
   /** @type {Column[]} */
   columns = [];
@@ -71,18 +95,14 @@ export class Table {
   /** @param {number} wanted @returns {Promise<number>} Where that line starts, or the file's size. */
   async #startOf(wanted) {
     const mark = Math.min(Math.floor(wanted / LINES_PER_MARK), this.#marks.length - 1);
-    let [line, isQuoted] = [mark * LINES_PER_MARK, false];
-    if (line === wanted) return this.#marks[mark];
-    for (let offset = this.#marks[mark]; offset < this.file.size; offset += CHUNK_BYTES) {
-      const bytes = new Uint8Array(await this.file.slice(offset, offset + CHUNK_BYTES).arrayBuffer());
-      for (let i = 0; i < bytes.length; i++) {
-        if (bytes[i] === QUOTE) isQuoted = !isQuoted;
-        if (bytes[i] !== NEWLINE || isQuoted) continue;
-        if (++line % LINES_PER_MARK === 0) this.#marks[line / LINES_PER_MARK] = offset + i + 1;
-        if (line === wanted) return offset + i + 1;
-      }
-    }
-    return this.file.size;
+    let [line, start] = [mark * LINES_PER_MARK, this.#marks[mark]];
+    if (line === wanted) return start;
+    await scanLines(this.file, start, (next) => {
+      start = next;
+      if (++line % LINES_PER_MARK === 0) this.#marks[line / LINES_PER_MARK] = start;
+      return line === wanted;
+    });
+    return start;
   }
 
   /** @param {number} first From 0. @param {number} count */

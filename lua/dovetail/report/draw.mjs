@@ -45,10 +45,8 @@ export const html = (parts, ...values) =>
 export const sum = (values) => values.reduce((a, b) => a + b, 0);
 /** @param {number[]} values */
 export const largest = (values) => values.reduce((a, b) => Math.max(a, b), 0);
-/** @param {number} value */
-export const whole = (value) => Math.round(value).toLocaleString("en-US");
-/** @param {number} value */
-export const brief = (value) => value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+export const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 }).format;
+export const brief = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 }).format;
 /** @param {number} value */
 const rounded = (value) => (value >= 100 ? whole(value) : String(Number(value.toPrecision(3))));
 /** @param {number} count @param {string} noun */

@@ -67,11 +67,15 @@ function drawStrip(columns) {
 /** @param {Exchange} exchange @param {Column[]} columns */
 function drawCaption({ id, transport, reason, placement, rows, partition_rows: counts }, columns) {
   const fullCount = columns.filter(({ isFull }) => isFull).length;
-  const detail = fullCount > 0 ? html`, <em>${fullCount} full</em>` : counts.length > 1 && PLACEMENTS[placement];
+  const all = counted(counts.length, transport === "file" ? "partition" : "queue");
+  const what =
+    fullCount > 0
+      ? html`<em>${fullCount} of ${counts.length} full</em>`
+      : [all, counts.length > 1 && PLACEMENTS[placement]];
   const skew =
     columns.some(({ isHot }) => isHot) && `The largest is ${whole(largest(counts) / medianOf(counts))}× the median`;
   return html`<h4>Exchange ${id}</h4>
-    <span class="what">${counted(counts.length, transport === "file" ? "partition" : "queue")}${detail}</span>
+    <span class="what">${what}</span>
     <span class="amount" title="By ${transport}, because ${reason}">${brief(rows)} ${rows === 1 ? "row" : "rows"} · ${transport}</span>
     ${skew && html`<em class="remark">${skew}</em>`}`;
 }
@@ -121,7 +125,7 @@ export class ExchangeView {
    */
   update(exchange, producer, consumer) {
     const rows = exchange.partition_rows;
-    const read = exchange.partition_read ?? (consumer?.state === "done" ? rows : rows.map(() => 0));
+    const read = exchange.partition_read ?? rows;
     const last = this.#last ?? { rows, read };
     this.#last = { rows, read };
     this.written = rows.map((count, i) => count - last.rows[i]);

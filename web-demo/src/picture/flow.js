@@ -2,40 +2,24 @@
 // A moving batch stands for rows that the status has counted since it was last drawn.
 import { arrange, html, largest } from "../../../lua/dovetail/report/draw.mjs";
 import { fill, find, prefersCalm } from "../dom.js";
+import { Batches, curve } from "./batches.js";
 import { ExchangeView } from "./exchange.js";
 import { StageView } from "./stage.js";
 
 /** @import { Status } from "../../../lua/dovetail/report/draw.mjs" */
-/** @typedef {{ x: number, y: number }} Point */
+/** @import { Point } from "./batches.js" */
 /** @typedef {{ top: number, bottom: number, left: number, pitch: number }} Ports Where wires meet a node's parts. */
 /** @typedef {{ view: ExchangeView, from: number, readers: number[] }} Link */
 
 const MOST_WIRES = 72; // Between two nodes.
-const MOST_NEW_BATCHES = 6; // For one side of one exchange, at one update.
+const MOST_NEW_BATCHES = 8; // For one side of one exchange, at one update.
 const ROWS_PER_BATCH = 1024;
 const FEW_ROWS = 64;
-const FLIGHT_MS = 620;
 
 /** @template T @param {T[]} items @param {number} most @returns {T[]} Evenly spread, with the first and the last. */
 function thin(items, most) {
   if (items.length <= most) return items;
   return Array.from({ length: most }, (_, i) => items[Math.round((i * (items.length - 1)) / (most - 1))]);
-}
-
-/** @param {Point} from @param {Point} to */
-function curve(from, to) {
-  const middle = (from.y + to.y) / 2;
-  return `M${from.x} ${from.y}C${from.x} ${middle} ${to.x} ${middle} ${to.x} ${to.y}`;
-}
-
-/** @param {Point} from @param {Point} to @returns {Keyframe[]} Along `curve`. */
-function flight(from, to) {
-  return Array.from({ length: 11 }, (_, i) => {
-    const t = i / 10;
-    const x = from.x + (to.x - from.x) * t * t * (3 - 2 * t);
-    const y = from.y + (to.y - from.y) * t * (1.5 - 1.5 * t + t * t);
-    return { transform: `translate(${x}px, ${y}px)`, opacity: i === 0 || i === 10 ? 0 : 1 };
-  });
 }
 
 /** @param {number[]} counts Of rows, by partition. @returns {number[]} A partition for each batch to show. */
@@ -51,6 +35,7 @@ function batchesOf(counts) {
 export class Flow {
   #element;
   #wires = document.createElement("div");
+  #batches = new Batches();
   #shape = "";
   /** @type {Map<number, StageView>} */
   #stages = new Map();
@@ -58,8 +43,6 @@ export class Flow {
   #links = new Map();
   /** @type {Map<StageView | ExchangeView, Ports>} */
   #ports = new Map();
-  /** @type {Map<number, number>} */
-  #taskCounts = new Map();
   #resizes = new ResizeObserver(() => requestAnimationFrame(() => this.#drawWires()));
 
   /** @param {HTMLElement} element */
@@ -90,7 +73,6 @@ export class Flow {
   #build(stages, exchanges) {
     const { places } = arrange(stages, new Map(exchanges.map((exchange) => [exchange.id, exchange])));
     this.#stages = new Map(stages.map((stage) => [stage.id, new StageView(stage)]));
-    this.#taskCounts = new Map(stages.map(({ id, tasks }) => [id, tasks]));
     this.#links = new Map(
       exchanges.map((exchange) => {
         const readers = stages.filter(({ reads }) => reads.includes(exchange.id)).map(({ id }) => id);
@@ -107,7 +89,7 @@ export class Flow {
       tiers[depth - place.depth].append(branch);
     }
     for (const tier of tiers) tier.className = "tier";
-    this.#element.replaceChildren(this.#wires, ...(stages.length > 0 ? tiers : []));
+    this.#element.replaceChildren(this.#wires, ...(stages.length > 0 ? tiers : []), this.#batches.element);
     this.#ports.clear();
     this.#resizes.disconnect();
     for (const node of this.#element.querySelectorAll(".node")) this.#resizes.observe(node);
@@ -127,6 +109,7 @@ export class Flow {
   #drawWires() {
     const views = [...this.#stages.values(), ...[...this.#links.values()].map(({ view }) => view)];
     this.#ports = new Map(views.map((view) => [view, this.#measure(view)]));
+    this.#batches.fit();
     const paths = [...this.#links.values()].flatMap((link) => {
       const partitions = thin([...Array(link.view.partCount).keys()], 24);
       const tasks = thin([...Array(this.#stages.get(link.from)?.partCount).keys()], 8);
@@ -164,7 +147,7 @@ export class Flow {
   /** Each task of a stage has an even range of the partitions.
    * @param {number} stage @param {ExchangeView} view @param {number} partition */
   #owner(stage, view, partition) {
-    return Math.ceil(((partition + 1) * (this.#taskCounts.get(stage) ?? 1)) / view.partCount) - 1;
+    return Math.ceil(((partition + 1) * (this.#stages.get(stage)?.partCount ?? 1)) / view.partCount) - 1;
   }
 
   /** @param {Link} link @param {number} reader @param {number} partition @returns {[Point, Point] | undefined} */
@@ -180,12 +163,7 @@ export class Flow {
     const senders = this.#stages.get(link.from)?.senders ?? [];
     /** @param {[Point, Point] | undefined} route @param {number} partition @param {number} rows */
     const send = (route, partition, rows) => {
-      if (!route) return;
-      const batch = document.createElement("i");
-      batch.className = `batch ${link.view.hueOf(partition)} ${rows < FEW_ROWS ? "slight" : ""}`;
-      this.#element.append(batch);
-      batch.animate(flight(...route), { duration: FLIGHT_MS, delay: Math.random() * spanMs }).onfinish = () =>
-        batch.remove();
+      if (route) this.#batches.send(route, link.view.hueOf(partition), rows < FEW_ROWS, Math.random() * spanMs);
     };
     for (const partition of batchesOf(written)) {
       const task = senders[Math.floor(Math.random() * senders.length)] ?? 0;

@@ -3,7 +3,11 @@ import { counted, html, largest, size } from "../../../lua/dovetail/report/draw.
 
 /** @import { Status } from "../../../lua/dovetail/report/draw.mjs" */
 
-const MOST_RUNS = 48;
+const LISTED_RUNS = 64; // The most that the status lists.
+const MOST_RUNS = 80;
+
+/** @param {number} count */
+const runs = (count) => (count < LISTED_RUNS ? counted(count, "run") : `${count}+ runs`);
 
 /** @param {Status} status */
 export function drawMemory({ memory, state }) {
@@ -12,7 +16,7 @@ export function drawMemory({ memory, state }) {
   const used = state === "running" ? memory.used : 0;
   return html`<p><b>Memory</b><span>${state === "running" ? `${size(used)} of ${size(limit)}` : `${size(limit)} limit`}</span></p>
     <div class="gauge" role="meter" aria-label="Memory in use" aria-valuemax="${limit}" aria-valuenow="${used}">
-      <i class="peak" style="width:${((100 * peak) / limit).toFixed(1)}%" title="The peak so far"></i>
+      <i class="peak" style="width:${((100 * peak) / limit).toFixed(1)}%" title="The most that the engine has held, in whole pages"></i>
       <i style="width:${((100 * used) / limit).toFixed(1)}%"></i></div>`;
 }
 
@@ -27,8 +31,8 @@ export class Spills {
     const live = new Map(spill?.runs?.map((run) => [run.id, run]));
     const reading = [...live.values()].filter(({ read }) => read > 0).length;
     const isWriting = [...live].some(([id, { bytes }]) => bytes > (this.#runs.get(id)?.bytes ?? 0));
-    if (reading > 0) this.#activity = reading > 1 ? `merging ${reading} runs` : "reading a run back";
-    else if (isWriting || live.size === 0) this.#activity = live.size > 0 ? `${counted(live.size, "run")} on disk` : "";
+    if (reading > 0) this.#activity = reading > 1 ? `merging ${runs(reading)}` : "reading a run back";
+    else if (isWriting || live.size === 0) this.#activity = live.size > 0 ? `${runs(live.size)} on disk` : "";
     for (const [id, run] of this.#runs) if (!live.has(id)) run.read = run.bytes;
     this.#runs = new Map([...new Map([...this.#runs, ...live])].slice(-MOST_RUNS));
 

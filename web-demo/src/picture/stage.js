@@ -1,10 +1,10 @@
 // A stage, with the state of each of its tasks.
-import { brief, counted, html } from "../../../lua/dovetail/report/draw.mjs";
+import { brief, html, whole } from "../../../lua/dovetail/report/draw.mjs";
 import { fill, find } from "../dom.js";
 
 /** @import { Stage } from "../../../lua/dovetail/report/draw.mjs" */
 
-const MOST_TASKS = 64;
+const MOST_TASKS = 256; // As many as the status lists.
 
 /** By their names in the status, and a few more for a task that the status does not list.
  * @type {Record<string, string>} */
@@ -55,10 +55,10 @@ export class StageView {
       { length: Math.min(tasks, MOST_TASKS) },
       (_, i) => html`<li><b>Task ${i}</b><span></span></li>`,
     );
-    this.element.className = "node";
+    this.element.className = tasks > 32 ? "node packed" : "node";
     fill(
       this.element,
-      html`<div class="caption"></div><ul class="parts workers" aria-label="Tasks of stage ${id}">${chips}</ul>`,
+      html`<div class="caption"></div><ul class="parts workers" aria-label="Tasks of stage ${id}">${chips}</ul><p class="census"></p>`,
     );
     this.chips = [...this.element.querySelectorAll("li")];
     this.partCount = this.chips.length;
@@ -81,19 +81,21 @@ export class StageView {
       const plain = stateOf(stage, index);
       const hasRun = fed.some(({ task }) => task === index) || (ready.length === 1 && stage.cpu_us > last.cpu_us);
       const state = plain === "ready" && hasRun ? "running" : plain;
+      counts.set(STATES[state], (counts.get(STATES[state]) ?? 0) + 1);
+      if (!fill(find("span", HTMLElement, chip), STATES[state])) return;
       chip.className = `is-${state}`;
       chip.title = `Task ${index}: ${STATES[state]}`;
-      fill(find("span", HTMLElement, chip), STATES[state]);
-      counts.set(STATES[state], (counts.get(STATES[state]) ?? 0) + 1);
     });
-    const summary = [...counts].map(([state, count]) => (counts.size > 1 ? `${state}: ${count}` : state)).join(", ");
-    const shown = stage.tasks > MOST_TASKS ? `; of the first ${MOST_TASKS}` : "";
+    const summary = [...counts].map(
+      ([state, count]) => `${count} ${count > 1 ? state.replace("waits", "wait") : state}`,
+    );
+    const others = stage.tasks > MOST_TASKS && `, and ${whole(stage.tasks - MOST_TASKS)} more`;
+    fill(find(".census", HTMLElement, this.element), ["Tasks: ", summary.join(", "), others]);
     fill(
       find(".caption", HTMLElement, this.element),
       html`<h4>Stage ${stage.id}${stage.attempts > 1 && html` <em>attempt ${stage.attempts}</em>`}</h4>
         <span class="what" title="${stage.name}">${shortName(stage)}</span>
-        <span class="amount">${brief(stage.rows_in)} in, ${brief(stage.rows_out)} out</span>
-        <span class="census">${counted(stage.tasks, "task")}${shown} · ${summary}</span>`,
+        <span class="amount">${brief(stage.rows_in)} in, ${brief(stage.rows_out)} out</span>`,
     );
   }
 }

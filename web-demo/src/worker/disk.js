@@ -111,11 +111,13 @@ export class DiskFile {
    * @param {Blob} whole All of the backing.
    */
   cutFrom(whole) {
-    const parts = [];
+    /** @type {{ start: number, end: number }[]} */
+    const ranges = [];
     for (let offset = 0; offset < this.size; offset += EXTENT_BYTES) {
       const start = this.#place(offset);
-      parts.push(whole.slice(start, start + Math.min(EXTENT_BYTES, this.size - offset)));
+      if (ranges.at(-1)?.end !== start) ranges.push({ start, end: start });
+      ranges[ranges.length - 1].end += Math.min(EXTENT_BYTES, this.size - offset);
     }
-    return new Blob(parts);
+    return new Blob(ranges.map(({ start, end }) => whole.slice(start, end)));
   }
 }

@@ -18,6 +18,7 @@ import { Exit, systemImports } from "./wasi.js";
  */
 
 const MOST_PRINTED_BYTES = 200_000;
+const PROMPT_WRITES = 200;
 
 /** @type {(kind: string, value?: unknown) => void} */
 const post = (kind, value) => self.postMessage({ kind, value });
@@ -37,16 +38,26 @@ class Clock {
   };
 }
 
-function newPrinter() {
-  const decoder = new TextDecoder();
-  let room = MOST_PRINTED_BYTES;
+/** A script may never come back from a loop, so its first writes go out at once. Later ones would flood the page. */
+class Printer {
+  #decoder = new TextDecoder();
+  #room = MOST_PRINTED_BYTES;
+  #writes = 0;
+  #held = "";
+
   /** @param {Uint8Array} bytes */
-  return (bytes) => {
-    if (room < 0) return;
-    post("print", decoder.decode(bytes.subarray(0, room), { stream: true }));
-    room -= bytes.length;
-    if (room < 0) post("print", "\n… The rest is not shown. Write it to a file to download all of it.\n");
+  print = (bytes) => {
+    if (this.#room < 0) return;
+    this.#held += this.#decoder.decode(bytes.subarray(0, this.#room), { stream: true });
+    this.#room -= bytes.length;
+    if (this.#room < 0) this.#held += "\n… The rest is not shown. Write it to a file to download all of it.\n";
+    if (++this.#writes < PROMPT_WRITES || this.#writes % PROMPT_WRITES === 0 || this.#room < 0) this.flush();
   };
+
+  flush() {
+    if (this.#held) post("print", this.#held);
+    this.#held = "";
+  }
 }
 
 /** @param {Start} start */
@@ -54,7 +65,8 @@ async function open({ module, files: inputs, results }) {
   const [outputs, scratch] = results
     ? await Promise.all([openResults(results), createSpillFile()])
     : [new MemoryBacking(), new MemoryBacking()];
-  const files = new FileSystem(inputs, new Disk(outputs), new Disk(scratch), newPrinter());
+  const printer = new Printer();
+  const files = new FileSystem(inputs, new Disk(outputs), new Disk(scratch), printer.print);
   const runtime = new Runtime(/** @type {any} */ (files)); // The storage imports use only a platform's files.
   const clock = new Clock();
   const { wasi, paths } = systemImports(() => runtime.native, files, clock.now);
@@ -75,6 +87,8 @@ async function open({ module, files: inputs, results }) {
       if (native.c.playground_resume(...native.lend(order))) return post("idle");
     } catch (thrown) {
       if (!(thrown instanceof Exit && thrown.status === 0)) post("crash", messageOf(thrown));
+    } finally {
+      printer.flush();
     }
     await scratch.remove();
     post("end", files.written(await outputs.finish()));
