@@ -5,6 +5,7 @@
 #include "storage/zlib_stream.h"
 
 enum {
+    LARGEST_PAGE_BYTES = 64 * 1024,
     RECORDING_BYTES = 60 * 1024,
     COMPRESSED_BYTES = 16 * 1024,
     INFLATE_SLICE_BYTES = 32 * 1024,
@@ -74,6 +75,17 @@ static dt_poll read_chunks(dt_tap *tap, char *bytes, size_t size, size_t *moved,
     return DT_POLL_READY;
 }
 
+/* The kernel's own files, as in /sys, claim a page whatever they hold. */
+static bool has_ended_early(const dt_tap *tap) {
+    return tap->offset < tap->file.info.size && tap->file.info.size > LARGEST_PAGE_BYTES;
+}
+
+static dt_poll fail_shrunk(dt_context *context, const dt_origin *origin) {
+    return dt_poll_fail(context, DT_BAD_DATA,
+                        "%s became shorter while the job read it; run the job again when nothing is writing the file",
+                        dt_origin_name(origin));
+}
+
 static dt_poll read_tap(dt_tap *tap, dt_context *context, char *bytes, size_t size, size_t *moved, dt_fuel *fuel) {
     if (tap->ended) return DT_POLL_DONE;
     dt_poll poll = tap->chunks ? read_chunks(tap, bytes, size, moved, fuel)
@@ -94,6 +106,7 @@ static dt_poll open_tap(dt_tap *tap, dt_context *context, dt_origin *origin, dt_
     }
     dt_poll poll = dt_file_open(&tap->file, context, origin->path, DT_OPEN_READ, fuel);
     if (poll != DT_POLL_READY) return poll;
+    if (tap->file.info.size < origin->size) return fail_shrunk(context, origin);
     origin->is_pipe = tap->file.info.is_stream;
     origin->size = origin->is_pipe ? 0 : tap->file.info.size;
     origin->stamp = dt_file_stamp(&tap->file.info);
@@ -175,6 +188,7 @@ static dt_poll read_stored(dt_byte_stream *stream, char *bytes, size_t size, siz
         dt_burn(fuel, 50 + *moved / 4);
     } else {
         poll = read_tap(stream->tap, stream->context, bytes, size, moved, fuel);
+        if (poll == DT_POLL_DONE && has_ended_early(stream->tap)) return fail_shrunk(stream->context, stream->origin);
     }
     if (poll == DT_POLL_READY) stream->offset += *moved;
     return poll;
@@ -238,7 +252,7 @@ static dt_poll read_gunzipped(dt_byte_stream *stream, char *bytes, size_t size, 
 static dt_poll read_head(dt_byte_stream *stream, dt_fuel *fuel) {
     dt_poll poll = dt_byte_stream_open(stream, fuel);
     while (poll == DT_POLL_READY && stream->head_size < sizeof stream->head) {
-        size_t moved;
+        size_t moved = 0;
         poll = read_stored(stream, stream->head + stream->head_size, sizeof stream->head - stream->head_size, &moved,
                            fuel);
         if (poll == DT_POLL_READY) stream->head_size += (uint8_t)moved;

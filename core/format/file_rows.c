@@ -101,6 +101,7 @@ static dt_poll cut_header(dt_file_rows *rows, dt_fuel *fuel) {
     rows->spellings = dt_arena_alloc(&rows->arena, rows->csv.width, sizeof *rows->spellings);
     rows->column_at = dt_arena_alloc(&rows->arena, rows->csv.width, sizeof *rows->column_at);
     if (!rows->spellings || !rows->column_at) return dt_poll_no_memory(rows->window.bytes.context);
+    rows->earlier_count = dt_columns_count(rows->columns);
     rows->state = DT_FILE_LISTING_NAMES;
     return DT_POLL_READY;
 }
@@ -144,6 +145,21 @@ static dt_poll name_column(dt_file_rows *rows, dt_fuel *fuel) {
                              &rows->column_at[rows->position]);
 }
 
+/* A file that both brings a column and lacks one has probably spelled a name in another way, or has no header. */
+static void warn_of_renaming(const dt_file_rows *rows) {
+    uint32_t lacked = 0;
+    if (!rows->layout.has_header || rows->mapped == rows->earlier_count) return;
+    while (lacked < rows->earlier_count && rows->position_of[lacked] != DT_NO_COLUMN) lacked++;
+    if (lacked == rows->earlier_count) return;
+    dt_error warning;
+    dt_fail(&warning, DT_OK,
+            "%s has a new column %s, and lacks %s, which is NULL in its rows; if they are the same, read it on its "
+            "own, rename, and union",
+            dt_origin_name(&rows->input->origin), dt_quote(dt_column_name(rows->columns, rows->earlier_count)).text,
+            dt_quote(dt_column_name(rows->columns, lacked)).text);
+    rows->window.bytes.context->warn(rows->window.bytes.context, warning.message);
+}
+
 static dt_poll map_columns(dt_file_rows *rows, dt_fuel *fuel) {
     rows->mapped = dt_columns_count(rows->columns);
     rows->position_of = dt_alloc(rows->window.bytes.context->memory, rows->mapped * sizeof *rows->position_of);
@@ -151,6 +167,7 @@ static dt_poll map_columns(dt_file_rows *rows, dt_fuel *fuel) {
     for (uint32_t column = 0; column < rows->mapped; column++) rows->position_of[column] = DT_NO_COLUMN;
     for (uint32_t position = 0; position < rows->csv.width; position++)
         rows->position_of[rows->column_at[position]] = position;
+    warn_of_renaming(rows);
     dt_burn(fuel, 2 * rows->mapped);
     dt_name_table_clear(&rows->names);
     dt_arena_clear(&rows->arena);

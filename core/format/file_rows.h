@@ -34,6 +34,7 @@ typedef struct dt_file_rows {
     dt_slice *spellings;
     uint32_t *column_at;
     uint32_t position;
+    uint32_t earlier_count; /* Of the columns that other files have brought. */
 
     uint32_t *position_of; /* For each of `mapped` columns. */
     uint32_t mapped;

@@ -142,4 +142,26 @@ function test_a_result_too_large_for_a_row_is_not_tried_again()
   end
 end
 
+function test_a_header_that_is_spelled_in_another_way_gets_a_warning()
+  local first = support.file("first.csv", "ID,name\n1,a\n")
+  local renamed = warnings_of(dt.read { first, support.file("renamed.csv", "name,id\nb,2\n") })
+  lu.assertStrContains(renamed, 'renamed.csv has a new column "id", and lacks "ID"')
+  lu.assertEquals(warnings_of(dt.read { first, support.file("wider.csv", "name,ID,age\nb,2,3\n"), first }), "")
+end
+
+function test_a_file_that_shrinks_under_a_job_is_an_error_and_not_a_short_result()
+  for _, rows_read in ipairs { 0, 1000 } do
+    local path = support.file("rotated.csv", "n\n" .. ("12345\n"):rep(500000))
+    local job = dt.read(path):agg("sum(n) as n"):start { collect = true }
+    repeat
+      job:step(0)
+      local stage = job:status().stages[1]
+    until stage and stage.rows_in >= rows_read
+    support.file("rotated.csv", "n\n1\n")
+    fails("bad_data", function()
+      job:wait()
+    end, "rotated.csv became shorter")
+  end
+end
+
 support.run()
