@@ -105,6 +105,17 @@ need_zlib() { require zlib probe_zlib zlib zlib1g-dev; }
 
 need_check() { require check "pkg-config --exists check" "" "check pkg-config"; }
 
+# Compiles a German and a Turkish locale into $CACHE/locales. Their test skips itself where they cannot be had.
+probe_locale_sources() { has localedef && [[ -f /usr/share/i18n/locales/tr_TR ]]; }
+try_locales() {
+    local name
+    for name in de_DE tr_TR; do
+        [[ -f $CACHE/locales/$name.UTF-8/LC_CTYPE ]] && continue
+        provide locales probe_locale_sources "" locales && mkdir -p "$CACHE/locales" &&
+            localedef -i "$name" -f UTF-8 "$CACHE/locales/$name.UTF-8" || return
+    done
+}
+
 probe_sanitizers() { compgen -G "$(clang -print-runtime-dir)/libclang_rt.asan*"; }
 need_sanitizers() { require sanitizers probe_sanitizers "" "clang libclang-rt-dev llvm"; }
 

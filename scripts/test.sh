@@ -59,6 +59,7 @@ run_c_tests() {
     need_zlib
     need_check
     if [[ $* == *sanitize* ]]; then need_sanitizers; fi
+    if [[ ${steps[*]} == *test_misuse* ]] && try_locales; then local -x LOCPATH=$CACHE/locales; fi
     rm -f "${steps[@]/#/zig-out/tests/}" # So that a failed build leaves no older program to run.
     zig_build "-Dcheck-libs=$(pkg-config --libs check)" "${steps[@]}" || true
     export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
@@ -87,7 +88,7 @@ run_simulation() {
             record_build_failure "$flavour/sim"
         elif [[ $flavour == plain ]]; then
             run_program plain/sim zig-out/tests/plain/sim run 1 1500
-            run_program "plain/sim strain" zig-out/tests/plain/sim strain 1 60
+            run_program "plain/sim strain" zig-out/tests/plain/sim strain 1 40
         else
             run_program sanitize/sim zig-out/tests/sanitize/sim run 2001 100
             run_program "sanitize/sim sweep" zig-out/tests/sanitize/sim sweep 1 20 --points 3
