@@ -55,7 +55,6 @@ package_npm() {
 package_wheel() { build_wheel "$PACKAGES" >/dev/null; }
 
 package_site() {
-    # shellcheck source=/dev/null
     source "$ROOT/scripts/demo.sh"
     rm -rf "$PACKAGES/playground"
     build_demo && cp -R web-demo/dist "$PACKAGES/playground"
@@ -106,6 +105,8 @@ run_package_tests() {
     need_c_tools
     try_luajit || true
     if [[ ${DOVETAIL_TEST_ALL:-} ]]; then
+        need_lua
+        export LUA LUA_INCLUDE
         try_lua_hosts || true
         if try_qemu; then need_aarch64_libraries; fi
         try_wine || true

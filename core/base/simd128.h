@@ -21,7 +21,6 @@ typedef int32x4_t v128_t;
 
 /* ---- Memory and constants ---- */
 
-DT_V128 wasm_v128_load(const void *from) { return (v128_t)vld1q_u8(from); }
 static DT_ALWAYS_INLINE void wasm_v128_store(void *to, v128_t a) { vst1q_u8(to, (uint8x16_t)a); }
 DT_V128 wasm_u64x2_const(uint64_t low, uint64_t high) { return (v128_t)(uint64x2_t){low, high}; }
 DT_V128 wasm_v128_load64_zero(const void *from) { return wasm_u64x2_const(dt_load64(from), 0); }
@@ -52,11 +51,6 @@ DT_V128 wasm_i64x2_shuffle(v128_t a, v128_t b, int low, int high) {
                                wasm_i64x2_extract_lane(high < 2 ? a : b, high % 2)};
 }
 
-static DT_ALWAYS_INLINE uint32_t wasm_i8x16_bitmask(v128_t a) {
-    uint8x16_t bits = vcltzq_s8((int8x16_t)a) & (uint8x16_t)vdupq_n_u64(UINT64_C(0x8040201008040201));
-    return vaddv_u8(vget_low_u8(bits)) | (uint32_t)vaddv_u8(vget_high_u8(bits)) << 8;
-}
-
 /* ---- Arithmetic, which wraps ---- */
 
 DT_V128 wasm_i8x16_eq(v128_t a, v128_t b) { return (v128_t)vceqq_u8((uint8x16_t)a, (uint8x16_t)b); }
@@ -80,8 +74,6 @@ DT_V128 wasm_f64x2_div(v128_t a, v128_t b) { return (v128_t)((float64x2_t)a / (f
 /* ---- Changes of width ---- */
 
 DT_V128 wasm_i16x8_narrow_i32x4(v128_t a, v128_t b) { return (v128_t)vqmovn_high_s32(vqmovn_s32(a), b); }
-DT_V128 wasm_u16x8_extadd_pairwise_u8x16(v128_t a) { return (v128_t)vpaddlq_u8((uint8x16_t)a); }
-DT_V128 wasm_u32x4_extadd_pairwise_u16x8(v128_t a) { return (v128_t)vpaddlq_u16((uint16x8_t)a); }
 DT_V128 wasm_u64x2_extend_low_u32x4(v128_t a) { return (v128_t)vmovl_u32(vget_low_u32((uint32x4_t)a)); }
 DT_V128 wasm_u64x2_extend_high_u32x4(v128_t a) { return (v128_t)vmovl_high_u32((uint32x4_t)a); }
 DT_V128 wasm_f64x2_convert_low_i32x4(v128_t a) { return (v128_t)vcvtq_f64_s64(vmovl_s32(vget_low_s32(a))); }

@@ -11,7 +11,8 @@ class InstallsTest(unittest.TestCase):
     @needs("luarocks")
     def test_the_rock(self):
         package("rock")
-        shell('luarocks --lua-version 5.4 --tree rocks install "$PACKAGES"/*.src.rock CFLAGS="-O0 -fPIC"')
+        rocks = 'luarocks --lua-version 5.4 --lua-dir "${LUA%/bin/*}" --tree rocks'
+        shell(f'{rocks} install "$PACKAGES"/*.src.rock LUA_INCDIR="$LUA_INCLUDE" CFLAGS="-O0 -fPIC"')
         job = 'read("-"):group_by("city"):agg("sum(fare) as total"):sort("total desc")'
         assert_runs_main_job(f"rocks/bin/dovetail -e '{job}'")
 
