@@ -15,6 +15,7 @@ enum { GRAIN = 16, BIN_COUNT = 128, SYSTEM_PAGE = 4096, IS_FREE = 1, IS_DIRECT =
 enum { LARGEST_SMALL_BLOCK = 4608 };
 
 #define SMALLEST_PAGE (256 * DT_KIB)
+#define NARROW_PAGE (32 * DT_KIB)
 #define LARGEST_PAGE (2 * DT_MIB)
 #define SPARE_BYTES_KEPT (4 * DT_MIB)
 #define COMMITTED_AT_ONCE (128 * DT_KIB)
@@ -162,16 +163,23 @@ static free_block *find_fit(const dt_memory *memory, size_t size, uint32_t kind)
 
 /* ---- Blocks ---- */
 
+/* In a small budget whose gaps cannot be hollowed, a few bytes that live long must not keep a whole page. */
+static size_t size_of_page(const dt_memory *memory, uint32_t kind) {
+    bool is_narrow = kind == IN_SMALL_PAGE && memory->page_size == SMALLEST_PAGE && !memory->pager.decommit;
+    return is_narrow ? NARROW_PAGE : memory->page_size;
+}
+
 /* Returns the page as one block, which is in no list. */
 static block_header *open_page(dt_memory *memory, uint32_t kind) {
-    bool is_fresh = !memory->spares;
-    block_header *page = is_fresh ? take_from_host(memory, memory->page_size) : &pop_spare(memory)->header;
+    size_t page_size = size_of_page(memory, kind);
+    bool is_fresh = !memory->spares || page_size != memory->page_size;
+    block_header *page = is_fresh ? take_from_host(memory, page_size) : &pop_spare(memory)->header;
     if (!page) return NULL;
     /* A small job would not use what was committed for it. */
-    if (is_fresh && memory->pager.commit && memory->held > 2 * SPARE_BYTES_KEPT) {
+    if (is_fresh && page_size == memory->page_size && memory->pager.commit && memory->held > 2 * SPARE_BYTES_KEPT) {
         memory->fresh[kind != 0] = (fresh_page){(char *)page, 0};
     }
-    uint32_t size = (uint32_t)(memory->page_size - sizeof *page);
+    uint32_t size = (uint32_t)(page_size - sizeof *page);
     *page = (block_header){memory, size | kind, 0};
     *following(page) = (block_header){memory, 0, size};
     return page;
@@ -204,7 +212,7 @@ static bool refill_hollow(dt_memory *memory, size_t most_held);
 static block_header *allocate_in_page(dt_memory *memory, size_t size) {
     uint32_t kind = size <= LARGEST_SMALL_BLOCK ? IN_SMALL_PAGE : 0;
     free_block *fit = find_fit(memory, size, kind);
-    while (!fit && !memory->spares && memory->page_size > memory->limit - memory->held) {
+    while (!fit && !memory->spares && size_of_page(memory, kind) > memory->limit - memory->held) {
         fit = find_fit(memory, size, kind ^ IN_SMALL_PAGE);
         if (fit || !refill_hollow(memory, memory->limit)) break;
         fit = find_fit(memory, size, kind);

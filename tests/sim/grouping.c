@@ -162,6 +162,9 @@ const step *draw_distinct(recipe *r, const step *input, const step *other) {
     uint32_t key_count = in->is_ordered ? below(&r->dice, MOST_KEYS) : 0;
     for (uint32_t i = 0; i < key_count; i++) set(&s->arguments, "key", (formulas[i] = any_formula(&r->dice, in))->text);
     const table *keys = key_count ? evaluate_all(in, formulas, key_count) : in;
+    bool computes_keys = false;
+    for (uint32_t i = 0; i < key_count; i++) computes_keys |= find_column(in, formulas[i]->text) < 0;
+    if (computes_keys && widest_row(in) + widest_row(keys) > r->memory / 8) return NULL;
     const uint32_t *order = sorted_order(keys, NULL);
     bool *is_first = scratch(in->row_count);
     for (uint32_t at = 0; at < in->row_count; at = group_end(keys, order, at)) is_first[order[at]] = true;
