@@ -3,6 +3,7 @@
 const std = @import("std");
 const Build = std.Build;
 
+const levels = @import("build_levels.zig");
 const shared_steps = @import("build_support.zig");
 const Native = shared_steps.Native;
 const Strings = shared_steps.Strings;
@@ -23,7 +24,7 @@ pub fn add(native: Native, core: Strings, zlib_source: ?[]const u8) *Build.Step.
     const own_zlib = if (native.target.query.isNativeOs() and native.target.query.cpu_arch == null) null else zlib_source;
     const is_windows = native.target.result.os.tag == .windows;
 
-    const static = native.library("dovetail", .static, native.module(core, &release_flags, &core_includes));
+    const static = native.library("dovetail", .static, coreModule(native, core));
     if (own_zlib) |folder| static.root_module.addSystemIncludePath(.{ .cwd_relative = folder });
     static.installHeader(b.path("core/include/dovetail.h"), "dovetail.h");
     const installed_static = b.addInstallArtifact(static, .{ .dest_sub_path = "libdovetail.a" });
@@ -44,6 +45,21 @@ pub fn add(native: Native, core: Strings, zlib_source: ?[]const u8) *Build.Step.
         install(step, b.addWriteFiles().add(name, text), "lib/" ++ path);
     }
     return static;
+}
+
+fn coreModule(native: Native, core: Strings) *Build.Module {
+    const module = native.module(&.{}, &.{}, &core_includes);
+    // A sixth of the library. Nothing unwinds through the core, and a debugger has the debug information's own tables.
+    if (native.target.result.os.tag == .linux) module.unwind_tables = .none;
+    for (core) |source| {
+        const flags: Strings = switch (levels.heatOf(source)) {
+            .unrolled, .kernel => &release_flags,
+            .rowwise => &(release_flags ++ .{ "-O2", "-fno-unroll-loops" }),
+            .cold => &(release_flags ++ .{"-Oz"}),
+        };
+        module.addCSourceFile(.{ .file = native.b.path(source), .flags = flags });
+    }
+    return module;
 }
 
 /// Asks the linker for each function of the header, so that the core is not compiled a second time.

@@ -9,6 +9,7 @@ const std = @import("std");
 const Build = std.Build;
 const LazyPath = Build.LazyPath;
 
+const levels = @import("build_levels.zig");
 const shared_steps = @import("build_support.zig");
 const Strings = shared_steps.Strings;
 const concat = shared_steps.concat;
@@ -115,31 +116,13 @@ fn reportParts(b: *Build) LazyPath {
     return b.addWriteFiles().add("report-parts.js", module);
 }
 
-/// Their inner loops are to be unrolled.
-const unrolled_files = [_][]const u8{
-    "format/csv_scan.c", "format/text_window.c", "ops/group_find.c", "ops/sort_gather.c", "storage/frame.c",
-};
-/// They have loops that run once for each row.
-const kernel_files = [_][]const u8{
-    "base/hash.c",             "base/json_scan.c",      "base/number_format.c",    "base/number_parse.c",
-    "base/utf8.c",             "column/keys.c",         "column/sort_key.c",       "column/vector.c",
-    "expr/arithmetic.c",       "expr/compare.c",        "format/convert.c",        "format/convert_simd128.c",
-    "format/csv_rows.c",       "format/json_row.c",     "format/write_fields.c",   "format/write_rows.c",
-    "ops/aggregate_numbers.c", "ops/group_table.c",     "ops/join_index.c",        "ops/merge_tree.c",
-    "ops/sort_radix.c",        "shuffle/partitioner.c", "storage/column_decode.c", "storage/column_encode.c",
-    "/inffast.c",
-};
-
-/// All other files are compiled for size alone, as one unit. A link needs no -flto for that, and with one Emscripten
+/// All but the kernels are compiled for size alone, as one unit. A link needs no -flto for that, and with one Emscripten
 /// would compile its libc again. A kernel calls `memcpy` in place of the instruction: see wasm/module/bytes.c.
 fn level(source: []const u8) Strings {
     const calls_memcpy = [_][]const u8{ "-mno-bulk-memory", "-mno-bulk-memory-opt" };
-    if (isAmong(source, &unrolled_files)) return &(calls_memcpy ++ .{"-O2"});
-    if (isAmong(source, &kernel_files)) return &(calls_memcpy ++ .{"-Os"});
-    return &.{ "-Oz", "-flto" };
-}
-
-fn isAmong(source: []const u8, files: Strings) bool {
-    for (files) |file| if (std.mem.endsWith(u8, source, file)) return true;
-    return false;
+    return switch (levels.heatOf(source)) {
+        .unrolled => &(calls_memcpy ++ .{"-O2"}),
+        .kernel => &(calls_memcpy ++ .{"-Os"}),
+        .rowwise, .cold => &.{ "-Oz", "-flto" },
+    };
 }
