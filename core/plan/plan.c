@@ -66,9 +66,23 @@ dt_stage *dt_stage_new(dt_plan *plan, dt_node *root) {
     return stage;
 }
 
+static uint32_t count_links(const dt_node *node) {
+    uint32_t count = node->link != NULL;
+    for (uint32_t i = 0; i < node->methods->input_count; i++) count += count_links(node->inputs[i]);
+    return count;
+}
+
+/* A stage that starts over for one input's lost block reads its others again, whose producers should not have to run. */
+static void retain_shared_inputs(dt_plan *plan) {
+    for (dt_stage *stage = plan->stages; stage && plan->settings.max_attempts > 1; stage = stage->next) {
+        if (stage->output && count_links(stage->output->to->root) > 1) stage->output->spec.is_retained = true;
+    }
+}
+
 /* Groups are numbered, and run, in the order of their heads, so a staged exchange ends before its readers start. */
 void dt_plan_form_groups(dt_plan *plan) {
     for (dt_stage *stage = plan->stages; stage; stage = stage->next) claim_links(stage->root, stage);
+    retain_shared_inputs(plan);
     for (dt_stage *stage = plan->last_stage; stage; stage = stage->previous) {
         bool is_head = !stage->output || stage->output->spec.transport == DT_TRANSPORT_FILE;
         stage->head = is_head ? stage : stage->output->to->head;

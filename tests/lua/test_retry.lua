@@ -69,6 +69,15 @@ function test_one_producer_runs_again_with_every_placement()
   end
 end
 
+function test_the_other_side_of_a_join_does_not_run_again()
+  local joined = numbers:join(dt.range(COUNT), { on = "id", strategy = "hash" })
+  for exchange, expected in pairs { [0] = { 2, 1, 2 }, [1] = { 1, 2, 2 } } do
+    local rows, status = run_losing(joined, { mode = "staged", partitions = 4, collect = true }, exchange, 0):result()
+    assert_each_id_once(rows)
+    lu.assertEquals(attempts(status), expected)
+  end
+end
+
 function test_the_other_producers_do_not_read_their_input_again()
   local paths = {}
   for i = 1, 3 do
