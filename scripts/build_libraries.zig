@@ -54,7 +54,7 @@ fn coreModule(native: Native, core: Strings) *Build.Module {
     for (core) |source| {
         const flags: Strings = switch (levels.heatOf(source)) {
             .unrolled, .kernel => &release_flags,
-            .rowwise => &(release_flags ++ .{ "-O2", "-fno-unroll-loops" }),
+            .rowwise => &(release_flags ++ .{ "-O2", "-fno-unroll-loops", "-falign-loops=1" }),
             .cold => &(release_flags ++ .{"-Oz"}),
         };
         module.addCSourceFile(.{ .file = native.b.path(source), .flags = flags });
