@@ -99,7 +99,8 @@ fn linkZlib(module: *Build.Module, source: ?[]const u8) void {
     module.addSystemIncludePath(.{ .cwd_relative = folder });
     for (shared_steps.zlib_units) |unit| {
         const file: Build.LazyPath = .{ .cwd_relative = module.owner.fmt("{s}/{s}.c", .{ folder, unit }) };
-        module.addCSourceFile(.{ .file = file, .flags = &.{ "-O3", "-w", "-fvisibility=hidden" } });
+        // Left to itself, an older zlib takes macOS for Mac OS 9 and defines fdopen away.
+        module.addCSourceFile(.{ .file = file, .flags = &.{ "-O3", "-w", "-fvisibility=hidden", "-Dfdopen=fdopen" } });
     }
 }
 
