@@ -24,7 +24,8 @@ typedef struct kept_files {
 static void plan_job(trial *t) {
     read_table(t);
     add_text(t->arguments, "key", "s");
-    static const char *const calls[] = {"avg(f)", "min(t)", "max(j)", "count(*)", "first(d)", "bool_or(b)", "stddev(k)"};
+    static const char *const calls[] = {"avg(f)",   "min(t)",     "max(j)",   "count(*)",
+                                        "first(d)", "bool_or(b)", "stddev(k)"};
     for (size_t i = 0; i < DT_COUNT_OF(calls); i++) add_text(t->arguments, "expr", calls[i]);
     apply(t, "aggregate");
     add_text(t->arguments, "count", "3");
@@ -40,7 +41,8 @@ static void plan_job(trial *t) {
 static dt_status note_file(void *context, const char *path, size_t size) {
     kept_files *kept = context;
     dt_slice name = {path, size};
-    if (kept->count < KEPT_FILES) kept->files[kept->count++] = (kept_file){name, dt_memory_storage_get(kept->storage, name)};
+    if (kept->count < KEPT_FILES)
+        kept->files[kept->count++] = (kept_file){name, dt_memory_storage_get(kept->storage, name)};
     return DT_OK;
 }
 

@@ -15,12 +15,8 @@
 static const struct {
     const char *name, *key_argument, *schema;
 } verbs[] = {
-    {"map", NULL, "k int64, s text, j json, d date"},
-    {"map", NULL, NULL},
-    {"filter_by", NULL, NULL},
-    {"map_partitions", NULL, "*, n float64"},
-    {"map_groups", "key", NULL},
-    {"reduce", "key", NULL},
+    {"map", NULL, "k int64, s text, j json, d date"}, {"map", NULL, NULL},         {"filter_by", NULL, NULL},
+    {"map_partitions", NULL, "*, n float64"},         {"map_groups", "key", NULL}, {"reduce", "key", NULL},
     {"cogroup", "on", "s text, t timestamp"},
 };
 
@@ -69,7 +65,6 @@ void fuzz_worker(trial *t, dt_slice input) {
 }
 
 /* ---- First inputs ---- */
-
 
 static dt_batch *results_of(trial *t, const char *columns) {
     read_table(t);

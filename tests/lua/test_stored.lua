@@ -4,7 +4,9 @@ local dt = require "dovetail"
 local lu = require "luaunit"
 local support = require "support"
 
-local function stored(name) return support.root .. "/tests/stored/" .. name end
+local function stored(name)
+  return support.root .. "/tests/stored/" .. name
+end
 
 -- The rows that each file was written from, with twenty to a partition.
 local function expected_row(id)
@@ -54,7 +56,9 @@ function TestStored.test_a_newer_dvt_is_refused_by_its_version()
     local file = assert(io.open(path, "wb"))
     file:write(bytes:sub(1, position - 1), "\2", bytes:sub(position + 1))
     file:close()
-    local ok, failure = pcall(function() return dt.read(path, { format = "dvt" }):count() end)
+    local ok, failure = pcall(function()
+      return dt.read(path, { format = "dvt" }):count()
+    end)
     lu.assertFalse(ok)
     lu.assertStrContains(failure.message, "version 2, and this build reads only version 1")
     lu.assertStrContains(failure.message, path)

@@ -131,7 +131,9 @@ class Pipeline:
 
     def aggregate(self, rows: Rows, expressions: Expressions) -> Rows:
         keys = {self.name(): expressions.key() for _ in range(self.dice.choice([0, 1, 1, 1, 2]))}
-        calls = {self.name(): item for item in self.some(4, lambda: expressions.aggregate(AGGREGATES + COSTLY_AGGREGATES))}
+        calls = {
+            self.name(): item for item in self.some(4, lambda: expressions.aggregate(AGGREGATES + COSTLY_AGGREGATES))
+        }
         key_items, call_items = ([f"{text} as {name}" for name, (text, _) in part.items()] for part in (keys, calls))
         text = rows.lua + (call("group_by", *key_items) if keys else "") + call("agg", *call_items)
         grouping = f"group by {', '.join(keys)}" if keys else ""
@@ -166,7 +168,9 @@ class Pipeline:
         renamed = {name: self.name() for name in other.columns if self.dice.random() < 0.7}
         left_key, kind = expressions.key()
         right_columns = {new: other.columns[old] for old, new in renamed.items()}
-        right_keys = [name for name, its_kind in right_columns.items() if {kind, its_kind} in ({kind}, {"int", "float"})]
+        right_keys = [
+            name for name, its_kind in right_columns.items() if {kind, its_kind} in ({kind}, {"int", "float"})
+        ]
         if not right_keys:
             return None
         items = [f"{old} as {new}" for old, new in renamed.items()]
@@ -195,7 +199,10 @@ class Pipeline:
         options = ", {all = true}" if keeps_all and verb != "union" else ""
         text = f"{rows.lua}{call('select', *shared)}:{verb}({other.lua}{call('select', *shared)}{options})"
         places = ("place", f"place + {MOST_ROWS}") if verb == "union" else (0, 0)
-        sides = [f"select {', '.join(shared)}, {at} as place from {side.table}" for side, at in zip((rows, other), places, strict=True)]
+        sides = [
+            f"select {', '.join(shared)}, {at} as place from {side.table}"
+            for side, at in zip((rows, other), places, strict=True)
+        ]
         query = f" {verb} {'all' * keeps_all} ".join(sides)
         query = f"select * replace (row_number() over (order by place) as place) from ({query})"
         return self.make(text, query, shared, verb == "union" and rows.is_ordered and other.is_ordered)

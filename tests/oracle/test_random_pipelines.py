@@ -44,7 +44,9 @@ def comparable(value):
 
 
 def in_any_order(rows):
-    return sorted(rows, key=lambda row: [(value is None, value or 0 if not isinstance(value, str) else value) for value in row])
+    return sorted(
+        rows, key=lambda row: [(value is None, value or 0 if not isinstance(value, str) else value) for value in row]
+    )
 
 
 class RandomPipelines(unittest.TestCase):

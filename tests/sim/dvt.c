@@ -103,9 +103,9 @@ static table *table_of_integers(uint32_t column_count) {
     return t;
 }
 
-static void add_integers(table *t, const uint64_t *numbers) {
+static void add_integers(table *t, uint32_t count, const uint64_t *numbers) {
     value *row = add_row(t, NULL);
-    for (uint32_t i = 0; i < t->column_count; i++) row[i] = number_value(DT_INT64, (double)numbers[i]);
+    for (uint32_t i = 0; i < count; i++) row[i] = number_value(DT_INT64, (double)numbers[i]);
 }
 
 static void put_schema(writer *w, const table *t) {
@@ -135,11 +135,11 @@ static const char *write_dvt(const table *t, uint32_t first, uint32_t end, size_
     for (uint32_t row = first, stop; row < end; row = stop) {
         uint32_t partition = index->row_count % PARTITIONS;
         stop = end_of_block(t, row, end);
-        add_integers(index, (const uint64_t[]){partition, (uint64_t)(w.at - w.start), stop - row});
+        add_integers(index, 3, (const uint64_t[]){partition, (uint64_t)(w.at - w.start), stop - row});
         put_block(&w, t, row, stop, partition);
     }
     uint64_t end_offset = (uint64_t)(w.at - w.start);
-    add_integers(summary, (const uint64_t[]){end - first, index->row_count, widest_row(t), end_offset});
+    add_integers(summary, 4, (const uint64_t[]){end - first, index->row_count, widest_row(t), end_offset});
     put_block(&w, summary, 0, 1, END_TAG);
     for (uint32_t row = 0; row < index->row_count; row += MOST_INDEX_ROWS) {
         put_block(&w, index, row, DT_MIN(row + MOST_INDEX_ROWS, index->row_count), INDEX_TAG);
