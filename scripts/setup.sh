@@ -126,9 +126,11 @@ probe_luaunit() {
 }
 need_luaunit() { require luaunit probe_luaunit "" lua-unit; }
 
-# The tests of the rock and of the event loop skip themselves where these cannot be had.
-probe_lua_hosts() { has luarocks && "$LUA" -e 'require "luv"'; }
-try_lua_hosts() { provide lua-hosts probe_lua_hosts "" "luarocks lua-luv"; }
+# The tests of the rock, the event loop and LuaJIT skip themselves where these cannot be had. They go with the system's Lua.
+probe_lua_hosts() { has luarocks luajit && pkg-config --exists lua5.4 luajit && lua5.4 -e 'require "luv"'; }
+try_lua_hosts() {
+    provide lua-hosts probe_lua_hosts "" "lua5.4 liblua5.4-dev luajit libluajit-5.1-dev luarocks lua-luv pkg-config"
+}
 
 # Sets PYTHON to one that has the engines that we compare answers and speed with.
 probe_peers() {

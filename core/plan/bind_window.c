@@ -99,7 +99,10 @@ static dt_status bind_call(dt_plan *plan, dt_scope *scope, bound_call *bound, dt
     dt_status status =
         bound->keys ? bind_arguments(plan, scope, bound, error) : dt_fail_memory(plan->arena.memory, error);
     for (uint32_t i = 0; status == DT_OK && i < bound->key_count; i++) {
-        status = dt_expr_bind(scope, key_item(window, i)->syntax, &bound->keys[i], error);
+        const dt_syntax *key = key_item(window, i)->syntax;
+        /* A number is SQL's idiom for no key at all. */
+        if (key->kind == DT_SYNTAX_LITERAL && key->span.data[0] == '\'') return dt_fail_constant_key(key, error);
+        status = dt_expr_bind(scope, key, &bound->keys[i], error);
     }
     return status;
 }

@@ -49,9 +49,13 @@ const dt_expr *dt_bind_key(dt_plan *plan, const dt_option *argument, dt_item_kin
                            dt_item *item) {
     const dt_expr *expr = dt_bind_item(plan, argument, kind, schema, item);
     if (!expr || item->has_alias || item->syntax->kind != DT_SYNTAX_LITERAL) return expr;
-    dt_syntax_fail(item->syntax, plan->context->error,
-                   "this key is a constant, the same for every row; name a column, in double quotes if it needs any");
+    dt_fail_constant_key(item->syntax, plan->context->error);
     return NULL;
+}
+
+dt_status dt_fail_constant_key(const dt_syntax *key, dt_error *error) {
+    return dt_syntax_fail(
+        key, error, "this key is a constant, the same for every row; name a column, in double quotes if it needs any");
 }
 
 dt_slice dt_item_name(const dt_item *item, const dt_expr *expr, const dt_schema *schema) {

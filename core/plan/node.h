@@ -92,6 +92,7 @@ const dt_expr *dt_bind_item(dt_plan *plan, const dt_option *argument, dt_item_ki
 /* The same for a key. It refuses a bare constant, which is a slip for a column's name or position. */
 const dt_expr *dt_bind_key(dt_plan *plan, const dt_option *argument, dt_item_kind kind, const dt_schema *schema,
                            dt_item *item);
+dt_status dt_fail_constant_key(const dt_syntax *key, dt_error *error);
 /* What an item's column is called: its alias, the name of the column that it merely names, or its text. */
 dt_slice dt_item_name(const dt_item *item, const dt_expr *expr, const dt_schema *schema);
 /* Binds an expression of the planner's own. */

@@ -10,19 +10,19 @@ local function run(code)
 end
 
 local function example(name)
-  return "dovetail " .. quote(support.root .. "/lua/examples/hosts/" .. name)
+  return quote(support.root .. "/lua/examples/hosts/" .. name)
 end
 
 function test_a_frame_loop_draws_each_frame_and_gets_its_result()
-  local out = run(example("frame_loop.lua") .. " 300000")
+  local out = run("dovetail " .. example("frame_loop.lua") .. " 300000")
   local player, score, frames = out:match("player (%d+) leads with (%d+), after (%d+) frames\n$")
   lu.assertEquals({ tonumber(player), tonumber(score) }, { 99999, 99999 + 199999 + 299999 })
   lu.assertEquals(select(2, out:gsub("frame %d+: %d+%%\n", "")), tonumber(frames))
 end
 
 function test_an_event_loop_sorts_a_socket_s_lines_and_sleeps_while_there_are_none()
-  lu.skipIf(not pcall(require, "luv"), "luv is not installed")
-  local out = run(example("luv_server.lua") .. " 600000 sorted.csv")
+  lu.skipIf(shell([[lua5.4 -e 'require "luv"']]).status ~= 0, "it needs lua5.4 with luv")
+  local out = run("lua5.4 " .. example("luv_server.lua") .. " 600000 sorted.csv")
   run("(echo line; seq -f 'event-%09.0f' 0 599999) | cmp - sorted.csv")
   lu.assertTrue(tonumber(out:match("spilling (%d+) bytes")) > 0, out)
   lu.assertTrue(tonumber(out:match("waited for input (%d+) times")) > 0, out)
@@ -43,6 +43,7 @@ local function check_rock(interpreter, install)
     ([[
     unset LUA_PATH LUA_CPATH LUA_PATH_5_4 LUA_CPATH_5_4
     lua=%s version=%s
+    PATH=$(pkg-config --variable=prefix $lua)/bin:$PATH # Or LuaRocks may find another Lua first.
     export LUAROCKS_CONFIG=$PWD/rocks.lua
     tree=$PWD/tree headers=$(pkg-config --cflags-only-I $lua | sed 's/^-I//; s/ .*//')
     rocks() { luarocks --lua-version $version --tree "$tree" "$@" LUA_INCDIR="$headers" CFLAGS="-O0 -fPIC" >&2; }

@@ -44,6 +44,7 @@ function test_a_constant_is_not_taken_for_a_key()
     people:sort("'age' desc"),
     people:sort("2"),
     people:distinct("'name'"),
+    people:with("rank() over (partition by 'name' order by age) as place"),
     people:repartition(2, "'name'"),
     people:group_by("1"):agg("count(*) as n"),
     people:group_by("'name'"):map_groups(print),
