@@ -50,7 +50,7 @@ static DT_NO_INLINE dt_vector *evaluate_column(dt_evaluation *evaluation, const 
 }
 
 static dt_vector *evaluate_call(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count) {
-    dt_vector *operands[DT_MAX_OPERANDS];
+    dt_vector *operands[DT_MAX_OPERANDS] = {0};
     uint32_t ready = 0;
     while (ready < expr->operand_count &&
            (operands[ready] = dt_evaluate(evaluation, expr->operands[ready], rows, count)))
