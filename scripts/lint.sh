@@ -55,7 +55,8 @@ lint_c() {
     ((${#native[@]} == 0)) || check clang_tidy "${native[@]}"
     ((${#wasm[@]} > 0)) || return 0
     need_emscripten
-    TIDY_FLAGS=(--target=wasm32-unknown-emscripten "--sysroot=$(emscripten_sysroot)" -idirafter "$LUA_INCLUDE")
+    need_lua_source
+    TIDY_FLAGS=(--target=wasm32-unknown-emscripten "--sysroot=$(emscripten_sysroot)" -isystem "$LUA_SOURCE/src")
     check clang_tidy "${wasm[@]}"
 }
 
