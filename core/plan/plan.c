@@ -113,7 +113,9 @@ dt_status dt_plan_make(dt_plan *plan, const dt_dataset *dataset) {
     dt_node *root = plan->shared ? bind_dataset(plan, dataset) : NULL;
     root = dt_distribute(plan, prune_tree(plan, sort_for_sink(plan, root)));
     bool labels = plan->inner_root ? root && root->flow.partition_count > 1 : plan->settings.labels_output;
-    if (labels && !has_labels_of_source(root)) root = dt_node_labelled(plan, root);
+    /* The outer plan parts an inner one's rows by the planner's partitions, which are not those of a source's labels.
+     */
+    if (labels && (plan->inner_root || !has_labels_of_source(root))) root = dt_node_labelled(plan, root);
     bool gathers = !plan->inner_root && !plan->settings.is_for_cluster;
     if (!dt_stage_new(plan, gathers ? dt_node_gather(plan, root, true) : root)) {
         return error->code != DT_OK ? error->code : dt_fail_memory(plan->arena.memory, error);

@@ -1,5 +1,6 @@
 /* Functions through dovetail.h: a host that answers requests, and a dispatcher with calls in flight. */
 #include "jobs.h"
+#include "storage/memory_storage.h"
 
 #include <stdlib.h>
 
@@ -105,6 +106,22 @@ START_TEST(calls_in_flight_give_their_results_in_order) {
     ck_assert(p.made == 1 && p.is_worker && p.most_in_flight == 4 && p.in_flight == 0 && p.freed == 0);
     dt_engine_free(engine);
     ck_assert_int_eq(p.freed, 1);
+}
+END_TEST
+
+START_TEST(a_function_with_no_schema_ignores_the_partitions_that_a_file_was_written_with) {
+    pool p = {0};
+    dt_storage *files = dt_memory_storage_new(NULL);
+    dt_engine *engine = engine_with("udf.dispatcher=pool;map_tasks=2", &(dt_host){sizeof(dt_host), .storage = files});
+    ck_assert_int_eq(dt_engine_register_dispatcher(engine, "pool", SIZE_MAX, make_pool, &p, NULL), DT_OK);
+    dt_dataset *rows = apply("repartition", "count=7;mode=staged", range("count=7"), NULL);
+    outcome_of(job_of(engine, rows, "write=a.dvt;mode=staged;adaptive=false"), 1000);
+    outcome_of(job_of(engine, rows, "write=b.dvt;mode=staged;adaptive=false"), 1000);
+    outcome o = run_on(engine, apply("map", "handle=1", apply("read", "path=?.dvt", NULL, NULL), NULL));
+    ck_assert_str_eq(o.rows, "0;1;2;3;4;5;6;0;1;2;3;4;5;6;");
+    dt_dataset_free(rows);
+    dt_engine_free(engine);
+    dt_memory_storage_free(files);
 }
 END_TEST
 
@@ -231,6 +248,7 @@ Suite *test_suite(void) {
     TCase *tests = tcase_create("functions");
     tcase_set_timeout(tests, 60);
     tcase_add_loop_test(tests, calls_in_flight_give_their_results_in_order, 0, 2);
+    tcase_add_test(tests, a_function_with_no_schema_ignores_the_partitions_that_a_file_was_written_with);
     tcase_add_test(tests, a_failed_call_is_not_tried_again);
     tcase_add_loop_test(tests, a_missing_dispatcher_names_the_option_and_those_that_exist, 0, 2);
     tcase_add_test(tests, any_refused_allocation_ends_the_job_cleanly);
