@@ -118,7 +118,9 @@ START_TEST(a_function_with_no_schema_ignores_the_partitions_that_a_file_was_writ
     outcome_of(job_of(engine, rows, "write=a.dvt;mode=staged;adaptive=false"), 1000);
     outcome_of(job_of(engine, rows, "write=b.dvt;mode=staged;adaptive=false"), 1000);
     outcome o = run_on(engine, apply("map", "handle=1", apply("read", "path=?.dvt", NULL, NULL), NULL));
-    ck_assert_str_eq(o.rows, "0;1;2;3;4;5;6;0;1;2;3;4;5;6;");
+    outcome as_stored = run_on(engine, apply("read", "path=?.dvt", NULL, NULL));
+    ck_assert_uint_eq(as_stored.row_count, 14);
+    ck_assert_str_eq(o.rows, as_stored.rows);
     dt_dataset_free(rows);
     dt_engine_free(engine);
     dt_memory_storage_free(files);
