@@ -72,7 +72,7 @@ static uint32_t count_links(const dt_node *node) {
     return count;
 }
 
-/* A stage that starts over for one input's lost block reads its others again, whose producers should not have to run. */
+/* A stage that starts over for one input's lost block reads the others again, without their producers. */
 static void retain_shared_inputs(dt_plan *plan) {
     for (dt_stage *stage = plan->stages; stage && plan->settings.max_attempts > 1; stage = stage->next) {
         if (stage->output && count_links(stage->output->to->root) > 1) stage->output->spec.is_retained = true;
