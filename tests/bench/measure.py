@@ -61,6 +61,12 @@ def metered(*command: object) -> Sample:
     return Sample(seconds, peak_kb / 1024, printed)
 
 
+def self_timed(*command: object) -> Sample:
+    """For a command that first prints the seconds of the part that counts."""
+    sample = metered(*command)
+    return replace(sample, seconds=sample.printed[0])
+
+
 @dataclass(frozen=True)
 class Workload:
     """One case at one size. Each engine's method writes the answer to `output`."""
@@ -121,20 +127,17 @@ class Workload:
 
     def cached(self, check: str) -> Sample:
         query = Template(CASES[self.name].lua).substitute(a="a", b="b")
-        sample = metered(DOVETAIL, "--memory", "8GB", HERE / "cached.lua", query, self.output, check, *self.inputs)
-        return replace(sample, seconds=sample.printed[0])
+        return self_timed(DOVETAIL, "--memory", "8GB", HERE / "cached.lua", query, self.output, check, *self.inputs)
 
     def peer(self, peer: str, memory_mb: int | None = None, cached: str | None = None) -> Sample:
         flags = (["--memory-mb", memory_mb] if memory_mb else []) + (["--cached", cached] if cached else [])
-        sample = metered(sys.executable, HERE / "peer.py", *flags, peer, self.name, self.output, *self.inputs)
-        return replace(sample, seconds=sample.printed[0])
+        return self_timed(sys.executable, HERE / "peer.py", *flags, peer, self.name, self.output, *self.inputs)
 
     def wasm(self) -> Sample:
         """The CPU time of Node's threads, with the module's compilation and without Node's start."""
         built("wasm")
         plan = subprocess.check_output([DOVETAIL, "-e", f"io.write({self.expression}:plan()) return"], text=True)
-        sample = metered("node", HERE / "wasm.mjs", plan, self.output, self.scratch)
-        return replace(sample, seconds=sample.printed[0])
+        return self_timed("node", HERE / "wasm.mjs", plan, self.output, self.scratch)
 
     def floor_seconds(self) -> float:
         """The cost of reading the inputs and doing nothing with them."""

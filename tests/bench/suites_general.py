@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from cases import SHAPE_CASES
-from measure import DOVETAIL, HERE, RunFailed, Sample, Workload, metered, provided
+from measure import DOVETAIL, HERE, RunFailed, Sample, Workload, metered, provided, self_timed
 from registry import SPEEDUP, Row, Settings, columns, suite
 from suites import CAP_MB, race
 
@@ -28,10 +28,7 @@ def tpch(work: Workload, settings: Settings) -> Row:
     folder = Path(provided("need_tpch_data", "TPCH_DATA"))
     name = "q" + work.name.removeprefix("tpch-")
 
-    def duckdb() -> Sample:
-        sample = metered(sys.executable, HERE / "peer_tpch.py", folder, name, work.output)
-        return replace(sample, seconds=sample.printed[0])
-
+    duckdb = partial(self_timed, sys.executable, HERE / "peer_tpch.py", folder, name, work.output)
     ours = partial(metered, DOVETAIL, TPCH_SCRIPTS / f"{name}.lua", folder, "-o", work.output)
     return race(work, settings, ours, {"duckdb": duckdb})
 

@@ -8,7 +8,7 @@ from string import Template
 
 from answers import sql_text
 from cases import CASES
-from measure import HERE, Sample, Workload, built, metered, provided
+from measure import HERE, Sample, Workload, built, provided, self_timed
 from registry import Row, Settings, columns, suite
 
 ARQUERO_HEAP_MB = 8192  # It holds every value as a JavaScript one, and Node's default heap is too small for that.
@@ -16,8 +16,7 @@ ARQUERO_HEAP_MB = 8192  # It holds every value as a JavaScript one, and Node's d
 
 def run_peer(*words: object) -> Sample:
     packages = provided("need_javascript_peers", "JAVASCRIPT_PEERS")
-    sample = metered("node", f"--max-old-space-size={ARQUERO_HEAP_MB}", HERE / "wasm_peer.mjs", packages, *words)
-    return replace(sample, seconds=sample.printed[0])
+    return self_timed("node", f"--max-old-space-size={ARQUERO_HEAP_MB}", HERE / "wasm_peer.mjs", packages, *words)
 
 
 def duckdb_wasm(work: Workload) -> Sample:
