@@ -29,9 +29,16 @@ static dt_task *dequeue(dt_task_queue *queue) {
     return task;
 }
 
+/* Whether there would be no room for each task to be in the middle of an outsize row. They then go depth first: one
+ * runs until it must wait for another, and the one that it woke runs next. */
+static bool is_crowded(const dt_scheduler *scheduler) {
+    const dt_context *context = scheduler->context;
+    return (uint64_t)context->widest_row * scheduler->live_count > dt_memory_limit(context->memory) / 8;
+}
+
 static void make_runnable(dt_task *task) {
     task->state = DT_POLL_YIELD;
-    enqueue(&task->scheduler->runnable, task);
+    (is_crowded(task->scheduler) ? enqueue_first : enqueue)(&task->scheduler->runnable, task);
 }
 
 void dt_task_wake(dt_task *task) {
@@ -41,12 +48,17 @@ void dt_task_wake(dt_task *task) {
     }
 }
 
+bool dt_task_may_wait_for_output(const dt_task *task) {
+    return !task || !is_crowded(task->scheduler) || !dt_memory_is_tight(task->scheduler->context->memory, 0);
+}
+
 void dt_scheduler_add(dt_scheduler *scheduler, dt_task *task, dt_operator *root) {
     *task = (dt_task){.scheduler = scheduler, .root = root};
     *(scheduler->last_task ? &scheduler->last_task->next_in_job : &scheduler->tasks) = task;
     scheduler->last_task = task;
     scheduler->live_count++;
-    make_runnable(task);
+    task->state = DT_POLL_YIELD;
+    enqueue(&scheduler->runnable, task);
 }
 
 void dt_scheduler_begin_step(dt_scheduler *scheduler) { scheduler->step++; }
@@ -55,6 +67,12 @@ static void free_operators(dt_task *task) {
     dt_operator *root = task->root;
     task->root = NULL;
     dt_operator_free(root);
+}
+
+/* These waits end whatever the other tasks do. */
+static bool keeps_turn(const dt_task *task) {
+    return (task->state == DT_POLL_WAIT_STORAGE || task->state == DT_POLL_WAIT_HOST_OUTPUT) &&
+           is_crowded(task->scheduler);
 }
 
 static dt_poll resume_task(dt_scheduler *scheduler, dt_task *task, dt_fuel *fuel) {
@@ -79,7 +97,7 @@ static dt_poll resume_task(dt_scheduler *scheduler, dt_task *task, dt_fuel *fuel
     case DT_POLL_WAIT_HOST_OUTPUT:
     case DT_POLL_WAIT_CALL:
         task->waiting_since_step = scheduler->step;
-        enqueue(&scheduler->outside, task);
+        (keeps_turn(task) ? enqueue_first : enqueue)(&scheduler->outside, task);
         scheduler->is_idling = !scheduler->runnable.first && DT_QUANTUM_FUEL - fuel->left < IDLE_FUEL;
         break;
     case DT_POLL_DONE:
@@ -118,7 +136,8 @@ static dt_poll find_work(dt_scheduler *scheduler) {
                             "Dovetail, which mode = \"staged\" may avoid",
                             (unsigned)scheduler->live_count);
     }
-    if (is_starved(scheduler) && unstall_tasks(scheduler, DT_STALL_STARVED)) return DT_POLL_YIELD;
+    if (!keeps_turn(oldest) && is_starved(scheduler) && unstall_tasks(scheduler, DT_STALL_STARVED))
+        return DT_POLL_YIELD;
     if (oldest->waiting_since_step == scheduler->step) return oldest->state;
     make_runnable(dequeue(&scheduler->outside));
     return DT_POLL_YIELD;
@@ -131,7 +150,7 @@ dt_poll dt_scheduler_run(dt_scheduler *scheduler) {
     scheduler->is_idling = false;
     dt_poll poll = scheduler->is_inner ? DT_POLL_DONE : dt_holders_relieve(context->holders, &fuel, context->error);
     if (poll != DT_POLL_DONE) return poll;
-    if (!scheduler->runnable.first) {
+    if (!scheduler->runnable.first || (scheduler->outside.first && keeps_turn(scheduler->outside.first))) {
         poll = find_work(scheduler);
         if (context->error->code != DT_OK) return DT_POLL_FAILED;
         if (poll != DT_POLL_YIELD) return poll;

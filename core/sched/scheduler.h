@@ -26,6 +26,10 @@ struct dt_task {
 /* Ends a WAIT_INPUT or WAIT_OUTPUT. Does nothing to a task in another state, or to NULL. */
 void dt_task_wake(dt_task *task);
 
+/* False when the outsize rows that it may hold would leave no room for those of other tasks. It should then go on, and
+ * let its output spill. */
+bool dt_task_may_wait_for_output(const dt_task *task);
+
 typedef struct dt_task_queue {
     dt_task *first, *last;
 } dt_task_queue;

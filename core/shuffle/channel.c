@@ -210,7 +210,7 @@ static dt_poll channel_make_room(dt_exchange *exchange, uint32_t producer, dt_fu
     channel *self = (channel *)exchange;
     dt_poll poll = move_backlog(self, producer, fuel);
     if (poll != DT_POLL_READY) return poll;
-    if (overload(self, self->awaited[producer])) {
+    if (overload(self, self->awaited[producer]) && dt_task_may_wait_for_output(exchange->producers[producer].task)) {
         self->queues[self->awaited[producer]].is_awaited = true;
         return DT_POLL_WAIT_OUTPUT;
     }

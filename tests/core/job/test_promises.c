@@ -146,6 +146,38 @@ START_TEST(the_widest_rows_fit_beside_exchanges_of_many_partitions) {
 }
 END_TEST
 
+static const struct {
+    const char *verb, *arguments;
+    bool takes_other;
+} holders_of_rows[] = {
+    {"distinct", "", false},         {"intersect", "", true},
+    {"join", "on=s;how=semi", true}, {"join", "on=s;how=semi;strategy=merge", true},
+    {"sort", "key=s", false},        {"with", "expr=max(id) over (partition by s) as id", false},
+};
+
+static dt_dataset *rows_with_many_of_the_widest(void) {
+    dt_dataset *rows =
+        apply("with", "expr=lpad(cast(id as text), case when id % 100 = 0 then 1040000 else 20 end, 'y') as s",
+              apply("range", "count=4000", NULL, NULL), NULL);
+    return apply("repartition", "count=16;key=s", rows, NULL);
+}
+
+START_TEST(the_widest_rows_fit_when_many_tasks_have_some) {
+    dt_dataset *other = holders_of_rows[_i].takes_other ? rows_with_many_of_the_widest() : NULL;
+    dt_dataset *rows =
+        apply(holders_of_rows[_i].verb, holders_of_rows[_i].arguments, rows_with_many_of_the_widest(), other);
+    rows = apply("aggregate", "expr=sum(strlen(s));expr=sum(id)", rows, NULL);
+    dt_engine *engine = engine_with("memory=8MB", NULL);
+    outcome o = outcome_of(job_of(engine, rows, "partitions=16;reduce_tasks=7;mode=pipelined"), 1000);
+    char expected[32];
+    snprintf(expected, sizeof expected, "%d|%d;", 40 * 1040000 + 3960 * 20, 3999 * 4000 / 2);
+    ck_assert_str_eq(o.error.message, "");
+    ck_assert_str_eq(o.rows, expected);
+    dt_dataset_free(rows);
+    dt_engine_free(engine);
+}
+END_TEST
+
 Suite *test_suite(void) {
     TCase *tests = tcase_create("promises");
     tcase_add_test(tests, a_host_polls_at_the_same_points_however_long_its_steps_are);
@@ -156,6 +188,7 @@ Suite *test_suite(void) {
                         DT_COUNT_OF(uses_of_a_late_column));
     tcase_add_test(tests, a_cache_spills_after_the_traced_job_that_filled_it_is_gone);
     tcase_add_test(tests, the_widest_rows_fit_beside_exchanges_of_many_partitions);
+    tcase_add_loop_test(tests, the_widest_rows_fit_when_many_tasks_have_some, 0, DT_COUNT_OF(holders_of_rows));
     Suite *suite = suite_create("promises");
     suite_add_tcase(suite, tests);
     return suite;
