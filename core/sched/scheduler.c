@@ -71,7 +71,8 @@ static void free_operators(dt_task *task) {
 
 /* These waits end whatever the other tasks do. */
 static bool keeps_turn(const dt_task *task) {
-    return (task->state == DT_POLL_WAIT_STORAGE || task->state == DT_POLL_WAIT_HOST_OUTPUT) &&
+    dt_poll wait = task->state;
+    return (wait == DT_POLL_WAIT_STORAGE || wait == DT_POLL_WAIT_HOST_OUTPUT || wait == DT_POLL_WAIT_CALL) &&
            is_crowded(task->scheduler);
 }
 

@@ -2,8 +2,8 @@
  *
  * The order of events depends on fuel alone, so it is the same however the host slices its steps. To keep it so, a
  * task that waits for the outside (host, pipe, storage) is tried again only when nothing else can run, oldest first.
- * Every other wait is ended by the task that causes it to end. So when nothing can run and nobody waits for the
- * outside, that is a deadlock, known exactly. */
+ * (Among outsize rows, it may instead hold up the others.) Every other wait is ended by the task that causes it to end.
+ * So when nothing can run and nobody waits for the outside, that is a deadlock, known exactly. */
 #ifndef DT_SCHED_SCHEDULER_H
 #define DT_SCHED_SCHEDULER_H
 
