@@ -4,16 +4,37 @@ source "$ROOT/scripts/test.sh"
 source "$ROOT/scripts/coverage.sh"
 
 FUZZ_TARGETS=(csv json dvt stream expression plan options checkpoint worker)
+CORPUS=$CACHE/fuzz
+SEEDS_IN_A_PART=10000
 
-# soak_simulation FIRST_SEED COUNT
-soak_simulation() {
-    local plain=zig-out/tests/plain/sim miniature=zig-out/tests/sanitize/sim
-    build_simulation plain
-    build_simulation sanitize
-    run_program "plain/sim" "$plain" run "$1" "$2"
-    run_program "plain/sim strain" "$plain" strain "$1" $(($2 / 10 + 2))
-    run_program "sanitize/sim" "$miniature" run "$1" $(($2 / 5 + 2))
-    run_program "sanitize/sim sweep" "$miniature" sweep "$1" $(($2 / 2500 + 2))
+# In a subshell, whose counts would be lost if it did not leave them in a file.
+run_part() {
+    PASSED=0 FAILED=0 SKIPPED=0
+    trap 'echo "$PASSED $((FAILED + ($? != 0))) $SKIPPED" >>"$PART_COUNTS"' EXIT
+    "$@"
+}
+
+# start_part COMMAND...: $JOBS of them run at a time.
+start_part() {
+    while (($(jobs -pr | wc -l) >= JOBS)); do wait -n || true; done
+    run_part "$@" &
+}
+
+await_parts() {
+    local passed failed skipped
+    wait
+    while read -r passed failed skipped; do
+        PASSED=$((PASSED + passed)) FAILED=$((FAILED + failed)) SKIPPED=$((SKIPPED + skipped))
+    done <"$PART_COUNTS"
+}
+
+# soak_seeds FLAVOUR COMMAND FIRST_SEED COUNT
+soak_seeds() {
+    local first count
+    for ((first = $3; first < $3 + $4; first += count)); do
+        count=$(($3 + $4 - first < SEEDS_IN_A_PART ? $3 + $4 - first : SEEDS_IN_A_PART))
+        start_part run_program "$1/sim $2 $first $count" "zig-out/tests/$1/sim" "$2" "$first" "$count"
+    done
 }
 
 # soak_oracle FIRST_SEED COUNT
@@ -22,29 +43,40 @@ soak_oracle() {
     DOVETAIL_SEEDS=$1:$2 run_product_tests
 }
 
-# soak_fuzzers SECONDS: each corpus is kept, so the next run goes on from it.
-soak_fuzzers() {
-    local corpus=$CACHE/fuzz target
+# soak_simulation FIRST_SEED COUNT: the kinds that cost more get a share of the count.
+soak_simulation() {
+    soak_seeds sanitize sweep "$1" $((($2 + 4999) / 5000))
+    soak_seeds plain strain "$1" $((($2 + 49) / 50))
+    soak_seeds sanitize run "$1" $((($2 + 49) / 50))
+    start_part soak_oracle "$1" $((($2 + 99) / 100))
+    soak_seeds plain run "$1" "$2"
+}
+
+# Each corpus is kept, so the next run goes on from it.
+prepare_fuzzers() {
     need_zig
     need_sanitizers
     zig_build sanitize/fuzz
-    build_if_stale
-    mkdir -p "${FUZZ_TARGETS[@]/#/$corpus/}"
-    zig-out/bin/dovetail tests/fuzz/seeds.lua "$corpus"
-    for target in "${FUZZ_TARGETS[@]}"; do
-        if FUZZ_TARGET=$target FUZZ_SEEDS=$corpus/$target zig-out/tests/sanitize/fuzz -max_total_time="$1" \
-            -timeout=20 -verbosity=0 -print_funcs=0 -artifact_prefix="$corpus/$target-" "$corpus/$target"; then
-            echo "ok    fuzz $target"
-            PASSED=$((PASSED + 1))
-        else
-            echo "FAIL  fuzz $target; to replay: FUZZ_TARGET=$target zig-out/tests/sanitize/fuzz FILE"
-            FAILED=$((FAILED + 1))
-        fi
-    done
+    mkdir -p "${FUZZ_TARGETS[@]/#/$CORPUS/}"
+    zig-out/bin/dovetail tests/fuzz/seeds.lua "$CORPUS"
+}
+
+# fuzz TARGET SECONDS
+fuzz() {
+    local output
+    if output=$(FUZZ_TARGET=$1 FUZZ_SEEDS=$CORPUS/$1 zig-out/tests/sanitize/fuzz -max_total_time="$2" -timeout=20 \
+        -verbosity=0 -print_funcs=0 -print_final_stats=1 -artifact_prefix="$CORPUS/$1-" "$CORPUS/$1" 2>&1); then
+        echo "ok    fuzz $1: $(awk '/number_of_executed_units/ { print $2 }' <<<"$output") inputs in $2 s"
+        PASSED=$((PASSED + 1))
+    else
+        echo "$output"
+        echo "FAIL  fuzz $1; to replay: FUZZ_TARGET=$1 zig-out/tests/sanitize/fuzz FILE"
+        FAILED=$((FAILED + 1))
+    fi
 }
 
 run_soak() {
-    local seeds=100000 first=1 seconds=600
+    local seeds=100000 first=1 seconds=600 target
     if [[ $* == --coverage ]]; then
         trap 'print_summary $?' EXIT
         need_sanitizers
@@ -64,10 +96,18 @@ run_soak() {
     done
     TIME_LIMIT_SECONDS=0
     trap 'print_summary $?' EXIT
+    build_if_stale
     if ((seeds > 0)); then
-        soak_simulation "$first" "$seeds"
-        soak_oracle "$first" $((seeds / 50 + 2))
+        build_simulation plain
+        build_simulation sanitize
     fi
-    if ((seconds > 0)); then soak_fuzzers "$seconds"; fi
+    if ((seconds > 0)); then prepare_fuzzers; fi
+    PART_COUNTS=zig-out/tests/soak-counts
+    : >"$PART_COUNTS"
+    if ((seeds > 0)); then soak_simulation "$first" "$seeds"; fi
+    if ((seconds > 0)); then
+        for target in "${FUZZ_TARGETS[@]}"; do start_part fuzz "$target" "$seconds"; done
+    fi
+    await_parts
     ((FAILED == 0))
 }

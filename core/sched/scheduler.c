@@ -76,6 +76,10 @@ static bool keeps_turn(const dt_task *task) {
            is_crowded(task->scheduler);
 }
 
+static bool can_run(const dt_scheduler *scheduler) {
+    return scheduler->runnable.first && !(scheduler->outside.first && keeps_turn(scheduler->outside.first));
+}
+
 static dt_poll resume_task(dt_scheduler *scheduler, dt_task *task, dt_fuel *fuel) {
     dt_batch *none;
     scheduler->context->task = task;
@@ -99,7 +103,7 @@ static dt_poll resume_task(dt_scheduler *scheduler, dt_task *task, dt_fuel *fuel
     case DT_POLL_WAIT_CALL:
         task->waiting_since_step = scheduler->step;
         (keeps_turn(task) ? enqueue_first : enqueue)(&scheduler->outside, task);
-        scheduler->is_idling = !scheduler->runnable.first && DT_QUANTUM_FUEL - fuel->left < IDLE_FUEL;
+        scheduler->is_idling = !can_run(scheduler) && DT_QUANTUM_FUEL - fuel->left < IDLE_FUEL;
         break;
     case DT_POLL_DONE:
         free_operators(task);
@@ -151,7 +155,7 @@ dt_poll dt_scheduler_run(dt_scheduler *scheduler) {
     scheduler->is_idling = false;
     dt_poll poll = scheduler->is_inner ? DT_POLL_DONE : dt_holders_relieve(context->holders, &fuel, context->error);
     if (poll != DT_POLL_DONE) return poll;
-    if (!scheduler->runnable.first || (scheduler->outside.first && keeps_turn(scheduler->outside.first))) {
+    if (!can_run(scheduler)) {
         poll = find_work(scheduler);
         if (context->error->code != DT_OK) return DT_POLL_FAILED;
         if (poll != DT_POLL_YIELD) return poll;
