@@ -40,7 +40,7 @@ pub fn build(b: *Build) void {
     addBenchTools(native);
 }
 
-/// Installs the Lua C module, the Lua package and the command. scripts/build.sh mirrors this layout.
+/// Installs the Lua C module, the Lua package and the command. scripts/build_cc.sh mirrors this layout.
 fn addLuaPackage(native: Native, core: *Build.Step.Compile, headers: []const u8) void {
     const b = native.b;
     const interpreter = b.option([]const u8, "lua", "The Lua 5.4 that runs the command") orelse "lua5.4";

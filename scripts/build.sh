@@ -1,4 +1,4 @@
-# Builds the product into zig-out: with Zig, or with plain cc where Zig cannot be had. Runs in the checkout's root.
+# Builds the product into zig-out: with Zig, or with build_cc.sh where Zig cannot be had. Runs in the checkout's root.
 
 BUILD_STAMP=zig-out/.built
 
@@ -6,23 +6,6 @@ BUILD_STAMP=zig-out/.built
 zig_build() {
     zig build "-j$JOBS" --summary none "$@" 2>&1 |
         awk '/^error: the following .*command/ { getline; next } { print }' >&2
-}
-
-# The same layout as addLuaPackage in build.zig, without the C libraries.
-build_with_cc() {
-    local sources module=zig-out/lib/lua/5.4/dovetail/core.so link=(-shared)
-    need_cc
-    say "Zig $ZIG_VERSION is not available, so cc builds the command alone"
-    [[ $OSTYPE == darwin* ]] && link=(-bundle -undefined dynamic_lookup)
-    mkdir -p "${module%/*}" zig-out/{bin,libexec/dovetail,share/lua/5.4}
-    sources=$(find core bindings/lua bindings/dispatchers -name '*.c')
-    # shellcheck disable=SC2086 # These relative paths have no spaces.
-    cc -std=c11 -O3 -DNDEBUG -fPIC -fvisibility=hidden -ffp-contract=off -Icore -Icore/include -Ibindings \
-        -I"$LUA_INCLUDE" "${link[@]}" $sources -lz -lm -ldl -o "$module" || return
-    cp -R lua/dovetail zig-out/share/lua/5.4/ &&
-        cp lua/bin/dovetail zig-out/libexec/dovetail/ &&
-        printf '%s\n' "$LUA" >zig-out/libexec/dovetail/interpreter &&
-        cp scripts/launcher.sh zig-out/bin/dovetail
 }
 
 # build_product STEP: `install` is everything; `command` leaves out the shared library, which compiles the core again.
@@ -35,7 +18,8 @@ build_product() {
     if try_zig; then
         zig_build "$1" "-Dlua=$LUA" "-Dlua-include=$LUA_INCLUDE"
     else
-        build_with_cc
+        if [[ $1 == install ]]; then say "the C libraries need Zig $ZIG_VERSION; building the command alone"; fi
+        cc_command
     fi && mv "$BUILD_STAMP.$$" "$BUILD_STAMP" && return
     rm -f "$BUILD_STAMP.$$"
     return 1

@@ -86,30 +86,27 @@ run_package() {
 probe_c_tools() { has gcc g++ clang cmake make pkg-config nm readelf; }
 need_c_tools() { require c-tools probe_c_tools "" "gcc g++ clang cmake make pkg-config binutils"; }
 
-# Tests that need these skip themselves where they cannot be had.
-try_luajit() { provide luajit "has luajit" "" luajit; }
-try_qemu() { provide qemu "has qemu-aarch64" "" qemu-user; }
-try_wine() { provide wine "has wine x86_64-w64-mingw32-gcc" "" "wine wine64 gcc-mingw-w64-x86-64-win32"; }
+need_qemu() { require qemu "has qemu-aarch64" "" qemu-user; }
+need_wine() { require wine "has wine x86_64-w64-mingw32-gcc" "" "wine wine64 gcc-mingw-w64-x86-64-win32"; }
 
 # The tests get the C package. One that needs another runs `./dev package` for it.
 run_package_tests() {
     local files file
     files=$(select_tests tests/package 'test_*.py')
-    [[ $files ]] || return 0
+    [[ $files ]] && tools_for tests/package need_zig need_peers need_c_tools || return 0
     mkdir -p "$PACKAGES"
     if ! package_c; then
         record_build_failure "the C package"
         return
     fi
-    need_peers
-    need_c_tools
-    try_luajit || true
+    # The tests that need the rest skip themselves without it.
+    tools_for "the example in LuaJIT" need_luajit || true
     if [[ ${DOVETAIL_TEST_ALL:-} ]]; then
         need_lua
         export LUA LUA_INCLUDE
-        try_lua_hosts || true
-        if try_qemu; then need_aarch64_libraries; fi
-        try_wine || true
+        tools_for "the rock" need_lua_hosts || true
+        tools_for "the package for aarch64" need_qemu need_aarch64_libraries || true
+        tools_for "the package for Windows" need_wine || true
     fi
     export DOVETAIL_PACKAGE=$C_PACKAGE.tar.gz
     for file in $files; do run_oracle_test "$file"; done
@@ -145,18 +142,14 @@ run_aarch64_tests() {
         FILTERS=()
     elif [[ ! ${DOVETAIL_TEST_ALL:-} ]]; then
         ((${#FILTERS[@]} > 0)) && return
-        echo "skip  the C tests for aarch64: they run under --all"
-        SKIPPED=$((SKIPPED + 1))
+        record_skip "the C tests for aarch64" "they run under --all"
         return
     fi
     for file in $(select_tests tests/core 'test_*.c'); do
         file=${file#tests/}
         steps+=("plain/${file%.c}")
     done
-    ((${#steps[@]} > 0)) || return 0
-    need_zig
-    need_aarch64_libraries
-    try_qemu || die "cannot set up qemu; install qemu-aarch64"
+    ((${#steps[@]} > 0)) && tools_for "the C tests for aarch64" need_zig need_qemu need_aarch64_libraries || return 0
     rm -rf zig-out/aarch64
     PKG_CONFIG_LIBDIR=/nonexistent zig_build -Dtarget=aarch64-linux-gnu.2.36 --search-prefix "$AARCH64/usr" \
         --prefix zig-out/aarch64 "${steps[@]}" || true

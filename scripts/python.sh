@@ -17,9 +17,9 @@ need_spark() {
 build_wheel() {
     need_python
     need_cc
-    need_zig
-    build_product install || return
-    python3 bindings/python/packaging/dovetail_build.py "$1" zig-out/lib/libdovetail.a
+    local archive=zig-out/lib/libdovetail.a
+    try_zig || archive=zig-out/cc/release.a
+    build_product install && python3 bindings/python/packaging/dovetail_build.py "$1" "$archive"
 }
 
 # Unpacks a new wheel into zig-out/python, and puts that on PYTHONPATH.
@@ -33,22 +33,19 @@ build_python_package() {
 run_python_tests() {
     local files file
     files=$(select_tests tests/python 'test_*.py')
-    [[ $files ]] || return 0
+    [[ $files ]] && tools_for tests/python need_peers || return 0
     if ! build_python_package; then
         record_build_failure "the Python package"
         return
     fi
     export DOVETAIL=$ROOT/zig-out/bin/dovetail
-    need_peers
     for file in $files; do
         if [[ $file != */test_spark.py ]]; then
             run_oracle_test "$file"
         elif [[ ${DOVETAIL_TEST_ALL:-} || ${FILTERS[*]:-} == *spark* ]]; then
-            need_spark
-            PYTHON=$SPARK_PYTHON run_oracle_test "$file"
+            if tools_for "$file" need_spark; then PYTHON=$SPARK_PYTHON run_oracle_test "$file"; fi
         else
-            echo "skip  $file: it runs under --all"
-            SKIPPED=$((SKIPPED + 1))
+            record_skip "$file" "it runs under --all"
         fi
     done
 }

@@ -105,14 +105,15 @@ need_zlib() { require zlib probe_zlib zlib zlib1g-dev; }
 
 need_check() { require check "pkg-config --exists check" "" "check pkg-config"; }
 
-# Compiles a German and a Turkish locale into $CACHE/locales. Their test skips itself where they cannot be had.
+# Compiles a German and a Turkish locale into $CACHE/locales.
 probe_locale_sources() { has localedef && [[ -f /usr/share/i18n/locales/tr_TR ]]; }
-try_locales() {
+need_locales() {
     local name
     for name in de_DE tr_TR; do
         [[ -f $CACHE/locales/$name.UTF-8/LC_CTYPE ]] && continue
-        provide locales probe_locale_sources "" locales && mkdir -p "$CACHE/locales" &&
-            localedef -i "$name" -f UTF-8 "$CACHE/locales/$name.UTF-8" || return
+        require locales probe_locale_sources "" locales
+        mkdir -p "$CACHE/locales"
+        localedef -i "$name" -f UTF-8 "$CACHE/locales/$name.UTF-8" || die "cannot compile the locale $name"
     done
 }
 
@@ -126,10 +127,16 @@ probe_luaunit() {
 }
 need_luaunit() { require luaunit probe_luaunit "" lua-unit; }
 
-# The tests of the rock, the event loop and LuaJIT skip themselves where these cannot be had. They go with the system's Lua.
-probe_lua_hosts() { has luarocks luajit && pkg-config --exists lua5.4 luajit && lua5.4 -e 'require "luv"'; }
-try_lua_hosts() {
-    provide lua-hosts probe_lua_hosts "" "lua5.4 liblua5.4-dev luajit libluajit-5.1-dev luarocks lua-luv pkg-config"
+# Sets LUAJIT_INCLUDE.
+probe_luajit() {
+    has luajit && LUAJIT_INCLUDE=$(pkg-config --variable=includedir luajit) && [[ -f $LUAJIT_INCLUDE/lua.h ]]
+}
+need_luajit() { require luajit probe_luajit "" "luajit libluajit-5.1-dev pkg-config"; }
+
+# For the tests of the rock and the event loop. These go with the system's Lua.
+probe_lua_hosts() { has luarocks && probe_luajit && pkg-config --exists lua5.4 && lua5.4 -e 'require "luv"'; }
+need_lua_hosts() {
+    require lua-hosts probe_lua_hosts "" "lua5.4 liblua5.4-dev luajit libluajit-5.1-dev luarocks lua-luv pkg-config"
 }
 
 # Sets PYTHON to one that has the engines that we compare answers and speed with.

@@ -3,6 +3,7 @@
 
 PASSED=0 FAILED=0 SKIPPED=0
 FILTERS=()
+STRICT=1 # Whether a missing tool is a failure. Only a plain `./dev test` forgives one.
 TIME_LIMIT_SECONDS=900
 
 # select_tests FOLDER PATTERN: prints the matching files whose path contains any filter.
@@ -19,9 +20,35 @@ select_tests() {
     done
 }
 
-record_build_failure() {
-    echo "FAIL  $1: did not build"
+record_failure() {
+    echo "FAIL  $1: $2"
     FAILED=$((FAILED + 1))
+}
+
+record_build_failure() { record_failure "$1" "did not build"; }
+
+record_skip() {
+    echo "skip  $1: $2"
+    SKIPPED=$((SKIPPED + 1))
+}
+
+# tools_for LABEL NEED...: calls each need_ function. Where one would end the run, records a skip with its advice
+# instead, or a failure if STRICT, and fails.
+tools_for() {
+    local label=$1 need advice
+    shift
+    for need in "$@"; do
+        if advice=$(
+            # shellcheck disable=SC2317 # The need_ function calls it.
+            die() { echo "$*" && exit 1; }
+            "$need"
+        ); then
+            "$need" # Again, for the variables that it sets.
+        else
+            if [[ $STRICT ]]; then record_failure "$label" "$advice"; else record_skip "$label" "$advice"; fi
+            return 1
+        fi
+    done
 }
 
 # run_program LABEL COMMAND...: shows the output in full after a failure, and otherwise only the skips.
@@ -45,24 +72,27 @@ run_program() {
     PASSED=$((PASSED + passed)) FAILED=$((FAILED + failed)) SKIPPED=$((SKIPPED + skipped))
 }
 
+# build_c_tests STEP...
+build_c_tests() {
+    need_zlib
+    [[ $1 == plain/* ]] || need_zig
+    if try_zig; then zig_build "-Dcheck-libs=$(pkg-config --libs check 2>/dev/null)" "$@"; else cc_tests "$@"; fi
+}
+
 run_c_tests() {
-    local flavour file step steps=()
+    local flavour files file step steps=()
+    files=$(select_tests tests/core 'test_*.c')
+    [[ $files ]] && tools_for tests/core need_check || return 0
     for flavour in "$@"; do
-        for file in $(select_tests tests/core 'test_*.c'); do
+        for file in $files; do
             file=${file#tests/}
             steps+=("$flavour/${file%.c}")
             if [[ $flavour/$file == sanitize/*/test_threads.c ]]; then steps+=("threads/${file%.c}"); fi
         done
     done
-    ((${#steps[@]} > 0)) || return 0
-    need_zig
-    need_zlib
-    need_check
-    if [[ $* == *sanitize* ]]; then need_sanitizers; fi
-    if [[ ${steps[*]} == *test_misuse* ]] && try_locales; then local -x LOCPATH=$CACHE/locales; fi
+    if [[ $files == *test_misuse* ]] && tools_for "other locales" need_locales; then local -x LOCPATH=$CACHE/locales; fi
     rm -f "${steps[@]/#/zig-out/tests/}" # So that a failed build leaves no older program to run.
-    zig_build "-Dcheck-libs=$(pkg-config --libs check)" "${steps[@]}" || true
-    export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
+    build_c_tests "${steps[@]}" || true
     for step in "${steps[@]}"; do
         if [[ -x zig-out/tests/$step ]]; then
             run_program "$step" "zig-out/tests/$step"
@@ -73,10 +103,8 @@ run_c_tests() {
 }
 
 build_simulation() {
-    need_zig
-    need_zlib
     if [[ $1 == sanitize ]]; then need_sanitizers; fi
-    zig_build "$1/sim"
+    build_c_tests "$1/sim"
 }
 
 # A share of what `./dev soak` runs, with fixed seeds.
@@ -96,20 +124,36 @@ run_simulation() {
     done
 }
 
+# run_core_tests FLAVOUR...
+run_core_tests() {
+    local flavour flavours=()
+    [[ $(select_tests tests/core 'test_*.c')$(select_tests tests/sim main.c) ]] || return 0
+    for flavour in "$@"; do
+        if [[ $flavour == plain ]] || tools_for "the sanitized tests" need_zig need_sanitizers; then
+            flavours+=("$flavour")
+        fi
+    done
+    ((${#flavours[@]} > 0)) || return 0
+    export UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
+    run_c_tests "${flavours[@]}"
+    run_simulation "${flavours[@]}"
+}
+
 run_lua_test() {
     local modules=$ROOT/zig-out/share/lua/5.4
     run_program "$1" env "LUA_PATH_5_4=$modules/?.lua;$modules/?/init.lua;$ROOT/tests/lua/?.lua;;$LUAUNIT_PATH" \
         "LUA_CPATH_5_4=$ROOT/zig-out/lib/lua/5.4/?.so;;" "LUA=$LUA" "$LUA" "$1" --verbose
 }
 
+build_luajit_module() {
+    if try_zig; then zig_build luajit "-Dluajit-include=$LUAJIT_INCLUDE"; else cc_lua_module 5.1 "$LUAJIT_INCLUDE"; fi
+}
+
 # The package is the same for both, and the tests of the command have nothing to add on LuaJIT.
 run_luajit_tests() {
-    local modules=$ROOT/zig-out/share/lua/5.4 headers file
-    headers=$(pkg-config --variable=includedir luajit 2>/dev/null) || true
-    if ! has luajit || [[ ! -f $headers/lua.h ]] || ! try_zig; then
-        echo "skip  LuaJIT: it needs luajit, its headers and Zig"
-        SKIPPED=$((SKIPPED + 1))
-    elif zig_build luajit "-Dluajit-include=$headers"; then
+    local modules=$ROOT/zig-out/share/lua/5.4 file
+    tools_for "tests/lua on LuaJIT" need_luajit || return 0
+    if build_luajit_module; then
         for file in "$@"; do
             [[ $file != */test_command.lua && $file != */test_docs.lua && $file != */test_hosts.lua ]] || continue
             run_program "$file on LuaJIT" env "LUA_CPATH=$ROOT/zig-out/lib/lua/5.1/?.so;;" \
@@ -133,14 +177,16 @@ run_product_tests() {
         return
     fi
     export DOVETAIL=$ROOT/zig-out/bin/dovetail
-    if [[ $lua_tests ]]; then need_lua && need_luaunit; fi
-    if [[ $lua_tests == *test_hosts.lua* ]]; then try_lua_hosts || true; fi
-    for file in $lua_tests; do run_lua_test "$file"; done
-    # shellcheck disable=SC2086 # These relative paths have no spaces.
-    if [[ $lua_tests ]]; then run_luajit_tests $lua_tests; fi
-    if [[ $oracle_tests ]]; then need_peers; fi
-    if [[ $oracle_tests == *test_tpch.py* ]]; then need_tpch_data; fi
-    for file in $oracle_tests; do run_oracle_test "$file"; done
+    if [[ $lua_tests ]] && tools_for tests/lua need_lua need_luaunit; then
+        if [[ $lua_tests == *test_hosts.lua* ]]; then tools_for "the rock and the event loop" need_lua_hosts || true; fi
+        for file in $lua_tests; do run_lua_test "$file"; done
+        # shellcheck disable=SC2086 # These relative paths have no spaces.
+        run_luajit_tests $lua_tests
+    fi
+    [[ $oracle_tests ]] && tools_for tests/oracle need_peers || return 0
+    for file in $oracle_tests; do
+        if [[ $file != */test_tpch.py ]] || tools_for "$file" need_tpch_data; then run_oracle_test "$file"; fi
+    done
 }
 
 # The tests in a browser run under --all, or when a filter names them.
@@ -149,16 +195,17 @@ run_javascript_tests() {
     node_tests=$(select_tests tests/wasm 'test_*.mjs')
     browser_tests=$(select_tests tests/browser 'test_*.mjs')
     if [[ $browser_tests && ! ${DOVETAIL_TEST_ALL:-} && ${FILTERS[*]:-} != *browser* ]]; then
-        echo "skip  tests/browser: they run under --all"
-        SKIPPED=$((SKIPPED + 1)) browser_tests=""
+        record_skip tests/browser "they run under --all"
+        browser_tests=""
     fi
     [[ $node_tests$browser_tests ]] || return 0
+    tools_for "the JavaScript tests" need_zig need_emscripten need_zlib_source need_javascript_linters || return 0
     if ! build_wasm || { [[ $node_tests == *test_native.mjs* ]] && ! build_if_stale; }; then
         record_build_failure "the npm package"
         return
     fi
     export DOVETAIL=$ROOT/zig-out/bin/dovetail
-    if [[ $browser_tests ]]; then need_browser; fi
+    if [[ $browser_tests ]] && ! tools_for tests/browser need_browser; then browser_tests=""; fi
     source scripts/demo.sh
     if [[ $browser_tests == *test_playground* ]] && ! { build_demo && build_if_stale; }; then
         record_build_failure "the playground"
@@ -177,22 +224,24 @@ print_summary() {
 
 run_test() {
     local argument flavours=(plain sanitize)
+    STRICT=""
     for argument in "$@"; do
         case $argument in
         --all) export DOVETAIL_TEST_ALL=1 ;;
+        --strict) STRICT=1 ;;
         --plain | --sanitize) flavours=("${argument#--}") ;;
         -*) usage_error "unknown option '$argument'" ;;
         *) FILTERS+=("${argument#./}") ;;
         esac
     done
     trap 'print_summary $?' EXIT
-    run_c_tests "${flavours[@]}"
-    run_simulation "${flavours[@]}"
+    run_core_tests "${flavours[@]}"
     run_product_tests
     run_python_tests
     run_package_tests
     run_aarch64_tests
     run_javascript_tests
     ((PASSED + FAILED + SKIPPED > 0)) || die "no test's path contains: ${FILTERS[*]:-}"
+    ((PASSED + FAILED > 0)) || die "every test was skipped"
     ((FAILED == 0))
 }
