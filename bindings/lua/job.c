@@ -1,5 +1,5 @@
 /* job.c: jobs. A job's own failure is returned and not raised, since the package keeps it for `result`. */
-#include "binding.h"
+#include "numbers.h"
 
 static dt_job *check_job(lua_State *L) { return dt_lua_check_box(L, 1, DT_LUA_JOB)->job; }
 
@@ -78,11 +78,6 @@ static int job_sleep(lua_State *L) {
     return 1;
 }
 
-static void set_integer(lua_State *L, const char *key, int64_t value) {
-    lua_pushinteger(L, (lua_Integer)value);
-    lua_setfield(L, -2, key);
-}
-
 /* next_request(job) -> a dovetail.Request | nothing */
 static int job_next_request(lua_State *L) {
     dt_job *job = check_job(L);
@@ -91,24 +86,24 @@ static int job_next_request(lua_State *L) {
     if (dt_job_next_request(job, &request) != DT_OK) return 0;
     rows->batch = request.rows;
     lua_createtable(L, 0, 8);
-    set_integer(L, "id", (int64_t)request.id);
-    set_integer(L, "handle", request.handle);
+    dt_lua_set_integer(L, "id", (int64_t)request.id);
+    dt_lua_set_integer(L, "handle", request.handle);
     if (request.kind == DT_REQUEST_STRATEGY) {
         push_report(L, dt_job_question);
         lua_setfield(L, -2, "question");
         return 1;
     }
     if (request.kind == DT_REQUEST_INPUT) {
-        set_integer(L, "offset", (int64_t)request.offset);
+        dt_lua_set_integer(L, "offset", (int64_t)request.offset);
         return 1;
     }
-    set_integer(L, "call", (int64_t)request.call->id);
-    set_integer(L, "partition", request.call->partition);
-    set_integer(L, "key_count", request.call->key_count);
+    dt_lua_set_integer(L, "call", (int64_t)request.call->id);
+    dt_lua_set_integer(L, "partition", request.call->partition);
+    dt_lua_set_integer(L, "key_count", request.call->key_count);
     lua_pushlstring(L, request.call->schema, request.call->schema_size);
     lua_setfield(L, -2, "schema");
     if (!request.rows) return 1;
-    set_integer(L, "row_count", dt_batch_row_count(request.rows));
+    dt_lua_set_integer(L, "row_count", dt_batch_row_count(request.rows));
     lua_pushvalue(L, -2);
     lua_setfield(L, -2, "rows");
     return 1;

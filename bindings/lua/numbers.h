@@ -33,4 +33,10 @@ static inline bool dt_lua_push_int64(lua_State *L, int64_t value) {
     return true;
 }
 
+/* Sets a field of the table on top of the stack. */
+static inline void dt_lua_set_integer(lua_State *L, const char *key, int64_t value) {
+    lua_pushinteger(L, (lua_Integer)value);
+    lua_setfield(L, -2, key);
+}
+
 #endif

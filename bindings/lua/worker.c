@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "binding.h"
 #include "dispatchers/message.h"
+#include "numbers.h"
 
 /* take_standard_streams() -> the descriptors to receive from and to send to.
  * From now on a function reads nothing from standard input, and what it prints goes to standard error. */
@@ -19,11 +19,6 @@ static int take_standard_streams(lua_State *L) {
     lua_pushinteger(L, input);
     lua_pushinteger(L, output);
     return 2;
-}
-
-static void set_integer(lua_State *L, const char *key, uint64_t value) {
-    lua_pushinteger(L, (lua_Integer)value);
-    lua_setfield(L, -2, key);
 }
 
 /* receive(engine, descriptor) -> a dovetail.Message | nothing once the driver has gone */
@@ -47,13 +42,13 @@ static int receive(lua_State *L) {
     lua_setfield(L, -2, "text");
     lua_pushlstring(L, (const char *)&header.kind, 1);
     lua_setfield(L, -2, "kind");
-    set_integer(L, "call", header.call);
-    set_integer(L, "shape", header.shape);
-    set_integer(L, "slot", header.slot);
-    set_integer(L, "partition", header.partition);
-    set_integer(L, "key_count", header.key_count);
+    dt_lua_set_integer(L, "call", (int64_t)header.call);
+    dt_lua_set_integer(L, "shape", header.shape);
+    dt_lua_set_integer(L, "slot", header.slot);
+    dt_lua_set_integer(L, "partition", header.partition);
+    dt_lua_set_integer(L, "key_count", header.key_count);
     if (!rows->batch) return 1;
-    set_integer(L, "row_count", dt_batch_row_count(rows->batch));
+    dt_lua_set_integer(L, "row_count", dt_batch_row_count(rows->batch));
     lua_pushvalue(L, -2);
     lua_setfield(L, -2, "rows");
     return 1;

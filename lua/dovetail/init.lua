@@ -1,15 +1,19 @@
 -- Dovetail: groups, joins, sorts and repartitions more data than fits in memory, on the script's own thread.
-local Dataset = require "dovetail.dataset"
 local Engine = require "dovetail.engine"
 local Inlet = require "dovetail.inlet"
 local Runner = require "dovetail.runner"
 local Shuffle = require "dovetail.shuffle"
 local core = require "dovetail.core"
+local datasets = require "dovetail.dataset"
 local errors = require "dovetail.errors"
 local habits = require "dovetail.habits"
 local json = require "dovetail.json"
 local options = require "dovetail.options"
 local supply = require "dovetail.supply"
+
+require "dovetail.verbs"
+require "dovetail.function_verbs"
+require "dovetail.actions"
 
 ---@class dovetail
 local dt = {
@@ -21,7 +25,7 @@ local dt = {
   array = json.array,
   expr = options.expr,
   engine = Engine.new,
-  inlet = Inlet.create,
+  inlet = Inlet.new,
   strategy = Engine.add_strategy,
 }
 
@@ -47,12 +51,12 @@ end
 ---@return dovetail.Dataset
 function dt.read(path, settings)
   if path == dt then errors.misuse("read is not a method: write dt.read(...), with a dot") end
-  if Dataset.is(path) then
+  if datasets.is(path) then
     if not path.bytes then errors.misuse("read takes only an inlet that was made with {bytes = true}") end
-    return Dataset.new("read", options.merge("read", settings), path --[[@as dovetail.Inlet]])
+    return datasets.new("read", options.merge("read", settings), path --[[@as dovetail.Inlet]])
   end
   errors.expect(type(path) == "string" or type(path) == "table", "read", "a path or a list of paths", path)
-  return Dataset.new("read", options.merge("read", settings, { path = path }))
+  return datasets.new("read", options.merge("read", settings, { path = path }))
 end
 
 ---One text column, `line`.
@@ -69,7 +73,7 @@ end
 ---@return dovetail.Dataset
 function dt.range(count, settings)
   errors.expect(type(count) == "number", "range", "a count", count)
-  return Dataset.new("range", options.merge("range", settings, { count = count }))
+  return datasets.new("range", options.merge("range", settings, { count = count }))
 end
 
 ---The dataset that `dataset:plan()` saved.
@@ -77,7 +81,7 @@ end
 ---@return dovetail.Dataset
 function dt.load(plan)
   errors.expect(type(plan) == "string", "load", "the JSON of a plan", plan)
-  return setmetatable({ handle = core.load(plan), sources = {} }, Dataset)
+  return setmetatable({ handle = core.load(plan), sources = {} }, datasets.Dataset)
 end
 
 ---Works on all the started jobs of an engine for about `ms` milliseconds, sharing the time by their pools.
@@ -98,7 +102,7 @@ end
 ---@param open fun(builder: userdata, declared: boolean): dovetail.Supplier
 local function host_dataset(owner, settings, count, open)
   local given = options.merge(owner, settings, { repeatable = count ~= nil, count = count })
-  return Dataset.served("host", given, function(engine)
+  return datasets.served("host", given, function(engine)
     return open(core.builder(engine.handle, given.schema), given.schema ~= nil)
   end)
 end
@@ -146,5 +150,6 @@ function dt.shuffle(settings)
 end
 
 habits.correct(dt, habits.of_the_module)
+habits.correct(datasets.Dataset, habits.of_datasets, datasets.refuse_as_list)
 
 return dt

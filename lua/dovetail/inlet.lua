@@ -1,7 +1,7 @@
 -- Inlets: datasets for hosts that are called back with their rows, and so can neither block nor be asked.
-local Dataset = require "dovetail.dataset"
 local Engine = require "dovetail.engine"
 local core = require "dovetail.core"
+local datasets = require "dovetail.dataset"
 local errors = require "dovetail.errors"
 local options = require "dovetail.options"
 
@@ -17,24 +17,32 @@ local options = require "dovetail.options"
 ---@field package refused? boolean A push found it full, and `on_drain` has not been told of room since.
 ---@field package finished? boolean
 ---@field bytes? boolean
----@field failure? dovetail.Error
-local Inlet = setmetatable({ __name = "dovetail.inlet" }, Dataset)
+local Inlet = setmetatable({ __name = "dovetail.inlet" }, datasets.Dataset)
 Inlet.__index = Inlet
 
 local function check_self(name, self)
   errors.expect_self(getmetatable(self) == Inlet, "inlet", name)
 end
 
+---@param inlet dovetail.Inlet
+---@return boolean called
+local function signal_drain(inlet)
+  if not inlet.refused or not inlet.drain_callback or inlet.finished or not core.push(inlet.queue) then return false end
+  inlet.refused = false
+  inlet.drain_callback()
+  return true
+end
+
 ---@param settings? dovetail.InletOptions
 ---@return dovetail.Inlet
-function Inlet.create(settings)
+function Inlet.new(settings)
   local given = options.merge("inlet", settings)
   local engine, bytes = Engine.choose(given.engine), given.bytes
   if bytes and given.schema then errors.misuse("an inlet of bytes has no schema; give types to dt.read") end
   given.engine, given.bytes, given.schema = nil, nil, bytes and "chunk bytes" or given.schema
   local queue, handle = core.inlet(engine.handle, options.to_core("inlet", given))
   local inlet = setmetatable({ queue = queue, handle = handle, positions = {}, bytes = bytes }, Inlet)
-  inlet.sources = { [inlet] = inlet }
+  inlet.sources = { [inlet] = { inlet = inlet, signal_drain = signal_drain } }
   return inlet
 end
 
@@ -62,15 +70,6 @@ function Inlet:on_drain(callback)
   self.drain_callback = callback
 end
 
----For the job that reads it.
----@return boolean called
-function Inlet:signal_drain()
-  if not self.refused or not self.drain_callback or self.finished or not core.push(self.queue) then return false end
-  self.refused = false
-  self.drain_callback()
-  return true
-end
-
 ---Says that there are no more rows.
 function Inlet:finish()
   check_self("finish", self)
@@ -83,8 +82,9 @@ end
 function Inlet:fail(reason)
   check_self("fail", self)
   if self.finished then return end
-  self.finished, self.failure = true, errors.wrap(reason == nil and "the inlet failed" or reason)
-  core.finish(self.queue, self.failure.message)
+  local failure = errors.wrap(reason == nil and "the inlet failed" or reason)
+  self.finished, self.sources[self].failure = true, failure
+  core.finish(self.queue, failure.message)
 end
 
 return Inlet

@@ -64,6 +64,9 @@ local PROGRESS_INTERVAL_MS = 100
 local Job = { __name = "dovetail.job" }
 Job.__index = Job
 
+---What the package itself does with jobs. Only the methods of `Job` are public.
+local jobs = { Job = Job }
+
 local function check_self(name, self)
   errors.expect_self(getmetatable(self) == Job, "job", name)
 end
@@ -72,7 +75,7 @@ end
 ---@param settings? dovetail.StartOptions
 ---@param read? function In place of `core.read_rows`.
 ---@return dovetail.Job
-function Job.new(dataset, settings, read)
+function jobs.new(dataset, settings, read)
   local given = options.merge("start", settings)
   local engine = Engine.choose(given.engine)
   given.engine, given.payloads = nil, dispatch.payloads(engine.dispatcher, dataset.sources)
@@ -219,7 +222,7 @@ local function run_core(job, deadline)
   job.request = core.next_request(job.handle)
   local drained = false
   for _, source in pairs(job.sources) do
-    drained = source.signal_drain and source:signal_drain() or drained
+    drained = source.signal_drain and source.signal_drain(source.inlet) or drained
   end
   return (job.request or drained or job.rows and poll_to_collect(job)) and "more" or why
 end
@@ -354,34 +357,36 @@ local function rest(job, why, pause)
 end
 
 ---Blocks until a streaming job has its next batch, which the caller frees.
+---@param job dovetail.Job
 ---@return userdata? batch Nothing at the end.
 ---@return integer|string row_count
-function Job:await_batch()
-  local pause, why = self.callbacks.pause, nil
+function jobs.await_batch(job)
+  local pause, why = job.callbacks.pause, nil
   while true do
-    local batch, detail = poll_batch(self)
+    local batch, detail = poll_batch(job)
     if detail ~= "again" then return batch, detail end
-    if why then rest(self, why, pause) end
-    why = select(2, self:step(pause and PAUSED_SLICE_MS or SLICE_MS))
+    if why then rest(job, why, pause) end
+    why = select(2, job:step(pause and PAUSED_SLICE_MS or SLICE_MS))
   end
 end
 
 ---An iterator over the rows of a streaming job.
+---@param job dovetail.Job
 ---@param read function `core.read_rows` or `core.read_cells`.
 ---@return fun(): table?
-function Job:iterate(read)
+function jobs.iterate(job, read)
   local rows, index, count = {}, 0, 0
   local function refill()
-    if not self.batch_in_hand or self.batch_read == self.batch_size then
-      core.free(self.batch_in_hand)
-      self.batch_in_hand = nil
-      local batch, size = self:await_batch()
+    if not job.batch_in_hand or job.batch_read == job.batch_size then
+      core.free(job.batch_in_hand)
+      job.batch_in_hand = nil
+      local batch, size = jobs.await_batch(job)
       if not batch then return false end
       ---@cast size integer
-      self.batch_in_hand, self.batch_size, self.batch_read = batch, size, 0
+      job.batch_in_hand, job.batch_size, job.batch_read = batch, size, 0
     end
-    index, count = 0, read(self.batch_in_hand, self.batch_read, rows, 0)
-    self.batch_read = self.batch_read + count
+    index, count = 0, read(job.batch_in_hand, job.batch_read, rows, 0)
+    job.batch_read = job.batch_read + count
     return true
   end
   return function()
@@ -407,12 +412,13 @@ function Job:wait(pause)
 end
 
 ---Waits for a job that nobody else holds, and so closes it if the wait is cut short.
+---@param job dovetail.Job
 ---@return any ... What `result` does.
-function Job:run()
-  local ok, result, status = pcall(self.wait, self)
+function jobs.run(job)
+  local ok, result, status = pcall(job.wait, job)
   if ok and status then return result, status end
   if ok then return result end
-  self:close()
+  job:close()
   error(result, 0)
 end
 
@@ -433,15 +439,16 @@ function Job:progress()
   return self.handle and core.progress(self.handle) or self.final_progress
 end
 
+---@param job dovetail.Job
 ---@return string
-function Job:status_json()
-  return self.handle and core.status(self.handle) or self.final_json
+function jobs.status_json(job)
+  return job.handle and core.status(job.handle) or job.final_json
 end
 
 ---@return dovetail.Status
 function Job:status()
   check_self("status", self)
-  return json.decode(self:status_json())
+  return json.decode(jobs.status_json(self))
 end
 
 ---The event log of a job with the option `trace`, at any time.
@@ -475,7 +482,7 @@ function Job:report(title)
   errors.expect(title == nil or type(title) == "string", "report", "a title", title)
   return require("dovetail.report") {
     title = title,
-    status = self:status_json(),
+    status = jobs.status_json(self),
     explain = self.plan or self.handle and core.explain(self.handle),
     trace = self.final_trace or self.handle and if_available(core.trace, self.handle),
   }
@@ -501,11 +508,12 @@ function Job:close()
 end
 
 ---Its native part, if it could take a step now.
+---@param job dovetail.Job
 ---@return userdata?
-function Job:steppable()
-  return not self.ended and not self.stepping and self.handle or nil
+function jobs.steppable(job)
+  return not job.ended and not job.stepping and job.handle or nil
 end
 
 Job.__close = Job.close
 
-return Job
+return jobs

@@ -1,7 +1,7 @@
 -- Rows as an aligned table. On a terminal it fits the width: long values are cut first, and then the last columns.
-local Job = require "dovetail.job"
 local core = require "dovetail.core"
 local errors = require "dovetail.errors"
+local jobs = require "dovetail.job"
 local options = require "dovetail.options"
 local terminal = require "dovetail.terminal"
 
@@ -118,10 +118,11 @@ local show = {}
 ---@param count integer
 ---@param settings? dovetail.JobOptions
 function show.first_rows(dataset, count, settings)
+  errors.expect(type(count) == "number", "show", "a count", count)
   if count < 0 or count ~= math.floor(count) then errors.misuse("show takes a whole number of rows, not %s", count) end
   local limited = count < 2 ^ 53 and dataset:limit(count + 1) or dataset
-  local job = Job.new(limited, options.merge("show", settings, { collect = true }), core.read_cells)
-  local rows = job:run()
+  local job = jobs.new(limited, options.merge("show", settings, { collect = true }), core.read_cells)
+  local rows = jobs.run(job)
   local has_more = #rows > count
   if has_more then rows[#rows] = nil end
   local layout = lay_out(job.schema, rows, terminal.STDOUT)
@@ -137,7 +138,7 @@ end
 ---@param file file*
 function show.all_rows(dataset, file)
   local job = dataset:start { stream = true }
-  local next_row, rows = job:iterate(core.read_cells), {}
+  local next_row, rows = jobs.iterate(job, core.read_cells), {}
   for cells in next_row do
     rows[#rows + 1] = cells
     if #rows == MEASURED_ROWS then break end

@@ -1,5 +1,6 @@
 -- The shuffle alone: producer coroutines, one exchange by key, and a consumer coroutine for each partition.
 local errors = require "dovetail.errors"
+local jobs = require "dovetail.job"
 local options = require "dovetail.options"
 
 ---@class dovetail.ShuffleOptions: dovetail.JobOptions
@@ -85,7 +86,7 @@ end
 ---@param settings? dovetail.JobOptions
 ---@return dovetail.Status
 function Shuffle:run(settings)
-  return self:start(settings):run()
+  return jobs.run(self:start(settings))
 end
 
 return Shuffle

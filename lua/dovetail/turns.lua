@@ -1,17 +1,18 @@
 -- Shares one slice of time among the jobs of an engine. The core says whose turn it is.
 local core = require "dovetail.core"
 local errors = require "dovetail.errors"
+local jobs = require "dovetail.job"
 
 local TURN_MS = 0.25
 local turns = {}
 
----@param jobs table<dovetail.Job, true>
+---@param started table<dovetail.Job, true>
 ---@param blocked table<dovetail.Job, dovetail.Why>
 ---@return dovetail.Job?
-local function choose(jobs, blocked)
+local function choose(started, blocked)
   local ready, handles = {}, {}
-  for job in pairs(jobs) do
-    local handle = not blocked[job] and job:steppable()
+  for job in pairs(started) do
+    local handle = not blocked[job] and jobs.steppable(job)
     if handle then
       ready[#ready + 1], handles[#handles + 1] = job, handle
     end

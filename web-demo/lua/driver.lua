@@ -3,12 +3,12 @@
 -- The clock stands still in between, so times are the engine's own at any speed.
 package.path, package.cpath = "/lua/?.lua;/lua/?/init.lua", ""
 
-local Dataset = require "dovetail.dataset"
 local Engine = require "dovetail.engine"
-local Job = require "dovetail.job"
 local core = require "dovetail.core"
+local datasets = require "dovetail.dataset"
 local errors = require "dovetail.errors"
 local host = require "host"
+local jobs = require "dovetail.job"
 local json = require "dovetail.json"
 
 local SCRIPT = "script.lua"
@@ -58,7 +58,7 @@ local function report(job, wants_trace)
     has_trace, trace = pcall(job.trace, job)
   end
   local facts = { number = record.number, steps = record.steps, firstRowMs = record.first_row_ms, plan = job.plan }
-  host.post("job", ("[%s,%s,%s]"):format(json.encode(facts), job:status_json(), has_trace and trace or "null"))
+  host.post("job", ("[%s,%s,%s]"):format(json.encode(facts), jobs.status_json(job), has_trace and trace or "null"))
   reported_at = core.clock()
 end
 
@@ -116,20 +116,21 @@ end
 ---@param job dovetail.Job
 local function look_for_first_row(job)
   local record = record_of(job)
-  local is_early = job:steppable() and core.clock() < record.looked_at + look_interval(record)
+  local is_early = jobs.steppable(job) and core.clock() < record.looked_at + look_interval(record)
   if record.first_row_ms or is_early then return end
   record.looked_at = core.clock()
-  local status = job:status_json()
+  local status = jobs.status_json(job)
   if (status:match('^.*"rows_out":(%d+)') or "0") ~= "0" then
     record.first_row_ms = status:match('"elapsed_us":(%d+)') / 1000
   end
 end
 
+local Job = jobs.Job
 local step = Job.step
 
 ---@diagnostic disable-next-line: duplicate-set-field
 function Job:step(ms)
-  if not self:steppable() or ms ~= nil and type(ms) ~= "number" then return step(self, ms) end
+  if not jobs.steppable(self) or ms ~= nil and type(ms) ~= "number" then return step(self, ms) end
   local record = record_of(self)
   local budget = math.min(ms or 1, await_turn(self), record.first_row_ms and math.huge or look_interval(record))
   if is_cancelled then self:cancel() end
@@ -148,9 +149,9 @@ end
 
 ---@param value any What the script returned.
 local function present(value)
-  if Dataset.is(value) then
+  if datasets.is(value) then
     value:write(request.output)
-  elseif type(value) == "table" and type(value.agg) == "function" then
+  elseif getmetatable(value) == datasets.Grouped then
     errors.misuse("group_by needs an :agg(...) after it")
   elseif value ~= nil and not (type(value) == "table" and value.stages) then
     print(type(value) == "table" and json.encode(value) or tostring(value))

@@ -23,7 +23,9 @@ function functionsOf(file, owner) {
 
 const VERBS = [
   ...new Map(
-    functionsOf("dataset", "(?:Dataset|Grouped):").map((verb) => /** @type {const} */ ([verb.label, verb])),
+    ["verbs", "function_verbs", "actions"]
+      .flatMap((file) => functionsOf(file, "(?:Dataset|Grouped):"))
+      .map((verb) => /** @type {const} */ ([verb.label, verb])),
   ).values(),
 ];
 const SOURCE_FUNCTIONS = functionsOf("init", "dt\\.");

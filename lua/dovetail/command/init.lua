@@ -1,12 +1,12 @@
 -- The `dovetail` command: runs a script or an expression, and presents what it returns.
 -- Ctrl-C raises "interrupted!" at the next Lua instruction: within one slice of a job.
-local Dataset = require "dovetail.dataset"
 local Engine = require "dovetail.engine"
-local Job = require "dovetail.job"
 local arguments = require "dovetail.command.arguments"
 local core = require "dovetail.core"
+local datasets = require "dovetail.dataset"
 local dt = require "dovetail"
 local errors = require "dovetail.errors"
+local jobs = require "dovetail.job"
 local json = require "dovetail.json"
 local new_monitor = require "dovetail.command.monitor"
 local options = require "dovetail.options"
@@ -105,11 +105,9 @@ end
 ---@param invocation dovetail.Invocation
 ---@param monitor dovetail.CommandMonitor
 local function present(value, invocation, monitor)
-  if Dataset.is(value) then return present_dataset(value, invocation, monitor) end
-  if type(value) == "table" and type(value.agg) == "function" then
-    errors.misuse("group_by needs an :agg(...) after it")
-  end
-  if getmetatable(value) == Job and not value.ended then
+  if datasets.is(value) then return present_dataset(value, invocation, monitor) end
+  if getmetatable(value) == datasets.Grouped then errors.misuse("group_by needs an :agg(...) after it") end
+  if getmetatable(value) == jobs.Job and not value.ended then
     errors.misuse("the code returned a job that has not run; call :wait() on it, or return the dataset")
   end
   if type(value) == "function" then errors.misuse("the code returned a function; return a dataset to see its rows") end
@@ -179,7 +177,7 @@ local function write_records(invocation, job, exit_status)
     end)
   end
   local state = exit_status == DONE and "done" or exit_status == INTERRUPTED and "cancelled" or "failed"
-  local status = job and job:status_json() or ('{"state":"%s"}'):format(state)
+  local status = job and jobs.status_json(job) or ('{"state":"%s"}'):format(state)
   local title = invocation.code or invocation.script
   if invocation.status then write(invocation.status, status) end
   if invocation.trace then write(invocation.trace, job and job:trace() or '{"traceEvents":[]}') end
