@@ -29,6 +29,17 @@ class Rows(Case):
         for function in (yields, emits, lambda row: [(n,) for n in range(row["id"])]):
             self.assertEqual(column(dt.range(4).flat_map(function, schema="n int64"), "n"), [0, 0, 1, 0, 1, 2])
 
+    def test_rows_that_nobody_would_take_are_not_lost(self):
+        def yields(row, emit=None):
+            yield row
+
+        for function in (yields, lambda row, emit: [row], lambda row, emit: row):
+            with self.fails("misuse", "flat_map:", "pass each row to it"):
+                dt.range(3).flat_map(function).count()
+        self.assertEqual(dt.range(3).flat_map(lambda row, emit: [emit(row), emit(row)]).count(), 6)
+        with self.fails("misuse", "cannot yield"):
+            dt.range(3).each_partition(yields)
+
     def test_a_row_is_copied_before_its_function_changes_it(self):
         def windows(rows):
             ids = []
@@ -137,3 +148,11 @@ class Groups(Case):
         shuffle.consumer(lambda rows, partition: counts.update((row["word"], row["n"]) for row in rows))
         self.assertEqual(shuffle.run()["state"], "done")
         self.assertEqual(counts, {"to": 2, "be": 2, "or": 1, "not": 1})
+
+    def test_a_shuffle_takes_combine_as_a_job_option_too(self):
+        for switch in (True, False):
+            shuffle, rows = dt.shuffle(key="n", combine=switch), []
+            shuffle.producer(lambda: [{"n": 1}, {"n": 1}])
+            shuffle.consumer(lambda given, rows=rows: rows.extend(given))
+            shuffle.run()
+            self.assertEqual(rows, [{"n": 1}, {"n": 1}])

@@ -27,6 +27,25 @@ test("flatMap emits rows, values or an array", async () => {
   assert.equal(await many.count(), 10000);
 });
 
+test("rows that are returned or yielded in place of being emitted are not lost", async () => {
+  const few = keyed.limit(3);
+  async function* yields() {
+    yield { n: 1 };
+  }
+  const verbs = [
+    (fn) => dt.generate(fn),
+    (fn) => few.mapPartitions(fn),
+    (fn) => few.groupBy("k").mapGroups(fn),
+    (fn) => few.cogroup(few, { on: "k" }, fn),
+  ];
+  const refusal = { code: "misuse", message: /pass each row to emit/ };
+  for (const verb of verbs) await assert.rejects(verb(async () => [{ n: 1 }]).count(), refusal);
+  for (const verb of [...verbs, (fn) => few.flatMap(fn)]) {
+    for (const fn of [yields, () => ({ n: 1 })]) await assert.rejects(verb(fn).count(), refusal);
+  }
+  assert.equal(await dt.generate((emit) => Promise.all([emit({ n: 1 }), emit({ n: 2 })])).count(), 2);
+});
+
 test("mapBatches maps columns", async () => {
   const doubled = dt.range(3000).mapBatches(async ({ id }) => ({ twice: Float64Array.from(id, (n) => 2 * n) }));
   assert.deepEqual(

@@ -2,7 +2,7 @@
 // They await only what is a promise, so a function that is not async costs no turn of the microtask queue.
 import { isRow } from "./builder.js";
 import { DovetailError, kindOf } from "./errors.js";
-import { copyBatch, Runner } from "./runner.js";
+import { copyBatch, Runner, refuseReturnedRows } from "./runner.js";
 
 /** @import { BatchReader, Row } from "./batches.js" */
 /** @import { Call, Server } from "./requests.js" */
@@ -178,6 +178,7 @@ export const METHODS = {
         (row) => fn(row, runner.emit),
         (result) => {
           if (Array.isArray(result)) for (const row of result) runner.emit(row);
+          else refuseReturnedRows("flatMap", result);
           return runner.pace();
         },
       ),
@@ -189,7 +190,8 @@ export const METHODS = {
   },
   mapPartitions: {
     verb: "map_partitions",
-    loop: (fn, runner, call) => fn(new Cursor(runner, 0).rows(0), runner.emit, call.partition),
+    loop: async (fn, runner, call) =>
+      refuseReturnedRows("mapPartitions", await fn(new Cursor(runner, 0).rows(0), runner.emit, call.partition)),
   },
   eachPartition: {
     verb: "each_partition",
@@ -201,7 +203,7 @@ export const METHODS = {
       const cursor = new Cursor(runner, 0, call.keyCount);
       for (await cursor.fetch(); cursor.group !== Infinity; await runner.pace()) {
         const { group } = cursor;
-        await fn(cursor.key, cursor.rows(group), runner.emit);
+        refuseReturnedRows("mapGroups", await fn(cursor.key, cursor.rows(group), runner.emit));
         await cursor.skip(group);
       }
     },
@@ -214,7 +216,7 @@ export const METHODS = {
       await right.fetch();
       for (; Math.min(left.group, right.group) !== Infinity; await runner.pace()) {
         const { group, key } = left.group <= right.group ? left : right;
-        await fn(key, left.rows(group), right.rows(group), runner.emit);
+        refuseReturnedRows("cogroup", await fn(key, left.rows(group), right.rows(group), runner.emit));
         await left.skip(group);
         await right.skip(group);
       }

@@ -2,7 +2,8 @@
 // It goes on only while the job has asked for a batch that it has not got, and only within the engine's slice.
 import { BatchReader } from "./batches.js";
 import { Builder, isRow } from "./builder.js";
-import { misuse } from "./errors.js";
+import { kindOf, misuse } from "./errors.js";
+import { isPlainObject } from "./options.js";
 
 /** @import { Desk, Request } from "./requests.js" */
 /**
@@ -174,6 +175,18 @@ export class Runner {
       this.#desk.askForRows(request, read.input);
     }
   }
+}
+
+/**
+ * For what a function with an `emit` has returned. Rows there would be lost without a word, as would a generator's.
+ * @param {string} verb
+ * @param {any} result
+ */
+export function refuseReturnedRows(verb, result) {
+  const isIterator = typeof result?.next === "function";
+  if (!isIterator && !(Array.isArray(result) ? result.some(isPlainObject) : isPlainObject(result))) return;
+  const found = isIterator ? "an iterator" : kindOf(result);
+  throw misuse(`${verb}: its function returned ${found}; pass each row to emit, and return nothing`);
 }
 
 /**

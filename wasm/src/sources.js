@@ -2,7 +2,7 @@
 import { Builder } from "./builder.js";
 import { misuse } from "./errors.js";
 import { iterate } from "./files.js";
-import { Runner } from "./runner.js";
+import { Runner, refuseReturnedRows } from "./runner.js";
 
 /** @import { Server } from "./requests.js" */
 /** @import { Emit } from "./runner.js" */
@@ -31,7 +31,8 @@ export function arrayServer(rows, schema) {
  * @returns {Server}
  */
 export function producerServer(produce, schema) {
-  return (desk) => new Runner(desk, schema, (runner) => produce(runner.emit));
+  return (desk) =>
+    new Runner(desk, schema, async (runner) => refuseReturnedRows("generate", await produce(runner.emit)));
 }
 
 /**

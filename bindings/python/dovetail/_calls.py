@@ -52,6 +52,13 @@ def refuse_asynchronous(owner: str, result: object) -> None:
         raise Error("misuse", f"{owner}: a function that takes `emit`, or reads groups or partitions, cannot be async")
 
 
+def refuse_returned_rows(owner: str, result: object) -> None:
+    """For what a function with an `emit` has returned. Rows there would be lost without a word."""
+    has_rows = isinstance(result, list) and any(item is not None for item in result)
+    if has_rows or isinstance(result, Iterator | Mapping):
+        raise Error("misuse", f"{owner}: its function takes `emit`, so pass each row to it, and yield or return none")
+
+
 class Group(NamedTuple):
     number: int
     key: Row
@@ -118,7 +125,9 @@ class Function(Source):
         emit = (stack.emit,) if self._parameters.takes_emit else ()
         result = self._function(*arguments, *emit, *after_emit)
         refuse_asynchronous(self.name, result)
-        if not emit:
+        if emit:
+            refuse_returned_rows(self.name, result)
+        else:
             for row in check_rows(self.name, result):
                 stack.put(row)
         stack.pace()
@@ -180,6 +189,8 @@ class Function(Source):
         def work(stack: Stack) -> None:
             result = self._function(read_partition(stack), *self._partition_argument(request, 1))
             refuse_asynchronous(self.name, result)
+            if inspect.isgenerator(result):  # None of its code has run.
+                raise Error("misuse", "each_partition: its function cannot yield; use map_partitions to give rows")
 
         return self._on_own_stack(work)
 

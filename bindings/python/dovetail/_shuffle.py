@@ -30,10 +30,12 @@ class Shuffle:
         key: Expressions = (),
         partitions: int = 1,
         sort: Expressions = (),
-        combine: Expressions = (),
+        combine: Expressions | bool = (),
         schema: str | None = None,
         **options: Any,
     ) -> None:
+        if isinstance(combine, bool):  # As a job option, it is a switch.
+            options["combine"], combine = combine, ()
         self._key, self._partitions, self._sort, self._combine = key, partitions, sort, combine
         self._schema, self._options = schema, options
         self._producers: list[Dataset] = []
