@@ -2,9 +2,9 @@ rockspec_format = "3.0"
 package = "dovetail"
 version = "scm-1"
 
--- `luarocks make` builds the checkout that it runs in. `luarocks install` clones this URL; docs/hosts.md shows how to
--- point it at your own repository.
-source = { url = "git+file:///usr/local/src/dovetail" }
+-- There is no repository to fetch: run `luarocks make` in a checkout, which ignores this required field.
+-- `./dev package rock` makes a source rock for `luarocks install`.
+source = { url = "." }
 
 description = {
   summary = "Groups, joins and sorts more data than fits in memory, on the script's own thread",

@@ -35,7 +35,7 @@ local INTERPRETERS = {
 }
 
 -- Installs from a copy of the checkout, deletes the copy, and uses the rock with nothing else on Lua's paths.
-local function check_rock(interpreter, install)
+local function check_rock(interpreter)
   local found = shell("command -v luarocks && pkg-config --exists " .. interpreter).status == 0
   lu.skipIf(not found, "it needs luarocks, and " .. interpreter .. " with its headers")
   support.file("rocks.lua", ("lua_interpreter = %q\n"):format(interpreter))
@@ -49,7 +49,7 @@ local function check_rock(interpreter, install)
     rocks() { luarocks --lua-version $version --tree "$tree" "$@" LUA_INCDIR="$headers" CFLAGS="-O0 -fPIC" >&2; }
     rm -rf tree checkout && mkdir checkout
     cp -R %s/{core,bindings,lua,docs,LICENSE,*.rockspec} checkout
-    %s
+    (cd checkout && rocks make)
     rm -rf checkout
     echo 'city,fare/Oslo,1/Rome,2/Oslo,3' | tr / '\n' | gzip > trips.csv.gz
     tree/bin/dovetail -e 'read("trips.csv.gz"):group_by("city"):agg("sum(fare) as total"):sort("city")'
@@ -59,40 +59,19 @@ local function check_rock(interpreter, install)
     $lua -e 'print(require("dovetail").range(7):count())']]):format(
       interpreter,
       INTERPRETERS[interpreter].version,
-      quote(support.root),
-      install
+      quote(support.root)
     )
   )
   lu.assertStrMatches(out, "city,total\nOslo,4\nRome,2\nn\n42\n" .. INTERPRETERS[interpreter].banner .. "[^\n]*\n7\n")
 end
 
-local MAKE = "(cd checkout && rocks make)"
-local INSTALL_FROM_GIT = [[
-  (cd checkout && git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm test)
-  sed "s|git+file://[^\"]*|git+file://$PWD/checkout|" checkout/dovetail-scm-1.rockspec > dovetail-scm-1.rockspec
-  rocks install dovetail-scm-1.rockspec]]
-
-local function skip_unless_all()
-  lu.skipIf(not os.getenv("DOVETAIL_TEST_ALL"), "it compiles the core once more; ./dev test --all runs it")
-end
-
 function test_luarocks_make_gives_a_module_and_a_command()
-  check_rock("lua5.4", MAKE)
-end
-
-function test_the_rock_installs_from_a_git_url()
-  skip_unless_all()
-  check_rock("lua5.4", INSTALL_FROM_GIT)
+  check_rock("lua5.4")
 end
 
 function test_luarocks_make_works_for_luajit()
-  skip_unless_all()
-  check_rock("luajit", MAKE)
-end
-
-function test_the_rock_installs_from_a_git_url_for_luajit()
-  skip_unless_all()
-  check_rock("luajit", INSTALL_FROM_GIT)
+  lu.skipIf(not os.getenv("DOVETAIL_TEST_ALL"), "it compiles the core once more; ./dev test --all runs it")
+  check_rock("luajit")
 end
 
 support.run()
