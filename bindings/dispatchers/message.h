@@ -1,5 +1,5 @@
-/* message.h: the messages between a driver and a worker, which docs/dispatchers.md specifies, and moving them through
- * a descriptor a piece at a time. A piece is at most 64 KB, so it fits in a step. */
+/* message.h: the messages between a driver and a worker, which docs/worker-protocol.md specifies, and moving them
+ * through a descriptor a piece at a time. A piece is at most 64 KB, so it fits in a step. */
 #ifndef DT_DISPATCHERS_MESSAGE_H
 #define DT_DISPATCHERS_MESSAGE_H
 

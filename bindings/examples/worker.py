@@ -1,4 +1,4 @@
-"""A Dovetail worker in plain Python, written from docs/dispatchers.md and docs/formats.md.
+"""A Dovetail worker in plain Python, written from docs/worker-protocol.md and docs/formats.md.
 
 dovetail -e 'read("people.csv"):map("shout")' --set udf.dispatcher=process --set 'udf.command=python3 worker.py'
 """

@@ -1,4 +1,4 @@
--- A worker process: runs the calls that a driver sends to its standard input. docs/dispatchers.md has the protocol.
+-- A worker process: runs the calls that a driver sends to its standard input. docs/worker-protocol.md has the protocol.
 local Engine = require "dovetail.engine"
 local calls = require "dovetail.calls"
 local core = require "dovetail.core"

@@ -55,6 +55,31 @@ function test_the_examples_of_every_page_run()
   lu.assertTrue(ran > 0)
 end
 
+-- Whether the page has a heading that GitHub gives this anchor.
+local function has_anchor(markdown, anchor)
+  for heading in ("\n" .. markdown):gmatch("\n#+ ([^\n]+)") do
+    if heading:lower():gsub("[^%w _-]", ""):gsub(" ", "-") == anchor then return true end
+  end
+  return false
+end
+
+function test_every_link_leads_somewhere()
+  local pages, broken = { "./README.md" }, {}
+  for _, name in ipairs(support.list("docs")) do
+    if name:find("%.md$") then pages[#pages + 1] = "docs/" .. name end
+  end
+  for _, page in ipairs(pages) do
+    for file, anchor in support.read(page):gmatch("%]%(([%w_./-]*)#?([%w_-]*)%)") do
+      local path = file == "" and page or page:match(".*/") .. file
+      local exists = support.read(path) or support.list(path)[1]
+      if not exists or anchor ~= "" and not has_anchor(exists, anchor) then
+        broken[#broken + 1] = ("%s: %s#%s"):format(page, file, anchor)
+      end
+    end
+  end
+  lu.assertEquals(broken, {})
+end
+
 function test_every_example_script_runs()
   local folder = prepare("examples")
   for _, name in ipairs(support.list("lua/examples")) do
