@@ -117,6 +117,12 @@ static bool awaits_host(const dt_job *job) {
 /* Even the shortest step goes on until it knows that only the outside can help, or it could never say so. */
 static bool is_idling(const dt_job *job) { return job->phase < DT_JOB_DISMANTLING && job->scheduler.is_idling; }
 
+/* Where the machine makes quanta slow, as it does for memory that is new to it, a step stops short of its deadline. */
+static bool has_time(uint64_t now_ns, uint64_t deadline_ns, uint64_t slowest_quantum_ns) {
+    enum { USUAL_OVERRUN_NS = 300000 };
+    return now_ns < deadline_ns && now_ns + slowest_quantum_ns < deadline_ns + USUAL_OVERRUN_NS;
+}
+
 static void work_for(dt_job *job, uint32_t budget_us) {
     dt_engine *engine = job->engine;
     uint64_t cpu_started_ns = dt_engine_cpu_ns(engine);
@@ -125,11 +131,18 @@ static void work_for(dt_job *job, uint32_t budget_us) {
     engine->is_stepping = true;
     job->mailbox.has_new_batches = false;
     dt_scheduler_begin_step(&job->scheduler);
+    uint64_t slowest_before_ns = job->slowest_quantum_ns;
+    job->slowest_quantum_ns = 0;
+    bool goes_on;
     do {
+        uint64_t before_ns = now_ns;
         job->last_poll = dt_job_resume(job);
         dt_pools_charge(&engine->pools, &job->seat, 1);
         now_ns = dt_now_ns(&job->context);
-    } while (job->last_poll == DT_POLL_YIELD && (is_idling(job) || (now_ns < deadline_ns && !awaits_host(job))));
+        job->slowest_quantum_ns = DT_MAX(job->slowest_quantum_ns, now_ns - before_ns);
+        goes_on =
+            has_time(now_ns, deadline_ns, DT_MAX(job->slowest_quantum_ns, slowest_before_ns)) && !awaits_host(job);
+    } while (job->last_poll == DT_POLL_YIELD && (goes_on || is_idling(job)));
     engine->is_stepping = false;
     if (job->context.trace) dt_trace_end_step(job->context.trace);
 

@@ -54,6 +54,7 @@ struct dt_job {
     double progress;
     uint64_t started_ns, elapsed_ns;
     uint64_t step_count, longest_step_ns;
+    uint64_t slowest_quantum_ns; /* In the last step. */
     char *warnings[DT_MOST_WARNINGS];
     uint32_t warning_count;
     dt_string explanation, report;

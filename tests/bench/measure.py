@@ -93,8 +93,8 @@ class Workload:
         return metered(DOVETAIL, "--temp-dir", self.scratch, *cap, *flags, "-e", self.expression, "-o", self.output)
 
     def stepped(self) -> Sample:
-        """Prints the longest step in milliseconds, and the number of steps."""
-        return metered(DOVETAIL, "--temp-dir", self.scratch, HERE / "steps.lua", self.expression, self.output)
+        """Prints what steps.lua says."""
+        return self_timed(DOVETAIL, "--temp-dir", self.scratch, HERE / "steps.lua", self.expression, self.output)
 
     def transported(self, transport: str, goal: str) -> Sample:
         """The CPU time of the job alone, over both ends of a pipe. Prints the milliseconds that it took."""
@@ -133,11 +133,11 @@ class Workload:
         flags = (["--memory-mb", memory_mb] if memory_mb else []) + (["--cached", cached] if cached else [])
         return self_timed(sys.executable, HERE / "peer.py", *flags, peer, self.name, self.output, *self.inputs)
 
-    def wasm(self) -> Sample:
+    def wasm(self, runs: int = 1) -> Sample:
         """The CPU time of Node's threads, with the module's compilation and without Node's start."""
         built("wasm")
         plan = subprocess.check_output([DOVETAIL, "-e", f"io.write({self.expression}:plan()) return"], text=True)
-        return self_timed("node", HERE / "wasm.mjs", plan, self.output, self.scratch)
+        return self_timed("node", HERE / "wasm.mjs", plan, self.output, self.scratch, runs)
 
     def floor_seconds(self) -> float:
         """The cost of reading the inputs and doing nothing with them."""

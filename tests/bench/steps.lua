@@ -1,5 +1,6 @@
 -- dovetail steps.lua EXPRESSION OUTPUT: writes the dataset in steps of 1 ms, as a host's loop would.
--- Prints the CPU time of the longest step in milliseconds, and the number of steps.
+-- Prints its CPU seconds, the CPU time of the longest step in milliseconds, and the number of steps. Then the floor:
+-- the longest of as many steps that only read the clock.
 local dt = require "dovetail"
 
 local dataset = assert(load("return " .. arg[1], "=case", "t", dt))()
@@ -11,4 +12,14 @@ repeat
   longest, count = math.max(longest, os.clock() - started), count + 1
 until ended
 job:result()
-print(longest * 1000, count)
+local stepped_seconds = os.clock()
+
+local floor = 0
+for _ = 1, count do
+  local started, spent = os.clock(), 0
+  while spent < 0.001 do
+    spent = os.clock() - started
+  end
+  floor = math.max(floor, spent)
+end
+print(stepped_seconds, longest * 1000, count, floor * 1000)

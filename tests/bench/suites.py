@@ -99,13 +99,14 @@ def steps(work: Workload, settings: Settings) -> Row:
     """Steps of 1 ms against one call. Target: no step above 2 ms of CPU time, and at most 3% slower."""
     samples = work.compare({"one call": work.dovetail, "stepped": work.stepped}, settings.runs)
     whole, stepped = samples["one call"], samples["stepped"]
-    longest_ms, count = stepped.printed
+    _, longest_ms, count, floor_ms = stepped.printed
     return {
         "one call s": whole.seconds,
         "stepped s": stepped.seconds,
         "slower by %": 100 * (stepped.seconds / whole.seconds - 1),
         "steps": round(count),
         "longest ms": longest_ms,
+        "floor ms": floor_ms,
     }
 
 

@@ -46,9 +46,12 @@ def size(work: Workload, settings: Settings) -> Row:
     subprocess.run(["strip", "-o", stripped, built() / "lib/libdovetail.so"], check=True)
     module = (built("wasm") / "wasm/src/dovetail.wasm").read_bytes()
     tiny = replace(work, rows=10)
-    samples = tiny.compare({"native": tiny.dovetail, "wasm": tiny.wasm}, settings.runs)
+    samples = tiny.compare({"native": tiny.dovetail, "wasm": partial(tiny.wasm, runs=2)}, settings.runs)
     return {
         "core KB": stripped.stat().st_size // 1024,
         "wasm KB": len(module) // 1024,
         "gzipped KB": len(gzip.compress(module)) // 1024,
-    } | {f"{label} ms": 1000 * sample.seconds for label, sample in samples.items()}
+        "native ms": 1000 * samples["native"].seconds,
+        "wasm ms": 1000 * samples["wasm"].seconds,
+        "wasm again ms": 1000 * samples["wasm"].printed[1],
+    }

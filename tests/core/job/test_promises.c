@@ -26,6 +26,28 @@ START_TEST(a_host_polls_at_the_same_points_however_long_its_steps_are) {
 }
 END_TEST
 
+static uint64_t slow_clock(void *now_ns) { return *(uint64_t *)now_ns += 150000; }
+
+/* A quantum of this job reads the clock five times, so a second one would take a step to 1.5 ms. */
+START_TEST(a_step_begins_no_quantum_that_is_likely_to_end_late) {
+    uint64_t now_ns = 0;
+    dt_engine *engine = engine_with("", &(dt_host){sizeof(dt_host), &now_ns, .clock_ns = slow_clock});
+    dt_dataset *rows = apply("aggregate", "expr=max(hash(id))", apply("range", "count=9000000", NULL, NULL), NULL);
+    dt_job *job = job_of(engine, rows, "");
+    for (int i = 0; i < 30; i++) dt_job_step(job, 1000, NULL, NULL);
+    uint64_t started_ns = now_ns;
+    dt_job_step(job, 0, NULL, NULL);
+    uint64_t one_quantum_ns = now_ns - started_ns;
+    dt_job_step(job, 1000, NULL, NULL);
+    ck_assert_uint_eq(now_ns - started_ns, 2 * one_quantum_ns);
+    dt_job_step(job, 2000, NULL, NULL);
+    ck_assert_uint_gt(now_ns - started_ns, 3 * one_quantum_ns);
+    dt_job_free(job);
+    dt_dataset_free(rows);
+    dt_engine_free(engine);
+}
+END_TEST
+
 START_TEST(the_shortest_steps_come_to_say_that_the_job_waits) {
     dt_engine *engine = engine_with("", NULL);
     dt_dataset *rows = _i ? apply("host", "handle=1", NULL, NULL) : apply("range", "count=3000000", NULL, NULL);
@@ -181,6 +203,7 @@ END_TEST
 Suite *test_suite(void) {
     TCase *tests = tcase_create("promises");
     tcase_add_test(tests, a_host_polls_at_the_same_points_however_long_its_steps_are);
+    tcase_add_test(tests, a_step_begins_no_quantum_that_is_likely_to_end_late);
     tcase_add_loop_test(tests, the_shortest_steps_come_to_say_that_the_job_waits, 0, 2);
     tcase_add_test(tests, a_host_can_build_the_widest_row_while_a_job_fills_the_budget);
     tcase_add_test(tests, a_row_of_nulls_that_was_written_is_read_back);
