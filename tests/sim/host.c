@@ -231,6 +231,17 @@ static bool insists_on_channels(const recipe *r) {
     return insists;
 }
 
+/* A job cannot spill the row that it is working on while its host steps another, so jobs share one limit. */
+static bool has_too_wide_rows_together(const scenario *s) {
+    uint64_t total = 0;
+    for (const recipe *r = s->jobs; r < s->jobs + s->job_count; r++) {
+        uint64_t widest = 0;
+        for (uint32_t i = 0; i < r->step_count; i++) widest = DT_MAX(widest, widest_row(r->steps[i].rows));
+        total += widest;
+    }
+    return s->job_count > 1 && total > s->memory / 4;
+}
+
 static table *read_output(const session *s, dt_slice written) {
     return format_of(output_path(s).data)->read(written.data, written.size, s->rows);
 }
@@ -244,6 +255,7 @@ static void check_end(session *s) {
         return;
     }
     bool is_refusal = insists_on_channels(s->recipe) && strstr(s->error.message, " together");
+    is_refusal |= s->error.code == DT_NO_MEMORY && has_too_wide_rows_together(s->world->scenario);
     if (!is_refusal && !world_explains(s->world, &s->error)) {
         fail("%s failed with %s: %s", s->recipe->name, dt_status_name(s->error.code), s->error.message);
     }
