@@ -54,7 +54,8 @@ static dt_operator *make_sink(dt_run *run, dt_operator *rows) {
 static dt_poll run_quantum(dt_inner *inner, dt_fuel *fuel) {
     dt_context *context = inner->source.context;
     dt_task *outer = context->task;
-    inner->scheduler.step = outer->scheduler->step;
+    /* Not the host's steps, whose length would then decide whether the outer task waits. */
+    dt_scheduler_begin_step(&inner->scheduler);
     dt_poll poll;
     do {
         poll = dt_run_resume(&inner->run);

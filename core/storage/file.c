@@ -48,10 +48,10 @@ dt_poll dt_file_open(dt_file *file, dt_context *context, dt_slice path, int32_t 
     if (file->storage) return DT_POLL_READY;
     const dt_storage *storage = context->storage;
     dt_error error = {0};
-    dt_burn(fuel, OPEN_FUEL);
     file->info = (dt_file_info){0};
     dt_status status = storage->open(storage->context, path.data, path.size, mode, &file->handle, &file->info, &error);
     if (status != DT_OK) return poll_of(status, context, &error);
+    dt_burn(fuel, OPEN_FUEL);
     file->storage = storage;
     return mode == DT_OPEN_READ && file->info.is_stream ? spend_pipe(context, path, file->info.identity)
                                                         : DT_POLL_READY;

@@ -127,6 +127,27 @@ START_TEST(a_function_with_no_schema_ignores_the_partitions_that_a_file_was_writ
 }
 END_TEST
 
+/* Its tasks wait for their calls while another task runs the plan of the function below them. */
+static uint64_t order_after_functions_with_no_schema(uint32_t step_us) {
+    pool p = {0};
+    dt_engine *engine = engine_with_pool("udf.dispatcher=pool", &p);
+    dt_dataset *rows = apply("repartition", "count=7;key=id", range("count=3000"), NULL);
+    rows = apply("repartition", "count=5;key=id", apply("map", "handle=1", rows, NULL), NULL);
+    rows = apply("map", "handle=2;schema=*", rows, NULL);
+    dt_dataset *other = apply("map", "handle=3;schema=*", range("count=300"), NULL);
+    rows = apply("repartition", "count=1", apply("union", "", rows, other), NULL);
+    outcome o = outcome_of(job_of(engine, rows, "batch_size=3;reduce_tasks=3;map_tasks=2;mode=pipelined"), step_us);
+    ck_assert_str_eq(o.error.message, "");
+    dt_dataset_free(rows);
+    dt_engine_free(engine);
+    return o.digest;
+}
+
+START_TEST(a_function_with_no_schema_gives_one_order_however_long_the_steps_are) {
+    ck_assert_uint_eq(order_after_functions_with_no_schema(0), order_after_functions_with_no_schema(60000000));
+}
+END_TEST
+
 START_TEST(a_failed_call_is_not_tried_again) {
     pool p = {0};
     dt_engine *engine = engine_with_pool("udf.dispatcher=pool", &p);
@@ -251,6 +272,7 @@ Suite *test_suite(void) {
     tcase_set_timeout(tests, 60);
     tcase_add_loop_test(tests, calls_in_flight_give_their_results_in_order, 0, 2);
     tcase_add_test(tests, a_function_with_no_schema_ignores_the_partitions_that_a_file_was_written_with);
+    tcase_add_test(tests, a_function_with_no_schema_gives_one_order_however_long_the_steps_are);
     tcase_add_test(tests, a_failed_call_is_not_tried_again);
     tcase_add_loop_test(tests, a_missing_dispatcher_names_the_option_and_those_that_exist, 0, 2);
     tcase_add_test(tests, any_refused_allocation_ends_the_job_cleanly);
