@@ -403,6 +403,11 @@ bool dt_memory_is_tight(const dt_memory *memory, size_t more) {
            (uint64_t)(memory->held - memory->spare_bytes) + more > memory->held_threshold;
 }
 
+bool dt_memory_is_cramped(const dt_memory *memory) {
+    size_t lost = memory->pager.decommit ? 0 : memory->held - memory->spare_bytes - memory->used;
+    return memory->used >= memory->limit / (DT_MINIATURE ? 8 : 2) || lost > memory->limit / 4;
+}
+
 void dt_memory_expect_rows_of(dt_memory *memory, size_t row_bytes) {
     memory->row_bytes = DT_MAX(memory->row_bytes, row_bytes);
     place_thresholds(memory);

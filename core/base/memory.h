@@ -44,6 +44,8 @@ bool dt_memory_set_limit(dt_memory *memory, size_t limit);
 
 /* Whether `more` bytes would eat into the headroom. */
 bool dt_memory_is_tight(const dt_memory *memory, size_t more);
+/* Whether half of it is in use, or a quarter is lost in gaps that an outsize row could not have. */
+bool dt_memory_is_cramped(const dt_memory *memory);
 /* Widens the headroom, for good, so that rows of this size can be in flight. */
 void dt_memory_expect_rows_of(dt_memory *memory, size_t row_bytes);
 /* Gives one spare page back to the host, keeping a few. False when there is no more to do. */

@@ -30,9 +30,7 @@ void dt_holder_leave(dt_holder *holder) {
 
 /* Outsize rows can keep a small budget tight for good, and blocks of a few rows each would then slow a job tenfold. */
 static dt_holder *candidates(const dt_holders *holders, int rank) {
-    bool is_spared = rank == DT_HOLDER_DEALS &&
-                     dt_memory_used(holders->memory) < dt_memory_limit(holders->memory) / (DT_MINIATURE ? 8 : 2);
-    return is_spared ? NULL : holders->first[rank];
+    return rank == DT_HOLDER_DEALS && !dt_memory_is_cramped(holders->memory) ? NULL : holders->first[rank];
 }
 
 bool dt_holders_can_help(const dt_holders *holders, size_t bytes) {

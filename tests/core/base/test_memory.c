@@ -85,6 +85,19 @@ START_TEST(the_budget_is_tight_well_before_it_refuses) {
 }
 END_TEST
 
+START_TEST(gaps_that_cannot_be_given_back_make_the_budget_cramped) {
+    dt_memory *memory = dt_memory_new(NULL, 8 * DT_MIB, true);
+    void *blocks[300];
+    for (size_t i = 0; i < DT_COUNT_OF(blocks); i++) blocks[i] = dt_alloc(memory, 10000);
+    ck_assert(!dt_memory_is_cramped(memory));
+    for (size_t i = 0; i < DT_COUNT_OF(blocks); i++) dt_free(i % 10 ? blocks[i] : NULL);
+    ck_assert(dt_memory_is_cramped(memory));
+    for (size_t i = 0; i < DT_COUNT_OF(blocks); i += 10) dt_free(blocks[i]);
+    ck_assert(!dt_memory_is_cramped(memory));
+    dt_memory_release(memory);
+}
+END_TEST
+
 START_TEST(a_few_blocks_on_every_page_leave_room_for_an_outsize_row) {
     dt_memory *memory = dt_memory_new(dt_os_allocator(), 8 * DT_MIB, true);
     dt_memory_set_pager(memory, dt_os_pager());
@@ -134,6 +147,7 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, blocks_never_overlap_and_the_host_never_holds_more_than_the_limit, 0, 2);
     tcase_add_test(tests, a_hot_loop_reuses_its_pages);
     tcase_add_test(tests, the_budget_is_tight_well_before_it_refuses);
+    tcase_add_test(tests, gaps_that_cannot_be_given_back_make_the_budget_cramped);
     tcase_add_test(tests, a_few_blocks_on_every_page_leave_room_for_an_outsize_row);
     tcase_add_test(tests, small_blocks_that_live_long_do_not_keep_the_pages_of_large_ones);
     suite_add_tcase(suite, tests);
