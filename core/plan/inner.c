@@ -13,6 +13,7 @@ static dt_node *distribute_inner(dt_plan *plan, dt_node *node) {
     if (inner->partition_count > 1) {
         rows->flow.is_labelled = true;
         rows = dt_node_shuffle(plan, rows, (dt_shuffle){DT_PLACE_BY_LABEL, .partition_count = inner->partition_count});
+        if (rows && inner->is_ordered) rows = dt_node_in_partition_order(plan, rows);
         if (!rows) return NULL;
     } else {
         rows->flow.is_placed = inner->is_placed;

@@ -127,6 +127,16 @@ START_TEST(a_function_with_no_schema_ignores_the_partitions_that_a_file_was_writ
 }
 END_TEST
 
+START_TEST(a_function_with_no_schema_keeps_the_order_of_several_tasks) {
+    pool p = {0};
+    dt_engine *engine = engine_with_pool("udf.dispatcher=pool;map_tasks=3;mode=pipelined", &p);
+    dt_dataset *late = apply("sort", "key=id desc", apply("repartition", "count=2", range("count=20"), NULL), NULL);
+    outcome o = run_on(engine, apply("map", "handle=1", apply("union", "", late, range("count=3")), NULL));
+    ck_assert_str_eq(o.rows, "19;9;0;1;2;");
+    dt_engine_free(engine);
+}
+END_TEST
+
 /* Its tasks wait for their calls while another task runs the plan of the function below them. */
 static uint64_t order_after_functions_with_no_schema(uint32_t step_us) {
     pool p = {0};
@@ -272,6 +282,7 @@ Suite *test_suite(void) {
     tcase_set_timeout(tests, 60);
     tcase_add_loop_test(tests, calls_in_flight_give_their_results_in_order, 0, 2);
     tcase_add_test(tests, a_function_with_no_schema_ignores_the_partitions_that_a_file_was_written_with);
+    tcase_add_test(tests, a_function_with_no_schema_keeps_the_order_of_several_tasks);
     tcase_add_test(tests, a_function_with_no_schema_gives_one_order_however_long_the_steps_are);
     tcase_add_test(tests, a_failed_call_is_not_tried_again);
     tcase_add_loop_test(tests, a_missing_dispatcher_names_the_option_and_those_that_exist, 0, 2);
