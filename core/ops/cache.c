@@ -139,6 +139,7 @@ static bool keep_batch(cache_filler *filler, dt_batch *batch) {
     dt_batch *copy = *spool && dt_batch_flatten(batch) ? dt_batch_share(batch, NULL, batch->column_count) : NULL;
     if (!copy) return false;
     cache->bytes += dt_batch_bytes(copy);
+    cache->context.widest_row = filler->op.context->widest_row;
     dt_spool_push(*spool, copy);
     offer_for_eviction(cache);
     if (cache->level == DT_CACHE_DISK) filler->unwritten = *spool;
@@ -213,6 +214,7 @@ dt_operator *dt_cache_reader_new(dt_context *context, dt_cache *cache, uint32_t 
                                  const uint32_t *positions, uint32_t column_count) {
     static const dt_operator_class methods = {
         .next = cache_reader_next, .clear = cache_reader_clear, .starts_stage = true};
+    dt_expect_row(context, cache->context.widest_row);
     cache_reader *reader = dt_operator_new(context, &methods, sizeof *reader, NULL, NULL);
     if (reader) *reader = (cache_reader){reader->op, cache, first, end, positions, column_count, NULL};
     return (dt_operator *)reader;

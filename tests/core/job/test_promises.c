@@ -200,6 +200,20 @@ START_TEST(the_widest_rows_fit_when_many_tasks_have_some) {
 }
 END_TEST
 
+START_TEST(a_job_that_reads_a_cache_expects_its_widest_rows) {
+    dt_engine *engine = engine_with("memory=8MB", NULL);
+    dt_dataset *cached = apply("cache", "", rows_with_many_of_the_widest(), NULL);
+    ck_assert_uint_eq(outcome_of(job_of(engine, cached, ""), 1000).row_count, 4000);
+    dt_dataset *sorted = apply("sort", "key=s", apply("repartition", "count=16;key=id", cached, NULL), NULL);
+    dt_dataset *rows = apply("aggregate", "expr=sum(strlen(s));expr=first(id)", sorted, NULL);
+    outcome o = outcome_of(job_of(engine, rows, "reduce_tasks=12;mode=pipelined"), 1000);
+    ck_assert_str_eq(o.error.message, "");
+    ck_assert_str_eq(o.rows, "41679200|1001;"); /* The fewest y's come first. */
+    dt_dataset_free(rows);
+    dt_engine_free(engine);
+}
+END_TEST
+
 Suite *test_suite(void) {
     TCase *tests = tcase_create("promises");
     tcase_add_test(tests, a_host_polls_at_the_same_points_however_long_its_steps_are);
@@ -212,6 +226,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_cache_spills_after_the_traced_job_that_filled_it_is_gone);
     tcase_add_test(tests, the_widest_rows_fit_beside_exchanges_of_many_partitions);
     tcase_add_loop_test(tests, the_widest_rows_fit_when_many_tasks_have_some, 0, DT_COUNT_OF(holders_of_rows));
+    tcase_add_test(tests, a_job_that_reads_a_cache_expects_its_widest_rows);
     Suite *suite = suite_create("promises");
     suite_add_tcase(suite, tests);
     return suite;
