@@ -64,7 +64,7 @@ START_TEST(no_quantum_of_a_reader_or_a_writer_grows_with_its_file) {
 }
 END_TEST
 
-START_TEST(work_is_counted) { skip_test("only the plain build counts its work"); }
+START_TEST(work_is_counted) { skip_test("only Zig's plain build counts its work"); }
 END_TEST
 
 Suite *test_suite(void) {
