@@ -128,7 +128,7 @@ const step *draw_group_function(recipe *r, const step *input, const step *other)
     const table *in = input->rows;
     bool reduces = one_in(d, 2), sorts_within = !reduces && (!in->is_ordered || one_in(d, 2));
     const formula *key = reduces ? column_formula(in, below(d, in->column_count)) : any_formula(d, in);
-    const table *keys = sorted_keys((const table *[]){in, NULL}, &key);
+    const table *keys = sorted_keys((const table *[]){in, NULL}, (const formula *[]){key, NULL});
     if (widest_row(in) + widest_row(keys) > r->memory / 8) return NULL;
     table *results = table_like(in);
     results->is_ordered = false;
