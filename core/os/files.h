@@ -21,6 +21,27 @@ char *dt_name_in(char *path);
 #define DT_TEMPORARY_NAME_BYTES 48
 #define DT_MOST_NAME_TRIES 100
 void dt_temporary_name(char name[DT_TEMPORARY_NAME_BYTES], unsigned tries);
+/* Where temporary files go. It is terminated even after a failure. */
+int dt_temporary_folder(char path[DT_PATH_BYTES]);
+/* Makes a folder and those above it, unless it is there. */
+int dt_os_make_folders(char *path);
+void dt_os_remove_file(const char *path);
+
+/* ---- An open file. Each system's header has the struct, with `next`, `mode` and `path`; the rest starts zeroed. ---- */
+
+typedef struct dt_os_file dt_os_file;
+
+/* Whether this fails or not, dt_os_file_close follows. EAGAIN from any of these means "later". */
+int dt_os_file_open(dt_os_file *file, dt_file_info *info);
+int dt_os_file_read(dt_os_file *file, uint64_t offset, void *bytes, size_t size, size_t *moved);
+int dt_os_file_write(dt_os_file *file, uint64_t offset, const void *bytes, size_t size, size_t *moved);
+int dt_os_file_commit(dt_os_file *file);
+void dt_os_file_close(dt_os_file *file);
+/* These two are methods of dt_storage as they are. */
+void dt_os_file_truncate(void *context, void *handle, uint64_t size);
+void dt_os_file_prefetch(void *context, void *handle, uint64_t offset, size_t size);
+/* Sleeps until one of a list that gave EAGAIN is worth another try. */
+void dt_os_wait(dt_os_file *files, uint32_t timeout_us);
 
 /* ---- Reading a folder. Each system's header has the struct. ---- */
 
@@ -45,14 +66,38 @@ dt_status dt_list_files(void *context, const char *pattern, size_t pattern_size,
 
 #define DT_FOLDER_MARKER ".dovetail"
 #define DT_DEEPEST_FOLDER 17
-#define DT_ENTRIES_PER_SLICE 4
 
+typedef enum dt_folder_state {
+    DT_FOLDER_WRITING,
+    DT_FOLDER_SYNCING,
+    DT_FOLDER_CHECKING_OLD,
+    DT_FOLDER_REMOVING_OLD
+} dt_folder_state;
+
+/* Each system's header has the struct, with `state`, `path` and the `walk.depth` of the tree that is being walked. */
 typedef struct dt_draft_folder dt_draft_folder;
 
-dt_status dt_draft_folder_open(dt_memory *memory, dt_slice path, dt_draft_folder **out, dt_error *error);
-const char *dt_draft_folder_path(const dt_draft_folder *draft);
+dt_status dt_draft_folder_open(dt_memory *memory, dt_slice path, void **out, dt_error *error);
 dt_status dt_draft_folder_commit(void *context, void *folder, dt_error *error);
 void dt_draft_folder_close(void *context, void *folder);
+
+/* What each system does for those. The first sets `path`, and gives EINVAL if that ends in no name. Whether it fails or
+ * not, the last follows. */
+int dt_os_folder_locate(dt_draft_folder *draft, dt_slice path);
+int dt_os_folder_create(dt_draft_folder *draft);
+/* As dt_os_file_open, for a new file and the folders above it. */
+int dt_os_folder_add(dt_draft_folder *draft, dt_slice name, dt_os_file *file);
+/* Is called again for as long as it leaves a walk under way. */
+int dt_os_folder_sync(dt_draft_folder *draft);
+/* Once the draft is in place, the state is REMOVING_OLD and the walk is of the old folder, even if this then fails. */
+int dt_os_folder_take_place(dt_draft_folder *draft);
+/* Starts a walk of what is at the target now. ENOTEMPTY for a folder with content but no marker. */
+int dt_os_folder_enter_target(dt_draft_folder *draft);
+void dt_os_folder_enter_draft(dt_draft_folder *draft); /* If it exists. */
+/* Visits one more entry, and removes it if asked. Returns its name if it is not one of ours, and then it stays. */
+const char *dt_os_folder_step(dt_draft_folder *draft, bool removes);
+void dt_os_folder_end_walk(dt_draft_folder *draft);
+void dt_os_folder_release(dt_draft_folder *draft);
 
 /* Whether we would write a folder or a file of this name. The draft's own entries are at depth 1. */
 bool dt_is_our_folder_name(const char *name, uint32_t depth);

@@ -48,9 +48,6 @@ void dt_draft_close(dt_draft *draft);
 /* A file with no name, for this user alone. */
 int dt_scratch_open(const char *folder, int *descriptor);
 
-/* Makes a file, and the folders above it. `*needs_sync` says whether it is to be synced by itself. */
-int dt_draft_folder_add(dt_draft_folder *draft, dt_slice name, int *descriptor, bool *needs_sync);
-
 /* A pipe, socket or terminal. Its flags are never changed, since other processes may share them. */
 typedef struct dt_stream {
     int descriptor;
@@ -61,6 +58,42 @@ dt_stream dt_stream_of(int descriptor);
 /* Both give EAGAIN where they would block. */
 int dt_stream_read(const dt_stream *stream, void *bytes, size_t size, size_t *moved);
 int dt_stream_write(dt_stream *stream, const void *bytes, size_t size, size_t *moved);
+
+struct dt_os_file {
+    dt_os_file *next;
+    int descriptor;
+    int32_t mode;
+    enum {
+        DT_FILE_SEEKABLE,
+        DT_FILE_SEQUENTIAL, /* A stream that never blocks, such as output that the shell sent to a file. */
+        DT_FILE_POLLED,
+        DT_FILE_DRAFT
+    } kind;
+    bool needs_sync;       /* Only in a draft folder. */
+    bool is_borrowed;      /* The descriptor is the host's, and stays open. */
+    short awaited;         /* The poll event that its last DT_AGAIN waits for. */
+    uint64_t start;        /* Where a borrowed file stood when it was opened. */
+    uint64_t written_back; /* Up to here a draft is on its way to the disk. */
+    dt_stream stream;
+    dt_draft draft;
+    char path[]; /* Of a scratch file, its folder. */
+};
+
+typedef struct dt_walk {
+    uint32_t depth;
+    DIR *folders[DT_DEEPEST_FOLDER];
+    char names[DT_DEEPEST_FOLDER][DT_NAME_BYTES];
+} dt_walk;
+
+struct dt_draft_folder {
+    int parent, folder;
+    dt_folder_state state;
+    uint64_t file_count;
+    char name[DT_NAME_BYTES];
+    char temporary_name[DT_TEMPORARY_NAME_BYTES]; /* Of the draft, and after the exchange of the old folder. */
+    dt_walk walk;
+    char path[DT_PATH_BYTES];
+};
 
 #endif
 #endif

@@ -28,7 +28,6 @@ int dt_resolve_path(char path[DT_PATH_BYTES]);
 int dt_join_path(char joined[DT_PATH_BYTES], const char *folder, const char *name);
 /* A temporary name in the folder of `target`, which is resolved. */
 int dt_path_beside(char beside[DT_PATH_BYTES], const char *target, unsigned tries);
-int dt_temporary_folder(char path[DT_PATH_BYTES]);
 
 /* Who may use a file or folder, to be given to the one that replaces it. */
 typedef struct dt_permissions {
@@ -57,8 +56,32 @@ struct dt_listing {
     char name[DT_NAME_BYTES];
 };
 
-/* Makes a file, and the folders above it. */
-int dt_draft_folder_add(dt_draft_folder *draft, dt_slice name, HANDLE *handle);
+struct dt_os_file {
+    dt_os_file *next;
+    HANDLE handle;
+    int32_t mode;
+    enum { DT_FILE_SEEKABLE, DT_FILE_SEQUENTIAL, DT_FILE_PIPE } kind;
+    bool is_borrowed; /* The handle is the host's, and stays open. */
+    bool needs_sync;
+    uint64_t start;             /* Where a borrowed file stood when it was opened. */
+    char draft[DT_PATH_BYTES];  /* Empty unless the file is yet to take the place of `target`. */
+    char target[DT_PATH_BYTES]; /* Resolved. */
+    char path[]; /* As given. Of a scratch file, its folder. */
+};
+
+typedef struct dt_walk {
+    uint32_t depth;
+    dt_listing listings[DT_DEEPEST_FOLDER];
+    char path[DT_PATH_BYTES]; /* Of the deepest. */
+} dt_walk;
+
+struct dt_draft_folder {
+    dt_folder_state state;
+    dt_walk walk;
+    char draft[DT_PATH_BYTES]; /* Empty unless it exists. */
+    char target[DT_PATH_BYTES];
+    char path[DT_PATH_BYTES]; /* As given. */
+};
 
 #endif
 #endif

@@ -1,4 +1,4 @@
-/* stream.c: reading and writing a descriptor that may be in blocking mode, without blocking. */
+/* posix_stream.c: reading and writing a descriptor that may be in blocking mode, without blocking. */
 #define _GNU_SOURCE
 #include "os/posix.h"
 

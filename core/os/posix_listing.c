@@ -1,4 +1,4 @@
-/* listing.c: reading a folder on POSIX. */
+/* posix_listing.c: reading a folder on POSIX. */
 #define _GNU_SOURCE
 #define _FILE_OFFSET_BITS 64
 #include "os/posix.h"

@@ -1,4 +1,4 @@
-/* draft.c: files that leave nothing behind.
+/* posix_draft.c: files that leave nothing behind.
  * With O_TMPFILE a file has no name until it is complete, so even a killed process leaves none. Elsewhere it has a
  * hidden name beside its target. The folder is held open, so the host may change its working folder meanwhile. */
 #define _GNU_SOURCE
