@@ -43,7 +43,11 @@ pub fn addSteps(b: *Build, core: Strings, lua_headers: []const u8) void {
 }
 
 pub fn simulationSources(b: *Build) Strings {
-    const support = [_][]const u8{ "tests/core/support/faulty_storage.c", "tests/core/support/meter.c" };
+    const support = [_][]const u8{
+        "tests/core/support/faulty_storage.c",
+        "tests/core/support/memory_storage.c",
+        "tests/core/support/meter.c",
+    };
     return concat(b, []const u8, &.{ findFiles(b, "tests/sim", "", ".c"), &support });
 }
 
@@ -62,7 +66,7 @@ fn addFuzzer(sanitize: Flavour, core: Strings) void {
     const targets = concat(b, []const u8, &.{
         findFiles(b, "tests/fuzz", "", ".c"),
         findFiles(b, "bindings/dispatchers", "", ".c"),
-        &.{"tests/core/support/faulty_storage.c"},
+        &.{ "tests/core/support/faulty_storage.c", "tests/core/support/memory_storage.c" },
     });
     fuzz.addProgram("fuzz", &.{ fuzz.compileTests(targets), fuzz.compileCore(core) }, &.{"-fsanitize=fuzzer"});
 }

@@ -38,7 +38,7 @@ const cold_files = [_][]const u8{
     "core/os/",                "core/plan/",        "sched/dispatch.c",      "sched/holder.c",
     "sched/host_dispatcher.c", "sched/mailbox.c",   "sched/scheduler.c",     "sched/trace.c",
     "shuffle/tracker.c",       "shuffle/wire.c",    "shuffle/channel.c",     "format/findings.c",
-    "column/arrow_type.c",     "storage/file.c",    "storage/glob.c",        "storage/memory_storage.c",
+    "column/arrow_type.c",     "storage/file.c",    "storage/glob.c",        "shuffle/file_transport.c",
     "storage/spill_file.c",    "storage/spool.c",
 };
 

@@ -3,7 +3,7 @@
 #ifndef DT_TESTS_FUZZ_TRIAL_H
 #define DT_TESTS_FUZZ_TRIAL_H
 
-#include "storage/memory_storage.h"
+#include "support/memory_storage.h"
 #include "support/faulty_storage.h"
 
 typedef struct trial {

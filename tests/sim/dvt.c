@@ -2,7 +2,7 @@
  * engine wrote is read back by another engine. */
 #include "sim/batches.h"
 #include "sim/formats.h"
-#include "storage/memory_storage.h"
+#include "support/memory_storage.h"
 
 #define MAGIC "\211DVT\r\n\032\n"
 #define SCHEMA_TAG UINT32_C(0xffffffff)

@@ -3,7 +3,7 @@
 
 #include "sim/batches.h"
 #include "sim/formats.h"
-#include "storage/memory_storage.h"
+#include "support/memory_storage.h"
 #include "support/meter.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* world.c: the simulated allocator, clock and storage, and the faults that they inject. */
 #include "sim/world.h"
 
-#include "storage/memory_storage.h"
+#include "support/memory_storage.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Functions through dovetail.h: a host that answers requests, and a dispatcher with calls in flight. */
 #include "jobs.h"
-#include "storage/memory_storage.h"
+#include "support/memory_storage.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #define _POSIX_C_SOURCE 200809L
 
 #include "jobs.h"
-#include "storage/memory_storage.h"
+#include "support/memory_storage.h"
 
 #include <locale.h>
 

@@ -1,7 +1,7 @@
 /* No quantum grows with the input. The simulation checks that for any plan, and this for inputs so large that one pass
  * over them, or over a table that holds them, could not hide in a quantum. Work is counted, and never timed. */
 #include "jobs.h"
-#include "storage/memory_storage.h"
+#include "support/memory_storage.h"
 #include "support/meter.h"
 
 static const struct {

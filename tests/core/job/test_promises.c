@@ -1,6 +1,6 @@
 /* What the simulation has found, each as the smallest job that shows it. */
 #include "jobs.h"
-#include "storage/memory_storage.h"
+#include "support/memory_storage.h"
 
 #include <stdlib.h>
 

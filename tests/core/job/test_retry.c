@@ -1,6 +1,6 @@
 /* What a job does when its storage or its allocator fails: retries, falls back to staged, or says why it does not. */
 #include "jobs.h"
-#include "storage/memory_storage.h"
+#include "support/memory_storage.h"
 #include "support/faulty_storage.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* test_glob.c: patterns against libc's fnmatch, and the files in memory that they list. */
 #define _POSIX_C_SOURCE 200809L
 #include "storage/glob.h"
-#include "storage/memory_storage.h"
+#include "support/memory_storage.h"
 #include "support/fixture.h"
 
 #include <fnmatch.h>

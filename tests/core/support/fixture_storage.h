@@ -2,7 +2,7 @@
 #ifndef DT_TESTS_SUPPORT_FIXTURE_STORAGE_H
 #define DT_TESTS_SUPPORT_FIXTURE_STORAGE_H
 
-#include "storage/memory_storage.h"
+#include "support/memory_storage.h"
 #include "support/faulty_storage.h"
 #include "support/fixture.h"
 

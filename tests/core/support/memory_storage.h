@@ -1,7 +1,7 @@
-/* memory_storage.h: files that live in memory, for tests and for hosts with no disk. They are outside any budget.
+/* memory_storage.h: files that live in memory. They are outside any budget.
  * "-" is a name like any other. */
-#ifndef DT_STORAGE_MEMORY_STORAGE_H
-#define DT_STORAGE_MEMORY_STORAGE_H
+#ifndef DT_SUPPORT_MEMORY_STORAGE_H
+#define DT_SUPPORT_MEMORY_STORAGE_H
 
 #include "base/memory.h"
 

@@ -1,5 +1,5 @@
 /* memory_storage.c: each file is one growing block. It lives while it has a name or is open, as on a disk. */
-#include "storage/memory_storage.h"
+#include "support/memory_storage.h"
 
 #include "storage/glob.h"
 
