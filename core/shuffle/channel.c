@@ -51,6 +51,7 @@ typedef struct channel {
     dt_dealer *dealer; /* NULL when batches always go whole. */
     dt_wire *wire;     /* NULL when they move by reference. */
     size_t queue_limit;
+    uint32_t dealing_producer; /* NO_PRODUCER between sends. */
 } channel;
 
 static size_t channel_least_share(const dt_exchange_spec *spec) {
@@ -64,16 +65,17 @@ static size_t dealer_share(const dt_exchange_spec *spec) {
     return (size_t)DT_MIN(DT_MAX(wanted, spec->share / 2), spec->share / 8 * 7);
 }
 
-static bool take_part_filled(void *owner, dt_batch *batch, dt_fuel *fuel);
+static bool take_dealt(void *owner, dt_batch *batch, dt_fuel *fuel);
 
 static bool channel_init(dt_exchange *exchange) {
     channel *self = (channel *)exchange;
     dt_context *context = exchange->context;
     const dt_exchange_spec *spec = &exchange->spec;
     size_t queues_share = spec->share;
+    self->dealing_producer = NO_PRODUCER;
     if (dt_exchange_places_rows(spec)) {
         self->dealer = dt_dealer_new(context, spec->schema, spec->partition_count, dealer_share(spec),
-                                     (dt_outlet){take_part_filled, self});
+                                     (dt_outlet){take_dealt, self});
         if (!self->dealer) return false;
         queues_share -= dealer_share(spec);
     }
@@ -160,8 +162,9 @@ static bool enqueue(channel *self, uint32_t producer, uint32_t partition, dt_bat
     return true;
 }
 
-static bool take_part_filled(void *owner, dt_batch *batch, dt_fuel *fuel) {
-    return enqueue(owner, NO_PRODUCER, batch->partition, batch, fuel);
+static bool take_dealt(void *owner, dt_batch *batch, dt_fuel *fuel) {
+    channel *self = owner;
+    return enqueue(self, self->dealing_producer, batch->partition, batch, fuel);
 }
 
 /* READY once all that was posted to the wire is in its queue, as frames. `mover` may be NO_PRODUCER. */
@@ -228,13 +231,9 @@ static bool channel_send(dt_exchange *exchange, uint32_t producer, dt_shipment *
         shipment->batch = NULL;
         return enqueue(self, producer, partition, whole, fuel);
     }
-    dt_batch_list full = {0};
-    bool ok = dt_dealer_add(self->dealer, shipment->batch, shipment->parts, &shipment->sent, &full, fuel);
-    while (ok && full.first) {
-        dt_batch *batch = dt_batch_list_pop(&full);
-        ok = enqueue(self, producer, batch->partition, batch, fuel);
-    }
-    dt_batch_list_clear(&full);
+    self->dealing_producer = producer;
+    bool ok = dt_dealer_add(self->dealer, shipment->batch, shipment->parts, &shipment->sent, fuel);
+    self->dealing_producer = NO_PRODUCER;
     return ok;
 }
 

@@ -270,18 +270,23 @@ static bool scatter_column(const deal_round *round, uint32_t column, const dt_ve
 }
 
 /* Hands on the full targets, in the order that they were opened. */
-static void end_round(dt_dealer *dealer, const deal_round *round, dt_batch_list *full) {
+static void end_round(dt_dealer *dealer, deal_round *round, dt_fuel *fuel) {
     for (uint32_t i = 0; i < round->target_count; i++) {
         dt_batch *batch = round->targets[i];
         part *to = &dealer->parts[batch->partition];
         to->room = 0;
         if (to->batch == batch && is_full(dealer, to)) close_part(dealer, batch->partition);
-        if (to->batch != batch) dt_batch_list_push(full, batch);
+        if (to->batch == batch) continue;
+        if (round->failed) {
+            dt_batch_free(batch); /* Some of its columns may not have been copied. */
+        } else {
+            round->failed = !dealer->outlet.take(dealer->outlet.owner, batch, fuel);
+        }
     }
 }
 
 bool dt_dealer_add(dt_dealer *dealer, const dt_batch *batch, const uint32_t *parts, uint32_t *dealt,
-                   dt_batch_list *full, dt_fuel *fuel) {
+                   dt_fuel *fuel) {
     deal_round round;
     round.first = *dealt;
     round.target_count = 0;
@@ -298,7 +303,7 @@ bool dt_dealer_add(dt_dealer *dealer, const dt_batch *batch, const uint32_t *par
     for (uint32_t column = 0; column < dealer->schema->count && !round.failed; column++) {
         round.failed = !scatter_column(&round, column, batch->columns[column], fuel);
     }
-    end_round(dealer, &round, full);
+    end_round(dealer, &round, fuel);
     report_bytes(dealer);
     *dealt += round.count;
     dt_burn(fuel, 100 + (uint64_t)round.count * 3 + round.allocated / 4);

@@ -12,7 +12,8 @@ size_t dt_dealer_batch_bytes(const dt_schema *schema, uint32_t rows);
 /* How many parts can have blocks worth writing within `share` bytes. Perhaps none. */
 size_t dt_dealer_max_parts(const dt_schema *schema, size_t share);
 
-/* Where part-filled batches go, between quanta, when the budget is tight and nothing else is left to spill. */
+/* Where full batches go. So do part-filled ones, between quanta, when the budget is tight and nothing else is left to
+ * spill. */
 typedef struct dt_outlet {
     /* Takes the batch, whose `partition` is its part. False when there is no memory. */
     bool (*take)(void *owner, dt_batch *batch, dt_fuel *fuel);
@@ -25,11 +26,9 @@ dt_dealer *dt_dealer_new(dt_context *context, const dt_schema *schema, uint32_t 
 void dt_dealer_free(dt_dealer *dealer); /* Accepts NULL. */
 
 /* Copies row i of a flat batch to part `parts[i]`, from row `*dealt` on and counting there. It stops early rather than
- * allocate much more than a batch. Full batches go to `full`, with their part as their `partition`. False when there
- * is no memory. */
-bool dt_dealer_add(dt_dealer *dealer, const dt_batch *batch, const uint32_t *parts, uint32_t *dealt,
-                   dt_batch_list *full, dt_fuel *fuel);
-/* Hands over a part's part-filled batch, labelled in the same way, or NULL. */
+ * allocate much more than a batch. False when there is no memory. */
+bool dt_dealer_add(dt_dealer *dealer, const dt_batch *batch, const uint32_t *parts, uint32_t *dealt, dt_fuel *fuel);
+/* Hands over a part's part-filled batch, with its part as its `partition`, or NULL. */
 dt_batch *dt_dealer_take(dt_dealer *dealer, uint32_t part);
 /* Does that for any part that has one. NULL when none has. */
 dt_batch *dt_dealer_take_any(dt_dealer *dealer);

@@ -20,7 +20,7 @@ static void push_to_part(dt_splitter *splitter, dt_batch *batch) {
     dt_spool_push(spool, batch);
 }
 
-static bool take_part_filled(void *splitter, dt_batch *batch, dt_fuel *fuel) {
+static bool take_dealt(void *splitter, dt_batch *batch, dt_fuel *fuel) {
     (void)fuel;
     push_to_part(splitter, batch);
     return true;
@@ -29,7 +29,7 @@ static bool take_part_filled(void *splitter, dt_batch *batch, dt_fuel *fuel) {
 dt_splitter *dt_splitter_new(dt_context *context, const dt_schema *schema, uint32_t part_count, size_t share) {
     dt_splitter *splitter = dt_alloc_zeroed(context->memory, sizeof *splitter + part_count * sizeof(dt_spool *));
     if (!splitter) return NULL;
-    splitter->dealer = dt_dealer_new(context, schema, part_count, share, (dt_outlet){take_part_filled, splitter});
+    splitter->dealer = dt_dealer_new(context, schema, part_count, share, (dt_outlet){take_dealt, splitter});
     while (splitter->dealer && splitter->part_count < part_count) {
         dt_spool *spool = dt_spool_new(context);
         if (!spool) break;
@@ -41,14 +41,9 @@ dt_splitter *dt_splitter_new(dt_context *context, const dt_schema *schema, uint3
 }
 
 bool dt_splitter_add(dt_splitter *splitter, const dt_batch *batch, const uint32_t *parts, dt_fuel *fuel) {
-    dt_batch_list full = {0};
     for (uint32_t dealt = 0; dealt < batch->row_count;) {
-        if (!dt_dealer_add(splitter->dealer, batch, parts, &dealt, &full, fuel)) {
-            dt_batch_list_clear(&full);
-            return false;
-        }
+        if (!dt_dealer_add(splitter->dealer, batch, parts, &dealt, fuel)) return false;
     }
-    while (full.first) push_to_part(splitter, dt_batch_list_pop(&full));
     return true;
 }
 
