@@ -51,15 +51,6 @@ static dt_operator *make_sink(dt_run *run, dt_operator *rows) {
     return dt_outbox_sink_new(&job->context, &job->outbox, schema, rows);
 }
 
-/* Rows that are kept after they have been read cost memory or disk. With one task to a stage and blocks in memory, that
- * would buy little. */
-static bool retains_blocks(const dt_job *job) {
-    const dt_options *options = job->options;
-    return dt_job_max_attempts(job) > 1 &&
-           (dt_options_bool(options, "shuffle_to_disk", false) || dt_options_int(options, "map_tasks", 0) > 1 ||
-            dt_options_int(options, "reduce_tasks", 0) > 1);
-}
-
 static dt_plan_settings read_settings(const dt_job *job) {
     const dt_options *options = job->options;
     bool is_for_cluster = dt_job_is_for_cluster(job);
@@ -76,7 +67,6 @@ static dt_plan_settings read_settings(const dt_job *job) {
                               .merge_in_task = dt_options_bool(options, "merge_in_task", true),
                               .adaptive = !is_for_cluster && dt_options_bool(options, "adaptive", true),
                               .has_checkpoint = has_checkpoint(job),
-                              .retains_blocks = retains_blocks(job),
                               .mode_is_default = job->is_by_default,
                               .streams = dt_slice_is(dt_options_text(options, "transport", ""), "stream"),
                               .shuffle_to_disk = dt_options_bool(options, "shuffle_to_disk", false),

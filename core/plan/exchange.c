@@ -81,7 +81,6 @@ dt_node *dt_node_shuffle(dt_plan *plan, dt_node *input, dt_shuffle shuffle) {
                                     .read_count = DT_MAX(shuffle.read_count, 1),
                                     .to_disk = plan->settings.shuffle_to_disk,
                                     .encodes = plan->settings.streams,
-                                    .is_retained = plan->settings.retains_blocks,
                                     .keeps_labels = shuffle.keeps_labels,
                                     .has_outside_sample = has_outside_sample};
     choose_transport(plan, shuffle, link);

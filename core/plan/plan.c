@@ -72,17 +72,21 @@ static uint32_t count_links(const dt_node *node) {
     return count;
 }
 
-/* A stage that starts over for one input's lost block reads the others again, without their producers. */
-static void retain_shared_inputs(dt_plan *plan) {
-    for (dt_stage *stage = plan->stages; stage && plan->settings.max_attempts > 1; stage = stage->next) {
-        if (stage->output && count_links(stage->output->to->root) > 1) stage->output->spec.is_retained = true;
+/* Rows that are kept after they have been read let one producer run again alone, but cost memory or disk. With one task
+ * to a stage and blocks in memory that would buy little, unless the reader has other inputs: when it starts over for
+ * one's lost block, it reads the others again without their producers. */
+static void choose_retained_links(dt_plan *plan) {
+    const dt_plan_settings *settings = &plan->settings;
+    bool retains_all = settings->shuffle_to_disk || settings->map_tasks > 1 || settings->reduce_tasks > 1;
+    for (dt_stage *stage = plan->stages; stage && stage->output && settings->max_attempts > 1; stage = stage->next) {
+        if (retains_all || count_links(stage->output->to->root) > 1) stage->output->spec.is_retained = true;
     }
 }
 
 /* Groups are numbered, and run, in the order of their heads, so a staged exchange ends before its readers start. */
 void dt_plan_form_groups(dt_plan *plan) {
     for (dt_stage *stage = plan->stages; stage; stage = stage->next) claim_links(stage->root, stage);
-    retain_shared_inputs(plan);
+    choose_retained_links(plan);
     for (dt_stage *stage = plan->last_stage; stage; stage = stage->previous) {
         bool is_head = !stage->output || stage->output->spec.transport == DT_TRANSPORT_FILE;
         stage->head = is_head ? stage : stage->output->to->head;

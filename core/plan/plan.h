@@ -16,7 +16,6 @@ typedef struct dt_plan_settings {
     uint32_t max_tasks;
     bool combine, merge_in_task, adaptive, shuffle_to_disk;
     bool has_checkpoint;  /* So every exchange is staged. */
-    bool retains_blocks;  /* Staged exchanges keep what has been read, so that one producer can run again alone. */
     bool mode_is_default; /* Nobody asked for it, so an exchange may take the other where that is better. */
     bool streams;         /* Pipelined exchanges use the stream transport. */
     bool is_for_cluster;  /* See cluster.h. */
