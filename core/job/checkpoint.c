@@ -138,7 +138,7 @@ static bool scans(const dt_node *node, const void *source) { return node->source
 static dt_source *source_in(const dt_checkpoint *self, const dt_stage *stage, uint64_t position) {
     const dt_catalog *catalog = &self->job->catalog;
     dt_source *source = position < catalog->count ? catalog->entries[position].source : NULL;
-    return source && dt_stage_has(stage, scans, source) ? source : NULL;
+    return source && dt_node_has(stage->root, scans, source) ? source : NULL;
 }
 
 /* A stage's tasks take its sources in turn, so the bookmark that the next one needs is the last that is unspent. */
@@ -228,7 +228,7 @@ static bool add_producers(dt_checkpoint *self, dt_stage *stage) {
              (unsigned)stage->id);
         return true;
     }
-    if (dt_stage_has(stage, follows_unrecorded, self)) return true;
+    if (dt_node_has(stage->root, follows_unrecorded, self)) return true;
     producer *producers = dt_arena_alloc(&self->arena, stage->task_count, sizeof *producers);
     for (uint32_t task = 0; producers && task < stage->task_count; task++) {
         producers[task] = (producer){{.listen = listen}, self, stage, .task = task};

@@ -63,5 +63,5 @@ bool dt_fingerprint_take(const dt_job *job, dt_fingerprint *fingerprint, dt_fuel
 }
 
 bool dt_fingerprint_covers(const dt_job *job, const dt_stage *stage) {
-    return version_of(job) || !dt_stage_has(stage, dt_node_is_opaque, NULL);
+    return version_of(job) || !dt_node_has(stage->root, dt_node_is_opaque, NULL);
 }

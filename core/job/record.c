@@ -185,14 +185,6 @@ static dt_poll read_frame(record_operator *self, dt_fuel *fuel) {
     return fill(&self->file, context, self->offset, self->buffer, self->size, &self->moved, fuel);
 }
 
-static bool fits(const dt_batch *batch, const dt_exchange_spec *spec) {
-    if (!batch->row_count || batch->column_count != spec->schema->count) return false;
-    for (uint32_t i = 0; i < batch->column_count; i++) {
-        if (batch->columns[i]->type != spec->schema->fields[i].type) return false;
-    }
-    return spec->placement != DT_PLACE_BY_LABEL || batch->partition < spec->partition_count;
-}
-
 static dt_poll decode_batch(record_operator *self, dt_fuel *fuel, dt_batch **out) {
     dt_context *context = self->op.context;
     if (!self->decoder) self->decoder = dt_block_decoder_new(context);
@@ -206,7 +198,7 @@ static dt_poll decode_batch(record_operator *self, dt_fuel *fuel, dt_batch **out
         self->offset += self->size;
         self->moved = 0;
         if (poll == DT_POLL_READY) continue;
-        if (!fits(self->batch, self->spec)) return fail_damaged(context, "a block has other columns");
+        if (!self->batch->row_count || !dt_exchange_accepts(self->spec, self->batch)) return fail_damaged(context, "a block has other columns");
         *out = self->batch;
         self->batch = NULL;
         return DT_POLL_READY;

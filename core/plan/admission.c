@@ -16,17 +16,9 @@ typedef struct demand {
     uint64_t least_bytes;
 } demand;
 
-static uint32_t count_holders(const dt_node *node) {
-    uint32_t count = node->methods->holds_rows;
-    for (uint32_t i = 0; i < node->methods->input_count; i++) count += count_holders(node->inputs[i]);
-    return count;
-}
-
 /* A task reads its sources one after another, and each of them a file at a time. */
-static bool opens_files(const dt_catalog *catalog, const dt_node *node) {
-    for (uint32_t i = 0; i < node->methods->input_count; i++) {
-        if (opens_files(catalog, node->inputs[i])) return true;
-    }
+static bool opens_files(const dt_node *node, const void *state) {
+    const dt_catalog *catalog = state;
     for (uint32_t i = 0; node->source && i < catalog->count; i++) {
         if (catalog->entries[i].source == node->source) return catalog->entries[i].dataset->verb == &dt_verb_read;
     }
@@ -43,9 +35,9 @@ static demand measure_group(const dt_plan *plan, const dt_stage *head) {
     for (const dt_stage *stage = plan->stages; stage; stage = stage->next) {
         if (stage->head != head) continue;
         uint64_t tasks = stage->runs_alone ? 1 : stage->task_count;
-        uint64_t holders = tasks * count_holders(stage->root);
+        uint64_t holders = tasks * dt_node_count_holders(stage->root);
         total.tasks += tasks;
-        total.open_files += opens_files(plan->catalog, stage->root) ? tasks : 0;
+        total.open_files += dt_node_has(stage->root, opens_files, plan->catalog) ? tasks : 0;
         total.shares += holders;
         total.fixed_bytes += tasks * TASK_BYTES;
         total.least_bytes += tasks * TASK_BYTES + holders * DT_LEAST_SHARE;

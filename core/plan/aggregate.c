@@ -93,9 +93,8 @@ static dt_node *add_combiner(dt_plan *plan, const aggregate_node *aggregate, dt_
     combiner->spec.phase = DT_AGGREGATE_COMBINE;
     dt_schema *schema = &combiner->node.schema;
     *schema = (dt_schema){0};
-    for (uint32_t i = 0; i < aggregate->spec.key_count; i++) {
-        if (!dt_schema_add(schema, &plan->arena, aggregate->node.schema.fields[i])) return NULL;
-    }
+    dt_schema keys = {aggregate->node.schema.fields, aggregate->spec.key_count};
+    if (!dt_plan_append_columns(plan, schema, keys)) return NULL;
     if (!dt_aggregate_add_state_fields(aggregate->calls, aggregate->spec.call_count, &plan->arena, schema)) return NULL;
     for (uint32_t i = aggregate->spec.key_count; i < schema->count; i++) schema->fields[i].id = plan->column_count++;
     return &combiner->node;

@@ -88,14 +88,6 @@ typedef struct arrival {
     uint64_t rows;
 } arrival;
 
-static bool belongs_to(const dt_exchange_spec *spec, const dt_batch *batch) {
-    if (batch->partition >= spec->partition_count || batch->column_count != spec->schema->count) return false;
-    for (uint32_t i = 0; i < batch->column_count; i++) {
-        if (batch->columns[i]->type != spec->schema->fields[i].type) return false;
-    }
-    return true;
-}
-
 static dt_poll arrival_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
     arrival *self = (arrival *)op;
     if (self->letter.state == DT_LETTER_IDLE) {
@@ -105,7 +97,7 @@ static dt_poll arrival_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
     dt_batch *batch;
     dt_poll poll = dt_mailbox_ask(op->context->mailbox, &self->letter, &batch);
     if (poll != DT_POLL_READY) return poll;
-    bool belongs = belongs_to(&self->link->spec, batch);
+    bool belongs = dt_exchange_accepts(&self->link->spec, batch);
     if (belongs && batch->row_count) {
         dt_burn(fuel, 500 + (uint64_t)batch->row_count * batch->column_count);
         self->rows += batch->row_count;

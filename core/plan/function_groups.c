@@ -84,9 +84,7 @@ static bool show_keys(dt_plan *plan, dt_call_spec *spec, const dt_schema *keys) 
         const dt_schema parts[] = {input->columns, *keys, {&number, 1}};
         input->columns = (dt_schema){0};
         for (size_t part = 0; part < DT_COUNT_OF(parts); part++) {
-            for (uint32_t i = 0; i < parts[part].count; i++) {
-                if (!dt_schema_add(&input->columns, &plan->arena, parts[part].fields[i])) return false;
-            }
+            if (!dt_plan_append_columns(plan, &input->columns, parts[part])) return false;
         }
     }
     return true;

@@ -257,10 +257,7 @@ dt_node *dt_node_join(dt_plan *plan, dt_node *left, dt_node *right, const dt_joi
     join->node.schema = (dt_schema){0};
     int last_side = joining->kind == DT_JOIN_SEMI || joining->kind == DT_JOIN_ANTI ? DT_LEFT : DT_RIGHT;
     for (int side = DT_LEFT; side <= last_side; side++) {
-        const dt_schema *columns = &join->node.inputs[side]->schema;
-        for (uint32_t i = 0; i < columns->count; i++) {
-            if (!dt_schema_add(&join->node.schema, &plan->arena, columns->fields[i])) return NULL;
-        }
+        if (!dt_plan_append_columns(plan, &join->node.schema, join->node.inputs[side]->schema)) return NULL;
     }
     return &join->node;
 }

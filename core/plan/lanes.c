@@ -15,10 +15,8 @@ typedef struct lane_runner {
     uint32_t end;
 } lane_runner;
 
-static bool reads_a_whole_link(const dt_node *node) {
-    for (uint32_t i = 0; i < node->methods->input_count; i++) {
-        if (reads_a_whole_link(node->inputs[i])) return true;
-    }
+static bool reads_a_whole_link(const dt_node *node, const void *unused) {
+    (void)unused;
     return node->link && node->link->is_whole;
 }
 
@@ -37,7 +35,7 @@ static uint32_t find_lane_end(const lane_runner *runner) {
     uint32_t end = runner->lane.first + 1;
     if (!runner->lanes->joins_small) return end;
     const dt_node *input = runner->lanes->node.inputs[0];
-    if (reads_a_whole_link(input)) return runner->end;
+    if (dt_node_has(input, reads_a_whole_link, NULL)) return runner->end;
     uint64_t target = dt_lane_bytes(runner->lane.share);
     uint64_t bytes = dt_node_staged_bytes(input, runner->lane.first, end);
     while (end < runner->end && (bytes += dt_node_staged_bytes(input, end, end + 1)) <= target) end++;
@@ -82,13 +80,6 @@ static dt_node *new_lanes(dt_plan *plan, dt_node *input, bool labels, bool joins
     return &lanes->node;
 }
 
-static bool holds_rows(const dt_node *node) {
-    for (uint32_t i = 0; i < node->methods->input_count; i++) {
-        if (holds_rows(node->inputs[i])) return true;
-    }
-    return node->methods->holds_rows;
-}
-
 /* Returns whether a channel with several partitions is left. */
 static bool stage_channels(const dt_node *node) {
     bool is_left = false;
@@ -106,7 +97,7 @@ static bool stage_channels(const dt_node *node) {
 dt_node *dt_node_each_partition(dt_plan *plan, dt_node *input) {
     dt_node *node = new_lanes(plan, input, true, false);
     if (!node || !node->flow.from_channel || plan->settings.reduce_tasks) return node;
-    if (!holds_rows(input)) {
+    if (!dt_node_count_holders(input)) {
         node->flow.task_count = node->flow.partition_count;
     } else if (plan->settings.mode_is_default) {
         node->flow.from_channel = stage_channels(input);

@@ -17,6 +17,13 @@ dt_field dt_plan_new_field(dt_plan *plan, dt_slice name, dt_type type) {
     return (dt_field){name, type, plan->column_count++};
 }
 
+bool dt_plan_append_columns(dt_plan *plan, dt_schema *schema, dt_schema more) {
+    for (uint32_t i = 0; i < more.count; i++) {
+        if (!dt_schema_add(schema, &plan->arena, more.fields[i])) return false;
+    }
+    return true;
+}
+
 dt_node *dt_node_adopt_columns(dt_plan *plan, dt_node *node, const dt_schema *columns) {
     for (uint32_t i = 0; i < columns->count; i++) {
         dt_slice name = dt_arena_copy(&plan->arena, columns->fields[i].name); /* The status outlives the source. */
@@ -32,6 +39,19 @@ dt_node *dt_plan_fail(dt_plan *plan, dt_status code, const char *format, ...) {
     dt_fail_with(plan->context->error, code, format, arguments);
     va_end(arguments);
     return NULL;
+}
+
+bool dt_node_has(const dt_node *node, dt_node_test *test, const void *state) {
+    for (uint32_t i = 0; i < node->methods->input_count; i++) {
+        if (dt_node_has(node->inputs[i], test, state)) return true;
+    }
+    return test(node, state);
+}
+
+uint32_t dt_node_count_holders(const dt_node *node) {
+    uint32_t count = node->methods->holds_rows;
+    for (uint32_t i = 0; i < node->methods->input_count; i++) count += dt_node_count_holders(node->inputs[i]);
+    return count;
 }
 
 /* ---- Binding ---- */

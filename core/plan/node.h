@@ -81,8 +81,14 @@ struct dt_node {
 /* Allocates a zeroed struct that starts with a dt_node, with the schema and flow of `input`. */
 void *dt_node_new(dt_plan *plan, const dt_node_class *methods, size_t size, dt_node *input, dt_node *second_input);
 dt_field dt_plan_new_field(dt_plan *plan, dt_slice name, dt_type type);
+bool dt_plan_append_columns(dt_plan *plan, dt_schema *schema, dt_schema more);
 /* Words a mistake in a verb's use, and returns NULL. */
 DT_PRINTF(3, 4) dt_node *dt_plan_fail(dt_plan *plan, dt_status code, const char *format, ...);
+
+/* Whether `test` holds for a node or for any under it in its stage. */
+typedef bool dt_node_test(const dt_node *node, const void *state);
+bool dt_node_has(const dt_node *node, dt_node_test *test, const void *state);
+uint32_t dt_node_count_holders(const dt_node *node);
 
 /* ---- Binding ---- */
 

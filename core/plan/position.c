@@ -108,12 +108,9 @@ const dt_verb dt_verb_sample = {"sample", 1, sample_rules, "fraction", .bind = b
 /* ---- Ordinal ---- */
 
 static dt_node *with_last_field(dt_plan *plan, dt_node *node, dt_field last) {
-    const dt_schema *input = &node->inputs[0]->schema;
     node->schema = (dt_schema){0};
-    for (uint32_t i = 0; i <= input->count; i++) {
-        if (!dt_schema_add(&node->schema, &plan->arena, i < input->count ? input->fields[i] : last)) return NULL;
-    }
-    return node;
+    bool has_input = dt_plan_append_columns(plan, &node->schema, node->inputs[0]->schema);
+    return has_input && dt_schema_add(&node->schema, &plan->arena, last) ? node : NULL;
 }
 
 static dt_node *prune_ordinal(dt_plan *plan, dt_node *node, bool order_matters) {

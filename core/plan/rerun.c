@@ -4,19 +4,6 @@
  * task stands in for its old self only if it is sure to be given the same rows. */
 #include "plan/rerun.h"
 
-#include "plan/node.h"
-
-static bool tree_has(const dt_node *node, dt_node_test *test, const void *state) {
-    for (uint32_t i = 0; i < node->methods->input_count; i++) {
-        if (tree_has(node->inputs[i], test, state)) return true;
-    }
-    return test(node, state);
-}
-
-bool dt_stage_has(const dt_stage *stage, dt_node_test *test, const void *state) {
-    return tree_has(stage->root, test, state);
-}
-
 bool dt_node_is_opaque(const dt_node *node, const void *unused) {
     (void)unused;
     return node->methods->is_opaque || (node->source && !node->source->is_identified);
@@ -39,15 +26,15 @@ static bool is_whole(const dt_link *link) {
 /* Rows out of an exchange have no order, so a stage that reads one may deal its own out differently the next time. */
 static bool may_get_other_rows(const dt_node *node, const void *unused) {
     if (!node->link || is_whole(node->link)) return false;
-    return dt_stage_has(node->link->from, reads_a_link, unused) ||
-           dt_stage_has(node->link->from, dt_node_is_opaque, unused);
+    return dt_node_has(node->link->from->root, reads_a_link, unused) ||
+           dt_node_has(node->link->from->root, dt_node_is_opaque, unused);
 }
 
 static dt_duty duty_of_producers(const dt_link *link) {
     const dt_stage *stage = link->from;
     if (!is_whole(link)) return DT_DUTY_ALL_TASKS;
     if (!dt_link_lost_producer(link, NULL)) return DT_DUTY_NONE;
-    return stage->runs_alone && !dt_stage_has(stage, may_get_other_rows, NULL) ? DT_DUTY_ONE_TASK : DT_DUTY_ALL_TASKS;
+    return stage->runs_alone && !dt_node_has(stage->root, may_get_other_rows, NULL) ? DT_DUTY_ONE_TASK : DT_DUTY_ALL_TASKS;
 }
 
 static void call_on_producers(const dt_node *node) {
@@ -61,7 +48,7 @@ static bool needs_input(const dt_stage *stage) {
 
 void dt_plan_assign_duties(dt_plan *plan, const dt_link *lost) {
     for (dt_stage *stage = plan->stages; stage; stage = stage->next) {
-        stage->is_void = stage->state != DT_STAGE_WAITING && dt_stage_has(stage, reads_what_is_void, lost);
+        stage->is_void = stage->state != DT_STAGE_WAITING && dt_node_has(stage->root, reads_what_is_void, lost);
         stage->duty = stage->output ? DT_DUTY_NONE : DT_DUTY_ALL_TASKS;
     }
     for (const dt_stage *stage = plan->last_stage; stage; stage = stage->previous) {
@@ -81,9 +68,9 @@ static bool calls_function(const dt_node *node, const void *unused) {
 
 const char *dt_stage_obstacle(const dt_stage *stage) {
     if (!needs_input(stage)) return NULL;
-    if (stage->attempts > 0 && dt_stage_has(stage, calls_function, NULL))
+    if (stage->attempts > 0 && dt_node_has(stage->root, calls_function, NULL))
         return "would call a function twice for a row";
-    return dt_stage_has(stage, reads_a_spent_source, NULL) ? "cannot read its input twice" : NULL;
+    return dt_node_has(stage->root, reads_a_spent_source, NULL) ? "cannot read its input twice" : NULL;
 }
 
 static bool can_be_staged(const dt_link *link) {

@@ -2,11 +2,8 @@
 #ifndef DT_PLAN_RERUN_H
 #define DT_PLAN_RERUN_H
 
-#include "plan/plan.h"
+#include "plan/node.h"
 
-/* Whether `test` holds for a node of the stage. Its inputs' stages are not looked at. */
-typedef bool dt_node_test(const dt_node *node, const void *state);
-bool dt_stage_has(const dt_stage *stage, dt_node_test *test, const void *state);
 /* Whether it may give other rows for the same plan and files. */
 bool dt_node_is_opaque(const dt_node *node, const void *unused);
 

@@ -11,14 +11,9 @@ typedef struct window_node {
 
 static dt_node *append_results(dt_plan *plan, window_node *window) {
     dt_node *node = &window->node;
-    const dt_schema *parts[] = {&node->inputs[0]->schema, &window->set.results};
     node->schema = (dt_schema){0};
-    for (size_t part = 0; part < DT_COUNT_OF(parts); part++) {
-        for (uint32_t i = 0; i < parts[part]->count; i++) {
-            if (!dt_schema_add(&node->schema, &plan->arena, parts[part]->fields[i])) return NULL;
-        }
-    }
-    return node;
+    bool has_input = dt_plan_append_columns(plan, &node->schema, node->inputs[0]->schema);
+    return has_input && dt_plan_append_columns(plan, &node->schema, window->set.results) ? node : NULL;
 }
 
 static dt_node *prune_window(dt_plan *plan, dt_node *node, bool order_matters) {

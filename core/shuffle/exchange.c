@@ -23,6 +23,14 @@ size_t dt_exchange_least_share(const dt_exchange_spec *spec) {
     return DT_MAX(transport_of(spec)->least_share(spec), needs_bounds(spec) ? DT_LEAST_SHARE : 0);
 }
 
+bool dt_exchange_accepts(const dt_exchange_spec *spec, const dt_batch *batch) {
+    if (batch->column_count != spec->schema->count) return false;
+    for (uint32_t i = 0; i < batch->column_count; i++) {
+        if (batch->columns[i]->type != spec->schema->fields[i].type) return false;
+    }
+    return spec->placement != DT_PLACE_BY_LABEL || batch->partition < spec->partition_count;
+}
+
 static bool build_exchange(dt_exchange *exchange) {
     dt_memory *memory = exchange->context->memory;
     const dt_exchange_spec *spec = &exchange->spec;

@@ -54,6 +54,8 @@ typedef struct dt_exchange dt_exchange;
 
 /* The least `share` that it can work in. */
 size_t dt_exchange_least_share(const dt_exchange_spec *spec);
+/* Whether a batch from outside the job has its columns, and a label that it has a place for. */
+bool dt_exchange_accepts(const dt_exchange_spec *spec, const dt_batch *batch);
 /* Copies the spec. NULL when there is no memory. */
 dt_exchange *dt_exchange_new(dt_context *context, const dt_exchange_spec *spec);
 /* After its operators, which may be freed in any order. Quick at any size. Accepts NULL. */
