@@ -8,6 +8,7 @@ typedef struct join_node {
     dt_join_spec spec;
     bool is_broadcast;
     struct join_history *history;
+    dt_gauge gauge;
 } join_node;
 
 /* What has been said of it in the status. */
@@ -158,6 +159,8 @@ static dt_node *distribute_join(dt_plan *plan, dt_node *node) {
     join->history = dt_arena_alloc(&plan->arena, 1, sizeof *join->history);
     if (!join->history || !fill_spec(plan, join, build)) return NULL;
     node->flow = flow_of_join(join, build);
+    join->gauge.probe_side = !build;
+    if (!join->spec.key_count && !join->spec.condition && join->spec.kind == DT_JOIN_INNER) node->gauge = &join->gauge;
     return dt_node_by_parts(plan, node);
 }
 
@@ -213,9 +216,13 @@ static dt_operator *build_join(const dt_node *node, dt_assignment work) {
             part.end = 1;
         }
         inputs[side] = dt_node_build(node->inputs[side], part);
+        if (inputs[side] && node->gauge && side == node->gauge->probe_side) {
+            inputs[side] = dt_stopwatch_new(work.context, &node->gauge->probed, inputs[side]);
+        }
     }
     if (inputs[DT_LEFT] && inputs[DT_RIGHT]) {
-        return (merges(join) ? dt_merge_join_new : dt_hash_join_new)(work.context, &spec, inputs[0], inputs[1]);
+        dt_operator *rows = (merges(join) ? dt_merge_join_new : dt_hash_join_new)(work.context, &spec, inputs[0], inputs[1]);
+        return rows && node->gauge ? dt_stopwatch_new(work.context, &node->gauge->given, rows) : rows;
     }
     dt_operator_free(inputs[DT_LEFT]);
     dt_operator_free(inputs[DT_RIGHT]);

@@ -67,6 +67,13 @@ typedef struct dt_node_class {
     bool calls_function; /* So it must not run twice. */
 } dt_node_class;
 
+/* For progress, of a node whose work does not follow how much has been read: a limit, or a cross join. */
+typedef struct dt_gauge {
+    dt_timing given, probed;
+    uint64_t limit;
+    int probe_side;
+} dt_gauge;
+
 struct dt_node {
     const dt_node_class *methods;
     dt_node *inputs[2];
@@ -74,6 +81,7 @@ struct dt_node {
     dt_flow flow;
     dt_source *source; /* What it reads, if it has no inputs: one of these two, or a cache. */
     dt_link *link;
+    dt_gauge *gauge; /* NULL for most. */
     bool tells_partitions_apart; /* What it gives depends on which partition each row is in. */
     bool is_silent;              /* It only moves columns or partitions about, so `explain` leaves it out. */
 };

@@ -19,12 +19,12 @@ static dt_node *over_all_rows(dt_plan *plan, dt_node *node) {
 
 typedef struct limit_node {
     dt_node node;
-    uint64_t count;
+    dt_gauge gauge;
 } limit_node;
 
 static dt_node *distribute_limit(dt_plan *plan, dt_node *node) {
     enum { GUESSED_TEXT_FACTOR = 4 };
-    uint64_t count = ((limit_node *)node)->count;
+    uint64_t count = node->gauge->limit;
     if (node->flow.task_count > 1) node->inputs[0] = dt_node_limit(plan, node->inputs[0], count); /* In each task. */
     if (!over_all_rows(plan, node)) return NULL;
     uint64_t row_size = GUESSED_TEXT_FACTOR * dt_schema_row_width(&node->schema) + 1;
@@ -34,11 +34,12 @@ static dt_node *distribute_limit(dt_plan *plan, dt_node *node) {
 
 static dt_operator *build_limit(const dt_node *node, dt_assignment work) {
     dt_operator *input = dt_node_build(node->inputs[0], work);
-    return input ? dt_limit_new(work.context, ((const limit_node *)node)->count, input) : NULL;
+    dt_operator *limit = input ? dt_limit_new(work.context, node->gauge->limit, input) : NULL;
+    return limit ? dt_stopwatch_new(work.context, &node->gauge->given, limit) : NULL;
 }
 
 static void explain_limit(const dt_node *node, dt_string *text) {
-    dt_string_format(text, " %llu", (unsigned long long)((const limit_node *)node)->count);
+    dt_string_format(text, " %llu", (unsigned long long)node->gauge->limit);
 }
 
 dt_node *dt_node_limit(dt_plan *plan, dt_node *input, uint64_t count) {
@@ -49,8 +50,10 @@ dt_node *dt_node_limit(dt_plan *plan, dt_node *input, uint64_t count) {
                                           .build = build_limit,
                                           .explain = explain_limit};
     limit_node *limit = dt_node_new(plan, &methods, sizeof *limit, input, NULL);
-    if (limit) limit->count = count;
-    return (dt_node *)limit;
+    if (!limit) return NULL;
+    limit->gauge.limit = count;
+    limit->node.gauge = &limit->gauge;
+    return &limit->node;
 }
 
 static dt_node *bind_limit(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {

@@ -40,8 +40,45 @@ static void add_calls(const dt_node *node, intake *sum) {
                                            : fraction(sum->values.done, sum->values.total));
 }
 
-static void add_intake(const dt_node *node, intake *sum) {
-    for (uint32_t i = 0; i < node->methods->input_count; i++) add_intake(node->inputs[i], sum);
+/* A limit ends its input early, at the pace that its rows have come so far. */
+static void cut_to_limit(const dt_node *node, intake *sum) {
+    double wanted = (double)node->gauge->limit * node->flow.task_count;
+    double part = fraction((double)node->gauge->given.rows, wanted);
+    sum->rows = sum->values.is_open_ended ? wanted : DT_MIN(sum->rows, wanted);
+    if (part == 0) return;
+    sum->values.is_open_ended = false;
+    sum->values.total = DT_MIN(sum->values.total, sum->values.done / part);
+    sum->calls.total = DT_MIN(sum->calls.total, sum->calls.done / part);
+}
+
+/* One batch of the probe side may be most of a cross join's work, so that goes by the pairs that it has given. */
+static void add_pairs(const dt_node *node, const intake sides[2], intake *sum) {
+    const dt_gauge *gauge = node->gauge;
+    const workload *probe = &sides[gauge->probe_side].values;
+    double part = fraction(probe->done, probe->total);
+    if (part == 0) return;
+    sum->rows = (double)gauge->probed.rows / part * sides[!gauge->probe_side].rows;
+    sum->values.total += sum->rows * (node->schema.count + 1);
+    sum->values.done += DT_MIN((double)gauge->given.rows, sum->rows) * (node->schema.count + 1);
+}
+
+static void add_workload(workload *sum, const workload *more) {
+    sum->done += more->done;
+    sum->total += more->total;
+    sum->is_open_ended |= more->is_open_ended;
+}
+
+/* `sum` starts as {0}. */
+static void measure_intake(const dt_node *node, intake *sum) {
+    intake inputs[2] = {0};
+    for (uint32_t i = 0; i < node->methods->input_count; i++) {
+        measure_intake(node->inputs[i], &inputs[i]);
+        add_workload(&sum->values, &inputs[i].values);
+        add_workload(&sum->calls, &inputs[i].calls);
+        sum->rows += inputs[i].rows;
+    }
+    if (node->gauge && node->methods->input_count == 1) cut_to_limit(node, sum);
+    if (node->gauge && node->methods->input_count == 2) add_pairs(node, inputs, sum);
     if (node->source) add_source(node, sum);
     if (node->methods->calls_function) add_calls(node, sum);
     if (!node->link) return;
@@ -64,7 +101,7 @@ static double expect_rows(const dt_stage *stage, intake in) {
 static void add_plan(const dt_plan *plan, workload *all) {
     for (dt_stage *stage = plan->stages; stage; stage = stage->next) {
         intake in = {0};
-        add_intake(stage->root, &in);
+        measure_intake(stage->root, &in);
         stage->expected_rows = expect_rows(stage, in);
         bool is_done = stage->state == DT_STAGE_DONE;
         double width = stage->root->schema.count + 1;

@@ -74,4 +74,31 @@ function test_it_follows_a_function_which_is_most_of_the_work()
   end
 end
 
+---Whether the job's last stage has given more than so many rows.
+local function has_given(rows)
+  return function(job)
+    local stages = job:status().stages
+    return #stages > 0 and stages[#stages].rows_out > rows
+  end
+end
+
+function test_a_limit_is_the_end_of_its_input()
+  local endless = dt.generate(function(emit)
+    for id = 1, math.huge do
+      emit(id)
+    end
+  end, { schema = "id int64" })
+  local ids = dt.range(1000 * ROWS)
+  for _, input in ipairs { ids, ids:filter("id % 3 = 0"), endless } do
+    lu.assertAlmostEquals(progress_when(input:limit(4 * ROWS), has_given(2 * ROWS)), 0.5, 0.1)
+  end
+  local out_of_reach = dt.range(4 * ROWS):limit(1000 * ROWS)
+  lu.assertAlmostEquals(progress_when(out_of_reach, has_given(2 * ROWS)), 0.5, 0.1)
+end
+
+function test_a_cross_join_goes_by_its_pairs()
+  local pairs_of_ids = dt.range(1000):join(dt.range(200), { how = "cross" })
+  lu.assertAlmostEquals(progress_when(pairs_of_ids, has_given(1000 * 200 / 2)), 0.5, 0.1)
+end
+
 support.run()
