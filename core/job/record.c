@@ -198,7 +198,8 @@ static dt_poll decode_batch(record_operator *self, dt_fuel *fuel, dt_batch **out
         self->offset += self->size;
         self->moved = 0;
         if (poll == DT_POLL_READY) continue;
-        if (!self->batch->row_count || !dt_exchange_accepts(self->spec, self->batch)) return fail_damaged(context, "a block has other columns");
+        if (!self->batch->row_count || !dt_exchange_accepts(self->spec, self->batch))
+            return fail_damaged(context, "a block has other columns");
         *out = self->batch;
         self->batch = NULL;
         return DT_POLL_READY;

@@ -1,4 +1,5 @@
-/* draft_folder.c: the life of a folder that is built under a hidden name beside its target, and then takes its place. */
+/* draft_folder.c: the life of a folder that is built under a hidden name beside its target, and then takes its place.
+ */
 #include "os/posix.h"
 #include "os/win32.h"
 

@@ -27,7 +27,8 @@ int dt_temporary_folder(char path[DT_PATH_BYTES]);
 int dt_os_make_folders(char *path);
 void dt_os_remove_file(const char *path);
 
-/* ---- An open file. Each system's header has the struct, with `next`, `mode` and `path`; the rest starts zeroed. ---- */
+/* ---- An open file. Each system's header has the struct, with `next`, `mode` and `path`; the rest starts zeroed. ----
+ */
 
 typedef struct dt_os_file dt_os_file;
 

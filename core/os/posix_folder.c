@@ -145,7 +145,9 @@ static int sync_next_folder(dt_draft_folder *draft) {
     return tree->depth > depth ? dt_sync(dirfd(tree->folders[depth])) : 0;
 }
 
-int dt_os_folder_sync(dt_draft_folder *draft) { return draft->walk.depth ? sync_next_folder(draft) : start_syncing(draft); }
+int dt_os_folder_sync(dt_draft_folder *draft) {
+    return draft->walk.depth ? sync_next_folder(draft) : start_syncing(draft);
+}
 
 /* Where the system cannot exchange two names at once, the target is missing for a moment. */
 static int exchange(dt_draft_folder *draft) {

@@ -69,7 +69,8 @@ static dt_status open_in_folder(void *context, void *folder, const char *name, s
     dt_draft_folder *draft = folder;
     dt_os_file *file = new_file(storage, draft->path, DT_OPEN_REPLACE);
     if (!file) return dt_fail_memory(storage->memory, error);
-    return finish_opening(storage, file, dt_os_folder_add(draft, dt_slice_from_host(name, name_size), file), out, error);
+    return finish_opening(storage, file, dt_os_folder_add(draft, dt_slice_from_host(name, name_size), file), out,
+                          error);
 }
 
 /* ---- Using ---- */
@@ -94,7 +95,9 @@ static dt_status commit_file(void *context, void *handle, dt_error *error) {
     return status_of(file->mode, file->path, dt_os_file_commit(file), "write", error);
 }
 
-static void wait_for_files(void *context, uint32_t timeout_us) { dt_os_wait(((os_storage *)context)->files, timeout_us); }
+static void wait_for_files(void *context, uint32_t timeout_us) {
+    dt_os_wait(((os_storage *)context)->files, timeout_us);
+}
 
 static dt_status make_folder(void *context, const char *path, size_t path_size, dt_error *error) {
     (void)context;

@@ -66,7 +66,7 @@ struct dt_os_file {
     uint64_t start;             /* Where a borrowed file stood when it was opened. */
     char draft[DT_PATH_BYTES];  /* Empty unless the file is yet to take the place of `target`. */
     char target[DT_PATH_BYTES]; /* Resolved. */
-    char path[]; /* As given. Of a scratch file, its folder. */
+    char path[];                /* As given. Of a scratch file, its folder. */
 };
 
 typedef struct dt_walk {

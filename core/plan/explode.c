@@ -18,7 +18,8 @@ static dt_node **explode_filter_target(dt_node *node, const dt_expr *condition) 
 static bool set_columns(dt_plan *plan, explode_node *explode, const dt_schema *kept) {
     dt_schema columns = {0};
     explode->spec.kept_count = kept->count;
-    bool is_set = dt_plan_append_columns(plan, &columns, *kept) && dt_schema_add(&columns, &plan->arena, explode->element) &&
+    bool is_set = dt_plan_append_columns(plan, &columns, *kept) &&
+                  dt_schema_add(&columns, &plan->arena, explode->element) &&
                   (!explode->spec.has_index || dt_schema_add(&columns, &plan->arena, explode->index));
     explode->node.schema = columns;
     return is_set;

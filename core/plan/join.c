@@ -221,7 +221,8 @@ static dt_operator *build_join(const dt_node *node, dt_assignment work) {
         }
     }
     if (inputs[DT_LEFT] && inputs[DT_RIGHT]) {
-        dt_operator *rows = (merges(join) ? dt_merge_join_new : dt_hash_join_new)(work.context, &spec, inputs[0], inputs[1]);
+        dt_operator *rows =
+            (merges(join) ? dt_merge_join_new : dt_hash_join_new)(work.context, &spec, inputs[0], inputs[1]);
         return rows && node->gauge ? dt_stopwatch_new(work.context, &node->gauge->given, rows) : rows;
     }
     dt_operator_free(inputs[DT_LEFT]);

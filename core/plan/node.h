@@ -81,7 +81,7 @@ struct dt_node {
     dt_flow flow;
     dt_source *source; /* What it reads, if it has no inputs: one of these two, or a cache. */
     dt_link *link;
-    dt_gauge *gauge; /* NULL for most. */
+    dt_gauge *gauge;             /* NULL for most. */
     bool tells_partitions_apart; /* What it gives depends on which partition each row is in. */
     bool is_silent;              /* It only moves columns or partitions about, so `explain` leaves it out. */
 };

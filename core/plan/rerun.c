@@ -34,7 +34,8 @@ static dt_duty duty_of_producers(const dt_link *link) {
     const dt_stage *stage = link->from;
     if (!is_whole(link)) return DT_DUTY_ALL_TASKS;
     if (!dt_link_lost_producer(link, NULL)) return DT_DUTY_NONE;
-    return stage->runs_alone && !dt_node_has(stage->root, may_get_other_rows, NULL) ? DT_DUTY_ONE_TASK : DT_DUTY_ALL_TASKS;
+    return stage->runs_alone && !dt_node_has(stage->root, may_get_other_rows, NULL) ? DT_DUTY_ONE_TASK
+                                                                                    : DT_DUTY_ALL_TASKS;
 }
 
 static void call_on_producers(const dt_node *node) {

@@ -285,8 +285,7 @@ static void end_round(dt_dealer *dealer, deal_round *round, dt_fuel *fuel) {
     }
 }
 
-bool dt_dealer_add(dt_dealer *dealer, const dt_batch *batch, const uint32_t *parts, uint32_t *dealt,
-                   dt_fuel *fuel) {
+bool dt_dealer_add(dt_dealer *dealer, const dt_batch *batch, const uint32_t *parts, uint32_t *dealt, dt_fuel *fuel) {
     deal_round round;
     round.first = *dealt;
     round.target_count = 0;

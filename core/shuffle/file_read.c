@@ -33,7 +33,8 @@ static bool store_child(void *exchange, dt_batch *batch, dt_fuel *fuel) {
 static bool start_split(dt_file_exchange *self, dt_group *group, dt_fuel *fuel) {
     dt_context *context = self->base.context;
     dt_burn(fuel, 1000 + (uint64_t)(group->end - group->first) * 20);
-    if (!dt_group_branch(group, context->memory, dt_most_groups(self, self->dealing_share, 2), 1, self->base.reads_left)) {
+    if (!dt_group_branch(group, context->memory, dt_most_groups(self, self->dealing_share, 2), 1,
+                         self->base.reads_left)) {
         return false;
     }
     if (is_recounted(self, group)) {

@@ -2,7 +2,7 @@
 #include "shuffle/file_exchange.h"
 
 enum {
-    PIECE_BYTES = 1024,          /* What is allowed for each, a few times an empty spool. */
+    PIECE_BYTES = 1024,      /* What is allowed for each, a few times an empty spool. */
     BYTES_PER_PARTITION = 20 /* Its counts. */
 };
 
@@ -50,7 +50,8 @@ static void file_drop(dt_exchange *exchange, uint32_t partition) {
         group = &group->children[dt_group_child_of(group, partition)];
         if (--group->live_count) continue;
         const dt_group *splitting = self->split.scan.group;
-        if (splitting && splitting->first >= group->first && splitting->end <= group->end) dt_group_split_clear(&self->split);
+        if (splitting && splitting->first >= group->first && splitting->end <= group->end)
+            dt_group_split_clear(&self->split);
         if (!dt_group_is_retained(self, group)) dt_group_free_pieces(group);
         dt_group_free_children(group);
     }

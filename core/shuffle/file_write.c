@@ -28,7 +28,8 @@ static bool flush_part(dt_file_exchange *self, uint32_t producer, uint32_t part,
 dt_poll dt_file_exchange_make_room(dt_exchange *exchange, uint32_t producer, dt_fuel *fuel) {
     dt_file_exchange *self = (dt_file_exchange *)exchange;
     if (!exchange->spec.to_disk) return DT_POLL_READY;
-    for (dt_producer_output *from = &self->outputs[producer]; from->next_to_evict < dt_output_width(self); from->next_to_evict++) {
+    for (dt_producer_output *from = &self->outputs[producer]; from->next_to_evict < dt_output_width(self);
+         from->next_to_evict++) {
         const dt_group *group = dt_output_group(self, producer, from->next_to_evict);
         dt_spool *piece = group->pieces ? group->pieces[dt_output_piece(self, producer)] : NULL;
         dt_burn(fuel, 10);

@@ -3,8 +3,8 @@
 #ifndef DT_TESTS_FUZZ_TRIAL_H
 #define DT_TESTS_FUZZ_TRIAL_H
 
-#include "support/memory_storage.h"
 #include "support/faulty_storage.h"
+#include "support/memory_storage.h"
 
 typedef struct trial {
     dt_storage *files;

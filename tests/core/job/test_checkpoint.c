@@ -1,8 +1,8 @@
 /* A checkpoint on storage that delays, fails and damages: each job ends with the right rows or a failure of storage,
  * and the next one on the same files ends with the right rows. tests/lua/test_checkpoint.lua has the rest. */
 #include "jobs.h"
-#include "support/memory_storage.h"
 #include "support/faulty_storage.h"
+#include "support/memory_storage.h"
 
 #include <stdlib.h>
 

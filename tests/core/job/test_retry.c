@@ -1,7 +1,7 @@
 /* What a job does when its storage or its allocator fails: retries, falls back to staged, or says why it does not. */
 #include "jobs.h"
-#include "support/memory_storage.h"
 #include "support/faulty_storage.h"
+#include "support/memory_storage.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* test_glob.c: patterns against libc's fnmatch, and the files in memory that they list. */
 #define _POSIX_C_SOURCE 200809L
 #include "storage/glob.h"
-#include "support/memory_storage.h"
 #include "support/fixture.h"
+#include "support/memory_storage.h"
 
 #include <fnmatch.h>
 

@@ -2,9 +2,9 @@
 #ifndef DT_TESTS_SUPPORT_FIXTURE_STORAGE_H
 #define DT_TESTS_SUPPORT_FIXTURE_STORAGE_H
 
-#include "support/memory_storage.h"
 #include "support/faulty_storage.h"
 #include "support/fixture.h"
+#include "support/memory_storage.h"
 
 typedef struct fixture_storage {
     faulty_storage faults; /* What the context sees. It starts with none. */
