@@ -54,10 +54,12 @@ static void cut_to_limit(const dt_node *node, intake *sum) {
 /* One batch of the probe side may be most of a cross join's work, so that goes by the pairs that it has given. */
 static void add_pairs(const dt_node *node, const intake sides[2], intake *sum) {
     const dt_gauge *gauge = node->gauge;
-    const workload *probe = &sides[gauge->probe_side].values;
-    double part = fraction(probe->done, probe->total);
-    if (part == 0) return;
-    sum->rows = (double)gauge->probed.rows / part * sides[!gauge->probe_side].rows;
+    const intake *probe = &sides[gauge->probe_side];
+    double part = fraction(probe->values.done, probe->values.total);
+    double built = DT_MAX(sides[!gauge->probe_side].rows, 1.0);
+    /* Until the probing starts, the planner's size tells a side that is one row of totals from one that is not. */
+    sum->rows = part > 0 ? (double)gauge->probed.rows / part * built
+                         : probe->rows * DT_MIN(built, (double)node->inputs[!gauge->probe_side]->flow.size);
     sum->values.total += sum->rows * (node->schema.count + 1);
     sum->values.done += DT_MIN((double)gauge->given.rows, sum->rows) * (node->schema.count + 1);
 }
