@@ -108,8 +108,8 @@ static dt_status how_it_ended(const dt_job *job, dt_error *error) {
 }
 
 /* What the host allocates to answer and frees once it has polled decides when the budget is tight, and so the order of
- * unordered rows. So while it has something to take, a step is one quantum, and it acts at the same points however
- * long its steps are. */
+ * unordered rows. So a step ends as soon as the host has something to take, and is one quantum until it has taken it.
+ * It then acts at the same points however long its steps are. */
 static bool awaits_host(const dt_job *job) {
     return job->phase < DT_JOB_DISMANTLING && (job->outbox.batches.first || dt_mailbox_peek(&job->mailbox));
 }
@@ -133,16 +133,16 @@ static void work_for(dt_job *job, uint32_t budget_us) {
     dt_scheduler_begin_step(&job->scheduler);
     uint64_t slowest_before_ns = job->slowest_quantum_ns;
     job->slowest_quantum_ns = 0;
-    bool goes_on;
+    bool awaited_host = awaits_host(job), goes_on;
     do {
         uint64_t before_ns = now_ns;
         job->last_poll = dt_job_resume(job);
         dt_pools_charge(&engine->pools, &job->seat, 1);
         now_ns = dt_now_ns(&job->context);
         job->slowest_quantum_ns = DT_MAX(job->slowest_quantum_ns, now_ns - before_ns);
-        goes_on =
-            has_time(now_ns, deadline_ns, DT_MAX(job->slowest_quantum_ns, slowest_before_ns)) && !awaits_host(job);
-    } while (job->last_poll == DT_POLL_YIELD && (goes_on || is_idling(job)));
+        bool is_early = has_time(now_ns, deadline_ns, DT_MAX(job->slowest_quantum_ns, slowest_before_ns));
+        goes_on = awaits_host(job) ? awaited_host && is_idling(job) : is_early || is_idling(job);
+    } while (job->last_poll == DT_POLL_YIELD && goes_on);
     engine->is_stepping = false;
     if (job->context.trace) dt_trace_end_step(job->context.trace);
 

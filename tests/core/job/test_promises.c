@@ -1,5 +1,6 @@
 /* What the simulation has found, each as the smallest job that shows it. */
 #include "jobs.h"
+#include "support/faulty_storage.h"
 #include "support/memory_storage.h"
 
 #include <stdlib.h>
@@ -23,6 +24,51 @@ static uint32_t rows_at_first_sight(uint32_t step_us) {
 
 START_TEST(a_host_polls_at_the_same_points_however_long_its_steps_are) {
     ck_assert_uint_eq(rows_at_first_sight(0), rows_at_first_sight(60000000));
+}
+END_TEST
+
+static void answer_with_rows(dt_engine *engine, dt_job *job, const dt_request *request) {
+    dt_builder *builder;
+    dt_batch *batch = NULL;
+    dt_builder_new(engine, "id int64", SIZE_MAX, &builder, NULL);
+    for (uint64_t id = request->offset; id < request->offset + 700 && id < 3000; id++) {
+        dt_builder_set_int64(builder, 0, DT_INT64, (int64_t)id, NULL);
+        dt_builder_end_row(builder, NULL);
+    }
+    if (request->offset < 3000) dt_builder_take(builder, &batch, NULL);
+    dt_job_answer(job, request->id, batch, NULL);
+    dt_builder_free(builder);
+}
+
+/* The host answers only when a step says that the job waits, and storage often answers "later". A point is told by the
+ * calls that storage has had. */
+static uint64_t points_of_answers(uint32_t step_us, uint64_t seed) {
+    faulty_storage slow;
+    dt_storage *files = dt_memory_storage_new(NULL);
+    dt_engine *engine = engine_with("", &(dt_host){sizeof(dt_host), .storage = faulty_storage_wrap(&slow, files)});
+    slow.delays = true, slow.max_move = 1400, slow.seed = seed;
+    char padding[64]; /* For some length, the fuel ends with a batch, and the next quantum does nothing but ask. */
+    snprintf(padding, sizeof padding, "expr=lpad('x', %d + id %% 2, 'y') as s", (int)seed * 15);
+    dt_dataset *rows = apply("with", padding, apply("host", "handle=1;schema=id int64", NULL, NULL), NULL);
+    rows = apply("repartition", "count=2", rows, NULL);
+    dt_job *job = job_of(engine, rows, "write=out.csv;mode=pipelined");
+    uint64_t points = 0;
+    for (int32_t why = DT_STEP_MORE; why != DT_STEP_ENDED;) {
+        ck_assert_int_eq(dt_job_step(job, step_us, &why, NULL), DT_OK);
+        dt_request request = {.struct_size = sizeof request};
+        if (why != DT_STEP_INPUT || dt_job_next_request(job, &request) != DT_OK) continue;
+        answer_with_rows(engine, job, &request);
+        points = points * 31 + slow.calls;
+    }
+    dt_job_free(job);
+    dt_dataset_free(rows);
+    dt_engine_free(engine);
+    dt_memory_storage_free(files);
+    return points;
+}
+
+START_TEST(a_host_answers_at_the_same_points_however_long_its_steps_are) {
+    ck_assert_uint_eq(points_of_answers(0, _i), points_of_answers(60000000, _i));
 }
 END_TEST
 
@@ -217,6 +263,7 @@ END_TEST
 Suite *test_suite(void) {
     TCase *tests = tcase_create("promises");
     tcase_add_test(tests, a_host_polls_at_the_same_points_however_long_its_steps_are);
+    tcase_add_loop_test(tests, a_host_answers_at_the_same_points_however_long_its_steps_are, 1, 21);
     tcase_add_test(tests, a_step_begins_no_quantum_that_is_likely_to_end_late);
     tcase_add_loop_test(tests, the_shortest_steps_come_to_say_that_the_job_waits, 0, 2);
     tcase_add_test(tests, a_host_can_build_the_widest_row_while_a_job_fills_the_budget);
