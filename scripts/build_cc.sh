@@ -44,7 +44,7 @@ cc_tests() {
     cc_archive asserting core "${CC_TEST_FLAGS[@]}" || return
     for step in "$@"; do
         if [[ $step == plain/sim ]]; then
-            inputs=(tests/sim/*.c tests/core/support/{faulty_storage,meter}.c zig-out/cc/asserting.a)
+            inputs=(tests/sim/*.c tests/core/support/{faulty_storage,memory_storage,meter}.c zig-out/cc/asserting.a)
         else
             cc_archive support tests/core/support "${CC_TEST_FLAGS[@]}" || return
             read -ra inputs <<<"tests/${step#plain/}.c zig-out/cc/support.a zig-out/cc/asserting.a $(pkg-config --libs check)"
