@@ -6,8 +6,7 @@
 #include "base/number.h"
 #include "base/number_padded.h"
 #include "base/utf8.h"
-#include "format/convert_avx2.h"
-#include "format/convert_simd128.h"
+#include "format/convert_lanes.h"
 
 enum { COPY_SLICE_BYTES = 32 * 1024, LARGEST_PLAIN_COPY = 80 * 1024 };
 
@@ -94,12 +93,9 @@ static DT_ALWAYS_INLINE uint32_t convert_with(word_parser parse, char mark, cons
 
 static uint32_t convert_with_vectors(dt_simd simd, dt_type type, char mark, const dt_fields *fields, uint64_t *words,
                                      uint32_t *misses) {
-#ifdef DT_HAS_AVX2
-    if (simd == DT_SIMD_AVX2 && type == DT_INT64) return dt_convert_integers_avx2(fields, words, misses);
-    if (simd == DT_SIMD_AVX2 && type == DT_FLOAT64) return dt_convert_decimals_avx2(fields, mark, words, misses);
-#elif defined(DT_HAS_SIMD128)
-    if (simd == DT_SIMD_BASELINE && type == DT_INT64) return dt_convert_integers_simd128(fields, words, misses);
-    if (simd == DT_SIMD_BASELINE && type == DT_FLOAT64) return dt_convert_decimals_simd128(fields, mark, words, misses);
+#ifdef DT_LANES_NEED
+    if (simd == DT_LANES_NEED && type == DT_INT64) return dt_convert_integer_lanes(fields, words, misses);
+    if (simd == DT_LANES_NEED && type == DT_FLOAT64) return dt_convert_decimal_lanes(fields, mark, words, misses);
 #else
     (void)simd, (void)type, (void)mark, (void)words;
 #endif

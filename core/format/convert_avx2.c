@@ -1,12 +1,12 @@
 /* convert_avx2.c: each 64-bit lane holds eight bytes of one field, as a digit word (see base/digits.h).
  * A shift by 64 bits or more gives zero, which several steps count on. */
-#include "format/convert_avx2.h"
+#include "format/convert_lanes.h"
 
 #ifdef DT_HAS_AVX2
 
 #define LANE_FUNCTION DT_TARGET_AVX2 static DT_ALWAYS_INLINE
 
-enum { LANES = 4, TRIAL_ROWS = 32 };
+enum { LANES = 4 };
 
 typedef __m256i lanes;
 
@@ -77,37 +77,21 @@ LANE_FUNCTION lanes read_decimals(const char *text, const uint32_t *bounds, size
     return _mm256_castpd_si256(exact / _mm256_set1_pd(1e8)) | _mm256_slli_epi64(negative, 63);
 }
 
-LANE_FUNCTION uint32_t convert(const dt_fields *fields, bool are_decimals, char mark, uint64_t *words,
-                               uint32_t *misses) {
-    const char *text = fields->text;
-    const uint32_t *bounds = fields->bounds, count = fields->count;
-    const size_t stride = fields->stride;
-    uint32_t row = 0, miss_count = 0;
-    for (; row + LANES <= count; row += LANES, bounds += LANES * stride) {
-        lanes pairs = load_four(bounds, bounds + stride, bounds + 2 * stride, bounds + 3 * stride), faults = each(0);
-        lanes size = _mm256_srli_epi64(pairs, 32) - (pairs & each(UINT32_MAX)) - each(1);
-        lanes values = are_decimals ? read_decimals(text, bounds, stride, size, mark, &faults)
-                                    : read_integers(text, bounds, stride, size, &faults);
-        _mm256_storeu_si256((void *)(words + row), values);
-        if (DT_LIKELY(_mm256_testz_si256(faults, faults))) continue;
-        if (miss_count == row && row >= TRIAL_ROWS) break; /* The column is of some other kind. */
-        unsigned converted = lanes_set(_mm256_cmpeq_epi64(faults, each(0)));
-        for (unsigned lane = 0; lane < LANES; lane++) {
-            misses[miss_count] = row + lane;
-            miss_count += ~converted >> lane & 1;
-        }
-    }
-    while (row < count) misses[miss_count++] = row++;
-    return miss_count;
+LANE_FUNCTION unsigned step(const char *text, const uint32_t *bounds, size_t stride, bool are_decimals, char mark, uint64_t *words) {
+    lanes pairs = load_four(bounds, bounds + stride, bounds + 2 * stride, bounds + 3 * stride), faults = each(0);
+    lanes size = _mm256_srli_epi64(pairs, 32) - (pairs & each(UINT32_MAX)) - each(1);
+    _mm256_storeu_si256((void *)words, are_decimals ? read_decimals(text, bounds, stride, size, mark, &faults)
+                                : read_integers(text, bounds, stride, size, &faults));
+    if (DT_LIKELY(_mm256_testz_si256(faults, faults))) return 0;
+    return ~lanes_set(_mm256_cmpeq_epi64(faults, each(0)));
 }
 
-DT_TARGET_AVX2 uint32_t dt_convert_integers_avx2(const dt_fields *fields, uint64_t *words, uint32_t *misses) {
-    return convert(fields, false, 0, words, misses);
+DT_TARGET_AVX2 uint32_t dt_convert_integer_lanes(const dt_fields *fields, uint64_t *words, uint32_t *misses) {
+    return dt_convert_lanes(step, LANES, fields, false, 0, words, misses);
 }
 
-DT_TARGET_AVX2 uint32_t dt_convert_decimals_avx2(const dt_fields *fields, char mark, uint64_t *words,
-                                                 uint32_t *misses) {
-    return convert(fields, true, mark, words, misses);
+DT_TARGET_AVX2 uint32_t dt_convert_decimal_lanes(const dt_fields *fields, char mark, uint64_t *words, uint32_t *misses) {
+    return dt_convert_lanes(step, LANES, fields, true, mark, words, misses);
 }
 
 #endif

@@ -1,11 +1,11 @@
 /* convert_simd128.c: each 64-bit lane holds eight bytes of one field, as a digit word (see base/digits.h).
  * Lanes cannot shift by different amounts, so a size is kept in every byte of its lane, and moves bytes by a swizzle.
  */
-#include "format/convert_simd128.h"
+#include "format/convert_lanes.h"
 
 #ifdef DT_HAS_SIMD128
 
-enum { LANES = 2, TRIAL_ROWS = 32, TOO_LONG = 100 };
+enum { LANES = 2, TOO_LONG = 100 };
 
 typedef v128_t lanes;
 
@@ -96,35 +96,22 @@ static DT_ALWAYS_INLINE lanes read_decimals(const char *text, const uint32_t *bo
     return wasm_f64x2_div(scaled, scale) | wasm_i64x2_shl(negative, 63);
 }
 
-static DT_ALWAYS_INLINE uint32_t convert(const dt_fields *fields, bool are_decimals, char mark, uint64_t *words,
-                                         uint32_t *misses) {
-    const char *text = fields->text;
-    const uint32_t *bounds = fields->bounds, count = fields->count;
-    const size_t stride = fields->stride;
-    uint32_t row = 0, miss_count = 0;
-    for (; row + LANES <= count; row += LANES, bounds += LANES * stride) {
-        lanes pairs = load_two(bounds, bounds + stride), faults = each_byte(0);
-        lanes size = wasm_i32x4_add(wasm_u64x2_shr(pairs, 32), ~pairs);
-        size = spread_first_byte(wasm_u32x4_min(size, wasm_i32x4_splat(TOO_LONG)));
-        wasm_v128_store(words + row, are_decimals ? read_decimals(text, bounds, stride, size, mark, &faults)
-                                                  : read_integers(text, bounds, stride, size, &faults));
-        if (DT_LIKELY(!wasm_v128_any_true(faults))) continue;
-        if (miss_count == row && row >= TRIAL_ROWS) break; /* The column is of some other kind. */
-        misses[miss_count] = row;
-        miss_count += wasm_i64x2_extract_lane(faults, 0) != 0;
-        misses[miss_count] = row + 1;
-        miss_count += wasm_i64x2_extract_lane(faults, 1) != 0;
-    }
-    while (row < count) misses[miss_count++] = row++;
-    return miss_count;
+static DT_ALWAYS_INLINE unsigned step(const char *text, const uint32_t *bounds, size_t stride, bool are_decimals, char mark, uint64_t *words) {
+    lanes pairs = load_two(bounds, bounds + stride), faults = each_byte(0);
+    lanes size = wasm_i32x4_add(wasm_u64x2_shr(pairs, 32), ~pairs);
+    size = spread_first_byte(wasm_u32x4_min(size, wasm_i32x4_splat(TOO_LONG)));
+    wasm_v128_store(words, are_decimals ? read_decimals(text, bounds, stride, size, mark, &faults)
+                                              : read_integers(text, bounds, stride, size, &faults));
+    if (DT_LIKELY(!wasm_v128_any_true(faults))) return 0;
+    return (wasm_i64x2_extract_lane(faults, 0) != 0) | (unsigned)(wasm_i64x2_extract_lane(faults, 1) != 0) << 1;
 }
 
-uint32_t dt_convert_integers_simd128(const dt_fields *fields, uint64_t *words, uint32_t *misses) {
-    return convert(fields, false, 0, words, misses);
+uint32_t dt_convert_integer_lanes(const dt_fields *fields, uint64_t *words, uint32_t *misses) {
+    return dt_convert_lanes(step, LANES, fields, false, 0, words, misses);
 }
 
-uint32_t dt_convert_decimals_simd128(const dt_fields *fields, char mark, uint64_t *words, uint32_t *misses) {
-    return convert(fields, true, mark, words, misses);
+uint32_t dt_convert_decimal_lanes(const dt_fields *fields, char mark, uint64_t *words, uint32_t *misses) {
+    return dt_convert_lanes(step, LANES, fields, true, mark, words, misses);
 }
 
 #endif

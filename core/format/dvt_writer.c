@@ -127,7 +127,7 @@ static dt_poll take_rows(dvt_writer *self, dt_fuel *fuel) {
     self->first_rows = NULL;
     dt_poll poll = rows ? DT_POLL_READY : dt_pull(self->op.inputs[0], fuel, &rows);
     if (poll == DT_POLL_DONE) return mark_end(self) ? DT_POLL_READY : dt_poll_no_memory(self->op.context);
-    if (dt_waits_for_rows(poll) && self->has_unflushed_rows && self->output.file.info.is_stream) {
+    if (dt_poll_is_dry(poll) && self->has_unflushed_rows && self->output.file.info.is_stream) {
         self->state = FLUSHING;
         return DT_POLL_READY;
     }

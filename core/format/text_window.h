@@ -43,10 +43,6 @@ static inline const char *dt_window_text(const dt_window *window) {
 static inline size_t dt_window_size(const dt_window *window) { return window->end - window->start; }
 static inline bool dt_is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
 
-/* Whether the answer says that an input has nothing for who knows how long. */
-static inline bool dt_poll_is_dry(dt_poll poll) {
-    return poll == DT_POLL_WAIT_PIPE || poll == DT_POLL_WAIT_HOST_INPUT || poll == DT_POLL_WAIT_INPUT;
-}
 
 /* Adds text (READY), or answers DONE. When text that began as UTF-8 turns out not to be, it fails with
  * DT_TYPES_CHANGED, and the next pass reads Windows-1252. */

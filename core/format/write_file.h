@@ -13,11 +13,6 @@ typedef struct dt_write_target {
     dt_file file; /* If it is open, it is written in place of the path, and belongs to the sink once that is made. */
 } dt_write_target;
 
-/* A sink flushes a stream when its input answers this way. */
-static inline bool dt_waits_for_rows(dt_poll poll) {
-    return poll == DT_POLL_WAIT_INPUT || poll == DT_POLL_WAIT_PIPE || poll == DT_POLL_WAIT_HOST_INPUT;
-}
-
 /* One file, in any format. */
 dt_operator *dt_file_writer_new(dt_context *context, const dt_write_target *target, dt_operator *input);
 dt_operator *dt_dvt_writer_new(dt_context *context, const dt_write_target *target, dt_operator *input);

@@ -62,7 +62,7 @@ static void put_rows(writer *sink, dt_fuel *fuel) {
 
 static dt_poll pull(writer *sink, dt_fuel *fuel) {
     dt_poll poll = dt_pull(sink->op.inputs[0], fuel, &sink->pending);
-    if (dt_waits_for_rows(poll) && sink->has_unflushed_rows && sink->output.file.info.is_stream) {
+    if (dt_poll_is_dry(poll) && sink->has_unflushed_rows && sink->output.file.info.is_stream) {
         sink->state = FLUSHING;
         return DT_POLL_READY;
     }

@@ -21,6 +21,11 @@ typedef enum dt_poll {
     DT_POLL_FAILED            /* The context's error says why. Only freeing may follow. */
 } dt_poll;
 
+/* Whether the answer says that an input has nothing for who knows how long. */
+static inline bool dt_poll_is_dry(dt_poll poll) {
+    return poll == DT_POLL_WAIT_PIPE || poll == DT_POLL_WAIT_HOST_INPUT || poll == DT_POLL_WAIT_INPUT;
+}
+
 /* Work is measured by estimate, never by the clock, so that the order of events repeats. A unit is about a
  * nanosecond: burn what the work would take on a bad day, cache and page misses included. Between two looks at the
  * fuel, do at most about 200 microseconds of work. */
