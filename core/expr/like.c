@@ -14,6 +14,7 @@ enum { SHORT_PIECE_BYTES = 16, SHORT_TEXT_BYTES = 256 };
 typedef struct pattern {
     dt_string bytes;
     dt_slice head, middle, tail; /* Before the first %, from there to the last one with it, and after that. */
+    uint64_t *fits; /* Made when first needed: for each byte, a bit for each place in `middle` that has it. */
     bool has_any_text, has_any_character, has_no_memory;
 } pattern;
 
@@ -38,6 +39,8 @@ static bool compile(dt_call *call, uint32_t row, pattern *compiled) {
         return false;
     }
     compiled->bytes.size = 0;
+    dt_free(compiled->fits);
+    compiled->fits = NULL;
     char *out = dt_string_room(&compiled->bytes, text.size + 1);
     if (!out) {
         dt_call_no_memory(call);
@@ -78,27 +81,35 @@ static const char *match_backward(const char *start, const char *at, dt_slice pi
     return at;
 }
 
-/* Baeza-Yates and Gonnet's shift-and: bit i of `matched` says that the piece's first i + 1 bytes end here, and a byte's
- * row of `fits` where in the piece it may stand. Returns NULL with `has_no_memory` set when it has no room. */
-static const char *match_by_bits(pattern *compiled, const char *at, const char *end, dt_slice piece) {
-    size_t words = dt_bitmap_words(piece.size), last = piece.size - 1;
-    uint64_t *fits = dt_alloc_zeroed(compiled->bytes.memory, (256 + 1) * words * sizeof *fits);
+/* A last row follows those of the bytes, as scratch space. */
+static bool tabulate(pattern *compiled, size_t words) {
+    dt_slice middle = compiled->middle;
+    uint64_t *fits = compiled->fits = dt_alloc_zeroed(compiled->bytes.memory, (256 + 1) * words * sizeof *fits);
     compiled->has_no_memory = !fits;
-    if (!fits) return NULL;
-    uint64_t *matched = fits + 256 * words, *any = fits + (uint8_t)ANY_CHARACTER * words;
-    for (size_t i = 0; i < piece.size; i++) fits[(uint8_t)piece.data[i] * words + i / 64] |= UINT64_C(1) << (i % 64);
+    for (size_t i = 0; fits && i < middle.size; i++)
+        fits[(uint8_t)middle.data[i] * words + i / 64] |= UINT64_C(1) << (i % 64);
+    return fits != NULL;
+}
+
+/* Baeza-Yates and Gonnet's shift-and: a bit of `matched` says that the piece up to that place ends here. No byte fits
+ * the % after a piece, so nothing spills into the next. Returns NULL with `has_no_memory` set when it has no room. */
+static const char *match_by_bits(pattern *compiled, const char *at, const char *end, dt_slice piece) {
+    size_t words = dt_bitmap_words(compiled->middle.size);
+    if (!compiled->fits && !tabulate(compiled, words)) return NULL;
+    size_t place = (size_t)(piece.data - compiled->middle.data), first = place % 64, last = first + piece.size - 1;
+    uint64_t *fits = compiled->fits + place / 64, *matched = fits + 256 * words;
+    const uint64_t *any = fits + (uint8_t)ANY_CHARACTER * words;
+    memset(matched, 0, (last / 64 + 1) * sizeof *matched);
     for (; at < end && !(dt_bit(matched, last) && !dt_utf8_is_continuation(*at)); at++) {
         const uint64_t *literal = fits + (uint8_t)*at * words;
-        uint64_t continues = dt_utf8_is_continuation(*at) ? UINT64_MAX : 0, carry = 1;
-        for (size_t word = 0; word < words; word++) {
+        uint64_t continues = dt_utf8_is_continuation(*at) ? UINT64_MAX : 0, carry = UINT64_C(1) << first;
+        for (size_t word = 0; word <= last / 64; word++) {
             uint64_t before = matched[word], advanced = before << 1 | carry;
             matched[word] = (advanced & literal[word]) | (any[word] & ((before & continues) | (advanced & ~continues)));
             carry = before >> 63;
         }
     }
-    bool found = dt_bit(matched, last);
-    dt_free(fits);
-    return found ? at : NULL;
+    return dt_bit(matched, last) ? at : NULL;
 }
 
 /* Where the first match of the piece ends, or NULL. */
@@ -137,6 +148,7 @@ static void like(dt_call *call) {
         if (compiled.has_no_memory) dt_call_no_memory(call);
     }
     dt_string_clear(&compiled.bytes);
+    dt_free(compiled.fits);
 }
 
 const dt_function dt_like_functions[] = {

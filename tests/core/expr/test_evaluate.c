@@ -191,6 +191,41 @@ START_TEST(repetitive_text_does_not_slow_a_search) {
 }
 END_TEST
 
+/* The definition of `like`, for ASCII. */
+static bool is_like(const char *text, const char *pattern) {
+    if (*pattern == '%') return is_like(text, pattern + 1) || (*text && is_like(text + 1, pattern));
+    if (!*pattern || !*text) return *pattern == *text;
+    return (*pattern == '_' || *pattern == *text) && is_like(text + 1, pattern + 1);
+}
+
+START_TEST(long_pieces_of_a_pattern_match_row_after_row) {
+    enum { ROWS = 8, SIZE = 700 };
+    uint64_t seed = (uint64_t)_i;
+    char rows[ROWS * (SIZE + 1)], condition[SIZE] = "s like '", *pattern = condition + strlen(condition), *end = pattern;
+    for (int i = 0; i < SIZE; i++) rows[i] = "ab"[test_random(&seed) % 2];
+    for (int piece = 0; piece < 3; piece++) {
+        *end++ = '%';
+        for (int i = 0, size = 17 + (int)(test_random(&seed) % 80); i < size; i++)
+            *end++ = (char)(i % 3 == 1 ? '_' : rows[100 * piece + i]);
+    }
+    *end++ = '%';
+    char expected[64] = "";
+    for (size_t row = ROWS; row-- > 0;) {
+        char *text = memmove(rows + row * (SIZE + 1), rows, SIZE);
+        text[test_random(&seed) % 300] = 'c';
+    }
+    for (size_t row = 0, size = 0; row < ROWS; row++) {
+        char *text = rows + row * (SIZE + 1);
+        text[SIZE] = 0;
+        size += (size_t)snprintf(expected + size, 8, "%s%s", row ? ";" : "", is_like(text, pattern) ? "true" : "false");
+        if (row) text[-1] = ';';
+    }
+    *end = '\'';
+    trial_table("s text", rows);
+    assert_values(condition, expected);
+}
+END_TEST
+
 /* SplitMix64's published first output for the seed 0, and for the seed 1234567, without their lowest bit. */
 START_TEST(hash_is_the_same_in_every_build) {
     assert_values("hash(0)", "8147104208329303767");
@@ -256,6 +291,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_join_condition_knows_both_sides);
     tcase_add_test(tests, a_result_may_take_an_eighth_of_the_memory_and_no_more);
     tcase_add_test(tests, repetitive_text_does_not_slow_a_search);
+    tcase_add_loop_test(tests, long_pieces_of_a_pattern_match_row_after_row, 0, 20);
     tcase_add_test(tests, hash_is_the_same_in_every_build);
     tcase_add_test(tests, any_refused_allocation_is_a_clean_failure);
     return suite;
