@@ -1,15 +1,11 @@
 /* bind.c: from syntax to a typed expression: literals, columns, and which rule a call goes to.
  * dt_bind recurses, so what needs a large frame stays out of line. */
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "base/utf8.h"
 #include "expr/binder.h"
 
 /* The planner takes these over wherever they are allowed. They are here only to be refused in the right words. */
-static const char aggregates[] = "count,sum,avg,min,max,first,last,arg_min,arg_max,stddev,stddev_samp,stddev_pop,"
-                                 "variance,var_samp,var_pop,corr,median,quantile_cont,string_agg,list,bool_and,bool_or,"
-                                 "approx_count_distinct,mean";
 static const char windows[] = "row_number,rank,dense_rank,lag,lead";
 
 static const dt_expr *blame(dt_binder *binder) {
@@ -21,7 +17,7 @@ const dt_expr *dt_bind_fail(dt_binder *binder, const char *format, ...) {
     if (binder->status != DT_OK) return NULL;
     va_list arguments;
     va_start(arguments, format);
-    if (binder->error) vsnprintf(binder->error->message, sizeof binder->error->message, format, arguments);
+    dt_fail_with(binder->error, DT_BAD_EXPRESSION, format, arguments);
     va_end(arguments);
     return blame(binder);
 }
@@ -118,10 +114,26 @@ static DT_NO_INLINE const dt_expr *bind_leaf(dt_binder *binder, const dt_syntax 
 
 /* ---- Calls ---- */
 
+/* Whether the name is an aggregate's. Offers all of theirs. */
+static bool offer_aggregates(const dt_scope *scope, dt_suggestion *suggestion) {
+    const char *known;
+    for (uint32_t i = 0; scope->aggregate_name && (known = scope->aggregate_name(i)); i++) {
+        if (dt_slice_is(suggestion->wrong, known)) return true;
+        dt_suggestion_offer(suggestion, dt_slice_of(known));
+    }
+    return false;
+}
+
 /* Before the arguments are bound, so that count(*) in a filter is not blamed for its star. */
 static DT_NO_INLINE bool check_call(dt_binder *binder, const dt_syntax *call) {
     dt_slice name = call->name;
-    bool is_aggregate = dt_names_include(aggregates, name), is_window = dt_names_include(windows, name);
+    if (dt_form_find(name) || dt_function_exists(name)) {
+        if (!call->distinct && !call->filter && !call->window) return true;
+        return dt_bind_fail(binder, "%.*s is not an aggregate, so it takes no distinct, filter or over",
+                            DT_SLICE_ARGS(name));
+    }
+    dt_suggestion suggestion = {.wrong = name};
+    bool is_aggregate = offer_aggregates(binder->scope, &suggestion), is_window = dt_names_include(windows, name);
     if ((is_aggregate || is_window) && call->window)
         return dt_bind_fail(binder, "a window cannot stand here: compute it first, in `with`");
     if (is_aggregate)
@@ -130,16 +142,10 @@ static DT_NO_INLINE bool check_call(dt_binder *binder, const dt_syntax *call) {
                             DT_SLICE_ARGS(name));
     if (is_window)
         return dt_bind_fail(binder, "%.*s is a window function: add over (order by ...)", DT_SLICE_ARGS(name));
-    if (dt_form_find(name) || dt_function_exists(name)) {
-        if (!call->distinct && !call->filter && !call->window) return true;
-        return dt_bind_fail(binder, "%.*s is not an aggregate, so it takes no distinct, filter or over",
-                            DT_SLICE_ARGS(name));
-    }
     const dt_schema *columns = binder->scope->schema;
     if (dt_schema_find(columns, call->span) != DT_NO_COLUMN)
         return dt_bind_fail(binder, "within an expression, write the column as %s", dt_quote(call->span).text);
-    dt_suggestion suggestion = {.wrong = name};
-    dt_names_offer(aggregates, &suggestion);
+    
     dt_names_offer(windows, &suggestion);
     dt_function_offer_names(&suggestion);
     dt_form_offer_names(&suggestion);

@@ -21,6 +21,8 @@ struct dt_scope {
     /* Optional. Sees each node before it is bound, and may set `*out` to stand for it. This is how the planner takes
      * over aggregates, windows and group keys. */
     dt_status (*intercept)(dt_scope *scope, const dt_syntax *syntax, const dt_expr **out, dt_error *error);
+    /* Optional. Lists the aggregates, and then gives NULL, so that one out of place is refused in the right words. */
+    const char *(*aggregate_name)(uint32_t index);
 };
 
 dt_status dt_expr_bind(dt_scope *scope, const dt_syntax *syntax, const dt_expr **out, dt_error *error);

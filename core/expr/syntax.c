@@ -2,7 +2,6 @@
 #include "expr/syntax.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "base/utf8.h"
 
@@ -72,7 +71,7 @@ dt_status dt_syntax_fail(const dt_syntax *syntax, dt_error *error, const char *f
     if (!error) return DT_BAD_EXPRESSION;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message, sizeof error->message, format, arguments);
+    dt_fail_with(error, DT_BAD_EXPRESSION, format, arguments);
     va_end(arguments);
     return dt_syntax_blame(syntax, error);
 }

@@ -8,6 +8,7 @@ typedef struct dt_aggregate_function dt_aggregate_function;
 
 /* By its lower-case name, or NULL. */
 const dt_aggregate_function *dt_aggregate_find(dt_slice name);
+const char *dt_aggregate_name(uint32_t index); /* NULL past the last. */
 
 #define DT_MAX_AGGREGATE_ARGUMENTS 2
 

@@ -40,6 +40,8 @@ const dt_aggregate_function *dt_aggregate_find(dt_slice name) {
     return NULL;
 }
 
+const char *dt_aggregate_name(uint32_t index) { return index < DT_COUNT_OF(functions) ? functions[index].name : NULL; }
+
 static bool is_time(dt_type type) { return type == DT_DATE || type == DT_TIMESTAMP; }
 
 /* Changes a type to the one that the rule converts it to. Returns NULL, or else what the rule wants instead. */

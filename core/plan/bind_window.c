@@ -260,7 +260,9 @@ dt_status dt_windows_intercept(dt_scope *scope, const dt_syntax *syntax, const d
 }
 
 dt_windows dt_windows_over(dt_plan *plan, dt_node *input) {
-    return (dt_windows){{&plan->arena, &input->schema, .intercept = dt_windows_intercept}, plan, .node = input};
+    dt_windows windows = {dt_plan_scope(plan, &input->schema), plan, .node = input};
+    windows.scope.intercept = dt_windows_intercept;
+    return windows;
 }
 
 dt_node *dt_windows_finish(dt_windows *windows) {

@@ -67,7 +67,7 @@ static bool is_a_split(const dt_syntax *syntax) {
 
 /* The id of a column that holds the expression as text, of which JSON is a kind. */
 static uint32_t require_text(dt_plan *plan, dt_projection *columns, const dt_schema *input, const dt_syntax *syntax) {
-    dt_scope scope = {.arena = &plan->arena, .schema = input};
+    dt_scope scope = dt_plan_scope(plan, input);
     const dt_expr *expr;
     if (dt_expr_bind(&scope, syntax, &expr, plan->context->error) != DT_OK) return DT_NO_COLUMN;
     dt_type type = dt_expr_type(expr);

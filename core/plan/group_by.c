@@ -38,7 +38,7 @@ dt_status dt_bind_aggregate_call(dt_scope *rows, const dt_syntax *syntax, dt_agg
 
 static dt_status bind_call(group_scope *groups, const dt_syntax *syntax, dt_error *error) {
     dt_plan *plan = groups->plan;
-    dt_scope rows = {.arena = &plan->arena, .schema = groups->input};
+    dt_scope rows = dt_plan_scope(plan, groups->input);
     dt_aggregate_call call;
     const dt_expr *arguments[DT_MAX_AGGREGATE_ARGUMENTS] = {0};
     const dt_expr *filter = NULL;
@@ -79,7 +79,8 @@ static dt_status intercept_groups(dt_scope *scope, const dt_syntax *syntax, cons
 static dt_node *bind_aggregate(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     dt_error *error = plan->context->error;
     dt_schema keys;
-    group_scope groups = {{&plan->arena, &keys, .intercept = intercept_groups}, plan, .input = &inputs[0]->schema};
+    group_scope groups = {dt_plan_scope(plan, &keys), plan, .input = &inputs[0]->schema};
+    groups.scope.intercept = intercept_groups;
     dt_item item = {0};
     for (const dt_option *o = dt_options_first(arguments, "key"); o; o = dt_options_next(o, "key")) {
         const dt_expr *key = dt_bind_key(plan, o, DT_ITEM_NAMED, groups.input, &item);

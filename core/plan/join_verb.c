@@ -73,7 +73,8 @@ static bool bind_join_keys(join_binding *b, const dt_options *arguments) {
 
 static bool bind_join_condition(join_binding *b, const dt_option *where) {
     dt_plan *plan = b->plan;
-    dt_scope scope = {.arena = &plan->arena, .schema = b->sides[DT_LEFT], .right = b->sides[DT_RIGHT]};
+    dt_scope scope = dt_plan_scope(plan, b->sides[DT_LEFT]);
+    scope.right = b->sides[DT_RIGHT];
     dt_item item;
     return !where ||
            (dt_item_parse(&plan->arena, where, DT_ITEM_PLAIN, NULL, &item, plan->context->error) == DT_OK &&

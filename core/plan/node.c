@@ -1,6 +1,8 @@
 /* node.c: what all kinds of node share: making them, binding their arguments, and the passes over the tree. */
 #include "plan/node.h"
 
+#include "ops/aggregate.h"
+
 void *dt_node_new(dt_plan *plan, const dt_node_class *methods, size_t size, dt_node *input, dt_node *second_input) {
     if ((methods->input_count > 0 && !input) || (methods->input_count > 1 && !second_input)) return NULL;
     dt_node *node = dt_arena_alloc(&plan->arena, 1, size);
@@ -56,10 +58,14 @@ uint32_t dt_node_count_holders(const dt_node *node) {
 
 /* ---- Binding ---- */
 
+dt_scope dt_plan_scope(dt_plan *plan, const dt_schema *schema) {
+    return (dt_scope){.arena = &plan->arena, .schema = schema, .aggregate_name = dt_aggregate_name};
+}
+
 const dt_expr *dt_bind_item(dt_plan *plan, const dt_option *argument, dt_item_kind kind, const dt_schema *schema,
                             dt_item *item) {
     dt_error *error = plan->context->error;
-    dt_scope scope = {.arena = &plan->arena, .schema = schema};
+    dt_scope scope = dt_plan_scope(plan, schema);
     const dt_expr *expr;
     if (dt_item_parse(&plan->arena, argument, kind, schema, item, error) != DT_OK) return NULL;
     return dt_expr_bind(&scope, item->syntax, &expr, error) == DT_OK ? expr : NULL;

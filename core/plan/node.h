@@ -86,6 +86,9 @@ struct dt_node {
     bool is_silent;              /* It only moves columns or partitions about, so `explain` leaves it out. */
 };
 
+/* For binding expressions over these columns. */
+dt_scope dt_plan_scope(dt_plan *plan, const dt_schema *schema);
+
 /* Allocates a zeroed struct that starts with a dt_node, with the schema and flow of `input`. */
 void *dt_node_new(dt_plan *plan, const dt_node_class *methods, size_t size, dt_node *input, dt_node *second_input);
 dt_field dt_plan_new_field(dt_plan *plan, dt_slice name, dt_type type);

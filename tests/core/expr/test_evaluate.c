@@ -158,7 +158,7 @@ START_TEST(the_planner_learns_what_is_constant_and_what_may_move) {
 END_TEST
 
 START_TEST(a_join_condition_knows_both_sides) {
-    dt_scope scope = {&f->arena, fixture_schema(f, "k int64, a int64"), fixture_schema(f, "k int64, b int64"), NULL};
+    dt_scope scope = {&f->arena, fixture_schema(f, "k int64, a int64"), .right = fixture_schema(f, "k int64, b int64")};
     static const char *const names[] = {"left.k", "a", "RIGHT.\"k\"", "b"};
     const dt_expr *expr;
     dt_item item;

@@ -3,6 +3,7 @@
 #define DT_TESTS_EXPR_TRIAL_H
 
 #include "expr/expr.h"
+#include "ops/aggregate.h"
 #include "support/fixture.h"
 
 static fixture *f;
@@ -51,7 +52,7 @@ static inline dt_status trial_parse(const char *text, dt_item_kind kind, dt_item
 static inline const dt_expr *trial_bind(const char *text) {
     dt_item item;
     const dt_expr *expr = NULL;
-    dt_scope scope = {.arena = &f->arena, .schema = schema};
+    dt_scope scope = {.arena = &f->arena, .schema = schema, .aggregate_name = dt_aggregate_name};
     if (trial_parse(text, DT_ITEM_PLAIN, &item) == DT_OK) dt_expr_bind(&scope, item.syntax, &expr, &f->error);
     return expr;
 }
