@@ -179,6 +179,13 @@ static char *put_large_text(dt_row_writer *writer, dt_type type, dt_slice text, 
     return writer->is_quoted ? dt_put_opening_quote(&writer->style, text, out) : out;
 }
 
+static bool is_null_row(const dt_row_writer *writer) {
+    for (uint32_t i = 0; i < writer->column_count; i++) {
+        if (dt_vector_has_value(writer->batch->columns[i], writer->row)) return false;
+    }
+    return true;
+}
+
 static char *put_part_of_row(dt_row_writer *writer, char *out, dt_fuel *fuel) {
     dt_burn(fuel, FIELD_FUEL);
     if (writer->phase == IN_PREFIX) {
@@ -194,6 +201,10 @@ static char *put_part_of_row(dt_row_writer *writer, char *out, dt_fuel *fuel) {
         return put_large_text(writer, vector->type, dt_text_slice(&vector->texts[writer->row]), out);
     }
     dt_put_fields(&writer->style, vector, writer->row, 1, (dt_slice){writer->prefixes.data, 0}, &out);
+    if (writer->column == writer->marked_column && is_null_row(writer)) {
+        *out++ = '"';
+        *out++ = '"';
+    }
     return end_field(writer, out);
 }
 

@@ -89,6 +89,18 @@ START_TEST(no_rows_still_make_a_file) {
 }
 END_TEST
 
+START_TEST(a_row_of_nulls_is_marked_however_wide_it_is) {
+    dt_schema schema = {0};
+    for (uint32_t i = 0; i < 1000; i++) dt_schema_add(&schema, &f->arena, (dt_field){dt_slice_of("k"), DT_INT64, i});
+    char row[1000 * 5] = "NULL";
+    for (size_t i = 1; i < 1000; i++) memcpy(row + 5 * i - 1, "|NULL", 6);
+    set("header", "false");
+    dt_slice file = write_file("a.csv", &schema, fixture_rows(f, &schema, row));
+    ck_assert_uint_eq(file.size, 1002);
+    ck_assert_mem_eq(file.data, "\"\",", 3);
+}
+END_TEST
+
 static const char *written_text(const char *text) {
     char row[100];
     snprintf(row, sizeof row, "%s|NULL", text);
@@ -327,7 +339,7 @@ Suite *test_suite(void) {
     tcase_add_test(cases, csv_spells_every_type);
     tcase_add_test(cases, json_lines_spell_every_type);
     tcase_add_test(cases, the_format_follows_the_ending_unless_it_is_given);
-    tcase_add_test(cases, no_rows_still_make_a_file);
+    tcase_add_test(cases, no_rows_still_make_a_file); tcase_add_test(cases, a_row_of_nulls_is_marked_however_wide_it_is);
     tcase_add_test(cases, text_is_quoted_only_where_it_would_not_read_back);
     tcase_add_test(cases, a_spreadsheet_gets_a_mark_and_no_formula);
     tcase_add_loop_test(cases, options_that_do_not_go_together_are_refused, 0, 8);
