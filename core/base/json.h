@@ -79,8 +79,12 @@ static inline const char *dt_json_skip_plain(const char *at, const char *end) {
 }
 
 /* Writes the content of a string that a scanner gave, and returns its length, which is at most `string->size - 2`.
- * A lone surrogate becomes U+FFFD. `out` may be the string's own text. */
-size_t dt_json_unescape(const dt_json_value *string, char *out);
+ * A lone surrogate becomes U+FFFD, and sets `*lone` to its escape unless `lone` is NULL. `out` may be the string's own
+ * text. */
+size_t dt_json_unescape(const dt_json_value *string, char *out, const char **lone);
+
+/* How a warning of that ends. */
+#define DT_JSON_LONE_SURROGATE "is half of a surrogate pair, which UTF-8 cannot hold, so it is read as U+FFFD"
 
 /* The room that dt_json_escape needs for any text of this size. */
 static inline size_t dt_json_escaped_size_max(size_t size) { return 6 * size + 2; }

@@ -41,7 +41,7 @@ static char *append(char *out, const char *from, const char *end) {
     return out + (end - from);
 }
 
-size_t dt_json_unescape(const dt_json_value *string, char *out) {
+size_t dt_json_unescape(const dt_json_value *string, char *out, const char **lone) {
     const char *at = string->text + 1, *end = string->text + string->size - 1;
     char *to = out;
     for (;;) {
@@ -50,6 +50,7 @@ size_t dt_json_unescape(const dt_json_value *string, char *out) {
         if (escape == end) return (size_t)(to - out);
         uint32_t code_point;
         at = read_escape(escape, &code_point);
+        if (DT_UNLIKELY(code_point >> 11 == 0xD800 >> 11) && lone) *lone = escape;
         to += dt_utf8_encode(code_point, to);
     }
 }

@@ -18,8 +18,17 @@ dt_number_result dt_parse_int64(const char *text, size_t size, int64_t *value);
  * "infinity" in any case. Rounds to the nearest float64, ties to even, so a huge number becomes infinity. */
 bool dt_parse_float64(const char *text, size_t size, double *value);
 
+typedef enum dt_float_result {
+    DT_FLOAT_INVALID, /* Zero, so the result also serves as a truth value. */
+    DT_FLOAT_KEPT,
+    /* The float is not what the text says, even when rounded to as many digits, or the text has more than 19 that
+     * count. Programs differ in how they choose up to 17 digits, so that many are not judged unless they become zero,
+     * or end in a fraction beyond 2^53. */
+    DT_FLOAT_LOST_DIGITS
+} dt_float_result;
+
 /* The same, with `mark` (such as ',') in place of the point. */
-bool dt_parse_float64_with_mark(const char *text, size_t size, char mark, double *value);
+dt_float_result dt_parse_float64_with_mark(const char *text, size_t size, char mark, double *value);
 
 /* Returns the length of the text. */
 size_t dt_format_int64(int64_t value, char *out);

@@ -9,6 +9,8 @@
 #define INFINITY_BITS UINT64_C(0x7FF0000000000000)
 #define NAN_BITS UINT64_C(0x7FF8000000000000)
 #define HIDDEN_BIT (UINT64_C(1) << 52)
+#define TWO_TO_53_BITS UINT64_C(0x4340000000000000)
+#define LEAST_OF_18_DIGITS UINT64_C(100000000000000000)
 #define EXPONENT_LIMIT INT64_C(100000000000000000) /* More than the digits of any text could make up for. */
 
 enum {
@@ -144,6 +146,26 @@ static uint64_t nearest_float_bits(decimal number) {
     return below + (remainder > 0x400);
 }
 
+/* Whether the number lies more than half a unit of its last digit from `bits`, the float nearest to it. */
+static DT_NO_INLINE bool loses_digits(decimal number, uint64_t bits) {
+    if (bits == 0 || bits == INFINITY_BITS) return number.leading != 0;
+    if (number.leading < LEAST_OF_18_DIGITS && number.exponent >= 0) return false;
+    for (; number.rest < number.end; number.rest++)
+        if (*number.rest > '0' && *number.rest <= '9') return true;
+    for (; number.leading % 10 == 0; number.leading /= 10) number.exponent++;
+
+    dt_wide_power power = dt_wide_power_of_ten((int)number.exponent);
+    unsigned shift = 63 - dt_highest_bit(number.leading);
+    uint64_t high, carry;
+    dt_multiply_wide(number.leading << shift, power.low, &carry);
+    uint64_t low = dt_multiply_wide(number.leading << shift, power.high, &high) + carry;
+    high += low < carry;
+    /* The 64 bits below the float's 53, taken as signed, are the distance from it. */
+    unsigned spare = 10 + (unsigned)(high >> 63);
+    uint64_t offset = high << (64 - spare) | low >> spare;
+    return shift <= spare && DT_MIN(offset, 0 - offset) > (power.high >> (spare + 1 - shift)) + 2;
+}
+
 /* Reads a long run of digits again, keeping the first WORD_DIGITS significant ones. */
 static void keep_leading_digits(decimal *number, const char *at, size_t digit_count) {
     number->leading = 0;
@@ -188,24 +210,28 @@ static bool spells(const char *at, const char *end, const char *word) {
     return dt_ascii_equal_ignoring_case(at, (size_t)(end - at), word, strlen(word));
 }
 
-bool dt_parse_float64_with_mark(const char *text, size_t size, char mark, double *value) {
-    if (size == 0) return false;
+dt_float_result dt_parse_float64_with_mark(const char *text, size_t size, char mark, double *value) {
+    if (size == 0) return DT_FLOAT_INVALID;
+    dt_float_result result = DT_FLOAT_KEPT;
     const char *end = text + size;
     uint64_t bits = (uint64_t)read_sign(&text, end) << 63;
     decimal number = {0};
     if (read_decimal(text, end, mark, &number)) {
-        bits |= nearest_float_bits(number);
+        uint64_t magnitude = nearest_float_bits(number);
+        bool is_in_doubt = number.leading >= LEAST_OF_18_DIGITS || magnitude - 1 >= TWO_TO_53_BITS - 1;
+        if (DT_UNLIKELY(is_in_doubt) && loses_digits(number, magnitude)) result = DT_FLOAT_LOST_DIGITS;
+        bits |= magnitude;
     } else if (spells(text, end, "inf") || spells(text, end, "infinity")) {
         bits |= INFINITY_BITS;
     } else if (spells(text, end, "nan")) {
         bits = NAN_BITS;
     } else {
-        return false;
+        return DT_FLOAT_INVALID;
     }
     *value = dt_float_from_bits(bits);
-    return true;
+    return result;
 }
 
 bool dt_parse_float64(const char *text, size_t size, double *value) {
-    return dt_parse_float64_with_mark(text, size, '.', value);
+    return dt_parse_float64_with_mark(text, size, '.', value) != DT_FLOAT_INVALID;
 }

@@ -1,5 +1,5 @@
 /* arrow_values.c: each of Arrow's layouts into words or text. A value converts exactly or is refused, except that a
- * decimal with a fraction becomes the nearest float64, as it would from a CSV file. Buffers need not be aligned. */
+ * decimal with a fraction becomes the nearest float64. Buffers need not be aligned. */
 #include "column/arrow_values.h"
 
 #include "base/json.h"

@@ -145,7 +145,7 @@ static DT_NO_INLINE bool check_call(dt_binder *binder, const dt_syntax *call) {
     const dt_schema *columns = binder->scope->schema;
     if (dt_schema_find(columns, call->span) != DT_NO_COLUMN)
         return dt_bind_fail(binder, "within an expression, write the column as %s", dt_quote(call->span).text);
-    
+
     dt_names_offer(windows, &suggestion);
     dt_function_offer_names(&suggestion);
     dt_form_offer_names(&suggestion);

@@ -3,6 +3,7 @@
 #ifndef DT_EXPR_EXPR_H
 #define DT_EXPR_EXPR_H
 
+#include "base/json.h"
 #include "base/options.h"
 #include "base/string.h"
 #include "expr/syntax.h"
@@ -53,6 +54,9 @@ bool dt_expr_all_columns(const dt_expr *expr, bool (*test)(void *state, uint32_t
 bool dt_expr_can_move(const dt_expr *expr);
 bool dt_expr_uses_partition(const dt_expr *expr);
 void dt_expr_explain(const dt_expr *expr, dt_string *text);
+
+/* As dt_json_unescape, with a warning of a lone surrogate unless `context` is NULL. */
+size_t dt_expr_unescape(dt_context *context, const dt_json_value *string, char *out);
 
 /* `layout` gives the ids of the batch's columns, by position. Both burn fuel but do not pause, and word a failure in
  * the context. The result is flat or constant, with one slot for each row of the batch: its selection is applied.

@@ -107,7 +107,7 @@ static bool is_key(walker *walk, const dt_json_value *key, const step *wanted) {
             dt_call_no_memory(walk->call);
             return false;
         }
-        name = (dt_slice){room, dt_json_unescape(key, room)};
+        name = (dt_slice){room, dt_json_unescape(key, room, NULL)};
     }
     return wanted->in_pointer ? is_pointer_to(wanted->key, name) : dt_slice_equals(wanted->key, name);
 }
@@ -153,6 +153,13 @@ static bool find(walker *walk, uint32_t row, dt_json_value *value) {
     return found;
 }
 
+size_t dt_expr_unescape(dt_context *context, const dt_json_value *string, char *out) {
+    const char *lone = NULL;
+    size_t size = dt_json_unescape(string, out, &lone);
+    if (lone && context) context->warn(context, "an escape in a json value " DT_JSON_LONE_SURROGATE);
+    return size;
+}
+
 static void set_content(dt_call *call, uint32_t row, const dt_json_value *value) {
     if (value->kind == DT_JSON_NULL) {
         dt_vector_set_null(call->result, row);
@@ -160,7 +167,7 @@ static void set_content(dt_call *call, uint32_t row, const dt_json_value *value)
         dt_call_set_text(call, row, (dt_slice){value->text, value->size});
     } else {
         char *room = dt_call_room(call, row, value->size);
-        if (room) dt_call_commit(call, row, dt_json_unescape(value, room));
+        if (room) dt_call_commit(call, row, dt_expr_unescape(call->evaluation->context, value, room));
     }
 }
 

@@ -78,7 +78,9 @@ dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice tex
     bool keeps_style = after.style == before.style || dt_type_is_text(after.type) ||
                        (before.style == DT_STYLE_EITHER && after.style != DT_STYLE_UNCLEAR);
     if (after.type != before.type || !keeps_style) return DT_FIT_WIDENED;
-    return has_word ? DT_FIT_VALUE : DT_FIT_NULL;
+    if (!has_word) return DT_FIT_NULL;
+    return (value.traits & DT_LOSES_DIGITS) && after.type == DT_FLOAT64 && !column->declared ? DT_FIT_ROUNDED
+                                                                                             : DT_FIT_VALUE;
 }
 
 bool dt_columns_settle(dt_columns *columns, char delimiter) {

@@ -11,6 +11,7 @@ typedef struct dt_column {
     dt_traits traits;
     dt_reading reading;
     const char *caution; /* For a job that uses it, or NULL. */
+    bool warned_of_digits, warned_of_comma, warned_of_surrogate;
 } dt_column;
 
 typedef struct dt_columns {
@@ -37,6 +38,7 @@ bool dt_columns_add(dt_columns *columns, dt_slice name);
 
 typedef enum dt_fit {
     DT_FIT_VALUE,
+    DT_FIT_ROUNDED, /* A value too, but the inferred float64 lacks some of its digits. */
     DT_FIT_NULL,
     DT_FIT_WIDENED, /* The column's reading has changed, so values read before it are void. */
     DT_FIT_REFUSED  /* By a declared type. */

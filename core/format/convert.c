@@ -26,7 +26,12 @@ void dt_hide_null_values(dt_fields *fields, const dt_read_settings *settings, ui
 
 /* ---- Words ---- */
 
-typedef bool (*word_parser)(const char *text, size_t size, char mark, uint64_t *word);
+typedef struct float_rules {
+    char mark;
+    bool may_lose_digits;
+} float_rules;
+
+typedef bool (*word_parser)(const char *text, size_t size, float_rules rules, uint64_t *word);
 
 static DT_ALWAYS_INLINE bool has_leading_zero(const char *text, size_t size) {
     size_t negative = text[0] == '-';
@@ -35,8 +40,8 @@ static DT_ALWAYS_INLINE bool has_leading_zero(const char *text, size_t size) {
 }
 
 /* Only those that a float64 would hold too. */
-static DT_ALWAYS_INLINE bool parse_integer(const char *text, size_t size, char mark, uint64_t *word) {
-    (void)mark;
+static DT_ALWAYS_INLINE bool parse_integer(const char *text, size_t size, float_rules rules, uint64_t *word) {
+    (void)rules;
     int64_t integer = 0;
     bool parsed = dt_parse_padded_int64(text, size, &integer);
     *word = (uint64_t)integer;
@@ -44,49 +49,52 @@ static DT_ALWAYS_INLINE bool parse_integer(const char *text, size_t size, char m
 }
 
 /* For a column that is known to hold integers beyond 2^53. */
-static DT_ALWAYS_INLINE bool parse_huge_integer(const char *text, size_t size, char mark, uint64_t *word) {
-    (void)mark;
+static DT_ALWAYS_INLINE bool parse_huge_integer(const char *text, size_t size, float_rules rules, uint64_t *word) {
+    (void)rules;
     return size <= 20 && *text != '+' && !has_leading_zero(text, size) &&
            dt_parse_int64(text, size, (int64_t *)word) == DT_NUMBER_OK;
 }
 
-static DT_ALWAYS_INLINE bool parse_float(const char *text, size_t size, char mark, uint64_t *word) {
+static DT_ALWAYS_INLINE bool parse_float(const char *text, size_t size, float_rules rules, uint64_t *word) {
     double real = 0;
-    bool parsed = dt_parse_padded_float64(text, size, mark, &real) ||
-                  (size - 1 < 32 && *text != '+' && dt_parse_float64_with_mark(text, size, mark, &real));
+    bool parsed = dt_parse_padded_float64(text, size, rules.mark, &real);
+    if (!parsed && size - 1 < 32 && *text != '+') {
+        dt_float_result result = dt_parse_float64_with_mark(text, size, rules.mark, &real);
+        parsed = result == DT_FLOAT_KEPT || (result == DT_FLOAT_LOST_DIGITS && rules.may_lose_digits);
+    }
     *word = dt_float_bits(real);
     const uint64_t magnitude = *word << 1, two_to_53 = UINT64_C(0x4340000000000000) << 1;
     /* Larger ones may be integers that a float64 would round. */
     return parsed & (magnitude < two_to_53) & !has_leading_zero(text, size);
 }
 
-static DT_ALWAYS_INLINE bool parse_bool(const char *text, size_t size, char mark, uint64_t *word) {
-    (void)mark;
+static DT_ALWAYS_INLINE bool parse_bool(const char *text, size_t size, float_rules rules, uint64_t *word) {
+    (void)rules;
     uint32_t lower = dt_load32(text) | 0x20202020;
     *word = (size == 4) & (lower == dt_load32("true"));
     return *word | ((size == 5) & (lower == dt_load32("fals")) & ((text[4] | 0x20) == 'e'));
 }
 
-static DT_ALWAYS_INLINE bool parse_date(const char *text, size_t size, char mark, uint64_t *word) {
-    (void)mark;
+static DT_ALWAYS_INLINE bool parse_date(const char *text, size_t size, float_rules rules, uint64_t *word) {
+    (void)rules;
     return size == 10 && text[4] == '-' && dt_parse_date(text, size, (int64_t *)word);
 }
 
-static DT_ALWAYS_INLINE bool parse_timestamp(const char *text, size_t size, char mark, uint64_t *word) {
-    (void)mark;
+static DT_ALWAYS_INLINE bool parse_timestamp(const char *text, size_t size, float_rules rules, uint64_t *word) {
+    (void)rules;
     return size - 10 < 40 && text[4] == '-' && text[7] == '-' &&
            dt_parse_timestamp(text, size, (int64_t *)word) == DT_TIMESTAMP_EXACT;
 }
 
 /* Of the `count` listed rows, leaves those that it did not convert. */
-static DT_ALWAYS_INLINE uint32_t convert_with(word_parser parse, char mark, const dt_fields *fields, uint64_t *words,
-                                              uint32_t *rows, uint32_t count) {
+static DT_ALWAYS_INLINE uint32_t convert_with(word_parser parse, float_rules rules, const dt_fields *fields,
+                                              uint64_t *words, uint32_t *rows, uint32_t count) {
     const dt_fields local = *fields; /* Which the stores cannot alias. */
     uint32_t miss_count = 0;
     for (uint32_t i = 0; i < count; i++) {
         uint32_t row = rows[i];
         dt_slice field = dt_field_text(&local, row);
-        if (DT_UNLIKELY(!parse(field.data, field.size, mark, &words[row]))) rows[miss_count++] = row;
+        if (DT_UNLIKELY(!parse(field.data, field.size, rules, &words[row]))) rows[miss_count++] = row;
     }
     return miss_count;
 }
@@ -119,17 +127,17 @@ uint32_t dt_convert_words(const dt_columns *columns, const dt_column *column, bo
         has_short_cut = !dt_field_is_marked_text(fields, dt_field_text(fields, row));
     }
     if (!has_short_cut || column->reading.style == DT_STYLE_UNCLEAR) type = DT_NULL;
-    char mark = float_mark(column, learns);
-    uint32_t count = convert_with_vectors(simd, type, mark, fields, words, misses);
+    float_rules rules = {float_mark(column, learns), learns || column->declared || column->warned_of_digits};
+    uint32_t count = convert_with_vectors(simd, type, rules.mark, fields, words, misses);
     switch (type) {
-    case DT_BOOL: return convert_with(parse_bool, 0, fields, words, misses, count);
+    case DT_BOOL: return convert_with(parse_bool, rules, fields, words, misses, count);
     case DT_INT64:
         if (column->traits & DT_HAS_HUGE_INTEGER)
-            return convert_with(parse_huge_integer, 0, fields, words, misses, count);
-        return convert_with(parse_integer, 0, fields, words, misses, count);
-    case DT_FLOAT64: return convert_with(parse_float, mark, fields, words, misses, count);
-    case DT_DATE: return convert_with(parse_date, 0, fields, words, misses, count);
-    case DT_TIMESTAMP: return convert_with(parse_timestamp, 0, fields, words, misses, count);
+            return convert_with(parse_huge_integer, rules, fields, words, misses, count);
+        return convert_with(parse_integer, rules, fields, words, misses, count);
+    case DT_FLOAT64: return convert_with(parse_float, rules, fields, words, misses, count);
+    case DT_DATE: return convert_with(parse_date, rules, fields, words, misses, count);
+    case DT_TIMESTAMP: return convert_with(parse_timestamp, rules, fields, words, misses, count);
     default: return count;
     }
 }
@@ -199,7 +207,7 @@ static void copy_undoubling(dt_text_progress *progress, const char *text, size_t
     progress->written = (size_t)(out - progress->copy);
 }
 
-static void copy_unescaping(dt_text_progress *progress, dt_slice text, size_t stop) {
+static void copy_unescaping(dt_text_progress *progress, dt_slice text, size_t stop, const char **lone) {
     size_t end = stop == text.size ? stop : progress->read;
     while (end < stop) {
         const char *at = text.data + end;
@@ -209,7 +217,7 @@ static void copy_unescaping(dt_text_progress *progress, dt_slice text, size_t st
         end += is_pair ? 12 : is_code ? 6 : at[0] == '\\' ? 2 : 1;
     }
     dt_json_value part = {text.data + progress->read - 1, end - progress->read + 2, DT_JSON_STRING, true};
-    progress->written += dt_json_unescape(&part, progress->copy + progress->written);
+    progress->written += dt_json_unescape(&part, progress->copy + progress->written, lone);
     progress->read = end;
 }
 
@@ -234,7 +242,7 @@ static void copy_slice(const dt_fields *fields, dt_slice field, bool is_quoted, 
     if (!fields->is_json) {
         copy_undoubling(progress, field.data, stop, is_quoted ? fields->quote : DT_NO_BYTE);
     } else if (is_quoted) {
-        copy_unescaping(progress, field, stop);
+        copy_unescaping(progress, field, stop, fields->lone_surrogate);
     } else {
         copy_minifying(progress, field.data, stop);
     }

@@ -10,7 +10,7 @@ void dt_hide_null_values(dt_fields *fields, const dt_read_settings *settings, ui
 
 /* Converts the values that have the column's most common spelling and say nothing new about it. Lists the other rows,
  * NULLs among them, for dt_column_take, and returns how many. With `learns`, it passes no value that could rule out
- * a style. */
+ * a style; without, none that loses digits before the user has been told. */
 uint32_t dt_convert_words(const dt_columns *columns, const dt_column *column, bool learns, dt_simd simd,
                           const dt_fields *fields, uint64_t *words, uint32_t *misses);
 

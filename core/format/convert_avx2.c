@@ -77,11 +77,12 @@ LANE_FUNCTION lanes read_decimals(const char *text, const uint32_t *bounds, size
     return _mm256_castpd_si256(exact / _mm256_set1_pd(1e8)) | _mm256_slli_epi64(negative, 63);
 }
 
-LANE_FUNCTION unsigned step(const char *text, const uint32_t *bounds, size_t stride, bool are_decimals, char mark, uint64_t *words) {
+LANE_FUNCTION unsigned step(const char *text, const uint32_t *bounds, size_t stride, bool are_decimals, char mark,
+                            uint64_t *words) {
     lanes pairs = load_four(bounds, bounds + stride, bounds + 2 * stride, bounds + 3 * stride), faults = each(0);
     lanes size = _mm256_srli_epi64(pairs, 32) - (pairs & each(UINT32_MAX)) - each(1);
     _mm256_storeu_si256((void *)words, are_decimals ? read_decimals(text, bounds, stride, size, mark, &faults)
-                                : read_integers(text, bounds, stride, size, &faults));
+                                                    : read_integers(text, bounds, stride, size, &faults));
     if (DT_LIKELY(_mm256_testz_si256(faults, faults))) return 0;
     return ~lanes_set(_mm256_cmpeq_epi64(faults, each(0)));
 }
@@ -90,7 +91,8 @@ DT_TARGET_AVX2 uint32_t dt_convert_integer_lanes(const dt_fields *fields, uint64
     return dt_convert_lanes(step, LANES, fields, false, 0, words, misses);
 }
 
-DT_TARGET_AVX2 uint32_t dt_convert_decimal_lanes(const dt_fields *fields, char mark, uint64_t *words, uint32_t *misses) {
+DT_TARGET_AVX2 uint32_t dt_convert_decimal_lanes(const dt_fields *fields, char mark, uint64_t *words,
+                                                 uint32_t *misses) {
     return dt_convert_lanes(step, LANES, fields, true, mark, words, misses);
 }
 

@@ -96,12 +96,13 @@ static DT_ALWAYS_INLINE lanes read_decimals(const char *text, const uint32_t *bo
     return wasm_f64x2_div(scaled, scale) | wasm_i64x2_shl(negative, 63);
 }
 
-static DT_ALWAYS_INLINE unsigned step(const char *text, const uint32_t *bounds, size_t stride, bool are_decimals, char mark, uint64_t *words) {
+static DT_ALWAYS_INLINE unsigned step(const char *text, const uint32_t *bounds, size_t stride, bool are_decimals,
+                                      char mark, uint64_t *words) {
     lanes pairs = load_two(bounds, bounds + stride), faults = each_byte(0);
     lanes size = wasm_i32x4_add(wasm_u64x2_shr(pairs, 32), ~pairs);
     size = spread_first_byte(wasm_u32x4_min(size, wasm_i32x4_splat(TOO_LONG)));
     wasm_v128_store(words, are_decimals ? read_decimals(text, bounds, stride, size, mark, &faults)
-                                              : read_integers(text, bounds, stride, size, &faults));
+                                        : read_integers(text, bounds, stride, size, &faults));
     if (DT_LIKELY(!wasm_v128_any_true(faults))) return 0;
     return (wasm_i64x2_extract_lane(faults, 0) != 0) | (unsigned)(wasm_i64x2_extract_lane(faults, 1) != 0) << 1;
 }

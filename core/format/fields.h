@@ -23,6 +23,7 @@ typedef struct dt_fields {
     bool marks_text;    /* Quotes that nothing in a value calls for say that it is text. */
     /* False promises that there are none: */
     bool has_quoted, has_escapes, has_nested;
+    const char **lone_surrogate; /* If it is not NULL, where a conversion of text notes the escape of one. */
 } dt_fields;
 
 static inline dt_slice dt_field_text(const dt_fields *fields, uint32_t row) {

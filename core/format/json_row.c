@@ -87,7 +87,10 @@ static dt_json_outcome look_up_key(dt_json_rows *rows, const char **at, const ch
         dt_poll_no_memory(rows->window->bytes.context);
         return DT_JSON_FAILED;
     }
-    if (unescaped) name = (dt_slice){unescaped, dt_json_unescape(&key, unescaped)};
+    const char *lone = NULL;
+    if (unescaped) name = (dt_slice){unescaped, dt_json_unescape(&key, unescaped, &lone)};
+    if (lone && !dt_name_table_find(&rows->columns->names, name))
+        dt_window_warn(rows->window, lone, "an escape in a key " DT_JSON_LONE_SURROGATE);
     uint32_t column;
     dt_json_outcome result = find_column(rows, name, *at, end, &column);
     dt_free(unescaped);

@@ -120,6 +120,30 @@ static dt_poll refuse_value(dt_pass *p, uint32_t column, uint32_t row, dt_slice 
     return skips ? DT_POLL_READY : DT_POLL_FAILED;
 }
 
+/* ---- Values that may not be what the file meant. A scan warns of the first of each kind in a column. ---- */
+
+static void warn_of_value(const dt_pass *p, uint32_t index, dt_slice value, const char *problem) {
+    dt_window_warn(&p->rows.window, value.data, "column %s: %s %s",
+                   dt_quote(dt_column_name(&p->table->columns, index)).text, dt_quote(value).text, problem);
+}
+
+/* Where commas are delimiters, or only text has quotes, "1,2" is as likely to be a list. */
+static void check_quoted_commas(const dt_pass *p, uint32_t index, const dt_fields *fields) {
+    dt_column *column = &p->table->columns.items[index];
+    if (column->reading.type != DT_FLOAT64 || column->reading.style != DT_STYLE_SECOND) return;
+    if (column->declared || p->table->settings.decimal || (column->traits & DT_HAS_POINT)) return;
+    if (!fields->marks_text && p->rows.layout.dialect.delimiter != ',') return;
+    for (uint32_t row = 0; row < fields->count && !column->warned_of_comma; row++) {
+        dt_slice field = dt_field_text(fields, row);
+        if (!dt_field_is_quoted(fields, field) || !memchr(field.data, ',', field.size)) continue;
+        column->warned_of_comma = true;
+        warn_of_value(p, index, field,
+                      "is read as a number with a decimal comma; pass decimal = \",\" if it is one, or else types");
+    }
+}
+
+/* ---- Conversion ---- */
+
 /* Converts into `vector`, or with none only learns. */
 static dt_poll convert_words(dt_pass *p, uint32_t index, const dt_fields *fields, dt_vector *vector, dt_fuel *fuel) {
     dt_columns *columns = &p->table->columns;
@@ -147,8 +171,16 @@ static dt_poll convert_words(dt_pass *p, uint32_t index, const dt_fields *fields
             }
         }
         if (fit == DT_FIT_REFUSED && refuse_value(p, index, row, field) != DT_POLL_READY) return DT_POLL_FAILED;
-        if (fit != DT_FIT_VALUE && vector) dt_vector_set_null(vector, first + row);
+        if (!vector || fit == DT_FIT_VALUE) continue;
+        if (fit != DT_FIT_ROUNDED) {
+            dt_vector_set_null(vector, first + row);
+        } else if (!column->warned_of_digits && !dt_pass_only_learns(p)) {
+            column->warned_of_digits = true;
+            warn_of_value(p, index, field,
+                          "loses digits as a float64; in types, name the column as text to keep them, or as float64");
+        }
     }
+    if (!dt_pass_only_learns(p) && vector) check_quoted_commas(p, index, fields);
     return DT_POLL_READY;
 }
 
@@ -201,10 +233,17 @@ static dt_poll convert_column(dt_pass *p, uint32_t index, dt_vector **slot, dt_f
     if (vector->form == DT_FORM_CONSTANT) return DT_POLL_READY;
     dt_fields fields = dt_file_rows_fields(&p->rows, index, p->bounds);
     if (!dt_type_is_text(vector->type)) return convert_words(p, index, &fields, vector, fuel);
+    dt_column *column = &p->table->columns.items[index];
+    const char *lone = NULL;
+    fields.lone_surrogate = column->warned_of_surrogate ? NULL : &lone;
     dt_poll poll =
         dt_convert_text(p->op.context, &fields, vector, p->batch->row_count, &p->text, p->misses, &p->heap_bytes, fuel);
+    if (lone) {
+        column->warned_of_surrogate = true;
+        warn_of_value(p, index, (dt_slice){lone, strlen("\\ud800")}, DT_JSON_LONE_SURROGATE);
+    }
     if (poll != DT_POLL_READY) return poll;
-    if (vector->type == DT_JSON && !fields.is_json && p->table->columns.items[index].declared)
+    if (vector->type == DT_JSON && !fields.is_json && column->declared)
         return check_json(p, index, &fields, vector, fuel);
     return fields.has_nested ? learn_column(p, index, fuel) : poll;
 }

@@ -104,6 +104,15 @@ void dt_window_word(const dt_window *window, const char *at, dt_error *error, dt
     va_end(arguments);
 }
 
+void dt_window_warn(const dt_window *window, const char *at, const char *format, ...) {
+    dt_error warning;
+    va_list arguments;
+    va_start(arguments, format);
+    word_with(window, at, &warning, DT_OK, format, arguments);
+    va_end(arguments);
+    window->bytes.context->warn(window->bytes.context, warning.message);
+}
+
 bool dt_window_skips(const dt_window *window, const char *at, const char *format, ...) {
     dt_context *context = window->bytes.context;
     bool skips = window->bad_rows != DT_BAD_ROWS_FAIL;

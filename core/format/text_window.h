@@ -43,7 +43,6 @@ static inline const char *dt_window_text(const dt_window *window) {
 static inline size_t dt_window_size(const dt_window *window) { return window->end - window->start; }
 static inline bool dt_is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
 
-
 /* Adds text (READY), or answers DONE. When text that began as UTF-8 turns out not to be, it fails with
  * DT_TYPES_CHANGED, and the next pass reads Windows-1252. */
 dt_poll dt_window_fill(dt_window *window, dt_fuel *fuel);
@@ -61,6 +60,7 @@ size_t dt_count_line_ends(const char *text, size_t size, char previous);
 /* Words a failure at a place in the window, after the input's name and the line. */
 DT_PRINTF(5, 6)
 void dt_window_word(const dt_window *window, const char *at, dt_error *error, dt_status code, const char *format, ...);
+DT_PRINTF(3, 4) void dt_window_warn(const dt_window *window, const char *at, const char *format, ...);
 /* Reports a bad row. True if it is to be skipped; otherwise the context's error has been worded. */
 DT_PRINTF(3, 4) bool dt_window_skips(const dt_window *window, const char *at, const char *format, ...);
 

@@ -108,9 +108,9 @@ static dt_traits read_number(dt_slice text, dt_style style, bool is_declared, ui
     if (sees(&c, '.')) return DT_NOT_POINT_NUMBER;
     memcpy(plain.text + plain.size, c.at, (size_t)(c.end - c.at)); /* An exponent, NaN or infinity, if anything. */
     double real;
-    if (!dt_parse_float64(plain.text, plain.size + (size_t)(c.end - c.at), &real) || sees(&c, '-') || sees(&c, '+')) {
-        return DT_NOT_POINT_NUMBER;
-    }
+    dt_float_result parsed = dt_parse_float64_with_mark(plain.text, plain.size + (size_t)(c.end - c.at), '.', &real);
+    if (parsed == DT_FLOAT_INVALID || sees(&c, '-') || sees(&c, '+')) return DT_NOT_POINT_NUMBER;
+    if (parsed == DT_FLOAT_LOST_DIGITS) traits |= DT_LOSES_DIGITS;
     if (digits > 0 && real - real != 0) return DT_NOT_POINT_NUMBER; /* Beyond the largest float. */
     *word = dt_float_bits(real);
     return DT_FLOAT_WITH_POINT | (digits > 0 ? traits : 0);
@@ -279,7 +279,8 @@ bool dt_value_word(const dt_examined *value, dt_reading reading, uint64_t *word)
         if (reading.type == DT_FLOAT64 && !is_float) *word = dt_float_bits((double)(int64_t)*word);
         if (reading.type == DT_INT64 && is_float) { /* Only a declared column gets here, and takes 12.0. */
             double real = dt_float_from_bits(*word);
-            if (!(real < LARGEST_EXACT_INTEGER && real > -LARGEST_EXACT_INTEGER) || real != (double)(int64_t)real)
+            if (!(real < LARGEST_EXACT_INTEGER && real > -LARGEST_EXACT_INTEGER) || real != (double)(int64_t)real ||
+                (value->traits & DT_LOSES_DIGITS))
                 return false;
             *word = (uint64_t)(int64_t)real;
         }

@@ -28,6 +28,7 @@ enum {
     DT_HAS_TIME = 1 << 14,
     DT_ORDER_MATTERS = 1 << 15, /* The two styles give two dates. */
     DT_HAS_NESTED = 1 << 16,
+    DT_LOSES_DIGITS = 1 << 17, /* As a float64. */
 
     DT_NOT_NUMBER = DT_NOT_POINT_NUMBER | DT_NOT_COMMA_NUMBER,
     DT_NOT_DATE = DT_NOT_DAY_FIRST | DT_NOT_MONTH_FIRST,

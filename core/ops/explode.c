@@ -3,6 +3,7 @@
 #include "ops/explode.h"
 
 #include "base/json.h"
+#include "expr/expr.h"
 #include "expr/parts.h"
 
 typedef struct exploder {
@@ -90,7 +91,7 @@ static bool set_element(const exploder *e, blast *out, dt_json_value element) {
     } else {
         char *room = dt_vector_own_heap(values) ? dt_heap_alloc(values->heap, element.size) : NULL;
         if (!room) return false;
-        values->texts[out->count] = dt_text_view(room, dt_json_unescape(&element, room));
+        values->texts[out->count] = dt_text_view(room, dt_expr_unescape(e->op.context, &element, room));
     }
     return true;
 }

@@ -156,7 +156,7 @@ static bool find_member(const dt_json_value *object, const char *quoted_key, dt_
 /* Its data is NULL when there is no memory. */
 static dt_slice load_string(loader *l, const dt_json_value *string) {
     char *text = dt_arena_alloc(&l->nodes.arena, string->size, 1);
-    return (dt_slice){text, text ? dt_json_unescape(string, text) : 0};
+    return (dt_slice){text, text ? dt_json_unescape(string, text, NULL) : 0};
 }
 
 static dt_status load_bytes(loader *l, const dt_json_value *hex, dt_slice key, dt_options *options) {

@@ -98,7 +98,7 @@ static size_t unescape_in_place(char *text, size_t size) {
     dt_json_scanner scanner = dt_json_scan(text, size);
     dt_json_value string;
     EXPECT(dt_json_read_document(&scanner, &string), "%s", scanner.problem);
-    return dt_json_unescape(&string, text);
+    return dt_json_unescape(&string, text, NULL);
 }
 
 START_TEST(escapes_decode_and_lone_surrogates_are_replaced) {

@@ -116,6 +116,28 @@ static size_t significant_digits(const char *text, char *digits) {
     return count;
 }
 
+/* Digits are lost when printf, asked for as many, gives others. */
+START_TEST(digits_that_a_float_cannot_hold_are_reported) {
+    for (int i = 0; i < sample_count(); i++) {
+        char text[64], back[64], digits[64];
+        int count = 18 + i % 2;
+        double value = dt_float_from_bits(dt_float_bits(DBL_MIN) + sample_bits() % dt_float_bits(1e300));
+        snprintf(text, sizeof text, "%.*e", sample_below(19), value);
+        EXPECT(dt_parse_float64_with_mark(TEXT(text), '.', &value) == DT_FLOAT_KEPT, "%s", text);
+        snprintf(text, sizeof text, "%.*e", count - 1, value);
+        text[count] = (char)('1' + sample_below(9));
+        snprintf(back, sizeof back, "%.*e", count - 1, strtod(text, NULL));
+        bool is_lost = dt_parse_float64_with_mark(TEXT(text), '.', &value) == DT_FLOAT_LOST_DIGITS;
+        snprintf(digits, sizeof digits, "%.40e", value);
+        bool is_tie = strncmp(digits + count + 1, "50000000000", 11) == 0;
+        EXPECT(is_tie || is_lost == (strcmp(text, back) != 0), "%s reads as %s", text, back);
+    }
+    const char *lost[] = {"1e-400", "9007199254740993.0", "1.00000000000000000000001", "0.333333333333333333"};
+    for (size_t i = 0; i < DT_COUNT_OF(lost); i++)
+        ck_assert(dt_parse_float64_with_mark(TEXT(lost[i]), '.', &(double){0}) == DT_FLOAT_LOST_DIGITS);
+}
+END_TEST
+
 static void expect_prints_shortest(double value) {
     char text[DT_NUMBER_TEXT_MAX], reference[40], digits[40], reference_digits[40];
     text[dt_format_float64(value, text)] = 0;
@@ -242,6 +264,6 @@ Suite *test_suite(void) {
         floats_accept_their_grammar_and_nothing_else,      floats_of_any_length_round_as_strtod_does,
         ties_between_floats_are_decided_by_the_last_digit, floats_print_the_fewest_and_nearest_digits_that_read_back,
         floats_are_spelled_as_duckdb_spells_them,          padded_parsers_take_exactly_the_short_plain_numbers,
-        every_wide_power_matches_long_arithmetic};
+        every_wide_power_matches_long_arithmetic,          digits_that_a_float_cannot_hold_are_reported};
     return suite_of("number", tests, DT_COUNT_OF(tests));
 }

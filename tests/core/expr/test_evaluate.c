@@ -1,4 +1,5 @@
 /* What binding and evaluation promise beyond each function's values, which tests/oracle compares with DuckDB's. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "trial.h"
@@ -201,7 +202,8 @@ static bool is_like(const char *text, const char *pattern) {
 START_TEST(long_pieces_of_a_pattern_match_row_after_row) {
     enum { ROWS = 8, SIZE = 700 };
     uint64_t seed = (uint64_t)_i;
-    char rows[ROWS * (SIZE + 1)], condition[SIZE] = "s like '", *pattern = condition + strlen(condition), *end = pattern;
+    char rows[ROWS * (SIZE + 1)], condition[SIZE] = "s like '", *pattern = condition + strlen(condition),
+                                  *end = pattern;
     for (int i = 0; i < SIZE; i++) rows[i] = "ab"[test_random(&seed) % 2];
     for (int piece = 0; piece < 3; piece++) {
         *end++ = '%';
@@ -223,6 +225,15 @@ START_TEST(long_pieces_of_a_pattern_match_row_after_row) {
     *end = '\'';
     trial_table("s text", rows);
     assert_values(condition, expected);
+}
+END_TEST
+
+START_TEST(a_lone_surrogate_is_replaced_with_a_warning) {
+    trial_table("j json", "[\"\\ud83d\\ude01\",\"\\ud83d\"]");
+    assert_values("j ->> 0", "\U0001F601");
+    ck_assert_str_eq(f->warnings, "");
+    assert_values("j ->> 1", "\uFFFD");
+    ck_assert_ptr_nonnull(strstr(f->warnings, "surrogate"));
 }
 END_TEST
 
@@ -291,6 +302,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_join_condition_knows_both_sides);
     tcase_add_test(tests, a_result_may_take_an_eighth_of_the_memory_and_no_more);
     tcase_add_test(tests, repetitive_text_does_not_slow_a_search);
+    tcase_add_test(tests, a_lone_surrogate_is_replaced_with_a_warning);
     tcase_add_loop_test(tests, long_pieces_of_a_pattern_match_row_after_row, 0, 20);
     tcase_add_test(tests, hash_is_the_same_in_every_build);
     tcase_add_test(tests, any_refused_allocation_is_a_clean_failure);

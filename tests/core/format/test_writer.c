@@ -339,7 +339,8 @@ Suite *test_suite(void) {
     tcase_add_test(cases, csv_spells_every_type);
     tcase_add_test(cases, json_lines_spell_every_type);
     tcase_add_test(cases, the_format_follows_the_ending_unless_it_is_given);
-    tcase_add_test(cases, no_rows_still_make_a_file); tcase_add_test(cases, a_row_of_nulls_is_marked_however_wide_it_is);
+    tcase_add_test(cases, no_rows_still_make_a_file);
+    tcase_add_test(cases, a_row_of_nulls_is_marked_however_wide_it_is);
     tcase_add_test(cases, text_is_quoted_only_where_it_would_not_read_back);
     tcase_add_test(cases, a_spreadsheet_gets_a_mark_and_no_formula);
     tcase_add_loop_test(cases, options_that_do_not_go_together_are_refused, 0, 8);
