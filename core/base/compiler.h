@@ -22,6 +22,7 @@
 
 #define DT_ALWAYS_INLINE inline __attribute__((always_inline))
 #define DT_NO_INLINE __attribute__((noinline))
+#define DT_COLD __attribute__((cold, noinline)) /* Compiled for size, even in a file that is not. */
 #define DT_PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
 #define DT_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define DT_UNLIKELY(condition) __builtin_expect(!!(condition), 0)

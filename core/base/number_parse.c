@@ -9,14 +9,14 @@
 #define INFINITY_BITS UINT64_C(0x7FF0000000000000)
 #define NAN_BITS UINT64_C(0x7FF8000000000000)
 #define HIDDEN_BIT (UINT64_C(1) << 52)
-#define TWO_TO_53_BITS UINT64_C(0x4340000000000000)
 #define LEAST_OF_18_DIGITS UINT64_C(100000000000000000)
 #define EXPONENT_LIMIT INT64_C(100000000000000000) /* More than the digits of any text could make up for. */
 
 enum {
-    WORD_DIGITS = 19, /* Any number of this many digits fits in a uint64. */
-    TIE_DIGITS = 768, /* No point halfway between two floats has more significant digits. */
-    BIG_LIMBS = 96    /* Holds 10^768, and 5^(768 + 343) times a significand. */
+    LEAST_EXPONENT = -323, /* Of a power of ten that does not round to zero. */
+    WORD_DIGITS = 19,      /* Any number of this many digits fits in a uint64. */
+    TIE_DIGITS = 768,      /* No point halfway between two floats has more significant digits. */
+    BIG_LIMBS = 96         /* Holds 10^768, and 5^(768 + 343) times a significand. */
 };
 
 /* Moves past a sign, and says whether it was a minus. */
@@ -79,7 +79,7 @@ static void big_multiply_add(big_integer *big, uint32_t factor, uint32_t addend)
 }
 
 /* Does nothing for a negative exponent. `base` is 2 or 5. */
-static void big_multiply_by_power(big_integer *big, uint32_t base, int64_t exponent) {
+static DT_NO_INLINE void big_multiply_by_power(big_integer *big, uint32_t base, int64_t exponent) {
     while (exponent > 0) {
         uint32_t factor = 1;
         for (; exponent > 0 && factor <= UINT32_MAX / 5; exponent--) factor *= base;
@@ -146,10 +146,12 @@ static uint64_t nearest_float_bits(decimal number) {
     return below + (remainder > 0x400);
 }
 
-/* Whether the number lies more than half a unit of its last digit from `bits`, the float nearest to it. */
-static DT_NO_INLINE bool loses_digits(decimal number, uint64_t bits) {
-    if (bits == 0 || bits == INFINITY_BITS) return number.leading != 0;
-    if (number.leading < LEAST_OF_18_DIGITS && number.exponent >= 0) return false;
+/* Whether the number lies more than half a unit of its last digit from the nearest float, or that float is zero. */
+static DT_ALWAYS_INLINE bool loses_digits(decimal number) {
+    if (number.leading == 0 || number.exponent > 308) return false;
+    if (number.exponent < -343) return true;
+    bool is_judged = number.leading >= LEAST_OF_18_DIGITS || number.exponent == -1;
+    if (!is_judged && number.exponent >= LEAST_EXPONENT) return false;
     for (; number.rest < number.end; number.rest++)
         if (*number.rest > '0' && *number.rest <= '9') return true;
     for (; number.leading % 10 == 0; number.leading /= 10) number.exponent++;
@@ -160,10 +162,11 @@ static DT_NO_INLINE bool loses_digits(decimal number, uint64_t bits) {
     dt_multiply_wide(number.leading << shift, power.low, &carry);
     uint64_t low = dt_multiply_wide(number.leading << shift, power.high, &high) + carry;
     high += low < carry;
+    if (dt_log2_of_power_of_ten((int)number.exponent) + (int)(63 - shift + (high >> 63)) < -1075) return true;
     /* The 64 bits below the float's 53, taken as signed, are the distance from it. */
     unsigned spare = 10 + (unsigned)(high >> 63);
     uint64_t offset = high << (64 - spare) | low >> spare;
-    return shift <= spare && DT_MIN(offset, 0 - offset) > (power.high >> (spare + 1 - shift)) + 2;
+    return is_judged && shift <= spare && DT_MIN(offset, 0 - offset) > (power.high >> (spare + 1 - shift)) + 2;
 }
 
 /* Reads a long run of digits again, keeping the first WORD_DIGITS significant ones. */
@@ -217,10 +220,9 @@ dt_float_result dt_parse_float64_with_mark(const char *text, size_t size, char m
     uint64_t bits = (uint64_t)read_sign(&text, end) << 63;
     decimal number = {0};
     if (read_decimal(text, end, mark, &number)) {
-        uint64_t magnitude = nearest_float_bits(number);
-        bool is_in_doubt = number.leading >= LEAST_OF_18_DIGITS || magnitude - 1 >= TWO_TO_53_BITS - 1;
-        if (DT_UNLIKELY(is_in_doubt) && loses_digits(number, magnitude)) result = DT_FLOAT_LOST_DIGITS;
-        bits |= magnitude;
+        bool is_in_doubt = number.leading >= 20 * HIDDEN_BIT || number.exponent < LEAST_EXPONENT;
+        if (DT_UNLIKELY(is_in_doubt) && loses_digits(number)) result = DT_FLOAT_LOST_DIGITS;
+        bits |= nearest_float_bits(number);
     } else if (spells(text, end, "inf") || spells(text, end, "infinity")) {
         bits |= INFINITY_BITS;
     } else if (spells(text, end, "nan")) {

@@ -14,7 +14,7 @@ static inline uint32_t row_opening(const char *text, const uint32_t *ends) {
     return ends[0] + ((text[ends[0] + 1] == '\n') & (ends[1] > ends[0] + 1));
 }
 
-static dt_poll grow_ends(dt_csv_rows *rows, uint32_t capacity) {
+static DT_COLD dt_poll grow_ends(dt_csv_rows *rows, uint32_t capacity) {
     dt_context *context = rows->window->bytes.context;
     uint32_t *ends = dt_resize(context->memory, rows->ends, ((size_t)capacity + 1 + DT_CSV_OVERRUN) * sizeof *ends);
     if (!ends) return dt_poll_no_memory(context);
@@ -25,7 +25,7 @@ static dt_poll grow_ends(dt_csv_rows *rows, uint32_t capacity) {
     return DT_POLL_READY;
 }
 
-static dt_poll fail_open_quote(const dt_csv_rows *rows) {
+static DT_COLD dt_poll fail_open_quote(const dt_csv_rows *rows) {
     const char *field = text_of(rows) + rows->ends[rows->scanner.count] + 1;
     field += *field == '\n';
     dt_window_word(rows->window, field, rows->window->bytes.context->error, DT_BAD_DATA,
@@ -34,7 +34,7 @@ static dt_poll fail_open_quote(const dt_csv_rows *rows) {
     return DT_POLL_FAILED;
 }
 
-static dt_poll fail_too_wide(const dt_csv_rows *rows) {
+static DT_COLD dt_poll fail_too_wide(const dt_csv_rows *rows) {
     dt_window_word(rows->window, dt_window_text(rows->window), rows->window->bytes.context->error, DT_BAD_DATA,
                    "the row has more than %d fields, which is the limit on columns; check the delimiter option",
                    DT_MAX_COLUMNS);

@@ -8,7 +8,7 @@ const char *dt_encoding_name(dt_encoding encoding) {
     return names[encoding];
 }
 
-dt_encoding dt_encoding_named(dt_slice name) {
+DT_COLD dt_encoding dt_encoding_named(dt_slice name) {
     static const struct {
         char name[12];
         dt_encoding encoding;
@@ -48,7 +48,7 @@ static bool is_utf32(dt_slice head) { return has_at(head, 0, "\xff\xfe\0\0", 4) 
 /* Leaves out those that text does hold: white space, escape, and the separators of Hive and of ASCII itself. */
 static bool is_binary_byte(char byte) { return (uint8_t)byte < 0x1a && byte != 1 && !dt_ascii_is_space(byte); }
 
-dt_encoding dt_encoding_detect(dt_slice head, size_t *mark_size) {
+DT_COLD dt_encoding dt_encoding_detect(dt_slice head, size_t *mark_size) {
     *mark_size = 3;
     if (has_at(head, 0, "\xef\xbb\xbf", 3)) return DT_ENCODING_UTF8;
     *mark_size = 2;
@@ -68,7 +68,7 @@ dt_encoding dt_encoding_detect(dt_slice head, size_t *mark_size) {
     return big_endian ? DT_ENCODING_UTF16BE : DT_ENCODING_UTF16LE;
 }
 
-const char *dt_describe_non_text(dt_slice head) {
+DT_COLD const char *dt_describe_non_text(dt_slice head) {
     static const struct {
         uint16_t offset;
         char signature[10];

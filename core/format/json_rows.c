@@ -32,7 +32,7 @@ static dt_json_outcome seek_row(dt_json_rows *rows, const char *end) {
 }
 
 /* A bad line can be passed over. In an array there is no telling where the next row starts. */
-static dt_poll reject_row(dt_json_rows *rows) {
+static DT_COLD dt_poll reject_row(dt_json_rows *rows) {
     dt_window *window = rows->window;
     const char *text = dt_json_text(rows), *end = text + 1 + dt_window_size(window);
     const char *at = text + rows->problem_at, *row = text + rows->size + 1;

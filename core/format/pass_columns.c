@@ -14,7 +14,7 @@ static bool is_text_for_good(const dt_column *column, bool may_nest) {
 
 /* ---- Values ---- */
 
-static void word_widening(dt_pass *p, uint32_t column, dt_slice value, dt_reading before) {
+static DT_COLD void word_widening(dt_pass *p, uint32_t column, dt_slice value, dt_reading before) {
     dt_columns *columns = &p->table->columns;
     dt_quoted name = dt_quote(dt_column_name(columns, column));
     dt_type type = columns->items[column].reading.type;
@@ -34,18 +34,18 @@ static void word_widening(dt_pass *p, uint32_t column, dt_slice value, dt_readin
                     dt_type_name(type), p->table->source.repeatable ? ", or infer = \"all\"" : "");
 }
 
-static bool is_number(dt_slice text, dt_type declared, const dt_read_settings *settings) {
+static DT_COLD bool is_number(dt_slice text, dt_type declared, const dt_read_settings *settings) {
     dt_traits traits = dt_examine(text, DT_SYNTAX_PLAIN, DT_NOT_BOOL | DT_NOT_DATE, declared, settings).traits;
     return (traits & DT_HAS_DIGITS) && (traits & DT_NOT_NUMBER) != DT_NOT_NUMBER;
 }
 
-static bool is_date(dt_slice text, const dt_read_settings *settings) {
+static DT_COLD bool is_date(dt_slice text, const dt_read_settings *settings) {
     dt_traits traits = dt_examine(text, DT_SYNTAX_PLAIN, DT_NOT_BOOL | DT_NOT_NUMBER, DT_NULL, settings).traits;
     return (traits & DT_HAS_VALUE) && (traits & DT_NOT_DATE) != DT_NOT_DATE;
 }
 
 /* Whether most values are dates, or else numbers, going by the start of this cut and the type before it. */
-static bool is_mostly(const dt_pass *p, const dt_fields *fields, bool dates, bool were_so_far) {
+static DT_COLD bool is_mostly(const dt_pass *p, const dt_fields *fields, bool dates, bool were_so_far) {
     const dt_read_settings *settings = p->table->columns.settings;
     bool has_earlier_rows = p->rows.row_total > fields->count || p->next_input > 1;
     uint32_t alike = were_so_far && has_earlier_rows ? JUDGED_VALUES : 0, others = 0;
@@ -91,7 +91,7 @@ static const spoiling *explain_spoiler(const dt_pass *p, const dt_column *column
 
 /* A word among numbers or dates, such as "n/a" or "Total", makes them all text, which sorts and compares in another
  * way. So does a second spelling of them. */
-static bool note_spoiler(dt_pass *p, uint32_t index, const dt_fields *fields, dt_slice value, dt_type before) {
+static DT_COLD bool note_spoiler(dt_pass *p, uint32_t index, const dt_fields *fields, dt_slice value, dt_type before) {
     dt_columns *columns = &p->table->columns;
     dt_column *column = &columns->items[index];
     const spoiling *how = explain_spoiler(p, column, fields, value, before);
@@ -122,7 +122,7 @@ static dt_poll refuse_value(dt_pass *p, uint32_t column, uint32_t row, dt_slice 
 
 /* ---- Values that may not be what the file meant. A scan warns of the first of each kind in a column. ---- */
 
-static void warn_of_value(const dt_pass *p, uint32_t index, dt_slice value, const char *problem) {
+static DT_COLD void warn_of_value(const dt_pass *p, uint32_t index, dt_slice value, const char *problem) {
     dt_window_warn(&p->rows.window, value.data, "column %s: %s %s",
                    dt_quote(dt_column_name(&p->table->columns, index)).text, dt_quote(value).text, problem);
 }

@@ -86,8 +86,8 @@ size_t dt_count_line_ends(const char *text, size_t size, char previous) {
 /* ---- Reporting ---- */
 
 DT_PRINTF(5, 0)
-static void word_with(const dt_window *window, const char *at, dt_error *error, dt_status code, const char *format,
-                      va_list arguments) {
+static DT_COLD void word_with(const dt_window *window, const char *at, dt_error *error, dt_status code,
+                              const char *format, va_list arguments) {
     size_t later = dt_count_line_ends(at, (size_t)(window->data + window->end - at), at[-1]);
     dt_fail_with(error, code, format, arguments);
     dt_error_prepend(error, ": ");
@@ -142,7 +142,7 @@ static size_t free_room(const dt_window *window) { return window->capacity - win
 
 static void free_buffer(char *data) { dt_free(data ? data - DT_WINDOW_PADDING : NULL); }
 
-static dt_poll start_moving(dt_window *window, size_t capacity) {
+static DT_COLD dt_poll start_moving(dt_window *window, size_t capacity) {
     dt_context *context = window->bytes.context;
     if (!dt_reserve(context, capacity)) return DT_POLL_WAIT_MEMORY;
     char *block = dt_alloc(context->memory, capacity + 2 * (size_t)DT_WINDOW_PADDING);
@@ -171,7 +171,7 @@ static dt_poll keep_moving(dt_window *window, dt_fuel *fuel) {
     return DT_POLL_READY;
 }
 
-static dt_poll start_growing(dt_window *window) {
+static DT_COLD dt_poll start_growing(dt_window *window) {
     dt_context *context = window->bytes.context;
     size_t longest_row = DT_MIN(dt_memory_limit(context->memory) / 8, 1024 * DT_MIB);
     size_t largest = longest_row + 2 * (size_t)LEAST_READ_ROOM;
@@ -214,7 +214,7 @@ static void accept_text(dt_window *window, size_t size, tally counted) {
     window->last_byte = window->data[window->end - 1];
 }
 
-static void warn_of_windows_1252(const dt_window *window) {
+static DT_COLD void warn_of_windows_1252(const dt_window *window) {
     dt_error warning;
     dt_fail(&warning, DT_OK,
             "%s is not UTF-8, so it is read as Windows-1252; pass the encoding option to say what it is",
@@ -227,7 +227,7 @@ void dt_window_take_windows_1252(dt_window *window) {
     if (!window->declared) warn_of_windows_1252(window);
 }
 
-static dt_poll fail_decoding(dt_window *window, dt_status code, const char *cure) {
+static DT_COLD dt_poll fail_decoding(dt_window *window, dt_status code, const char *cure) {
     dt_window_word(window, window->data + window->end, window->bytes.context->error, code,
                    "the text is not valid %s; %s", dt_encoding_name(*window->found), cure);
     return DT_POLL_FAILED;
@@ -248,7 +248,7 @@ static dt_poll transcode(dt_window *window, dt_fuel *fuel) {
 }
 
 /* `at` may lie in text that has not been accepted yet. */
-static void warn_of_mixed_encodings(const dt_window *window, const char *at) {
+static DT_COLD void warn_of_mixed_encodings(const dt_window *window, const char *at) {
     const char *end = window->data + window->end;
     uint64_t line = window->line_ends + dt_count_line_ends(end, (size_t)(at - end), window->last_byte) + 1;
     dt_error warning;
@@ -286,7 +286,7 @@ static dt_poll validate(dt_window *window, dt_fuel *fuel) {
     return DT_POLL_FAILED;
 }
 
-static dt_poll read_head(dt_window *window, dt_fuel *fuel) {
+static DT_COLD dt_poll read_head(dt_window *window, dt_fuel *fuel) {
     dt_slice head = {window->data, window->undecoded};
     size_t mark_size;
     dt_encoding detected = dt_encoding_detect(head, &mark_size);

@@ -132,7 +132,9 @@ START_TEST(digits_that_a_float_cannot_hold_are_reported) {
         bool is_tie = strncmp(digits + count + 1, "50000000000", 11) == 0;
         EXPECT(is_tie || is_lost == (strcmp(text, back) != 0), "%s reads as %s", text, back);
     }
-    const char *lost[] = {"1e-400", "9007199254740993.0", "1.00000000000000000000001", "0.333333333333333333"};
+    ck_assert(dt_parse_float64_with_mark(TEXT("2.48e-324"), '.', &(double){0}) == DT_FLOAT_KEPT);
+    const char *lost[] = {"1e-400", "2.47e-324", "9007199254740993.0", "1.00000000000000000000001",
+                          "0.333333333333333333"};
     for (size_t i = 0; i < DT_COUNT_OF(lost); i++)
         ck_assert(dt_parse_float64_with_mark(TEXT(lost[i]), '.', &(double){0}) == DT_FLOAT_LOST_DIGITS);
 }
