@@ -26,6 +26,7 @@ await_parts() {
     while read -r passed failed skipped; do
         PASSED=$((PASSED + passed)) FAILED=$((FAILED + failed)) SKIPPED=$((SKIPPED + skipped))
     done <"$PART_COUNTS"
+    rm "$PART_COUNTS"
 }
 
 # soak_seeds FLAVOUR COMMAND FIRST_SEED COUNT
@@ -102,8 +103,9 @@ run_soak() {
         build_simulation sanitize
     fi
     if ((seconds > 0)); then prepare_fuzzers; fi
-    PART_COUNTS=zig-out/tests/soak-counts
-    : >"$PART_COUNTS"
+    PART_COUNTS=$(mktemp)
+    # Recording who allocated each block is a third of a sanitized run's time, and a replay records it.
+    export ASAN_OPTIONS=${ASAN_OPTIONS:-malloc_context_size=0:quarantine_size_mb=32}
     if ((seeds > 0)); then soak_simulation "$first" "$seeds"; fi
     if ((seconds > 0)); then
         for target in "${FUZZ_TARGETS[@]}"; do start_part fuzz "$target" "$seconds"; done
