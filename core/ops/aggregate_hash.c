@@ -80,7 +80,7 @@ static bool start_splitter(aggregate *self) {
     /* Enough for each to fit with room to spare, should every row that is left be a group. */
     if (self->parts) wanted = 2 + dt_spool_rows(self->parts->states) * 3 / 2 / self->table.count;
     size_t share = self->share / 2;
-    self->part_count = (uint32_t)DT_MIN(wanted, dt_splitter_max_parts(context, &self->layout.schema, share));
+    self->part_count = (uint32_t)DT_MIN(wanted, dt_splitter_max_parts(&self->layout.schema, share));
     self->splitter = dt_splitter_new(context, &self->layout.schema, self->part_count, share);
     self->table.max_bytes = table_bytes_within(self->share, true);
     return self->splitter != NULL;

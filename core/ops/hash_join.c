@@ -56,8 +56,8 @@ static bool start_split(hash_join *join, const join_part *from, size_t share) {
     dt_context *context = join->op.context;
     const dt_join_spec *spec = &join->matcher.spec;
     share = DT_MIN(share, MAX_SPLITTER_SHARE);
-    uint64_t count = spec->key_count ? DT_MIN(dt_splitter_max_parts(context, spec->inputs[DT_LEFT], share),
-                                              dt_splitter_max_parts(context, spec->inputs[DT_RIGHT], share))
+    uint64_t count = spec->key_count ? DT_MIN(dt_splitter_max_parts(spec->inputs[DT_LEFT], share),
+                                              dt_splitter_max_parts(spec->inputs[DT_RIGHT], share))
                                      : 1;
     if (from) {
         uint64_t wanted = dt_spool_join_table_size(from->spools) / DT_MIN(join->matcher.table.limit / 2, PART_BYTES);

@@ -99,7 +99,7 @@ uint32_t dt_choose_partition_count(const dt_plan *plan, const dt_schema *schema,
     uint64_t count = 1;
     if (plan->settings.mode == DT_MODE_STAGED) {
         size_t limit = dt_memory_limit(plan->context->memory);
-        uint32_t most = dt_splitter_max_parts(plan->context, schema, limit / 6);
+        uint32_t most = dt_splitter_max_parts(schema, limit / 6);
         count += size / DT_SCALED(DT_MIN(PARTITION_BYTES, limit / 16));
         count = DT_MIN(count, DT_MIN(most, MOST_CHOSEN_PARTITIONS));
     }

@@ -9,8 +9,7 @@ struct dt_splitter {
     dt_spool *spools[];
 };
 
-uint32_t dt_splitter_max_parts(const dt_context *context, const dt_schema *schema, size_t share) {
-    (void)context;
+uint32_t dt_splitter_max_parts(const dt_schema *schema, size_t share) {
     return (uint32_t)dt_clamp(dt_dealer_max_parts(schema, share), 2, DT_MAX_SPLITTER_PARTS);
 }
 

@@ -10,7 +10,7 @@ typedef struct dt_splitter dt_splitter;
 #define DT_MAX_SPLITTER_PARTS 256
 
 /* How many parts, from 2 up, can have blocks worth writing within `share` bytes. */
-uint32_t dt_splitter_max_parts(const dt_context *context, const dt_schema *schema, size_t share);
+uint32_t dt_splitter_max_parts(const dt_schema *schema, size_t share);
 /* Its part-filled batches stay within about `share` bytes. */
 dt_splitter *dt_splitter_new(dt_context *context, const dt_schema *schema, uint32_t part_count, size_t share);
 /* Copies row i of a flat batch to part `parts[i]`. False when there is no memory. */

@@ -46,6 +46,12 @@ function test_elements_may_be_cast_and_text_may_hold_the_array()
   lu.assertEquals(sums:agg("sum(n) as n"):collect(), { { n = 33 } })
 end
 
+function test_half_of_a_surrogate_pair_is_replaced_with_a_warning()
+  local rows, status = dt.from({ { list = '["a\\ud800"]' } }):explode("list", { type = "text" }):collect()
+  lu.assertEquals(rows, { { list = "a\239\191\189" } })
+  lu.assertStrContains(status.warnings[1], "half of a surrogate pair")
+end
+
 function test_parts_of_a_text_are_those_of_string_split()
   local rows = { {}, { line = "x" }, { separator = "," } }
   local samples = { "", ",", "a,,b,", "één,twee", '12345678,123456789012,1234567890123,,"q"', ("ab,"):rep(900) }
