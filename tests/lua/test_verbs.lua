@@ -72,6 +72,13 @@ function test_repartition_and_coalesce_lose_no_row()
   lu.assertEquals(moved:sort("id"):collect(), sales)
 end
 
+function test_coalesce_takes_a_mode_as_repartition_does_and_keeps_the_order()
+  lu.assertEquals(dt.from(sales):coalesce(1, { mode = "staged" }):collect(), sales)
+  fails("bad_option", function()
+    dt.from(sales):coalesce(1, { mode = "fast" }):collect()
+  end)
+end
+
 function test_distinct_keeps_the_first_row_of_each_key()
   local seen = {}
   local expected = keep(function(row)

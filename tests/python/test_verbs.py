@@ -96,6 +96,7 @@ class Verbs(Case):
         self.assertEqual(column(dt.range(5).intersect(dt.range(2)).sort("id")), [0, 1])
         self.assertEqual(column(dt.range(3).except_(dt.range(2), all=True)), [2])
         self.assertEqual(column(dt.range(4).repartition(3).coalesce(1).sort_within("id desc")), [3, 2, 1, 0])
+        self.assertEqual(column(dt.range(3).sort("id desc").coalesce(1, mode="staged")), [2, 1, 0])
         self.assertEqual(dt.range(99).repartition_by_range(3, "id").count(), 99)
 
     def test_a_cache_is_computed_once_until_it_is_dropped(self):

@@ -42,6 +42,15 @@ test("the event loop turns during a job, and a signal ends it with its own reaso
   await assert.rejects(dt.range(1).count({ signal: controller.signal }), (reason) => reason === "enough");
 });
 
+test("a job has the other bindings' wait and close", async () => {
+  const dt = await Dovetail.open();
+  assert.deepEqual(await dt.range(2).start({ collect: true }).wait(), [{ id: 0 }, { id: 1 }]);
+  const endless = dt.range(1e15).agg("max(id % 7) as n").start({ collect: true });
+  await endless.close();
+  assert.equal(endless.status().state, "cancelled");
+  await assert.rejects(endless.wait(), { code: "cancelled" });
+});
+
 test("a signal frees a job whose rows nobody is reading, or whose input is silent", async () => {
   const dt = await Dovetail.open();
   const controller = new AbortController();

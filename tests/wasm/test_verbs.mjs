@@ -34,6 +34,7 @@ test("set verbs and partitioning verbs keep the right rows", async () => {
   assert.deepEqual(await ids(many.intersect(few).sort("id")), [0, 1]);
   assert.deepEqual(await ids(many.except(few, { all: true }).sort("id desc").limit(1)), [3]);
   assert.deepEqual(await ids(many.repartition(3, "id").coalesce(1).sortWithin("id desc")), [3, 2, 1, 0]);
+  assert.deepEqual(await ids(many.sort("id desc").coalesce(1, { mode: "staged" })), [3, 2, 1, 0]);
   assert.equal(await many.repartitionByRange(2, "id", { mode: "staged" }).sample(1, 7).count(), 4);
 });
 

@@ -184,9 +184,12 @@ export class Dataset {
     return this.#listed("repartition_by_range", "key", keys, counted("repartitionByRange", count));
   }
 
-  /** @param {number} count */
-  coalesce(count) {
-    return derive("coalesce", counted("coalesce", count), [this.#plan]);
+  /**
+   * @param {number} count
+   * @param {{ mode?: "auto" | "staged" | "pipelined" }} [options]
+   */
+  coalesce(count, options) {
+    return derive("coalesce", { ...checked("coalesce", options), ...counted("coalesce", count) }, [this.#plan]);
   }
 
   /**

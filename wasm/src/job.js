@@ -115,6 +115,11 @@ export class Job {
     return this.#rows ?? this.status();
   }
 
+  /** The same, by the name that it has in the bindings whose `result` does not wait. */
+  wait() {
+    return this.result();
+  }
+
   /**
    * The batches of a streaming job. Leaving the loop early cancels it.
    * @returns {AsyncGenerator<Batch, void, undefined>}
@@ -185,6 +190,11 @@ export class Job {
   /** Resolves once the job has freed all that it holds. Does nothing to a job that has ended. */
   cancel() {
     return this.#stop(new DovetailError("cancelled", "the job was cancelled"));
+  }
+
+  /** The same, since a job that has ended holds nothing. */
+  close() {
+    return this.cancel();
   }
 
   #abort = () => this.#stop(this.#signal?.reason);
