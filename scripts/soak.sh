@@ -5,7 +5,7 @@ source "$ROOT/scripts/coverage.sh"
 
 FUZZ_TARGETS=(csv json dvt stream expression plan options checkpoint worker)
 CORPUS=$CACHE/fuzz
-SEEDS_IN_A_PART=10000
+PARTS_OF_A_KIND=10
 
 # In a subshell, whose counts would be lost if it did not leave them in a file.
 run_part() {
@@ -31,9 +31,9 @@ await_parts() {
 
 # soak_seeds FLAVOUR COMMAND FIRST_SEED COUNT
 soak_seeds() {
-    local first count
+    local first count most=$((($4 + PARTS_OF_A_KIND - 1) / PARTS_OF_A_KIND))
     for ((first = $3; first < $3 + $4; first += count)); do
-        count=$(($3 + $4 - first < SEEDS_IN_A_PART ? $3 + $4 - first : SEEDS_IN_A_PART))
+        count=$(($3 + $4 - first < most ? $3 + $4 - first : most))
         start_part run_program "$1/sim $2 $first $count" "zig-out/tests/$1/sim" "$2" "$first" "$count"
     done
 }
