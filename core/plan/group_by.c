@@ -78,7 +78,7 @@ static dt_status intercept_groups(dt_scope *scope, const dt_syntax *syntax, cons
 
 static dt_node *bind_aggregate(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     dt_error *error = plan->context->error;
-    dt_schema keys;
+    dt_schema keys = {0};
     group_scope groups = {dt_plan_scope(plan, &keys), plan, .input = &inputs[0]->schema};
     groups.scope.intercept = intercept_groups;
     dt_item item = {0};
