@@ -154,12 +154,14 @@ scenario *draw_heavy_scenario(uint64_t seed) {
     return s;
 }
 
+/* A sweep costs the square of its job's steps and allocations, and each call to a function adds several. */
 scenario *draw_small_scenario(uint64_t seed) {
+    const verb *v = &verbs[seed % verb_count];
     scenario *s = new_scenario(seed, (const uint32_t[]){8}, 1);
-    recipe *r = add_job(s, 3000, DT_MIB / 2, 4);
+    recipe *r = add_job(s, v->calls_for_each_group ? 200 : 3000, DT_MIB / 2, 4);
     set(&r->options, "batch_size", "1024");
     set(&r->options, "partitions", any_word(&s->dice, "1|3"));
-    r->result = apply(r, &verbs[seed % verb_count], r->result);
+    r->result = apply(r, v, r->result);
     return s;
 }
 

@@ -106,7 +106,7 @@ typedef const step *(*verb_drawer)(recipe *r, const step *input, const step *oth
 typedef struct verb {
     verb_drawer draw;
     uint32_t weight;
-    bool takes_other;
+    bool takes_other, calls_for_each_group;
 } verb;
 
 extern const verb verbs[];

@@ -180,12 +180,12 @@ static const step *draw_cache(recipe *r, const step *input, const step *other) {
 
 /* A weight is from 1 to 10. */
 const verb verbs[] = {
-    {draw_filter, 5, false},         {draw_select, 3, false},       {draw_column_change, 4, false},
-    {draw_limit, 3, false},          {draw_sample, 1, false},       {draw_sort, 6, false},
-    {draw_sort_within, 2, false},    {draw_repartition, 6, false},  {draw_ranges, 3, false},
-    {draw_coalesce, 2, false},       {draw_aggregate, 8, false},    {draw_distinct, 4, false},
-    {draw_join, 10, true},           {draw_set_operation, 3, true}, {draw_union, 4, true},
-    {draw_window, 3, false},         {draw_cache, 4, false},        {draw_row_function, 3, false},
-    {draw_group_function, 3, false}, {draw_cogroup, 2, true},
+    {draw_filter, .weight = 5},         {draw_select, .weight = 3},       {draw_column_change, .weight = 4},
+    {draw_limit, .weight = 3},          {draw_sample, .weight = 1},       {draw_sort, .weight = 6},
+    {draw_sort_within, .weight = 2},    {draw_repartition, .weight = 6},  {draw_ranges, .weight = 3},
+    {draw_coalesce, .weight = 2},       {draw_aggregate, .weight = 8},    {draw_distinct, .weight = 4},
+    {draw_join, .weight = 10, .takes_other = true},           {draw_set_operation, .weight = 3, .takes_other = true}, {draw_union, .weight = 4, .takes_other = true},
+    {draw_window, .weight = 3},         {draw_cache, .weight = 4},        {draw_row_function, .weight = 3},
+    {draw_group_function, .weight = 3, .calls_for_each_group = true}, {draw_cogroup, .weight = 2, .takes_other = true, .calls_for_each_group = true},
 };
 const uint32_t verb_count = DT_COUNT_OF(verbs);
