@@ -155,7 +155,9 @@ run_aarch64_tests() {
         --prefix zig-out/aarch64 "${steps[@]}" || true
     for step in "${steps[@]}"; do
         if [[ -x zig-out/aarch64/tests/$step ]]; then
-            run_program "aarch64/${step#plain/}" qemu-aarch64 -L "$AARCH64" "zig-out/aarch64/tests/$step"
+            # Emulation is ten times slower, so it gets the usual number of samples, and more time for them.
+            run_program "aarch64/${step#plain/}" env -u DOVETAIL_TEST_ALL CK_TIMEOUT_MULTIPLIER=5 \
+                qemu-aarch64 -L "$AARCH64" "zig-out/aarch64/tests/$step"
         else
             record_build_failure "aarch64/${step#plain/}"
         fi
