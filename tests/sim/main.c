@@ -6,13 +6,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
 
-enum { MOST_SECONDS_FOR_A_RUN = 120 };
+/* A run never sleeps, so one that does not end uses the CPU; a busy machine adds nothing to this. */
+enum { MOST_CPU_SECONDS_FOR_A_RUN = 300 };
 
 static const char usage[] = "usage: sim run|strain|sweep FIRST_SEED COUNT [OPTION...]\n"
                             "  --points N       in a sweep, try at most N moments for each kind of fault\n"
@@ -48,7 +50,7 @@ static struct {
 } * current;
 
 static world *begin_run(const request *r, const scenario *s, fault f) {
-    alarm(MOST_SECONDS_FOR_A_RUN);
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = MOST_CPU_SECONDS_FOR_A_RUN}, NULL);
     current->fault = f;
     current->runs++;
     world *w = world_new(s, f);
@@ -138,7 +140,7 @@ static bool passes_in_a_process(const request *r, const char *program) {
     if (child < 0 || waitpid(child, &status, 0) < 0) fail("cannot start a process");
     if (status == 0) return true;
     if (WIFSIGNALED(status))
-        printf("%s\n", WTERMSIG(status) == SIGALRM ? "it does not end" : strsignal(WTERMSIG(status)));
+        printf("%s\n", WTERMSIG(status) == SIGPROF ? "it does not end" : strsignal(WTERMSIG(status)));
     printf("FAILED; to replay: %s %s %llu 1", program, r->command->name, (unsigned long long)current->seed);
     if (current->fault.kind)
         printf(" --fault %s %llu", fault_names[current->fault.kind], (unsigned long long)current->fault.at);
