@@ -180,12 +180,25 @@ static const step *draw_cache(recipe *r, const step *input, const step *other) {
 
 /* A weight is from 1 to 10. */
 const verb verbs[] = {
-    {draw_filter, .weight = 5},         {draw_select, .weight = 3},       {draw_column_change, .weight = 4},
-    {draw_limit, .weight = 3},          {draw_sample, .weight = 1},       {draw_sort, .weight = 6},
-    {draw_sort_within, .weight = 2},    {draw_repartition, .weight = 6},  {draw_ranges, .weight = 3},
-    {draw_coalesce, .weight = 2},       {draw_aggregate, .weight = 8},    {draw_distinct, .weight = 4},
-    {draw_join, .weight = 10, .takes_other = true},           {draw_set_operation, .weight = 3, .takes_other = true}, {draw_union, .weight = 4, .takes_other = true},
-    {draw_window, .weight = 3},         {draw_cache, .weight = 4},        {draw_row_function, .weight = 3},
-    {draw_group_function, .weight = 3, .calls_for_each_group = true}, {draw_cogroup, .weight = 2, .takes_other = true, .calls_for_each_group = true},
+    {draw_filter, .weight = 5},
+    {draw_select, .weight = 3},
+    {draw_column_change, .weight = 4},
+    {draw_limit, .weight = 3},
+    {draw_sample, .weight = 1},
+    {draw_sort, .weight = 6},
+    {draw_sort_within, .weight = 2},
+    {draw_repartition, .weight = 6},
+    {draw_ranges, .weight = 3},
+    {draw_coalesce, .weight = 2},
+    {draw_aggregate, .weight = 8},
+    {draw_distinct, .weight = 4},
+    {draw_join, .weight = 10, .takes_other = true},
+    {draw_set_operation, .weight = 3, .takes_other = true},
+    {draw_union, .weight = 4, .takes_other = true},
+    {draw_window, .weight = 3},
+    {draw_cache, .weight = 4},
+    {draw_row_function, .weight = 3},
+    {draw_group_function, .weight = 3, .calls_for_each_group = true},
+    {draw_cogroup, .weight = 2, .takes_other = true, .calls_for_each_group = true},
 };
 const uint32_t verb_count = DT_COUNT_OF(verbs);
