@@ -155,7 +155,7 @@ run_luajit_tests() {
     tools_for "tests/lua on LuaJIT" need_luajit || return 0
     if build_luajit_module; then
         for file in "$@"; do
-            [[ $file != */test_command.lua && $file != */test_docs.lua && $file != */test_hosts.lua ]] || continue
+            [[ ! $file =~ /test_(bench|command|docs|hosts)\.lua$ ]] || continue
             run_program "$file on LuaJIT" env "LUA_CPATH=$ROOT/zig-out/lib/lua/5.1/?.so;;" \
                 "LUA_PATH=$modules/?.lua;$modules/?/init.lua;$ROOT/tests/lua/?.lua;;$LUAUNIT_PATH" luajit "$file" --verbose
         done

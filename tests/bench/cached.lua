@@ -2,6 +2,7 @@
 -- QUERY takes from there to batches. With CHECK "checked", it then writes the answer.
 local core = require "dovetail.core"
 local dt = require "dovetail"
+local jobs = require "dovetail.job"
 
 local query, output, check = ...
 local tables = {}
@@ -14,7 +15,7 @@ end
 local answer = assert(load("return " .. query, "=query", "t", tables))()
 local started = os.clock()
 local job = answer:start { stream = true }
-for batch in job.await_batch, job do
+for batch in jobs.await_batch, job do
   core.free(batch)
 end
 print(os.clock() - started)
