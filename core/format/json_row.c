@@ -47,10 +47,10 @@ bool dt_json_widen(dt_json_rows *rows) {
 static DT_ALWAYS_INLINE bool lead_is_at(const dt_json_key *key, const char *at, const char *end) {
     size_t size = key->lead_size;
     if (size == 0 || size >= (size_t)(end - at)) return false;
-    uint64_t differences = 0;
     size_t i = 0;
-    for (; i + 8 < size; i += 8) differences |= dt_load64(at + i) ^ dt_load64(key->lead + i);
-    return !(differences | (dt_load64(at + i) ^ dt_load64(key->lead + i)) << 8 * (i + 8 - size));
+    for (; i + 8 < size; i += 8)
+        if (dt_load64(at + i) != dt_load64(key->lead + i)) return false;
+    return (dt_load64(at + i) ^ dt_load64(key->lead + i)) << 8 * (i + 8 - size) == 0;
 }
 
 static dt_json_outcome find_column(dt_json_rows *rows, dt_slice name, const char *at, const char *end,
@@ -149,6 +149,15 @@ static DT_ALWAYS_INLINE const char *skip_simple_number(const char *at, const cha
     return after == digits || after >= end || (*after | 0x20) == 'e' ? NULL : after;
 }
 
+/* The end of true, false or null, or NULL. */
+static DT_ALWAYS_INLINE const char *skip_word(const char *at, const char *end) {
+    if (end - at <= 5) return NULL;
+    size_t is_false = *at == 'f'; /* The two truths come in no order, so no branch tells them apart. */
+    uint32_t last = dt_load32(at + is_false);
+    return last == dt_load32(is_false ? "alse" : "true") || dt_load32(at) == dt_load32("null") ? at + is_false + 4
+                                                                                               : NULL;
+}
+
 /* JSON has no such words, but Python writes them. Returns the size of the one at `at`, which may be cut off, or 0. */
 static size_t match_non_finite(const char *at, const char *end) {
     const char *word = *at == 'N' ? "NaN" : *at == 'I' ? "Infinity" : "-Infinity";
@@ -184,7 +193,7 @@ static dt_json_outcome read_value(dt_json_rows *rows, const char **at, const cha
 
 /* ---- Rows ---- */
 
-/* Moves `rows->member` over the members that come as predicted, with a plain string or a simple number. */
+/* Moves `rows->member` over the members that come as predicted, with a plain string, a word or a simple number. */
 static void read_usual_members(dt_json_rows *rows, const char *end) {
     const char *text = dt_json_text(rows), *at = text + rows->member;
     dt_json_key *keys = rows->keys;
@@ -201,10 +210,11 @@ static void read_usual_members(dt_json_rows *rows, const char *end) {
             bounds[1] = (uint32_t)(closing - text);
             at = closing + 1;
         } else {
-            const char *after = skip_simple_number(start, end);
+            const char *after = *start > '9' ? skip_word(start, end) : skip_simple_number(start, end);
             if (!after) break;
             bounds[0] = (uint32_t)(start - 1 - text);
             bounds[1] = (uint32_t)(after - text);
+            if (*start == 'n') dt_bound_nothing(bounds);
             at = after;
         }
         previous = (uint32_t)next;
@@ -219,6 +229,10 @@ static dt_json_outcome read_members(dt_json_rows *rows, const char *end) {
         if (!rows->has_walked) read_usual_members(rows, end);
         const dt_json_key *previous = &rows->keys[rows->previous];
         const char *at = dt_json_text(rows) + rows->member;
+        if (at < end && *at == '}') {
+            rows->member++;
+            return DT_JSON_READ;
+        }
         uint32_t key = previous->next;
         dt_json_outcome result = DT_JSON_READ;
         if (lead_is_at(previous, at, end)) {

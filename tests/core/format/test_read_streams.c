@@ -430,6 +430,24 @@ START_TEST(a_wide_file_reads_and_one_past_the_limit_is_refused) {
 }
 END_TEST
 
+START_TEST(words_are_read_after_a_key_that_was_foreseen) {
+    add_text(&content, "{\"a\":true,\"b\":1}\n{\"a\":false,\"b\":2}\n{\"a\":null,\"b\":null}\n{\"a\":true,\"b\":4}\n");
+    add_text(&content, "{\"a\":true,\"a\":true,\"b\":5}\n{\"a\":true,\"a\":null,\"b\":6}\n{}\n");
+    put_text(r, "in.jsonl", &content);
+    assert_same_text(read_with(r, "path=in.jsonl"),
+                     "a bool, b int64\ntrue|1\nfalse|2\nNULL|NULL\ntrue|4\ntrue|5\nNULL|6\nNULL|NULL");
+}
+END_TEST
+
+START_TEST(what_only_resembles_a_word_is_refused) {
+    static const char *const near_words[] = {"tru",   "fals", "nul",   "ftrue", "talse",
+                                             "fnull", "alse", "truee", "falsey"};
+    add_format(&content, "{\"a\":true,\"b\":1}\n{\"a\":%s,\"b\":2}\n{\"a\":true,\"b\":3}\n", near_words[_i]);
+    put_text(r, "in.jsonl", &content);
+    assert_contains(read_with(r, "path=in.jsonl"), "line 2: invalid JSON");
+}
+END_TEST
+
 START_TEST(json_past_the_depth_limit_is_refused) {
     add_text(&content, "{\"a\":");
     add_repeated(&content, _i ? "[                                                  " : "[", 2000);
@@ -536,6 +554,8 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, chunks_are_one_stream_of_bytes, 0, 2);
     tcase_add_loop_test(tests, a_row_may_take_an_eighth_of_memory_and_is_read_in_short_quanta, 0, 4);
     tcase_add_test(tests, a_wide_file_reads_and_one_past_the_limit_is_refused);
+    tcase_add_test(tests, words_are_read_after_a_key_that_was_foreseen);
+    tcase_add_loop_test(tests, what_only_resembles_a_word_is_refused, 0, 9);
     tcase_add_loop_test(tests, json_past_the_depth_limit_is_refused, 0, 2);
     tcase_add_test(tests, comments_longer_than_the_sample_are_passed_over);
     tcase_add_test(tests, a_scan_holds_little_memory_and_makes_small_batches);
