@@ -58,6 +58,10 @@ fn addLuaPackage(native: Native, core: *Build.Step.Compile, headers: []const u8)
     for (findFiles(b, "lua/bin", "dovetail", "dovetail")) |script| {
         install(step, b.path(script), "libexec/dovetail/dovetail");
     }
+    const precompile = b.addSystemCommand(&.{interpreter});
+    precompile.addFileArg(b.path("scripts/precompile.lua"));
+    install(step, precompile.addOutputFileArg("modules"), "libexec/dovetail/modules");
+    for (findFiles(b, "lua/dovetail", "", ".lua")) |file| precompile.addFileArg(b.path(file));
     install(step, b.addWriteFiles().add("interpreter", b.fmt("{s}\n", .{interpreter})), "libexec/dovetail/interpreter");
     install(step, b.path("scripts/launcher.sh"), "bin/dovetail");
 }

@@ -34,6 +34,7 @@ cc_command() {
     cc_lua_module 5.4 "$LUA_INCLUDE" &&
         cp -R lua/dovetail zig-out/share/lua/5.4/ &&
         cp lua/bin/dovetail zig-out/libexec/dovetail/ &&
+        "$LUA" scripts/precompile.lua zig-out/libexec/dovetail/modules lua/dovetail/{,*/}*.lua &&
         printf '%s\n' "$LUA" >zig-out/libexec/dovetail/interpreter &&
         cp scripts/launcher.sh zig-out/bin/dovetail
 }

@@ -11,4 +11,5 @@ local prefix = arg[0]:match("^(.*)/libexec/")
 local modules = prefix .. "/share/lua/5.4/"
 package.path = modules .. "?.lua;" .. modules .. "?/init.lua;" .. package.path
 package.cpath = prefix .. "/lib/lua/5.4/?.so;" .. package.cpath
+dofile(prefix .. "/libexec/dovetail/modules")
 ' -- "$libexec/dovetail" "$@"
