@@ -89,7 +89,7 @@ need_c_tools() { require c-tools probe_c_tools "" "gcc g++ clang cmake make pkg-
 need_qemu() { require qemu "has qemu-aarch64" "" qemu-user; }
 need_wine() { require wine "has wine x86_64-w64-mingw32-gcc" "" "wine wine64 gcc-mingw-w64-x86-64-win32"; }
 
-# The tests get the C package. One that needs another runs `./dev package` for it.
+# The tests get the C package. One that needs another runs `./dev package` for it, so they go one at a time.
 run_package_tests() {
     local files file
     files=$(select_tests tests/package 'test_*.py')
@@ -156,10 +156,11 @@ run_aarch64_tests() {
     for step in "${steps[@]}"; do
         if [[ -x zig-out/aarch64/tests/$step ]]; then
             # Emulation is ten times slower, so it gets the usual number of samples, and more time for them.
-            run_program "aarch64/${step#plain/}" env -u DOVETAIL_TEST_ALL CK_TIMEOUT_MULTIPLIER=5 \
+            start_program "aarch64/${step#plain/}" env -u DOVETAIL_TEST_ALL CK_TIMEOUT_MULTIPLIER=5 \
                 qemu-aarch64 -L "$AARCH64" "zig-out/aarch64/tests/$step"
         else
             record_build_failure "aarch64/${step#plain/}"
         fi
     done
+    await_parts
 }

@@ -41,13 +41,14 @@ run_python_tests() {
     export DOVETAIL=$ROOT/zig-out/bin/dovetail
     for file in $files; do
         if [[ $file != */test_spark.py ]]; then
-            run_oracle_test "$file"
+            start_part run_oracle_test "$file"
         elif [[ ${DOVETAIL_TEST_ALL:-} || ${FILTERS[*]:-} == *spark* ]]; then
-            if tools_for "$file" need_spark; then PYTHON=$SPARK_PYTHON run_oracle_test "$file"; fi
+            if tools_for "$file" need_spark; then PYTHON=$SPARK_PYTHON start_part run_oracle_test "$file"; fi
         else
             record_skip "$file" "it runs under --all"
         fi
     done
+    await_parts
 }
 
 run_spark_bench() {

@@ -7,34 +7,12 @@ FUZZ_TARGETS=(csv json dvt stream expression plan options checkpoint worker)
 CORPUS=$CACHE/fuzz
 PARTS_OF_A_KIND=10
 
-# In a subshell, whose counts would be lost if it did not leave them in a file.
-run_part() {
-    PASSED=0 FAILED=0 SKIPPED=0
-    trap 'echo "$PASSED $((FAILED + ($? != 0))) $SKIPPED" >>"$PART_COUNTS"' EXIT
-    "$@"
-}
-
-# start_part COMMAND...: $JOBS of them run at a time.
-start_part() {
-    while (($(jobs -pr | wc -l) >= JOBS)); do wait -n || true; done
-    run_part "$@" &
-}
-
-await_parts() {
-    local passed failed skipped
-    wait
-    while read -r passed failed skipped; do
-        PASSED=$((PASSED + passed)) FAILED=$((FAILED + failed)) SKIPPED=$((SKIPPED + skipped))
-    done <"$PART_COUNTS"
-    rm "$PART_COUNTS"
-}
-
 # soak_seeds FLAVOUR COMMAND FIRST_SEED COUNT
 soak_seeds() {
     local first count most=$((($4 + PARTS_OF_A_KIND - 1) / PARTS_OF_A_KIND))
     for ((first = $3; first < $3 + $4; first += count)); do
         count=$(($3 + $4 - first < most ? $3 + $4 - first : most))
-        start_part run_program "$1/sim $2 $first $count" "zig-out/tests/$1/sim" "$2" "$first" "$count"
+        start_program "$1/sim $2 $first $count" "zig-out/tests/$1/sim" "$2" "$first" "$count"
     done
 }
 
@@ -103,7 +81,6 @@ run_soak() {
         build_simulation sanitize
     fi
     if ((seconds > 0)); then prepare_fuzzers; fi
-    PART_COUNTS=$(mktemp)
     # Recording who allocated each block is a third of a sanitized run's time, and a replay records it.
     export ASAN_OPTIONS=${ASAN_OPTIONS:-malloc_context_size=0:quarantine_size_mb=32}
     if ((seeds > 0)); then soak_simulation "$first" "$seeds"; fi

@@ -1,10 +1,7 @@
-# Builds and runs the tests that the filters select, and adds up their results. Runs in the checkout's root.
-# A program that does not build, crashes, hangs or reports no tests counts as one failure.
+# Builds and runs the tests that the filters select. Runs in the checkout's root.
+source "$ROOT/scripts/results.sh"
 
-PASSED=0 FAILED=0 SKIPPED=0
 FILTERS=()
-STRICT=1 # Whether a missing tool is a failure. Only a plain `./dev test` forgives one.
-TIME_LIMIT_SECONDS=900
 
 # select_tests FOLDER PATTERN: prints the matching files whose path contains any filter.
 select_tests() {
@@ -18,58 +15,6 @@ select_tests() {
             fi
         done
     done
-}
-
-record_failure() {
-    echo "FAIL  $1: $2"
-    FAILED=$((FAILED + 1))
-}
-
-record_build_failure() { record_failure "$1" "did not build"; }
-
-record_skip() {
-    echo "skip  $1: $2"
-    SKIPPED=$((SKIPPED + 1))
-}
-
-# tools_for LABEL NEED...: calls each need_ function. Where one would end the run, records a skip with its advice
-# instead, or a failure if STRICT, and fails.
-tools_for() {
-    local label=$1 need advice
-    shift
-    for need in "$@"; do
-        if advice=$(
-            # shellcheck disable=SC2317 # The need_ function calls it.
-            die() { echo "$*" && exit 1; }
-            "$need"
-        ); then
-            "$need" # Again, for the variables that it sets.
-        else
-            if [[ $STRICT ]]; then record_failure "$label" "$advice"; else record_skip "$label" "$advice"; fi
-            return 1
-        fi
-    done
-}
-
-# run_program LABEL COMMAND...: shows the output in full after a failure, and otherwise only the skips.
-run_program() {
-    local label=$1 output status=0 passed failed skipped verdict="ok  " started=$SECONDS
-    shift
-    if has timeout; then set -- timeout --foreground "$TIME_LIMIT_SECONDS" "$@"; fi
-    output=$("$@" 2>&1 </dev/null) || status=$?
-    read -r passed failed skipped < <(awk -f scripts/tally.awk <<<"$output")
-    if ((failed == 0 && (status != 0 || passed + skipped == 0))); then
-        output+=$'\n'"ended with status $status after reporting $passed tests"
-        failed=1
-    fi
-    if ((failed > 0)); then
-        verdict=FAIL
-        grep -avE '^[0-9]+ passed, ' <<<"$output" || true
-    elif ((skipped > 0)); then
-        grep -aiE '^ *skip|\.\.\. skip' <<<"$output" || true
-    fi
-    echo "$verdict  $label: $passed of $((passed + failed + skipped)) in $((SECONDS - started)) s"
-    PASSED=$((PASSED + passed)) FAILED=$((FAILED + failed)) SKIPPED=$((SKIPPED + skipped))
 }
 
 # build_c_tests STEP...
@@ -95,11 +40,12 @@ run_c_tests() {
     build_c_tests "${steps[@]}" || true
     for step in "${steps[@]}"; do
         if [[ -x zig-out/tests/$step ]]; then
-            run_program "$step" "zig-out/tests/$step"
+            start_program "$step" "zig-out/tests/$step"
         else
             record_build_failure "$step"
         fi
     done
+    await_parts
 }
 
 build_simulation() {
@@ -115,13 +61,14 @@ run_simulation() {
         if ! build_simulation "$flavour"; then
             record_build_failure "$flavour/sim"
         elif [[ $flavour == plain ]]; then
-            run_program plain/sim zig-out/tests/plain/sim run 1 1500
-            run_program "plain/sim strain" zig-out/tests/plain/sim strain 1 40
+            start_program plain/sim zig-out/tests/plain/sim run 1 1500
+            start_program "plain/sim strain" zig-out/tests/plain/sim strain 1 40
         else
-            run_program sanitize/sim zig-out/tests/sanitize/sim run 2001 100
-            run_program "sanitize/sim sweep" zig-out/tests/sanitize/sim sweep 1 20 --points 3
+            start_program sanitize/sim zig-out/tests/sanitize/sim run 2001 100
+            start_program "sanitize/sim sweep" zig-out/tests/sanitize/sim sweep 1 20 --points 3
         fi
     done
+    await_parts
 }
 
 # run_core_tests FLAVOUR...
@@ -141,7 +88,7 @@ run_core_tests() {
 
 run_lua_test() {
     local modules=$ROOT/zig-out/share/lua/5.4
-    run_program "$1" env "LUA_PATH_5_4=$modules/?.lua;$modules/?/init.lua;$ROOT/tests/lua/?.lua;;$LUAUNIT_PATH" \
+    start_program "$1" env "LUA_PATH_5_4=$modules/?.lua;$modules/?/init.lua;$ROOT/tests/lua/?.lua;;$LUAUNIT_PATH" \
         "LUA_CPATH_5_4=$ROOT/zig-out/lib/lua/5.4/?.so;;" "LUA=$LUA" "$LUA" "$1" --verbose
 }
 
@@ -156,7 +103,7 @@ run_luajit_tests() {
     if build_luajit_module; then
         for file in "$@"; do
             [[ ! $file =~ /test_(bench|command|docs|hosts)\.lua$ ]] || continue
-            run_program "$file on LuaJIT" env "LUA_CPATH=$ROOT/zig-out/lib/lua/5.1/?.so;;" \
+            start_program "$file on LuaJIT" env "LUA_CPATH=$ROOT/zig-out/lib/lua/5.1/?.so;;" \
                 "LUA_PATH=$modules/?.lua;$modules/?/init.lua;$ROOT/tests/lua/?.lua;;$LUAUNIT_PATH" luajit "$file" --verbose
         done
     else
@@ -183,10 +130,12 @@ run_product_tests() {
         # shellcheck disable=SC2086 # These relative paths have no spaces.
         run_luajit_tests $lua_tests
     fi
-    [[ $oracle_tests ]] && tools_for tests/oracle need_peers || return 0
-    for file in $oracle_tests; do
-        if [[ $file != */test_tpch.py ]] || tools_for "$file" need_tpch_data; then run_oracle_test "$file"; fi
-    done
+    if [[ $oracle_tests ]] && tools_for tests/oracle need_peers; then
+        for file in $oracle_tests; do
+            if [[ $file != */test_tpch.py ]] || tools_for "$file" need_tpch_data; then start_part run_oracle_test "$file"; fi
+        done
+    fi
+    await_parts
 }
 
 # The tests in a browser run under --all, or when a filter names them.
@@ -211,15 +160,8 @@ run_javascript_tests() {
         record_build_failure "the playground"
         return
     fi
-    for file in $node_tests $browser_tests; do run_program "$file" node --test-reporter=spec "$file"; done
-}
-
-# Runs on exit, so that a tool that cannot be set up also ends in a summary with a failure.
-print_summary() {
-    local skips=""
-    (($1 == 0 || FAILED > 0)) || FAILED=1
-    ((SKIPPED == 0)) || skips=", $SKIPPED skipped"
-    echo "$PASSED passed, $FAILED failed$skips"
+    for file in $node_tests $browser_tests; do start_program "$file" node --test-reporter=spec "$file"; done
+    await_parts
 }
 
 run_test() {
