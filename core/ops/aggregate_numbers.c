@@ -15,12 +15,14 @@ static DT_ALWAYS_INLINE void add_float(uint64_t *word, double value) {
     *word = dt_float_bits(dt_float_from_bits(*word) + value);
 }
 
-static bool is_constant_zero(const dt_vector *vector) { return vector->form == DT_FORM_CONSTANT && !vector->words[0]; }
+static bool is_constant(const dt_vector *vector, uint64_t word) {
+    return vector->form == DT_FORM_CONSTANT && vector->words[0] == word;
+}
 
 /* Adds a column that is never NULL, and cannot overflow. */
 static void add_column(const dt_state_merge *merge, uint32_t column) {
     const dt_vector values = *merge->states[column];
-    if (is_constant_zero(&values)) return;
+    if (is_constant(&values, 0)) return;
     uint64_t *const *groups = merge->groups;
     uint32_t word = merge->cells[column].word, count = merge->count;
     if (values.type == DT_FLOAT64) {
@@ -59,7 +61,8 @@ static DT_ALWAYS_INLINE void add_to_int_total(uint64_t *sum, int64_t value) {
     sum[TOTAL] = (uint64_t)after;
 }
 
-static DT_ALWAYS_INLINE void add_to_totals(const dt_state_merge *merge, bool is_float, bool has_nulls) {
+/* `counts` adds one to the terms of each row's group, in the same pass. */
+static DT_ALWAYS_INLINE void add_to_totals(const dt_state_merge *merge, bool is_float, bool has_nulls, bool counts) {
     const dt_vector values = *merge->states[TOTAL];
     const dt_cell cell = merge->cells[TOTAL];
     uint64_t *const *groups = merge->groups;
@@ -71,25 +74,36 @@ static DT_ALWAYS_INLINE void add_to_totals(const dt_state_merge *merge, bool is_
         } else {
             add_to_int_total(group + cell.word, values.ints[row]);
         }
+        if (counts) group[cell.word + TERMS]++;
+    }
+}
+
+static DT_ALWAYS_INLINE void add_to_totals_of_type(const dt_state_merge *merge, bool counts) {
+    if (merge->states[TOTAL]->type == DT_FLOAT64) {
+        add_to_totals(merge, true, false, counts);
+    } else {
+        add_to_totals(merge, false, false, counts);
     }
 }
 
 static bool merge_sums(const dt_state_merge *merge) {
-    bool is_float = merge->states[TOTAL]->type == DT_FLOAT64;
     if (merge->states[TOTAL]->validity) {
-        add_to_totals(merge, is_float, true);
-    } else if (is_float) {
-        add_to_totals(merge, true, false);
+        add_to_totals(merge, merge->states[TOTAL]->type == DT_FLOAT64, true, false);
     } else {
-        add_to_totals(merge, false, false);
+        add_to_totals_of_type(merge, false);
     }
     add_column(merge, LOST);
     return true;
 }
 
 static bool merge_means(const dt_state_merge *merge) {
-    add_column(merge, TERMS);
-    return merge_sums(merge);
+    if (merge->states[TOTAL]->validity || !is_constant(merge->states[TERMS], 1)) {
+        add_column(merge, TERMS);
+        return merge_sums(merge);
+    }
+    add_to_totals_of_type(merge, true);
+    add_column(merge, LOST);
+    return true;
 }
 
 const dt_accumulator dt_sum_accumulator = {.columns = {DT_STATE_ARGUMENT, DT_STATE_ZERO}, .merge = merge_sums};

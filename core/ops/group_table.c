@@ -122,10 +122,19 @@ static bool grow_rows(dt_group_table *table, uint32_t wanted, dt_fuel *fuel) {
     return true;
 }
 
+/* With no branch and no comparison, so that any vectors can do it. The span is far below 2^63. */
+static bool all_are_within(const uint64_t *words, uint32_t count, uint64_t least, uint64_t span) {
+    uint64_t signs = 0;
+    for (uint32_t row = 0; row < count; row++) signs |= (words[row] - least) | (span - (words[row] - least));
+    return !(signs >> 63);
+}
+
 /* Widens the known range of the only key, and returns its greatest less its least. */
 static uint64_t widen_key_range(dt_group_table *table, const dt_batch *batch) {
     const dt_vector *keys = batch->columns[0];
     int64_t least = table->least_key, greatest = table->greatest_key;
+    uint64_t span = (uint64_t)greatest - (uint64_t)least;
+    if (least <= greatest && all_are_within(keys->words, batch->row_count, (uint64_t)least, span)) return span;
     for (uint32_t row = 0; row < batch->row_count; row++) {
         if (!dt_vector_has_value(keys, row)) continue;
         least = DT_MIN(least, keys->ints[row]);
