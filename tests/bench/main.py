@@ -28,7 +28,7 @@ def is_named(case: str, name: str) -> bool:
 
 
 def parse_options() -> argparse.Namespace:
-    suites = "".join(f"  {name:12}{suite.description}\n" for name, suite in SUITES.items())
+    suites = "".join(f"  {name:14}{suite.description}\n" for name, suite in SUITES.items())
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description=__doc__,

@@ -143,6 +143,10 @@ class Workload:
         """The cost of reading the inputs and doing nothing with them."""
         return sum(metered("dd", f"if={path}", "of=/dev/null", "bs=256k").seconds for path in self.inputs)
 
+    def copy_files(self) -> Sample:
+        """Copies the inputs to the output: what the system takes to hold that many new bytes."""
+        return metered("sh", "-c", 'for path; do dd "if=$path" bs=256k; done >"$0"', self.output, *self.inputs)
+
     def copy_seconds(self) -> float:
         """The cost of copying once as many bytes as the columns that the case reads, through a buffer in cache."""
         case, size = CASES[self.name], 0

@@ -81,16 +81,19 @@ def cap(work: Workload, settings: Settings) -> Row:
 
 @suite(SPILLING_CASES)
 def growth(work: Workload, settings: Settings) -> Row:
-    """A tenth of the rows, then all, at 64MB. Target: at most 12 times the time, in the same memory."""
-    samples = {}
+    """A tenth of the rows, then all, at 64MB, beside a copy of the files. Target: at most 12 times the time."""
+    samples, floors = {}, {}
     for label, sized in {"tenth": replace(work, rows=work.rows // 10), "all": work}.items():
         ours = {"ours": partial(sized.dovetail, CAP_MB)}
         if settings.with_peers:
             sized.compare({"duckdb": partial(sized.peer, "duckdb"), **ours}, runs=1)
-        samples[label] = sized.compare({**ours}, settings.runs)["ours"]
+        engines: Engines = {**ours, "floor": sized.copy_files}
+        medians = sized.repeat({name: sized.run(engine) for name, engine in engines.items()}, engines, settings.runs)
+        samples[label], floors[label] = medians["ours"], medians["floor"].seconds
     return columns(samples) | {
-        "floor s": work.floor_seconds(),
+        "floor s": floors["all"],
         "growth": samples["all"].seconds / samples["tenth"].seconds,
+        "floor's growth": floors["all"] / floors["tenth"],
     }
 
 
