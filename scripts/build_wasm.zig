@@ -123,6 +123,7 @@ fn level(source: []const u8) Strings {
     return switch (levels.heatOf(source)) {
         .unrolled => &(calls_memcpy ++ .{"-O2"}),
         .kernel => &(calls_memcpy ++ .{"-Os"}),
-        .rowwise, .cold => &.{ "-Oz", "-flto" },
+        // Inlined into a busy caller, rare code would go through the browser's slow optimiser with it.
+        .rowwise, .cold => &.{ "-Oz", "-flto", "-fno-inline-functions" },
     };
 }
