@@ -1,5 +1,5 @@
-/* arrow_values.c: each of Arrow's layouts into words or text. A value converts exactly or is refused, except that a
- * decimal with a fraction becomes the nearest float64. Buffers need not be aligned. */
+/* arrow_values.c: each of Arrow's layouts into words or text. A value keeps its digits or is refused.
+ * Buffers need not be aligned. */
 #include "column/arrow_values.h"
 
 #include "base/json.h"
@@ -102,13 +102,12 @@ static dt_status convert_decimal(const dt_arrow_type *type, const char *bytes, d
     *end = 'e';
     const char *start = spell_wide_integer(bytes, type->width, end);
     size_t size = (size_t)(end - start);
-    if (type->scale) {
-        dt_parse_float64(start, size + 1 + dt_format_int64(-type->scale, end + 1), &vector->floats[row]);
-    } else if (dt_parse_int64(start, size, &vector->ints[row]) != DT_NUMBER_OK) {
-        return dt_fail(error, DT_OVERFLOW, "%.*s is too large for int64; cast the column to float64 or text", (int)size,
-                       start);
-    }
-    return DT_OK;
+    if (type->scale) size += 1 + dt_format_int64(-type->scale, end + 1);
+    bool is_kept = type->scale ? dt_parse_float64_with_mark(start, size, '.', &vector->floats[row]) == DT_FLOAT_KEPT
+                               : dt_parse_int64(start, size, &vector->ints[row]) == DT_NUMBER_OK;
+    if (is_kept) return DT_OK;
+    return dt_fail(error, DT_OVERFLOW, "%.*s %s; cast the column to float64 or text", (int)size, start,
+                   type->scale ? "loses digits as a float64" : "is too large for int64");
 }
 
 /* ---- Text ---- */

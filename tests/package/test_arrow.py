@@ -117,11 +117,18 @@ class ArrowTest(unittest.TestCase):
     def test_decimals_become_the_nearest_float(self):
         dice = random.Random(2)
         for kind in (pa.decimal32(9, 2), pa.decimal64(18, -3), pa.decimal128(38, 18), pa.decimal256(76, 40)):
-            most = 10**kind.precision - 1
-            digits = [0, most, -most] + [dice.randint(-most, most) >> dice.randrange(200) for _ in range(500)]
+            most = 10 ** min(kind.precision, 15) - 1
+            digits = [0, most, -most] + [dice.randint(-most, most) >> dice.randrange(40) for _ in range(500)]
+            digits = [number * 10 ** dice.randint(0, max(kind.precision - 15, 0)) for number in digits]
             stored = b"".join(number.to_bytes(kind.byte_width, "little", signed=True) for number in digits)
             column = pa.Array.from_buffers(kind, len(digits), [None, pa.py_buffer(stored)])
             self.check(pa.table({"d": column}), pa.table({"d": [float(f"{n}e{-kind.scale}") for n in digits]}))
+
+    def test_a_decimal_that_a_float_cannot_hold_is_refused(self):
+        for text in ("12345678901234567.89", "-0.333333333333333333", "1.000000000000000001"):
+            column = pa.array(["0.5", text]).cast(pa.decimal128(38, 18))
+            with self.assertRaisesRegex(Exception, 'column "d".*loses digits as a float64; cast the column'):
+                through_dovetail(pa.table({"d": column})).read_all()
 
     def test_json_keeps_its_extension_type(self):
         table = pa.table({"j": pa.array(['{"a": [1]}', None, "2"], pa.json_())})
