@@ -4,7 +4,7 @@
 #include "base/utf8.h"
 #include "format/writer.h"
 
-#define FORMATS "csv|tsv|jsonl|json|dvt"
+#define FORMATS "csv|tsv|jsonl|json|lines|dvt"
 #define NOT_WRITTEN (-1)
 
 const dt_option_rule dt_write_rules[] = {
@@ -65,7 +65,7 @@ static dt_status check_partition_keys(const dt_options *options, dt_slice path, 
 }
 
 const char *dt_write_ending(dt_write_format format) {
-    static const char endings[][7] = {".csv", ".tsv", ".jsonl", ".json", ".dvt"};
+    static const char endings[][7] = {".csv", ".tsv", ".jsonl", ".json", ".txt", ".dvt"};
     return endings[format];
 }
 
@@ -89,7 +89,7 @@ dt_status dt_write_settings_of(const dt_options *options, dt_write_settings *set
             error, DT_BAD_OPTION,
             "write: gzip would hide the index of a .dvt file; leave out .gz and pass compression = \"zlib\"");
     }
-    if (settings->is_json || format == DT_WRITE_DVT) return refuse_csv_options(options, error);
+    if (format != DT_WRITE_CSV && format != DT_WRITE_TSV) return refuse_csv_options(options, error);
     settings->header = dt_options_bool(options, "header", true);
     settings->spreadsheet = dt_options_bool(options, "spreadsheet", false);
     return choose_delimiter(options, settings, error);

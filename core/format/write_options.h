@@ -9,6 +9,7 @@ typedef enum dt_write_format {
     DT_WRITE_TSV,
     DT_WRITE_JSON_LINES,
     DT_WRITE_JSON_ARRAY,
+    DT_WRITE_LINES,
     DT_WRITE_DVT
 } dt_write_format;
 

@@ -16,6 +16,7 @@
 
 struct dt_row_writer {
     dt_field_style style;
+    bool is_verbatim; /* Each row is the text of its one column. */
     uint32_t column_count;
     dt_string prefixes; /* What goes before each field, one after another. */
     dt_slice row_end;
@@ -57,6 +58,7 @@ dt_row_writer *dt_row_writer_new(dt_memory *memory, const dt_write_settings *set
     if (!writer) return NULL;
     memset(writer, 0, offsetof(dt_row_writer, area));
     dt_field_style_init(&writer->style, settings, schema->count);
+    writer->is_verbatim = settings->format == DT_WRITE_LINES;
     writer->column_count = schema->count;
     writer->row_end = dt_slice_of(row_end_of(settings->format, schema->count > 0));
     writer->prefixes.memory = memory;
@@ -208,9 +210,33 @@ static char *put_part_of_row(dt_row_writer *writer, char *out, dt_fuel *fuel) {
     return end_field(writer, out);
 }
 
-char *dt_row_writer_put(dt_row_writer *writer, char *out, dt_fuel *fuel) {
-    bool fits = writer->row_bytes[writer->row] <= AREA_BYTES;
-    char *end = fits ? put_group(writer, out, fuel) : put_part_of_row(writer, out, fuel);
+/* ---- Lines ---- */
+
+static char *put_lines(dt_row_writer *writer, dt_context *context, char *out, dt_fuel *fuel) {
+    const dt_vector *vector = writer->column_count ? writer->batch->columns[0] : NULL;
+    for (const char *stop = out + AREA_BYTES - PIECE_BYTES; out < stop && writer->row < writer->batch->row_count;) {
+        dt_burn(fuel, FIELD_FUEL);
+        if (vector && dt_vector_has_value(vector, writer->row)) {
+            dt_slice line = dt_text_slice(&vector->texts[writer->row]), piece = take_piece(writer, line);
+            if (memchr(piece.data, '\n', piece.size) || memchr(piece.data, '\r', piece.size)) {
+                dt_poll_fail(context, DT_BAD_DATA,
+                             "write: %s holds a line break, so it is not one line; replace that, or write csv or jsonl",
+                             dt_quote(line).text);
+                return NULL;
+            }
+            memcpy(out, piece.data, piece.size);
+            out += piece.size;
+        }
+        if (!writer->done) out = end_field(writer, out);
+    }
+    return out;
+}
+
+char *dt_row_writer_put(dt_row_writer *writer, dt_context *context, char *out, dt_fuel *fuel) {
+    char *end = writer->is_verbatim                            ? put_lines(writer, context, out, fuel)
+                : writer->row_bytes[writer->row] <= AREA_BYTES ? put_group(writer, out, fuel)
+                                                               : put_part_of_row(writer, out, fuel);
+    if (!end) return NULL;
     dt_burn(fuel, (size_t)(end - out));
     if (writer->row == writer->batch->row_count) {
         dt_batch_free(writer->batch);

@@ -14,7 +14,8 @@ void dt_row_writer_free(dt_row_writer *writer); /* Accepts NULL. */
 bool dt_row_writer_is_idle(const dt_row_writer *writer);
 /* Takes a flat batch, whose first columns are written. They need not have the schema's types. */
 void dt_row_writer_begin(dt_row_writer *writer, dt_batch *batch, dt_fuel *fuel);
-/* Writes more of the batch in DT_OUTPUT_ROOM at `out`, perhaps nothing, and returns the end. */
-char *dt_row_writer_put(dt_row_writer *writer, char *out, dt_fuel *fuel);
+/* Writes more of the batch in DT_OUTPUT_ROOM at `out`, perhaps nothing, and returns the end. Returns NULL, having
+ * failed the job, for a value that the format cannot hold. */
+char *dt_row_writer_put(dt_row_writer *writer, dt_context *context, char *out, dt_fuel *fuel);
 
 #endif

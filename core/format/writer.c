@@ -43,6 +43,13 @@ static dt_batch *names_as_row(dt_memory *memory, const dt_schema *schema) {
     return batch;
 }
 
+static dt_poll check_line_column(const dt_schema *schema, dt_context *context) {
+    dt_type type = schema->count ? schema->fields[0].type : DT_NULL;
+    if (schema->count <= 1 && (type == DT_NULL || dt_type_is_text(type))) return DT_POLL_READY;
+    return dt_poll_fail(context, DT_BAD_OPTION,
+                        "write: the format lines takes one column of text; select one, or make it with || or cast");
+}
+
 static dt_poll begin_file(writer *sink, dt_fuel *fuel) {
     sink->has_begun = true;
     if (sink->settings.spreadsheet) put_text(sink, "\xEF\xBB\xBF");
@@ -53,11 +60,14 @@ static dt_poll begin_file(writer *sink, dt_fuel *fuel) {
     return DT_POLL_READY;
 }
 
-static void put_rows(writer *sink, dt_fuel *fuel) {
+static dt_poll put_rows(writer *sink, dt_fuel *fuel) {
     dt_output *output = &sink->output;
-    output->size = (size_t)(dt_row_writer_put(sink->rows, output->text + output->size, fuel) - output->text);
+    char *end = dt_row_writer_put(sink->rows, sink->op.context, output->text + output->size, fuel);
+    if (!end) return DT_POLL_FAILED;
+    output->size = (size_t)(end - output->text);
     if (sink->settings.format == DT_WRITE_JSON_ARRAY && !sink->has_rows) output->text[0] = '['; /* Was a comma. */
     sink->has_rows = sink->has_unflushed_rows = true;
+    return DT_POLL_READY;
 }
 
 static dt_poll pull(writer *sink, dt_fuel *fuel) {
@@ -75,9 +85,8 @@ static dt_poll pull(writer *sink, dt_fuel *fuel) {
 static dt_poll write_more(writer *sink, dt_fuel *fuel) {
     dt_poll poll = drain(sink, DT_DRAIN_FULL, fuel);
     if (poll != DT_POLL_READY) return poll;
-    if (!dt_row_writer_is_idle(sink->rows)) {
-        put_rows(sink, fuel);
-    } else if (sink->pending) {
+    if (!dt_row_writer_is_idle(sink->rows)) return put_rows(sink, fuel);
+    if (sink->pending) {
         dt_row_writer_begin(sink->rows, sink->pending, fuel);
         sink->pending = NULL;
     } else if (sink->input_has_ended) {
@@ -94,6 +103,8 @@ static dt_poll advance(writer *sink, dt_fuel *fuel) {
     dt_poll poll = DT_POLL_READY;
     switch (sink->state) {
     case OPENING:
+        if (sink->settings.format == DT_WRITE_LINES) poll = check_line_column(sink->schema, context);
+        if (poll != DT_POLL_READY) break;
         poll = dt_output_open(&sink->output, context, sink->settings.path, sink->settings.gzip, fuel);
         if (poll == DT_POLL_READY) sink->state = WRITING;
         break;

@@ -100,18 +100,13 @@ local function format_footer(layout, row_count, has_more)
   return layout.paint("dim", "(" .. text .. ")") .. "\n"
 end
 
-local function put(file, text)
-  local ok, problem = file:write(text)
-  if ok then return end
-  error(
-    errors.new(
-      "io_error",
-      ("cannot write %s: %s"):format(file == io.stdout and "standard output" or "the table", problem)
-    )
-  )
-end
-
 local show = {}
+
+---@param text string
+function show.to_stdout(text)
+  local ok, problem = io.stdout:write(text)
+  if not ok then error(errors.new("io_error", "cannot write standard output: " .. problem)) end
+end
 
 ---Prints the first rows to standard output. The job makes only one more than that.
 ---@param dataset dovetail.Dataset
@@ -126,33 +121,33 @@ function show.first_rows(dataset, count, settings)
   local has_more = #rows > count
   if has_more then rows[#rows] = nil end
   local layout = lay_out(job.schema, rows, terminal.STDOUT)
-  put(io.stdout, format_header(layout))
+  show.to_stdout(format_header(layout))
   for _, cells in ipairs(rows) do
-    put(io.stdout, format_row(layout, cells))
+    show.to_stdout(format_row(layout, cells))
   end
-  put(io.stdout, format_footer(layout, #rows, has_more))
+  show.to_stdout(format_footer(layout, #rows, has_more))
 end
 
 ---Writes every row as it comes. The first ones set the widths.
 ---@param dataset dovetail.Dataset
----@param file file*
-function show.all_rows(dataset, file)
+---@param put fun(lines: string)
+function show.all_rows(dataset, put)
   local job = dataset:start { stream = true }
   local next_row, rows = jobs.iterate(job, core.read_cells), {}
   for cells in next_row do
     rows[#rows + 1] = cells
     if #rows == MEASURED_ROWS then break end
   end
-  local layout, count = lay_out(job.schema, rows, file == io.stdout and terminal.STDOUT or nil), #rows
-  put(file, format_header(layout))
+  local layout, count = lay_out(job.schema, rows, put == show.to_stdout and terminal.STDOUT or nil), #rows
+  put(format_header(layout))
   for _, cells in ipairs(rows) do
-    put(file, format_row(layout, cells))
+    put(format_row(layout, cells))
   end
   for cells in next_row do
-    put(file, format_row(layout, cells))
+    put(format_row(layout, cells))
     count = count + 1
   end
-  put(file, format_footer(layout, count, false))
+  put(format_footer(layout, count, false))
 end
 
 return show

@@ -42,6 +42,13 @@ function test_a_dataset_goes_to_a_pipe_as_csv_or_as_asked()
   assert_prints(TOTALS .. " --format table -o table.txt && cat table.txt", drawn)
 end
 
+function test_a_table_that_does_not_fit_the_disk_leaves_the_old_file()
+  support.file("kept.txt", "old\n")
+  assert_fails("trap '' XFSZ; ulimit -f 8; dovetail -e 'range(1e5)' --format table -o kept.txt", 1, "kept.txt")
+  assert_fails([[dovetail -e 'read("broken.csv")' --format table -o kept.txt]], 1, "dovetail: broken.csv, line 4")
+  lu.assertEquals(support.read(support.path("kept.txt")), "old\n")
+end
+
 function test_set_takes_the_options_of_the_output()
   assert_prints(TOTALS .. " --set delimiter=';' --set header=false", "Oslo;15.0\nRome;2.5\n")
   assert_prints(TOTALS .. " --set partition_by=city -o cities && ls cities", "city=Oslo\ncity=Rome\n")

@@ -49,6 +49,52 @@ function test_a_failed_write_keeps_the_old_content()
   lu.assertEquals(support.read(path), "old\n")
 end
 
+TestLines = {}
+
+function TestLines.test_text_is_written_as_it_is()
+  local lines = { 'a,"b"', "", " 12 ", "=é\t", ("long, "):rep(30000), "true" }
+  for number = 1, 5000 do
+    lines[#lines + 1] = ("x"):rep(number % 40)
+  end
+  local text = table.concat(lines, "\n") .. "\n"
+  local source = dt.lines(support.file("in.log", text))
+  source:write(support.path("out.log"), { format = "lines" })
+  lu.assertTrue(support.read(support.path("out.log")) == text)
+  source:write(support.path("out.log.gz"), { format = "lines" })
+  lu.assertEquals(support.shell("gzip -dc out.log.gz | cmp - in.log").status, 0)
+end
+
+function TestLines.test_null_is_an_empty_line_and_no_rows_an_empty_file()
+  local path = support.path("nulls.txt")
+  dt.range(3):select("nullif(cast(id as text), '1') as line"):write(path, { format = "lines" })
+  lu.assertEquals(support.read(path), "0\n\n2\n")
+  dt.read(support.file("empty.csv", "")):write(path, { format = "lines" })
+  lu.assertEquals(support.read(path), "")
+end
+
+function TestLines.test_each_key_gets_a_file()
+  local rows = dt.from { { k = 1, line = "a" }, { k = 2, line = "b,c" }, { k = 1, line = "d" } }
+  rows:write(support.path("by_key"), { format = "lines", partition_by = "k", keep_keys = false })
+  lu.assertEquals(support.read(support.path("by_key/k=1/part-0.txt")), "a\nd\n")
+  lu.assertEquals(support.read(support.path("by_key/k=2/part-0.txt")), "b,c\n")
+end
+
+function TestLines.test_what_is_not_one_line_is_refused()
+  local path = support.file("kept.txt", "old\n")
+  local function refuses(code, rows, part, settings)
+    fails(code, function()
+      dt.from(rows):write(path, settings or { format = "lines" })
+    end, part)
+    lu.assertEquals(support.read(path), "old\n")
+  end
+  for _, line in ipairs { "a\nb", "a\r", ("x"):rep(100000) .. "\n" } do
+    refuses("bad_data", { { line = "fine" }, { line = line } }, "holds a line break")
+  end
+  refuses("bad_option", { { a = "x", b = "y" } }, "one column of text")
+  refuses("bad_option", { { n = 1 } }, "one column of text")
+  refuses("bad_option", { { line = "x" } }, "`header` is for CSV", { format = "lines", header = true })
+end
+
 TestQuotes = {}
 
 function TestQuotes.test_text_that_looks_like_another_type_reads_back_as_text()

@@ -31,7 +31,7 @@ actions:  count collect show schema explain rows write
 flags:
   -e LUA            An expression or statements, with the sources in scope.
   -o, --output FILE Write the result there, all or nothing. Its ending gives the format.
-  --format FORMAT   csv, tsv, jsonl, json, dvt for another dovetail, or table for every row as a table.
+  --format FORMAT   csv, tsv, jsonl, json, lines, dvt for another dovetail, or table for every row as a table.
   --memory SIZE     The most that the engine may hold, from 8MB. The default is 512MB.
   --temp-dir DIR    Where to spill what does not fit.
   --partitions N    How many partitions each shuffle has.
@@ -90,7 +90,7 @@ local SETTINGS = {
   ["--partitions"] = "partitions",
   ["--temp-dir"] = "temp_dir",
 }
-local FORMATS = { csv = true, tsv = true, jsonl = true, json = true, dvt = true, table = true }
+local FORMATS = { csv = true, tsv = true, jsonl = true, json = true, lines = true, dvt = true, table = true }
 local OF_THE_OUTPUT = { header = true, delimiter = true, spreadsheet = true, partition_by = true, keep_keys = true }
 
 ---Raises the error that ends the command with status 2.
@@ -143,7 +143,7 @@ function arguments.parse(words)
     at = at + 1
   end
   if invocation.format and not FORMATS[invocation.format] then
-    arguments.reject('--format takes csv, tsv, jsonl, json, dvt or table, not "%s"', invocation.format)
+    arguments.reject('--format takes csv, tsv, jsonl, json, lines, dvt or table, not "%s"', invocation.format)
   end
   invocation.script = not invocation.code and table.remove(rest, 1) or nil
   invocation.script_arguments = rest

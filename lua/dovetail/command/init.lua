@@ -13,12 +13,9 @@ local options = require "dovetail.options"
 
 local DONE, FAILED, WRONG_USAGE, INTERRUPTED = 0, 1, 2, 130
 local TERMINAL_ROWS = 40
+local TEXT_MEMORY = "16GB" -- Not taken: it only lifts the limit on a line, such as a long trace.
 local STDOUT, STDERR = 1, 2
 local unpack = table.unpack or rawget(_G, "unpack")
-
-local function io_error(format, ...)
-  error(errors.new("io_error", format:format(...)))
-end
 
 local function print_text(text)
   if core.terminal_width(STDOUT) then text = require("dovetail.terminal").escape_lines(text) end
@@ -62,20 +59,19 @@ local function load_script(path)
   return chunk or error(problem, 0)
 end
 
----Puts a file in place only once `fill` has succeeded.
-local function write_file(path, fill)
-  if path == "-" then return fill(io.stdout) end
-  local draft = io.tmpfile() or io_error("cannot make a temporary file for %s", path)
-  fill(draft)
-  draft:seek("set")
-  local file, problem = io.open(path, "wb")
-  if not file then return io_error("cannot write %s", problem) end
-  for block in draft:lines(65536) do
-    problem = problem or select(2, file:write(block))
-  end
-  draft:close()
-  problem = problem or select(2, file:close())
-  if problem then io_error("cannot write %s: %s", path, problem) end
+---Has the core write the file, which then appears whole or not at all. Its engine is not the script's, so that job is
+---neither monitored nor subject to the flags.
+---@param path string
+---@param fill fun(put: fun(lines: string))
+local function write_text(path, fill)
+  if path == "-" then return fill(require("dovetail.show").to_stdout) end
+  dt.generate(function(emit)
+    fill(function(lines)
+      for line in lines:gmatch("(.-)\n") do
+        emit(line)
+      end
+    end)
+  end, { schema = "line bytes" }):write(path, { format = "lines", engine = Engine.new { memory = TEXT_MEMORY } })
 end
 
 ---@param dataset dovetail.Dataset
@@ -89,8 +85,8 @@ local function present_dataset(dataset, invocation, monitor)
   if invocation.explain then
     print_text(dataset:explain())
   elseif format == "table" then
-    write_file(path, function(file)
-      require("dovetail.show").all_rows(dataset, file)
+    write_text(path, function(put)
+      require("dovetail.show").all_rows(dataset, put)
     end)
   elseif not (format or invocation.output or next(invocation.write_settings)) and core.terminal_width(STDOUT) then
     dataset:show(TERMINAL_ROWS)
@@ -134,7 +130,7 @@ local function run(invocation, monitor)
   _G.arg = { [0] = invocation.script or "-e", unpack(invocation.script_arguments) }
   present(chunk(unpack(invocation.script_arguments)), invocation, monitor)
   local flushed, problem = io.stdout:flush()
-  if not flushed then io_error("cannot write standard output: %s", problem) end
+  if not flushed then error(errors.new("io_error", "cannot write standard output: " .. problem)) end
 end
 
 local SCRIPT_MISTAKES = { misuse = true, bad_option = true, bad_expression = true }
@@ -172,8 +168,8 @@ end
 ---@param exit_status integer
 local function write_records(invocation, job, exit_status)
   local function write(path, text)
-    write_file(path, function(file)
-      file:write(text, "\n")
+    write_text(path, function(put)
+      put(text .. "\n")
     end)
   end
   local state = exit_status == DONE and "done" or exit_status == INTERRUPTED and "cancelled" or "failed"
