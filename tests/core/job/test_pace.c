@@ -52,13 +52,20 @@ START_TEST(no_quantum_of_an_operator_grows_with_its_input) {
 }
 END_TEST
 
+static const struct {
+    const char *columns, *write, *read;
+} formats[] = {
+    {"expr=*", "write=rows.csv", "path=rows.csv"},
+    {"expr=*", "write=rows.json", "path=rows.json"},
+    {"expr=*", "write=rows.dvt", "path=rows.dvt"},
+    {"expr=s", "write=rows.txt;format=lines", "path=rows.txt;format=lines"},
+};
+
 START_TEST(no_quantum_of_a_reader_or_a_writer_grows_with_its_file) {
-    static const char *const writes[] = {"write=rows.csv", "write=rows.json", "write=rows.dvt"};
-    static const char *const reads[] = {"path=rows.csv", "path=rows.json", "path=rows.dvt"};
     dt_storage *files = dt_memory_storage_new(NULL);
     dt_engine *engine = engine_with("", &(dt_host){sizeof(dt_host), .storage = files});
-    check_pace(engine, many_rows(), writes[_i]);
-    check_pace(engine, apply("read", reads[_i], NULL, NULL), "");
+    check_pace(engine, apply("select", formats[_i].columns, many_rows(), NULL), formats[_i].write);
+    check_pace(engine, apply("read", formats[_i].read, NULL, NULL), "");
     dt_engine_free(engine);
     dt_memory_storage_free(files);
 }
@@ -72,7 +79,7 @@ Suite *test_suite(void) {
     dt_version();
     if (blocks_entered()) {
         tcase_add_loop_test(tests, no_quantum_of_an_operator_grows_with_its_input, 0, 2 * DT_COUNT_OF(jobs));
-        tcase_add_loop_test(tests, no_quantum_of_a_reader_or_a_writer_grows_with_its_file, 0, 3);
+        tcase_add_loop_test(tests, no_quantum_of_a_reader_or_a_writer_grows_with_its_file, 0, DT_COUNT_OF(formats));
     } else {
         tcase_add_test(tests, work_is_counted);
     }
