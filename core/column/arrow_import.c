@@ -33,7 +33,9 @@ static dt_status parse_value_type(const struct ArrowSchema *field, dt_arrow_type
     if (field->dictionary && field->dictionary->dictionary) {
         return dt_fail(error, DT_BAD_DATA, "a dictionary of dictionaries is not supported; decode the inner one");
     }
-    return dt_arrow_type_parse(field->dictionary ? field->dictionary : field, type, error);
+    /* Producers name an extension type on either a dictionary's values or its field. */
+    const struct ArrowSchema *values = field->dictionary ? field->dictionary : field;
+    return dt_arrow_type_parse(values->format, values->metadata ? values->metadata : field->metadata, type, error);
 }
 
 static dt_status add_arrow_field(arrow_import *import, const struct ArrowSchema *field, dt_error *error) {
@@ -116,7 +118,8 @@ static dt_status find_column_rows(arrow_import *import, uint32_t column, dt_erro
     const struct ArrowSchema *field = import->schema->children[column];
     const struct ArrowArray *table = import->array, *array = table->children[column];
     dt_arrow_rows *rows = &import->rows;
-    dt_status status = dt_arrow_type_parse(field, &rows->type, error);
+    dt_status status =
+        dt_arrow_type_parse(field->format, field->dictionary ? NULL : field->metadata, &rows->type, error);
     if (status == DT_OK) status = check_buffers(&rows->type, array, error);
     if (status != DT_OK) return status;
     if (array->length < table->offset + table->length)

@@ -1,4 +1,4 @@
-/* arrow_type.c: Arrow's format strings, and the one extension type that we know. */
+/* arrow_type.c: Arrow's format strings, and the extension types that we know. */
 #include "column/arrow_type.h"
 
 #include "base/number.h"
@@ -86,28 +86,42 @@ static dt_slice next_metadata_text(const char **at) {
 }
 
 /* Metadata is a count of pairs, then each key and value after its size. */
-static bool is_json_extension(const char *metadata) {
-    if (!metadata) return false;
+static dt_slice find_extension(const char *metadata) {
+    if (!metadata) return (dt_slice){0};
     const char *at = metadata + 4;
     for (int32_t pairs = (int32_t)dt_load32(metadata); pairs > 0; pairs--) {
         dt_slice key = next_metadata_text(&at);
         dt_slice value = next_metadata_text(&at);
-        if (dt_slice_is(key, DT_ARROW_EXTENSION_KEY)) return dt_slice_is(value, DT_ARROW_JSON_EXTENSION);
+        if (dt_slice_is(key, DT_ARROW_EXTENSION_KEY)) return value;
     }
-    return false;
+    return (dt_slice){0};
 }
 
-dt_status dt_arrow_type_parse(const struct ArrowSchema *field, dt_arrow_type *out, dt_error *error) {
-    const char *format = field->format ? field->format : "";
-    if (parse_arrow_format(format, out)) {
-        if (out->type == DT_TEXT && is_json_extension(field->metadata)) out->type = DT_JSON;
-        return DT_OK;
+/* Text and blobs speak for themselves. A stored value of a fixed width is a code for something else, such as a month.
+ */
+static bool apply_extension(dt_slice name, dt_arrow_type *type) {
+    if (type->type == DT_TEXT && dt_slice_is(name, DT_ARROW_JSON_EXTENSION)) type->type = DT_JSON;
+    if (type->width == 1 && type->layout == DT_ARROW_SIGNED && dt_slice_is(name, "arrow.bool8")) {
+        type->type = DT_BOOL;
+        return true;
     }
-    const char *name = "unknown";
-    for (size_t i = DT_COUNT_OF(unsupported_formats); i-- > 0;) {
-        if (format_starts_with(format, unsupported_formats[i].start)) name = unsupported_formats[i].name;
+    return type->layout == DT_ARROW_OFFSETS || type->layout == DT_ARROW_VIEWS || dt_slice_is(name, "arrow.uuid");
+}
+
+dt_status dt_arrow_type_parse(const char *format, const char *metadata, dt_arrow_type *out, dt_error *error) {
+    if (!format) format = "";
+    const char *kind = "extension";
+    dt_slice name = find_extension(metadata);
+    if (parse_arrow_format(format, out)) {
+        if (!name.size || apply_extension(name, out)) return DT_OK;
+    } else {
+        kind = "unknown";
+        name = dt_slice_of(format);
+        for (size_t i = DT_COUNT_OF(unsupported_formats); i-- > 0;) {
+            if (format_starts_with(format, unsupported_formats[i].start)) kind = unsupported_formats[i].name;
+        }
     }
     return dt_fail(error, DT_BAD_DATA,
-                   "Arrow's %s type (format %s) is not supported; leave the column out, or cast it to text or a number",
-                   name, dt_quote(dt_slice_of(format)).text);
+                   "Arrow's %s type %s is not supported; before handing the data over, drop the column or make it text",
+                   kind, dt_quote(name).text);
 }

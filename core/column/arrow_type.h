@@ -27,7 +27,7 @@ typedef struct dt_arrow_type {
     int32_t scale;               /* A decimal's digits after the point. */
 } dt_arrow_type;
 
-/* Reads the field's own format, which for a dictionary is that of its indices. The failure does not name the column. */
-dt_status dt_arrow_type_parse(const struct ArrowSchema *field, dt_arrow_type *out, dt_error *error);
+/* Takes a field's format, and the metadata that may name an extension type. The failure does not name the column. */
+dt_status dt_arrow_type_parse(const char *format, const char *metadata, dt_arrow_type *out, dt_error *error);
 
 #endif

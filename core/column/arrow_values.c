@@ -34,6 +34,7 @@ int64_t dt_arrow_integer(const dt_arrow_type *type, const struct ArrowArray *arr
 
 static dt_status convert_integer(const dt_arrow_type *type, int64_t *value, dt_error *error) {
     long long given = *value;
+    if (type->type == DT_BOOL) *value = given != 0;
     if (type->layout == DT_ARROW_UNSIGNED && given < 0) {
         return dt_fail(error, DT_OVERFLOW, "%llu is too large for int64; cast the column to float64 or text",
                        (unsigned long long)given);

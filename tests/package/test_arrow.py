@@ -134,6 +134,27 @@ class ArrowTest(unittest.TestCase):
         table = pa.table({"j": pa.array(['{"a": [1]}', None, "2"], pa.json_())})
         self.check(table, table)
 
+    def test_bool8_is_true_unless_it_is_zero(self):
+        column = pa.ExtensionArray.from_storage(pa.bool8(), pa.array([0, 1, None, -128, 2], pa.int8()))
+        self.check(pa.table({"b": column}), pa.table({"b": column.to_pylist()}))
+
+    def test_an_extension_type_is_read_as_its_storage_only_where_that_is_its_value(self):
+        def extended(name, storage):
+            field = pa.field("e", storage.type, metadata={"ARROW:extension:name": name})
+            return pa.table([storage], pa.schema([field]))
+
+        texts, blobs, ids = pa.array(["a", None]), pa.array([b"\1"]), pa.array([b"x" * 16], pa.binary(16))
+        for name, storage, plain in (
+            ("my.label", texts, texts),
+            ("my.label", texts.dictionary_encode(), texts),
+            ("geoarrow.wkb", blobs, blobs),
+            ("arrow.uuid", ids, ids.cast(pa.binary())),
+        ):
+            self.check(extended(name, storage), pa.table({"e": plain}))
+        for storage in (pa.array([660]), pa.array([660]).dictionary_encode(), pa.array([0.5]), ids):
+            with self.assertRaisesRegex(ValueError, '^column "e": .* extension type "my.code" .* drop the column'):
+                through_dovetail(extended("my.code", storage))
+
     def test_one_array_may_be_larger_than_the_engines_memory(self):
         table = pa.table(
             {"n": range(300), "t": [chr(97 + n % 26) * (900_000 if n % 10 == 0 else 9000) for n in range(300)]}
