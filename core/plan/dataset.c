@@ -48,7 +48,8 @@ static dt_status find_verb(dt_slice name, const dt_verb **verb, dt_error *error)
     }
     for (size_t i = 0; i < DT_COUNT_OF(verbs); i++) dt_suggestion_offer(&suggestion, dt_slice_of(verbs[i]->name));
     dt_fail(error, DT_MISUSE, "unknown verb %s", dt_quote(name).text);
-    dt_suggestion_append(&suggestion, error);
+    if (dt_suggestion_append(&suggestion, error)) return DT_MISUSE;
+    for (size_t i = 0; i < DT_COUNT_OF(verbs); i++) dt_error_append(error, i ? ", %s" : "; use %s", verbs[i]->name);
     return DT_MISUSE;
 }
 

@@ -103,6 +103,18 @@ class InterfaceTest(unittest.TestCase):
         self.assertEqual(shell("pkg-config --modversion dovetail").stdout.strip(), VERSION)
         self.assertEqual(json.loads((ROOT / "wasm/package.json").read_text())["version"], VERSION)
 
+    def test_an_unknown_verb_is_answered_with_the_nearest_or_those_of_the_reference(self):
+        def message_for(verb):
+            error, out = ctypes.create_string_buffer(1024), ctypes.c_void_p()
+            library.dt_dataset_new(verb, ctypes.c_size_t(len(verb)), None, None, None, ctypes.byref(out), error)
+            return error.raw[4:].split(b"\0")[0].decode()
+
+        library = ctypes.CDLL(str(PREFIX / "lib/libdovetail.so"))
+        table = (ROOT / "docs/c.md").read_text("utf-8").split("\n| verb |")[1].split("\n\n")[0]
+        verbs = re.findall(r"`(\w+)`", "".join(re.findall(r"^\|[^|]*", table, re.MULTILINE)))
+        self.assertCountEqual(message_for(b"group_by").split("; use ")[1].split(", "), verbs)
+        self.assertEqual(message_for(b"agregate"), 'unknown verb "agregate"; did you mean "aggregate"?')
+
     def test_the_reference_has_every_name_and_signature_of_the_header(self):
         reference = (ROOT / "docs/c.md").read_text("utf-8")
         signatures = {
