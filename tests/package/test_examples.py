@@ -35,6 +35,13 @@ class ExamplesTest(unittest.TestCase):
         shell('cc -static "$EXAMPLES/totals.c" $(pkg-config --static --cflags --libs dovetail) -o static')
         assert_runs_main_job("gzip | env -i ./static - -")
 
+    def test_pkg_config_serves_a_path_with_a_space_through_eval(self):
+        shell("""
+            cp -R "$PREFIX" "my libraries" && export PKG_CONFIG_PATH="$PWD/my libraries/lib/pkgconfig"
+            eval "cc $EXAMPLES/totals.c $(pkg-config --cflags --libs dovetail) -o spaced"
+            """)
+        assert_runs_main_job('LD_LIBRARY_PATH="$PWD/my libraries/lib" ./spaced - -')
+
     def test_cmake_finds_both_libraries(self):
         shell('cmake -S "$EXAMPLES" -B cmake -DCMAKE_PREFIX_PATH="$PREFIX" && cmake --build cmake')
         assert_runs_main_job("env -i cmake/totals - -")
