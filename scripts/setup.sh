@@ -143,9 +143,9 @@ need_lua_hosts() {
 probe_peers() {
     PYTHON=$(command -v python3) && "$PYTHON" -c '
 from importlib.metadata import version
-assert version("duckdb") == "1.5.1" and version("polars").startswith("1.44") and version("pyarrow")'
+assert version("duckdb") == "1.5.1" and version("polars").startswith("1.44") and version("pyarrow") and version("pandas")'
 }
-need_peers() { require peers probe_peers "python-duckdb=1.5.1 polars=1.44 pyarrow" ""; }
+need_peers() { require peers probe_peers "python-duckdb=1.5.1 polars=1.44 pyarrow pandas" ""; }
 
 # Sets TPCH_DATA to a folder of TPC-H tables and answers. Only an older DuckDB has the generator built in.
 need_tpch_data() {

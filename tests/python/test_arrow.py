@@ -4,6 +4,7 @@ import datetime
 
 import dovetail as dt
 import duckdb
+import pandas
 import polars
 import pyarrow
 from support import Case
@@ -56,6 +57,26 @@ class Arrow(Case):
             dt.from_(pyarrow.RecordBatchReader.from_batches(pyarrow.schema([("n", "int64")]), batches())).count()
         with self.fails("bad_data", '"span"'):
             dt.from_(pyarrow.table({"span": [pyarrow.MonthDayNano([1, 2, 3])]})).count()
+
+    def test_an_unsupported_column_must_go_before_the_data_is_handed_over(self):
+        frame = polars.DataFrame({"a": [1], "tags": [[1, 2]]})
+        with self.fails("bad_data", '"tags"', "before handing the data over, drop the column"):
+            dt.from_(frame).select("a").collect()
+        self.assertEqual(dt.from_(frame.drop("tags")).collect(), [{"a": 1}])
+
+    def test_progress_is_the_share_of_a_tables_rows_that_were_read(self):
+        seen = []
+        for make in (pyarrow.table, pyarrow.record_batch, polars.DataFrame, pandas.DataFrame):
+            seen.clear()
+            with dt.from_(make({"n": range(100_000)})).filter(seen.append).start(collect=True) as job:
+                while len(seen) < 50_000:
+                    self.assertFalse(job.step(0))
+                self.assertAlmostEqual(job.progress(), len(seen) / 100_000, delta=0.1, msg=make)
+
+    def test_a_query_is_not_run_to_learn_its_length(self):
+        dataset = dt.from_(duckdb.sql("select 1 as height, 2 as num_rows where error('it ran')"))
+        with self.fails("host_error", "it ran"):
+            dataset.count()
 
     def test_a_stream_that_is_dropped_during_an_exception_frees_its_job(self):
         engine = dt.engine()

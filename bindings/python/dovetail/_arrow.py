@@ -1,6 +1,7 @@
 """Arrow's PyCapsule interface, in both directions. The core converts each batch."""
 
 import ctypes
+import sys
 from collections.abc import Callable, Iterator
 from ctypes import CFUNCTYPE, c_char_p, c_int, c_void_p
 from typing import Any
@@ -63,6 +64,32 @@ class ArrowArrayStream(Released):
             raise Error("host_error", f"the Arrow stream failed: {message.decode(errors='replace')}")
 
 
+def is_pandas_frame(data: object) -> bool:
+    return isinstance(data, getattr(sys.modules.get("pandas"), "DataFrame", ()))
+
+
+def with_index_as_columns(frame: Any) -> Any:
+    """Keeps the named levels. Left to itself, pandas exports an index unless it happens to be a range, named or not."""
+
+    def repeats_a_column(level: int, name: object) -> bool:
+        return bool(frame.index.get_level_values(level).array.equals(getattr(frame.get(name), "array", None)))
+
+    names = frame.index.names
+    levels = [level for level, name in enumerate(names) if name is not None and not repeats_a_column(level, name)]
+    for name in (names[level] for level in levels):
+        if name in frame.columns or names.count(name) > 1:
+            raise Error("bad_data", f'from_: the index and a column are both named "{name}"; rename one')
+    return (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
+
+
+def known_row_count(data: Any) -> int | None:
+    """Of a table of pandas, pyarrow or Polars. len() would not do, since it makes DuckDB run its query."""
+    if is_pandas_frame(data):
+        return len(data)
+    counts = (getattr(data, name) for name in ("num_rows", "height") if hasattr(type(data), name))
+    return next((count for count in counts if isinstance(count, int)), None)
+
+
 class ArrowSource(Source):
     """Each job asks the data for a new stream."""
 
@@ -82,7 +109,8 @@ class ArrowSource(Source):
                 call(lib.dt_batch_from_arrow, engine._handle, ctypes.byref(schema), array, offset, batch.pointer)
             return batch
 
-        capsule = self._data.__arrow_c_stream__()
+        data = with_index_as_columns(self._data) if is_pandas_frame(self._data) else self._data
+        capsule = data.__arrow_c_stream__()
         stream = ArrowArrayStream.from_address(capsule_pointer(capsule, b"arrow_array_stream"))
         with stream, ArrowSchema() as schema:
             stream.fill(stream.get_schema, schema)

@@ -5,15 +5,13 @@ Only their shape is checked here. Which keys and values exist is the core's to s
 
 import datetime
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from ._errors import Error, expect, kind_of
 from ._native import Handle, lib, sized
 from ._values import INT64_RANGE, as_builtin, to_naive_utc
-
-LISTS = (list, tuple, set, frozenset, range)
 
 
 @dataclass(frozen=True)
@@ -24,10 +22,18 @@ class Expr:
     values: tuple[Any, ...]
 
 
+def as_list(value: Any) -> list[Any] | None:
+    """The items of any collection of one dimension, such as a set, a NumPy array or a column of a data frame."""
+    is_collection = isinstance(value, Collection) or hasattr(value, "tolist") and hasattr(value, "__len__")
+    if not is_collection or isinstance(value, str | bytes | bytearray | memoryview | Mapping):
+        return None
+    return list(as_builtin(value)) if getattr(value, "ndim", 1) == 1 else None
+
+
 def expr(text: str, *values: Any) -> Expr:
     """Gives each `?` of an expression a value, or a list for `in ?`. Values are never read as SQL."""
     expect(isinstance(text, str), "expr", "an expression's text", text)
-    return Expr(text, tuple({"value": list(value)} if isinstance(value, LISTS) else value for value in values))
+    return Expr(text, tuple(value if (items := as_list(value)) is None else {"value": items} for value in values))
 
 
 def add_value(group: object, owner: str, key: str, value: Any) -> None:
@@ -36,9 +42,12 @@ def add_value(group: object, owner: str, key: str, value: Any) -> None:
         value = {"text": value.text, "value": value.values}
     elif isinstance(value, os.PathLike):
         value = os.fspath(value)
-    elif isinstance(value, datetime.date):
-        value = str(to_naive_utc(value) if isinstance(value, datetime.datetime) else value)
-    value = as_builtin(value)
+    try:
+        value = as_builtin(value)
+        if isinstance(value, datetime.date):
+            value = str(to_naive_utc(value) if isinstance(value, datetime.datetime) else value)
+    except ValueError as problem:
+        raise Error("bad_data", f'{owner}: "{key}": {problem}') from None
 
     if value is None:
         lib.dt_options_add_null(group, *name)
@@ -64,7 +73,8 @@ def add_all(group: object, owner: str, options: Mapping[str, Any]) -> None:
     for key, value in options.items():
         expect(isinstance(key, str), owner, "names as keys", key)
         if value is not None:
-            for item in value if isinstance(value, LISTS) else (value,):
+            items = as_list(value)
+            for item in (value,) if items is None else items:
                 add_value(group, owner, key, item)
 
 

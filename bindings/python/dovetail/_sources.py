@@ -4,7 +4,7 @@ import os
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ._arrow import ArrowSource
+from ._arrow import ArrowSource, known_row_count
 from ._calls import Function, UserFunction, rows_of_columns
 from ._dataset import Dataset, Path
 from ._errors import Error, expect
@@ -58,7 +58,7 @@ def from_(rows: Any, *, schema: str | None = None) -> Dataset:
     if hasattr(rows, "__arrow_c_stream__"):
         if schema:
             raise Error("misuse", "from_ takes no schema for Arrow data, which has its own; select and cast after it")
-        return Dataset(make_plan("host", {}, source=ArrowSource(rows)))
+        return Dataset(make_plan("host", {"count": known_row_count(rows)}, source=ArrowSource(rows)))
     if isinstance(rows, Mapping):
         rows = list(rows_of_columns("from_", rows))
     is_rows = isinstance(rows, Iterable | AsyncIterable) and not isinstance(rows, str | bytes)

@@ -3,6 +3,7 @@
 import ctypes
 import datetime
 import json
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ EPOCH = datetime.datetime(1970, 1, 1)
 EPOCH_DAY = EPOCH.toordinal()
 MICROSECOND = datetime.timedelta(microseconds=1)
 BUILTINS = (str, int, float, bytes, dict, list, tuple, datetime.date)
+TOO_FINE = "is finer than a microsecond; round it, or pass it as a str"
 
 FROM_NATIVE: dict[int, Callable[[Any], Any]] = {
     native.BOOL: bool,
@@ -36,17 +38,52 @@ class Field(NamedTuple):
 
 
 def to_naive_utc(moment: datetime.datetime) -> datetime.datetime:
-    return moment.replace(tzinfo=None) - (moment.utcoffset() or datetime.timedelta())
+    offset = moment.utcoffset() or datetime.timedelta()
+    if type(moment) is datetime.datetime:
+        return moment.replace(tzinfo=None) - offset
+    # pandas' subclass has more digits and more years, and arithmetic of its own that overflows.
+    if getattr(moment, "nanosecond", 0):
+        raise ValueError(f"{moment} {TOO_FINE}")
+    return datetime.datetime.combine(datetime.date(moment.year, moment.month, moment.day), moment.time()) - offset
+
+
+def is_missing(value: object) -> bool:
+    """pandas is looked up, never imported: a program that has one of its values has loaded it."""
+    pandas = sys.modules.get("pandas")
+    return value is None or value is getattr(pandas, "NA", None) or value is getattr(pandas, "NaT", None)
+
+
+def from_datetime64(value: Any) -> datetime.date | None:
+    """NumPy gives a bare integer for a unit or a year that datetime lacks."""
+    moment = value.item()
+    if isinstance(moment, int) and value.dtype.name.endswith(("ns]", "ps]", "fs]", "as]")):
+        coarse = value.astype("datetime64[us]")
+        if coarse != value:
+            raise ValueError(f"{value} {TOO_FINE}")
+        moment = coarse.item()
+    if moment is None or isinstance(moment, datetime.date):
+        return moment
+    raise ValueError(f"{value} is outside the years 1 to 9999; pass it as a str")
 
 
 def as_builtin(value: Any) -> Any:
-    """Unwraps NumPy's scalars and arrays, and buffers."""
+    """Unwraps buffers, and the scalars and arrays of NumPy and pandas. Anything else is returned as it is."""
+    if is_missing(value):
+        return None
     if isinstance(value, bytearray | memoryview):
         return bytes(value)
     if isinstance(value, BUILTINS) or not hasattr(value, "tolist"):
         return value
-    is_time = getattr(getattr(value, "dtype", None), "kind", None) in ("m", "M")  # It could turn into a bare integer.
-    return value if is_time else value.tolist()
+    dtype = getattr(value, "dtype", None)
+    kind = getattr(dtype, "kind", None)
+    if kind in ("m", "M") or getattr(dtype, "names", None):  # tolist() could turn their times into bare integers.
+        if value.ndim:
+            return list(value)
+        if kind == "V":
+            return [value[name] for name in value.dtype.names]
+        return None if value.item() is None else from_datetime64(value) if kind == "M" else value
+    builtin = value.tolist()
+    return value if type(builtin) is type(value) else builtin  # A long double gives another.
 
 
 def zip_rows(names: list[str], columns: list[list[Any]], count: int) -> list[Row]:
@@ -121,10 +158,10 @@ class Batch(Handle):
 
 def encode_json(value: Any) -> bytes:
     def spell_other(other: Any) -> Any:
-        if isinstance(other, datetime.date):
-            return str(other)
         if (builtin := as_builtin(other)) is not other:
             return builtin
+        if isinstance(other, datetime.date):
+            return str(other)
         raise TypeError(f"JSON cannot hold the type {kind_of(other)}")
 
     return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=spell_other).encode()
@@ -193,6 +230,8 @@ class RowWriter:
         if isinstance(value, float):
             return lib.dt_builder_set_float64(builder, column, value, failure)
         if isinstance(value, datetime.datetime):
+            if type(value) is not datetime.datetime and is_missing(value):
+                return native.OK
             microseconds = (to_naive_utc(value) - EPOCH) // MICROSECOND
             return lib.dt_builder_set_int64(builder, column, native.TIMESTAMP, microseconds, failure)
         if isinstance(value, datetime.date):
@@ -203,6 +242,8 @@ class RowWriter:
             text = encode_json(value)
             return lib.dt_builder_set_text(builder, column, native.JSON, text, len(text), failure)
         builtin = as_builtin(value)
+        if builtin is None:
+            return native.OK
         if not isinstance(builtin, BUILTINS):
             raise TypeError(f"no column holds the type {kind_of(value)}; convert it to a str or a number")
         return self._set(builder, column, builtin)
