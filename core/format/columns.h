@@ -11,7 +11,7 @@ typedef struct dt_column {
     dt_traits traits;
     dt_reading reading;
     const char *caution; /* For a job that uses it, or NULL. */
-    bool warned_of_digits, warned_of_comma, warned_of_surrogate;
+    bool warned_of_digits, warned_of_mark, warned_of_surrogate;
 } dt_column;
 
 typedef struct dt_columns {

@@ -117,8 +117,21 @@ static const char *find_broken_quotes(const dt_csv_rows *rows, const char *start
     return NULL;
 }
 
+/* A quote that was left open runs on to the next one in the file. If the lines between have the delimiters of rows,
+ * the bad row ends with its own line, whose offset this gives. Otherwise 0. */
+static uint32_t find_swallowed_rows(const dt_csv_rows *rows, const char *at, const char *end) {
+    const char *line_end = NULL;
+    uint64_t lines = 0, delimiters = 0;
+    for (; at < end; at++) {
+        if (!line_end && dt_is_line_end(*at)) line_end = at;
+        lines += dt_is_line_end(*at) && !dt_is_line_end(at[1]);
+        delimiters += line_end && *at == rows->dialect.delimiter;
+    }
+    return line_end && 2 * delimiters >= lines * (rows->width - 1) ? (uint32_t)(line_end - text_of(rows)) : 0;
+}
+
 /* READY for a row to keep, DONE for one to pass over. */
-static dt_poll judge_row(const dt_csv_rows *rows, const uint32_t *ends, uint32_t width) {
+static dt_poll judge_row(dt_csv_rows *rows, const uint32_t *ends, uint32_t width) {
     const dt_dialect *dialect = &rows->dialect;
     const char *text = text_of(rows), *start = text + row_opening(text, ends) + 1, *end = text + ends[width];
     if (rows->width > 1 && holds_nothing(start, end, dialect->delimiter, DT_NO_BYTE)) return DT_POLL_DONE;
@@ -128,6 +141,7 @@ static dt_poll judge_row(const dt_csv_rows *rows, const uint32_t *ends, uint32_t
     const char *broken = rows->scanner.has_strays ? find_broken_quotes(rows, start, ends, width) : NULL;
     bool skips;
     if (broken) {
+        rows->early_end = find_swallowed_rows(rows, broken, end);
         skips = dt_window_skips(rows->window, broken,
                                 "text follows the closing quote of the field %s; double the quotes within it, pass "
                                 "quote = \"\" if quotes are ordinary characters",
@@ -156,15 +170,15 @@ static dt_poll place_rows(dt_csv_rows *rows, uint32_t row_count, dt_fuel *fuel) 
     if (!rows->places) rows->places = dt_alloc(context->memory, DT_CUT_ROWS * sizeof *rows->places);
     if (!rows->places) return dt_poll_no_memory(context);
     uint32_t first = 0;
-    for (uint32_t row = 0; row < row_count; row++) {
+    for (uint32_t row = 0; row < row_count && !rows->early_end; row++) {
         uint32_t width = width_of_row(rows, first);
         dt_poll verdict = judge_row(rows, rows->ends + first, width);
         if (verdict == DT_POLL_FAILED) return verdict;
         if (verdict == DT_POLL_READY) rows->places[rows->count++] = (struct dt_csv_place){first, width};
         first += width;
     }
-    rows->size = rows->ends[first];
-    dt_burn(fuel, 20 * row_count + 2 * first + (rows->scanner.has_strays ? rows->size : 0));
+    rows->size = rows->early_end ? rows->early_end : rows->ends[first];
+    dt_burn(fuel, 20 * row_count + 2 * first + (rows->scanner.has_strays ? rows->ends[first] : 0));
     return DT_POLL_READY;
 }
 
@@ -175,8 +189,10 @@ dt_poll dt_csv_cut(dt_csv_rows *rows, uint32_t max_rows, dt_fuel *fuel) {
         rows->window->start += rows->size;
         rows->size = rows->count = 0;
     }
+    if (rows->early_end) max_rows = DT_MIN(max_rows, WANTED_ROWS); /* The next may end early too, and waste its scan. */
     dt_poll poll = scan_rows(rows, rows->width ? max_rows : 1, fuel);
     if (poll != DT_POLL_READY) return poll;
+    rows->early_end = 0;
     if (rows->width == 0) {
         rows->width = width_of_row(rows, 0);
         if (rows->width > DT_MAX_COLUMNS) return fail_too_wide(rows);

@@ -16,8 +16,9 @@ typedef struct dt_csv_rows {
     uint32_t capacity;
     /* Of the last cut: */
     uint32_t count;
-    uint32_t size;   /* In bytes, which the next cut drops from the window. */
-    bool is_regular; /* Row r starts at `ends[r * width]`. Otherwise `places` says where. */
+    uint32_t size;      /* In bytes, which the next cut drops from the window. */
+    uint32_t early_end; /* Its size if it stops within what a broken quote ran over, or 0. */
+    bool is_regular;    /* Row r starts at `ends[r * width]`. Otherwise `places` says where. */
     bool has_returns;
     struct dt_csv_place {
         uint32_t first, width;

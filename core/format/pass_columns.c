@@ -127,18 +127,27 @@ static DT_COLD void warn_of_value(const dt_pass *p, uint32_t index, dt_slice val
                    dt_quote(dt_column_name(&p->table->columns, index)).text, dt_quote(value).text, problem);
 }
 
-/* Where commas are delimiters, or only text has quotes, "1,2" is as likely to be a list. */
-static void check_quoted_commas(const dt_pass *p, uint32_t index, const dt_fields *fields) {
+/* Taking 1.250 for thousands on the word of other values is a guess, and a wrong one multiplies by 1000. Where commas
+ * are delimiters, or only text has quotes, "1,2" is as likely to be a list. */
+static void check_marks(const dt_pass *p, uint32_t index, const dt_fields *fields) {
     dt_column *column = &p->table->columns.items[index];
-    if (column->reading.type != DT_FLOAT64 || column->reading.style != DT_STYLE_SECOND) return;
-    if (column->declared || p->table->settings.decimal || (column->traits & DT_HAS_POINT)) return;
-    if (!fields->marks_text && p->rows.layout.dialect.delimiter != ',') return;
-    for (uint32_t row = 0; row < fields->count && !column->warned_of_comma; row++) {
+    if (!dt_type_is_number(column->reading.type) || p->table->settings.decimal) return;
+    char delimiter = p->rows.layout.dialect.delimiter;
+    bool has_decimal_comma = column->reading.style == DT_STYLE_SECOND;
+    bool has_thousands = column->traits & (has_decimal_comma ? DT_HAS_POINT : DT_HAS_COMMA);
+    bool is_in_doubt = has_thousands
+                           ? !(column->traits & DT_HAS_SURE_THOUSANDS) && (has_decimal_comma || delimiter == ';')
+                           : has_decimal_comma && !column->declared && (fields->marks_text || delimiter == ',');
+    char mark = has_thousands && has_decimal_comma ? '.' : ',';
+    for (uint32_t row = 0; is_in_doubt && row < fields->count && !column->warned_of_mark; row++) {
         dt_slice field = dt_field_text(fields, row);
-        if (!dt_field_is_quoted(fields, field) || !memchr(field.data, ',', field.size)) continue;
-        column->warned_of_comma = true;
-        warn_of_value(p, index, field,
-                      "is read as a number with a decimal comma; pass decimal = \",\" if it is one, or else types");
+        if (!(has_thousands || dt_field_is_quoted(fields, field)) || !memchr(field.data, mark, field.size)) continue;
+        column->warned_of_mark = true;
+        warn_of_value(
+            p, index, field,
+            has_thousands
+                ? "is read as thousands, since other values have the other decimal mark; pass decimal"
+                : "is read as a number with a decimal comma; pass decimal = \",\" if it is one, or else types");
     }
 }
 
@@ -180,7 +189,7 @@ static dt_poll convert_words(dt_pass *p, uint32_t index, const dt_fields *fields
                           "loses digits as a float64; in types, name the column as text to keep them, or as float64");
         }
     }
-    if (!dt_pass_only_learns(p) && vector) check_quoted_commas(p, index, fields);
+    if (!dt_pass_only_learns(p) && vector) check_marks(p, index, fields);
     return DT_POLL_READY;
 }
 

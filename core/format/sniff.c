@@ -91,12 +91,22 @@ static void split_with_best_quote(dt_sample *sample, dt_slice text, char delimit
     dt_sample_split(sample, text, usual, settings, fuel);
 }
 
+/* One field above rows that all have the same several: a title, unless the values are lists. */
+static bool may_have_title(const dt_sample *sample) {
+    const dt_sample_row *below = sample->rows + sample->top + 1, *end = sample->rows + sample->row_count;
+    for (const dt_sample_row *row = below; row < end; row++) {
+        if (row->filled && (row->count < 2 || row->count != below->count)) return false;
+    }
+    return end - below >= 2 && below->filled;
+}
+
 static void try_delimiter(dt_sniffer *sniffer, dt_sample *sample, dt_slice text, char delimiter, dt_fuel *fuel) {
     split_with_best_quote(sample, text, delimiter, sniffer->settings, fuel);
     uint32_t width = sample->top < sample->row_count ? sample->rows[sample->top].count : 0;
     uint32_t bonus = delimiter == '\t' && has_ending(sniffer->name, ".tsv") ? 250 : 0;
     uint64_t score =
         (uint64_t)(consistency(sample) + bonus) << 40 | (uint64_t)(0xFFFFF - sample->leftovers) << 20 | width;
+    sniffer->doubts_title |= width == 1 && delimiter != ',' && may_have_title(sample); /* Commas give an error. */
     if (width < 2 || score <= sniffer->best_score) return;
     sniffer->best_score = score;
     sniffer->best = sample->dialect;
@@ -150,7 +160,7 @@ static void skip_sample(dt_layout *layout, const dt_sample *sample, dt_slice tex
     if (last->is_comment) layout->dialect.comment = *last->text.data;
 }
 
-static dt_poll sniff_table(dt_sniffer *sniffer, dt_slice text, dt_layout *layout, dt_fuel *fuel) {
+static dt_poll sniff_table(dt_sniffer *sniffer, dt_slice text, dt_layout *layout, dt_context *context, dt_fuel *fuel) {
     const dt_read_settings *settings = sniffer->settings;
     char given = settings->delimiter ? settings->delimiter : layout->dialect.delimiter;
     dt_sample sample;
@@ -165,6 +175,12 @@ static dt_poll sniff_table(dt_sniffer *sniffer, dt_slice text, dt_layout *layout
     if (doubts_comma && is_one_column_of_numbers(&sample, text, settings, fuel)) delimiter = ';';
     if (!given && !sniffer->best_score && has_ending(sniffer->name, ".tsv")) delimiter = '\t';
     split_with_best_quote(&sample, text, delimiter, settings, fuel);
+    if (sniffer->doubts_title && !sniffer->best_score) {
+        dt_error warning;
+        dt_fail(&warning, DT_OK, "%s is read as one column; if its first line is a title, pass skip", sniffer->name);
+        context->warn(context, warning.message);
+    }
+    sniffer->doubts_title = false;
     sniffer->tried = 0;
     sniffer->best_score = 0;
     dt_burn(fuel, 50000);
@@ -209,7 +225,7 @@ dt_poll dt_sniff(dt_sniffer *sniffer, dt_slice text, dt_layout *layout, dt_conte
                sniffer->sibling->header_hash == dt_hash_bytes(0, line.data, line.size)) {
         *layout = *sniffer->sibling;
     } else if (layout->dialect.delimiter || !read_sep_line(line, layout)) {
-        return sniff_table(sniffer, text, layout, fuel);
+        return sniff_table(sniffer, text, layout, context, fuel);
     }
     return DT_POLL_READY;
 }

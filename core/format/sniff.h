@@ -25,6 +25,7 @@ typedef struct dt_sniffer {
     uint32_t tried;
     uint64_t best_score;
     dt_dialect best;
+    bool doubts_title;
 } dt_sniffer;
 
 /* `text` starts after the lines that `layout` skips so far, and stays the same until the answer is READY. If the

@@ -93,6 +93,7 @@ static dt_traits read_number(dt_slice text, dt_style style, bool is_declared, ui
     size_t digits = copy_digits(&c, &plain);
     if (starts_with_zero && digits > 1 && !is_declared) return DT_NOT_POINT_NUMBER;
     size_t groups = digits - 1 < 3 && !starts_with_zero && c.at < c.end ? copy_groups(&c, style, &plain, &traits) : 0;
+    if ((traits & (DT_HAS_POINT | DT_HAS_COMMA)) && (groups > 1 || c.at < c.end)) traits |= DT_HAS_SURE_THOUSANDS;
     if (c.at == c.end) {
         bool is_telephone = has_plus && plain.size >= TELEPHONE_DIGITS;
         bool is_ip_address = groups == 3 && (traits & DT_HAS_POINT);

@@ -28,7 +28,8 @@ enum {
     DT_HAS_TIME = 1 << 14,
     DT_ORDER_MATTERS = 1 << 15, /* The two styles give two dates. */
     DT_HAS_NESTED = 1 << 16,
-    DT_LOSES_DIGITS = 1 << 17, /* As a float64. */
+    DT_LOSES_DIGITS = 1 << 17,       /* As a float64. */
+    DT_HAS_SURE_THOUSANDS = 1 << 18, /* As in 1.234,5 and 1.234.567, whose points cannot be decimal marks. */
 
     DT_NOT_NUMBER = DT_NOT_POINT_NUMBER | DT_NOT_COMMA_NUMBER,
     DT_NOT_DATE = DT_NOT_DAY_FIRST | DT_NOT_MONTH_FIRST,
