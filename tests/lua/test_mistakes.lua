@@ -143,6 +143,12 @@ function test_a_result_too_large_for_a_row_is_not_tried_again()
   end
 end
 
+function test_a_value_for_a_question_mark_outside_a_filter_points_to_expr()
+  fails("misuse", function()
+    dt.range(1):with("id * ? as twice", 2)
+  end, "dt.expr")
+end
+
 function test_a_header_that_is_spelled_in_another_way_gets_a_warning()
   local first = support.file("first.csv", "ID,name\n1,a\n")
   local renamed = warnings_of(dt.read { first, support.file("renamed.csv", "name,id\nb,2\n") })
