@@ -50,6 +50,9 @@ struct dt_job {
     bool is_asking; /* Its strategy, for the mode. */
     dt_letter question;
 
+    /* While it waits for others to end: */
+    uint64_t busy_quanta_seen, vain_ns;
+
     dt_poll last_poll;
     double progress;
     uint64_t started_ns, elapsed_ns;

@@ -359,6 +359,54 @@ function TestPools.test_time_goes_first_in_first_out_evenly_or_by_weight()
   end, '"urgent"', '"default"')
 end
 
+local function start_sorts(engine, count)
+  local jobs = {}
+  for index = 1, count do
+    local groups = dt.range(100000):group_by("id::text as s"):agg("count(*) as n"):sort("s desc")
+    jobs[index] = groups:agg("first(s) as top", "sum(n) as n"):start { collect = true, engine = engine }
+  end
+  return jobs
+end
+
+function TestPools.test_more_jobs_than_fit_wait_their_turn()
+  local engine = dt.engine { memory = "8MB", pools = { default = { mode = "fair" } } }
+  local function step_each(jobs)
+    local all_ended = true
+    for _, job in ipairs(jobs) do
+      all_ended = job:step(1) and all_ended
+    end
+    return all_ended
+  end
+  local function step_by_pool()
+    return dt.step(1, engine)
+  end
+  for _, step in ipairs { step_each, step_by_pool } do
+    local jobs = start_sorts(engine, 24)
+    repeat
+    until step(jobs)
+    for _, job in ipairs(jobs) do
+      lu.assertEquals(job:result(), { { top = "99999", n = 100000 } })
+    end
+  end
+end
+
+function TestPools.test_a_job_does_not_wait_for_jobs_that_stand_still()
+  local engine, idle = dt.engine { memory = "8MB" }, {}
+  for index = 1, 4 do
+    idle[index] = dt.inlet({ schema = "n int64" }):start { collect = true, engine = engine }
+    idle[index]:step(1)
+  end
+  local job = start_sorts(engine, 1)[1]
+  for _ = 1, 10000 do
+    for _, other in ipairs(idle) do
+      other:step(1)
+    end
+    if job:step(1) then break end
+  end
+  lu.assertEquals(job:result(), { { top = "99999", n = 100000 } })
+  lu.assertEquals(dt.range(3):count { engine = engine }, 3)
+end
+
 function TestPools.test_a_small_job_ends_promptly_beside_a_large_one_that_spills_for_it()
   local engine = dt.engine { memory = "8MB", pools = { default = { mode = "fair" } } }
   local big = dt.range(3000000):sort("-id"):start { write = out, engine = engine }

@@ -96,6 +96,18 @@ function test_a_limit_is_the_end_of_its_input()
   lu.assertAlmostEquals(progress_when(out_of_reach, has_given(2 * ROWS)), 0.5, 0.1)
 end
 
+function test_it_moves_before_a_function_has_shown_its_columns()
+  local is_called
+  local groups = dt.range(10 * ROWS):group_by("id % 2 as k"):map_groups(function(key, _, emit)
+    is_called = true
+    emit(key)
+  end)
+  local progress = progress_when(groups, function()
+    return is_called
+  end)
+  lu.assertAlmostEquals(progress, 0.25, 0.2)
+end
+
 function test_a_cross_join_goes_by_its_pairs()
   local pairs_of_ids = dt.range(1000):join(dt.range(200), { how = "cross" })
   lu.assertAlmostEquals(progress_when(pairs_of_ids, has_given(1000 * 200 / 2)), 0.5, 0.1)
