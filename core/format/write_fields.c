@@ -15,6 +15,7 @@ void dt_field_style_init(dt_field_style *style, const dt_write_settings *setting
     /* With one column, the file shows no delimiter of its own. A spreadsheet guesses by its user's country. */
     style->quotes_any_delimiter = column_count == 1 || settings->spreadsheet;
     style->guards_formulas = settings->spreadsheet;
+    style->has_decimal_comma = settings->has_decimal_comma;
     for (uint32_t i = 0; i < DT_COUNT_OF(style->triples); i++) style->triples[i] = (uint32_t)(dt_split_digits(i) >> 40);
 }
 
@@ -216,6 +217,8 @@ static DT_NO_INLINE char *put_any_word(const dt_field_style *style, const dt_vec
     out += quoted;
     dt_slice text = dt_vector_spell(vector, slot, out);
     if (text.data != out) memcpy(out, text.data, text.size);
+    char *point = style->has_decimal_comma && vector->type == DT_FLOAT64 ? memchr(out, '.', text.size) : NULL;
+    if (point) *point = ',';
     out[text.size] = '"';
     return out + text.size + quoted;
 }
@@ -306,9 +309,9 @@ void dt_put_fields(const dt_field_style *style, const dt_vector *vector, uint32_
     dt_type type = vector->type;
     if (type == DT_INT64) {
         put_integers(style, vector, first, count, prefix, ends);
-    } else if (type == DT_FLOAT64 && !style->is_json) {
+    } else if (type == DT_FLOAT64 && !style->is_json && !style->has_decimal_comma) {
         put_column(CSV_FLOAT, style, vector, first, count, prefix, ends);
-    } else if (type == DT_FLOAT64) {
+    } else if (type == DT_FLOAT64 && style->is_json) {
         put_column(JSON_FLOAT, style, vector, first, count, prefix, ends);
     } else if (type == DT_TEXT && !style->is_json) {
         put_column(CSV_TEXT, style, vector, first, count, prefix, ends);

@@ -12,7 +12,7 @@ typedef struct dt_field_style {
     bool is_json;
     char delimiter;
     bool quotes_any_delimiter; /* Text is quoted also for the delimiters that a reader might guess. */
-    bool guards_formulas;
+    bool guards_formulas, has_decimal_comma;
     uint32_t triples[1000]; /* The three digits of each number, as in base/digits.h. */
 } dt_field_style;
 

@@ -5,13 +5,19 @@
 #include "format/writer.h"
 
 #define FORMATS "csv|tsv|jsonl|json|lines|dvt"
+#define MARKS ".|,"
 #define NOT_WRITTEN (-1)
 
 const dt_option_rule dt_write_rules[] = {
-    {.key = "write", .kind = DT_OPTION_TEXT},       {.key = "format", .kind = DT_OPTION_CHOICE, .choices = FORMATS},
-    {.key = "header", .kind = DT_OPTION_BOOL},      {.key = "delimiter", .kind = DT_OPTION_TEXT},
-    {.key = "spreadsheet", .kind = DT_OPTION_BOOL}, {.key = "partition_by", .kind = DT_OPTION_TEXT},
-    {.key = "keep_keys", .kind = DT_OPTION_BOOL},   {.key = NULL},
+    {.key = "write", .kind = DT_OPTION_TEXT},
+    {.key = "format", .kind = DT_OPTION_CHOICE, .choices = FORMATS},
+    {.key = "header", .kind = DT_OPTION_BOOL},
+    {.key = "delimiter", .kind = DT_OPTION_TEXT},
+    {.key = "spreadsheet", .kind = DT_OPTION_BOOL},
+    {.key = "partition_by", .kind = DT_OPTION_TEXT},
+    {.key = "keep_keys", .kind = DT_OPTION_BOOL},
+    {.key = "decimal", .kind = DT_OPTION_CHOICE, .choices = MARKS},
+    {.key = NULL},
 };
 
 static bool has_ending(dt_slice path, const char *ending) {
@@ -33,10 +39,12 @@ static int format_by_ending(dt_slice path) {
 
 /* Numbers are never quoted, so nothing that they are made of can part them. */
 static dt_status choose_delimiter(const dt_options *options, dt_write_settings *settings, dt_error *error) {
-    dt_slice text = dt_options_text(options, "delimiter", settings->format == DT_WRITE_TSV ? "\t" : ",");
+    const char *usual = settings->format == DT_WRITE_TSV ? "\t" : settings->has_decimal_comma ? ";" : ",";
+    dt_slice text = dt_options_text(options, "delimiter", usual);
     if (dt_slice_is(text, "\\t")) text = dt_slice_of("\t");
     char delimiter = settings->delimiter = text.size == 1 ? text.data[0] : '\0';
-    if ((uint8_t)delimiter < 0x80 && !dt_ascii_is_letter(delimiter) && !strchr("0123456789+-.\"'\\\r\n", delimiter)) {
+    if ((uint8_t)delimiter < 0x80 && !dt_ascii_is_letter(delimiter) && !strchr("0123456789+-.\"'\\\r\n", delimiter) &&
+        !(delimiter == ',' && settings->has_decimal_comma)) {
         return DT_OK;
     }
     return dt_fail(error, DT_BAD_OPTION,
@@ -49,6 +57,7 @@ static dt_status refuse_csv_options(const dt_options *options, dt_error *error) 
     const char *key = dt_options_last(options, "delimiter") ? "delimiter" : NULL;
     if (dt_options_bool(options, "header", false)) key = "header";
     if (dt_options_bool(options, "spreadsheet", false)) key = "spreadsheet";
+    if (dt_options_last(options, "decimal")) key = "decimal";
     if (!key) return DT_OK;
     return dt_fail(error, DT_BAD_OPTION, "write: `%s` is for CSV and TSV, and the output is neither; leave it out",
                    key);
@@ -92,6 +101,7 @@ dt_status dt_write_settings_of(const dt_options *options, dt_write_settings *set
     if (format != DT_WRITE_CSV && format != DT_WRITE_TSV) return refuse_csv_options(options, error);
     settings->header = dt_options_bool(options, "header", true);
     settings->spreadsheet = dt_options_bool(options, "spreadsheet", false);
+    settings->has_decimal_comma = dt_options_choice(options, "decimal", MARKS, 0) == 1;
     return choose_delimiter(options, settings, error);
 }
 

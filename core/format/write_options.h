@@ -19,7 +19,7 @@ typedef struct dt_write_settings {
     dt_slice path;
     dt_write_format format;
     char delimiter;
-    bool is_json, gzip, header, spreadsheet;
+    bool is_json, gzip, header, spreadsheet, has_decimal_comma;
 } dt_write_settings;
 
 /* `options` have passed dt_write_rules, and outlive the settings. */

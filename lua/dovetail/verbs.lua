@@ -42,15 +42,12 @@ local function gather(verb, ...)
       return list, argument
     end
     for _, item in ipairs(type(argument) == "table" and argument[1] ~= nil and argument or { argument }) do
-      if
-        type(item) ~= "string"
-        and type(list[#list]) == "string"
-        and list[#list]:find("?", 1, true)
-        and type(item) ~= "table"
-      then
-        errors.misuse("%s does not fill in a ?; give it dt.expr(text, value)", verb)
-      end
-      errors.expect(type(item) == "string" or type(item) == "table", verb, "names or expressions", item)
+      errors.expect(
+        type(item) == "string" or type(item) == "table",
+        verb,
+        "names or expressions (dt.expr fills in a ?)",
+        item
+      )
       list[#list + 1] = item
     end
   end

@@ -49,6 +49,23 @@ function test_a_failed_write_keeps_the_old_content()
   lu.assertEquals(support.read(path), "old\n")
 end
 
+function test_a_decimal_comma_is_written_in_floats_alone()
+  local path, comma = support.path("comma.csv"), { decimal = "," }
+  local rows =
+    { { s = "a.b", t = "2026-01-31 08:00:00.25", x = 1.234 }, { s = "1,5", x = -2.5e-7 }, { s = "c", x = 3.0 } }
+  dt.from(rows):with("t::timestamp as t"):write(path, comma)
+  lu.assertEquals(support.read(path), 's;t;x\na.b;2026-01-31 08:00:00.25;1,234\n"1,5";;-2,5e-07\nc;;3,0\n')
+  lu.assertEquals(dt.read(path, comma):collect(), rows)
+  dt.from(rows):select("x"):write(path, comma)
+  lu.assertEquals(support.column(dt.read(path, comma):collect(), "x"), support.column(rows, "x"))
+  for _, other in ipairs { { delimiter = "," }, { format = "jsonl" } } do
+    other.decimal = ","
+    fails("bad_option", function()
+      dt.from(rows):write(path, other)
+    end, other.format and "`decimal` is for CSV" or "a part of a number")
+  end
+end
+
 TestLines = {}
 
 function TestLines.test_text_is_written_as_it_is()

@@ -30,7 +30,8 @@ import { savePlan } from "./plan.js";
 function gather(verb, given) {
   const last = given.at(-1);
   const list = (isPlainObject(last) ? given.slice(0, -1) : given).flat();
-  for (const item of list) expect(typeof item === "string" || item instanceof Expr, verb, "names or expressions", item);
+  for (const item of list)
+    expect(typeof item === "string" || item instanceof Expr, verb, "names or expressions (dt.expr fills in a ?)", item);
   return { list, options: isPlainObject(last) ? last : {} };
 }
 

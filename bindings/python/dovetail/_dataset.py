@@ -30,7 +30,7 @@ def gather(verb: str, arguments: Sequence[Expressions]) -> list[Expression]:
     for argument in arguments:
         items += argument if isinstance(argument, list | tuple) else [argument]
     for item in items:
-        expect(isinstance(item, str | Expr), verb, "names or expressions", item)
+        expect(isinstance(item, str | Expr), verb, "names or expressions (dt.expr fills in a ?)", item)
     return items
 
 

@@ -91,7 +91,8 @@ local SETTINGS = {
   ["--temp-dir"] = "temp_dir",
 }
 local FORMATS = { csv = true, tsv = true, jsonl = true, json = true, lines = true, dvt = true, table = true }
-local OF_THE_OUTPUT = { header = true, delimiter = true, spreadsheet = true, partition_by = true, keep_keys = true }
+local OF_THE_OUTPUT =
+  { header = true, delimiter = true, decimal = true, spreadsheet = true, partition_by = true, keep_keys = true }
 
 ---Raises the error that ends the command with status 2.
 ---@param format string
