@@ -260,7 +260,12 @@ static dt_status store_as_declared(dt_builder *builder, uint32_t column, cell gi
     dt_type type = builder->schema.fields[column].type;
     char scratch[64];
     if (type == DT_JSON && given.type != DT_BYTES) return store_as_json(builder, column, &given, error);
-    if (type == DT_BYTES || (type == DT_TEXT && given.type != DT_BYTES)) {
+    int64_t integer; /* A host with no integers that wide carries them as their digits. */
+    if (type == DT_INT64 && given.type == DT_TEXT &&
+        dt_parse_int64(given.text.data, given.text.size, &integer) == DT_NUMBER_OK &&
+        (uint64_t)integer + (UINT64_C(1) << 53) > UINT64_C(1) << 54) {
+        given = (cell){DT_INT64, .word = (uint64_t)integer};
+    } else if (type == DT_BYTES || (type == DT_TEXT && given.type != DT_BYTES)) {
         given = (cell){.type = type, .text = spell(&given, scratch)};
     } else if (!(type == DT_DATE || type == DT_TIMESTAMP ? convert_time(&given, type) : convert_number(&given, type))) {
         return refuse_value(builder, column, &given, error);

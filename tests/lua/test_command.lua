@@ -53,6 +53,8 @@ function test_set_takes_the_options_of_the_output()
   assert_prints(TOTALS .. " --set delimiter=';' --set header=false", "Oslo;15.0\nRome;2.5\n")
   assert_prints(TOTALS .. " --set partition_by=city -o cities && ls cities", "city=Oslo\ncity=Rome\n")
   assert_prints([[dovetail -e 'range(1)' --format json]], '[\n{"id":0}\n]\n')
+  assert_fails(TOTALS .. " --format table --set decimal=,", 2, "does not go with --format table")
+  assert_fails(TOTALS .. " -o same.csv --status same.csv", 2, "--output and --status both name same.csv")
   assert_fails([[dovetail -e '1' --set header=false]], 2, "--set header needs a dataset")
 end
 

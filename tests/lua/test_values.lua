@@ -32,6 +32,14 @@ function test_large_integers_keep_every_digit()
   lu.assertEquals(row.big, math.type and tonumber("9007199254740993") or "9007199254740993")
 end
 
+function test_large_integers_come_back_from_a_function()
+  local same = dt.range(3):select("(id - 1) * 9007199254740993 as big"):map(function(row)
+    return row
+  end, { schema = "big int64" })
+  local digits = support.column(same:select("big::text as big"):collect(), "big")
+  lu.assertEquals(digits, { "-9007199254740993", "0", "9007199254740993" })
+end
+
 function test_dates_and_timestamps_are_iso_text()
   local rows = dt.from({ { d = "2024-02-29", t = "2024-02-29T10:00:00Z" } }, { schema = "t timestamp, d date" })
   lu.assertEquals(rows:collect(), { { d = "2024-02-29", t = "2024-02-29 10:00:00" } })

@@ -146,6 +146,16 @@ function arguments.parse(words)
   if invocation.format and not FORMATS[invocation.format] then
     arguments.reject('--format takes csv, tsv, jsonl, json, lines, dvt or table, not "%s"', invocation.format)
   end
+  local write_key = invocation.format == "table" and next(invocation.write_settings)
+  if write_key then arguments.reject("--set %s does not go with --format table", write_key) end
+  local taken = {}
+  for _, field in ipairs { "output", "status", "trace", "report" } do
+    local path = invocation[field] or "-"
+    if taken[path] then
+      arguments.reject("--%s and --%s both name %s; give each its own file", taken[path], field, path)
+    end
+    taken[path] = path ~= "-" and not path:find("^/dev/") and field
+  end
   invocation.script = not invocation.code and table.remove(rest, 1) or nil
   invocation.script_arguments = rest
   return invocation
