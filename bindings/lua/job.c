@@ -29,8 +29,11 @@ static int job_new(lua_State *L) {
 
 /* step(job, ms) -> why, failure? */
 static int job_step(lua_State *L) {
-    static const char *const reasons[] = {
-        [DT_STEP_MORE] = "more", [DT_STEP_INPUT] = "input", [DT_STEP_OUTPUT] = "output", [DT_STEP_ENDED] = "done"};
+    static const char *const reasons[] = {[DT_STEP_MORE] = "more",
+                                          [DT_STEP_INPUT] = "input",
+                                          [DT_STEP_OUTPUT] = "output",
+                                          [DT_STEP_ENDED] = "done",
+                                          [DT_STEP_QUEUED] = "queued"};
     dt_job *job = check_job(L);
     int32_t why = DT_STEP_ENDED;
     dt_error error;

@@ -384,7 +384,8 @@ enum {
     DT_STEP_MORE = 0,   /* It can go on: the budget is spent, or there are rows or a request to take first. */
     DT_STEP_INPUT = 1,  /* It waits for a request's answer, an inlet, a pipe or storage. */
     DT_STEP_OUTPUT = 2, /* It waits for its rows to be polled. */
-    DT_STEP_ENDED = 3   /* It is done, failed or cancelled. Its last rows may remain to be polled. */
+    DT_STEP_ENDED = 3,  /* It is done, failed or cancelled. Its last rows may remain to be polled. */
+    DT_STEP_QUEUED = 4  /* It waits for other jobs to make room. Step those, and then this one again. */
 };
 
 /* Works for `budget_us`, or up to 1 ms longer, and says in `why` (DT_STEP_*) why it stopped. Once the job has

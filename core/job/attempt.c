@@ -2,6 +2,7 @@
 #include "format/writer.h"
 #include "job/checkpoint.h"
 #include "job/cluster.h"
+#include "job/queue.h"
 #include "storage/spill_file.h"
 
 #include <stdio.h>
@@ -33,7 +34,6 @@ static dt_poll start_describing(dt_job *job) {
 
 static dt_poll start_attempt(dt_job *job) {
     if (job->attempts++ == 0) {
-        job->engine->started_jobs++;
         job->can_restart = could_restart(job);
         if (!dt_catalog_add(&job->catalog, &job->context, job->dataset)) return dt_poll_no_memory(&job->context);
         if (dt_job_is_for_cluster(job) && dt_cluster_prepare(job) != DT_OK) return DT_POLL_FAILED;
@@ -219,8 +219,7 @@ static dt_poll tidy(dt_job *job) {
     if (engine->holders.discarded.first) return dt_holders_relieve(&engine->holders, &fuel, NULL);
     if (dt_spill_file_shrink(engine->spill_file, &fuel) || dt_memory_trim(engine->memory)) return DT_POLL_YIELD;
     job->phase = DT_JOB_ENDED;
-    engine->started_jobs -= job->attempts > 0;
-    engine->idle_jobs = DT_MIN(engine->idle_jobs, engine->started_jobs);
+    dt_job_give_up_place(job);
     return DT_POLL_DONE;
 }
 

@@ -22,10 +22,11 @@ struct dt_engine {
     dt_spent_pipes spent_pipes;
     struct dt_named_strategy *strategies;
     dt_simd simd;
-    dt_options *options;   /* Its own, and the defaults of its jobs. */
-    uint32_t started_jobs; /* That have not ended. */
-    uint32_t idle_jobs;    /* Those of them that a new job has given up waiting for. */
-    uint64_t busy_quanta;  /* Of all its jobs: those that did more than find nothing to do. */
+    dt_options *options; /* Its own, and the defaults of its jobs. */
+    /* For job/queue.h: */
+    uint32_t placed_jobs, lone_steps;
+    uint64_t last_stepped; /* That job's arrival. */
+    uint64_t busy_until_ns;
     bool is_stepping;
 };
 

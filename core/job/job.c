@@ -2,6 +2,7 @@
 #include "job/job.h"
 
 #include "format/writer.h"
+#include "job/queue.h"
 #include "sched/trace.h"
 
 static const dt_option_rule action_rules[] = {{"stream", .kind = DT_OPTION_BOOL},
@@ -123,31 +124,6 @@ static bool has_time(uint64_t now_ns, uint64_t deadline_ns, uint64_t slowest_qua
     return now_ns < deadline_ns && now_ns + slowest_quantum_ns < deadline_ns + USUAL_OVERRUN_NS;
 }
 
-/* What a job cannot spill limits how many fit at once. */
-static bool lacks_room(const dt_job *job) {
-    enum { JOB_BYTES = 2 * DT_MIB };
-    const dt_engine *engine = job->engine;
-    return !job->attempts && job->error.code == DT_OK &&
-           engine->started_jobs - engine->idle_jobs >= dt_memory_limit(engine->memory) / JOB_BYTES;
-}
-
-/* A new job waits only while the others work, since nobody may be stepping them, or they may need its rows. A pause of
- * the whole host counts for little. */
-static bool waits_for_room(dt_job *job) {
-    enum { PATIENCE_NS = 100000000, LONGEST_PAUSE_NS = PATIENCE_NS / 10 };
-    if (!lacks_room(job)) return false;
-    dt_engine *engine = job->engine;
-    uint64_t elapsed_ns = dt_now_ns(&job->context) - job->started_ns;
-    job->vain_ns += DT_MIN(elapsed_ns - job->elapsed_ns, (uint64_t)LONGEST_PAUSE_NS);
-    if (job->busy_quanta_seen != engine->busy_quanta) job->vain_ns = 0;
-    job->busy_quanta_seen = engine->busy_quanta;
-    job->elapsed_ns = elapsed_ns;
-    job->last_poll = DT_POLL_YIELD;
-    if (job->vain_ns < PATIENCE_NS) return true;
-    engine->idle_jobs = engine->started_jobs;
-    return false;
-}
-
 static void work_for(dt_job *job, uint32_t budget_us) {
     dt_engine *engine = job->engine;
     uint64_t cpu_started_ns = dt_engine_cpu_ns(engine);
@@ -163,8 +139,8 @@ static void work_for(dt_job *job, uint32_t budget_us) {
         uint64_t before_ns = now_ns;
         job->last_poll = dt_job_resume(job);
         dt_pools_charge(&engine->pools, &job->seat, 1);
-        engine->busy_quanta += job->last_poll == DT_POLL_YIELD && !is_idling(job);
         now_ns = dt_now_ns(&job->context);
+        if (job->last_poll == DT_POLL_YIELD && !is_idling(job)) dt_engine_note_work(engine, now_ns);
         job->slowest_quantum_ns = DT_MAX(job->slowest_quantum_ns, now_ns - before_ns);
         bool is_early = has_time(now_ns, deadline_ns, DT_MAX(job->slowest_quantum_ns, slowest_before_ns));
         goes_on = awaits_host(job) ? awaited_host && is_idling(job) : is_early || is_idling(job);
@@ -195,13 +171,15 @@ dt_status dt_job_step(dt_job *job, uint32_t budget_us, int32_t *why, dt_error *e
     if (why) *why = DT_STEP_ENDED;
     if (!job || job->engine->is_stepping)
         return dt_fail(error, DT_MISUSE, "a job cannot be stepped from inside a step");
-    if (job->phase != DT_JOB_ENDED && !waits_for_room(job)) work_for(job, budget_us);
-    if (why) *why = why_it_stopped(job);
+    bool queues = job->phase != DT_JOB_ENDED && dt_job_queues(job, dt_now_ns(&job->context));
+    if (job->phase != DT_JOB_ENDED && !queues) work_for(job, budget_us);
+    if (why) *why = queues ? DT_STEP_QUEUED : why_it_stopped(job);
     return job->phase == DT_JOB_ENDED ? how_it_ended(job, error) : DT_OK;
 }
 
 static bool precedes(const dt_job *a, const dt_job *b) {
-    return lacks_room(a) == lacks_room(b) ? dt_pool_seat_precedes(&a->seat, &b->seat) : lacks_room(b);
+    return dt_job_lacks_room(a) == dt_job_lacks_room(b) ? dt_pool_seat_precedes(&a->seat, &b->seat)
+                                                        : dt_job_lacks_room(b);
 }
 
 uint32_t dt_job_choose(dt_job *const *jobs, uint32_t count) {

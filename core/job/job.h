@@ -35,6 +35,7 @@ struct dt_job {
     dt_outbox outbox;
     dt_scheduler scheduler;
     dt_pool_seat seat;
+    bool has_place, found_standstill; /* See job/queue.h. */
 
     uint32_t attempts;
     bool can_restart;    /* As far as could be told before it ran. */
@@ -49,9 +50,6 @@ struct dt_job {
     char reason[sizeof(dt_error)];
     bool is_asking; /* Its strategy, for the mode. */
     dt_letter question;
-
-    /* While it waits for others to end: */
-    uint64_t busy_quanta_seen, vain_ns;
 
     dt_poll last_poll;
     double progress;

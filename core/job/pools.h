@@ -9,7 +9,7 @@
 typedef struct dt_pool {
     dt_slice name;
     bool is_fair;
-    uint32_t weight;
+    uint32_t weight, placed_jobs;
     uint64_t virtual_time;  /* Its jobs' quanta over its weight. */
     uint64_t fair_job_time; /* Where its job that ran last stood. */
     struct dt_pool *next;

@@ -34,6 +34,7 @@ local PROGRESS_INTERVAL_MS = 100
 ---@field stream? boolean The default: the rows are polled.
 
 ---@class dovetail.Job
+---@field is_queued? boolean Its last step found no room beside the other jobs.
 ---@field package handle? userdata
 ---@field package engine dovetail.Engine
 ---@field package sources table<any, table> The dataset's, which also keeps its inlets alive.
@@ -215,10 +216,12 @@ end
 ---@return dovetail.Why
 local function run_core(job, deadline)
   local why, failure = core.step(job.handle, deadline - clock())
+  job.is_queued = why == "queued"
   if why == "done" then
     note_stop(job, failure)
     return "more"
   end
+  if job.is_queued then return "more" end
   job.request = core.next_request(job.handle)
   local drained = false
   for _, source in pairs(job.sources) do
@@ -238,7 +241,7 @@ local function advance(job, deadline)
       collect_some(job)
     elseif not job.stopped then
       local why = run_core(job, deadline)
-      if why ~= "more" then return why end
+      if why ~= "more" or job.is_queued then return why end
     elseif job.failure or not (job.rows and poll_to_collect(job)) then
       return "done"
     end

@@ -55,19 +55,20 @@ end
 
 local STORABLE = { string = true, number = true, boolean = true, table = true }
 
-local function flatten(owner, map, depth)
+---@param holds_groups? boolean Whether an empty table in `map` is a group, as a pool with no settings is, or a list.
+local function flatten(owner, map, depth, holds_groups)
   local keys = depth <= MAX_DEPTH and json.sorted_keys(map)
   if not keys then errors.misuse("%s takes options by name, as in {key = value}", owner) end
   local entries = {}
   for _, key in ipairs(keys or {}) do
     local value = map[key]
-    local is_list = type(value) == "table" and (value[1] ~= nil or next(value) == nil)
+    local is_list = type(value) == "table" and (value[1] ~= nil or next(value) == nil and not holds_groups)
     for _, item in ipairs(is_list and value or { value }) do
       if not STORABLE[type(item)] and item ~= core.null then
         errors.misuse('%s: "%s" cannot be a %s', owner, key, type(item))
       end
       entries[#entries + 1] = key
-      entries[#entries + 1] = type(item) == "table" and flatten(owner, item, depth + 1) or item
+      entries[#entries + 1] = type(item) == "table" and flatten(owner, item, depth + 1, key == "pools") or item
     end
   end
   return entries

@@ -32,7 +32,7 @@ function turns.step(engine, ms)
     local ended, why = job:step(math.min(TURN_MS, deadline - core.clock()))
     if ended then
       engine.jobs[job] = nil
-    elseif why ~= "more" then
+    elseif why ~= "more" or job.is_queued then
       blocked[job] = why
     end
     job = choose(engine.jobs, blocked)
@@ -40,7 +40,7 @@ function turns.step(engine, ms)
   end
   local why = "done"
   for _, reason in pairs(blocked) do
-    if why ~= "output" then why = reason end
+    if why ~= "more" and (why ~= "output" or reason == "more") then why = reason end
   end
   return why == "done", why
 end

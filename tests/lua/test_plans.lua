@@ -380,13 +380,34 @@ function TestPools.test_more_jobs_than_fit_wait_their_turn()
   local function step_by_pool()
     return dt.step(1, engine)
   end
-  for _, step in ipairs { step_each, step_by_pool } do
+  local function block_between_steps()
+    lu.assertEquals(dt.range(3):count { engine = engine }, 3)
+    return step_by_pool()
+  end
+  for _, step in ipairs { step_each, step_by_pool, block_between_steps } do
     local jobs = start_sorts(engine, 24)
     repeat
     until step(jobs)
     for _, job in ipairs(jobs) do
       lu.assertEquals(job:result(), { { top = "99999", n = 100000 } })
     end
+  end
+end
+
+function TestPools.test_each_pool_has_room_for_a_job()
+  local engine = dt.engine { memory = "8MB", pools = { default = { mode = "fair" }, urgent = {} } }
+  local endless = {}
+  for index = 1, 5 do
+    endless[index] = dt.range(1e15):agg("max(id)"):start { collect = true, engine = engine }
+  end
+  dt.step(5, engine)
+  local urgent = dt.range(10):agg("sum(id) as n"):start { collect = true, engine = engine, pool = "urgent" }
+  while urgent:progress() < 1 do
+    dt.step(1, engine)
+  end
+  lu.assertEquals(urgent:wait(), { { n = 45 } })
+  for _, job in ipairs(endless) do
+    job:close()
   end
 end
 
@@ -397,12 +418,11 @@ function TestPools.test_a_job_does_not_wait_for_jobs_that_stand_still()
     idle[index]:step(1)
   end
   local job = start_sorts(engine, 1)[1]
-  for _ = 1, 10000 do
+  repeat
     for _, other in ipairs(idle) do
       other:step(1)
     end
-    if job:step(1) then break end
-  end
+  until job:step(1)
   lu.assertEquals(job:result(), { { top = "99999", n = 100000 } })
   lu.assertEquals(dt.range(3):count { engine = engine }, 3)
 end

@@ -153,6 +153,16 @@ class Asyncio(Case):
 
         asyncio.run(main())
 
+    def test_more_jobs_than_fit_wait_their_turn(self):
+        engine = dt.Engine(memory="8MB")
+        groups = dt.range(100_000).group_by("id::text as s").agg("count(*) as n").sort("s desc")
+        totals = groups.agg("first(s) as top", "sum(n) as n")
+
+        async def main():
+            return await asyncio.gather(*(totals.start(collect=True, engine=engine) for _ in range(24)))
+
+        self.assertEqual(asyncio.run(main()), [[{"top": "99999", "n": 100_000}]] * 24)
+
     def test_functions_and_sources_may_be_async(self):
         async def numbers():
             for n in range(4):

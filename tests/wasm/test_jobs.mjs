@@ -180,3 +180,10 @@ test("a report holds its job as data, in which the user's text stays text", asyn
     assert.deepEqual(JSON.parse(json), { title, explain: job.explain(), status: job.status(), ...kept });
   }
 });
+
+test("more jobs than fit wait their turn", async () => {
+  const dt = await Dovetail.open({ memory: "8MB" });
+  const groups = dt.range(100000).groupBy("id::text as s").agg("count(*) as n").sort("s desc");
+  const jobs = Array.from({ length: 24 }, () => groups.agg("first(s) as top", "sum(n) as n").collect());
+  for (const rows of await Promise.all(jobs)) assert.deepEqual(rows, [{ top: "99999", n: 100000 }]);
+});

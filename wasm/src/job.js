@@ -35,6 +35,8 @@ import { checkStrategy, STRATEGY_HANDLE, strategyServer } from "./strategy.js";
 const STEP_MORE = 0;
 const STEP_INPUT = 1;
 const STEP_ENDED = 3;
+const STEP_QUEUED = 4;
+const QUEUED_REST_MS = 10;
 const REPORTS = ["dt_job_status", "dt_job_explain", "dt_job_trace"];
 const PROGRESS_INTERVAL_MS = 100;
 
@@ -314,7 +316,8 @@ export class Job {
     if (status < 0) throw this.#coreFailure(status);
     // What this job has freed may be what another one waits for.
     if (why === STEP_MORE) this.#runtime.wake();
-    return !this.#serveRequests() && why === STEP_INPUT;
+    if (why === STEP_QUEUED) this.#runtime.wakeAfter(QUEUED_REST_MS);
+    return !this.#serveRequests() && (why === STEP_INPUT || why === STEP_QUEUED);
   }
 
   #step() {

@@ -45,6 +45,7 @@ export class Runtime {
   /** @type {Set<number>} The jobs that wait for nothing but their next slice. */
   #contenders = new Set();
   #sliceEnd = 0;
+  #hasAlarm = false;
 
   /** @param {Platform} platform */
   constructor(platform) {
@@ -103,6 +104,16 @@ export class Runtime {
   /** @returns {Promise<void>} */
   sleep() {
     return new Promise((resolve) => this.#sleepers.push(resolve));
+  }
+
+  /** @param {number} ms */
+  wakeAfter(ms) {
+    if (this.#hasAlarm) return;
+    this.#hasAlarm = true;
+    setTimeout(() => {
+      this.#hasAlarm = false;
+      this.wake();
+    }, ms);
   }
 
   wake = () => {

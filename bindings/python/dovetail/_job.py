@@ -33,7 +33,8 @@ PROGRESS_INTERVAL_SECONDS = 0.1
 
 Status = dict[str, Any]
 Why = Literal["more", "input", "output", "done"]
-WHYS: tuple[Why, ...] = ("more", "input", "output", "done")
+WHYS: tuple[Why, ...] = ("more", "input", "output", "done", "more")  # By DT_STEP_*.
+STEP_QUEUED = 4
 
 logger = logging.getLogger("dovetail")
 
@@ -79,6 +80,7 @@ class Job:
         self._final_reports: dict[str, str | None] = {}
         self._reported_at = perf_counter()
         self._stepping = threading.Lock()
+        self._is_queued = False  # Its last step found no room beside the other jobs.
         self._has_stopped = False  # The core has ended it, though rows may remain to be collected.
         self._has_ended = False
         for source in plan.sources.values():
@@ -198,7 +200,7 @@ class Job:
                 can_go_on = self._collect() or self._has_stopped or why == "more" or any(drained)
                 if not can_go_on and not self._mailbox.work(deadline):
                     return why
-            if perf_counter() >= deadline:
+            if self._is_queued or perf_counter() >= deadline:
                 return "more"
 
     def _step_core(self, deadline: float) -> Why:
@@ -206,6 +208,7 @@ class Job:
         why, failure = ctypes.c_int32(), Failure()
         with self._engine._lock:
             status = lib.dt_job_step(self._handle, budget_us, why, failure)
+        self._is_queued = why.value == STEP_QUEUED
         self._has_stopped = WHYS[why.value] == "done"
         if status < 0 and not self._failure:
             own_failures = (source.failure for source in self._sources.values() if source.failure)
@@ -337,7 +340,7 @@ class Job:
         import asyncio  # It takes longer to import than this whole package.
 
         if step.why != "input":
-            await asyncio.sleep(0)
+            await asyncio.sleep(IDLE_SECONDS if self._is_queued else 0)
         elif awaited := self._mailbox.awaited():
             await asyncio.wait(awaited, timeout=IDLE_SECONDS, return_when=asyncio.FIRST_COMPLETED)
         else:
@@ -354,11 +357,11 @@ def step(ms: float = 1, engine: Engine | None = None) -> Step:
         with chosen._lock:
             at = lib.dt_job_choose((ctypes.c_void_p * len(jobs))(*(job._handle.pointer for job in jobs)), len(jobs))
         why = jobs[at].step(min(TURN_MS, (deadline - perf_counter()) * 1000)).why
-        if why != "more":
+        if why != "more" or jobs[at]._is_queued:
             blocked.add(why)
             del jobs[at]
         if jobs and perf_counter() >= deadline:
             return Step(False, "more")
     if blocked <= {"done"}:
         return Step(True, "done")
-    return Step(False, "output" if "output" in blocked else "input")
+    return Step(False, "more" if "more" in blocked else "output" if "output" in blocked else "input")
