@@ -7,6 +7,7 @@ import { kindOf } from "./errors.js";
 const MIB = 1 << 20;
 const CACHED_BYTES = 16 * MIB;
 const UNWRITTEN_BYTES = 2 * MIB;
+const UNREADABLE = ["NotFoundError", "NotReadableError", "AbortError"]; // The last is Firefox's.
 
 /** Work that goes on between steps. Its first failure is thrown by the next `check`. */
 export class Background {
@@ -140,12 +141,19 @@ export function bytesFile(bytes) {
   };
 }
 
-/** A browser's own words for these failures do not tell what the user did. @param {Blob} slice */
-async function readSlice(slice) {
+/**
+ * Words a failure itself, since a browser's own words do not tell what the user did.
+ * @param {Blob} blob
+ * @param {number} offset
+ * @param {number} size
+ */
+export async function readSlice(blob, offset, size) {
+  // To Firefox a folder is an empty file, which fails only when it is read whole.
+  const slice = blob.size === 0 ? blob : blob.slice(offset, offset + size);
   try {
     return new Uint8Array(await slice.arrayBuffer());
   } catch (cause) {
-    if (!(cause instanceof DOMException && ["NotFoundError", "NotReadableError"].includes(cause.name))) throw cause;
+    if (!(cause instanceof DOMException && UNREADABLE.includes(cause.name))) throw cause;
     throw new Error("it is a folder, or a file that was changed or removed after it was chosen", { cause });
   }
 }
@@ -156,11 +164,11 @@ async function readSlice(slice) {
  * @returns {OpenFile}
  */
 export function blobFile(blob, wake) {
-  const cache = new RangeCache((offset, size) => readSlice(blob.slice(offset, offset + size)), new Background(wake));
+  const cache = new RangeCache((offset, size) => readSlice(blob, offset, size), new Background(wake));
   return {
     size: blob.size,
     read(offset, into) {
-      if (offset >= blob.size) return 0;
+      if (offset > 0 && offset >= blob.size) return 0; // An empty one is read too, in case it is a folder.
       const count = cache.read(offset, into, MIB);
       if (count) cache.prefetch(offset + count, Math.min(2 * MIB, blob.size - offset - count));
       return count;

@@ -1,5 +1,7 @@
 // The visitor's files: what the engine detects in each, and scripts to start from.
 import { html, prose, size } from "../../lua/dovetail/report/draw.mjs";
+import { messageOf } from "../../wasm/src/errors.js";
+import { readSlice } from "../../wasm/src/files.js";
 import { fill, find } from "./dom.js";
 import { luaString, quotedName } from "./lua-text.js";
 import { runToEnd } from "./run.js";
@@ -44,6 +46,11 @@ const scriptFor = (name, verbs) =>
  * @returns {Promise<Entry>}
  */
 async function inspect(name, blob) {
+  try {
+    await readSlice(blob, 0, 1); // The worker's way of reading takes a folder for an empty file in Firefox.
+  } catch (thrown) {
+    return { blob, problem: `cannot read ${name}: ${messageOf(thrown)}` };
+  }
   const run = await runToEnd(scriptFor(name, ["limit(1)"]), new Map([[name, blob]]));
   try {
     if (!run.result) return { blob, problem: run.failure?.message };
