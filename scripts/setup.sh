@@ -241,9 +241,20 @@ need_javascript_peers() {
 }
 
 # Sets CHROMIUM, and BROWSER_TOOLS to the folder that has Playwright and Vite.
+# Playwright must be no newer than Debian's Firefox, or it sends commands that Firefox does not know.
 need_browser() {
     require chromium "has chromium" "" chromium
-    need_npm browser playwright-core@1.66.1 vite@6.4.6
+    need_npm browser playwright-core@1.62.1 vite@6.4.6
     CHROMIUM=$(command -v chromium)
     export CHROMIUM BROWSER_TOOLS=$CACHE/browser
+}
+
+probe_firefox() { FIREFOX=$(command -v firefox-esr || command -v firefox); }
+need_firefox() { require firefox probe_firefox "" firefox-esr && export FIREFOX; }
+
+# Sets WEBKIT to the driver of WebKitGTK, which needs a display.
+need_webkit() {
+    require webkit "has WebKitWebDriver xvfb-run xauth" "" "webkit2gtk-driver xvfb xauth"
+    WEBKIT=$(command -v WebKitWebDriver)
+    export WEBKIT
 }

@@ -138,6 +138,28 @@ run_product_tests() {
     await_parts
 }
 
+# start_browser_tests FILE...: in each browser of DOVETAIL_BROWSERS. WebKit's driver can run only the basic ones.
+start_browser_tests() {
+    local browser file display
+    for browser in ${DOVETAIL_BROWSERS:-chromium firefox webkit}; do
+        display=()
+        case $browser in
+        chromium) ;;
+        firefox) tools_for "tests/browser in Firefox" need_firefox || continue ;;
+        webkit)
+            [[ $* == *_basics.mjs* ]] || continue
+            tools_for "tests/browser in WebKit" need_webkit || continue
+            display=(xvfb-run --auto-servernum)
+            ;;
+        *) usage_error "DOVETAIL_BROWSERS takes chromium, firefox and webkit, not '$browser'" ;;
+        esac
+        for file in "$@"; do
+            [[ $browser != webkit || $file == *_basics.mjs ]] || continue
+            start_program "$file in $browser" env "BROWSER_NAME=$browser" "${display[@]}" node --test-reporter=spec "$file"
+        done
+    done
+}
+
 # The tests in a browser run under --all, or when a filter names them.
 run_javascript_tests() {
     local node_tests browser_tests file
@@ -160,7 +182,9 @@ run_javascript_tests() {
         record_build_failure "the playground"
         return
     fi
-    for file in $node_tests $browser_tests; do start_program "$file" node --test-reporter=spec "$file"; done
+    for file in $node_tests; do start_program "$file" node --test-reporter=spec "$file"; done
+    # shellcheck disable=SC2086 # These relative paths have no spaces.
+    if [[ $browser_tests ]]; then start_browser_tests $browser_tests; fi
     await_parts
 }
 

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { after } from "node:test";
 import { newFolder, ROOT } from "../wasm/support.mjs";
-import { launch, serve } from "./support.mjs";
+import { launch, PATIENCE_MS, serve } from "./support.mjs";
 
 export const SITE = join(ROOT, "web-demo/dist");
 
@@ -20,10 +20,10 @@ after(async () => {
 export const HOME = `${server.origin}/some/folder/`;
 
 /** Opens a page, and fails the test if it logs an error or asks for anything outside the site. */
-export async function visit(t, fragment, prepare) {
-  const page = await browser.newPage();
+export async function visit(t, fragment, prepare, within = browser) {
+  const page = await within.newPage();
   const complaints = [];
-  page.setDefaultTimeout(120000);
+  page.setDefaultTimeout(PATIENCE_MS);
   page.on("console", (message) => ["error", "warning"].includes(message.type()) && complaints.push(message.text()));
   page.on("pageerror", (error) => complaints.push(error.stack));
   page.on("request", (request) => request.url().startsWith(HOME) || complaints.push(request.url()));
@@ -51,6 +51,7 @@ export async function ending(page) {
 
 export async function setScript(page, script) {
   await page.locator(".cm-content").press("Control+a");
+  await page.keyboard.press("Backspace"); // In Firefox, Playwright's insertion does not replace a whole selection.
   await page.keyboard.insertText(script);
 }
 
@@ -71,11 +72,6 @@ export async function shownRows(page) {
   return page.$$eval("#rows tbody tr", (rows) =>
     rows.map((row) => [...row.querySelectorAll("td")].map((cell) => cell.textContent)),
   );
-}
-
-export async function downloadBy(page, selector) {
-  const [download] = await Promise.all([page.waitForEvent("download"), page.click(selector)]);
-  return fs.readFileSync(await download.path());
 }
 
 /** Each run's figure of that name. */

@@ -3,9 +3,10 @@ import fs from "node:fs";
 import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import { extname, join } from "node:path";
-import { newFolder } from "../wasm/support.mjs";
+import { delay, newFolder } from "../wasm/support.mjs";
+import { launchWebKit } from "./webkit.mjs";
 
-const { chromium } = createRequire(join(process.env.BROWSER_TOOLS, "any.js"))("playwright-core");
+const playwright = createRequire(join(process.env.BROWSER_TOOLS, "any.js"))("playwright-core");
 const TYPES = {
   ".html": "text/html",
   ".js": "text/javascript",
@@ -14,9 +15,53 @@ const TYPES = {
   ".svg": "image/svg+xml",
 };
 
+/** `./dev test` runs a file once for each browser. */
+export const BROWSER = process.env.BROWSER_NAME ?? "chromium";
+export const PATIENCE_MS = 120000;
+const DOWNLOADS = newFolder();
+
 /** A profile on disk, since an incognito one keeps its files in memory. */
-export function launch() {
-  return chromium.launchPersistentContext(newFolder(), { executablePath: process.env.CHROMIUM, timeout: 120000 });
+export function launch(options) {
+  const executablePath = process.env[BROWSER.toUpperCase()];
+  const env = { ...process.env, HOME: newFolder() }; // Browsers leave folders there, whatever their profile.
+  if (BROWSER === "webkit") return launchWebKit(executablePath, env, PATIENCE_MS);
+  const channel = BROWSER === "firefox" ? "moz-firefox" : undefined; // An ordinary Firefox, not Playwright's own build.
+  const settings = { executablePath, channel, env, downloadsPath: DOWNLOADS, timeout: PATIENCE_MS, ...options };
+  return playwright[BROWSER].launchPersistentContext(newFolder(), settings);
+}
+
+/** Watches the folder, since Playwright misses Firefox's downloads. An unfinished one is empty or has a draft's name. */
+export async function downloadBy(page, selector) {
+  await page.click(selector);
+  for (let waitedMs = 0; waitedMs < PATIENCE_MS; waitedMs += 50) {
+    await delay(50);
+    const [name, ...others] = fs.readdirSync(DOWNLOADS);
+    if (!name || others.length > 0 || /^\.|\.(part|crdownload)$/.test(name)) continue;
+    const bytes = fs.readFileSync(join(DOWNLOADS, name));
+    if (bytes.length === 0) continue;
+    fs.rmSync(join(DOWNLOADS, name));
+    return bytes;
+  }
+  throw new Error(`${selector} downloaded nothing`);
+}
+
+/** Drops a file by script, since only Chromium can be told to drag one. `meddle` runs once the page holds the file. */
+export async function dropFile(page, path, meddle) {
+  await page.evaluate(() => document.body.insertAdjacentHTML("afterbegin", '<input type="file" id="dragged">'));
+  await page.setInputFiles("#dragged", path);
+  await page.$eval("#dragged", (input) => input.files[0].size); // A browser may look at the disk only when asked.
+  meddle?.(path);
+  await page.$eval("#dragged", (input) => {
+    const dataTransfer = { types: ["Files"], files: input.files };
+    document.dispatchEvent(Object.assign(new Event("drop"), { dataTransfer }));
+    input.remove();
+  });
+}
+
+/** A picker takes no folder. But to Firefox a dropped one is just this: a file of no size that cannot be read. */
+export function turnIntoFolder(emptyFile) {
+  fs.rmSync(emptyFile);
+  fs.mkdirSync(emptyFile);
 }
 
 /** A plain static server, which sends no special headers. */

@@ -3,9 +3,10 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
-import { test } from "node:test";
+import { after, test } from "node:test";
 import { newFolder, ROOT } from "../wasm/support.mjs";
-import { downloadBy, ending, figure, fullSpeed, press, shownRows, textOf, visit } from "./playground.mjs";
+import { ending, figure, fullSpeed, press, shownRows, textOf, visit } from "./playground.mjs";
+import { downloadBy, launch } from "./support.mjs";
 
 const ids = (count) => Array.from({ length: count }, (_, id) => id);
 const sum = (values) => values.reduce((a, b) => a + b, 0);
@@ -141,10 +142,9 @@ test("a paused job moves one step at a time, and Stop cancels it", async (t) => 
 });
 
 test("no scenario is wider than a phone, and with reduced motion nothing moves", async (t) => {
-  const page = await visit(t, "", async (page) => {
-    await page.setViewportSize({ width: 360, height: 740 });
-    await page.emulateMedia({ reducedMotion: "reduce" });
-  });
+  const calm = await launch({ reducedMotion: "reduce", firefoxUserPrefs: { "ui.prefersReducedMotion": 1 } });
+  after(() => calm.close());
+  const page = await visit(t, "", (page) => page.setViewportSize({ width: 360, height: 740 }), calm);
   const links = await page.locator("#scenarios a").all();
   assert.equal(
     links.length,
@@ -154,7 +154,7 @@ test("no scenario is wider than a phone, and with reduced motion nothing moves",
     await link.click();
     await link.and(page.locator("[aria-current]")).waitFor();
     await shownRows(page);
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+    assert.equal(await page.$eval("html", (root) => root.scrollWidth - root.clientWidth), 0);
     assert.equal(await page.evaluate(showsBatches), false);
   }
 });

@@ -5,19 +5,8 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { fileWith, ROOT, TRIPS } from "../wasm/support.mjs";
-import {
-  addFile,
-  downloadBy,
-  ending,
-  HOME,
-  press,
-  runScript,
-  SITE,
-  setScript,
-  shownRows,
-  textOf,
-  visit,
-} from "./playground.mjs";
+import { addFile, ending, HOME, press, runScript, SITE, setScript, shownRows, textOf, visit } from "./playground.mjs";
+import { downloadBy, dropFile, turnIntoFolder } from "./support.mjs";
 
 const OWN_DATA = "#scenario=own-data";
 const REQUIRE = 'local dt = require "dovetail"\n';
@@ -79,7 +68,8 @@ test("a file several times the memory is sorted, paged to its end and downloaded
   assert.deepEqual(await ending(page), ["done"]);
   assert.match((await textOf(page, ".disk"))[0], /MB spilled/);
   await shownRows(page);
-  await page.fill("#page", "999999");
+  await page.press("#page", "Control+a");
+  await page.keyboard.type("999999");
   await page.keyboard.press("Enter");
   await page.getByText("399,951 to 400,000 of 400,000 rows").waitFor();
   await press(page, "Previous page");
@@ -94,6 +84,13 @@ test("a file several times the memory is sorted, paged to its end and downloaded
   await press(page, "Run");
   await ending(page);
   assert.ok((await page.evaluate(() => navigator.storage.estimate())).usage < 5e6);
+});
+
+test("a dropped folder is refused", async (t) => {
+  const page = await visit(t, OWN_DATA);
+  await dropFile(page, fileWith("trips", ""), turnIntoFolder);
+  await page.getByText("Looking at it").waitFor({ state: "detached" });
+  assert.match((await textOf(page, ".file > p"))[0], /cannot read trips: it is a folder/);
 });
 
 test("data, names and errors are shown as text", async (t) => {
@@ -201,6 +198,7 @@ test("a shared link restores the script and settings, and waits for Run", async 
 
 test("without storage it says so, and still spills and gives its result", async (t) => {
   const refuse = () => {
+    if (!navigator.storage) return; // A new tab's blank page.
     navigator.storage.getDirectory = () => Promise.reject(new DOMException("refused", "SecurityError"));
   };
   const page = await visit(t, OWN_DATA, (page) => page.addInitScript(refuse));

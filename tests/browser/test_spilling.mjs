@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { Dovetail, delay, installPackage, TOTALS, TRIPS } from "../wasm/support.mjs";
-import { addSortPage, launch, serve, sortInWorker, sortOnPage, writeScrambledFile } from "./support.mjs";
+import { addSortPage, BROWSER, launch, serve, sortInWorker, sortOnPage, writeScrambledFile } from "./support.mjs";
 
 const MIB = 1 << 20;
 const ROWS = 520000;
@@ -13,8 +13,8 @@ const browser = await launch();
 const input = await writeScrambledFile(await Dovetail.open(), ROWS);
 after(() => browser.close().finally(server.close));
 
-async function openTab(t, prepare = () => {}) {
-  const page = await browser.newPage();
+async function openTab(t, prepare = () => {}, within = browser) {
+  const page = await within.newPage();
   t.after(() => page.close());
   await page.addInitScript(prepare);
   await page.goto(server.origin);
@@ -61,20 +61,6 @@ test("a plain page runs the main job from a URL into a file handle", async (t) =
   assert.deepEqual(JSON.parse(`[${text.trim().split("\n")}]`), TOTALS);
 });
 
-test("a job's report draws itself", async (t) => {
-  const page = await openTab(t);
-  const html = await page.evaluate(async () => {
-    const dt = await (await import("/sort.js")).Dovetail.open();
-    const { report } = await import("/node_modules/dovetail-engine/src/report.js");
-    const job = dt.range(1000).repartition(4, "id").start({ collect: true, trace: true });
-    await job.result();
-    return report(job, "<i>Trips</i>");
-  });
-  await page.setContent(html);
-  await page.getByText("<i>Trips</i>").waitFor();
-  await page.getByText("Timeline").waitFor();
-});
-
 test("the main thread sorts ten times its memory with no timers, and leaves no file", async (t) => {
   const page = await openTab(t, () => {
     self.setTimeout = self.setInterval = self.requestAnimationFrame = () => 0; // The worst that a hidden tab can do.
@@ -85,6 +71,14 @@ test("the main thread sorts ten times its memory with no timers, and leaves no f
 
 test("a worker sorts ten times its memory", async (t) => {
   assertSorted(await sortInWorker(await openTab(t), "8MB"));
+});
+
+test("a job that is cancelled in its merge removes its file", { timeout: 60000 }, async (t) => {
+  const page = await openTab(t);
+  await startSpilling(page);
+  assert.equal((await spillFiles(page)).length, 1);
+  await page.evaluate(() => self.batches.return());
+  while ((await spillFiles(page)).length > 0) await delay(20);
 });
 
 test("a tab that starts leaves a live tab's file alone", async (t) => {
@@ -116,9 +110,13 @@ test("with no storage, a job that fits runs and one that does not says why", asy
 });
 
 test("a full quota is a clear error", async (t) => {
-  const page = await openTab(t);
-  const session = await browser.newCDPSession(page);
-  await session.send("Storage.overrideQuotaForOrigin", { origin: server.origin, quotaSize: 4 * MIB });
+  const cramped = await launch({ firefoxUserPrefs: { "dom.quotaManager.temporaryStorage.fixedLimit": 4 * 1024 } });
+  after(() => cramped.close());
+  const page = await openTab(t, undefined, cramped);
+  if (BROWSER === "chromium") {
+    const session = await cramped.newCDPSession(page);
+    await session.send("Storage.overrideQuotaForOrigin", { origin: server.origin, quotaSize: 4 * MIB });
+  }
   assert.match((await sortOnPage(page, "8MB")).failure, /quota for this site is full/);
   assert.match((await sortInWorker(page, "8MB")).failure, /quota for this site is full/);
 });

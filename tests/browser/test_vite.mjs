@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { blocksOf, fileWith, installPackage, newFolder, ROOT, TRIPS } from "../wasm/support.mjs";
-import { launch, serve } from "./support.mjs";
+import { BROWSER, downloadBy, dropFile, launch, serve } from "./support.mjs";
 
 const vite = await import(join(process.env.BROWSER_TOOLS, "node_modules/vite/dist/node/index.js"));
 const root = installPackage();
@@ -31,6 +31,7 @@ async function checkExample(url) {
 }
 
 async function drop(page, path) {
+  if (BROWSER !== "chromium") return dropFile(page, path);
   const session = await browser.newCDPSession(page);
   const data = { items: [], files: [path], dragOperationsMask: 1 };
   for (const type of ["dragEnter", "dragOver", "drop"]) {
@@ -41,13 +42,14 @@ async function drop(page, path) {
 async function checkManual(url) {
   const page = await browser.newPage();
   await page.goto(`${url}/drop.html`);
-  await drop(page, newFolder());
-  await page.getByText("it is a folder").waitFor();
+  if (BROWSER === "chromium") {
+    await drop(page, newFolder());
+    await page.getByText("it is a folder").waitFor();
+  }
   await drop(page, fileWith("towns.csv", "town,fare\nOslo,1\n"));
   await page.getByText(/column "city"/).waitFor();
   await drop(page, fileWith("trips.csv", TRIPS));
-  const [download] = await Promise.all([page.waitForEvent("download"), page.click("a")]);
-  assert.equal(fs.readFileSync(await download.path(), "utf8"), "city,fare\nLima,3.0\nOslo,10.5\nOslo,4.5\nPune,20.0\n");
+  assert.equal(String(await downloadBy(page, "a")), "city,fare\nLima,3.0\nOslo,10.5\nOslo,4.5\nPune,20.0\n");
   await page.close();
 }
 
