@@ -21,11 +21,12 @@ async function finish(page) {
 }
 
 const showsBatches = () =>
-  [...document.querySelectorAll(".flow canvas")].some(
-    (canvas) =>
-      canvas.toDataURL() !==
-      Object.assign(document.createElement("canvas"), { width: canvas.width, height: canvas.height }).toDataURL(),
-  );
+  [...document.querySelectorAll(".flow canvas")].some((canvas) => {
+    // A copy, since Chromium warns of a canvas that is read often.
+    const pen = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+    pen.drawImage(canvas, 0, 0);
+    return pen.getImageData(0, 0, canvas.width, canvas.height).data.some((value) => value > 128);
+  });
 
 const EXPECTED = {
   shuffle: () =>
