@@ -76,6 +76,12 @@ export async function serve(folder) {
   return { origin: `http://127.0.0.1:${server.address().port}`, close: () => server.close().closeAllConnections() };
 }
 
+/** For a page. Only Firefox has the call, and only Firefox collects a worker that is waiting for storage. */
+export function keepCollectingGarbage() {
+  const again = () => self.TestUtils?.gc().then(() => setTimeout(again, 5));
+  again();
+}
+
 /** Makes a project that has installed the package into a page with a file picker, and `sort.js` beside it. */
 export function addSortPage(project) {
   fs.writeFileSync(join(project, "index.html"), '<!doctype html><input type="file">');
@@ -99,7 +105,7 @@ export function sortOnPage(page, memory) {
 
 export function sortInWorker(page, memory) {
   return page.evaluate((memory) => {
-    const worker = new Worker("/sort.js", { type: "module" });
+    self.worker = new Worker("/sort.js", { type: "module" }); // Firefox may collect one that nothing refers to.
     worker.postMessage([document.querySelector("input").files[0], memory]);
     return new Promise((resolve) => worker.addEventListener("message", ({ data }) => resolve(data)));
   }, memory);

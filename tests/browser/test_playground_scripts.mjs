@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { fileWith, ROOT, TRIPS } from "../wasm/support.mjs";
 import { addFile, ending, HOME, press, runScript, SITE, setScript, shownRows, textOf, visit } from "./playground.mjs";
-import { downloadBy, dropFile, turnIntoFolder } from "./support.mjs";
+import { downloadBy, dropFile, keepCollectingGarbage, turnIntoFolder } from "./support.mjs";
 
 const OWN_DATA = "#scenario=own-data";
 const REQUIRE = 'local dt = require "dovetail"\n';
@@ -84,6 +84,15 @@ test("a file several times the memory is sorted, paged to its end and downloaded
   await press(page, "Run");
   await ending(page);
   assert.ok((await page.evaluate(() => navigator.storage.estimate())).usage < 5e6);
+});
+
+test("the page's own runs are not collected as garbage", async (t) => {
+  const page = await visit(t, OWN_DATA);
+  await page.evaluate(keepCollectingGarbage);
+  const paths = ["a", "b", "c", "d"].map((name) => fileWith(`${name}.csv`, `${name}\n1\n`));
+  await page.setInputFiles("#file-input", paths);
+  await page.locator(".columns", { hasText: "d int64" }).waitFor();
+  assert.deepEqual(await textOf(page, ".columns"), ["a int64", "b int64", "c int64", "d int64"]);
 });
 
 test("a dropped folder is refused", async (t) => {

@@ -1,7 +1,16 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { Dovetail, delay, installPackage, TOTALS, TRIPS } from "../wasm/support.mjs";
-import { addSortPage, BROWSER, launch, serve, sortInWorker, sortOnPage, writeScrambledFile } from "./support.mjs";
+import {
+  addSortPage,
+  BROWSER,
+  keepCollectingGarbage,
+  launch,
+  serve,
+  sortInWorker,
+  sortOnPage,
+  writeScrambledFile,
+} from "./support.mjs";
 
 const MIB = 1 << 20;
 const ROWS = 520000;
@@ -79,6 +88,18 @@ test("a job that is cancelled in its merge removes its file", { timeout: 60000 }
   assert.equal((await spillFiles(page)).length, 1);
   await page.evaluate(() => self.batches.return());
   while ((await spillFiles(page)).length > 0) await delay(20);
+});
+
+test("a job that only its worker refers to is not collected as garbage", { timeout: 120000 }, async (t) => {
+  const page = await openTab(t);
+  await page.evaluate(keepCollectingGarbage);
+  for (let round = 0; round < 3; round++) {
+    const { spill } = await page.evaluate(async () => {
+      const dt = await (await import("/sort.js")).Dovetail.open({ memory: "8MB" });
+      return dt.range(6e5).sort("id desc").write(new WritableStream());
+    });
+    assert.ok(spill.bytes > 0);
+  }
 });
 
 test("a tab that starts leaves a live tab's file alone", async (t) => {

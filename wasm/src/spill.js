@@ -9,6 +9,12 @@ import { createSpillFile } from "./spill-folder.js";
 const UNWRITTEN_BYTES = 4 << 20;
 
 /**
+ * Firefox collects a worker that is waiting for storage if nothing refers to it, and with it the job that waits in turn.
+ * @type {Set<Worker>}
+ */
+const inUse = new Set();
+
+/**
  * @param {() => void} wake
  * @returns {OpenFile}
  */
@@ -66,6 +72,11 @@ function remoteFile(worker, wake) {
   const send = connect(worker);
   const background = new Background(wake);
   const cache = new RangeCache((offset, size) => send({ offset, size }), background);
+  const dismiss = () => {
+    worker.terminate();
+    inUse.delete(worker);
+  };
+  inUse.add(worker);
   return {
     size: 0,
     read: (offset, into) => cache.read(offset, into, into.length),
@@ -79,7 +90,7 @@ function remoteFile(worker, wake) {
       background.run(() => written, bytes.length);
       return bytes.length;
     },
-    close: () => void background.run(() => send("close").finally(() => worker.terminate())),
+    close: () => void background.run(() => send("close").finally(dismiss)),
   };
 }
 

@@ -34,6 +34,12 @@ const compiled = compile();
 compiled.catch(() => {}); // Each run reports it.
 export const hasStorage = tidyStorage();
 
+/**
+ * Firefox collects a worker that is waiting for storage if nothing refers to it, and its run would then never end.
+ * @type {Set<Run>}
+ */
+const unended = new Set();
+
 export class Run {
   /** @type {Job | undefined} The one that was last stepped. */
   job;
@@ -66,6 +72,7 @@ export class Run {
    * @param {(run: Run) => void} onChange
    */
   constructor(script, settings, files, onChange) {
+    unended.add(this);
     this.#onChange = onChange;
     this.#worker.onmessage = ({ data }) => this.#hear(data.kind, data.value);
     this.#worker.onerror = () => this.#abort("io_error", "the engine's worker did not load; reload the page");
@@ -111,6 +118,7 @@ export class Run {
   #end(isCutShort) {
     if (isCutShort) setTimeout(tidyStorage, WORKER_EXIT_MS);
     this.#worker.terminate();
+    unended.delete(this);
     this.hasEnded = true;
     this.isIdle = false;
   }
