@@ -29,9 +29,13 @@ async function newPage(driver, patienceMs) {
     const [id] = Object.values(await post("/element", { using: "css selector", value: selector }));
     return `/element/${id}`;
   }
+  const evaluate = (work, value) => post("/execute/sync", { script: `return (${work})(...arguments)`, args: [value] });
   return {
-    goto: (url) => post("/url", { url }),
-    evaluate: (work, value) => post("/execute/sync", { script: `return (${work})(...arguments)`, args: [value] }),
+    async goto(url) {
+      await post("/url", { url }); // It may answer before the page's modules have run.
+      while ((await evaluate(() => document.readyState)) !== "complete") await delay(20);
+    },
+    evaluate,
     waitForSelector: find,
     click: async (selector) => post(`${await find(selector)}/click`),
     setInputFiles: async (selector, path) => post(`${await find(selector)}/value`, { text: path }),
