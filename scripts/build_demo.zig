@@ -10,7 +10,7 @@ const findFiles = shared_steps.findFiles;
 
 /// Lua raises its errors with longjmp, which WebAssembly's own exceptions carry.
 const longjmp_flag = "-sSUPPORT_LONGJMP=wasm";
-const lua_flags = [_][]const u8{ "-O2", "-w", "-DLUA_COMPAT_5_3", longjmp_flag };
+const lua_flags = [_][]const u8{ "-O2", "-w", "-DLUA_COMPAT_5_3", longjmp_flag, "-include", "protected_call.h" };
 const link_flags = [_][]const u8{
     "--no-entry",       "-sSTANDALONE_WASM", "-sINITIAL_MEMORY=4MB",
     "-sSTACK_SIZE=1MB", "-Wl,--stack-first", "-sEXPORTED_FUNCTIONS=_malloc,_free",
@@ -30,7 +30,7 @@ pub fn addModule(emscripten: Emscripten) void {
     link.addFileArg(emscripten.coreObject("wasm/module/system.c"));
 
     for (lua_units) |unit| {
-        link.addFileArg(emscripten.object(.{ .cwd_relative = b.fmt("{s}/{s}.c", .{ lua, unit }) }, &lua_flags, &.{}));
+        link.addFileArg(emscripten.object(.{ .cwd_relative = b.fmt("{s}/{s}.c", .{ lua, unit }) }, &lua_flags, &.{"web-demo/module"}));
     }
     const flags = concat(b, []const u8, &.{ &shared_steps.strict_flags, &.{ "-O2", "-isystem", lua } });
     const includes: Strings = &.{ "core/include", "bindings" };

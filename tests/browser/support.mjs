@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import { extname, join } from "node:path";
+import { after } from "node:test";
 import { delay, newFolder } from "../wasm/support.mjs";
 import { launchWebKit } from "./webkit.mjs";
 
@@ -80,6 +81,19 @@ export async function serve(folder) {
 export function keepCollectingGarbage() {
   const again = () => self.TestUtils?.gc().then(() => setTimeout(again, 5));
   again();
+}
+
+/** Serves a folder to one page, which a file's tests share. */
+export async function openOnlyPage(folder) {
+  const server = await serve(folder);
+  const browser = await launch();
+  const page = await browser.newPage();
+  after(async () => {
+    await page.close();
+    await browser.close();
+    server.close();
+  });
+  return { page, origin: server.origin };
 }
 
 /** Makes a project that has installed the package into a page with a file picker, and `sort.js` beside it. */

@@ -6,6 +6,7 @@
 #include <lualib.h>
 
 #include "lua/binding.h"
+#include "protected_call.h"
 
 #define IMPORT(name) __attribute__((import_module("playground"), import_name(#name))) playground_##name
 
@@ -14,6 +15,13 @@ void IMPORT(hold_clock)(int is_held);
 int luaopen_dovetail_core(lua_State *L);
 
 static lua_State *state, *driver;
+
+void playground_call(void (*function)(lua_State *, void *), lua_State *L, void *data) {
+    static volatile bool has_returned;
+    function(L, data);
+    has_returned = true; /* Follows the call into the `try`, where the linker inlines this. */
+    (void)has_returned;
+}
 
 /* post(kind, text) */
 static int post(lua_State *L) {
