@@ -2,24 +2,17 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
-import { fileWith, installPackage, TOTALS, TRIPS } from "../wasm/support.mjs";
-import { addSortPage, launch, serve, sortInWorker, sortOnPage, turnIntoFolder } from "./support.mjs";
+import { test } from "node:test";
+import { fileWith, installPackage, ROOT, TOTALS, TRIPS } from "../wasm/support.mjs";
+import { addSortPage, openOnlyPage, sortInWorker, sortOnPage, turnIntoFolder } from "./support.mjs";
 
 const project = installPackage();
 addSortPage(project);
-const server = await serve(project);
-const browser = await launch();
-const page = await browser.newPage();
-after(async () => {
-  await page.close();
-  await browser.close();
-  server.close();
-});
+const { page, origin } = await openOnlyPage(project);
 
 /** Opens a page that has an engine as `dt`, and the file that was picked as `file`. */
 async function pick(path = fileWith("trips.csv", TRIPS)) {
-  await page.goto(server.origin);
+  await page.goto(origin);
   await page.setInputFiles("input", path);
   await page.evaluate(async () => {
     self.dt = await (await import("/sort.js")).Dovetail.open();
@@ -84,6 +77,26 @@ test("a folder is not taken for an empty file", async () => {
   assert.match(String(await countOrFailure()), /cannot read trips: it is a folder/);
 });
 
+test("the example's worker streams its groups, or its failure, to the page", async () => {
+  const example = join(ROOT, "wasm/examples/page-and-worker");
+  fs.mkdirSync(join(project, "example"));
+  for (const name of fs.readdirSync(example)) {
+    const source = fs.readFileSync(join(example, name), "utf8");
+    const unbundled = source.replace('"dovetail-engine"', '"/node_modules/dovetail-engine/src/index.js"');
+    fs.writeFileSync(join(project, "example", name), unbundled);
+  }
+  const cities = Array.from({ length: 200000 }, (_, i) => `c${i},${i}`);
+  for (const [csv, expected] of [
+    [`city,fare\n${cities.join("\n")}`, /^c199999: 199999\nc199998: 199998\n/],
+    ["town,fare\nOslo,1\n", /column "city"/],
+  ]) {
+    await page.goto(`${origin}/example/`);
+    await page.setInputFiles("input", fileWith("trips.csv", csv));
+    await page.waitForSelector("pre:not(:empty)");
+    assert.match(await page.evaluate(() => document.querySelector("pre").textContent), expected);
+  }
+});
+
 test("a job's report draws itself", async () => {
   await pick();
   const html = await page.evaluate(async () => {
@@ -93,7 +106,7 @@ test("a job's report draws itself", async () => {
     return report(job, "<i>Trips</i>");
   });
   fs.writeFileSync(join(project, "report.html"), html);
-  await page.goto(`${server.origin}/report.html`);
+  await page.goto(`${origin}/report.html`);
   await page.waitForSelector(".timeline");
   assert.match(await page.evaluate(() => document.body.innerText), /<i>Trips<\/i>.*Timeline/s);
 });

@@ -1,5 +1,6 @@
 // The consumer: an engine on the page sorts what the worker's engine streams to it.
 import { Dovetail } from "dovetail-engine";
+import { readableFrom } from "./port-streams.js";
 
 const input = /** @type {HTMLInputElement} */ (document.querySelector("input"));
 const output = /** @type {HTMLElement} */ (document.querySelector("pre"));
@@ -7,8 +8,9 @@ const worker = new Worker(new URL("./worker.js", import.meta.url), { type: "modu
 const opening = Dovetail.open({ memory: "32MB" });
 
 input.onchange = async () => {
-  const { readable, writable } = new TransformStream();
-  worker.postMessage({ file: input.files?.[0], writable }, [writable]);
+  const { port1, port2 } = new MessageChannel();
+  const readable = readableFrom(port1);
+  worker.postMessage({ file: input.files?.[0], port: port2 }, [port2]);
   try {
     const top = await (await opening).read(readable, { format: "dvt" }).sort("total desc").limit(10).collect();
     output.textContent = top.map((row) => `${row.city}: ${row.total}`).join("\n");
