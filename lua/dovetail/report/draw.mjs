@@ -53,7 +53,7 @@ const rounded = (value) => (value >= 100 ? whole(value) : String(Number(value.to
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 /** @param {number} us */
 export const duration = (us) =>
-  us < 1e3 ? `${whole(us)} µs` : us < 1e6 ? `${rounded(us / 1e3)} ms` : `${rounded(us / 1e6)} s`;
+  us < 999.5 ? `${whole(us)} µs` : us < 999500 ? `${rounded(us / 1e3)} ms` : `${rounded(us / 1e6)} s`;
 
 /** @param {number} bytes */
 export function size(bytes) {
