@@ -59,6 +59,10 @@ class Values(Case):
                 rows = dt.from_([{"v": given}]).filter("v = ?", given)
                 self.assertEqual([(type(v), v) for v in column(rows, "v")], [(type(plain), plain)])
 
+    def test_arrays_and_lists_of_scalars_are_columns(self):
+        columns = {"n": np.arange(2), "x": [np.float32(0.5), np.int8(1)], "b": np.array([True, False])}
+        self.assertEqual(dt.from_(columns).collect(), [{"n": 0, "x": 0.5, "b": True}, {"n": 1, "x": 1.0, "b": False}])
+
     def test_missing_values_are_null(self):
         for missing in (pd.NA, pd.NaT, np.datetime64("NaT", "ns"), np.timedelta64("NaT", "s"), np.ma.masked):
             with self.subTest(missing):

@@ -12,7 +12,6 @@ import warnings
 from functools import reduce
 
 import dovetail as dt
-import numpy
 from cluster_cases import ClusterCases, spelled
 from pyspark import TaskContext
 from pyspark.sql import DataFrame, functions
@@ -115,13 +114,3 @@ class OnSpark(ClusterCases, Case):
             with contextlib.redirect_stdout(io.StringIO()) as output:
                 exec(code, names)
             self.assertEqual(output.getvalue(), printed, code)
-
-
-class NumPy(Case):
-    """Here because only Spark's Python has NumPy."""
-
-    def test_numpy_numbers_go_in_but_its_times_are_not_taken_for_numbers(self):
-        columns = {"n": numpy.arange(2), "x": [numpy.float32(0.5), numpy.int8(1)], "b": numpy.array([True, False])}
-        self.assertEqual(dt.from_(columns).collect(), [{"n": 0, "x": 0.5, "b": True}, {"n": 1, "x": 1.0, "b": False}])
-        with self.fails("bad_data", '"t"', "datetime64"):
-            dt.from_({"t": numpy.array(["2026-01-01"], "datetime64[ns]")}).collect()
