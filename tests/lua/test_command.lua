@@ -58,6 +58,22 @@ function test_set_takes_the_options_of_the_output()
   assert_fails([[dovetail -e '1' --set header=false]], 2, "--set header needs a dataset")
 end
 
+function test_a_record_flag_that_lacks_its_value_does_not_replace_an_input()
+  for _, case in ipairs {
+    { "--report", "sales.csv", "HTML" },
+    { "--report", "sales.json", "HTML" },
+    { "--status", "SALES.TSV", "JSON" },
+    { "--status", "other.lua", "JSON" },
+    { "--trace", "sales.jsonl.gz", "JSON" },
+  } do
+    local flag, input, kind = case[1], case[2], case[3]
+    local command = ("echo old > %s; %s %s %s"):format(input, TOTALS, flag, input)
+    assert_fails(command, 2, ("%s would write %s over %s"):format(flag, kind, input))
+    lu.assertEquals(support.read(support.path(input)), "old\n")
+  end
+  assert_prints(TOTALS .. " -o totals.csv --trace events.json.gz && gzip -t events.json.gz", "")
+end
+
 function test_explain_leaves_the_files_of_a_script_alone()
   local result = shell([[dovetail -e 'range(3):sort("id desc"):write("rehearsed.csv")' --explain]])
   lu.assertEquals({ result.status, result.err }, { 0, "" })

@@ -91,6 +91,8 @@ local SETTINGS = {
   ["--temp-dir"] = "temp_dir",
 }
 local FORMATS = { csv = true, tsv = true, jsonl = true, json = true, lines = true, dvt = true, table = true }
+local INPUT_ENDINGS = { csv = true, tsv = true, json = true, jsonl = true, ndjson = true, dvt = true, lua = true }
+local RECORD_ENDINGS = { status = "json", trace = "json", report = "html" }
 local OF_THE_OUTPUT =
   { header = true, delimiter = true, decimal = true, spreadsheet = true, partition_by = true, keep_keys = true }
 
@@ -113,6 +115,21 @@ local function take_value(invocation, flag, value)
     arguments.reject("-e can be given only once")
   else
     invocation[FIELDS[flag]] = value
+  end
+end
+
+---A flag that is taken for a switch swallows the next word, which is often an input, and would replace it.
+local function check_record_name(field, path)
+  local ending, wanted = path:lower():gsub("%.gz$", ""):match("%.(%a+)$"), RECORD_ENDINGS[field]
+  if wanted and INPUT_ENDINGS[ending] and ending ~= wanted then
+    local cure = ("--%s %s.%s"):format(field, field, wanted)
+    arguments.reject(
+      "--%s would write %s over %s; give it a file of its own, as in %s",
+      field,
+      wanted:upper(),
+      path,
+      cure
+    )
   end
 end
 
@@ -155,6 +172,7 @@ function arguments.parse(words)
       arguments.reject("--%s and --%s both name %s; give each its own file", taken[path], field, path)
     end
     taken[path] = path ~= "-" and not path:find("^/dev/") and field
+    check_record_name(field, path)
   end
   invocation.script = not invocation.code and table.remove(rest, 1) or nil
   invocation.script_arguments = rest
