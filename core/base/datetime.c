@@ -103,7 +103,7 @@ static DT_ALWAYS_INLINE bool read_clock(dt_time_reader *reader, int64_t *time_of
     three_pairs clock;
     bool usual = reader->end - reader->at >= 8 && read_pairs(reader->at, "00:00:00", &clock);
     reader->at = usual ? reader->at + 8 : read_unusual_clock(*reader, &clock);
-    if (!reader->at || clock.first > 23 || clock.second > 59 || clock.third > 59) return false;
+    if (!reader->at || clock.first > 23 || !dt_is_valid_minute_and_second(clock.second, clock.third)) return false;
     *time_of_day = dt_clock_micros(clock.first, clock.second, clock.third);
     return true;
 }

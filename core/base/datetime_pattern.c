@@ -40,7 +40,7 @@ typedef struct specifier {
 static const specifier specifiers[] = {
     {'Y', FIELD_YEAR, AS_NUMBER, 4, 0, 9999},      {'m', FIELD_MONTH, AS_NUMBER, 2, 1, 12},
     {'d', FIELD_DAY, AS_NUMBER, 2, 1, 31},         {'H', FIELD_HOUR, AS_NUMBER, 2, 0, 23},
-    {'M', FIELD_MINUTE, AS_NUMBER, 2, 0, 59},      {'S', FIELD_SECOND, AS_NUMBER, 2, 0, 59},
+    {'M', FIELD_MINUTE, AS_NUMBER, 2, 0, 59},      {'S', FIELD_SECOND, AS_NUMBER, 2, 0, 60},
     {'y', FIELD_SHORT_YEAR, AS_NUMBER, 2, 0, 99},  {'I', FIELD_HOUR_OF_12, AS_NUMBER, 2, 1, 12},
     {'p', FIELD_AFTERNOON, AS_NAME, 0, 0, 1},      {'b', FIELD_MONTH, AS_SHORT_NAME, 0, 1, 12},
     {'h', FIELD_MONTH, AS_SHORT_NAME, 0, 1, 12},   {'B', FIELD_MONTH, AS_NAME, 0, 1, 12},
@@ -224,8 +224,8 @@ static bool read_name(dt_time_reader *reader, const specifier *format, int32_t *
 
 static bool read_field(dt_time_reader *reader, const specifier *format, int32_t *value) {
     switch ((spelling)format->spelling) {
-    case AS_NUMBER:
-        return dt_time_read_number(reader, 1, format->width, value) && *value >= format->min && *value <= format->max;
+    case AS_NUMBER: /* A year needs all of its digits, or 25 would be read as the year 25. */
+        return dt_time_read_number(reader, format->field == FIELD_YEAR ? format->width : 1, format->width, value) && *value >= format->min && *value <= format->max;
     case AS_FRACTION: return dt_time_read_fraction(reader, format->width, value);
     case AS_NAME:
     case AS_SHORT_NAME: return read_name(reader, format, value);
@@ -237,7 +237,7 @@ static bool read_field(dt_time_reader *reader, const specifier *format, int32_t 
 
 static bool skip_space(dt_time_reader *reader) {
     const char *start = reader->at;
-    while (reader->at < reader->end && dt_ascii_is_space(*reader->at)) reader->at++;
+    for (size_t size; (size = dt_utf8_space_size(reader->at, (size_t)(reader->end - reader->at)));) reader->at += size;
     return reader->at > start;
 }
 
@@ -253,6 +253,7 @@ static bool assemble(const int32_t *fields, int64_t *micros) {
     int32_t year = fields[FIELD_YEAR], short_year = fields[FIELD_SHORT_YEAR];
     if (year == ABSENT) year = short_year == ABSENT ? 1900 : short_year + (short_year < 69 ? 2000 : 1900);
     if (!dt_is_valid_date(year, fields[FIELD_MONTH], fields[FIELD_DAY])) return false;
+    if (!dt_is_valid_minute_and_second(fields[FIELD_MINUTE], fields[FIELD_SECOND])) return false;
     if (fields[FIELD_DAY_OF_YEAR] > 365 + dt_is_leap_year(year)) return false;
     int64_t days = fields[FIELD_DAY_OF_YEAR] ? dt_days_from_civil(year, 1, fields[FIELD_DAY_OF_YEAR])
                                              : dt_days_from_civil(year, fields[FIELD_MONTH], fields[FIELD_DAY]);

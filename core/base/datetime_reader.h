@@ -47,4 +47,9 @@ static inline int64_t dt_clock_micros(int32_t hour, int32_t minute, int32_t seco
     return ((hour * 60 + minute) * 60 + second) * DT_MICROS_PER_SECOND;
 }
 
+/* A leap second ends a minute at which some zone's day ends, and counts as the first second of the next. */
+static inline bool dt_is_valid_minute_and_second(int32_t minute, int32_t second) {
+    return minute < 60 && (second < 60 || (second == 60 && minute % 15 == 14));
+}
+
 #endif

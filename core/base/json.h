@@ -34,6 +34,8 @@ typedef struct dt_json_scanner {
     const char *end;
     const char *problem;
     bool at_first_item; /* Nothing has been read from the array or object last entered. */
+    /* JSON has no NaN, Infinity or -Infinity, but Python writes them. They are then floats. */
+    bool takes_non_finite, took_non_finite;
 } dt_json_scanner;
 
 static inline dt_json_scanner dt_json_scan(const char *text, size_t size) {

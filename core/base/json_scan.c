@@ -43,8 +43,22 @@ static DT_ALWAYS_INLINE const char *skip_digits(dt_json_scanner *scanner, const 
     return at > start ? at : fail(scanner, at, "expected a digit");
 }
 
+static const char *skip_word(dt_json_scanner *scanner, const char *at, const char *word) {
+    for (; *word; word++, at++)
+        if (!is_at(scanner, at, *word)) return fail(scanner, at, "expected true, false or null");
+    return at;
+}
+
+static DT_COLD const char *skip_non_finite(dt_json_scanner *scanner, const char *at, dt_json_kind *kind) {
+    if (!scanner->takes_non_finite || (*at != 'N' && *at != 'I')) return fail(scanner, at, "expected a value");
+    scanner->took_non_finite = true;
+    *kind = DT_JSON_FLOAT;
+    return skip_word(scanner, at, *at == 'N' ? "NaN" : "Infinity");
+}
+
 static DT_ALWAYS_INLINE const char *skip_number(dt_json_scanner *scanner, const char *at, dt_json_kind *kind) {
     const char *digits = at + (*at == '-');
+    if (DT_UNLIKELY(*at == '-' && is_at(scanner, digits, 'I'))) return skip_non_finite(scanner, digits, kind);
     *kind = DT_JSON_INTEGER;
     at = skip_digits(scanner, digits);
     if (at && *digits == '0' && at > digits + 1) return fail(scanner, digits + 1, "a number has a leading zero");
@@ -60,12 +74,6 @@ static DT_ALWAYS_INLINE const char *skip_number(dt_json_scanner *scanner, const 
     return at;
 }
 
-static const char *skip_word(dt_json_scanner *scanner, const char *at, const char *word) {
-    for (; *word; word++, at++)
-        if (!is_at(scanner, at, *word)) return fail(scanner, at, "expected true, false or null");
-    return at;
-}
-
 static DT_ALWAYS_INLINE const char *skip_scalar(dt_json_scanner *scanner, const char *at, dt_json_value *value) {
     if (at == scanner->end) return fail(scanner, at, "expected a value");
     if (*at == '-' || dt_ascii_is_digit(*at)) return skip_number(scanner, at, &value->kind);
@@ -74,7 +82,7 @@ static DT_ALWAYS_INLINE const char *skip_scalar(dt_json_scanner *scanner, const 
     case 't': value->kind = DT_JSON_TRUE; return skip_word(scanner, at, "true");
     case 'f': value->kind = DT_JSON_FALSE; return skip_word(scanner, at, "false");
     case 'n': value->kind = DT_JSON_NULL; return skip_word(scanner, at, "null");
-    default: return fail(scanner, at, "expected a value");
+    default: return skip_non_finite(scanner, at, &value->kind);
     }
 }
 

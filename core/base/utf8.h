@@ -46,6 +46,12 @@ static inline bool dt_ascii_is_space(char c) { return c == ' ' || (c >= '\t' && 
 static inline char dt_ascii_lower(char c) { return (char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c); }
 static inline char dt_ascii_upper(char c) { return (char)(c >= 'a' && c <= 'z' ? c - ('a' - 'A') : c); }
 
+/* The length of the space that a text starts with, or 0: ASCII's, or a no-break or thin one, as in formatted times. */
+static inline size_t dt_utf8_space_size(const char *text, size_t size) {
+    if (size >= 3 && (memcmp(text, "\u202f", 3) == 0 || memcmp(text, "\u2009", 3) == 0)) return 3;
+    return size >= 2 && memcmp(text, "\u00a0", 2) == 0 ? 2 : size >= 1 && dt_ascii_is_space(*text);
+}
+
 /* The value of a hexadecimal digit, or -1. */
 static inline int dt_ascii_hex_value(char c) {
     if (dt_ascii_is_digit(c)) return c - '0';

@@ -102,23 +102,44 @@ dt_status dt_schema_resolve(const dt_schema *schema, dt_slice name, uint32_t *po
     return *position != DT_NO_COLUMN ? DT_OK : fail_unknown_column(schema, name, error);
 }
 
-dt_schema *dt_schema_clone(dt_memory *memory, const dt_schema *schema) {
-    size_t bytes = sizeof *schema + schema->count * sizeof(dt_field);
-    for (uint32_t i = 0; i < schema->count; i++) bytes += schema->fields[i].name.size + 1;
-    dt_schema *clone = dt_alloc(memory, bytes);
+static bool keeps_inference(const dt_field *field, bool keeps_any) {
+    return keeps_any && field->inference && field->inference->reason;
+}
+
+static const char *append_copy(char **room, dt_slice text) {
+    char *copy = *room;
+    if (text.size) memcpy(copy, text.data, text.size);
+    copy[text.size] = '\0';
+    *room += text.size + 1;
+    return copy;
+}
+
+static dt_schema *clone_schema(dt_memory *memory, const dt_schema *schema, bool keeps_inferences) {
+    size_t fixed = sizeof *schema + schema->count * sizeof(dt_field), texts = 0;
+    for (uint32_t i = 0; i < schema->count; i++) {
+        const dt_field *field = &schema->fields[i];
+        texts += field->name.size + 1;
+        if (!keeps_inference(field, keeps_inferences)) continue;
+        fixed += sizeof *field->inference;
+        texts += strlen(field->inference->reason) + 1;
+    }
+    dt_schema *clone = dt_alloc(memory, fixed + texts);
     if (!clone) return NULL;
     *clone = (dt_schema){(dt_field *)(clone + 1), schema->count};
-    char *names = (char *)(clone->fields + schema->count);
+    dt_inference *inference = (dt_inference *)(clone->fields + schema->count);
+    char *room = (char *)clone + fixed;
     for (uint32_t i = 0; i < schema->count; i++) {
-        dt_slice name = schema->fields[i].name;
-        clone->fields[i] = schema->fields[i];
-        clone->fields[i].name.data = names;
-        if (name.size) memcpy(names, name.data, name.size);
-        names[name.size] = '\0';
-        names += name.size + 1;
+        const dt_field *field = &schema->fields[i];
+        clone->fields[i] = (dt_field){{append_copy(&room, field->name), field->name.size}, field->type, field->id, NULL};
+        if (!keeps_inference(field, keeps_inferences)) continue;
+        *inference = (dt_inference){append_copy(&room, dt_slice_of(field->inference->reason)), .kind = field->inference->kind};
+        clone->fields[i].inference = inference++;
     }
     return clone;
 }
+
+dt_schema *dt_schema_clone(dt_memory *memory, const dt_schema *schema) { return clone_schema(memory, schema, false); }
+dt_schema *dt_schema_clone_inferred(dt_memory *memory, const dt_schema *schema) { return clone_schema(memory, schema, true); }
 
 size_t dt_schema_row_width(const dt_schema *schema) {
     size_t width = 0;

@@ -3,6 +3,7 @@
 #define DT_COLUMN_SCHEMA_H
 
 #include "base/arena.h"
+#include "column/inference.h"
 
 typedef int32_t dt_type; /* DT_NULL to DT_JSON, from the public header. */
 
@@ -22,6 +23,7 @@ typedef struct dt_field {
     dt_slice name;
     dt_type type;
     uint32_t id; /* Given by the planner: the same for a column wherever it travels, whatever its name or position. */
+    dt_inference *inference; /* While its values are a file's, as they were read. Otherwise NULL. */
 } dt_field;
 
 typedef struct dt_schema {
@@ -39,8 +41,10 @@ uint32_t dt_schema_find_id(const dt_schema *schema, uint32_t id);
 /* Finds the column that a user means: by its name, or else the only one with that name in another letter case.
  * The failure suggests the nearest name, or lists them. */
 dt_status dt_schema_resolve(const dt_schema *schema, dt_slice name, uint32_t *position, dt_error *error);
-/* A copy, names included, in one block that dt_free frees. */
+/* A copy, names included, in one block that dt_free frees. It has no inferences. */
 dt_schema *dt_schema_clone(dt_memory *memory, const dt_schema *schema);
+/* The same, with copies of the inferences that still matter once the source is gone. */
+dt_schema *dt_schema_clone_inferred(dt_memory *memory, const dt_schema *schema);
 /* The bytes of one row, long text aside. */
 size_t dt_schema_row_width(const dt_schema *schema);
 

@@ -166,17 +166,40 @@ static DT_NO_INLINE const dt_expr *apply(dt_binder *binder, const dt_syntax *cal
                         form->min_operands == 1 ? "" : "s", count);
 }
 
+/* The functions that go by the order of their operands, or by what a text spells. */
+static dt_status check_inference(const dt_syntax *call, dt_inference *inference, dt_error *error) {
+    if (dt_names_include("<,<=,>,>=,between,least,greatest", call->name)) return dt_inference_allows_order(inference, error);
+    bool converts = dt_names_include("cast,try_cast", call->name) && !dt_type_is_text(call->type);
+    return converts ? dt_inference_allows_cast(inference, error) : DT_OK;
+}
+
+/* Operands whose types a reader inferred have a say in the call, and in its failure. */
+static DT_NO_INLINE const dt_expr *apply_to_inferred(dt_binder *binder, const dt_syntax *call, const dt_expr **operands) {
+    dt_inference **inferences = dt_arena_alloc(binder->arena, call->argument_count, sizeof *inferences);
+    if (!inferences) return dt_bind_no_memory(binder);
+    for (uint32_t i = 0; i < call->argument_count; i++) {
+        inferences[i] = operands[i]->inference;
+        if (check_inference(call, inferences[i], binder->error) != DT_OK) return blame(binder);
+    }
+    const dt_expr *result = apply(binder, call, operands);
+    for (uint32_t i = 0; i < call->argument_count && binder->status == DT_BAD_EXPRESSION; i++)
+        dt_inference_explain(inferences[i], binder->error);
+    return result;
+}
+
 static const dt_expr *bind_call(dt_binder *binder, const dt_syntax *call) {
     if (dt_slice_is(call->name, "in") && call->argument_count) return dt_bind_in(binder, call);
     if (!check_call(binder, call)) return NULL;
     const dt_expr **operands = dt_arena_alloc(binder->arena, call->argument_count, sizeof *operands);
     if (!operands) return dt_bind_no_memory(binder);
+    bool has_inferred_text = false;
     for (uint32_t i = 0; i < call->argument_count; i++) {
         operands[i] = dt_bind(binder, call->arguments[i]);
         if (!operands[i]) return NULL;
+        has_inferred_text |= operands[i]->inference && operands[i]->type == DT_TEXT;
     }
     binder->syntax = call;
-    return apply(binder, call, operands);
+    return has_inferred_text ? apply_to_inferred(binder, call, operands) : apply(binder, call, operands);
 }
 
 const dt_expr *dt_bind(dt_binder *binder, const dt_syntax *syntax) {
@@ -203,5 +226,6 @@ dt_status dt_expr_bind_condition(dt_scope *scope, const dt_syntax *syntax, const
     const dt_expr *expr = dt_bind(&binder, syntax);
     binder.syntax = syntax;
     *out = dt_bind_condition(&binder, expr);
+    if (expr && !*out) dt_inference_explain(expr->inference, error);
     return binder.status;
 }

@@ -41,6 +41,7 @@ const dt_expr *dt_expr_exact_int(dt_arena *arena, const dt_expr *operand);
 const dt_expr *dt_expr_coalesce(dt_arena *arena, const dt_expr *first, const dt_expr *second);
 
 dt_type dt_expr_type(const dt_expr *expr);
+dt_inference *dt_expr_inference(const dt_expr *expr); /* Or NULL. */
 /* The id of the column that it merely names, or else DT_NO_COLUMN. */
 uint32_t dt_expr_column_id(const dt_expr *expr);
 /* The value, as a constant vector in slot 0, of an expression that names no column. */

@@ -24,7 +24,8 @@ enum {
 enum {
     DT_NEVER_FAILS = 1,
     DT_SEES_NULLS = 2, /* The kernel decides by itself which rows are NULL. */
-    DT_USES_PARTITION = 4
+    DT_USES_PARTITION = 4,
+    DT_KEEPS_SPELLING = 8 /* Of its first operand, so that what was ambiguous there still is. */
 };
 
 typedef struct dt_call dt_call;

@@ -172,9 +172,8 @@ static DT_NO_INLINE const dt_expr *finish(dt_binder *binder, membership *list) {
     return dt_bind_logic(binder, DT_EXPR_OR, list->tests, list->test_count);
 }
 
-DT_NO_INLINE const dt_expr *dt_bind_in(dt_binder *binder, const dt_syntax *call) {
-    const dt_expr *subject = dt_bind(binder, call->arguments[0]);
-    membership *list = subject ? begin(binder, call, subject) : NULL;
+static const dt_expr *bind_list(dt_binder *binder, const dt_syntax *call, const dt_expr *subject) {
+    membership *list = begin(binder, call, subject);
     for (uint32_t i = 1; list && i < call->argument_count; i++) {
         if (call->arguments[i]->kind == DT_SYNTAX_LITERAL) {
             if (!add_literals(binder, list, call->arguments[i])) return NULL;
@@ -186,4 +185,11 @@ DT_NO_INLINE const dt_expr *dt_bind_in(dt_binder *binder, const dt_syntax *call)
     }
     binder->syntax = call;
     return list ? finish(binder, list) : NULL;
+}
+
+DT_NO_INLINE const dt_expr *dt_bind_in(dt_binder *binder, const dt_syntax *call) {
+    const dt_expr *subject = dt_bind(binder, call->arguments[0]);
+    const dt_expr *result = subject ? bind_list(binder, call, subject) : NULL;
+    if (subject && binder->status == DT_BAD_EXPRESSION) dt_inference_explain(subject->inference, binder->error);
+    return result;
 }

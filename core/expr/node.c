@@ -64,6 +64,9 @@ const dt_expr *dt_bind_branch(dt_binder *binder, dt_expr_kind kind, const dt_exp
     dt_expr *expr = new_node(binder, kind, DT_NULL);
     if (!expr || !adopt(binder, expr, operands, count)) return NULL;
     expr->type = operands[count - 1]->type;
+    for (uint32_t i = 0; i < count && expr->type == DT_TEXT; i++) {
+        if (operands[i]->type == DT_TEXT) expr->inference = dt_inference_of_either(expr->inference, operands[i]->inference);
+    }
     return fold(binder, expr);
 }
 
@@ -75,6 +78,7 @@ const dt_expr *dt_bind_kernel(dt_binder *binder, const dt_function *function, dt
         if (dt_expr_is_null(operands[i])) return dt_bind_null(binder, type);
     expr->function = function;
     expr->prepared = prepared;
+    if (function->flags & DT_KEEPS_SPELLING) expr->inference = operands[0]->inference;
     expr->can_fail |= !(function->flags & DT_NEVER_FAILS);
     expr->uses_partition |= (function->flags & DT_USES_PARTITION) != 0;
     if (function->prepare && !function->prepare(binder, expr)) return NULL;
@@ -88,6 +92,7 @@ const dt_expr *dt_expr_column(dt_arena *arena, const dt_field *field) {
     if (!expr) return NULL;
     expr->label = field->name;
     expr->column_id = field->id;
+    expr->inference = field->inference;
     return expr;
 }
 
@@ -106,6 +111,7 @@ const dt_expr *dt_expr_coalesce(dt_arena *arena, const dt_expr *first, const dt_
 }
 
 dt_type dt_expr_type(const dt_expr *expr) { return expr->type; }
+dt_inference *dt_expr_inference(const dt_expr *expr) { return expr->inference; }
 uint32_t dt_expr_column_id(const dt_expr *expr) {
     return expr->kind == DT_EXPR_COLUMN ? expr->column_id : DT_NO_COLUMN;
 }

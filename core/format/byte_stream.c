@@ -25,7 +25,8 @@ typedef struct dt_tap {
     uint32_t row;
     size_t taken; /* Of that row's chunk. */
     uint64_t offset;
-    bool ended;
+    bool is_open, ended;
+    dt_version_check check;
     dt_recording *first, *last;
 } dt_tap;
 
@@ -46,6 +47,7 @@ static void free_tap(dt_tap *tap) {
         tap->first = next;
     }
     dt_file_close(&tap->file);
+    dt_version_check_close(&tap->check);
     dt_batch_free(tap->batch);
     dt_operator_free(tap->chunks);
     dt_free(tap);
@@ -80,12 +82,6 @@ static bool has_ended_early(const dt_tap *tap) {
     return tap->offset < tap->file.info.size && tap->file.info.size > LARGEST_PAGE_BYTES;
 }
 
-static dt_poll fail_shrunk(dt_context *context, const dt_origin *origin) {
-    return dt_poll_fail(context, DT_BAD_DATA,
-                        "%s became shorter while the job read it; run the job again when nothing is writing the file",
-                        dt_origin_name(origin));
-}
-
 static dt_poll read_tap(dt_tap *tap, dt_context *context, char *bytes, size_t size, size_t *moved, dt_fuel *fuel) {
     if (tap->ended) return DT_POLL_DONE;
     dt_poll poll = tap->chunks ? read_chunks(tap, bytes, size, moved, fuel)
@@ -106,10 +102,9 @@ static dt_poll open_tap(dt_tap *tap, dt_context *context, dt_origin *origin, dt_
     }
     dt_poll poll = dt_file_open(&tap->file, context, origin->path, DT_OPEN_READ, fuel);
     if (poll != DT_POLL_READY) return poll;
-    if (tap->file.info.size < origin->size) return fail_shrunk(context, origin);
+    poll = dt_version_check_opened(&tap->check, &origin->version, &tap->file, context, dt_origin_name(origin), fuel);
     origin->is_pipe = tap->file.info.is_stream;
-    origin->size = origin->is_pipe ? 0 : tap->file.info.size;
-    origin->stamp = dt_file_stamp(&tap->file.info);
+    origin->size = origin->is_pipe ? 0 : origin->version.info.size;
     return poll;
 }
 
@@ -124,7 +119,7 @@ void dt_origin_clear(dt_origin *origin) {
 
 dt_poll dt_byte_stream_open(dt_byte_stream *stream, dt_fuel *fuel) {
     dt_origin *origin = stream->origin;
-    if (stream->tap && (stream->tap->chunks || stream->tap->file.storage)) return DT_POLL_READY;
+    if (stream->tap && stream->tap->is_open) return DT_POLL_READY;
     if (origin->is_spent) return dt_refuse_second_reading(stream->context, origin->path);
     if (origin->kept) {
         stream->tap = origin->kept;
@@ -134,6 +129,7 @@ dt_poll dt_byte_stream_open(dt_byte_stream *stream, dt_fuel *fuel) {
         dt_poll poll = open_tap(stream->tap, stream->context, origin, fuel);
         if (poll != DT_POLL_READY) return poll;
     }
+    stream->tap->is_open = true;
     stream->replay = stream->tap->first;
     origin->kept = origin->is_pipe && stream->only_looks ? stream->tap : NULL;
     origin->is_spent = origin->is_pipe && !stream->only_looks;
@@ -142,9 +138,19 @@ dt_poll dt_byte_stream_open(dt_byte_stream *stream, dt_fuel *fuel) {
 
 /* ---- The recording ---- */
 
+static DT_COLD dt_poll fail_no_rows(const dt_byte_stream *stream, size_t most) {
+    return dt_poll_fail(stream->context, DT_BAD_DATA,
+                        "%s has no row in its first %s, which is the limit for a pipe (three eighths of memory); drop the "
+                        "lines above its table, or save it to a file and read that",
+                        dt_origin_name(stream->origin), dt_spell_size(most).text);
+}
+
 static dt_poll record_more(dt_byte_stream *stream, dt_fuel *fuel) {
     dt_tap *tap = stream->tap;
     if (!tap->last || tap->last->size == RECORDING_BYTES) {
+        /* A sample, a header and a row may each take an eighth. */
+        size_t most = dt_memory_limit(stream->context->memory) / 8 * 3 + 2 * (size_t)RECORDING_BYTES;
+        if (tap->offset > most) return fail_no_rows(stream, most);
         if (!dt_reserve(stream->context, sizeof(dt_recording))) return DT_POLL_WAIT_MEMORY;
         dt_recording *added = dt_alloc(stream->context->memory, sizeof *added);
         if (!added) return dt_poll_no_memory(stream->context);
@@ -177,6 +183,27 @@ static bool seek_replay(dt_byte_stream *stream) {
     return stream->replay != NULL;
 }
 
+/* Answers `outcome` once the file has been found unchanged. */
+static dt_poll stop_reading(dt_byte_stream *stream, dt_poll outcome, dt_fuel *fuel) {
+    dt_origin *origin = stream->origin;
+    dt_poll poll = stream->is_checked ? DT_POLL_READY
+                                      : dt_version_check_path(&stream->tap->check, &origin->version, origin->path,
+                                                              stream->context, dt_origin_name(origin), fuel);
+    stream->is_checked = poll == DT_POLL_READY;
+    return stream->is_checked ? outcome : poll;
+}
+
+static dt_poll read_unrecorded(dt_byte_stream *stream, char *bytes, size_t size, size_t *moved, dt_fuel *fuel) {
+    dt_tap *tap = stream->tap;
+    const dt_origin *origin = stream->origin;
+    if (dt_file_stamp(&origin->version.info)) size = (size_t)DT_MIN((uint64_t)size, origin->size - tap->offset);
+    dt_poll poll = size ? read_tap(tap, stream->context, bytes, size, moved, fuel) : DT_POLL_DONE;
+    if (poll == DT_POLL_READY) stream->is_checked = false;
+    if (poll != DT_POLL_DONE) return poll;
+    if (size && has_ended_early(tap)) return dt_fail_changed_file(stream->context, dt_origin_name(origin), "became shorter");
+    return stop_reading(stream, DT_POLL_DONE, fuel);
+}
+
 static dt_poll read_stored(dt_byte_stream *stream, char *bytes, size_t size, size_t *moved, dt_fuel *fuel) {
     dt_poll poll = DT_POLL_READY;
     if (!seek_replay(stream) && stream->origin->kept == stream->tap) poll = record_more(stream, fuel);
@@ -187,8 +214,7 @@ static dt_poll read_stored(dt_byte_stream *stream, char *bytes, size_t size, siz
         stream->replayed += *moved;
         dt_burn(fuel, 50 + *moved / 4);
     } else {
-        poll = read_tap(stream->tap, stream->context, bytes, size, moved, fuel);
-        if (poll == DT_POLL_DONE && has_ended_early(stream->tap)) return fail_shrunk(stream->context, stream->origin);
+        poll = read_unrecorded(stream, bytes, size, moved, fuel);
     }
     if (poll == DT_POLL_READY) stream->offset += *moved;
     return poll;
@@ -267,7 +293,7 @@ dt_poll dt_byte_stream_read(dt_byte_stream *stream, char *bytes, size_t size, si
     dt_poll poll = stream->knows_head ? DT_POLL_READY : read_head(stream, fuel);
     if (poll != DT_POLL_READY) return poll;
     if (stream->gunzip) return read_gunzipped(stream, bytes, size, moved, fuel);
-    if (stream->limit && stream->offset >= stream->limit) return DT_POLL_WAIT_INPUT;
+    if (stream->limit && stream->offset >= stream->limit) return stop_reading(stream, DT_POLL_WAIT_INPUT, fuel);
     if (stream->limit) size = (size_t)DT_MIN((uint64_t)size, stream->limit - stream->offset);
     if (stream->head_given == stream->head_size) return read_stored(stream, bytes, size, moved, fuel);
     *bytes = stream->head[stream->head_given++];

@@ -5,15 +5,20 @@
 #ifndef DT_FORMAT_BYTE_STREAM_H
 #define DT_FORMAT_BYTE_STREAM_H
 
+#include "format/file_version.h"
 #include "sched/source.h"
+
+/* A byte order mark, by its number in encoding.c. 0 is none. */
+typedef uint8_t dt_byte_order_mark;
 
 /* What outlives a pass. Start with a path, or with a name for messages and a source of chunks. */
 typedef struct dt_origin {
     dt_slice path;
     dt_source *chunks;
     struct dt_tap *kept; /* A pipe, between passes. */
-    uint64_t size;       /* Known once it has been opened, as the next three are. */
-    uint64_t stamp;      /* Of a file: see dt_file_stamp. */
+    uint64_t size;       /* Known once it has been read, as the fields below are. */
+    dt_file_version version;
+    dt_byte_order_mark mark;
     bool is_pipe;
     bool is_gzip;
     bool is_spent;
@@ -30,6 +35,7 @@ typedef struct dt_byte_stream {
     bool only_looks;
     uint64_t offset; /* In the bytes as they are stored. */
     uint64_t limit;  /* Unless it is 0, the stream runs dry there: it answers WAIT_INPUT. */
+    bool is_checked; /* The file has been found unchanged, at `offset`. */
     struct dt_tap *tap;
     struct dt_recording *replay;
     size_t replayed; /* Of `replay`. */

@@ -7,11 +7,17 @@
 #include "format/value.h"
 
 typedef struct dt_column {
-    dt_type declared; /* DT_NULL if it is inferred. */
     dt_traits traits;
+    dt_type declared; /* DT_NULL if it is inferred. */
     dt_reading reading;
-    const char *caution; /* For a job that uses it, or NULL. */
-    bool warned_of_digits, warned_of_mark, warned_of_surrogate;
+    dt_inference inference;
+    const char *witness; /* The place and the value at which its doubt arose, or NULL. */
+    bool is_settled;     /* It stays text in spite of its doubt, and its values are no longer examined. */
+    bool was_disputed;
+    bool is_folder_key;       /* A key=value folder has its name, */
+    bool is_held_key;         /* and some file in such a folder holds the column too, */
+    bool differs_from_folder; /* with other values. */
+    bool warned_of_digits, warned_of_surrogate;
 } dt_column;
 
 typedef struct dt_columns {
@@ -20,7 +26,7 @@ typedef struct dt_columns {
     dt_name_table names;    /* Entry i is column i's. */
     dt_name_table declared; /* To their types. */
     dt_column *items;
-    char mark; /* The decimal mark that some columns prove, for those that allow both. */
+    dt_conventions conventions;
 } dt_columns;
 
 /* False when there is no memory. Clear it in either case. */
@@ -30,6 +36,16 @@ void dt_columns_clear(dt_columns *columns);
 static inline uint32_t dt_columns_count(const dt_columns *columns) { return columns->names.count; }
 static inline dt_slice dt_column_name(const dt_columns *columns, uint32_t index) {
     return columns->names.entries[index].name;
+}
+static inline uint32_t dt_columns_find(const dt_columns *columns, dt_slice name) {
+    const struct dt_name *known = dt_name_table_find(&columns->names, name);
+    return known ? known->number : DT_NO_COLUMN;
+}
+
+/* Whether no value could change its type. In JSON, where a value `may_nest`, one can still make it json. */
+static inline bool dt_column_is_text_for_good(const dt_column *column, bool may_nest) {
+    if (!dt_type_is_text(column->reading.type) || (column->reading.doubt && !column->is_settled)) return false;
+    return !may_nest || column->declared || column->reading.type == DT_JSON;
 }
 
 /* Finds a column, or adds it with a copy of the name. A failure, with its place in the window, is the context's. */
@@ -45,13 +61,16 @@ typedef enum dt_fit {
 } dt_fit;
 
 /* Learns from a value that is not NULL, and gives it as a word unless the column is of a text type. */
-dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice text, dt_field_syntax syntax,
+dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice text, dt_field_syntax syntax, char delimiter,
                       uint64_t *word);
 
-/* Once a sample has been seen: lets the columns that prove a decimal mark speak for the others. `delimiter` is the
- * files'. Returns whether more values could clear up a column that is unclear. */
-bool dt_columns_settle(dt_columns *columns, char delimiter);
-/* Once no more will be seen: leaves an unclear column as text for good, with a warning, or fails if it is declared. */
-dt_poll dt_column_conclude(dt_columns *columns, uint32_t index, char delimiter, dt_context *context);
+/* Once a sample has been seen: lets the columns that prove a decimal mark speak for the others. Returns whether more
+ * values could clear up a column that is ambiguous. */
+bool dt_columns_settle(dt_columns *columns);
+/* Once no more will be seen: fills in the column's inference. An ambiguous column fails if it is declared. */
+dt_poll dt_column_conclude(dt_columns *columns, uint32_t index, dt_context *context);
+/* Gives each column whose inference the planner has disputed its other reading. Returns whether there was one, and
+ * says whether its values have not all been examined. */
+bool dt_columns_reconsider(dt_columns *columns, bool *lacks_values);
 
 #endif

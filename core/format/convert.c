@@ -24,6 +24,18 @@ void dt_hide_null_values(dt_fields *fields, const dt_read_settings *settings, ui
     fields->stride = 2;
 }
 
+void dt_unwrap_formulas(dt_fields *fields, uint32_t *scratch) {
+    for (uint32_t row = 0; row < fields->count; row++) {
+        dt_slice text = dt_field_text(fields, row);
+        memmove(scratch + 2 * row, fields->bounds + row * fields->stride, 2 * sizeof *scratch);
+        if (!dt_field_is_quoted(fields, text) || !dt_is_text_formula(text)) continue;
+        scratch[2 * row] += (uint32_t)strlen("=\"\"");
+        scratch[2 * row + 1] -= (uint32_t)strlen("\"\"");
+    }
+    fields->bounds = scratch;
+    fields->stride = 2;
+}
+
 /* ---- Words ---- */
 
 typedef struct float_rules {
@@ -117,16 +129,26 @@ static char float_mark(const dt_column *column, bool learns) {
     return column->reading.style == DT_STYLE_SECOND ? ',' : '.';
 }
 
-uint32_t dt_convert_words(const dt_columns *columns, const dt_column *column, bool learns, dt_simd simd,
+/* Whether the quotes of some value, or its lack of them, could change the column's type. */
+static bool has_telling_quotes(const dt_column *column, const dt_fields *fields) {
+    bool has_unquoted = column->traits & DT_HAS_UNQUOTED;
+    if (has_unquoted && fields->quoting != DT_QUOTES_MARK_TEXT && !fields->has_formulas) return false;
+    for (uint32_t row = 0; row < fields->count; row++) {
+        dt_slice field = dt_field_text(fields, row);
+        dt_field_syntax syntax = dt_syntax_of_field(fields, field);
+        if (syntax == DT_SYNTAX_MARKED_TEXT || (!has_unquoted && field.size > 0 && syntax != DT_SYNTAX_QUOTED_FOR_CAUSE)) return true;
+    }
+    return false;
+}
+
+static uint32_t convert_usual_words(const dt_columns *columns, const dt_column *column, bool learns, dt_simd simd,
                           const dt_fields *fields, uint64_t *words, uint32_t *misses) {
     dt_type type = column->reading.type;
     bool is_moment = type == DT_DATE || type == DT_TIMESTAMP;
     bool has_short_cut =
         is_moment ? columns->settings->date_format.size == 0 : !(fields->is_json && fields->has_quoted);
-    for (uint32_t row = 0; fields->marks_text && !column->declared && has_short_cut && row < fields->count; row++) {
-        has_short_cut = !dt_field_is_marked_text(fields, dt_field_text(fields, row));
-    }
-    if (!has_short_cut || column->reading.style == DT_STYLE_UNCLEAR) type = DT_NULL;
+    if (has_short_cut && !column->declared) has_short_cut = !has_telling_quotes(column, fields);
+    if (!has_short_cut || column->reading.doubt) type = DT_NULL;
     float_rules rules = {float_mark(column, learns), learns || column->declared || column->warned_of_digits};
     uint32_t count = convert_with_vectors(simd, type, rules.mark, fields, words, misses);
     switch (type) {
@@ -140,6 +162,22 @@ uint32_t dt_convert_words(const dt_columns *columns, const dt_column *column, bo
     case DT_TIMESTAMP: return convert_with(parse_timestamp, rules, fields, words, misses, count);
     default: return count;
     }
+}
+
+uint32_t dt_convert_words(const dt_columns *columns, const dt_column *column, bool learns, dt_simd simd,
+                          const dt_fields *fields, uint64_t *words, uint32_t *misses) {
+    uint32_t count = convert_usual_words(columns, column, learns, simd, fields, words, misses);
+    if (!dt_type_is_number(column->reading.type) || (column->traits & DT_HAS_BARE_NUMBER)) return count;
+    /* The first number that is neither zero nor has a unit is news. */
+    for (uint32_t row = 0, missed = 0; row < fields->count; row++) {
+        if (missed < count && misses[missed] == row) {
+            missed++;
+        } else if (words[row] << 1) {
+            misses[count] = row;
+            return count + 1;
+        }
+    }
+    return count;
 }
 
 /* ---- Text ---- */
@@ -207,6 +245,18 @@ static void copy_undoubling(dt_text_progress *progress, const char *text, size_t
     progress->written = (size_t)(out - progress->copy);
 }
 
+/* The escape makes a quote or itself plain, and before anything else is plain itself. */
+static void copy_unquoting(dt_text_progress *progress, const char *text, size_t stop, char quote, char escape) {
+    const char *in = text + progress->read;
+    char *out = progress->copy + progress->written;
+    while (in < text + stop) {
+        in += *in == quote || (*in == escape && (in[1] == quote || in[1] == escape));
+        *out++ = *in++;
+    }
+    progress->read = (size_t)(in - text);
+    progress->written = (size_t)(out - progress->copy);
+}
+
 static void copy_unescaping(dt_text_progress *progress, dt_slice text, size_t stop, const char **lone) {
     size_t end = stop == text.size ? stop : progress->read;
     while (end < stop) {
@@ -221,12 +271,25 @@ static void copy_unescaping(dt_text_progress *progress, dt_slice text, size_t st
     progress->read = end;
 }
 
+/* Of NaN, Infinity or -Infinity, outside a string of a valid value. Otherwise 0. */
+static size_t non_finite_size(const char *at) {
+    return *at == 'N' ? strlen("NaN") : at[*at == '-'] == 'I' ? strlen("Infinity") + (*at == '-') : 0;
+}
+
 /* Without the white space between tokens, equal values are equal text, and fit on one line. */
-static void copy_minifying(dt_text_progress *progress, const char *text, size_t stop) {
+static DT_ALWAYS_INLINE void copy_minifying(dt_text_progress *progress, const char *text, size_t stop, bool quotes_non_finite) {
     const char *in = text + progress->read;
     char *out = progress->copy + progress->written;
     bool in_string = progress->in_string;
     while (in < text + stop) {
+        size_t word = quotes_non_finite && !in_string ? non_finite_size(in) : 0;
+        if (word) {
+            *out = out[word + 1] = '"';
+            memcpy(out + 1, in, word);
+            in += word;
+            out += word + 2;
+            continue;
+        }
         char byte = *out = *in++;
         out += in_string | ((uint8_t)byte > ' ');
         in_string ^= byte == '"';
@@ -237,20 +300,24 @@ static void copy_minifying(dt_text_progress *progress, const char *text, size_t 
     progress->written = (size_t)(out - progress->copy);
 }
 
-static void copy_slice(const dt_fields *fields, dt_slice field, bool is_quoted, dt_text_progress *progress,
-                       size_t stop) {
-    if (!fields->is_json) {
+static void copy_slice(const dt_fields *fields, dt_slice field, bool is_quoted, bool quotes_non_finite,
+                       dt_text_progress *progress, size_t stop) {
+    if (!fields->is_json && is_quoted && fields->escape) {
+        copy_unquoting(progress, field.data, stop, fields->quote, fields->escape);
+    } else if (!fields->is_json) {
         copy_undoubling(progress, field.data, stop, is_quoted ? fields->quote : DT_NO_BYTE);
     } else if (is_quoted) {
         copy_unescaping(progress, field, stop, fields->lone_surrogate);
+    } else if (quotes_non_finite) {
+        copy_minifying(progress, field.data, stop, true);
     } else {
-        copy_minifying(progress, field.data, stop);
+        copy_minifying(progress, field.data, stop, false);
     }
 }
 
 size_t dt_unescape_field(const dt_fields *fields, dt_slice field, char *out) {
     dt_text_progress progress = {.copy = out};
-    copy_slice(fields, field, dt_field_is_quoted(fields, field), &progress, field.size);
+    copy_slice(fields, field, dt_field_is_quoted(fields, field), false, &progress, field.size);
     return progress.written;
 }
 
@@ -262,26 +329,19 @@ static dt_poll convert_one_text(dt_context *context, const dt_fields *fields, dt
         field = (dt_slice){field.data - 1, field.size + 2};
         is_quoted = false;
     }
-    const char *letter = field.data + (*field.data == '-');
-    if (fields->is_json && vector->type == DT_JSON && (*letter == 'N' || *letter == 'I')) {
-        *view = dt_text_view(*letter == 'N'        ? "\"NaN\""
-                             : letter > field.data ? "\"-Infinity\""
-                                                   : "\"Infinity\"",
-                             field.size + 2);
-        progress->row++;
-        return DT_POLL_READY;
-    }
+    bool quotes_non_finite = fields->has_non_finite && vector->type == DT_JSON;
+    size_t room = field.size + (quotes_non_finite ? 2 * (field.size / strlen("NaN")) : 0);
     char short_copy[DT_TEXT_INLINE];
-    if (!progress->copy && field.size > DT_TEXT_INLINE) {
-        if (field.size > context->batch_bytes && !dt_reserve(context, field.size)) return DT_POLL_WAIT_MEMORY;
-        progress->copy = dt_vector_own_heap(vector) ? dt_heap_alloc(vector->heap, field.size) : NULL;
+    if (!progress->copy && room > DT_TEXT_INLINE) {
+        if (room > context->batch_bytes && !dt_reserve(context, room)) return DT_POLL_WAIT_MEMORY;
+        progress->copy = dt_vector_own_heap(vector) ? dt_heap_alloc(vector->heap, room) : NULL;
         if (!progress->copy) return dt_poll_no_memory(context);
     }
     dt_text_progress now = *progress;
     if (!now.copy) now.copy = short_copy;
     size_t stop = DT_MIN(field.size, now.read + COPY_SLICE_BYTES);
     dt_burn(fuel, 20 + 2 * (stop - now.read));
-    copy_slice(fields, field, is_quoted, &now, stop);
+    copy_slice(fields, field, is_quoted, quotes_non_finite, &now, stop);
     if (now.read < field.size) {
         *progress = now;
     } else {
@@ -296,8 +356,8 @@ static void undo_escapes(const dt_fields *fields, dt_text *views) {
     for (uint32_t row = 0; row < fields->count; row++) {
         dt_slice field = dt_field_text(fields, row);
         bool is_quoted = dt_field_is_quoted(fields, field);
-        if (is_quoted ? !memchr(field.data, fields->is_json ? '\\' : fields->quote, field.size) : !fields->has_nested)
-            continue;
+        char escape = fields->is_json ? '\\' : fields->quote;
+        if (is_quoted ? !fields->escape && !memchr(field.data, escape, field.size) : !fields->has_nested) continue;
         char short_copy[DT_TEXT_INLINE], *copy = field.size > DT_TEXT_INLINE ? (char *)views[row].data : short_copy;
         views[row] = dt_text_view(copy, dt_unescape_field(fields, field, copy));
     }

@@ -8,6 +8,9 @@
 /* Makes the fields that are among `null_values` NULL. Their bounds move to `scratch`, unless they are there. */
 void dt_hide_null_values(dt_fields *fields, const dt_read_settings *settings, uint32_t *scratch);
 
+/* The same for a column with DT_HAS_FORMULA: narrows each ="0012" to its text. */
+void dt_unwrap_formulas(dt_fields *fields, uint32_t *scratch);
+
 /* Converts the values that have the column's most common spelling and say nothing new about it. Lists the other rows,
  * NULLs among them, for dt_column_take, and returns how many. With `learns`, it passes no value that could rule out
  * a style; without, none that loses digits before the user has been told. */

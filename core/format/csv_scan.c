@@ -4,8 +4,18 @@
 
 #include "base/simd.h"
 
-static dt_csv_state state_after_quote(dt_csv_scanner *scanner) {
-    if (scanner->state == DT_CSV_UNQUOTED) return DT_CSV_UNQUOTED;
+/* Whether the field has only spaces, an equals sign or both before the byte at `at`. */
+static bool is_after_lead_in(const char *text, uint32_t at, char delimiter) {
+    if (at > 1 && text[at - 1] == '=' && delimiter != '=') at--;
+    while (at > 1 && text[at - 1] == ' ' && delimiter != ' ') at--;
+    return at <= 1 || text[at - 1] == delimiter || text[at - 1] == '\n' || text[at - 1] == '\r';
+}
+
+static dt_csv_state state_after_quote(dt_csv_scanner *scanner, const dt_dialect *dialect, const char *text) {
+    if (scanner->state == DT_CSV_UNQUOTED) {
+        if (!is_after_lead_in(text, scanner->at, dialect->delimiter)) return DT_CSV_UNQUOTED;
+        scanner->has_odd_quotes = true;
+    }
     scanner->has_quotes = true;
     scanner->has_escapes |= scanner->state == DT_CSV_CLOSED;
     return scanner->state == DT_CSV_QUOTED ? DT_CSV_CLOSED : DT_CSV_QUOTED;
@@ -17,16 +27,21 @@ DT_NO_INLINE static void scan_bytes(dt_csv_scanner *scanner, const dt_dialect *d
     for (; s.at < stop; s.at++) {
         char byte = text[s.at];
         bool is_line_end = byte == '\n' || byte == '\r';
-        if (byte == dialect->quote) {
-            s.state = state_after_quote(&s);
-        } else if (s.state == DT_CSV_QUOTED || (byte == '\n' && s.after_return)) {
-            /* Neither ends anything. */
+        if (byte == dialect->quote && s.state != DT_CSV_ESCAPED) {
+            s.state = state_after_quote(&s, dialect, text);
+        } else if (s.state >= DT_CSV_QUOTED) {
+            bool escapes = s.state == DT_CSV_QUOTED && dialect->escape && byte == dialect->escape;
+            s.has_breaks |= is_line_end;
+            s.has_escapes |= escapes;
+            s.state = escapes ? DT_CSV_ESCAPED : DT_CSV_QUOTED;
+        } else if (byte == '\n' && s.after_return) {
+            /* The CR has ended the row. */
         } else if (is_line_end || byte == dialect->delimiter) {
             s.ends[s.count++] = s.at;
             s.row_count += is_line_end;
             s.state = DT_CSV_FIELD_START;
         } else if (s.state != DT_CSV_FIELD_START || byte != ' ' || !dialect->is_padded) {
-            s.has_strays |= s.state == DT_CSV_CLOSED;
+            s.has_odd_quotes |= s.state == DT_CSV_CLOSED;
             s.state = DT_CSV_UNQUOTED;
         }
         s.after_return = byte == '\r';
@@ -48,7 +63,7 @@ static DT_ALWAYS_INLINE uint64_t write_eight(uint32_t *ends, uint32_t base, uint
 /* Goes on for as long as there is no quote and no CR. */
 static DT_NO_INLINE void scan_plain_blocks(dt_csv_scanner *scanner, const dt_dialect *dialect, const char *text,
                                            uint32_t stop, uint32_t max_count, uint32_t max_rows) {
-    if (scanner->state == DT_CSV_QUOTED || scanner->state == DT_CSV_CLOSED || scanner->after_return) return;
+    if (scanner->state >= DT_CSV_CLOSED || scanner->after_return) return;
     const char delimiter = dialect->delimiter, quote = dialect->quote;
     uint32_t *ends = scanner->ends;
     uint32_t at = scanner->at, count = scanner->count, row_count = scanner->row_count;
@@ -71,22 +86,23 @@ static DT_NO_INLINE void scan_plain_blocks(dt_csv_scanner *scanner, const dt_dia
 }
 
 static DT_ALWAYS_INLINE void scan_blocks(dt_csv_scanner *scanner, const dt_dialect *dialect, const char *text,
-                                         uint32_t stop, uint32_t max_count, uint32_t max_rows, bool is_padded,
+                                         uint32_t stop, uint32_t max_count, uint32_t max_rows, bool is_unusual,
                                          dt_match_function match) {
+    if (is_unusual && scanner->state == DT_CSV_ESCAPED) return;
     const char delimiter = dialect->delimiter, quote = dialect->quote;
-
     uint32_t *ends = scanner->ends;
     uint32_t at = scanner->at, count = scanner->count, row_count = scanner->row_count;
     /* What the byte before the block was. `in_quotes` is all ones or none, and the others are bit 0. */
     uint64_t in_quotes = scanner->state == DT_CSV_QUOTED ? UINT64_MAX : 0, closed = scanner->state == DT_CSV_CLOSED;
     uint64_t separated = scanner->state == DT_CSV_FIELD_START, after_return = scanner->after_return;
-    uint64_t seen_quotes = 0, seen_escapes = 0;
+    uint64_t seen_quotes = 0, seen_escapes = 0, seen_breaks = 0;
     for (; stop - at >= DT_SIMD_BLOCK && count < max_count && row_count < max_rows; at += DT_SIMD_BLOCK) {
         const char *block = text + at;
         uint64_t quotes = match(block, quote), returns = match(block, '\r'), feeds = match(block, '\n');
         uint64_t separators = match(block, delimiter) | returns | feeds;
         uint64_t leading = separators; /* The bytes after which a quote opens a field. */
-        if (DT_UNLIKELY(is_padded)) {
+        if (DT_UNLIKELY(is_unusual) && dialect->escape && match(block, dialect->escape)) break;
+        if (DT_UNLIKELY(is_unusual) && dialect->is_padded) {
             uint64_t spaces = match(block, ' ');
             leading |= spaces & ~(spaces + (spaces & (separators << 1 | separated))); /* The carry runs along them. */
         }
@@ -98,6 +114,7 @@ static DT_ALWAYS_INLINE void scan_blocks(dt_csv_scanner *scanner, const dt_diale
             if (DT_UNLIKELY((opening & ~may_open) | (after_closing & ~(separators | quotes)))) break;
             seen_quotes |= quotes;
             seen_escapes |= opening & after_closing;
+            seen_breaks |= inside & (returns | feeds);
             separators &= ~inside;
             leading &= ~inside;
             in_quotes = 0 - (inside >> 63);
@@ -124,6 +141,7 @@ static DT_ALWAYS_INLINE void scan_blocks(dt_csv_scanner *scanner, const dt_diale
                                  : DT_CSV_UNQUOTED;
     scanner->has_quotes |= seen_quotes != 0;
     scanner->has_escapes |= seen_escapes != 0;
+    scanner->has_breaks |= seen_breaks != 0;
 }
 
 #ifdef DT_HAS_AVX2
@@ -135,16 +153,17 @@ DT_TARGET_AVX2 static void scan_blocks_avx2(dt_csv_scanner *scanner, const dt_di
 
 void dt_csv_scan(dt_csv_scanner *scanner, const dt_dialect *dialect, dt_simd simd, const char *text, uint32_t stop,
                  uint32_t max_count, uint32_t max_rows) {
-    if (dialect->is_padded && simd == DT_SIMD_AVX2)
+    bool is_unusual = dialect->is_padded || dialect->escape;
+    if (is_unusual && simd == DT_SIMD_AVX2)
         simd = DT_SIMD_BASELINE; /* The main loop has no register to spare. */
     for (;;) {
 #ifdef DT_HAS_AVX2
         if (simd == DT_SIMD_AVX2) scan_blocks_avx2(scanner, dialect, text, stop, max_count, max_rows);
 #endif
-        if (DT_MASKS_ARE_COSTLY && simd == DT_SIMD_BASELINE && !dialect->is_padded)
+        if (DT_MASKS_ARE_COSTLY && simd == DT_SIMD_BASELINE && !is_unusual)
             scan_plain_blocks(scanner, dialect, text, stop, max_count, max_rows);
         if (simd == DT_SIMD_BASELINE)
-            scan_blocks(scanner, dialect, text, stop, max_count, max_rows, dialect->is_padded, dt_match_baseline);
+            scan_blocks(scanner, dialect, text, stop, max_count, max_rows, is_unusual, dt_match_baseline);
         if (scanner->at == stop || scanner->count >= max_count || scanner->row_count >= max_rows) return;
         scan_bytes(scanner, dialect, text, DT_MIN(stop, scanner->at + DT_SIMD_BLOCK));
     }

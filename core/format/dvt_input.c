@@ -18,6 +18,7 @@ struct dt_dvt_input {
     dt_dvt_summary summary;
     dt_arena arena;
     dt_file file;
+    dt_version_check check;
     dt_byte_stream stream; /* In place of the file, for an origin that is known to go only forward. */
     dt_block_decoder *decoder;
 
@@ -53,6 +54,7 @@ dt_dvt_input *dt_dvt_input_new(dt_context *context, dt_origin *origin, int64_t p
 void dt_dvt_input_free(dt_dvt_input *input) {
     if (!input) return;
     dt_file_close(&input->file);
+    dt_version_check_close(&input->check);
     dt_byte_stream_close(&input->stream);
     dt_block_decoder_free(input->decoder);
     dt_batch_free(input->runs);
@@ -110,7 +112,10 @@ static bool goes_only_forward(const dt_origin *origin) { return origin->chunks |
 
 static dt_poll open_origin(dt_dvt_input *input, dt_fuel *fuel) {
     if (!goes_only_forward(input->origin)) {
-        return dt_file_open(&input->file, input->context, input->origin->path, DT_OPEN_READ, fuel);
+        dt_poll poll = dt_file_open(&input->file, input->context, input->origin->path, DT_OPEN_READ, fuel);
+        if (poll != DT_POLL_READY) return poll;
+        return dt_version_check_opened(&input->check, &input->origin->version, &input->file, input->context,
+                                       dt_origin_name(input->origin), fuel);
     }
     input->file.info.is_stream = true;
     return dt_byte_stream_open(&input->stream, fuel);
@@ -213,7 +218,7 @@ static dt_poll take_schema(dt_dvt_input *input, const dt_batch *block) {
         uint64_t type = block->columns[DT_DVT_TYPE]->words[row];
         if (type > DT_JSON) return fail_damaged(input, "a column has an unknown type");
         dt_slice name = dt_arena_copy(&input->arena, dt_text_slice(&block->columns[DT_DVT_NAME]->texts[row]));
-        if (!name.data || !dt_schema_add(&input->summary.schema, &input->arena, (dt_field){name, (dt_type)type, 0})) {
+        if (!name.data || !dt_schema_add(&input->summary.schema, &input->arena, (dt_field){name, .type = (dt_type)type})) {
             return dt_poll_no_memory(input->context);
         }
     }
@@ -376,8 +381,11 @@ dt_poll dt_dvt_input_next(dt_dvt_input *input, dt_fuel *fuel, dt_batch **out) {
         case LAST_BYTES: poll = expect_nothing_more(input, fuel); break;
         case SEEKING_RUN: poll = seek_run(input, fuel); break;
         case IN_RUN: poll = read_run(input, fuel, out); break;
-        default: return DT_POLL_DONE;
+        default: poll = DT_POLL_DONE;
         }
     }
-    return poll;
+    if (poll != DT_POLL_DONE || input->stream.tap) return poll;
+    dt_origin *origin = input->origin;
+    poll = dt_version_check_path(&input->check, &origin->version, origin->path, input->context, dt_origin_name(origin), fuel);
+    return poll == DT_POLL_READY ? DT_POLL_DONE : poll;
 }

@@ -4,7 +4,7 @@
 
 #include "base/utf8.h"
 #include "format/dvt_input.h"
-#include "format/paths.h"
+#include "format/folder_keys.h"
 
 typedef struct dvt_source {
     dt_source source;
@@ -13,18 +13,23 @@ typedef struct dvt_source {
     int64_t partition;
     dt_arena arena;
     dt_paths paths;
+    dt_columns keys; /* Of folders. */
     dt_dvt_input **kept; /* For each file: its input while it is being described, and a stream's until its scan. */
     uint32_t described_count;
     uint32_t filename_column; /* Or DT_NO_COLUMN. */
     enum { CHECKING_OPTIONS, FINDING_FILES, OPENING_FILES, DESCRIBED } state;
 } dvt_source;
 
+bool dt_has_dvt_ending(dt_slice path) {
+    return path.size >= 4 && dt_ascii_equal_ignoring_case(path.data + path.size - 4, 4, ".dvt", 4);
+}
+
 bool dt_reads_dvt(const dt_options *arguments) {
     dt_slice format = dt_options_text(arguments, "format", "auto");
     const dt_option *path = dt_options_first(arguments, "path");
     if (!path) return false;
     if (!dt_slice_is(format, "auto")) return dt_slice_is(format, "dvt");
-    return path->text.size >= 4 && dt_ascii_equal_ignoring_case(path->text.data + path->text.size - 4, 4, ".dvt", 4);
+    return dt_has_dvt_ending(path->text);
 }
 
 dt_poll dt_dvt_recognise(dt_byte_stream *stream, uint32_t *matched, dt_fuel *fuel) {
@@ -70,8 +75,8 @@ static dt_poll check_options(dvt_source *self) {
                             "read: `%s` is for text files, and a .dvt file has its own types; leave it out", key.data);
     }
     self->state = FINDING_FILES;
-    dt_status status = dt_read_settings_decode(&self->settings, self->arguments, &self->arena, context->error);
-    return status == DT_OK ? DT_POLL_READY : DT_POLL_FAILED;
+    if (dt_read_settings_decode(&self->settings, self->arguments, &self->arena, context) != DT_OK) return DT_POLL_FAILED;
+    return dt_columns_init(&self->keys, context->memory, &self->settings) ? DT_POLL_READY : dt_poll_no_memory(context);
 }
 
 static dt_poll find_files(dvt_source *self, dt_fuel *fuel) {
@@ -106,12 +111,26 @@ static dt_poll learn_columns(dvt_source *self, dt_slice path, const dt_schema *c
     return DT_POLL_READY;
 }
 
+/* A key that any file holds is the files' own column, and skips none of them. */
+static bool add_key_columns(dt_columns *keys, dt_schema *schema, dt_arena *arena, dt_context *context) {
+    dt_columns_settle(keys);
+    for (uint32_t i = 0; i < dt_columns_count(keys); i++) {
+        dt_column *key = &keys->items[i];
+        key->is_folder_key = dt_schema_find(schema, dt_column_name(keys, i)) == DT_NO_COLUMN;
+        if (dt_column_conclude(keys, i, context) != DT_POLL_READY) return false;
+        dt_field field = {dt_column_name(keys, i), key->reading.type, .inference = &key->inference};
+        if (key->is_folder_key && !dt_schema_add(schema, arena, field)) return false;
+    }
+    return true;
+}
+
 static dt_poll publish(dvt_source *self) {
     dt_source *source = &self->source;
     dt_slice filename = self->settings.filename;
     self->state = DESCRIBED;
     dt_paths_identify(&self->paths, source);
     if (!source->repeatable) source->size = 0;
+    if (!add_key_columns(&self->keys, &source->schema, &self->arena, source->context)) return dt_poll_no_memory(source->context);
     if (!filename.data) return DT_POLL_READY;
     if (dt_schema_find(&source->schema, filename) != DT_NO_COLUMN) {
         return dt_poll_fail(source->context, DT_BAD_OPTION,
@@ -119,7 +138,7 @@ static dt_poll publish(dvt_source *self) {
                             dt_quote(filename).text);
     }
     self->filename_column = source->schema.count;
-    bool added = dt_schema_add(&source->schema, &self->arena, (dt_field){filename, DT_TEXT, 0});
+    bool added = dt_schema_add(&source->schema, &self->arena, (dt_field){filename, .type = DT_TEXT});
     return added ? DT_POLL_READY : dt_poll_no_memory(source->context);
 }
 
@@ -133,8 +152,9 @@ static dt_poll open_next_file(dvt_source *self, dt_fuel *fuel) {
     const dt_dvt_summary *summary;
     dt_poll poll = dt_dvt_input_open(*input, fuel, &summary);
     if (poll == DT_POLL_READY) poll = learn_columns(self, path, &summary->schema, fuel);
+    if (poll == DT_POLL_READY) poll = dt_learn_folder_keys(&self->keys, self->paths.inputs[self->described_count], source->context);
     if (poll != DT_POLL_READY) return poll;
-    self->paths.inputs[self->described_count++]->origin.stamp = dt_file_stamp(&summary->file);
+    self->described_count++;
     source->total += summary->file.size;
     source->size += DT_MIN(summary->totals[DT_DVT_VALUE_BYTES], UINT64_C(1) << 44);
     source->repeatable &= !summary->file.is_stream;
@@ -180,6 +200,11 @@ static dt_vector *column_of(const dvt_scan *scan, uint32_t column, uint32_t in_b
         dt_vector_release(name);
         return NULL;
     }
+    const dvt_source *self = scan->source;
+    uint32_t key = in_block == DT_NO_COLUMN ? dt_columns_find(&self->keys, self->source.schema.fields[column].name) : DT_NO_COLUMN;
+    dt_vector *from_folder = NULL;
+    if (key != DT_NO_COLUMN && !dt_folder_column(&self->keys, key, self->paths.inputs[scan->spec.first_split], block->memory, &from_folder)) return NULL;
+    if (from_folder) return from_folder;
     bool has_values = in_block != DT_NO_COLUMN && block->columns[in_block]->type == type;
     return has_values ? dt_vector_retain(block->columns[in_block]) : dt_vector_new_null(block->memory, type);
 }
@@ -213,6 +238,11 @@ static void report_progress(dvt_scan *scan, uint64_t offset, const dt_file_info 
 static dt_poll read_more(dvt_scan *scan, dt_fuel *fuel) {
     dvt_source *source = scan->source;
     uint32_t file = scan->spec.first_split;
+    if (source->paths.inputs[file]->is_skipped) {
+        scan->spec.first_split++;
+        dt_burn(fuel, 50);
+        return DT_POLL_READY;
+    }
     if (!scan->input) {
         scan->input = source->kept[file];
         source->kept[file] = NULL;
@@ -268,24 +298,29 @@ static void dvt_explain(const dt_source *source, dt_string *text) {
     const dvt_source *self = (const dvt_source *)source;
     dt_string_append_text(text, "read");
     if (self->paths.count == 0) return;
-    dt_string_format(text, " %s", dt_origin_name(&self->paths.inputs[0]->origin));
-    if (self->paths.count > 1) dt_string_format(text, " and %u more", (unsigned)self->paths.count - 1);
+    dt_paths_explain(&self->paths, text);
     dt_string_append_text(text, " (dvt");
     if (self->partition != DT_DVT_ALL_PARTITIONS)
         dt_string_format(text, ", partition %lld", (long long)self->partition);
     dt_string_append_text(text, ")");
 }
 
+static void dvt_skip_files(dt_source *source, const dt_scan_filter *filter) {
+    dvt_source *self = (dvt_source *)source;
+    dt_skip_by_folder_keys(&self->paths, &self->keys, filter);
+}
+
 static void dvt_free(dt_source *source) {
     dvt_source *self = (dvt_source *)source;
     for (uint32_t i = 0; self->kept && i < self->paths.count; i++) dt_dvt_input_free(self->kept[i]);
     dt_paths_clear(&self->paths);
+    dt_columns_clear(&self->keys);
     dt_arena_clear(&self->arena);
     dt_free(self);
 }
 
 dt_source *dt_dvt_source_new(dt_context *context, const dt_options *arguments, dt_origin *only) {
-    static const dt_source_class methods = {dvt_describe, dvt_scan_new, dvt_explain, .free = dvt_free};
+    static const dt_source_class methods = {dvt_describe, dvt_scan_new, dvt_explain, dvt_free, .skip_files = dvt_skip_files};
     dvt_source *self = dt_alloc(context->memory, sizeof *self);
     if (!self) return NULL;
     *self = (dvt_source){

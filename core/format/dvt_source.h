@@ -14,4 +14,6 @@ dt_poll dt_dvt_recognise(dt_byte_stream *stream, uint32_t *matched, dt_fuel *fue
  * there is no memory. */
 dt_source *dt_dvt_source_new(dt_context *context, const dt_options *arguments, dt_origin *only);
 
+bool dt_has_dvt_ending(dt_slice path);
+
 #endif

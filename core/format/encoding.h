@@ -1,30 +1,26 @@
-/* encoding.h: what the first bytes of a file say that it is, and other encodings as UTF-8. */
+/* encoding.h: which encoding a file has, and its bytes as UTF-8 when it has another. */
 #ifndef DT_FORMAT_ENCODING_H
 #define DT_FORMAT_ENCODING_H
 
-#include "base/slice.h"
+#include "format/byte_stream.h"
 
-typedef enum dt_encoding {
-    DT_ENCODING_UNKNOWN,
-    DT_ENCODING_UTF8,
-    DT_ENCODING_UTF16LE,
-    DT_ENCODING_UTF16BE,
-    DT_ENCODING_WINDOWS_1252
-} dt_encoding;
+enum { DT_LAST_BYTE_ORDER_MARK = 5 };
 
-/* The functions that take a file's head look at no more than this. */
-#define DT_HEAD_BYTES 512
+dt_byte_order_mark dt_find_byte_order_mark(dt_slice head, size_t *size);
+/* The name to give the platform, or NULL for UTF-8. A mark wins over `declared`, which is such a name too. */
+const char *dt_encoding_of(dt_byte_order_mark mark, const char *declared);
+/* The same for the `encoding` option. It fails for a name that the platform does not know. */
+dt_status dt_encoding_named(dt_slice name, dt_context *context, dt_arena *arena, const char **encoding);
 
-const char *dt_encoding_name(dt_encoding encoding);
-/* Knows the usual aliases, in any letter case. */
-dt_encoding dt_encoding_named(dt_slice name);
-/* By a byte order mark, whose size it stores, or by the zeros of UTF-16. */
-dt_encoding dt_encoding_detect(dt_slice head, size_t *mark_size);
-/* NULL for text. Otherwise what the file is and what to do about it, to follow "this is ". */
-const char *dt_describe_non_text(dt_slice head);
+typedef struct dt_transcoder dt_transcoder;
 
-/* Converts whole characters from `*from` up to `end`, moving both pointers. The output lies earlier in the same
- * buffer, and stops before it would overtake the input. False at an unpaired surrogate. */
-bool dt_transcode(dt_encoding encoding, const char **from, const char *end, char **to);
+/* The most bytes that a transcoder holds. */
+#define DT_TRANSCODER_BYTES (16 * DT_KIB)
+
+/* `head` is what has been read of the stream already. NULL after a failure, which is then the context's. */
+dt_transcoder *dt_transcoder_new(dt_byte_stream *stream, const char *encoding, dt_slice head);
+/* As dt_byte_stream_read, with DT_UNDECODED for each sequence that the encoding refuses. It needs `room` for at least a hundred bytes. */
+dt_poll dt_transcoder_read(dt_transcoder *transcoder, char *text, size_t room, size_t *moved, dt_fuel *fuel);
+void dt_transcoder_free(dt_transcoder *transcoder); /* Accepts NULL. */
 
 #endif

@@ -5,11 +5,20 @@
 #ifndef DT_FORMAT_FIELDS_H
 #define DT_FORMAT_FIELDS_H
 
-#include "base/slice.h"
+#include "format/value.h"
 
 /* The most rows that are cut at once. Their text and offsets then stay in the nearest cache. */
 #define DT_CUT_ROWS 512
 #define DT_MAX_COLUMNS 100000
+
+/* What quotes say of a column's values. Some writers, Dovetail among them, quote a value only where it would otherwise
+ * be misread; Dovetail also quotes the column's name where that is not enough. */
+typedef enum dt_quoting {
+    DT_QUOTES_SAY_NOTHING,
+    DT_QUOTES_HINT_IF_NEEDLESS, /* At text, unless the value holds something that many writers quote. */
+    DT_QUOTES_HINT,
+    DT_QUOTES_MARK_TEXT
+} dt_quoting;
 
 typedef struct dt_fields {
     const char *text; /* Byte 0 belongs to no field. */
@@ -17,12 +26,12 @@ typedef struct dt_fields {
     const uint32_t *bounds;
     size_t stride;
     uint32_t count;
-    char quote;
+    char quote, escape;
+    dt_quoting quoting;
     bool is_json;
     bool empty_is_text; /* And not NULL, even without quotes. */
-    bool marks_text;    /* Quotes that nothing in a value calls for say that it is text. */
     /* False promises that there are none: */
-    bool has_quoted, has_escapes, has_nested;
+    bool has_quoted, has_escapes, has_nested, has_non_finite, has_formulas;
     const char **lone_surrogate; /* If it is not NULL, where a conversion of text notes the escape of one. */
 } dt_fields;
 
@@ -35,10 +44,18 @@ static inline bool dt_field_is_quoted(const dt_fields *fields, dt_slice field) {
     return fields->has_quoted && field.data[-1] == fields->quote && field.data - 1 != fields->text;
 }
 
-/* Writers quote a value with a space or a comma whatever its type. */
-static inline bool dt_field_is_marked_text(const dt_fields *fields, dt_slice field) {
-    return fields->marks_text && field.size && dt_field_is_quoted(fields, field) &&
-           !memchr(field.data, ' ', field.size) && !memchr(field.data, ',', field.size);
+/* Many writers quote such a value whatever its type. */
+static inline bool dt_invites_quotes(dt_slice text) {
+    return memchr(text.data, ' ', text.size) || memchr(text.data, ',', text.size) || memchr(text.data, '"', text.size);
+}
+
+static inline dt_field_syntax dt_syntax_of_field(const dt_fields *fields, dt_slice field) {
+    bool is_quoted = dt_field_is_quoted(fields, field);
+    if (fields->is_json) return is_quoted ? DT_SYNTAX_JSON_STRING : DT_SYNTAX_JSON_BARE;
+    if (!is_quoted || field.size == 0) return DT_SYNTAX_PLAIN;
+    if (fields->quoting == DT_QUOTES_MARK_TEXT || (fields->has_formulas && field.data[-2] == '=')) return DT_SYNTAX_MARKED_TEXT;
+    if (fields->quoting == DT_QUOTES_SAY_NOTHING) return DT_SYNTAX_PLAIN;
+    return fields->quoting == DT_QUOTES_HINT || !dt_invites_quotes(field) ? DT_SYNTAX_QUOTED : DT_SYNTAX_QUOTED_FOR_CAUSE;
 }
 
 static inline bool dt_field_is_null(const dt_fields *fields, dt_slice field) {

@@ -10,9 +10,12 @@
 /* A file and what the passes over it have found. */
 typedef struct dt_input {
     dt_origin origin;
-    dt_encoding encoding;
     dt_layout layout;
-    bool is_surveyed; /* Another look would teach nothing new. */
+    bool was_listed;    /* Under a folder or by a glob, so that the keys in its path count. */
+    bool is_chosen;     /* To tell the columns. The others are not opened. */
+    bool is_skipped;    /* The job's filters rule out all of its rows. */
+    bool is_surveyed;   /* Another look would teach nothing new. */
+    uint64_t held_keys; /* A bit for each of those keys that is one of the file's own columns. */
     uint32_t first_split, split_count;
     uint64_t split_bytes;
 } dt_input;
@@ -32,10 +35,14 @@ typedef struct dt_file_rows {
     dt_arena arena;
     dt_name_table names; /* To the number that a repeat would try next, or 0 before the name's first use. */
     dt_slice *spellings;
-    uint32_t *column_at;
     uint32_t position;
+    bool has_bare_name;
     uint32_t earlier_count; /* Of the columns that other files have brought. */
 
+    struct dt_position {
+        uint32_t column; /* Or DT_NO_COLUMN. */
+        dt_quoting quoting;
+    } * positions;
     uint32_t *position_of; /* For each of `mapped` columns. */
     uint32_t mapped;
     uint32_t count; /* Rows in the last cut. */
@@ -43,15 +50,19 @@ typedef struct dt_file_rows {
 } dt_file_rows;
 
 /* `sibling` is the layout of another file, or NULL. A pass that only looks leaves a pipe for the next. */
-void dt_file_rows_open(dt_file_rows *rows, dt_context *context, dt_input *input, const dt_layout *sibling,
+void dt_file_rows_open(dt_file_rows *rows, const dt_source *source, dt_input *input, const dt_layout *sibling,
                        dt_columns *columns, bool only_looks);
 /* READY once the next cut is of rows, or DONE if the file has ended. */
 dt_poll dt_file_rows_pass_header(dt_file_rows *rows, dt_fuel *fuel);
 /* READY with up to `max_rows` rows, at most DT_CUT_ROWS and perhaps none, or DONE. Adds the columns that it finds. */
 dt_poll dt_file_rows_cut(dt_file_rows *rows, uint32_t max_rows, dt_fuel *fuel);
-bool dt_file_rows_has(const dt_file_rows *rows, uint32_t column);
-/* Of a column that it has. They hold until the next cut; `scratch` has room for two bounds a row. */
-dt_fields dt_file_rows_fields(const dt_file_rows *rows, uint32_t column, uint32_t *scratch);
+/* The last cut has this many positions, each with a column or DT_NO_COLUMN. */
+uint32_t dt_file_rows_width(const dt_file_rows *rows);
+uint32_t dt_file_rows_column_at(const dt_file_rows *rows, uint32_t position);
+/* DT_NO_COLUMN if the last cut lacks the column. */
+uint32_t dt_file_rows_position_of(const dt_file_rows *rows, uint32_t column);
+/* They hold until the next cut; `scratch` has room for two bounds a row. */
+dt_fields dt_file_rows_fields(const dt_file_rows *rows, uint32_t position, uint32_t *scratch);
 void dt_file_rows_close(dt_file_rows *rows); /* Accepts one that is all zeros. */
 
 static inline bool dt_layout_is_json(const dt_layout *layout) {

@@ -1,85 +1,103 @@
-/* findings.c: each file with its layout, and then each column with its traits. */
+/* findings.c: each file with its layout, and then each column with its traits. One list of fields serves both ways. */
 #include "format/findings.h"
 
 #include "base/words.h"
 
-static void save_input(const dt_input *input, dt_string *findings) {
-    const dt_layout *layout = &input->layout;
-    const dt_dialect *dialect = &layout->dialect;
-    dt_put_slice(findings, input->origin.path);
-    dt_put_word(findings, input->origin.size);
-    dt_put_word(findings, input->origin.is_gzip);
-    dt_put_word(findings, input->encoding);
-    dt_put_word(findings, layout->format);
-    dt_put_word(findings, layout->has_header);
-    dt_put_word(findings, layout->skipped_lines);
-    dt_put_word(findings, (uint8_t)dialect->delimiter);
-    dt_put_word(findings, (uint8_t)dialect->quote);
-    dt_put_word(findings, (uint8_t)dialect->comment);
-    dt_put_word(findings, dialect->is_padded);
-    dt_put_word(findings, dialect->quotes_mark_text);
+/* It saves to `out`, or else loads from `in`. */
+typedef struct transfer {
+    dt_string *out;
+    dt_word_reader in;
+} transfer;
+
+static uint64_t transfer_word(transfer *t, uint64_t value, uint64_t most) {
+    if (!t->out) return dt_take_word(&t->in, most);
+    dt_put_word(t->out, value);
+    return value;
 }
 
-static bool load_input(dt_paths *paths, dt_word_reader *reader) {
-    dt_slice path = dt_arena_copy(paths->arena, dt_take_slice(reader));
-    if (!path.data || !dt_paths_add(paths, (dt_origin){.path = path})) return false;
-    dt_input *input = paths->inputs[paths->count - 1];
+static void transfer_flag(transfer *t, bool *flag) { *flag = transfer_word(t, *flag, true); }
+static void transfer_byte(transfer *t, char *byte) { *byte = (char)transfer_word(t, (uint8_t)*byte, UINT8_MAX); }
+static void transfer_count(transfer *t, uint64_t *count) { *count = transfer_word(t, *count, UINT64_MAX); }
+
+static void transfer_dialect(transfer *t, dt_dialect *dialect) {
+    char *const bytes[] = {&dialect->delimiter, &dialect->quote, &dialect->comment, &dialect->escape};
+    bool *const flags[] = {&dialect->may_escape,   &dialect->is_padded,        &dialect->is_aligned,    &dialect->is_framed,
+                           &dialect->quotes_names, &dialect->quotes_sparingly, &dialect->has_null_rows, &dialect->has_only_rows};
+    for (size_t i = 0; i < DT_COUNT_OF(bytes); i++) transfer_byte(t, bytes[i]);
+    for (size_t i = 0; i < DT_COUNT_OF(flags); i++) transfer_flag(t, flags[i]);
+    dialect->spare_count = (uint32_t)transfer_word(t, dialect->spare_count, DT_MAX_COLUMNS);
+}
+
+/* Machines may number one file differently, so its identity stays behind. */
+static void transfer_input(transfer *t, dt_input *input) {
     dt_layout *layout = &input->layout;
-    dt_dialect *dialect = &layout->dialect;
-    input->origin.size = dt_take_word(reader, UINT64_MAX);
-    input->origin.is_gzip = dt_take_word(reader, true);
-    input->encoding = (dt_encoding)dt_take_word(reader, DT_ENCODING_WINDOWS_1252);
-    layout->format = (dt_format)dt_take_word(reader, DT_FORMAT_LINES);
-    layout->has_header = dt_take_word(reader, true);
-    layout->skipped_lines = dt_take_word(reader, UINT64_MAX);
-    dialect->delimiter = (char)dt_take_word(reader, UINT8_MAX);
-    dialect->quote = (char)dt_take_word(reader, UINT8_MAX);
-    dialect->comment = (char)dt_take_word(reader, UINT8_MAX);
-    dialect->is_padded = dt_take_word(reader, true);
-    dialect->quotes_mark_text = dt_take_word(reader, true);
-    return true;
+    dt_origin *origin = &input->origin;
+    bool *const flags[] = {&origin->is_gzip, &input->was_listed, &input->is_chosen, &layout->has_header, &layout->header_may_repeat, &origin->version.is_known};
+    uint64_t *const counts[] = {&origin->size, &origin->version.info.size, &origin->version.fingerprint, &input->held_keys, &layout->skipped_lines};
+    for (size_t i = 0; i < DT_COUNT_OF(flags); i++) transfer_flag(t, flags[i]);
+    for (size_t i = 0; i < DT_COUNT_OF(counts); i++) transfer_count(t, counts[i]);
+    origin->version.info.modified_ns = (int64_t)transfer_word(t, (uint64_t)origin->version.info.modified_ns, UINT64_MAX);
+    origin->mark = (dt_byte_order_mark)transfer_word(t, origin->mark, DT_LAST_BYTE_ORDER_MARK);
+    layout->format = (dt_format)transfer_word(t, layout->format, DT_FORMAT_LINES);
+    layout->passed_over = (dt_non_rows)transfer_word(t, layout->passed_over, UINT32_MAX);
+    transfer_dialect(t, &layout->dialect);
 }
 
-static void save_column(const dt_columns *columns, uint32_t index, dt_string *findings) {
-    const dt_column *column = &columns->items[index];
-    dt_put_slice(findings, dt_column_name(columns, index));
-    dt_put_slice(findings, dt_slice_of(column->caution ? column->caution : ""));
-    dt_put_word(findings, column->declared);
-    dt_put_word(findings, column->traits);
-    dt_put_word(findings, column->reading.type);
-    dt_put_word(findings, column->reading.style);
-}
-
-static bool load_column(dt_columns *columns, dt_word_reader *reader) {
-    if (!dt_columns_add(columns, dt_take_slice(reader))) return false;
-    dt_column *column = &columns->items[dt_columns_count(columns) - 1];
-    dt_slice caution = dt_arena_copy(&columns->arena, dt_take_slice(reader));
-    column->caution = caution.size ? caution.data : NULL;
-    column->declared = (dt_type)dt_take_word(reader, DT_JSON);
-    column->traits = (dt_traits)dt_take_word(reader, UINT32_MAX);
-    column->reading.type = (dt_type)dt_take_word(reader, DT_JSON);
-    column->reading.style = (dt_style)dt_take_word(reader, DT_STYLE_UNCLEAR);
-    return caution.data != NULL;
+static void transfer_column(transfer *t, dt_column *column) {
+    bool *const flags[] = {&column->is_settled, &column->is_folder_key, &column->is_held_key, &column->differs_from_folder, &column->inference.is_surprising};
+    for (size_t i = 0; i < DT_COUNT_OF(flags); i++) transfer_flag(t, flags[i]);
+    transfer_count(t, &column->traits);
+    column->declared = (dt_type)transfer_word(t, (uint64_t)column->declared, DT_JSON);
+    column->reading.type = (dt_type)transfer_word(t, (uint64_t)column->reading.type, DT_JSON);
+    column->reading.style = (dt_style)transfer_word(t, column->reading.style, DT_STYLE_EITHER);
+    column->reading.doubt = (dt_doubt)transfer_word(t, column->reading.doubt, DT_DOUBT_COUNT - 1);
+    column->inference.kind = (dt_inference_kind)transfer_word(t, column->inference.kind, DT_INFERRED_QUOTED_VALUES);
 }
 
 void dt_findings_save(const dt_table *table, dt_string *findings) {
+    transfer t = {.out = findings};
+    const dt_columns *columns = &table->columns;
     dt_put_word(findings, table->paths.count);
-    for (uint32_t i = 0; i < table->paths.count; i++) save_input(table->paths.inputs[i], findings);
-    dt_put_word(findings, (uint8_t)table->columns.mark);
-    dt_put_word(findings, dt_columns_count(&table->columns));
-    for (uint32_t i = 0; i < dt_columns_count(&table->columns); i++) save_column(&table->columns, i, findings);
+    for (uint32_t i = 0; i < table->paths.count; i++) {
+        dt_put_slice(findings, table->paths.inputs[i]->origin.path);
+        transfer_input(&t, table->paths.inputs[i]);
+    }
+    dt_put_word(findings, (uint8_t)columns->conventions.mark);
+    dt_put_word(findings, dt_columns_count(columns));
+    for (uint32_t i = 0; i < dt_columns_count(columns); i++) {
+        const char *reason = columns->items[i].inference.reason;
+        dt_put_slice(findings, dt_column_name(columns, i));
+        dt_put_slice(findings, dt_slice_of(reason ? reason : ""));
+        transfer_column(&t, &columns->items[i]);
+    }
+}
+
+static bool load_input(dt_paths *paths, transfer *t) {
+    dt_slice path = dt_arena_copy(paths->arena, dt_take_slice(&t->in));
+    if (!path.data || !dt_paths_add(paths, (dt_origin){.path = path})) return false;
+    transfer_input(t, paths->inputs[paths->count - 1]);
+    return true;
+}
+
+static bool load_column(dt_columns *columns, transfer *t) {
+    if (!dt_columns_add(columns, dt_take_slice(&t->in))) return false;
+    dt_column *column = &columns->items[dt_columns_count(columns) - 1];
+    dt_slice reason = dt_arena_copy(&columns->arena, dt_take_slice(&t->in));
+    column->inference.reason = reason.size ? reason.data : NULL;
+    transfer_column(t, column);
+    return reason.data != NULL;
 }
 
 dt_poll dt_findings_load(dt_table *table, dt_slice findings) {
     dt_context *context = table->source.context;
-    dt_word_reader reader = {findings, false};
-    for (uint64_t left = dt_take_word(&reader, UINT32_MAX); left && !reader.failed; left--) {
-        if (!load_input(&table->paths, &reader)) return dt_poll_no_memory(context);
+    transfer t = {.in = {findings, false}};
+    for (uint64_t left = dt_take_word(&t.in, UINT32_MAX); left && !t.in.failed; left--) {
+        if (!load_input(&table->paths, &t)) return dt_poll_no_memory(context);
     }
-    table->columns.mark = (char)dt_take_word(&reader, UINT8_MAX);
-    for (uint64_t left = dt_take_word(&reader, DT_MAX_COLUMNS); left && !reader.failed; left--) {
-        if (!load_column(&table->columns, &reader)) return dt_poll_no_memory(context);
+    transfer_byte(&t, &table->columns.conventions.mark);
+    for (uint64_t left = dt_take_word(&t.in, DT_MAX_COLUMNS); left && !t.in.failed; left--) {
+        if (!load_column(&table->columns, &t)) return dt_poll_no_memory(context);
     }
-    if (!reader.failed && table->paths.count > 0) return DT_POLL_READY;
+    if (!t.in.failed && table->paths.count > 0) return DT_POLL_READY;
     return dt_poll_fail(context, DT_CORRUPT, "read: the task's briefing does not describe these files");
 }

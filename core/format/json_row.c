@@ -6,8 +6,8 @@
 #include "base/digits.h"
 #include "base/utf8.h"
 
-enum { USUAL_CELLS = 6144, LEAD_BYTES = 56 };
-enum { HAS_STRING = 1, HAS_ESCAPES = 2, HAS_NESTED = 4 };
+enum { USUAL_CELLS = 6144, LEAD_BYTES = 56, SPARSE_WIDTH = 256, SPARSE_RATIO = 16 };
+enum { HAS_STRING = 1, HAS_ESCAPES = 2, HAS_NESTED = 4, HAS_NON_FINITE = 8 };
 
 typedef struct dt_json_key {
     char lead[LEAD_BYTES];
@@ -23,9 +23,9 @@ static uint32_t *current_row(const dt_json_rows *rows) { return rows->bounds + 2
 
 bool dt_json_widen(dt_json_rows *rows) {
     dt_memory *memory = rows->window->bytes.context->memory;
-    uint32_t width = dt_columns_count(rows->columns);
+    uint32_t width = rows->slots.count;
     if (width >= rows->capacity) {
-        uint32_t capacity = DT_MIN(2 * width + 16, DT_MAX_COLUMNS + 1U);
+        uint32_t capacity = width + DT_MAX(width / 2, 32U);
         dt_json_key *keys = dt_resize(memory, rows->keys, capacity * sizeof *keys);
         if (!keys) return false;
         if (!rows->keys) keys[0] = (dt_json_key){.next = 0};
@@ -53,26 +53,48 @@ static DT_ALWAYS_INLINE bool lead_is_at(const dt_json_key *key, const char *at, 
     return (dt_load64(at + i) ^ dt_load64(key->lead + i)) << 8 * (i + 8 - size) == 0;
 }
 
-static dt_json_outcome find_column(dt_json_rows *rows, dt_slice name, const char *at, const char *end,
-                                   uint32_t *column) {
-    const struct dt_name *known = dt_name_table_find(&rows->columns->names, name);
-    *column = known ? known->number : dt_columns_count(rows->columns);
-    if (*column < rows->width) return DT_JSON_READ;
-    if (rows->count > 0) return DT_JSON_CUT_OFF;
-    if (!rows->is_checked && rows->window->bad_rows != DT_BAD_ROWS_FAIL) { /* A row to be skipped adds no column. */
-        dt_json_scanner scanner =
-            dt_json_scan(dt_json_text(rows) + 1, DT_MIN((size_t)(end - dt_json_text(rows) - 1), DT_JSON_STRETCH_BYTES));
-        dt_json_value value;
-        bool valid = dt_json_read_value(&scanner, &value),
-             is_long = offset_of(rows, scanner.end) > DT_JSON_STRETCH_BYTES;
-        if (!valid && !(is_long && scanner.at == scanner.end))
-            return dt_json_refuse(rows, scanner.at, end, scanner.problem);
-        rows->is_checked = true;
-    }
-    if (dt_columns_intern(rows->columns, name, rows->window, at, column) != DT_POLL_READY) return DT_JSON_FAILED;
-    if (dt_json_widen(rows)) return DT_JSON_READ;
+static dt_json_scanner scan_values(const char *at, size_t size) {
+    dt_json_scanner scanner = dt_json_scan(at, size);
+    scanner.takes_non_finite = true;
+    return scanner;
+}
+
+/* A row that is to be skipped adds no column. */
+static dt_json_outcome check_whole_row(dt_json_rows *rows, const char *end) {
+    const char *start = dt_json_text(rows) + 1;
+    dt_json_scanner scanner = scan_values(start, DT_MIN((size_t)(end - start), DT_JSON_STRETCH_BYTES));
+    dt_json_value value;
+    bool valid = dt_json_read_value(&scanner, &value), is_long = offset_of(rows, scanner.end) > DT_JSON_STRETCH_BYTES;
+    if (!valid && !(is_long && scanner.at == scanner.end)) return dt_json_refuse(rows, scanner.at, end, scanner.problem);
+    rows->is_checked = true;
+    rows->is_damaged = dt_window_is_damaged(rows->window) && memchr(start, DT_UNDECODED, (size_t)(scanner.at - start));
+    return DT_JSON_READ;
+}
+
+static bool needs_column(const dt_json_rows *rows, dt_slice name) {
+    const dt_source *source = rows->source;
+    if (rows->is_damaged || memchr(name.data, DT_UNDECODED, name.size)) return false;
+    return dt_columns_count(rows->columns) < rows->most_unused || !source->is_named || source->is_named(source->job, name);
+}
+
+static dt_json_outcome add_slot(dt_json_rows *rows, dt_slice name, const char *at) {
+    uint32_t column = dt_columns_find(rows->columns, name);
+    if (column == DT_NO_COLUMN && needs_column(rows, name) &&
+        dt_columns_intern(rows->columns, name, rows->window, at, &column) != DT_POLL_READY)
+        return DT_JSON_FAILED;
+    name = column == DT_NO_COLUMN ? dt_arena_copy(&rows->unused_names, name) : dt_column_name(rows->columns, column);
+    if (name.data && dt_name_table_add(&rows->slots, name, column) && dt_json_widen(rows)) return DT_JSON_READ;
     dt_poll_no_memory(rows->window->bytes.context);
     return DT_JSON_FAILED;
+}
+
+static dt_json_outcome find_slot(dt_json_rows *rows, dt_slice name, const char *at, const char *end, uint32_t *slot) {
+    const struct dt_name *known = dt_name_table_find(&rows->slots, name);
+    *slot = known ? (uint32_t)(known - rows->slots.entries) : rows->width;
+    if (known) return DT_JSON_READ;
+    if (rows->count > 0) return DT_JSON_CUT_OFF;
+    dt_json_outcome result = !rows->is_checked && dt_window_skips_rows(rows->window) ? check_whole_row(rows, end) : DT_JSON_READ;
+    return result == DT_JSON_READ ? add_slot(rows, name, at) : result;
 }
 
 /* Finds its place in `keys`, and leaves `*at` after it. */
@@ -91,12 +113,11 @@ static dt_json_outcome look_up_key(dt_json_rows *rows, const char **at, const ch
     if (unescaped) name = (dt_slice){unescaped, dt_json_unescape(&key, unescaped, &lone)};
     if (lone && !dt_name_table_find(&rows->columns->names, name))
         dt_window_warn(rows->window, lone, "an escape in a key " DT_JSON_LONE_SURROGATE);
-    uint32_t column;
-    dt_json_outcome result = find_column(rows, name, *at, end, &column);
+    uint32_t slot;
+    dt_json_outcome result = find_slot(rows, name, *at, end, &slot);
     dt_free(unescaped);
     if (result != DT_JSON_READ) return result;
-    *found = column + 1;
-
+    *found = slot + 1;
     *at = scanner.at;
     return result;
 }
@@ -158,13 +179,6 @@ static DT_ALWAYS_INLINE const char *skip_word(const char *at, const char *end) {
                                                                                                : NULL;
 }
 
-/* JSON has no such words, but Python writes them. Returns the size of the one at `at`, which may be cut off, or 0. */
-static size_t match_non_finite(const char *at, const char *end) {
-    const char *word = *at == 'N' ? "NaN" : *at == 'I' ? "Infinity" : "-Infinity";
-    size_t size = DT_MIN(strlen(word), (size_t)(end - at));
-    return memcmp(at, word, size) == 0 ? size : 0;
-}
-
 static dt_json_outcome read_value(dt_json_rows *rows, const char **at, const char *end, dt_json_key *key,
                                   uint32_t bounds[2]) {
     const char *start = dt_json_skip_space(*at, end);
@@ -172,15 +186,16 @@ static dt_json_outcome read_value(dt_json_rows *rows, const char **at, const cha
     if (rows->has_walked) {
         *at = dt_json_text(rows) + rows->walk.at;
         rows->has_walked = false;
+        if (rows->walk.took_non_finite) key->kinds |= HAS_NON_FINITE;
     } else {
-        dt_json_scanner scanner = dt_json_scan(start, (size_t)(end - start));
+        dt_json_scanner scanner = scan_values(start, (size_t)(end - start));
         dt_json_value value;
         bool valid = dt_json_read_value(&scanner, &value);
-        size_t word_size = valid ? 0 : match_non_finite(start, end);
-        *at = word_size ? start + word_size : scanner.at;
+        *at = scanner.at;
         if (*at == end) rows->value = offset_of(rows, start);
-        if (*at == end || !(valid || word_size)) return dt_json_refuse(rows, *at, end, scanner.problem);
-        has_escapes = valid && value.kind == DT_JSON_STRING && value.has_escapes;
+        if (*at == end || !valid) return dt_json_refuse(rows, *at, end, scanner.problem);
+        has_escapes = value.kind == DT_JSON_STRING && value.has_escapes;
+        if (scanner.took_non_finite) key->kinds |= HAS_NON_FINITE;
     }
     bool is_string = *start == '"';
     if (is_string) key->kinds |= HAS_STRING | (has_escapes ? HAS_ESCAPES : 0);
@@ -258,10 +273,10 @@ static dt_json_outcome read_lone_value(dt_json_rows *rows, const char *end) {
         return memcmp(at, "null", 4) == 0 ? DT_JSON_READ
                                           : dt_json_refuse(rows, at, end, "expected an object, as the first row is");
     }
-    uint32_t column;
-    dt_json_outcome result = find_column(rows, dt_slice_of("value"), at, end, &column);
+    uint32_t slot;
+    dt_json_outcome result = find_slot(rows, dt_slice_of("value"), at, end, &slot);
     if (result == DT_JSON_READ)
-        result = read_value(rows, &at, end, &rows->keys[column + 1], current_row(rows) + 2 * column);
+        result = read_value(rows, &at, end, &rows->keys[slot + 1], current_row(rows) + 2 * slot);
     if (result != DT_JSON_READ) return result;
     if (rows->place == DT_JSON_OUTSIDE && at < end && !dt_ascii_is_space(*at))
         return dt_json_refuse(rows, at, end, "expected the end of the line");
@@ -275,29 +290,47 @@ dt_json_outcome dt_json_read_row(dt_json_rows *rows, const char *end) {
     bool is_object = first == '{' && rows->shape == DT_JSON_OBJECT_ROWS;
     if (!rows->member) {
         uint32_t *row = current_row(rows);
-        for (uint32_t column = 0; column < rows->width; column++) dt_bound_nothing(row + 2 * column);
+        for (uint32_t slot = 0; slot < rows->width; slot++) dt_bound_nothing(row + 2 * slot);
         rows->member = rows->size + 1 + is_object;
         rows->previous = 0;
-        rows->is_checked = false;
+        rows->is_checked = rows->is_damaged = false;
     }
     rows->value = 0;
     return is_object ? read_members(rows, end) : read_lone_value(rows, end);
 }
 
-void dt_json_reset_kinds(dt_json_rows *rows) {
-    for (uint32_t column = 1; column <= rows->width; column++) rows->keys[column].kinds = 0;
+static bool is_sparse(const dt_json_rows *rows) {
+    uint32_t used = 0;
+    if (rows->width < SPARSE_WIDTH) return false;
+    for (uint32_t slot = 0; slot < rows->width; slot++) used += rows->bounds[2 * slot] != 0;
+    return used < rows->width / SPARSE_RATIO;
 }
 
-dt_fields dt_json_fields(const dt_json_rows *rows, uint32_t column) {
-    unsigned kinds = rows->keys[column + 1].kinds;
+void dt_json_start_cut(dt_json_rows *rows) {
+    for (uint32_t slot = 1; slot <= rows->width; slot++) rows->keys[slot].kinds = 0;
+    if (!is_sparse(rows) && !rows->has_skipped) return;
+    dt_name_table_clear(&rows->slots);
+    dt_arena_clear(&rows->unused_names);
+    rows->keys[0] = (dt_json_key){.next = 0};
+    rows->width = 0;
+    rows->has_skipped = false;
+}
+
+uint32_t dt_json_slot_of(const dt_json_rows *rows, uint32_t column) {
+    const struct dt_name *known = dt_name_table_find(&rows->slots, dt_column_name(rows->columns, column));
+    return known ? (uint32_t)(known - rows->slots.entries) : DT_NO_COLUMN;
+}
+
+dt_fields dt_json_fields(const dt_json_rows *rows, uint32_t slot) {
+    unsigned kinds = rows->keys[slot + 1].kinds;
     return (dt_fields){.text = dt_json_text(rows),
                        .size = rows->size,
-                       .bounds = rows->bounds + 2 * column,
+                       .bounds = rows->bounds + 2 * slot,
                        .stride = 2 * (size_t)rows->width,
                        .count = rows->count,
                        .quote = '"',
                        .is_json = true,
                        .has_quoted = kinds & HAS_STRING,
                        .has_escapes = kinds & (HAS_ESCAPES | HAS_NESTED),
-                       .has_nested = kinds & HAS_NESTED};
+                       .has_nested = kinds & HAS_NESTED, .has_non_finite = kinds & HAS_NON_FINITE};
 }

@@ -18,10 +18,10 @@ static inline dt_json_outcome dt_json_refuse(dt_json_rows *rows, const char *at,
     return at >= end ? DT_JSON_CUT_OFF : DT_JSON_BAD;
 }
 
-/* Makes room for all the columns that are known. Only while there is no whole row, because it changes the stride. */
+/* Between cuts: forgets what kinds of value the last had, and frees the slots if its rows used few of them. */
+void dt_json_start_cut(dt_json_rows *rows);
+/* Makes room for all the slots. Only while there is no whole row, because it changes the stride. */
 bool dt_json_widen(dt_json_rows *rows);
-/* Forgets what kinds of value the last cut had. */
-void dt_json_reset_kinds(dt_json_rows *rows);
 /* Reads the row that starts after `rows->size`, or goes on with it. When it is read, it ends before `rows->member`. */
 dt_json_outcome dt_json_read_row(dt_json_rows *rows, const char *end);
 

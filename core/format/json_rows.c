@@ -89,21 +89,33 @@ static dt_poll get_unstuck(dt_json_rows *rows, uint32_t stop, dt_fuel *fuel) {
     return DT_POLL_READY;
 }
 
+/* For a row that has just been read. */
+static DT_COLD bool skips_damaged_row(dt_json_rows *rows) {
+    const char *damage = memchr(dt_json_text(rows) + rows->size + 1, DT_UNDECODED, rows->member - 1 - rows->size);
+    if (!damage) return false;
+    rows->has_skipped = dt_window_skips_damage(rows->window, damage);
+    rows->size = rows->member - 1;
+    rows->member = 0;
+    return true;
+}
+
 static dt_poll read_stretch(dt_json_rows *rows, uint32_t max_rows, dt_fuel *fuel) {
     uint32_t from = rows->member ? rows->member : 1;
     uint32_t stop = DT_MIN((uint32_t)dt_window_size(rows->window) + 1, from + DT_JSON_STRETCH_BYTES);
     uint32_t enough = (uint32_t)DT_MAX(rows->window->bytes.context->batch_bytes / 2, (size_t)1);
     const char *end = dt_json_text(rows) + stop;
+    const bool may_be_damaged = dt_window_is_damaged(rows->window);
     dt_json_outcome result = DT_JSON_READ;
     while (rows->count < DT_MIN(max_rows, rows->most_rows) && rows->size < DT_MIN(enough, stop)) {
         if (!rows->member) result = seek_row(rows, end);
         if (rows->count == 0 && rows->size > 0 && result != DT_JSON_BAD) break; /* A first row starts the text. */
         if (result == DT_JSON_READ) result = dt_json_read_row(rows, end);
         if (result != DT_JSON_READ) break;
+        if (rows->arrays_hold_rows) rows->place = DT_JSON_AFTER_ELEMENT;
+        if (may_be_damaged && skips_damaged_row(rows)) break;
         rows->size = rows->member - 1;
         rows->member = 0;
         rows->count++;
-        if (rows->arrays_hold_rows) rows->place = DT_JSON_AFTER_ELEMENT;
     }
     uint32_t reached = DT_MAX(DT_MAX(rows->size, rows->member), from);
     dt_burn(fuel, 200 + 2 * (DT_MIN(reached, stop) - from) + rows->count * rows->width);
@@ -117,7 +129,7 @@ static dt_poll read_stretch(dt_json_rows *rows, uint32_t max_rows, dt_fuel *fuel
 }
 
 dt_poll dt_json_cut(dt_json_rows *rows, uint32_t max_rows, dt_fuel *fuel) {
-    if (rows->count > 0) dt_json_reset_kinds(rows);
+    if (rows->count > 0 || rows->has_skipped) dt_json_start_cut(rows);
     rows->window->start += rows->size;
     rows->size = rows->count = 0;
     if (!dt_json_widen(rows)) return dt_poll_no_memory(rows->window->bytes.context);
@@ -126,6 +138,8 @@ dt_poll dt_json_cut(dt_json_rows *rows, uint32_t max_rows, dt_fuel *fuel) {
 }
 
 void dt_json_rows_clear(dt_json_rows *rows) {
+    dt_name_table_clear(&rows->slots);
+    dt_arena_clear(&rows->unused_names);
     dt_free(rows->keys);
     dt_free(rows->bounds);
     *rows = (dt_json_rows){0};

@@ -42,7 +42,9 @@ static const char *step_value(dt_json_walk *walk, const char *at, const char *en
     }
     dt_json_scanner scanner = dt_json_scan(at, (size_t)(end - at));
     dt_json_value value;
+    scanner.takes_non_finite = true;
     bool valid = dt_json_read_value(&scanner, &value);
+    walk->took_non_finite |= scanner.took_non_finite;
     if (scanner.at == end) return NULL;
     walk->state = DT_WALK_AFTER_VALUE;
     return valid ? scanner.at : fail(walk, scanner.problem);

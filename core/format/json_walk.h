@@ -16,6 +16,7 @@ typedef struct dt_json_walk {
         DT_WALK_IN_STRING,
         DT_WALK_AFTER_VALUE
     } state;
+    bool took_non_finite;
     uint32_t depth;
     uint8_t is_object[DT_JSON_MAX_DEPTH / 8]; /* A bit for each level. */
     const char *problem;                      /* With `at` on the offending byte. */

@@ -18,11 +18,11 @@ static dt_split_scan splits_within(const dt_pass *p, const dt_input *input) {
 }
 
 static void open_input(dt_pass *p) {
-    dt_input **inputs = p->table->paths.inputs + p->next_input++;
-    if (p->is_survey && inputs[0]->is_surveyed) return;
-    const dt_layout *sibling = p->next_input > 1 ? &inputs[-1]->layout : NULL;
-    p->splits = splits_within(p, inputs[0]);
-    dt_file_rows_open(&p->rows, p->op.context, inputs[0], sibling, &p->table->columns, dt_pass_only_learns(p));
+    dt_input *input = p->table->paths.inputs[p->next_input++];
+    if (p->is_survey ? input->is_surveyed || !input->is_chosen : input->is_skipped) return;
+    p->splits = splits_within(p, input);
+    dt_file_rows_open(&p->rows, &p->table->source, input, p->last_layout, &p->table->columns, dt_pass_only_learns(p));
+    p->last_layout = &input->layout;
 }
 
 static void close_input(dt_pass *p) {
@@ -41,7 +41,7 @@ static bool is_past_extent(const dt_pass *p) {
 static bool all_types_are_declared(const dt_pass *p) {
     const dt_columns *columns = &p->table->columns;
     for (uint32_t i = 0; i < dt_columns_count(columns); i++) {
-        if (!columns->items[i].declared || columns->items[i].reading.style == DT_STYLE_UNCLEAR) return false;
+        if (!columns->items[i].declared || columns->items[i].reading.doubt) return false;
     }
     return !dt_layout_is_json(&p->rows.layout);
 }
@@ -80,11 +80,11 @@ static dt_poll take_cut(dt_pass *p, dt_fuel *fuel) {
         table->source.done += p->rows.window.bytes.offset - p->reported_bytes;
         p->reported_bytes = p->rows.window.bytes.offset;
     }
-    table->names_are_suspect |= poll == DT_POLL_FAILED && p->op.context->error->code == DT_TYPES_CHANGED;
     if (poll != DT_POLL_READY) return poll;
     notice_new_columns(p);
     p->has_cut = p->rows.count > 0;
     p->next_column = 0;
+    if (p->has_cut && p->is_survey) dt_pass_compare_folder_keys(p, fuel);
     if (!p->has_cut || p->batch || dt_pass_only_learns(p)) return poll;
     p->batch = dt_batch_new(p->op.context->memory, p->wanted_count, 0);
     return p->batch ? poll : dt_poll_no_memory(p->op.context);
@@ -120,7 +120,7 @@ static dt_poll look_ahead(dt_pass *p, dt_fuel *fuel) {
         p->splits.source = NULL;
         p->rows.window.bytes.limit = 0;
         p->extent = (dt_survey_spec){4 * (p->text_bytes + p->rows.window.text_bytes) + LEAST_LOOK_AHEAD, UINT64_MAX};
-        if (table->settings.skips_bad_rows) p->rows.window.bad_rows = DT_BAD_ROWS_IGNORE;
+        p->rows.window.counts_repairs = false;
         dt_batch_free(p->batch);
         p->batch = NULL;
     }
@@ -169,6 +169,8 @@ static dt_poll scan_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
         if (!p->rows.input) {
             if (p->next_input == p->end_input) return end_scan(p);
             open_input(p);
+            dt_burn(fuel, 50);
+            continue;
         }
         dt_poll poll = p->has_cut ? dt_pass_convert_cut(p, fuel) : take_cut(p, fuel);
         if (poll == DT_POLL_DONE) close_input(p);
@@ -188,7 +190,8 @@ static void pass_clear(dt_operator *op) {
 
 dt_operator *dt_scan_new(dt_table *table, const dt_scan_spec *spec) {
     static const dt_operator_class methods = {.next = scan_next, .clear = pass_clear, .starts_stage = true};
-    dt_pass *p = dt_operator_new(table->source.context, &methods, sizeof *p, NULL, NULL);
+    size_t size = sizeof(dt_pass) + dt_bitmap_words(spec->column_count) * sizeof(uint64_t);
+    dt_pass *p = dt_operator_new(table->source.context, &methods, size, NULL, NULL);
     if (!p) return NULL;
     p->table = table;
     p->first_split = spec->first_split;
@@ -199,12 +202,8 @@ dt_operator *dt_scan_new(dt_table *table, const dt_scan_spec *spec) {
     p->wanted = spec->columns;
     p->wanted_count = spec->column_count;
     size_t row_width = 0;
-    for (uint32_t i = 0; i < spec->column_count; i++) {
-        uint32_t index = spec->columns[i];
-        row_width += dt_type_width(table->source.schema.fields[index].type);
-        const char *caution = table->source.methods->caution(&table->source, index);
-        if (caution) p->op.context->warn(p->op.context, caution);
-    }
+    for (uint32_t i = 0; i < spec->column_count; i++)
+        row_width += dt_type_width(table->source.schema.fields[spec->columns[i]].type);
     p->capacity = dt_batch_rows_for(table->source.context, row_width);
     return &p->op;
 }

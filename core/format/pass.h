@@ -12,7 +12,6 @@ typedef struct dt_table {
     dt_columns columns;
     uint32_t published; /* How many columns the source's schema has, besides `filename`. */
     bool can_restart;
-    bool names_are_suspect; /* A file has changed its encoding since they were read. */
     /* Its code is DT_TYPES_CHANGED once the columns have outgrown that schema. No scan makes a batch after that. */
     dt_error change;
 } dt_table;
@@ -24,7 +23,8 @@ typedef struct dt_survey_spec {
     uint64_t stored_bytes; /* or this much of the files as they are stored. Of further files it reads the start. */
 } dt_survey_spec;
 
-/* Gives no batch, and answers DONE at its end. It passes over the files that have been surveyed to theirs. */
+/* Gives no batch, and answers DONE at its end. It passes over the files that have been surveyed to theirs, and
+ * those that are not chosen. After a failure with DT_TYPES_CHANGED, another survey gets further. */
 dt_operator *dt_survey_new(dt_table *table, dt_survey_spec spec);
 
 #endif

@@ -11,6 +11,7 @@ typedef struct dt_pass {
     dt_table *table;
     uint32_t next_input, end_input;
     dt_file_rows rows;                 /* Open while it has an input. */
+    const dt_layout *last_layout; /* Of the file that it opened last, or NULL. */
     uint64_t text_bytes, stored_bytes; /* Of the files that it has finished. */
     uint64_t reported_bytes;           /* Of this one, as progress. */
     uint32_t first_split, end_split;   /* Of a scan. */
@@ -26,15 +27,18 @@ typedef struct dt_pass {
     uint64_t refused[DT_MAX_BATCH_ROWS / 64]; /* The batch's rows to skip. */
 
     bool has_cut;
-    uint32_t next_column; /* In `wanted`, and past its end in all the columns. */
+    uint32_t next_column; /* In `wanted`, and past its end in the cut's positions. */
     dt_text_progress text;
     uint32_t bounds[2 * DT_CUT_ROWS];
     uint32_t misses[DT_CUT_ROWS];
     uint64_t words[DT_CUT_ROWS];
+    uint64_t from_path[]; /* A bit for each of `wanted`: the batch has a constant from the file's path there. */
 } dt_pass;
 
 static inline bool dt_pass_only_learns(const dt_pass *p) { return p->is_survey || p->table->change.code != DT_OK; }
 
+/* For a survey: notes which of the keys in the file's path it holds as columns too, and whether their values agree. */
+void dt_pass_compare_folder_keys(dt_pass *p, dt_fuel *fuel);
 /* Appends the cut's rows to the batch, or only learns from them. READY once it has been through every column. */
 dt_poll dt_pass_convert_cut(dt_pass *p, dt_fuel *fuel);
 

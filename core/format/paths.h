@@ -1,4 +1,4 @@
-/* paths.h: the `path` options as a list of files: in their order, each glob's matches sorted by bytes. */
+/* paths.h: the `path` options as a list of files: in their order, those of a glob or a folder sorted by bytes. */
 #ifndef DT_FORMAT_PATHS_H
 #define DT_FORMAT_PATHS_H
 
@@ -12,8 +12,9 @@ typedef struct dt_paths {
     const dt_option *next; /* The path to expand. */
     dt_input **inputs;     /* In the arena. */
     uint32_t count;
-    dt_byte_stream probe; /* While it is asked whether a file has the pattern for its name. */
-    bool is_listing;
+    dt_byte_stream probe; /* While it is asked whether the path is a file's name. */
+    enum { DT_PATH_AS_FILE, DT_PATH_AS_FOLDER, DT_PATH_AS_GLOB } trial;
+    dt_error *not_a_file; /* In the arena: why the last path that is no file's did not open. */
     dt_slice *matches; /* A heap, with the least first. */
     uint32_t match_count;
 } dt_paths;
@@ -21,8 +22,10 @@ typedef struct dt_paths {
 dt_poll dt_paths_expand(dt_paths *paths, dt_fuel *fuel);
 /* False when there is no memory. */
 bool dt_paths_add(dt_paths *paths, dt_origin origin);
-/* Sets a source's `is_identified` and `input_hash`, once every file has been opened. */
+/* Sets a source's `is_identified` and `input_hash`, once every chosen file has been opened. */
 void dt_paths_identify(const dt_paths *paths, dt_source *source);
+/* Of at least one file. */
+void dt_paths_explain(const dt_paths *paths, dt_string *text);
 void dt_paths_clear(dt_paths *paths); /* Closes the pipes too. */
 
 #endif

@@ -1,13 +1,16 @@
 /* reader.c: describes text files as a source: finds them, surveys them, and publishes their columns.
  *
  * Every job surveys a sample. It surveys on, through whole files, only if it could not start over after a late value,
- * or if a column's spelling is still unclear. What was learnt is kept from attempt to attempt. */
+ * or if a column is still ambiguous. What was learnt is kept from attempt to attempt.
+ *
+ * Where the files lie in key=value folders, the first alone is surveyed at first. The plan that is made from that shows
+ * which files its filters skip, and the others are then surveyed for the plan that runs. */
 #include "format/reader.h"
 
 #include "base/hash.h"
-#include "base/utf8.h"
 #include "format/dvt_source.h"
 #include "format/findings.h"
+#include "format/folder_keys.h"
 #include "format/pass.h"
 #include "format/splits.h"
 
@@ -25,13 +28,17 @@ typedef struct reader {
         READER_NEW,
         READER_FINDING,
         READER_RECOGNISING,
+        READER_RESETTING,
         READER_SURVEYING,
+        READER_LEARNING_KEYS,
         READER_CONCLUDING,
         READER_DESCRIBED
     } state;
     enum { SURVEYED_NOTHING, SURVEYED_SAMPLE, SURVEYED_THOROUGHLY } surveyed;
+    enum { CHOSE_ALL, CHOSE_ONE, CHOSE_UNSKIPPED } choice; /* Of the files to survey. */
+    uint32_t first_file;                                   /* That one. */
     dt_operator *survey;
-    uint32_t concluded;
+    uint32_t next; /* The file whose keys are to be learnt, or the column to conclude. */
     dt_byte_stream first_bytes; /* Of standard input or of chunks, which have no name to tell their format. */
     uint32_t magic_bytes;
     dt_source *dvt; /* Does all the work, once they have turned out to be that. */
@@ -40,7 +47,7 @@ typedef struct reader {
 static dt_poll start(reader *r) {
     dt_table *table = &r->table;
     dt_context *context = table->source.context;
-    if (dt_read_settings_decode(&table->settings, r->arguments, &r->arena, context->error) != DT_OK)
+    if (dt_read_settings_decode(&table->settings, r->arguments, &r->arena, context) != DT_OK)
         return DT_POLL_FAILED;
     table->paths.next = dt_options_first(r->arguments, "path");
     if (!table->paths.next && !r->chunks) return dt_poll_fail(context, DT_BAD_OPTION, "read: there is no path to read");
@@ -68,6 +75,10 @@ static dt_poll recognise(reader *r, dt_fuel *fuel) {
     dt_origin *origin = &r->table.paths.inputs[0]->origin;
     dt_slice format = dt_options_text(r->arguments, "format", "auto");
     bool is_nameless = r->table.paths.count == 1 && (origin->chunks || dt_slice_is(origin->path, "-"));
+    if (!r->chunks && dt_slice_is(format, "auto") && dt_has_dvt_ending(origin->path)) {
+        r->dvt = dt_dvt_source_new(context, r->arguments, NULL);
+        return r->dvt ? DT_POLL_READY : dt_poll_no_memory(context);
+    }
     dt_poll poll = dt_slice_is(format, "dvt") ? DT_POLL_READY : DT_POLL_DONE;
     if (is_nameless && dt_slice_is(format, "auto")) {
         if (!r->first_bytes.origin) r->first_bytes = (dt_byte_stream){context, origin, .only_looks = true};
@@ -80,6 +91,10 @@ static dt_poll recognise(reader *r, dt_fuel *fuel) {
         return r->dvt ? DT_POLL_READY : dt_poll_no_memory(context);
     }
     r->state = READER_SURVEYING;
+    if (r->table.paths.count > 1 && dt_paths_have_keys(&r->table.paths)) {
+        r->choice = CHOSE_ONE;
+        r->state = READER_RESETTING;
+    }
     if (dt_options_int(r->arguments, "partition", -1) < 0) return DT_POLL_READY;
     return dt_poll_fail(context, DT_BAD_OPTION,
                         "read: `partition` is for .dvt files; if this is one, pass format = \"dvt\"");
@@ -92,11 +107,10 @@ static dt_poll describe_as_dvt(reader *r, dt_fuel *fuel) {
     source->schema = r->dvt->schema;
     source->repeatable = r->dvt->repeatable;
     source->size = r->dvt->size;
+    source->split_count = r->dvt->split_count;
     source->labels_rows = true;
     return DT_POLL_DONE;
 }
-
-static char delimiter_of(const reader *r) { return r->table.paths.inputs[0]->layout.dialect.delimiter; }
 
 static bool is_repeatable(const dt_paths *paths) {
     for (uint32_t i = 0; i < paths->count; i++) {
@@ -105,18 +119,16 @@ static bool is_repeatable(const dt_paths *paths) {
     return true;
 }
 
-/* A file has turned out not to be UTF-8, which changes the names that were read from it unless they are ASCII. */
-static dt_poll forget_misread_names(reader *r) {
+/* Forgets the columns, to learn them from the files that `choice` names. */
+static dt_poll reset(reader *r) {
     dt_table *table = &r->table;
-    bool all_ascii = true;
-    for (uint32_t i = 0; i < dt_columns_count(&table->columns); i++) {
-        dt_slice name = dt_column_name(&table->columns, i);
-        all_ascii &= dt_is_ascii(name.data, name.size);
+    for (uint32_t i = 0; i < table->paths.count; i++) {
+        dt_input *input = table->paths.inputs[i];
+        input->is_chosen = r->choice == CHOSE_ALL || (r->choice == CHOSE_ONE ? i == r->first_file : !input->is_skipped);
+        input->is_surveyed = false;
     }
-    table->names_are_suspect = false;
-    if (all_ascii) return DT_POLL_READY;
-    for (uint32_t i = 0; i < table->paths.count; i++) table->paths.inputs[i]->is_surveyed = false;
     r->surveyed = SURVEYED_NOTHING;
+    r->state = READER_SURVEYING;
     dt_columns_clear(&table->columns);
     bool ready = dt_columns_init(&table->columns, table->source.context->memory, &table->settings);
     return ready ? DT_POLL_READY : dt_poll_no_memory(table->source.context);
@@ -124,16 +136,15 @@ static dt_poll forget_misread_names(reader *r) {
 
 static dt_poll choose_survey(reader *r, bool can_restart) {
     dt_table *table = &r->table;
-    if (table->names_are_suspect && forget_misread_names(r) != DT_POLL_READY) return DT_POLL_FAILED;
     dt_survey_spec spec = {SAMPLE_BYTES, UINT64_MAX};
     if (r->surveyed != SURVEYED_NOTHING) {
-        bool is_unclear = dt_columns_settle(&table->columns, delimiter_of(r)),
-             takes_all = table->settings.infer == DT_INFER_ALL;
+        bool is_ambiguous = dt_columns_settle(&table->columns), takes_all = table->settings.infer == DT_INFER_ALL;
         table->source.repeatable = is_repeatable(&table->paths);
         table->can_restart = can_restart && table->source.repeatable;
-        if (r->surveyed == SURVEYED_THOROUGHLY || (table->can_restart && !is_unclear && !takes_all)) {
+        bool is_enough = r->choice == CHOSE_ONE || (table->can_restart && !is_ambiguous && !takes_all);
+        if (r->surveyed == SURVEYED_THOROUGHLY || is_enough) {
             r->state = READER_CONCLUDING;
-            r->concluded = 0;
+            r->next = 0;
             return DT_POLL_READY;
         }
         spec = (dt_survey_spec){UINT64_MAX, takes_all ? UINT64_MAX : THOROUGH_BYTES};
@@ -146,23 +157,40 @@ static dt_poll survey(reader *r, dt_fuel *fuel) {
     dt_error *error = r->table.source.context->error;
     dt_batch *none;
     dt_poll poll = dt_pull(r->survey, fuel, &none);
-    bool starts_over = poll == DT_POLL_FAILED && error->code == DT_TYPES_CHANGED && r->table.names_are_suspect;
-    if (poll != DT_POLL_DONE && !starts_over) return poll;
+    if (poll != DT_POLL_DONE && poll != DT_POLL_FAILED) return poll;
     dt_operator_free(r->survey);
     r->survey = NULL;
-    if (starts_over) {
-        *error = (dt_error){.code = DT_OK};
-    } else {
+    if (poll == DT_POLL_DONE) {
         r->surveyed++;
+        r->next = 0;
+        r->state = READER_LEARNING_KEYS;
+        return DT_POLL_READY;
     }
+    /* A fault in a file that is only looked at for a first plan counts once that file is chosen. */
+    bool tries_another = r->choice == CHOSE_ONE && error->code == DT_BAD_DATA && r->first_file + 1 < r->table.paths.count;
+    if (error->code != DT_TYPES_CHANGED && !tries_another) return poll;
+    *error = (dt_error){.code = DT_OK};
+    r->first_file += tries_another;
+    if (tries_another) r->state = READER_RESETTING;
     return DT_POLL_READY;
 }
 
+static dt_poll learn_keys(reader *r, dt_fuel *fuel) {
+    dt_table *table = &r->table;
+    if (r->next == table->paths.count) {
+        r->state = READER_SURVEYING;
+        return DT_POLL_READY;
+    }
+    const dt_input *input = table->paths.inputs[r->next++];
+    dt_burn(fuel, 100 + 20 * input->origin.path.size);
+    return dt_learn_folder_keys(&table->columns, input, table->source.context);
+}
+
 /* In JSON a declared key may be yet to come. Anywhere else, it is a mistake. */
-static dt_poll find_declared(dt_table *table) {
+static dt_poll find_declared(dt_table *table, bool has_seen_all) {
     dt_context *context = table->source.context;
     dt_columns *columns = &table->columns;
-    bool may_come = dt_columns_count(columns) == 0;
+    bool may_come = dt_columns_count(columns) == 0 || !has_seen_all;
     for (uint32_t i = 0; i < table->paths.count; i++) may_come |= dt_layout_is_json(&table->paths.inputs[i]->layout);
     for (uint32_t i = 0; i < table->settings.types.count; i++) {
         dt_suggestion suggestion = {.wrong = table->settings.types.fields[i].name};
@@ -183,7 +211,10 @@ static dt_poll find_declared(dt_table *table) {
 
 static uint64_t hash_reading(const dt_table *table) {
     uint64_t hash = dt_hash_start(0);
-    for (uint32_t i = 0; i < table->paths.count; i++) hash = dt_hash_step(hash, table->paths.inputs[i]->encoding);
+    for (uint32_t i = 0; i < table->paths.count; i++) {
+        const dt_dialect *dialect = &table->paths.inputs[i]->layout.dialect;
+        hash = dt_hash_step(hash, (uint64_t)dialect->spare_count << 8 | (uint8_t)dialect->escape);
+    }
     for (uint32_t i = 0; i < dt_columns_count(&table->columns); i++) {
         dt_reading reading = table->columns.items[i].reading;
         hash = dt_hash_step(hash, (uint64_t)reading.type << 32 | reading.style);
@@ -191,10 +222,11 @@ static uint64_t hash_reading(const dt_table *table) {
     return hash;
 }
 
-static dt_poll publish(dt_table *table) {
+static dt_poll publish(reader *r) {
+    dt_table *table = &r->table;
     dt_source *source = &table->source;
     dt_slice filename = table->settings.filename;
-    if (find_declared(table) != DT_POLL_READY) return DT_POLL_FAILED;
+    if (find_declared(table, r->choice == CHOSE_ALL) != DT_POLL_READY) return DT_POLL_FAILED;
     if (filename.data && dt_name_table_find(&table->columns.names, filename)) {
         return dt_poll_fail(source->context, DT_BAD_OPTION,
                             "read: the files have a column %s; give the filename option another name for its own",
@@ -204,19 +236,20 @@ static dt_poll publish(dt_table *table) {
     dt_field *fields = dt_resize(source->context->memory, source->schema.fields, (count + 1) * sizeof *fields);
     if (!fields) return dt_poll_no_memory(source->context);
     for (uint32_t i = 0; i < count; i++) {
-        fields[i] =
-            (dt_field){.name = dt_column_name(&table->columns, i), .type = table->columns.items[i].reading.type};
+        dt_column *column = &table->columns.items[i];
+        fields[i] = (dt_field){dt_column_name(&table->columns, i), column->reading.type, .inference = &column->inference};
     }
     fields[count] = (dt_field){.name = filename, .type = DT_TEXT};
     source->schema = (dt_schema){fields, count + (filename.data != NULL)};
     table->published = count;
-    source->split_count = dt_paths_cut(&table->paths, 0);
+    source->split_count = dt_paths_cut(&table->paths, &table->settings, 0);
     source->has_a_row_per_line = table->settings.has_a_row_per_line || table->settings.format == DT_FORMAT_LINES;
     source->reading_hash = hash_reading(table);
     dt_paths_identify(&table->paths, source);
     source->size = source->total = 0;
     for (uint32_t i = 0; i < table->paths.count; i++) {
         const dt_origin *origin = &table->paths.inputs[i]->origin;
+        if (!table->paths.inputs[i]->is_chosen) continue;
         source->total += origin->size;
         source->size += origin->size * (origin->is_gzip ? USUAL_GZIP_RATIO : 1);
     }
@@ -228,7 +261,7 @@ static dt_poll publish(dt_table *table) {
 static dt_poll describe_by_findings(reader *r) {
     r->state = READER_DESCRIBED;
     if (dt_findings_load(&r->table, r->table.source.findings) != DT_POLL_READY) return DT_POLL_FAILED;
-    return publish(&r->table) == DT_POLL_READY ? DT_POLL_DONE : DT_POLL_FAILED;
+    return publish(r) == DT_POLL_READY ? DT_POLL_DONE : DT_POLL_FAILED;
 }
 
 static dt_poll describe_some(reader *r, bool can_restart, dt_fuel *fuel) {
@@ -243,14 +276,15 @@ static dt_poll describe_some(reader *r, bool can_restart, dt_fuel *fuel) {
         if (poll == DT_POLL_READY) r->state = READER_RECOGNISING;
         return poll;
     case READER_RECOGNISING: return recognise(r, fuel);
+    case READER_RESETTING: return reset(r);
+    case READER_LEARNING_KEYS: return learn_keys(r, fuel);
     case READER_SURVEYING: return r->survey ? survey(r, fuel) : choose_survey(r, can_restart);
     case READER_CONCLUDING:
         dt_burn(fuel, 100);
-        if (r->concluded < dt_columns_count(&table->columns)) {
-            return dt_column_conclude(&table->columns, r->concluded++, delimiter_of(r), table->source.context);
-        }
+        if (r->next < dt_columns_count(&table->columns))
+            return dt_column_conclude(&table->columns, r->next++, table->source.context);
         r->state = READER_DESCRIBED;
-        return publish(table) == DT_POLL_READY ? DT_POLL_DONE : DT_POLL_FAILED;
+        return publish(r) == DT_POLL_READY ? DT_POLL_DONE : DT_POLL_FAILED;
     case READER_DESCRIBED:
         table->change.code = DT_OK;
         r->state = READER_SURVEYING;
@@ -269,8 +303,48 @@ static dt_poll reader_describe(dt_source *source, bool can_restart, dt_fuel *fue
 
 static void reader_cut(dt_source *source) {
     dt_table *table = (dt_table *)source;
-    source->split_count = dt_paths_cut(&table->paths, source->wanted_tasks);
+    if (((reader *)source)->dvt) return;
+    source->split_count = dt_paths_cut(&table->paths, &table->settings, source->wanted_tasks);
     source->bookmark = (dt_bookmark){0};
+}
+
+static void reader_skip_files(dt_source *source, const dt_scan_filter *filter) {
+    reader *r = (reader *)source;
+    if (r->dvt) {
+        r->dvt->methods->skip_files(r->dvt, filter);
+    } else {
+        dt_skip_by_folder_keys(&r->table.paths, &r->table.columns, filter);
+    }
+}
+
+/* Whether the plan reads a file that its columns were not learnt from. */
+static bool reads_unchosen_file(const dt_paths *paths) {
+    for (uint32_t i = 0; i < paths->count; i++) {
+        if (!paths->inputs[i]->is_chosen && !paths->inputs[i]->is_skipped) return true;
+    }
+    return false;
+}
+
+static bool reader_reconsider(dt_source *source, dt_plan_outcome outcome) {
+    reader *r = (reader *)source;
+    dt_paths *paths = &r->table.paths;
+    if (r->dvt || source->findings.size) return false;
+    if (outcome == DT_PLAN_DISPUTES_TYPES) {
+        bool lacks_values;
+        if (!dt_columns_reconsider(&r->table.columns, &lacks_values)) return false;
+        if (lacks_values) r->surveyed = SURVEYED_SAMPLE;
+        for (uint32_t i = 0; lacks_values && i < paths->count; i++) paths->inputs[i]->is_surveyed = false;
+        return true;
+    }
+    if (r->choice == CHOSE_ALL) return false;
+    bool reads_first = r->choice == CHOSE_ONE && !paths->inputs[r->first_file]->is_skipped;
+    if (outcome == DT_PLAN_MADE && !reads_first && !reads_unchosen_file(paths)) return false;
+    /* A plan that has failed may have missed a column that only other files have. */
+    bool skips_some = false;
+    for (uint32_t i = 0; i < paths->count; i++) skips_some |= paths->inputs[i]->is_skipped;
+    r->choice = outcome == DT_PLAN_MADE && r->choice == CHOSE_ONE && skips_some ? CHOSE_UNSKIPPED : CHOSE_ALL;
+    r->state = READER_RESETTING;
+    return true;
 }
 
 static void reader_save_findings(const dt_source *source, dt_string *findings) {
@@ -299,13 +373,15 @@ static void explain_styles(const dt_columns *columns, dt_string *text) {
 static void explain_table(const dt_table *table, dt_string *text) {
     dt_string_append_text(text, "read");
     if (table->paths.count == 0) return;
-    const dt_input *first = table->paths.inputs[0];
-    dt_string_format(text, " %s", dt_origin_name(&first->origin));
-    if (table->paths.count > 1) dt_string_format(text, " and %u more", table->paths.count - 1);
+    dt_input *const *chosen = table->paths.inputs;
+    while (!(*chosen)->is_chosen) chosen++;
+    const dt_input *first = *chosen;
+    const char *encoding = dt_encoding_of(first->origin.mark, table->settings.encoding);
+    dt_paths_explain(&table->paths, text);
     dt_string_append_text(text, first->origin.is_gzip ? " (gzip, " : " (");
     dt_layout_explain(&first->layout, text);
     explain_styles(&table->columns, text);
-    dt_string_format(text, ", %s)", dt_encoding_name(first->encoding));
+    dt_string_format(text, ", %s)", encoding ? encoding : "utf-8");
 }
 
 static void reader_explain(const dt_source *source, dt_string *text) {
@@ -315,11 +391,6 @@ static void reader_explain(const dt_source *source, dt_string *text) {
     } else {
         explain_table(&r->table, text);
     }
-}
-
-static const char *reader_caution(const dt_source *source, uint32_t column) {
-    const dt_table *table = (const dt_table *)source;
-    return column < table->published ? table->columns.items[column].caution : NULL;
 }
 
 static void reader_free(dt_source *source) {
@@ -337,7 +408,7 @@ static void reader_free(dt_source *source) {
 
 dt_source *dt_reader_new(dt_context *context, const dt_options *arguments, dt_source *chunks) {
     static const dt_source_class methods = {reader_describe, reader_scan,    reader_explain,      reader_free,
-                                            reader_cut,      reader_caution, reader_save_findings};
+                                            reader_cut, reader_skip_files, reader_reconsider, reader_save_findings};
     if (!chunks && dt_reads_dvt(arguments)) return dt_dvt_source_new(context, arguments, NULL);
     reader *r = dt_alloc_zeroed(context->memory, sizeof *r);
     if (!r) {

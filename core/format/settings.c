@@ -9,13 +9,14 @@
 
 #define FORMATS "auto|csv|tsv|json|jsonl|ndjson|lines|dvt"
 #define INFERS "auto|all|none"
-#define ON_ERRORS "fail|skip"
+#define ON_ERRORS "fail|skip|replace"
 
 const dt_option_rule dt_read_rules[] = {
     {.key = "path", .kind = DT_OPTION_TEXT},
     {.key = "format", .kind = DT_OPTION_CHOICE, .choices = FORMATS},
     {.key = "delimiter", .kind = DT_OPTION_TEXT},
     {.key = "quote", .kind = DT_OPTION_ANY},
+    {.key = "escape", .kind = DT_OPTION_ANY},
     {.key = "header", .kind = DT_OPTION_BOOL},
     {.key = "skip", .kind = DT_OPTION_INT, .min = 0, .max = INT64_MAX},
     {.key = "decimal", .kind = DT_OPTION_CHOICE, .choices = ".|,"},
@@ -55,6 +56,7 @@ static dt_status decode_dialect(dt_read_settings *settings, const dt_options *op
     if (dt_options_choice(options, "format", FORMATS, 0) == 2) settings->delimiter = '\t';
     dt_status status = decode_character(options, "delimiter", &settings->delimiter, error);
     if (status == DT_OK) status = decode_character(options, "quote", &settings->quote, error);
+    if (status == DT_OK) status = decode_character(options, "escape", &settings->escape, error);
     if (status != DT_OK) return status;
     if (settings->delimiter != DT_NO_BYTE && settings->delimiter == (settings->quote ? settings->quote : '"')) {
         return dt_fail(error, DT_BAD_OPTION, "read: delimiter and quote must differ");
@@ -65,13 +67,7 @@ static dt_status decode_dialect(dt_read_settings *settings, const dt_options *op
     settings->says_header = settings->has_header == dt_options_bool(options, "header", false);
     settings->says_skip = dt_options_int(options, "skip", -1) >= 0;
     settings->skip = (uint64_t)dt_options_int(options, "skip", 0);
-    dt_slice encoding = dt_options_text(options, "encoding", "auto");
-    settings->encoding = dt_encoding_named(encoding);
-    if (settings->encoding || dt_slice_is(encoding, "auto")) return DT_OK;
-    return dt_fail(error, DT_BAD_OPTION,
-                   "read: encoding must be utf-8, utf-16, utf-16le, utf-16be, windows-1252 or latin-1, not %s; pipe "
-                   "other encodings in through iconv",
-                   dt_quote(encoding).text);
+    return DT_OK;
 }
 
 static dt_status decode_date_format(dt_read_settings *settings, const dt_options *options, dt_error *error) {
@@ -141,11 +137,15 @@ static dt_status decode_filename(dt_read_settings *settings, const dt_options *o
 }
 
 dt_status dt_read_settings_decode(dt_read_settings *settings, const dt_options *options, dt_arena *arena,
-                                  dt_error *error) {
+                                  dt_context *context) {
+    dt_error *error = context->error;
     settings->infer = (dt_infer)dt_options_choice(options, "infer", INFERS, DT_INFER_AUTO);
-    settings->skips_bad_rows = dt_options_choice(options, "on_error", ON_ERRORS, 0);
+    settings->on_error = (dt_on_error)dt_options_choice(options, "on_error", ON_ERRORS, DT_ON_ERROR_FAIL);
     settings->has_a_row_per_line = !dt_options_bool(options, "multiline", true);
     dt_status status = decode_dialect(settings, options, error);
+    dt_slice encoding = dt_options_text(options, "encoding", "auto");
+    settings->says_encoding = !dt_slice_is(encoding, "auto");
+    if (status == DT_OK) status = dt_encoding_named(encoding, context, arena, &settings->encoding);
     if (status == DT_OK) status = decode_date_format(settings, options, error);
     if (status == DT_OK) status = decode_null_values(settings, options, arena, error);
     if (status == DT_OK) status = decode_types(settings, options, arena, error);

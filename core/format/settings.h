@@ -4,7 +4,7 @@
 
 #include "base/options.h"
 #include "column/schema.h"
-#include "format/encoding.h"
+#include "sched/context.h"
 
 typedef enum dt_format {
     DT_FORMAT_UNKNOWN,
@@ -14,14 +14,15 @@ typedef enum dt_format {
     DT_FORMAT_LINES
 } dt_format;
 typedef enum dt_infer { DT_INFER_AUTO, DT_INFER_ALL, DT_INFER_NONE } dt_infer;
+typedef enum dt_on_error { DT_ON_ERROR_FAIL, DT_ON_ERROR_SKIP, DT_ON_ERROR_REPLACE } dt_on_error;
 
 typedef struct dt_read_settings {
     dt_format format;
-    char delimiter, quote, decimal;
+    char delimiter, quote, escape, decimal;
     bool says_header, has_header;
-    bool says_skip;
+    bool says_skip, says_encoding;
     uint64_t skip;
-    dt_encoding encoding;
+    const char *encoding; /* NULL for UTF-8. */
     dt_slice date_format;
     bool date_format_has_time;
     dt_slice *null_values;
@@ -30,12 +31,12 @@ typedef struct dt_read_settings {
     dt_type other_type; /* That of "*", or DT_NULL. */
     dt_infer infer;
     dt_slice filename; /* The name of the column for it; its data is NULL for none. */
-    bool skips_bad_rows;
+    dt_on_error on_error;
     bool has_a_row_per_line;
 } dt_read_settings;
 
-/* `settings` is all zeros. It borrows from `options` and `arena`. */
+/* `settings` is all zeros. It borrows from `options` and `arena`. A failure is the context's. */
 dt_status dt_read_settings_decode(dt_read_settings *settings, const dt_options *options, dt_arena *arena,
-                                  dt_error *error);
+                                  dt_context *context);
 
 #endif

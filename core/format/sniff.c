@@ -4,7 +4,8 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/utf8.h"
-#include "format/sample.h"
+#include "base/number.h"
+#include "format/quoting.h"
 #include "format/text_window.h"
 #include "format/value.h"
 
@@ -61,9 +62,12 @@ static bool looks_like_json(dt_slice text, const char *name) {
 /* In thousandths: how well the rows match the first of the table. */
 static uint32_t consistency(const dt_sample *sample) {
     uint32_t width = sample->top < sample->row_count ? sample->rows[sample->top].count : 0, points = 0, rows = 0;
+    /* Another delimiter in each of the first rows, the header among them, is more likely the true one. */
+    bool is_doubtful = true;
     for (uint32_t r = 0; r < sample->row_count; r++) {
         const dt_sample_row *row = &sample->rows[r];
-        if (row->filled == 0 || row->is_comment) continue;
+        if (!dt_is_of_table(row)) continue;
+        if (r >= sample->top && r < DT_MAX(sample->top + 1, 4U)) is_doubtful &= row->has_leftovers;
         rows++;
         if (r < sample->top) {
             points += 250;
@@ -71,24 +75,51 @@ static uint32_t consistency(const dt_sample *sample) {
             points += row->count >= width ? 1000 : 500;
         }
     }
-    return points / DT_MAX(rows, 1U);
+    return points / DT_MAX(rows, 1U) * (is_doubtful ? 7 : 10) / 10;
 }
 
-/* Double quotes, unless they are mostly broken and all is well without them, or single quotes plainly do their job. */
-static void split_with_best_quote(dt_sample *sample, dt_slice text, char delimiter, const dt_read_settings *settings,
-                                  dt_fuel *fuel) {
-    dt_dialect usual = {delimiter, settings->quote ? settings->quote : '"', .comment = DT_NO_BYTE}, other = usual;
-    dt_sample_split(sample, text, usual, settings, fuel);
-    bool is_broken = sample->broken > sample->quoted, is_unused = sample->broken + sample->quoted == 0;
-    if (settings->quote || !(is_broken || (is_unused && memchr(text.data, '\'', text.size)))) return;
-    uint32_t before = consistency(sample);
-    other.quote = is_broken ? DT_NO_BYTE : '\'';
-    dt_sample_split(sample, text, other, settings, fuel);
+static bool may_use_backslashes(const dt_sample *usual, dt_slice text) {
+    return usual->dialect.may_escape && usual->broken > 0 && dt_holds_byte(text, '\\');
+}
+
+static bool prefers_backslashes(const dt_sample *sample, uint32_t before) {
+    return sample->broken == 0 && consistency(sample) >= before;
+}
+
+static bool may_use_apostrophes(const dt_sample *usual, dt_slice text) {
+    return !usual->settings->quote && usual->broken + usual->quoted == 0 && dt_holds_byte(text, '\'');
+}
+
+/* They must plainly do the job of quotes. */
+static bool prefers_apostrophes(const dt_sample *sample, uint32_t before) {
     uint32_t now = consistency(sample);
     bool quotes_names = sample->top + 1 < sample->row_count && *sample->rows[sample->top].text.data == '\'';
-    bool quotes_well = sample->broken == 0 && sample->quoted > 0 && (now > before || quotes_names);
-    if (is_broken ? delimiter == '\t' && now > before : quotes_well && now >= before) return;
-    dt_sample_split(sample, text, usual, settings, fuel);
+    return sample->broken == 0 && sample->quoted > 0 && (now > before || (now == before && quotes_names));
+}
+
+/* The ways to quote besides RFC 4180's. Each is tried if that leaves it possible, and kept if it does better. */
+static const struct quoting_rule {
+    char quote, escape; /* 0 for the usual. */
+    bool (*is_possible)(const dt_sample *usual, dt_slice text);
+    bool (*is_better)(const dt_sample *sample, uint32_t usual_consistency);
+} quoting_rules[] = {{0, '\\', may_use_backslashes, prefers_backslashes}, {'\'', 0, may_use_apostrophes, prefers_apostrophes}};
+
+static void split_with_best_quote(dt_sample *sample, dt_slice text, char delimiter) {
+    const dt_read_settings *settings = sample->settings;
+    dt_dialect usual = {delimiter, settings->quote ? settings->quote : '"', DT_NO_BYTE, .may_escape = !settings->escape};
+    if (settings->escape != DT_NO_BYTE && settings->escape != usual.quote) usual.escape = settings->escape;
+    dt_sample_split(sample, text, usual);
+    for (const struct quoting_rule *rule = quoting_rules; rule < quoting_rules + DT_COUNT_OF(quoting_rules); rule++) {
+        if (!rule->is_possible(sample, text)) continue;
+        uint32_t before = consistency(sample);
+        dt_dialect other = usual;
+        if (rule->quote) other.quote = rule->quote;
+        if (rule->escape) other.escape = rule->escape;
+        other.may_escape &= !rule->escape;
+        dt_sample_split(sample, text, other);
+        if (!rule->is_better(sample, before)) dt_sample_split(sample, text, usual);
+        return;
+    }
 }
 
 /* One field above rows that all have the same several: a title, unless the values are lists. */
@@ -100,8 +131,8 @@ static bool may_have_title(const dt_sample *sample) {
     return end - below >= 2 && below->filled;
 }
 
-static void try_delimiter(dt_sniffer *sniffer, dt_sample *sample, dt_slice text, char delimiter, dt_fuel *fuel) {
-    split_with_best_quote(sample, text, delimiter, sniffer->settings, fuel);
+static void try_delimiter(dt_sniffer *sniffer, dt_sample *sample, dt_slice text, char delimiter) {
+    split_with_best_quote(sample, text, delimiter);
     uint32_t width = sample->top < sample->row_count ? sample->rows[sample->top].count : 0;
     uint32_t bonus = delimiter == '\t' && has_ending(sniffer->name, ".tsv") ? 250 : 0;
     uint64_t score =
@@ -113,39 +144,67 @@ static void try_delimiter(dt_sniffer *sniffer, dt_sample *sample, dt_slice text,
 }
 
 /* One column, whose commas are within numbers. */
-static bool is_one_column_of_numbers(dt_sample *sample, dt_slice text, const dt_read_settings *settings,
-                                     dt_fuel *fuel) {
-    dt_sample_split(sample, text, (dt_dialect){DT_NO_BYTE, DT_NO_BYTE, .comment = DT_NO_BYTE}, settings, fuel);
+static bool is_one_column_of_numbers(dt_sample *sample, dt_slice text) {
+    const dt_read_settings *settings = sample->settings;
+    dt_sample_split(sample, text, (dt_dialect){DT_NO_BYTE, DT_NO_BYTE, .comment = DT_NO_BYTE});
     dt_traits traits = DT_NOT_BOOL | DT_NOT_DATE;
     for (uint32_t r = sample->top; r < sample->row_count; r++) {
         dt_slice line = sample->rows[r].text;
-        if (r == sample->top && !memchr(line.data, ',', line.size)) continue;
+        if (sample->rows[r].is_ruled || (r == sample->top && (*line.data == '"' || !dt_holds_byte(line, ',')))) continue;
         traits |= dt_examine(line, DT_SYNTAX_PLAIN, traits, DT_NULL, settings).traits;
     }
     return (traits & DT_HAS_COMMA) && (traits & DT_NOT_NUMBER) != DT_NOT_NUMBER;
 }
 
-static bool is_padded(const dt_sample *sample) {
-    bool padded = sample->rows[sample->top].has_padding && sample->dialect.delimiter != '\t';
-    for (uint32_t r = sample->top; r < sample->row_count; r++)
-        padded &= sample->rows[r].is_padded || sample->rows[r].is_comment;
-    return padded;
+/* A database client pads its columns to one width, rules a line below the header, and may frame the table. */
+static void learn_padding(const dt_sample *sample, dt_dialect *dialect) {
+    const dt_sample_row *top = &sample->rows[sample->top], *end = sample->rows + sample->row_count;
+    bool may_be_padded = !sample->settings->delimiter && dialect->delimiter != '\t';
+    dialect->is_aligned = top + 1 < end && top[1].is_ruled && dt_is_ruled_line(top[1].text, dialect->delimiter);
+    dialect->is_framed = dialect->is_aligned && top->count > 1;
+    dialect->is_padded = top->has_padding && may_be_padded;
+    for (const dt_sample_row *row = top; row < end; row++) {
+        dialect->is_padded &= row->is_padded || !dt_is_of_table(row);
+        dialect->is_framed &= row->starts_blank || !dt_is_of_table(row);
+    }
+    dialect->is_padded |= dialect->is_aligned;
 }
 
-static void lay_out_table(dt_layout *layout, const dt_sample *sample, dt_slice text) {
+static bool declares_column(const dt_read_settings *settings, uint32_t number) {
+    char name[sizeof "column_" + DT_NUMBER_TEXT_MAX] = "column_";
+    size_t size = strlen(name) + dt_format_int64(number, name + strlen(name));
+    return dt_schema_find(&settings->types, (dt_slice){name, size}) != DT_NO_COLUMN;
+}
+
+/* A delimiter at the end of every line adds no column, unless `types` names one there. */
+static uint32_t count_spare_fields(const dt_sample *sample) {
+    const dt_sample_row *top = &sample->rows[sample->top];
+    uint32_t used = 1, count = top->count;
+    if (top->text.data[top->text.size - 1] == sample->dialect.quote) return 0;
+    for (const dt_sample_row *row = top; row < sample->rows + sample->row_count; row++) {
+        if (dt_is_of_table(row)) used = DT_MAX(used, row->used);
+    }
+    while (count > used && !declares_column(sample->settings, count)) count--;
+    return top->count - count;
+}
+
+static void lay_out_table(dt_layout *layout, const dt_sample *sample, dt_slice text, bool knows_header) {
     const dt_read_settings *settings = sample->settings;
     const dt_sample_row *top = &sample->rows[sample->top];
+    dt_header_evidence evidence = knows_header ? DT_TOP_IS_NAMES : dt_sample_judge_top(sample);
+    dt_dialect dialect = sample->dialect;
+    dialect.comment = layout->dialect.comment;
     layout->format = DT_FORMAT_CSV;
-    layout->has_header = settings->says_header ? settings->has_header : dt_sample_has_header(sample);
-    layout->dialect.delimiter = sample->dialect.delimiter;
-    layout->dialect.quote = sample->dialect.quote;
-    layout->dialect.quotes_mark_text =
-        layout->has_header && !sample->quotes_words && *top->text.data != sample->dialect.quote;
-    layout->dialect.is_padded = !settings->delimiter && is_padded(sample);
+    layout->has_header = settings->says_header ? settings->has_header : evidence != DT_TOP_IS_VALUES;
+    layout->header_may_repeat = layout->has_header && (top->count > 1 || evidence == DT_TOP_IS_NAMES);
+    dt_learn_quoting(sample, layout->has_header, &dialect);
+    learn_padding(sample, &dialect);
+    dialect.spare_count = count_spare_fields(sample);
     for (uint32_t r = 0; r < sample->top; r++) {
-        if (sample->rows[r].is_comment) layout->dialect.comment = *sample->rows[r].text.data;
+        if (sample->rows[r].is_comment) dialect.comment = *sample->rows[r].text.data;
     }
-    bool blanks_are_rows = top->count == 1 && !layout->has_header && layout->dialect.comment == DT_NO_BYTE;
+    layout->dialect = dialect;
+    bool blanks_are_rows = (top->count == 1 || dialect.has_null_rows) && !layout->has_header && dialect.comment == DT_NO_BYTE;
     if (!blanks_are_rows)
         layout->skipped_lines += dt_count_line_ends(text.data, (size_t)(top->text.data - text.data), 0);
     if (layout->has_header && layout->skipped_lines == 0 && top->count > 1) {
@@ -162,19 +221,23 @@ static void skip_sample(dt_layout *layout, const dt_sample *sample, dt_slice tex
 
 static dt_poll sniff_table(dt_sniffer *sniffer, dt_slice text, dt_layout *layout, dt_context *context, dt_fuel *fuel) {
     const dt_read_settings *settings = sniffer->settings;
-    char given = settings->delimiter ? settings->delimiter : layout->dialect.delimiter;
+    dt_slice line = first_line(text);
+    bool has_twin = sniffer->sibling && layout->skipped_lines == 0 && sniffer->sibling->header_hash == dt_hash_bytes(0, line.data, line.size);
+    char given = settings->delimiter ? settings->delimiter : (has_twin ? sniffer->sibling : layout)->dialect.delimiter;
     dt_sample sample;
+    sample.settings = settings;
+    sample.fuel = fuel;
     while (!given && sniffer->tried < sizeof delimiters) {
         char delimiter = delimiters[sniffer->tried++];
         if (delimiter == settings->quote || !memchr(text.data, delimiter, text.size)) continue;
-        try_delimiter(sniffer, &sample, text, delimiter, fuel);
+        try_delimiter(sniffer, &sample, text, delimiter);
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
     }
     char delimiter = given ? given : sniffer->best_score ? sniffer->best.delimiter : ',';
     bool doubts_comma = !given && delimiter == ',' && (!sniffer->best_score || settings->decimal == ',');
-    if (doubts_comma && is_one_column_of_numbers(&sample, text, settings, fuel)) delimiter = ';';
+    if (doubts_comma && is_one_column_of_numbers(&sample, text)) delimiter = ';';
     if (!given && !sniffer->best_score && has_ending(sniffer->name, ".tsv")) delimiter = '\t';
-    split_with_best_quote(&sample, text, delimiter, settings, fuel);
+    split_with_best_quote(&sample, text, delimiter);
     if (sniffer->doubts_title && !sniffer->best_score) {
         dt_error warning;
         dt_fail(&warning, DT_OK, "%s is read as one column; if its first line is a title, pass skip", sniffer->name);
@@ -183,9 +246,8 @@ static dt_poll sniff_table(dt_sniffer *sniffer, dt_slice text, dt_layout *layout
     sniffer->doubts_title = false;
     sniffer->tried = 0;
     sniffer->best_score = 0;
-    dt_burn(fuel, 50000);
     if (sample.top < DT_MIN(sample.row_count, DT_SAMPLE_ROWS / 2U)) {
-        lay_out_table(layout, &sample, text);
+        lay_out_table(layout, &sample, text, has_twin && sample.top == 0);
     } else {
         skip_sample(layout, &sample, text);
     }
@@ -221,9 +283,6 @@ dt_poll dt_sniff(dt_sniffer *sniffer, dt_slice text, dt_layout *layout, dt_conte
             context, DT_BAD_DATA,
             "cannot read %s: this is HTML or XML, not a table; pass format = \"lines\" to read its text",
             sniffer->name);
-    } else if (sniffer->sibling && layout->skipped_lines == 0 &&
-               sniffer->sibling->header_hash == dt_hash_bytes(0, line.data, line.size)) {
-        *layout = *sniffer->sibling;
     } else if (layout->dialect.delimiter || !read_sep_line(line, layout)) {
         return sniff_table(sniffer, text, layout, context, fuel);
     }
@@ -245,7 +304,9 @@ void dt_layout_explain(const dt_layout *layout, dt_string *text) {
         explain_character(text, "delimiter", layout->dialect.delimiter);
         if (layout->dialect.is_padded) dt_string_append_text(text, " and spaces");
         if (layout->dialect.quote != '"') explain_character(text, "quote", layout->dialect.quote);
+        if (layout->dialect.escape) explain_character(text, "escape", layout->dialect.escape);
         dt_string_append_text(text, layout->has_header ? ", header" : ", no header");
+        dt_non_rows_explain(layout->passed_over, text);
     }
     if (layout->skipped_lines) dt_string_format(text, ", skip %llu", (unsigned long long)layout->skipped_lines);
 }

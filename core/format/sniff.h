@@ -2,8 +2,7 @@
 #ifndef DT_FORMAT_SNIFF_H
 #define DT_FORMAT_SNIFF_H
 
-#include "base/string.h"
-#include "format/csv_scan.h"
+#include "format/non_rows.h"
 #include "format/settings.h"
 
 /* No more than this is looked at, so the outcome does not depend on how the bytes arrive. */
@@ -13,6 +12,8 @@ typedef struct dt_layout {
     dt_format format; /* DT_FORMAT_JSON_LINES if each value is a row, and DT_FORMAT_JSON if arrays hold the rows. */
     dt_dialect dialect;
     bool has_header;
+    bool header_may_repeat; /* Unless it is one word above words. */
+    dt_non_rows passed_over;
     uint64_t skipped_lines;
     uint64_t header_hash; /* Of the file's first line, if that is the header. */
 } dt_layout;
@@ -21,7 +22,7 @@ typedef struct dt_layout {
 typedef struct dt_sniffer {
     const dt_read_settings *settings;
     const char *name;
-    const dt_layout *sibling; /* That of another file, or NULL. A file with the same header has the same layout. */
+    const dt_layout *sibling; /* That of another file, or NULL. A file with the same header has the same delimiter. */
     uint32_t tried;
     uint64_t best_score;
     dt_dialect best;

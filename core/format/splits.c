@@ -2,28 +2,27 @@
  * left, so what it holds then is the start of the next split's first row. */
 #include "format/splits.h"
 
-#include "base/utf8.h"
-
 #define LEAST_SPLIT_BYTES (4 * DT_KIB)
 #define LOOK_BACK_BYTES DT_KIB
 
 /* What a bookmark keeps besides its place, in `state`. */
-enum { AFTER_RETURN = 1, SAW_NON_ASCII = 2, IS_WINDOWS_1252 = 4, JSON_PLACE_SHIFT = 8, JSON_SHAPE_SHIFT = 16 };
+enum { AFTER_RETURN = 1, JSON_PLACE_SHIFT = 8, JSON_SHAPE_SHIFT = 16, ROWS_ABOVE_SHIFT = 24 };
 
-static bool can_be_cut(const dt_input *input) {
+/* A place in the text must be the same place in the file. */
+static bool can_be_cut(const dt_input *input, const dt_read_settings *settings) {
     const dt_origin *origin = &input->origin;
-    bool has_plain_offsets = input->encoding == DT_ENCODING_UTF8 || input->encoding == DT_ENCODING_WINDOWS_1252;
+    bool has_plain_offsets = !dt_encoding_of(origin->mark, settings->encoding) && settings->on_error != DT_ON_ERROR_REPLACE;
     return has_plain_offsets && input->layout.format && !origin->chunks && !origin->is_pipe && !origin->is_gzip;
 }
 
-uint32_t dt_paths_cut(dt_paths *paths, uint32_t wanted) {
+uint32_t dt_paths_cut(dt_paths *paths, const dt_read_settings *settings, uint32_t wanted) {
     uint64_t total = 0;
     for (uint32_t i = 0; i < paths->count; i++) total += paths->inputs[i]->origin.size;
     uint64_t split_bytes = wanted ? DT_MAX(total / wanted, (uint64_t)LEAST_SPLIT_BYTES) : UINT64_MAX;
     uint32_t count = 0;
     for (uint32_t i = 0; i < paths->count; i++) {
         dt_input *input = paths->inputs[i];
-        uint64_t pieces = can_be_cut(input) ? input->origin.size / split_bytes : 1;
+        uint64_t pieces = can_be_cut(input, settings) ? input->origin.size / split_bytes : 1;
         input->first_split = count;
         input->split_count = (uint32_t)DT_MAX(pieces, UINT64_C(1));
         input->split_bytes = input->origin.size / input->split_count;
@@ -43,33 +42,24 @@ uint32_t dt_paths_find_split(const dt_paths *paths, uint32_t split) {
 
 /* ---- Bookmarks ---- */
 
-static uint64_t stored_size(const dt_window *window, const char *text, size_t size) {
-    if (*window->found == DT_ENCODING_UTF8) return size;
-    uint64_t characters = 0;
-    for (size_t i = 0; i < size; i++) characters += !dt_utf8_is_continuation(text[i]);
-    return characters;
-}
-
 /* For the place `used` bytes into the window. */
 static dt_bookmark bookmark_at(const dt_file_rows *rows, size_t used, uint32_t split, dt_fuel *fuel) {
     const dt_window *window = &rows->window;
     const char *text = dt_window_text(window) + used;
     size_t rest = dt_window_size(window) - used;
     bool after_return = used ? text[-1] == '\r' : !rest && window->last_byte == '\r';
-    uint64_t state = (after_return ? AFTER_RETURN : 0) | (window->has_non_ascii ? SAW_NON_ASCII : 0) |
-                     (*window->found == DT_ENCODING_WINDOWS_1252 ? IS_WINDOWS_1252 : 0) |
-                     (uint64_t)rows->json.place << JSON_PLACE_SHIFT | (uint64_t)rows->json.shape << JSON_SHAPE_SHIFT;
+    uint64_t state = (after_return ? AFTER_RETURN : 0) | (uint64_t)rows->json.place << JSON_PLACE_SHIFT |
+                     (uint64_t)rows->json.shape << JSON_SHAPE_SHIFT | rows->csv.rows_above << ROWS_ABOVE_SHIFT;
     dt_burn(fuel, rest / 2);
-    return (dt_bookmark){split, window->bytes.offset - window->undecoded - stored_size(window, text, rest),
+    return (dt_bookmark){split, window->bytes.offset - window->undecoded - rest,
                          window->line_ends - dt_count_line_ends(text, rest, after_return ? '\r' : '\n'), state};
 }
 
 static void go_to(dt_file_rows *rows, dt_bookmark place) {
     bool after_return = place.state & AFTER_RETURN;
     dt_window_seek(&rows->window, place.offset, place.line_ends, after_return ? '\r' : '\n');
-    rows->window.has_non_ascii |= (place.state & SAW_NON_ASCII) != 0;
-    if (place.state & IS_WINDOWS_1252) dt_window_take_windows_1252(&rows->window);
-    rows->csv.size = rows->csv.count = 0;
+    rows->csv.rows_above = place.state >> ROWS_ABOVE_SHIFT;
+    rows->csv.size = rows->csv.count = rows->csv.judged_quote = 0;
     rows->csv.scanner = (dt_csv_scanner){.ends = rows->csv.scanner.ends, .at = 1, .after_return = after_return};
     rows->json.place = (uint8_t)(place.state >> JSON_PLACE_SHIFT);
     rows->json.shape = (uint8_t)(place.state >> JSON_SHAPE_SHIFT);
@@ -85,7 +75,7 @@ static void stop_before(dt_file_rows *rows, uint32_t split) {
 
 static void start_reading(dt_split_scan *scan, dt_file_rows *rows) {
     scan->state = DT_SPLIT_READING;
-    rows->window.bad_rows = scan->bad_rows;
+    rows->window.counts_repairs = scan->counts_repairs;
     stop_before(rows, scan->end);
 }
 
@@ -96,7 +86,7 @@ static void set_out(dt_split_scan *scan, dt_file_rows *rows) {
         return;
     }
     scan->state = DT_SPLIT_SKIPPING;
-    if (rows->window.bad_rows == DT_BAD_ROWS_COUNT) rows->window.bad_rows = DT_BAD_ROWS_IGNORE;
+    rows->window.counts_repairs = false;
     stop_before(rows, scan->first);
 }
 
@@ -129,6 +119,7 @@ static dt_poll look_back(dt_split_scan *scan, dt_file_rows *rows, dt_fuel *fuel)
         rows->window.lines_count_from = scan->start.offset = offset + i + 1;
         scan->start.line_ends = 0;
         scan->start.state = (scan->start.state & ~(uint64_t)AFTER_RETURN) | (bytes[i] == '\r' ? AFTER_RETURN : 0);
+        scan->start.state |= DT_UNKNOWN_ROW_COUNT << ROWS_ABOVE_SHIFT;
     }
     if (stream->offset == scan->look_end) look_before(scan, rows, scan->look_start);
     return DT_POLL_READY;
@@ -153,7 +144,7 @@ static dt_poll leave_top(dt_split_scan *scan, dt_file_rows *rows, dt_fuel *fuel)
     if (poll == DT_POLL_READY && !window->knows_head) poll = dt_window_fill(window, fuel);
     if (poll != DT_POLL_READY) return poll;
     uint32_t top = rows->input->first_split;
-    scan->bad_rows = window->bad_rows;
+    scan->counts_repairs = window->counts_repairs;
     if (window->bytes_ended) { /* Its first line is its last, and the text has a line end that the file lacks. */
         scan->state = DT_SPLIT_READING;
         return scan->first == top ? DT_POLL_READY : DT_POLL_DONE;

@@ -10,7 +10,7 @@
 #include "format/paths.h"
 
 /* Numbers the files' splits, about `wanted` in all but at least one for each, and returns how many there are. */
-uint32_t dt_paths_cut(dt_paths *paths, uint32_t wanted);
+uint32_t dt_paths_cut(dt_paths *paths, const dt_read_settings *settings, uint32_t wanted);
 /* The position of the file that has a split. */
 uint32_t dt_paths_find_split(const dt_paths *paths, uint32_t split);
 
@@ -19,7 +19,7 @@ typedef struct dt_split_scan {
     dt_source *source;
     uint32_t first, end;
     enum { DT_SPLIT_AT_TOP, DT_SPLIT_LOOKING_BACK, DT_SPLIT_SKIPPING, DT_SPLIT_READING } state;
-    dt_bad_rows bad_rows; /* The window's own, while it is skipping. */
+    bool counts_repairs; /* The window's own, while it is skipping. */
     dt_bookmark start;
     uint64_t look_start, look_end; /* The bytes in which it is looking for a line end. */
 } dt_split_scan;

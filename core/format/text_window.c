@@ -5,13 +5,15 @@
 
 #include "base/simd.h"
 #include "base/utf8.h"
+#include "format/signature.h"
 
 enum {
     READ_BYTES = 64 * 1024,
-    TRANSCODED_READ_BYTES = 24 * 1024,
+    REPAIRED_READ_BYTES = 12 * 1024,
     MOVE_SLICE_BYTES = 128 * 1024,
     LEAST_READ_ROOM = 4096,
-    TRANSCODING_GAP = 2048, /* A read leaves this much free, so that its bytes can swell in place. */
+    MOST_HELD_PADDING = 32 * 1024,
+    REPLACEMENT_BYTES = 3,
     EASY_FILLS_TO_SHRINK = 32
 };
 
@@ -113,10 +115,15 @@ void dt_window_warn(const dt_window *window, const char *at, const char *format,
     window->bytes.context->warn(window->bytes.context, warning.message);
 }
 
+static const char *encoding_name(const dt_window *window) {
+    const char *name = dt_encoding_of(window->bytes.origin->mark, window->settings->encoding);
+    return name ? name : "utf-8";
+}
+
 bool dt_window_skips(const dt_window *window, const char *at, const char *format, ...) {
     dt_context *context = window->bytes.context;
-    bool skips = window->bad_rows != DT_BAD_ROWS_FAIL;
-    if (window->bad_rows == DT_BAD_ROWS_IGNORE || (skips && ++context->skipped_rows > DT_WARNED_BAD_ROWS)) return true;
+    bool skips = dt_window_skips_rows(window);
+    if (skips && (!window->counts_repairs || ++context->repairs.skipped_rows > DT_WARNED_REPAIRS)) return true;
     dt_error warning;
     va_list arguments;
     va_start(arguments, format);
@@ -129,6 +136,10 @@ bool dt_window_skips(const dt_window *window, const char *at, const char *format
         dt_error_append(context->error, ", or pass on_error = \"skip\" to leave such rows out");
     }
     return skips;
+}
+
+bool dt_window_skips_damage(const dt_window *window, const char *at) {
+    return dt_window_skips(window, at, "the text is not valid %s; check the encoding option", encoding_name(window));
 }
 
 /* ---- Room ---- */
@@ -196,7 +207,7 @@ static dt_poll make_room(dt_window *window, dt_fuel *fuel) {
     dt_poll poll;
     if (!window->data || (window->capacity > usual && window->easy_fills >= EASY_FILLS_TO_SHRINK)) {
         poll = start_moving(window, usual);
-    } else if (free_room(window) < (window->undecoded >= DT_UTF8_MAX ? DT_UTF8_MAX : LEAST_READ_ROOM)) {
+    } else if (free_room(window) < LEAST_READ_ROOM) {
         poll = start_growing(window);
     } else {
         return DT_POLL_READY;
@@ -214,96 +225,117 @@ static void accept_text(dt_window *window, size_t size, tally counted) {
     window->last_byte = window->data[window->end - 1];
 }
 
-static DT_COLD void warn_of_windows_1252(const dt_window *window) {
-    dt_error warning;
-    dt_fail(&warning, DT_OK,
-            "%s is not UTF-8, so it is read as Windows-1252; pass the encoding option to say what it is",
-            dt_origin_name(window->bytes.origin));
-    window->bytes.context->warn(window->bytes.context, warning.message);
+static void accept_bytes(dt_window *window, size_t size) {
+    window->undecoded -= size;
+    accept_text(window, size, tally_new_text(window, size));
 }
 
-void dt_window_take_windows_1252(dt_window *window) {
-    *window->found = DT_ENCODING_WINDOWS_1252;
-    if (!window->declared) warn_of_windows_1252(window);
+/* The bytes at the start of `text` that one U+FFFD stands for: as many as could have begun a character. */
+static size_t invalid_size(const char *text, size_t size) {
+    size_t length = 1;
+    while (length < DT_MIN(size, (size_t)DT_UTF8_MAX - 1) && dt_utf8_validate(text, length + 1, &(size_t){0}) == DT_UTF8_CUT_OFF)
+        length++;
+    return length;
 }
 
-static DT_COLD dt_poll fail_decoding(dt_window *window, dt_status code, const char *cure) {
-    dt_window_word(window, window->data + window->end, window->bytes.context->error, code,
-                   "the text is not valid %s; %s", dt_encoding_name(*window->found), cure);
+/* Western text has a letter beyond ASCII here and there, and other scripts have runs of them. */
+static const char *likely_encodings(const char *text, size_t size) {
+    size_t run = 0;
+    while (run < DT_MIN(size, (size_t)4) && (uint8_t)text[run] >= 0x80) run++;
+    return run < 3 ? "\"windows-1252\" for a Western spreadsheet"
+                   : "\"windows-1251\" for Cyrillic, \"gbk\" for Chinese, \"shift_jis\" for Japanese or "
+                     "\"windows-1252\" for a Western spreadsheet";
+}
+
+/* The invalid bytes are the first of those that follow the text. */
+static DT_COLD dt_poll fail_decoding(const dt_window *window, dt_utf8_result result) {
+    dt_error *error = window->bytes.context->error;
+    const char *at = window->data + window->end;
+    dt_window_word(window, at, error, DT_BAD_DATA, "the text is not valid %s", encoding_name(window));
+    if (window->transcoder || window->bytes.origin->mark) {
+        dt_error_append(error, "; the file is damaged or cut short, or its encoding is another");
+    } else {
+        dt_error_append(error, " at byte 0x%02X%s; name the file's encoding, as in encoding = %s", (uint8_t)*at,
+                        result == DT_UTF8_CUT_OFF ? ", where it ends" : "", likely_encodings(at, window->undecoded));
+    }
+    dt_error_append(error, "; on_error = \"skip\" leaves such rows out, and \"replace\" puts U+FFFD");
     return DT_POLL_FAILED;
 }
 
-static dt_poll transcode(dt_window *window, dt_fuel *fuel) {
-    char *text = window->data + window->end, *out = text;
-    char *stop = window->data + DT_MIN(window->capacity, window->end + 3 * window->undecoded + DT_UTF8_MAX);
-    const char *in = memmove(stop - window->undecoded, text, window->undecoded);
-    bool valid = dt_transcode(*window->found, &in, DT_MIN(stop, in + TRANSCODED_READ_BYTES), &out);
-    dt_burn(fuel, 3 * (size_t)(out - text));
-    bool is_cut_short = window->bytes_ended && out == text && window->undecoded > 0;
-    window->undecoded = (size_t)(stop - in);
-    memmove(out, in, window->undecoded);
-    accept_text(window, (size_t)(out - text), tally_new_text(window, (size_t)(out - text)));
-    if (valid && !is_cut_short) return DT_POLL_READY;
-    return fail_decoding(window, DT_BAD_DATA, "the file is damaged or cut short, or needs the encoding option");
+/* Puts U+FFFD or DT_UNDECODED for the invalid bytes at `*from`, which is at or after the end of the text. */
+static void repair_bytes(dt_window *window, const char **from, size_t size) {
+    dt_context *context = window->bytes.context;
+    char *at = window->data + window->end;
+    *from += size;
+    if (dt_window_skips_rows(window)) {
+        memset(at, DT_UNDECODED, size);
+        accept_text(window, size, (tally){0});
+        window->damage_end = window->text_bytes;
+        return;
+    }
+    accept_text(window, dt_utf8_encode(DT_REPLACEMENT_CHARACTER, at), (tally){0});
+    if (window->counts_repairs && ++context->repairs.replaced_characters <= DT_WARNED_REPAIRS)
+        dt_window_warn(window, at, "replaced text that is not valid %s by U+FFFD", encoding_name(window));
 }
 
-/* `at` may lie in text that has not been accepted yet. */
-static DT_COLD void warn_of_mixed_encodings(const dt_window *window, const char *at) {
-    const char *end = window->data + window->end;
-    uint64_t line = window->line_ends + dt_count_line_ends(end, (size_t)(at - end), window->last_byte) + 1;
-    dt_error warning;
-    dt_fail(&warning, DT_OK,
-            "%s, line %llu: a byte is not UTF-8, unlike the text before it; repair it, or that text comes out garbled",
-            dt_origin_name(window->bytes.origin), (unsigned long long)line);
-    window->bytes.context->warn(window->bytes.context, warning.message);
+/* The bytes first move out of the way of the longer text, for which the read has left room. */
+static DT_COLD void repair_all(dt_window *window, size_t size, dt_fuel *fuel) {
+    size_t shift = dt_window_skips_rows(window) ? 0 : DT_MIN(free_room(window), (REPLACEMENT_BYTES - 1) * size);
+    const char *from = memmove(window->data + window->end + shift, window->data + window->end, window->undecoded);
+    const char *stop = from + size, *end = from + window->undecoded;
+    while (from < stop) {
+        size_t valid;
+        dt_utf8_result result = dt_utf8_validate(from, (size_t)(stop - from), &valid);
+        memmove(window->data + window->end, from, valid);
+        accept_text(window, valid, tally_new_text(window, valid));
+        from += valid;
+        if (result == DT_UTF8_VALID || (result == DT_UTF8_CUT_OFF && !window->bytes_ended && stop == end)) break;
+        repair_bytes(window, &from, invalid_size(from, (size_t)(stop - from)));
+        dt_burn(fuel, 30);
+    }
+    window->undecoded = (size_t)(end - from);
+    memmove(window->data + window->end, from, window->undecoded);
 }
 
+/* Padding is held back until text follows it, and dropped if none does. */
 static dt_poll validate(dt_window *window, dt_fuel *fuel) {
-    size_t size = window->undecoded;
+    const char *bytes = window->data + window->end;
+    size_t padding = DT_MIN(dt_count_padding((dt_slice){bytes, window->undecoded}), (size_t)MOST_HELD_PADDING);
+    size_t size = window->undecoded - padding, valid = size;
+    if (window->bytes_ended) window->undecoded = size;
     tally counted = tally_new_text(window, size);
-    dt_burn(fuel, counted.has_non_ascii ? size : size / 16);
-    dt_utf8_result result = DT_UTF8_VALID;
-    if (counted.has_non_ascii) result = dt_utf8_validate(window->data + window->end, window->undecoded, &size);
-    if (result == DT_UTF8_VALID || (result == DT_UTF8_CUT_OFF && !window->bytes_ended)) {
-        window->has_non_ascii |= counted.has_non_ascii && !dt_is_ascii(window->data + window->end, size);
-        window->undecoded -= size;
-        accept_text(window, size, counted);
+    dt_burn(fuel, padding + (counted.has_non_ascii ? size : size / 16));
+    dt_utf8_result result = counted.has_non_ascii ? dt_utf8_validate(bytes, size, &valid) : DT_UTF8_VALID;
+    if (result == DT_UTF8_VALID || (result == DT_UTF8_CUT_OFF && !window->bytes_ended && padding == 0)) {
+        window->undecoded -= valid;
+        accept_text(window, valid, counted);
         return DT_POLL_READY;
     }
-    bool began_as_utf8 = window->has_non_ascii || !dt_is_ascii(window->data + window->end, size);
-    bool is_cut_short = began_as_utf8 && result == DT_UTF8_CUT_OFF;
-    if (!window->declared && !window->has_non_ascii && !is_cut_short) { /* The text so far reads the same in both. */
-        if (began_as_utf8) warn_of_mixed_encodings(window, window->data + window->end + size);
-        dt_window_take_windows_1252(window);
-        return transcode(window, fuel);
-    }
-    accept_text(window, size, tally_new_text(window, size));
-    if (window->declared) return fail_decoding(window, DT_BAD_DATA, "repair it, or pass another encoding");
-    if (is_cut_short) return fail_decoding(window, DT_BAD_DATA, "the file is cut short within a character");
-    warn_of_mixed_encodings(window, window->data + window->end);
-    fail_decoding(window, DT_TYPES_CHANGED, "pass encoding = \"windows-1252\" to read all of it as that");
-    *window->found = DT_ENCODING_WINDOWS_1252;
-    return DT_POLL_FAILED;
+    accept_bytes(window, valid);
+    if (window->settings->on_error == DT_ON_ERROR_FAIL) return fail_decoding(window, result);
+    repair_all(window, size - valid, fuel);
+    return DT_POLL_READY;
 }
 
 static DT_COLD dt_poll read_head(dt_window *window, dt_fuel *fuel) {
-    dt_slice head = {window->data, window->undecoded};
+    dt_origin *origin = window->bytes.origin;
     size_t mark_size;
-    dt_encoding detected = dt_encoding_detect(head, &mark_size);
-    const char *other = window->declared || detected ? NULL : dt_describe_non_text(head);
+    origin->mark = dt_find_byte_order_mark((dt_slice){window->data, window->undecoded}, &mark_size);
+    dt_slice head = {window->data + mark_size, window->undecoded - mark_size};
+    const char *other = origin->mark || window->settings->says_encoding ? NULL : dt_describe_non_text(head);
     dt_burn(fuel, 2000);
-    if (other) {
-        return dt_poll_fail(window->bytes.context, DT_BAD_DATA, "cannot read %s: this is %s",
-                            dt_origin_name(window->bytes.origin), other);
-    }
-    if (mark_size) window->declared = detected;
-    if (window->declared || detected) *window->found = window->declared ? window->declared : detected;
-    if (!*window->found) *window->found = DT_ENCODING_UTF8;
-    if (!window->declared && *window->found == DT_ENCODING_WINDOWS_1252) warn_of_windows_1252(window);
-    window->undecoded -= mark_size;
-    if (mark_size) memmove(window->data, window->data + mark_size, window->undecoded);
+    if (other) return dt_poll_fail(window->bytes.context, DT_BAD_DATA, "cannot read %s: this is %s", dt_origin_name(origin), other);
     window->knows_head = true;
-    return DT_POLL_READY;
+    window->undecoded = head.size;
+    const char *encoding = dt_encoding_of(origin->mark, window->settings->encoding);
+    if (!encoding) {
+        memmove(window->data, head.data, head.size);
+        return DT_POLL_READY;
+    }
+    window->transcoder = dt_transcoder_new(&window->bytes, encoding, head);
+    window->undecoded = 0;
+    window->bytes_ended = false;
+    return window->transcoder ? DT_POLL_READY : DT_POLL_FAILED;
 }
 
 static dt_poll decode(dt_window *window, dt_fuel *fuel) {
@@ -312,16 +344,18 @@ static dt_poll decode(dt_window *window, dt_fuel *fuel) {
         if (window->undecoded < DT_HEAD_BYTES && !has_all_there_is) return DT_POLL_READY;
         if (read_head(window, fuel) != DT_POLL_READY) return DT_POLL_FAILED;
     }
-    return *window->found == DT_ENCODING_UTF8 ? validate(window, fuel) : transcode(window, fuel);
+    return validate(window, fuel);
 }
 
 /* ---- Filling ---- */
 
 static dt_poll read_more(dt_window *window, dt_fuel *fuel) {
-    size_t moved, most = *window->found > DT_ENCODING_UTF8 ? TRANSCODED_READ_BYTES : READ_BYTES;
-    size_t size = DT_MIN(free_room(window) - TRANSCODING_GAP, most);
-    dt_poll poll =
-        dt_byte_stream_read(&window->bytes, window->data + window->end + window->undecoded, size, &moved, fuel);
+    char *bytes = window->data + window->end + window->undecoded;
+    size_t moved, size = DT_MIN(free_room(window) - 1, (size_t)READ_BYTES); /* A last line end may have to be added. */
+    if (window->settings->on_error != DT_ON_ERROR_FAIL) size = DT_MIN(size / (REPLACEMENT_BYTES + 1), (size_t)REPAIRED_READ_BYTES);
+    if (!window->knows_head) size = DT_MIN(size, DT_TRANSCODER_BYTES - window->undecoded);
+    dt_poll poll = window->transcoder ? dt_transcoder_read(window->transcoder, bytes, size, &moved, fuel)
+                                      : dt_byte_stream_read(&window->bytes, bytes, size, &moved, fuel);
     if (poll == DT_POLL_READY) {
         window->undecoded += moved;
         window->dry_polls_in_a_row = 0;
@@ -336,6 +370,7 @@ static dt_poll read_more(dt_window *window, dt_fuel *fuel) {
 static dt_poll end_text(dt_window *window) {
     window->ended = true;
     if (window->text_bytes == 0 || dt_is_line_end(window->last_byte)) return DT_POLL_DONE;
+    window->lacks_line_end = true;
     window->data[window->end] = '\n';
     accept_text(window, 1, (tally){.line_ends = 1});
     return DT_POLL_READY;
@@ -348,12 +383,12 @@ dt_poll dt_window_fill(dt_window *window, dt_fuel *fuel) {
         dt_poll poll = make_room(window, fuel);
         if (poll != DT_POLL_READY) return poll;
         if (window->bytes_ended && window->undecoded == 0) return end_text(window);
-        bool is_behind = window->knows_head && window->undecoded >= DT_UTF8_MAX;
-        if (!window->bytes_ended && !is_behind) poll = read_more(window, fuel);
+        bool knew_head = window->knows_head;
+        poll = read_more(window, fuel);
         if (poll != DT_POLL_READY && !dt_poll_is_dry(poll)) return poll;
         if (decode(window, fuel) != DT_POLL_READY) return DT_POLL_FAILED;
         if (window->text_bytes > before) return DT_POLL_READY;
-        if (poll != DT_POLL_READY) return poll;
+        if (poll != DT_POLL_READY && (knew_head || !window->transcoder)) return poll;
     }
     return DT_POLL_DONE;
 }
@@ -367,12 +402,14 @@ bool dt_window_is_trickle(const dt_window *window) {
 void dt_window_seek(dt_window *window, uint64_t offset, uint64_t line_ends, char last_byte) {
     dt_byte_stream_seek(&window->bytes, offset);
     window->start = window->end = window->undecoded = 0;
+    window->damage_end = 0;
     window->text_bytes = offset;
     window->line_ends = line_ends;
     window->last_byte = last_byte;
 }
 
 void dt_window_close(dt_window *window) {
+    dt_transcoder_free(window->transcoder);
     dt_byte_stream_close(&window->bytes);
     free_buffer(window->data);
     free_buffer(window->successor);

@@ -6,11 +6,11 @@
 #include "base/json.h"
 #include "base/number.h"
 #include "base/utf8.h"
-
-#define OUTLINE_BYTES 64 /* How much of a text says what it would be taken for. */
+#include "format/quoting.h"
 
 void dt_field_style_init(dt_field_style *style, const dt_write_settings *settings, uint32_t column_count) {
     style->is_json = settings->is_json;
+    style->care = DT_CARE_USUAL;
     style->delimiter = settings->delimiter;
     /* With one column, the file shows no delimiter of its own. A spreadsheet guesses by its user's country. */
     style->quotes_any_delimiter = column_count == 1 || settings->spreadsheet;
@@ -54,36 +54,10 @@ static DT_ALWAYS_INLINE bool copy_and_inspect(char *out, dt_slice text, bool is_
 
 /* ---- What needs quotes ---- */
 
-static bool is_word(dt_slice text, const char *word) {
-    return dt_ascii_equal_ignoring_case(text.data, text.size, word, strlen(word));
-}
-
-/* Digits with the punctuation of a number, a date or a time, and after a colon also the letters of a zone or "PM". */
-static bool is_shaped_like_number(dt_slice text) {
-    bool has_digit = false, has_colon = false;
-    for (size_t i = 0; i < DT_MIN(text.size, OUTLINE_BYTES); i++) {
-        char c = dt_ascii_lower(text.data[i]);
-        bool is_mark = (c >= '+' && c <= '/') || c == ':' || c == ' ' || (has_digit && (c == 'e' || c == 't'));
-        if (!dt_ascii_is_digit(c) && !is_mark && !(has_colon && dt_ascii_is_letter(c))) return false;
-        has_digit |= dt_ascii_is_digit(c);
-        has_colon |= c == ':' && has_digit;
-    }
-    return has_digit;
-}
-
-static bool reads_as_another_type(dt_slice text) {
-    if (is_shaped_like_number(text)) return true;
-    size_t sign = text.data[0] == '-' || text.data[0] == '+';
-    dt_slice word = {text.data + sign, text.size - sign};
-    if (word.size > strlen("infinity")) return false;
-    return is_word(text, "true") || is_word(text, "false") || is_word(word, "nan") || is_word(word, "inf") ||
-           is_word(word, "infinity");
-}
-
 /* A spreadsheet may drop leading spaces before it looks. */
 static bool starts_formula(dt_slice text) {
     size_t at = 0;
-    while (at < DT_MIN(text.size, OUTLINE_BYTES) && text.data[at] == ' ') at++;
+    while (at < DT_MIN(text.size, DT_OUTLINE_BYTES) && text.data[at] == ' ') at++;
     if (at == text.size) return false;
     char c = text.data[at];
     return c == '=' || c == '+' || c == '-' || c == '@' || dt_ascii_is_space(c);
@@ -91,9 +65,9 @@ static bool starts_formula(dt_slice text) {
 
 bool dt_outline_needs_quotes(const dt_field_style *style, dt_type type, dt_slice text) {
     if (style->is_json) return type != DT_JSON;
-    if (!text.size || dt_ascii_is_space(text.data[0]) || dt_ascii_is_space(text.data[text.size - 1])) return true;
-    if (text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0) return true; /* It would pass for a mark. */
-    return reads_as_another_type(text) || (style->guards_formulas && starts_formula(text));
+    if (dt_is_misread_bare(text) || (style->guards_formulas && starts_formula(text))) return true;
+    return style->care == DT_CARE_ALWAYS || (style->care == DT_CARE_FOR_NAME && dt_is_misread_as_name(text)) ||
+           (style->care == DT_CARE_FOR_VALUE && dt_reads_as_value(text));
 }
 
 /* The next three say false only where no quotes are needed, and have no branch: letters are hard to predict. */
@@ -209,6 +183,13 @@ static DT_ALWAYS_INLINE char *put_json_text(dt_slice text, char *out) {
     return out + text.size + 2;
 }
 
+/* A reader could not tell 1,234, or 1.234 between semicolons, from a thousand and more. */
+static bool could_have_thousands(const char *number, size_t size) {
+    size_t sign = *number == '-';
+    bool has_three_places = size >= 5 && (number[size - 4] == ',' || number[size - 4] == '.');
+    return has_three_places && size - sign <= strlen("123,456") && number[sign] != '0' && !memchr(number, 'e', size);
+}
+
 /* Spells a value as a cast to text does, and quotes it where it is no JSON value or holds the delimiter. */
 static DT_NO_INLINE char *put_any_word(const dt_field_style *style, const dt_vector *vector, uint32_t slot, char *out) {
     bool quoted = style->is_json ? vector->type != DT_BOOL
@@ -219,6 +200,7 @@ static DT_NO_INLINE char *put_any_word(const dt_field_style *style, const dt_vec
     if (text.data != out) memcpy(out, text.data, text.size);
     char *point = style->has_decimal_comma && vector->type == DT_FLOAT64 ? memchr(out, '.', text.size) : NULL;
     if (point) *point = ',';
+    if (vector->type == DT_FLOAT64 && !style->is_json && could_have_thousands(out, text.size)) out[text.size++] = '0';
     out[text.size] = '"';
     return out + text.size + quoted;
 }
@@ -309,13 +291,13 @@ void dt_put_fields(const dt_field_style *style, const dt_vector *vector, uint32_
     dt_type type = vector->type;
     if (type == DT_INT64) {
         put_integers(style, vector, first, count, prefix, ends);
-    } else if (type == DT_FLOAT64 && !style->is_json && !style->has_decimal_comma) {
+    } else if (type == DT_FLOAT64 && !style->is_json && !style->has_decimal_comma && style->delimiter != ';') {
         put_column(CSV_FLOAT, style, vector, first, count, prefix, ends);
     } else if (type == DT_FLOAT64 && style->is_json) {
         put_column(JSON_FLOAT, style, vector, first, count, prefix, ends);
-    } else if (type == DT_TEXT && !style->is_json) {
+    } else if (type == DT_TEXT && !style->is_json && !style->care) {
         put_column(CSV_TEXT, style, vector, first, count, prefix, ends);
-    } else if (type == DT_TEXT) {
+    } else if (type == DT_TEXT && style->is_json) {
         put_column(JSON_TEXT, style, vector, first, count, prefix, ends);
     } else if (dt_type_is_text(type)) {
         put_column(ANY_TEXT, style, vector, first, count, prefix, ends);

@@ -8,7 +8,11 @@
 
 #define DT_FIELD_SLACK 64
 
+/* When a text of CSV is quoted, besides the usual cases: see quoting.h. */
+typedef enum dt_care { DT_CARE_USUAL, DT_CARE_FOR_VALUE, DT_CARE_FOR_NAME, DT_CARE_ALWAYS } dt_care;
+
 typedef struct dt_field_style {
+    dt_care care; /* For the column at hand. */
     bool is_json;
     char delimiter;
     bool quotes_any_delimiter; /* Text is quoted also for the delimiters that a reader might guess. */

@@ -5,7 +5,9 @@
  * copied together. A row that might not fit the area goes out by itself, a field or a piece of one at a time. */
 #include "format/write_rows.h"
 
+#include "base/hash.h"
 #include "base/string.h"
+#include "format/quoting.h"
 #include "format/write_fields.h"
 #include "format/write_output.h"
 
@@ -20,8 +22,14 @@ struct dt_row_writer {
     uint32_t column_count;
     dt_string prefixes; /* What goes before each field, one after another. */
     dt_slice row_end;
-    /* A reader skips a CSV row of bare delimiters. So a row of NULLs has "" in this column, where that is NULL too. */
+    /* Once a CSV file has a value other than text, a reader skips a row of bare delimiters. So a row of NULLs then has
+     * "" in that value's column, where that is NULL too. */
     uint32_t marked_column;
+    bool is_at_header;
+    bool is_all_text;   /* So a row could repeat the header, which a reader would leave out. */
+    size_t header_size; /* SIZE_MAX unless that is so. */
+    uint64_t header_hash;
+    char header_start;
 
     dt_batch *batch;
     uint32_t row;
@@ -34,7 +42,10 @@ struct dt_row_writer {
     bool is_quoted;
 
     char area[AREA_BYTES];
-    size_t prefix_starts[]; /* One more than there are columns. */
+    struct column {
+        size_t prefix_start;
+        dt_text_care care;
+    } columns[]; /* One more than there are. */
 };
 
 static void add_prefix(dt_string *prefixes, const dt_write_settings *settings, uint32_t column, dt_slice name) {
@@ -54,7 +65,7 @@ static const char *row_end_of(dt_write_format format, bool has_columns) {
 }
 
 dt_row_writer *dt_row_writer_new(dt_memory *memory, const dt_write_settings *settings, const dt_schema *schema) {
-    dt_row_writer *writer = dt_alloc(memory, sizeof *writer + (schema->count + 1) * sizeof *writer->prefix_starts);
+    dt_row_writer *writer = dt_alloc(memory, sizeof *writer + (schema->count + 1) * sizeof *writer->columns);
     if (!writer) return NULL;
     memset(writer, 0, offsetof(dt_row_writer, area));
     dt_field_style_init(&writer->style, settings, schema->count);
@@ -62,14 +73,16 @@ dt_row_writer *dt_row_writer_new(dt_memory *memory, const dt_write_settings *set
     writer->column_count = schema->count;
     writer->row_end = dt_slice_of(row_end_of(settings->format, schema->count > 0));
     writer->prefixes.memory = memory;
-    writer->prefix_starts[0] = 0;
+    writer->columns[0].prefix_start = 0;
     writer->marked_column = DT_NO_COLUMN;
+    writer->is_all_text = true;
+    writer->header_size = SIZE_MAX;
     for (uint32_t i = 0; i < schema->count; i++) {
         dt_type type = schema->fields[i].type;
-        bool can_mark = !settings->is_json && schema->count > 1 && type != DT_NULL && !dt_type_is_text(type);
-        if (can_mark && writer->marked_column == DT_NO_COLUMN) writer->marked_column = i;
+        writer->is_all_text &= dt_type_is_text(type);
+        writer->columns[i].care = (dt_text_care){0};
         add_prefix(&writer->prefixes, settings, i, schema->fields[i].name);
-        writer->prefix_starts[i + 1] = writer->prefixes.size;
+        writer->columns[i + 1].prefix_start = writer->prefixes.size;
     }
     if (dt_string_room(&writer->prefixes, DT_TEXT_SLACK)) return writer;
     dt_row_writer_free(writer);
@@ -85,7 +98,48 @@ void dt_row_writer_free(dt_row_writer *writer) {
 
 bool dt_row_writer_is_idle(const dt_row_writer *writer) { return !writer->batch; }
 
+static uint32_t find_typed_value(const dt_batch *batch, dt_fuel *fuel) {
+    for (uint32_t i = 0; i < batch->column_count; i++) {
+        const dt_vector *vector = batch->columns[i];
+        if (vector->type == DT_NULL || dt_type_is_text(vector->type)) continue;
+        dt_burn(fuel, batch->row_count);
+        for (uint32_t row = 0; row < batch->row_count; row++) {
+            if (dt_vector_has_value(vector, row)) return i;
+        }
+    }
+    return DT_NO_COLUMN;
+}
+
+/* A file whose names and values are all quoted has numbers in quotes, so some name must stay bare above "12". */
+static void choose_care(dt_row_writer *writer, const dt_batch *names, const dt_batch *first_rows, dt_fuel *fuel) {
+    bool has_bare_name = false;
+    for (uint32_t i = 0; i < writer->column_count; i++) {
+        const dt_vector *vector = first_rows->columns[i];
+        dt_text_care *care = &writer->columns[i].care;
+        if (dt_type_is_text(vector->type)) *care = dt_choose_text_care(vector, first_rows->row_count, writer->style.delimiter, fuel);
+        has_bare_name = has_bare_name || (!care->quotes_name && !dt_is_misread_as_name(dt_text_slice(names->columns[i]->texts)));
+    }
+    for (uint32_t i = 0; i < writer->column_count && !has_bare_name; i++)
+        writer->columns[i].care.quotes_name &= !writer->columns[i].care.has_needless_quotes;
+}
+
+void dt_row_writer_begin_header(dt_row_writer *writer, dt_batch *names, const dt_batch *first_rows, dt_fuel *fuel) {
+    if (first_rows) choose_care(writer, names, first_rows, fuel);
+    dt_row_writer_begin(writer, names, fuel);
+    writer->is_at_header = true;
+}
+
+static const dt_field_style *style_of(dt_row_writer *writer, uint32_t column) {
+    dt_text_care care = writer->columns[column].care;
+    writer->style.care = writer->is_at_header ? (care.quotes_name ? DT_CARE_ALWAYS : DT_CARE_FOR_NAME)
+                                              : (care.checks_values ? DT_CARE_FOR_VALUE : DT_CARE_USUAL);
+    return &writer->style;
+}
+
 void dt_row_writer_begin(dt_row_writer *writer, dt_batch *batch, dt_fuel *fuel) {
+    if (writer->marked_column == DT_NO_COLUMN && !writer->style.is_json && writer->column_count > 1)
+        writer->marked_column = find_typed_value(batch, fuel);
+    writer->is_at_header = false;
     const uint32_t too_large = AREA_BYTES + 1, row_count = batch->row_count;
     size_t fixed = writer->prefixes.size + writer->row_end.size + DT_FIELD_SLACK;
     for (uint32_t i = 0; i < writer->column_count; i++) fixed += dt_field_bytes(batch->columns[i]->type);
@@ -105,8 +159,8 @@ void dt_row_writer_begin(dt_row_writer *writer, dt_batch *batch, dt_fuel *fuel) 
 }
 
 static dt_slice prefix_of(const dt_row_writer *writer, uint32_t column) {
-    size_t start = writer->prefix_starts[column];
-    return (dt_slice){writer->prefixes.data + start, writer->prefix_starts[column + 1] - start};
+    size_t start = writer->columns[column].prefix_start;
+    return (dt_slice){writer->prefixes.data + start, writer->columns[column + 1].prefix_start - start};
 }
 
 /* ---- Groups of rows ---- */
@@ -114,10 +168,26 @@ static dt_slice prefix_of(const dt_row_writer *writer, uint32_t column) {
 /* Returns the row's new size. */
 static DT_NO_INLINE size_t mark_null_row(const dt_row_writer *writer, char *row, size_t size) {
     if (writer->marked_column == DT_NO_COLUMN) return size;
-    char *field = row + writer->prefix_starts[writer->marked_column + 1];
+    char *field = row + writer->columns[writer->marked_column + 1].prefix_start;
     memmove(field + 2, field, (size_t)(row + size - field));
     field[0] = field[1] = '"';
     return size + 2;
+}
+
+/* Quotes the first bare field of a row that may be the header again. Returns the row's new size. */
+static DT_NO_INLINE size_t mark_twin_of_header(const dt_row_writer *writer, char *row, size_t size) {
+    const dt_dialect dialect = {.delimiter = writer->style.delimiter, .quote = '"'};
+    if (dt_hash_bytes(0, row, size) != writer->header_hash) return size;
+    for (const char *at = row; at < row + size; at++) {
+        dt_csv_field field = dt_csv_read_field(&at, row + size, &dialect);
+        if (field.opening) continue;
+        char *start = row + (field.spelling.data - row), *end = start + field.spelling.size;
+        memmove(end + 2, end, (size_t)(row + size - end));
+        memmove(start + 1, start, field.spelling.size);
+        *start = end[1] = '"';
+        return size + 2;
+    }
+    return size;
 }
 
 static char *put_group(dt_row_writer *writer, char *out, dt_fuel *fuel) {
@@ -128,7 +198,7 @@ static char *put_group(dt_row_writer *writer, char *out, dt_fuel *fuel) {
         ends[count] = writer->area + used;
     }
     for (uint32_t i = 0; i < writer->column_count; i++) {
-        dt_put_fields(&writer->style, writer->batch->columns[i], writer->row, count, prefix_of(writer, i), ends);
+        dt_put_fields(style_of(writer, i), writer->batch->columns[i], writer->row, count, prefix_of(writer, i), ends);
     }
     char row_end[4] = {0};
     size_t row_end_size = writer->row_end.size;
@@ -138,8 +208,14 @@ static char *put_group(dt_row_writer *writer, char *out, dt_fuel *fuel) {
         size_t size = (size_t)(ends[row] - start);
         for (size_t at = 0; at < size; at += DT_FIELD_SLACK) memcpy(out + at, start + at, DT_FIELD_SLACK);
         if (DT_UNLIKELY(size == writer->prefixes.size)) size = mark_null_row(writer, out, size);
+        if (DT_UNLIKELY(size == writer->header_size) && *out == writer->header_start) size = mark_twin_of_header(writer, out, size);
         memcpy(out + size, row_end, sizeof row_end);
         out += size + row_end_size;
+    }
+    if (writer->is_at_header && writer->is_all_text) {
+        writer->header_size = (size_t)(ends[0] - writer->area);
+        writer->header_hash = dt_hash_bytes(0, writer->area, writer->header_size);
+        writer->header_start = *writer->area;
     }
     writer->row += count;
     dt_burn(fuel, (uint64_t)count * (writer->column_count + 1) * FIELD_FUEL);
@@ -172,7 +248,7 @@ static char *put_large_text(dt_row_writer *writer, dt_type type, dt_slice text, 
         *out = '"';
         return end_field(writer, out + writer->is_quoted);
     }
-    writer->is_quoted = (writer->phase == AT_VALUE && dt_outline_needs_quotes(&writer->style, type, text)) ||
+    writer->is_quoted = (writer->phase == AT_VALUE && dt_outline_needs_quotes(style_of(writer, writer->column), type, text)) ||
                         dt_piece_needs_quotes(&writer->style, take_piece(writer, text));
     writer->phase = SCANNING_TEXT;
     if (writer->done && !writer->is_quoted) return out;
@@ -202,7 +278,7 @@ static char *put_part_of_row(dt_row_writer *writer, char *out, dt_fuel *fuel) {
         dt_burn(fuel, PIECE_BYTES / 4);
         return put_large_text(writer, vector->type, dt_text_slice(&vector->texts[writer->row]), out);
     }
-    dt_put_fields(&writer->style, vector, writer->row, 1, (dt_slice){writer->prefixes.data, 0}, &out);
+    dt_put_fields(style_of(writer, writer->column), vector, writer->row, 1, (dt_slice){writer->prefixes.data, 0}, &out);
     if (writer->column == writer->marked_column && is_null_row(writer)) {
         *out++ = '"';
         *out++ = '"';

@@ -18,4 +18,7 @@ void dt_row_writer_begin(dt_row_writer *writer, dt_batch *batch, dt_fuel *fuel);
  * failed the job, for a value that the format cannot hold. */
 char *dt_row_writer_put(dt_row_writer *writer, dt_context *context, char *out, dt_fuel *fuel);
 
+/* The same for the row of names. `first_rows` is the flat batch that will follow it, or NULL. */
+void dt_row_writer_begin_header(dt_row_writer *writer, dt_batch *names, const dt_batch *first_rows, dt_fuel *fuel);
+
 #endif

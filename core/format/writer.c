@@ -56,7 +56,7 @@ static dt_poll begin_file(writer *sink, dt_fuel *fuel) {
     if (!sink->settings.header || !sink->schema->count) return DT_POLL_READY;
     dt_batch *names = names_as_row(sink->op.context->memory, sink->schema);
     if (!names) return dt_poll_no_memory(sink->op.context);
-    dt_row_writer_begin(sink->rows, names, fuel);
+    dt_row_writer_begin_header(sink->rows, names, sink->pending, fuel);
     return DT_POLL_READY;
 }
 

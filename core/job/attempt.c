@@ -37,9 +37,10 @@ static dt_poll start_attempt(dt_job *job) {
         job->can_restart = could_restart(job);
         if (!dt_catalog_add(&job->catalog, &job->context, job->dataset)) return dt_poll_no_memory(&job->context);
         if (dt_job_is_for_cluster(job) && dt_cluster_prepare(job) != DT_OK) return DT_POLL_FAILED;
+        dt_catalog_find_usage(&job->catalog, job->dataset);
         dt_inners_find(&job->inners, &job->catalog, job->dataset);
     }
-    job->context.skipped_rows = 0;
+    job->context.repairs = (dt_repairs){0};
     if (!dt_options_first(job->options, "strategy")) dt_job_settle_mode(job); /* So that the status has it. */
     return start_describing(job);
 }
@@ -86,12 +87,17 @@ static void forget_plan(dt_job *job, dt_plan *plan) {
                       .later_count = plan->inner_root ? job->inners.pending_count + 1 : 0};
 }
 
-/* Under auto, a group that is too wide runs staged. */
+/* Under auto, a group that is too wide runs staged. DT_AGAIN if the sources are to describe themselves again first. */
 static dt_status make_plan(dt_job *job, dt_plan *plan) {
     forget_plan(job, plan);
     dt_status status = dt_plan_make(plan, plan->inner_root ? plan->inner_root : job->dataset);
+    bool may_change = status == DT_OK || status == DT_BAD_EXPRESSION;
+    if (may_change && dt_catalog_reconsider(&job->catalog, status != DT_OK, job->inners.newest != NULL)) {
+        forget_plan(job, plan);
+        job->error.code = DT_OK;
+        return DT_AGAIN;
+    }
     if (status != DT_OK) {
-        if (status == DT_BAD_EXPRESSION) dt_catalog_explain_failure(&job->catalog, &job->error);
         dt_inners_explain_failure(&job->inners, &job->error);
         return status;
     }
@@ -131,8 +137,10 @@ static dt_poll run_plan(dt_job *job) {
 }
 
 static dt_poll start_inner_plan(dt_job *job) {
-    dt_plan *plan = dt_inners_add(&job->inners, &job->catalog, &job->context);
-    if (plan && make_plan(job, plan) != DT_OK) return DT_POLL_FAILED;
+    dt_plan *plan = dt_inners_plan(&job->inners);
+    if (!plan || plan->is_made) plan = dt_inners_add(&job->inners, &job->catalog, &job->context);
+    dt_status status = plan ? make_plan(job, plan) : DT_OK;
+    if (status != DT_OK) return status == DT_AGAIN ? start_describing(job) : DT_POLL_FAILED;
     dt_operator *starter = plan ? dt_inners_start(&job->inners) : NULL;
     if (!starter) return dt_poll_no_memory(&job->context);
     dt_scheduler_add(&job->scheduler, &job->describing, starter);
@@ -147,7 +155,8 @@ static dt_poll describe_and_plan(dt_job *job) {
     if (poll != DT_POLL_READY) return poll;
     if (has_checkpoint(job) && !job->inners.newest) dt_checkpoint_cut_sources(job);
     if (dt_job_is_for_cluster(job) && dt_cluster_cut_sources(job) != DT_OK) return DT_POLL_FAILED;
-    if (job->inners.pending_count) return start_inner_plan(job);
+    const dt_plan *inner = dt_inners_plan(&job->inners);
+    if (job->inners.pending_count || (inner && !inner->is_made)) return start_inner_plan(job);
     job->plan.earlier = dt_inners_plan(&job->inners);
     dt_checkpoint_free(job->run.checkpoint);
     job->run = (dt_run){&job->plan, &job->scheduler, .make_sink = make_sink, .attempt = job->attempts};
@@ -157,6 +166,7 @@ static dt_poll describe_and_plan(dt_job *job) {
         if (!job->run.checkpoint) return dt_poll_no_memory(&job->context);
     }
     if (status == DT_OK) return announce_plan(job);
+    if (status == DT_AGAIN) return start_describing(job);
     if (status != DT_BAD_EXPRESSION || !job->can_restart) return DT_POLL_FAILED;
     /* The types came from a sample. The column that is missed, or the type that is wanted, may turn up later. */
     job->can_restart = false;
@@ -174,10 +184,10 @@ static void take_back_output(dt_job *job) {
     job->outbox.was_used = false;
 }
 
-static void warn_of_skipped_rows(dt_job *job) {
-    if (job->context.skipped_rows <= DT_WARNED_BAD_ROWS) return;
+static void warn_of_total(dt_job *job, uint64_t count, const char *what) {
+    if (count <= DT_WARNED_REPAIRS) return;
     dt_error warning;
-    dt_fail(&warning, DT_OK, "%llu rows were skipped in all", (unsigned long long)job->context.skipped_rows);
+    dt_fail(&warning, DT_OK, "%llu %s in all", (unsigned long long)count, what);
     job->context.warn(&job->context, warning.message);
 }
 
@@ -190,7 +200,10 @@ static void end_attempt(dt_job *job) {
         return;
     }
     if (job->error.code == DT_TYPES_CHANGED) job->error.code = DT_BAD_DATA;
-    if (job->error.code == DT_OK) warn_of_skipped_rows(job);
+    if (job->error.code == DT_OK) {
+        warn_of_total(job, job->context.repairs.skipped_rows, "rows were skipped");
+        warn_of_total(job, job->context.repairs.replaced_characters, "characters were replaced");
+    }
     dt_catalog_clear(&job->catalog);
     job->phase = DT_JOB_TIDYING;
 }

@@ -59,7 +59,7 @@ struct dt_checkpoint {
     uint32_t leftover_count;
     bool saw_other_plan, saw_other_setup;
 
-    uint64_t skipped_before; /* When the newest task was made. */
+    dt_repairs repairs_before; /* When the newest task was made. */
     uint32_t damage_count;
     bool has_new_damage;
 };
@@ -145,7 +145,7 @@ static dt_source *source_in(const dt_checkpoint *self, const dt_stage *stage, ui
 static void describe_record(dt_checkpoint *self, producer *p) {
     const dt_context *context = &self->job->context;
     dt_record *record = &p->slot.record;
-    *record = (dt_record){key_of(self, p), .skipped_rows = context->skipped_rows - self->skipped_before,
+    *record = (dt_record){key_of(self, p), .repairs = dt_repairs_minus(context->repairs, self->repairs_before),
                           .widest_row = context->widest_row};
     add_lineage(self, p->stage->root, &record->lineage);
     for (uint32_t i = 0; i < self->job->catalog.count; i++) {
@@ -158,7 +158,7 @@ static void describe_record(dt_checkpoint *self, producer *p) {
 
 static void take_effects(dt_checkpoint *self, const producer *p) {
     const dt_record *record = &p->slot.record;
-    self->job->context.skipped_rows += record->skipped_rows;
+    self->job->context.repairs = dt_repairs_plus(self->job->context.repairs, record->repairs);
     for (uint32_t i = 0; i < self->job->catalog.count; i++) {
         dt_source *source = source_in(self, p->stage, i);
         if (!source) continue;
@@ -203,7 +203,7 @@ dt_operator *dt_checkpoint_build(dt_checkpoint *self, dt_stage *stage, uint32_t 
         dt_operator *rows = dt_replayer_new(plan->context, path, &p->slot, &stage->output->spec);
         return rows ? dt_stopwatch_new(plan->context, &stage->producing, rows) : NULL;
     }
-    self->skipped_before = plan->context->skipped_rows;
+    self->repairs_before = plan->context->repairs;
     dt_operator *rows = dt_stage_build(plan, stage, task);
     return rows ? dt_recorder_new(plan->context, path, &p->slot, rows) : NULL;
 }
@@ -341,8 +341,8 @@ static void start_run(dt_checkpoint *self) {
         reuses_any = true;
         if (record->widest_row) dt_expect_row(&job->context, (size_t)DT_MIN(record->widest_row, (uint64_t)longest_row));
         if (p->stage->duty != DT_DUTY_NONE) continue;
-        job->context.skipped_rows += record->skipped_rows;
-        p->stage->skipped_rows += record->skipped_rows;
+        job->context.repairs = dt_repairs_plus(job->context.repairs, record->repairs);
+        p->stage->repairs = dt_repairs_plus(p->stage->repairs, record->repairs);
     }
     self->stage = job->plan.stages;
     self->task = 0;

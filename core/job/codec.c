@@ -95,7 +95,7 @@ static dt_status name_columns(dt_batch *rows, const dt_batch *names, dt_error *e
     }
     dt_schema schema = {dt_alloc(rows->memory, sizeof(dt_field) * rows->column_count + 1), rows->column_count};
     for (uint32_t i = 0; schema.fields && i < schema.count; i++) {
-        schema.fields[i] = (dt_field){dt_text_slice(&names->columns[i]->texts[0]), rows->columns[i]->type, 0};
+        schema.fields[i] = (dt_field){dt_text_slice(&names->columns[i]->texts[0]), .type = rows->columns[i]->type};
     }
     if (schema.fields) rows->schema = dt_schema_clone(rows->memory, &schema);
     dt_free(schema.fields);

@@ -70,6 +70,7 @@ void dt_engine_lend(dt_engine *engine, const dt_options *options, dt_context *co
     int64_t batch_rows = dt_options_int(options, "batch_size", 1024);
     *context = (dt_context){.memory = engine->memory,
                             .storage = &engine->storage,
+                            .decoders = &dt_os_decoders,
                             .spill_file = engine->spill_file,
                             .holders = &engine->holders,
                             .caches = &engine->caches,

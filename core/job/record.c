@@ -10,7 +10,7 @@
 
 enum { MAGIC_BYTES = 8, CHECKED_BYTES = MAGIC_BYTES + sizeof(dt_record), TRAILER_BYTES = CHECKED_BYTES + 8 };
 
-_Static_assert(TRAILER_BYTES == 104 && TRAILER_BYTES == sizeof(((dt_record_probe *)0)->bytes), "as it is specified");
+_Static_assert(TRAILER_BYTES == 112 && TRAILER_BYTES == sizeof(((dt_record_probe *)0)->bytes), "as it is specified");
 
 static uint64_t digest_frame(uint64_t digest, const char *frame) {
     return dt_hash_bytes(digest, frame, DT_FRAME_HEADER_BYTES);

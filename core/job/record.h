@@ -12,7 +12,8 @@ typedef struct dt_record {
     uint64_t lineage; /* Of the records that its rows were made from. */
     uint64_t digest;  /* Of its blocks. */
     uint64_t size;    /* Of those. */
-    uint64_t skipped_rows, widest_row;
+    dt_repairs repairs;
+    uint64_t widest_row;
     uint64_t source; /* The catalog position of the source that has the bookmark. */
     dt_bookmark bookmark;
 } dt_record;

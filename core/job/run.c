@@ -85,13 +85,13 @@ static dt_poll launch_task(dt_run *run) {
 }
 
 /* A task that runs again alone has been counted before. */
-static void count_rows(dt_context *context, stage_task *task, uint64_t skipped_before) {
+static void count_rows(dt_context *context, stage_task *task, dt_repairs repairs_before) {
     dt_stage *stage = task->stage;
     if (stage->duty == DT_DUTY_ONE_TASK) {
-        context->skipped_rows = skipped_before;
+        context->repairs = repairs_before;
         stage->producing.rows = dt_link_stats(stage->output)->rows;
     } else {
-        stage->skipped_rows += context->skipped_rows - skipped_before;
+        stage->repairs = dt_repairs_plus(stage->repairs, dt_repairs_minus(context->repairs, repairs_before));
         stage->rows_in += task->task.rows_in;
     }
     task->rows_in += task->task.rows_in;
@@ -101,7 +101,7 @@ static void count_rows(dt_context *context, stage_task *task, uint64_t skipped_b
 static dt_poll run_quantum(dt_run *run) {
     dt_context *context = run->plan->context;
     uint64_t started_ns = dt_now_ns(context);
-    uint64_t skipped_before = context->skipped_rows;
+    dt_repairs repairs_before = context->repairs;
     dt_poll poll = dt_scheduler_run(run->scheduler);
     uint64_t spent_ns = dt_now_ns(context) - started_ns;
     stage_task *task = (stage_task *)context->task;
@@ -111,7 +111,7 @@ static dt_poll run_quantum(dt_run *run) {
     }
     dt_stage *stage = run->last_busy = task->stage;
     stage->busy_ns += spent_ns;
-    count_rows(context, task, skipped_before);
+    count_rows(context, task, repairs_before);
     run->sink_has_failed = poll == DT_POLL_FAILED && !stage->output && !stage->producing.has_failed;
     if (task->task.state == DT_POLL_DONE && ++stage->done_count == stage->task_count) {
         stage->state = DT_STAGE_DONE;
@@ -180,8 +180,9 @@ static void reset_stage(dt_plan *plan, dt_stage *stage) {
         dt_link_lost_producer(link, &stage->lone_task);
         stage->done_count = stage->task_count - 1;
     } else if (stage->duty == DT_DUTY_ALL_TASKS) {
-        plan->context->skipped_rows -= stage->skipped_rows;
-        stage->skipped_rows = stage->rows_in = stage->producing.rows = stage->done_count = 0;
+        plan->context->repairs = dt_repairs_minus(plan->context->repairs, stage->repairs);
+        stage->repairs = (dt_repairs){0};
+        stage->rows_in = stage->producing.rows = stage->done_count = 0;
     }
     if (!link || !link->exchange) return;
     link->reading.rows = link->lane_count = link->laned_partitions = 0;

@@ -27,6 +27,8 @@ typedef struct dt_aggregate_call {
 
 dt_status dt_aggregate_bind(dt_aggregate_call *call, dt_error *error);
 /* Whether its result depends on the order of the rows. The operator keeps that order for each key, in every phase. */
+bool dt_aggregate_orders_by(const dt_aggregate_call *call, uint32_t argument);
+bool dt_aggregate_picks_a_value(const dt_aggregate_call *call); /* Of its first argument, unchanged. */
 bool dt_aggregate_needs_order(const dt_aggregate_call *call);
 /* Whether it has a partial state, and so can be combined on the map side. */
 bool dt_aggregate_can_combine(const dt_aggregate_call *call);

@@ -53,6 +53,7 @@ typedef bool (*dt_state_finisher)(dt_vector *const *states, uint32_t row, dt_vec
 typedef enum dt_argument_rule {
     DT_TAKES_NOTHING,
     DT_TAKES_ANYTHING,
+    DT_TAKES_ORDERED, /* Anything, and goes by its order. */
     DT_TAKES_NUMBER,
     DT_TAKES_NUMBER_OR_TIME,
     DT_TAKES_FLOAT,

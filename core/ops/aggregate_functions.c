@@ -6,12 +6,12 @@ static const dt_aggregate_function functions[] = {
     {"sum", 1, {DT_TAKES_NUMBER}, DT_GIVES_ARGUMENT, &dt_sum_accumulator, dt_finish_sum},
     {"avg", 1, {DT_TAKES_NUMBER_OR_TIME}, DT_GIVES_FLOAT_OR_TIME, &dt_mean_accumulator, dt_finish_mean},
     {"mean", 1, {DT_TAKES_NUMBER_OR_TIME}, DT_GIVES_FLOAT_OR_TIME, &dt_mean_accumulator, dt_finish_mean},
-    {"min", 1, {DT_TAKES_ANYTHING}, DT_GIVES_ARGUMENT, &dt_min_accumulator, NULL},
-    {"max", 1, {DT_TAKES_ANYTHING}, DT_GIVES_ARGUMENT, &dt_max_accumulator, NULL},
+    {"min", 1, {DT_TAKES_ORDERED}, DT_GIVES_ARGUMENT, &dt_min_accumulator, NULL},
+    {"max", 1, {DT_TAKES_ORDERED}, DT_GIVES_ARGUMENT, &dt_max_accumulator, NULL},
     {"first", 1, {DT_TAKES_ANYTHING}, DT_GIVES_ARGUMENT, &dt_first_accumulator, NULL},
     {"last", 1, {DT_TAKES_ANYTHING}, DT_GIVES_ARGUMENT, &dt_last_accumulator, NULL},
-    {"arg_min", 2, {DT_TAKES_ANYTHING, DT_TAKES_ANYTHING}, DT_GIVES_ARGUMENT, &dt_arg_min_accumulator, NULL},
-    {"arg_max", 2, {DT_TAKES_ANYTHING, DT_TAKES_ANYTHING}, DT_GIVES_ARGUMENT, &dt_arg_max_accumulator, NULL},
+    {"arg_min", 2, {DT_TAKES_ANYTHING, DT_TAKES_ORDERED}, DT_GIVES_ARGUMENT, &dt_arg_min_accumulator, NULL},
+    {"arg_max", 2, {DT_TAKES_ANYTHING, DT_TAKES_ORDERED}, DT_GIVES_ARGUMENT, &dt_arg_max_accumulator, NULL},
     {"bool_and", 1, {DT_TAKES_BOOL}, DT_GIVES_ARGUMENT, &dt_min_accumulator, NULL},
     {"bool_or", 1, {DT_TAKES_BOOL}, DT_GIVES_ARGUMENT, &dt_max_accumulator, NULL},
     {"stddev", 1, {DT_TAKES_FLOAT}, DT_GIVES_ARGUMENT, &dt_spread_accumulator, dt_finish_sample_deviation},
@@ -54,7 +54,8 @@ static const char *convert_argument(dt_argument_rule rule, dt_type *type) {
     bool is_number = given == DT_NULL || dt_type_is_number(given);
     switch (rule) {
     case DT_TAKES_NOTHING:
-    case DT_TAKES_ANYTHING: break;
+    case DT_TAKES_ANYTHING:
+    case DT_TAKES_ORDERED: break;
     case DT_TAKES_NUMBER:
     case DT_TAKES_NUMBER_OR_TIME:
         if (given != DT_FLOAT64) *type = DT_INT64;
@@ -102,6 +103,15 @@ dt_status dt_aggregate_bind(dt_aggregate_call *call, dt_error *error) {
     call->type = result_type(function->gives, call->argument_types[0]);
     if (function->accumulator->ignores_repeats) call->distinct = false;
     return DT_OK;
+}
+
+bool dt_aggregate_orders_by(const dt_aggregate_call *call, uint32_t argument) {
+    return call->function->takes[argument] == DT_TAKES_ORDERED;
+}
+
+bool dt_aggregate_picks_a_value(const dt_aggregate_call *call) {
+    dt_argument_rule rule = call->function->takes[0];
+    return call->function->gives == DT_GIVES_ARGUMENT && (rule == DT_TAKES_ANYTHING || rule == DT_TAKES_ORDERED);
 }
 
 bool dt_aggregate_needs_order(const dt_aggregate_call *call) { return call->function->accumulator->needs_order; }

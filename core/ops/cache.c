@@ -78,7 +78,7 @@ dt_cache *dt_cache_new(dt_context *context, dt_cache_slot *slot, dt_cache_level 
     *cache = (dt_cache){.level = level, .slot = slot, .users = 1, .partition_count = partition_count};
     cache->context = dt_context_beyond_job(context, &cache->error);
     dt_holder_init(&cache->holder, &cache->context, DT_HOLDER_WRITES, evict_cache);
-    cache->schema = dt_schema_clone(context->memory, schema);
+    cache->schema = dt_schema_clone_inferred(context->memory, schema);
     cache->note = dt_alloc(context->memory, note.size);
     if (!cache->schema || !cache->note) {
         dt_cache_leave(cache);

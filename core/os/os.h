@@ -2,7 +2,7 @@
 #ifndef DT_OS_OS_H
 #define DT_OS_OS_H
 
-#include "base/memory.h"
+#include "base/decoder.h"
 
 uint64_t dt_os_clock_ns(void);     /* Never goes back. */
 uint64_t dt_os_cpu_clock_ns(void); /* This thread's CPU time, or the clock above where there is none. */
@@ -21,6 +21,8 @@ static inline size_t dt_whole_pages(void **start, size_t size, size_t page) {
 
 /* For that allocator's pages. */
 dt_pager dt_os_pager(void);
+
+extern const dt_decoder_class dt_os_decoders;
 
 /* The file system, with its state allocated from `memory`. */
 dt_storage *dt_os_storage_new(dt_memory *memory);

@@ -13,13 +13,24 @@ bool dt_grouping_add_key(dt_plan *plan, dt_grouping *grouping, dt_slice name, co
            dt_schema_add(&grouping->output, &plan->arena, grouping->input.schema.fields[grouping->key_count++]);
 }
 
+dt_inference *dt_inference_of_result(const dt_aggregate_call *call, const dt_expr *argument) {
+    return !call->function || dt_aggregate_picks_a_value(call) ? dt_expr_inference(argument) : NULL;
+}
+
 const dt_field *dt_grouping_add_call(dt_plan *plan, dt_grouping *grouping, dt_aggregate_call call,
                                      const dt_expr *const *arguments, const dt_expr *filter) {
     for (uint32_t i = 0; i < call.argument_count; i++) {
         if (!arguments[i]) return NULL;
         call.argument_types[i] = dt_expr_type(arguments[i]);
     }
-    if (dt_aggregate_bind(&call, plan->context->error) != DT_OK) return NULL;
+    dt_error *error = plan->context->error;
+    dt_status status = dt_aggregate_bind(&call, error);
+    for (uint32_t i = 0; i < call.argument_count; i++) {
+        dt_inference *inference = dt_expr_inference(arguments[i]);
+        if (status == DT_OK && dt_aggregate_orders_by(&call, i)) status = dt_inference_allows_order(inference, error);
+        if (status != DT_OK) dt_inference_explain(inference, error);
+    }
+    if (status != DT_OK) return NULL;
     for (uint32_t i = 0; i < call.argument_count; i++) {
         const dt_expr *argument = dt_expr_convert(&plan->arena, arguments[i], call.argument_types[i]);
         call.arguments[i] = dt_projection_require(plan, &grouping->input, dt_slice_of("argument"), argument);
@@ -31,7 +42,9 @@ const dt_field *dt_grouping_add_call(dt_plan *plan, dt_grouping *grouping, dt_ag
     if (!calls || (filter && call.filter == DT_NO_COLUMN)) return NULL;
     calls[count] = call;
     grouping->calls = calls;
-    if (!dt_schema_add(&grouping->output, &plan->arena, dt_plan_new_field(plan, call.label, call.type))) return NULL;
+    dt_field result = dt_plan_new_field(plan, call.label, call.type);
+    if (call.argument_count > 0) result.inference = dt_inference_of_result(&call, arguments[0]);
+    if (!dt_schema_add(&grouping->output, &plan->arena, result)) return NULL;
     return &grouping->output.fields[grouping->output.count - 1];
 }
 

@@ -24,4 +24,7 @@ const dt_field *dt_grouping_add_call(dt_plan *plan, dt_grouping *grouping, dt_ag
                                      const dt_expr *const *arguments, const dt_expr *filter);
 dt_node *dt_node_aggregate(dt_plan *plan, dt_node *input, const dt_grouping *grouping);
 
+/* That of its first argument, for a call that gives one of that argument's values, as `first` and `lag` do. */
+dt_inference *dt_inference_of_result(const dt_aggregate_call *call, const dt_expr *argument);
+
 #endif

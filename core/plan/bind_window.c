@@ -103,6 +103,7 @@ static dt_status bind_call(dt_plan *plan, dt_scope *scope, bound_call *bound, dt
         /* A number is SQL's idiom for no key at all. */
         if (key->kind == DT_SYNTAX_LITERAL && key->span.data[0] == '\'') return dt_fail_constant_key(key, error);
         status = dt_expr_bind(scope, key, &bound->keys[i], error);
+        if (status == DT_OK && i >= window->partition_count) status = dt_check_order(bound->keys[i], key, error);
     }
     return status;
 }
@@ -188,7 +189,7 @@ static dt_window_set *find_set(dt_windows *windows, const bound_call *bound) {
     return new_set(windows, bound, NULL, 0);
 }
 
-static const dt_field *add_to_set(dt_plan *plan, dt_window_set *set, dt_window_call call) {
+static dt_field *add_to_set(dt_plan *plan, dt_window_set *set, dt_window_call call) {
     dt_window_call *calls = set ? dt_arena_extend(&plan->arena, set->calls, set->results.count, sizeof call) : NULL;
     if (!calls) return NULL;
     set->calls = calls;
@@ -210,7 +211,7 @@ static bool filter_out_repeats(dt_windows *windows, bound_call *bound) {
     dt_window_set *set = new_set(windows, bound, values, count);
     const dt_field *number = add_to_set(plan, set, numbering);
     if (!number) return false;
-    dt_field fields[] = {*number, {dt_slice_of("passes"), DT_BOOL, set->keys.items[count - 1].column}};
+    dt_field fields[] = {*number, {dt_slice_of("passes"), DT_BOOL, .id = set->keys.items[count - 1].column}};
     dt_schema schema = {fields, bound->filter ? 2 : 1};
     bound->filter = dt_bind_text(plan, bound->filter ? "occurrence = 1 and passes" : "occurrence = 1", &schema);
     bound->call.call.distinct = false;
@@ -253,7 +254,8 @@ dt_status dt_windows_intercept(dt_scope *scope, const dt_syntax *syntax, const d
     dt_status status = bind_call(plan, scope, bound, error);
     if (status != DT_OK) return status;
     if (make_way(windows, bound) && place_arguments(windows, bound)) {
-        const dt_field *result = add_to_set(plan, find_set(windows, bound), bound->call);
+        dt_field *result = add_to_set(plan, find_set(windows, bound), bound->call);
+        if (result && bound->arguments[0]) result->inference = dt_inference_of_result(&bound->call.call, bound->arguments[0]);
         if (result && (*out = dt_expr_column(&plan->arena, result))) return DT_OK;
     }
     return error->code != DT_OK ? dt_syntax_blame(syntax, error) : dt_fail_memory(plan->arena.memory, error);

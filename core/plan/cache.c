@@ -91,6 +91,7 @@ static dt_node *distribute_cached(dt_plan *plan, dt_node *node) {
 
 static dt_operator *build_cached(const dt_node *node, dt_assignment work) {
     const cache_node *cached = (const cache_node *)node;
+    dt_warn_of_columns(work.context, &node->schema);
     return dt_cache_reader_new(work.context, cached->entry->cache, work.first, work.end, cached->positions,
                                node->schema.count);
 }

@@ -1,8 +1,6 @@
 /* catalog.c: opening a job's sources, and having them describe themselves. */
 #include "plan/catalog.h"
 
-#include "base/utf8.h"
-
 uint32_t dt_catalog_find(const dt_catalog *catalog, const dt_dataset *dataset) {
     uint32_t at = 0;
     while (at < catalog->count && catalog->entries[at].dataset != dataset) at++;
@@ -39,27 +37,19 @@ bool dt_catalog_is_repeatable(const dt_catalog *catalog) {
     return true;
 }
 
-static bool mentions(const char *message, dt_slice name) {
-    size_t size = strlen(message);
-    for (size_t at = 0; name.size > 0 && at + name.size <= size; at++) {
-        bool is_whole_word =
-            (at == 0 || !dt_ascii_is_letter(message[at - 1])) && !dt_ascii_is_letter(message[at + name.size]);
-        if (is_whole_word && dt_ascii_equal_ignoring_case(message + at, name.size, name.data, name.size)) return true;
+static bool ask_sources(dt_catalog *catalog, dt_plan_outcome outcome, bool is_running) {
+    bool any_would = false;
+    for (uint32_t i = 0; i < catalog->count; i++) {
+        dt_source *source = catalog->entries[i].source;
+        if (!source || !source->methods->reconsider || (is_running && source->was_scanned)) continue;
+        any_would |= source->is_reconsidering = source->methods->reconsider(source, outcome);
     }
-    return false;
+    return any_would;
 }
 
-void dt_catalog_explain_failure(const dt_catalog *catalog, dt_error *error) {
-    if (!mentions(error->message, dt_slice_of(dt_type_name(DT_TEXT)))) return;
-    for (uint32_t i = 0; i < catalog->count; i++) {
-        const dt_source *source = catalog->entries[i].source;
-        for (uint32_t column = 0; source && source->methods->caution && column < source->schema.count; column++) {
-            const char *caution = source->methods->caution(source, column);
-            if (!caution || !mentions(error->message, source->schema.fields[column].name)) continue;
-            dt_error_append(error, "\n%s", caution);
-            return;
-        }
-    }
+bool dt_catalog_reconsider(dt_catalog *catalog, bool has_failed, bool is_running) {
+    if (!has_failed) return ask_sources(catalog, DT_PLAN_MADE, is_running);
+    return ask_sources(catalog, DT_PLAN_DISPUTES_TYPES, is_running) || ask_sources(catalog, DT_PLAN_FAILED, is_running);
 }
 
 typedef struct describer {
@@ -67,6 +57,7 @@ typedef struct describer {
     dt_catalog *catalog;
     bool *can_restart;
     uint32_t next;
+    bool asks_all;
 } describer;
 
 static uint32_t count_standard_inputs(const dt_catalog *catalog) {
@@ -89,10 +80,11 @@ static dt_poll describer_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
     }
     for (; d->next < d->catalog->count; d->next++) {
         dt_source *source = d->catalog->entries[d->next].source;
-        if (!source) continue;
+        if (!source || !(d->asks_all || source->is_reconsidering)) continue;
         dt_poll poll = dt_fuel_remains(fuel) ? source->methods->describe(source, *d->can_restart, fuel) : DT_POLL_YIELD;
         if (poll != DT_POLL_READY) return poll;
         source->done = 0;
+        source->is_reconsidering = false;
     }
     if (!*d->can_restart || dt_catalog_is_repeatable(d->catalog)) return DT_POLL_DONE;
     /* One source that cannot be read again stops the whole job from starting over, so the others look again. */
@@ -104,7 +96,10 @@ static dt_poll describer_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
 dt_operator *dt_catalog_describe(dt_catalog *catalog, dt_context *context, bool *can_restart) {
     static const dt_operator_class methods = {.next = describer_next};
     describer *d = dt_operator_new(context, &methods, sizeof *d, NULL, NULL);
-    if (d) *d = (describer){d->op, catalog, can_restart, 0};
+    bool asks_all = true;
+    for (uint32_t i = 0; i < catalog->count; i++)
+        asks_all &= !catalog->entries[i].source || !catalog->entries[i].source->is_reconsidering;
+    if (d) *d = (describer){d->op, catalog, can_restart, 0, asks_all};
     return (dt_operator *)d;
 }
 

@@ -5,9 +5,13 @@
 
 #include "plan/dataset.h"
 
+/* Which of a dataset's columns the job uses: none so far as is known, those that its verbs name, or all. */
+typedef enum dt_usage { DT_UNUSED, DT_USED_BY_NAME, DT_USED_WHOLE } dt_usage;
+
 typedef struct dt_catalog_entry {
     dt_dataset *dataset;
     uint32_t uses;
+    dt_usage usage;
     dt_source *source; /* NULL unless the dataset is one. */
     dt_cache *cache;   /* Its rows, if they are cached. Then what it is made of is not listed. */
     dt_cache *filling; /* Otherwise the cache that the present attempt fills. */
@@ -31,10 +35,14 @@ bool dt_catalog_add(dt_catalog *catalog, dt_context *context, dt_dataset *datase
 uint32_t dt_catalog_find(const dt_catalog *catalog, const dt_dataset *dataset);
 /* Whether every source can be read again, and no function would see a row twice. */
 bool dt_catalog_is_repeatable(const dt_catalog *catalog);
-/* A sink that has every source describe itself. `*can_restart` is cleared if some source cannot be read again. */
+/* Tells each source whether the job would use a column that it has yet to find. */
+void dt_catalog_find_usage(dt_catalog *catalog, const dt_dataset *root);
+/* A sink that has every source describe itself, or only those that are reconsidering if there are any.
+ * `*can_restart` is cleared if some source cannot be read again. */
 dt_operator *dt_catalog_describe(dt_catalog *catalog, dt_context *context, bool *can_restart);
-/* Adds to a mistake in an expression why a column that it names is text, if its source knows. */
-void dt_catalog_explain_failure(const dt_catalog *catalog, dt_error *error);
+/* After a plan has been tried: whether some source would describe itself otherwise for another try. With `is_running`,
+ * those that have been scanned are still being read, and are not asked. */
+bool dt_catalog_reconsider(dt_catalog *catalog, bool has_failed, bool is_running);
 void dt_catalog_clear(dt_catalog *catalog);
 
 #endif

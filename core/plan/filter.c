@@ -67,6 +67,26 @@ static dt_node *add_filter(dt_plan *plan, dt_node *input, const dt_expr *conditi
     return input;
 }
 
+static bool is_filter(const dt_node *node) { return node->methods->prune == prune_filter; }
+
+bool dt_offer_filters(dt_plan *plan, const dt_node *node) {
+    const dt_expr **conditions = NULL;
+    uint32_t count = 0;
+    for (; is_filter(node) || dt_node_is_projection(node); node = node->inputs[0]) {
+        const dt_expr *condition = is_filter(node) ? ((const filter_node *)node)->condition : NULL;
+        if (!condition || dt_expr_uses_partition(condition)) continue;
+        conditions = dt_arena_extend(&plan->arena, conditions, count, sizeof *conditions);
+        if (!conditions) return false;
+        conditions[count++] = condition;
+    }
+    if (node->source && node->source->methods->skip_files)
+        node->source->methods->skip_files(node->source, &(dt_scan_filter){conditions, count, &node->schema});
+    for (uint32_t i = 0; i < node->methods->input_count; i++) {
+        if (!dt_offer_filters(plan, node->inputs[i])) return false;
+    }
+    return true;
+}
+
 static dt_node *bind_filter(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     dt_error *error = plan->context->error;
     dt_node *node = inputs[0];

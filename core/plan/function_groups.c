@@ -80,7 +80,7 @@ static dt_node *distribute_groups(dt_plan *plan, dt_node *node) {
 static bool show_keys(dt_plan *plan, dt_call_spec *spec, const dt_schema *keys) {
     spec->call.key_count = keys->count;
     for (dt_call_input *input = spec->inputs; input < spec->inputs + spec->call.input_count; input++) {
-        dt_field number = {dt_slice_of("group"), DT_INT64, DT_NO_COLUMN};
+        dt_field number = {dt_slice_of("group"), DT_INT64, .id = DT_NO_COLUMN};
         const dt_schema parts[] = {input->columns, *keys, {&number, 1}};
         input->columns = (dt_schema){0};
         for (size_t part = 0; part < DT_COUNT_OF(parts); part++) {
@@ -122,7 +122,7 @@ static dt_node *bind_named_keys(dt_plan *plan, const dt_options *arguments, cons
         const dt_expr *expr = dt_bind_key(plan, o, DT_ITEM_NAMED, &input->schema, &item);
         dt_slice name = dt_item_name(&item, expr, &input->schema);
         uint32_t id = dt_projection_require(plan, &columns, name, expr);
-        if (id == DT_NO_COLUMN || !dt_schema_add(keys, &plan->arena, (dt_field){name, dt_expr_type(expr), id})) {
+        if (id == DT_NO_COLUMN || !dt_schema_add(keys, &plan->arena, (dt_field){name, dt_expr_type(expr), .id = id})) {
             return NULL;
         }
     }
@@ -246,7 +246,7 @@ static bool check_key_types(dt_plan *plan, const dt_schema keys[2]) {
 static bool take_columns(dt_plan *plan, const dt_field **next, dt_schema columns, dt_schema *found) {
     *found = (dt_schema){0};
     for (uint32_t i = 0; i < columns.count; i++, ++*next) {
-        dt_field field = {columns.fields[i].name, (*next)->type, (*next)->id};
+        dt_field field = {columns.fields[i].name, (*next)->type, .id = (*next)->id};
         if (!dt_schema_add(found, &plan->arena, field)) return false;
     }
     return true;

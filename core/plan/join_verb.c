@@ -26,6 +26,9 @@ static bool unify_keys(dt_plan *plan, const dt_item items[2], const dt_expr *key
         for (int side = DT_LEFT; side <= DT_RIGHT; side++)
             keys[side] = dt_expr_convert(&plan->arena, keys[side], common);
     } else {
+        for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
+            if (dt_expr_type(keys[!side]) == DT_TEXT) dt_inference_ask_for_spelling(dt_expr_inference(keys[side]));
+        }
         return dt_plan_fail(plan, DT_BAD_EXPRESSION,
                             "join: the left key %s is %s and the right key %s is %s, so they can never be equal; read "
                             "both as one type with the `types` option of `read`, or cast one",

@@ -16,7 +16,7 @@ void *dt_node_new(dt_plan *plan, const dt_node_class *methods, size_t size, dt_n
 }
 
 dt_field dt_plan_new_field(dt_plan *plan, dt_slice name, dt_type type) {
-    return (dt_field){name, type, plan->column_count++};
+    return (dt_field){name, type, plan->column_count++, NULL};
 }
 
 bool dt_plan_append_columns(dt_plan *plan, dt_schema *schema, dt_schema more) {
@@ -30,6 +30,7 @@ dt_node *dt_node_adopt_columns(dt_plan *plan, dt_node *node, const dt_schema *co
     for (uint32_t i = 0; i < columns->count; i++) {
         dt_slice name = dt_arena_copy(&plan->arena, columns->fields[i].name); /* The status outlives the source. */
         dt_field field = dt_plan_new_field(plan, name, columns->fields[i].type);
+        field.inference = columns->fields[i].inference;
         if (!name.data || !dt_schema_add(&node->schema, &plan->arena, field)) return NULL;
     }
     return node;
@@ -74,9 +75,21 @@ const dt_expr *dt_bind_item(dt_plan *plan, const dt_option *argument, dt_item_ki
 const dt_expr *dt_bind_key(dt_plan *plan, const dt_option *argument, dt_item_kind kind, const dt_schema *schema,
                            dt_item *item) {
     const dt_expr *expr = dt_bind_item(plan, argument, kind, schema, item);
+    if (expr && kind == DT_ITEM_ORDERED && dt_check_order(expr, item->syntax, plan->context->error) != DT_OK) return NULL;
     if (!expr || item->has_alias || item->syntax->kind != DT_SYNTAX_LITERAL) return expr;
     dt_fail_constant_key(item->syntax, plan->context->error);
     return NULL;
+}
+
+dt_status dt_check_order(const dt_expr *key, const dt_syntax *syntax, dt_error *error) {
+    return dt_inference_allows_order(dt_expr_inference(key), error) == DT_OK ? DT_OK : dt_syntax_blame(syntax, error);
+}
+
+void dt_warn_of_columns(dt_context *context, const dt_schema *columns) {
+    for (uint32_t i = 0; i < columns->count; i++) {
+        const char *warning = dt_inference_warning(columns->fields[i].inference);
+        if (warning) context->warn(context, warning);
+    }
 }
 
 dt_status dt_fail_constant_key(const dt_syntax *key, dt_error *error) {

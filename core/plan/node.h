@@ -109,6 +109,8 @@ const dt_expr *dt_bind_item(dt_plan *plan, const dt_option *argument, dt_item_ki
 /* The same for a key. It refuses a bare constant, which is a slip for a column's name or position. */
 const dt_expr *dt_bind_key(dt_plan *plan, const dt_option *argument, dt_item_kind kind, const dt_schema *schema,
                            dt_item *item);
+/* For a key that rows are to be ordered by: fails if it is text that a reader could not tell the order of. */
+dt_status dt_check_order(const dt_expr *key, const dt_syntax *syntax, dt_error *error);
 dt_status dt_fail_constant_key(const dt_syntax *key, dt_error *error);
 /* What an item's column is called: its alias, the name of the column that it merely names, or its text. */
 dt_slice dt_item_name(const dt_item *item, const dt_expr *expr, const dt_schema *schema);
@@ -136,6 +138,7 @@ bool dt_projection_add_all(dt_plan *plan, dt_projection *projection, const dt_sc
 /* The id of a column that holds `expr`, which is added unless it only names one that is there. */
 uint32_t dt_projection_require(dt_plan *plan, dt_projection *projection, dt_slice name, const dt_expr *expr);
 dt_node *dt_node_project(dt_plan *plan, dt_node *input, dt_projection projection);
+bool dt_node_is_projection(const dt_node *node);
 /* Those columns of `input`, in that order and under those names. */
 dt_node *dt_node_pick(dt_plan *plan, dt_node *input, const dt_schema *columns);
 /* Fails, in the name of `verb`, when two columns share a name. */
@@ -147,6 +150,8 @@ dt_node *dt_node_read_cache(dt_plan *plan, dt_catalog_entry *entry);
 dt_node *dt_node_fill_cache(dt_plan *plan, dt_catalog_entry *entry, dt_node *input);
 dt_node *dt_node_read_inner(dt_plan *plan, const dt_catalog_entry *entry);
 dt_node *dt_node_scan(dt_plan *plan, dt_source *source);
+/* Once columns have been pruned: hands each scan under `node` the conditions of the filters right above it. */
+bool dt_offer_filters(dt_plan *plan, const dt_node *node);
 dt_node *dt_node_limit(dt_plan *plan, dt_node *input, uint64_t count);
 /* Appends a column whose order is the rows' present one. */
 dt_node *dt_node_ordinal(dt_plan *plan, dt_node *input);
@@ -234,6 +239,9 @@ dt_link *dt_node_first_link(const dt_node *node);
 static inline uint64_t dt_lane_bytes(size_t share) { return DT_MIN(DT_MIB, share / 4); }
 
 /* ---- Building ---- */
+
+/* For a node that reads these columns from outside the plan: says why any of them is text against expectation. */
+void dt_warn_of_columns(dt_context *context, const dt_schema *columns);
 
 static inline dt_operator *dt_node_build(const dt_node *node, dt_assignment work) {
     return node->methods->build(node, work);

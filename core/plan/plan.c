@@ -46,7 +46,7 @@ static dt_node *prune_tree(dt_plan *plan, dt_node *root) {
     plan->schema = root->schema;
     for (uint32_t i = 0; i < root->schema.count; i++) dt_need_column(plan, root->schema.fields[i].id);
     root = dt_prune(plan, root, true);
-    return root && dt_prune_shared(plan) ? root : NULL;
+    return root && dt_prune_shared(plan) && dt_offer_filters(plan, root) ? root : NULL;
 }
 
 static void claim_links(const dt_node *node, dt_stage *stage) {

@@ -70,7 +70,7 @@ struct dt_stage {
     uint32_t attempts;
     uint32_t done_count, recorded_count; /* Of its tasks. The second are in a checkpoint. */
     uint32_t reused_count;               /* Those of the second that an earlier job recorded. */
-    uint64_t skipped_rows;
+    dt_repairs repairs;
     uint64_t rows_in;
     uint64_t busy_ns, spilling_ns; /* In its tasks, and between their quanta. */
     double expected_rows;

@@ -17,10 +17,11 @@ static bool append_column(dt_plan *plan, dt_projection *projection, dt_field fie
 
 uint32_t dt_projection_add(dt_plan *plan, dt_projection *projection, dt_slice name, const dt_expr *expr) {
     if (!expr) return DT_NO_COLUMN;
-    dt_field field = {name, dt_expr_type(expr), dt_expr_column_id(expr)};
+    dt_field field = {name, dt_expr_type(expr), .id = dt_expr_column_id(expr)};
     if (field.id == DT_NO_COLUMN || dt_schema_find_id(&projection->schema, field.id) != DT_NO_COLUMN) {
         field = dt_plan_new_field(plan, name, field.type);
     }
+    field.inference = dt_expr_inference(expr);
     return append_column(plan, projection, field, expr) ? field.id : DT_NO_COLUMN;
 }
 
@@ -128,6 +129,8 @@ dt_node *dt_node_project(dt_plan *plan, dt_node *input, dt_projection projection
     if (project) set_columns(project, projection);
     return (dt_node *)project;
 }
+
+bool dt_node_is_projection(const dt_node *node) { return node->methods->prune == prune_project; }
 
 dt_node *dt_node_pick(dt_plan *plan, dt_node *input, const dt_schema *columns) {
     dt_projection projection = {0};

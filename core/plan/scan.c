@@ -37,6 +37,7 @@ static dt_operator *build_scan(const dt_node *node, dt_assignment work) {
     dt_scan_spec spec = {dt_piece_start(splits, partitions, work.first), dt_piece_start(splits, partitions, work.end),
                          scan->columns, node->schema.count};
     node->source->was_scanned = true;
+    dt_warn_of_columns(work.context, &node->schema);
     return node->source->methods->scan(node->source, &spec);
 }
 

@@ -3,24 +3,37 @@
 #include "plan/join.h"
 #include "plan/verbs.h"
 
+/* Asks for the spelling of a column that a reader has typed, if the other is text. */
+static bool unify_column(dt_plan *plan, dt_field *left, const dt_field *right, const char *verb) {
+    dt_type left_type = left->type;
+    if (dt_type_common(left_type, right->type, &left->type)) {
+        left->inference = dt_inference_of_either(left->inference, right->inference);
+        return true;
+    }
+    if (right->type == DT_TEXT) dt_inference_ask_for_spelling(left->inference);
+    if (left_type == DT_TEXT) dt_inference_ask_for_spelling(right->inference);
+    return dt_plan_fail(plan, DT_BAD_EXPRESSION,
+                        "%s: column %s is %s on the left and %s on the right; read both as one type with the `types` "
+                        "option of `read`, or cast one",
+                        verb, dt_quote(right->name).text, dt_type_name(left_type), dt_type_name(right->type));
+}
+
 static bool find_common_columns(dt_plan *plan, dt_node *const inputs[2], const char *verb, dt_schema *columns) {
+    bool all_agree = true;
     for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
         for (uint32_t i = 0; i < inputs[side]->schema.count; i++) {
-            dt_field field = inputs[side]->schema.fields[i];
-            uint32_t at = side == DT_LEFT || !columns->count ? DT_NO_COLUMN : dt_schema_find(columns, field.name);
-            if (at == DT_NO_COLUMN) {
-                if (!dt_schema_add(columns, &plan->arena, dt_plan_new_field(plan, field.name, field.type)))
-                    return false;
-            } else if (!dt_type_common(columns->fields[at].type, field.type, &columns->fields[at].type)) {
-                return dt_plan_fail(plan, DT_BAD_EXPRESSION,
-                                    "%s: column %s is %s on the left and %s on the right; read both as one type with "
-                                    "the `types` option of `read`, or cast one",
-                                    verb, dt_quote(field.name).text, dt_type_name(columns->fields[at].type),
-                                    dt_type_name(field.type));
+            const dt_field *field = &inputs[side]->schema.fields[i];
+            uint32_t at = side == DT_LEFT || !columns->count ? DT_NO_COLUMN : dt_schema_find(columns, field->name);
+            if (at != DT_NO_COLUMN) {
+                all_agree &= unify_column(plan, &columns->fields[at], field, verb);
+                continue;
             }
+            dt_field added = dt_plan_new_field(plan, field->name, field->type);
+            added.inference = field->inference;
+            if (!dt_schema_add(columns, &plan->arena, added)) return false;
         }
     }
-    return true;
+    return all_agree;
 }
 
 /* A column that `input` lacks is NULL. */

@@ -27,7 +27,7 @@ dt_shared *dt_node_share(dt_plan *plan, dt_node *input) {
 bool dt_prune_shared(dt_plan *plan) {
     for (dt_shared *shared = plan->newest_shared; shared; shared = shared->older) {
         shared->root = dt_prune(plan, shared->root, true);
-        if (!shared->root) return false;
+        if (!shared->root || !dt_offer_filters(plan, shared->root)) return false;
     }
     return true;
 }

@@ -2,14 +2,27 @@
 #ifndef DT_SCHED_CONTEXT_H
 #define DT_SCHED_CONTEXT_H
 
+#include "base/decoder.h"
 #include "column/batch.h"
 #include "sched/poll.h"
 
 typedef enum dt_compression { DT_COMPRESSION_NONE, DT_COMPRESSION_LIGHT, DT_COMPRESSION_ZLIB } dt_compression;
 typedef enum dt_simd { DT_SIMD_NONE, DT_SIMD_BASELINE /* SSE2, NEON or SIMD128 */, DT_SIMD_AVX2 } dt_simd;
 
-/* Of the rows that a job skips, this many get a warning of their own. */
-enum { DT_WARNED_BAD_ROWS = 5 };
+/* What `on_error` has let pass. */
+typedef struct dt_repairs {
+    uint64_t skipped_rows, replaced_characters;
+} dt_repairs;
+
+static inline dt_repairs dt_repairs_plus(dt_repairs a, dt_repairs b) {
+    return (dt_repairs){a.skipped_rows + b.skipped_rows, a.replaced_characters + b.replaced_characters};
+}
+static inline dt_repairs dt_repairs_minus(dt_repairs a, dt_repairs b) {
+    return (dt_repairs){a.skipped_rows - b.skipped_rows, a.replaced_characters - b.replaced_characters};
+}
+
+/* Of each kind, this many get a warning of their own. */
+enum { DT_WARNED_REPAIRS = 5 };
 
 /* The last pipes that an engine has read by their descriptors. To open one again would give only what is left of it. */
 typedef struct dt_spent_pipes {
@@ -22,6 +35,7 @@ struct dt_context {
     /* The engine's: */
     dt_memory *memory;
     const dt_storage *storage;
+    const dt_decoder_class *decoders;
     struct dt_spill_file *spill_file;
     struct dt_holders *holders;
     struct dt_cache_slot **caches;
@@ -46,7 +60,7 @@ struct dt_context {
     /* The largest outsize row so far, or 0. Whoever holds a row for each of many inputs or outputs counts on it. */
     size_t widest_row;
     uint64_t spilled_bytes;
-    uint64_t skipped_rows;
+    dt_repairs repairs;
 };
 
 /* For what outlives the job: the engine's part and the settings, with no pointer into the job. */

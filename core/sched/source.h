@@ -25,6 +25,15 @@ typedef struct dt_bookmark {
     uint64_t state; /* The source's own. */
 } dt_bookmark;
 
+/* Conditions that every row of a scan must meet, over the columns of `layout`. The plan checks them too. */
+typedef struct dt_scan_filter {
+    const struct dt_expr *const *conditions;
+    uint32_t count;
+    const dt_schema *layout;
+} dt_scan_filter;
+
+typedef enum dt_plan_outcome { DT_PLAN_MADE, DT_PLAN_DISPUTES_TYPES, DT_PLAN_FAILED } dt_plan_outcome;
+
 typedef struct dt_source_class {
     /* Fills in the fields below, and answers READY. Called at the start of each attempt. Without `can_restart`, a
      * later change of types would fail the job, so the source looks harder now. */
@@ -37,8 +46,11 @@ typedef struct dt_source_class {
     void (*free)(dt_source *source);
     /* After `describe`: makes about `wanted_tasks` splits, to be scanned one after another. May be NULL. */
     void (*cut)(dt_source *source);
-    /* Why a column of the schema is text where another type would be expected, or NULL. May be NULL. */
-    const char *(*caution)(const dt_source *source, uint32_t column);
+    /* While a plan is made: leaves out of its scans the files that have no row for the filter. May be NULL. */
+    void (*skip_files)(dt_source *source, const dt_scan_filter *filter);
+    /* After a plan has been tried: whether it will describe itself otherwise for another try, with the types that were
+     * disputed (column/inference.h), or from the files that were not skipped. May be NULL. */
+    bool (*reconsider)(dt_source *source, dt_plan_outcome outcome);
     /* After `describe`: appends what it has found out, to be the `findings` of a task's source. May be NULL. */
     void (*save_findings)(const dt_source *source, dt_string *findings);
 } dt_source_class;
@@ -55,6 +67,11 @@ struct dt_source {
     /* Progress, in a unit of its own. Scans add to `done`, which the job zeroes for each attempt. */
     uint64_t total, done;
     uint64_t value_count; /* Stands in for an unknown `size` there, as soon as it can be told. Until then it is 0. */
+
+    bool is_reconsidering;
+    /* Whether the job would use a column of this name. NULL if it would use any. */
+    bool (*is_named)(const void *job, dt_slice name);
+    const void *job;
 
     /* For a checkpoint: */
     bool is_identified;    /* Its rows follow from its dataset and these two. */

@@ -1,4 +1,4 @@
-/* system.c: stands in for the clock and the files of core/os with imports, which the JavaScript package supplies.
+/* system.c: stands in for the clock, the files and the decoders of core/os with imports, which the JavaScript package supplies.
  * An instance of the module holds one engine, so the storage needs no state here. */
 #include "os/os.h"
 #include "storage/glob.h"
@@ -20,10 +20,26 @@ dt_status IMPORT(open_in_folder)(void *, void *, const char *, size_t, void **, 
 dt_status IMPORT(commit_folder)(void *, void *, dt_error *);
 dt_status IMPORT(make_folder)(void *, const char *, size_t, dt_error *);
 void IMPORT(remove)(void *, const char *, size_t);
+dt_decoder *IMPORT(open_decoder)(const char *);
+size_t IMPORT(decode)(dt_decoder *, const char *, size_t, bool, char *);
+void IMPORT(close_decoder)(dt_decoder *);
 void IMPORT(log)(void *, int32_t, const char *, size_t);
 
 uint64_t dt_os_clock_ns(void) { return (uint64_t)(host_now_ms() * 1e6); }
 uint64_t dt_os_cpu_clock_ns(void) { return dt_os_clock_ns(); }
+
+static dt_status open_text_decoder(dt_memory *memory, const char *encoding, dt_decoder **out) {
+    (void)memory;
+    *out = host_open_decoder(encoding);
+    return *out ? DT_OK : DT_BAD_OPTION;
+}
+
+static size_t decode_text(dt_decoder *decoder, const char *bytes, size_t size, bool is_last, size_t *used, char *out) {
+    *used = size;
+    return host_decode(decoder, bytes, size, is_last, out);
+}
+
+const dt_decoder_class dt_os_decoders = {open_text_decoder, decode_text, host_close_decoder};
 
 dt_storage *dt_os_storage_new(dt_memory *memory) {
     dt_storage *storage = dt_alloc(memory, sizeof *storage);

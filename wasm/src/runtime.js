@@ -1,5 +1,6 @@
 // An engine in an instance of its own, and the pace that its jobs share: together they hold the thread for one slice
 // at a time, and otherwise sleep until something happens.
+import { decoderImports } from "./decoders.js";
 import { Native } from "./native.js";
 import { JobFiles, storageImports } from "./storage.js";
 
@@ -58,7 +59,7 @@ export class Runtime {
     const log = (_, level, at, size) =>
       console[level === LOG_WARNING ? "warn" : "info"](`dovetail: ${this.native.text(at, size)}`);
     const instance = await WebAssembly.instantiate(module, {
-      host: { ...storageImports(this), now_ms: () => performance.now(), log },
+      host: { ...storageImports(this), ...decoderImports(this), now_ms: () => performance.now(), log },
       env: { emscripten_notify_memory_growth: () => this.native.noteGrowth() },
     });
     const native = new Native(instance);

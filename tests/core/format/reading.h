@@ -159,7 +159,8 @@ static inline bool spell_batch(reading *r, dt_batch *batch) {
 
 static inline dt_poll attempt(reading *r, dt_source *source) {
     r->attempts++;
-    r->table.size = r->f->context.skipped_rows = 0;
+    r->table.size = 0;
+    r->f->context.repairs = (dt_repairs){0};
     add_text(&r->table, "");
     if (describe(r, source) == DT_POLL_FAILED) return DT_POLL_FAILED;
     uint32_t *columns = malloc((source->schema.count + 1) * sizeof *columns), count = 0;
@@ -169,6 +170,8 @@ static inline dt_poll attempt(reading *r, dt_source *source) {
         add_bytes(&r->table, source->schema.fields[i].name.data, source->schema.fields[i].name.size);
         add_format(&r->table, " %s", dt_type_name(source->schema.fields[i].type));
         columns[count++] = i;
+        dt_inference *inference = source->schema.fields[i].inference;
+        if (dt_inference_warning(inference)) r->f->context.warn(&r->f->context, dt_inference_warning(inference));
     }
     dt_operator *scan = source->methods->scan(source, &(dt_scan_spec){0, source->split_count, columns, count});
     dt_poll poll = scan ? DT_POLL_READY : dt_poll_no_memory(source->context);

@@ -11,13 +11,12 @@ static const example grammar[] = {
     {"part,n\n3\" nail,1\n12\" rule,2\n", "part text, n int64\n3\" nail|1\n12\" rule|2"},
     {"who,n\n\"Big\" Jim,1\n\"Ann\" ,2\n\"Bo\",3\n", "who text, n int64\n\"Big\" Jim|1\nAnn|2\nBo|3"},
     {"a,b\n\"x\",1\n\"p,q\"r,2\n", "error: in, line 3: text follows the closing quote"},
-    {"a,b\n1,2\n3,\"open\n4,5\n", "error: in, line 3: a quote opens here and is never closed"},
+    {"a,b\n1,2\n3,\"open\nand cut", "error: in, line 3: a quote opens here and is never closed"},
     {"a,b,c\n1,2,3\n4\n\n,,\n   \n5,6,\n7,8,9,,\n", "a int64, b int64, c int64\n1|2|3\n4|NULL|NULL\n5|6|NULL\n7|8|9"},
     {"a,b\n1,\"x\ny\"\n2,3,4\n", "error: in, line 4: the row has 3 fields where the table has 2"},
     {"a,b\r\n1,2\r\n3,4,5\r\n6,7\r\n", "a int64, b int64\n1|2\n6|7", "on_error=skip", "skipped in, line 3"},
-    {"a,b\n0,w\n1,\"x\n2,y\n3,y\n4,\"z\"\n5,w\n", "a int64, b text\n0|w\n2|y\n3|y\n4|z\n5|w",
-     "on_error=skip&delimiter=,", "skipped in, line 3"},
-    {"a,b\r\n1,\"x\r\n2,\"y\r\n3,\"z\"\r\n", "a int64, b text\n3|z", "on_error=skip&delimiter=,", "skipped in, line 3"},
+    {"a,b\n0,w\n1,\"x,x\n2,y\n3,y\n4,\"z\"\n5,w\n", "a int64, b text\n0|w\n2|y\n3|y\n4|z\n5|w", "on_error=skip&delimiter=,", "skipped in, line 3"},
+    {"a,b\r\n1,\"x,\r\n2,\"y,\r\n3,\"z\"\r\n", "a int64, b text\n3|z", "on_error=skip&delimiter=,", "skipped in, line 3"},
     {"a,b,c\n1,\"one\ntwo\nsaid \"hi\" ok\",x\n2,y,z\n", "a int64, b text, c text\n2|y|z", "on_error=skip",
      "skipped in, line 2"},
     {"n\n5\n\n8\n\n", "n int64\n5\nNULL\n8\nNULL"},
@@ -74,7 +73,7 @@ static const example headers[] = {
     {"```csv\na,b\n1,2\n```\n", "a int64, b int64\n1|2"},
     {"a,b\n1,2,3\n4,5,6\n", "error: line 2: the row has 3 fields"},
     {"a,,c\nx,y,z\np,q,r\n", "a text, column_2 text, c text\nx|y|z\np|q|r"},
-    {"x,1,NA\ny,2,3\n", "column_1 text, column_2 int64, column_3 text\nx|1|NA\ny|2|3", NULL, "header option"},
+    {"x,1,NA\ny,2,3\n", "column_1 text, column_2 int64, column_3 int64\nx|1|NULL\ny|2|3", NULL, "header option"},
     {"land,2019,2020\nx,5,6\n", "land text, 2019 int64, 2020 int64\nx|5|6"},
     {",0,1\n0,5,6\n", "column_1 int64, 0 int64, 1 int64\n0|5|6"},
     {"1,2\n3,4\n", "1 int64, 2 int64\n3|4", "header=true"},
@@ -84,7 +83,7 @@ static const example headers[] = {
 };
 
 static const example numbers[] = {
-    {"a\n1\n2\nn/a\n3\n", "a text\n1\n2\nn/a\n3", NULL, "line 4: column \"a\" is text, though mostly numbers"},
+    {"a\n1\n2\nsoon\n3\n", "a text\n1\n2\nsoon\n3", NULL, "line 4: column \"a\" is text, though mostly numbers"},
     {"a\n1\n2\n03\n4\n", "a text\n1\n2\n03\n4"},
     {"a,b,c\n007,0,-0.5\n8,-12,.25\n", "a text, b int64, c float64\n007|0|-0.5\n8|-12|0.25"},
     {"a,b\n1.5,1\n01.5,-01\n", "a text, b text\n1.5|1\n01.5|-01"},
@@ -96,25 +95,23 @@ static const example numbers[] = {
      "a float64, b text, c text\n1.0|Nan|1\nNaN|Inf|1e999\n-Infinity|nan|2"},
     {"a,b,c\n+5,+4930123456,1e3\n\u22127,+4930654321,2E-2\n",
      "a int64, b text, c float64\n5|+4930123456|1000.0\n-7|+4930654321|0.02"},
-    {"a,b\n1,NA\nNA,x\n", "a text, b text\n1|NA\nNA|x"},
+    {"a,b\n1,NA\nNA,x\n", "a int64, b text\n1|NA\nNULL|x"},
     {"a,b\n1,NA\n NA,-9\n-9,x\n", "a int64, b text\n1|NULL\nNULL|NULL\nNULL|x", "null_values=NA&null_values=-9"},
     {"\"a\",\"b\"\n\"1\",\"\"\n\"\",\"\"\n", "a int64, b text\n1|\nNULL|"},
     {"a,b\nTRUE,true\nfalse,1\nFalse,\n", "a bool, b text\ntrue|true\nfalse|1\nfalse|NULL"},
     {"a,b\n\"1,234.5\",\"1,234,567\"\n12,1\n", "a float64, b int64\n1234.5|1234567\n12.0|1"},
     {"a;b;c\n1.234,5;1\u00a0234;1 234,5\n2;3;4\n", "a float64, b int64, c float64\n1234.5|1234|1234.5\n2.0|3|4.0"},
-    {"a;b\n1,5;1.234\n2,5;17\n", "a float64, b int64\n1.5|1234\n2.5|17", NULL, "\"1.234\" is read as thousands"},
+    {"a;b\n1,5;1.234\n2,5;17\n", "a float64, b int64\n1.5|1234\n2.5|17"},
     {"a;b\n1,5;1.234\n2,5;17\n", "a float64, b int64\n1.5|1234\n2.5|17", "decimal=,"},
     {"a;b\n1,5;1.234\n2,5;1.234.567\n", "a float64, b int64\n1.5|1234\n2.5|1234567"},
-    {"a,b\nx,1.250\ny,\"1,5\"\n", "a text, b float64\nx|1250.0\ny|1.5", NULL,
-     "line 2: column \"b\": \"1.250\" is read as thousands"},
-    {"a,b\nx,1.250\ny,\"1,5\"\n", "a text, b float64\nx|1250.0\ny|1.5", "types.b=float64", "is read as thousands"},
-    {"a;b\nx;1,250\ny;1.5\n", "a text, b float64\nx|1250.0\ny|1.5", NULL, "\"1,250\" is read as thousands"},
+    {"a,b\nx,1.250\ny,\"1,5\"\n", "a text, b text\nx|1.250\ny|1,5", NULL, "points for decimals or for thousands"},
+    {"a,b\nx,1.250\ny,\"1,5\"\n", "error: pass decimal", "types.b=float64"},
+    {"a;b\nx;1,250\ny;1.5\n", "a text, b text\nx|1,250\ny|1.5", NULL, "commas for decimals or for thousands"},
     {"a,b\nx,\"1,250\"\ny,1.5\n", "a text, b float64\nx|1250.0\ny|1.5"},
     {"a,b\n1.5,\"1,234\"\n", "a float64, b int64\n1.5|1234"},
-    {"a,b\n\"1,5\",1.234\n", "a float64, b float64\n1.5|1.234", NULL,
-     "line 2: column \"a\": \"1,5\" is read as a number"},
+    {"a,b\n\"1,5\",1.234\n", "a text, b float64\n1,5|1.234", NULL, "line 2: with values such as \"1,5\", column \"a\" could hold lists"},
     {"a,b\n\"1,5\",x\n", "a float64, b text\n1.5|x", "decimal=,"},
-    {"a\tb\n\"1,2\"\tx\n", "a float64, b text\n1.2|x", NULL, "decimal comma"},
+    {"a\tb\n\"1,2\"\tx\n", "a text, b text\n1,2|x", NULL, "decimal comma"},
     {"\"a\";\"b\"\n\"1,5\";\"x\"\n", "a float64, b text\n1.5|x"},
     {"a\n0.5\n12345678901234567.89\n", "a float64\n0.5\n1.2345678901234568e+16", NULL,
      "line 3: column \"a\": \"12345678901234567.89\" loses digits"},
@@ -128,7 +125,9 @@ static const example numbers[] = {
     {"a;b\nx;1,234\n", "a text, b text\nx|1,234", NULL, "pass decimal"},
     {"a;b\nx;1,234\n", "a text, b float64\nx|1.234", "decimal=,"},
     {"a;b\nx;1,234\n", "a text, b int64\nx|1234", "decimal=."},
-    {"a;b\nx;1.234\n", "a text, b float64\nx|1.234", NULL, "could mark thousands"},
+    {"a;b\nx;1.200\ny;950\n", "a text, b text\nx|1.200\ny|950", NULL, "pass decimal"},
+    {"a;b\n0.5;1.200\n", "a float64, b float64\n0.5|1.2"},
+    {"a;b\nx;1.250\ny;1,5\n", "a text, b float64\nx|1250.0\ny|1.5"},
     {"a;b\n1.5;1\n1,5;2\n", "a text, b int64\n1.5|1\n1,5|2", NULL, "another decimal mark"},
     {"ip,phone\n192.168.100.200,555 123 456\n", "ip text, phone text\n192.168.100.200|555 123 456"},
     {"a,b\n1.5,+-1\n1.5.5,--1\n", "a text, b text\n1.5|+-1\n1.5.5|--1"},
@@ -151,7 +150,96 @@ static const example dates[] = {
      "a text, b text, c text, d text\n13/01/2024|2024-02-30|1.2.10|2024-01-01 00:00:00.123456789\n"
      "01/13/2024|2024-02-01|1.2.11|NULL",
      NULL, "day and month the other way round"},
+    {"a,b,c,d\n12/30/24,31.12.68,5-Jan-69,15/01/25\n9/3/24,01.02.99,31-DEC-24,31/12/24\n",
+     "a date, b date, c date, d date\n2024-12-30|2068-12-31|1969-01-05|2025-01-15\n2024-09-03|1999-02-01|2024-12-31|2024-12-31"},
+    {"d\n24-01-31\n24-02-15\n", "d text\n24-01-31\n24-02-15", NULL, "years first or last"},
+    {"d\n24/01/31\n24/02/05\n", "d text\n24/01/31\n24/02/05", NULL, "years first or last"},
+    {"d\n24-01-31\n", "d date\n2024-01-31", "date_format=%y-%m-%d"},
+    {"d\n17/03/25\n", "error: cannot read \"17/03/25\" as date", "date_format=%d/%m/%Y&types.d=date"},
+    {"t;u\n1/31/2025, 9:05:00\u202fPM;31\u00a0Jan\u00a02025 9:05\u00a0p.m.\n", "t timestamp, u timestamp\n2025-01-31 21:05:00|2025-01-31 21:05:00"},
+    {"t\n9:05\u202fPM\n", "t timestamp\n1900-01-01 21:05:00", "date_format=%I:%M %p"},
+    {"t,u\n2016-12-31 23:59:60,2016-12-31 23:58:60\n", "t timestamp, u text\n2017-01-01 00:00:00|2016-12-31 23:58:60"},
     {"d\n", "error: date_format must be a strptime pattern", "date_format=dd/mm/yyyy"},
+};
+
+static const example missing[] = {
+    {"n,d,b,s\n9,2024-01-31,true,NA\nNA,N/A,NULL,x\n#N/A,\\N,n/a,null\n-,NaT,None,-\n",
+     "n int64, d date, b bool, s text\n9|2024-01-31|true|NA\nNULL|NULL|NULL|x\nNULL|NULL|NULL|null\nNULL|NULL|NULL|-"},
+    {"\"n\",\"s\"\n\"NA\",\"NA\"\n\"1.5\",\"NA\"\n", "n float64, s text\nNULL|NA\n1.5|NA"},
+    {"x,d\nNaN,NaN\n1,2024-01-31\n", "x float64, d date\nNaN|NULL\n1.0|2024-01-31"},
+    {"n\nNA\n7\n", "n int64\nNULL\n7", "types.n=int64"},
+    {"{\"n\":1,\"s\":\"NA\"}\n{\"n\":\"N/A\",\"s\":\"x\"}\n", "n int64, s text\n1|NA\nNULL|x"},
+};
+
+static const example amounts[] = {
+    {"a\n$9.00\n\"$1,100.00\"\n-$5\n$-6\n($7.25)\n$ (8)\n0\n", "a float64\n9.0\n1100.0\n-5.0\n-6.0\n-7.25\n-8.0\n0.0"},
+    {"a,b\n\"$1,200\",\u00a35\n$950,\u00a36\n", "a int64, b int64\n1200|5\n950|6"},
+    {"a;b;c\n1.234,50 \u20ac;R$ 3,5;CHF 1'200\n-2,00\u00a0\u20ac;R$ 4;CHF 7\n", "a float64, b float64, c int64\n1234.5|3.5|1200\n-2.0|4.0|7"},
+    {"a,b\n\"1,5 \u20ac\",x\n", "a float64, b text\n1.5|x"},
+    {"a\n1.200 \u20ac\n950 \u20ac\n", "a text\n1.200 \u20ac\n950 \u20ac", NULL, "pass decimal"},
+    {"a\n$5\n\u20ac7\n", "a text\n$5\n\u20ac7", NULL, "mixes units"},
+    {"a,b,c\n(950.00),(212),12.50-\n100,(646),3\n", "a float64, b text, c float64\n-950.0|(212)|-12.5\n100.0|(646)|3.0"},
+    {"a,b\n9%,7.1 %\n100%,-0.07%\n0,NA\n", "a float64, b float64\n0.09|0.071\n1.0|-0.0007\n0.0|NULL"},
+    {"a\n9%\n7\n", "a text\n9%\n7", NULL, "percentages and other numbers"},
+    {"a,b,c,d\nEUR100,$,$x,1990-\n", "a text, b text, c text, d text\nEUR100|$|$x|1990-"},
+};
+
+static const example quotes[] = {
+    {"day,what,sum\n01/14/2025,\"Mill on Elm\",\"-12.50\"\n", "day date, what text, sum float64\n2025-01-14|Mill on Elm|-12.5"},
+    {"a,b\n\"12\",x\n9,y\n", "a int64, b text\n12|x\n9|y"},
+    {"a,b\n\"12\",x\n\"10\",y\n", "a text, b text\n12|x\n10|y"},
+    {"a,b\n=\"0012\",=\"7\"\n=\"x,y\",=\"8\"\n", "a text, b text\n0012|7\nx,y|8"},
+    {"a,b\n\"=\"\"0012\"\"\",1\n", "a text, b int64\n0012|1"},
+    {"a,b,c\n1, \"x, y\",3\n2,z,4\n", "a int64, b text, c int64\n1|x, y|3\n2|z|4"},
+    {"a,b\n1,\"the \\\"blue\\\" \\\\ \\n\"\n2,\"\\\"\"\n3,\"\"\n", "a int64, b text\n1|the \"blue\" \\ \\n\n2|\"\n3|"},
+    {"a,b\n1,\"x\\\",y\"\n", "a int64, b text\n1|x\",y"},
+    {"a,b\n1,\"x\\\"y\nz\"\n", "a int64, b text\n1|x\"y\nz"},
+    {"a,b\n\"C:\\dir\\\",1\n\"\\\\host\\\",2\n", "a text, b int64\nC:\\dir\\|1\n\\\\host\\|2"},
+    {"a,b\n1,\"x^\"y\"\n", "a int64, b text\n1|x\"y", "escape=^"},
+    /* A stray quote: never closed, closed by another field's, and closed by an inch mark. */
+    {"a,b\n1,2\n3,\"open\n4,5\n", "a int64, b text\n1|2\n3|\"open\n4|5", NULL, "because of \"\"open\""},
+    {"a,b\r\n1,\"x\r\n2,\"y\r\n3,\"z,z\"\r\n", "a int64, b text\n1|\"x\n2|\"y\n3|z,z"},
+    {"a,b,c\n1,\"Hills,31\n2,Side,10\n3,mix 12\",7\n", "a int64, b text, c int64\n1|\"Hills|31\n2|Side|10\n3|mix 12\"|7"},
+    {"a,b,c\n1,x,5\n2,\"cut, sho", "error: line 3: a quote opens here and is never closed"},
+    {"a,b,c\n1,\",5\n2,\",6\n", "a int64, b text, c int64\n1|\"|5\n2|\"|6"},
+    {"a\tb\n\"x\ty\nz\tw\"\n", "a text, b text\n\"x|y\nz|w\""},
+    {"a,b\n\"Ann,x\nBo,y\nCy\",z\n", "a text, b text\n\"Ann|x\nBo|y\nCy\"|z"},
+    /* Values whose lines have the width of rows. */
+    {"a,b\n1,\"12 Elm\nBrill, Kent\"\n2,\"Total\n1,200\"\n", "a int64, b text\n1|12 Elm\nBrill, Kent\n2|Total\n1,200"},
+    {"a,b\nAnn,\"one\ntwo, three\nfour, five\"\n", "a text, b text\nAnn|one\ntwo, three\nfour, five"},
+    {"a,\"b\"\n1,\"x\n2,y\n3,z\"\n", "a int64, b text\n1|x\n2,y\n3,z"},
+};
+
+static const example non_rows[] = {
+    {"a,b\nx,y\na,b\n\xef\xbb\xbf" "a,b\r\np,q\n", "a text, b text\nx|y\np|q"},
+    {"n\n1\nn\n2\n", "n int64\n1\n2"},
+    {"word\nx\nword\n", "word text\nx\nword"},
+    {"id|n\n9|3\n(1 row)\nid|n\n8|4\n7|5\n(2 rows)\n\n", "id int64, n int64\n9|3\n8|4\n7|5"},
+    {"n\n5\n6\n(2 rows)\n", "n int64\n5\n6"},
+    {"s,n\nx,1\n(5 rows)\n", "s text, n int64\nx|1\n(5 rows)|NULL"},
+    {"id,name\n--,----\n1,Ann\n\n(1 rows affected)\n", "id int64, name text\n1|Ann"},
+    {" id | name \n----+------\n  9 | Ann  \n 10 | \n(2 rows)\n", "id int64, name text\n9|Ann\n10|NULL"},
+    {"+----+-----+\n| id | s   |\n+----+-----+\n|  9 | Ann |\n+----+-----+\n1 row in set (0.00 sec)\n", "id int64, s text\n9|Ann"},
+    {"a,b\n1,x\n--,--\n", "a int64, b text\n1|x\nNULL|--"},
+    {"a,b\r\n1,2\r\n\x1a", "a int64, b int64\n1|2"},
+    {"a\n1\n2\x1a", "a int64\n1\n2"},
+    {"a,b\n1,2\n\x1a\n", "a int64, b int64\n1|2"},
+    {"a,b\n1,2\n\0\0\0\0\0\0\0\0\0\0\0\0", "a int64, b int64\n1|2", .size = 20},
+    {"{\"a\":1}\n\x1a", "a int64\n1"},
+    {"a,b,\n1,2,\n3,4,\n", "a int64, b int64\n1|2\n3|4"},
+    {"1|x|\n2|y|\n", "column_1 int64, column_2 text\n1|x\n2|y", "header=false"},
+    {"a,b,\n1,2,\n3,4,5\n", "a int64, b int64, column_3 int64\n1|2|NULL\n3|4|5"},
+    {"a,b\r\nx,y\r\n,\r\n", "a text, b text\nx|y"},
+    {"a,b\nx,y\n,\n", "a text, b text\nx|y\nNULL|NULL"},
+    {"Station,North\nUnits,mm\n\nday,rain\n2025-01-01,9\n", "day date, rain int64\n2025-01-01|9"},
+    {"Station,North\nUnits,mm\nday,rain\n2025-01-01,9\n", "day date, rain int64\n2025-01-01|9"},
+    {"Station:,North\nsite,rain\nx,9\n", "site text, rain int64\nx|9"},
+    {"From,x\n\nTo,y\nBy,z\nAt,5\nOn,w\n\na,b,c\np,1,2\n", "a text, b int64, c int64\np|1|2"},
+    {"Export;31.12.2025;\nName;Ort;Betrag\nA;X;1,50\n", "Name text, Ort text, Betrag float64\nA|X|1.5"},
+    {"s,n\nx,1\n\ny,soon\nz,3\nw,4\n", "s text, n text\nx|1\ny|soon\nz|3\nw|4", NULL, "because of \"soon\""},
+    {"s,n\nx,1\n\ns,n\ny,2\n", "s text, n int64\nx|1\ny|2"},
+    {"March 15, 2025;41;a;b\nMarch 14, 2025;52;c;d\nMarch 9, 2025;63;e\n",
+     "column_1 date, column_2 int64, column_3 text, column_4 text\n2025-03-15|41|a|b\n2025-03-14|52|c|d\n2025-03-09|63|e|NULL", NULL, "header option"},
 };
 
 static const example declared[] = {
@@ -169,8 +257,22 @@ static const example declared[] = {
 
 static const example encodings[] = {
     {"\xef\xbb\xbf\"a\",b\n\xc3\xa9,1\n", "a text, b int64\n\u00e9|1"},
-    {"a,b\n\x80\xe9,1\n", "a text, b int64\n\u20ac\u00e9|1", NULL, "encoding option"},
-    {"a\ncaf\xe9", "a text\ncaf\u00e9", NULL, "Windows-1252"},
+    {"a,b\nx,0\n\x80\xe9,1\n", "error: line 3: the text is not valid utf-8 at byte 0x80; name the file's encoding, as in encoding = \"windows-1252\""},
+    {"a\n\xcf\xf0\xe8\xe2\xe5\xf2\n", "error: \"windows-1251\" for Cyrillic"},
+    {"a\n\xcf\xf0\xe8\xe2\xe5\xf2\n", "a text\n\u041f\u0440\u0438\u0432\u0435\u0442", "encoding=Windows-1251"},
+    {"a,b\n\x80\xe9,1\n", "a text, b int64\n\u20ac\u00e9|1", "encoding=cp1252"},
+    {"a,b\n\x95\x5c,\x83\x7c\n", "a text, b text\n\u8868|\u30dd", "encoding=shift_jis"},
+    {"a\nx\n\x83\n", "error: line 3: the text is not valid shift_jis", "encoding=shift_jis"},
+    {"a\nx\n\x83\ny\n", "a text\nx\ny", "encoding=shift_jis&on_error=skip", "skipped in, line 3"},
+    {"a,b\n\"x\n\xe9\",1\ny,2\n", "a text, b int64\ny|2", "on_error=skip", "skipped in, line 3"},
+    {"\xe9,b\n1,2\n", "error: the header does not decode", "on_error=skip"},
+    {"\xe9,b\n\xe2\x82x,\xf0\x9f\x98", "\ufffd text, b text\n\ufffdx|\ufffd", "on_error=replace", "line 2: replaced"},
+    {"a\n\xff\nb", "line text\na\nb", "format=lines&on_error=skip", "skipped in, line 2"},
+    {"a\n\xff\nb", "line text\na\n\ufffd\nb", "format=lines&on_error=replace", "line 2: replaced"},
+    {"{\"a\":1}\n{\"b\":\"\xe9\"}\n{\"\xe9\":2}\n{\"a\":3}", "a int64\n1\n3", "on_error=skip", "skipped in, line 2"},
+    {"\xef\xbb\xbf\xc3\xa9\n1\n", "\u00e9 int64\n1", "encoding=windows-1251"},
+    {"\xff\xfe\0\0a\0\0\0\n\0\0\0\x01\xf6\x01\0", "a text\n\U0001F601", .size = 16},
+    {"a\ncaf\xe9", "error: line 2: the text is not valid utf-8"},
     {"a\n\xc3\xa9\n", "a text\n\u00c3\u00a9", "encoding=latin-1"},
     {"a\nx\n\xe9!\n", "error: line 3: the text is not valid utf-8", "encoding=utf-8"},
     {"\xff\xfe"
@@ -180,14 +282,16 @@ static const example encodings[] = {
     {"a\0,\0b\0\n\0"
      "1\0,\0"
      "2\0\n\0",
-     "a int64, b int64\n1|2", .size = 16},
+     "error: pass encoding = \"utf-16le\"", .size = 16},
+    {"a\0\n\0" "1\0", "a int64\n1", "encoding=utf-16", .size = 6},
     {"\xff\xfe"
      "a\0\n\0\x3d\xd8\n\0",
      "error: line 2: the text is not valid utf-16le", .size = 10},
     {"\xff\xfe"
      "a\0\n\0x",
      "error: cut short", .size = 7},
-    {"a\n", "error: encoding must be", "encoding=koi8"},
+    {"a\n", "error: knows no encoding \"klingon\"", "encoding=klingon"},
+    {"a\n", "error: knows no encoding", "encoding=cp1252//IGNORE"},
     {"PK\3\4\x14\0\0\0[Content_Types].xml", "error: Excel workbook", .size = 27},
     {"PK\3\4\x14\0\0\0data.csv", "error: zip archive", .size = 16},
     {"PAR1\x15\4\x15", "error: Parquet"},
@@ -197,6 +301,8 @@ static const example encodings[] = {
 
 static const example json[] = {
     {"{\"x\": NaN, \"j\": -Infinity}\n{\"x\": 1, \"j\": []}\n", "x float64, j json\nNaN|\"-Infinity\"\n1.0|[]"},
+    {"{\"j\": [NaN,NaN, {\"NaN\": -Infinity}, \"NaN\", Infinity]}\n", "j json\n[\"NaN\",\"NaN\",{\"NaN\":\"-Infinity\"},\"NaN\",\"Infinity\"]"},
+    {"{\"j\": [Nan]}\n", "error: line 1: invalid JSON"},
     {"{\"a\":[ 1 ]}\n{\"a\":\"\\n\"}\n{}", "a text\n[1]\n\n\nNULL", "types.a=text"},
     {"{\"a\":1,\"b\":\"x\"}\n{\"b\":\"\",\"c\":true}\r\n\n{\"a\":null}",
      "a int64, b text, c bool\n1|x|NULL\nNULL||true\nNULL|NULL|NULL"},
@@ -240,6 +346,10 @@ EXAMPLE_TEST(the_delimiter_and_quote_are_detected, dialects)
 EXAMPLE_TEST(the_header_is_told_from_titles_comments_and_values, headers)
 EXAMPLE_TEST(no_number_is_changed_silently, numbers)
 EXAMPLE_TEST(dates_are_read_unless_they_are_ambiguous, dates)
+EXAMPLE_TEST(marks_for_a_missing_value_are_null_except_in_text, missing)
+EXAMPLE_TEST(amounts_and_percentages_are_numbers, amounts)
+EXAMPLE_TEST(quotes_are_read_as_their_writer_meant_them, quotes)
+EXAMPLE_TEST(what_surrounds_a_table_is_left_out, non_rows)
 EXAMPLE_TEST(declared_types_are_kept_or_refused, declared)
 EXAMPLE_TEST(text_is_decoded_and_other_files_are_named, encodings)
 EXAMPLE_TEST(json_keys_are_columns, json)
@@ -259,7 +369,7 @@ START_TEST(a_damaged_file_gives_one_outcome_however_its_bytes_arrive) {
         const example *items;
         size_t count;
     } sets[] = {{grammar, DT_COUNT_OF(grammar)}, {dialects, DT_COUNT_OF(dialects)}, {headers, DT_COUNT_OF(headers)},
-                {numbers, DT_COUNT_OF(numbers)}, {dates, DT_COUNT_OF(dates)},       {json, DT_COUNT_OF(json)}};
+                {numbers, DT_COUNT_OF(numbers)}, {dates, DT_COUNT_OF(dates)},       {json, DT_COUNT_OF(json)}, {amounts, DT_COUNT_OF(amounts)}, {quotes, DT_COUNT_OF(quotes)}, {non_rows, DT_COUNT_OF(non_rows)}};
     uint64_t seed = (uint64_t)_i;
     reading *r = reading_new(8 * DT_MIB);
     for (int round = 0; round < (getenv("DOVETAIL_TEST_ALL") ? 2500 : 50); round++) {
@@ -274,7 +384,7 @@ START_TEST(a_damaged_file_gives_one_outcome_however_its_bytes_arrive) {
             r->f->context.batch_rows = way ? 2 : 1024;
             r->f->context.batch_bytes = way ? 200 : 64 * DT_KIB;
             const char *table =
-                read_with(r, round % 2 ? "path=in&encoding=latin1" : "path=in&encoding=latin1&on_error=skip");
+                read_with(r, (const char *[]){"path=in&encoding=latin1", "path=in&on_error=skip", "path=in&on_error=replace", "path=in&on_error=skip"}[round % 4]);
             if (way == 0) add_text(&first, table);
         }
         /* Of two faults, either may be met first. */
@@ -294,10 +404,14 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, the_header_is_told_from_titles_comments_and_values, 0, DT_COUNT_OF(headers));
     tcase_add_loop_test(tests, no_number_is_changed_silently, 0, DT_COUNT_OF(numbers));
     tcase_add_loop_test(tests, dates_are_read_unless_they_are_ambiguous, 0, DT_COUNT_OF(dates));
+    tcase_add_loop_test(tests, marks_for_a_missing_value_are_null_except_in_text, 0, DT_COUNT_OF(missing));
+    tcase_add_loop_test(tests, amounts_and_percentages_are_numbers, 0, DT_COUNT_OF(amounts));
+    tcase_add_loop_test(tests, quotes_are_read_as_their_writer_meant_them, 0, DT_COUNT_OF(quotes));
+    tcase_add_loop_test(tests, what_surrounds_a_table_is_left_out, 0, DT_COUNT_OF(non_rows));
     tcase_add_loop_test(tests, declared_types_are_kept_or_refused, 0, DT_COUNT_OF(declared));
     tcase_add_loop_test(tests, text_is_decoded_and_other_files_are_named, 0, DT_COUNT_OF(encodings));
     tcase_add_loop_test(tests, json_keys_are_columns, 0, DT_COUNT_OF(json));
-    tcase_add_loop_test(tests, a_damaged_file_gives_one_outcome_however_its_bytes_arrive, 0, 6);
+    tcase_add_loop_test(tests, a_damaged_file_gives_one_outcome_however_its_bytes_arrive, 0, 9);
     tcase_set_timeout(tests, 120);
     suite_add_tcase(suite, tests);
     return suite;

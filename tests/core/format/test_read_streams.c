@@ -37,12 +37,12 @@ START_TEST(masks_agree_with_their_scalar_twins) {
 }
 END_TEST
 
-static dt_csv_scanner scan_in_pieces(const char *bytes, uint32_t size, bool is_padded, dt_simd simd, uint32_t *ends,
+static dt_csv_scanner scan_in_pieces(const char *bytes, uint32_t size, int kind, dt_simd simd, uint32_t *ends,
                                      uint64_t *seed) {
     dt_csv_scanner scanner = {.ends = ends};
     while (scanner.at < size) {
         uint32_t stop = scanner.at + 1 + (uint32_t)(test_random(seed) % 400);
-        dt_csv_scan(&scanner, &(dt_dialect){',', '"', '#', .is_padded = is_padded}, simd, bytes, DT_MIN(stop, size),
+        dt_csv_scan(&scanner, &(dt_dialect){',', '"', '#', .escape = kind == 2 ? '\\' : 0, .is_padded = kind == 1}, simd, bytes, DT_MIN(stop, size),
                     UINT32_MAX, UINT32_MAX);
     }
     return scanner;
@@ -50,27 +50,27 @@ static dt_csv_scanner scan_in_pieces(const char *bytes, uint32_t size, bool is_p
 
 START_TEST(the_block_scanner_agrees_with_the_byte_scanner_on_any_text) {
     static const char *const pieces[] = {"abc",      ",", "\r\n", ",\"x,\r\n\",", "\n", ",\"\"\"\"\n", "\r",
-                                         ", \"y\",", " ", "\""};
+                                         ", \"y\",", " ", "\"", "\\", ",=\"1\""};
     uint64_t seed = (uint64_t)_i;
     for (int round = 0; round < 400; round++) {
         content.size = 0;
-        size_t variety = 4 + test_random(&seed) % 7;
+        size_t variety = 4 + test_random(&seed) % 9;
         while (content.size < 500)
             add_text(&content, pieces[test_random(&seed) % (test_random(&seed) % 8 ? 4 : variety)]);
         uint32_t ends[2][600 + DT_CSV_OVERRUN], size = (uint32_t)content.size;
-        dt_csv_scanner a = scan_in_pieces(content.data, size, round % 2, DT_SIMD_NONE, ends[0], &seed);
+        dt_csv_scanner a = scan_in_pieces(content.data, size, round % 3, DT_SIMD_NONE, ends[0], &seed);
         dt_csv_scanner b =
-            scan_in_pieces(content.data, size, round % 2, DT_MIN((dt_simd)_i, dt_simd_detect()), ends[1], &seed);
+            scan_in_pieces(content.data, size, round % 3, DT_MIN((dt_simd)_i, dt_simd_detect()), ends[1], &seed);
         ck_assert(a.count == b.count && a.row_count == b.row_count && a.state == b.state);
-        ck_assert(a.has_quotes == b.has_quotes && a.has_escapes == b.has_escapes && a.has_strays == b.has_strays);
+        ck_assert(a.has_quotes == b.has_quotes && a.has_escapes == b.has_escapes && a.has_odd_quotes == b.has_odd_quotes && a.has_breaks == b.has_breaks);
         ck_assert_mem_eq(ends[0], ends[1], a.count * sizeof ends[0][0]);
     }
 }
 END_TEST
 
 START_TEST(one_odd_value_among_numbers_keeps_its_column_text) {
-    static const char *const odd[] = {"007",        "-01",   "-",    "1-2", "--1", "12a",
-                                      "123456789x", "1.2.3", "01.5", ".",   "1:5", "9223372036854775808"};
+    static const char *const odd[] = {"007",        "-01",   "-x",    "1-2", "--1", "12a",
+                                      "123456789x", "1.2.3", "01.5", ".x",   "1:5", "9223372036854775808"};
     for (size_t i = 0; i < DT_COUNT_OF(odd); i++) {
         use_simd(_i);
         add_text(&content, "n,x\n");
@@ -235,19 +235,116 @@ START_TEST(a_late_key_adds_a_column_and_a_late_object_makes_one_json) {
 }
 END_TEST
 
-START_TEST(a_late_byte_that_is_not_utf8_makes_the_whole_file_windows_1252) {
-    add_text(&content, _i ? "\xc3\xa9,pad\n" : "a,pad\n");
-    for (int row = 0; row < 5000; row++) add_format(&content, "x,%0250d\n", 0);
-    add_repeated(&content, "\x80\x80\x80\x80\x80\x80\x80\x80,\n", 9000);
+START_TEST(a_late_byte_that_is_not_utf8_is_an_error_or_is_skipped_or_replaced) {
+    add_text(&content, _i ? "" : "a,pad\n");
+    for (int row = 0; row < 5000; row++) add_format(&content, _i ? "{\"a\":\"x\",\"p\":\"%0250d\"}\n" : "x,%0250d\n", 0);
+    add_repeated(&content, _i ? "{\"a\":\"\x80\xe9y\"}\n{\"a\":\"z\"}\n" : "\x80\xe9y,\nz,\n", 9000);
     put_text(r, "in", &content);
     r->columns = 1;
-    r->cannot_restart = _i == 2;
-    add_text(&expected, _i ? "\u00c3\u00a9 text" : "a text");
+    assert_contains(read_with(r, "path=in"), _i ? "line 5001: the text is not valid utf-8" : "line 5002: the text is not valid utf-8");
+
+    add_text(&expected, "a text");
     add_repeated(&expected, "\nx", 5000);
-    add_repeated(&expected, "\n\u20ac\u20ac\u20ac\u20ac\u20ac\u20ac\u20ac\u20ac", 9000);
+    size_t common = expected.size;
+    add_repeated(&expected, "\nz", 9000);
+    assert_same_text(read_with(r, "path=in&on_error=skip"), expected.data);
+    ck_assert_uint_eq(r->f->context.repairs.skipped_rows, 9000);
+
+    expected.size = common;
+    add_repeated(&expected, "\n\ufffd\ufffdy\nz", 9000);
+    assert_same_text(read_with(r, "path=in&on_error=replace"), expected.data);
+    ck_assert_uint_eq(r->f->context.repairs.replaced_characters, 18000);
+    assert_quanta_were_short();
+}
+END_TEST
+
+START_TEST(a_long_file_in_another_encoding_is_decoded_across_every_boundary) {
+    static const struct {
+        const char *encoding, *bytes, *text;
+        size_t size;
+    } cases[] = {{"windows-1252", "\x80\x80\x80\xe9\n", "\n\u20ac\u20ac\u20ac\u00e9", 5},
+                 {"shift_jis", "a\x93\xfa\x96\x7b\xb1\n", "\na\u65e5\u672c\uff71", 7},
+                 {"utf-16be", "\0a\xd8\x3d\xde\x01\x65\xe5\0\n", "\na\U0001F601\u65e5", 10}};
+    add_text(&expected, "line text");
+    for (int row = 0; row < 30000; row++) add_bytes(&content, cases[_i].bytes, cases[_i].size);
+    add_repeated(&expected, cases[_i].text, 30000);
+    put_text(r, "in", &content);
+    char options[64];
+    snprintf(options, sizeof options, "path=in&format=lines&encoding=%s", cases[_i].encoding);
+    assert_same_text(read_with(r, options), expected.data);
+    assert_quanta_were_short();
+}
+END_TEST
+
+START_TEST(a_quote_that_is_never_closed_swallows_no_rows_of_a_file_beyond_the_row_limit) {
+    add_text(&content, "n,s\n1,\"open\n");
+    add_text(&expected, "n int64, s text\n1|\"open");
+    add_repeated(&content, "2,a line of some length\n", 60000);
+    add_repeated(&expected, "\n2|a line of some length", 60000);
+    put_text(r, "in", &content);
     assert_same_text(read_with(r, "path=in"), expected.data);
-    assert_contains(r->f->warnings, "Windows-1252");
-    ck_assert_uint_eq(r->attempts, _i == 1 ? 2 : 1);
+    assert_quanta_were_short();
+}
+END_TEST
+
+START_TEST(a_late_backslash_or_a_late_last_column_corrects_the_rows_before_it) {
+    add_text(&content, _i ? "s,pad,\n\"a\",,\n" : "s,pad\n\"a\\\\b\",\n");
+    for (int row = 0; row < 5000; row++) add_format(&content, "x,%0250d%s\n", 0, _i ? "," : "");
+    add_text(&content, _i ? "y,,7\n" : "\"say \\\"hi\\\"\",\n");
+    put_text(r, "in", &content);
+    r->columns = 5;
+    const char *table = read_with(r, "path=in");
+    assert_contains(table, _i ? "s text, column_3 int64\na|NULL\n" : "s text\na\\b\n");
+    assert_contains(table, _i ? "\ny|7" : "\nsay \"hi\"");
+    r->storage->faults.streams = true;
+    assert_contains(read_with(r, "path=in"), _i ? "types = {column_3" : "pass escape");
+    assert_contains(read_with(r, _i ? "path=in&types.column_3=int64" : "path=in&escape=\\"), _i ? "\ny|7" : "\nsay \"hi\"");
+}
+END_TEST
+
+START_TEST(numbers_after_a_sample_of_missing_marks_are_still_numbers) {
+    add_text(&content, "a,pad\n");
+    for (int row = 0; row < 5000; row++) add_format(&content, "NA,%0250d\n", 0);
+    add_text(&content, "9,\n");
+    put_text(r, "in", &content);
+    r->columns = 1;
+    assert_contains(read_with(r, "path=in"), "a int64\nNULL\n");
+    assert_contains(r->table.data, "NULL\n9");
+}
+END_TEST
+
+START_TEST(a_number_among_zeros_is_noticed_before_a_percentage_follows_it) {
+    add_text(&content, "a\n");
+    add_repeated(&content, "0\n", 2000);
+    add_text(&content, _i ? "7\n" : "0\n");
+    add_repeated(&content, "0\n", 2000);
+    add_text(&content, "5%\n");
+    put_text(r, "in", &content);
+    assert_contains(read_with(r, "path=in"), _i ? "a text\n" : "a float64\n");
+}
+END_TEST
+
+START_TEST(sparse_keys_land_in_their_own_columns) {
+    ck_assert(dt_memory_set_limit(r->f->context.memory, 64 * DT_MIB));
+    enum { KEYS = 600, ROWS = 1500 };
+    add_text(&expected, "id int64");
+    for (int key = 0; key < KEYS; key++) add_format(&expected, ", k%d int64", key);
+    for (int row = 0; row < ROWS; row++) {
+        add_format(&content, "{\"id\":%d,\"k%d\":%d}\n", row, row % KEYS, row);
+        add_format(&expected, "\n%d", row);
+        for (int key = 0; key < KEYS; key++) add_format(&expected, key == row % KEYS ? "|%d" : "|NULL", row);
+    }
+    put_text(r, "in", &content);
+    assert_same_text(read_with(r, "path=in"), expected.data);
+}
+END_TEST
+
+START_TEST(a_pipe_with_no_row_in_sight_names_the_limit) {
+    add_repeated(&content, _i ? ",,,,,,,,,," : "\n\n\n\n\n\n\n\n\n\n", 1000000);
+    put_text(r, "-", &content);
+    r->storage->faults.streams = true;
+    assert_contains(read_with(r, "path=-"), "the limit");
+    ck_assert_int_eq(r->f->error.code, DT_BAD_DATA);
 }
 END_TEST
 
@@ -259,7 +356,7 @@ START_TEST(the_same_rows_are_skipped_and_counted_whichever_columns_are_in_use) {
     add_repeated(&expected, "\n1", 700);
     r->columns = 1;
     assert_same_text(read_with(r, "path=in&on_error=skip&types.b=int64&header=true"), expected.data);
-    ck_assert_uint_eq(r->f->context.skipped_rows, 1400);
+    ck_assert_uint_eq(r->f->context.repairs.skipped_rows, 1400);
     ck_assert_uint_lt(strlen(r->f->warnings), 1500);
 }
 END_TEST
@@ -488,11 +585,18 @@ static void put_mixed_files(void) {
 START_TEST(a_failure_of_any_storage_call_is_reported) {
     put_mixed_files();
     add_text(&expected, read_with(r, "path=f1&path=f2"));
+    unsigned passed_over = 0;
     for (uint64_t calls = r->storage->faults.calls, call = 1; call <= calls; call++) {
         r->storage->faults.calls = 0;
         r->storage->faults.failing_call = call;
-        assert_contains(read_with(r, "path=f1&path=f2"), "injected failure");
+        if (strcmp(read_with(r, "path=f1&path=f2"), expected.data) == 0) {
+            passed_over++;
+        } else {
+            assert_contains(r->table.data, "injected failure");
+        }
     }
+    /* Each of two passes opens each file again at its end, and a file that is gone by then has been read whole. */
+    ck_assert_uint_eq(passed_over, 4);
 }
 END_TEST
 
@@ -544,7 +648,14 @@ Suite *test_suite(void) {
     tcase_add_test(tests, a_late_value_on_a_long_pipe_names_its_place_and_the_cure);
     tcase_add_test(tests, dates_that_are_ambiguous_at_first_are_decided_by_the_rest_of_the_file);
     tcase_add_loop_test(tests, a_late_key_adds_a_column_and_a_late_object_makes_one_json, 0, 2);
-    tcase_add_loop_test(tests, a_late_byte_that_is_not_utf8_makes_the_whole_file_windows_1252, 0, 3);
+    tcase_add_loop_test(tests, a_late_byte_that_is_not_utf8_is_an_error_or_is_skipped_or_replaced, 0, 2);
+    tcase_add_loop_test(tests, a_long_file_in_another_encoding_is_decoded_across_every_boundary, 0, 3);
+    tcase_add_test(tests, a_quote_that_is_never_closed_swallows_no_rows_of_a_file_beyond_the_row_limit);
+    tcase_add_loop_test(tests, a_late_backslash_or_a_late_last_column_corrects_the_rows_before_it, 0, 2);
+    tcase_add_test(tests, numbers_after_a_sample_of_missing_marks_are_still_numbers);
+    tcase_add_loop_test(tests, a_number_among_zeros_is_noticed_before_a_percentage_follows_it, 0, 2);
+    tcase_add_test(tests, sparse_keys_land_in_their_own_columns);
+    tcase_add_loop_test(tests, a_pipe_with_no_row_in_sight_names_the_limit, 0, 2);
     tcase_add_test(tests, the_same_rows_are_skipped_and_counted_whichever_columns_are_in_use);
     tcase_add_test(tests, files_are_sorted_and_matched_by_name_each_in_its_own_dialect);
     tcase_add_test(tests, a_file_with_the_very_name_wins_over_the_pattern);

@@ -91,13 +91,13 @@ END_TEST
 
 START_TEST(a_row_of_nulls_is_marked_however_wide_it_is) {
     dt_schema schema = {0};
-    for (uint32_t i = 0; i < 1000; i++) dt_schema_add(&schema, &f->arena, (dt_field){dt_slice_of("k"), DT_INT64, i});
-    char row[1000 * 5] = "NULL";
-    for (size_t i = 1; i < 1000; i++) memcpy(row + 5 * i - 1, "|NULL", 6);
+    for (uint32_t i = 0; i < 1000; i++) dt_schema_add(&schema, &f->arena, (dt_field){dt_slice_of("k"), DT_INT64, .id = i});
+    char rows[2 * 1000 * 5] = "1", *end = rows + 1;
+    for (size_t i = 1; i < 2000; i++, end += 5) memcpy(end, i == 1000 ? ";NULL" : "|NULL", 6);
     set("header", "false");
-    dt_slice file = write_file("a.csv", &schema, fixture_rows(f, &schema, row));
-    ck_assert_uint_eq(file.size, 1002);
-    ck_assert_mem_eq(file.data, "\"\",", 3);
+    dt_slice file = write_file("a.csv", &schema, fixture_rows(f, &schema, rows));
+    ck_assert_uint_eq(file.size, 1001 + 1002);
+    ck_assert_mem_eq(file.data + 1001, "\"\",", 3);
 }
 END_TEST
 
@@ -231,7 +231,7 @@ static void fill_random(void *state, uint64_t row_number, dt_batch *batch, uint3
 static const dt_schema *alternating_schema(uint32_t count) {
     dt_schema *schema = dt_arena_alloc(&f->arena, 1, sizeof *schema);
     for (uint32_t i = 0; i < count; i++) {
-        dt_schema_add(schema, &f->arena, (dt_field){dt_slice_of("c"), i % 2 ? DT_INT64 : DT_TEXT, i});
+        dt_schema_add(schema, &f->arena, (dt_field){dt_slice_of("c"), i % 2 ? DT_INT64 : DT_TEXT, .id = i});
     }
     return schema;
 }

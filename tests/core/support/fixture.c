@@ -1,6 +1,8 @@
 /* fixture.c: the context, sources and sinks that operator tests share. */
 #include "support/fixture.h"
 
+#include "os/os.h"
+
 #include "base/datetime.h"
 #include "base/string.h"
 
@@ -18,7 +20,8 @@ fixture *fixture_new(size_t memory_limit) {
     dt_memory *memory = dt_memory_new(NULL, memory_limit, !DT_CHECKS_ADDRESSES);
     ck_assert(f && memory);
     f->context = (dt_context){.memory = memory,
-                              .holders = &f->holders,
+                              .decoders = &dt_os_decoders,
+.holders = &f->holders,
                               .simd = DT_SIMD_BASELINE,
                               .max_open_files = 64,
                               .max_bytes_in_flight = memory_limit / 8,
@@ -56,7 +59,7 @@ const dt_schema *fixture_schema(fixture *f, const char *columns) {
     dt_schema *schema = dt_arena_alloc(&f->arena, 1, sizeof *schema);
     ck_assert_ptr_nonnull(schema);
     for (; *columns; columns += strspn(columns, " ")) {
-        dt_field field = {dt_arena_copy(&f->arena, next_piece(&columns, " ")), DT_NULL, ++f->last_column_id};
+        dt_field field = {dt_arena_copy(&f->arena, next_piece(&columns, " ")), DT_NULL, .id = ++f->last_column_id};
         dt_slice type = next_piece(&columns, ",");
         ck_assert(dt_slice_is(type, "null") || dt_type_parse(type, &field.type, NULL) == DT_OK);
         ck_assert(dt_schema_add(schema, &f->arena, field));

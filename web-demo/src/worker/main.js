@@ -1,6 +1,7 @@
 // One run of one script. The page ends the worker afterwards, or sooner if the script will not stop.
 import { messageOf } from "../../../wasm/src/errors.js";
 import { Native } from "../../../wasm/src/native.js";
+import { decoderImports } from "../../../wasm/src/decoders.js";
 import { Runtime } from "../../../wasm/src/runtime.js";
 import { createSpillFile } from "../../../wasm/src/spill-folder.js";
 import { storageImports } from "../../../wasm/src/storage.js";
@@ -73,7 +74,7 @@ async function open({ module, files: inputs, results }) {
   /** @type {(kind: number, at: number, size: number) => void} */
   const postText = (kind, at, size) => post(runtime.native.text(kind), runtime.native.text(at, size));
   const instance = await WebAssembly.instantiate(module, {
-    host: { ...storageImports(runtime), now_ms: clock.now, log() {} },
+    host: { ...storageImports(runtime), ...decoderImports(runtime), now_ms: clock.now, log() {} },
     playground: { ...paths, post: postText, hold_clock: clock.hold },
     wasi_snapshot_preview1: wasi,
     env: { emscripten_notify_memory_growth: () => runtime.native.noteGrowth() },
