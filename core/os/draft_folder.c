@@ -1,5 +1,4 @@
-/* draft_folder.c: the life of a folder that is built under a hidden name beside its target, and then takes its place.
- */
+/* draft_folder.c: the life of a folder that is built out of sight, and then takes its target's place. */
 #include "os/posix.h"
 #include "os/win32.h"
 
@@ -21,7 +20,7 @@ static dt_status prepare(dt_draft_folder *draft, dt_slice path, dt_error *error)
     if (failure == EINVAL) return dt_refuse_folder(error, draft->path, DT_PATH_HAS_NO_NAME);
     if (failure) return status_of(draft, failure, error);
     dt_status status = enter_target(draft, error);
-    dt_os_folder_end_walk(draft);
+    dt_walk_end(&draft->walk);
     return status == DT_OK ? status_of(draft, dt_os_folder_create(draft), error) : status;
 }
 
@@ -48,7 +47,7 @@ dt_status dt_draft_folder_commit(void *context, void *folder, dt_error *error) {
     }
     bool removes = draft->state == DT_FOLDER_REMOVING_OLD;
     for (int i = 0; i < ENTRIES_PER_SLICE && draft->walk.depth; i++) {
-        const char *stranger = dt_os_folder_step(draft, removes);
+        const char *stranger = dt_walk_step(&draft->walk, removes);
         if (stranger && !removes) return dt_refuse_stranger(error, draft->path, stranger);
     }
     if (draft->walk.depth) return DT_OK;
@@ -59,10 +58,10 @@ void dt_draft_folder_close(void *context, void *folder) {
     (void)context;
     dt_draft_folder *draft = folder;
     if (draft->state != DT_FOLDER_REMOVING_OLD) {
-        dt_os_folder_end_walk(draft);
+        dt_walk_end(&draft->walk);
         dt_os_folder_enter_draft(draft);
     }
-    while (draft->walk.depth) dt_os_folder_step(draft, true);
+    while (draft->walk.depth) dt_walk_step(&draft->walk, true);
     dt_os_folder_release(draft);
     dt_free(draft);
 }

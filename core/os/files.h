@@ -5,6 +5,7 @@
 #include <errno.h>
 
 #include "os/os.h"
+#include "os/policy.h"
 
 #define DT_PATH_BYTES 4096
 
@@ -65,9 +66,6 @@ dt_status dt_list_files(void *context, const char *pattern, size_t pattern_size,
  * part files. That is checked just before the exchange, and the removal passes over any other name too. Links inside it
  * are never followed. Checking and removing take a few entries for each call, and hold one handle for each level. */
 
-#define DT_FOLDER_MARKER ".dovetail"
-#define DT_DEEPEST_FOLDER 17
-
 typedef enum dt_folder_state {
     DT_FOLDER_WRITING,
     DT_FOLDER_SYNCING,
@@ -75,15 +73,22 @@ typedef enum dt_folder_state {
     DT_FOLDER_REMOVING_OLD
 } dt_folder_state;
 
-/* Each system's header has the struct, with `state`, `path` and the `walk.depth` of the tree that is being walked. */
+/* Each system's header has the struct, with a `depth` that is 0 unless a tree is being walked. */
+typedef struct dt_walk dt_walk;
+
+/* Visits one more entry, and removes it if asked. Returns its name if it is not one of ours, and then it stays. */
+const char *dt_walk_step(dt_walk *tree, bool removes);
+void dt_walk_end(dt_walk *tree);
+
+/* Each system's header has the struct, with `state`, `path` and `walk`. */
 typedef struct dt_draft_folder dt_draft_folder;
 
 dt_status dt_draft_folder_open(dt_memory *memory, dt_slice path, void **out, dt_error *error);
 dt_status dt_draft_folder_commit(void *context, void *folder, dt_error *error);
 void dt_draft_folder_close(void *context, void *folder);
 
-/* What each system does for those. The first sets `path`, and gives EINVAL if that ends in no name. Whether it fails or
- * not, the last follows. */
+/* What each system does for those. The first sets `path`, gives EINVAL if that ends in no name, and removes the
+ * drafts that killed processes left for it. Whether it fails or not, the last follows. */
 int dt_os_folder_locate(dt_draft_folder *draft, dt_slice path);
 int dt_os_folder_create(dt_draft_folder *draft);
 /* As dt_os_file_open, for a new file and the folders above it. */
@@ -95,14 +100,7 @@ int dt_os_folder_take_place(dt_draft_folder *draft);
 /* Starts a walk of what is at the target now. ENOTEMPTY for a folder with content but no marker. */
 int dt_os_folder_enter_target(dt_draft_folder *draft);
 void dt_os_folder_enter_draft(dt_draft_folder *draft); /* If it exists. */
-/* Visits one more entry, and removes it if asked. Returns its name if it is not one of ours, and then it stays. */
-const char *dt_os_folder_step(dt_draft_folder *draft, bool removes);
-void dt_os_folder_end_walk(dt_draft_folder *draft);
 void dt_os_folder_release(dt_draft_folder *draft);
-
-/* Whether we would write a folder or a file of this name. The draft's own entries are at depth 1. */
-bool dt_is_our_folder_name(const char *name, uint32_t depth);
-bool dt_is_our_file_name(const char *name, uint32_t depth);
 
 typedef enum dt_obstacle { DT_PATH_HAS_NO_NAME, DT_PATH_IS_A_FILE, DT_FOLDER_IS_NOT_OURS } dt_obstacle;
 dt_status dt_refuse_folder(dt_error *error, const char *path, dt_obstacle obstacle);

@@ -1,4 +1,4 @@
-/* names.c: paths, and the names of what we write. */
+/* names.c: paths, and temporary names. */
 #include "os/files.h"
 
 #include <stdio.h>
@@ -8,8 +8,6 @@
 #else
 #include <unistd.h>
 #endif
-
-#define PART_PREFIX "part-0."
 
 int dt_path_copy(char copy[DT_PATH_BYTES], dt_slice path) {
     size_t size = DT_MIN(path.size, DT_PATH_BYTES - 1);
@@ -27,10 +25,4 @@ char *dt_name_in(char *path) {
 void dt_temporary_name(char name[DT_TEMPORARY_NAME_BYTES], unsigned tries) {
     snprintf(name, DT_TEMPORARY_NAME_BYTES, ".dovetail-%x-%llx.tmp", (unsigned)getpid(),
              (unsigned long long)dt_os_clock_ns() + tries);
-}
-
-bool dt_is_our_folder_name(const char *name, uint32_t depth) { return strchr(name, '=') && depth < DT_DEEPEST_FOLDER; }
-
-bool dt_is_our_file_name(const char *name, uint32_t depth) {
-    return depth == 1 ? strcmp(name, DT_FOLDER_MARKER) == 0 : strncmp(name, PART_PREFIX, strlen(PART_PREFIX)) == 0;
 }

@@ -25,8 +25,11 @@ struct dt_listing {
 
 /* Replaces a link by its target, which need not exist, so that the link stays a link. */
 int dt_follow_links(char path[DT_PATH_BYTES]);
-/* As far as the system allows: only the superuser gives files away, and some file systems have no permissions. */
-void dt_inherit_permissions(int descriptor, const struct stat *old);
+/* The descriptor that a path stands for, also through links; or DT_NO_DESCRIPTOR or DT_FOREIGN_DESCRIPTOR. */
+int dt_descriptor_at(const char *path);
+/* As far as the system allows: only the superuser gives files away, and some file systems have no permissions. It fails
+ * if an ACL cannot be copied. */
+int dt_inherit_permissions(int descriptor, const char *old_path, const struct stat *old);
 /* Succeeds where the file system cannot sync. */
 int dt_sync(int descriptor);
 /* Makes the names in the folder at `path` from `base` last. Succeeds too where that folder may not be read. */
@@ -34,19 +37,30 @@ int dt_sync_folder(int base, const char *path);
 /* Opens a folder only to name files in it. Negative on a failure, with errno set. */
 int dt_hold_folder(const char *path);
 
-/* A file that nobody else sees until it takes the place of another. */
-typedef struct dt_draft {
-    int folder;
+/* Where a draft is to go, and where it lies meanwhile if it needs a name. Start with DT_NO_PLACE. */
+typedef struct dt_place {
+    int parent, drafts;
     char name[DT_NAME_BYTES];
-    char temporary_name[DT_TEMPORARY_NAME_BYTES]; /* Empty while it has none. */
-} dt_draft;
+    char drafts_name[DT_DRAFT_NAME_BYTES]; /* In `parent`. */
+    char draft_name[DT_DRAFT_NAME_BYTES];  /* In `drafts`. Empty while there is none. */
+} dt_place;
+#define DT_NO_PLACE ((dt_place){.parent = -1, .drafts = -1})
 
-/* Whether this fails or not, dt_draft_close follows. */
-int dt_draft_open(dt_draft *draft, const char *path, int *descriptor);
-int dt_draft_commit(dt_draft *draft, int descriptor);
-void dt_draft_close(dt_draft *draft);
+/* Also removes the drafts that killed processes left for it. `target` is no link, and is cut down to its folder. */
+int dt_place_open(dt_place *place, char *target);
+/* Makes a file or a folder, and gives EEXIST if the name is taken. */
+typedef int (*dt_draft_maker)(int folder, const char *name, void *context);
+int dt_place_add_draft(dt_place *place, dt_draft_maker make, void *context);
+/* The draft has been moved or removed by then. */
+void dt_place_close(dt_place *place);
+
+/* A file that nobody else sees until it takes the place of another. Whether the first fails or not, the last follows.
+ */
+int dt_draft_open(dt_place *place, const char *path, int *descriptor);
+int dt_draft_commit(dt_place *place, int descriptor);
+void dt_draft_close(dt_place *place);
 /* A file with no name, for this user alone. */
-int dt_scratch_open(const char *folder, int *descriptor);
+int dt_scratch_open(const char *path, int *descriptor);
 
 /* A pipe, socket or terminal. Its flags are never changed, since other processes may share them. */
 typedef struct dt_stream {
@@ -75,22 +89,24 @@ struct dt_os_file {
     uint64_t start;        /* Where a borrowed file stood when it was opened. */
     uint64_t written_back; /* Up to here a draft is on its way to the disk. */
     dt_stream stream;
-    dt_draft draft;
-    char path[]; /* Of a scratch file, its folder. */
+    dt_place place; /* Of a draft. */
+    char path[];    /* Of a scratch file, its folder. */
 };
 
-typedef struct dt_walk {
+struct dt_walk {
     uint32_t depth;
+    int base; /* The folder that the top one is in. */
     DIR *folders[DT_DEEPEST_FOLDER];
     char names[DT_DEEPEST_FOLDER][DT_NAME_BYTES];
-} dt_walk;
+};
+
+int dt_walk_enter(dt_walk *tree, int parent, const char *name);
 
 struct dt_draft_folder {
-    int parent, folder;
+    dt_place place; /* After the exchange, its draft is the old folder. */
+    int folder;
     dt_folder_state state;
     uint64_t file_count;
-    char name[DT_NAME_BYTES];
-    char temporary_name[DT_TEMPORARY_NAME_BYTES]; /* Of the draft, and after the exchange of the old folder. */
     dt_walk walk;
     char path[DT_PATH_BYTES];
 };

@@ -1,6 +1,6 @@
 /* posix_draft.c: files that leave nothing behind.
- * With O_TMPFILE a file has no name until it is complete, so even a killed process leaves none. Elsewhere it has a
- * hidden name beside its target. The folder is held open, so the host may change its working folder meanwhile. */
+ * With O_TMPFILE a file has no name until it is complete, so even a killed process leaves none. Elsewhere it has one in
+ * its target's drafts folder. */
 #define _GNU_SOURCE
 #define _FILE_OFFSET_BITS 64
 #include "os/posix.h"
@@ -12,8 +12,6 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define MAX_LINKS 40
 
 #if defined(O_PATH) && !defined(__EMSCRIPTEN__)
 #define FOLDER_ACCESS O_PATH /* Needs no permission to list the folder. */
@@ -34,77 +32,46 @@ static descriptor_path path_of(int descriptor) {
     return path;
 }
 
-static int link_as(const dt_draft *draft, int descriptor, const char *name) {
-    return linkat(AT_FDCWD, path_of(descriptor).text, draft->folder, name, AT_SYMLINK_FOLLOW) == 0 ? 0 : errno;
-}
-
-/* Gives a temporary name to the file `*descriptor`, or to a new one if that is negative. */
-static int take_temporary_name(dt_draft *draft, mode_t mode, int *descriptor) {
-    int failure = EEXIST;
-    for (unsigned tries = 0; failure == EEXIST && tries < DT_MOST_NAME_TRIES; tries++) {
-        dt_temporary_name(draft->temporary_name, tries);
-        if (*descriptor >= 0) {
-            failure = link_as(draft, *descriptor, draft->temporary_name);
-        } else {
-            *descriptor = openat(draft->folder, draft->temporary_name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-            failure = *descriptor < 0 ? errno : 0;
-        }
-    }
-    if (failure) draft->temporary_name[0] = 0;
-    return failure;
-}
-
-static int create(dt_draft *draft, const char *folder, mode_t mode, int *descriptor) {
-    draft->folder = dt_hold_folder(folder);
-    if (draft->folder < 0) return errno;
+/* Negative where the system has no such files. */
+static int create_nameless(int folder, mode_t mode) {
 #if defined(O_TMPFILE) && !defined(__EMSCRIPTEN__)
-    *descriptor = openat(draft->folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
-    if (*descriptor >= 0 && access(path_of(*descriptor).text, F_OK) == 0) return 0;
-    if (*descriptor >= 0) close(*descriptor);
+    int descriptor = openat(folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
+    if (descriptor < 0 || access(path_of(descriptor).text, F_OK) == 0) return descriptor;
+    close(descriptor);
 #endif
-    *descriptor = -1;
-    return take_temporary_name(draft, mode, descriptor);
+    (void)folder, (void)mode;
+    return -1;
 }
 
-int dt_follow_links(char path[DT_PATH_BYTES]) {
-    for (int links = 0; links < MAX_LINKS; links++) {
-        char target[DT_PATH_BYTES];
-        ssize_t size = readlink(path, target, sizeof target);
-        if (size <= 0) return 0;
-        char *at = target[0] == '/' ? path : dt_name_in(path);
-        if (size >= path + DT_PATH_BYTES - at) return ENAMETOOLONG;
-        memcpy(at, target, (size_t)size);
-        at[size] = 0;
-    }
-    return ELOOP;
+static int create_named(int folder, const char *name, mode_t mode, int *descriptor) {
+    *descriptor = openat(folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    return *descriptor < 0 ? errno : 0;
 }
 
-void dt_inherit_permissions(int descriptor, const struct stat *old) {
-    bool has_group =
-        fchown(descriptor, old->st_uid, old->st_gid) == 0 || fchown(descriptor, (uid_t)-1, old->st_gid) == 0;
-    mode_t mode = old->st_mode & 0777;
-    if (!has_group) mode &= 0707 | (mode & 07) << 3; /* Another group gets no more than everyone had. */
-    fchmod(descriptor, mode);
+static int create_draft(int folder, const char *name, void *descriptor) {
+    return create_named(folder, name, 0666, descriptor);
 }
 
-int dt_draft_open(dt_draft *draft, const char *path, int *descriptor) {
-    *draft = (dt_draft){.folder = -1};
+static int link_as(int folder, const char *name, void *descriptor) {
+    return linkat(AT_FDCWD, path_of(*(int *)descriptor).text, folder, name, AT_SYMLINK_FOLLOW) == 0 ? 0 : errno;
+}
+
+int dt_draft_open(dt_place *place, const char *path, int *descriptor) {
+    *place = DT_NO_PLACE;
     char target[DT_PATH_BYTES];
     int failure = dt_path_copy(target, dt_slice_of(path));
     if (!failure) failure = dt_follow_links(target);
+    if (!failure && !*dt_name_in(target)) failure = *target ? EISDIR : ENOENT;
+    if (!failure) failure = dt_place_open(place, target);
     if (failure) return failure;
     struct stat old;
-    bool exists = stat(target, &old) == 0;
-    if (exists && access(target, W_OK) != 0) return errno; /* A rename would pass over a read-only file. */
+    bool exists = stat(path, &old) == 0;
+    if (exists && S_ISDIR(old.st_mode)) return EISDIR;
+    if (exists && access(path, W_OK) != 0) return errno; /* A rename would pass over a read-only file. */
 
-    char *name = dt_name_in(target);
-    if (!*name) return name == target ? ENOENT : EISDIR;
-    if (strlen(name) >= sizeof draft->name) return ENAMETOOLONG;
-    memcpy(draft->name, name, strlen(name) + 1);
-    *name = 0;
-    failure = create(draft, *target ? target : ".", exists ? 0600 : 0666, descriptor);
-    if (!failure && exists) dt_inherit_permissions(*descriptor, &old);
-    return failure;
+    *descriptor = create_nameless(place->parent, 0666);
+    if (*descriptor < 0) failure = dt_place_add_draft(place, create_draft, descriptor);
+    return failure || !exists ? failure : dt_inherit_permissions(*descriptor, path, &old);
 }
 
 int dt_sync(int descriptor) {
@@ -122,33 +89,41 @@ int dt_sync_folder(int base, const char *path) {
     return failure;
 }
 
-static int take_place(dt_draft *draft, int descriptor) {
-    if (!draft->temporary_name[0]) {
-        int failure = link_as(draft, descriptor, draft->name);
+static int take_place(dt_place *place, int descriptor) {
+    if (!place->draft_name[0]) {
+        int failure = link_as(place->parent, place->name, &descriptor);
         if (failure != EEXIST) return failure;
-        failure = take_temporary_name(draft, 0, &descriptor); /* Only a rename replaces a file at once. */
+        failure = dt_place_add_draft(place, link_as, &descriptor); /* Only a rename replaces a file at once. */
         if (failure) return failure;
     }
-    if (renameat(draft->folder, draft->temporary_name, draft->folder, draft->name) != 0) return errno;
-    draft->temporary_name[0] = 0;
+    if (renameat(place->drafts, place->draft_name, place->parent, place->name) != 0) return errno;
+    place->draft_name[0] = 0;
     return 0;
 }
 
-int dt_draft_commit(dt_draft *draft, int descriptor) {
+int dt_draft_commit(dt_place *place, int descriptor) {
     int failure = dt_sync(descriptor);
-    if (!failure) failure = take_place(draft, descriptor);
-    return failure ? failure : dt_sync_folder(draft->folder, ".");
+    if (!failure) failure = take_place(place, descriptor);
+    return failure ? failure : dt_sync_folder(place->parent, ".");
 }
 
-void dt_draft_close(dt_draft *draft) {
-    if (draft->temporary_name[0]) unlinkat(draft->folder, draft->temporary_name, 0);
-    if (draft->folder >= 0) close(draft->folder);
+void dt_draft_close(dt_place *place) {
+    if (place->draft_name[0]) unlinkat(place->drafts, place->draft_name, 0);
+    dt_place_close(place);
 }
 
-int dt_scratch_open(const char *folder, int *descriptor) {
-    dt_draft draft = {0};
-    int failure = create(&draft, folder, 0600, descriptor);
-    dt_draft_close(&draft);
+int dt_scratch_open(const char *path, int *descriptor) {
+    int folder = dt_hold_folder(path);
+    if (folder < 0) return errno;
+    *descriptor = create_nameless(folder, 0600);
+    int failure = *descriptor < 0 ? EEXIST : 0;
+    for (unsigned tries = 0; failure == EEXIST && tries < DT_MOST_NAME_TRIES; tries++) {
+        char name[DT_TEMPORARY_NAME_BYTES];
+        dt_temporary_name(name, tries);
+        failure = create_named(folder, name, 0600, descriptor);
+        if (!failure) unlinkat(folder, name, 0);
+    }
+    close(folder);
     return failure;
 }
 

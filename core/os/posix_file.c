@@ -12,26 +12,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/number.h"
-
 #define WRITEBACK_BYTES (2 * DT_MIB)
 #define MAX_AWAITED_STREAMS 64
 #define RETRY_MS 5 /* For what cannot be polled: a FIFO that has no reader yet. */
 
 /* ---- Opening ---- */
 
-/* The host's descriptor that a path stands for, or -1. Opening it by name would lose its place in a file. */
-static int borrowed_descriptor(const char *path, int32_t mode) {
-    static const char prefix[] = "/dev/fd/";
+/* Opening a descriptor by name would lose its place in a file, and replacing that file would lose the rest of it. */
+static int descriptor_of(const char *path, int32_t mode) {
     if (strcmp(path, "-") == 0) return mode == DT_OPEN_READ ? STDIN_FILENO : STDOUT_FILENO;
-    if (strcmp(path, "/dev/stdin") == 0) return STDIN_FILENO;
-    if (strcmp(path, "/dev/stdout") == 0) return STDOUT_FILENO;
-    if (strcmp(path, "/dev/stderr") == 0) return STDERR_FILENO;
-    if (strncmp(path, prefix, strlen(prefix)) != 0) return -1;
-    int64_t number;
-    const char *digits = path + strlen(prefix);
-    bool is_number = dt_parse_int64(digits, strlen(digits), &number) == DT_NUMBER_OK;
-    return is_number && number >= 0 && number <= INT32_MAX ? (int)number : -1;
+    return dt_descriptor_at(path);
 }
 
 /* Files such as those in /proc claim to be empty, and are not. */
@@ -73,23 +63,26 @@ static int examine(dt_os_file *file, dt_file_info *info) {
 int dt_os_file_open(dt_os_file *file, dt_file_info *info) {
     file->descriptor = -1;
     if (file->mode == DT_OPEN_SCRATCH) return dt_scratch_open(file->path, &file->descriptor);
-    file->descriptor = borrowed_descriptor(file->path, file->mode);
-    file->is_borrowed = file->descriptor >= 0;
-    if (file->is_borrowed) return examine(file, info);
-
-    struct stat status = {0};
-    if (file->mode == DT_OPEN_REPLACE && (stat(file->path, &status) != 0 || S_ISREG(status.st_mode))) {
-        file->kind = DT_FILE_DRAFT;
-        return dt_draft_open(&file->draft, file->path, &file->descriptor);
+    int named = descriptor_of(file->path, file->mode);
+    file->is_borrowed = named >= 0;
+    if (file->is_borrowed) {
+        file->descriptor = named;
+        return examine(file, info);
     }
-    int direction = file->mode == DT_OPEN_READ ? O_RDONLY : O_WRONLY;
+    struct stat status = {0};
+    bool is_special = file->mode == DT_OPEN_READ || (stat(file->path, &status) == 0 && !S_ISREG(status.st_mode));
+    if (!is_special && named == DT_NO_DESCRIPTOR) {
+        file->kind = DT_FILE_DRAFT;
+        return dt_draft_open(&file->place, file->path, &file->descriptor);
+    }
+    int direction = file->mode == DT_OPEN_READ ? O_RDONLY : O_WRONLY | (is_special ? 0 : O_APPEND);
     file->descriptor = open(file->path, direction | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (file->descriptor >= 0) return examine(file, info);
     return errno == ENXIO && S_ISFIFO(status.st_mode) ? EAGAIN : errno;
 }
 
 void dt_os_file_close(dt_os_file *file) {
-    if (file->kind == DT_FILE_DRAFT) dt_draft_close(&file->draft);
+    if (file->kind == DT_FILE_DRAFT) dt_draft_close(&file->place);
     if (file->descriptor >= 0 && !file->is_borrowed) close(file->descriptor);
 }
 
@@ -128,7 +121,7 @@ int dt_os_file_write(dt_os_file *file, uint64_t offset, const void *bytes, size_
 
 int dt_os_file_commit(dt_os_file *file) {
     if (file->needs_sync) return dt_sync(file->descriptor);
-    return file->kind == DT_FILE_DRAFT ? dt_draft_commit(&file->draft, file->descriptor) : 0;
+    return file->kind == DT_FILE_DRAFT ? dt_draft_commit(&file->place, file->descriptor) : 0;
 }
 
 void dt_os_file_truncate(void *context, void *handle, uint64_t size) {

@@ -5,7 +5,6 @@
 
 #ifndef _WIN32
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -23,46 +22,8 @@
 
 /* ---- Walking a tree ---- */
 
-static int enter(dt_walk *tree, int parent, const char *name) {
-    int descriptor = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    DIR *folder = descriptor < 0 ? NULL : fdopendir(descriptor);
-    if (!folder) {
-        int failure = errno;
-        if (descriptor >= 0) close(descriptor);
-        return failure;
-    }
-    snprintf(tree->names[tree->depth], DT_NAME_BYTES, "%s", name);
-    tree->folders[tree->depth++] = folder;
-    return 0;
-}
-
-void dt_os_folder_end_walk(dt_draft_folder *draft) {
-    dt_walk *tree = &draft->walk;
-    while (tree->depth) closedir(tree->folders[--tree->depth]);
-}
-
-const char *dt_os_folder_step(dt_draft_folder *draft, bool removes) {
-    dt_walk *tree = &draft->walk;
-    DIR *folder = tree->folders[tree->depth - 1];
-    const char *name = dt_listing_next(&(dt_listing){.folder = folder});
-    if (!name) {
-        closedir(folder);
-        int parent = --tree->depth ? dirfd(tree->folders[tree->depth - 1]) : draft->parent;
-        if (removes) unlinkat(parent, tree->names[tree->depth], AT_REMOVEDIR);
-        return NULL;
-    }
-    if (dt_is_our_folder_name(name, tree->depth) && enter(tree, dirfd(folder), name) == 0) return NULL;
-    struct stat status;
-    bool has_our_name = dt_is_our_file_name(name, tree->depth);
-    if (has_our_name && fstatat(dirfd(folder), name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode)) {
-        if (removes) unlinkat(dirfd(folder), name, 0);
-        return NULL;
-    }
-    return name;
-}
-
 int dt_os_folder_enter_target(dt_draft_folder *draft) {
-    int failure = enter(&draft->walk, draft->parent, draft->name);
+    int failure = dt_walk_enter(&draft->walk, draft->place.parent, draft->place.name);
     if (failure) return failure;
     DIR *folder = draft->walk.folders[0];
     if (faccessat(dirfd(folder), ".", W_OK, 0) != 0) return errno;
@@ -70,14 +31,19 @@ int dt_os_folder_enter_target(dt_draft_folder *draft) {
     return dt_listing_next(&(dt_listing){.folder = folder}) ? ENOTEMPTY : 0;
 }
 
+static int enter_draft(dt_draft_folder *draft) {
+    return dt_walk_enter(&draft->walk, draft->place.drafts, draft->place.draft_name);
+}
+
 void dt_os_folder_enter_draft(dt_draft_folder *draft) {
-    if (draft->temporary_name[0]) enter(&draft->walk, draft->parent, draft->temporary_name);
+    if (draft->place.draft_name[0]) enter_draft(draft);
 }
 
 /* ---- Opening ---- */
 
 int dt_os_folder_locate(dt_draft_folder *draft, dt_slice path) {
-    draft->parent = draft->folder = -1;
+    draft->place = DT_NO_PLACE;
+    draft->folder = -1;
     int failure = dt_path_copy(draft->path, path);
     if (failure) return failure;
     char target[DT_PATH_BYTES];
@@ -86,28 +52,26 @@ int dt_os_folder_locate(dt_draft_folder *draft, dt_slice path) {
     dt_path_copy(target, (dt_slice){draft->path, size});
     failure = dt_follow_links(target);
     if (failure) return failure;
-    for (size = strlen(target); size > 1 && target[size - 1] == '/';) target[--size] = 0;
-    char *name = dt_name_in(target);
+    const char *name = dt_name_in(target);
     if (!*name || strcmp(name, ".") == 0 || strcmp(name, "..") == 0) return EINVAL;
-    if (strlen(name) >= sizeof draft->name) return ENAMETOOLONG;
-    memcpy(draft->name, name, strlen(name) + 1);
-    *name = 0;
-    draft->parent = dt_hold_folder(*target ? target : ".");
-    return draft->parent < 0 ? errno : 0;
+    return dt_place_open(&draft->place, target);
 }
 
-/* The draft has the permissions of the folder that it is to replace, so its rows are never open to more people. */
+static int make_draft(int folder, const char *name, void *context) {
+    (void)context;
+    return mkdirat(folder, name, 0777) == 0 ? 0 : errno;
+}
+
+/* The draft gets the old folder's permissions first, since its group and default ACL pass to what is made in it. */
 int dt_os_folder_create(dt_draft_folder *draft) {
-    struct stat old;
-    bool replaces = fstatat(draft->parent, draft->name, &old, 0) == 0;
-    dt_temporary_name(draft->temporary_name, 0);
-    if (mkdirat(draft->parent, draft->temporary_name, replaces ? 0700 : 0777) != 0) {
-        draft->temporary_name[0] = 0;
-        return errno;
-    }
-    draft->folder = openat(draft->parent, draft->temporary_name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    dt_place *place = &draft->place;
+    int failure = dt_place_add_draft(place, make_draft, NULL);
+    if (failure) return failure;
+    draft->folder = openat(place->drafts, place->draft_name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (draft->folder < 0) return errno;
-    if (replaces) dt_inherit_permissions(draft->folder, &old);
+    struct stat old;
+    if (stat(draft->path, &old) == 0) failure = dt_inherit_permissions(draft->folder, draft->path, &old);
+    if (failure) return failure;
     int marker = openat(draft->folder, DT_FOLDER_MARKER, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     return marker < 0 || close(marker) != 0 ? errno : 0;
 }
@@ -133,7 +97,7 @@ static int start_syncing(dt_draft_folder *draft) {
 #if HAS_LINUX_CALLS
     if (draft->file_count > FILES_SYNCED_ALONE) return syscall(SYS_syncfs, draft->folder) == 0 ? 0 : errno;
 #endif
-    int failure = enter(&draft->walk, draft->parent, draft->temporary_name);
+    int failure = enter_draft(draft);
     return failure ? failure : dt_sync(draft->folder);
 }
 
@@ -141,7 +105,7 @@ static int start_syncing(dt_draft_folder *draft) {
 static int sync_next_folder(dt_draft_folder *draft) {
     dt_walk *tree = &draft->walk;
     uint32_t depth = tree->depth;
-    dt_os_folder_step(draft, false);
+    dt_walk_step(tree, false);
     return tree->depth > depth ? dt_sync(dirfd(tree->folders[depth])) : 0;
 }
 
@@ -150,39 +114,40 @@ int dt_os_folder_sync(dt_draft_folder *draft) {
 }
 
 /* Where the system cannot exchange two names at once, the target is missing for a moment. */
-static int exchange(dt_draft_folder *draft) {
-    int parent = draft->parent;
+static int exchange(dt_place *place) {
+    int parent = place->parent, drafts = place->drafts;
 #if HAS_LINUX_CALLS
-    if (syscall(SYS_renameat2, parent, draft->temporary_name, parent, draft->name, EXCHANGE_FLAG) == 0) return 0;
+    if (syscall(SYS_renameat2, drafts, place->draft_name, parent, place->name, EXCHANGE_FLAG) == 0) return 0;
 #elif defined(__APPLE__)
-    if (renameatx_np(parent, draft->temporary_name, parent, draft->name, RENAME_SWAP) == 0) return 0;
+    if (renameatx_np(drafts, place->draft_name, parent, place->name, RENAME_SWAP) == 0) return 0;
 #endif
-    char aside[DT_TEMPORARY_NAME_BYTES];
-    dt_temporary_name(aside, 1);
-    if (renameat(parent, draft->name, parent, aside) != 0) return errno;
-    if (renameat(parent, draft->temporary_name, parent, draft->name) != 0) {
+    char aside[DT_DRAFT_NAME_BYTES + sizeof DT_SET_ASIDE_ENDING];
+    snprintf(aside, sizeof aside, "%s" DT_SET_ASIDE_ENDING, place->draft_name);
+    if (renameat(parent, place->name, drafts, aside) != 0) return errno;
+    if (renameat(drafts, place->draft_name, parent, place->name) != 0) {
         int failure = errno;
-        renameat(parent, aside, parent, draft->name);
+        renameat(drafts, aside, parent, place->name);
         return failure;
     }
-    memcpy(draft->temporary_name, aside, sizeof aside);
+    renameat(drafts, aside, drafts, place->draft_name); /* Half removed, it must not be put back. */
     return 0;
 }
 
 int dt_os_folder_take_place(dt_draft_folder *draft) {
-    if (renameat(draft->parent, draft->temporary_name, draft->parent, draft->name) != 0) {
-        int failure = errno == ENOTEMPTY || errno == EEXIST ? exchange(draft) : errno;
+    dt_place *place = &draft->place;
+    if (renameat(place->drafts, place->draft_name, place->parent, place->name) != 0) {
+        int failure = errno == ENOTEMPTY || errno == EEXIST ? exchange(place) : errno;
         if (failure) return failure;
-        enter(&draft->walk, draft->parent, draft->temporary_name);
+        enter_draft(draft);
     }
     draft->state = DT_FOLDER_REMOVING_OLD;
     /* Or a loss of power could bring back an old folder that is half gone. */
-    return dt_sync_folder(draft->parent, ".");
+    return dt_sync_folder(place->parent, ".");
 }
 
 void dt_os_folder_release(dt_draft_folder *draft) {
     if (draft->folder >= 0) close(draft->folder);
-    if (draft->parent >= 0) close(draft->parent);
+    dt_place_close(&draft->place);
 }
 
 #endif

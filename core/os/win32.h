@@ -69,16 +69,17 @@ struct dt_os_file {
     char path[];                /* As given. Of a scratch file, its folder. */
 };
 
-typedef struct dt_walk {
+struct dt_walk {
     uint32_t depth;
     dt_listing listings[DT_DEEPEST_FOLDER];
     char path[DT_PATH_BYTES]; /* Of the deepest. */
-} dt_walk;
+};
 
 struct dt_draft_folder {
     dt_folder_state state;
     dt_walk walk;
-    char draft[DT_PATH_BYTES]; /* Empty unless it exists. */
+    char drafts[DT_PATH_BYTES]; /* Empty until it is known. */
+    char draft[DT_PATH_BYTES];  /* Empty unless it exists. */
     char target[DT_PATH_BYTES];
     char path[DT_PATH_BYTES]; /* As given. */
 };

@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -150,6 +151,21 @@ class WindowsTest(unittest.TestCase):
         self.assertEqual(self.files(), sorted([*written, "out/city=Inc/mine.txt"]))
         self.put("trips.csv", "city,fare\nOslo,1\nOSLO,2\n")
         self.assertIn("letter case", self.run_job(*write, "write=other", status=1)[1])
+
+    def test_the_next_write_removes_the_draft_folder_of_a_killed_one(self):
+        endless = ["memory=8MB", "engine", f"count={10**15}", "range", "expr=id % 1000000007 = 0", "filter"]
+        self.put("job.txt", "\n".join([*endless, "mode=pipelined", "partition_by=id", "write=out", "job\n"]))
+        with subprocess.Popen(["wine", WORK / "job.exe"], cwd=self.folder, env=os.environ | WINE) as killed:
+            while not list(self.folder.glob(".dovetail-*/*/.dovetail")):
+                self.assertIsNone(killed.poll())
+                time.sleep(0.05)
+            write = ("path=trips.csv", "read", "partition_by=city", "write=out")
+            self.run_job(*write)
+            drafts = list(self.folder.glob(".dovetail-*/*"))
+            killed.kill()
+        self.assertEqual(len(drafts), 1)
+        self.run_job(*write)
+        self.assertEqual(list(self.folder.glob(".dovetail-*")), [])
 
     def test_a_checkpoint_outlasts_a_failure(self):
         job = (
