@@ -110,11 +110,7 @@ static dt_status read_setting(const dt_options *options, const char *key, settin
         *(strcmp(key, "udf.command") == 0 ? &out->command : &out->pipes) = text && *text ? text : NULL;
         return text ? DT_OK : dt_word(error, DT_BAD_OPTION, "`%s` must be text", key);
     }
-    bool is_for_others = strncmp(key, "udf.", strlen("udf.")) != 0 || strcmp(key, "udf.dispatcher") == 0 ||
-                         strcmp(key, "udf.role") == 0 || strncmp(key, "udf.plugin", strlen("udf.plugin")) == 0;
-    if (is_for_others) return DT_OK;
-    return dt_word(error, DT_BAD_OPTION,
-                   "it has no option `%s`; it takes udf.workers, udf.timeout, udf.command and udf.pipes", key);
+    return DT_OK;
 }
 
 static bool read_descriptor(const char **text, char ending, int *descriptor) {

@@ -6,7 +6,7 @@
 
 #define FORMATS "csv|tsv|jsonl|json|lines|dvt"
 #define MARKS ".|,"
-#define NOT_WRITTEN (-1)
+#define UNKNOWN_FORMAT (-1)
 
 const dt_option_rule dt_write_rules[] = {
     {.key = "write", .kind = DT_OPTION_TEXT},
@@ -25,16 +25,26 @@ static bool has_ending(dt_slice path, const char *ending) {
     return path.size >= size && dt_ascii_equal_ignoring_case(path.data + path.size - size, size, ending, size);
 }
 
-static int format_by_ending(dt_slice path) {
-    static const char others[][9] = {".parquet", ".arrow", ".feather", ".orc", ".avro", ".xlsx",
-                                     ".xls",     ".zip",   ".zst",     ".bz2", ".xz",   ".lz4"};
-    for (size_t i = 0; i < DT_COUNT_OF(others); i++) {
-        if (has_ending(path, others[i])) return NOT_WRITTEN;
+/* From the last dot of the last name. The dot that starts a hidden name is no ending's. */
+static dt_slice ending_of(dt_slice path) {
+    for (size_t at = path.size; at > 1 && !strchr("/\\", path.data[at - 1]); at--) {
+        if (path.data[at - 1] != '.' || strchr("/\\", path.data[at - 2])) continue;
+        return (dt_slice){path.data + at - 1, path.size - at + 1};
     }
-    if (has_ending(path, ".dvt")) return DT_WRITE_DVT;
-    if (has_ending(path, ".tsv") || has_ending(path, ".tab")) return DT_WRITE_TSV;
-    if (has_ending(path, ".jsonl") || has_ending(path, ".ndjson")) return DT_WRITE_JSON_LINES;
-    return has_ending(path, ".json") ? DT_WRITE_JSON_ARRAY : DT_WRITE_CSV;
+    return (dt_slice){"", 0};
+}
+
+static int format_by_ending(dt_slice path) {
+    static const struct {
+        char ending[8];
+        dt_write_format format;
+    } known[] = {{".csv", DT_WRITE_CSV},         {".txt", DT_WRITE_CSV},          {".dat", DT_WRITE_CSV},
+                 {".tsv", DT_WRITE_TSV},         {".tab", DT_WRITE_TSV},          {".dvt", DT_WRITE_DVT},
+                 {".json", DT_WRITE_JSON_ARRAY}, {".jsonl", DT_WRITE_JSON_LINES}, {".ndjson", DT_WRITE_JSON_LINES}};
+    for (size_t i = 0; i < DT_COUNT_OF(known); i++) {
+        if (has_ending(path, known[i].ending)) return (int)known[i].format;
+    }
+    return ending_of(path).size > 1 ? UNKNOWN_FORMAT : DT_WRITE_CSV;
 }
 
 /* Numbers are never quoted, so nothing that they are made of can part them. */
@@ -68,6 +78,10 @@ static dt_status check_partition_keys(const dt_options *options, dt_slice path, 
     if (count && dt_slice_is(path, "-")) {
         return dt_fail(error, DT_BAD_OPTION, "write: `partition_by` writes a folder, not standard output; name one");
     }
+    if (!count && !dt_options_bool(options, "keep_keys", true)) {
+        return dt_fail(error, DT_BAD_OPTION,
+                       "write: `keep_keys` is about the columns of `partition_by`; give those too");
+    }
     if (count <= DT_MAX_PARTITION_KEYS) return DT_OK;
     return dt_fail(error, DT_BAD_OPTION, "write: `partition_by` takes at most %d columns, not %u",
                    DT_MAX_PARTITION_KEYS, (unsigned)count);
@@ -80,16 +94,18 @@ const char *dt_write_ending(dt_write_format format) {
 
 dt_status dt_write_settings_of(const dt_options *options, dt_write_settings *settings, dt_error *error) {
     dt_slice path = dt_options_text(options, "write", "-");
-    *settings = (dt_write_settings){.path = path, .gzip = has_ending(path, ".gz")};
+    *settings = (dt_write_settings){.path = path};
     if (!path.size) return dt_fail(error, DT_BAD_OPTION, "write: the path is empty; \"-\" is standard output");
     if (check_partition_keys(options, path, error) != DT_OK) return DT_BAD_OPTION;
+    while (path.size && path.data[path.size - 1] == '/') path.size--; /* A folder's. */
+    settings->gzip = has_ending(path, ".gz");
     if (settings->gzip) path.size -= strlen(".gz");
     int format = dt_options_choice(options, "format", FORMATS, format_by_ending(path));
-    if (format == NOT_WRITTEN) {
+    if (format == UNKNOWN_FORMAT) {
         return dt_fail(error, DT_BAD_OPTION,
-                       "write: the ending of %s names a format that is not written; end it in .csv, .tsv, .jsonl or "
+                       "write: %s ends in %s, which is no format that is written; end it in .csv, .tsv, .jsonl or "
                        ".json, with .gz after that for gzip, or in .dvt; or pass `format`",
-                       dt_quote(settings->path).text);
+                       dt_quote(settings->path).text, dt_quote(ending_of(path)).text);
     }
     settings->format = (dt_write_format)format;
     settings->is_json = format == DT_WRITE_JSON_LINES || format == DT_WRITE_JSON_ARRAY;
@@ -106,7 +122,13 @@ dt_status dt_write_settings_of(const dt_options *options, dt_write_settings *set
 }
 
 dt_status dt_writer_check(const dt_options *options, dt_error *error) {
-    return dt_write_settings_of(options, &(dt_write_settings){0}, error);
+    if (dt_options_first(options, "write")) return dt_write_settings_of(options, &(dt_write_settings){0}, error);
+    for (const dt_option_rule *rule = dt_write_rules; rule->key; rule++) {
+        if (!dt_options_first(options, rule->key)) continue;
+        return dt_fail(error, DT_BAD_OPTION, "job: `%s` is an option of `write`; give that a path, or leave it out",
+                       rule->key);
+    }
+    return DT_OK;
 }
 
 bool dt_writer_needs_labels(const dt_options *options) {

@@ -8,7 +8,7 @@
 /* The job options that say how to write: `write` (the path), `format` and so on. */
 extern const dt_option_rule dt_write_rules[];
 
-/* Fails on options that do not go together, such as a path whose ending names a format that is not written. */
+/* Fails on options that do not go together, such as an unknown ending and no `format`, or a `format` and no path. */
 dt_status dt_writer_check(const dt_options *options, dt_error *error);
 /* Whether the sink that those options make records each batch's `partition`. */
 bool dt_writer_needs_labels(const dt_options *options);

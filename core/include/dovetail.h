@@ -173,6 +173,8 @@ typedef struct dt_engine dt_engine;
 DT_API dt_status dt_engine_new(const dt_options *options, const dt_host *host, dt_engine **out, dt_error *error);
 /* Changes the options that are given. Jobs that exist keep their job options. */
 DT_API dt_status dt_engine_configure(dt_engine *engine, const dt_options *options, dt_error *error);
+/* The files as the engine sees them, for the host to use between steps. They last as long as the engine. */
+DT_API const dt_storage *dt_engine_storage(dt_engine *engine);
 DT_API void dt_engine_free(dt_engine *engine);
 
 /* ---- Batches ---- */
@@ -358,8 +360,9 @@ typedef struct dt_dispatcher {
     void (*free)(void *context);
 } dt_dispatcher;
 
-/* Fills in `out`, which is zeroed but for its size. `options` are the engine's, where any key may start with "udf.";
- * they last only for this call. `is_worker` says that its `udf.role` is "worker" and not "driver". */
+/* Fills in `out`, which is zeroed but for its size. `options` are the engine's, and last only for this call. Once
+ * `udf.dispatcher` names a host's own factory, any key may start with "udf.", and the factory refuses those that it
+ * does not know. `is_worker` says that its `udf.role` is "worker" and not "driver". */
 typedef dt_status (*dt_dispatcher_factory)(void *context, dt_engine *engine, const dt_options *options,
                                            int32_t is_worker, dt_dispatcher *out, dt_error *error);
 

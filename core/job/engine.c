@@ -21,7 +21,12 @@ const dt_option_rule dt_engine_rules[] = {{"memory", DT_OPTION_SIZE, 8 << 20, LA
                                           {"pools", .kind = DT_OPTION_GROUP},
                                           {"udf.dispatcher", .kind = DT_OPTION_TEXT},
                                           {"udf.role", DT_OPTION_CHOICE, .choices = DT_ROLE_CHOICES},
-                                          {"udf.*", .kind = DT_OPTION_ANY},
+                                          {"udf.workers", .kind = DT_OPTION_ANY},
+                                          {"udf.timeout", .kind = DT_OPTION_ANY},
+                                          {"udf.command", .kind = DT_OPTION_ANY},
+                                          {"udf.pipes", .kind = DT_OPTION_ANY},
+                                          {"udf.plugin", .kind = DT_OPTION_ANY},
+                                          {"udf.plugin.*", .kind = DT_OPTION_ANY},
                                           {"log", DT_OPTION_CHOICE, .choices = LOG_CHOICES},
                                           {0}};
 
@@ -91,15 +96,25 @@ static const dt_options *pool_settings(const dt_options *options) {
     return pools ? pools->group : NULL;
 }
 
-static dt_status check_engine_options(const dt_options *options, dt_error *error) {
-    const dt_option_rule *tables[] = {dt_engine_rules, dt_job_rules, NULL};
+/* The rules have the keys of the dispatchers that come with Dovetail. A host's own may take any other. */
+static bool has_own_dispatcher(const dt_options *options, const dt_options *earlier) {
+    const dt_option *chosen = dt_options_last(options, "udf.dispatcher");
+    if (!chosen) chosen = dt_options_last(earlier, "udf.dispatcher");
+    return chosen && !dt_slice_is(chosen->text, "host") && !dt_slice_is(chosen->text, "process") &&
+           !dt_slice_is(chosen->text, "plugin");
+}
+
+static dt_status check_engine_options(const dt_options *options, const dt_options *earlier, dt_error *error) {
+    static const dt_option_rule own_rules[] = {{"udf.*", .kind = DT_OPTION_ANY}, {0}};
+    const dt_option_rule *tables[] = {dt_engine_rules, dt_job_rules,
+                                      has_own_dispatcher(options, earlier) ? own_rules : NULL, NULL};
     dt_status status = dt_options_check(options, tables, "engine", error);
     return status == DT_OK ? dt_pools_check(pool_settings(options), error) : status;
 }
 
 dt_status dt_engine_configure(dt_engine *engine, const dt_options *options, dt_error *error) {
     if (!engine || engine->is_stepping) return dt_fail(error, DT_MISUSE, "an engine is configured between its steps");
-    dt_status status = check_engine_options(options, error);
+    dt_status status = check_engine_options(options, engine->options, error);
     if (status == DT_OK) status = dt_dispatchers_reconsider(&engine->dispatchers, options, error);
     if (status != DT_OK) return status;
     size_t limit = (size_t)dt_options_int(options, "memory", (int64_t)dt_memory_limit(engine->memory));
@@ -135,7 +150,7 @@ static bool equip_engine(dt_engine *engine) {
 
 dt_status dt_engine_new(const dt_options *options, const dt_host *host, dt_engine **out, dt_error *error) {
     *out = NULL;
-    dt_status status = check_engine_options(options, error);
+    dt_status status = check_engine_options(options, NULL, error);
     if (status != DT_OK) return status;
     dt_host given = {0};
     copy_sized(&given, sizeof given, host);
@@ -169,6 +184,8 @@ dt_status dt_engine_new(const dt_options *options, const dt_host *host, dt_engin
     }
     return status;
 }
+
+const dt_storage *dt_engine_storage(dt_engine *engine) { return engine ? &engine->storage : NULL; }
 
 void dt_engine_free(dt_engine *engine) {
     if (!engine || --engine->references) return;

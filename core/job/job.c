@@ -41,7 +41,7 @@ static dt_status read_action(const dt_options *options, dt_action *action, dt_er
     }
     *action = writes ? DT_ACTION_WRITE : collects ? DT_ACTION_COLLECT : DT_ACTION_STREAM;
     if (dt_options_bool(options, "describe", false)) *action = DT_ACTION_DESCRIBE;
-    return writes ? dt_writer_check(options, error) : DT_OK;
+    return dt_writer_check(options, error);
 }
 
 static dt_status check_transport(const dt_options *options, const dt_options *defaults, dt_error *error) {

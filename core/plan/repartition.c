@@ -63,9 +63,7 @@ static const dt_option_rule shuffle_rules[] = {{"count", DT_OPTION_INT, 1, DT_MO
                                                {"key", .kind = DT_OPTION_ANY},
                                                {"mode", DT_OPTION_CHOICE, .choices = DT_MODE_CHOICES},
                                                {0}};
-/* It has no exchange for `mode` to govern, but takes one so that it can stand in for a repartition. */
-static const dt_option_rule coalesce_rules[] = {
-    {"count", DT_OPTION_INT, 1, INT32_MAX, NULL}, {"mode", DT_OPTION_CHOICE, .choices = DT_MODE_CHOICES}, {0}};
+static const dt_option_rule coalesce_rules[] = {{"count", DT_OPTION_INT, 1, INT32_MAX, NULL}, {0}};
 
 const dt_verb dt_verb_repartition = {"repartition", 1, shuffle_rules, "count", .bind = bind_repartition};
 const dt_verb dt_verb_repartition_by_range = {"repartition_by_range", 1, shuffle_rules, "count", .bind = bind_by_range};

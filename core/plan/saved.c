@@ -247,7 +247,12 @@ static dt_status load_node(loader *l, const dt_json_value *node) {
     if (!load_inputs(l, &list, inputs)) return fail_malformed(l, "has an input that is not an earlier node");
     dt_slice name = {verb.text + 1, verb.size - 2};
     dt_options *arguments = dt_options_new(l->allocator);
-    dt_status status = arguments ? load_options(l, &object, arguments) : fail_loading_memory(l);
+    /* A plan of version 1 may give `coalesce` a `mode`, which means nothing. */
+    dt_json_value count;
+    bool has_only_count = dt_slice_is(name, "coalesce") && find_member(&object, "\"count\"", DT_JSON_INTEGER, &count);
+    dt_status status = !arguments       ? fail_loading_memory(l)
+                       : has_only_count ? load_value(l, count, dt_slice_of("count"), arguments)
+                                        : load_options(l, &object, arguments);
     if (status == DT_OK && (dt_slice_is(name, "inlet") || dt_options_first(arguments, "handle"))) {
         status = dt_fail(l->error, DT_BAD_DATA,
                          "the plan's %s needs the rows or functions of the program that saved it, so it cannot be "

@@ -177,10 +177,9 @@ function Dataset:repartition_by_range(count, ...)
 end
 
 ---@param count integer
----@param settings? table
 ---@return dovetail.Dataset
-function Dataset:coalesce(count, settings)
-  return derive("coalesce", self, settings, { count = check_count("coalesce", count) })
+function Dataset:coalesce(count, ...)
+  return derive("coalesce", self, ..., { count = check_count("coalesce", count) })
 end
 
 ---The same rows, kept in the engine by the first job that reads them all, for as long as the result is referred to.

@@ -251,8 +251,18 @@ function test_a_bad_worker_is_reported()
   failing(dt.range(1):map("f"), silent, "host_error", "`udf.timeout` (0.05 s)", "`max_attempts` (3)")
 end
 
+function test_a_mistyped_option_is_refused_at_once_whatever_the_dispatcher()
+  for _, dispatcher in ipairs { "host", "process", "plugin" } do
+    for key, nearest in pairs { wrokers = "udf.workers", dispacher = "udf.dispatcher", plugins = "udf.plugin" } do
+      fails("bad_option", function()
+        on(dispatcher, { [key] = 2 })
+      end, "udf." .. key, nearest .. '"')
+    end
+  end
+end
+
 function test_wrong_options_are_named()
-  for key, value in pairs { workers = 0, timeout = "soon", wrokers = 2, pipes = "3", role = "worker" } do
+  for key, value in pairs { workers = 0, timeout = "soon", pipes = "3", role = "worker" } do
     failing(dt.range(1):map(same), on("process", { [key] = value }), "bad_option", "`udf." .. key .. "`")
   end
   failing(dt.range(1):map("f"), on("host"), "misuse", "udf.dispatcher")

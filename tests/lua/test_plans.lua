@@ -318,6 +318,12 @@ function TestSavedPlans.test_format_version_1_opens()
   lu.assertEquals(rows, { { k = 1, total = 12 }, { k = 0, total = 9 } })
 end
 
+function TestSavedPlans.test_one_that_gave_coalesce_a_mode_opens()
+  local plan = [[{"dovetail_plan":1,"nodes":[{"verb":"range","inputs":[],"arguments":{"count":3}},
+    {"verb":"coalesce","inputs":[0],"arguments":{"count":1,"mode":"staged"}}]}]]
+  lu.assertEquals(dt.load(plan):count(), 3)
+end
+
 function TestSavedPlans.test_what_cannot_be_loaded_is_refused_by_name()
   for plan, part in pairs {
     ['{"dovetail_plan":2}'] = "version 2",

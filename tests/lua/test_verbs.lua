@@ -72,11 +72,20 @@ function test_repartition_and_coalesce_lose_no_row()
   lu.assertEquals(moved:sort("id"):collect(), sales)
 end
 
-function test_coalesce_takes_a_mode_as_repartition_does_and_keeps_the_order()
-  lu.assertEquals(dt.from(sales):coalesce(1, { mode = "staged" }):collect(), sales)
+function test_coalesce_keeps_the_order()
+  lu.assertEquals(dt.from(sales):coalesce(1):collect(), sales)
+end
+
+function test_an_option_that_would_do_nothing_is_refused()
   fails("bad_option", function()
-    dt.from(sales):coalesce(1, { mode = "fast" }):collect()
-  end)
+    dt.from(sales):coalesce(1, { mode = "staged" })
+  end, "mode")
+  fails("bad_option", function()
+    dt.from(sales):collect { partition_by = "shop" }
+  end, "`partition_by` is an option of `write`")
+  fails("bad_option", function()
+    dt.from(sales):write(support.path("out.csv"), { keep_keys = false })
+  end, "`keep_keys`")
 end
 
 function test_distinct_keeps_the_first_row_of_each_key()

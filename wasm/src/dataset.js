@@ -187,7 +187,7 @@ export class Dataset {
 
   /**
    * @param {number} count
-   * @param {{ mode?: "auto" | "staged" | "pipelined" }} [options]
+   * @param {never} [options] It has none.
    */
   coalesce(count, options) {
     return derive("coalesce", { ...checked("coalesce", options), ...counted("coalesce", count) }, [this.#plan]);
