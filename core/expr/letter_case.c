@@ -1,4 +1,4 @@
-/* letter_case.c: `upper` and `lower`, one character for one, by Unicode's simple case mappings up to U+FFFF. */
+/* letter_case.c: `upper` and `lower`, one character for one, by Unicode's simple case mappings. */
 #include "base/utf8.h"
 #include "expr/function.h"
 
@@ -63,7 +63,22 @@ static const uint16_t only_raised[][2] = {
     {0x1C88, 0xA64A}, {0x1E9B, 0x1E60}, {0x1FBE, 0x0399},
 };
 
+/* The same beyond U+FFFF: `count` capitals from `upper` on, whose small letters are `distance` further. */
+static const struct {
+    uint32_t upper;
+    uint8_t count, distance;
+} high_runs[] = {{0x10400, 40, 40}, {0x104B0, 36, 40}, {0x10570, 11, 39}, {0x1057C, 15, 39}, {0x1058C, 7, 39},
+                 {0x10594, 2, 39},  {0x10C80, 51, 64}, {0x118A0, 32, 32}, {0x16E40, 32, 32}, {0x1E900, 34, 34}};
+
 enum { LOWER, UPPER };
+
+static uint32_t look_up_high(uint32_t letter, bool upper) {
+    for (size_t i = 0; i < DT_COUNT_OF(high_runs); i++) {
+        uint32_t capital = upper ? letter - high_runs[i].distance : letter;
+        if (capital - high_runs[i].upper < high_runs[i].count) return upper ? capital : letter + high_runs[i].distance;
+    }
+    return letter;
+}
 
 static uint32_t look_up(uint32_t letter, bool upper) {
     for (size_t i = 0; i < DT_COUNT_OF(runs); i++) {
@@ -84,7 +99,8 @@ typedef struct recent_letters {
 
 static uint32_t map_letter(recent_letters *recent, uint32_t letter, bool upper) {
     bool is_east_asian = (letter >= 0x2E00 && letter < 0xA640) || (letter >= 0xAC00 && letter < 0xFF00);
-    if (is_east_asian || letter > 0xFFFF) return letter;
+    if (is_east_asian) return letter;
+    if (letter > 0xFFFF) return look_up_high(letter, upper);
     uint32_t slot = letter % DT_COUNT_OF(recent->from);
     if (recent->from[slot] != letter) {
         recent->from[slot] = (uint16_t)letter;

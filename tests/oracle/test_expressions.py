@@ -298,7 +298,7 @@ class Expressions(unittest.TestCase):
         )
 
     def test_letter_case_of_every_character(self) -> None:
-        letters = "".join(chr(code) for code in range(40, 0x10000) if not 0xD800 <= code < 0xE000)
+        letters = "".join(chr(code) for code in range(40, 0x20000) if not 0xD800 <= code < 0xE000)
         self.agree(*each(f"case when id = 0 then #('{letters}') end", "upper", "lower"))
 
     def test_like(self) -> None:
