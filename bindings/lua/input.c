@@ -2,11 +2,15 @@
  *
  * Each builder has a `positions` table, which caches its column numbers by name. A row that raises half-way is dropped
  * before the next one starts. */
+#include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "numbers.h"
 
-enum { POSITIONS = 2 }; /* Its stack slot, in each function here that adds rows. */
+enum { POSITIONS = 2 };       /* Its stack slot, in each function here that adds rows. */
+enum { SPELLED_COLUMNS = 0 }; /* The key in it of the names of the int64 columns that came with digits for a number. */
 
 static dt_status refuse(dt_error *error, const char *message) {
     error->code = DT_BAD_DATA;
@@ -14,8 +18,24 @@ static dt_status refuse(dt_error *error, const char *message) {
     return DT_BAD_DATA;
 }
 
-/* Sets a column to the value at `index`. Its name, for an error, is at `name` unless that is 0. */
-static dt_status set_value(lua_State *L, dt_builder *builder, uint32_t column, int index, int name, dt_error *error) {
+/* Whether a text is an integer that the function was given as digits, under the name that it is giving it back by. */
+static bool is_lent_integer(lua_State *L, int positions, int name, const char *text, size_t size, int64_t *integer) {
+    if (LUA_VERSION_NUM >= 503 || size < 16 || size > 20 || !name) return false;
+    int top = lua_gettop(L);
+    lua_rawgeti(L, positions, SPELLED_COLUMNS);
+    lua_pushvalue(L, name);
+    bool is_spelled = lua_istable(L, -2) && (lua_rawget(L, -2), lua_toboolean(L, -1));
+    lua_settop(L, top);
+    if (!is_spelled) return false;
+    char spelling[24];
+    *integer = strtoll(text, NULL, 10);
+    return (size_t)snprintf(spelling, sizeof spelling, "%" PRId64, *integer) == size && !memcmp(spelling, text, size) &&
+           !dt_lua_holds_int64(*integer);
+}
+
+/* Sets a column to the value at `index`. Its name is at `name` unless that is 0. */
+static dt_status set_value(lua_State *L, dt_builder *builder, int positions, uint32_t column, int index, int name,
+                           dt_error *error) {
     int64_t integer;
     size_t size;
     const char *text;
@@ -27,6 +47,9 @@ static dt_status set_value(lua_State *L, dt_builder *builder, uint32_t column, i
         return dt_builder_set_float64(builder, column, lua_tonumber(L, index), error);
     case LUA_TSTRING:
         text = lua_tolstring(L, index, &size);
+        if (is_lent_integer(L, positions, name, text, size, &integer)) {
+            return dt_builder_set_int64(builder, column, DT_INT64, integer, error);
+        }
         return dt_builder_set_text(builder, column, DT_TEXT, text, size, error);
     case LUA_TLIGHTUSERDATA:
         if (!lua_touserdata(L, index)) return DT_OK;
@@ -90,7 +113,7 @@ static dt_status add_row(lua_State *L, dt_builder *builder, int positions, dt_er
             if (status != DT_OK) return status;
             position = find_position(L, positions, name);
         }
-        dt_status status = set_value(L, builder, position - 1, value, name, error);
+        dt_status status = set_value(L, builder, positions, position - 1, value, name, error);
         if (status != DT_OK) return status;
     }
     return dt_builder_end_row(builder, error);
@@ -104,7 +127,7 @@ dt_status dt_lua_add_arguments(lua_State *L, dt_builder *builder, int positions,
     }
     dt_builder_drop_row(builder);
     for (int index = 1; index <= top; index++) {
-        dt_status status = set_value(L, builder, (uint32_t)index - 1, index, 0, error);
+        dt_status status = set_value(L, builder, positions, (uint32_t)index - 1, index, 0, error);
         if (status != DT_OK) return status;
     }
     return dt_builder_end_row(builder, error);
@@ -149,7 +172,7 @@ static int builder_add_rows(lua_State *L) {
 
 /* add_cells(builder, positions, columns, first, last, owner) -> the same, from a list for each column by name */
 static int builder_add_cells(lua_State *L) {
-    enum { COLUMNS = 3, OWNER = 6 };
+    enum { COLUMNS = 3, OWNER = 6, LISTS, NAMES, NUMBERS, NAME, LIST, VALUE };
     dt_builder *builder = check_builder(L);
     luaL_checktype(L, COLUMNS, LUA_TTABLE);
     int index = (int)luaL_checkinteger(L, 4) - 1, last = (int)luaL_checkinteger(L, 5), count = 0;
@@ -158,18 +181,27 @@ static int builder_add_cells(lua_State *L) {
     dt_builder_drop_row(builder);
     dt_status status = add_columns(L, builder, POSITIONS, COLUMNS, &error);
     if (status != DT_OK) dt_lua_raise_for(L, OWNER, &error);
-    /* Each column gets three slots: its name, its list and its number. */
-    for (lua_pushnil(L); lua_next(L, COLUMNS); lua_pushvalue(L, -3), count++) {
+    /* The lists and their names go in tables, since LuaJIT's stack holds only 8,000 values. */
+    for (lua_pushnil(L); lua_next(L, COLUMNS); lua_pop(L, 1)) count++;
+    lua_createtable(L, count, 0);
+    lua_createtable(L, count, 0);
+    uint32_t *columns = lua_newuserdata(L, (size_t)count * sizeof *columns);
+    lua_pushnil(L);
+    for (int i = 0; lua_next(L, COLUMNS); i++) {
         luaL_checktype(L, -1, LUA_TTABLE);
-        luaL_checkstack(L, LUA_MINSTACK, NULL);
-        lua_pushinteger(L, find_position(L, POSITIONS, -2) - 1);
+        lua_rawseti(L, LISTS, i + 1);
+        columns[i] = find_position(L, POSITIONS, -1) - 1;
+        lua_pushvalue(L, -1);
+        lua_rawseti(L, NAMES, i + 1);
     }
     while (status == DT_OK && index < last) {
         index++;
-        for (int name = OWNER + 1; status == DT_OK && name < OWNER + 3 * count; name += 3) {
-            lua_rawgeti(L, name + 1, index);
-            status = set_value(L, builder, (uint32_t)lua_tointeger(L, name + 2), OWNER + 3 * count + 1, name, &error);
-            lua_pop(L, 1);
+        for (int i = 0; status == DT_OK && i < count; i++) {
+            lua_rawgeti(L, NAMES, i + 1);
+            lua_rawgeti(L, LISTS, i + 1);
+            lua_rawgeti(L, LIST, index);
+            status = set_value(L, builder, POSITIONS, columns[i], VALUE, NAME, &error);
+            lua_settop(L, NUMBERS);
         }
         if (status == DT_OK) status = dt_builder_end_row(builder, &error);
     }
@@ -177,6 +209,28 @@ static int builder_add_cells(lua_State *L) {
     lua_pushinteger(L, index);
     lua_pushboolean(L, status == DT_DONE);
     return 2;
+}
+
+/* note_input(batch, positions): the function of that builder is about to be given the batch's rows. */
+static int note_input(lua_State *L) {
+    const dt_batch *batch = dt_lua_check_box(L, 1, DT_LUA_BATCH)->batch;
+    luaL_checktype(L, POSITIONS, LUA_TTABLE);
+    for (uint32_t column = 0; column < dt_batch_column_count(batch); column++) {
+        if (dt_lua_holds_int64(INT64_MAX) || dt_batch_column_type(batch, column) != DT_INT64) continue;
+        const int64_t *values = dt_batch_int64s(batch, column), *end = values + dt_batch_row_count(batch);
+        while (values < end && dt_lua_holds_int64(*values)) values++;
+        if (values == end) continue;
+        lua_settop(L, POSITIONS);
+        lua_rawgeti(L, POSITIONS, SPELLED_COLUMNS);
+        if (lua_isnil(L, -1)) lua_newtable(L);
+        size_t size;
+        const char *name = dt_batch_column_name(batch, column, &size);
+        lua_pushlstring(L, name, size);
+        lua_pushboolean(L, true);
+        lua_rawset(L, -3);
+        lua_rawseti(L, POSITIONS, SPELLED_COLUMNS);
+    }
+    return 0;
 }
 
 /* last_index(list) -> its largest key, whatever gaps it has | nothing if it is no list */
@@ -247,7 +301,9 @@ static int inlet_finish(lua_State *L) {
 }
 
 const luaL_Reg dt_lua_input_functions[] = {
-    {"builder", builder_new},       {"add_cells", builder_add_cells}, {"last_index", last_index},
-    {"add_rows", builder_add_rows}, {"take", builder_take},           {"inlet", inlet_new},
-    {"push", inlet_push},           {"finish", inlet_finish},         {NULL, NULL},
+    {"builder", builder_new},   {"add_cells", builder_add_cells},
+    {"last_index", last_index}, {"add_rows", builder_add_rows},
+    {"take", builder_take},     {"inlet", inlet_new},
+    {"push", inlet_push},       {"finish", inlet_finish},
+    {"note_input", note_input}, {NULL, NULL},
 };

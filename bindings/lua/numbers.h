@@ -22,12 +22,16 @@ static inline bool dt_lua_to_int64(lua_State *L, int index, int64_t *value) {
 #endif
 }
 
+static inline bool dt_lua_holds_int64(int64_t value) {
+    return LUA_VERSION_NUM >= 503 || (value <= DT_LUA_EXACT_LIMIT && value >= -DT_LUA_EXACT_LIMIT);
+}
+
 /* False, with nothing pushed, when no Lua number holds the value. */
 static inline bool dt_lua_push_int64(lua_State *L, int64_t value) {
 #if LUA_VERSION_NUM >= 503
     lua_pushinteger(L, value);
 #else
-    if (value > DT_LUA_EXACT_LIMIT || value < -DT_LUA_EXACT_LIMIT) return false;
+    if (!dt_lua_holds_int64(value)) return false;
     lua_pushnumber(L, (double)value);
 #endif
     return true;

@@ -8,6 +8,14 @@ local MAX_DEPTH = 150 -- Well inside the stack of either Lua, and the end of a t
 local Array = { __name = "dovetail.array" }
 local json = {}
 
+local HAS_INTEGERS = rawget(math, "type") ~= nil
+local EXACT_LIMIT = 2 ^ 53
+
+---An integer that no Lua number holds is decoded as its digits. This has those of each table by key, so that they are
+---encoded as numbers again.
+---@type table<table, table<string|integer, string>>
+local long_integers = setmetatable({}, { __mode = "k" })
+
 ---Marks a table as a JSON array, which matters when it is empty.
 ---@param list? table
 ---@return table list
@@ -64,6 +72,18 @@ end
 
 local SIGNIFICANT = "[^ \t\r\n,:]"
 
+---@param spelling string
+---@return boolean
+local function is_long_integer(spelling)
+  local digits = #spelling > 15 and spelling:match("^-?(%d+)$")
+  if not digits then return false end
+  if HAS_INTEGERS then return rawget(math, "type")(tonumber(spelling)) == "float" end
+  return #digits > 16 or #digits == 16 and digits > "9007199254740992"
+end
+
+---@return any value
+---@return integer after
+---@return boolean? is_long_integer
 local function decode(text, at)
   at = find(text, SIGNIFICANT, at)
   local first = byte(text, at)
@@ -73,6 +93,7 @@ local function decode(text, at)
   if first == 110 then return null, at + 4 end
   if first ~= 91 and first ~= 123 then
     local number, after = text:match("^([-+.%deE]+)()", at)
+    if is_long_integer(number) then return number, after, true end
     return tonumber(number), after
   end
   local result, closer = first == 91 and json.array() or {}, first + 2
@@ -84,7 +105,12 @@ local function decode(text, at)
     else
       key, at = decode_string(text, at + 1)
     end
-    result[key], at = decode(text, at)
+    local is_long
+    result[key], at, is_long = decode(text, at)
+    if is_long then
+      long_integers[result] = long_integers[result] or {}
+      long_integers[result][key] = result[key]
+    end
     at = find(text, SIGNIFICANT, at)
   end
   return result, at + 1
@@ -111,7 +137,8 @@ end
 local function encode_number(number)
   if number ~= number then return '"NaN"' end
   if math.abs(number) == math.huge then return number > 0 and '"Infinity"' or '"-Infinity"' end
-  local text = tostring(number)
+  local is_integer = not HAS_INTEGERS and number % 1 == 0 and math.abs(number) <= EXACT_LIMIT
+  local text = is_integer and ("%.0f"):format(number) or tostring(number)
   for digits = 15, 17 do
     if tonumber(text) == number then break end
     text = ("%." .. digits .. "g"):format(number)
@@ -142,11 +169,12 @@ local function encode(value, depth)
   if not keys and not is_sequence(value) then
     return nil, "a table needs either names as its keys, or 1 to n with dt.null in any gaps"
   end
-  local parts = {}
+  local parts, long = {}, long_integers[value]
   for i, item in ipairs(keys or value) do
     if keys then item = value[item] end
     local text, problem = encode(item, depth + 1)
     if not text then return nil, problem end
+    if long and long[keys and keys[i] or i] == item then text = item end
     parts[i] = keys and encode_string(keys[i]) .. ":" .. text or text
   end
   return (keys and "{" or "[") .. table.concat(parts, ",") .. (keys and "}" or "]")

@@ -40,6 +40,49 @@ function test_large_integers_come_back_from_a_function()
   lu.assertEquals(digits, { "-9007199254740993", "0", "9007199254740993" })
 end
 
+function test_large_integers_keep_their_type_through_a_function_with_no_schema()
+  local rows = dt.range(3):select("(id - 1) * 9007199254740993 as big", "'9007199254740993' as code")
+  local function same(row)
+    return row
+  end
+  for _, passed in ipairs {
+    rows:map(same),
+    rows:map_batches(same),
+    rows:map_partitions(function(input, emit)
+      for row in input do
+        emit(row)
+      end
+    end),
+  } do
+    lu.assertEquals(passed:schema(), { { name = "big", type = "int64" }, { name = "code", type = "text" } })
+    lu.assertEquals(passed:agg("(max(big) - 1)::text as n"):collect(), { { n = "9007199254740992" } })
+  end
+end
+
+function test_large_integers_in_json_keep_every_digit()
+  local text =
+    '{"a":[-9007199254740993,9007199254740992,100000000000000],"b":18446744073709551617,"c":"9007199254740993"}'
+  local rows = dt.range(1):select(dt.expr("?::json as doc", text))
+  local doc = rows:collect()[1].doc
+  lu.assertEquals({ tostring(doc.a[1]), doc.b }, { "-9007199254740993", "18446744073709551617" })
+  local same = rows:map(function(row)
+    return row
+  end)
+  lu.assertEquals(same:select("doc::text as text"):collect(), { { text = text } })
+end
+
+function test_map_batches_takes_thousands_of_columns()
+  local wide = dt.range(2):map_batches(function(given)
+    local columns = {}
+    for i = 1, 9000 do
+      columns["c" .. i] = { i, given.id[2] }
+    end
+    return columns
+  end)
+  local rows = wide:collect()
+  lu.assertEquals({ #rows, rows[1].c1, rows[1].c9000, rows[2].c9000 }, { 2, 1, 9000, 1 })
+end
+
 function test_dates_and_timestamps_are_iso_text()
   local rows = dt.from({ { d = "2024-02-29", t = "2024-02-29T10:00:00Z" } }, { schema = "t timestamp, d date" })
   lu.assertEquals(rows:collect(), { { d = "2024-02-29", t = "2024-02-29 10:00:00" } })
