@@ -6,7 +6,12 @@ self=$0
 case $self in /*) ;; *) self=$PWD/$self ;; esac
 libexec=${self%/*}/../libexec/dovetail
 IFS= read -r lua <"$libexec/interpreter" || exit 1
-exec "$lua" -e '
+# The interpreter forgets that SIGINT was ignored. A shell cannot trap a signal that was, which is how it finds out.
+ignores_sigint=true
+trap 'ignores_sigint=false' INT
+kill -s INT $$
+trap - INT
+exec "$lua" -e "package.loaded['dovetail.ignores_sigint'] = $ignores_sigint"'
 local prefix = arg[0]:match("^(.*)/libexec/")
 local modules = prefix .. "/share/lua/5.4/"
 package.path = modules .. "?.lua;" .. modules .. "?/init.lua;" .. package.path

@@ -159,6 +159,8 @@ need_tpch_data() {
         die "cannot generate the TPC-H tables"
 }
 
+need_acl() { require acl "has setfacl getfacl" "" acl; }
+
 need_miller() { require miller "has mlr" "" miller && export MILLER && MILLER=$(command -v mlr); }
 need_valgrind() { require valgrind "has valgrind" "" valgrind && export VALGRIND && VALGRIND=$(command -v valgrind); }
 

@@ -102,7 +102,7 @@ run_luajit_tests() {
     tools_for "tests/lua on LuaJIT" need_luajit || return 0
     if build_luajit_module; then
         for file in "$@"; do
-            [[ ! $file =~ /test_(bench|command|docs|hosts)\.lua$ ]] || continue
+            [[ ! $file =~ /test_(bench|command.*|docs|hosts)\.lua$ ]] || continue
             start_program "$file on LuaJIT" env "LUA_CPATH=$ROOT/zig-out/lib/lua/5.1/?.so;;" \
                 "LUA_PATH=$modules/?.lua;$modules/?/init.lua;$ROOT/tests/lua/?.lua;;$LUAUNIT_PATH" luajit "$file" --verbose
         done
@@ -126,6 +126,7 @@ run_product_tests() {
     export DOVETAIL=$ROOT/zig-out/bin/dovetail
     if [[ $lua_tests ]] && tools_for tests/lua need_lua need_luaunit; then
         if [[ $lua_tests == *test_hosts.lua* ]]; then tools_for "the rock and the event loop" need_lua_hosts || true; fi
+        if [[ $lua_tests == *_outputs.lua* ]]; then tools_for "the cases with ACLs" need_acl || true; fi
         for file in $lua_tests; do run_lua_test "$file"; done
         # shellcheck disable=SC2086 # These relative paths have no spaces.
         run_luajit_tests $lua_tests
@@ -171,11 +172,12 @@ run_javascript_tests() {
     fi
     [[ $node_tests$browser_tests ]] || return 0
     tools_for "the JavaScript tests" need_zig need_emscripten need_zlib_source need_javascript_linters || return 0
-    if ! build_wasm || { [[ $node_tests == *test_native.mjs* ]] && ! build_if_stale; }; then
+    if ! build_wasm || { [[ $node_tests =~ test_(native|outputs)\.mjs ]] && ! build_if_stale; }; then
         record_build_failure "the npm package"
         return
     fi
     export DOVETAIL=$ROOT/zig-out/bin/dovetail
+    if [[ $node_tests == *_outputs.mjs* ]]; then tools_for "the cases with ACLs" need_acl || true; fi
     if [[ $browser_tests ]] && ! tools_for tests/browser need_browser; then browser_tests=""; fi
     source scripts/demo.sh
     if [[ $browser_tests == *test_playground* ]] && ! { build_demo && build_if_stale; }; then

@@ -67,6 +67,7 @@ void dt_lua_raise_for(lua_State *L, int owner, dt_error *error);
 
 extern const luaL_Reg dt_lua_emitter_functions[];
 extern const luaL_Reg dt_lua_engine_functions[];
+extern const luaL_Reg dt_lua_file_functions[];
 extern const luaL_Reg dt_lua_job_functions[];
 extern const luaL_Reg dt_lua_input_functions[];
 extern const luaL_Reg dt_lua_output_functions[];

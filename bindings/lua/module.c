@@ -85,7 +85,8 @@ int luaopen_dovetail_core(lua_State *L) {
     static const luaL_Reg own_functions[] = {{"free", free_box}, {"lend", lend}, {NULL, NULL}};
     const luaL_Reg *const parts[] = {own_functions,           dt_lua_engine_functions,    dt_lua_job_functions,
                                      dt_lua_input_functions,  dt_lua_emitter_functions,   dt_lua_output_functions,
-                                     dt_lua_system_functions, dt_lua_interrupt_functions, dt_lua_worker_functions};
+                                     dt_lua_system_functions, dt_lua_interrupt_functions, dt_lua_worker_functions,
+                                     dt_lua_file_functions};
     enum { UPVALUES = DT_LUA_KINDS + 1, MODULE = UPVALUES + 1 };
     lua_settop(L, 0);
     luaL_checkstack(L, 2 * MODULE + 2, NULL);

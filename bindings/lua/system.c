@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <time.h>
@@ -40,6 +41,12 @@ static int survive_closed_pipes(lua_State *L) {
     return 0;
 }
 
+/* has_lost_output() -> whether a write to standard output has failed, which `print` does not report */
+static int has_lost_output(lua_State *L) {
+    lua_pushboolean(L, ferror(stdout));
+    return 1;
+}
+
 /* pipe() -> the descriptor for read_available, the one to write to. They stay open. For the command alone. */
 static int open_pipe(lua_State *L) {
     int ends[2];
@@ -60,5 +67,6 @@ static int read_available(lua_State *L) {
 
 const luaL_Reg dt_lua_system_functions[] = {
     {"clock", clock_ms}, {"terminal_width", terminal_width}, {"survive_closed_pipes", survive_closed_pipes},
-    {"pipe", open_pipe}, {"read_available", read_available}, {NULL, NULL},
+    {"pipe", open_pipe}, {"read_available", read_available}, {"has_lost_output", has_lost_output},
+    {NULL, NULL},
 };

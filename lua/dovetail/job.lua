@@ -483,11 +483,19 @@ end
 function Job:report(title)
   check_self("report", self)
   errors.expect(title == nil or type(title) == "string", "report", "a title", title)
+  return jobs.report(self, title, jobs.status_json(self))
+end
+
+---@param job dovetail.Job
+---@param title? string
+---@param status string JSON.
+---@return string html
+function jobs.report(job, title, status)
   return require("dovetail.report") {
     title = title,
-    status = jobs.status_json(self),
-    explain = self.plan or self.handle and core.explain(self.handle),
-    trace = self.final_trace or self.handle and if_available(core.trace, self.handle),
+    status = status,
+    explain = job.plan or job.handle and core.explain(job.handle),
+    trace = job.final_trace or job.handle and if_available(core.trace, job.handle),
   }
 end
 

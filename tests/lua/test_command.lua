@@ -44,7 +44,7 @@ end
 
 function test_a_table_that_does_not_fit_the_disk_leaves_the_old_file()
   support.file("kept.txt", "old\n")
-  assert_fails("trap '' XFSZ; ulimit -f 8; dovetail -e 'range(1e5)' --format table -o kept.txt", 1, "kept.txt")
+  assert_fails("ulimit -f 8; dovetail -e 'range(1e5)' --format table -o kept.txt", 1, "kept.txt")
   assert_fails([[dovetail -e 'read("broken.csv")' --format table -o kept.txt]], 1, "dovetail: broken.csv, line 4")
   lu.assertEquals(support.read(support.path("kept.txt")), "old\n")
 end
@@ -54,7 +54,7 @@ function test_set_takes_the_options_of_the_output()
   assert_prints(TOTALS .. " --set partition_by=city -o cities && ls cities", "city=Oslo\ncity=Rome\n")
   assert_prints([[dovetail -e 'range(1)' --format json]], '[\n{"id":0}\n]\n')
   assert_fails(TOTALS .. " --format table --set decimal=,", 2, "does not go with --format table")
-  assert_fails(TOTALS .. " -o same.csv --status same.csv", 2, "--output and --status both name same.csv")
+  assert_fails(TOTALS .. " -o same.json --status same.json", 2, "same.json, which is the file of --output")
   assert_fails([[dovetail -e '1' --set header=false]], 2, "--set header needs a dataset")
 end
 
@@ -230,6 +230,40 @@ function test_ctrl_c_ends_code_that_loops_for_ever()
     lu.assertNotStrContains(result.err, "dovetail:")
   end
   lu.assertEquals(support.list(folder), {})
+end
+
+function test_ctrl_c_stops_a_loop_of_the_shell()
+  -- A shell goes on after a command that exits with 130, since that one seems to have dealt with the signal.
+  support.file(
+    "loop.sh",
+    [[for round in 1 2; do
+        echo $round
+        [ $round = 2 ] || dovetail -e 'io.open("begun", "w"):close(); while true do end'
+      done]]
+  )
+  lu.assertEquals(shell("set -m; mkfifo begun; bash loop.sh & cat begun; kill -INT -$!; wait $!").out, "1\n")
+end
+
+function test_a_signal_that_was_ignored_stays_ignored()
+  local result = shell([[
+    mkfifo there back
+    trap '' INT HUP
+    dovetail -e 'io.open("there", "w"):close(); return io.read()' <>back &
+    cat there; kill -INT $!; kill -HUP $!; echo alive 1<>back; wait $!]])
+  lu.assertEquals({ result.status, result.out }, { 0, "alive\n" })
+end
+
+function test_ctrl_c_waits_for_a_large_draft_to_be_removed()
+  local folder = support.new_folder("large")
+  local result = shell([[
+    set -m
+    dovetail -e 'range(60000):with("id as p")' --set partition_by=p -o large/out --status status.json &
+    until find large -name p=14000 -prune -print -o -name 'p=*' -prune | grep -q .; do
+      kill -0 $! || exit; sleep 0.1
+    done
+    kill -INT $!
+    wait $! 2>/dev/null]])
+  lu.assertEquals({ result.status, status_file().state, support.list(folder) }, { 130, "cancelled", {} })
 end
 
 function test_a_terminal_gets_no_raw_control_character_in_any_format()

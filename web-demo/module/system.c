@@ -27,6 +27,7 @@ static int no_terminal(lua_State *L) {
 
 const luaL_Reg dt_lua_system_functions[] = {{"clock", clock_ms}, {"terminal_width", no_terminal}, {NULL, NULL}};
 const luaL_Reg dt_lua_interrupt_functions[] = {{NULL, NULL}};
+const luaL_Reg dt_lua_file_functions[] = {{NULL, NULL}};
 const luaL_Reg dt_lua_worker_functions[] = {{NULL, NULL}};
 
 dt_status dt_process_dispatcher(void *context, dt_engine *engine, const dt_options *options, int32_t is_worker,

@@ -118,7 +118,7 @@ local function take_value(invocation, flag, value)
   end
 end
 
----A flag that is taken for a switch swallows the next word, which is often an input, and would replace it.
+---A flag that is taken for a switch swallows the next word, which is often data that the code then never names.
 local function check_record_name(field, path)
   local ending, wanted = path:lower():gsub("%.gz$", ""):match("%.(%a+)$"), RECORD_ENDINGS[field]
   if wanted and INPUT_ENDINGS[ending] and ending ~= wanted then
@@ -165,14 +165,8 @@ function arguments.parse(words)
   end
   local write_key = invocation.format == "table" and next(invocation.write_settings)
   if write_key then arguments.reject("--set %s does not go with --format table", write_key) end
-  local taken = {}
-  for _, field in ipairs { "output", "status", "trace", "report" } do
-    local path = invocation[field] or "-"
-    if taken[path] then
-      arguments.reject("--%s and --%s both name %s; give each its own file", taken[path], field, path)
-    end
-    taken[path] = path ~= "-" and not path:find("^/dev/") and field
-    check_record_name(field, path)
+  for field in pairs(RECORD_ENDINGS) do
+    check_record_name(field, invocation[field] or "-")
   end
   invocation.script = not invocation.code and table.remove(rest, 1) or nil
   invocation.script_arguments = rest

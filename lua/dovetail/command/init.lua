@@ -1,6 +1,7 @@
 -- The `dovetail` command: runs a script or an expression, and presents what it returns.
--- Ctrl-C raises "interrupted!" at the next Lua instruction: within one slice of a job.
+-- A signal raises "interrupted!" at the next Lua instruction: within one slice of a job.
 local Engine = require "dovetail.engine"
+local Records = require "dovetail.command.records"
 local arguments = require "dovetail.command.arguments"
 local core = require "dovetail.core"
 local datasets = require "dovetail.dataset"
@@ -10,16 +11,24 @@ local jobs = require "dovetail.job"
 local json = require "dovetail.json"
 local new_monitor = require "dovetail.command.monitor"
 local options = require "dovetail.options"
+local write_text = require "dovetail.command.write_text"
 
 local DONE, FAILED, WRONG_USAGE, INTERRUPTED = 0, 1, 2, 130
 local TERMINAL_ROWS = 40
-local TEXT_MEMORY = "16GB" -- Not taken: it only lifts the limit on a line, such as a long trace.
 local STDOUT, STDERR = 1, 2
+local exit = os.exit
 local unpack = table.unpack or rawget(_G, "unpack")
 
 local function print_text(text)
   if core.terminal_width(STDOUT) then text = require("dovetail.terminal").escape_lines(text) end
   io.stdout:write(text, text:sub(-1) == "\n" and "" or "\n")
+end
+
+local function flush_output()
+  local _, problem = io.stdout:flush()
+  local is_lost = core.has_lost_output() and io.stdout:seek() -- A pipe's reader may leave early.
+  problem = problem or is_lost and "some of it was lost; check the free space and `ulimit -f`"
+  if problem then error(errors.new("io_error", "cannot write standard output: " .. problem)) end
 end
 
 ---@param invocation dovetail.Invocation
@@ -57,21 +66,6 @@ local function load_script(path)
   local chunk, problem = loadfile(path ~= "-" and path or nil, "t")
   if problem and (problem:find("^cannot open") or problem:find("^cannot read")) then arguments.reject("%s", problem) end
   return chunk or error(problem, 0)
-end
-
----Has the core write the file, which then appears whole or not at all. Its engine is not the script's, so that job is
----neither monitored nor subject to the flags.
----@param path string
----@param fill fun(put: fun(lines: string))
-local function write_text(path, fill)
-  if path == "-" then return fill(require("dovetail.show").to_stdout) end
-  dt.generate(function(emit)
-    fill(function(lines)
-      for line in lines:gmatch("(.-)\n") do
-        emit(line)
-      end
-    end)
-  end, { schema = "line bytes" }):write(path, { format = "lines", engine = Engine.new { memory = TEXT_MEMORY } })
 end
 
 ---@param dataset dovetail.Dataset
@@ -121,16 +115,15 @@ end
 
 ---@param invocation dovetail.Invocation
 ---@param monitor dovetail.CommandMonitor
-local function run(invocation, monitor)
-  if invocation.help then return io.stdout:write(arguments.HELP) end
-  if invocation.version then return io.stdout:write("dovetail ", dt.version, "\n") end
+---@param records dovetail.Records
+local function run(invocation, monitor, records)
+  records:check()
   if not invocation.code and not invocation.script then arguments.reject("give a script, or code after -e") end
   configure(invocation, monitor)
   local chunk = invocation.code and load_code(invocation.code) or load_script(invocation.script)
   _G.arg = { [0] = invocation.script or "-e", unpack(invocation.script_arguments) }
   present(chunk(unpack(invocation.script_arguments)), invocation, monitor)
-  local flushed, problem = io.stdout:flush()
-  if not flushed then error(errors.new("io_error", "cannot write standard output: " .. problem)) end
+  flush_output()
 end
 
 local SCRIPT_MISTAKES = { misuse = true, bad_option = true, bad_expression = true }
@@ -162,39 +155,58 @@ local function report(failure)
   return WRONG_USAGE
 end
 
----Writes the files of --status, --trace and --report.
----@param invocation dovetail.Invocation
----@param job? dovetail.Job Nothing when the code ended before it started one.
+---Writes the records, and ends the process. Closing the state has any job that is still live remove its unfinished
+---output, and then has the process die of the signal, if one came.
+---@param monitor dovetail.CommandMonitor
+---@param records dovetail.Records
 ---@param exit_status integer
-local function write_records(invocation, job, exit_status)
-  local function write(path, text)
-    write_text(path, function(put)
-      put(text .. "\n")
-    end)
+---@param message? string Why it failed.
+local function finish(monitor, records, exit_status, message)
+  monitor.erase()
+  if core.interrupted() then
+    exit_status, message = INTERRUPTED, "the command was interrupted"
   end
-  local state = exit_status == DONE and "done" or exit_status == INTERRUPTED and "cancelled" or "failed"
-  local status = job and jobs.status_json(job) or ('{"state":"%s"}'):format(state)
-  local title = invocation.code or invocation.script
-  if invocation.status then write(invocation.status, status) end
-  if invocation.trace then write(invocation.trace, job and job:trace() or '{"traceEvents":[]}') end
-  if invocation.report then
-    write(invocation.report, job and job:report(title) or require("dovetail.report") { title = title, status = status })
+  if monitor.last_job then monitor.last_job:close() end
+  for _, kind in ipairs(Records.KINDS) do
+    local state = exit_status == DONE and "done" or exit_status == INTERRUPTED and "cancelled" or "failed"
+    local outcome = { state = state, message = exit_status ~= DONE and message or nil }
+    local written, problem = pcall(records.write, records, kind, monitor.last_job, outcome)
+    if not written then
+      local status = report(errors.wrap(problem))
+      if exit_status == DONE then
+        exit_status, message = status, tostring(problem)
+      end
+    end
   end
+  exit(exit_status, true)
 end
 
+---Never returns.
 ---@param words string[]
----@return integer exit_status
 return function(words)
   local parsed, invocation = pcall(arguments.parse, words)
-  if not parsed then return report(errors.wrap(invocation)) end
-  local monitor = new_monitor(invocation.quiet)
-  local ok, failure = xpcall(run, function(raised)
+  if not parsed then exit(report(errors.wrap(invocation)), true) end
+  if invocation.help or invocation.version then
+    io.stdout:write(invocation.help and arguments.HELP or ("dovetail %s\n"):format(dt.version))
+    exit(DONE, true)
+  end
+  local monitor, records = new_monitor(invocation.quiet), Records.new(invocation)
+  rawset(os, "exit", function(code)
+    local exit_status = (code == nil or code == true) and DONE or code == false and FAILED or code
+    errors.expect(tonumber(exit_status), "os.exit", "a number or a boolean", code)
+    if exit_status == DONE then flush_output() end
+    core.defer_interrupts()
+    finish(monitor, records, exit_status, ("the code called os.exit(%s)"):format(tostring(code)))
+  end)
+  local ok, raised = xpcall(function()
+    run(invocation, monitor, records)
+    core.defer_interrupts()
+  end, function(raised)
+    core.defer_interrupts()
     return locate(raised, invocation.script)
-  end, invocation, monitor)
+  end)
+  if ok or core.interrupted() then finish(monitor, records, DONE) end
   monitor.erase()
-  local exit_status = core.interrupted() and INTERRUPTED or ok and DONE or report(errors.wrap(failure))
-  if monitor.last_job then monitor.last_job:close() end
-  if exit_status == WRONG_USAGE then return exit_status end
-  local written, problem = pcall(write_records, invocation, monitor.last_job, exit_status)
-  return written and exit_status or report(errors.wrap(problem))
+  local failure = errors.wrap(raised)
+  finish(monitor, records, report(failure), failure.message)
 end
