@@ -2,8 +2,8 @@
 //!
 //! Another module, such as one with Lua in it, takes the `Emscripten` that build.zig makes once, and then:
 //! calls `requireZlib` on its step, links `engineObjects` with its own `object`s through `link`, and installs the output.
-//! The engine's objects are compiled once, for all modules. They leave out core/os but for its allocator, so a module
-//! either supplies those functions, as wasm/module/system.c does, or compiles the rest of that folder.
+//! The engine's objects are compiled once, for all modules. They leave out core/os but for its allocator and policy, so a
+//! module either supplies those functions, as wasm/module/system.c does, or compiles the rest of that folder.
 
 const std = @import("std");
 const Build = std.Build;
@@ -64,7 +64,8 @@ pub const Emscripten = struct {
         const b = self.b;
         var objects: std.ArrayList(LazyPath) = .empty;
         for (self.core) |source| {
-            if (std.mem.startsWith(u8, source, "core/os/") and !std.mem.endsWith(u8, source, "/allocator.c")) continue;
+            const is_portable = std.mem.endsWith(u8, source, "/allocator.c") or std.mem.endsWith(u8, source, "/policy.c");
+            if (std.mem.startsWith(u8, source, "core/os/") and !is_portable) continue;
             objects.append(b.allocator, self.coreObject(source)) catch @panic("out of memory");
         }
         for (shared_steps.zlib_units) |unit| {

@@ -3,9 +3,11 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { Readable } from "node:stream";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { gunzipSync, gzipSync } from "node:zlib";
+import { Native } from "../../zig-out/wasm/src/native.js";
 import { Dovetail, delay, fileWith, mainJob, newFolder, TOTALS, TRIPS } from "./support.mjs";
 
 const dt = await Dovetail.open({ memory: "16MB" });
@@ -30,6 +32,30 @@ for (const [name, input] of Object.entries({
 })) {
   test(`read takes ${name}`, async () => assert.deepEqual(await mainJob(dt.read(input())).collect(), TOTALS));
 }
+
+test("a surrogate pair may be split between string chunks", async () => {
+  const lines = async (...chunks) => {
+    const rows = await dt.lines(Readable.from(chunks)).collect();
+    return rows.map(({ line }) => line);
+  };
+  assert.deepEqual(await lines(..."a😀\n😀😀".split("")), ["a😀", "😀😀"]);
+  assert.deepEqual(await lines("a\ud83d", "", "\ude00\ud83d", Uint8Array.of(98), "\ud83d"), ["a😀\ufffdb\ufffd"]);
+});
+
+test("no TextDecoder is given the 2 GiB in all at which Safari's throws", (t) => {
+  const totals = new Map();
+  t.mock.method(TextDecoder.prototype, "decode", function (given) {
+    totals.set(this, (totals.get(this) ?? 0) + given.length);
+  });
+  const memory = new WebAssembly.Memory({ initial: 1024 });
+  const native = new Native({ exports: { memory, _initialize() {}, malloc: () => 8 } });
+  for (let round = 0; round < 80; round++) native.text(0, 2 ** 26);
+  assert.equal(
+    [...totals.values()].reduce((sum, total) => sum + total),
+    5 * 2 ** 30,
+  );
+  assert.ok(Math.max(...totals.values()) < 2 ** 31);
+});
 
 test("a Blob of many chunks is read whole", async () => {
   const blob = new Blob(["n\n", Array.from({ length: 700000 }, (_, n) => n).join("\n")]);

@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { report } from "../../zig-out/wasm/src/report.js";
 import { Dovetail, delay, mainJob, newFolder, TRIPS } from "./support.mjs";
 
@@ -186,4 +188,19 @@ test("more jobs than fit wait their turn", async () => {
   const groups = dt.range(100000).groupBy("id::text as s").agg("count(*) as n").sort("s desc");
   const jobs = Array.from({ length: 24 }, () => groups.agg("first(s) as top", "sum(n) as n").collect());
   for (const rows of await Promise.all(jobs)) assert.deepEqual(rows, [{ top: "99999", n: 100000 }]);
+});
+
+test("an iterator that is dropped cancels its job, and one that is held does not", async () => {
+  setFlagsFromString("--expose-gc");
+  const dt = await Dovetail.open();
+  const [dropped, held] = [dt.range(1e15).start(), dt.range(1e15).start()];
+  const rows = held.rows();
+  await rows.next();
+  await (async () => void (await dropped.rows().next()))();
+  for (let round = 0; round < 100 && dropped.status().state === "running"; round++) {
+    runInNewContext("gc")();
+    await delay(1);
+  }
+  assert.deepEqual([dropped.status().state, held.status().state], ["cancelled", "running"]);
+  await rows.return();
 });

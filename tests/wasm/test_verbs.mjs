@@ -34,7 +34,8 @@ test("set verbs and partitioning verbs keep the right rows", async () => {
   assert.deepEqual(await ids(many.intersect(few).sort("id")), [0, 1]);
   assert.deepEqual(await ids(many.except(few, { all: true }).sort("id desc").limit(1)), [3]);
   assert.deepEqual(await ids(many.repartition(3, "id").coalesce(1).sortWithin("id desc")), [3, 2, 1, 0]);
-  assert.deepEqual(await ids(many.sort("id desc").coalesce(1, { mode: "staged" })), [3, 2, 1, 0]);
+  assert.deepEqual(await ids(many.sort("id desc").coalesce(1)), [3, 2, 1, 0]);
+  await assert.rejects(many.coalesce(1, { mode: "staged" }).count(), { code: "bad_option", message: /mode/ });
   assert.equal(await many.repartitionByRange(2, "id", { mode: "staged" }).sample(1, 7).count(), 4);
 });
 
@@ -114,4 +115,19 @@ test("errors have a code, and name what is wrong", async () => {
   assert.throws(() => dt.range(1).sort(undefined), { code: "misuse", message: /sort takes names/ });
   const other = await Dovetail.open();
   assert.throws(() => dt.range(1).union(other.range(1)), { message: /two engines/ });
+});
+
+test("integers in json keep every digit, both ways", async () => {
+  const text = '{"a":[-9007199254740993,9007199254740991,0.12345678901234568],"#":"#1","s":"\\" 9007199254740993"}';
+  const rows = dt.range(1).select(dt.expr("?::json as doc", text));
+  const doc = { a: [-9007199254740993n, 9007199254740991, 0.12345678901234568], "#": "#1", s: '" 9007199254740993' };
+  assert.deepEqual(await rows.collect(), [{ doc }]);
+  assert.deepEqual(await dt.from([{ doc }]).select("doc::text as text").collect(), [{ text }]);
+});
+
+test("nothing inside a json value is dropped without a word", async () => {
+  assert.deepEqual(await dt.from([{ doc: [NaN, -Infinity] }]).collect(), [{ doc: ["NaN", "-Infinity"] }]);
+  await assert.rejects(dt.from([{ doc: { seen: new Set([1]) } }]).collect(), {
+    message: /"doc".*Set cannot be stored/,
+  });
 });

@@ -1,5 +1,6 @@
 // Copies the core's batches into values that the caller may keep.
 // Objects keyed by column get their keys by definition, never by assignment, so `__proto__` is only a name.
+import { parseJson } from "./json.js";
 
 /** @import { Native } from "./native.js" */
 /** @typedef {Record<string, any>} Row */
@@ -179,7 +180,7 @@ export class BatchReader {
       else if (type === Type.BYTES) values[row] = native.bytes.slice(at + start, at + ends[row]);
       else values[row] = isAscii ? whole.slice(start, ends[row]) : native.text(at + start, ends[row] - start);
     }
-    if (type === Type.JSON) return values.map((text) => JSON.parse(text));
+    if (type === Type.JSON) return values.map((text) => text && parseJson(text));
     return type === Type.TIMESTAMP ? values.map((text) => text && `${text.replace(" ", "T")}Z`) : values;
   }
 }

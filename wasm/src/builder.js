@@ -1,6 +1,7 @@
 // JavaScript's rows into the core's batches. A row that throws half-way is dropped before the next one starts.
 import { Type } from "./batches.js";
 import { DovetailError, kindOf, messageOf } from "./errors.js";
+import { toJson } from "./json.js";
 import { DONE } from "./native.js";
 
 /** @import { Runtime } from "./runtime.js" */
@@ -105,7 +106,7 @@ export class Builder {
       native.bytes.set(value, at);
       native.check(native.c.dt_builder_set_text(this.#handle, column, Type.BYTES, at, value.length, native.error));
     } else {
-      this.#setText(column, Type.JSON, toJson(value, name));
+      this.#setText(column, Type.JSON, jsonOf(value, name));
     }
   }
 
@@ -144,13 +145,9 @@ function refusal(name, problem) {
  * @param {unknown} value
  * @param {string | number} name
  */
-function toJson(value, name) {
-  // JSON.stringify would turn these into {} or nothing, without a word.
-  if (typeof value !== "object" || value instanceof Map || value instanceof Set || value instanceof Promise) {
-    throw refusal(name, `${kindOf(value)} cannot be stored`);
-  }
+function jsonOf(value, name) {
   try {
-    return JSON.stringify(value);
+    return toJson(value);
   } catch (thrown) {
     throw refusal(name, messageOf(thrown));
   }

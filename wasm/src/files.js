@@ -198,6 +198,25 @@ export function asBytes(chunk) {
 }
 
 /**
+ * Turns a stream's chunks into bytes. A string may end between the halves of a surrogate pair, so a first half waits
+ * for the next chunk.
+ * @returns {(chunk: unknown) => Uint8Array}
+ */
+function chunkEncoder() {
+  const encoder = new TextEncoder();
+  let half = "";
+  return (chunk) => {
+    const text = half + (typeof chunk === "string" ? chunk : "");
+    const last = text.charCodeAt(text.length - 1);
+    half = typeof chunk === "string" && last >= 0xd800 && last < 0xdc00 ? text.slice(-1) : "";
+    if (typeof chunk === "string") return encoder.encode(half ? text.slice(0, -1) : text);
+    const bytes = asBytes(chunk);
+    if (!bytes) throw new TypeError(`a chunk must be bytes or a string, not ${kindOf(chunk)}; for rows, use from()`);
+    return text ? Uint8Array.from([...encoder.encode(text), ...bytes]) : bytes;
+  };
+}
+
+/**
  * @param {(closed: AbortSignal) => unknown} open Gives a stream or an iterable of chunks, or a promise of one.
  * @param {() => void} wake
  * @returns {OpenFile}
@@ -210,15 +229,13 @@ export function streamFile(open, wake) {
   /** @type {Uint8Array} */
   let chunk = new Uint8Array();
   let ended = false;
+  const encodeChunk = chunkEncoder();
 
   async function readChunk() {
     chunks ??= Promise.resolve(open(closing.signal)).then(iterate);
     const { done, value } = await (await chunks).next();
     ended = done === true;
-    if (ended) return;
-    const bytes = typeof value === "string" ? new TextEncoder().encode(value) : asBytes(value);
-    if (!bytes) throw new TypeError(`a chunk must be bytes or a string, not ${kindOf(value)}; for rows, use from()`);
-    chunk = bytes;
+    chunk = encodeChunk(ended ? new Uint8Array() : value);
   }
 
   return {

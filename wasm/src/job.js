@@ -40,6 +40,9 @@ const QUEUED_REST_MS = 10;
 const REPORTS = ["dt_job_status", "dt_job_explain", "dt_job_trace"];
 const PROGRESS_INTERVAL_MS = 100;
 
+/** Cancels the job of an iterator that was dropped before its end. @type {FinalizationRegistry<Job>} */
+const dropped = new FinalizationRegistry((job) => void job.cancel());
+
 export class Job {
   #runtime;
   #handle;
@@ -240,9 +243,12 @@ export class Job {
    */
   async *#stream(copy) {
     if (!this.#isStream) throw misuse("only a job started with { stream: true } can be iterated over");
+    const lifeline = {}; // Only this generator refers to it.
+    dropped.register(lifeline, this, lifeline);
     try {
       for (let next = await this.#next(copy); next; next = await this.#next(copy)) yield next;
     } finally {
+      dropped.unregister(lifeline);
       await this.cancel();
     }
   }

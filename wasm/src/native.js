@@ -12,12 +12,16 @@ const MESSAGE_BYTES = 1020;
 const RESULT_BYTES = 40; // A dt_request is the largest.
 const MOST_SPARE_BYTES = 8 << 20;
 const encoder = new TextEncoder();
-const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
+const MOST_DECODED_BYTES = 1 << 30; // Safari 16 to 18.4 throws once one decoder has been given 2 GiB in all.
+const newDecoder = () => new TextDecoder("utf-8", { ignoreBOM: true });
 
 export class Native {
   #memory;
   #scratch = 0;
   #scratchSize = 0;
+  #decoder = newDecoder();
+  #decodedBytes = 0;
 
   /** @param {WebAssembly.Instance} instance */
   constructor(instance) {
@@ -114,7 +118,12 @@ export class Native {
    * @param {number} [size] Up to the terminating zero, by default.
    */
   text(at, size = this.bytes.indexOf(0, at) - at) {
-    return decoder.decode(this.bytes.subarray(at, at + size));
+    this.#decodedBytes += size;
+    if (this.#decodedBytes > MOST_DECODED_BYTES) {
+      this.#decoder = newDecoder();
+      this.#decodedBytes = size;
+    }
+    return this.#decoder.decode(this.bytes.subarray(at, at + size));
   }
 
   /** @param {number} at */

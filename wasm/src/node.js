@@ -3,7 +3,8 @@ import { mkdirSync, unlinkSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import { openEngine } from "./engine.js";
-import { list, openFolder, openScratch, openToRead, openToReplace } from "./node-files.js";
+import { list, openScratch, openToRead } from "./node-files.js";
+import { openFolder, openToReplace } from "./node-outputs.js";
 
 export { DovetailError } from "./errors.js";
 

@@ -14,8 +14,8 @@ import { JobFiles, storageImports } from "./storage.js";
  * @property {"file" | "opfs" | "none"} spillStorage
  * @property {(place: string | URL) => string | URL} locate Gives a path, or a URL to fetch.
  * @property {(path: string, wake: () => void) => OpenFile} openToRead
- * @property {(path: string, wake: () => void) => OpenFile} openToReplace
- * @property {(path: string, wake: () => void) => OpenFile} openFolder
+ * @property {(path: string, wake: () => void, native: Native) => OpenFile} openToReplace
+ * @property {(path: string, wake: () => void, native: Native) => OpenFile} openFolder
  * @property {(folder: string, wake: () => void) => OpenFile} openScratch
  * @property {(pattern: string, matches: (part: string, name: string) => boolean) => Iterable<string>} list
  * @property {(path: string) => void} makeFolder

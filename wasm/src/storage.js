@@ -81,9 +81,9 @@ export function storageImports(runtime) {
    * @param {number} mode
    */
   function openFile(path, mode) {
-    const { files, wake } = runtime;
+    const { files, wake, native } = runtime;
     if (mode === READ) return files.inputs.get(path)?.(wake) ?? platform.openToRead(path, wake);
-    if (mode === REPLACE) return files.outputs.get(path)?.(wake) ?? platform.openToReplace(path, wake);
+    if (mode === REPLACE) return files.outputs.get(path)?.(wake) ?? platform.openToReplace(path, wake, native);
     return platform.openScratch(path, wake);
   }
 
@@ -144,7 +144,7 @@ export function storageImports(runtime) {
     },
     open_folder(_, at, size, out, error) {
       const path = runtime.native.text(at, size);
-      return keep(`write ${path}`, out, error, () => platform.openFolder(path, runtime.wake));
+      return keep(`write ${path}`, out, error, () => platform.openFolder(path, runtime.wake, runtime.native));
     },
     open_in_folder: (_, id, at, size, out, error) =>
       keep(entry(id).action, out, error, () => entry(id).file.add(runtime.native.text(at, size))),
