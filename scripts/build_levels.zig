@@ -40,8 +40,9 @@ const cold_files = [_][]const u8{
     "shuffle/tracker.c",       "shuffle/wire.c",            "shuffle/channel.c",     "format/findings.c",
     "column/arrow_type.c",     "storage/file.c",            "storage/glob.c",        "shuffle/file_",
     "storage/spill_file.c",    "storage/spool.c",           "shuffle/exchange.c",    "shuffle/splitter.c",
-    "storage/block_reader.c",  "ops/aggregate_functions.c", "column/inference.c", "format/encoding.c",
-    "format/file_version.c", "format/folder_keys.c", "format/header.c", "format/signature.c", "format/strays.c", "format/value_column.c",
+    "storage/block_reader.c",  "ops/aggregate_functions.c", "column/inference.c",    "format/encoding.c",
+    "format/file_version.c",   "format/folder_keys.c",      "format/header.c",       "format/signature.c",
+    "format/strays.c",         "format/value_column.c",
 };
 
 pub fn heatOf(source: []const u8) Heat {

@@ -225,7 +225,8 @@ static bool read_name(dt_time_reader *reader, const specifier *format, int32_t *
 static bool read_field(dt_time_reader *reader, const specifier *format, int32_t *value) {
     switch ((spelling)format->spelling) {
     case AS_NUMBER: /* A year needs all of its digits, or 25 would be read as the year 25. */
-        return dt_time_read_number(reader, format->field == FIELD_YEAR ? format->width : 1, format->width, value) && *value >= format->min && *value <= format->max;
+        return dt_time_read_number(reader, format->field == FIELD_YEAR ? format->width : 1, format->width, value) &&
+               *value >= format->min && *value <= format->max;
     case AS_FRACTION: return dt_time_read_fraction(reader, format->width, value);
     case AS_NAME:
     case AS_SHORT_NAME: return read_name(reader, format, value);

@@ -32,4 +32,6 @@ const char *dt_inference_warning(const dt_inference *inference) {
     return is_misordered || (inference && inference->is_surprising) ? inference->reason : NULL;
 }
 
-dt_inference *dt_inference_of_either(dt_inference *a, dt_inference *b) { return !a || (b && b->kind > a->kind) ? b : a; }
+dt_inference *dt_inference_of_either(dt_inference *a, dt_inference *b) {
+    return !a || (b && b->kind > a->kind) ? b : a;
+}

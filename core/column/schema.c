@@ -130,16 +130,20 @@ static dt_schema *clone_schema(dt_memory *memory, const dt_schema *schema, bool 
     char *room = (char *)clone + fixed;
     for (uint32_t i = 0; i < schema->count; i++) {
         const dt_field *field = &schema->fields[i];
-        clone->fields[i] = (dt_field){{append_copy(&room, field->name), field->name.size}, field->type, field->id, NULL};
+        clone->fields[i] =
+            (dt_field){{append_copy(&room, field->name), field->name.size}, field->type, field->id, NULL};
         if (!keeps_inference(field, keeps_inferences)) continue;
-        *inference = (dt_inference){append_copy(&room, dt_slice_of(field->inference->reason)), .kind = field->inference->kind};
+        *inference =
+            (dt_inference){append_copy(&room, dt_slice_of(field->inference->reason)), .kind = field->inference->kind};
         clone->fields[i].inference = inference++;
     }
     return clone;
 }
 
 dt_schema *dt_schema_clone(dt_memory *memory, const dt_schema *schema) { return clone_schema(memory, schema, false); }
-dt_schema *dt_schema_clone_inferred(dt_memory *memory, const dt_schema *schema) { return clone_schema(memory, schema, true); }
+dt_schema *dt_schema_clone_inferred(dt_memory *memory, const dt_schema *schema) {
+    return clone_schema(memory, schema, true);
+}
 
 size_t dt_schema_row_width(const dt_schema *schema) {
     size_t width = 0;

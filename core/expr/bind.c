@@ -168,13 +168,15 @@ static DT_NO_INLINE const dt_expr *apply(dt_binder *binder, const dt_syntax *cal
 
 /* The functions that go by the order of their operands, or by what a text spells. */
 static dt_status check_inference(const dt_syntax *call, dt_inference *inference, dt_error *error) {
-    if (dt_names_include("<,<=,>,>=,between,least,greatest", call->name)) return dt_inference_allows_order(inference, error);
+    if (dt_names_include("<,<=,>,>=,between,least,greatest", call->name))
+        return dt_inference_allows_order(inference, error);
     bool converts = dt_names_include("cast,try_cast", call->name) && !dt_type_is_text(call->type);
     return converts ? dt_inference_allows_cast(inference, error) : DT_OK;
 }
 
 /* Operands whose types a reader inferred have a say in the call, and in its failure. */
-static DT_NO_INLINE const dt_expr *apply_to_inferred(dt_binder *binder, const dt_syntax *call, const dt_expr **operands) {
+static DT_NO_INLINE const dt_expr *apply_to_inferred(dt_binder *binder, const dt_syntax *call,
+                                                     const dt_expr **operands) {
     dt_inference **inferences = dt_arena_alloc(binder->arena, call->argument_count, sizeof *inferences);
     if (!inferences) return dt_bind_no_memory(binder);
     for (uint32_t i = 0; i < call->argument_count; i++) {

@@ -65,7 +65,8 @@ const dt_expr *dt_bind_branch(dt_binder *binder, dt_expr_kind kind, const dt_exp
     if (!expr || !adopt(binder, expr, operands, count)) return NULL;
     expr->type = operands[count - 1]->type;
     for (uint32_t i = 0; i < count && expr->type == DT_TEXT; i++) {
-        if (operands[i]->type == DT_TEXT) expr->inference = dt_inference_of_either(expr->inference, operands[i]->inference);
+        if (operands[i]->type == DT_TEXT)
+            expr->inference = dt_inference_of_either(expr->inference, operands[i]->inference);
     }
     return fold(binder, expr);
 }

@@ -51,7 +51,7 @@ struct dt_expr {
     uint32_t depth;
     uint32_t size; /* In nodes, a shared one counted for each use. */
     bool can_fail, uses_partition;
-    dt_slice label; /* A column's name; for all else the text that it came from, if any. */
+    dt_slice label;          /* A column's name; for all else the text that it came from, if any. */
     dt_inference *inference; /* Of the column whose values it passes on, if any. */
     union {
         uint32_t column_id;

@@ -139,10 +139,11 @@ dt_poll dt_byte_stream_open(dt_byte_stream *stream, dt_fuel *fuel) {
 /* ---- The recording ---- */
 
 static DT_COLD dt_poll fail_no_rows(const dt_byte_stream *stream, size_t most) {
-    return dt_poll_fail(stream->context, DT_BAD_DATA,
-                        "%s has no row in its first %s, which is the limit for a pipe (three eighths of memory); drop the "
-                        "lines above its table, or save it to a file and read that",
-                        dt_origin_name(stream->origin), dt_spell_size(most).text);
+    return dt_poll_fail(
+        stream->context, DT_BAD_DATA,
+        "%s has no row in its first %s, which is the limit for a pipe (three eighths of memory); drop the "
+        "lines above its table, or save it to a file and read that",
+        dt_origin_name(stream->origin), dt_spell_size(most).text);
 }
 
 static dt_poll record_more(dt_byte_stream *stream, dt_fuel *fuel) {
@@ -200,7 +201,8 @@ static dt_poll read_unrecorded(dt_byte_stream *stream, char *bytes, size_t size,
     dt_poll poll = size ? read_tap(tap, stream->context, bytes, size, moved, fuel) : DT_POLL_DONE;
     if (poll == DT_POLL_READY) stream->is_checked = false;
     if (poll != DT_POLL_DONE) return poll;
-    if (size && has_ended_early(tap)) return dt_fail_changed_file(stream->context, dt_origin_name(origin), "became shorter");
+    if (size && has_ended_early(tap))
+        return dt_fail_changed_file(stream->context, dt_origin_name(origin), "became shorter");
     return stop_reading(stream, DT_POLL_DONE, fuel);
 }
 

@@ -6,9 +6,11 @@
 enum { LONGEST_NAME = 32 * 1024 };
 
 bool dt_columns_init(dt_columns *columns, dt_memory *memory, const dt_read_settings *settings) {
-    *columns = (dt_columns){
-        .settings = settings, .arena = {.memory = memory}, .names = {.memory = memory}, .declared = {.memory = memory},
- .conventions = {.is_given = settings->decimal != 0}};
+    *columns = (dt_columns){.settings = settings,
+                            .arena = {.memory = memory},
+                            .names = {.memory = memory},
+                            .declared = {.memory = memory},
+                            .conventions = {.is_given = settings->decimal != 0}};
     for (uint32_t i = settings->types.count; i-- > 0;) { /* The last mention wins. */
         const dt_field *field = &settings->types.fields[i];
         if (dt_name_table_find(&columns->declared, field->name)) continue;
@@ -39,8 +41,8 @@ bool dt_columns_add(dt_columns *columns, dt_slice name) {
     dt_column *items = dt_arena_extend(&columns->arena, columns->items, index, sizeof *items);
     if (!items) return false;
     columns->items = items;
-    items[index] =
-        (dt_column){.declared = declared, .traits = ruled_out_by(declared), .reading = {declared, DT_STYLE_EITHER, DT_DOUBT_NONE}};
+    items[index] = (dt_column){
+        .declared = declared, .traits = ruled_out_by(declared), .reading = {declared, DT_STYLE_EITHER, DT_DOUBT_NONE}};
     name = dt_arena_copy(&columns->arena, name);
     return name.data && dt_name_table_add(&columns->names, name, index);
 }
@@ -66,8 +68,8 @@ dt_poll dt_columns_intern(dt_columns *columns, dt_slice name, const dt_window *w
     return known || dt_columns_add(columns, name) ? DT_POLL_READY : dt_poll_no_memory(context);
 }
 
-dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice text, dt_field_syntax syntax, char delimiter,
-                      uint64_t *word) {
+dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice text, dt_field_syntax syntax,
+                      char delimiter, uint64_t *word) {
     dt_examined value = dt_examine(text, syntax, column->traits, column->declared, columns->settings);
     dt_traits traits = column->traits | value.traits | dt_traits_among(delimiter, syntax, value.traits);
     dt_reading before = column->reading;

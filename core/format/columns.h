@@ -61,8 +61,8 @@ typedef enum dt_fit {
 } dt_fit;
 
 /* Learns from a value that is not NULL, and gives it as a word unless the column is of a text type. */
-dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice text, dt_field_syntax syntax, char delimiter,
-                      uint64_t *word);
+dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice text, dt_field_syntax syntax,
+                      char delimiter, uint64_t *word);
 
 /* Once a sample has been seen: lets the columns that prove a decimal mark speak for the others. Returns whether more
  * values could clear up a column that is ambiguous. */

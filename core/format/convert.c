@@ -136,13 +136,15 @@ static bool has_telling_quotes(const dt_column *column, const dt_fields *fields)
     for (uint32_t row = 0; row < fields->count; row++) {
         dt_slice field = dt_field_text(fields, row);
         dt_field_syntax syntax = dt_syntax_of_field(fields, field);
-        if (syntax == DT_SYNTAX_MARKED_TEXT || (!has_unquoted && field.size > 0 && syntax != DT_SYNTAX_QUOTED_FOR_CAUSE)) return true;
+        if (syntax == DT_SYNTAX_MARKED_TEXT ||
+            (!has_unquoted && field.size > 0 && syntax != DT_SYNTAX_QUOTED_FOR_CAUSE))
+            return true;
     }
     return false;
 }
 
 static uint32_t convert_usual_words(const dt_columns *columns, const dt_column *column, bool learns, dt_simd simd,
-                          const dt_fields *fields, uint64_t *words, uint32_t *misses) {
+                                    const dt_fields *fields, uint64_t *words, uint32_t *misses) {
     dt_type type = column->reading.type;
     bool is_moment = type == DT_DATE || type == DT_TIMESTAMP;
     bool has_short_cut =
@@ -277,7 +279,8 @@ static size_t non_finite_size(const char *at) {
 }
 
 /* Without the white space between tokens, equal values are equal text, and fit on one line. */
-static DT_ALWAYS_INLINE void copy_minifying(dt_text_progress *progress, const char *text, size_t stop, bool quotes_non_finite) {
+static DT_ALWAYS_INLINE void copy_minifying(dt_text_progress *progress, const char *text, size_t stop,
+                                            bool quotes_non_finite) {
     const char *in = text + progress->read;
     char *out = progress->copy + progress->written;
     bool in_string = progress->in_string;

@@ -7,11 +7,19 @@ typedef enum outcome { ROW_KEPT, ROW_PASSED_OVER, ROW_IS_SCANNED_AGAIN, ROW_FAIL
 static dt_scanned_row scanned_row(const dt_csv_rows *rows, uint32_t first, uint32_t width) {
     const char *text = dt_csv_text(rows);
     const uint32_t *ends = rows->ends + first;
-    return (dt_scanned_row){&rows->dialect, text + dt_csv_row_opening(text, ends) + 1, text + ends[width], text, ends + 1,
-                            width, .table_width = rows->width, .has_odd_quotes = rows->scanner.has_odd_quotes};
+    return (dt_scanned_row){&rows->dialect,
+                            text + dt_csv_row_opening(text, ends) + 1,
+                            text + ends[width],
+                            text,
+                            ends + 1,
+                            width,
+                            .table_width = rows->width,
+                            .has_odd_quotes = rows->scanner.has_odd_quotes};
 }
 
-static dt_slice rest_of_row(const dt_scanned_row *row, const char *from) { return (dt_slice){from, (size_t)(row->end - from)}; }
+static dt_slice rest_of_row(const dt_scanned_row *row, const char *from) {
+    return (dt_slice){from, (size_t)(row->end - from)};
+}
 
 static bool holds_nothing(const char *at, const char *end, const dt_dialect *dialect) {
     while (at < end && (*at == dialect->delimiter || *at == ' ' || *at == '\t' || *at == dialect->quote)) at++;
@@ -23,8 +31,9 @@ static bool holds_nothing(const char *at, const char *end, const dt_dialect *dia
 static DT_COLD outcome take_up_escapes(dt_csv_rows *rows, const dt_scanned_row *row) {
     rows->dialect.escape = '\\';
     rows->dialect.may_escape = false;
-    dt_window_word(rows->window, row->start, rows->window->bytes.context->error, DT_TYPES_CHANGED,
-                   "a backslash escapes a quote here, too late to read the rows before it that way; pass escape = \"\\\\\"");
+    dt_window_word(
+        rows->window, row->start, rows->window->bytes.context->error, DT_TYPES_CHANGED,
+        "a backslash escapes a quote here, too late to read the rows before it that way; pass escape = \"\\\\\"");
     return ROW_FAILED;
 }
 
@@ -32,9 +41,11 @@ static DT_COLD outcome take_up_spare_columns(dt_csv_rows *rows, const dt_scanned
     uint32_t used = DT_MIN(row->count, rows->width);
     while (holds_nothing(row->text + row->ends[used - 2], row->text + row->ends[used - 1], row->dialect)) used--;
     rows->dialect.spare_count = rows->width - used;
-    dt_window_word(rows->window, row->start, rows->window->bytes.context->error, DT_TYPES_CHANGED,
-                   "a value follows what seemed to be a trailing delimiter; name its column with its type, as in types = "
-                   "{column_%u = \"text\"}", used);
+    dt_window_word(
+        rows->window, row->start, rows->window->bytes.context->error, DT_TYPES_CHANGED,
+        "a value follows what seemed to be a trailing delimiter; name its column with its type, as in types = "
+        "{column_%u = \"text\"}",
+        used);
     return ROW_FAILED;
 }
 
@@ -89,12 +100,15 @@ static outcome judge_quotes(dt_csv_rows *rows, const dt_scanned_row *row, bool i
 dt_poll dt_csv_judge_open_quote(dt_csv_rows *rows, bool is_at_end, dt_fuel *fuel) {
     const char *text = dt_csv_text(rows), *start = text + 1 + (text[1] == '\n');
     uint32_t count = rows->scanner.count;
-    dt_scanned_row row = {&rows->dialect, start, text + rows->scanner.at, text, rows->ends + 1, count, true, rows->width, .is_cut_short = rows->window->lacks_line_end};
+    dt_scanned_row row = {&rows->dialect, start,          text + rows->scanner.at,
+                          text,           rows->ends + 1, count,
+                          true,           rows->width,    .is_cut_short = rows->window->lacks_line_end};
     dt_burn(fuel, DT_MIN((size_t)rows->scanner.at, DT_LONG_QUOTE_BYTES));
     outcome result = judge_quotes(rows, &row, true);
     if (result == ROW_FAILED) return DT_POLL_FAILED;
     if (result == ROW_IS_SCANNED_AGAIN || !is_at_end) return DT_POLL_READY;
-    dt_window_word(rows->window, count ? text + rows->ends[count] + 1 : start, rows->window->bytes.context->error, DT_BAD_DATA,
+    dt_window_word(rows->window, count ? text + rows->ends[count] + 1 : start, rows->window->bytes.context->error,
+                   DT_BAD_DATA,
                    "a quote opens here and is never closed; the file may be cut short, or pass quote = \"\" if its "
                    "quotes are ordinary characters");
     return DT_POLL_FAILED;
@@ -103,7 +117,8 @@ dt_poll dt_csv_judge_open_quote(dt_csv_rows *rows, bool is_at_end, dt_fuel *fuel
 /* ---- Rows ---- */
 
 static const char *find_damage(const dt_csv_rows *rows, const dt_scanned_row *row) {
-    return dt_window_is_damaged(rows->window) ? memchr(row->start, DT_UNDECODED, (size_t)(row->end - row->start)) : NULL;
+    return dt_window_is_damaged(rows->window) ? memchr(row->start, DT_UNDECODED, (size_t)(row->end - row->start))
+                                              : NULL;
 }
 
 dt_poll dt_csv_judge_first_row(dt_csv_rows *rows, uint32_t width) {
@@ -125,14 +140,20 @@ static outcome judge_width(dt_csv_rows *rows, const dt_scanned_row *row) {
 }
 
 static outcome judge_row(dt_csv_rows *rows, const dt_scanned_row *row, bool is_first) {
-    dt_table_line line = {rest_of_row(row, row->start), row->count,        &rows->dialect,  rows->width,
-                          rows->header_size,            rows->header_hash, rows->rows_above};
+    dt_table_line line = {rest_of_row(row, row->start),
+                          row->count,
+                          &rows->dialect,
+                          rows->width,
+                          rows->header_size,
+                          rows->header_hash,
+                          rows->rows_above};
     dt_non_rows kind = rows->dialect.has_only_rows ? 0 : dt_kind_of_non_row(&line);
     rows->passed_over |= kind;
     if (kind == DT_REPEATED_HEADER) rows->rows_above = 0;
     if (kind) return ROW_PASSED_OVER;
     const dt_csv_scanner *scanner = &rows->scanner;
-    bool has_odd_quotes = scanner->has_odd_quotes || scanner->has_breaks || (scanner->has_quotes && row->count != rows->width);
+    bool has_odd_quotes =
+        scanner->has_odd_quotes || scanner->has_breaks || (scanner->has_quotes && row->count != rows->width);
     outcome result = has_odd_quotes ? judge_quotes(rows, row, is_first) : ROW_KEPT;
     if (result != ROW_IS_SCANNED_AGAIN) rows->rows_above += rows->rows_above != DT_UNKNOWN_ROW_COUNT;
     if (result != ROW_KEPT) return result;
@@ -151,7 +172,8 @@ dt_poll dt_csv_judge_rows(dt_csv_rows *rows, uint32_t row_count, dt_fuel *fuel) 
         uint32_t width = dt_csv_width_of_row(rows, first);
         dt_scanned_row row = scanned_row(rows, first, width);
         rows->size = rows->ends[first + width];
-        size_t size = (size_t)(row.end - row.start), judged = row.has_odd_quotes ? size : DT_MIN(size, DT_LONG_QUOTE_BYTES);
+        size_t size = (size_t)(row.end - row.start),
+               judged = row.has_odd_quotes ? size : DT_MIN(size, DT_LONG_QUOTE_BYTES);
         dt_burn(fuel, 30 + 2 * width + (rows->scanner.has_quotes ? judged : 0));
         outcome result = judge_row(rows, &row, index == 0);
         if (result == ROW_FAILED) return DT_POLL_FAILED;

@@ -14,7 +14,9 @@ static bool hides_separator(const dt_csv_field *field, const dt_dialect *dialect
 }
 
 static bool is_long(const dt_scanned_row *row) { return (size_t)(row->end - row->start) > DT_LONG_QUOTE_BYTES; }
-static const char *end_of_sight(const dt_scanned_row *row) { return is_long(row) ? row->start + DT_LONG_QUOTE_BYTES : row->end; }
+static const char *end_of_sight(const dt_scanned_row *row) {
+    return is_long(row) ? row->start + DT_LONG_QUOTE_BYTES : row->end;
+}
 
 /* ---- The lines that a quote covers ---- */
 
@@ -31,7 +33,8 @@ static void read_line(line *found, const char **at, const char *end, const char 
     for (;; ++*at) {
         const char *start = *at;
         dt_csv_field field = dt_csv_read_field(at, line_end, dialect);
-        bool is_stray = field.opening == stray || field.is_unclosed || (field.is_broken && hides_separator(&field, dialect));
+        bool is_stray =
+            field.opening == stray || field.is_unclosed || (field.is_broken && hides_separator(&field, dialect));
         if (field.opening && is_stray) {
             *at = start;
             field = dt_csv_read_unquoted_field(at, line_end, dialect);
@@ -76,13 +79,15 @@ static covered_lines read_covered_lines(const dt_scanned_row *row, const char *s
     return lines;
 }
 
-static bool is_stray_quote(const dt_scanned_row *row, const dt_csv_field *field, uint32_t position, bool is_well_formed) {
+static bool is_stray_quote(const dt_scanned_row *row, const dt_csv_field *field, uint32_t position,
+                           bool is_well_formed) {
     covered_lines lines = read_covered_lines(row, field->opening, position);
     bool has_tabs = row->dialect->delimiter == '\t'; /* Values seldom hold those. */
     uint64_t numeric = lines.own_numbers & ~lines.words;
     if (!lines.own_is_whole || (lines.own_numbers && !numeric && !has_tabs)) return false;
     /* On the last line, the file may have been cut short within a value, unless fields follow that. */
-    if (field->is_unclosed && lines.count == 0) return !is_long(row) && !row->is_cut_short && (has_tabs || position + 1 < row->table_width);
+    if (field->is_unclosed && lines.count == 0)
+        return !is_long(row) && !row->is_cut_short && (has_tabs || position + 1 < row->table_width);
     if (lines.count == 0 && !field->is_broken) return false;
     if (!is_well_formed) return 4 * lines.whole_count >= 3 * lines.count;
     uint64_t hidden_delimiters = (uint64_t)lines.count * (row->table_width - 1);
@@ -130,7 +135,8 @@ dt_quote_verdict dt_judge_quotes(const dt_scanned_row *row) {
         /* A quote that is unclosed within its field has been judged a stray already. */
         if (!field.opening || verdict.kind || !row->table_width || (field.is_unclosed && !is_open)) continue;
         bool is_faulty = field.is_broken || is_open || at > end_of_sight(row);
-        bool is_suspect = is_faulty ? hides_separator(&field, dialect) : !dialect->quotes_names && dt_holds_line_end(field.content);
+        bool is_suspect =
+            is_faulty ? hides_separator(&field, dialect) : !dialect->quotes_names && dt_holds_line_end(field.content);
         if (is_suspect && is_stray_quote(row, &field, position, !is_faulty)) {
             verdict = (dt_quote_verdict){DT_QUOTE_STRAY, field.opening, position};
         } else if (is_suspect && field.is_broken) {
@@ -138,7 +144,8 @@ dt_quote_verdict dt_judge_quotes(const dt_scanned_row *row) {
         }
     }
     bool is_faulty = has_broken_field || row->is_open || (row->table_width && row->count != row->table_width);
-    if (is_faulty && dialect->may_escape && holds_escaped_quote(row) && is_well_formed_with_escapes(row, has_broken_field))
+    if (is_faulty && dialect->may_escape && holds_escaped_quote(row) &&
+        is_well_formed_with_escapes(row, has_broken_field))
         verdict.kind = DT_QUOTES_ESCAPED;
     return verdict;
 }

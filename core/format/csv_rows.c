@@ -90,23 +90,28 @@ static bool check_regular(dt_csv_rows *rows) {
     const dt_dialect *dialect = &rows->dialect;
     const char *text = dt_csv_text(rows), delimiter = dialect->delimiter;
     const uint32_t width = rows->width, row_count = scanner->row_count;
-    if (scanner->has_odd_quotes || (scanner->has_breaks && (!dialect->quotes_names || scanner->at > DT_LONG_QUOTE_BYTES))) return false;
+    if (scanner->has_odd_quotes ||
+        (scanner->has_breaks && (!dialect->quotes_names || scanner->at > DT_LONG_QUOTE_BYTES)))
+        return false;
     if ((uint64_t)row_count * width > scanner->count || dt_window_is_damaged(rows->window)) return false;
     const uint32_t blank_size = width == 1 ? 0 : (dialect->is_padded ? 2 * width : width) + 1;
     const uint64_t header_tail = rows->header_tail, tail_mask = rows->tail_mask;
     bool is_odd = false, has_returns = text[1] == '\n';
     for (const uint32_t *ends = rows->ends; ends < rows->ends + (size_t)row_count * width; ends += width) {
         const char *end = text + ends[width];
-        is_odd |= (*end == delimiter) | (ends[width] - ends[0] <= blank_size) | ((dt_load64(end - 8) & tail_mask) == header_tail);
+        is_odd |= (*end == delimiter) | (ends[width] - ends[0] <= blank_size) |
+                  ((dt_load64(end - 8) & tail_mask) == header_tail);
         has_returns |= *end == '\r';
     }
     rows->has_returns = has_returns;
     if (is_odd || dialect->has_only_rows) return !is_odd;
-    return rows->rows_above > 0 && !(width == 1 && may_hold_non_rows(rows)) && !(dialect->spare_count && fills_spare_fields(rows));
+    return rows->rows_above > 0 && !(width == 1 && may_hold_non_rows(rows)) &&
+           !(dialect->spare_count && fills_spare_fields(rows));
 }
 
 void dt_csv_watch_for_header(dt_csv_rows *rows) {
-    const char *text = dt_csv_text(rows), *start = text + dt_csv_row_opening(text, rows->ends) + 1, *end = text + rows->size;
+    const char *text = dt_csv_text(rows), *start = text + dt_csv_row_opening(text, rows->ends) + 1,
+               *end = text + rows->size;
     rows->header_size = (size_t)(end - start);
     if (rows->header_size == 0) return;
     rows->header_hash = dt_hash_bytes(0, start, rows->header_size);
@@ -134,7 +139,8 @@ dt_poll dt_csv_cut(dt_csv_rows *rows, uint32_t max_rows, dt_fuel *fuel) {
         rows->size = rows->count = rows->judged_quote = 0;
     }
     if (!rows->header_size) rows->header_tail = 1; /* Which no bytes are under an empty mask. */
-    if (rows->ended_early) max_rows = DT_MIN(max_rows, ROWS_AFTER_FAULT); /* The next may end early too, and waste its scan. */
+    if (rows->ended_early)
+        max_rows = DT_MIN(max_rows, ROWS_AFTER_FAULT); /* The next may end early too, and waste its scan. */
     dt_poll poll = scan_rows(rows, rows->width ? max_rows : 1, fuel);
     if (poll != DT_POLL_READY) return poll;
     rows->ended_early = false;

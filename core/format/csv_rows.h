@@ -25,9 +25,9 @@ typedef struct dt_csv_rows {
 
     /* Of the last cut: */
     uint32_t count;
-    uint32_t size;     /* In bytes, which the next cut drops from the window. */
-    bool ended_early;  /* At a faulty quote, after which what was scanned is void. */
-    bool is_regular;   /* Row r starts at `ends[r * width]`. Otherwise `places` says where. */
+    uint32_t size;    /* In bytes, which the next cut drops from the window. */
+    bool ended_early; /* At a faulty quote, after which what was scanned is void. */
+    bool is_regular;  /* Row r starts at `ends[r * width]`. Otherwise `places` says where. */
     bool has_returns;
     struct dt_csv_place {
         uint32_t first, width;

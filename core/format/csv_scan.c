@@ -154,8 +154,7 @@ DT_TARGET_AVX2 static void scan_blocks_avx2(dt_csv_scanner *scanner, const dt_di
 void dt_csv_scan(dt_csv_scanner *scanner, const dt_dialect *dialect, dt_simd simd, const char *text, uint32_t stop,
                  uint32_t max_count, uint32_t max_rows) {
     bool is_unusual = dialect->is_padded || dialect->escape;
-    if (is_unusual && simd == DT_SIMD_AVX2)
-        simd = DT_SIMD_BASELINE; /* The main loop has no register to spare. */
+    if (is_unusual && simd == DT_SIMD_AVX2) simd = DT_SIMD_BASELINE; /* The main loop has no register to spare. */
     for (;;) {
 #ifdef DT_HAS_AVX2
         if (simd == DT_SIMD_AVX2) scan_blocks_avx2(scanner, dialect, text, stop, max_count, max_rows);

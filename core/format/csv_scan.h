@@ -40,8 +40,9 @@ typedef struct dt_csv_scanner {
     bool has_odd_quotes; /* Something precedes an opening quote, or follows a closing one. */
 } dt_csv_scanner;
 
-/* Byte 0 of `text` belongs to no row. Goes on to `stop`, or until it has at least `max_count` ends or `max_rows` rows. It looks at a block at a time, so
- * `ends` needs room for DT_CSV_OVERRUN more. DT_SIMD_NONE looks at a byte at a time. */
+/* Byte 0 of `text` belongs to no row. Goes on to `stop`, or until it has at least `max_count` ends or `max_rows` rows.
+ * It looks at a block at a time, so `ends` needs room for DT_CSV_OVERRUN more. DT_SIMD_NONE looks at a byte at a time.
+ */
 void dt_csv_scan(dt_csv_scanner *scanner, const dt_dialect *dialect, dt_simd simd, const char *text, uint32_t stop,
                  uint32_t max_count, uint32_t max_rows);
 #define DT_CSV_OVERRUN 64

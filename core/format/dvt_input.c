@@ -218,7 +218,8 @@ static dt_poll take_schema(dt_dvt_input *input, const dt_batch *block) {
         uint64_t type = block->columns[DT_DVT_TYPE]->words[row];
         if (type > DT_JSON) return fail_damaged(input, "a column has an unknown type");
         dt_slice name = dt_arena_copy(&input->arena, dt_text_slice(&block->columns[DT_DVT_NAME]->texts[row]));
-        if (!name.data || !dt_schema_add(&input->summary.schema, &input->arena, (dt_field){name, .type = (dt_type)type})) {
+        if (!name.data ||
+            !dt_schema_add(&input->summary.schema, &input->arena, (dt_field){name, .type = (dt_type)type})) {
             return dt_poll_no_memory(input->context);
         }
     }
@@ -386,6 +387,7 @@ dt_poll dt_dvt_input_next(dt_dvt_input *input, dt_fuel *fuel, dt_batch **out) {
     }
     if (poll != DT_POLL_DONE || input->stream.tap) return poll;
     dt_origin *origin = input->origin;
-    poll = dt_version_check_path(&input->check, &origin->version, origin->path, input->context, dt_origin_name(origin), fuel);
+    poll = dt_version_check_path(&input->check, &origin->version, origin->path, input->context, dt_origin_name(origin),
+                                 fuel);
     return poll == DT_POLL_READY ? DT_POLL_DONE : poll;
 }

@@ -13,7 +13,7 @@ typedef struct dvt_source {
     int64_t partition;
     dt_arena arena;
     dt_paths paths;
-    dt_columns keys; /* Of folders. */
+    dt_columns keys;     /* Of folders. */
     dt_dvt_input **kept; /* For each file: its input while it is being described, and a stream's until its scan. */
     uint32_t described_count;
     uint32_t filename_column; /* Or DT_NO_COLUMN. */
@@ -75,7 +75,8 @@ static dt_poll check_options(dvt_source *self) {
                             "read: `%s` is for text files, and a .dvt file has its own types; leave it out", key.data);
     }
     self->state = FINDING_FILES;
-    if (dt_read_settings_decode(&self->settings, self->arguments, &self->arena, context) != DT_OK) return DT_POLL_FAILED;
+    if (dt_read_settings_decode(&self->settings, self->arguments, &self->arena, context) != DT_OK)
+        return DT_POLL_FAILED;
     return dt_columns_init(&self->keys, context->memory, &self->settings) ? DT_POLL_READY : dt_poll_no_memory(context);
 }
 
@@ -130,7 +131,8 @@ static dt_poll publish(dvt_source *self) {
     self->state = DESCRIBED;
     dt_paths_identify(&self->paths, source);
     if (!source->repeatable) source->size = 0;
-    if (!add_key_columns(&self->keys, &source->schema, &self->arena, source->context)) return dt_poll_no_memory(source->context);
+    if (!add_key_columns(&self->keys, &source->schema, &self->arena, source->context))
+        return dt_poll_no_memory(source->context);
     if (!filename.data) return DT_POLL_READY;
     if (dt_schema_find(&source->schema, filename) != DT_NO_COLUMN) {
         return dt_poll_fail(source->context, DT_BAD_OPTION,
@@ -152,7 +154,8 @@ static dt_poll open_next_file(dvt_source *self, dt_fuel *fuel) {
     const dt_dvt_summary *summary;
     dt_poll poll = dt_dvt_input_open(*input, fuel, &summary);
     if (poll == DT_POLL_READY) poll = learn_columns(self, path, &summary->schema, fuel);
-    if (poll == DT_POLL_READY) poll = dt_learn_folder_keys(&self->keys, self->paths.inputs[self->described_count], source->context);
+    if (poll == DT_POLL_READY)
+        poll = dt_learn_folder_keys(&self->keys, self->paths.inputs[self->described_count], source->context);
     if (poll != DT_POLL_READY) return poll;
     self->described_count++;
     source->total += summary->file.size;
@@ -201,9 +204,12 @@ static dt_vector *column_of(const dvt_scan *scan, uint32_t column, uint32_t in_b
         return NULL;
     }
     const dvt_source *self = scan->source;
-    uint32_t key = in_block == DT_NO_COLUMN ? dt_columns_find(&self->keys, self->source.schema.fields[column].name) : DT_NO_COLUMN;
+    uint32_t key =
+        in_block == DT_NO_COLUMN ? dt_columns_find(&self->keys, self->source.schema.fields[column].name) : DT_NO_COLUMN;
     dt_vector *from_folder = NULL;
-    if (key != DT_NO_COLUMN && !dt_folder_column(&self->keys, key, self->paths.inputs[scan->spec.first_split], block->memory, &from_folder)) return NULL;
+    if (key != DT_NO_COLUMN &&
+        !dt_folder_column(&self->keys, key, self->paths.inputs[scan->spec.first_split], block->memory, &from_folder))
+        return NULL;
     if (from_folder) return from_folder;
     bool has_values = in_block != DT_NO_COLUMN && block->columns[in_block]->type == type;
     return has_values ? dt_vector_retain(block->columns[in_block]) : dt_vector_new_null(block->memory, type);
@@ -320,7 +326,8 @@ static void dvt_free(dt_source *source) {
 }
 
 dt_source *dt_dvt_source_new(dt_context *context, const dt_options *arguments, dt_origin *only) {
-    static const dt_source_class methods = {dvt_describe, dvt_scan_new, dvt_explain, dvt_free, .skip_files = dvt_skip_files};
+    static const dt_source_class methods = {dvt_describe, dvt_scan_new, dvt_explain, dvt_free,
+                                            .skip_files = dvt_skip_files};
     dvt_source *self = dt_alloc(context->memory, sizeof *self);
     if (!self) return NULL;
     *self = (dvt_source){

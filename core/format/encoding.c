@@ -47,11 +47,16 @@ static dt_status open_decoder(dt_context *context, const char *encoding, dt_deco
 
 dt_status dt_encoding_named(dt_slice name, dt_context *context, dt_arena *arena, const char **encoding) {
     /* The names that platforms read in different ways. A file that claims Latin-1 is Windows-1252, as on the web. */
-    static const char *const aliases[][2] = {{"auto", NULL},          {"utf8", NULL},
-                                             {"utf8sig", NULL},       {"ascii", NULL},
-                                             {"utf16", "utf-16le"},   {"utf16le", "utf-16le"},
-                                             {"utf16be", "utf-16be"}, {"windows1252", "windows-1252"},
-                                             {"latin1", "windows-1252"}, {"iso88591", "windows-1252"}};
+    static const char *const aliases[][2] = {{"auto", NULL},
+                                             {"utf8", NULL},
+                                             {"utf8sig", NULL},
+                                             {"ascii", NULL},
+                                             {"utf16", "utf-16le"},
+                                             {"utf16le", "utf-16le"},
+                                             {"utf16be", "utf-16be"},
+                                             {"windows1252", "windows-1252"},
+                                             {"latin1", "windows-1252"},
+                                             {"iso88591", "windows-1252"}};
     char *lower = dt_arena_alloc(arena, name.size + 1, 1);
     if (!lower) return dt_fail_memory(arena->memory, context->error);
     for (size_t i = 0; i < name.size; i++) lower[i] = dt_ascii_lower(name.data[i]);

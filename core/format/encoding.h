@@ -19,7 +19,8 @@ typedef struct dt_transcoder dt_transcoder;
 
 /* `head` is what has been read of the stream already. NULL after a failure, which is then the context's. */
 dt_transcoder *dt_transcoder_new(dt_byte_stream *stream, const char *encoding, dt_slice head);
-/* As dt_byte_stream_read, with DT_UNDECODED for each sequence that the encoding refuses. It needs `room` for at least a hundred bytes. */
+/* As dt_byte_stream_read, with DT_UNDECODED for each sequence that the encoding refuses. It needs `room` for at least a
+ * hundred bytes. */
 dt_poll dt_transcoder_read(dt_transcoder *transcoder, char *text, size_t room, size_t *moved, dt_fuel *fuel);
 void dt_transcoder_free(dt_transcoder *transcoder); /* Accepts NULL. */
 

@@ -53,9 +53,11 @@ static inline dt_field_syntax dt_syntax_of_field(const dt_fields *fields, dt_sli
     bool is_quoted = dt_field_is_quoted(fields, field);
     if (fields->is_json) return is_quoted ? DT_SYNTAX_JSON_STRING : DT_SYNTAX_JSON_BARE;
     if (!is_quoted || field.size == 0) return DT_SYNTAX_PLAIN;
-    if (fields->quoting == DT_QUOTES_MARK_TEXT || (fields->has_formulas && field.data[-2] == '=')) return DT_SYNTAX_MARKED_TEXT;
+    if (fields->quoting == DT_QUOTES_MARK_TEXT || (fields->has_formulas && field.data[-2] == '='))
+        return DT_SYNTAX_MARKED_TEXT;
     if (fields->quoting == DT_QUOTES_SAY_NOTHING) return DT_SYNTAX_PLAIN;
-    return fields->quoting == DT_QUOTES_HINT || !dt_invites_quotes(field) ? DT_SYNTAX_QUOTED : DT_SYNTAX_QUOTED_FOR_CAUSE;
+    return fields->quoting == DT_QUOTES_HINT || !dt_invites_quotes(field) ? DT_SYNTAX_QUOTED
+                                                                          : DT_SYNTAX_QUOTED_FOR_CAUSE;
 }
 
 static inline bool dt_field_is_null(const dt_fields *fields, dt_slice field) {

@@ -14,10 +14,14 @@ void dt_file_rows_open(dt_file_rows *rows, const dt_source *source, dt_input *in
     *rows =
         (dt_file_rows){.input = input,
                        .columns = columns,
-                       .window = {{.context = context, .origin = &input->origin, .only_looks = only_looks}, settings, .counts_repairs = !only_looks},
+                       .window = {{.context = context, .origin = &input->origin, .only_looks = only_looks},
+                                  settings,
+                                  .counts_repairs = !only_looks},
                        /* A survey keeps unused columns, so that a mistyped name can be matched with them. */
-                       .json = {.source = source, .most_unused = only_looks ? MOST_UNUSED_COLUMNS : 0,
-                                .slots = {.memory = context->memory}, .unused_names = {.memory = context->memory}},
+                       .json = {.source = source,
+                                .most_unused = only_looks ? MOST_UNUSED_COLUMNS : 0,
+                                .slots = {.memory = context->memory},
+                                .unused_names = {.memory = context->memory}},
                        .layout = input->layout,
                        .sniffer = {.settings = settings, .name = dt_origin_name(&input->origin), .sibling = sibling},
                        .arena = {.memory = context->memory},
@@ -25,7 +29,8 @@ void dt_file_rows_open(dt_file_rows *rows, const dt_source *source, dt_input *in
     if (!rows->layout.format) rows->layout.skipped_lines = settings->skip;
     if (settings->format != DT_FORMAT_LINES) return;
     rows->layout.format = DT_FORMAT_LINES;
-    rows->layout.dialect = (dt_dialect){.delimiter = DT_NO_BYTE, .quote = DT_NO_BYTE, .comment = DT_NO_BYTE, .has_only_rows = true};
+    rows->layout.dialect =
+        (dt_dialect){.delimiter = DT_NO_BYTE, .quote = DT_NO_BYTE, .comment = DT_NO_BYTE, .has_only_rows = true};
 }
 
 /* ---- Above the header ---- */
@@ -107,9 +112,11 @@ static dt_poll cut_header(dt_file_rows *rows, dt_fuel *fuel) {
     if (rows->layout.format == DT_FORMAT_LINES) rows->csv.width = 1;
     dt_poll poll = rows->csv.width ? DT_POLL_READY : cut_csv(rows, 1, fuel);
     if (poll != DT_POLL_READY) return poll;
-    if (rows->layout.has_header && dt_window_is_damaged(&rows->window) && memchr(dt_window_text(&rows->window), DT_UNDECODED, rows->csv.size)) {
-        dt_window_word(&rows->window, dt_window_text(&rows->window), context->error, DT_BAD_DATA,
-                       "the header does not decode, and cannot be skipped; pass the encoding option, or on_error = \"replace\"");
+    if (rows->layout.has_header && dt_window_is_damaged(&rows->window) &&
+        memchr(dt_window_text(&rows->window), DT_UNDECODED, rows->csv.size)) {
+        dt_window_word(
+            &rows->window, dt_window_text(&rows->window), context->error, DT_BAD_DATA,
+            "the header does not decode, and cannot be skipped; pass the encoding option, or on_error = \"replace\"");
         return DT_POLL_FAILED;
     }
     if (rows->layout.header_may_repeat) dt_csv_watch_for_header(&rows->csv);
@@ -136,7 +143,8 @@ static bool list_name(dt_file_rows *rows, dt_fuel *fuel) {
     }
     rows->has_bare_name |= !is_quoted;
     rows->spellings[rows->position] = name;
-    rows->positions[rows->position] = (struct dt_position){DT_NO_COLUMN, is_quoted ? DT_QUOTES_HINT : DT_QUOTES_SAY_NOTHING};
+    rows->positions[rows->position] =
+        (struct dt_position){DT_NO_COLUMN, is_quoted ? DT_QUOTES_HINT : DT_QUOTES_SAY_NOTHING};
     dt_burn(fuel, NAME_FUEL + name.size);
     return name.size == 0 || dt_name_table_find(&rows->names, name) || dt_name_table_add(&rows->names, name, 0);
 }
@@ -158,22 +166,24 @@ static dt_poll name_column(dt_file_rows *rows, dt_fuel *fuel) {
     const dt_dialect *dialect = &rows->csv.dialect;
     struct dt_position *position = &rows->positions[rows->position];
     dt_slice name = rows->spellings[rows->position];
-    if (rows->position < dialect->is_framed || rows->position >= rows->csv.width - dialect->spare_count) return DT_POLL_READY;
+    if (rows->position < dialect->is_framed || rows->position >= rows->csv.width - dialect->spare_count)
+        return DT_POLL_READY;
     position->quoting = dt_quoting_of_column(dialect, name, position->quoting == DT_QUOTES_HINT, rows->has_bare_name);
     uint32_t number = name.size ? dt_name_table_find(&rows->names, name)->number : rows->position + 1;
     dt_slice unique = number ? invent_name(rows, name.size ? name : dt_slice_of("column"), &number) : name;
     if (!unique.data) return dt_poll_no_memory(rows->window.bytes.context);
     if (name.size) dt_name_table_find(&rows->names, name)->number = DT_MAX(number, 2U);
     dt_burn(fuel, NAME_FUEL + name.size);
-    return dt_columns_intern(rows->columns, unique, &rows->window, dt_window_text(&rows->window),
-                             &position->column);
+    return dt_columns_intern(rows->columns, unique, &rows->window, dt_window_text(&rows->window), &position->column);
 }
 
 /* A file that both brings a column and lacks one has probably spelled a name in another way, or has no header. */
 static void warn_of_renaming(const dt_file_rows *rows) {
     uint32_t lacked = 0;
     if (!rows->layout.has_header || rows->mapped == rows->earlier_count) return;
-    while (lacked < rows->earlier_count && (rows->position_of[lacked] != DT_NO_COLUMN || rows->columns->items[lacked].is_folder_key)) lacked++;
+    while (lacked < rows->earlier_count &&
+           (rows->position_of[lacked] != DT_NO_COLUMN || rows->columns->items[lacked].is_folder_key))
+        lacked++;
     if (lacked == rows->earlier_count) return;
     dt_error warning;
     dt_fail(&warning, DT_OK,
@@ -190,7 +200,8 @@ static dt_poll map_columns(dt_file_rows *rows, dt_fuel *fuel) {
     if (!rows->position_of) return dt_poll_no_memory(rows->window.bytes.context);
     for (uint32_t column = 0; column < rows->mapped; column++) rows->position_of[column] = DT_NO_COLUMN;
     for (uint32_t position = 0; position < rows->csv.width; position++) {
-        if (rows->positions[position].column != DT_NO_COLUMN) rows->position_of[rows->positions[position].column] = position;
+        if (rows->positions[position].column != DT_NO_COLUMN)
+            rows->position_of[rows->positions[position].column] = position;
     }
     warn_of_renaming(rows);
     dt_burn(fuel, 2 * rows->mapped);
@@ -262,7 +273,8 @@ uint32_t dt_file_rows_width(const dt_file_rows *rows) {
 }
 
 uint32_t dt_file_rows_column_at(const dt_file_rows *rows, uint32_t position) {
-    return dt_layout_is_json(&rows->layout) ? rows->json.slots.entries[position].number : rows->positions[position].column;
+    return dt_layout_is_json(&rows->layout) ? rows->json.slots.entries[position].number
+                                            : rows->positions[position].column;
 }
 
 uint32_t dt_file_rows_position_of(const dt_file_rows *rows, uint32_t column) {

@@ -7,7 +7,8 @@ enum { END_BYTES = 512 };
 
 dt_poll dt_fail_changed_file(dt_context *context, const char *name, const char *change) {
     return dt_poll_fail(context, DT_BAD_DATA,
-                        "%s %s while the job read it; run the job again when nothing is writing the file", name, change);
+                        "%s %s while the job read it; run the job again when nothing is writing the file", name,
+                        change);
 }
 
 /* Of the first `size` bytes. It does not depend on how storage slices them. */
@@ -38,8 +39,9 @@ dt_poll dt_version_check_opened(dt_version_check *check, dt_file_version *versio
     const dt_file_info *now = &file->info, *before = &version->info;
     if (!version->is_known) {
         version->info = *now;
-        dt_poll poll = dt_file_stamp(now) ? take_fingerprint(check, file, now->size, context, fuel, &version->fingerprint)
-                                          : DT_POLL_READY;
+        dt_poll poll = dt_file_stamp(now)
+                           ? take_fingerprint(check, file, now->size, context, fuel, &version->fingerprint)
+                           : DT_POLL_READY;
         version->is_known = poll == DT_POLL_READY;
         return poll;
     }

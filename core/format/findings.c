@@ -21,8 +21,9 @@ static void transfer_count(transfer *t, uint64_t *count) { *count = transfer_wor
 
 static void transfer_dialect(transfer *t, dt_dialect *dialect) {
     char *const bytes[] = {&dialect->delimiter, &dialect->quote, &dialect->comment, &dialect->escape};
-    bool *const flags[] = {&dialect->may_escape,   &dialect->is_padded,        &dialect->is_aligned,    &dialect->is_framed,
-                           &dialect->quotes_names, &dialect->quotes_sparingly, &dialect->has_null_rows, &dialect->has_only_rows};
+    bool *const flags[] = {&dialect->may_escape,    &dialect->is_padded,    &dialect->is_aligned,
+                           &dialect->is_framed,     &dialect->quotes_names, &dialect->quotes_sparingly,
+                           &dialect->has_null_rows, &dialect->has_only_rows};
     for (size_t i = 0; i < DT_COUNT_OF(bytes); i++) transfer_byte(t, bytes[i]);
     for (size_t i = 0; i < DT_COUNT_OF(flags); i++) transfer_flag(t, flags[i]);
     dialect->spare_count = (uint32_t)transfer_word(t, dialect->spare_count, DT_MAX_COLUMNS);
@@ -32,11 +33,14 @@ static void transfer_dialect(transfer *t, dt_dialect *dialect) {
 static void transfer_input(transfer *t, dt_input *input) {
     dt_layout *layout = &input->layout;
     dt_origin *origin = &input->origin;
-    bool *const flags[] = {&origin->is_gzip, &input->was_listed, &input->is_chosen, &layout->has_header, &layout->header_may_repeat, &origin->version.is_known};
-    uint64_t *const counts[] = {&origin->size, &origin->version.info.size, &origin->version.fingerprint, &input->held_keys, &layout->skipped_lines};
+    bool *const flags[] = {&origin->is_gzip,    &input->was_listed,         &input->is_chosen,
+                           &layout->has_header, &layout->header_may_repeat, &origin->version.is_known};
+    uint64_t *const counts[] = {&origin->size, &origin->version.info.size, &origin->version.fingerprint,
+                                &input->held_keys, &layout->skipped_lines};
     for (size_t i = 0; i < DT_COUNT_OF(flags); i++) transfer_flag(t, flags[i]);
     for (size_t i = 0; i < DT_COUNT_OF(counts); i++) transfer_count(t, counts[i]);
-    origin->version.info.modified_ns = (int64_t)transfer_word(t, (uint64_t)origin->version.info.modified_ns, UINT64_MAX);
+    origin->version.info.modified_ns =
+        (int64_t)transfer_word(t, (uint64_t)origin->version.info.modified_ns, UINT64_MAX);
     origin->mark = (dt_byte_order_mark)transfer_word(t, origin->mark, DT_LAST_BYTE_ORDER_MARK);
     layout->format = (dt_format)transfer_word(t, layout->format, DT_FORMAT_LINES);
     layout->passed_over = (dt_non_rows)transfer_word(t, layout->passed_over, UINT32_MAX);
@@ -44,7 +48,8 @@ static void transfer_input(transfer *t, dt_input *input) {
 }
 
 static void transfer_column(transfer *t, dt_column *column) {
-    bool *const flags[] = {&column->is_settled, &column->is_folder_key, &column->is_held_key, &column->differs_from_folder, &column->inference.is_surprising};
+    bool *const flags[] = {&column->is_settled, &column->is_folder_key, &column->is_held_key,
+                           &column->differs_from_folder, &column->inference.is_surprising};
     for (size_t i = 0; i < DT_COUNT_OF(flags); i++) transfer_flag(t, flags[i]);
     transfer_count(t, &column->traits);
     column->declared = (dt_type)transfer_word(t, (uint64_t)column->declared, DT_JSON);

@@ -11,10 +11,12 @@ static dt_slice percent_decode(dt_slice text, char *out) {
     for (size_t at = 0; at < text.size; size++) {
         bool is_code = text.data[at] == '%' && at + 2 < text.size && dt_ascii_hex_value(text.data[at + 1]) >= 0 &&
                        dt_ascii_hex_value(text.data[at + 2]) >= 0;
-        out[size] = is_code ? (char)(dt_ascii_hex_value(text.data[at + 1]) << 4 | dt_ascii_hex_value(text.data[at + 2])) : text.data[at];
+        out[size] = is_code ? (char)(dt_ascii_hex_value(text.data[at + 1]) << 4 | dt_ascii_hex_value(text.data[at + 2]))
+                            : text.data[at];
         at += is_code ? 3 : 1;
     }
-    return dt_utf8_is_valid(out, size) ? (dt_slice){out, size} : (dt_slice){memcpy(out, text.data, text.size), text.size};
+    return dt_utf8_is_valid(out, size) ? (dt_slice){out, size}
+                                       : (dt_slice){memcpy(out, text.data, text.size), text.size};
 }
 
 bool dt_next_folder_key(const dt_input *input, dt_folder_key *key) {
@@ -23,10 +25,13 @@ bool dt_next_folder_key(const dt_input *input, dt_folder_key *key) {
         dt_slice folder = {path.data + key->next, (size_t)(slash - path.data) - key->next};
         const char *equals = memchr(folder.data, '=', folder.size);
         key->next += folder.size + 1;
-        if (!equals || equals == folder.data || folder.size > sizeof key->bytes || !dt_utf8_is_valid(folder.data, folder.size)) continue;
+        if (!equals || equals == folder.data || folder.size > sizeof key->bytes ||
+            !dt_utf8_is_valid(folder.data, folder.size))
+            continue;
         dt_slice value = {equals + 1, (size_t)(slash - equals - 1)};
         key->name = percent_decode((dt_slice){folder.data, (size_t)(equals - folder.data)}, key->bytes);
-        key->value = dt_slice_is(value, NULL_FOLDER) ? (dt_slice){NULL, 0} : percent_decode(value, key->bytes + key->name.size);
+        key->value =
+            dt_slice_is(value, NULL_FOLDER) ? (dt_slice){NULL, 0} : percent_decode(value, key->bytes + key->name.size);
         key->bit = key->bit ? key->bit << 1 : 1;
         return key->bit != 0;
     }
@@ -60,33 +65,38 @@ static bool find_key(const dt_input *input, dt_slice name, dt_folder_key *key) {
 dt_poll dt_learn_folder_keys(dt_columns *columns, const dt_input *input, dt_context *context) {
     dt_folder_key key;
     for (key.bit = key.next = 0; dt_next_folder_key(input, &key);) {
-        if (dt_columns_find(columns, key.name) == DT_NO_COLUMN && !dt_columns_add(columns, key.name)) return dt_poll_no_memory(context);
+        if (dt_columns_find(columns, key.name) == DT_NO_COLUMN && !dt_columns_add(columns, key.name))
+            return dt_poll_no_memory(context);
         dt_column *column = &columns->items[dt_columns_find(columns, key.name)];
         bool is_held = input->is_chosen ? input->held_keys & key.bit : column->is_held_key;
         column->is_folder_key = true;
         if (is_held || !key.value.data || dt_column_is_text_for_good(column, false)) continue;
         if (dt_column_take(columns, column, key.value, DT_SYNTAX_PLAIN, 0, &(uint64_t){0}) != DT_FIT_REFUSED) continue;
-        return dt_poll_fail(context, DT_BAD_DATA, "%s: column %s: cannot read the folder's %s as %s, which types asks for; check types",
-                            input->origin.path.data, dt_quote(key.name).text, dt_quote(key.value).text, dt_type_name(column->declared));
+        return dt_poll_fail(
+            context, DT_BAD_DATA, "%s: column %s: cannot read the folder's %s as %s, which types asks for; check types",
+            input->origin.path.data, dt_quote(key.name).text, dt_quote(key.value).text, dt_type_name(column->declared));
     }
     return DT_POLL_READY;
 }
 
-/* NULL when there is no memory, or when the value is not of the column's type, which it need not be if files hold it. */
+/* NULL when there is no memory, or when the value is not of the column's type, which it need not be if files hold it.
+ */
 static dt_vector *key_vector(const dt_columns *columns, const dt_column *column, dt_slice value, dt_memory *memory) {
     dt_type type = column->reading.type;
     if (!value.data || type == DT_NULL) return dt_vector_new_null(memory, type);
     dt_vector *vector = dt_vector_new_constant(memory, type);
     if (!vector || (dt_type_is_text(type) && dt_vector_set_text(vector, 0, value))) return vector;
     dt_column trial = *column;
-    dt_fit fit = dt_type_is_text(type) ? DT_FIT_REFUSED : dt_column_take(columns, &trial, value, DT_SYNTAX_PLAIN, 0, vector->words);
+    dt_fit fit = dt_type_is_text(type) ? DT_FIT_REFUSED
+                                       : dt_column_take(columns, &trial, value, DT_SYNTAX_PLAIN, 0, vector->words);
     if (fit == DT_FIT_NULL) dt_vector_set_null(vector, 0);
     if (fit != DT_FIT_WIDENED && fit != DT_FIT_REFUSED) return vector;
     dt_vector_release(vector);
     return NULL;
 }
 
-bool dt_folder_column(const dt_columns *columns, uint32_t column, const dt_input *input, dt_memory *memory, dt_vector **out) {
+bool dt_folder_column(const dt_columns *columns, uint32_t column, const dt_input *input, dt_memory *memory,
+                      dt_vector **out) {
     dt_folder_key key;
     *out = NULL;
     if (!columns->items[column].is_folder_key || !find_key(input, dt_column_name(columns, column), &key)) return true;
@@ -110,7 +120,8 @@ static bool fill_key(void *state, uint32_t id) {
     uint32_t index = dt_columns_find(row->columns, row->layout->fields[position].name);
     const dt_column *column = index == DT_NO_COLUMN ? NULL : &row->columns->items[index];
     dt_folder_key key;
-    if (!column || !column->is_folder_key || column->differs_from_folder || column->reading.type == DT_JSON) return false;
+    if (!column || !column->is_folder_key || column->differs_from_folder || column->reading.type == DT_JSON)
+        return false;
     if (!find_key(row->input, row->layout->fields[position].name, &key)) return false;
     /* Writers put empty text in the folder of NULL too. */
     if (!key.value.data && column->is_held_key && dt_type_is_text(column->reading.type)) return false;
@@ -124,7 +135,8 @@ static bool rules_out(key_row *row, const dt_expr *condition, dt_context *contex
     uint32_t kept = 1;
     row->batch = dt_batch_new(context->memory, row->layout->count, 1);
     if (row->batch && dt_expr_all_columns(condition, fill_key, row) &&
-        dt_expr_select(condition, context, row->layout, row->batch, &(dt_fuel){DT_QUANTUM_FUEL}, &(uint32_t){0}, &kept) != DT_OK) {
+        dt_expr_select(condition, context, row->layout, row->batch, &(dt_fuel){DT_QUANTUM_FUEL}, &(uint32_t){0},
+                       &kept) != DT_OK) {
         *context->error = (dt_error){.code = DT_OK};
         kept = 1;
     }

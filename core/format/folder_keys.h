@@ -21,7 +21,8 @@ bool dt_paths_have_keys(const dt_paths *paths);
 dt_poll dt_learn_folder_keys(dt_columns *columns, const dt_input *input, dt_context *context);
 /* Sets `*out` to a constant if the column's value in this file is its folder's, and else to NULL. False when there is
  * no memory. */
-bool dt_folder_column(const dt_columns *columns, uint32_t column, const dt_input *input, dt_memory *memory, dt_vector **out);
+bool dt_folder_column(const dt_columns *columns, uint32_t column, const dt_input *input, dt_memory *memory,
+                      dt_vector **out);
 /* As a source's `skip_files`. */
 void dt_skip_by_folder_keys(dt_paths *paths, const dt_columns *columns, const dt_scan_filter *filter);
 

@@ -28,7 +28,8 @@ typedef struct cells {
     uint32_t count;
     dt_slice texts[JUDGED_COLUMNS];
     uint8_t kinds[JUDGED_COLUMNS];
-    uint32_t quoted, marked; /* A bit for each in quotes, and for each whose quotes mark text, in a file where they may. */
+    uint32_t quoted,
+        marked; /* A bit for each in quotes, and for each whose quotes mark text, in a file where they may. */
     bool has_bare_or_text;
 } cells;
 
@@ -180,17 +181,20 @@ static bool follows_export_details(const candidate *c) {
 /* With nothing to set them apart, one such line is a header above its units. */
 static bool follows_labels_and_values(const candidate *c) {
     bool is_all_typed = c->count > 1 && c->votes.sure_names == c->row->used;
-    return c->are_labels && c->row->filled > 1 && c->votes.sure_names > 0 && (c->stands_apart || c->have_colons || is_all_typed);
+    return c->are_labels && c->row->filled > 1 && c->votes.sure_names > 0 &&
+           (c->stands_apart || c->have_colons || is_all_typed);
 }
 
-static bool (*const preamble_rules[])(const candidate *c) = {follows_titles, follows_export_details, follows_labels_and_values};
+static bool (*const preamble_rules[])(const candidate *c) = {follows_titles, follows_export_details,
+                                                             follows_labels_and_values};
 
 /* Whether the rows between the two are values like those below, so that the second is a row with a fault in it. */
 static bool has_table_begun(const dt_sample *sample, uint32_t top, uint32_t row) {
     uint32_t first = next_of_table(sample, top + 1);
     for (uint32_t r = first; r < row; r = next_of_table(sample, r + 1)) {
         votes result = judge(sample, r);
-        if (result.for_names > 0 || result.for_values == 0 || sample->rows[r].count != sample->rows[row].count) return false;
+        if (result.for_names > 0 || result.for_values == 0 || sample->rows[r].count != sample->rows[row].count)
+            return false;
     }
     return first < row;
 }
@@ -207,7 +211,8 @@ static bool is_header(const dt_sample *sample, uint32_t top, candidate *c) {
 
 static uint32_t find_top(const dt_sample *sample) {
     const dt_sample_row *rows = sample->rows;
-    uint32_t top = next_of_table(sample, 0), width = usual_width(sample), fullest = 0, widest_above = 0, fullest_above = 0;
+    uint32_t top = next_of_table(sample, 0), width = usual_width(sample), fullest = 0, widest_above = 0,
+             fullest_above = 0;
     for (uint32_t r = top; r < sample->row_count; r++) {
         if (dt_is_of_table(&rows[r]) && rows[r].used <= DT_MAX(width, rows[top].count))
             fullest = DT_MAX(fullest, rows[r].filled);

@@ -65,7 +65,8 @@ static dt_json_outcome check_whole_row(dt_json_rows *rows, const char *end) {
     dt_json_scanner scanner = scan_values(start, DT_MIN((size_t)(end - start), DT_JSON_STRETCH_BYTES));
     dt_json_value value;
     bool valid = dt_json_read_value(&scanner, &value), is_long = offset_of(rows, scanner.end) > DT_JSON_STRETCH_BYTES;
-    if (!valid && !(is_long && scanner.at == scanner.end)) return dt_json_refuse(rows, scanner.at, end, scanner.problem);
+    if (!valid && !(is_long && scanner.at == scanner.end))
+        return dt_json_refuse(rows, scanner.at, end, scanner.problem);
     rows->is_checked = true;
     rows->is_damaged = dt_window_is_damaged(rows->window) && memchr(start, DT_UNDECODED, (size_t)(scanner.at - start));
     return DT_JSON_READ;
@@ -74,7 +75,8 @@ static dt_json_outcome check_whole_row(dt_json_rows *rows, const char *end) {
 static bool needs_column(const dt_json_rows *rows, dt_slice name) {
     const dt_source *source = rows->source;
     if (rows->is_damaged || memchr(name.data, DT_UNDECODED, name.size)) return false;
-    return dt_columns_count(rows->columns) < rows->most_unused || !source->is_named || source->is_named(source->job, name);
+    return dt_columns_count(rows->columns) < rows->most_unused || !source->is_named ||
+           source->is_named(source->job, name);
 }
 
 static dt_json_outcome add_slot(dt_json_rows *rows, dt_slice name, const char *at) {
@@ -93,7 +95,8 @@ static dt_json_outcome find_slot(dt_json_rows *rows, dt_slice name, const char *
     *slot = known ? (uint32_t)(known - rows->slots.entries) : rows->width;
     if (known) return DT_JSON_READ;
     if (rows->count > 0) return DT_JSON_CUT_OFF;
-    dt_json_outcome result = !rows->is_checked && dt_window_skips_rows(rows->window) ? check_whole_row(rows, end) : DT_JSON_READ;
+    dt_json_outcome result =
+        !rows->is_checked && dt_window_skips_rows(rows->window) ? check_whole_row(rows, end) : DT_JSON_READ;
     return result == DT_JSON_READ ? add_slot(rows, name, at) : result;
 }
 
@@ -332,5 +335,6 @@ dt_fields dt_json_fields(const dt_json_rows *rows, uint32_t slot) {
                        .is_json = true,
                        .has_quoted = kinds & HAS_STRING,
                        .has_escapes = kinds & (HAS_ESCAPES | HAS_NESTED),
-                       .has_nested = kinds & HAS_NESTED, .has_non_finite = kinds & HAS_NON_FINITE};
+                       .has_nested = kinds & HAS_NESTED,
+                       .has_non_finite = kinds & HAS_NON_FINITE};
 }

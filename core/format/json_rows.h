@@ -37,7 +37,7 @@ typedef struct dt_json_rows {
 
     /* Of the last cut: */
     uint32_t count;
-    uint32_t size; /* In bytes, which the next cut drops from the window. */
+    uint32_t size;    /* In bytes, which the next cut drops from the window. */
     bool has_skipped; /* A row that did not decode, whose new keys have slots but no columns. */
 } dt_json_rows;
 

@@ -24,7 +24,8 @@ static bool is_repeated_header(const dt_table_line *line) {
     dt_slice text = line->text;
     while (text.size > 0 && dt_is_padding(*text.data)) text = (dt_slice){text.data + 1, text.size - 1};
     skip_prefix(&text, "\xef\xbb\xbf");
-    return line->header_size > 0 && text.size == line->header_size && dt_hash_bytes(0, text.data, text.size) == line->header_hash;
+    return line->header_size > 0 && text.size == line->header_size &&
+           dt_hash_bytes(0, text.data, text.size) == line->header_hash;
 }
 
 static bool is_blank(const dt_table_line *line) {
@@ -60,10 +61,10 @@ static bool is_rule(const dt_table_line *line) {
 /* DT_UNKNOWN_ROW_COUNT unless the text is one. */
 static uint64_t read_row_count(dt_slice text) {
     static const char *const endings[] = {
-        ")",           /* psql, Trino */
-        " affected)",  /* sqlcmd */
-        " in set",     /* mysql, which goes on with a time */
-        " selected",   /* SQL*Plus, Beeline */
+        ")",          /* psql, Trino */
+        " affected)", /* sqlcmd */
+        " in set",    /* mysql, which goes on with a time */
+        " selected",  /* SQL*Plus, Beeline */
     };
     uint64_t count = 0;
     skip_prefix(&text, "(");
@@ -90,8 +91,12 @@ static bool is_row_count(const dt_table_line *line) {
 static const struct {
     const char *name;
     bool (*matches)(const dt_table_line *line);
-} rules[] = {{"repeated headers", is_repeated_header}, {"blank lines", is_blank}, {"comments", is_comment},
-             {"padding", is_padding},                  {"ruled lines", is_rule},  {"a row count", is_row_count}};
+} rules[] = {{"repeated headers", is_repeated_header},
+             {"blank lines", is_blank},
+             {"comments", is_comment},
+             {"padding", is_padding},
+             {"ruled lines", is_rule},
+             {"a row count", is_row_count}};
 
 dt_non_rows dt_kind_of_non_row(const dt_table_line *line) {
     for (uint32_t i = 0; i < DT_COUNT_OF(rules); i++) {

@@ -96,7 +96,8 @@ static dt_poll convert_words(dt_pass *p, uint32_t index, const dt_fields *fields
         dt_fit fit = DT_FIT_NULL;
         if (!dt_field_is_null(fields, field)) {
             dt_reading before = column->reading;
-            fit = dt_column_take(columns, column, field, dt_syntax_of_field(fields, field), p->rows.layout.dialect.delimiter, &words[row]);
+            fit = dt_column_take(columns, column, field, dt_syntax_of_field(fields, field),
+                                 p->rows.layout.dialect.delimiter, &words[row]);
             dt_burn(fuel, MISS_FUEL);
             if (fit == DT_FIT_WIDENED || column->reading.doubt != before.doubt) {
                 if (!note_change(p, index, fields, field, before, fit, fuel)) return dt_poll_no_memory(p->op.context);
@@ -139,7 +140,8 @@ static dt_poll learn_column(dt_pass *p, uint32_t index, uint32_t position, dt_fu
     if (position == DT_NO_COLUMN || dt_column_is_text_for_good(column, dt_layout_is_json(&p->rows.layout)))
         return DT_POLL_READY;
     dt_fields fields = dt_file_rows_fields(&p->rows, position, p->bounds);
-    return dt_column_is_text_for_good(column, fields.has_nested) ? DT_POLL_READY : convert_words(p, index, &fields, NULL, fuel);
+    return dt_column_is_text_for_good(column, fields.has_nested) ? DT_POLL_READY
+                                                                 : convert_words(p, index, &fields, NULL, fuel);
 }
 
 /* A constant, for a column that comes from the file's path, or else NULL. False when there is no memory. */
@@ -171,7 +173,8 @@ static dt_poll prepare_vector(dt_pass *p, uint32_t index, dt_vector **slot, uint
         set_nulls(*slot, p->batch->row_count, p->rows.count);
     } else if (*position == DT_NO_COLUMN ? !*slot : !is_flat) {
         dt_vector_release(*slot);
-        *slot = *position == DT_NO_COLUMN ? dt_vector_new_null(context->memory, type) : dt_vector_new(context->memory, type, p->capacity);
+        *slot = *position == DT_NO_COLUMN ? dt_vector_new_null(context->memory, type)
+                                          : dt_vector_new(context->memory, type, p->capacity);
         if (!*slot) return dt_poll_no_memory(context);
         if (*position != DT_NO_COLUMN) set_nulls(*slot, 0, p->batch->row_count);
         dt_burn(fuel, VECTOR_FUEL + 2 * p->batch->row_count);
@@ -212,7 +215,8 @@ void dt_pass_compare_folder_keys(dt_pass *p, dt_fuel *fuel) {
         dt_column *column = &columns->items[index];
         p->rows.input->held_keys |= key.bit;
         column->is_held_key = true;
-        for (uint32_t row = 0; row < fields.count; row++) column->differs_from_folder |= !dt_slice_equals(dt_field_text(&fields, row), key.value);
+        for (uint32_t row = 0; row < fields.count; row++)
+            column->differs_from_folder |= !dt_slice_equals(dt_field_text(&fields, row), key.value);
         dt_burn(fuel, WORD_FUEL * fields.count);
     }
 }
@@ -220,13 +224,15 @@ void dt_pass_compare_folder_keys(dt_pass *p, dt_fuel *fuel) {
 static dt_poll take_wanted_column(dt_pass *p, dt_fuel *fuel) {
     uint32_t index = p->wanted[p->next_column];
     if (!dt_pass_only_learns(p)) return convert_column(p, index, &p->batch->columns[p->next_column], fuel);
-    return index < p->table->published ? learn_column(p, index, dt_file_rows_position_of(&p->rows, index), fuel) : DT_POLL_READY;
+    return index < p->table->published ? learn_column(p, index, dt_file_rows_position_of(&p->rows, index), fuel)
+                                       : DT_POLL_READY;
 }
 
 dt_poll dt_pass_convert_cut(dt_pass *p, dt_fuel *fuel) {
     dt_table *table = p->table;
     /* Which rows are skipped must not depend on the columns in use. */
-    bool checks_declared = table->settings.on_error == DT_ON_ERROR_SKIP && (table->settings.types.count > 0 || table->settings.other_type);
+    bool checks_declared =
+        table->settings.on_error == DT_ON_ERROR_SKIP && (table->settings.types.count > 0 || table->settings.other_type);
     bool learns_others = p->is_survey || checks_declared || dt_columns_count(&table->columns) > table->published;
     uint32_t end = p->wanted_count + (learns_others ? dt_file_rows_width(&p->rows) : 0);
     for (; p->next_column < end; p->next_column++) {

@@ -11,7 +11,7 @@ typedef struct dt_pass {
     dt_table *table;
     uint32_t next_input, end_input;
     dt_file_rows rows;                 /* Open while it has an input. */
-    const dt_layout *last_layout; /* Of the file that it opened last, or NULL. */
+    const dt_layout *last_layout;      /* Of the file that it opened last, or NULL. */
     uint64_t text_bytes, stored_bytes; /* Of the files that it has finished. */
     uint64_t reported_bytes;           /* Of this one, as progress. */
     uint32_t first_split, end_split;   /* Of a scan. */

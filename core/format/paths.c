@@ -113,7 +113,8 @@ static dt_poll list_matches(dt_paths *paths, dt_fuel *fuel) {
         paths->trial = DT_PATH_AS_FILE;
         return status == DT_OK ? DT_POLL_READY : DT_POLL_FAILED;
     }
-    if (!is_folder) return status == DT_OK ? dt_poll_fail(context, DT_IO_ERROR, "no file matches %s", path.data) : DT_POLL_FAILED;
+    if (!is_folder)
+        return status == DT_OK ? dt_poll_fail(context, DT_IO_ERROR, "no file matches %s", path.data) : DT_POLL_FAILED;
     bool is_glob = dt_glob_has_wildcard(path);
     *context->error = is_glob ? (dt_error){.code = DT_OK} : *paths->not_a_file;
     paths->trial = DT_PATH_AS_GLOB;

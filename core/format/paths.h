@@ -15,7 +15,7 @@ typedef struct dt_paths {
     dt_byte_stream probe; /* While it is asked whether the path is a file's name. */
     enum { DT_PATH_AS_FILE, DT_PATH_AS_FOLDER, DT_PATH_AS_GLOB } trial;
     dt_error *not_a_file; /* In the arena: why the last path that is no file's did not open. */
-    dt_slice *matches; /* A heap, with the least first. */
+    dt_slice *matches;    /* A heap, with the least first. */
     uint32_t match_count;
 } dt_paths;
 

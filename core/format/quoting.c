@@ -82,12 +82,15 @@ dt_text_care dt_choose_text_care(const dt_vector *first_rows, uint32_t count, ch
         judged++;
         dt_burn(fuel, EXAMINE_FUEL);
         traits |= dt_examine(text, DT_SYNTAX_PLAIN, traits, DT_NULL, &default_settings).traits;
-        bool is_formula = looks_like_formula(text), is_value = !dt_is_only_text(traits) && !dt_is_missing_mark(dt_trim(text));
+        bool is_formula = looks_like_formula(text),
+             is_value = !dt_is_only_text(traits) && !dt_is_missing_mark(dt_trim(text));
         care.checks_values = !dt_is_only_text(traits);
-        care.quotes_name = is_formula || (care.checks_values && (care.quotes_name || (is_value && dt_invites_quotes(text))));
+        care.quotes_name =
+            is_formula || (care.checks_values && (care.quotes_name || (is_value && dt_invites_quotes(text))));
         care.has_needless_quotes |= !dt_invites_quotes(text) && dt_reads_as_value(text);
     }
-    care.quotes_name |= (care.checks_values && dt_sorts_unlike_text(traits)) || holds_lines_with(first_rows, count, delimiter, fuel);
+    care.quotes_name |=
+        (care.checks_values && dt_sorts_unlike_text(traits)) || holds_lines_with(first_rows, count, delimiter, fuel);
     return care;
 }
 
@@ -98,12 +101,13 @@ bool dt_has_needless_quotes(const dt_csv_field *field) {
     dt_slice text = field->content;
     if (!dt_csv_is_well_quoted(field)) return field->is_broken;
     if (field->opening != field->spelling.data) return true;
-    return !(holds_any(text, ",;|\t\"\r\n") || dt_is_misread_bare(text) || *text.data == '\'' || dt_reads_as_value(text));
+    return !(holds_any(text, ",;|\t\"\r\n") || dt_is_misread_bare(text) || *text.data == '\'' ||
+             dt_reads_as_value(text));
 }
 
 typedef struct quoting_evidence {
-    bool is_foreign;     /* Dovetail would not have written some field so. */
-    bool quotes_values;  /* That many writers would leave bare. */
+    bool is_foreign;    /* Dovetail would not have written some field so. */
+    bool quotes_values; /* That many writers would leave bare. */
     bool has_bare_field, has_bare_text;
     bool has_bare_value; /* Of a type other than text. */
     bool starts_with_null_row;
@@ -125,15 +129,18 @@ static void weigh_field(const dt_csv_field *field, quoting_evidence *evidence) {
 static quoting_evidence weigh_rows(const dt_sample *sample, bool has_header) {
     quoting_evidence evidence = {.is_foreign = sample->dialect.quote != '"'};
     const dt_sample_row *header = &sample->rows[sample->top];
-    for (const dt_sample_row *row = has_header ? header + 1 : sample->rows; row < sample->rows + sample->row_count && !evidence.is_foreign; row++) {
+    for (const dt_sample_row *row = has_header ? header + 1 : sample->rows;
+         row < sample->rows + sample->row_count && !evidence.is_foreign; row++) {
         dt_slice rest = row->text;
-        evidence.starts_with_null_row |= row->text.size == header->count - 1 && row->count == header->count && !evidence.has_bare_value;
+        evidence.starts_with_null_row |=
+            row->text.size == header->count - 1 && row->count == header->count && !evidence.has_bare_value;
         bool may_equal_header = has_header && row->text.size == header->text.size + 2 && dt_holds_byte(rest, '"');
         dt_slice names = header->text;
         for (uint32_t i = 0; i < row->count; i++) {
             dt_csv_field field = dt_sample_take_field(sample, &rest);
             /* A row that would repeat the header has quotes to tell it apart. */
-            if (may_equal_header && dt_slice_equals(field.content, dt_sample_take_field(sample, &names).content)) continue;
+            if (may_equal_header && dt_slice_equals(field.content, dt_sample_take_field(sample, &names).content))
+                continue;
             weigh_field(&field, &evidence);
         }
         dt_burn(sample->fuel, 4 * row->text.size);
@@ -153,13 +160,16 @@ void dt_learn_quoting(const dt_sample *sample, bool has_header, dt_dialect *dial
         needless += field.opening && !dt_is_misread_as_name(field.content);
     }
     quoting_evidence evidence = weigh_rows(sample, has_header);
-    bool quotes_all_text = !has_bare_name && 2 * needless > header->count && !evidence.has_bare_text && (evidence.quotes_values || evidence.has_bare_value);
+    bool quotes_all_text = !has_bare_name && 2 * needless > header->count && !evidence.has_bare_text &&
+                           (evidence.quotes_values || evidence.has_bare_value);
     dialect->quotes_sparingly = !evidence.is_foreign && (has_header ? !quotes_all_text : evidence.has_bare_field);
     /* A spreadsheet leaves such lines for its empty rows. Dovetail writes one only until it has written a value of
      * another type than text, and it has neither titles nor CRs. */
-    bool starts_table = has_header ? sample->top == 0 && header->used == header->count : sample->rows[0].count == header->count;
+    bool starts_table =
+        has_header ? sample->top == 0 && header->used == header->count : sample->rows[0].count == header->count;
     bool is_plain = starts_table && header->text.data[header->text.size] != '\r';
-    dialect->has_null_rows = dialect->quotes_sparingly && is_plain && (!evidence.has_bare_value || evidence.starts_with_null_row);
+    dialect->has_null_rows =
+        dialect->quotes_sparingly && is_plain && (!evidence.has_bare_value || evidence.starts_with_null_row);
 }
 
 dt_quoting dt_quoting_of_column(const dt_dialect *dialect, dt_slice name, bool is_quoted, bool has_bare_name) {

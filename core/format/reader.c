@@ -38,7 +38,7 @@ typedef struct reader {
     enum { CHOSE_ALL, CHOSE_ONE, CHOSE_UNSKIPPED } choice; /* Of the files to survey. */
     uint32_t first_file;                                   /* That one. */
     dt_operator *survey;
-    uint32_t next; /* The file whose keys are to be learnt, or the column to conclude. */
+    uint32_t next;              /* The file whose keys are to be learnt, or the column to conclude. */
     dt_byte_stream first_bytes; /* Of standard input or of chunks, which have no name to tell their format. */
     uint32_t magic_bytes;
     dt_source *dvt; /* Does all the work, once they have turned out to be that. */
@@ -47,8 +47,7 @@ typedef struct reader {
 static dt_poll start(reader *r) {
     dt_table *table = &r->table;
     dt_context *context = table->source.context;
-    if (dt_read_settings_decode(&table->settings, r->arguments, &r->arena, context) != DT_OK)
-        return DT_POLL_FAILED;
+    if (dt_read_settings_decode(&table->settings, r->arguments, &r->arena, context) != DT_OK) return DT_POLL_FAILED;
     table->paths.next = dt_options_first(r->arguments, "path");
     if (!table->paths.next && !r->chunks) return dt_poll_fail(context, DT_BAD_OPTION, "read: there is no path to read");
     if (!dt_columns_init(&table->columns, context->memory, &table->settings)) return dt_poll_no_memory(context);
@@ -167,7 +166,8 @@ static dt_poll survey(reader *r, dt_fuel *fuel) {
         return DT_POLL_READY;
     }
     /* A fault in a file that is only looked at for a first plan counts once that file is chosen. */
-    bool tries_another = r->choice == CHOSE_ONE && error->code == DT_BAD_DATA && r->first_file + 1 < r->table.paths.count;
+    bool tries_another =
+        r->choice == CHOSE_ONE && error->code == DT_BAD_DATA && r->first_file + 1 < r->table.paths.count;
     if (error->code != DT_TYPES_CHANGED && !tries_another) return poll;
     *error = (dt_error){.code = DT_OK};
     r->first_file += tries_another;
@@ -237,7 +237,8 @@ static dt_poll publish(reader *r) {
     if (!fields) return dt_poll_no_memory(source->context);
     for (uint32_t i = 0; i < count; i++) {
         dt_column *column = &table->columns.items[i];
-        fields[i] = (dt_field){dt_column_name(&table->columns, i), column->reading.type, .inference = &column->inference};
+        fields[i] =
+            (dt_field){dt_column_name(&table->columns, i), column->reading.type, .inference = &column->inference};
     }
     fields[count] = (dt_field){.name = filename, .type = DT_TEXT};
     source->schema = (dt_schema){fields, count + (filename.data != NULL)};
@@ -407,8 +408,9 @@ static void reader_free(dt_source *source) {
 }
 
 dt_source *dt_reader_new(dt_context *context, const dt_options *arguments, dt_source *chunks) {
-    static const dt_source_class methods = {reader_describe, reader_scan,    reader_explain,      reader_free,
-                                            reader_cut, reader_skip_files, reader_reconsider, reader_save_findings};
+    static const dt_source_class methods = {reader_describe,   reader_scan,         reader_explain,
+                                            reader_free,       reader_cut,          reader_skip_files,
+                                            reader_reconsider, reader_save_findings};
     if (!chunks && dt_reads_dvt(arguments)) return dt_dvt_source_new(context, arguments, NULL);
     reader *r = dt_alloc_zeroed(context->memory, sizeof *r);
     if (!r) {

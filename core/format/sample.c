@@ -26,8 +26,8 @@ dt_csv_field dt_sample_take_field(const dt_sample *sample, dt_slice *rest) {
 static uint32_t count_leftovers(dt_slice text) {
     uint32_t count = 0;
     for (const char *at = text.data, *end = at + text.size; at < end; at++) {
-        bool is_at_home = at > text.data && at + 1 < end &&
-                          (at[1] == ' ' || (dt_ascii_is_digit(at[-1]) && dt_ascii_is_digit(at[1])));
+        bool is_at_home =
+            at > text.data && at + 1 < end && (at[1] == ' ' || (dt_ascii_is_digit(at[-1]) && dt_ascii_is_digit(at[1])));
         count += *at == ';' || *at == '\t' || *at == '|' || (*at == ',' && !is_at_home);
     }
     return count;
@@ -62,7 +62,8 @@ static void read_row(dt_sample *sample, dt_slice *rest, dt_sample_row *row) {
         goes_on = rest->data > field.spelling.data + field.spelling.size;
     }
     row->text.size = (size_t)(rest->data - row->text.data);
-    row->is_ruled = dt_is_ruled_line(row->text, sample->dialect.delimiter) || (row->count == 1 && dt_may_be_non_row(row->text));
+    row->is_ruled =
+        dt_is_ruled_line(row->text, sample->dialect.delimiter) || (row->count == 1 && dt_may_be_non_row(row->text));
 }
 
 void dt_sample_split(dt_sample *sample, dt_slice text, dt_dialect dialect) {
@@ -72,7 +73,8 @@ void dt_sample_split(dt_sample *sample, dt_slice text, dt_dialect dialect) {
     dt_slice rest = text;
     while (rest.size > 0 && sample->row_count < (text.size - rest.size < ENOUGH_BYTES ? DT_SAMPLE_ROWS : ENOUGH_ROWS)) {
         read_row(sample, &rest, &sample->rows[sample->row_count]);
-        if (rest.size > 0 || sample->row_count == 0) sample->row_count++; /* Part of a row counts if it is all there is. */
+        if (rest.size > 0 || sample->row_count == 0)
+            sample->row_count++; /* Part of a row counts if it is all there is. */
         size_t line_end = DT_MIN(rest.size, (size_t)(rest.size > 1 && memcmp(rest.data, "\r\n", 2) == 0 ? 2 : 1));
         rest = (dt_slice){rest.data + line_end, rest.size - line_end};
     }

@@ -35,7 +35,9 @@ void dt_sample_split(dt_sample *sample, dt_slice text, dt_dialect dialect);
 /* Takes the field that `rest`, the text of a row, starts with. */
 dt_csv_field dt_sample_take_field(const dt_sample *sample, dt_slice *rest);
 
-static inline bool dt_is_of_table(const dt_sample_row *row) { return row->filled > 0 && !row->is_comment && !row->is_ruled; }
+static inline bool dt_is_of_table(const dt_sample_row *row) {
+    return row->filled > 0 && !row->is_comment && !row->is_ruled;
+}
 
 /* ---- header.c ---- */
 

@@ -3,8 +3,8 @@
 
 #include "base/hash.h"
 #include "base/json.h"
-#include "base/utf8.h"
 #include "base/number.h"
+#include "base/utf8.h"
 #include "format/quoting.h"
 #include "format/text_window.h"
 #include "format/value.h"
@@ -102,11 +102,13 @@ static const struct quoting_rule {
     char quote, escape; /* 0 for the usual. */
     bool (*is_possible)(const dt_sample *usual, dt_slice text);
     bool (*is_better)(const dt_sample *sample, uint32_t usual_consistency);
-} quoting_rules[] = {{0, '\\', may_use_backslashes, prefers_backslashes}, {'\'', 0, may_use_apostrophes, prefers_apostrophes}};
+} quoting_rules[] = {{0, '\\', may_use_backslashes, prefers_backslashes},
+                     {'\'', 0, may_use_apostrophes, prefers_apostrophes}};
 
 static void split_with_best_quote(dt_sample *sample, dt_slice text, char delimiter) {
     const dt_read_settings *settings = sample->settings;
-    dt_dialect usual = {delimiter, settings->quote ? settings->quote : '"', DT_NO_BYTE, .may_escape = !settings->escape};
+    dt_dialect usual = {delimiter, settings->quote ? settings->quote : '"', DT_NO_BYTE,
+                        .may_escape = !settings->escape};
     if (settings->escape != DT_NO_BYTE && settings->escape != usual.quote) usual.escape = settings->escape;
     dt_sample_split(sample, text, usual);
     for (const struct quoting_rule *rule = quoting_rules; rule < quoting_rules + DT_COUNT_OF(quoting_rules); rule++) {
@@ -150,7 +152,8 @@ static bool is_one_column_of_numbers(dt_sample *sample, dt_slice text) {
     dt_traits traits = DT_NOT_BOOL | DT_NOT_DATE;
     for (uint32_t r = sample->top; r < sample->row_count; r++) {
         dt_slice line = sample->rows[r].text;
-        if (sample->rows[r].is_ruled || (r == sample->top && (*line.data == '"' || !dt_holds_byte(line, ',')))) continue;
+        if (sample->rows[r].is_ruled || (r == sample->top && (*line.data == '"' || !dt_holds_byte(line, ','))))
+            continue;
         traits |= dt_examine(line, DT_SYNTAX_PLAIN, traits, DT_NULL, settings).traits;
     }
     return (traits & DT_HAS_COMMA) && (traits & DT_NOT_NUMBER) != DT_NOT_NUMBER;
@@ -204,7 +207,8 @@ static void lay_out_table(dt_layout *layout, const dt_sample *sample, dt_slice t
         if (sample->rows[r].is_comment) dialect.comment = *sample->rows[r].text.data;
     }
     layout->dialect = dialect;
-    bool blanks_are_rows = (top->count == 1 || dialect.has_null_rows) && !layout->has_header && dialect.comment == DT_NO_BYTE;
+    bool blanks_are_rows =
+        (top->count == 1 || dialect.has_null_rows) && !layout->has_header && dialect.comment == DT_NO_BYTE;
     if (!blanks_are_rows)
         layout->skipped_lines += dt_count_line_ends(text.data, (size_t)(top->text.data - text.data), 0);
     if (layout->has_header && layout->skipped_lines == 0 && top->count > 1) {
@@ -222,7 +226,8 @@ static void skip_sample(dt_layout *layout, const dt_sample *sample, dt_slice tex
 static dt_poll sniff_table(dt_sniffer *sniffer, dt_slice text, dt_layout *layout, dt_context *context, dt_fuel *fuel) {
     const dt_read_settings *settings = sniffer->settings;
     dt_slice line = first_line(text);
-    bool has_twin = sniffer->sibling && layout->skipped_lines == 0 && sniffer->sibling->header_hash == dt_hash_bytes(0, line.data, line.size);
+    bool has_twin = sniffer->sibling && layout->skipped_lines == 0 &&
+                    sniffer->sibling->header_hash == dt_hash_bytes(0, line.data, line.size);
     char given = settings->delimiter ? settings->delimiter : (has_twin ? sniffer->sibling : layout)->dialect.delimiter;
     dt_sample sample;
     sample.settings = settings;

@@ -11,7 +11,8 @@ enum { AFTER_RETURN = 1, JSON_PLACE_SHIFT = 8, JSON_SHAPE_SHIFT = 16, ROWS_ABOVE
 /* A place in the text must be the same place in the file. */
 static bool can_be_cut(const dt_input *input, const dt_read_settings *settings) {
     const dt_origin *origin = &input->origin;
-    bool has_plain_offsets = !dt_encoding_of(origin->mark, settings->encoding) && settings->on_error != DT_ON_ERROR_REPLACE;
+    bool has_plain_offsets =
+        !dt_encoding_of(origin->mark, settings->encoding) && settings->on_error != DT_ON_ERROR_REPLACE;
     return has_plain_offsets && input->layout.format && !origin->chunks && !origin->is_pipe && !origin->is_gzip;
 }
 

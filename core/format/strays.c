@@ -56,7 +56,7 @@ DT_COLD bool dt_note_stray(dt_columns *columns, const dt_stray *stray, const dt_
     bool is_dates = around.usual == KIND_DATE;
     if (kind == KIND_NUMBER && (column->traits & DT_HAS_HUGE_INTEGER)) kind = KIND_CODE;
     if (kind == KIND_DATE && stray->fields->is_json) return true;
-        if (around.alike < DT_MAX(around.others, 1U) || (kind == KIND_CODE && around.is_even)) return true;
+    if (around.alike < DT_MAX(around.others, 1U) || (kind == KIND_CODE && around.is_even)) return true;
 
     bool is_mixed = kind == around.usual, is_clear = around.alike >= 3 * around.others;
     const char *cure = kind == KIND_CODE ? "name the column in types to say what it is"

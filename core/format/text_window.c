@@ -233,7 +233,8 @@ static void accept_bytes(dt_window *window, size_t size) {
 /* The bytes at the start of `text` that one U+FFFD stands for: as many as could have begun a character. */
 static size_t invalid_size(const char *text, size_t size) {
     size_t length = 1;
-    while (length < DT_MIN(size, (size_t)DT_UTF8_MAX - 1) && dt_utf8_validate(text, length + 1, &(size_t){0}) == DT_UTF8_CUT_OFF)
+    while (length < DT_MIN(size, (size_t)DT_UTF8_MAX - 1) &&
+           dt_utf8_validate(text, length + 1, &(size_t){0}) == DT_UTF8_CUT_OFF)
         length++;
     return length;
 }
@@ -324,7 +325,9 @@ static DT_COLD dt_poll read_head(dt_window *window, dt_fuel *fuel) {
     dt_slice head = {window->data + mark_size, window->undecoded - mark_size};
     const char *other = origin->mark || window->settings->says_encoding ? NULL : dt_describe_non_text(head);
     dt_burn(fuel, 2000);
-    if (other) return dt_poll_fail(window->bytes.context, DT_BAD_DATA, "cannot read %s: this is %s", dt_origin_name(origin), other);
+    if (other)
+        return dt_poll_fail(window->bytes.context, DT_BAD_DATA, "cannot read %s: this is %s", dt_origin_name(origin),
+                            other);
     window->knows_head = true;
     window->undecoded = head.size;
     const char *encoding = dt_encoding_of(origin->mark, window->settings->encoding);
@@ -352,7 +355,8 @@ static dt_poll decode(dt_window *window, dt_fuel *fuel) {
 static dt_poll read_more(dt_window *window, dt_fuel *fuel) {
     char *bytes = window->data + window->end + window->undecoded;
     size_t moved, size = DT_MIN(free_room(window) - 1, (size_t)READ_BYTES); /* A last line end may have to be added. */
-    if (window->settings->on_error != DT_ON_ERROR_FAIL) size = DT_MIN(size / (REPLACEMENT_BYTES + 1), (size_t)REPAIRED_READ_BYTES);
+    if (window->settings->on_error != DT_ON_ERROR_FAIL)
+        size = DT_MIN(size / (REPLACEMENT_BYTES + 1), (size_t)REPAIRED_READ_BYTES);
     if (!window->knows_head) size = DT_MIN(size, DT_TRANSCODER_BYTES - window->undecoded);
     dt_poll poll = window->transcoder ? dt_transcoder_read(window->transcoder, bytes, size, &moved, fuel)
                                       : dt_byte_stream_read(&window->bytes, bytes, size, &moved, fuel);

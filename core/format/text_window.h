@@ -44,7 +44,9 @@ static inline const char *dt_window_text(const dt_window *window) {
 static inline size_t dt_window_size(const dt_window *window) { return window->end - window->start; }
 static inline bool dt_is_line_end(char byte) { return byte == '\n' || byte == '\r'; }
 
-static inline bool dt_window_skips_rows(const dt_window *window) { return window->settings->on_error == DT_ON_ERROR_SKIP; }
+static inline bool dt_window_skips_rows(const dt_window *window) {
+    return window->settings->on_error == DT_ON_ERROR_SKIP;
+}
 /* False promises that the text holds no DT_UNDECODED. */
 static inline bool dt_window_is_damaged(const dt_window *window) {
     return window->damage_end > window->text_bytes - dt_window_size(window);

@@ -17,12 +17,13 @@ dt_slice dt_trim(dt_slice text) {
 
 bool dt_is_missing_mark(dt_slice text) {
     static const char marks[][8] = {
-        "na",     "n/a",  "n.a.", "<na>", "nat",     /* R, pandas and people */
-        "null",   "none", "nil",  "\\n",  "(null)",  /* Databases and programs */
-        "#n/a",   "#na",  "#null!",                  /* Spreadsheets */
-        "-",      "--",   "\u2013", "\u2014", "?", ".", "..", /* Statistical tables */
+        "na",   "n/a",  "n.a.",   "<na>",   "nat",               /* R, pandas and people */
+        "null", "none", "nil",    "\\n",    "(null)",            /* Databases and programs */
+        "#n/a", "#na",  "#null!",                                /* Spreadsheets */
+        "-",    "--",   "\u2013", "\u2014", "?",      ".", "..", /* Statistical tables */
     };
-    if (text.size == 0 || text.size >= sizeof marks[0] || dt_ascii_is_digit(text.data[text.size - 1])) return !text.size;
+    if (text.size == 0 || text.size >= sizeof marks[0] || dt_ascii_is_digit(text.data[text.size - 1]))
+        return !text.size;
     char lower[sizeof marks[0]] = "";
     for (size_t i = 0; i < text.size; i++) lower[i] = dt_ascii_lower(text.data[i]);
     for (size_t i = 0; i < DT_COUNT_OF(marks); i++) {
@@ -38,10 +39,10 @@ bool dt_is_text_formula(dt_slice text) {
 
 static dt_traits examine_bool(dt_slice text, bool is_declared, bool *truth) {
     bool is_letter = is_declared && text.size == 1;
-    *truth = is_word(text, "true") || (is_declared && is_word(text, "yes")) ||
-             (is_letter && memchr("1tTyY", *text.data, 5));
-    bool is_false = is_word(text, "false") || (is_declared && is_word(text, "no")) ||
-                    (is_letter && memchr("0fFnN", *text.data, 5));
+    *truth =
+        is_word(text, "true") || (is_declared && is_word(text, "yes")) || (is_letter && memchr("1tTyY", *text.data, 5));
+    bool is_false =
+        is_word(text, "false") || (is_declared && is_word(text, "no")) || (is_letter && memchr("0fFnN", *text.data, 5));
     return *truth || is_false ? 0 : DT_NOT_BOOL;
 }
 
@@ -69,7 +70,9 @@ dt_examined dt_examine(dt_slice text, dt_field_syntax syntax, dt_traits known, d
     if (syntax < DT_SYNTAX_QUOTED && !(known & (DT_HAS_QUOTED | DT_SORTS_UNLIKE_TEXT)) && dt_is_text_formula(text))
         return (dt_examined){.traits = DT_HAS_VALUE | DT_HAS_FORMULA | DT_ONLY_TEXT};
 
-    dt_examined value = {.traits = syntax == DT_SYNTAX_QUOTED ? DT_HAS_QUOTED : syntax == DT_SYNTAX_QUOTED_FOR_CAUSE ? 0 : DT_HAS_UNQUOTED};
+    dt_examined value = {.traits = syntax == DT_SYNTAX_QUOTED             ? DT_HAS_QUOTED
+                                   : syntax == DT_SYNTAX_QUOTED_FOR_CAUSE ? 0
+                                                                          : DT_HAS_UNQUOTED};
     if (is_non_finite(text) && syntax != DT_SYNTAX_JSON_STRING) value.traits |= DT_HAS_SURE_NUMBER;
     if (is_word(text, "nan") && (syntax != DT_SYNTAX_JSON_STRING || is_non_finite(text))) {
         /* A float among numbers, and among dates or booleans a missing value. */

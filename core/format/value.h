@@ -41,7 +41,7 @@ enum {
     DT_HAS_QUOTED = 1 << 26,  /* In quotes that may be there to mark text. */
     DT_HAS_UNQUOTED = 1 << 27,
     DT_SORTS_UNLIKE_TEXT = 1 << 28,
-    DT_MAY_BE_LIST = 1 << 29,          /* Its comma is in quotes. */
+    DT_MAY_BE_LIST = 1 << 29,           /* Its comma is in quotes. */
     DT_MARK_AMONG_SEMICOLONS = 1 << 30, /* Its point or comma is in a file where decimal commas are usual. */
 
     DT_NOT_NUMBER = DT_NOT_POINT_NUMBER | DT_NOT_COMMA_NUMBER,
@@ -54,7 +54,9 @@ typedef enum dt_tag { DT_TAG_UNIT = 32, DT_TAG_DIGIT_COUNT = 48 } dt_tag;
 
 static inline dt_traits dt_tagged(dt_tag tag, uint8_t byte) { return (dt_traits)(byte << 8 | (uint8_t)~byte) << tag; }
 static inline bool dt_has_tag(dt_traits traits, dt_tag tag) { return (uint16_t)(traits >> tag) != 0; }
-static inline bool dt_tags_differ(dt_traits traits, dt_tag tag) { return (uint8_t)(traits >> tag & traits >> tag >> 8); }
+static inline bool dt_tags_differ(dt_traits traits, dt_tag tag) {
+    return (uint8_t)(traits >> tag & traits >> tag >> 8);
+}
 
 static inline bool dt_is_only_text(dt_traits traits) { return (traits & DT_ONLY_TEXT) == DT_ONLY_TEXT; }
 static inline bool dt_sorts_unlike_text(dt_traits traits) {
@@ -93,8 +95,8 @@ typedef struct dt_reading {
 typedef enum dt_field_syntax {
     DT_SYNTAX_PLAIN,
     DT_SYNTAX_QUOTED_FOR_CAUSE, /* For a space or a comma in it, by a writer that quotes little else. */
-    DT_SYNTAX_QUOTED,     /* Its quotes may be there to mark text. */
-    DT_SYNTAX_MARKED_TEXT, /* They are. */
+    DT_SYNTAX_QUOTED,           /* Its quotes may be there to mark text. */
+    DT_SYNTAX_MARKED_TEXT,      /* They are. */
     DT_SYNTAX_JSON_BARE,
     DT_SYNTAX_JSON_STRING
 } dt_field_syntax;

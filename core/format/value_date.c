@@ -108,7 +108,8 @@ static bool read_in_order(const date_parts *date, const date_order *order, int64
     if (year.digits == 2) year.number += year.number < FIRST_YEAR_OF_LAST_CENTURY ? 2000 : 1900;
     /* Unless its parts are padded, 1.2.10 or a date far from our time is more likely a version or a code. */
     bool is_padded = month.digits != 1 && day.digits == 2;
-    bool is_usual = year.digits == 2 ? date->separator == '/' || order->names_month : year.number >= 1700 && year.number < 2200;
+    bool is_usual =
+        year.digits == 2 ? date->separator == '/' || order->names_month : year.number >= 1700 && year.number < 2200;
     if (!is_padded && !is_usual) return false;
     if (month.number < 1 || month.number > 12 || day.number < 1) return false;
     if (day.number > dt_days_in_month(year.number, month.number)) return false;
@@ -133,7 +134,9 @@ static dt_traits read_in_every_order(const date_parts *date, int64_t micros[2]) 
     return traits;
 }
 
-static bool accept_separator(cursor *c, char separator) { return separator == ' ' ? accept_space(c) : accept(c, separator); }
+static bool accept_separator(cursor *c, char separator) {
+    return separator == ' ' ? accept_space(c) : accept(c, separator);
+}
 
 static dt_traits read_loose_date(dt_slice text, bool is_declared, int64_t micros[2]) {
     cursor c = {text.data, text.data + text.size};

@@ -82,8 +82,8 @@ static size_t currency_sign_size(dt_slice text, uint32_t *sign) {
     while (letters < DT_MIN(text.size, (size_t)2) && text.data[letters] >= 'A' && text.data[letters] <= 'Z') letters++;
     if (letters == text.size) return 0;
     size_t size = letters + dt_utf8_decode(text.data + letters, text.size - letters, sign);
-    bool is_other = (*sign >= 0xA2 && *sign <= 0xA5) || (*sign >= 0x20A0 && *sign <= 0x20CF) || *sign == 0x0E3F ||
-                    *sign == 0xFFE5;
+    bool is_other =
+        (*sign >= 0xA2 && *sign <= 0xA5) || (*sign >= 0x20A0 && *sign <= 0x20CF) || *sign == 0x0E3F || *sign == 0xFFE5;
     return *sign == '$' || (is_other && letters == 0) ? size : 0;
 }
 
@@ -117,7 +117,8 @@ static bool take_currency_name(number_form *form) {
     static const char *const names[] = {"CHF", "EUR", "GBP", "USD", "kr.", "kr", "z\u0142", "K\u010d"};
     for (size_t i = 0; i < DT_COUNT_OF(names); i++) {
         number_form rest = *form;
-        if (!(take_prefix(&rest.digits, names[i]) || take_suffix(&rest.digits, names[i])) || !take_spaces(&rest)) continue;
+        if (!(take_prefix(&rest.digits, names[i]) || take_suffix(&rest.digits, names[i])) || !take_spaces(&rest))
+            continue;
         form->digits = rest.digits;
         form->unit = unit_of(names[i], strlen(names[i]));
         return true;
@@ -174,10 +175,12 @@ static size_t copy_digits(dt_slice *rest, plain_number *plain) {
 
 /* Takes the groups of three digits that follow a first group, and returns how many. */
 static size_t copy_groups(dt_slice *rest, dt_style style, plain_number *plain, dt_traits *traits) {
-    const char *const separators[] = {style == DT_STYLE_FIRST ? "," : ".", " ", "'", "\u00a0", "\u202f", "\u2009", "\u2019"};
+    const char *const separators[] = {
+        style == DT_STYLE_FIRST ? "," : ".", " ", "'", "\u00a0", "\u202f", "\u2009", "\u2019"};
     size_t groups = 0;
     for (size_t i = 0; i < DT_COUNT_OF(separators) && groups == 0; i++) {
-        for (dt_slice next = *rest; take_prefix(&next, separators[i]) && count_digits(next) == 3; *rest = next, groups++) {
+        for (dt_slice next = *rest; take_prefix(&next, separators[i]) && count_digits(next) == 3;
+             *rest = next, groups++) {
             copy_digits(&next, plain);
             if (i == 0) *traits |= style == DT_STYLE_FIRST ? DT_HAS_COMMA : DT_HAS_POINT;
             if (i == 1) *traits |= DT_HAS_SPACES;
@@ -246,11 +249,14 @@ dt_traits dt_examine_number(dt_slice text, dt_traits known, bool is_declared, ui
     for (dt_style style = DT_STYLE_FIRST; style <= DT_STYLE_SECOND; style++) {
         bool is_open = !(known & (dt_traits)DT_NOT_POINT_NUMBER << style);
         dt_traits traits = is_open ? read_number(&form, style, is_declared, &numbers[style]) : DT_NOT_POINT_NUMBER;
-        if (traits & DT_NOT_POINT_NUMBER) traits = DT_NOT_POINT_NUMBER;
-        else if (!form.unit && numbers[style] << 1) traits |= DT_HAS_BARE_NUMBER;
+        if (traits & DT_NOT_POINT_NUMBER)
+            traits = DT_NOT_POINT_NUMBER;
+        else if (!form.unit && numbers[style] << 1)
+            traits |= DT_HAS_BARE_NUMBER;
         found |= (traits & paired) << style | (traits & ~paired);
     }
     if ((found & DT_NOT_NUMBER) == DT_NOT_NUMBER) return found;
     bool is_all_digits = count_digits(text) == text.size;
-    return found | form.unit | (is_all_digits ? dt_tagged(DT_TAG_DIGIT_COUNT, (uint8_t)text.size) : DT_SORTS_UNLIKE_TEXT);
+    return found | form.unit |
+           (is_all_digits ? dt_tagged(DT_TAG_DIGIT_COUNT, (uint8_t)text.size) : DT_SORTS_UNLIKE_TEXT);
 }

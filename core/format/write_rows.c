@@ -116,8 +116,10 @@ static void choose_care(dt_row_writer *writer, const dt_batch *names, const dt_b
     for (uint32_t i = 0; i < writer->column_count; i++) {
         const dt_vector *vector = first_rows->columns[i];
         dt_text_care *care = &writer->columns[i].care;
-        if (dt_type_is_text(vector->type)) *care = dt_choose_text_care(vector, first_rows->row_count, writer->style.delimiter, fuel);
-        has_bare_name = has_bare_name || (!care->quotes_name && !dt_is_misread_as_name(dt_text_slice(names->columns[i]->texts)));
+        if (dt_type_is_text(vector->type))
+            *care = dt_choose_text_care(vector, first_rows->row_count, writer->style.delimiter, fuel);
+        has_bare_name =
+            has_bare_name || (!care->quotes_name && !dt_is_misread_as_name(dt_text_slice(names->columns[i]->texts)));
     }
     for (uint32_t i = 0; i < writer->column_count && !has_bare_name; i++)
         writer->columns[i].care.quotes_name &= !writer->columns[i].care.has_needless_quotes;
@@ -208,11 +210,12 @@ static char *put_group(dt_row_writer *writer, char *out, dt_fuel *fuel) {
         size_t size = (size_t)(ends[row] - start);
         for (size_t at = 0; at < size; at += DT_FIELD_SLACK) memcpy(out + at, start + at, DT_FIELD_SLACK);
         if (DT_UNLIKELY(size == writer->prefixes.size)) size = mark_null_row(writer, out, size);
-        if (DT_UNLIKELY(size == writer->header_size) && *out == writer->header_start) size = mark_twin_of_header(writer, out, size);
+        if (DT_UNLIKELY(size == writer->header_size) && *out == writer->header_start)
+            size = mark_twin_of_header(writer, out, size);
         memcpy(out + size, row_end, sizeof row_end);
         out += size + row_end_size;
     }
-    if (writer->is_at_header && writer->is_all_text) {
+    if (writer->is_at_header && writer->is_all_text && count > 0) {
         writer->header_size = (size_t)(ends[0] - writer->area);
         writer->header_hash = dt_hash_bytes(0, writer->area, writer->header_size);
         writer->header_start = *writer->area;
@@ -248,8 +251,9 @@ static char *put_large_text(dt_row_writer *writer, dt_type type, dt_slice text, 
         *out = '"';
         return end_field(writer, out + writer->is_quoted);
     }
-    writer->is_quoted = (writer->phase == AT_VALUE && dt_outline_needs_quotes(style_of(writer, writer->column), type, text)) ||
-                        dt_piece_needs_quotes(&writer->style, take_piece(writer, text));
+    writer->is_quoted =
+        (writer->phase == AT_VALUE && dt_outline_needs_quotes(style_of(writer, writer->column), type, text)) ||
+        dt_piece_needs_quotes(&writer->style, take_piece(writer, text));
     writer->phase = SCANNING_TEXT;
     if (writer->done && !writer->is_quoted) return out;
     writer->phase = COPYING_TEXT;

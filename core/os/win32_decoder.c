@@ -17,10 +17,10 @@ static UINT code_page_of(const char *encoding) {
     static const struct {
         const char *prefix;
         UINT page; /* Any number that follows the prefix is added to it. */
-    } names[] = {{"windows-", 0},    {"cp", 0},         {"ibm", 0},          {"iso-8859-", PAGE_ISO_8859},
+    } names[] = {{"windows-", 0},    {"cp", 0},          {"ibm", 0},         {"iso-8859-", PAGE_ISO_8859},
                  {"utf-16le", 1200}, {"utf-16be", 1201}, {"shift_jis", 932}, {"gbk", 936},
-                 {"gb2312", 936},    {"euc-kr", 949},   {"big5", 950},       {"macintosh", 10000},
-                 {"koi8-r", 20866},  {"koi8-u", 21866}, {"euc-jp", 20932},   {"gb18030", 54936}};
+                 {"gb2312", 936},    {"euc-kr", 949},    {"big5", 950},      {"macintosh", 10000},
+                 {"koi8-r", 20866},  {"koi8-u", 21866},  {"euc-jp", 20932},  {"gb18030", 54936}};
     for (size_t i = 0; i < DT_COUNT_OF(names); i++) {
         size_t size = strlen(names[i].prefix);
         char *rest;

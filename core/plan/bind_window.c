@@ -96,8 +96,8 @@ static dt_status bind_call(dt_plan *plan, dt_scope *scope, bound_call *bound, dt
                                       : (dt_frame){bounded(window->first), bounded(window->last), window->by_rows};
     bound->key_count = window->partition_count + window->order_count;
     bound->keys = dt_arena_alloc(&plan->arena, bound->key_count, sizeof *bound->keys);
-    dt_status status =
-        bound->keys ? bind_arguments(plan, scope, bound, error) : dt_fail_memory(plan->arena.memory, error);
+    if (!bound->keys) return dt_fail_memory(plan->arena.memory, error);
+    dt_status status = bind_arguments(plan, scope, bound, error);
     for (uint32_t i = 0; status == DT_OK && i < bound->key_count; i++) {
         const dt_syntax *key = key_item(window, i)->syntax;
         /* A number is SQL's idiom for no key at all. */
@@ -255,7 +255,8 @@ dt_status dt_windows_intercept(dt_scope *scope, const dt_syntax *syntax, const d
     if (status != DT_OK) return status;
     if (make_way(windows, bound) && place_arguments(windows, bound)) {
         dt_field *result = add_to_set(plan, find_set(windows, bound), bound->call);
-        if (result && bound->arguments[0]) result->inference = dt_inference_of_result(&bound->call.call, bound->arguments[0]);
+        if (result && bound->arguments[0])
+            result->inference = dt_inference_of_result(&bound->call.call, bound->arguments[0]);
         if (result && (*out = dt_expr_column(&plan->arena, result))) return DT_OK;
     }
     return error->code != DT_OK ? dt_syntax_blame(syntax, error) : dt_fail_memory(plan->arena.memory, error);

@@ -86,8 +86,8 @@ static dt_node *name_output(dt_plan *plan, explode_node *explode, const dt_schem
     if (type != element.type) {
         char cast[32];
         snprintf(cast, sizeof cast, "cast(element as %s)", dt_type_name(type));
-        value =
-            dt_bind_text(plan, cast, &(dt_schema){&(dt_field){dt_slice_of("element"), element.type, .id = element.id}, 1});
+        value = dt_bind_text(plan, cast,
+                             &(dt_schema){&(dt_field){dt_slice_of("element"), element.type, .id = element.id}, 1});
     }
     dt_projection output = {0};
     uint32_t place = DT_MIN(dt_schema_find(input, element.name), input->count);

@@ -146,7 +146,8 @@ static dt_node *bind_each_partition(dt_plan *plan, const dt_options *arguments, 
 static dt_node *bind_filter_by(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     dt_function_node *function = new_function(plan, arguments, "filter_by", DT_CALL_FILTER, inputs[0]);
     dt_schema verdict = {0};
-    if (!function || !dt_schema_add(&verdict, &plan->arena, (dt_field){dt_slice_of("keep"), .type = DT_BOOL})) return NULL;
+    if (!function || !dt_schema_add(&verdict, &plan->arena, (dt_field){dt_slice_of("keep"), .type = DT_BOOL}))
+        return NULL;
     return dt_call_spec_expect(plan, function->spec, verdict) ? &function->node : NULL;
 }
 

@@ -75,7 +75,8 @@ const dt_expr *dt_bind_item(dt_plan *plan, const dt_option *argument, dt_item_ki
 const dt_expr *dt_bind_key(dt_plan *plan, const dt_option *argument, dt_item_kind kind, const dt_schema *schema,
                            dt_item *item) {
     const dt_expr *expr = dt_bind_item(plan, argument, kind, schema, item);
-    if (expr && kind == DT_ITEM_ORDERED && dt_check_order(expr, item->syntax, plan->context->error) != DT_OK) return NULL;
+    if (expr && kind == DT_ITEM_ORDERED && dt_check_order(expr, item->syntax, plan->context->error) != DT_OK)
+        return NULL;
     if (!expr || item->has_alias || item->syntax->kind != DT_SYNTAX_LITERAL) return expr;
     dt_fail_constant_key(item->syntax, plan->context->error);
     return NULL;

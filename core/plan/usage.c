@@ -9,7 +9,8 @@ static bool is_part_of_word(char byte) { return dt_ascii_is_letter(byte) || dt_a
 
 static bool mentions(dt_slice text, dt_slice name) {
     for (size_t at = 0, end = name.size; end <= text.size; at++, end++) {
-        bool is_whole_word = (at == 0 || !is_part_of_word(text.data[at - 1])) && (end == text.size || !is_part_of_word(text.data[end]));
+        bool is_whole_word =
+            (at == 0 || !is_part_of_word(text.data[at - 1])) && (end == text.size || !is_part_of_word(text.data[end]));
         if (is_whole_word && dt_ascii_equal_ignoring_case(text.data + at, name.size, name.data, name.size)) return true;
     }
     return false;
@@ -31,7 +32,8 @@ static bool is_named(const void *job, dt_slice name) {
     const dt_catalog *catalog = job;
     if (name.size == 0 || memchr(name.data, '"', name.size)) return true;
     for (uint32_t i = 0; i < catalog->count; i++) {
-        if (!catalog->entries[i].source && options_mention(catalog->entries[i].dataset->arguments, name, false)) return true;
+        if (!catalog->entries[i].source && options_mention(catalog->entries[i].dataset->arguments, name, false))
+            return true;
     }
     return false;
 }
@@ -43,7 +45,8 @@ static bool selects_star(const dt_options *arguments, dt_memory *memory) {
         dt_item item;
         dt_error ignored;
         if (o->kind == DT_OPTION_TEXT && !memchr(o->text.data, '*', o->text.size)) continue;
-        has_star = dt_item_parse(&arena, o, DT_ITEM_NAMED, NULL, &item, &ignored) != DT_OK || item.syntax->kind == DT_SYNTAX_STAR;
+        has_star = dt_item_parse(&arena, o, DT_ITEM_NAMED, NULL, &item, &ignored) != DT_OK ||
+                   item.syntax->kind == DT_SYNTAX_STAR;
     }
     dt_arena_clear(&arena);
     return has_star;
@@ -55,7 +58,8 @@ static bool uses_whole_input(const dt_dataset *dataset, uint32_t input, bool is_
     dt_slice how = dt_options_text(dataset->arguments, "how", "");
     if (verb->calls || verb == &dt_verb_cache || verb == &dt_verb_intersect || verb == &dt_verb_except) return true;
     if (verb == &dt_verb_distinct && !dt_options_first(dataset->arguments, "key")) return true;
-    if (verb == &dt_verb_aggregate || (input == 1 && (dt_slice_is(how, "semi") || dt_slice_is(how, "anti")))) return false;
+    if (verb == &dt_verb_aggregate || (input == 1 && (dt_slice_is(how, "semi") || dt_slice_is(how, "anti"))))
+        return false;
     return is_whole && (verb != &dt_verb_select || selects_star(dataset->arguments, memory));
 }
 

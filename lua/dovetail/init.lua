@@ -39,6 +39,8 @@ end
 ---@field format? string
 ---@field delimiter? string
 ---@field quote? string
+---@field escape? string
+---@field encoding? string
 ---@field header? boolean
 ---@field skip? integer
 ---@field null_values? string|string[]
@@ -46,7 +48,7 @@ end
 ---@field on_error? string
 ---@field [string] any
 
----@param path string|string[]|dovetail.Inlet A file, a glob, a list of them, "-", or an inlet of bytes.
+---@param path string|string[]|dovetail.Inlet A file, a folder, a glob, a list of them, "-", or an inlet of bytes.
 ---@param settings? dovetail.ReadOptions
 ---@return dovetail.Dataset
 function dt.read(path, settings)

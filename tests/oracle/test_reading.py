@@ -74,7 +74,7 @@ ORDERING = [
     ':with("rank() over (order by v) as r")',
     ':with("min(v) over () as r")',
     ':select("v as w"):sort("w")',
-    ":select(\"coalesce(trim(v), '') as w\"):sort(\"w\")",
+    ':select("coalesce(trim(v), \'\') as w"):sort("w")',
     ':group_by("k"):agg("first(v) as w"):sort("w")',
     ':with("lag(v) over (order by k) as w"):sort("w")',
     ':distinct():union(read("in.csv")):sort("v")',
@@ -86,7 +86,9 @@ class Ambiguity(Reading):
         for text, first, _ in AMBIGUOUS:
             self.put("in.csv", text)
             self.assertEqual(self.rows('read("in.csv"):limit(1)'), [("a", first)])
-            self.assertEqual(self.rows(f'read("in.csv"):filter("v = \'{first}\'"):group_by("v"):agg("count(*)")'), [(first, 1)])
+            self.assertEqual(
+                self.rows(f'read("in.csv"):filter("v = \'{first}\'"):group_by("v"):agg("count(*)")'), [(first, 1)]
+            )
             self.assertEqual(self.rows('read("in.csv"):join(read("in.csv"), {on = "v"}):agg("count(*)")'), [(2,)])
 
     def test_ordering_or_computing_names_the_option(self):
@@ -108,7 +110,12 @@ class Ambiguity(Reading):
             run_script(script, self.folder)
 
     def test_a_stray_cell_is_named_whenever_a_job_orders_by_its_column(self):
-        for values, stray in (("9 soon", "soon"), ("soon 9 10", "soon"), ("9 10 007", "007"), ("2024-01-31 tbd", "tbd")):
+        for values, stray in (
+            ("9 soon", "soon"),
+            ("soon 9 10", "soon"),
+            ("9 10 007", "007"),
+            ("2024-01-31 tbd", "tbd"),
+        ):
             self.put("in.csv", "k,v\n" + "".join(f"1,{value}\n" for value in values.split()))
             for verbs in (':sort("v")', ':agg("max(v)")', ":filter(\"v < '5'\")"):
                 self.assertIn(f'because of "{stray}"', self.run_job('read("in.csv")' + verbs).stderr)
@@ -135,17 +142,25 @@ class Matching(Reading):
     def test_a_key_that_is_text_in_one_file_matches_by_its_spelling(self):
         self.put("a.csv", "k,d,n\n1.50,1/31/2024,1\n+7,2/13/2024,2\n")
         self.put("b.csv", "k,d\n1.50,1/31/2024\n1.5,later\nA7,2/13/2024\n+7,never\n")
-        self.assertEqual(self.rows('read("a.csv"):join(read("b.csv"), {on = "k"}):sort("n"):select("k")'), [("1.50",), ("+7",)])
+        self.assertEqual(
+            self.rows('read("a.csv"):join(read("b.csv"), {on = "k"}):sort("n"):select("k")'), [("1.50",), ("+7",)]
+        )
         self.assertEqual(self.rows('read("b.csv"):join(read("a.csv"), {on = {"k", "d"}}):select("n")'), [(1,)])
-        self.assertEqual(self.rows('read("a.csv"):union(read("b.csv")):select("k"):limit(3)'), [("1.50",), ("+7",), ("1.50",)])
+        self.assertEqual(
+            self.rows('read("a.csv"):union(read("b.csv")):select("k"):limit(3)'), [("1.50",), ("+7",), ("1.50",)]
+        )
         self.assertEqual(self.rows('read("a.csv"):select("k"):except(read("b.csv"):select("k"))'), [])
-        with_function = 'read("a.csv"):join(read("b.csv"), {on = "k"}):map(function(row) return {n = row.n} end):sort("n")'
+        with_function = (
+            'read("a.csv"):join(read("b.csv"), {on = "k"}):map(function(row) return {n = row.n} end):sort("n")'
+        )
         self.assertEqual(self.rows(with_function), [(1,), (2,)])
 
     def test_a_declared_type_is_kept(self):
         self.put("a.csv", "k\n1\n")
         self.put("b.csv", "k\nA\n")
-        self.assert_fails('read("a.csv", {types = {k = "int64"}}):join(read("b.csv"), {on = "k"})', "can never be equal")
+        self.assert_fails(
+            'read("a.csv", {types = {k = "int64"}}):join(read("b.csv"), {on = "k"})', "can never be equal"
+        )
 
 
 class Folders(Reading):
@@ -166,7 +181,9 @@ class Folders(Reading):
         self.put("t/year=2025/a.jsonl", '{"n":2,"late":true}\n')
         self.put("t/year=__HIVE_DEFAULT_PARTITION__/a.csv", "n\n3\n")
         self.put("t/year=2026/a.csv", "n\n1,2,3\n")
-        self.assertEqual(self.rows('read("t"):filter("year between 2024 and 2025")'), [(1, None, 2024), (2, True, 2025)])
+        self.assertEqual(
+            self.rows('read("t"):filter("year between 2024 and 2025")'), [(1, None, 2024), (2, True, 2025)]
+        )
         self.assertEqual(self.rows('read("t"):with("n + 1 as m"):filter("year is null and n > 0")'), [(3, None, 4)])
         self.assertEqual(self.rows('read("t"):filter("year = 1999"):agg("count(*)")'), [(0,)])
         self.assert_fails('read("t"):filter("year < 2025")', "year=2023")
@@ -187,9 +204,12 @@ class Folders(Reading):
         for ending in ("csv", "jsonl", "dvt"):
             for keeps in ("true", "false"):
                 path = f"{keeps}.{ending}"
-                run_script(f'require("dovetail").read("in.jsonl"):write("{path}", {{partition_by = "k", keep_keys = {keeps}}})', self.folder)
+                run_script(
+                    f'require("dovetail").read("in.jsonl"):write("{path}", {{partition_by = "k", keep_keys = {keeps}}})',
+                    self.folder,
+                )
                 self.assertEqual(self.rows(f'read("{path}"):sort("n")'), [(1, "a b"), (2, None), (3, "null")], path)
-                self.assertEqual(self.rows(f"read(\"{path}\"):filter(\"k = 'null'\")"), [(3, "null")], path)
+                self.assertEqual(self.rows(f'read("{path}"):filter("k = \'null\'")'), [(3, "null")], path)
 
     def test_an_empty_folder_or_a_missing_file_is_named(self):
         self.put("empty/_SUCCESS", "")
@@ -211,7 +231,11 @@ class LateKeys(Reading):
 
     def test_one_that_it_would_use_is(self):
         self.put("other.jsonl", '{"b":5}\n')
-        for job in ('read("-"):sort("a")', 'read("-"):distinct():agg("count(*)")', 'read("-"):union(read("other.jsonl")):agg("sum(b)")'):
+        for job in (
+            'read("-"):sort("a")',
+            'read("-"):distinct():agg("count(*)")',
+            'read("-"):union(read("other.jsonl")):agg("sum(b)")',
+        ):
             self.assert_fails(job, 'column "b" first appears here', given=self.GIVEN)
 
     def test_more_keys_than_the_limit_on_columns_can_be_counted(self):

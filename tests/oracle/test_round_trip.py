@@ -56,7 +56,9 @@ class RoundTrip(unittest.TestCase):
                 types, rows = draw_table(draw)
                 ending, options = draw.choice(WAYS)
                 (folder / f"{seed}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-                lines.append(f'dt.read("{seed}.jsonl", {{types = {lua(types)}}}):write("{seed}.{ending}", {lua(options)})')
+                lines.append(
+                    f'dt.read("{seed}.jsonl", {{types = {lua(types)}}}):write("{seed}.{ending}", {lua(options)})'
+                )
                 lines.append(f'pcall(function() dt.read("{seed}.{ending}"):write("{seed}.back.jsonl") end)')
                 cases.append((seed, types, rows, ending, options))
             run_script("\n".join(lines), folder)
@@ -72,5 +74,7 @@ class RoundTrip(unittest.TestCase):
         with path.open(newline="", encoding="utf-8") as file:
             names, *fields = csv.reader(file, delimiter=delimiter, strict=True)
         self.assertEqual(names, list(types))
-        texts = [[field for name, field in zip(names, row or [""], strict=True) if types[name] == "text"] for row in fields]
+        texts = [
+            [field for name, field in zip(names, row or [""], strict=True) if types[name] == "text"] for row in fields
+        ]
         self.assertEqual(texts, [[row[name] or "" for name in names if types[name] == "text"] for row in rows])

@@ -1,5 +1,5 @@
-/* system.c: stands in for the clock, the files and the decoders of core/os with imports, which the JavaScript package supplies.
- * An instance of the module holds one engine, so the storage needs no state here. */
+/* system.c: stands in for the clock, the files and the decoders of core/os with imports, which the JavaScript package
+ * supplies. An instance of the module holds one engine, so the storage needs no state here. */
 #include "os/os.h"
 #include "storage/glob.h"
 

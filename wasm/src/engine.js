@@ -25,6 +25,7 @@ import { checkStrategy } from "./strategy.js";
  * @typedef {EngineOptions & { wasm?: WebAssembly.Module | BufferSource }} OpenOptions
  * @typedef {{
  *   format?: string, delimiter?: string, quote?: string, header?: boolean, skip?: number, dateFormat?: string,
+ *   escape?: string, encoding?: string, decimal?: string,
  *   nullValues?: string | string[], types?: Record<string, string>, onError?: string, [option: string]: unknown,
  * }} ReadOptions
  * @typedef {{ schema?: string }} SourceOptions Without a schema, columns are typed by their values.
@@ -93,7 +94,7 @@ export class Engine {
   }
 
   /**
-   * CSV, TSV, JSON Lines, a JSON array or .dvt, gzipped or not. A string is a path or a glob in Node, and otherwise a URL.
+   * CSV, TSV, JSON Lines, a JSON array or .dvt, gzipped or not. A string is a file, a folder or a glob in Node, and otherwise a URL.
    * @param {Input | Inlet | Input[] | FileList} input
    * @param {ReadOptions} [options]
    */

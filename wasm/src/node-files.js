@@ -35,7 +35,7 @@ export function plainFile(descriptor) {
 export function openToRead(path, wake) {
   if (path === "-") return streamFile((signal) => addAbortSignal(signal, process.stdin), wake);
   const stats = fs.statSync(path);
-  if (stats.isDirectory()) throw new Error("it is a folder; name its files with a glob, such as folder/*.csv");
+  if (stats.isDirectory()) throw new Error("it is a folder, and holds no data files");
   if (!stats.isFile()) return streamFile((signal) => fs.createReadStream(path, { signal }), wake);
   return { ...plainFile(fs.openSync(path, "r")), size: stats.size, modifiedMs: stats.mtimeMs, identity: stats.ino };
 }

@@ -162,8 +162,8 @@ START_TEST(a_partition_is_read_by_the_index) {
     while (schema->count < shapes[_i].columns) {
         char name[16];
         snprintf(name, sizeof name, "n%u", (unsigned)schema->count);
-        ck_assert(
-            dt_schema_add(schema, &f->arena, (dt_field){dt_arena_copy(&f->arena, dt_slice_of(name)), .type = DT_INT64}));
+        ck_assert(dt_schema_add(schema, &f->arena,
+                                (dt_field){dt_arena_copy(&f->arena, dt_slice_of(name)), .type = DT_INT64}));
     }
     f->context.batch_rows = shapes[_i].batch_rows;
     f->context.compression = DT_COMPRESSION_NONE;

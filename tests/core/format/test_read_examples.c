@@ -15,8 +15,10 @@ static const example grammar[] = {
     {"a,b,c\n1,2,3\n4\n\n,,\n   \n5,6,\n7,8,9,,\n", "a int64, b int64, c int64\n1|2|3\n4|NULL|NULL\n5|6|NULL\n7|8|9"},
     {"a,b\n1,\"x\ny\"\n2,3,4\n", "error: in, line 4: the row has 3 fields where the table has 2"},
     {"a,b\r\n1,2\r\n3,4,5\r\n6,7\r\n", "a int64, b int64\n1|2\n6|7", "on_error=skip", "skipped in, line 3"},
-    {"a,b\n0,w\n1,\"x,x\n2,y\n3,y\n4,\"z\"\n5,w\n", "a int64, b text\n0|w\n2|y\n3|y\n4|z\n5|w", "on_error=skip&delimiter=,", "skipped in, line 3"},
-    {"a,b\r\n1,\"x,\r\n2,\"y,\r\n3,\"z\"\r\n", "a int64, b text\n3|z", "on_error=skip&delimiter=,", "skipped in, line 3"},
+    {"a,b\n0,w\n1,\"x,x\n2,y\n3,y\n4,\"z\"\n5,w\n", "a int64, b text\n0|w\n2|y\n3|y\n4|z\n5|w",
+     "on_error=skip&delimiter=,", "skipped in, line 3"},
+    {"a,b\r\n1,\"x,\r\n2,\"y,\r\n3,\"z\"\r\n", "a int64, b text\n3|z", "on_error=skip&delimiter=,",
+     "skipped in, line 3"},
     {"a,b,c\n1,\"one\ntwo\nsaid \"hi\" ok\",x\n2,y,z\n", "a int64, b text, c text\n2|y|z", "on_error=skip",
      "skipped in, line 2"},
     {"n\n5\n\n8\n\n", "n int64\n5\nNULL\n8\nNULL"},
@@ -109,7 +111,8 @@ static const example numbers[] = {
     {"a;b\nx;1,250\ny;1.5\n", "a text, b text\nx|1,250\ny|1.5", NULL, "commas for decimals or for thousands"},
     {"a,b\nx,\"1,250\"\ny,1.5\n", "a text, b float64\nx|1250.0\ny|1.5"},
     {"a,b\n1.5,\"1,234\"\n", "a float64, b int64\n1.5|1234"},
-    {"a,b\n\"1,5\",1.234\n", "a text, b float64\n1,5|1.234", NULL, "line 2: with values such as \"1,5\", column \"a\" could hold lists"},
+    {"a,b\n\"1,5\",1.234\n", "a text, b float64\n1,5|1.234", NULL,
+     "line 2: with values such as \"1,5\", column \"a\" could hold lists"},
     {"a,b\n\"1,5\",x\n", "a float64, b text\n1.5|x", "decimal=,"},
     {"a\tb\n\"1,2\"\tx\n", "a text, b text\n1,2|x", NULL, "decimal comma"},
     {"\"a\";\"b\"\n\"1,5\";\"x\"\n", "a float64, b text\n1.5|x"},
@@ -151,12 +154,14 @@ static const example dates[] = {
      "01/13/2024|2024-02-01|1.2.11|NULL",
      NULL, "day and month the other way round"},
     {"a,b,c,d\n12/30/24,31.12.68,5-Jan-69,15/01/25\n9/3/24,01.02.99,31-DEC-24,31/12/24\n",
-     "a date, b date, c date, d date\n2024-12-30|2068-12-31|1969-01-05|2025-01-15\n2024-09-03|1999-02-01|2024-12-31|2024-12-31"},
+     "a date, b date, c date, d "
+     "date\n2024-12-30|2068-12-31|1969-01-05|2025-01-15\n2024-09-03|1999-02-01|2024-12-31|2024-12-31"},
     {"d\n24-01-31\n24-02-15\n", "d text\n24-01-31\n24-02-15", NULL, "years first or last"},
     {"d\n24/01/31\n24/02/05\n", "d text\n24/01/31\n24/02/05", NULL, "years first or last"},
     {"d\n24-01-31\n", "d date\n2024-01-31", "date_format=%y-%m-%d"},
     {"d\n17/03/25\n", "error: cannot read \"17/03/25\" as date", "date_format=%d/%m/%Y&types.d=date"},
-    {"t;u\n1/31/2025, 9:05:00\u202fPM;31\u00a0Jan\u00a02025 9:05\u00a0p.m.\n", "t timestamp, u timestamp\n2025-01-31 21:05:00|2025-01-31 21:05:00"},
+    {"t;u\n1/31/2025, 9:05:00\u202fPM;31\u00a0Jan\u00a02025 9:05\u00a0p.m.\n",
+     "t timestamp, u timestamp\n2025-01-31 21:05:00|2025-01-31 21:05:00"},
     {"t\n9:05\u202fPM\n", "t timestamp\n1900-01-01 21:05:00", "date_format=%I:%M %p"},
     {"t,u\n2016-12-31 23:59:60,2016-12-31 23:58:60\n", "t timestamp, u text\n2017-01-01 00:00:00|2016-12-31 23:58:60"},
     {"d\n", "error: date_format must be a strptime pattern", "date_format=dd/mm/yyyy"},
@@ -174,18 +179,21 @@ static const example missing[] = {
 static const example amounts[] = {
     {"a\n$9.00\n\"$1,100.00\"\n-$5\n$-6\n($7.25)\n$ (8)\n0\n", "a float64\n9.0\n1100.0\n-5.0\n-6.0\n-7.25\n-8.0\n0.0"},
     {"a,b\n\"$1,200\",\u00a35\n$950,\u00a36\n", "a int64, b int64\n1200|5\n950|6"},
-    {"a;b;c\n1.234,50 \u20ac;R$ 3,5;CHF 1'200\n-2,00\u00a0\u20ac;R$ 4;CHF 7\n", "a float64, b float64, c int64\n1234.5|3.5|1200\n-2.0|4.0|7"},
+    {"a;b;c\n1.234,50 \u20ac;R$ 3,5;CHF 1'200\n-2,00\u00a0\u20ac;R$ 4;CHF 7\n",
+     "a float64, b float64, c int64\n1234.5|3.5|1200\n-2.0|4.0|7"},
     {"a,b\n\"1,5 \u20ac\",x\n", "a float64, b text\n1.5|x"},
     {"a\n1.200 \u20ac\n950 \u20ac\n", "a text\n1.200 \u20ac\n950 \u20ac", NULL, "pass decimal"},
     {"a\n$5\n\u20ac7\n", "a text\n$5\n\u20ac7", NULL, "mixes units"},
-    {"a,b,c\n(950.00),(212),12.50-\n100,(646),3\n", "a float64, b text, c float64\n-950.0|(212)|-12.5\n100.0|(646)|3.0"},
+    {"a,b,c\n(950.00),(212),12.50-\n100,(646),3\n",
+     "a float64, b text, c float64\n-950.0|(212)|-12.5\n100.0|(646)|3.0"},
     {"a,b\n9%,7.1 %\n100%,-0.07%\n0,NA\n", "a float64, b float64\n0.09|0.071\n1.0|-0.0007\n0.0|NULL"},
     {"a\n9%\n7\n", "a text\n9%\n7", NULL, "percentages and other numbers"},
     {"a,b,c,d\nEUR100,$,$x,1990-\n", "a text, b text, c text, d text\nEUR100|$|$x|1990-"},
 };
 
 static const example quotes[] = {
-    {"day,what,sum\n01/14/2025,\"Mill on Elm\",\"-12.50\"\n", "day date, what text, sum float64\n2025-01-14|Mill on Elm|-12.5"},
+    {"day,what,sum\n01/14/2025,\"Mill on Elm\",\"-12.50\"\n",
+     "day date, what text, sum float64\n2025-01-14|Mill on Elm|-12.5"},
     {"a,b\n\"12\",x\n9,y\n", "a int64, b text\n12|x\n9|y"},
     {"a,b\n\"12\",x\n\"10\",y\n", "a text, b text\n12|x\n10|y"},
     {"a,b\n=\"0012\",=\"7\"\n=\"x,y\",=\"8\"\n", "a text, b text\n0012|7\nx,y|8"},
@@ -199,7 +207,8 @@ static const example quotes[] = {
     /* A stray quote: never closed, closed by another field's, and closed by an inch mark. */
     {"a,b\n1,2\n3,\"open\n4,5\n", "a int64, b text\n1|2\n3|\"open\n4|5", NULL, "because of \"\"open\""},
     {"a,b\r\n1,\"x\r\n2,\"y\r\n3,\"z,z\"\r\n", "a int64, b text\n1|\"x\n2|\"y\n3|z,z"},
-    {"a,b,c\n1,\"Hills,31\n2,Side,10\n3,mix 12\",7\n", "a int64, b text, c int64\n1|\"Hills|31\n2|Side|10\n3|mix 12\"|7"},
+    {"a,b,c\n1,\"Hills,31\n2,Side,10\n3,mix 12\",7\n",
+     "a int64, b text, c int64\n1|\"Hills|31\n2|Side|10\n3|mix 12\"|7"},
     {"a,b,c\n1,x,5\n2,\"cut, sho", "error: line 3: a quote opens here and is never closed"},
     {"a,b,c\n1,\",5\n2,\",6\n", "a int64, b text, c int64\n1|\"|5\n2|\"|6"},
     {"a\tb\n\"x\ty\nz\tw\"\n", "a text, b text\n\"x|y\nz|w\""},
@@ -211,7 +220,9 @@ static const example quotes[] = {
 };
 
 static const example non_rows[] = {
-    {"a,b\nx,y\na,b\n\xef\xbb\xbf" "a,b\r\np,q\n", "a text, b text\nx|y\np|q"},
+    {"a,b\nx,y\na,b\n\xef\xbb\xbf"
+     "a,b\r\np,q\n",
+     "a text, b text\nx|y\np|q"},
     {"n\n1\nn\n2\n", "n int64\n1\n2"},
     {"word\nx\nword\n", "word text\nx\nword"},
     {"id|n\n9|3\n(1 row)\nid|n\n8|4\n7|5\n(2 rows)\n\n", "id int64, n int64\n9|3\n8|4\n7|5"},
@@ -219,7 +230,8 @@ static const example non_rows[] = {
     {"s,n\nx,1\n(5 rows)\n", "s text, n int64\nx|1\n(5 rows)|NULL"},
     {"id,name\n--,----\n1,Ann\n\n(1 rows affected)\n", "id int64, name text\n1|Ann"},
     {" id | name \n----+------\n  9 | Ann  \n 10 | \n(2 rows)\n", "id int64, name text\n9|Ann\n10|NULL"},
-    {"+----+-----+\n| id | s   |\n+----+-----+\n|  9 | Ann |\n+----+-----+\n1 row in set (0.00 sec)\n", "id int64, s text\n9|Ann"},
+    {"+----+-----+\n| id | s   |\n+----+-----+\n|  9 | Ann |\n+----+-----+\n1 row in set (0.00 sec)\n",
+     "id int64, s text\n9|Ann"},
     {"a,b\n1,x\n--,--\n", "a int64, b text\n1|x\nNULL|--"},
     {"a,b\r\n1,2\r\n\x1a", "a int64, b int64\n1|2"},
     {"a\n1\n2\x1a", "a int64\n1\n2"},
@@ -239,7 +251,9 @@ static const example non_rows[] = {
     {"s,n\nx,1\n\ny,soon\nz,3\nw,4\n", "s text, n text\nx|1\ny|soon\nz|3\nw|4", NULL, "because of \"soon\""},
     {"s,n\nx,1\n\ns,n\ny,2\n", "s text, n int64\nx|1\ny|2"},
     {"March 15, 2025;41;a;b\nMarch 14, 2025;52;c;d\nMarch 9, 2025;63;e\n",
-     "column_1 date, column_2 int64, column_3 text, column_4 text\n2025-03-15|41|a|b\n2025-03-14|52|c|d\n2025-03-09|63|e|NULL", NULL, "header option"},
+     "column_1 date, column_2 int64, column_3 text, column_4 "
+     "text\n2025-03-15|41|a|b\n2025-03-14|52|c|d\n2025-03-09|63|e|NULL",
+     NULL, "header option"},
 };
 
 static const example declared[] = {
@@ -257,7 +271,8 @@ static const example declared[] = {
 
 static const example encodings[] = {
     {"\xef\xbb\xbf\"a\",b\n\xc3\xa9,1\n", "a text, b int64\n\u00e9|1"},
-    {"a,b\nx,0\n\x80\xe9,1\n", "error: line 3: the text is not valid utf-8 at byte 0x80; name the file's encoding, as in encoding = \"windows-1252\""},
+    {"a,b\nx,0\n\x80\xe9,1\n", "error: line 3: the text is not valid utf-8 at byte 0x80; name the file's encoding, as "
+                               "in encoding = \"windows-1252\""},
     {"a\n\xcf\xf0\xe8\xe2\xe5\xf2\n", "error: \"windows-1251\" for Cyrillic"},
     {"a\n\xcf\xf0\xe8\xe2\xe5\xf2\n", "a text\n\u041f\u0440\u0438\u0432\u0435\u0442", "encoding=Windows-1251"},
     {"a,b\n\x80\xe9,1\n", "a text, b int64\n\u20ac\u00e9|1", "encoding=cp1252"},
@@ -283,7 +298,9 @@ static const example encodings[] = {
      "1\0,\0"
      "2\0\n\0",
      "error: pass encoding = \"utf-16le\"", .size = 16},
-    {"a\0\n\0" "1\0", "a int64\n1", "encoding=utf-16", .size = 6},
+    {"a\0\n\0"
+     "1\0",
+     "a int64\n1", "encoding=utf-16", .size = 6},
     {"\xff\xfe"
      "a\0\n\0\x3d\xd8\n\0",
      "error: line 2: the text is not valid utf-16le", .size = 10},
@@ -301,7 +318,8 @@ static const example encodings[] = {
 
 static const example json[] = {
     {"{\"x\": NaN, \"j\": -Infinity}\n{\"x\": 1, \"j\": []}\n", "x float64, j json\nNaN|\"-Infinity\"\n1.0|[]"},
-    {"{\"j\": [NaN,NaN, {\"NaN\": -Infinity}, \"NaN\", Infinity]}\n", "j json\n[\"NaN\",\"NaN\",{\"NaN\":\"-Infinity\"},\"NaN\",\"Infinity\"]"},
+    {"{\"j\": [NaN,NaN, {\"NaN\": -Infinity}, \"NaN\", Infinity]}\n",
+     "j json\n[\"NaN\",\"NaN\",{\"NaN\":\"-Infinity\"},\"NaN\",\"Infinity\"]"},
     {"{\"j\": [Nan]}\n", "error: line 1: invalid JSON"},
     {"{\"a\":[ 1 ]}\n{\"a\":\"\\n\"}\n{}", "a text\n[1]\n\n\nNULL", "types.a=text"},
     {"{\"a\":1,\"b\":\"x\"}\n{\"b\":\"\",\"c\":true}\r\n\n{\"a\":null}",
@@ -369,7 +387,8 @@ START_TEST(a_damaged_file_gives_one_outcome_however_its_bytes_arrive) {
         const example *items;
         size_t count;
     } sets[] = {{grammar, DT_COUNT_OF(grammar)}, {dialects, DT_COUNT_OF(dialects)}, {headers, DT_COUNT_OF(headers)},
-                {numbers, DT_COUNT_OF(numbers)}, {dates, DT_COUNT_OF(dates)},       {json, DT_COUNT_OF(json)}, {amounts, DT_COUNT_OF(amounts)}, {quotes, DT_COUNT_OF(quotes)}, {non_rows, DT_COUNT_OF(non_rows)}};
+                {numbers, DT_COUNT_OF(numbers)}, {dates, DT_COUNT_OF(dates)},       {json, DT_COUNT_OF(json)},
+                {amounts, DT_COUNT_OF(amounts)}, {quotes, DT_COUNT_OF(quotes)},     {non_rows, DT_COUNT_OF(non_rows)}};
     uint64_t seed = (uint64_t)_i;
     reading *r = reading_new(8 * DT_MIB);
     for (int round = 0; round < (getenv("DOVETAIL_TEST_ALL") ? 2500 : 50); round++) {
@@ -384,7 +403,8 @@ START_TEST(a_damaged_file_gives_one_outcome_however_its_bytes_arrive) {
             r->f->context.batch_rows = way ? 2 : 1024;
             r->f->context.batch_bytes = way ? 200 : 64 * DT_KIB;
             const char *table =
-                read_with(r, (const char *[]){"path=in&encoding=latin1", "path=in&on_error=skip", "path=in&on_error=replace", "path=in&on_error=skip"}[round % 4]);
+                read_with(r, (const char *[]){"path=in&encoding=latin1", "path=in&on_error=skip",
+                                              "path=in&on_error=replace", "path=in&on_error=skip"}[round % 4]);
             if (way == 0) add_text(&first, table);
         }
         /* Of two faults, either may be met first. */

@@ -42,15 +42,15 @@ static dt_csv_scanner scan_in_pieces(const char *bytes, uint32_t size, int kind,
     dt_csv_scanner scanner = {.ends = ends};
     while (scanner.at < size) {
         uint32_t stop = scanner.at + 1 + (uint32_t)(test_random(seed) % 400);
-        dt_csv_scan(&scanner, &(dt_dialect){',', '"', '#', .escape = kind == 2 ? '\\' : 0, .is_padded = kind == 1}, simd, bytes, DT_MIN(stop, size),
-                    UINT32_MAX, UINT32_MAX);
+        dt_csv_scan(&scanner, &(dt_dialect){',', '"', '#', .escape = kind == 2 ? '\\' : 0, .is_padded = kind == 1},
+                    simd, bytes, DT_MIN(stop, size), UINT32_MAX, UINT32_MAX);
     }
     return scanner;
 }
 
 START_TEST(the_block_scanner_agrees_with_the_byte_scanner_on_any_text) {
-    static const char *const pieces[] = {"abc",      ",", "\r\n", ",\"x,\r\n\",", "\n", ",\"\"\"\"\n", "\r",
-                                         ", \"y\",", " ", "\"", "\\", ",=\"1\""};
+    static const char *const pieces[] = {"abc", ",",        "\r\n", ",\"x,\r\n\",", "\n", ",\"\"\"\"\n",
+                                         "\r",  ", \"y\",", " ",    "\"",           "\\", ",=\"1\""};
     uint64_t seed = (uint64_t)_i;
     for (int round = 0; round < 400; round++) {
         content.size = 0;
@@ -62,15 +62,16 @@ START_TEST(the_block_scanner_agrees_with_the_byte_scanner_on_any_text) {
         dt_csv_scanner b =
             scan_in_pieces(content.data, size, round % 3, DT_MIN((dt_simd)_i, dt_simd_detect()), ends[1], &seed);
         ck_assert(a.count == b.count && a.row_count == b.row_count && a.state == b.state);
-        ck_assert(a.has_quotes == b.has_quotes && a.has_escapes == b.has_escapes && a.has_odd_quotes == b.has_odd_quotes && a.has_breaks == b.has_breaks);
+        ck_assert(a.has_quotes == b.has_quotes && a.has_escapes == b.has_escapes &&
+                  a.has_odd_quotes == b.has_odd_quotes && a.has_breaks == b.has_breaks);
         ck_assert_mem_eq(ends[0], ends[1], a.count * sizeof ends[0][0]);
     }
 }
 END_TEST
 
 START_TEST(one_odd_value_among_numbers_keeps_its_column_text) {
-    static const char *const odd[] = {"007",        "-01",   "-x",    "1-2", "--1", "12a",
-                                      "123456789x", "1.2.3", "01.5", ".x",   "1:5", "9223372036854775808"};
+    static const char *const odd[] = {"007",        "-01",   "-x",   "1-2", "--1", "12a",
+                                      "123456789x", "1.2.3", "01.5", ".x",  "1:5", "9223372036854775808"};
     for (size_t i = 0; i < DT_COUNT_OF(odd); i++) {
         use_simd(_i);
         add_text(&content, "n,x\n");
@@ -237,11 +238,13 @@ END_TEST
 
 START_TEST(a_late_byte_that_is_not_utf8_is_an_error_or_is_skipped_or_replaced) {
     add_text(&content, _i ? "" : "a,pad\n");
-    for (int row = 0; row < 5000; row++) add_format(&content, _i ? "{\"a\":\"x\",\"p\":\"%0250d\"}\n" : "x,%0250d\n", 0);
+    for (int row = 0; row < 5000; row++)
+        add_format(&content, _i ? "{\"a\":\"x\",\"p\":\"%0250d\"}\n" : "x,%0250d\n", 0);
     add_repeated(&content, _i ? "{\"a\":\"\x80\xe9y\"}\n{\"a\":\"z\"}\n" : "\x80\xe9y,\nz,\n", 9000);
     put_text(r, "in", &content);
     r->columns = 1;
-    assert_contains(read_with(r, "path=in"), _i ? "line 5001: the text is not valid utf-8" : "line 5002: the text is not valid utf-8");
+    assert_contains(read_with(r, "path=in"),
+                    _i ? "line 5001: the text is not valid utf-8" : "line 5002: the text is not valid utf-8");
 
     add_text(&expected, "a text");
     add_repeated(&expected, "\nx", 5000);
@@ -298,7 +301,8 @@ START_TEST(a_late_backslash_or_a_late_last_column_corrects_the_rows_before_it) {
     assert_contains(table, _i ? "\ny|7" : "\nsay \"hi\"");
     r->storage->faults.streams = true;
     assert_contains(read_with(r, "path=in"), _i ? "types = {column_3" : "pass escape");
-    assert_contains(read_with(r, _i ? "path=in&types.column_3=int64" : "path=in&escape=\\"), _i ? "\ny|7" : "\nsay \"hi\"");
+    assert_contains(read_with(r, _i ? "path=in&types.column_3=int64" : "path=in&escape=\\"),
+                    _i ? "\ny|7" : "\nsay \"hi\"");
 }
 END_TEST
 

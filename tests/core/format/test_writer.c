@@ -91,7 +91,8 @@ END_TEST
 
 START_TEST(a_row_of_nulls_is_marked_however_wide_it_is) {
     dt_schema schema = {0};
-    for (uint32_t i = 0; i < 1000; i++) dt_schema_add(&schema, &f->arena, (dt_field){dt_slice_of("k"), DT_INT64, .id = i});
+    for (uint32_t i = 0; i < 1000; i++)
+        dt_schema_add(&schema, &f->arena, (dt_field){dt_slice_of("k"), DT_INT64, .id = i});
     char rows[2 * 1000 * 5] = "1", *end = rows + 1;
     for (size_t i = 1; i < 2000; i++, end += 5) memcpy(end, i == 1000 ? ";NULL" : "|NULL", 6);
     set("header", "false");

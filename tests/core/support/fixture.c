@@ -21,7 +21,7 @@ fixture *fixture_new(size_t memory_limit) {
     ck_assert(f && memory);
     f->context = (dt_context){.memory = memory,
                               .decoders = &dt_os_decoders,
-.holders = &f->holders,
+                              .holders = &f->holders,
                               .simd = DT_SIMD_BASELINE,
                               .max_open_files = 64,
                               .max_bytes_in_flight = memory_limit / 8,

@@ -1,7 +1,8 @@
 // One run of one script. The page ends the worker afterwards, or sooner if the script will not stop.
+
+import { decoderImports } from "../../../wasm/src/decoders.js";
 import { messageOf } from "../../../wasm/src/errors.js";
 import { Native } from "../../../wasm/src/native.js";
-import { decoderImports } from "../../../wasm/src/decoders.js";
 import { Runtime } from "../../../wasm/src/runtime.js";
 import { createSpillFile } from "../../../wasm/src/spill-folder.js";
 import { storageImports } from "../../../wasm/src/storage.js";
