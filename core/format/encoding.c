@@ -14,9 +14,10 @@ static const struct {
                                                {{"\xfe\xff", 2}, "utf-16be"}};
 
 dt_byte_order_mark dt_find_byte_order_mark(dt_slice head, size_t *size) {
-    for (dt_byte_order_mark mark = 1; mark <= DT_LAST_BYTE_ORDER_MARK; mark++) {
+    for (unsigned mark = 1; mark <= DT_LAST_BYTE_ORDER_MARK; mark++) {
         *size = byte_order_marks[mark - 1].bytes.size;
-        if (head.size >= *size && memcmp(head.data, byte_order_marks[mark - 1].bytes.data, *size) == 0) return mark;
+        if (head.size >= *size && memcmp(head.data, byte_order_marks[mark - 1].bytes.data, *size) == 0)
+            return (dt_byte_order_mark)mark;
     }
     *size = 0;
     return 0;

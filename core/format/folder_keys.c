@@ -11,7 +11,7 @@ static dt_slice percent_decode(dt_slice text, char *out) {
     for (size_t at = 0; at < text.size; size++) {
         bool is_code = text.data[at] == '%' && at + 2 < text.size && dt_ascii_hex_value(text.data[at + 1]) >= 0 &&
                        dt_ascii_hex_value(text.data[at + 2]) >= 0;
-        out[size] = is_code ? (char)(dt_ascii_hex_value(text.data[at + 1]) << 4 | dt_ascii_hex_value(text.data[at + 2]))
+        out[size] = is_code ? (char)(dt_ascii_hex_value(text.data[at + 1]) * 16 + dt_ascii_hex_value(text.data[at + 2]))
                             : text.data[at];
         at += is_code ? 3 : 1;
     }

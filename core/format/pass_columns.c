@@ -169,24 +169,23 @@ static dt_poll prepare_vector(dt_pass *p, uint32_t index, dt_vector **slot, uint
     if (*from_path & bit) return DT_POLL_READY;
     *position = dt_file_rows_position_of(&p->rows, index);
     bool is_flat = *slot && (*slot)->form == DT_FORM_FLAT;
-    if (*position == DT_NO_COLUMN && is_flat) {
-        set_nulls(*slot, p->batch->row_count, p->rows.count);
-    } else if (*position == DT_NO_COLUMN ? !*slot : !is_flat) {
+    if (*position == DT_NO_COLUMN) {
+        if (is_flat) set_nulls(*slot, p->batch->row_count, p->rows.count);
+        if (!*slot) *slot = dt_vector_new_null(context->memory, type);
+    } else if (!is_flat) {
         dt_vector_release(*slot);
-        *slot = *position == DT_NO_COLUMN ? dt_vector_new_null(context->memory, type)
-                                          : dt_vector_new(context->memory, type, p->capacity);
-        if (!*slot) return dt_poll_no_memory(context);
-        if (*position != DT_NO_COLUMN) set_nulls(*slot, 0, p->batch->row_count);
+        *slot = dt_vector_new(context->memory, type, p->capacity);
+        if (*slot) set_nulls(*slot, 0, p->batch->row_count);
         dt_burn(fuel, VECTOR_FUEL + 2 * p->batch->row_count);
     }
-    return DT_POLL_READY;
+    return *slot ? DT_POLL_READY : dt_poll_no_memory(context);
 }
 
 static dt_poll convert_column(dt_pass *p, uint32_t index, dt_vector **slot, dt_fuel *fuel) {
     uint32_t position;
     dt_poll poll = prepare_vector(p, index, slot, &position, fuel);
-    if (poll != DT_POLL_READY || position == DT_NO_COLUMN) return poll;
     dt_vector *vector = *slot;
+    if (!vector || position == DT_NO_COLUMN) return poll;
     dt_fields fields = dt_file_rows_fields(&p->rows, position, p->bounds);
     if (!dt_type_is_text(vector->type)) return convert_words(p, index, &fields, vector, fuel);
     dt_column *column = &p->table->columns.items[index];

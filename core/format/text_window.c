@@ -212,7 +212,7 @@ static dt_poll make_room(dt_window *window, dt_fuel *fuel) {
     } else {
         return DT_POLL_READY;
     }
-    return poll == DT_POLL_READY ? keep_moving(window, fuel) : poll;
+    return window->successor ? keep_moving(window, fuel) : poll;
 }
 
 /* ---- Decoding ---- */

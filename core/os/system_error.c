@@ -8,7 +8,7 @@ static const struct {
 } explanations[] = {
     {ENOENT, "no such file or folder", "check the path"},
     {ENOTDIR, "a part of the path is not a folder", "check the path"},
-    {EISDIR, "it is a folder", "name a file in it"},
+    {EISDIR, "it is a folder", "name a file, or to read, a folder with data files in it"},
     {EACCES, "permission denied", "check the permissions of the file and its folder"},
     {EPERM, "the system does not permit it", "check the owner of the file and its folder"},
     {EROFS, "the file system is read-only", "choose another place"},

@@ -204,10 +204,8 @@ class Folders(Reading):
         for ending in ("csv", "jsonl", "dvt"):
             for keeps in ("true", "false"):
                 path = f"{keeps}.{ending}"
-                run_script(
-                    f'require("dovetail").read("in.jsonl"):write("{path}", {{partition_by = "k", keep_keys = {keeps}}})',
-                    self.folder,
-                )
+                options = f'{{partition_by = "k", keep_keys = {keeps}}}'
+                run_script(f'require("dovetail").read("in.jsonl"):write("{path}", {options})', self.folder)
                 self.assertEqual(self.rows(f'read("{path}"):sort("n")'), [(1, "a b"), (2, None), (3, "null")], path)
                 self.assertEqual(self.rows(f'read("{path}"):filter("k = \'null\'")'), [(3, "null")], path)
 
