@@ -396,6 +396,9 @@ DT_API uint32_t dt_job_choose(dt_job *const *jobs, uint32_t count);
 /* Hands over the next batch of rows. Otherwise DT_AGAIN, DT_DONE, DT_RESTARTED or the job's failure.
  * A result with no rows is one empty batch, which tells its columns. */
 DT_API dt_status dt_job_poll(dt_job *job, dt_batch **out, dt_error *error);
+/* Before a job's first step: has it give a batch with no rows as soon as it is planned, and wait until that is polled.
+ * It then keeps those columns, so a late value that does not fit is an error. */
+DT_API void dt_job_announce_columns(dt_job *job);
 /* For a host with nothing else to do: sleeps until a pipe or storage that the job waits for is ready, or the time is
  * up. Returns 0 at once when the job waits for neither, so that only the host can unblock it. */
 DT_API int32_t dt_job_sleep(dt_job *job, uint32_t timeout_us);

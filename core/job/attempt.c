@@ -19,7 +19,7 @@ bool dt_job_writes_file(const dt_job *job) {
 
 /* Whether no row can leave before every source has shown its last value. */
 static bool could_restart(const dt_job *job) {
-    if (job->action == DT_ACTION_DESCRIBE || dt_job_is_for_cluster(job)) return false;
+    if (job->action == DT_ACTION_DESCRIBE || job->announces_columns || dt_job_is_for_cluster(job)) return false;
     bool streams = job->action == DT_ACTION_STREAM || writes_to_standard_output(job);
     return !streams || job->dataset->reads_all_first;
 }
@@ -121,10 +121,14 @@ static dt_poll announce_plan(dt_job *job) {
     dt_plan_explain(&job->plan, &job->explanation);
     if (job->explanation.failed) return dt_poll_no_memory(&job->context);
     job->phase = DT_JOB_RUNNING;
-    return job->action == DT_ACTION_DESCRIBE ? give_columns(job) : DT_POLL_YIELD;
+    if (job->action == DT_ACTION_DESCRIBE) return give_columns(job);
+    if (job->announces_columns && give_columns(job) == DT_POLL_FAILED) return DT_POLL_FAILED;
+    job->outbox.was_used = false; /* No row has left, so a retry is still possible. */
+    return DT_POLL_YIELD;
 }
 
 static dt_poll run_plan(dt_job *job) {
+    if (job->outbox.batches.first && !job->outbox.was_used) return DT_POLL_WAIT_HOST_OUTPUT; /* Announced columns. */
     dt_poll poll = dt_run_resume(&job->run);
     bool gave_no_rows = poll == DT_POLL_DONE && job->action != DT_ACTION_WRITE && !job->outbox.was_used;
     return gave_no_rows ? give_columns(job) : poll;
@@ -182,7 +186,7 @@ static void warn_of_skipped_rows(dt_job *job) {
 }
 
 static void end_attempt(dt_job *job) {
-    bool is_alone = !dt_job_rows_have_left(job) && !dt_job_is_for_cluster(job);
+    bool is_alone = !dt_job_rows_have_left(job) && !job->announces_columns && !dt_job_is_for_cluster(job);
     if (job->error.code == DT_TYPES_CHANGED && is_alone && dt_catalog_is_repeatable(&job->catalog)) {
         dt_engine_log(job->engine, DT_LOG_INFO, "a column's type has widened, so the job starts over");
         take_back_output(job);

@@ -202,6 +202,10 @@ dt_status dt_job_poll(dt_job *job, dt_batch **out, dt_error *error) {
     return *out ? DT_OK : job->phase == DT_JOB_ENDED ? DT_DONE : DT_AGAIN;
 }
 
+void dt_job_announce_columns(dt_job *job) {
+    if (job && !job->attempts && job->action != DT_ACTION_WRITE) job->announces_columns = true;
+}
+
 int32_t dt_job_sleep(dt_job *job, uint32_t timeout_us) {
     if (!job || job->phase >= DT_JOB_DISMANTLING) return 0;
     bool calls = dt_scheduler_has(&job->scheduler, DT_POLL_WAIT_CALL);

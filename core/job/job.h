@@ -41,6 +41,7 @@ struct dt_job {
     bool can_restart;    /* As far as could be told before it ran. */
     bool rows_have_left; /* To a stream. Those in the outbox are known there. */
     bool owes_restart;   /* The host has polled rows of an earlier attempt. */
+    bool announces_columns;
     dt_task describing;
     dt_inners inners;
     dt_plan plan;
