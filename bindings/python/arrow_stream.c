@@ -1,4 +1,4 @@
-/* arrow_stream.c: an Arrow stream whose batches come from a Python object, in the capsule that Arrow's consumers take.
+/* arrow_stream.c: Arrow streams and schemas that hold a Python object, in the capsules that Arrow's consumers take.
  *
  * This is the one part that ctypes cannot do: a consumer may release a stream while an exception is on its way, and a
  * ctypes callback would destroy that exception. It needs no Python.h, since these few names of Python's stable ABI are
@@ -23,7 +23,17 @@ int PyErr_ExceptionMatches(PyObject *type);
 void PyErr_Clear(void);
 void PyErr_SetInterrupt(void);
 
-static const char CAPSULE_NAME[] = "arrow_array_stream";
+static const char STREAM_NAME[] = "arrow_array_stream", SCHEMA_NAME[] = "arrow_schema";
+
+/* From any thread, and even after the interpreter has ended. */
+static void let_go(PyObject *object) {
+    if (!Py_IsInitialized()) return;
+    int state = PyGILState_Ensure();
+    Py_DecRef(object);
+    PyGILState_Release(state);
+}
+
+/* ---- Streams ---- */
 
 typedef struct producer {
     PyObject *object;
@@ -64,17 +74,13 @@ static const char *give_error(struct ArrowArrayStream *stream) {
 
 static void release_stream(struct ArrowArrayStream *stream) {
     producer *self = stream->private_data;
-    if (Py_IsInitialized()) {
-        int state = PyGILState_Ensure();
-        Py_DecRef(self->object);
-        PyGILState_Release(state);
-    }
+    let_go(self->object);
     free(self);
     stream->release = NULL;
 }
 
-static void destroy_capsule(PyObject *capsule) {
-    struct ArrowArrayStream *stream = PyCapsule_GetPointer(capsule, CAPSULE_NAME);
+static void destroy_stream_capsule(PyObject *capsule) {
+    struct ArrowArrayStream *stream = PyCapsule_GetPointer(capsule, STREAM_NAME);
     if (stream->release) stream->release(stream);
     free(stream);
 }
@@ -83,7 +89,7 @@ DT_API PyObject *dt_python_stream_capsule(PyObject *object);
 PyObject *dt_python_stream_capsule(PyObject *object) {
     struct ArrowArrayStream *stream = malloc(sizeof *stream);
     producer *self = calloc(1, sizeof *self);
-    PyObject *capsule = stream && self ? PyCapsule_New(stream, CAPSULE_NAME, destroy_capsule) : PyErr_NoMemory();
+    PyObject *capsule = stream && self ? PyCapsule_New(stream, STREAM_NAME, destroy_stream_capsule) : PyErr_NoMemory();
     if (!capsule || !stream || !self) {
         free(stream);
         free(self);
@@ -91,5 +97,46 @@ PyObject *dt_python_stream_capsule(PyObject *object) {
     }
     Py_IncRef(self->object = object);
     *stream = (struct ArrowArrayStream){give_schema, give_rows, give_error, release_stream, self};
+    return capsule;
+}
+
+/* ---- Schemas ---- */
+
+typedef struct held_schema {
+    struct ArrowSchema inner;
+    PyObject *object;
+} held_schema;
+
+static void release_held_schema(struct ArrowSchema *schema) {
+    held_schema *self = schema->private_data;
+    self->inner.release(&self->inner);
+    let_go(self->object);
+    free(self);
+    schema->release = NULL;
+}
+
+static void destroy_schema_capsule(PyObject *capsule) {
+    struct ArrowSchema *schema = PyCapsule_GetPointer(capsule, SCHEMA_NAME);
+    if (schema->release) schema->release(schema);
+    free(schema);
+}
+
+/* Takes `inner` unless it fails, and keeps the object alive until the consumer releases the schema. */
+DT_API PyObject *dt_python_schema_capsule(struct ArrowSchema *inner, PyObject *object);
+PyObject *dt_python_schema_capsule(struct ArrowSchema *inner, PyObject *object) {
+    struct ArrowSchema *schema = malloc(sizeof *schema);
+    held_schema *self = malloc(sizeof *self);
+    PyObject *capsule = schema && self ? PyCapsule_New(schema, SCHEMA_NAME, destroy_schema_capsule) : PyErr_NoMemory();
+    if (!capsule || !schema || !self) {
+        free(schema);
+        free(self);
+        return NULL;
+    }
+    Py_IncRef(object);
+    *self = (held_schema){*inner, object};
+    *schema = *inner;
+    schema->release = release_held_schema;
+    schema->private_data = self;
+    inner->release = NULL;
     return capsule;
 }

@@ -1,4 +1,4 @@
-"""Arrow's PyCapsule interface, in both directions. The core converts each batch."""
+"""Arrow data as a source, through the PyCapsule interface. The core converts each batch."""
 
 import ctypes
 import sys
@@ -6,14 +6,12 @@ from collections.abc import Callable, Iterator
 from ctypes import CFUNCTYPE, c_char_p, c_int, c_void_p
 from typing import Any
 
+from ._duckdb import refuse_deadlock
 from ._engine import Engine
-from ._errors import Error, wrap
-from ._job import Job
-from ._native import Failure, call, lib
+from ._errors import Error
+from ._native import call, lib
 from ._supply import Answer, Body, Request, Source, Supplier
 from ._values import Batch
-
-HOST_ERROR = -10
 
 Release = CFUNCTYPE(None, c_void_p)
 Getter = CFUNCTYPE(c_int, c_void_p, c_void_p)
@@ -110,6 +108,7 @@ class ArrowSource(Source):
             return batch
 
         data = with_index_as_columns(self._data) if is_pandas_frame(self._data) else self._data
+        refuse_deadlock(data)
         capsule = data.__arrow_c_stream__()
         stream = ArrowArrayStream.from_address(capsule_pointer(capsule, b"arrow_array_stream"))
         with stream, ArrowSchema() as schema:
@@ -125,40 +124,3 @@ class ArrowSource(Source):
                         batch = convert(ctypes.byref(array), offset)
                         offset += batch.row_count
                         yield Answer(batch)
-
-
-class Producer:
-    """What arrow_stream.c calls. Only a job's first batch settles its types, so the schema waits for that."""
-
-    def __init__(self, job: Job) -> None:
-        self._job = job
-        self._first: Batch | None = None
-        self._has_given_first = False
-
-    def give_schema(self, out: int, failure: int) -> None:
-        self._report(failure, lambda: call(lib.dt_batch_to_arrow, self._first_batch(), out, None))
-
-    def give_rows(self, out: int, failure: int) -> None:
-        def give() -> None:
-            batch = self._job._next_batch() if self._has_given_first else self._first_batch()
-            self._has_given_first = True
-            if batch:
-                call(lib.dt_batch_to_arrow, batch, None, out)
-
-        self._report(failure, give)
-
-    def _first_batch(self) -> Batch | None:
-        self._first = self._first or self._job._next_batch()
-        return self._first
-
-    def _report(self, address: int, work: Callable[[], object]) -> None:
-        try:
-            work()
-        except Exception as raised:
-            failure = Failure.from_address(address)
-            message = wrap(raised).message.encode(errors="replace")[: Failure.message.size - 1]
-            failure.code, failure.message = HOST_ERROR, message.decode(errors="ignore").encode()
-
-
-def export_stream(job: Job) -> object:
-    return lib.dt_python_stream_capsule(Producer(job))

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from ._arrow import export_stream
+from ._arrow_output import ArrowOutput, Reading
 from ._calls import Function, UserFunction
 from ._errors import Error, expect
 from ._job import Job, Rows, Status
@@ -39,6 +39,7 @@ class Dataset:
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
+        self._arrow = ArrowOutput()
 
     def _derive(
         self, verb: str, arguments: Mapping[str, Any], *others: "Dataset", source: Source | None = None
@@ -210,9 +211,13 @@ class Dataset:
         """Each is a dict of lists."""
         return Stream(self.start(**options, stream=True), lambda batch: [batch.columns()])
 
+    def __arrow_c_schema__(self) -> object:
+        """Plans a job, which the next stream goes on with if the consumer still holds this schema."""
+        return self._arrow.schema(lambda: Reading(self.start(stream=True)))
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        """Starts a job for a consumer of Arrow, as in `pyarrow.table(dataset)`."""
-        return export_stream(self.start(stream=True))
+        """Runs a job for a consumer of Arrow, as in `pyarrow.table(dataset)`."""
+        return self._arrow.stream(lambda: Reading(self.start(stream=True)))
 
     def start_each_partition(self, function: UserFunction, **options: Any) -> Job:
         """Like `each_partition`, but returns its job at once."""

@@ -76,6 +76,7 @@ class Job:
         self._mailbox = Mailbox(engine, self._handle, plan.sources, self._callbacks.get("strategy"))
         self._read, self._rows = read, Rows()
         self._schema: list[Field] | None = None
+        self._peeked: Batch | None = None
         self._failure: Error | None = None
         self._final_reports: dict[str, str | None] = {}
         self._reported_at = perf_counter()
@@ -178,6 +179,7 @@ class Job:
     def close(self) -> None:
         """Cancels the job if it is live, and frees it now. During one of its steps, it only cancels."""
         self.cancel()
+        self._peeked = None
         if not self._stepping.locked():
             self._end_and_release()
 
@@ -285,6 +287,9 @@ class Job:
         """A batch with no rows is given too, since it tells the columns."""
         if self._kind != "stream":
             raise Error("misuse", "only a job started with stream=True can be polled")
+        if self._peeked and not self._failure:
+            peeked, self._peeked = self._peeked, None
+            return peeked
         if self._handle and not self._failure:
             status, batch = self._poll_core()
             if batch:
@@ -303,6 +308,15 @@ class Job:
                 self._rest(step, pause)
             step = self.step(SHARED_SLICE_MS if pause else SLICE_MS)
         return batch
+
+    def _peek(self) -> Batch | None:
+        """The next batch, which stays for whoever takes one."""
+        self._peeked = self._next_batch()
+        return self._peeked
+
+    def _announce_columns(self) -> None:
+        with self._engine._lock:
+            lib.dt_job_announce_columns(self._handle)
 
     async def _next_batch_in_loop(self) -> Batch | None:
         step = Step(False, "more")

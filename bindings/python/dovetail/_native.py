@@ -118,6 +118,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "dt_job_step": (STATUS, ANY, c_uint32, POINTER(c_int32), ERROR),
     "dt_job_choose": (c_uint32, ANY, c_uint32),
     "dt_job_poll": (STATUS, ANY, OUT, ERROR),
+    "dt_job_announce_columns": (None, ANY),
     "dt_job_sleep": (c_int32, ANY, c_uint32),
     "dt_job_next_request": (STATUS, ANY, POINTER(Letter)),
     "dt_job_answer": (STATUS, ANY, c_uint64, ANY, ERROR),
@@ -135,6 +136,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "dt_batch_from_arrow": (STATUS, ANY, ANY, ANY, c_uint64, OUT, ERROR),
     "dt_batch_to_arrow": (STATUS, ANY, ANY, ANY, ERROR),
     "dt_python_stream_capsule": (ctypes.py_object, ctypes.py_object),
+    "dt_python_schema_capsule": (ctypes.py_object, ANY, ctypes.py_object),
 }
 SLOW_FUNCTIONS = ("dt_job_step", "dt_job_sleep")
 LIBRARY_NAME = "libdovetail.so"

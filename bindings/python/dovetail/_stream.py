@@ -4,7 +4,8 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Generic, TypeVar
 
-from ._arrow import export_stream
+from ._arrow_output import Reading
+from ._errors import Error
 from ._job import Job
 from ._values import Batch
 
@@ -18,6 +19,7 @@ class Stream(Generic[Item]):
         self.job = job
         self._read = read
         self._items: deque[Item] = deque()
+        self._reading = Reading(job)
 
     def __iter__(self) -> "Stream[Item]":
         return self
@@ -37,9 +39,14 @@ class Stream(Generic[Item]):
                 raise StopAsyncIteration
         return self._items.popleft()
 
+    def __arrow_c_schema__(self) -> object:
+        return self._reading.schema_capsule(None)
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        """Hands the batches that have not been started on to a consumer of Arrow."""
-        return export_stream(self.job)
+        """Offers the remaining batches to a consumer of Arrow. They go to the first stream that asks for one."""
+        if self._items:
+            raise Error("misuse", "Arrow cannot take over rows() in the middle of a batch; pass it batches() instead")
+        return self._reading.stream_capsule()
 
     def close(self) -> None:
         self._items.clear()
