@@ -4,6 +4,8 @@
  * ctypes callback would destroy that exception. It needs no Python.h, since these few names of Python's stable ABI are
  * found in the interpreter that loads the library. */
 #include <errno.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "dovetail.h"
@@ -25,12 +27,39 @@ void PyErr_SetInterrupt(void);
 
 static const char STREAM_NAME[] = "arrow_array_stream", SCHEMA_NAME[] = "arrow_schema";
 
-/* From any thread, and even after the interpreter has ended. */
-static void let_go(PyObject *object) {
-    if (!Py_IsInitialized()) return;
-    int state = PyGILState_Ensure();
-    Py_DecRef(object);
+/* ---- Calling Python from any thread, even while it exits ---- */
+
+static atomic_int caller_count;
+static atomic_bool is_exiting;
+static _Thread_local bool is_exiting_thread;
+
+static bool enter_python(int *state) {
+    caller_count++;
+    if ((is_exiting && !is_exiting_thread) || !Py_IsInitialized()) {
+        caller_count--;
+        return false;
+    }
+    *state = PyGILState_Ensure();
+    return true;
+}
+
+static void leave_python(int state) {
     PyGILState_Release(state);
+    caller_count--;
+}
+
+/* From now on only this thread may enter. Returns how many are still inside. */
+DT_API int32_t dt_python_shut_out_threads(void);
+int32_t dt_python_shut_out_threads(void) {
+    is_exiting = is_exiting_thread = true;
+    return caller_count;
+}
+
+static void let_go(PyObject *object) {
+    int state;
+    if (!enter_python(&state)) return;
+    Py_DecRef(object);
+    leave_python(state);
 }
 
 /* ---- Streams ---- */
@@ -44,7 +73,11 @@ typedef struct producer {
 static int call_producer(struct ArrowArrayStream *stream, const char *method, void *out) {
     producer *self = stream->private_data;
     if (self->failure.code != DT_OK) return EIO;
-    int state = PyGILState_Ensure();
+    int state;
+    if (!enter_python(&state)) {
+        self->failure = (dt_error){DT_CANCELLED, "Python is exiting"};
+        return EIO;
+    }
     PyObject *result = PyObject_CallMethod(self->object, method, "KK", (unsigned long long)(uintptr_t)out,
                                            (unsigned long long)(uintptr_t)&self->failure);
     if (!result) {
@@ -54,7 +87,7 @@ static int call_producer(struct ArrowArrayStream *stream, const char *method, vo
         self->failure = (dt_error){DT_CANCELLED, "the job was interrupted"};
     }
     Py_DecRef(result);
-    PyGILState_Release(state);
+    leave_python(state);
     return self->failure.code == DT_OK ? 0 : EIO;
 }
 

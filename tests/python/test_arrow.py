@@ -126,6 +126,18 @@ class Consumers(Case):
         code = "import duckdb, dovetail as dt; g = dt.read('-'); print(duckdb.sql('select sum(n) from g').fetchall())"
         self.assertEqual(self.run_python(code, input="n\n1\n2\n"), "[(3,)]\n")
 
+    def test_python_exits_while_a_consumer_is_reading_ahead(self):
+        code = """import pyarrow.dataset, threading, dovetail as dt
+is_reading = threading.Event()
+def keep(row):
+    if row["id"] > 50_000:
+        is_reading.set()
+    return row["id"] < 10_000
+rows = pyarrow.RecordBatchReader.from_stream(dt.range(10**15).filter(keep))
+scan = pyarrow.dataset.Scanner.from_batches(rows).to_reader()
+print(scan.read_next_batch()["id"][0], is_reading.wait())"""
+        self.assertEqual(self.run_python(code, timeout=20), "0 True\n")
+
     def test_a_schema_computes_no_row_and_leaves_no_job(self):
         seen, engine = [], dt.engine()
         dataset = dt.range(10**15).filter(seen.append).agg("count(*) as n")

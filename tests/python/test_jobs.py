@@ -126,6 +126,11 @@ class CtrlC(Case):
             f"dt.range(9).map(lambda row: {sleep}).write('out.csv')",
             f"dt.range(9).map_partitions(lambda rows: {sleep}).write('out.csv')",
             f"import pyarrow; pyarrow.table(dt.range(10**15).agg('sum(id % 2)').batches({announce}))",
+            f"import duckdb; g = dt.range(10**15).agg('sum(id % 2)').batches({announce}); duckdb.execute('from g')",
+            # As when DuckDB opens the stream on a worker. Python does not exit before that thread has ended.
+            f"import pyarrow, threading; g = dt.range(10**15).agg('sum(id % 2)').batches({announce}); "
+            "pyarrow.schema(g); threading.Thread(target=pyarrow.table, args=[g]).start(); time.sleep(600)",
+            f"import polars; polars.DataFrame(dt.range(9).map(lambda row: {sleep}))",
         ):
             code = "import signal, time, dovetail as dt; signal.signal(2, signal.default_int_handler); " + action
             pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
@@ -133,12 +138,27 @@ class CtrlC(Case):
                 self.subTest(action),
                 subprocess.Popen([sys.executable, "-c", code], cwd=self.folder, **pipes) as child,
             ):
-                self.addCleanup(child.kill)
-                self.assertEqual(child.stdout.readline(), b"running\n")
-                child.send_signal(signal.SIGINT)
-                child.wait(60)
+                try:
+                    self.assertEqual(child.stdout.readline(), b"running\n")
+                    child.send_signal(signal.SIGINT)
+                    status = child.wait(20)
+                finally:
+                    child.kill()
+                # A library that reads Arrow may raise an error of its own for the interrupt.
+                self.assertIn(status, (-signal.SIGINT, 1) if action.startswith("import") else (-signal.SIGINT,))
                 self.assertIn(b"KeyboardInterrupt", child.stderr.read())
                 self.assertEqual(list(self.folder.iterdir()), [])
+
+    def test_it_cleans_up_at_once_even_if_the_program_keeps_the_job(self):
+        def interrupt_once_begun(*_):
+            if any(self.folder.glob(".*/id=*")):
+                raise KeyboardInterrupt
+
+        for hook in ("pause", "on_progress"):
+            job = dt.range(10**6).start(write=self.folder / "out", partition_by="id", **{hook: interrupt_once_begun})
+            with self.subTest(hook), job:
+                self.assertRaises(KeyboardInterrupt, job.wait)
+                self.assertEqual((list(self.folder.iterdir()), job.status()["state"]), ([], "cancelled"))
 
 
 class Asyncio(Case):

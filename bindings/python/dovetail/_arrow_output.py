@@ -12,6 +12,7 @@ from collections.abc import Callable
 from ._arrow import ArrowSchema
 from ._duckdb import inside_a_query
 from ._errors import Error, wrap
+from ._interrupts import hearing_ctrl_c_for, is_left_behind
 from ._job import Job
 from ._native import Failure, call, lib
 from ._values import Batch, Field
@@ -27,6 +28,7 @@ class Reading:
         self._lock = threading.RLock()  # Consumers read ahead on threads of their own.
         self._columns: Batch | None = None
         self._taker: object = None
+        self.asker: threading.Thread | None = None  # Of the schema.
 
     def plan(self) -> Batch:
         """Returns a batch with the columns, having run no more of the job than it takes to know them."""
@@ -35,6 +37,7 @@ class Reading:
             return self._first_batch()
 
     def schema_capsule(self, kept_alive: object) -> object:
+        self.asker = threading.current_thread()
         with ArrowSchema() as schema:
             call(lib.dt_batch_to_arrow, self.plan(), ctypes.byref(schema), None)
             return lib.dt_python_schema_capsule(ctypes.byref(schema), kept_alive)
@@ -43,10 +46,10 @@ class Reading:
         return lib.dt_python_stream_capsule(Producer(self))
 
     def look(self) -> Batch:
-        """Waits for the first rows. They settle the types, and this is the thread that hears Ctrl-C."""
-        with self._lock:
+        """Waits for the first rows. They settle the types, and may be most of the job, so Ctrl-C must stop it here."""
+        with self._lock, hearing_ctrl_c_for(self.asker) as is_interrupted:
             columns = self._first_batch()
-            while not self._taker and (batch := self._job._peek()) and not batch.row_count:
+            while not self._taker and (batch := self._job._peek(is_interrupted)) and not batch.row_count:
                 self._job._next_batch()
             return columns
 
@@ -56,7 +59,7 @@ class Reading:
                 raise Error("misuse", "batches() can be read only once; call it again, or pass the dataset itself")
             self._taker = taker
             self._first_batch()
-            return self._job._next_batch()
+            return self._job._next_batch(is_left_behind)
 
     def _first_batch(self) -> Batch:
         self._columns = self._columns or self._job._peek()
@@ -97,6 +100,7 @@ class Promise:
     def __init__(self, reading: Reading) -> None:
         self.columns = reading.plan().schema()
         self.reading: Reading | None = reading
+        self.asker = threading.current_thread()
 
 
 def spell(columns: list[Field]) -> str:
@@ -123,6 +127,7 @@ class ArrowOutput:
         reading = promises[0].reading if promises and promises[0].reading else start()
         for promise in promises:
             promise.reading = None
+            reading.asker = reading.asker or promise.asker
         # A consumer reads the arrays by the schema that it holds, without a check.
         for promise in promises:
             if (columns := reading.plan().schema()) != promise.columns:

@@ -9,8 +9,8 @@ import logging
 import sys
 import threading
 import time
-from collections.abc import Callable, Generator
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager, suppress
 from time import perf_counter
 from typing import Any, Literal, NamedTuple
 
@@ -97,16 +97,13 @@ class Job:
             return Step(True, "done")
         if self._stepping.locked():
             raise Error("misuse", "a job cannot be stepped from inside its own step, or by two threads at once")
-        with self._stepping:
+        with self._closed_if_interrupted(), self._stepping:
             try:
                 why = self._advance(deadline)
                 self._report_progress(why)
             except Exception as raised:
                 self._fail(wrap(raised))
                 return Step(False, "more")
-            except BaseException:  # Ctrl-C and the like are for the whole program.
-                self.cancel()
-                raise
         if why == "done":
             self._finish()
         return Step(why == "done", why)
@@ -121,9 +118,10 @@ class Job:
     def wait(self, pause: Callable[[], object] | None = None) -> Any:
         """Runs the job to its end, calling `pause` between slices, and returns its `result`."""
         pause = pause or self._callbacks.get("pause")
-        while not (step := self.step(SHARED_SLICE_MS if pause else SLICE_MS)):
-            self._refuse_to_wait_for_poll(step)
-            self._rest(step, pause)
+        with self._closed_if_interrupted():
+            while not (step := self.step(SHARED_SLICE_MS if pause else SLICE_MS)):
+                self._refuse_to_wait_for_poll(step)
+                self._rest(step, pause)
         return self.result()
 
     def __await__(self) -> Generator[Any, None, Any]:
@@ -246,6 +244,16 @@ class Job:
 
     # Ending.
 
+    @contextmanager
+    def _closed_if_interrupted(self) -> Iterator[None]:
+        """Ctrl-C and the like are for the whole program, which may never step the job again to clean up."""
+        try:
+            yield
+        except BaseException as raised:
+            if not isinstance(raised, Exception):
+                self.close()
+            raise
+
     def _fail(self, failure: Error) -> None:
         self._failure = self._failure or failure
         self._mailbox.stop()
@@ -300,18 +308,21 @@ class Job:
             raise self._failure
         return None
 
-    def _next_batch(self) -> Batch | None:
+    def _next_batch(self, is_interrupted: Callable[[], bool] = lambda: False) -> Batch | None:
         """Blocks until a streaming job has its next batch, or has no more."""
         pause, step = self._callbacks.get("pause"), None
         while not (batch := self._poll_stream()) and self._handle:
+            if is_interrupted():
+                self.cancel()
             if step is not None:
-                self._rest(step, pause)
+                with self._closed_if_interrupted():
+                    self._rest(step, pause)
             step = self.step(SHARED_SLICE_MS if pause else SLICE_MS)
         return batch
 
-    def _peek(self) -> Batch | None:
+    def _peek(self, is_interrupted: Callable[[], bool] = lambda: False) -> Batch | None:
         """The next batch, which stays for whoever takes one."""
-        self._peeked = self._next_batch()
+        self._peeked = self._next_batch(is_interrupted)
         return self._peeked
 
     def _announce_columns(self) -> None:

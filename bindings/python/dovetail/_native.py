@@ -136,6 +136,10 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "dt_batch_from_arrow": (STATUS, ANY, ANY, ANY, c_uint64, OUT, ERROR),
     "dt_batch_to_arrow": (STATUS, ANY, ANY, ANY, ERROR),
     "dt_python_stream_capsule": (ctypes.py_object, ctypes.py_object),
+    "dt_python_shut_out_threads": (c_int32,),
+    "dt_python_start_listening": (None,),
+    "dt_python_stop_listening": (None,),
+    "dt_python_interrupt_count": (c_int32,),
     "dt_python_schema_capsule": (ctypes.py_object, ANY, ctypes.py_object),
 }
 SLOW_FUNCTIONS = ("dt_job_step", "dt_job_sleep")
