@@ -96,7 +96,7 @@ class Verbs(Case):
         self.assertEqual(column(dt.range(5).intersect(dt.range(2)).sort("id")), [0, 1])
         self.assertEqual(column(dt.range(3).except_(dt.range(2), all=True)), [2])
         self.assertEqual(column(dt.range(4).repartition(3).coalesce(1).sort_within("id desc")), [3, 2, 1, 0])
-        self.assertEqual(column(dt.range(3).sort("id desc").coalesce(1, mode="staged")), [2, 1, 0])
+        self.assertEqual(column(dt.range(3).sort("id desc").coalesce(1)), [2, 1, 0])
         self.assertEqual(dt.range(99).repartition_by_range(3, "id").count(), 99)
 
     def test_a_cache_is_computed_once_until_it_is_dropped(self):
@@ -138,6 +138,14 @@ class Verbs(Case):
             dt.read("absent.csv").count()
         with self.fails("misuse", "another dataset"):
             dt.range(1).join(TRIPS, on="id")
+
+    def test_options_that_would_do_nothing_are_refused(self):
+        for key, value in (("udf.wrokers", 4), ("udf.workers", 4), ("udf.dispatcher", "process")):
+            for takes_options in (dt.engine, dt.engine().configure):
+                with self.fails("bad_option", key, "run_on"):
+                    takes_options(**{key: value})
+        with self.assertRaisesRegex(TypeError, "mode"):
+            dt.range(1).coalesce(1, mode="staged")
 
     def test_warnings_are_logged(self):
         with self.assertLogs("dovetail", "WARNING") as logs:

@@ -113,8 +113,8 @@ class Dataset:
         verb = "repartition_by_range"
         return self._derive(verb, {"count": count, "key": gather(verb, keys), "mode": mode})
 
-    def coalesce(self, count: int, *, mode: str | None = None) -> "Dataset":
-        return self._derive("coalesce", {"count": count, "mode": mode})
+    def coalesce(self, count: int) -> "Dataset":
+        return self._derive("coalesce", {"count": count})
 
     def cache(self, level: Literal["memory_and_disk", "memory", "disk"] = "memory_and_disk") -> "Dataset":
         """The same rows, kept in the engine by the first job that reads them all, for as long as the result lives."""

@@ -44,10 +44,19 @@ def take_callbacks(options: dict[str, Any], defaults: Callbacks) -> Callbacks:
     return callbacks
 
 
+def refuse_dispatcher_options(options: dict[str, Any]) -> None:
+    """The core leaves them to the dispatcher, and Python's one dispatcher has none."""
+    for key, value in options.items():
+        if key.startswith("udf.") and value is not None and (key, value) != ("udf.dispatcher", "host"):
+            message = f"`{key}` is not an option in Python, where functions run in this process; for more, use run_on"
+            raise Error("bad_option", message)
+
+
 class Engine:
     """A memory budget. Threads that share an engine take turns on it; separate engines run side by side."""
 
     def __init__(self, **options: Any) -> None:
+        refuse_dispatcher_options(options)
         self._lock = threading.RLock()
         self._handle = Handle(lib.dt_engine_free, self._lock)
         self._jobs: weakref.WeakSet[Job] = weakref.WeakSet()
@@ -57,6 +66,7 @@ class Engine:
 
     def configure(self, **options: Any) -> None:
         """Changes the options that are given. Job options become the defaults of later jobs."""
+        refuse_dispatcher_options(options)
         callbacks = take_callbacks(options, self._callbacks)
         with self._lock:
             call(lib.dt_engine_configure, self._handle, to_native("configure", options))
