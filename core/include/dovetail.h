@@ -173,6 +173,8 @@ typedef struct dt_engine dt_engine;
 DT_API dt_status dt_engine_new(const dt_options *options, const dt_host *host, dt_engine **out, dt_error *error);
 /* Changes the options that are given. Jobs that exist keep their job options. */
 DT_API dt_status dt_engine_configure(dt_engine *engine, const dt_options *options, dt_error *error);
+/* The files as the engine sees them, for the host to use between steps. They last as long as the engine. */
+DT_API const dt_storage *dt_engine_storage(dt_engine *engine);
 DT_API void dt_engine_free(dt_engine *engine);
 
 /* ---- Batches ---- */

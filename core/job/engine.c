@@ -170,6 +170,8 @@ dt_status dt_engine_new(const dt_options *options, const dt_host *host, dt_engin
     return status;
 }
 
+const dt_storage *dt_engine_storage(dt_engine *engine) { return engine ? &engine->storage : NULL; }
+
 void dt_engine_free(dt_engine *engine) {
     if (!engine || --engine->references) return;
     dt_memory *memory = engine->memory;
