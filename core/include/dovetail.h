@@ -467,7 +467,7 @@ DT_API dt_status dt_job_trace(dt_job *job, const char **json, size_t *size, dt_e
  * A stage writes its `exchange`, but for the last, and each task reads those ranges of partitions. To run one, start a
  * job of the same dataset, `memory` and options, with `briefing`, `stage` and `task` in the group. Answer its requests
  * with the batches of those partitions, in the order of the tasks that gave them. Unless it is of the last stage, poll
- * its batches, which have their partitions. */
+ * its batches, which have their partitions. A `folder` in the group is where the relative paths of `read` start. */
 DT_API dt_status dt_job_stages(dt_job *job, const char **json, size_t *size, dt_error *error);
 /* Frees a job that is still live all at once. */
 DT_API void dt_job_free(dt_job *job);

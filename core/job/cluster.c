@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/words.h"
+#include "job/cluster_storage.h"
 #include "plan/cluster.h"
 #include "plan/verbs.h"
 
@@ -74,6 +75,7 @@ static dt_status brief_sources(dt_job *job, dt_slice hex) {
 
 dt_status dt_cluster_prepare(dt_job *job) {
     static const dt_option_rule rules[] = {{"briefing", .kind = DT_OPTION_TEXT},
+                                           {"folder", .kind = DT_OPTION_TEXT},
                                            {"stage", DT_OPTION_INT, 0, INT32_MAX, NULL},
                                            {"task", DT_OPTION_INT, 0, INT32_MAX, NULL},
                                            {0}};
@@ -86,6 +88,10 @@ dt_status dt_cluster_prepare(dt_job *job) {
     if (dt_options_text(job->options, "checkpoint", "").size) {
         return refuse(job, "it has a `checkpoint`, and a cluster recovers by running tasks again; leave that out");
     }
+    dt_slice folder = dt_options_text(options, "folder", "");
+    const dt_storage *storage = folder.size ? dt_storage_reading_from(job->engine, folder) : job->context.storage;
+    if (!storage) return dt_fail_memory(job->context.memory, &job->error);
+    job->context.storage = storage;
     return job->action == DT_ACTION_DESCRIBE ? DT_OK : brief_sources(job, dt_options_text(options, "briefing", ""));
 }
 

@@ -13,6 +13,7 @@ struct dt_engine {
     dt_host host;
     dt_storage storage;
     dt_storage *os_storage;
+    struct dt_rebased_storage *rebased; /* See job/cluster_storage.h. */
     struct dt_spill_file *spill_file;
     dt_holders holders;
     struct dt_cache_slot *caches;
