@@ -1,4 +1,4 @@
-/* write_folder.c: `partition_by`: a tree of key=value folders, with one file in each leaf.
+/* write_folder.c: `partition_by`: a tree of key=value folders, with a file for each key.
  *
  * The rows come sorted by the keys, so one file is open at a time, however many keys there are. Each file has an
  * ordinary writer, whose input is a `run`: an operator that ends where the key changes. */
@@ -97,17 +97,40 @@ static bool looks_null(dt_slice text) {
     return dt_slice_is(text, HIVE_NULL) || dt_ascii_equal_ignoring_case(text.data, text.size, "null", 4);
 }
 
-static dt_poll append_folder_name(const folder_writer *self, uint32_t column, dt_string *name) {
+static bool keeps_keys(const folder_writer *self) { return dt_options_bool(self->options, "keep_keys", true); }
+
+/* Spark refuses a whole table for a folder `key=`, and no other name reads as empty. So an empty value goes where Spark
+ * and Hive put it, in NULL's folder, and only the file's own column tells it from NULL. */
+static dt_poll admit_empty_value(const folder_writer *self, dt_slice key) {
+    dt_context *context = self->op.context;
+    if (!keeps_keys(self)) {
+        return dt_poll_fail(context, DT_BAD_DATA,
+                            "write: column %s has an empty value, which a folder's name cannot tell from NULL; leave "
+                            "out `keep_keys`, so that the files hold it, or replace it first, as with `nullif`",
+                            dt_quote(key).text);
+    }
+    dt_error warning;
+    dt_fail(&warning, DT_OK,
+            "write: the empty values of column %s are in the folder for NULL; the files hold them as they are, but a "
+            "tool that takes the column from the folders' names, as Spark does, reads NULL",
+            dt_quote(key).text);
+    context->warn(context, warning.message);
+    return DT_POLL_READY;
+}
+
+static dt_poll append_folder_name(const folder_writer *self, uint32_t column, dt_string *name, bool *is_empty) {
     size_t start = name->size;
     dt_slice key = self->input_schema->fields[column].name;
     append_escaped(name, key, true, key.size && key.data[0] == '.'); /* That would hide the folder. */
     dt_string_append_text(name, "=");
     const dt_vector *vector = self->key_batch->columns[column];
     char scratch[64];
-    dt_slice value = dt_slice_of(HIVE_NULL);
     bool has_value = dt_vector_has_value(vector, self->key_row);
-    if (has_value) value = dt_vector_spell(vector, self->key_row, scratch);
-    append_escaped(name, value, vector->type != DT_BYTES, has_value && looks_null(value));
+    dt_slice value = has_value ? dt_vector_spell(vector, self->key_row, scratch) : dt_slice_of("");
+    *is_empty = has_value && !value.size;
+    if (*is_empty && admit_empty_value(self, key) != DT_POLL_READY) return DT_POLL_FAILED;
+    if (!value.size) dt_string_append_text(name, HIVE_NULL);
+    append_escaped(name, value, vector->type != DT_BYTES, looks_null(value));
     if (name->size - start > LONGEST_NAME) {
         return dt_poll_fail(self->op.context, DT_BAD_DATA,
                             "write: the value %s of column %s makes a folder name of more than %d bytes; partition by "
@@ -123,10 +146,15 @@ static dt_poll open_file_for_key(folder_writer *self, dt_fuel *fuel) {
     const dt_write_settings *settings = &self->target.settings;
     dt_string name = {.memory = context->memory};
     dt_poll poll = DT_POLL_READY;
+    unsigned empty_keys = 0; /* A bit for each. Keys that share a folder differ in these, and so in their file. */
     for (uint32_t i = 0; i < self->key_count && poll == DT_POLL_READY; i++) {
-        poll = append_folder_name(self, self->keys[i].column, &name);
+        bool is_empty;
+        poll = append_folder_name(self, self->keys[i].column, &name, &is_empty);
+        empty_keys |= (unsigned)is_empty << i;
     }
-    dt_string_format(&name, "part-0%s%s", dt_write_ending(settings->format), settings->gzip ? ".gz" : "");
+    dt_string_append_text(&name, "part-0");
+    if (empty_keys) dt_string_format(&name, ".%u", empty_keys);
+    dt_string_format(&name, "%s%s", dt_write_ending(settings->format), settings->gzip ? ".gz" : "");
     if (name.failed) poll = dt_poll_no_memory(context);
     if (poll == DT_POLL_READY)
         poll = dt_folder_add(&self->folder, context, dt_string_slice(&name), &self->target.file, fuel);
@@ -156,9 +184,8 @@ static dt_poll choose_columns(folder_writer *self) {
     self->file_schema.fields = dt_alloc(context->memory, schema->count * sizeof(dt_field));
     self->file_columns = dt_alloc(context->memory, schema->count * sizeof(uint32_t));
     if (!self->file_schema.fields || !self->file_columns) return dt_poll_no_memory(context);
-    bool keeps_keys = dt_options_bool(self->options, "keep_keys", true);
     for (uint32_t column = 0; column < schema->count; column++) {
-        if (!keeps_keys && is_key(self, column)) continue;
+        if (!keeps_keys(self) && is_key(self, column)) continue;
         self->file_columns[self->file_schema.count] = column;
         self->file_schema.fields[self->file_schema.count++] = schema->fields[column];
     }

@@ -77,7 +77,7 @@ class PartitionBy(InFolder):
         self.assertEqual((self.folder / "out/a=1/b=2/part-0.csv").read_text().split()[:3], ["id", "7", "22"])
 
     def test_no_value_leaves_the_folder_or_meets_another(self):
-        values = ["../up", "/root", "..", ".", "", "a/b", "a%2Fb", "a\\b", "a=b", "é \n\0", "NULL"]
+        values = ["../up", "/root", "..", ".", "a/b", "a%2Fb", "a\\b", "a=b", "é \n\0", "NULL"]
         values.append("__HIVE_DEFAULT_PARTITION__")
         rows = [{"n": n, "../k": value} for n, value in enumerate([*values, None])]
         self.run_lua(f'dt.from({lua(rows)}):write("out", {{partition_by = "../k", keep_keys = false}})')
@@ -88,6 +88,18 @@ class PartitionBy(InFolder):
             self.assertEqual(unquote(key), "../k")
             found[int(file.read_text().split()[1])] = None if value == "__HIVE_DEFAULT_PARTITION__" else unquote(value)
         self.assertEqual(found, dict(enumerate([*values, None])))
+
+    def test_an_empty_key_lies_with_null_and_only_if_the_files_tell_them_apart(self):
+        rows = [{"a": a, "b": b} for a in ("", "x", None) for b in ("", "x", None)]
+        source = f"dt.from({lua([{'n': n, **row} for n, row in enumerate(rows)])})"
+        self.run_lua(f"""local status = {source}:write("out", {{partition_by = {{"a", "b"}}, format = "jsonl"}})
+                         assert(status.warnings[1]:find('empty values of column "a"'))""")
+        files = str(self.folder / "out/*/*/*.jsonl")
+        for uses_folders, wanted in ((False, lambda value: value), (True, lambda value: value or None)):
+            query = f"select a, b from read_json(?, hive_partitioning = {uses_folders}) order by n"
+            found = duckdb.execute(query, [files]).fetchall()
+            self.assertEqual(found, [(wanted(row["a"]), wanted(row["b"])) for row in rows])
+        self.assert_fails(f'{source}:write("bare", {{partition_by = "b", keep_keys = false}})', '"b" has an empty value')
 
     def test_many_keys_need_few_handles(self):
         job = 'range(6000):with("id % 600 as k"):write("out.tsv.gz", {partition_by = "k"}) and nil'
