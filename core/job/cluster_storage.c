@@ -44,8 +44,9 @@ static dt_status open_from_folder(void *context, const char *path, size_t size, 
         return inner->open(inner->context, path, size, mode, file, info, error);
     }
     dt_string joined = join_to_folder(self, (dt_slice){path, size}, false);
-    dt_status status = joined.failed ? dt_fail_memory(self->memory, error)
-                                     : inner->open(inner->context, joined.data, joined.size - 1, mode, file, info, error);
+    dt_status status = joined.failed
+                           ? dt_fail_memory(self->memory, error)
+                           : inner->open(inner->context, joined.data, joined.size - 1, mode, file, info, error);
     dt_string_clear(&joined);
     return status;
 }

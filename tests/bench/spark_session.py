@@ -16,14 +16,14 @@ TWO_EXECUTORS = "local-cluster[2,1,1024]"
 
 
 @contextmanager
-def spark_session(master: str) -> Iterator[Any]:
+def spark_session(master: str, python: str = sys.executable, more: dict[str, str] | None = None) -> Iterator[Any]:
     home = Path(pyspark.__file__).parent
     os.environ.pop("PYTHONPATH", None)  # Executors must get Dovetail from the job.
     os.environ |= {
         "SPARK_LOCAL_IP": "127.0.0.1",
         "SPARK_HOME": str(home),
         "SPARK_SCALA_VERSION": "2.13",
-        "PYSPARK_PYTHON": sys.executable,
+        "PYSPARK_PYTHON": python,
     }
     with tempfile.TemporaryDirectory() as scratch:
         settings = {
@@ -40,7 +40,7 @@ def spark_session(master: str) -> Iterator[Any]:
             "spark.scheduler.minRegisteredResourcesRatio": "1",
             "spark.cores.max": "2",
         }
-        spark = SparkSession.builder.config(map=settings).getOrCreate()
+        spark = SparkSession.builder.config(map=settings | (more or {})).getOrCreate()
         application = spark.sparkContext.applicationId
         try:
             yield spark

@@ -99,7 +99,9 @@ class PartitionBy(InFolder):
             query = f"select a, b from read_json(?, hive_partitioning = {uses_folders}) order by n"
             found = duckdb.execute(query, [files]).fetchall()
             self.assertEqual(found, [(wanted(row["a"]), wanted(row["b"])) for row in rows])
-        self.assert_fails(f'{source}:write("bare", {{partition_by = "b", keep_keys = false}})', '"b" has an empty value')
+        self.assert_fails(
+            f'{source}:write("bare", {{partition_by = "b", keep_keys = false}})', '"b" has an empty value'
+        )
 
     def test_many_keys_need_few_handles(self):
         job = 'range(6000):with("id % 600 as k"):write("out.tsv.gz", {partition_by = "k"}) and nil'

@@ -74,6 +74,21 @@ class ClusterCases:
         wanted = sorted((row for row in self.rows if row["zone"] < 9), key=lambda row: row["fare"])[:5]
         self.assertEqual(list(dt.load(plan).run_on(self.spark).rows()), wanted)
 
+    def test_relative_paths_start_from_the_drivers_folder_and_keep_their_spelling(self):
+        start = self.folder / "odd [1] *"
+        (start / "in").mkdir(parents=True)
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(start)
+        for ending in ("csv", "dvt"):
+            names = [f"in/a.{ending}", f"in/b[0].{ending}"]
+            for name in names:
+                dt.range(1).write(name)
+            for path, wanted in ((f"in/*.{ending}", names), (names[1], names[1:])):
+                rows = dt.read(path, filename=True).run_on(self.spark).rows()
+                os.chdir("/")  # Stands for an executor's folder, where the tasks run in this process.
+                self.assertEqual([row["filename"] for row in rows], wanted)
+                os.chdir(start)
+
     def test_a_failed_task_keeps_its_error_and_leaves_no_output(self):
         before = set(self.folder.iterdir())
         self.file("trips-1.csv", "id,city,zone,fare,day\n1,x,1,1,2026-01-01\n")
@@ -93,5 +108,8 @@ class ClusterCases:
                 dataset.run_on(self.spark).count()
         with self.fails("misuse", "checkpoint"):
             self.trips.run_on(self.spark, checkpoint=self.folder).count()
+        for option in ({"adaptive": True}, {"max_attempts": 5}, {"trace": True}, {"pool": "default"}):
+            with self.fails("bad_option", *option, "leave it out"):
+                self.trips.run_on(self.spark, **option).count()
         with self.fails("bad_expression", '"fare"'):
             self.trips.select("fair").run_on(self.spark).collect()

@@ -1,12 +1,16 @@
 """How plans are cut into tasks, on a stand-in for Spark that is quick enough for many plans and splits."""
 
 import json
+import os
 import random
+from unittest import mock
 
 import dovetail as dt
+import duckdb
+import pyarrow
 import stand_in_spark
 from cluster_cases import ClusterCases, spelled
-from support import Case, column
+from support import Case
 
 
 def first_two(key, rows):
@@ -23,6 +27,10 @@ def count_sides(key, left, right):
 
 def label(rows, partition):
     return ((row["id"], partition) for row in rows)
+
+
+def own_folder(_row):
+    return (os.getcwd(),)
 
 
 class StandIn(ClusterCases, Case):
@@ -147,14 +155,16 @@ class StandIn(ClusterCases, Case):
         _, line, _, _, offset = str(caught.exception).split(":")[0].split(", ")[1].split()
         self.assertEqual(path.read_bytes()[int(offset) :].split(b"\n")[int(line) - 1], b"x,1")
 
-    def test_a_folder_is_replaced_only_if_it_is_ours(self):
-        out = self.folder / "out"
-        self.trips.run_on(self.spark).write(out, partition_by="day", format="jsonl")
-        self.assertEqual(sorted(column(dt.read(out / "day=*/part-*.jsonl"))), list(range(18000)))
-        dt.range(3).run_on(self.spark).write(out)
-        self.assertEqual(sorted(each.name for each in out.iterdir()), ["_SUCCESS", "part-00000.csv", "part-00001.csv"])
-        mine = self.file("out/notes.txt", "mine")
-        for path in (out, mine):
-            with self.fails("io_error", "choose another path"):
-                dt.range(1).run_on(self.spark).write(path)
-        self.assertEqual((mine.read_text(), column(dt.read(out / "part-*"))), ("mine", [0, 1, 2]))
+    def test_a_function_runs_in_the_executors_own_folder(self):
+        self.addCleanup(os.chdir, os.getcwd())
+        rows = dt.range(1).map(own_folder, schema="folder text").run_on(self.spark).rows()
+        os.chdir(self.folder)
+        self.assertEqual(list(rows), [{"folder": os.getcwd()}])
+
+    def test_duckdb_runs_one_job_and_a_schema_runs_none(self):
+        rows = self.trips.with_("if(id < 5000, null, id) as late", "null as nothing").run_on(self.spark)
+        with mock.patch.object(self.spark, "broadcast", wraps=self.spark.broadcast) as start_job:
+            self.assertEqual(pyarrow.schema(rows).field("late").type, pyarrow.int64())
+            self.assertEqual(start_job.call_count, 0)
+            found = duckdb.from_arrow(rows).aggregate("sum(late), count(nothing)").fetchall()
+            self.assertEqual((found, start_job.call_count), ([(sum(range(5000, 18000)), 0)], 1))

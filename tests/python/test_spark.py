@@ -1,44 +1,61 @@
-"""The runner on a real Spark, with two executor processes that all the tests share."""
+"""The runner on a standalone Spark cluster, with speculation on, which all the tests share."""
 
 import contextlib
 import datetime
 import io
 import math
 import os
+import random
 import signal
-import sys
+import tempfile
+import threading
+import time
 import unittest
 import warnings
 from functools import reduce
+from pathlib import Path
 
 import dovetail as dt
 from cluster_cases import ClusterCases, spelled
-from pyspark import TaskContext
+from pyspark import SparkFiles, TaskContext
 from pyspark.sql import DataFrame, functions
-from support import ROOT, Case, examples_of
-
-sys.path.append(str(ROOT / "tests/bench"))
-from spark_session import TWO_EXECUTORS, spark_session  # noqa: E402
+from standalone import DRIVER_USER, EXECUTOR_USER, IS_ROOT, as_plain_user, standalone_spark
+from support import Case, examples_of
 
 
 def setUpModule():
     warnings.simplefilter("ignore", ResourceWarning)  # PySpark leaves its sockets to the collector.
-    OnSpark.spark = unittest.enterModuleContext(spark_session(TWO_EXECUTORS))
+    OnSpark.spark = unittest.enterModuleContext(standalone_spark())
 
 
-def dies_once(marker):
-    """A filter that keeps every row, but kills its own process in the middle of the first attempt at a task."""
+def midway(marker, act):
+    """A filter that keeps every row. The first attempt to get to the middle of task 1 makes the marker, and acts."""
     seen = []
 
     def keep(_row):
         seen.append(None)
-        context = TaskContext.get()
-        if len(seen) == 1500 and context.partitionId() == 1 and context.attemptNumber() == 0:
-            marker.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+        if len(seen) == 1500 and TaskContext.get().partitionId() == 1:
+            try:
+                marker.touch(exist_ok=False)
+            except FileExistsError:
+                marker.with_suffix(".again").touch()
+            else:
+                act(marker)
         return True
 
     return keep
+
+
+# Lambdas, since cloudpickle sends a module's own functions by name, and the executors lack this module.
+MISHAPS = {
+    "kill the worker": lambda _: os.kill(os.getpid(), signal.SIGKILL),
+    "kill the executor": lambda _: (
+        os.kill(int(Path(f"/proc/{os.getppid()}/stat").read_text().rsplit(")")[-1].split()[1]), signal.SIGKILL),
+        os.kill(os.getpid(), signal.SIGKILL),
+    ),
+    # Until a speculative attempt has come as far, so that the two race to the end.
+    "stall": lambda marker: [time.sleep(0.01) for _ in iter(marker.with_suffix(".again").exists, True)],
+}
 
 
 def keys_of_each_type():
@@ -60,17 +77,40 @@ def keys_of_each_type():
 
 
 class OnSpark(ClusterCases, Case):
+    def setUp(self):
+        super().setUp()
+        self.folder.chmod(0o755)
+        self.shared = self.folder / "shared"
+        self.shared.mkdir()
+        self.shared.chmod(0o777)
+
     def test_tasks_run_on_two_executors_with_the_library_that_the_job_brought(self):
         def locate(rows):
             import dovetail
 
-            yield dovetail.__file__, os.getcwd()
+            yield dovetail.__file__, os.geteuid()
 
-        folder = os.getcwd()
-        places = dt.range(2).map_partitions(locate, schema="package text, folder text").run_on(self.spark).collect()
-        self.assertEqual({(".zip/" in row["package"], row["folder"]) for row in places}, {(True, folder)})
+        places = dt.range(2).map_partitions(locate, schema="package text, user int64").run_on(self.spark).collect()
+        user = EXECUTOR_USER if IS_ROOT else os.geteuid()
+        self.assertEqual({(".zip/" in row["package"], row["user"]) for row in places}, {(True, user)})
         executors_and_driver = self.spark.sparkContext._jsc.sc().statusTracker().getExecutorInfos()
         self.assertEqual(len(executors_and_driver), 3)
+
+    def test_a_function_finds_the_files_and_modules_that_spark_has_sent(self):
+        def look_up(_row):
+            import sent_module
+
+            return Path(SparkFiles.get("sent.txt")).read_text(), sent_module.VALUE
+
+        sent = Path(unittest.enterModuleContext(tempfile.TemporaryDirectory()))  # Any later executor fetches them.
+        (sent / "sent.txt").write_text("a file")
+        (sent / "sent_module.py").write_text("VALUE = 'a module'")
+        self.spark.sparkContext.addFile(str(sent / "sent.txt"))
+        self.spark.sparkContext.addPyFile(str(sent / "sent_module.py"))
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(self.folder)
+        found = dt.read("trips-*.csv").map(look_up, schema="f text, m text").distinct().run_on(self.spark).collect()
+        self.assertEqual(found, [{"f": "a file", "m": "a module"}])
 
     def test_results_are_the_same_when_tasks_are_killed(self):
         def group_by(before, after):
@@ -83,11 +123,74 @@ class OnSpark(ClusterCases, Case):
             return self.trips.filter(before).sort("city desc", "fare").filter(after)
 
         for plan, arrange in ((group_by, sorted), (join, sorted), (sort, list)):
-            markers = [self.folder / f"{plan.__name__}-{side}" for side in ("map", "reduce")]
+            markers = [self.shared / f"{plan.__name__}-{side}" for side in ("map", "reduce")]
             with self.subTest(plan.__name__):
-                rows = plan(*map(dies_once, markers)).run_on(self.spark).collect()
+                rows = (
+                    plan(*(midway(each, MISHAPS["kill the worker"]) for each in markers)).run_on(self.spark).collect()
+                )
                 self.assertEqual(arrange(spelled(rows)), arrange(spelled(plan("true", "true").collect())))
                 self.assertEqual([marker.exists() for marker in markers], [True, True])
+
+    def test_a_write_outlasts_a_lost_executor_and_speculation(self):
+        dt.range(1).run_on(self.spark).write(self.shared / "first")
+        wanted = sorted(self.rows, key=lambda row: (-row["fare"], row["id"]))
+        for mishap in ("kill the executor", "stall"):
+            for keys in ([], ["day"]):
+                with self.subTest(mishap, keys=keys), as_plain_user(self.spark):
+                    marker, out = self.shared / f"{mishap} {len(keys)}", self.shared / f"{mishap} {len(keys)} out/rows"
+                    out.parent.mkdir(0o755)
+                    rows = self.trips.sort("fare desc", "id").filter(midway(marker, MISHAPS[mishap]))
+                    rows.run_on(self.spark).write(out, partition_by=keys)
+                    written = dt.read(out / "**/part-*")
+                    self.assertEqual((written.sort("fare desc", "id") if keys else written).collect(), wanted)
+                    self.assertEqual((os.listdir(out.parent), marker.with_suffix(".again").exists()), (["rows"], True))
+
+    @unittest.skipUnless(IS_ROOT, "only root can run the driver and the executors as two users")
+    def test_executors_of_another_user_fill_a_private_folder(self):
+        dt.range(1).run_on(self.spark).write(self.shared / "first")
+        with as_plain_user(self.spark):
+            out = self.shared / "mine/out"
+            out.parent.mkdir(0o755)
+            out.mkdir(0o700)
+            for keys in (["day", "city"], [], ["city"]):
+                self.trips.run_on(self.spark).write(out, partition_by=keys)
+                self.assertEqual(dt.read(out / "**/part-*").sort("id").collect(), self.rows)
+                self.assertEqual((out.stat().st_mode & 0o777, out.stat().st_uid), (0o700, DRIVER_USER))
+                self.assertEqual(os.listdir(out.parent), ["out"])
+
+    def test_spark_reads_a_table_with_an_empty_key(self):
+        rows = dt.from_({"n": [0, 1, 2], "k": ["", "a b", None]})
+        for name, writer in (("here", rows), ("there", rows.run_on(self.spark, log="off"))):
+            out = self.folder / name
+            with self.assertLogs("dovetail") if writer is rows else contextlib.nullcontext():
+                status = writer.write(out, partition_by="k", format="jsonl")
+            self.assertIn('empty values of column "k"', status["warnings"][0])
+            table = self.spark.read.json(str(out)).select("n", "k").sort("n")
+            self.assertEqual(list(map(tuple, table.collect())), [(0, None), (1, "a b"), (2, None)])
+            self.assertEqual(dt.read(out / "*/part-*").sort("n").collect(), rows.collect())
+
+    def test_blocks_do_not_pile_up_in_a_python_worker(self):
+        report, count, size = self.shared / "growth", 2000, 100_000
+
+        def inflate(rows):
+            def peak():
+                return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) << 10
+
+            def watch(start):  # Blocks leave after this function has ended.
+                with contextlib.suppress(OSError):
+                    while True:
+                        with report.open("a") as file:
+                            print(peak() - start, file=file)
+                        time.sleep(0.05)
+
+            Path("/proc/self/clear_refs").write_text("5")  # Forgets the peak of earlier tasks.
+            threading.Thread(target=watch, args=[peak()], daemon=True).start()
+            return ((random.Random(row["id"]).randbytes(size),) for row in rows)
+
+        rows = dt.range(count).map_partitions(inflate, schema="b bytes").repartition(50)
+        total = rows.agg("count(b) as n").run_on(self.spark, memory="8MB", map_tasks=1, reduce_tasks=50).collect()
+        self.assertEqual(total, [{"n": count}])
+        self.assertLess(max(map(int, report.read_text().split())), 32 << 20)
 
     def test_repartition_places_rows_where_spark_does(self):
         types = keys_of_each_type()

@@ -23,10 +23,11 @@ HOST_ERROR = -10
 class Reading:
     """The rows of one job. Any number of streams may look at their columns, and one may take them."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, columns: Batch | None = None) -> None:
+        """`columns` is a batch that has them, if they are known without the job."""
         self._job = job
         self._lock = threading.RLock()  # Consumers read ahead on threads of their own.
-        self._columns: Batch | None = None
+        self._columns = columns
         self._taker: object = None
         self.asker: threading.Thread | None = None  # Of the schema.
 

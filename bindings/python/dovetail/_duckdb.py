@@ -28,8 +28,12 @@ def inside_a_query() -> Iterator[None]:
         is_inside_a_query.reset(token)
 
 
+def is_relation(data: object) -> bool:
+    return isinstance(data, getattr(sys.modules.get("duckdb"), "DuckDBPyRelation", ()))
+
+
 def refuse_deadlock(data: Any) -> None:
-    if not is_inside_a_query.get() or not isinstance(data, getattr(sys.modules.get("duckdb"), "DuckDBPyRelation", ())):
+    if not is_inside_a_query.get() or not is_relation(data):
         return
 
     def ask_for_no_rows() -> None:

@@ -76,6 +76,7 @@ class Job:
         self._mailbox = Mailbox(engine, self._handle, plan.sources, self._callbacks.get("strategy"))
         self._read, self._rows = read, Rows()
         self._schema: list[Field] | None = None
+        self._columns: Batch | None = None  # Of a job that only describes.
         self._peeked: Batch | None = None
         self._failure: Error | None = None
         self._final_reports: dict[str, str | None] = {}
@@ -230,6 +231,8 @@ class Job:
         status, batch = self._poll_core()
         if status == native.RESTARTED:
             self._rows, self._schema = Rows(), None
+        elif batch and self._kind == "describe":
+            self._columns = batch
         elif batch:
             self._rows += self._read(batch)
             batch.free()

@@ -8,7 +8,7 @@ import ctypes
 import weakref
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from ctypes import POINTER, c_char_p, c_double, c_int32, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
+from ctypes import CFUNCTYPE, POINTER, c_char_p, c_double, c_int32, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
 from importlib import resources
 from typing import Any
 
@@ -63,6 +63,23 @@ class Letter(ctypes.Structure):
 STATUS, ANY, OUT, SIZE, ERROR = c_int32, c_void_p, POINTER(c_void_p), POINTER(c_size_t), POINTER(Failure)
 STRING = (c_char_p, c_size_t)
 
+
+class Storage(ctypes.Structure):
+    """The start of a dt_storage, with the methods that make a folder."""
+
+    _fields_ = (
+        ("struct_size", c_uint32),
+        ("context", ANY),
+        ("open_read_write_commit", ANY * 4),
+        ("close", CFUNCTYPE(None, ANY, ANY)),
+        ("list_truncate_prefetch_wait", ANY * 4),
+        ("open_folder", CFUNCTYPE(STATUS, ANY, *STRING, OUT, ERROR)),
+        ("open_in_folder", CFUNCTYPE(STATUS, ANY, ANY, *STRING, OUT, ERROR)),
+        ("commit_folder", CFUNCTYPE(STATUS, ANY, ANY, ERROR)),
+        ("close_folder", CFUNCTYPE(None, ANY, ANY)),
+    )
+
+
 # The result's type, then the arguments'.
 SIGNATURES: dict[str, tuple[Any, ...]] = {
     "dt_version": (c_char_p,),
@@ -78,6 +95,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "dt_options_add_group": (ANY, ANY, *STRING),
     "dt_engine_new": (STATUS, ANY, ANY, OUT, ERROR),
     "dt_engine_configure": (STATUS, ANY, ANY, ERROR),
+    "dt_engine_storage": (POINTER(Storage), ANY),
     "dt_engine_free": (None, ANY),
     "dt_batch_row_count": (c_uint32, ANY),
     "dt_batch_column_count": (c_uint32, ANY),

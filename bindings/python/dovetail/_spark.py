@@ -7,7 +7,9 @@ which is what makes its retries safe.
 import importlib
 import json
 import os
+import pickle
 import re
+import shutil
 import tempfile
 import weakref
 import zipfile
@@ -20,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 from . import _parts
+from ._arrow_output import ArrowOutput, Reading
 from ._blocks import Blocks
 from ._calls import UserFunction
 from ._dataset import Dataset
@@ -27,15 +30,17 @@ from ._engine import default_engine
 from ._errors import Error, expect, kind_of
 from ._job import Rows, Status, logger
 from ._plan import make_plan
+from ._spark_shuffle import Routes, shuffle
 from ._stream import Stream
 from ._task import Block, Work
 from ._values import Columns, Field, Row
 
 Stage = dict[str, Any]
-Routes = dict[int, list[int]]  # The tasks that read each partition.
 Statuses = dict[tuple[int, int], Status]  # By stage and task.
 
 FAILURE_MARK = "a Dovetail task failed: "
+LOCAL_OPTIONS = {"engine", "pause", "on_progress", "strategy", "pool", "pools", "tags", "trace"}
+LOCAL_OPTIONS |= {"adaptive", "fallback", "max_attempts"}  # Spark alone decides what runs again.
 
 shipped_packages: weakref.WeakKeyDictionary[Any, object] = weakref.WeakKeyDictionary()
 
@@ -68,20 +73,19 @@ class MergeStatuses:
         return statuses
 
 
-def run_task(
-    work: Any, stage: Stage, reports: Any, task: int, records: Iterable[tuple[int, Block]]
-) -> Iterator[tuple[int, Block]]:
+def run_task(work: Any, stage: Stage, reports: Any, task: int, records: Iterable[bytes]) -> Iterator[tuple[int, Block]]:
     statuses: list[Status] = []
     temp_dir = os.environ.get("SPARK_LOCAL_DIRS", "").split(",")[0] or None
     try:
-        yield from work.value.run_task(stage, task, (block for _, block in records), statuses, temp_dir)
+        yield from work.value.run_task(stage, task, map(pickle.loads, records), statuses, temp_dir)
     except Error as error:
         raise RuntimeError(FAILURE_MARK + json.dumps([error.code, error.message])) from error
     reports.add({(stage["id"], task): {key: statuses[0][key] for key in ("memory", "spill", "warnings")}})
 
 
-def route(routes: Routes, record: tuple[int, Block]) -> list[tuple[int, Block]]:
-    return [(task, record[1]) for task in routes.get(record[0], ())]
+def remove_on_executor(path: Path, *_: object) -> list[None]:
+    shutil.rmtree(path, ignore_errors=True)
+    return []
 
 
 # On the driver.
@@ -116,9 +120,6 @@ class Run:
             if warning not in self.planning.status()["warnings"] and self._work.engine_options.get("log") != "off":
                 logger.warning("%s", warning)
 
-    def outputs(self) -> list[Path]:
-        return [Path(self._work.output_of(task)) for task in range(len(self._stages[-1]["tasks"]))]
-
     def status(self) -> Status:
         planning = self.planning.status()
         tasks = [status for _, status in sorted(self._reports.value.items())]
@@ -146,7 +147,7 @@ class Run:
                 raise
             raise Error(*json.loads(found[1])) from raised
         finally:
-            work.unpersist()
+            work.destroy()
 
     def _build_stages(self, work: Any) -> Any:
         written: dict[int | None, Any] = {}
@@ -156,9 +157,9 @@ class Run:
             for exchange, targets in routes.items():
                 key = repr((exchange, count, targets))
                 if key not in shuffled:
-                    shuffled[key] = written[exchange].flatMap(partial(route, targets)).partitionBy(count, int)
+                    shuffled[key] = shuffle(written[exchange], targets, count)
                 # Spark unites RDDs that are partitioned alike partition by partition, with no further shuffle.
-                inputs = shuffled[key] if inputs is None else inputs.union(shuffled[key]).partitionBy(count, int)
+                inputs = shuffled[key] if inputs is None else inputs.union(shuffled[key])
             if inputs is None:
                 inputs = self._context.parallelize([], count)
             brief = {key: stage[key] for key in stage.keys() & {"id", "exchange"}} | {"reads": list(routes)}
@@ -179,7 +180,7 @@ class OnSpark:
                 f"run_on takes a SparkContext, or a SparkSession that is not Spark Connect's, not {kind_of(spark)}"
             )
             raise Error("misuse", message) from problem
-        self._dataset = dataset
+        self._dataset, self._arrow = dataset, ArrowOutput()
         self._options = {"memory": default_engine._options.get("memory"), **options}
 
     def collect(self, **options: Any) -> Rows:
@@ -195,8 +196,11 @@ class OnSpark:
     def batches(self, **options: Any) -> Stream[Columns]:
         return self._results(self._plan_run(self._dataset, options), all_at_once=False).batches()
 
+    def __arrow_c_schema__(self) -> object:
+        return self._arrow.schema(self._start_reading)
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._results(self._plan_run(self._dataset, {})).__arrow_c_stream__()
+        return self._arrow.stream(self._start_reading)
 
     def show(self, count: int = 20, **options: Any) -> None:
         expect(isinstance(count, int), "show", "a number of rows", count)
@@ -210,12 +214,9 @@ class OnSpark:
         """Writes a folder with a file `part-NNNNN` from each task, in the order of the rows."""
         if path == "-":
             raise Error("misuse", "a cluster cannot write to standard output; write a folder, or loop over rows()")
-        target = Path(path).resolve()
-        ending = _parts.ending_of(target, options.get("format"))
-        with _parts.draft_beside(target) as draft:
-            run = self._plan_run(self._dataset, {**options, "write": str(draft / f"task{ending}")})
-            list(run.blocks(all_at_once=True))
-            _parts.publish(draft, run.outputs(), ending, target)
+        with _parts.Parts(path, options.get("format"), self._remove_as_executor) as parts:
+            run = self._plan_run(self._dataset, {**options, "write": parts.path_for_tasks})
+            parts.publish([Path(os.fsdecode(output)) for output in run.blocks(all_at_once=True)])
         return run.status()
 
     def schema(self, **options: Any) -> list[Field]:
@@ -230,13 +231,20 @@ class OnSpark:
         rows.status = run.status()
         return rows
 
+    def _start_reading(self) -> Reading:
+        run = self._plan_run(self._dataset, {})
+        return Reading(self._results(run).start(stream=True), run.planning._columns)
+
+    def _remove_as_executor(self, path: Path) -> None:
+        self._context.parallelize([], 1).mapPartitionsWithIndex(partial(remove_on_executor, path)).collect()
+
     @staticmethod
     def _results(run: Run, all_at_once: bool = True) -> Dataset:
         return Dataset(make_plan("host", {}, source=Blocks(partial(run.blocks, all_at_once))))
 
     def _plan_run(self, dataset: Dataset, options: dict[str, Any]) -> Run:
         given = {**self._options, **options}
-        if local := sorted(given.keys() & {"engine", "pause", "on_progress", "strategy"}):
+        if local := sorted(key for key in given.keys() & LOCAL_OPTIONS if given[key]):
             raise Error("bad_option", f"`{local[0]}` is for a job in this process; leave it out on a cluster")
         width = max(self._context.defaultParallelism, 2)
         partitions = given.get("partitions") or width

@@ -1,6 +1,5 @@
 """One task of a plan, as it runs on a machine of a cluster. The core plans; this only moves blocks in and out."""
 
-import contextlib
 import os
 import pickle
 import tempfile
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any
 
+from . import _parts
 from ._blocks import Blocks, Codec
 from ._engine import Engine
 from ._job import Job, Status
@@ -47,18 +47,6 @@ def encode_output(job: Job, engine: Engine) -> Iterator[tuple[int, bytes]]:
         yield partition, bytes(block)
 
 
-@contextlib.contextmanager
-def working_in(folder: str) -> Iterator[None]:
-    """A machine that lacks the driver's folder can still read absolute paths."""
-    own_folder = os.getcwd()
-    with contextlib.suppress(OSError):
-        os.chdir(folder)
-    try:
-        yield
-    finally:
-        os.chdir(own_folder)
-
-
 @dataclass
 class Work:
     """What all the tasks of a job are sent."""
@@ -66,7 +54,7 @@ class Work:
     pickled_plan: bytes
     engine_options: dict[str, Any]
     job_options: dict[str, Any]
-    folder: str
+    folder: str  # The driver's, where the plan's relative paths start.
     briefing: str = ""
 
     def plan_stages(self) -> Job:
@@ -76,32 +64,28 @@ class Work:
             job.wait()
         return job
 
-    def output_of(self, task: int) -> str:
-        folder, name = os.path.split(self.job_options["write"])
-        return os.path.join(folder, f"{task}-{name}")
-
     def run_task(
         self, stage: dict[str, Any], task: int, blocks: Iterable[Block], statuses: list[Status], temp_dir: str | None
     ) -> Iterator[tuple[int, Block]]:
-        """Yields its blocks with their partitions, and then appends its status."""
-        engine_options = {"temp_dir": temp_dir and os.path.abspath(temp_dir), **self.engine_options, "log": "off"}
-        engine = Engine(**engine_options)
-        cluster = {"briefing": self.briefing, "stage": stage["id"], "task": task}
+        """Yields its blocks with their partitions, or else the path that it wrote, and then appends its status."""
+        if own_temp_dir := self.engine_options.get("temp_dir"):
+            temp_dir = os.path.join(self.folder, own_temp_dir)
+        engine = Engine(**self.engine_options | {"temp_dir": temp_dir, "log": "off"})
+        cluster = {"briefing": self.briefing, "folder": self.folder, "stage": stage["id"], "task": task}
         options = {**self.job_options, "engine": engine, "cluster": cluster}
         if "write" in options:
-            options["write"] = self.output_of(task)
-        plan = pickle.loads(self.pickled_plan)
-        with (
-            working_in(self.folder),
-            tempfile.TemporaryFile(dir=engine_options["temp_dir"]) as file,
-            Job(plan, options) as job,
-        ):
+            options["write"] = _parts.path_for_attempt(options["write"])
+        with tempfile.TemporaryFile(dir=temp_dir) as file, Job(pickle.loads(self.pickled_plan), options) as job:
             arrivals = Arrivals(file, blocks)
             job._mailbox.exchanges = {exchange: Blocks(partial(arrivals.read, exchange)) for exchange in stage["reads"]}
+            output: Iterable[tuple[int, bytes]]
             if "write" in options and "exchange" not in stage:
                 job.wait()
+                _parts.hand_over(options["write"])
+                output = [(0, os.fsencode(options["write"]))]
             else:
                 job._kind = "stream"
-                for number, (partition, content) in enumerate(encode_output(job, engine)):
-                    yield partition, ((stage.get("exchange", -1), task, number), content)
+                output = encode_output(job, engine)
+            for number, (partition, content) in enumerate(output):
+                yield partition, ((stage.get("exchange", -1), task, number), content)
         statuses.append(job.status())
