@@ -151,7 +151,7 @@ class CtrlC(Case):
 
     def test_it_cleans_up_at_once_even_if_the_program_keeps_the_job(self):
         def interrupt_once_begun(*_):
-            if any(self.folder.glob(".*/id=*")):
+            if any(self.folder.glob(".*/**/id=*")):
                 raise KeyboardInterrupt
 
         for hook in ("pause", "on_progress"):
