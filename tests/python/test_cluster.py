@@ -118,10 +118,11 @@ class StandIn(ClusterCases, Case):
             ("rows.json", "\n", [json.dumps(rows, indent=1)], "utf-8"),
         ):
             (self.folder / name).write_bytes(ending.join(content).encode(encoding))
+            named = "windows-1252" if encoding == "cp1252" else None
             for tasks in (2, 7, 23):
                 with self.subTest(name, tasks=tasks):
                     read = (
-                        dt.read(self.folder / name, multiline=False)
+                        dt.read(self.folder / name, multiline=False, encoding=named)
                         .run_on(self.spark, map_tasks=tasks, log="off")
                         .collect()
                     )
@@ -144,7 +145,9 @@ class StandIn(ClusterCases, Case):
     def test_a_value_that_the_driver_did_not_see_is_an_error_and_not_a_second_schema(self):
         path = self.file("numbers.csv", "n\n" + "100\n" * 9000)
         planned = dt.read(path, multiline=False).run_on(self.spark).rows()
+        before = path.stat()
         self.file("numbers.csv", "n\n" + "100\n" * 8999 + "1.5\n")
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))  # Stands for a value beyond the driver's survey.
         with self.fails("bad_data", '"1.5"', "types"):
             list(planned)
 
