@@ -45,7 +45,14 @@ uint32_t dt_kept_mode(uint32_t old_mode, bool is_folder, bool has_same_users) {
 
 bool dt_is_our_folder_name(const char *name, uint32_t depth) { return strchr(name, '=') && depth < DT_DEEPEST_FOLDER; }
 
+/* On a cluster, a part has the number of its task, in five digits or more. */
+static bool is_part_of_a_task(const char *name) {
+    size_t digits = skip_text(&name, "part-") ? strspn(name, "0123456789") : 0;
+    return digits >= 5 && name[digits] == '.';
+}
+
 bool dt_is_our_file_name(const char *name, uint32_t depth) {
+    if (is_part_of_a_task(name) || (depth == 1 && strcmp(name, "_SUCCESS") == 0)) return true;
     return depth == 1 ? strcmp(name, DT_FOLDER_MARKER) == 0 : skip_text(&name, PART_PREFIX);
 }
 

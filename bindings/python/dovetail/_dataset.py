@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from ._arrow import export_stream
+from ._arrow_output import ArrowOutput, Reading
 from ._calls import Function, UserFunction
 from ._errors import Error, expect
 from ._job import Job, Rows, Status
@@ -39,6 +39,7 @@ class Dataset:
 
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
+        self._arrow = ArrowOutput()
 
     def _derive(
         self, verb: str, arguments: Mapping[str, Any], *others: "Dataset", source: Source | None = None
@@ -112,8 +113,8 @@ class Dataset:
         verb = "repartition_by_range"
         return self._derive(verb, {"count": count, "key": gather(verb, keys), "mode": mode})
 
-    def coalesce(self, count: int, *, mode: str | None = None) -> "Dataset":
-        return self._derive("coalesce", {"count": count, "mode": mode})
+    def coalesce(self, count: int) -> "Dataset":
+        return self._derive("coalesce", {"count": count})
 
     def cache(self, level: Literal["memory_and_disk", "memory", "disk"] = "memory_and_disk") -> "Dataset":
         """The same rows, kept in the engine by the first job that reads them all, for as long as the result lives."""
@@ -210,9 +211,13 @@ class Dataset:
         """Each is a dict of lists."""
         return Stream(self.start(**options, stream=True), lambda batch: [batch.columns()])
 
+    def __arrow_c_schema__(self) -> object:
+        """Plans a job, which the next stream goes on with if the consumer still holds this schema."""
+        return self._arrow.schema(lambda: Reading(self.start(stream=True)))
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        """Starts a job for a consumer of Arrow, as in `pyarrow.table(dataset)`."""
-        return export_stream(self.start(stream=True))
+        """Runs a job for a consumer of Arrow, as in `pyarrow.table(dataset)`."""
+        return self._arrow.stream(lambda: Reading(self.start(stream=True)))
 
     def start_each_partition(self, function: UserFunction, **options: Any) -> Job:
         """Like `each_partition`, but returns its job at once."""

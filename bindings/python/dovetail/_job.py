@@ -9,8 +9,8 @@ import logging
 import sys
 import threading
 import time
-from collections.abc import Callable, Generator
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager, suppress
 from time import perf_counter
 from typing import Any, Literal, NamedTuple
 
@@ -76,6 +76,8 @@ class Job:
         self._mailbox = Mailbox(engine, self._handle, plan.sources, self._callbacks.get("strategy"))
         self._read, self._rows = read, Rows()
         self._schema: list[Field] | None = None
+        self._columns: Batch | None = None  # Of a job that only describes.
+        self._peeked: Batch | None = None
         self._failure: Error | None = None
         self._final_reports: dict[str, str | None] = {}
         self._reported_at = perf_counter()
@@ -96,16 +98,13 @@ class Job:
             return Step(True, "done")
         if self._stepping.locked():
             raise Error("misuse", "a job cannot be stepped from inside its own step, or by two threads at once")
-        with self._stepping:
+        with self._closed_if_interrupted(), self._stepping:
             try:
                 why = self._advance(deadline)
                 self._report_progress(why)
             except Exception as raised:
                 self._fail(wrap(raised))
                 return Step(False, "more")
-            except BaseException:  # Ctrl-C and the like are for the whole program.
-                self.cancel()
-                raise
         if why == "done":
             self._finish()
         return Step(why == "done", why)
@@ -120,9 +119,10 @@ class Job:
     def wait(self, pause: Callable[[], object] | None = None) -> Any:
         """Runs the job to its end, calling `pause` between slices, and returns its `result`."""
         pause = pause or self._callbacks.get("pause")
-        while not (step := self.step(SHARED_SLICE_MS if pause else SLICE_MS)):
-            self._refuse_to_wait_for_poll(step)
-            self._rest(step, pause)
+        with self._closed_if_interrupted():
+            while not (step := self.step(SHARED_SLICE_MS if pause else SLICE_MS)):
+                self._refuse_to_wait_for_poll(step)
+                self._rest(step, pause)
         return self.result()
 
     def __await__(self) -> Generator[Any, None, Any]:
@@ -178,6 +178,7 @@ class Job:
     def close(self) -> None:
         """Cancels the job if it is live, and frees it now. During one of its steps, it only cancels."""
         self.cancel()
+        self._peeked = None
         if not self._stepping.locked():
             self._end_and_release()
 
@@ -230,6 +231,8 @@ class Job:
         status, batch = self._poll_core()
         if status == native.RESTARTED:
             self._rows, self._schema = Rows(), None
+        elif batch and self._kind == "describe":
+            self._columns = batch
         elif batch:
             self._rows += self._read(batch)
             batch.free()
@@ -243,6 +246,16 @@ class Job:
             on_progress(self.progress(), self)
 
     # Ending.
+
+    @contextmanager
+    def _closed_if_interrupted(self) -> Iterator[None]:
+        """Ctrl-C and the like are for the whole program, which may never step the job again to clean up."""
+        try:
+            yield
+        except BaseException as raised:
+            if not isinstance(raised, Exception):
+                self.close()
+            raise
 
     def _fail(self, failure: Error) -> None:
         self._failure = self._failure or failure
@@ -285,6 +298,9 @@ class Job:
         """A batch with no rows is given too, since it tells the columns."""
         if self._kind != "stream":
             raise Error("misuse", "only a job started with stream=True can be polled")
+        if self._peeked and not self._failure:
+            peeked, self._peeked = self._peeked, None
+            return peeked
         if self._handle and not self._failure:
             status, batch = self._poll_core()
             if batch:
@@ -295,14 +311,26 @@ class Job:
             raise self._failure
         return None
 
-    def _next_batch(self) -> Batch | None:
+    def _next_batch(self, is_interrupted: Callable[[], bool] = lambda: False) -> Batch | None:
         """Blocks until a streaming job has its next batch, or has no more."""
         pause, step = self._callbacks.get("pause"), None
         while not (batch := self._poll_stream()) and self._handle:
+            if is_interrupted():
+                self.cancel()
             if step is not None:
-                self._rest(step, pause)
+                with self._closed_if_interrupted():
+                    self._rest(step, pause)
             step = self.step(SHARED_SLICE_MS if pause else SLICE_MS)
         return batch
+
+    def _peek(self, is_interrupted: Callable[[], bool] = lambda: False) -> Batch | None:
+        """The next batch, which stays for whoever takes one."""
+        self._peeked = self._next_batch(is_interrupted)
+        return self._peeked
+
+    def _announce_columns(self) -> None:
+        with self._engine._lock:
+            lib.dt_job_announce_columns(self._handle)
 
     async def _next_batch_in_loop(self) -> Batch | None:
         step = Step(False, "more")

@@ -8,7 +8,7 @@ import ctypes
 import weakref
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from ctypes import POINTER, c_char_p, c_double, c_int32, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
+from ctypes import CFUNCTYPE, POINTER, c_char_p, c_double, c_int32, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
 from importlib import resources
 from typing import Any
 
@@ -63,6 +63,23 @@ class Letter(ctypes.Structure):
 STATUS, ANY, OUT, SIZE, ERROR = c_int32, c_void_p, POINTER(c_void_p), POINTER(c_size_t), POINTER(Failure)
 STRING = (c_char_p, c_size_t)
 
+
+class Storage(ctypes.Structure):
+    """The start of a dt_storage, with the methods that make a folder."""
+
+    _fields_ = (
+        ("struct_size", c_uint32),
+        ("context", ANY),
+        ("open_read_write_commit", ANY * 4),
+        ("close", CFUNCTYPE(None, ANY, ANY)),
+        ("list_truncate_prefetch_wait", ANY * 4),
+        ("open_folder", CFUNCTYPE(STATUS, ANY, *STRING, OUT, ERROR)),
+        ("open_in_folder", CFUNCTYPE(STATUS, ANY, ANY, *STRING, OUT, ERROR)),
+        ("commit_folder", CFUNCTYPE(STATUS, ANY, ANY, ERROR)),
+        ("close_folder", CFUNCTYPE(None, ANY, ANY)),
+    )
+
+
 # The result's type, then the arguments'.
 SIGNATURES: dict[str, tuple[Any, ...]] = {
     "dt_version": (c_char_p,),
@@ -78,6 +95,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "dt_options_add_group": (ANY, ANY, *STRING),
     "dt_engine_new": (STATUS, ANY, ANY, OUT, ERROR),
     "dt_engine_configure": (STATUS, ANY, ANY, ERROR),
+    "dt_engine_storage": (POINTER(Storage), ANY),
     "dt_engine_free": (None, ANY),
     "dt_batch_row_count": (c_uint32, ANY),
     "dt_batch_column_count": (c_uint32, ANY),
@@ -118,6 +136,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "dt_job_step": (STATUS, ANY, c_uint32, POINTER(c_int32), ERROR),
     "dt_job_choose": (c_uint32, ANY, c_uint32),
     "dt_job_poll": (STATUS, ANY, OUT, ERROR),
+    "dt_job_announce_columns": (None, ANY),
     "dt_job_sleep": (c_int32, ANY, c_uint32),
     "dt_job_next_request": (STATUS, ANY, POINTER(Letter)),
     "dt_job_answer": (STATUS, ANY, c_uint64, ANY, ERROR),
@@ -135,6 +154,11 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "dt_batch_from_arrow": (STATUS, ANY, ANY, ANY, c_uint64, OUT, ERROR),
     "dt_batch_to_arrow": (STATUS, ANY, ANY, ANY, ERROR),
     "dt_python_stream_capsule": (ctypes.py_object, ctypes.py_object),
+    "dt_python_shut_out_threads": (c_int32,),
+    "dt_python_start_listening": (None,),
+    "dt_python_stop_listening": (None,),
+    "dt_python_interrupt_count": (c_int32,),
+    "dt_python_schema_capsule": (ctypes.py_object, ANY, ctypes.py_object),
 }
 SLOW_FUNCTIONS = ("dt_job_step", "dt_job_sleep")
 LIBRARY_NAME = "libdovetail.so"
