@@ -22,7 +22,7 @@ package_c() {
     rm -rf "$C_PACKAGE"
     zig_build libraries --prefix "$C_PACKAGE" "${flags[@]}" &&
         mkdir -p "$C_PACKAGE/share/doc/dovetail" &&
-        cp -R LICENSE docs/*.md bindings/examples "$C_PACKAGE/share/doc/dovetail" &&
+        cp -R LICENSE CHANGELOG.md docs/*.md bindings/examples "$C_PACKAGE/share/doc/dovetail" &&
         archive_folder "$name"
 }
 
@@ -38,7 +38,7 @@ package_rock() {
     need_python
     rm -rf "$work" "$PACKAGES/$name-1.src.rock"
     mkdir -p "$work/$name/bindings"
-    cp -R LICENSE core docs lua "$work/$name"
+    cp -R LICENSE CHANGELOG.md core docs lua "$work/$name"
     cp -R bindings/{lua,dispatchers} "$work/$name/bindings"
     sed -e "s/^version = .*/version = \"$VERSION-1\"/" -e "s/^source = .*/source = { url = \"$name.tar.gz\" }/" -e '/^--/d' \
         dovetail-scm-1.rockspec >"$work/$name-1.rockspec"

@@ -62,6 +62,8 @@ dt_examined dt_examine(dt_slice text, dt_field_syntax syntax, dt_traits known, d
     if (syntax == DT_SYNTAX_JSON_BARE && (*text.data == '{' || *text.data == '['))
         return (dt_examined){.traits = DT_HAS_VALUE | DT_HAS_NESTED | DT_ONLY_TEXT};
     if (declared && syntax != DT_SYNTAX_JSON_BARE) syntax = DT_SYNTAX_PLAIN;
+    /* Lua holds its dates as text, and whoever computes with such a column means the dates. */
+    if (syntax == DT_SYNTAX_MARKED_TEXT && dt_starts_like_iso_date(text)) syntax = DT_SYNTAX_QUOTED;
     if (syntax == DT_SYNTAX_MARKED_TEXT || text.size >= DT_LONGEST_VALUE)
         return (dt_examined){.traits = DT_HAS_VALUE | DT_ONLY_TEXT};
     bool is_json = syntax >= DT_SYNTAX_JSON_BARE;

@@ -112,6 +112,10 @@ typedef struct dt_examined {
 
 dt_slice dt_trim(dt_slice text);
 bool dt_is_missing_mark(dt_slice text);
+static inline bool dt_starts_like_iso_date(dt_slice text) {
+    return text.size >= 10 && text.data[4] == '-' && text.data[7] == '-';
+}
+
 /* ="0012", as it lies between the quotes of a field, which double its own. */
 bool dt_is_text_formula(dt_slice text);
 

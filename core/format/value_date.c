@@ -162,7 +162,7 @@ dt_traits dt_examine_date(dt_slice text, bool takes_any_spelling, bool is_declar
         micros[1] = micros[0];
         return DT_SORTS_UNLIKE_TEXT | (settings->date_format_has_time ? DT_HAS_TIME : 0);
     }
-    if (is_declared || (text.size >= 10 && text.data[4] == '-' && text.data[7] == '-')) {
+    if (is_declared || dt_starts_like_iso_date(text)) {
         dt_timestamp_result result = dt_parse_timestamp(text.data, text.size, micros);
         micros[1] = micros[0];
         if (result == DT_TIMESTAMP_EXACT || (result && is_declared))

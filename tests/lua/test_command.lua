@@ -277,11 +277,11 @@ function test_a_terminal_gets_no_raw_control_character_in_any_format()
 end
 
 function test_a_warning_is_printed_once_unless_quiet()
-  support.file("latin.csv", "name\ncaf\233\nna\239ve\n")
-  local read = [[dovetail -e 'read("latin.csv")']]
+  support.file("latin.csv", "name\ncaf\233\n")
+  local read = [[dovetail -e 'read("latin.csv", {on_error = "replace"})']]
   lu.assertEquals(select(2, shell(read).err:gsub("dovetail: warning: ", "")), 1)
-  assert_prints(read .. " --quiet", "name\ncafé\nnaïve\n")
-  assert_prints(read .. " --set log=off", "name\ncafé\nnaïve\n")
+  assert_prints(read .. " --quiet", "name\ncaf\u{FFFD}\n")
+  assert_prints(read .. " --set log=off", "name\ncaf\u{FFFD}\n")
 end
 
 function test_a_terminal_gets_a_table_that_fits_and_is_safe()

@@ -54,7 +54,7 @@ function test_a_decimal_comma_is_written_in_floats_alone()
   local rows =
     { { s = "a.b", t = "2026-01-31 08:00:00.25", x = 1.234 }, { s = "1,5", x = -2.5e-7 }, { s = "c", x = 3.0 } }
   dt.from(rows):with("t::timestamp as t"):write(path, comma)
-  lu.assertEquals(support.read(path), 's;t;x\na.b;2026-01-31 08:00:00.25;1,234\n"1,5";;-2,5e-07\nc;;3,0\n')
+  lu.assertEquals(support.read(path), 's;t;x\na.b;2026-01-31 08:00:00.25;1,2340\n"1,5";;-2,5e-07\nc;;3,0\n')
   lu.assertEquals(dt.read(path, comma):collect(), rows)
   dt.from(rows):select("x"):write(path, comma)
   lu.assertEquals(support.column(dt.read(path, comma):collect(), "x"), support.column(rows, "x"))

@@ -93,9 +93,9 @@ function test_a_dot_for_a_colon_is_named()
 end
 
 function test_a_type_error_says_which_value_made_the_column_text()
-  local orders = dt.read(support.file("orders.csv", "id,Amount (EUR)\n1,5\n2,6\n3,7\n4,N/A\n"))
+  local orders = dt.read(support.file("orders.csv", "id,Amount (EUR)\n1,5\n2,6\n3,7\n4,soon\n"))
   for _, dataset in ipairs { orders:agg('sum("Amount (EUR)")'), orders:filter('"amount (eur)" > 5') } do
-    fails_to_count("bad_expression", dataset, "orders.csv, line 5", '"N/A"', "null_values")
+    fails_to_count("bad_expression", dataset, "orders.csv, line 5", '"soon"', "null_values")
   end
   fails_to_count("bad_expression", orders:agg("sum(Amount (EUR))"), 'write the column as "Amount (EUR)"')
   fails_to_count("bad_expression", dt.from({ { address = { city = "Oslo" } } }):select("address.city"), "->>")
@@ -112,17 +112,17 @@ function test_numbers_and_dates_do_not_turn_into_text_without_a_word()
 
   local dates = support.file("dates.csv", "day\n31.01.2024\n15.02.2024\n16.02.2024\n00.00.0000\n")
   lu.assertStrContains(warnings_of(dt.read(dates)), 'line 5: column "day" is text, though mostly dates')
-  local numbers = support.file("numbers.jsonl", '{"n":1}\n{"n":2}\n{"n":3}\n{"n":"n/a"}\n')
+  local numbers = support.file("numbers.jsonl", '{"n":1}\n{"n":2}\n{"n":3}\n{"n":"soon"}\n')
   lu.assertStrContains(warnings_of(dt.read(numbers)), 'line 4: column "n" is text, though mostly numbers')
   lu.assertEquals(warnings_of(dt.read(support.file("zips.csv", "zip,name\n10115,a\n20095,b\n30159,c\n01067,d\n"))), "")
 end
 
-function test_a_stray_byte_in_utf8_is_placed_and_a_cut_character_is_an_error()
+function test_a_stray_byte_in_utf8_and_a_cut_character_are_errors_with_their_line()
   for _, count in ipairs { 1, 100000 } do
     local start = "name\n" .. ("café\n"):rep(count)
-    local warnings = warnings_of(dt.read(support.file("stray.csv", start .. "caf\xe9\n")))
-    lu.assertStrContains(warnings, ("line %d: a byte is not UTF-8"):format(count + 2))
-    fails_to_count("bad_data", dt.read(support.file("cut.csv", start .. "caf\xc3")), "cut short")
+    local place = ("line %d: "):format(count + 2)
+    fails_to_count("bad_data", dt.read(support.file("stray.csv", start .. "caf\xe9\n")), place, "windows-1252")
+    fails_to_count("bad_data", dt.read(support.file("cut.csv", start .. "caf\xc3")), place, "cut short")
   end
 end
 

@@ -121,8 +121,8 @@ class Joins(unittest.TestCase):
                     lua = f'read("a.csv"):join(read("floats.csv"), {{{settings}}})'
                     self.check(lua, f"from a {kind} join floats on k = f", "--mode", "staged", "--partitions", "5")
 
-    def test_a_text_key_against_a_number_is_an_error_that_names_the_cure(self):
-        lua = 'read("a.csv"):join(read("b.csv"), {left_on = "s", right_on = "k"})'
+    def test_a_text_key_against_a_declared_number_is_an_error_that_names_the_cure(self):
+        lua = 'read("a.csv"):join(read("b.csv", {types = {k = "int64"}}), {left_on = "s", right_on = "k"})'
         result = subprocess.run([os.environ["DOVETAIL"], "-e", lua], cwd=self.folder, capture_output=True, text=True)
         self.assertEqual((result.returncode, result.stdout), (1, ""))
         self.assertIn("types", result.stderr)

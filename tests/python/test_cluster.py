@@ -127,7 +127,7 @@ class StandIn(ClusterCases, Case):
                         .collect()
                     )
                     self.assertEqual(spelled(read), spelled(rows))
-                    self.assertEqual(read.status["stages"][0]["tasks"] > 1, name != "wide.csv")
+                    self.assertEqual(read.status["stages"][0]["tasks"] > 1, encoding.startswith("utf-8"))
 
     def test_a_line_break_in_a_field_needs_whole_files(self):
         path = self.file("notes.csv", "id,note\n" + "".join(f'{n},"a\n{n},{"b" * 90}"\n' for n in range(500)))
@@ -146,7 +146,7 @@ class StandIn(ClusterCases, Case):
         path = self.file("numbers.csv", "n\n" + "100\n" * 9000)
         planned = dt.read(path, multiline=False).run_on(self.spark).rows()
         before = path.stat()
-        self.file("numbers.csv", "n\n" + "100\n" * 8999 + "1.5\n")
+        self.file("numbers.csv", "n\n" + "100\n" * 4500 + "1.5\n" + "100\n" * 4499)
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))  # Stands for a value beyond the driver's survey.
         with self.fails("bad_data", '"1.5"', "types"):
             list(planned)

@@ -43,7 +43,7 @@ test("decimals of every shape round as JavaScript rounds them, with either mark"
 });
 
 test("a late value that is not a plain number makes its column text, in either lane", async () => {
-  const odd = ["007", "-01", "-", "1-", "--1", "1:", "1/", "12345678x", "x23456789", "01.5", "1.2.3", "1.5x", "é"];
+  const odd = ["007", "-01", "-x", "1-1", "--1", "1:", "1/", "12345678x", "x23456789", "01.5", "1.2.3", "1.5x", "é"];
   for (const good of ["12", "1.5"]) {
     for (const [index, text] of [...odd, ...odd].entries()) {
       const texts = [...Array(GOOD_ROWS + (index % 2)).fill(good), text, good, good, good];

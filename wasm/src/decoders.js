@@ -1,5 +1,7 @@
 // The imports behind the core's decoders: text encodings, through TextDecoder.
 
+import { MOST_DECODED_BYTES } from "./native.js";
+
 /** @import { Runtime } from "./runtime.js" */
 
 /** What the core takes for a sequence that the encoding refuses. */
@@ -7,14 +9,12 @@ const UNDECODED = 0xfe;
 
 /** A lenient TextDecoder writes U+FFFD for a fault, which a file may also hold. A strict one tells which it is. */
 class Decoder {
-  #lenient;
-  #strict;
+  #pair;
   #hasFaults = false;
 
   /** @param {string} encoding */
   constructor(encoding) {
-    this.#lenient = new TextDecoder(encoding, { ignoreBOM: true });
-    this.#strict = new TextDecoder(encoding, { ignoreBOM: true, fatal: true });
+    this.#pair = newPair(encoding);
   }
 
   /**
@@ -23,14 +23,40 @@ class Decoder {
    * @returns {string[]} The parts of the text that lie between its faults.
    */
   decode(bytes, stream) {
-    const text = this.#lenient.decode(bytes, { stream });
+    let text = "";
+    let at = 0;
+    // A worn pair can be replaced just after an ASCII character, where it holds no state.
+    while (this.#pair.bytes > MOST_DECODED_BYTES && at < bytes.length) {
+      const characters = this.#feed(bytes.subarray(at, ++at), true);
+      if (characters.charCodeAt(characters.length - 1) < 0x80) this.#pair = newPair(this.#pair.lenient.encoding);
+      text += characters;
+    }
+    text += this.#feed(bytes.subarray(at), stream);
+    return this.#hasFaults ? text.split("\ufffd") : [text];
+  }
+
+  /**
+   * @param {Uint8Array} bytes
+   * @param {boolean} stream
+   */
+  #feed(bytes, stream) {
+    this.#pair.bytes += bytes.length;
     try {
-      if (!this.#hasFaults) this.#strict.decode(bytes, { stream });
+      if (!this.#hasFaults) this.#pair.strict.decode(bytes, { stream });
     } catch {
       this.#hasFaults = true;
     }
-    return this.#hasFaults ? text.split("\ufffd") : [text];
+    return this.#pair.lenient.decode(bytes, { stream });
   }
+}
+
+/** @param {string} encoding */
+function newPair(encoding) {
+  return {
+    lenient: new TextDecoder(encoding, { ignoreBOM: true }),
+    strict: new TextDecoder(encoding, { ignoreBOM: true, fatal: true }),
+    bytes: 0,
+  };
 }
 
 /** @param {Runtime} runtime */

@@ -13,7 +13,7 @@ const RESULT_BYTES = 40; // A dt_request is the largest.
 const MOST_SPARE_BYTES = 8 << 20;
 const encoder = new TextEncoder();
 
-const MOST_DECODED_BYTES = 1 << 30; // Safari 16 to 18.4 throws once one decoder has been given 2 GiB in all.
+export const MOST_DECODED_BYTES = 1 << 30; // Safari 16 to 18.4 throws once one decoder has been given 2 GiB in all.
 const newDecoder = () => new TextDecoder("utf-8", { ignoreBOM: true });
 
 export class Native {

@@ -112,7 +112,7 @@ START_TEST(a_long_list_costs_little_memory) {
 END_TEST
 
 START_TEST(a_column_with_no_values_fits_anywhere) {
-    dt_field field = {dt_slice_of("z"), DT_NULL, 0};
+    dt_field field = {.name = dt_slice_of("z"), .type = DT_NULL};
     schema = &(dt_schema){&field, 1};
     dt_vector_release(batch->columns[0]);
     batch->columns[0] = dt_vector_new_null(f->context.memory, DT_NULL);

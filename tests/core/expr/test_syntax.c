@@ -57,7 +57,7 @@ START_TEST(a_column_name_means_that_column_whatever_it_looks_like) {
     dt_schema columns = {0};
     static const char *const names[] = {"unit price", "a-b", "paid?", "2024", "x desc", "x", "end", "sepal.length"};
     for (uint32_t i = 0; i < DT_COUNT_OF(names); i++)
-        dt_schema_add(&columns, &f->arena, (dt_field){dt_slice_of(names[i]), DT_INT64, i});
+        dt_schema_add(&columns, &f->arena, (dt_field){dt_slice_of(names[i]), DT_INT64, .id = i});
     schema = &columns;
     for (uint32_t i = 0; i < DT_COUNT_OF(names); i++) {
         dt_item item = item_of(names[i], DT_ITEM_ORDERED);

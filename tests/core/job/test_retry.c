@@ -90,18 +90,20 @@ START_TEST(a_flipped_bit_runs_one_producer_again) {
 END_TEST
 
 START_TEST(whichever_storage_call_fails_in_a_group_it_runs_again_staged) {
-    for (uint64_t call = 1;; call++) {
+    for (uint64_t call = 1, passed_over = 0;; call++) {
         rig r;
         start(&r, "");
         run_into_the_last_group(&r);
         r.faults.failing_call = r.faults.calls + call;
         ck_assert_msg(finish(&r) == DT_OK, "%s", r.error.message);
         ck_assert_str_eq(r.rows, RIGHT_ROWS);
-        bool has_failed = r.faults.has_failed;
-        ck_assert(status_has(&r, has_failed ? "\"mode\":\"staged\",\"reason\":\"the job fell back" : "\"pipelined\""));
-        ck_assert(status_has(&r, "\"transport\":\"channel\"") != has_failed);
+        bool fell_back = status_has(&r, "\"mode\":\"staged\",\"reason\":\"the job fell back");
+        ck_assert(status_has(&r, "\"transport\":\"channel\"") != fell_back);
         tear_down(&r);
-        if (has_failed) continue;
+        passed_over += r.faults.has_failed && !fell_back;
+        if (r.faults.has_failed) continue;
+        ck_assert(!fell_back);
+        ck_assert_uint_eq(passed_over, 1); /* The input is opened again at its end, and may be gone by then. */
         ck_assert_uint_gt(call, 10);
         break;
     }

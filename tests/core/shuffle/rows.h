@@ -70,7 +70,7 @@ static inline void check_row(const row_maker *maker, const dt_batch *batch, uint
 static inline const dt_schema *row_schema(fixture *f, uint32_t column_count) {
     dt_schema *schema = (dt_schema *)fixture_schema(f, ROW_SCHEMA);
     while (schema->count < column_count) {
-        require(dt_schema_add(schema, &f->arena, (dt_field){dt_slice_of("more"), DT_INT64, ++f->last_column_id}));
+        require(dt_schema_add(schema, &f->arena, (dt_field){dt_slice_of("more"), DT_INT64, .id = ++f->last_column_id}));
     }
     return schema;
 }
