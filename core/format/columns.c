@@ -70,6 +70,9 @@ dt_poll dt_columns_intern(dt_columns *columns, dt_slice name, const dt_window *w
 
 dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice text, dt_field_syntax syntax,
                       char delimiter, uint64_t *word) {
+    /* Marks can be most of a column, and only the first is news. */
+    bool knows_marks = (column->traits & DT_HAS_MISSING) && !dt_type_is_text(column->reading.type);
+    if (knows_marks && syntax != DT_SYNTAX_MARKED_TEXT && dt_is_missing_mark(text)) return DT_FIT_NULL;
     dt_examined value = dt_examine(text, syntax, column->traits, column->declared, columns->settings);
     dt_traits traits = column->traits | value.traits | dt_traits_among(delimiter, syntax, value.traits);
     dt_reading before = column->reading;

@@ -64,7 +64,7 @@ static covered_lines read_covered_lines(const dt_scanned_row *row, const char *s
     if (at >= end) return (covered_lines){0};
     read_line(&own, &at, end, stray, row->dialect);
     covered_lines lines = {.own_is_whole = own.width == row->table_width, .own_numbers = own.numbers};
-    while (lines.count < JUDGED_LINES) {
+    while (lines.own_is_whole && lines.count < JUDGED_LINES) {
         while (at < end && dt_is_line_end(*at)) at++;
         if (at == end) break;
         line next = {0};
@@ -121,9 +121,30 @@ static bool is_well_formed_with_escapes(const dt_scanned_row *row, bool may_go_o
 
 /* ---- The verdict ---- */
 
+static const char *after_last(const char *at, const char *end, char byte) {
+    for (const char *found; (found = memchr(at, byte, (size_t)(end - at)));) at = found + 1;
+    return at;
+}
+
+/* The last of the hidden rows would have all its delimiters. */
+bool dt_may_hide_rows(dt_slice row, uint32_t table_width, const dt_dialect *dialect) {
+    if (row.size > DT_LONG_QUOTE_BYTES) return true;
+    if (dialect->quotes_names) return false;
+    const char *end = row.data + row.size, *at = after_last(after_last(row.data, end, '\n'), end, '\r');
+    if (at == row.data) return false;
+    for (uint32_t width = 1; width < table_width; width++, at++) {
+        if (!(at = memchr(at, dialect->delimiter, (size_t)(end - at)))) return false;
+    }
+    return true;
+}
+
 dt_quote_verdict dt_judge_quotes(const dt_scanned_row *row) {
     const dt_dialect *dialect = row->dialect;
     dt_quote_verdict verdict = {DT_QUOTES_IN_ORDER, NULL, 0};
+    bool is_well_formed = !row->has_odd_quotes && !row->is_open && row->count == row->table_width;
+    if (is_well_formed &&
+        !dt_may_hide_rows((dt_slice){row->start, (size_t)(row->end - row->start)}, row->count, dialect))
+        return verdict;
     bool has_broken_field = false;
     /* Only a row with odd quotes has to be read to its end, to find those that are broken. */
     const char *at = row->start, *stop = row->has_odd_quotes && !row->is_open ? row->end : end_of_sight(row);

@@ -31,6 +31,8 @@ typedef struct dt_quote_verdict {
     uint32_t position; /* Of its field. */
 } dt_quote_verdict;
 
+/* A quick look at a row of the table's width whose quotes are well formed. False promises that they are in order. */
+bool dt_may_hide_rows(dt_slice row, uint32_t table_width, const dt_dialect *dialect);
 dt_quote_verdict dt_judge_quotes(const dt_scanned_row *row);
 
 #endif

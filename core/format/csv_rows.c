@@ -75,6 +75,18 @@ static bool may_hold_non_rows(const dt_csv_rows *rows) {
     return is_odd;
 }
 
+static bool may_hide_rows(const dt_csv_rows *rows) {
+    const char *text = dt_csv_text(rows);
+    const uint32_t width = rows->width;
+    if (rows->dialect.quotes_names && rows->scanner.at <= DT_LONG_QUOTE_BYTES) return false;
+    for (const uint32_t *ends = rows->ends; ends < rows->ends + (size_t)rows->scanner.row_count * width;
+         ends += width) {
+        uint32_t start = dt_csv_row_opening(text, ends) + 1;
+        if (dt_may_hide_rows((dt_slice){text + start, ends[width] - start}, width, &rows->dialect)) return true;
+    }
+    return false;
+}
+
 static bool fills_spare_fields(const dt_csv_rows *rows) {
     const uint32_t width = rows->width, spare = rows->dialect.spare_count;
     bool is_odd = false;
@@ -84,27 +96,32 @@ static bool fills_spare_fields(const dt_csv_rows *rows) {
 }
 
 /* The scanner found so many line ends; if there is one at the end of each row's worth of fields, there are no others.
- */
+ * A row that is as short as a blank one, or ends as the header does, needs a closer look. Inlined, the loop runs out of
+ * registers. */
+static DT_NO_INLINE bool check_row_ends(dt_csv_rows *rows) {
+    const char *text = dt_csv_text(rows), delimiter = rows->dialect.delimiter;
+    const uint32_t width = rows->width, *stop = rows->ends + (size_t)rows->scanner.row_count * width;
+    const uint32_t blank_size = width == 1 ? 0 : (rows->dialect.is_padded ? 2 * width : width) + 1;
+    const uint64_t header_tail = rows->header_tail, tail_mask = rows->tail_mask;
+    char line_ends = 0;
+    for (const uint32_t *ends = rows->ends; ends < stop; ends += width) {
+        const char *end = text + ends[width];
+        if (*end == delimiter || ends[width] - ends[0] <= blank_size) return false;
+        if ((dt_load64(end - 8) & tail_mask) == header_tail) return false;
+        line_ends |= *end;
+    }
+    rows->has_returns = text[1] == '\n' || line_ends != '\n';
+    return true;
+}
+
 static bool check_regular(dt_csv_rows *rows) {
     const dt_csv_scanner *scanner = &rows->scanner;
     const dt_dialect *dialect = &rows->dialect;
-    const char *text = dt_csv_text(rows), delimiter = dialect->delimiter;
-    const uint32_t width = rows->width, row_count = scanner->row_count;
-    if (scanner->has_odd_quotes ||
-        (scanner->has_breaks && (!dialect->quotes_names || scanner->at > DT_LONG_QUOTE_BYTES)))
-        return false;
-    if ((uint64_t)row_count * width > scanner->count || dt_window_is_damaged(rows->window)) return false;
-    const uint32_t blank_size = width == 1 ? 0 : (dialect->is_padded ? 2 * width : width) + 1;
-    const uint64_t header_tail = rows->header_tail, tail_mask = rows->tail_mask;
-    bool is_odd = false, has_returns = text[1] == '\n';
-    for (const uint32_t *ends = rows->ends; ends < rows->ends + (size_t)row_count * width; ends += width) {
-        const char *end = text + ends[width];
-        is_odd |= (*end == delimiter) | (ends[width] - ends[0] <= blank_size) |
-                  ((dt_load64(end - 8) & tail_mask) == header_tail);
-        has_returns |= *end == '\r';
-    }
-    rows->has_returns = has_returns;
-    if (is_odd || dialect->has_only_rows) return !is_odd;
+    const uint32_t width = rows->width;
+    if (scanner->has_odd_quotes) return false;
+    if ((uint64_t)scanner->row_count * width > scanner->count || dt_window_is_damaged(rows->window)) return false;
+    if (!check_row_ends(rows) || (scanner->has_breaks && may_hide_rows(rows))) return false;
+    if (dialect->has_only_rows) return true;
     return rows->rows_above > 0 && !(width == 1 && may_hold_non_rows(rows)) &&
            !(dialect->spare_count && fills_spare_fields(rows));
 }
@@ -151,7 +168,7 @@ dt_poll dt_csv_cut(dt_csv_rows *rows, uint32_t max_rows, dt_fuel *fuel) {
     rows->count = row_count;
     rows->rows_above = DT_MIN(rows->rows_above + row_count, DT_UNKNOWN_ROW_COUNT);
     rows->size = rows->ends[(size_t)row_count * rows->width];
-    dt_burn(fuel, 2 * row_count);
+    dt_burn(fuel, 2 * row_count + (rows->scanner.has_breaks ? rows->size / 2 : 0));
     return DT_POLL_READY;
 }
 

@@ -102,6 +102,9 @@ static dt_poll convert_words(dt_pass *p, uint32_t index, const dt_fields *fields
             if (fit == DT_FIT_WIDENED || column->reading.doubt != before.doubt) {
                 if (!note_change(p, index, fields, field, before, fit, fuel)) return dt_poll_no_memory(p->op.context);
                 if (dt_column_is_text_for_good(column, fields->has_nested)) break;
+                /* The first value gives a type, for which there is a short cut. */
+                if (!vector && before.type == DT_NULL && column->reading.type != DT_NULL)
+                    return convert_words(p, index, fields, NULL, fuel);
             }
         }
         if (fit == DT_FIT_REFUSED && refuse_value(p, index, row, field) != DT_POLL_READY) return DT_POLL_FAILED;

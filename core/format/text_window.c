@@ -257,7 +257,8 @@ static DT_COLD dt_poll fail_decoding(const dt_window *window, dt_utf8_result res
         dt_error_append(error, "; the file is damaged or cut short, or its encoding is another");
     } else {
         dt_error_append(error, " at byte 0x%02X; %sname the file's encoding, as in encoding = %s", (uint8_t)*at,
-                        result == DT_UTF8_CUT_OFF ? "the file is cut short, or else " : "", likely_encodings(at, window->undecoded));
+                        result == DT_UTF8_CUT_OFF ? "the file is cut short, or else " : "",
+                        likely_encodings(at, window->undecoded));
     }
     dt_error_append(error, "; on_error = \"skip\" leaves such rows out, and \"replace\" puts U+FFFD");
     return DT_POLL_FAILED;

@@ -89,7 +89,7 @@ dt_examined dt_examine(dt_slice text, dt_field_syntax syntax, dt_traits known, d
     if ((known & DT_NOT_NUMBER) != DT_NOT_NUMBER)
         value.traits |= dt_examine_number(text, known, declared != DT_NULL, value.numbers);
     if ((known & DT_NOT_DATE) != DT_NOT_DATE)
-        value.traits |= dt_examine_date(text, !is_json, declared != DT_NULL, settings, value.micros);
+        value.traits |= dt_examine_date(text, known, !is_json, declared != DT_NULL, settings, value.micros);
     return value;
 }
 

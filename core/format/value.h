@@ -134,8 +134,8 @@ enum { DT_LONGEST_VALUE = 400 };
 
 /* Both give the traits that they find, and fill in the styles that those allow. */
 dt_traits dt_examine_number(dt_slice text, dt_traits known, bool is_declared, uint64_t numbers[2]);
-dt_traits dt_examine_date(dt_slice text, bool takes_any_spelling, bool is_declared, const dt_read_settings *settings,
-                          int64_t micros[2]);
+dt_traits dt_examine_date(dt_slice text, dt_traits known, bool takes_any_spelling, bool is_declared,
+                          const dt_read_settings *settings, int64_t micros[2]);
 
 /* ---- value_column.c ---- */
 

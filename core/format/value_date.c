@@ -117,11 +117,11 @@ static bool read_in_order(const date_parts *date, const date_order *order, int64
     return true;
 }
 
-static dt_traits read_in_every_order(const date_parts *date, int64_t micros[2]) {
+static dt_traits read_in_every_order(const date_parts *date, dt_traits known, int64_t micros[2]) {
     dt_traits traits = DT_NOT_DATE | DT_NOT_YEAR_FIRST;
     for (const date_order *order = orders; order < orders + DT_COUNT_OF(orders); order++) {
         int64_t moment;
-        if (!(traits & order->allows) || !read_in_order(date, order, &moment)) continue;
+        if (!(traits & ~known & order->allows) || !read_in_order(date, order, &moment)) continue;
         traits &= ~order->allows;
         if (order->allows & DT_NOT_DAY_FIRST) micros[DT_STYLE_FIRST] = moment;
         if (order->allows & DT_NOT_MONTH_FIRST) micros[DT_STYLE_SECOND] = moment;
@@ -138,7 +138,7 @@ static bool accept_separator(cursor *c, char separator) {
     return separator == ' ' ? accept_space(c) : accept(c, separator);
 }
 
-static dt_traits read_loose_date(dt_slice text, bool is_declared, int64_t micros[2]) {
+static dt_traits read_loose_date(dt_slice text, dt_traits known, bool is_declared, int64_t micros[2]) {
     cursor c = {text.data, text.data + text.size};
     date_parts date = {.time = 0};
     if (!read_date_part(&c, &date.parts[0]) || c.at == c.end) return DT_NOT_DATE;
@@ -150,12 +150,12 @@ static dt_traits read_loose_date(dt_slice text, bool is_declared, int64_t micros
     dt_traits traits = c.at < c.end ? DT_HAS_TIME : 0;
     dt_timestamp_result result = traits ? read_time(c, &date.time) : DT_TIMESTAMP_EXACT;
     if (result == DT_TIMESTAMP_INVALID || (result == DT_TIMESTAMP_TRUNCATED && !is_declared)) return DT_NOT_DATE;
-    traits |= read_in_every_order(&date, micros);
+    traits |= read_in_every_order(&date, known, micros);
     return (traits & DT_NOT_DATE) == DT_NOT_DATE ? DT_NOT_DATE : traits | DT_SORTS_UNLIKE_TEXT;
 }
 
-dt_traits dt_examine_date(dt_slice text, bool takes_any_spelling, bool is_declared, const dt_read_settings *settings,
-                          int64_t micros[2]) {
+dt_traits dt_examine_date(dt_slice text, dt_traits known, bool takes_any_spelling, bool is_declared,
+                          const dt_read_settings *settings, int64_t micros[2]) {
     dt_slice pattern = settings->date_format;
     if (text.size > LONGEST_DATE) return DT_NOT_DATE;
     if (pattern.size > 0 && dt_strptime(pattern.data, pattern.size, text.data, text.size, micros)) {
@@ -168,5 +168,5 @@ dt_traits dt_examine_date(dt_slice text, bool takes_any_spelling, bool is_declar
         if (result == DT_TIMESTAMP_EXACT || (result && is_declared))
             return memchr(text.data, ':', text.size) ? DT_HAS_TIME | DT_SORTS_UNLIKE_TEXT : 0;
     }
-    return pattern.size == 0 && takes_any_spelling ? read_loose_date(text, is_declared, micros) : DT_NOT_DATE;
+    return pattern.size == 0 && takes_any_spelling ? read_loose_date(text, known, is_declared, micros) : DT_NOT_DATE;
 }

@@ -52,7 +52,8 @@ static void fill(dt_vector *column, uint32_t row, uint64_t *seed) {
 static void make_table(uint64_t seed) {
     static dt_field fields[DT_MAX_OPERANDS * TYPE_COUNT];
     static const dt_schema all = {fields, DT_COUNT_OF(fields)};
-    for (uint32_t i = 0; i < all.count; i++) fields[i] = (dt_field){dt_slice_of("c"), (dt_type)(i % TYPE_COUNT + 1), .id = i};
+    for (uint32_t i = 0; i < all.count; i++)
+        fields[i] = (dt_field){dt_slice_of("c"), (dt_type)(i % TYPE_COUNT + 1), .id = i};
     dt_batch_free(batch);
     schema = &all;
     batch = dt_batch_new_flat(f->context.memory, schema, ROW_COUNT);
