@@ -22,7 +22,7 @@ build = {
   build_command = "mkdir -p '$(LIBDIR)/dovetail' && $(CC) $(CFLAGS) $(LIBFLAG)"
     .. " -std=c11 -DNDEBUG -ftree-vectorize -fvisibility=hidden -ffp-contract=off"
     .. " -Icore -Icore/include -Ibindings '-I$(LUA_INCDIR)' '-I$(ZLIB_INCDIR)'"
-    .. " core/*/*.c bindings/lua/*.c bindings/dispatchers/*.c"
+    .. " core/*/*.c core/*/*/*.c bindings/lua/*.c bindings/dispatchers/*.c"
     .. " '-L$(ZLIB_LIBDIR)' -lz -lm -ldl -o '$(LIBDIR)/dovetail/core.so'",
   install_command = "mkdir -p '$(LUADIR)' && cp -R lua/dovetail '$(LUADIR)'",
   install = { bin = { dovetail = "lua/bin/dovetail" } },

@@ -141,7 +141,7 @@ def make_names_private(path: Path, source: str) -> str:
     for tokens in (code, *(directive[2:] for directive in directives)):
         mark_members(tokens)
         renamed += (token for token in tokens if token.text in names and not token.is_member)
-    prefix = f"{path.parent.name}_{path.stem}__"
+    prefix = "_".join(path.relative_to(CORE).with_suffix("").parts) + "__"
     cuts = [0, *sorted(token.start for token in renamed), len(source)]
     return prefix.join(source[start:end] for start, end in zip(cuts, cuts[1:], strict=False))
 
@@ -162,7 +162,7 @@ def amalgamate() -> str:
     licence = "\n".join(f" * {line}".rstrip() for line in (ROOT / "LICENSE").read_text("utf-8").splitlines())
     included = {"dovetail.h"}
     # The macros of the system's own headers come last, where they cannot reach the names of the rest.
-    sources = sorted(CORE.glob("*/*.c"), key=lambda path: (path.parent.name == "os", path))
+    sources = sorted(CORE.rglob("*.c"), key=lambda path: (path.parent.name == "os", path))
     return PROLOGUE.format(licence=licence) + "".join(piece for path in sources for piece in unfold(path, included))
 
 

@@ -52,9 +52,9 @@ fn coreModule(native: Native, core: Strings) *Build.Module {
     // A sixth of the library. Nothing unwinds through the core, and a debugger has the debug information's own tables.
     if (native.target.result.os.tag == .linux) module.unwind_tables = .none;
     for (core) |source| {
-        const flags: Strings = switch (levels.heatOf(source)) {
+        const flags: Strings = switch (levels.heatOf(native.b, source)) {
             .unrolled, .kernel => &release_flags,
-            .rowwise => &(release_flags ++ .{ "-O2", "-fno-unroll-loops", "-falign-loops=1" }),
+            .rows => &(release_flags ++ .{ "-O2", "-fno-unroll-loops", "-falign-loops=1" }),
             .cold => &(release_flags ++ .{"-Oz"}),
         };
         module.addCSourceFile(.{ .file = native.b.path(source), .flags = flags });

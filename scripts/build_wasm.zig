@@ -55,7 +55,7 @@ pub const Emscripten = struct {
     /// Compiles a file of the checkout as the core is compiled.
     pub fn coreObject(self: Emscripten, source: []const u8) LazyPath {
         const own_flags: Strings = &.{ "-Wno-missing-prototypes", "-isystem", self.zlib_source.? };
-        const flags = concat(self.b, []const u8, &.{ &shared_steps.strict_flags, own_flags, level(source) });
+        const flags = concat(self.b, []const u8, &.{ &shared_steps.strict_flags, own_flags, level(levels.heatOf(self.b, source)) });
         return self.object(self.b.path(source), flags, &shared_steps.core_includes);
     }
 
@@ -70,7 +70,8 @@ pub const Emscripten = struct {
         }
         for (shared_steps.zlib_units) |unit| {
             const source = b.fmt("{s}/{s}.c", .{ self.zlib_source.?, unit });
-            const flags = concat(b, []const u8, &.{ &.{ "-w", "-DDYNAMIC_CRC_TABLE", "-DBUILDFIXED" }, level(source) });
+            const heat: levels.Heat = if (std.mem.eql(u8, unit, "inffast")) .kernel else .cold;
+            const flags = concat(b, []const u8, &.{ &.{ "-w", "-DDYNAMIC_CRC_TABLE", "-DBUILDFIXED" }, level(heat) });
             objects.append(b.allocator, self.object(.{ .cwd_relative = source }, flags, &.{})) catch @panic("out of memory");
         }
         return objects.items;
@@ -119,12 +120,12 @@ fn reportParts(b: *Build) LazyPath {
 
 /// All but the kernels are compiled for size alone, as one unit. A link needs no -flto for that, and with one Emscripten
 /// would compile its libc again. A kernel calls `memcpy` in place of the instruction: see wasm/module/bytes.c.
-fn level(source: []const u8) Strings {
+fn level(heat: levels.Heat) Strings {
     const calls_memcpy = [_][]const u8{ "-mno-bulk-memory", "-mno-bulk-memory-opt" };
-    return switch (levels.heatOf(source)) {
+    return switch (heat) {
         .unrolled => &(calls_memcpy ++ .{"-O2"}),
         .kernel => &(calls_memcpy ++ .{"-Os"}),
         // Inlined into a busy caller, rare code would go through the browser's slow optimiser with it.
-        .rowwise, .cold => &.{ "-Oz", "-flto", "-fno-inline-functions" },
+        .rows, .cold => &.{ "-Oz", "-flto", "-fno-inline-functions" },
     };
 }

@@ -4,8 +4,9 @@ BEGIN { FS = ":" }
 
 $1 == "SF" {
     folder = $2
-    sub(/\/[^\/]*$/, "", folder)
-    sub(/.*\//, "core/", folder)
+    sub(/.*core\//, "", folder)
+    sub(/\/.*/, "", folder)
+    folder = "core/" folder
     if (!(folder in seen)) folders[++folder_count] = folder
     seen[folder] = 1
 }

@@ -1,4 +1,5 @@
 /* arena.c: bump allocation from a chain of blocks. */
+/* Optimise: rows */
 #include "base/arena.h"
 
 struct dt_arena_chunk {

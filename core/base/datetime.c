@@ -1,6 +1,7 @@
 /* datetime.c: dates and timestamps as ISO 8601 text.
  * "26-01-31" and "08:00:00" have one shape, three pairs of digits in eight bytes, which is read and written as a word.
  */
+/* Optimise: rows */
 #include "base/datetime.h"
 
 #include "base/datetime_reader.h"

@@ -1,5 +1,6 @@
 /* datetime_pattern.c: strftime and strptime. One table describes each specifier as a field and a spelling, and drives
  * checking, writing and reading alike. */
+/* Optimise: rows */
 #include "base/datetime.h"
 
 #include "base/datetime_reader.h"

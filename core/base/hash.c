@@ -1,4 +1,5 @@
 /* hash.c: hashing bytes, sixteen to a multiplication. */
+/* Optimise: kernel */
 #include "base/hash.h"
 
 /* The plain sum keeps each word in the hash even when the other makes the product zero. */

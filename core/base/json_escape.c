@@ -1,4 +1,5 @@
 /* json_escape.c: between text and JSON strings. Escaping changes only what JSON requires, and prefers short forms. */
+/* Optimise: rows */
 #include "base/json.h"
 
 #include "base/utf8.h"

@@ -1,6 +1,7 @@
 /* json_scan.c: the JSON grammar. Nesting is a stack of bits, one for each open bracket.
  * Each `skip` function takes a position and returns the one after what it skipped, or NULL once it has recorded a
  * failure in the scanner. */
+/* Optimise: kernel */
 #include "base/json.h"
 
 #include "base/utf8.h"

@@ -7,6 +7,7 @@
  * A few long-lived blocks can keep every page, and the gaps between them are of no use to an outsize row. Most such
  * blocks are small, so small blocks have pages of their own. Where the system can take memory back in place, the gaps
  * that remain are hollowed when a row needs the room: set aside as if in use, and no longer held. */
+/* Optimise: rows */
 #include "base/memory.h"
 
 #include <stdlib.h>

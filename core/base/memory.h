@@ -6,8 +6,8 @@
  * fits in a step.
  *
  * What is held from the host never passes `limit`: an allocation fails instead. Well before that the budget is
- * "tight", and the scheduler makes holders spill between quanta. The gap, the headroom, is what a quantum may allocate
- * without asking. */
+ * "tight", and the scheduler makes spillable buffers spill between quanta. The gap, the headroom, is what a quantum may
+ * allocate without asking. */
 #ifndef DT_BASE_MEMORY_H
 #define DT_BASE_MEMORY_H
 

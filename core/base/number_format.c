@@ -1,5 +1,6 @@
 /* number_format.c: int64 and float64 to text. Digits are made and stored eight at a time, and the surplus is left
  * beyond the returned length, so little depends on how many there are. */
+/* Optimise: kernel */
 #include "base/number.h"
 
 #include "base/wide_powers.h"

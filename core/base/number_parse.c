@@ -1,6 +1,7 @@
 /* number_parse.c: text to int64 and float64.
  * A float takes the first of three ways that is certain: one float operation on exact operands (Clinger); a product
  * with a wide power of ten, unless it falls next to a tie (after Eisel and Lemire); a comparison of big integers. */
+/* Optimise: kernel */
 #include "base/number.h"
 
 #include "base/utf8.h"

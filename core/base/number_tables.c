@@ -1,4 +1,5 @@
 /* number_tables.c: the powers of ten behind digits.h and wide_powers.h. */
+/* Optimise: rows */
 #include "base/wide_powers.h"
 
 const uint64_t dt_powers_of_ten[20] = {1U,

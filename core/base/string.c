@@ -1,4 +1,5 @@
 /* string.c: bytes that grow by doubling. */
+/* Optimise: rows */
 #include "base/string.h"
 
 #include "base/json.h"

@@ -1,4 +1,5 @@
 /* utf8.c: UTF-8 as RFC 3629 defines it. Runs of ASCII, and counting, go a word at a time. */
+/* Optimise: kernel */
 #include "base/utf8.h"
 
 #define TOP_BITS UINT64_C(0x8080808080808080)

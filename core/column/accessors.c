@@ -1,4 +1,5 @@
 /* accessors.c: how a host reads a batch, which is then flat and has its schema. */
+/* Optimise: rows */
 #include "column/batch.h"
 
 static const dt_vector *column_at(const dt_batch *batch, uint32_t column) {

@@ -1,4 +1,5 @@
 /* appender.c: packing rows into batches that are bounded in rows and in bytes. */
+/* Optimise: rows */
 #include "column/appender.h"
 
 void dt_appender_init(dt_appender *appender, dt_memory *memory, const dt_schema *schema, uint32_t max_rows,

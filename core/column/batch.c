@@ -1,4 +1,5 @@
 /* batch.c: making, narrowing and listing batches. */
+/* Optimise: rows */
 #include "column/batch.h"
 
 dt_batch *dt_batch_new(dt_memory *memory, uint32_t column_count, uint32_t row_count) {

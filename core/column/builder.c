@@ -2,6 +2,7 @@
  *
  * Every slot starts as a NULL, so a row costs only the values that it has. Vectors grow as rows come, so a trickle
  * or a very wide row holds little memory. Columns and their types carry over from one batch to the next. */
+/* Optimise: rows */
 #include "column/builder.h"
 
 #include "base/datetime.h"

@@ -1,4 +1,5 @@
 /* keys.c: hashing and comparing rows by their key columns. */
+/* Optimise: kernel */
 #include "column/keys.h"
 
 typedef enum key_layout { LAYOUT_WORD, LAYOUT_FLOAT, LAYOUT_SHORT_TEXT, LAYOUT_TEXT } key_layout;

@@ -1,4 +1,5 @@
 /* sort_key.c: finding the first digit in which two rows differ, without making the digits before it. */
+/* Optimise: kernel */
 #include "column/sort_key.h"
 
 /* These give the first digits that differ, or the last if none do, before they are placed. */

@@ -1,4 +1,5 @@
 /* text.c: the heap of long text, as a chain of chunks that grow with it. */
+/* Optimise: rows */
 #include "column/text.h"
 
 struct dt_heap_chunk {

@@ -1,4 +1,5 @@
 /* vector.c: a vector is one block: its struct, its slots, then room for its bitmap and the slack after its text. */
+/* Optimise: kernel */
 #include "column/vector.h"
 
 #include "base/datetime.h"

@@ -5,7 +5,7 @@
 #define DT_EXPR_BINDER_H
 
 #include "expr/function.h"
-#include "expr/names.h"
+#include "sql/names.h"
 
 struct dt_binder {
     dt_arena *arena;

@@ -1,5 +1,6 @@
 /* branch.c: `and`, `or`, `case` and `coalesce`. Each operand is evaluated only for the rows that reach it, so it
  * neither costs nor fails on the others. */
+/* Optimise: rows */
 #include "expr/node.h"
 
 /* Some of the rows being evaluated: where each is in the result, and where in the batch. */

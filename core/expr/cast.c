@@ -1,4 +1,5 @@
 /* cast.c: conversions between types, both those that are written and those that the binder adds. */
+/* Optimise: rows */
 #include <math.h>
 
 #include "base/datetime.h"
@@ -6,8 +7,8 @@
 #include "base/number.h"
 #include "base/utf8.h"
 #include "expr/binder.h"
-#include "expr/interval.h"
-#include "expr/numeric.h"
+#include "expr/functions/interval.h"
+#include "expr/functions/numeric.h"
 
 /* ---- Reading text ---- */
 

@@ -1,6 +1,7 @@
 /* evaluate.c: walks a bound expression over some rows of a batch.
  * Each node gives a dense vector, so kernels never see a selection: only a column gathers. What needs a large frame
  * stays out of line, because dt_evaluate recurses. */
+/* Optimise: rows */
 #include "expr/function.h"
 
 #define NODE_WORK 100

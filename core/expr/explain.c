@@ -2,8 +2,8 @@
 #include "base/datetime.h"
 #include "base/utf8.h"
 #include "expr/binder.h"
-#include "expr/interval.h"
-#include "expr/lexer.h"
+#include "expr/functions/interval.h"
+#include "sql/lexer.h"
 
 static void append_quoted(dt_string *text, dt_slice content, char quote) {
     dt_slice mark = {&quote, 1};

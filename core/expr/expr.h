@@ -6,8 +6,8 @@
 #include "base/json.h"
 #include "base/options.h"
 #include "base/string.h"
-#include "expr/syntax.h"
 #include "sched/context.h"
+#include "sql/syntax.h"
 
 /* A typed expression over columns that it knows by id, so it holds wherever those columns are. */
 typedef struct dt_expr dt_expr;

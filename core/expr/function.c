@@ -1,7 +1,8 @@
 /* function.c: runs a kernel: its NULLs, its text and its failures. */
+/* Optimise: rows */
 #include "expr/function.h"
 
-#include "expr/interval.h"
+#include "expr/functions/interval.h"
 
 /* ---- Failures ---- */
 

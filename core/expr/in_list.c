@@ -1,9 +1,10 @@
 /* in_list.c: `x in (...)`. The constants of the list go into a hash set of x's own type, so its length does not
  * matter; whatever else is in it is compared one by one. */
+/* Optimise: rows */
 #include "base/datetime.h"
 #include "column/keys.h"
 #include "expr/binder.h"
-#include "expr/numeric.h"
+#include "expr/functions/numeric.h"
 
 /* Open addressing, at most half full. A free slot is all zero, so the value that is too has a flag instead. */
 typedef struct value_set {

@@ -1,6 +1,6 @@
 /* overload.c: finds the table entry for a call, and converts the operands to its parameters. */
 #include "expr/binder.h"
-#include "expr/interval.h"
+#include "expr/functions/interval.h"
 
 const dt_function *const dt_function_tables[] = {
     dt_number_functions,

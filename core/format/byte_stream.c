@@ -94,7 +94,7 @@ static dt_poll read_tap(dt_tap *tap, dt_context *context, char *bytes, size_t si
 static dt_poll open_tap(dt_tap *tap, dt_context *context, dt_origin *origin, dt_fuel *fuel) {
     if (origin->chunks) {
         static const uint32_t only_column = 0;
-        dt_scan_spec everything = {0, origin->chunks->split_count, &only_column, 1};
+        dt_scan_spec everything = {0, origin->chunks->split_count, &only_column, .column_count = 1};
         tap->chunks = origin->chunks->methods->scan(origin->chunks, &everything);
         origin->is_pipe = !origin->chunks->repeatable;
         origin->size = origin->chunks->size;

@@ -1,4 +1,5 @@
 /* convert.c: each loop takes the common case, and lists the other rows for a slower one. */
+/* Optimise: kernel */
 #include "format/convert.h"
 
 #include "base/datetime.h"

@@ -1,5 +1,6 @@
 /* convert_avx2.c: each 64-bit lane holds eight bytes of one field, as a digit word (see base/digits.h).
  * A shift by 64 bits or more gives zero, which several steps count on. */
+/* Optimise: kernel */
 #include "format/convert_lanes.h"
 
 #ifdef DT_HAS_AVX2

@@ -1,6 +1,7 @@
 /* convert_simd128.c: each 64-bit lane holds eight bytes of one field, as a digit word (see base/digits.h).
  * Lanes cannot shift by different amounts, so a size is kept in every byte of its lane, and moves bytes by a swizzle.
  */
+/* Optimise: kernel */
 #include "format/convert_lanes.h"
 
 #ifdef DT_HAS_SIMD128

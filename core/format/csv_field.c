@@ -1,4 +1,5 @@
 /* csv_field.c: a quote opens a field at its start, after spaces, or after the = of a spreadsheet's ="0012". */
+/* Optimise: rows */
 #include "format/csv_field.h"
 
 #include "format/text_window.h"

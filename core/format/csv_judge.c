@@ -1,4 +1,5 @@
 /* csv_judge.c: the slow way through scanned rows, one at a time: short, long, badly quoted, or no row at all. */
+/* Optimise: rows */
 #include "format/csv_quotes.h"
 #include "format/csv_rows.h"
 

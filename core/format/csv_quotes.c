@@ -1,6 +1,7 @@
 /* csv_quotes.c: a quote that was never meant as one runs on to the next, and swallows the rows between.
  * A value may hold line breaks and delimiters too, so such a quote is taken for a stray only if every line that it
  * covers looks like a row. That takes more evidence where the quotes are well formed than where they are not. */
+/* Optimise: rows */
 #include "format/csv_quotes.h"
 
 #include "base/utf8.h"

@@ -3,6 +3,7 @@
  * Offsets count from the byte before the window's text, so they hold when the window moves. What was scanned beyond
  * the rows of one cut is scanned again by the next. When every row has the header's width, which one comparison a row
  * shows, the offsets are a table as they stand. Otherwise csv_judge.c looks at each row. */
+/* Optimise: kernel */
 #include "format/csv_rows.h"
 
 #include "base/hash.h"

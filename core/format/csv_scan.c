@@ -1,5 +1,6 @@
 /* csv_scan.c: the byte loop defines the grammar. The block loop takes every quote to open or close a field, checks that
  * this was so, and leaves a block where it was not to the byte loop. */
+/* Optimise: unrolled */
 #include "format/csv_scan.h"
 
 #include "base/simd.h"

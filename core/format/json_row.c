@@ -1,6 +1,7 @@
 /* json_row.c: one pass that checks a row's grammar and notes where each column's value lies.
  * Each key remembers what followed its value last time, up to the next value, such as `, "name": `. So the usual key
  * costs one comparison and no hashing. */
+/* Optimise: kernel */
 #include "format/json_row.h"
 
 #include "base/digits.h"

@@ -1,6 +1,7 @@
 /* json_rows.c: what lies between rows, and rows that do not fit in the text in sight.
  * Parsing goes a stretch at a time. A row that runs past the stretch waits for the next cut; as the first of a cut it
  * goes on member by member, and a single value that is longer still is walked. */
+/* Optimise: rows */
 #include "base/utf8.h"
 #include "format/json_row.h"
 

@@ -1,5 +1,6 @@
 /* json_walk.c: a token at a time, or within a string a run at a time. Each step returns where it got to, or NULL to
  * pause or fail. */
+/* Optimise: rows */
 #include "format/json_walk.h"
 
 #include "base/utf8.h"

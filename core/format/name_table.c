@@ -1,4 +1,5 @@
 /* name_table.c: linear probing, at most half full. Slots hold the hash, so growing reads no names. */
+/* Optimise: rows */
 #include "format/name_table.h"
 
 #include "base/hash.h"

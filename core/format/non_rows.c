@@ -1,4 +1,5 @@
 /* non_rows.c: one rule for each kind. A line that could be data stays a row. */
+/* Optimise: rows */
 #include "format/non_rows.h"
 
 #include "base/hash.h"

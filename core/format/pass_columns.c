@@ -1,5 +1,6 @@
 /* pass_columns.c: converts a cut column by column, and says what is wrong with the values that do not fit.
  * Learning runs the same conversions as reading, into scratch space, and skips the columns that are text already. */
+/* Optimise: rows */
 #include "format/pass_columns.h"
 
 #include "base/json.h"

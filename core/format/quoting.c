@@ -1,4 +1,5 @@
 /* quoting.c: the texts that need quotes, and whether a file has quotes around no others. */
+/* Optimise: rows */
 #include "format/quoting.h"
 
 #include "base/utf8.h"

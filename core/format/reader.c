@@ -8,8 +8,8 @@
 #include "format/reader.h"
 
 #include "base/hash.h"
+#include "format/detected_schema.h"
 #include "format/dvt_source.h"
-#include "format/findings.h"
 #include "format/folder_keys.h"
 #include "format/pass.h"
 #include "format/splits.h"
@@ -259,9 +259,9 @@ static dt_poll publish(reader *r) {
     return DT_POLL_READY;
 }
 
-static dt_poll describe_by_findings(reader *r) {
+static dt_poll describe_by_detected_schema(reader *r) {
     r->state = READER_DESCRIBED;
-    if (dt_findings_load(&r->table, r->table.source.findings) != DT_POLL_READY) return DT_POLL_FAILED;
+    if (dt_detected_schema_load(&r->table, r->table.source.detected_schema) != DT_POLL_READY) return DT_POLL_FAILED;
     return publish(r) == DT_POLL_READY ? DT_POLL_DONE : DT_POLL_FAILED;
 }
 
@@ -272,7 +272,7 @@ static dt_poll describe_some(reader *r, bool can_restart, dt_fuel *fuel) {
     switch (r->state) {
     case READER_NEW: return start(r);
     case READER_FINDING:
-        if (table->source.findings.size) return describe_by_findings(r);
+        if (table->source.detected_schema.size) return describe_by_detected_schema(r);
         poll = r->chunks ? find_chunks(r, fuel) : dt_paths_expand(&table->paths, fuel);
         if (poll == DT_POLL_READY) r->state = READER_RECOGNISING;
         return poll;
@@ -329,7 +329,7 @@ static bool reads_unchosen_file(const dt_paths *paths) {
 static bool reader_reconsider(dt_source *source, dt_plan_outcome outcome) {
     reader *r = (reader *)source;
     dt_paths *paths = &r->table.paths;
-    if (r->dvt || source->findings.size) return false;
+    if (r->dvt || source->detected_schema.size) return false;
     if (outcome == DT_PLAN_DISPUTES_TYPES) {
         bool lacks_values;
         if (!dt_columns_reconsider(&r->table.columns, &lacks_values)) return false;
@@ -348,9 +348,9 @@ static bool reader_reconsider(dt_source *source, dt_plan_outcome outcome) {
     return true;
 }
 
-static void reader_save_findings(const dt_source *source, dt_string *findings) {
+static void reader_save_detected_schema(const dt_source *source, dt_string *detected_schema) {
     const reader *r = (const reader *)source;
-    if (!r->dvt) dt_findings_save(&r->table, findings);
+    if (!r->dvt) dt_detected_schema_save(&r->table, detected_schema);
 }
 
 static dt_operator *reader_scan(dt_source *source, const dt_scan_spec *spec) {
@@ -408,9 +408,9 @@ static void reader_free(dt_source *source) {
 }
 
 dt_source *dt_reader_new(dt_context *context, const dt_options *arguments, dt_source *chunks) {
-    static const dt_source_class methods = {reader_describe,   reader_scan,         reader_explain,
-                                            reader_free,       reader_cut,          reader_skip_files,
-                                            reader_reconsider, reader_save_findings};
+    static const dt_source_class methods = {
+        reader_describe, reader_scan,       reader_explain,    reader_free,
+        reader_cut,      reader_skip_files, reader_reconsider, reader_save_detected_schema};
     if (!chunks && dt_reads_dvt(arguments)) return dt_dvt_source_new(context, arguments, NULL);
     reader *r = dt_alloc_zeroed(context->memory, sizeof *r);
     if (!r) {

@@ -6,7 +6,7 @@
 #include "sched/source.h"
 
 /* The arguments of `read`, `path` among them. */
-extern const dt_option_rule dt_read_rules[];
+extern const dt_option_rule *const dt_read_rules[]; /* Tables, and then NULL. */
 
 /* `arguments` have passed the rules and outlive the source. With no path, the bytes come from `chunks`, a source of
  * one text or bytes column, which the reader then describes, scans and owns. NULL when there is no memory. */

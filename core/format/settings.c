@@ -11,7 +11,7 @@
 #define INFERS "auto|all|none"
 #define ON_ERRORS "fail|skip|replace"
 
-const dt_option_rule dt_read_rules[] = {
+static const dt_option_rule read_rules[] = {
     {.key = "path", .kind = DT_OPTION_TEXT},
     {.key = "format", .kind = DT_OPTION_CHOICE, .choices = FORMATS},
     {.key = "delimiter", .kind = DT_OPTION_TEXT},
@@ -31,6 +31,7 @@ const dt_option_rule dt_read_rules[] = {
     {.key = "partition", .kind = DT_OPTION_INT, .min = 0, .max = INT32_MAX},
     {.key = NULL},
 };
+const dt_option_rule *const dt_read_rules[] = {read_rules, NULL};
 
 /* Empty text and false say that there is none. */
 static dt_status decode_character(const dt_options *options, const char *key, char *character, dt_error *error) {

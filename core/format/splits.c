@@ -93,7 +93,8 @@ static void set_out(dt_split_scan *scan, dt_file_rows *rows) {
 
 /* Only a task jumps, since a job that has passed the lines before can also number them. */
 static bool jumps_to_lines(const dt_split_scan *scan, const dt_file_rows *rows) {
-    return scan->source->findings.size && scan->source->has_a_row_per_line && rows->layout.format != DT_FORMAT_JSON;
+    return scan->source->detected_schema.size && scan->source->has_a_row_per_line &&
+           rows->layout.format != DT_FORMAT_JSON;
 }
 
 static void look_before(dt_split_scan *scan, dt_file_rows *rows, uint64_t end) {
@@ -151,7 +152,7 @@ static dt_poll leave_top(dt_split_scan *scan, dt_file_rows *rows, dt_fuel *fuel)
         return scan->first == top ? DT_POLL_READY : DT_POLL_DONE;
     }
     scan->start = scan->source->bookmark;
-    if (scan->start.split <= top || scan->start.split > scan->first || scan->source->findings.size) {
+    if (scan->start.split <= top || scan->start.split > scan->first || scan->source->detected_schema.size) {
         scan->start = bookmark_at(rows, rows->csv.size, top, fuel);
     }
     bool jumps = scan->start.split != scan->first && jumps_to_lines(scan, rows);

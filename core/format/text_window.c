@@ -1,6 +1,7 @@
 /* text_window.c: filling, decoding and growing the window.
  * Lines are counted as text comes in, in the pass that also checks for ASCII, so parsers need not count them: the line
  * of a place is found by counting back from the end. */
+/* Optimise: unrolled */
 #include "format/text_window.h"
 
 #include "base/simd.h"

@@ -1,5 +1,6 @@
 /* value.c: one value as a missing mark, a boolean, a number or a date. With value_number.c and value_date.c this
  * defines the spellings; convert.c takes short cuts for the common ones. */
+/* Optimise: rows */
 #include "format/value.h"
 
 #include "base/datetime.h"

@@ -1,5 +1,6 @@
 /* value_date.c: the spellings of dates and timestamps. One that is not ISO's is cut into three parts and a time, and
  * a table says which part is which. */
+/* Optimise: rows */
 #include "base/datetime.h"
 #include "base/utf8.h"
 #include "format/value.h"

@@ -1,5 +1,6 @@
 /* value_number.c: the spellings of numbers. Signs and units are taken off the ends, the digits between them are
  * rewritten in the standard spelling, and base/ parses that. */
+/* Optimise: rows */
 #include "base/number.h"
 #include "base/utf8.h"
 #include "format/value.h"

@@ -1,5 +1,6 @@
 /* write_fields.c: one loop for each type. Text is copied and inspected sixteen bytes at a time, and only what then
  * looks suspect is examined byte by byte. */
+/* Optimise: kernel */
 #include "format/write_fields.h"
 
 #include "base/digits.h"

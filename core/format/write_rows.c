@@ -3,6 +3,7 @@
  * Each of a group of rows gets as much of a scratch area as it could possibly need. A loop for one type then appends a
  * field to every row, with no check for room and no wait for the length of the field before. At the end the rows are
  * copied together. A row that might not fit the area goes out by itself, a field or a piece of one at a time. */
+/* Optimise: kernel */
 #include "format/write_rows.h"
 
 #include "base/hash.h"

@@ -1,7 +1,7 @@
 /* arrow_input.c: Arrow data into an engine: a batch at a time, or a whole stream behind an inlet. */
-#include "column/arrow.h"
+#include "column/arrow/arrow.h"
 #include "job/engine.h"
-#include "ops/inlet.h"
+#include "ops/source/inlet.h"
 
 dt_status dt_batch_from_arrow(dt_engine *engine, const struct ArrowSchema *schema, const struct ArrowArray *array,
                               uint64_t offset, dt_batch **out, dt_error *error) {

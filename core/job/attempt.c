@@ -233,7 +233,7 @@ static dt_poll tidy(dt_job *job) {
     if (checkpoint && job->error.code == DT_OK && dt_checkpoint_remove_file(checkpoint)) return DT_POLL_YIELD;
     dt_checkpoint_free(checkpoint);
     job->run.checkpoint = NULL;
-    if (engine->holders.discarded.first) return dt_holders_relieve(&engine->holders, &fuel, NULL);
+    if (engine->spillables.discarded.first) return dt_spillables_relieve(&engine->spillables, &fuel, NULL);
     if (dt_spill_file_shrink(engine->spill_file, &fuel) || dt_memory_trim(engine->memory)) return DT_POLL_YIELD;
     job->phase = DT_JOB_ENDED;
     dt_job_give_up_place(job);

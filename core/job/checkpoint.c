@@ -1,7 +1,7 @@
 /* checkpoint.c: which records count.
  *
- * A stage that runs again may deal its rows out differently, so a record counts only while the very records that it was
- * made from do. Its lineage, a hash of their digests, tells. */
+ * A stage that runs again may distribute its rows differently, so a record counts only while the very records that it
+ * was made from do. Its lineage, a hash of their digests, tells. */
 #include "job/checkpoint.h"
 
 #include "base/hash.h"

@@ -1,12 +1,11 @@
 /* cluster.c: the briefing is in hexadecimal. It holds a checksum of the rest, the plan's hash, and each source's
- * findings. Only the release that wrote it reads it. */
+ * detected schema. Only the release that wrote it reads it. */
 #include "job/cluster.h"
 
 #include "base/hash.h"
 #include "base/words.h"
 #include "job/cluster_storage.h"
 #include "plan/cluster.h"
-#include "plan/verbs.h"
 
 /* So many that tasks get about equal parts of files of any sizes. */
 enum { SPLITS_PER_TASK = 16 };
@@ -38,7 +37,7 @@ static dt_status check_entry(dt_job *job, const dt_catalog_entry *entry) {
     if (entry->source && (dataset->inlet || dataset->inputs[0] || reads_standard_input(dataset))) {
         return refuse_single_pass(job);
     }
-    if (dataset->verb == &dt_verb_host && !dt_options_bool(dataset->arguments, "repeatable", false)) {
+    if (dt_verb_is(dataset->verb, "host") && !dt_options_bool(dataset->arguments, "repeatable", false)) {
         return refuse_single_pass(job);
     }
     if (!dt_dataset_hides_its_columns(dataset)) return DT_OK;
@@ -65,7 +64,7 @@ static dt_status brief_sources(dt_job *job, dt_slice hex) {
     reader.failed |= checksum != checksum_of(reader.rest);
     job->briefed_plan_hash = dt_take_word(&reader, UINT64_MAX);
     for (uint32_t i = 0; i < job->catalog.count; i++) {
-        if (job->catalog.entries[i].source) job->catalog.entries[i].source->findings = dt_take_slice(&reader);
+        if (job->catalog.entries[i].source) job->catalog.entries[i].source->detected_schema = dt_take_slice(&reader);
     }
     if (!reader.failed) return DT_OK;
     return dt_fail(&job->error, DT_BAD_OPTION,
@@ -122,12 +121,12 @@ static uint64_t hash_plan(const dt_job *job, dt_string *scratch) {
     return hash;
 }
 
-static void put_findings(const dt_source *source, dt_string *briefing) {
-    dt_string findings = {.memory = briefing->memory};
-    if (source->methods->save_findings) source->methods->save_findings(source, &findings);
-    dt_put_slice(briefing, dt_string_slice(&findings));
-    briefing->failed |= findings.failed;
-    dt_string_clear(&findings);
+static void put_detected_schema(const dt_source *source, dt_string *briefing) {
+    dt_string detected_schema = {.memory = briefing->memory};
+    if (source->methods->save_detected_schema) source->methods->save_detected_schema(source, &detected_schema);
+    dt_put_slice(briefing, dt_string_slice(&detected_schema));
+    briefing->failed |= detected_schema.failed;
+    dt_string_clear(&detected_schema);
 }
 
 static void put_hex(dt_string *json, const void *bytes, size_t size) {
@@ -139,7 +138,7 @@ static void put_hex(dt_string *json, const void *bytes, size_t size) {
 static bool list_stages(dt_job *job, uint64_t plan_hash, dt_string *briefing) {
     dt_put_word(briefing, plan_hash);
     for (uint32_t i = 0; i < job->catalog.count; i++) {
-        if (job->catalog.entries[i].source) put_findings(job->catalog.entries[i].source, briefing);
+        if (job->catalog.entries[i].source) put_detected_schema(job->catalog.entries[i].source, briefing);
     }
     uint64_t checksum = checksum_of(dt_string_slice(briefing));
     dt_string *json = &job->stage_list;

@@ -2,7 +2,7 @@
 #include "job/engine.h"
 
 #include "column/builder.h"
-#include "ops/inlet.h"
+#include "ops/source/inlet.h"
 #include "os/os.h"
 #include "plan/plan.h"
 #include "sched/simd_detect.h"
@@ -77,7 +77,7 @@ void dt_engine_lend(dt_engine *engine, const dt_options *options, dt_context *co
                             .storage = &engine->storage,
                             .decoders = &dt_os_decoders,
                             .spill_file = engine->spill_file,
-                            .holders = &engine->holders,
+                            .spillables = &engine->spillables,
                             .caches = &engine->caches,
                             .dispatchers = &engine->dispatchers,
                             .spent_pipes = &engine->spent_pipes,
@@ -119,7 +119,7 @@ dt_status dt_engine_configure(dt_engine *engine, const dt_options *options, dt_e
     if (status == DT_OK) status = dt_dispatchers_reconsider(&engine->dispatchers, options, error);
     if (status != DT_OK) return status;
     size_t limit = (size_t)dt_options_int(options, "memory", (int64_t)dt_memory_limit(engine->memory));
-    if (limit < dt_memory_limit(engine->memory)) dt_batch_list_clear(&engine->holders.discarded);
+    if (limit < dt_memory_limit(engine->memory)) dt_batch_list_clear(&engine->spillables.discarded);
     if (limit != dt_memory_limit(engine->memory) && !dt_memory_set_limit(engine->memory, limit)) {
         return dt_fail(error, DT_BAD_OPTION,
                        "engine: `memory` cannot go down to %s while its jobs hold more; end them first",
@@ -173,7 +173,7 @@ dt_status dt_engine_new(const dt_options *options, const dt_host *host, dt_engin
     *engine = (dt_engine){1,
                           memory,
                           given,
-                          .holders = {.memory = memory},
+                          .spillables = {.memory = memory},
                           .arena = {.memory = memory},
                           .pools = {.arena = &engine->arena},
                           .simd = dt_simd_detect()};
@@ -193,7 +193,7 @@ void dt_engine_free(dt_engine *engine) {
     dt_memory *memory = engine->memory;
     dt_dispatchers_clear(&engine->dispatchers);
     while (engine->caches) dt_cache_slot_clear(engine->caches);
-    dt_batch_list_clear(&engine->holders.discarded);
+    dt_batch_list_clear(&engine->spillables.discarded);
     if (engine->spill_file) dt_spill_file_free(engine->spill_file);
     if (engine->os_storage) dt_os_storage_free(engine->os_storage);
     dt_arena_clear(&engine->arena);

@@ -5,7 +5,7 @@
 #include "base/options.h"
 #include "job/pools.h"
 #include "sched/dispatch.h"
-#include "sched/holder.h"
+#include "sched/spillable.h"
 
 struct dt_engine {
     uint32_t references; /* The host's, and one for each job. */
@@ -15,7 +15,7 @@ struct dt_engine {
     dt_storage *os_storage;
     struct dt_rebased_storage *rebased; /* See job/cluster_storage.h. */
     struct dt_spill_file *spill_file;
-    dt_holders holders;
+    dt_spillables spillables;
     struct dt_cache_slot *caches;
     dt_arena arena; /* For what lasts as long as it does. */
     dt_pools pools;

@@ -49,7 +49,7 @@ static dt_operator *make_sink(dt_run *run, dt_operator *rows) {
     return (dt_operator *)new_operator(DT_CONTAINER_OF(run, dt_inner, run), &methods, rows);
 }
 
-/* READY after any progress. Holders spill only between the quanta of the outermost scheduler, which all fuel being
+/* READY after any progress. Buffers spill only between the quanta of the outermost scheduler, which all fuel being
  * burnt leads back to. */
 static dt_poll run_quantum(dt_inner *inner, dt_fuel *fuel) {
     dt_context *context = inner->source.context;

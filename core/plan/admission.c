@@ -1,8 +1,8 @@
 /* admission.c: divides the budget among the operators of each group, or refuses a group that is too wide.
  * One group runs at a time. Two fifths of the budget are for its tables and buffers; the rest is for spools, which
  * spill by themselves, and for the batches in flight. */
+#include "logical/binders.h"
 #include "plan/node.h"
-#include "plan/verbs.h"
 
 /* A queue with one partition only needs to be long enough that its tasks seldom change places. */
 #define SINGLE_QUEUE_BYTES (512 * DT_KIB)
@@ -20,7 +20,7 @@ typedef struct demand {
 static bool opens_files(const dt_node *node, const void *state) {
     const dt_catalog *catalog = state;
     for (uint32_t i = 0; node->source && i < catalog->count; i++) {
-        if (catalog->entries[i].source == node->source) return catalog->entries[i].dataset->verb == &dt_verb_read;
+        if (catalog->entries[i].source == node->source) return dt_verb_is(catalog->entries[i].dataset->verb, "read");
     }
     return false;
 }
@@ -35,12 +35,12 @@ static demand measure_group(const dt_plan *plan, const dt_stage *head) {
     for (const dt_stage *stage = plan->stages; stage; stage = stage->next) {
         if (stage->head != head) continue;
         uint64_t tasks = stage->runs_alone ? 1 : stage->task_count;
-        uint64_t holders = tasks * dt_node_count_holders(stage->root);
+        uint64_t spillables = tasks * dt_node_count_shares(stage->root);
         total.tasks += tasks;
         total.open_files += dt_node_has(stage->root, opens_files, plan->catalog) ? tasks : 0;
-        total.shares += holders;
+        total.shares += spillables;
         total.fixed_bytes += tasks * TASK_BYTES;
-        total.least_bytes += tasks * TASK_BYTES + holders * DT_LEAST_SHARE;
+        total.least_bytes += tasks * TASK_BYTES + spillables * DT_LEAST_SHARE;
         if (!stage->output) continue;
         total.least_bytes += dt_exchange_least_share(&stage->output->spec);
         if (stage->output->spec.partition_count == 1) {

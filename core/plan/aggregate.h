@@ -2,7 +2,7 @@
 #ifndef DT_PLAN_AGGREGATE_H
 #define DT_PLAN_AGGREGATE_H
 
-#include "ops/aggregate.h"
+#include "ops/aggregate/aggregate.h"
 #include "plan/node.h"
 
 /* An aggregation, as it is gathered. Start with {0}, and add the keys before any call. */

@@ -1,7 +1,7 @@
 /* cache.c: the cache verb. A dataset whose cache is there becomes a reader of it, partitioned as it was. Otherwise
  * it is computed whole, with no filter or column pushed into it, and the rows are kept as they pass. */
+#include "logical/binders.h"
 #include "plan/node.h"
-#include "plan/verbs.h"
 
 /* What the planner knew of the rows, with keys by position. */
 typedef struct cache_note {
@@ -105,7 +105,3 @@ dt_node *dt_node_read_cache(dt_plan *plan, dt_catalog_entry *entry) {
     cached->first_id = plan->column_count;
     return dt_node_adopt_columns(plan, &cached->node, dt_cache_schema(entry->cache));
 }
-
-static const dt_option_rule cache_rules[] = {{"level", DT_OPTION_CHOICE, .choices = DT_CACHE_LEVEL_CHOICES}, {0}};
-
-const dt_verb dt_verb_cache = {"cache", 1, .rules = cache_rules};

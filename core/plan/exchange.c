@@ -5,7 +5,7 @@
 
 /* A partition of this size makes a table that stays in cache. */
 #define PARTITION_BYTES (2 * DT_MIB)
-/* Beyond this, dealing rows out costs more than the smaller tables save; an operator splits again if it must. */
+/* Beyond this, scattering rows costs more than the smaller tables save; an operator splits again if it must. */
 enum { MOST_CHOSEN_PARTITIONS = 128 };
 
 static dt_operator *build_link_reader(const dt_node *node, dt_assignment work) {

@@ -1,7 +1,7 @@
 /* explode.c: the explode verb. Of `string_split` it takes the parts straight from the text, with no JSON between. */
-#include "ops/explode.h"
+#include "ops/rowwise/explode.h"
+#include "logical/binders.h"
 #include "plan/node.h"
-#include "plan/verbs.h"
 
 #include <stdio.h>
 
@@ -100,7 +100,7 @@ static dt_node *name_output(dt_plan *plan, explode_node *explode, const dt_schem
     return dt_node_check_names(plan, dt_node_project(plan, &explode->node, output), "explode");
 }
 
-static dt_node *bind_explode(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_explode(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     static const dt_node_class methods = {"explode",
                                           1,
                                           .filter_target = explode_filter_target,
@@ -134,11 +134,3 @@ static dt_node *bind_explode(dt_plan *plan, const dt_options *arguments, dt_node
     explode->index = dt_plan_new_field(plan, index, DT_INT64);
     return set_columns(plan, explode, input) ? name_output(plan, explode, input, type) : NULL;
 }
-
-static const dt_option_rule explode_rules[] = {{"expr", .kind = DT_OPTION_ANY},
-                                               {"outer", .kind = DT_OPTION_BOOL},
-                                               {"index", .kind = DT_OPTION_TEXT},
-                                               {"type", .kind = DT_OPTION_TEXT},
-                                               {0}};
-
-const dt_verb dt_verb_explode = {"explode", 1, explode_rules, "expr", .bind = bind_explode};

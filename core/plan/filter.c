@@ -1,6 +1,6 @@
 /* filter.c: the filter verb. Each part of a condition sinks towards the sources on its own. */
-#include "ops/rowwise.h"
-#include "plan/verbs.h"
+#include "logical/binders.h"
+#include "ops/rowwise/rowwise.h"
 #include "plan/window.h"
 
 typedef struct filter_node {
@@ -87,7 +87,7 @@ bool dt_offer_filters(dt_plan *plan, const dt_node *node) {
     return true;
 }
 
-static dt_node *bind_filter(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_filter(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     dt_error *error = plan->context->error;
     dt_node *node = inputs[0];
     for (const dt_option *o = dt_options_first(arguments, "expr"); o && node; o = dt_options_next(o, "expr")) {
@@ -102,7 +102,3 @@ static dt_node *bind_filter(dt_plan *plan, const dt_options *arguments, dt_node 
     }
     return node;
 }
-
-static const dt_option_rule filter_rules[] = {{"expr", .kind = DT_OPTION_ANY}, {0}};
-
-const dt_verb dt_verb_filter = {"filter", 1, filter_rules, "expr", .bind = bind_filter};

@@ -3,7 +3,7 @@
 #include "plan/function.h"
 
 #include "column/declaration.h"
-#include "plan/verbs.h"
+#include "logical/binders.h"
 
 #include <stdio.h>
 
@@ -126,38 +126,27 @@ static dt_function_node *new_function(dt_plan *plan, const dt_options *arguments
     return function && function->spec ? function : NULL;
 }
 
-static dt_node *bind_map(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_map(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     dt_function_node *function = new_function(plan, arguments, "map", DT_CALL_ROWS, inputs[0]);
     return function ? dt_bind_function_result(plan, arguments, function, &inputs[0]->schema) : NULL;
 }
 
-static dt_node *bind_map_partitions(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_map_partitions(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     dt_function_node *function = new_function(plan, arguments, "map_partitions", DT_CALL_PARTITION, inputs[0]);
     return function ? dt_bind_function_result(plan, arguments, function, &inputs[0]->schema) : NULL;
 }
 
-static dt_node *bind_each_partition(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_each_partition(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     dt_function_node *function = new_function(plan, arguments, "each_partition", DT_CALL_PARTITION, inputs[0]);
     if (!function || !dt_call_spec_expect(plan, function->spec, (dt_schema){0})) return NULL;
     function->node.schema = (dt_schema){0};
     return &function->node;
 }
 
-static dt_node *bind_filter_by(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_filter_by(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     dt_function_node *function = new_function(plan, arguments, "filter_by", DT_CALL_FILTER, inputs[0]);
     dt_schema verdict = {0};
     if (!function || !dt_schema_add(&verdict, &plan->arena, (dt_field){dt_slice_of("keep"), .type = DT_BOOL}))
         return NULL;
     return dt_call_spec_expect(plan, function->spec, verdict) ? &function->node : NULL;
 }
-
-static const dt_option_rule plain_rules[] = {DT_FUNCTION_RULES, {0}};
-static const dt_option_rule map_rules[] = {{"schema", .kind = DT_OPTION_TEXT}, DT_FUNCTION_RULES, {0}};
-
-const dt_verb dt_verb_map = {"map", 1, map_rules, "handle", .bind = bind_map, .calls = DT_CALLS_FOR_ANY_COLUMNS};
-const dt_verb dt_verb_map_partitions = {
-    "map_partitions", 1, map_rules, "handle", .bind = bind_map_partitions, .calls = DT_CALLS_FOR_ANY_COLUMNS};
-const dt_verb dt_verb_each_partition = {
-    "each_partition", 1, plain_rules, "handle", .bind = bind_each_partition, .calls = DT_CALLS_FOR_KNOWN_COLUMNS};
-const dt_verb dt_verb_filter_by = {
-    "filter_by", 1, plain_rules, "handle", .bind = bind_filter_by, .calls = DT_CALLS_FOR_KNOWN_COLUMNS};

@@ -3,14 +3,8 @@
 #ifndef DT_PLAN_FUNCTION_H
 #define DT_PLAN_FUNCTION_H
 
-#include "ops/call.h"
+#include "ops/function/call.h"
 #include "plan/node.h"
-
-/* The rules of every such verb. */
-#define DT_FUNCTION_RULES                                                                                              \
-    {"handle", DT_OPTION_INT, INT64_MIN, INT64_MAX, NULL}, {"payload", .kind = DT_OPTION_TEXT}, {                      \
-        "name", .kind = DT_OPTION_TEXT                                                                                 \
-    }
 
 typedef struct dt_function_node {
     dt_node node;

@@ -1,7 +1,7 @@
 /* function_groups.c: the verbs that call a function on groups: map_groups, reduce and cogroup.
  * Groups are runs of sorted rows, so one may be of any size. A cogroup sorts the union of its sides. */
+#include "logical/binders.h"
 #include "plan/function.h"
-#include "plan/verbs.h"
 
 #include <stdio.h>
 
@@ -129,7 +129,7 @@ static dt_node *bind_named_keys(dt_plan *plan, const dt_options *arguments, cons
     return dt_node_project(plan, input, columns);
 }
 
-static dt_node *bind_map_groups(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_map_groups(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     const dt_schema *columns = &inputs[0]->schema;
     dt_schema keys = {0};
     dt_node *input = bind_named_keys(plan, arguments, "key", inputs[0], &keys);
@@ -179,7 +179,7 @@ static dt_node *with_keys(dt_plan *plan, dt_node *keyed, const dt_schema *column
     return dt_node_pick(plan, keyed, &picked);
 }
 
-static dt_node *bind_reduce(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_reduce(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     dt_schema keys = {0};
     dt_call_spec *spec = dt_call_spec_new(plan, arguments, "reduce", DT_CALL_REDUCE, &inputs[0]->schema);
     dt_node *input = spec ? bind_named_keys(plan, arguments, "key", inputs[0], &keys) : NULL;
@@ -252,7 +252,7 @@ static bool take_columns(dt_plan *plan, const dt_field **next, dt_schema columns
     return true;
 }
 
-static dt_node *bind_cogroup(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_cogroup(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     if (!dt_options_first(arguments, "on")) return dt_plan_fail(plan, DT_BAD_OPTION, "cogroup: `on` is missing");
     dt_schema keys[2] = {0};
     dt_node *sides[2];
@@ -263,7 +263,7 @@ static dt_node *bind_cogroup(dt_plan *plan, const dt_options *arguments, dt_node
             keyed ? lay_out_side(plan, keyed, &keys[side], keys, &inputs[side]->schema, first_number, side) : NULL;
         if (!sides[side]) return NULL;
     }
-    dt_node *both = check_key_types(plan, keys) ? dt_verb_union.bind(plan, NULL, sides) : NULL;
+    dt_node *both = check_key_types(plan, keys) ? dt_verb_union(plan, NULL, sides) : NULL;
     dt_call_spec *spec = both ? dt_call_spec_new(plan, arguments, "cogroup", DT_CALL_GROUPS, keys) : NULL;
     if (!spec) return NULL;
     spec->call.input_count = 2;
@@ -278,20 +278,3 @@ static dt_node *bind_cogroup(dt_plan *plan, const dt_options *arguments, dt_node
     groups->side_id = next->id;
     return dt_bind_function_result(plan, arguments, &groups->function, &inputs[0]->schema);
 }
-
-static const dt_option_rule map_groups_rules[] = {{"schema", .kind = DT_OPTION_TEXT},
-                                                  {"sort", .kind = DT_OPTION_ANY},
-                                                  {"key", .kind = DT_OPTION_ANY},
-                                                  DT_FUNCTION_RULES,
-                                                  {0}};
-static const dt_option_rule reduce_rules[] = {
-    {"schema", .kind = DT_OPTION_TEXT}, {"key", .kind = DT_OPTION_ANY}, DT_FUNCTION_RULES, {0}};
-static const dt_option_rule cogroup_rules[] = {
-    {"on", .kind = DT_OPTION_ANY}, {"schema", .kind = DT_OPTION_TEXT}, DT_FUNCTION_RULES, {0}};
-
-const dt_verb dt_verb_map_groups = {
-    "map_groups", 1, map_groups_rules, "handle", .bind = bind_map_groups, .calls = DT_CALLS_FOR_ANY_COLUMNS};
-const dt_verb dt_verb_reduce = {
-    "reduce", 1, reduce_rules, "handle", .bind = bind_reduce, .calls = DT_CALLS_FOR_KNOWN_COLUMNS};
-const dt_verb dt_verb_cogroup = {
-    "cogroup", 2, cogroup_rules, "handle", .bind = bind_cogroup, .calls = DT_CALLS_FOR_ANY_COLUMNS};

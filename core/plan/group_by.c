@@ -1,6 +1,6 @@
 /* group_by.c: the verbs aggregate and distinct. An item of `agg` is an expression over keys and aggregate calls. */
+#include "logical/binders.h"
 #include "plan/aggregate.h"
-#include "plan/verbs.h"
 
 typedef struct group_scope {
     dt_scope scope; /* Over the keys. */
@@ -76,7 +76,7 @@ static dt_status intercept_groups(dt_scope *scope, const dt_syntax *syntax, cons
     return *out ? DT_OK : dt_fail_memory(scope->arena->memory, error);
 }
 
-static dt_node *bind_aggregate(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_aggregate(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     dt_error *error = plan->context->error;
     dt_schema keys = {0};
     group_scope groups = {dt_plan_scope(plan, &keys), plan, .input = &inputs[0]->schema};
@@ -130,7 +130,7 @@ static const dt_field *first_of_group(dt_plan *plan, dt_grouping *grouping, cons
     return is_key && field->type != DT_FLOAT64 ? field : add_plain_call(plan, grouping, "first", field);
 }
 
-static dt_node *bind_distinct(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_distinct(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     if (!dt_options_first(arguments, "key")) return dt_node_distinct(plan, inputs[0], false);
     dt_keys keys = {0};
     dt_node *input = dt_node_ordinal(plan, dt_bind_keys(plan, arguments, "key", DT_ITEM_PLAIN, inputs[0], &keys));
@@ -151,9 +151,3 @@ static dt_node *bind_distinct(dt_plan *plan, const dt_options *arguments, dt_nod
     dt_node *firsts = dt_node_aggregate(plan, input, &grouping);
     return dt_node_pick(plan, dt_node_restore_order(plan, firsts, ordinal->id), &columns);
 }
-
-static const dt_option_rule aggregate_rules[] = {{"key", .kind = DT_OPTION_ANY}, {"expr", .kind = DT_OPTION_ANY}, {0}};
-static const dt_option_rule distinct_rules[] = {{"key", .kind = DT_OPTION_ANY}, {0}};
-
-const dt_verb dt_verb_aggregate = {"aggregate", 1, aggregate_rules, NULL, true, .bind = bind_aggregate};
-const dt_verb dt_verb_distinct = {"distinct", 1, distinct_rules, NULL, true, .bind = bind_distinct};

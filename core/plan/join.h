@@ -2,7 +2,7 @@
 #ifndef DT_PLAN_JOIN_H
 #define DT_PLAN_JOIN_H
 
-#include "ops/join.h"
+#include "ops/join/join.h"
 #include "plan/node.h"
 
 typedef enum dt_join_strategy {
@@ -11,7 +11,6 @@ typedef enum dt_join_strategy {
     DT_JOIN_BY_MERGE,
     DT_JOIN_BY_BROADCAST
 } dt_join_strategy;
-#define DT_JOIN_STRATEGY_CHOICES "auto|hash|merge|broadcast"
 
 typedef struct dt_joining {
     dt_join_kind kind;

@@ -1,8 +1,7 @@
 /* join_verb.c: the join verb: giving each pair of keys one type, and naming the output's columns. */
+#include "logical/binders.h"
 #include "plan/join.h"
-#include "plan/verbs.h"
 
-#define HOW_CHOICES "inner|left|right|full|semi|anti|cross"
 enum { HOW_CROSS = DT_JOIN_ANTI + 1 };
 
 typedef struct join_binding {
@@ -132,9 +131,9 @@ static dt_node *name_output(const join_binding *b, dt_node *join, dt_slice suffi
     return dt_node_check_names(plan, dt_node_project(plan, join, output), "join");
 }
 
-static dt_node *bind_join(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_join(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     join_binding b = {plan, .sides = {&inputs[DT_LEFT]->schema, &inputs[DT_RIGHT]->schema}};
-    int how = dt_options_choice(arguments, "how", HOW_CHOICES, DT_JOIN_INNER);
+    int how = dt_options_choice(arguments, "how", DT_JOIN_CHOICES, DT_JOIN_INNER);
     b.joining.kind = how == HOW_CROSS ? DT_JOIN_INNER : (dt_join_kind)how;
     b.joining.strategy = (dt_join_strategy)dt_options_choice(arguments, "strategy", DT_JOIN_STRATEGY_CHOICES, 0);
     for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
@@ -156,14 +155,3 @@ static dt_node *bind_join(dt_plan *plan, const dt_options *arguments, dt_node *c
     dt_node *right = dt_node_project(plan, inputs[DT_RIGHT], b.keyed[DT_RIGHT]);
     return name_output(&b, dt_node_join(plan, left, right, &b.joining), dt_options_text(arguments, "suffix", "_right"));
 }
-
-static const dt_option_rule join_rules[] = {{"on", .kind = DT_OPTION_ANY},
-                                            {"left_on", .kind = DT_OPTION_ANY},
-                                            {"right_on", .kind = DT_OPTION_ANY},
-                                            {"where", .kind = DT_OPTION_ANY},
-                                            {"how", DT_OPTION_CHOICE, .choices = HOW_CHOICES},
-                                            {"strategy", DT_OPTION_CHOICE, .choices = DT_JOIN_STRATEGY_CHOICES},
-                                            {"suffix", .kind = DT_OPTION_TEXT},
-                                            {0}};
-
-const dt_verb dt_verb_join = {"join", 2, join_rules, .bind = bind_join};

@@ -97,7 +97,7 @@ static bool stage_channels(const dt_node *node) {
 dt_node *dt_node_each_partition(dt_plan *plan, dt_node *input) {
     dt_node *node = new_lanes(plan, input, true, false);
     if (!node || !node->flow.from_channel || plan->settings.reduce_tasks) return node;
-    if (!dt_node_count_holders(input)) {
+    if (!dt_node_count_shares(input)) {
         node->flow.task_count = node->flow.partition_count;
     } else if (plan->settings.mode_is_default) {
         node->flow.from_channel = stage_channels(input);

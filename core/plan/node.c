@@ -1,7 +1,7 @@
 /* node.c: what all kinds of node share: making them, binding their arguments, and the passes over the tree. */
 #include "plan/node.h"
 
-#include "ops/aggregate.h"
+#include "ops/aggregate/aggregate.h"
 
 void *dt_node_new(dt_plan *plan, const dt_node_class *methods, size_t size, dt_node *input, dt_node *second_input) {
     if ((methods->input_count > 0 && !input) || (methods->input_count > 1 && !second_input)) return NULL;
@@ -51,9 +51,9 @@ bool dt_node_has(const dt_node *node, dt_node_test *test, const void *state) {
     return test(node, state);
 }
 
-uint32_t dt_node_count_holders(const dt_node *node) {
+uint32_t dt_node_count_shares(const dt_node *node) {
     uint32_t count = node->methods->holds_rows;
-    for (uint32_t i = 0; i < node->methods->input_count; i++) count += dt_node_count_holders(node->inputs[i]);
+    for (uint32_t i = 0; i < node->methods->input_count; i++) count += dt_node_count_shares(node->inputs[i]);
     return count;
 }
 

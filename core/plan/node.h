@@ -99,7 +99,7 @@ DT_PRINTF(3, 4) dt_node *dt_plan_fail(dt_plan *plan, dt_status code, const char 
 /* Whether `test` holds for a node or for any under it in its stage. */
 typedef bool dt_node_test(const dt_node *node, const void *state);
 bool dt_node_has(const dt_node *node, dt_node_test *test, const void *state);
-uint32_t dt_node_count_holders(const dt_node *node);
+uint32_t dt_node_count_shares(const dt_node *node);
 
 /* ---- Binding ---- */
 

@@ -1,6 +1,6 @@
 /* plan.c: the passes from a dataset to stages, in their order. */
+#include "logical/binders.h"
 #include "plan/node.h"
-#include "plan/verbs.h"
 
 static dt_node *bind_dataset(dt_plan *plan, const dt_dataset *dataset);
 
@@ -13,7 +13,7 @@ static dt_node *bind_verb(dt_plan *plan, dt_catalog_entry *entry) {
         inputs[i] = bind_dataset(plan, dataset->inputs[i]);
         if (!inputs[i]) return NULL;
     }
-    if (dataset->verb == &dt_verb_cache) return dt_node_fill_cache(plan, entry, inputs[0]);
+    if (dt_verb_is(dataset->verb, "cache")) return dt_node_fill_cache(plan, entry, inputs[0]);
     return dataset->verb->bind(plan, dataset->arguments, inputs);
 }
 

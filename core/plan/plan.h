@@ -2,13 +2,9 @@
 #ifndef DT_PLAN_PLAN_H
 #define DT_PLAN_PLAN_H
 
-#include "ops/stopwatch.h"
+#include "ops/rowwise/stopwatch.h"
 #include "plan/catalog.h"
 #include "shuffle/exchange.h"
-
-typedef enum dt_mode { DT_MODE_AUTO, DT_MODE_STAGED, DT_MODE_PIPELINED } dt_mode;
-#define DT_MODE_CHOICES "auto|staged|pipelined"
-#define DT_MOST_PARTITIONS 100000
 
 typedef struct dt_plan_settings {
     dt_mode mode;                                 /* Never auto. */

@@ -1,7 +1,7 @@
 /* position.c: the nodes that go by a row's position, so that no filter passes them: limit, sample and ordinal. */
-#include "ops/rowwise.h"
+#include "logical/binders.h"
+#include "ops/rowwise/rowwise.h"
 #include "plan/node.h"
-#include "plan/verbs.h"
 
 static dt_node *prune_in_order(dt_plan *plan, dt_node *node, bool order_matters) {
     (void)order_matters;
@@ -56,15 +56,11 @@ dt_node *dt_node_limit(dt_plan *plan, dt_node *input, uint64_t count) {
     return &limit->node;
 }
 
-static dt_node *bind_limit(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_limit(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     uint64_t count = (uint64_t)dt_options_int(arguments, "count", 0);
     if (inputs[0]->methods->take_limit) inputs[0]->methods->take_limit(inputs[0], count);
     return dt_node_limit(plan, inputs[0], count);
 }
-
-static const dt_option_rule limit_rules[] = {{"count", DT_OPTION_INT, 0, INT64_MAX, NULL}, {0}};
-
-const dt_verb dt_verb_limit = {"limit", 1, limit_rules, "count", .bind = bind_limit};
 
 /* ---- Sample ---- */
 
@@ -88,7 +84,7 @@ static void explain_sample(const dt_node *node, dt_string *text) {
 }
 
 /* It sees all rows in one task, so that the number of tasks does not change which are kept. */
-static dt_node *bind_sample(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_sample(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     static const dt_node_class methods = {"sample",
                                           1,
                                           .prune = prune_in_order,
@@ -102,11 +98,6 @@ static dt_node *bind_sample(dt_plan *plan, const dt_options *arguments, dt_node 
     if (sample->fraction >= 0 && sample->fraction <= 1) return &sample->node;
     return dt_plan_fail(plan, DT_BAD_OPTION, "sample: `fraction` must be from 0 to 1, such as 0.05 for 5%%");
 }
-
-static const dt_option_rule sample_rules[] = {
-    {"fraction", .kind = DT_OPTION_FLOAT}, {"seed", DT_OPTION_INT, INT64_MIN, INT64_MAX, NULL}, {0}};
-
-const dt_verb dt_verb_sample = {"sample", 1, sample_rules, "fraction", .bind = bind_sample};
 
 /* ---- Ordinal ---- */
 

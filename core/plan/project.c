@@ -1,5 +1,5 @@
 /* project.c: the node that computes, picks and renames columns. A column that it only names keeps its id. */
-#include "ops/rowwise.h"
+#include "ops/rowwise/rowwise.h"
 #include "plan/node.h"
 
 typedef struct project_node {

@@ -1,6 +1,6 @@
 /* repartition.c: the verbs that ask for partitions: repartition, repartition_by_range and coalesce. */
+#include "logical/binders.h"
 #include "plan/node.h"
-#include "plan/verbs.h"
 
 typedef struct repartition_node {
     dt_node node;
@@ -38,12 +38,12 @@ static dt_node *bind_shuffle(dt_plan *plan, const dt_options *arguments, dt_node
     return dt_node_pick(plan, &repartition->node, &input->schema);
 }
 
-static dt_node *bind_repartition(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_repartition(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     bool has_keys = dt_options_first(arguments, "key") != NULL;
     return bind_shuffle(plan, arguments, inputs[0], has_keys ? DT_PLACE_SPARK_HASH : DT_PLACE_ROUND_ROBIN);
 }
 
-static dt_node *bind_by_range(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_repartition_by_range(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     if (dt_options_first(arguments, "key")) return bind_shuffle(plan, arguments, inputs[0], DT_PLACE_RANGE);
     return dt_plan_fail(plan, DT_BAD_OPTION, "repartition_by_range: `key` is missing");
 }
@@ -52,19 +52,9 @@ static dt_node *distribute_coalesce(dt_plan *plan, dt_node *node) {
     return dt_node_coalesce(plan, node->inputs[0], ((repartition_node *)node)->shuffle.partition_count);
 }
 
-static dt_node *bind_coalesce(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_coalesce(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     static const dt_node_class methods = {"coalesce", 1, .prune = dt_prune_through, .distribute = distribute_coalesce};
     repartition_node *coalesce = dt_node_new(plan, &methods, sizeof *coalesce, inputs[0], NULL);
     if (coalesce) coalesce->shuffle.partition_count = (uint32_t)dt_options_int(arguments, "count", 1);
     return (dt_node *)coalesce;
 }
-
-static const dt_option_rule shuffle_rules[] = {{"count", DT_OPTION_INT, 1, DT_MOST_PARTITIONS, NULL},
-                                               {"key", .kind = DT_OPTION_ANY},
-                                               {"mode", DT_OPTION_CHOICE, .choices = DT_MODE_CHOICES},
-                                               {0}};
-static const dt_option_rule coalesce_rules[] = {{"count", DT_OPTION_INT, 1, INT32_MAX, NULL}, {0}};
-
-const dt_verb dt_verb_repartition = {"repartition", 1, shuffle_rules, "count", .bind = bind_repartition};
-const dt_verb dt_verb_repartition_by_range = {"repartition_by_range", 1, shuffle_rules, "count", .bind = bind_by_range};
-const dt_verb dt_verb_coalesce = {"coalesce", 1, coalesce_rules, "count", .bind = bind_coalesce};

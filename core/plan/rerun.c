@@ -23,7 +23,7 @@ static bool is_whole(const dt_link *link) {
            dt_exchange_can_rewind(link->exchange);
 }
 
-/* Rows out of an exchange have no order, so a stage that reads one may deal its own out differently the next time. */
+/* Rows out of an exchange have no order, so a stage that reads one may distribute its own differently the next time. */
 static bool may_get_other_rows(const dt_node *node, const void *unused) {
     if (!node->link || is_whole(node->link)) return false;
     return dt_node_has(node->link->from->root, reads_a_link, unused) ||

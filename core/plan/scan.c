@@ -1,10 +1,10 @@
 /* scan.c: the verbs that open a source, and the node that reads one. Its partitions are runs of splits. */
 #include "format/reader.h"
-#include "ops/host_source.h"
-#include "ops/inlet.h"
-#include "ops/range.h"
+#include "logical/binders.h"
+#include "ops/source/host_source.h"
+#include "ops/source/inlet.h"
+#include "ops/source/range.h"
 #include "plan/node.h"
-#include "plan/verbs.h"
 
 typedef struct scan_node {
     dt_node node;
@@ -35,7 +35,7 @@ static dt_operator *build_scan(const dt_node *node, dt_assignment work) {
     uint32_t splits = node->source->split_count;
     uint32_t partitions = node->flow.partition_count;
     dt_scan_spec spec = {dt_piece_start(splits, partitions, work.first), dt_piece_start(splits, partitions, work.end),
-                         scan->columns, node->schema.count};
+                         scan->columns, .column_count = node->schema.count};
     node->source->was_scanned = true;
     dt_warn_of_columns(work.context, &node->schema);
     return node->source->methods->scan(node->source, &spec);
@@ -62,27 +62,20 @@ dt_node *dt_node_scan(dt_plan *plan, dt_source *source) {
     return dt_node_adopt_columns(plan, &scan->node, &source->schema);
 }
 
-static dt_source *open_files(dt_context *context, const dt_dataset *dataset) {
+dt_source *dt_open_files(dt_context *context, const dt_dataset *dataset) {
     const dt_dataset *input = dataset->inputs[0];
     dt_source *chunks = input ? input->verb->open(context, input) : NULL;
     return input && !chunks ? NULL : dt_reader_new(context, dataset->arguments, chunks);
 }
 
-static dt_source *open_range(dt_context *context, const dt_dataset *dataset) {
+dt_source *dt_open_range(dt_context *context, const dt_dataset *dataset) {
     return dt_range_source_new(context, (uint64_t)dt_options_int(dataset->arguments, "count", 0));
 }
 
-static dt_source *open_host(dt_context *context, const dt_dataset *dataset) {
+dt_source *dt_open_host(dt_context *context, const dt_dataset *dataset) {
     return dt_host_source_new(context, dataset->arguments);
 }
 
-static dt_source *open_inlet(dt_context *context, const dt_dataset *dataset) {
+dt_source *dt_open_inlet(dt_context *context, const dt_dataset *dataset) {
     return dt_inlet_source_new(context, dataset->inlet);
 }
-
-static const dt_option_rule range_rules[] = {{"count", DT_OPTION_INT, 0, INT64_MAX, NULL}, {0}};
-
-const dt_verb dt_verb_read = {"read", 0, dt_read_rules, "path", .open = open_files};
-const dt_verb dt_verb_range = {"range", 0, range_rules, "count", .open = open_range};
-const dt_verb dt_verb_host = {"host", 0, dt_host_rules, "handle", .open = open_host};
-const dt_verb dt_verb_inlet = {"inlet", .open = open_inlet};

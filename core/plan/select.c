@@ -1,5 +1,5 @@
 /* select.c: the verbs that choose columns: select, with, drop and rename. */
-#include "plan/verbs.h"
+#include "logical/binders.h"
 #include "plan/window.h"
 
 /* An item may use the name of one before it, where the input has no such column. */
@@ -48,14 +48,14 @@ static dt_node *bind_items(dt_plan *plan, const dt_options *arguments, dt_node *
     return dt_windows_finish(&scope.windows);
 }
 
-static dt_node *bind_select(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_select(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     dt_projection items = {0};
     dt_node *node = bind_items(plan, arguments, inputs[0], false, &items);
     return dt_node_check_names(plan, dt_node_project(plan, node, items), "select");
 }
 
 /* An item with a column's name takes its place, and the others follow. */
-static dt_node *bind_with(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_with(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     const dt_schema *input = &inputs[0]->schema;
     dt_projection items = {0};
     dt_projection columns = {0};
@@ -81,7 +81,7 @@ static uint32_t find_named(dt_plan *plan, const dt_schema *schema, dt_slice name
     return DT_NO_COLUMN;
 }
 
-static dt_node *bind_drop(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_drop(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     const dt_schema *input = &inputs[0]->schema;
     bool *dropped = dt_arena_alloc(&plan->arena, input->count, sizeof *dropped);
     if (!dropped) return NULL;
@@ -98,7 +98,7 @@ static dt_node *bind_drop(dt_plan *plan, const dt_options *arguments, dt_node *c
     return dt_node_pick(plan, inputs[0], &kept);
 }
 
-static dt_node *bind_rename(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_rename(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     const dt_schema *input = &inputs[0]->schema;
     dt_projection columns = {0};
     if (!dt_projection_add_all(plan, &columns, input)) return NULL;
@@ -113,12 +113,3 @@ static dt_node *bind_rename(dt_plan *plan, const dt_options *arguments, dt_node 
     }
     return dt_node_check_names(plan, dt_node_project(plan, inputs[0], columns), "rename");
 }
-
-static const dt_option_rule item_rules[] = {{"expr", .kind = DT_OPTION_ANY}, {0}};
-static const dt_option_rule drop_rules[] = {{"name", .kind = DT_OPTION_TEXT}, {0}};
-static const dt_option_rule rename_rules[] = {{"names", .kind = DT_OPTION_GROUP}, {0}};
-
-const dt_verb dt_verb_select = {"select", 1, item_rules, "expr", .bind = bind_select};
-const dt_verb dt_verb_with = {"with", 1, item_rules, "expr", .bind = bind_with};
-const dt_verb dt_verb_drop = {"drop", 1, drop_rules, "name", .bind = bind_drop};
-const dt_verb dt_verb_rename = {"rename", 1, rename_rules, "names", .bind = bind_rename};

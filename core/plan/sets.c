@@ -1,7 +1,7 @@
 /* sets.c: union, intersect and except, which match their inputs' columns by name. */
-#include "ops/rowwise.h"
+#include "logical/binders.h"
+#include "ops/rowwise/rowwise.h"
 #include "plan/join.h"
-#include "plan/verbs.h"
 
 /* Asks for the spelling of a column that a reader has typed, if the other is text. */
 static bool unify_column(dt_plan *plan, dt_field *left, const dt_field *right, const char *verb) {
@@ -97,7 +97,7 @@ static dt_operator *build_union(const dt_node *node, dt_assignment work) {
     return NULL;
 }
 
-static dt_node *bind_union(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_union(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     (void)arguments;
     static const dt_node_class methods = {"union", 2, .prune = prune_union, .distribute = distribute_union,
                                           .build = build_union};
@@ -176,17 +176,10 @@ static dt_node *bind_set_operation(dt_plan *plan, const dt_options *arguments, d
     return repeat_rows(plan, join, &columns, intersects ? "case when l < r then l else r end" : "l - coalesce(r, 0)");
 }
 
-static dt_node *bind_intersect(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_intersect(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     return bind_set_operation(plan, arguments, inputs, true);
 }
 
-static dt_node *bind_except(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_except(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     return bind_set_operation(plan, arguments, inputs, false);
 }
-
-static const dt_option_rule union_rules[] = {{0}};
-static const dt_option_rule set_rules[] = {{"all", .kind = DT_OPTION_BOOL}, {0}};
-
-const dt_verb dt_verb_union = {"union", 2, union_rules, .bind = bind_union};
-const dt_verb dt_verb_intersect = {"intersect", 2, set_rules, .bind = bind_intersect};
-const dt_verb dt_verb_except = {"except", 2, set_rules, .bind = bind_except};

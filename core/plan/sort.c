@@ -1,8 +1,8 @@
 /* sort.c: sort and sort_within. A global sort is a sort in each task, then a merge of what the tasks wrote. Ties go
  * to the earlier source, and tasks own partitions in order, so the whole is stable with no hidden column. */
-#include "ops/sort.h"
+#include "ops/sort/sort.h"
+#include "logical/binders.h"
 #include "plan/node.h"
-#include "plan/verbs.h"
 
 typedef struct sort_node {
     dt_node node;
@@ -153,15 +153,10 @@ static dt_node *bind_any_sort(dt_plan *plan, const dt_options *arguments, dt_nod
     return dt_node_pick(plan, &sort->node, &input->schema);
 }
 
-static dt_node *bind_sort(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_sort(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     return bind_any_sort(plan, arguments, inputs[0], false);
 }
 
-static dt_node *bind_sort_within(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
+dt_node *dt_verb_sort_within(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]) {
     return bind_any_sort(plan, arguments, inputs[0], true);
 }
-
-static const dt_option_rule sort_rules[] = {{"key", .kind = DT_OPTION_ANY}, {0}};
-
-const dt_verb dt_verb_sort = {"sort", 1, sort_rules, "key", true, .bind = bind_sort};
-const dt_verb dt_verb_sort_within = {"sort_within", 1, sort_rules, "key", .bind = bind_sort_within};

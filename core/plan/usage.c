@@ -1,9 +1,9 @@
 /* usage.c: which of a source's columns a job would use, if the source had them. A column that is first seen while the
  * job runs matters only if it would reach the output or a function, or if some verb names it. */
 #include "base/utf8.h"
-#include "expr/syntax.h"
+#include "logical/binders.h"
 #include "plan/catalog.h"
-#include "plan/verbs.h"
+#include "sql/syntax.h"
 
 static bool is_part_of_word(char byte) { return dt_ascii_is_letter(byte) || dt_ascii_is_digit(byte) || byte == '_'; }
 
@@ -56,11 +56,12 @@ static bool selects_star(const dt_options *arguments, dt_memory *memory) {
 static bool uses_whole_input(const dt_dataset *dataset, uint32_t input, bool is_whole, dt_memory *memory) {
     const dt_verb *verb = dataset->verb;
     dt_slice how = dt_options_text(dataset->arguments, "how", "");
-    if (verb->calls || verb == &dt_verb_cache || verb == &dt_verb_intersect || verb == &dt_verb_except) return true;
-    if (verb == &dt_verb_distinct && !dt_options_first(dataset->arguments, "key")) return true;
-    if (verb == &dt_verb_aggregate || (input == 1 && (dt_slice_is(how, "semi") || dt_slice_is(how, "anti"))))
+    if (verb->calls || dt_verb_is(verb, "cache") || dt_verb_is(verb, "intersect") || dt_verb_is(verb, "except"))
+        return true;
+    if (dt_verb_is(verb, "distinct") && !dt_options_first(dataset->arguments, "key")) return true;
+    if (dt_verb_is(verb, "aggregate") || (input == 1 && (dt_slice_is(how, "semi") || dt_slice_is(how, "anti"))))
         return false;
-    return is_whole && (verb != &dt_verb_select || selects_star(dataset->arguments, memory));
+    return is_whole && (!dt_verb_is(verb, "select") || selects_star(dataset->arguments, memory));
 }
 
 static void mark_usage(dt_catalog *catalog, const dt_dataset *dataset, bool is_whole) {

@@ -3,7 +3,7 @@
 #ifndef DT_PLAN_WINDOW_H
 #define DT_PLAN_WINDOW_H
 
-#include "ops/window.h"
+#include "ops/window/window.h"
 #include "plan/node.h"
 
 /* Calls that share one sort. Their positions are ids. */

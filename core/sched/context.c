@@ -1,4 +1,5 @@
 /* context.c: failing through a job's context, and sizing batches by it. */
+/* Optimise: rows */
 #include "sched/context.h"
 
 dt_poll dt_poll_fail(dt_context *context, dt_status code, const char *format, ...) {

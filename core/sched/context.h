@@ -37,7 +37,7 @@ struct dt_context {
     const dt_storage *storage;
     const dt_decoder_class *decoders;
     struct dt_spill_file *spill_file;
-    struct dt_holders *holders;
+    struct dt_spillables *spillables;
     struct dt_cache_slot **caches;
     struct dt_dispatchers *dispatchers;
     dt_spent_pipes *spent_pipes;

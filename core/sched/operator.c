@@ -1,4 +1,5 @@
 /* operator.c: the driver between operators, which bounds a quantum however long their chain is. */
+/* Optimise: rows */
 #include "sched/operator.h"
 
 #include "sched/scheduler.h"
@@ -32,7 +33,7 @@ dt_poll dt_pull(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
     dt_context *context = op->context;
     if (op->methods->starts_stage && context->task) context->task->rows_in += (*out)->row_count;
     dt_burn(fuel, PULL_FUEL);
-    if (dt_fuel_remains(fuel) && !dt_holders_can_help(context->holders, 0)) return DT_POLL_READY;
+    if (dt_fuel_remains(fuel) && !dt_spillables_can_help(context->spillables, 0)) return DT_POLL_READY;
     op->parked = *out;
     *out = NULL;
     return DT_POLL_YIELD;

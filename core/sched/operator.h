@@ -12,7 +12,7 @@
 #ifndef DT_SCHED_OPERATOR_H
 #define DT_SCHED_OPERATOR_H
 
-#include "sched/holder.h"
+#include "sched/spillable.h"
 
 typedef struct dt_operator dt_operator;
 

@@ -12,7 +12,7 @@ typedef enum dt_poll {
     DT_POLL_YIELD,            /* The fuel is spent. */
     DT_POLL_WAIT_INPUT,       /* Until a producer wakes the task. */
     DT_POLL_WAIT_OUTPUT,      /* Until a consumer wakes the task. */
-    DT_POLL_WAIT_MEMORY,      /* After dt_reserve said no: until holders have spilled. */
+    DT_POLL_WAIT_MEMORY,      /* After dt_reserve said no: until something has spilled. */
     DT_POLL_WAIT_STORAGE,     /* Storage answered DT_AGAIN. */
     DT_POLL_WAIT_PIPE,        /* So did a stream, which has nothing to read for who knows how long. */
     DT_POLL_WAIT_HOST_INPUT,  /* For a request's answer or an inlet's rows. */

@@ -153,7 +153,8 @@ dt_poll dt_scheduler_run(dt_scheduler *scheduler) {
     dt_fuel fuel = {DT_QUANTUM_FUEL};
     context->task = NULL;
     scheduler->is_idling = false;
-    dt_poll poll = scheduler->is_inner ? DT_POLL_DONE : dt_holders_relieve(context->holders, &fuel, context->error);
+    dt_poll poll =
+        scheduler->is_inner ? DT_POLL_DONE : dt_spillables_relieve(context->spillables, &fuel, context->error);
     if (poll != DT_POLL_DONE) return poll;
     if (!can_run(scheduler)) {
         poll = find_work(scheduler);

@@ -1,4 +1,5 @@
 /* simd_detect.c: asks cpuid directly, because the compiler's own helper keeps its answer in a global. */
+/* Optimise: rows */
 #include "sched/simd_detect.h"
 
 #if defined(__x86_64__)

@@ -11,11 +11,21 @@ typedef struct dt_source dt_source;
 /* For progress, which counts values. */
 enum { DT_GUESSED_VALUE_BYTES = 8 };
 
+/* Conditions that every row of a scan must meet, over the columns of `layout`. The plan checks them too. */
+typedef struct dt_scan_filter {
+    const struct dt_expr *const *conditions;
+    uint32_t count;
+    const dt_schema *layout;
+} dt_scan_filter;
+
 /* What one task reads. */
 typedef struct dt_scan_spec {
     uint32_t first_split, end_split;
     const uint32_t *columns; /* Ascending positions in the source's schema. There may be none. */
     uint32_t column_count;
+    /* A scan may go by these two to leave rows out, and need not. */
+    dt_scan_filter filter;
+    uint64_t limit; /* Only so many of its first rows are wanted. 0 for all. */
 } dt_scan_spec;
 
 /* Where a split starts in a file, as a scan has found out. */
@@ -24,13 +34,6 @@ typedef struct dt_bookmark {
     uint64_t offset, line_ends;
     uint64_t state; /* The source's own. */
 } dt_bookmark;
-
-/* Conditions that every row of a scan must meet, over the columns of `layout`. The plan checks them too. */
-typedef struct dt_scan_filter {
-    const struct dt_expr *const *conditions;
-    uint32_t count;
-    const dt_schema *layout;
-} dt_scan_filter;
 
 typedef enum dt_plan_outcome { DT_PLAN_MADE, DT_PLAN_DISPUTES_TYPES, DT_PLAN_FAILED } dt_plan_outcome;
 
@@ -51,8 +54,8 @@ typedef struct dt_source_class {
     /* After a plan has been tried: whether it will describe itself otherwise for another try, with the types that were
      * disputed (column/inference.h), or from the files that were not skipped. May be NULL. */
     bool (*reconsider)(dt_source *source, dt_plan_outcome outcome);
-    /* After `describe`: appends what it has found out, to be the `findings` of a task's source. May be NULL. */
-    void (*save_findings)(const dt_source *source, dt_string *findings);
+    /* After `describe`: appends what it has found out, to be the `detected_schema` of a task's source. May be NULL. */
+    void (*save_detected_schema)(const dt_source *source, dt_string *detected_schema);
 } dt_source_class;
 
 struct dt_source {
@@ -81,8 +84,8 @@ struct dt_source {
     dt_bookmark bookmark; /* The newest. */
 
     /* For a cluster: */
-    dt_slice findings;       /* In a task, what `describe` goes by in place of looking. */
-    bool has_a_row_per_line; /* So a task can find the start of any split that `cut` makes. */
+    dt_slice detected_schema; /* In a task, what `describe` goes by in place of looking. */
+    bool has_a_row_per_line;  /* So a task can find the start of any split that `cut` makes. */
 };
 
 #endif

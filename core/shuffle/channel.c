@@ -1,13 +1,13 @@
 /* channel.c: the pipelined transport: one bounded queue for each partition, shared by all producers.
  *
- *     writers -> one dealer -> queue 0 .. n-1 -> each reader's list of its queues that have rows
+ *     writers -> one partition writer -> queue 0 .. n-1 -> each reader's list of its queues that have rows
  *
- * A whole batch skips the dealer and moves by reference. A queue never refuses a batch: once it is over its limit, the
- * producer that filled it waits before it sends more. Why each wait ends:
+ * A whole batch skips the partition writer and moves by reference. A queue never refuses a batch: once it is over its
+ * limit, the producer that filled it waits before it sends more. Why each wait ends:
  *
  * - A reader waits only while its queues are empty and an end marker is missing. Whoever puts a batch into one of them
- *   wakes it, and so does the last end marker. Rows still in the dealer move on before that marker, and whenever the
- *   job is about to wait for outside input.
+ *   wakes it, and so does the last end marker. Rows still in the partition writer move on before that marker, and
+ * whenever the job is about to wait for outside input.
  * - A producer waits for one full queue. Its reader wakes the producer when it has made room or abandons the queue.
  * - That reader may not exist yet, or may be waiting for rows that the producer can only send later. Then nothing can
  *   run, the scheduler says so, and the limits are lifted: queues are spools, so they spill in order. A queue gets its
@@ -15,7 +15,7 @@
  *
  * With a wire it is the stream transport. A queue counts as having rows from when they are posted to the wire, and its
  * reader moves the wire's backlog on before it reads, so the same reasons hold. */
-#include "shuffle/dealer.h"
+#include "shuffle/partition_writer.h"
 #include "shuffle/transport.h"
 #include "shuffle/wire.h"
 
@@ -47,37 +47,38 @@ typedef struct queue {
 typedef struct channel {
     dt_exchange base;
     queue *queues;
-    uint32_t *awaited; /* For each producer: the fullest queue that it has filled, or NO_QUEUE. */
-    dt_dealer *dealer; /* NULL when batches always go whole. */
-    dt_wire *wire;     /* NULL when they move by reference. */
+    uint32_t *awaited;                     /* For each producer: the fullest queue that it has filled, or NO_QUEUE. */
+    dt_partition_writer *partition_writer; /* NULL when batches always go whole. */
+    dt_wire *wire;                         /* NULL when they move by reference. */
     size_t queue_limit;
-    uint32_t dealing_producer; /* NO_PRODUCER between sends. */
+    uint32_t scattering_producer; /* NO_PRODUCER between sends. */
 } channel;
 
 static size_t channel_least_share(const dt_exchange_spec *spec) {
-    size_t batch = dt_exchange_places_rows(spec) ? dt_dealer_batch_bytes(spec->schema, LEAST_BATCH_ROWS) : 0;
+    size_t batch = dt_exchange_places_rows(spec) ? dt_partition_writer_batch_bytes(spec->schema, LEAST_BATCH_ROWS) : 0;
     return (size_t)DT_MIN((uint64_t)spec->partition_count * (QUEUE_OVERHEAD + batch), SIZE_MAX / 4);
 }
 
 /* Half, or more where that would make tiny batches: those cost more than short queues do. */
-static size_t dealer_share(const dt_exchange_spec *spec) {
-    uint64_t wanted = (uint64_t)spec->partition_count * dt_dealer_batch_bytes(spec->schema, GOOD_BATCH_ROWS);
+static size_t partition_writer_share(const dt_exchange_spec *spec) {
+    uint64_t wanted = (uint64_t)spec->partition_count * dt_partition_writer_batch_bytes(spec->schema, GOOD_BATCH_ROWS);
     return (size_t)DT_MIN(DT_MAX(wanted, spec->share / 2), spec->share / 8 * 7);
 }
 
-static bool take_dealt(void *owner, dt_batch *batch, dt_fuel *fuel);
+static bool take_scattered(void *owner, dt_batch *batch, dt_fuel *fuel);
 
 static bool channel_init(dt_exchange *exchange) {
     channel *self = (channel *)exchange;
     dt_context *context = exchange->context;
     const dt_exchange_spec *spec = &exchange->spec;
     size_t queues_share = spec->share;
-    self->dealing_producer = NO_PRODUCER;
+    self->scattering_producer = NO_PRODUCER;
     if (dt_exchange_places_rows(spec)) {
-        self->dealer = dt_dealer_new(context, spec->schema, spec->partition_count, dealer_share(spec),
-                                     (dt_outlet){take_dealt, self});
-        if (!self->dealer) return false;
-        queues_share -= dealer_share(spec);
+        self->partition_writer =
+            dt_partition_writer_new(context, spec->schema, spec->partition_count, partition_writer_share(spec),
+                                    (dt_outlet){take_scattered, self});
+        if (!self->partition_writer) return false;
+        queues_share -= partition_writer_share(spec);
     }
     if (spec->encodes) {
         self->wire = dt_wire_new(context, spec->keeps_labels);
@@ -94,7 +95,7 @@ static bool channel_init(dt_exchange *exchange) {
 static void channel_clear(dt_exchange *exchange) {
     channel *self = (channel *)exchange;
     for (uint32_t i = 0; self->queues && i < exchange->spec.partition_count; i++) dt_spool_free(self->queues[i].spool);
-    dt_dealer_free(self->dealer);
+    dt_partition_writer_free(self->partition_writer);
     dt_wire_free(self->wire);
     dt_free(self->queues);
     dt_free(self->awaited);
@@ -162,9 +163,9 @@ static bool enqueue(channel *self, uint32_t producer, uint32_t partition, dt_bat
     return true;
 }
 
-static bool take_dealt(void *owner, dt_batch *batch, dt_fuel *fuel) {
+static bool take_scattered(void *owner, dt_batch *batch, dt_fuel *fuel) {
     channel *self = owner;
-    return enqueue(self, self->dealing_producer, batch->partition, batch, fuel);
+    return enqueue(self, self->scattering_producer, batch->partition, batch, fuel);
 }
 
 /* READY once all that was posted to the wire is in its queue, as frames. `mover` may be NO_PRODUCER. */
@@ -225,21 +226,21 @@ static bool channel_send(dt_exchange *exchange, uint32_t producer, dt_shipment *
     channel *self = (channel *)exchange;
     if (!shipment->parts) {
         uint32_t partition = shipment->partition;
-        dt_batch *earlier = self->dealer ? dt_dealer_take(self->dealer, partition) : NULL;
+        dt_batch *earlier = self->partition_writer ? dt_partition_writer_take(self->partition_writer, partition) : NULL;
         if (!enqueue(self, producer, partition, earlier, fuel)) return false;
         dt_batch *whole = shipment->batch;
         shipment->batch = NULL;
         return enqueue(self, producer, partition, whole, fuel);
     }
-    self->dealing_producer = producer;
-    bool ok = dt_dealer_add(self->dealer, shipment->batch, shipment->parts, &shipment->sent, fuel);
-    self->dealing_producer = NO_PRODUCER;
+    self->scattering_producer = producer;
+    bool ok = dt_partition_writer_add(self->partition_writer, shipment->batch, shipment->parts, &shipment->sent, fuel);
+    self->scattering_producer = NO_PRODUCER;
     return ok;
 }
 
 /* Moves one part-filled batch to its queue, and says whether its reader was waiting. DONE when there is none. */
 static dt_poll flush_one(channel *self, uint32_t producer, bool *woke, dt_fuel *fuel) {
-    dt_batch *batch = self->dealer ? dt_dealer_take_any(self->dealer) : NULL;
+    dt_batch *batch = self->partition_writer ? dt_partition_writer_take_any(self->partition_writer) : NULL;
     if (!batch) return DT_POLL_DONE;
     const channel_reader *reader = self->queues[batch->partition].reader;
     *woke |= reader && reader->base.task && reader->base.task->state == DT_POLL_WAIT_INPUT;

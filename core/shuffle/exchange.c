@@ -231,7 +231,7 @@ static dt_poll writer_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
 
         poll = poll == DT_POLL_DONE ? end_producer(writer, fuel) : ship(writer, fuel);
         if (poll != DT_POLL_READY) return poll;
-        if (writer->shipment.batch && dt_holders_can_help(op->context->holders, 0)) break;
+        if (writer->shipment.batch && dt_spillables_can_help(op->context->spillables, 0)) break;
     }
     return DT_POLL_YIELD;
 }

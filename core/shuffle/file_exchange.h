@@ -1,6 +1,6 @@
 /* file_exchange.h: the staged transport: producers write all of their rows, and then partitions are read in order.
  *
- * Each producer deals its rows to as many groups of partitions (tracker.h) as its part of the share has good blocks
+ * Each producer scatters its rows to as many groups of partitions (tracker.h) as its part of the share has good blocks
  * for. A reader that meets a mixed group splits it with the whole share, as often as it takes. So memory and block size
  * do not depend on the number of partitions: only the number of passes does, by its logarithm.
  *
@@ -9,7 +9,7 @@
 #ifndef DT_SHUFFLE_FILE_EXCHANGE_H
 #define DT_SHUFFLE_FILE_EXCHANGE_H
 
-#include "shuffle/dealer.h"
+#include "shuffle/partition_writer.h"
 #include "shuffle/tracker.h"
 #include "shuffle/transport.h"
 
@@ -19,23 +19,24 @@ enum {
 };
 
 typedef struct dt_producer_output {
-    struct dt_file_exchange *exchange; /* Set with the dealer. */
-    dt_dealer *dealer;      /* Made when it is first needed. Its parts are the groups that the producer writes to. */
-    uint32_t label;         /* With `keeps_labels`: that of the rows in the dealer. */
+    struct dt_file_exchange *exchange; /* Set with the partition writer. */
+    dt_partition_writer
+        *partition_writer;  /* Made when it is first needed. Its parts are the groups that the producer writes to. */
+    uint32_t label;         /* With `keeps_labels`: that of the rows in the partition writer. */
     uint32_t next_to_evict; /* With `to_disk`: the groups before this one have nothing of it in memory. */
 } dt_producer_output;
 
 typedef struct dt_group_split {
     dt_group_scan scan; /* Its group is NULL while there is no split. */
-    dt_dealer *dealer;
+    dt_partition_writer *partition_writer;
     dt_batch *batch;
-    uint32_t dealt;
+    uint32_t scattered;
 } dt_group_split;
 
 typedef struct dt_file_exchange {
     dt_exchange base;
     dt_schema mixed_schema;
-    size_t dealing_share;
+    size_t scattering_share;
     dt_group root;
     dt_producer_output *outputs;
     dt_group_split split;
@@ -49,13 +50,13 @@ typedef struct dt_file_reader {
 static inline bool dt_is_by_producer(const dt_exchange_spec *spec) { return spec->placement == DT_PLACE_BY_PRODUCER; }
 
 static inline uint32_t dt_most_groups(const dt_file_exchange *self, size_t share, uint32_t at_least) {
-    return (uint32_t)dt_clamp(dt_dealer_max_parts(&self->mixed_schema, share), at_least, DT_MOST_GROUPS);
+    return (uint32_t)dt_clamp(dt_partition_writer_max_parts(&self->mixed_schema, share), at_least, DT_MOST_GROUPS);
 }
 
 static inline size_t dt_producer_share(const dt_file_exchange *self) {
     const dt_exchange_spec *spec = &self->base.spec;
     bool is_alone = spec->takes_turns && spec->placement != DT_PLACE_RANGE; /* Those all wait for the bounds. */
-    return is_alone ? self->dealing_share : self->dealing_share / DT_MAX(spec->producer_count, 1U);
+    return is_alone ? self->scattering_share : self->scattering_share / DT_MAX(spec->producer_count, 1U);
 }
 
 /* Whether the producers wrote the group, and not a split. */

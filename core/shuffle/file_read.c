@@ -16,7 +16,7 @@ static dt_poll scan_group(dt_file_exchange *self, dt_group_scan *scan, dt_fuel *
 
 void dt_group_split_clear(dt_group_split *current) {
     dt_group_scan_clear(&current->scan);
-    dt_dealer_free(current->dealer);
+    dt_partition_writer_free(current->partition_writer);
     dt_batch_free(current->batch);
     *current = (dt_group_split){0};
 }
@@ -33,7 +33,7 @@ static bool store_child(void *exchange, dt_batch *batch, dt_fuel *fuel) {
 static bool start_split(dt_file_exchange *self, dt_group *group, dt_fuel *fuel) {
     dt_context *context = self->base.context;
     dt_burn(fuel, 1000 + (uint64_t)(group->end - group->first) * 20);
-    if (!dt_group_branch(group, context->memory, dt_most_groups(self, self->dealing_share, 2), 1,
+    if (!dt_group_branch(group, context->memory, dt_most_groups(self, self->scattering_share, 2), 1,
                          self->base.reads_left)) {
         return false;
     }
@@ -42,29 +42,29 @@ static bool start_split(dt_file_exchange *self, dt_group *group, dt_fuel *fuel) 
     }
     bool keeps = dt_group_is_retained(self, group);
     self->split.scan = (dt_group_scan){.group = group, .keeps = keeps, .resident_first = !keeps};
-    self->split.dealer = dt_dealer_new(context, dt_schema_below(self, group), group->child_count, self->dealing_share,
-                                       (dt_outlet){store_child, self});
-    return self->split.dealer != NULL;
+    self->split.partition_writer = dt_partition_writer_new(context, dt_schema_below(self, group), group->child_count,
+                                                           self->scattering_share, (dt_outlet){store_child, self});
+    return self->split.partition_writer != NULL;
 }
 
-static bool deal_to_children(dt_file_exchange *self, dt_fuel *fuel) {
+static bool scatter_to_children(dt_file_exchange *self, dt_fuel *fuel) {
     dt_group_split *current = &self->split;
     dt_batch *batch = current->batch;
     if (!dt_batch_flatten(batch)) return false;
     uint32_t children[DT_MAX_BATCH_ROWS];
     const uint64_t *partitions = batch->columns[self->base.spec.schema->count]->words;
-    for (uint32_t row = current->dealt; row < batch->row_count; row++) {
+    for (uint32_t row = current->scattered; row < batch->row_count; row++) {
         children[row] = dt_group_child_of(current->scan.group, (uint32_t)partitions[row]);
     }
-    if (current->dealt == 0 && is_recounted(self, current->scan.group)) {
+    if (current->scattered == 0 && is_recounted(self, current->scan.group)) {
         for (uint32_t row = 0; row < batch->row_count; row++) self->base.stats.partition_rows[partitions[row]]++;
     }
     dt_burn(fuel, (uint64_t)batch->row_count * 3);
-    bool ok = dt_dealer_add(current->dealer, batch, children, &current->dealt, fuel);
-    if (current->dealt == batch->row_count) {
+    bool ok = dt_partition_writer_add(current->partition_writer, batch, children, &current->scattered, fuel);
+    if (current->scattered == batch->row_count) {
         dt_batch_free(batch);
         current->batch = NULL;
-        current->dealt = 0;
+        current->scattered = 0;
     }
     return ok;
 }
@@ -76,12 +76,12 @@ static dt_poll continue_split(dt_file_exchange *self, dt_fuel *fuel) {
         dt_poll poll = DT_POLL_READY;
         if (!current->batch) poll = scan_group(self, &current->scan, fuel, &current->batch);
         if (poll == DT_POLL_READY) {
-            if (!deal_to_children(self, fuel)) return dt_poll_no_memory(context);
-            if (dt_holders_can_help(context->holders, 0)) break;
+            if (!scatter_to_children(self, fuel)) return dt_poll_no_memory(context);
+            if (dt_spillables_can_help(context->spillables, 0)) break;
             continue;
         }
         if (poll != DT_POLL_DONE) return poll;
-        dt_batch *rest = dt_dealer_take_any(current->dealer);
+        dt_batch *rest = dt_partition_writer_take_any(current->partition_writer);
         if (!rest) {
             if (!current->scan.keeps) dt_group_free_pieces(current->scan.group);
             dt_group_split_clear(current);

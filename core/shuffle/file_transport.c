@@ -25,11 +25,11 @@ static bool file_init(dt_exchange *exchange) {
     fields[count] = (dt_field){.type = DT_INT64};
     self->mixed_schema.count = count + 1;
 
-    self->dealing_share = spec->share - DT_MIN((size_t)spec->partition_count * BYTES_PER_PARTITION, spec->share / 2);
+    self->scattering_share = spec->share - DT_MIN((size_t)spec->partition_count * BYTES_PER_PARTITION, spec->share / 2);
     self->root = (dt_group){.end = spec->partition_count, .live_count = spec->partition_count};
     if (dt_is_by_producer(spec))
         return dt_group_branch(&self->root, memory, spec->partition_count, 1, exchange->reads_left);
-    size_t affordable = self->dealing_share / PIECE_BYTES / DT_MAX(spec->producer_count, 1U);
+    size_t affordable = self->scattering_share / PIECE_BYTES / DT_MAX(spec->producer_count, 1U);
     uint32_t groups = (uint32_t)dt_clamp(affordable, 1, dt_most_groups(self, dt_producer_share(self), 1));
     return dt_group_branch(&self->root, memory, groups, spec->producer_count, exchange->reads_left);
 }
@@ -38,7 +38,7 @@ static void file_clear(dt_exchange *exchange) {
     dt_file_exchange *self = (dt_file_exchange *)exchange;
     dt_group_split_clear(&self->split);
     for (uint32_t i = 0; self->outputs && i < exchange->spec.producer_count; i++)
-        dt_dealer_free(self->outputs[i].dealer);
+        dt_partition_writer_free(self->outputs[i].partition_writer);
     dt_group_clear(&self->root);
     dt_free(self->outputs);
     dt_free(self->mixed_schema.fields);

@@ -1,4 +1,4 @@
-/* file_write.c: the producers' end of the file transport: dealing rows to their groups. */
+/* file_write.c: the producers' end of the file transport: scattering rows to their groups. */
 #include "shuffle/file_exchange.h"
 
 static uint32_t output_part(const dt_file_exchange *self, uint32_t partition) {
@@ -15,14 +15,15 @@ static bool store_output(dt_file_exchange *self, uint32_t producer, uint32_t par
     return dt_group_store(group, self->base.context, dt_output_piece(self, producer), batch, fuel);
 }
 
-static bool take_dealt(void *owner, dt_batch *batch, dt_fuel *fuel) {
+static bool take_scattered(void *owner, dt_batch *batch, dt_fuel *fuel) {
     dt_producer_output *from = owner;
     return store_output(from->exchange, (uint32_t)(from - from->exchange->outputs), batch->partition, batch, fuel);
 }
 
 static bool flush_part(dt_file_exchange *self, uint32_t producer, uint32_t part, dt_fuel *fuel) {
-    dt_dealer *dealer = self->outputs[producer].dealer;
-    return store_output(self, producer, part, dealer ? dt_dealer_take(dealer, part) : NULL, fuel);
+    dt_partition_writer *partition_writer = self->outputs[producer].partition_writer;
+    return store_output(self, producer, part,
+                        partition_writer ? dt_partition_writer_take(partition_writer, part) : NULL, fuel);
 }
 
 dt_poll dt_file_exchange_make_room(dt_exchange *exchange, uint32_t producer, dt_fuel *fuel) {
@@ -103,11 +104,12 @@ bool dt_file_exchange_send(dt_exchange *exchange, uint32_t producer, dt_shipment
     if (!shipment->sent && !accept_shipment(self, producer, shipment, fuel)) return false;
     if (!shipment->batch) return true;
     dt_producer_output *to = &self->outputs[producer];
-    if (!to->dealer) {
+    if (!to->partition_writer) {
         to->exchange = self;
-        to->dealer = dt_dealer_new(exchange->context, dt_schema_below(self, &self->root), dt_output_width(self),
-                                   dt_producer_share(self), (dt_outlet){take_dealt, to});
-        if (!to->dealer) return false;
+        to->partition_writer =
+            dt_partition_writer_new(exchange->context, dt_schema_below(self, &self->root), dt_output_width(self),
+                                    dt_producer_share(self), (dt_outlet){take_scattered, to});
+        if (!to->partition_writer) return false;
     }
     uint32_t groups[DT_MAX_BATCH_ROWS];
     const uint32_t *parts = shipment->parts;
@@ -117,18 +119,18 @@ bool dt_file_exchange_send(dt_exchange *exchange, uint32_t producer, dt_shipment
         }
         parts = groups;
     }
-    return dt_dealer_add(to->dealer, shipment->batch, parts, &shipment->sent, fuel);
+    return dt_partition_writer_add(to->partition_writer, shipment->batch, parts, &shipment->sent, fuel);
 }
 
 dt_poll dt_file_exchange_finish(dt_exchange *exchange, uint32_t producer, dt_fuel *fuel) {
     dt_file_exchange *self = (dt_file_exchange *)exchange;
     dt_producer_output *from = &self->outputs[producer];
-    for (dt_batch *batch; from->dealer && (batch = dt_dealer_take_any(from->dealer));) {
+    for (dt_batch *batch; from->partition_writer && (batch = dt_partition_writer_take_any(from->partition_writer));) {
         if (!store_output(self, producer, batch->partition, batch, fuel)) return dt_poll_no_memory(exchange->context);
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
     }
-    dt_dealer_free(from->dealer);
-    from->dealer = NULL;
+    dt_partition_writer_free(from->partition_writer);
+    from->partition_writer = NULL;
     dt_poll poll = dt_file_exchange_make_room(exchange, producer, fuel);
     if (poll == DT_POLL_READY) exchange->stats.files++;
     return poll;

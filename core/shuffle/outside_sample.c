@@ -1,4 +1,5 @@
 /* outside_sample.c: the sample stands in for the producer's rows, and is dropped once it has set the bounds. */
+/* Optimise: rows */
 #include "shuffle/outside_sample.h"
 
 #include "shuffle/range.h"

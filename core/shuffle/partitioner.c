@@ -1,6 +1,7 @@
 /* partitioner.c: hash and round-robin placement.
  * Spark's hash is MurmurHash3 x86 32 except in the tail of a text, where each leftover byte is sign-extended and mixed
  * as a whole word. */
+/* Optimise: kernel */
 #include "shuffle/partitioner.h"
 
 #include "base/simd.h"

@@ -7,6 +7,7 @@
  *
  * A producer that has sampled its input waits for the others. They wait for nothing but their own input, and the last
  * of them chooses the bounds and wakes the rest. */
+/* Optimise: rows */
 #include "shuffle/range.h"
 
 #include "column/appender.h"
@@ -300,7 +301,7 @@ static dt_poll choose_bounds(dt_range *range, dt_fuel *fuel) {
         case RANGE_CHOOSING: poll = consider_next_key(range, fuel); break;
         case RANGE_KNOWN: return DT_POLL_READY;
         }
-        if (range->state == RANGE_LOADING && dt_holders_can_help(range->context->holders, 0)) break;
+        if (range->state == RANGE_LOADING && dt_spillables_can_help(range->context->spillables, 0)) break;
     }
     return poll == DT_POLL_READY ? DT_POLL_YIELD : poll;
 }

@@ -1,4 +1,4 @@
-/* splitter.h: deals rows out to a few spools, through one part-filled batch for each.
+/* splitter.h: scatters rows to a few spools, through one part-filled batch for each.
  * Exchanges, aggregates and joins all partition with it. The rows of a part keep their order. */
 #ifndef DT_SHUFFLE_SPLITTER_H
 #define DT_SHUFFLE_SPLITTER_H

@@ -1,4 +1,5 @@
 /* block_decode.c: checks each frame, inflates it if need be, and builds the batch from its payload. */
+/* Optimise: rows */
 #include "storage/column_decode.h"
 #include "storage/zlib_stream.h"
 

@@ -1,5 +1,6 @@
 /* block_encode.c: lays the columns of a batch out in frames, and deflates those when asked.
  * A column never crosses from one frame to the next, but the long text that follows it is cut wherever one is full. */
+/* Optimise: rows */
 #include "storage/column_encode.h"
 #include "storage/zlib_stream.h"
 

@@ -1,5 +1,6 @@
 /* column_decode.c: the values are decoded into the first slots of the vector, and then spread out between the NULLs.
  * Whatever the bytes are, the vector keeps the invariants of vector.h, or the column is refused. */
+/* Optimise: kernel */
 #include "storage/column_decode.h"
 
 #include "base/digits.h"

@@ -1,5 +1,6 @@
 /* column_encode.c: the light encodings. Each costs less time than writing and reading the bytes that it saves, which
  * is why numbers are packed to whole bytes and not to bits. A NULL takes one bit and no value. */
+/* Optimise: kernel */
 #include "storage/column_encode.h"
 
 #include "base/digits.h"

@@ -1,5 +1,6 @@
 /* frame.c: the header and the checksum of a frame. The checksum is part of the format, so it shares nothing with the
  * engine's hash, which may change. */
+/* Optimise: unrolled */
 #include "storage/block_layout.h"
 
 #define MAGIC "DTB"

@@ -20,7 +20,7 @@ typedef struct flush {
 } flush;
 
 struct dt_spool {
-    dt_holder holder;
+    dt_spillable spillable;
     dt_batch_list resident;
     dt_chain chain;
     uint64_t spilled_rows, spilled_batch_bytes;
@@ -48,7 +48,7 @@ static void free_flush(dt_spool *spool) {
 }
 
 static bool begin_flush(dt_spool *spool) {
-    dt_context *context = spool->holder.context;
+    dt_context *context = spool->spillable.context;
     flush *state = spool->flush = dt_alloc_zeroed(context->memory, sizeof *state);
     if (!state) return false;
     state->capacity = DT_MIN(DT_FRAME_BYTES + spool->resident.bytes, FLUSH_BYTES);
@@ -97,25 +97,26 @@ static dt_poll finish_flush(dt_spool *spool, dt_fuel *fuel) {
     do {
         dt_poll poll = state->is_writing ? DT_POLL_READY : fill_buffer(spool, fuel);
         if (poll != DT_POLL_READY) return poll;
-        poll = dt_chain_append(&spool->chain, spool->holder.context, state->buffer, state->size, &state->written, fuel);
+        poll =
+            dt_chain_append(&spool->chain, spool->spillable.context, state->buffer, state->size, &state->written, fuel);
         if (poll != DT_POLL_READY) return poll;
         state->is_writing = false;
         state->size = 0;
     } while (state->in_block);
     free_flush(spool);
-    dt_holder_set_bytes(&spool->holder, spool->resident.bytes);
+    dt_spillable_set_bytes(&spool->spillable, spool->resident.bytes);
     return DT_POLL_READY;
 }
 
-static dt_poll spill(dt_holder *holder, dt_fuel *fuel) {
-    dt_spool *spool = DT_CONTAINER_OF(holder, dt_spool, holder);
-    if (!spool->flush && spool->resident.first && !begin_flush(spool)) return dt_poll_no_memory(holder->context);
+static dt_poll spill(dt_spillable *spillable, dt_fuel *fuel) {
+    dt_spool *spool = DT_CONTAINER_OF(spillable, dt_spool, spillable);
+    if (!spool->flush && spool->resident.first && !begin_flush(spool)) return dt_poll_no_memory(spillable->context);
     return finish_flush(spool, fuel);
 }
 
 dt_poll dt_spool_evict(dt_spool *spool, dt_fuel *fuel) {
     while (spool->flush || spool->resident.first) {
-        dt_poll poll = dt_fuel_remains(fuel) ? spill(&spool->holder, fuel) : DT_POLL_YIELD;
+        dt_poll poll = dt_fuel_remains(fuel) ? spill(&spool->spillable, fuel) : DT_POLL_YIELD;
         if (poll != DT_POLL_READY) return poll;
     }
     return DT_POLL_READY;
@@ -125,15 +126,15 @@ dt_poll dt_spool_evict(dt_spool *spool, dt_fuel *fuel) {
 
 dt_spool *dt_spool_new(dt_context *context) {
     dt_spool *spool = dt_alloc_zeroed(context->memory, sizeof *spool);
-    if (spool) dt_holder_init(&spool->holder, context, DT_HOLDER_WRITES, spill);
+    if (spool) dt_spillable_init(&spool->spillable, context, DT_SPILLABLE_WRITES, spill);
     return spool;
 }
 
 void dt_spool_free(dt_spool *spool) {
     if (!spool) return;
     assert(!spool->cursors);
-    dt_context *context = spool->holder.context;
-    dt_holder_leave(&spool->holder);
+    dt_context *context = spool->spillable.context;
+    dt_spillable_leave(&spool->spillable);
     free_flush(spool);
     dt_block_reader_clear(&spool->reader);
     dt_chain_drop_before(&spool->chain, context, spool->chain.end);
@@ -143,18 +144,18 @@ void dt_spool_free(dt_spool *spool) {
 
 void dt_spool_push(dt_spool *spool, dt_batch *batch) {
     dt_batch_list_push(&spool->resident, batch);
-    dt_holder_set_bytes(&spool->holder, spool->resident.bytes);
+    dt_spillable_set_bytes(&spool->spillable, spool->resident.bytes);
 }
 
 void dt_spool_lose(dt_spool *spool) { spool->is_lost = true; }
 
 static dt_poll prepare_to_read(dt_spool *spool, dt_fuel *fuel) {
-    if (spool->is_lost) return dt_poll_fail(spool->holder.context, DT_CORRUPT, "a block was lost on purpose");
+    if (spool->is_lost) return dt_poll_fail(spool->spillable.context, DT_CORRUPT, "a block was lost on purpose");
     return finish_flush(spool, fuel);
 }
 
 static dt_poll pop_spilled(dt_spool *spool, dt_fuel *fuel, dt_batch **out) {
-    dt_context *context = spool->holder.context;
+    dt_context *context = spool->spillable.context;
     uint64_t batch_bytes;
     dt_poll poll = dt_block_reader_next(&spool->reader, &spool->chain, context, out, &batch_bytes, fuel);
     if (poll != DT_POLL_READY) return poll;
@@ -172,12 +173,12 @@ dt_poll dt_spool_pop(dt_spool *spool, dt_fuel *fuel, dt_batch **out) {
     if (!spool->resident.first) return DT_POLL_DONE;
     dt_burn(fuel, BATCH_FUEL);
     *out = dt_batch_list_pop(&spool->resident);
-    dt_holder_set_bytes(&spool->holder, spool->resident.bytes);
+    dt_spillable_set_bytes(&spool->spillable, spool->resident.bytes);
     return DT_POLL_READY;
 }
 
 void dt_spool_prefetch(dt_spool *spool, size_t bytes) {
-    dt_chain_prefetch(&spool->chain, spool->holder.context, spool->reader.offset, bytes);
+    dt_chain_prefetch(&spool->chain, spool->spillable.context, spool->reader.offset, bytes);
 }
 
 uint64_t dt_spool_rows(const dt_spool *spool) { return spool->spilled_rows + spool->resident.rows; }
@@ -194,7 +195,7 @@ uint64_t dt_spool_read_of(const dt_chain *chain) {
 
 dt_spool_cursor *dt_spool_cursor_new(dt_spool *spool) {
     assert(!spool->reader.block);
-    dt_spool_cursor *cursor = dt_alloc(spool->holder.context->memory, sizeof *cursor);
+    dt_spool_cursor *cursor = dt_alloc(spool->spillable.context->memory, sizeof *cursor);
     if (!cursor) return NULL;
     *cursor = (dt_spool_cursor){.spool = spool, .next = spool->cursors, .reader = spool->reader};
     spool->cursors = cursor;
@@ -203,7 +204,7 @@ dt_spool_cursor *dt_spool_cursor_new(dt_spool *spool) {
 
 dt_poll dt_spool_cursor_next(dt_spool_cursor *cursor, dt_fuel *fuel, dt_batch **out) {
     dt_spool *spool = cursor->spool;
-    dt_context *context = spool->holder.context;
+    dt_context *context = spool->spillable.context;
     dt_poll poll = prepare_to_read(spool, fuel);
     if (poll != DT_POLL_READY) return poll;
     if (!cursor->last && cursor->reader.offset < spool->chain.end) {

@@ -6,7 +6,7 @@
 #ifndef DT_STORAGE_SPOOL_H
 #define DT_STORAGE_SPOOL_H
 
-#include "sched/holder.h"
+#include "sched/spillable.h"
 
 typedef struct dt_spool dt_spool;
 

@@ -1,4 +1,5 @@
 /* zlib_stream.c: deflate takes up to 40 ns for a byte, so it is shown its input a little at a time. */
+/* Optimise: rows */
 #include "storage/zlib_stream.h"
 
 #define SLICE_BYTES 4096U

@@ -64,7 +64,7 @@ def run_compiler(*arguments: str | Path, flags_variable: str) -> None:
 
 
 def build_library(archive: Path | None) -> bytes:
-    sources = [*BINDING.glob("*.c"), *([] if archive else sorted(ROOT.glob("core/*/*.c")))]
+    sources = [*BINDING.glob("*.c"), *([] if archive else sorted(ROOT.glob("core/**/*.c")))]
     with tempfile.TemporaryDirectory() as folder:
 
         def compile_one(source: Path) -> Path:
@@ -120,7 +120,7 @@ def build_wheel(wheel_directory: str, config_settings: object = None, metadata_d
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
     name = f"dovetail_engine-{read_version()}"
     paths = [ROOT / each for each in ("pyproject.toml", "LICENSE", "docs/python.md")] + report_files()
-    paths += [path for path in (*ROOT.glob("core/*/*"), *BINDING.rglob("*")) if "__pycache__" not in path.parts]
+    paths += [path for path in (*ROOT.glob("core/**/*.[ch]"), *BINDING.rglob("*")) if "__pycache__" not in path.parts]
     with tarfile.open(Path(sdist_directory, f"{name}.tar.gz"), "w:gz") as archive:
         for path in sorted(filter(Path.is_file, paths)):
             archive.add(path, f"{name}/{path.relative_to(ROOT).as_posix()}")

@@ -3,7 +3,7 @@
 #define DT_TESTS_EXPR_TRIAL_H
 
 #include "expr/expr.h"
-#include "ops/aggregate.h"
+#include "ops/aggregate/aggregate.h"
 #include "support/fixture.h"
 
 static fixture *f;

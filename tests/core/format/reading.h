@@ -173,7 +173,8 @@ static inline dt_poll attempt(reading *r, dt_source *source) {
         dt_inference *inference = source->schema.fields[i].inference;
         if (dt_inference_warning(inference)) r->f->context.warn(&r->f->context, dt_inference_warning(inference));
     }
-    dt_operator *scan = source->methods->scan(source, &(dt_scan_spec){0, source->split_count, columns, count});
+    dt_operator *scan =
+        source->methods->scan(source, &(dt_scan_spec){0, source->split_count, columns, .column_count = count});
     dt_poll poll = scan ? DT_POLL_READY : dt_poll_no_memory(source->context);
     while (poll == DT_POLL_READY) {
         dt_batch *batch;
@@ -187,9 +188,7 @@ static inline dt_poll attempt(reading *r, dt_source *source) {
 
 static inline const char *read_with(reading *r, const char *spelled_options) {
     dt_options *options = options_from(spelled_options);
-    ck_assert_msg(dt_options_check(options, (const dt_option_rule *[]){dt_read_rules, NULL}, "read", &r->f->error) ==
-                      DT_OK,
-                  "%s", r->f->error.message);
+    ck_assert_msg(dt_options_check(options, dt_read_rules, "read", &r->f->error) == DT_OK, "%s", r->f->error.message);
     dt_source *source = dt_reader_new(&r->f->context, options, r->chunks);
     r->chunks = NULL;
     r->attempts = 0;

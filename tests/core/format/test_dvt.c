@@ -48,7 +48,7 @@ static dt_status read_dvt(const char *path, int64_t partition, batch_visitor vis
     if (poll == DT_POLL_READY) {
         uint32_t columns[1000];
         for (uint32_t i = 0; i < source->schema.count; i++) columns[i] = i;
-        dt_scan_spec spec = {0, source->split_count, columns, source->schema.count};
+        dt_scan_spec spec = {0, source->split_count, columns, .column_count = source->schema.count};
         fixture_add_sink(f, source->methods->scan(source, &spec), visit, state);
         if (fixture_run(f) == DT_POLL_DONE) ck_assert_uint_eq(source->done, source->total);
         while (dt_scheduler_drop_task(&f->scheduler)) continue;

@@ -446,7 +446,7 @@ START_TEST(each_row_of_a_trickle_moves_on_at_once) {
     dt_source *source = dt_reader_new(&r->f->context, options, NULL);
     ck_assert_int_eq(describe(r, source), DT_POLL_READY);
     ck_assert(!source->repeatable);
-    dt_operator *scan = source->methods->scan(source, &(dt_scan_spec){0, 1, (const uint32_t[]){0}, 1});
+    dt_operator *scan = source->methods->scan(source, &(dt_scan_spec){0, 1, (const uint32_t[]){0}, .column_count = 1});
     dt_batch *batch;
     for (int row = 0; row < 2; row++) {
         ck_assert_int_eq(next_batch(r, scan, &batch), DT_POLL_READY);

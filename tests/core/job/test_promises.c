@@ -217,7 +217,7 @@ END_TEST
 static const struct {
     const char *verb, *arguments;
     bool takes_other;
-} holders_of_rows[] = {
+} keepers_of_rows[] = {
     {"distinct", "", false},         {"intersect", "", true},
     {"join", "on=s;how=semi", true}, {"join", "on=s;how=semi;strategy=merge", true},
     {"sort", "key=s", false},        {"with", "expr=max(id) over (partition by s) as id", false},
@@ -231,9 +231,9 @@ static dt_dataset *rows_with_many_of_the_widest(void) {
 }
 
 START_TEST(the_widest_rows_fit_when_many_tasks_have_some) {
-    dt_dataset *other = holders_of_rows[_i].takes_other ? rows_with_many_of_the_widest() : NULL;
+    dt_dataset *other = keepers_of_rows[_i].takes_other ? rows_with_many_of_the_widest() : NULL;
     dt_dataset *rows =
-        apply(holders_of_rows[_i].verb, holders_of_rows[_i].arguments, rows_with_many_of_the_widest(), other);
+        apply(keepers_of_rows[_i].verb, keepers_of_rows[_i].arguments, rows_with_many_of_the_widest(), other);
     rows = apply("aggregate", "expr=sum(strlen(s));expr=sum(id)", rows, NULL);
     dt_engine *engine = engine_with("memory=8MB", NULL);
     outcome o = outcome_of(job_of(engine, rows, "partitions=16;reduce_tasks=7;mode=pipelined"), 1000);
@@ -272,7 +272,7 @@ Suite *test_suite(void) {
                         DT_COUNT_OF(uses_of_a_late_column));
     tcase_add_test(tests, a_cache_spills_after_the_traced_job_that_filled_it_is_gone);
     tcase_add_test(tests, the_widest_rows_fit_beside_exchanges_of_many_partitions);
-    tcase_add_loop_test(tests, the_widest_rows_fit_when_many_tasks_have_some, 0, DT_COUNT_OF(holders_of_rows));
+    tcase_add_loop_test(tests, the_widest_rows_fit_when_many_tasks_have_some, 0, DT_COUNT_OF(keepers_of_rows));
     tcase_add_test(tests, a_job_that_reads_a_cache_expects_its_widest_rows);
     Suite *suite = suite_create("promises");
     suite_add_tcase(suite, tests);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "column/keys.h"
-#include "ops/aggregate.h"
+#include "ops/aggregate/aggregate.h"
 #include "support/fixture_storage.h"
 
 /* Reads one call like "arg_min 1 2 distinct filter 3", whose numbers are columns of `input`. */

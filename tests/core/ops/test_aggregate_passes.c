@@ -112,7 +112,7 @@ START_TEST(any_refused_allocation_is_an_error_that_leaks_nothing) {
         dt_memory_release(f->context.memory);
         countdown = 0;
         dt_allocator allocator = {&countdown, allocate_unless_due, release};
-        f->context.memory = f->holders.memory = f->arena.memory = dt_memory_new(&allocator, 8 * DT_MIB, false);
+        f->context.memory = f->spillables.memory = f->arena.memory = dt_memory_new(&allocator, 8 * DT_MIB, false);
         const dt_schema *schema = fixture_schema(f, "k text, t text, v float64, p bool");
         dt_aggregate_spec spec = read_spec(
             f, schema, 1, "max 1 filter 3, approx_count_distinct 2, median 2, avg 2 distinct, list 1 distinct", DT_MIB);

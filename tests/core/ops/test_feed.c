@@ -1,7 +1,7 @@
 /* The sources of a host's rows: the `host` dataset and inlets. */
 #include "column/builder.h"
-#include "ops/host_source.h"
-#include "ops/inlet.h"
+#include "ops/source/host_source.h"
+#include "ops/source/inlet.h"
 #include "support/fixture.h"
 
 static fixture *f;
@@ -46,7 +46,7 @@ static dt_poll describe(bool can_restart) {
 
 static dt_operator *scan_all(void) {
     static const uint32_t columns[] = {0, 1, 2};
-    return source->methods->scan(source, &(dt_scan_spec){0, 1, columns, source->schema.count});
+    return source->methods->scan(source, &(dt_scan_spec){0, 1, columns, .column_count = source->schema.count});
 }
 
 static void spell_rows(dt_batch *batch, dt_string *text) {

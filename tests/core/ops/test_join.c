@@ -1,5 +1,5 @@
 /* test_join.c: both joins against nested loops, for every kind, whatever the skew and the room. */
-#include "ops/join.h"
+#include "ops/join/join.h"
 #include "support/fixture_storage.h"
 
 #include <math.h>
@@ -443,7 +443,7 @@ START_TEST(a_refused_allocation_is_an_error_and_leaks_nothing) {
         trial t = {.sides = {skewed, skewed}, THIRDS_DIFFER, .omits_text = true};
         fixture *f = fixture_new(8 * DT_MIB);
         dt_memory_release(f->context.memory);
-        f->context.memory = f->holders.memory = f->arena.memory = dt_memory_new(&allocator, 8 * DT_MIB, false);
+        f->context.memory = f->spillables.memory = f->arena.memory = dt_memory_new(&allocator, 8 * DT_MIB, false);
         add_trial(f, &t, DT_JOIN_FULL, _i);
         calls_left = refused;
         if (fixture_run(f) != DT_POLL_DONE) ck_assert_int_eq(f->error.code, DT_NO_MEMORY);

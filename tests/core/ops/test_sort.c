@@ -1,5 +1,5 @@
 /* test_sort.c: sorts, top-k and merges against qsort of plain structs. */
-#include "ops/sort.h"
+#include "ops/sort/sort.h"
 #include "support/fixture_storage.h"
 
 #include <math.h>
@@ -186,7 +186,8 @@ START_TEST(a_sort_whose_output_waits_gives_its_memory_back) {
     check_batch(t, batch);
     dt_batch_free(batch);
     ck_assert(!dt_reserve(&t->f->context, 8 * DT_MIB));
-    while (dt_holders_relieve(&t->f->holders, &(dt_fuel){DT_QUANTUM_FUEL}, &t->f->error) != DT_POLL_DONE) continue;
+    while (dt_spillables_relieve(&t->f->spillables, &(dt_fuel){DT_QUANTUM_FUEL}, &t->f->error) != DT_POLL_DONE)
+        continue;
     ck_assert_uint_lt(dt_memory_used(t->f->context.memory), 64 * DT_KIB);
     check_output(t, op);
     table_free(t);

@@ -1,5 +1,5 @@
 /* test_window.c: the window operator against a loop over each frame. tests/oracle has the whole language. */
-#include "ops/window.h"
+#include "ops/window/window.h"
 #include "support/fixture_storage.h"
 
 #include <stdio.h>

@@ -87,31 +87,31 @@ START_TEST(an_answer_reaches_its_letter_and_one_that_comes_too_late_is_freed) {
 END_TEST
 
 typedef struct hoard {
-    dt_holder holder;
+    dt_spillable spillable;
     void *block;
 } hoard;
 
-static dt_poll drop_hoard(dt_holder *holder, dt_fuel *fuel) {
+static dt_poll drop_hoard(dt_spillable *spillable, dt_fuel *fuel) {
     (void)fuel;
-    hoard *h = (hoard *)holder;
+    hoard *h = (hoard *)spillable;
     dt_free(h->block);
     h->block = NULL;
-    dt_holder_set_bytes(holder, 0);
+    dt_spillable_set_bytes(spillable, 0);
     return DT_POLL_READY;
 }
 
-static void fill_hoard(fixture *f, hoard *h, dt_holder_rank rank, size_t bytes) {
-    dt_holder_init(&h->holder, &f->context, rank, drop_hoard);
+static void fill_hoard(fixture *f, hoard *h, dt_spillable_rank rank, size_t bytes) {
+    dt_spillable_init(&h->spillable, &f->context, rank, drop_hoard);
     h->block = dt_alloc(f->context.memory, bytes);
-    dt_holder_set_bytes(&h->holder, bytes);
+    dt_spillable_set_bytes(&h->spillable, bytes);
 }
 
 START_TEST(the_largest_spool_spills_first_and_only_until_there_is_room) {
     fixture *f = fixture_new(8 * DT_MIB);
     hoard small, large, table;
-    fill_hoard(f, &small, DT_HOLDER_WRITES, DT_MIB / 2);
-    fill_hoard(f, &large, DT_HOLDER_WRITES, 3 * DT_MIB / 2);
-    fill_hoard(f, &table, DT_HOLDER_MOVES, 3 * DT_MIB);
+    fill_hoard(f, &small, DT_SPILLABLE_WRITES, DT_MIB / 2);
+    fill_hoard(f, &large, DT_SPILLABLE_WRITES, 3 * DT_MIB / 2);
+    fill_hoard(f, &table, DT_SPILLABLE_MOVES, 3 * DT_MIB);
     ck_assert(!dt_reserve(&f->context, DT_MIB));
     ck_assert_int_eq(fixture_run(f), DT_POLL_DONE);
     ck_assert(small.block && !large.block && table.block && dt_reserve(&f->context, DT_MIB));

@@ -27,7 +27,7 @@ static bool is_pause(dt_poll poll) { return poll == DT_POLL_YIELD || poll == DT_
 
 static void relieve(void) {
     dt_poll poll;
-    while (is_pause(poll = dt_holders_relieve(&f->holders, quantum(), &f->error))) continue;
+    while (is_pause(poll = dt_spillables_relieve(&f->spillables, quantum(), &f->error))) continue;
     ck_assert_msg(poll == DT_POLL_DONE, "%s", f->error.message);
 }
 

@@ -21,7 +21,7 @@ fixture *fixture_new(size_t memory_limit) {
     ck_assert(f && memory);
     f->context = (dt_context){.memory = memory,
                               .decoders = &dt_os_decoders,
-                              .holders = &f->holders,
+                              .spillables = &f->spillables,
                               .simd = DT_SIMD_BASELINE,
                               .max_open_files = 64,
                               .max_bytes_in_flight = memory_limit / 8,
@@ -31,7 +31,7 @@ fixture *fixture_new(size_t memory_limit) {
                               .compression = DT_COMPRESSION_LIGHT,
                               .batch_rows = 1024,
                               .batch_bytes = dt_batch_bytes_for(memory_limit)};
-    f->holders.memory = memory;
+    f->spillables.memory = memory;
     f->arena.memory = memory;
     f->scheduler.context = &f->context;
     return f;
@@ -40,10 +40,10 @@ fixture *fixture_new(size_t memory_limit) {
 void fixture_free(fixture *f) {
     while (dt_scheduler_drop_task(&f->scheduler)) continue;
     if (f->tear_down) f->tear_down(f);
-    dt_batch_list_clear(&f->holders.discarded);
+    dt_batch_list_clear(&f->spillables.discarded);
     dt_arena_clear(&f->arena);
     ck_assert_msg(dt_memory_used(f->context.memory) == 0, "%zu bytes leaked", dt_memory_used(f->context.memory));
-    ck_assert(!f->holders.first[DT_HOLDER_WRITES] && !f->holders.first[DT_HOLDER_MOVES]);
+    ck_assert(!f->spillables.first[DT_SPILLABLE_WRITES] && !f->spillables.first[DT_SPILLABLE_MOVES]);
     dt_memory_release(f->context.memory);
     free(f);
 }

@@ -9,7 +9,7 @@
 typedef struct fixture {
     dt_context context; /* Tests may change its options, and must set `storage` and `spill_file` to use them. */
     dt_error error;
-    dt_holders holders;
+    dt_spillables spillables;
     dt_mailbox mailbox;
     dt_scheduler scheduler;
     dt_arena arena;

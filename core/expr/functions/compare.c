@@ -1,0 +1,128 @@
+/* compare.c: comparisons, `not`, `is null`, `least` and `greatest`. Values are ordered as keys are: NaN equals NaN and
+ * is above every number, and text goes by its bytes. */
+/* Optimise: kernel */
+#include <math.h>
+
+#include "expr/function.h"
+#include "expr/functions/numeric.h"
+
+/* A comparison's variant is the set of outcomes that make it true. */
+enum { LESS = 1, EQUAL = 2, GREATER = 4 };
+
+static inline int64_t accepts(uint32_t outcomes, int order) { return outcomes >> (order + 1) & 1; }
+
+static inline int order_of_ints(int64_t a, int64_t b) { return (a > b) - (a < b); }
+static inline int order_of_floats(double a, double b) { return !((a <= b) | (b != b)) - !((a >= b) | (a != a)); }
+static inline int order_of_texts(const dt_text *a, const dt_text *b) { return order_of_ints(dt_text_compare(a, b), 0); }
+
+static void compare_texts(dt_call *call) {
+    int64_t *out = call->result->ints;
+    uint32_t outcomes = call->variant;
+    if (outcomes != EQUAL && outcomes != (LESS | GREATER)) {
+        for (uint32_t i = 0; i < call->count; i++)
+            out[i] = accepts(outcomes, order_of_texts(dt_call_view(call, 0, i), dt_call_view(call, 1, i)));
+    } else if (call->operands[0].vector->heap && call->operands[1].vector->heap) {
+        for (uint32_t i = 0; i < call->count; i++)
+            out[i] = dt_text_equals(dt_call_view(call, 0, i), dt_call_view(call, 1, i)) == (outcomes == EQUAL);
+    } else { /* One side is all short, so the views decide, without a branch. */
+        for (uint32_t i = 0; i < call->count; i++) {
+            const dt_text *a = dt_call_view(call, 0, i), *b = dt_call_view(call, 1, i);
+            out[i] = !((a->words[0] ^ b->words[0]) | (a->words[1] ^ b->words[1])) == (outcomes == EQUAL);
+        }
+    }
+}
+
+static DT_ALWAYS_INLINE void test_each(dt_call *call, bool as_floats, uint32_t outcomes, int64_t inverted) {
+    int64_t *restrict out = call->result->ints;
+    const int64_t *ints = call->operands[0].values, n = as_floats ? 0 : dt_call_int(call, 1, 0);
+    const double *floats = call->operands[0].values, x = as_floats ? dt_call_float(call, 1, 0) : 0;
+    for (size_t i = 0, count = call->count; i < count; i++) {
+        bool holds = outcomes == LESS    ? (as_floats ? floats[i] < x : ints[i] < n)
+                     : outcomes == EQUAL ? (as_floats ? floats[i] == x : ints[i] == n)
+                                         : (as_floats ? floats[i] <= x : ints[i] <= n);
+        out[i] = holds ^ inverted;
+    }
+}
+
+/* The usual filter: a column against a constant that is not NaN. "Greater" is tested as its opposite, which also puts
+ * a NaN in the column on the right side, so each row takes one plain comparison. */
+static DT_ALWAYS_INLINE void compare_with_constant(dt_call *call, bool as_floats) {
+    bool inverted = call->variant & GREATER;
+    switch (inverted ? call->variant ^ (LESS | EQUAL | GREATER) : call->variant) {
+    case LESS: test_each(call, as_floats, LESS, inverted); break;
+    case EQUAL: test_each(call, as_floats, EQUAL, inverted); break;
+    default: test_each(call, as_floats, LESS | EQUAL, inverted); break;
+    }
+}
+
+/* The operands have one type, or are an int64 and a float64. */
+static void compare(dt_call *call) {
+    int64_t *out = call->result->ints;
+    uint32_t outcomes = call->variant, count = call->count;
+    dt_type left = dt_call_type(call, 0), right = dt_call_type(call, 1);
+    if (dt_type_is_text(left)) {
+        compare_texts(call);
+    } else if (left != right) {
+        uint32_t integer = right == DT_INT64;
+        int sign = integer ? -1 : 1;
+        for (uint32_t i = 0; i < count; i++)
+            out[i] = accepts(
+                outcomes, sign * dt_compare_int_float(dt_call_int(call, integer, i), dt_call_float(call, !integer, i)));
+    } else if (left != DT_FLOAT64 && !call->operands[1].mask) {
+        compare_with_constant(call, false);
+    } else if (!call->operands[1].mask && !isnan(dt_call_float(call, 1, 0))) {
+        compare_with_constant(call, true);
+    } else if (left == DT_FLOAT64) {
+        for (uint32_t i = 0; i < count; i++)
+            out[i] = accepts(outcomes, order_of_floats(dt_call_float(call, 0, i), dt_call_float(call, 1, i)));
+    } else {
+        for (uint32_t i = 0; i < count; i++)
+            out[i] = accepts(outcomes, order_of_ints(dt_call_int(call, 0, i), dt_call_int(call, 1, i)));
+    }
+}
+
+static void negate(dt_call *call) {
+    int64_t *out = call->result->ints;
+    for (uint32_t i = 0; i < call->count; i++) out[i] = dt_call_int(call, 0, i) ^ 1;
+}
+
+static void is_null(dt_call *call) {
+    int64_t *out = call->result->ints;
+    for (uint32_t i = 0; i < call->count; i++) out[i] = dt_call_is_null(call, 0, i);
+}
+
+/* The variant is the outcome that makes the second operand win. A NULL never does. */
+static void extreme(dt_call *call) {
+    dt_vector *result = call->result;
+    for (uint32_t i = 0; i < call->count; i++) {
+        int order = dt_type_is_text(result->type) ? order_of_texts(dt_call_view(call, 1, i), dt_call_view(call, 0, i))
+                    : result->type == DT_FLOAT64 ? order_of_floats(dt_call_float(call, 1, i), dt_call_float(call, 0, i))
+                                                 : order_of_ints(dt_call_int(call, 1, i), dt_call_int(call, 0, i));
+        uint32_t winner = dt_call_is_null(call, 0, i)   ? 1
+                          : dt_call_is_null(call, 1, i) ? 0
+                                                        : accepts(call->variant, order);
+        if (dt_call_is_null(call, winner, i)) {
+            dt_vector_set_null(result, i);
+        } else if (dt_type_is_text(result->type)) {
+            dt_call_set_text(call, i, dt_call_text(call, winner, i));
+        } else {
+            result->ints[i] = dt_call_int(call, winner, i);
+        }
+    }
+}
+
+/* forms.c brings the operands of these to types that go together. */
+const dt_function dt_compare_functions[] = {
+    {"=", DT_BOOL, {DT_ANY, DT_ANY}, DT_NEVER_FAILS, EQUAL, .kernel = compare},
+    {"<>", DT_BOOL, {DT_ANY, DT_ANY}, DT_NEVER_FAILS, LESS | GREATER, .kernel = compare},
+    {"<", DT_BOOL, {DT_ANY, DT_ANY}, DT_NEVER_FAILS, LESS, .kernel = compare},
+    {"<=", DT_BOOL, {DT_ANY, DT_ANY}, DT_NEVER_FAILS, LESS | EQUAL, .kernel = compare},
+    {">", DT_BOOL, {DT_ANY, DT_ANY}, DT_NEVER_FAILS, GREATER, .kernel = compare},
+    {">=", DT_BOOL, {DT_ANY, DT_ANY}, DT_NEVER_FAILS, GREATER | EQUAL, .kernel = compare},
+    {"least", DT_ANY, {DT_ANY, DT_ANY}, DT_NEVER_FAILS | DT_SEES_NULLS, LESS, .kernel = extreme},
+    {"greatest", DT_ANY, {DT_ANY, DT_ANY}, DT_NEVER_FAILS | DT_SEES_NULLS, GREATER, .kernel = extreme},
+    {"not", DT_BOOL, {DT_BOOL}, DT_NEVER_FAILS, .kernel = negate},
+    {"is null", DT_BOOL, {DT_ANY}, DT_NEVER_FAILS | DT_SEES_NULLS, .kernel = is_null},
+    {"is null", DT_BOOL, {DT_INTERVAL}, DT_NEVER_FAILS | DT_SEES_NULLS, .kernel = is_null},
+    {0},
+};

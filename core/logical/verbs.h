@@ -1,0 +1,27 @@
+/* verbs.h: the table of verbs: what each one takes, and the function that binds it. */
+#ifndef DT_LOGICAL_VERBS_H
+#define DT_LOGICAL_VERBS_H
+
+#include "logical/binders.h"
+
+typedef struct dt_verb {
+    const char *name;
+    uint32_t input_count;
+    const dt_option_rule *const *rules; /* Tables of them, and then NULL. */
+    const char *required;               /* A key that must be given, or NULL. */
+    bool reads_all_first;               /* It gives no row before its input has ended. */
+    /* A verb other than `cache` has one of these. */
+    dt_verb_binder *bind;
+    dt_source_opener *open;
+    /* Whether it calls a user's function, and who then says what its columns are. */
+    enum { DT_CALLS_NOTHING, DT_CALLS_FOR_KNOWN_COLUMNS, DT_CALLS_FOR_ANY_COLUMNS } calls;
+} dt_verb;
+
+/* For a name that a host gave. The failure suggests the nearest. */
+dt_status dt_verb_find(dt_slice name, const dt_verb **verb, dt_error *error);
+/* The verb of dt_inlet_dataset, which a host cannot name. */
+extern const dt_verb dt_inlet_verb;
+
+static inline bool dt_verb_is(const dt_verb *verb, const char *name) { return strcmp(verb->name, name) == 0; }
+
+#endif

@@ -1,0 +1,121 @@
+/* function.h: what an aggregate function is made of.
+ *
+ * A state is a few columns, and one input row is already a state: its arguments beside some constants. So a function
+ * needs no kernel for rows. It has one that merges states into groups, and one that turns a state into a result.
+ * A function that has no such state is computed from sorted rows, and its result then travels as if it were one. */
+#ifndef DT_OPS_AGGREGATE_FUNCTION_H
+#define DT_OPS_AGGREGATE_FUNCTION_H
+
+#include "ops/aggregate/aggregate.h"
+#include "ops/aggregate/group_table.h"
+
+#define DT_MAX_STATE_COLUMNS 6
+
+/* What a column of one row's state holds. A row that does not count has NULL or zero in each. */
+typedef enum dt_state_kind {
+    DT_STATE_END,
+    DT_STATE_ARGUMENT,
+    DT_STATE_SECOND_ARGUMENT,
+    DT_STATE_SKETCH, /* The argument's hash, as bytes. */
+    DT_STATE_RESULT, /* Not made from one row: see `runs`. */
+    /* These are never NULL, and their vectors may be constant. */
+    DT_STATE_ONE,
+    DT_STATE_ZERO /* A float if the argument is one. */
+} dt_state_kind;
+
+static inline bool dt_state_is_nullable(dt_state_kind kind) { return kind < DT_STATE_ONE; }
+
+/* Row i of one call's state columns goes into `groups[i]`, where those columns lie at `cells`. */
+typedef struct dt_state_merge {
+    dt_group_table *table;
+    uint64_t *const *groups;
+    uint32_t count;
+    dt_vector *const *states;
+    const dt_cell *cells;
+    dt_fuel *fuel; /* For work beyond reading the states. */
+} dt_state_merge;
+
+/* What a function that cannot combine makes of the run of a group's rows. */
+typedef enum dt_run_kind { DT_RUNS_NONE, DT_RUNS_QUANTILE, DT_RUNS_TEXT, DT_RUNS_LIST } dt_run_kind;
+
+typedef struct dt_accumulator {
+    dt_state_kind columns[DT_MAX_STATE_COLUMNS + 1];
+    bool (*merge)(const dt_state_merge *merge); /* False when there is no memory. */
+    dt_run_kind runs;
+    bool counts_nulls; /* Otherwise a row with a NULL argument does not count. */
+    bool needs_order;
+    bool ignores_repeats; /* So `distinct` changes nothing. */
+} dt_accumulator;
+
+/* Sets one row of `result` from flat states. False if it overflows. */
+typedef bool (*dt_state_finisher)(dt_vector *const *states, uint32_t row, dt_vector *result);
+
+typedef enum dt_argument_rule {
+    DT_TAKES_NOTHING,
+    DT_TAKES_ANYTHING,
+    DT_TAKES_ORDERED, /* Anything, and goes by its order. */
+    DT_TAKES_NUMBER,
+    DT_TAKES_NUMBER_OR_TIME,
+    DT_TAKES_FLOAT,
+    DT_TAKES_FLOAT_OR_TIME,
+    DT_TAKES_BOOL,
+    DT_TAKES_AS_TEXT
+} dt_argument_rule;
+
+typedef enum dt_result_rule { DT_GIVES_ARGUMENT, DT_GIVES_INT, DT_GIVES_FLOAT_OR_TIME, DT_GIVES_JSON } dt_result_rule;
+
+struct dt_aggregate_function {
+    const char *name;
+    uint32_t least_arguments;
+    dt_argument_rule takes[DT_MAX_AGGREGATE_ARGUMENTS];
+    dt_result_rule gives;
+    const dt_accumulator *accumulator;
+    dt_state_finisher finish; /* NULL when the first column of the state is the result. */
+};
+
+static inline uint32_t dt_state_column_count(const dt_aggregate_call *call) {
+    uint32_t count = 0;
+    while (call->function->accumulator->columns[count] != DT_STATE_END) count++;
+    return count;
+}
+
+/* ---- numbers.c ---- */
+
+extern const dt_accumulator dt_count_accumulator, dt_sum_accumulator, dt_mean_accumulator;
+extern const dt_accumulator dt_spread_accumulator, dt_correlation_accumulator;
+
+bool dt_finish_sum(dt_vector *const *states, uint32_t row, dt_vector *result);
+bool dt_finish_mean(dt_vector *const *states, uint32_t row, dt_vector *result);
+bool dt_finish_sample_variance(dt_vector *const *states, uint32_t row, dt_vector *result);
+bool dt_finish_population_variance(dt_vector *const *states, uint32_t row, dt_vector *result);
+bool dt_finish_sample_deviation(dt_vector *const *states, uint32_t row, dt_vector *result);
+bool dt_finish_population_deviation(dt_vector *const *states, uint32_t row, dt_vector *result);
+bool dt_finish_correlation(dt_vector *const *states, uint32_t row, dt_vector *result);
+
+/* ---- choices.c ---- */
+
+extern const dt_accumulator dt_min_accumulator, dt_max_accumulator, dt_arg_min_accumulator, dt_arg_max_accumulator;
+extern const dt_accumulator dt_first_accumulator, dt_last_accumulator, dt_sketch_accumulator;
+extern const dt_accumulator dt_quantile_accumulator, dt_text_accumulator, dt_list_accumulator;
+
+bool dt_finish_sketch(dt_vector *const *states, uint32_t row, dt_vector *result);
+
+/* ---- runs.c ---- */
+
+/* Whether a row of a flat batch passes the call's filter, and has the values that it needs. */
+bool dt_aggregate_counts_row(const dt_aggregate_call *call, const dt_batch *rows, uint32_t row);
+/* Which quantile such a row asks for. READY or FAILED. */
+dt_poll dt_quantile_read_fraction(dt_context *context, const dt_aggregate_call *call, const dt_batch *rows,
+                                  uint32_t row, double *fraction);
+/* The value that lies `part` of the way from `low` to `high`. */
+uint64_t dt_quantile_interpolate(dt_type type, uint64_t low, uint64_t high, double part);
+
+/* ---- Operators ---- */
+
+/* dt_aggregate_new, except that it takes a call that cannot combine only as finished states. */
+dt_operator *dt_hash_aggregate_new(dt_context *context, const dt_aggregate_spec *spec, dt_operator *input);
+/* Gives the keys and the result of the spec's one call, which has `runs`, for each run of rows with equal keys.
+ * The rows of a run come in the order that the call needs: by value for a quantile. */
+dt_operator *dt_aggregate_runs_new(dt_context *context, const dt_aggregate_spec *spec, dt_operator *input);
+
+#endif

@@ -1,0 +1,120 @@
+/* functions.c: the table of aggregate functions, and the types that they take and give. */
+#include "ops/aggregate/function.h"
+
+static const dt_aggregate_function functions[] = {
+    {"count", 0, {DT_TAKES_ANYTHING}, DT_GIVES_INT, &dt_count_accumulator, NULL},
+    {"sum", 1, {DT_TAKES_NUMBER}, DT_GIVES_ARGUMENT, &dt_sum_accumulator, dt_finish_sum},
+    {"avg", 1, {DT_TAKES_NUMBER_OR_TIME}, DT_GIVES_FLOAT_OR_TIME, &dt_mean_accumulator, dt_finish_mean},
+    {"mean", 1, {DT_TAKES_NUMBER_OR_TIME}, DT_GIVES_FLOAT_OR_TIME, &dt_mean_accumulator, dt_finish_mean},
+    {"min", 1, {DT_TAKES_ORDERED}, DT_GIVES_ARGUMENT, &dt_min_accumulator, NULL},
+    {"max", 1, {DT_TAKES_ORDERED}, DT_GIVES_ARGUMENT, &dt_max_accumulator, NULL},
+    {"first", 1, {DT_TAKES_ANYTHING}, DT_GIVES_ARGUMENT, &dt_first_accumulator, NULL},
+    {"last", 1, {DT_TAKES_ANYTHING}, DT_GIVES_ARGUMENT, &dt_last_accumulator, NULL},
+    {"arg_min", 2, {DT_TAKES_ANYTHING, DT_TAKES_ORDERED}, DT_GIVES_ARGUMENT, &dt_arg_min_accumulator, NULL},
+    {"arg_max", 2, {DT_TAKES_ANYTHING, DT_TAKES_ORDERED}, DT_GIVES_ARGUMENT, &dt_arg_max_accumulator, NULL},
+    {"bool_and", 1, {DT_TAKES_BOOL}, DT_GIVES_ARGUMENT, &dt_min_accumulator, NULL},
+    {"bool_or", 1, {DT_TAKES_BOOL}, DT_GIVES_ARGUMENT, &dt_max_accumulator, NULL},
+    {"stddev", 1, {DT_TAKES_FLOAT}, DT_GIVES_ARGUMENT, &dt_spread_accumulator, dt_finish_sample_deviation},
+    {"stddev_samp", 1, {DT_TAKES_FLOAT}, DT_GIVES_ARGUMENT, &dt_spread_accumulator, dt_finish_sample_deviation},
+    {"stddev_pop", 1, {DT_TAKES_FLOAT}, DT_GIVES_ARGUMENT, &dt_spread_accumulator, dt_finish_population_deviation},
+    {"variance", 1, {DT_TAKES_FLOAT}, DT_GIVES_ARGUMENT, &dt_spread_accumulator, dt_finish_sample_variance},
+    {"var_samp", 1, {DT_TAKES_FLOAT}, DT_GIVES_ARGUMENT, &dt_spread_accumulator, dt_finish_sample_variance},
+    {"var_pop", 1, {DT_TAKES_FLOAT}, DT_GIVES_ARGUMENT, &dt_spread_accumulator, dt_finish_population_variance},
+    {"corr",
+     2,
+     {DT_TAKES_FLOAT, DT_TAKES_FLOAT},
+     DT_GIVES_ARGUMENT,
+     &dt_correlation_accumulator,
+     dt_finish_correlation},
+    {"approx_count_distinct", 1, {DT_TAKES_ANYTHING}, DT_GIVES_INT, &dt_sketch_accumulator, dt_finish_sketch},
+    {"median", 1, {DT_TAKES_FLOAT_OR_TIME}, DT_GIVES_ARGUMENT, &dt_quantile_accumulator, NULL},
+    {"quantile_cont", 2, {DT_TAKES_FLOAT_OR_TIME, DT_TAKES_FLOAT}, DT_GIVES_ARGUMENT, &dt_quantile_accumulator, NULL},
+    {"string_agg", 1, {DT_TAKES_AS_TEXT, DT_TAKES_AS_TEXT}, DT_GIVES_ARGUMENT, &dt_text_accumulator, NULL},
+    {"list", 1, {DT_TAKES_ANYTHING}, DT_GIVES_JSON, &dt_list_accumulator, NULL},
+};
+
+const dt_aggregate_function *dt_aggregate_find(dt_slice name) {
+    for (size_t i = 0; i < DT_COUNT_OF(functions); i++) {
+        if (dt_slice_is(name, functions[i].name)) return &functions[i];
+    }
+    return NULL;
+}
+
+const char *dt_aggregate_name(uint32_t index) { return index < DT_COUNT_OF(functions) ? functions[index].name : NULL; }
+
+static bool is_time(dt_type type) { return type == DT_DATE || type == DT_TIMESTAMP; }
+
+/* Changes a type to the one that the rule converts it to. Returns NULL, or else what the rule wants instead. */
+static const char *convert_argument(dt_argument_rule rule, dt_type *type) {
+    dt_type given = *type;
+    if (is_time(given) && (rule == DT_TAKES_NUMBER_OR_TIME || rule == DT_TAKES_FLOAT_OR_TIME)) {
+        *type = DT_TIMESTAMP;
+        return NULL;
+    }
+    bool is_number = given == DT_NULL || dt_type_is_number(given);
+    switch (rule) {
+    case DT_TAKES_NOTHING:
+    case DT_TAKES_ANYTHING:
+    case DT_TAKES_ORDERED: break;
+    case DT_TAKES_NUMBER:
+    case DT_TAKES_NUMBER_OR_TIME:
+        if (given != DT_FLOAT64) *type = DT_INT64;
+        return is_number || given == DT_BOOL ? NULL : "a number";
+    case DT_TAKES_FLOAT:
+    case DT_TAKES_FLOAT_OR_TIME: *type = DT_FLOAT64; return is_number ? NULL : "a number";
+    case DT_TAKES_BOOL: *type = DT_BOOL; return given == DT_NULL || given == DT_BOOL ? NULL : "a bool";
+    case DT_TAKES_AS_TEXT: *type = DT_TEXT; break;
+    }
+    return NULL;
+}
+
+static dt_type result_type(dt_result_rule rule, dt_type argument) {
+    switch (rule) {
+    case DT_GIVES_ARGUMENT: break;
+    case DT_GIVES_INT: return DT_INT64;
+    case DT_GIVES_JSON: return DT_JSON;
+    case DT_GIVES_FLOAT_OR_TIME: return is_time(argument) ? DT_TIMESTAMP : DT_FLOAT64;
+    }
+    return argument;
+}
+
+static dt_status check_argument_count(const dt_aggregate_call *call, dt_error *error) {
+    const dt_aggregate_function *function = call->function;
+    unsigned given = call->argument_count, most = function->takes[1] == DT_TAKES_NOTHING ? 1 : 2;
+    unsigned least = DT_MAX(function->least_arguments, call->distinct);
+    if (given >= least && given <= most) return DT_OK;
+    unsigned wanted = given < least ? least : most;
+    const char *bound = least == most ? "" : given < least ? "at least " : "at most ";
+    return dt_fail(error, DT_BAD_EXPRESSION, "%s takes %s%u argument%s, not %u", function->name, bound, wanted,
+                   wanted == 1 ? "" : "s", given);
+}
+
+dt_status dt_aggregate_bind(dt_aggregate_call *call, dt_error *error) {
+    const dt_aggregate_function *function = call->function;
+    dt_status status = check_argument_count(call, error);
+    if (status != DT_OK) return status;
+    for (uint32_t i = 0; i < call->argument_count; i++) {
+        dt_type given = call->argument_types[i];
+        const char *wanted = convert_argument(function->takes[i], &call->argument_types[i]);
+        if (!wanted) continue;
+        return dt_fail(error, DT_BAD_EXPRESSION, "%s needs %s, not %s; convert it with cast or try_cast",
+                       function->name, wanted, dt_type_name(given));
+    }
+    call->type = result_type(function->gives, call->argument_types[0]);
+    if (function->accumulator->ignores_repeats) call->distinct = false;
+    return DT_OK;
+}
+
+bool dt_aggregate_orders_by(const dt_aggregate_call *call, uint32_t argument) {
+    return call->function->takes[argument] == DT_TAKES_ORDERED;
+}
+
+bool dt_aggregate_picks_a_value(const dt_aggregate_call *call) {
+    dt_argument_rule rule = call->function->takes[0];
+    return call->function->gives == DT_GIVES_ARGUMENT && (rule == DT_TAKES_ANYTHING || rule == DT_TAKES_ORDERED);
+}
+
+bool dt_aggregate_needs_order(const dt_aggregate_call *call) { return call->function->accumulator->needs_order; }
+bool dt_aggregate_can_combine(const dt_aggregate_call *call) {
+    return !call->distinct && call->function->accumulator->runs == DT_RUNS_NONE;
+}

@@ -1,0 +1,236 @@
+/* numbers.c: the aggregates that do arithmetic: counts, sums, means, variances and correlation. */
+/* Optimise: kernel */
+#include <math.h>
+
+#include "ops/aggregate/function.h"
+
+static DT_ALWAYS_INLINE uint64_t word_at(const dt_vector *vector, uint32_t row) {
+    return vector->words[vector->form == DT_FORM_CONSTANT ? 0 : row];
+}
+
+static DT_ALWAYS_INLINE double float_at(const dt_vector *vector, uint32_t row) {
+    return dt_float_from_bits(word_at(vector, row));
+}
+
+static DT_ALWAYS_INLINE void add_float(uint64_t *word, double value) {
+    *word = dt_float_bits(dt_float_from_bits(*word) + value);
+}
+
+static bool is_constant(const dt_vector *vector, uint64_t word) {
+    return vector->form == DT_FORM_CONSTANT && vector->words[0] == word;
+}
+
+/* Adds a column that is never NULL, and cannot overflow. */
+static void add_column(const dt_state_merge *merge, uint32_t column) {
+    const dt_vector values = *merge->states[column];
+    if (is_constant(&values, 0)) return;
+    uint64_t *const *groups = merge->groups;
+    uint32_t word = merge->cells[column].word, count = merge->count;
+    if (values.type == DT_FLOAT64) {
+        for (uint32_t row = 0; row < count; row++) add_float(&groups[row][word], float_at(&values, row));
+    } else if (values.form == DT_FORM_CONSTANT) {
+        uint64_t value = values.words[0];
+        for (uint32_t row = 0; row < count; row++) groups[row][word] += value;
+    } else {
+        for (uint32_t row = 0; row < count; row++) groups[row][word] += values.words[row];
+    }
+}
+
+static bool merge_counts(const dt_state_merge *merge) {
+    add_column(merge, 0);
+    return true;
+}
+
+const dt_accumulator dt_count_accumulator = {.columns = {DT_STATE_ONE}, .merge = merge_counts};
+
+/* ---- Sums and means ----
+ * Beside a total lies what it could not hold: a float's rounding errors, or the multiples of 2^64 that an integer
+ * wrapped by. */
+
+enum { TOTAL, LOST, TERMS };
+
+static DT_ALWAYS_INLINE void add_to_float_total(uint64_t *sum, double value) {
+    /* Knuth's two-sum finds the exact error with no branch. */
+    double before = dt_float_from_bits(sum[TOTAL]), after = before + value, taken = after - before;
+    sum[TOTAL] = dt_float_bits(after);
+    add_float(&sum[LOST], (before - (after - taken)) + (value - taken));
+}
+
+static DT_ALWAYS_INLINE void add_to_int_total(uint64_t *sum, int64_t value) {
+    int64_t after;
+    if (DT_UNLIKELY(__builtin_add_overflow((int64_t)sum[TOTAL], value, &after))) sum[LOST] += value < 0 ? -1 : 1;
+    sum[TOTAL] = (uint64_t)after;
+}
+
+/* `counts` adds one to the terms of each row's group, in the same pass. */
+static DT_ALWAYS_INLINE void add_to_totals(const dt_state_merge *merge, bool is_float, bool has_nulls, bool counts) {
+    const dt_vector values = *merge->states[TOTAL];
+    const dt_cell cell = merge->cells[TOTAL];
+    uint64_t *const *groups = merge->groups;
+    for (uint32_t row = 0, count = merge->count; row < count; row++) {
+        uint64_t *group = groups[row];
+        group[cell.null_word] &= ~(has_nulls && !dt_bit(values.validity, row) ? 0 : cell.null_flag);
+        if (is_float) {
+            add_to_float_total(group + cell.word, values.floats[row]);
+        } else {
+            add_to_int_total(group + cell.word, values.ints[row]);
+        }
+        if (counts) group[cell.word + TERMS]++;
+    }
+}
+
+static DT_ALWAYS_INLINE void add_to_totals_of_type(const dt_state_merge *merge, bool counts) {
+    if (merge->states[TOTAL]->type == DT_FLOAT64) {
+        add_to_totals(merge, true, false, counts);
+    } else {
+        add_to_totals(merge, false, false, counts);
+    }
+}
+
+static bool merge_sums(const dt_state_merge *merge) {
+    if (merge->states[TOTAL]->validity) {
+        add_to_totals(merge, merge->states[TOTAL]->type == DT_FLOAT64, true, false);
+    } else {
+        add_to_totals_of_type(merge, false);
+    }
+    add_column(merge, LOST);
+    return true;
+}
+
+static bool merge_means(const dt_state_merge *merge) {
+    if (merge->states[TOTAL]->validity || !is_constant(merge->states[TERMS], 1)) {
+        add_column(merge, TERMS);
+        return merge_sums(merge);
+    }
+    add_to_totals_of_type(merge, true);
+    add_column(merge, LOST);
+    return true;
+}
+
+const dt_accumulator dt_sum_accumulator = {.columns = {DT_STATE_ARGUMENT, DT_STATE_ZERO}, .merge = merge_sums};
+const dt_accumulator dt_mean_accumulator = {.columns = {DT_STATE_ARGUMENT, DT_STATE_ZERO, DT_STATE_ONE},
+                                            .merge = merge_means};
+
+static double total_as_float(dt_vector *const *states, uint32_t row) {
+    if (states[TOTAL]->type != DT_FLOAT64) {
+        return (double)states[LOST]->ints[row] * 0x1p64 + (double)states[TOTAL]->ints[row];
+    }
+    /* The error of an infinite total is not a number. */
+    double lost = states[LOST]->floats[row];
+    return states[TOTAL]->floats[row] + (isfinite(lost) ? lost : 0);
+}
+
+bool dt_finish_sum(dt_vector *const *states, uint32_t row, dt_vector *result) {
+    if (!dt_vector_has_value(states[TOTAL], row)) {
+        dt_vector_set_null(result, row);
+    } else if (result->type == DT_FLOAT64) {
+        result->floats[row] = total_as_float(states, row);
+    } else {
+        result->ints[row] = states[TOTAL]->ints[row];
+        return states[LOST]->ints[row] == 0;
+    }
+    return true;
+}
+
+/* A float has too few digits for microseconds, but its estimate leaves a remainder that is small and exact. */
+static int64_t mean_instant(double estimate, uint64_t wrapped_total, int64_t terms) {
+    uint64_t mean = (uint64_t)(int64_t)(estimate / 2) * 2;
+    int64_t remainder = (int64_t)(wrapped_total - mean * (uint64_t)terms);
+    return (int64_t)(mean + (uint64_t)(int64_t)floor((double)remainder / (double)terms + 0.5));
+}
+
+bool dt_finish_mean(dt_vector *const *states, uint32_t row, dt_vector *result) {
+    int64_t terms = states[TERMS]->ints[row];
+    if (terms == 0) {
+        dt_vector_set_null(result, row);
+        return true;
+    }
+    double mean = total_as_float(states, row) / (double)terms;
+    if (result->type == DT_FLOAT64) {
+        result->floats[row] = mean;
+    } else {
+        result->ints[row] = mean_instant(mean, states[TOTAL]->words[row], terms);
+    }
+    return true;
+}
+
+/* ---- Variance and correlation ----
+ * A state has means, and sums of products of the distances from them, so a large offset costs no digits. Two states
+ * merge by the formula of Chan, Golub and LeVeque. */
+
+enum { POINTS, MEAN, SQUARES, SECOND_MEAN, SECOND_SQUARES, PRODUCTS };
+
+/* Merges the mean at `column` and the squares after it, and returns how far apart the two means were. */
+static DT_ALWAYS_INLINE double merge_axis(const dt_state_merge *merge, uint32_t row, uint64_t *state, uint32_t column,
+                                          double pull, double weight) {
+    double distance = merge->states[column]->floats[row] - dt_float_from_bits(state[column]);
+    add_float(&state[column], distance * pull);
+    add_float(&state[column + 1], float_at(merge->states[column + 1], row) + distance * weight * distance);
+    return distance;
+}
+
+static DT_ALWAYS_INLINE bool merge_moments(const dt_state_merge *merge, bool has_two_axes) {
+    for (uint32_t row = 0; row < merge->count; row++) {
+        int64_t points = (int64_t)word_at(merge->states[POINTS], row);
+        if (points == 0) continue;
+        uint64_t *group = merge->groups[row], *state = group + merge->cells[POINTS].word;
+        int64_t before = (int64_t)state[POINTS];
+        double pull = (double)points / (double)(before + points), weight = (double)before * pull;
+        state[POINTS] += (uint64_t)points;
+        dt_cell_set_null(&merge->cells[MEAN], group, false);
+        double distance = merge_axis(merge, row, state, MEAN, pull, weight);
+        if (!has_two_axes) continue;
+        dt_cell_set_null(&merge->cells[SECOND_MEAN], group, false);
+        double second_distance = merge_axis(merge, row, state, SECOND_MEAN, pull, weight);
+        add_float(&state[PRODUCTS], float_at(merge->states[PRODUCTS], row) + distance * weight * second_distance);
+    }
+    return true;
+}
+
+static bool merge_spreads(const dt_state_merge *merge) { return merge_moments(merge, false); }
+static bool merge_correlations(const dt_state_merge *merge) { return merge_moments(merge, true); }
+
+const dt_accumulator dt_spread_accumulator = {.columns = {DT_STATE_ONE, DT_STATE_ARGUMENT, DT_STATE_ZERO},
+                                              .merge = merge_spreads};
+const dt_accumulator dt_correlation_accumulator = {
+    .columns = {DT_STATE_ONE, DT_STATE_ARGUMENT, DT_STATE_ZERO, DT_STATE_SECOND_ARGUMENT, DT_STATE_ZERO, DT_STATE_ZERO},
+    .merge = merge_correlations};
+
+static bool finish_spread(dt_vector *const *states, uint32_t row, dt_vector *result, bool of_sample, bool as_root) {
+    int64_t freedom = states[POINTS]->ints[row] - of_sample;
+    if (freedom <= 0) {
+        dt_vector_set_null(result, row);
+        return true;
+    }
+    double variance = states[SQUARES]->floats[row] / (double)freedom;
+    result->floats[row] = as_root ? sqrt(variance) : variance;
+    return true;
+}
+
+bool dt_finish_sample_variance(dt_vector *const *states, uint32_t row, dt_vector *result) {
+    return finish_spread(states, row, result, true, false);
+}
+
+bool dt_finish_population_variance(dt_vector *const *states, uint32_t row, dt_vector *result) {
+    return finish_spread(states, row, result, false, false);
+}
+
+bool dt_finish_sample_deviation(dt_vector *const *states, uint32_t row, dt_vector *result) {
+    return finish_spread(states, row, result, true, true);
+}
+
+bool dt_finish_population_deviation(dt_vector *const *states, uint32_t row, dt_vector *result) {
+    return finish_spread(states, row, result, false, true);
+}
+
+bool dt_finish_correlation(dt_vector *const *states, uint32_t row, dt_vector *result) {
+    if (states[POINTS]->ints[row] == 0) {
+        dt_vector_set_null(result, row);
+        return true;
+    }
+    double first = states[SQUARES]->floats[row], second = states[SECOND_SQUARES]->floats[row];
+    double scale = isnormal(first * second) ? sqrt(first * second) : sqrt(first) * sqrt(second);
+    double ratio = scale == 0 ? (double)NAN : states[PRODUCTS]->floats[row] / scale;
+    result->floats[row] = fabs(ratio) > 1 ? copysign(1, ratio) : ratio; /* Rounding can pass the bounds. */
+    return true;
+}

@@ -1,0 +1,147 @@
+/* rows.c: keys are compared once, as rows come in, for a column of marks after the input's own. Frames are
+ * found from those marks alone. */
+/* Optimise: rows */
+#include "ops/window/rows.h"
+
+#include "column/sort_key.h"
+
+enum { MARK_NONE, MARK_NEW_PEERS, MARK_NEW_PARTITION };
+
+void dt_window_rows_clear(dt_window_rows *rows) {
+    for (dt_row_reader *reader = rows->readers; reader; reader = reader->next) {
+        dt_batch_free(reader->batch);
+        dt_spool_free(reader->spool);
+    }
+    dt_batch_free(rows->last_keys);
+    dt_arena_clear(&rows->arena);
+}
+
+dt_row_reader *dt_row_reader_new(dt_window_rows *rows, const uint32_t *columns, uint32_t count) {
+    dt_row_reader *reader = dt_arena_alloc(&rows->arena, 1, sizeof *reader);
+    dt_spool *spool = reader ? dt_spool_new(rows->input->context) : NULL;
+    if (!spool) return NULL;
+    *reader =
+        (dt_row_reader){.rows = rows, .spool = spool, .columns = columns, .column_count = count, .next = rows->readers};
+    return rows->readers = reader;
+}
+
+dt_batch *dt_batch_widen(const dt_batch *batch, uint32_t first, uint32_t count, uint32_t more) {
+    dt_batch *slice = dt_batch_share(batch, NULL, batch->column_count);
+    bool ok = slice && dt_batch_slice(slice, first, count) && dt_batch_flatten(slice);
+    dt_batch *wide = ok ? dt_batch_new(batch->memory, batch->column_count + more, count) : NULL;
+    for (uint32_t i = 0; wide && i < batch->column_count; i++) wide->columns[i] = dt_vector_retain(slice->columns[i]);
+    dt_batch_free(slice);
+    return wide;
+}
+
+static uint64_t mark_between(const dt_window_rows *rows, const dt_batch *a, uint32_t a_row, const dt_batch *b,
+                             uint32_t b_row) {
+    const dt_window_spec *spec = rows->spec;
+    uint32_t first = spec->partition_key_count;
+    if (!a || dt_compare_rows(spec->keys, first, a, a_row, b, b_row)) return MARK_NEW_PARTITION;
+    if (!rows->marks_peers || first == spec->key_count) return MARK_NONE;
+    return dt_compare_rows(spec->keys + first, spec->key_count - first, a, a_row, b, b_row) ? MARK_NEW_PEERS
+                                                                                            : MARK_NONE;
+}
+
+/* The batch, flat and with its marks. */
+static dt_batch *mark_rows(dt_window_rows *rows, const dt_batch *batch) {
+    dt_batch *marked = dt_batch_widen(batch, 0, batch->row_count, 1);
+    dt_vector *marks = marked ? dt_vector_new(batch->memory, DT_INT64, batch->row_count) : NULL;
+    if (marks) {
+        marked->columns[batch->column_count] = marks;
+        marks->words[0] = mark_between(rows, rows->last_keys, 0, marked, 0);
+        for (uint32_t row = 1; row < batch->row_count; row++) {
+            marks->words[row] = mark_between(rows, marked, row - 1, marked, row);
+        }
+        dt_batch_free(rows->last_keys);
+        rows->last_keys = dt_copy_last_keys(rows->spec->keys, rows->spec->key_count, marked);
+        if (rows->last_keys) return marked;
+    }
+    dt_batch_free(marked);
+    return NULL;
+}
+
+static dt_poll pull_for_all(dt_window_rows *rows, dt_fuel *fuel) {
+    dt_batch *batch;
+    dt_poll poll = dt_pull(rows->input, fuel, &batch);
+    if (poll != DT_POLL_READY) return poll;
+    dt_burn(fuel, batch->row_count * (2 + UINT64_C(8) * rows->spec->key_count));
+    dt_batch *marked = mark_rows(rows, batch);
+    dt_batch_free(batch);
+    bool ok = marked != NULL;
+    for (dt_row_reader *reader = rows->readers; ok && reader; reader = reader->next) {
+        dt_batch *shared = dt_batch_share(marked, reader->columns, reader->column_count);
+        if (shared) dt_spool_push(reader->spool, shared);
+        ok = shared != NULL;
+        dt_burn(fuel, 200);
+    }
+    dt_batch_free(marked);
+    return ok ? DT_POLL_READY : dt_poll_no_memory(rows->input->context);
+}
+
+dt_poll dt_row_reader_advance(dt_row_reader *reader, uint64_t row, dt_fuel *fuel) {
+    while (row >= reader->end) {
+        dt_batch_free(reader->batch);
+        reader->batch = NULL;
+        dt_poll poll = dt_spool_rows(reader->spool) ? DT_POLL_READY : pull_for_all(reader->rows, fuel);
+        if (poll != DT_POLL_READY) return poll;
+        dt_batch *batch;
+        poll = dt_fuel_remains(fuel) ? dt_spool_pop(reader->spool, fuel, &batch) : DT_POLL_YIELD;
+        if (poll != DT_POLL_READY) return poll;
+        reader->batch = batch;
+        reader->first = reader->end;
+        reader->end += batch->row_count;
+        if (!dt_batch_flatten(batch)) return dt_poll_no_memory(reader->rows->input->context);
+    }
+    return DT_POLL_READY;
+}
+
+/* ---- Frames ---- */
+
+static bool init_segment(dt_segment *segment, dt_window_rows *rows, uint64_t least_mark) {
+    const uint32_t *marks_position = &rows->spec->input->count;
+    *segment = (dt_segment){.marks = dt_row_reader_new(rows, marks_position, 1), .least_mark = least_mark};
+    return segment->marks != NULL;
+}
+
+bool dt_frames_init(dt_frames *frames, dt_window_rows *rows, dt_frame frame) {
+    *frames = (dt_frames){.frame = frame};
+    if (!init_segment(&frames->partition, rows, MARK_NEW_PARTITION)) return false;
+    if (frame.by_rows || dt_frame_is_whole(frame)) return true;
+    rows->marks_peers = true;
+    return init_segment(&frames->peers, rows, MARK_NEW_PEERS);
+}
+
+/* Makes the segment that of `row`, and follows it until it ends or has the row `ahead` after that one. */
+static DT_ALWAYS_INLINE dt_poll follow(dt_segment *segment, uint64_t row, int64_t ahead, dt_fuel *fuel) {
+    uint64_t wanted_end = row + 1 + (uint64_t)DT_MAX(ahead, 0);
+    dt_row_reader *marks = segment->marks;
+    for (; segment->end < wanted_end; segment->end++) {
+        dt_poll poll = dt_row_reader_seek(marks, segment->end, fuel);
+        if (poll != DT_POLL_READY) return poll == DT_POLL_DONE ? DT_POLL_READY : poll;
+        dt_burn(fuel, 3);
+        if (marks->batch->columns[0]->words[segment->end - marks->first] < segment->least_mark) continue;
+        if (segment->end > row) break;
+        segment->begin = row;
+    }
+    return DT_POLL_READY;
+}
+
+static uint64_t within(const dt_segment *segment, int64_t row) {
+    return row < (int64_t)segment->begin ? segment->begin : DT_MIN((uint64_t)row, segment->end);
+}
+
+dt_poll dt_frames_find(dt_frames *frames, uint64_t row, dt_fuel *fuel) {
+    const dt_frame frame = frames->frame;
+    bool by_peers = frames->peers.marks != NULL;
+    dt_poll poll = follow(&frames->partition, row, frame.last, fuel);
+    if (poll == DT_POLL_READY && by_peers) poll = follow(&frames->peers, row, frame.last ? 0 : DT_UNBOUNDED, fuel);
+    if (poll != DT_POLL_READY) return poll;
+    uint64_t begin =
+        by_peers && !frame.first ? frames->peers.begin : within(&frames->partition, (int64_t)row + frame.first);
+    frames->end =
+        by_peers && !frame.last ? frames->peers.end : within(&frames->partition, (int64_t)row + frame.last + 1);
+    frames->begin = DT_MIN(begin, frames->end);
+    return DT_POLL_READY;
+}

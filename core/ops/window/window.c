@@ -1,0 +1,217 @@
+/* window.c: goes through the rows one at a time, and has each call find its frame and its result. Any of them may have
+ * to pause, and is then asked for the same row again. A batch ends with its input's, or when its results are large. */
+/* Optimise: rows */
+#include "ops/window/fold.h"
+#include "ops/window/groups.h"
+#include "ops/window/quantile.h"
+
+enum { RESULT_FUEL = 20 };
+
+typedef struct running_call {
+    const dt_window_call *spec;
+    dt_frames frames;
+    dt_vector *results; /* A fold has its own. */
+    int64_t dense_rank;
+
+    uint32_t columns[DT_MAX_AGGREGATE_ARGUMENTS + 1];
+    dt_row_reader *values;  /* Of those columns. */
+    dt_aggregate_call call; /* With its positions among them. */
+    dt_fold *fold;          /* An aggregate has one of these three. */
+    dt_moving_quantile *quantile;
+    dt_operator *groups;
+    dt_batch *group_results;
+    uint32_t group_at;
+} running_call;
+
+typedef struct window {
+    dt_operator op;
+    dt_window_spec spec;
+    dt_window_rows rows;
+    dt_row_reader *current;
+    running_call *calls;
+    uint64_t row;
+    uint32_t call_at;
+    uint32_t filled, capacity; /* Of the batch being made. */
+    size_t text_bytes;
+} window;
+
+static dt_poll copy_result(window *w, running_call *c, const dt_vector *from, uint64_t row) {
+    if (!dt_vector_copy(c->results, w->filled, from, &(uint32_t){(uint32_t)row}, 1))
+        return dt_poll_no_memory(w->op.context);
+    if (dt_type_is_text(from->type)) w->text_bytes += from->texts[row].size;
+    return DT_POLL_READY;
+}
+
+static int64_t rank_of(running_call *c, uint64_t row) {
+    uint64_t partition = c->frames.partition.begin;
+    uint64_t peers = c->frames.peers.begin;
+    if (c->spec->kind != DT_WINDOW_DENSE_RANK) return (int64_t)(c->frames.begin - partition) + 1;
+    return c->dense_rank = row == partition ? 1 : c->dense_rank + (row == peers);
+}
+
+static dt_poll set_neighbour(window *w, running_call *c, dt_fuel *fuel) {
+    const dt_aggregate_call *call = &c->spec->call;
+    if (c->frames.begin < c->frames.end) {
+        dt_poll poll = dt_row_reader_seek(c->values, c->frames.begin, fuel);
+        if (poll != DT_POLL_READY) return poll;
+        return copy_result(w, c, c->values->batch->columns[0], c->frames.begin - c->values->first);
+    }
+    if (call->argument_count > 1) {
+        return copy_result(w, c, w->current->batch->columns[call->arguments[1]], w->row - w->current->first);
+    }
+    dt_vector_set_null(c->results, w->filled);
+    return DT_POLL_READY;
+}
+
+static dt_poll set_from_group(window *w, running_call *c, dt_fuel *fuel) {
+    if (c->frames.begin == c->frames.end) {
+        if (c->call.function->gives == DT_GIVES_INT) { /* A count. */
+            c->results->ints[w->filled] = 0;
+        } else {
+            dt_vector_set_null(c->results, w->filled);
+        }
+        return DT_POLL_READY;
+    }
+    for (;; c->group_at++) {
+        if (!c->group_results || c->group_at == c->group_results->row_count) {
+            dt_batch *batch;
+            dt_poll poll = dt_pull(c->groups, fuel, &batch);
+            assert(poll != DT_POLL_DONE);
+            if (poll != DT_POLL_READY) return poll;
+            dt_batch_free(c->group_results);
+            c->group_results = batch;
+            c->group_at = 0;
+            if (!dt_batch_flatten(batch)) return dt_poll_no_memory(w->op.context);
+        }
+        if (c->group_results->columns[0]->words[c->group_at] == dt_frame_key(&c->frames, w->row)) break;
+    }
+    return copy_result(w, c, c->group_results->columns[1], c->group_at);
+}
+
+static dt_poll set_result(window *w, running_call *c, dt_fuel *fuel) {
+    dt_poll poll = dt_frames_find(&c->frames, w->row, fuel);
+    if (poll != DT_POLL_READY) return poll;
+    if (c->fold) {
+        poll = dt_fold_move(c->fold, c->frames.begin, c->frames.end, fuel);
+        if (poll != DT_POLL_READY) return poll;
+        return dt_fold_note(c->fold, w->capacity, &w->text_bytes) ? poll : dt_poll_no_memory(w->op.context);
+    }
+    if (!c->results) c->results = dt_vector_new(w->op.context->memory, c->spec->call.type, w->capacity);
+    if (!c->results) return dt_poll_no_memory(w->op.context);
+    if (c->quantile) {
+        return dt_moving_quantile_find(c->quantile, c->frames.begin, c->frames.end, c->results, w->filled, fuel);
+    }
+    if (c->groups) return set_from_group(w, c, fuel);
+    if (c->values) return set_neighbour(w, c, fuel);
+    c->results->ints[w->filled] = rank_of(c, w->row);
+    return DT_POLL_READY;
+}
+
+static dt_poll give_batch(window *w, dt_fuel *fuel, dt_batch **out) {
+    const dt_batch *rows = w->current->batch;
+    dt_batch *batch =
+        dt_batch_widen(rows, (uint32_t)(w->row - w->current->first) - w->filled, w->filled, w->spec.call_count);
+    if (!batch) return dt_poll_no_memory(w->op.context);
+    for (uint32_t i = 0; i < w->spec.call_count; i++) {
+        running_call *c = &w->calls[i];
+        dt_vector **column = &batch->columns[rows->column_count + i];
+        *column = c->results;
+        c->results = NULL;
+        if (!c->fold || dt_fold_finish(c->fold, column) == DT_POLL_READY) continue;
+        dt_batch_free(batch);
+        return DT_POLL_FAILED;
+    }
+    dt_burn(fuel, UINT64_C(4) * w->filled * batch->column_count + w->text_bytes / 4);
+    w->filled = w->capacity = 0;
+    w->text_bytes = 0;
+    *out = batch;
+    return DT_POLL_READY;
+}
+
+static dt_poll window_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
+    window *w = (window *)op;
+    if (!w->capacity) {
+        dt_poll poll = dt_row_reader_seek(w->current, w->row, fuel);
+        if (poll != DT_POLL_READY) return poll;
+        uint32_t most = dt_batch_rows_for(op->context, w->spec.call_count * sizeof(dt_text));
+        w->capacity = (uint32_t)DT_MIN(w->current->end - w->row, most);
+    }
+    do {
+        for (; w->call_at < w->spec.call_count; w->call_at++) {
+            dt_poll poll = dt_fuel_remains(fuel) ? set_result(w, &w->calls[w->call_at], fuel) : DT_POLL_YIELD;
+            if (poll != DT_POLL_READY) return poll;
+            dt_burn(fuel, RESULT_FUEL);
+        }
+        w->call_at = 0;
+        w->row++;
+    } while (++w->filled < w->capacity && w->text_bytes < op->context->batch_bytes);
+    return give_batch(w, fuel, out);
+}
+
+static void window_clear(dt_operator *op) {
+    window *w = (window *)op;
+    for (uint32_t i = 0; w->calls && i < w->spec.call_count; i++) {
+        running_call *c = &w->calls[i];
+        dt_vector_release(c->results);
+        dt_fold_clear(c->fold);
+        dt_moving_quantile_clear(c->quantile);
+        dt_operator_free(c->groups);
+        dt_batch_free(c->group_results);
+    }
+    dt_window_rows_clear(&w->rows);
+}
+
+static bool start_aggregate(window *w, running_call *c) {
+    dt_aggregate_call *call = &c->call;
+    uint32_t count = 0;
+    *call = c->spec->call;
+    for (; count < call->argument_count; count++) {
+        c->columns[count] = call->arguments[count];
+        call->arguments[count] = count;
+    }
+    if (call->filter != DT_NO_COLUMN) {
+        c->columns[count] = call->filter;
+        call->filter = count++;
+    }
+    c->values = dt_row_reader_new(&w->rows, c->columns, count);
+    if (!c->values) return false;
+    size_t share = w->spec.share / w->spec.call_count;
+    bool is_quantile = call->function->accumulator->runs == DT_RUNS_QUANTILE && !call->distinct;
+    if (dt_aggregate_can_combine(call)) {
+        c->fold = dt_fold_new(call, c->values, c->spec->frame.first != -DT_UNBOUNDED);
+    } else if (is_quantile && !dt_frame_is_whole(c->spec->frame)) {
+        c->quantile = dt_moving_quantile_new(call, c->values, share);
+    } else {
+        c->groups = dt_frame_groups_new(call, c->spec->frame, c->values, share);
+    }
+    return c->fold || c->quantile || c->groups;
+}
+
+static bool start_call(window *w, running_call *c, const dt_window_call *spec) {
+    c->spec = spec;
+    switch (spec->kind) {
+    case DT_WINDOW_ROW_NUMBER: return dt_frames_init(&c->frames, &w->rows, (dt_frame){.by_rows = true});
+    case DT_WINDOW_RANK:
+    case DT_WINDOW_DENSE_RANK: return dt_frames_init(&c->frames, &w->rows, (dt_frame){.by_rows = false});
+    case DT_WINDOW_NEIGHBOUR: c->values = dt_row_reader_new(&w->rows, spec->call.arguments, 1); break;
+    case DT_WINDOW_AGGREGATE:
+        if (!start_aggregate(w, c)) return false;
+        break;
+    }
+    return c->values && dt_frames_init(&c->frames, &w->rows, spec->frame);
+}
+
+dt_operator *dt_window_new(dt_context *context, const dt_window_spec *spec, dt_operator *input) {
+    static const dt_operator_class methods = {.next = window_next, .clear = window_clear};
+    window *w = dt_operator_new(context, &methods, sizeof *w, input, NULL);
+    if (!w) return NULL;
+    w->spec = *spec;
+    w->rows = (dt_window_rows){.input = input, .spec = &w->spec, .arena = {.memory = context->memory}};
+    w->current = dt_row_reader_new(&w->rows, NULL, spec->input->count);
+    w->calls = dt_arena_alloc(&w->rows.arena, spec->call_count, sizeof *w->calls);
+    bool ok = w->current && w->calls;
+    for (uint32_t i = 0; ok && i < spec->call_count; i++) ok = start_call(w, &w->calls[i], &spec->calls[i]);
+    if (ok) return &w->op;
+    dt_operator_free(&w->op);
+    return NULL;
+}

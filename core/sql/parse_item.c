@@ -1,0 +1,163 @@
+/* parse_item.c: an expression with its alias or direction, alone or in a window's lists. */
+#include "base/utf8.h"
+#include "sql/parser.h"
+
+static void parse_suffix(dt_parser *parser, dt_item_kind kind, dt_item *item) {
+    if (kind == DT_ITEM_NAMED && dt_parser_accept(parser, "as")) {
+        dt_token_kind found = parser->token.kind;
+        if (found != DT_TOKEN_WORD && found != DT_TOKEN_QUOTED && found != DT_TOKEN_STRING)
+            dt_parser_unexpected(parser, "a name");
+        item->name = dt_parser_take_text(parser);
+        item->has_alias = true;
+    }
+    if (kind != DT_ITEM_ORDERED) return;
+    if (!dt_parser_accept(parser, "asc")) item->descending = dt_parser_accept(parser, "desc");
+    if (!dt_parser_accept(parser, "nulls")) return;
+    item->nulls_first = dt_parser_accept(parser, "first");
+    if (!item->nulls_first && !dt_parser_accept(parser, "last")) dt_parser_unexpected(parser, "first or last");
+}
+
+static void parse_item(dt_parser *parser, dt_item_kind kind, dt_item *item) {
+    const char *start = parser->token.text.data;
+    *item = (dt_item){.syntax = dt_parse_expression(parser)};
+    if (!item->syntax) return;
+    bool is_column = item->syntax->kind == DT_SYNTAX_COLUMN;
+    item->name = is_column ? item->syntax->name : (dt_slice){start, (size_t)(parser->taken_end - start)};
+    parse_suffix(parser, kind, item);
+}
+
+/* ---- Windows ---- */
+
+static dt_item *parse_keys(dt_parser *parser, dt_syntax *call, dt_item_kind kind, uint32_t *count) {
+    dt_item *keys = NULL;
+    dt_parser_expect(parser, "by");
+    do {
+        keys = dt_arena_extend(parser->arena, keys, *count, sizeof *keys);
+        if (!keys) {
+            dt_parser_no_memory(parser);
+            break;
+        }
+        dt_item *key = &keys[(*count)++];
+        parse_item(parser, kind, key);
+        if (key->syntax) call->depth = DT_MAX(call->depth, key->syntax->depth + 1);
+    } while (dt_parser_accept(parser, ","));
+    return keys;
+}
+
+static int64_t parse_distance(dt_parser *parser, bool by_rows) {
+    if (dt_parser_accept(parser, "unbounded")) return INT64_MAX;
+    if (parser->token.kind != DT_TOKEN_NUMBER && !dt_token_is(parser->token, "?")) {
+        dt_parser_unexpected(parser, "unbounded, current row or a number of rows");
+        return 0;
+    }
+    const dt_syntax *count = dt_parse_operand(parser);
+    if (!count) return 0;
+    if (!by_rows) dt_parser_fail(parser, count->span, "a range ends at unbounded or current row; count with rows");
+    if (count->value->kind == DT_OPTION_INT && count->value->integer >= 0) return count->value->integer;
+    dt_parser_fail(parser, count->span, "a number of rows is an integer that is not negative");
+    return 0;
+}
+
+static int64_t parse_bound(dt_parser *parser, bool by_rows) {
+    if (dt_parser_accept(parser, "current")) {
+        dt_parser_expect(parser, "row");
+        return 0;
+    }
+    int64_t distance = parse_distance(parser, by_rows);
+    if (dt_parser_accept(parser, "preceding")) return distance == INT64_MAX ? DT_UNBOUNDED_PRECEDING : -distance;
+    if (!dt_parser_accept(parser, "following")) dt_parser_unexpected(parser, "preceding or following");
+    return distance;
+}
+
+static void parse_frame(dt_parser *parser, dt_syntax_window *window) {
+    dt_slice keyword = parser->token.text;
+    window->first = DT_UNBOUNDED_PRECEDING;
+    window->by_rows = dt_parser_accept(parser, "rows");
+    if (!window->by_rows && !dt_parser_accept(parser, "range")) return;
+    bool has_end = dt_parser_accept(parser, "between");
+    window->first = parse_bound(parser, window->by_rows);
+    if (has_end) {
+        dt_parser_expect(parser, "and");
+        window->last = parse_bound(parser, window->by_rows);
+    }
+    if (window->first > window->last || window->first == DT_UNBOUNDED_FOLLOWING ||
+        window->last == DT_UNBOUNDED_PRECEDING)
+        dt_parser_fail(parser, keyword, "this frame ends before it starts");
+}
+
+void dt_parse_window(dt_parser *parser, dt_syntax *call) {
+    dt_syntax_window *window = dt_arena_alloc(parser->arena, 1, sizeof *window);
+    if (!window) {
+        dt_parser_no_memory(parser);
+        return;
+    }
+    call->window = window;
+    dt_parser_expect(parser, "(");
+    if (dt_parser_accept(parser, "partition"))
+        window->partition = parse_keys(parser, call, DT_ITEM_PLAIN, &window->partition_count);
+    if (dt_parser_accept(parser, "order"))
+        window->order = parse_keys(parser, call, DT_ITEM_ORDERED, &window->order_count);
+    parse_frame(parser, window);
+    dt_parser_expect(parser, ")");
+}
+
+/* ---- A verb's argument ---- */
+
+/* Whether the text is this name, in any letter case, and then no more than a suffix. */
+static bool is_name_with_suffix(const dt_parser *parser, dt_slice name, dt_item_kind kind) {
+    dt_slice text = parser->source;
+    if (name.size > text.size || !dt_ascii_equal_ignoring_case(text.data, name.size, name.data, name.size))
+        return false;
+    if (name.size < text.size && !dt_ascii_is_space(text.data[name.size])) return false;
+    dt_parser trial = *parser;
+    trial.error = NULL;
+    dt_parser_move_to(&trial, text.data + name.size);
+    parse_suffix(&trial, kind, &(dt_item){0});
+    return trial.status == DT_OK && trial.token.kind == DT_TOKEN_END;
+}
+
+/* The size of the longest such name, or 0. */
+static size_t leading_name_size(const dt_parser *parser, dt_item_kind kind) {
+    size_t longest = 0;
+    for (uint32_t i = 0; parser->columns && i < parser->columns->count; i++) {
+        dt_slice name = parser->columns->fields[i].name;
+        if (name.size > longest && is_name_with_suffix(parser, name, kind)) longest = name.size;
+    }
+    return longest;
+}
+
+static void parse_whole(dt_parser *parser, dt_item_kind kind, dt_item *item) {
+    size_t name_size = leading_name_size(parser, kind);
+    if (name_size) {
+        dt_parser_move_to(parser, parser->source.data + name_size);
+        dt_syntax *column = dt_parser_node(parser, DT_SYNTAX_COLUMN, parser->source.data);
+        if (!column) return;
+        *item = (dt_item){.syntax = column, .name = column->name = column->span};
+        parse_suffix(parser, kind, item);
+    } else if (kind == DT_ITEM_NAMED && dt_token_is(parser->token, "*")) {
+        item->name = dt_parser_take(parser).text;
+        item->syntax = dt_parser_node(parser, DT_SYNTAX_STAR, item->name.data);
+    } else {
+        parse_item(parser, kind, item);
+    }
+    if (parser->token.kind != DT_TOKEN_END) dt_parser_unexpected(parser, "an operator or the end");
+    if (parser->value) dt_parser_fail(parser, parser->source, "more values were given than the expression has ? marks");
+}
+
+dt_status dt_item_parse(dt_arena *arena, const dt_option *argument, dt_item_kind kind, const dt_schema *columns,
+                        dt_item *item, dt_error *error) {
+    *item = (dt_item){0};
+    dt_parser parser = {.arena = arena, .error = error, .columns = columns};
+    if (argument->kind == DT_OPTION_GROUP) {
+        parser.value = dt_options_first(argument->group, "value");
+        argument = dt_options_last(argument->group, "text");
+    }
+    if (!argument || argument->kind != DT_OPTION_TEXT)
+        return dt_fail(error, DT_BAD_EXPRESSION, "an expression must be given as text");
+    parser.source = argument->text;
+    if (!dt_utf8_is_valid(parser.source.data, parser.source.size))
+        return dt_fail(error, DT_BAD_EXPRESSION, "the expression %s is not UTF-8", dt_quote(parser.source).text);
+    dt_parser_move_to(&parser, parser.source.data);
+    parse_whole(&parser, kind, item);
+    return parser.status;
+}

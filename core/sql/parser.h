@@ -1,0 +1,57 @@
+/* parser.h: what the parts of the parser share: parser.c (tokens and nodes), parse_operator.c, parse_operand.c and
+ * parse_item.c.
+ *
+ * Failure is sticky: the first one is worded, and after it there are no more tokens and every node is NULL. So a rule
+ * reads straight through, and whatever takes a node accepts NULL. */
+#ifndef DT_SQL_PARSER_H
+#define DT_SQL_PARSER_H
+
+#include "sql/lexer.h"
+#include "sql/syntax.h"
+
+typedef struct dt_parser {
+    dt_arena *arena;
+    dt_error *error;
+    dt_status status;
+    const dt_schema *columns; /* Only for hints. May be NULL. */
+    dt_slice source;
+    dt_token token;         /* The next one. */
+    const char *taken_end;  /* Where the one before it ends. */
+    const dt_option *value; /* For the next ?. */
+    uint32_t nesting;
+} dt_parser;
+
+void dt_parser_move_to(dt_parser *parser, const char *at);
+dt_token dt_parser_take(dt_parser *parser);
+dt_token dt_parser_peek(const dt_parser *parser); /* The token after the next. */
+bool dt_parser_accept(dt_parser *parser, const char *text);
+void dt_parser_expect(dt_parser *parser, const char *text);
+
+/* These three return NULL. */
+dt_syntax *dt_parser_fail(dt_parser *parser, dt_slice place, const char *problem);
+dt_syntax *dt_parser_unexpected(dt_parser *parser, const char *expected);
+dt_syntax *dt_parser_no_memory(dt_parser *parser);
+
+/* A node that starts at `start`, and ends with the last token taken, now or when it is finished. */
+dt_syntax *dt_parser_node(dt_parser *parser, dt_syntax_kind kind, const char *start);
+dt_syntax *dt_parser_call(dt_parser *parser, const char *name, const char *start);
+void dt_parser_add(dt_parser *parser, dt_syntax *call, const dt_syntax *argument);
+dt_syntax *dt_parser_finish(dt_parser *parser, dt_syntax *node);
+/* A finished call of one argument, or of two. */
+dt_syntax *dt_parser_apply(dt_parser *parser, const char *name, const char *start, const dt_syntax *first,
+                           const dt_syntax *second);
+dt_syntax *dt_parser_literal(dt_parser *parser, const char *start, dt_option value);
+/* Takes a word, a quoted name or a string, and gives its content. */
+dt_slice dt_parser_take_text(dt_parser *parser);
+
+/* ---- Rules ---- */
+
+dt_syntax *dt_parse_expression(dt_parser *parser);
+/* What has no operator outside its own brackets or keywords. */
+dt_syntax *dt_parse_operand(dt_parser *parser);
+/* Reads a type, and makes the call `name` ("cast" or "try_cast") that converts to it. */
+dt_syntax *dt_parse_cast_type(dt_parser *parser, const char *name, const char *start, const dt_syntax *operand);
+/* Reads what follows `over` into the call. */
+void dt_parse_window(dt_parser *parser, dt_syntax *call);
+
+#endif
