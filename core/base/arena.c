@@ -8,7 +8,7 @@ struct dt_arena_chunk {
 
 enum { ARENA_CHUNK_BYTES = 8192, FIRST_ARRAY_CAPACITY = 4 };
 
-void *dt_arena_alloc(dt_arena *arena, size_t count, size_t size) {
+void *dt_arena_alloc_raw(dt_arena *arena, size_t count, size_t size) {
     if (size && count > SIZE_MAX / 2 / size) return NULL;
     size_t bytes = dt_round_up(DT_MAX(count * size, (size_t)1), 8);
     if (bytes > arena->room) {
@@ -17,14 +17,20 @@ void *dt_arena_alloc(dt_arena *arena, size_t count, size_t size) {
         if (!chunk) return NULL;
         chunk->next = arena->chunks;
         arena->chunks = chunk;
-        if (alone) return memset(chunk + 1, 0, bytes);
+        arena->bytes += alone ? bytes : ARENA_CHUNK_BYTES;
+        if (alone) return chunk + 1;
         arena->next = (char *)(chunk + 1);
         arena->room = ARENA_CHUNK_BYTES;
     }
     void *object = arena->next;
     arena->next += bytes;
     arena->room -= bytes;
-    return memset(object, 0, bytes);
+    return object;
+}
+
+void *dt_arena_alloc(dt_arena *arena, size_t count, size_t size) {
+    void *object = dt_arena_alloc_raw(arena, count, size);
+    return object ? memset(object, 0, count * size) : NULL;
 }
 
 /* The capacity is never stored: it is the next power of two. */
@@ -41,11 +47,13 @@ dt_slice dt_arena_copy(dt_arena *arena, dt_slice text) {
     return (dt_slice){copy, text.size};
 }
 
-void dt_arena_clear(dt_arena *arena) {
-    while (arena->chunks) {
+void dt_arena_rewind(dt_arena *arena, const dt_arena *mark) {
+    while (arena->chunks != mark->chunks) {
         struct dt_arena_chunk *chunk = arena->chunks;
         arena->chunks = chunk->next;
         dt_free(chunk);
     }
-    *arena = (dt_arena){.memory = arena->memory};
+    *arena = *mark;
 }
+
+void dt_arena_clear(dt_arena *arena) { dt_arena_rewind(arena, &(dt_arena){.memory = arena->memory}); }

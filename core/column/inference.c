@@ -24,7 +24,8 @@ void dt_inference_explain(dt_inference *inference, dt_error *error) {
 }
 
 void dt_inference_ask_for_spelling(dt_inference *inference) {
-    if (is_of_kind(inference, DT_INFERRED_TYPED)) inference->is_disputed = true;
+    /* As text, a column that the job has ordered already would come in another order. */
+    if (is_of_kind(inference, DT_INFERRED_TYPED) && !inference->is_ordered) inference->is_disputed = true;
 }
 
 const char *dt_inference_warning(const dt_inference *inference) {

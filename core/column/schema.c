@@ -61,6 +61,11 @@ uint32_t dt_schema_find_id(const dt_schema *schema, uint32_t id) {
     /* Ids mostly run in step with positions, which keeps wide tables from costing a search for each column. */
     uint32_t guess = schema->count ? id - schema->fields[0].id : 0;
     if (guess < schema->count && schema->fields[guess].id == id) return guess;
+    uint32_t low = 0; /* Where they do not, they mostly still rise. */
+    for (uint32_t count = schema->count; count > 1; count -= count / 2) {
+        if (schema->fields[low + count / 2].id <= id) low += count / 2;
+    }
+    if (schema->count && schema->fields[low].id == id) return low;
     for (uint32_t i = 0; i < schema->count; i++) {
         if (schema->fields[i].id == id) return i;
     }

@@ -1,4 +1,5 @@
 /* bind.c: from syntax to a typed expression: literals, columns, and which rule a call goes to.
+ * To pause, binding returns all the way. Each node's note says how far it had come, so the way back down is short.
  * dt_bind recurses, so what needs a large frame stays out of line. */
 #include <stdarg.h>
 
@@ -25,6 +26,33 @@ const dt_expr *dt_bind_fail(dt_binder *binder, const char *format, ...) {
 const dt_expr *dt_bind_no_memory(dt_binder *binder) {
     if (binder->status == DT_OK) binder->status = dt_fail_memory(binder->arena->memory, binder->error);
     return NULL;
+}
+
+/* ---- Pausing ---- */
+
+enum { LEAF_FUEL = 400, CALL_FUEL = 6000, PARSE_FUEL = 1500 };
+
+bool dt_bind_spend(dt_binder *binder, uint64_t units) {
+    dt_fuel *fuel = binder->binding->fuel;
+    if (fuel && !dt_fuel_remains(fuel)) binder->status = DT_AGAIN;
+    if (fuel) dt_burn(fuel, units);
+    return binder->status == DT_OK;
+}
+
+void *dt_bind_progress(dt_binding *binding, const dt_syntax *syntax, size_t size) {
+    dt_syntax_note *note = &syntax->notes[binding->level];
+    if (!note->progress) note->progress = dt_arena_alloc(binding->syntax, 1, size);
+    return note->progress;
+}
+
+const dt_syntax *dt_bind_argument(dt_binder *binder, dt_argument_cursor *cursor) {
+    binder->syntax = cursor->call;
+    if (cursor->index == cursor->count) return NULL;
+    bool was_parsed = cursor->parsed != NULL;
+    const dt_syntax *argument = dt_argument_here(cursor);
+    if (!argument) dt_bind_no_memory(binder);
+    if (cursor->parsed && !was_parsed && !dt_bind_spend(binder, PARSE_FUEL)) return NULL;
+    return argument;
 }
 
 /* ---- Literals ---- */
@@ -55,17 +83,12 @@ static const dt_expr *bind_literal(dt_binder *binder, const dt_syntax *syntax) {
 
 /* ---- Columns ---- */
 
-static const dt_field *field_of(const dt_schema *schema, dt_slice name, dt_error *error) {
-    uint32_t position;
-    return dt_schema_resolve(schema, name, &position, error) == DT_OK ? &schema->fields[position] : NULL;
-}
-
 /* Words, without blaming, a name that is on neither side. */
 static const dt_field *field_of_join(dt_binder *binder, const dt_syntax *syntax) {
-    const dt_schema *left = binder->scope->schema, *right = binder->scope->right;
+    const dt_scope *left = binder->binding->scope, *right = binder->binding->right;
     dt_slice name = syntax->name;
-    if (syntax->side) return field_of(syntax->side == DT_SYNTAX_LEFT ? left : right, name, binder->error);
-    const dt_field *on_left = field_of(left, name, NULL), *on_right = field_of(right, name, NULL);
+    if (syntax->side) return dt_scope_resolve(syntax->side == DT_SYNTAX_LEFT ? left : right, name, binder->error);
+    const dt_field *on_left = dt_scope_resolve(left, name, NULL), *on_right = dt_scope_resolve(right, name, NULL);
     if (!on_left != !on_right) return on_left ? on_left : on_right;
     if (on_left) {
         dt_fail(binder->error, DT_BAD_EXPRESSION, "both sides have a column %s; write left. or right. before it",
@@ -73,8 +96,8 @@ static const dt_field *field_of_join(dt_binder *binder, const dt_syntax *syntax)
         return NULL;
     }
     dt_suggestion suggestion = {.wrong = name};
-    for (uint32_t i = 0; i < left->count; i++) dt_suggestion_offer(&suggestion, left->fields[i].name);
-    for (uint32_t i = 0; i < right->count; i++) dt_suggestion_offer(&suggestion, right->fields[i].name);
+    for (uint32_t i = 0; i < left->columns.count; i++) dt_suggestion_offer(&suggestion, left->columns.fields[i].name);
+    for (uint32_t i = 0; i < right->columns.count; i++) dt_suggestion_offer(&suggestion, right->columns.fields[i].name);
     dt_fail(binder->error, DT_BAD_EXPRESSION, "neither side has a column %s", dt_quote(name).text);
     dt_suggestion_append(&suggestion, binder->error);
     return NULL;
@@ -90,24 +113,27 @@ static const char *hint_for_unknown_column(const dt_syntax *syntax) {
 }
 
 static const dt_expr *bind_column(dt_binder *binder, const dt_syntax *syntax) {
-    const dt_scope *scope = binder->scope;
-    if (syntax->side && !scope->right) return dt_bind_fail(binder, "left. and right. belong in the `where` of a join");
-    if (scope->schema->count == 0 && !scope->right) { /* An input with no rows could not show which columns it has. */
+    dt_binding *binding = binder->binding;
+    if (syntax->side && !binding->right) return dt_bind_fail(binder, "left. and right. belong in the `where` of a join");
+    if (binding->scope->columns.count == 0 && !binding->right) { /* An input with no rows could not show which columns it has. */
         const dt_expr *null = dt_expr_null(binder->arena, DT_NULL);
         return null ? null : dt_bind_no_memory(binder);
     }
     const dt_field *field =
-        scope->right ? field_of_join(binder, syntax) : field_of(scope->schema, syntax->name, binder->error);
+        binding->right ? field_of_join(binder, syntax) : dt_scope_resolve(binding->scope, syntax->name, binder->error);
     if (!field) {
         const char *hint = hint_for_unknown_column(syntax);
         if (hint) dt_error_append(binder->error, " (%s)", hint);
         return blame(binder);
     }
-    const dt_expr *column = dt_expr_column(binder->arena, field);
-    return column ? column : dt_bind_no_memory(binder);
+    const dt_expr **recent = &binding->recent_columns[field->id % DT_COUNT_OF(binding->recent_columns)];
+    if (!*recent || (*recent)->column_id != field->id || (*recent)->label.data != field->name.data)
+        *recent = dt_expr_column(binder->arena, field);
+    return *recent ? *recent : dt_bind_no_memory(binder);
 }
 
 static DT_NO_INLINE const dt_expr *bind_leaf(dt_binder *binder, const dt_syntax *syntax) {
+    if (!dt_bind_spend(binder, LEAF_FUEL)) return NULL;
     if (syntax->kind == DT_SYNTAX_STAR) return dt_bind_fail(binder, "* stands alone or in count(*)");
     return syntax->kind == DT_SYNTAX_COLUMN ? bind_column(binder, syntax) : bind_literal(binder, syntax);
 }
@@ -115,9 +141,9 @@ static DT_NO_INLINE const dt_expr *bind_leaf(dt_binder *binder, const dt_syntax 
 /* ---- Calls ---- */
 
 /* Whether the name is an aggregate's. Offers all of theirs. */
-static bool offer_aggregates(const dt_scope *scope, dt_suggestion *suggestion) {
+static bool offer_aggregates(const dt_binding *binding, dt_suggestion *suggestion) {
     const char *known;
-    for (uint32_t i = 0; scope->aggregate_name && (known = scope->aggregate_name(i)); i++) {
+    for (uint32_t i = 0; binding->aggregate_name && (known = binding->aggregate_name(i)); i++) {
         if (dt_slice_is(suggestion->wrong, known)) return true;
         dt_suggestion_offer(suggestion, dt_slice_of(known));
     }
@@ -133,7 +159,7 @@ static DT_NO_INLINE bool check_call(dt_binder *binder, const dt_syntax *call) {
                             DT_SLICE_ARGS(name));
     }
     dt_suggestion suggestion = {.wrong = name};
-    bool is_aggregate = offer_aggregates(binder->scope, &suggestion), is_window = dt_names_include(windows, name);
+    bool is_aggregate = offer_aggregates(binder->binding, &suggestion), is_window = dt_names_include(windows, name);
     if ((is_aggregate || is_window) && call->window)
         return dt_bind_fail(binder, "a window cannot stand here: compute it first, in `with`");
     if (is_aggregate)
@@ -142,8 +168,7 @@ static DT_NO_INLINE bool check_call(dt_binder *binder, const dt_syntax *call) {
                             DT_SLICE_ARGS(name));
     if (is_window)
         return dt_bind_fail(binder, "%.*s is a window function: add over (order by ...)", DT_SLICE_ARGS(name));
-    const dt_schema *columns = binder->scope->schema;
-    if (dt_schema_find(columns, call->span) != DT_NO_COLUMN)
+    if (dt_scope_find(binder->binding->scope, call->span))
         return dt_bind_fail(binder, "within an expression, write the column as %s", dt_quote(call->span).text);
 
     dt_names_offer(windows, &suggestion);
@@ -154,8 +179,7 @@ static DT_NO_INLINE bool check_call(dt_binder *binder, const dt_syntax *call) {
     return blame(binder);
 }
 
-static DT_NO_INLINE const dt_expr *apply(dt_binder *binder, const dt_syntax *call, const dt_expr **operands) {
-    uint32_t count = call->argument_count;
+static DT_NO_INLINE const dt_expr *apply(dt_binder *binder, const dt_syntax *call, const dt_expr **operands, uint32_t count) {
     const dt_expr *exact = dt_bind_exactly(binder, call->name, operands, count);
     if (exact || binder->status != DT_OK) return exact;
     const dt_form_rule *form = dt_form_find(call->name);
@@ -176,46 +200,65 @@ static dt_status check_inference(const dt_syntax *call, dt_inference *inference,
 
 /* Operands whose types a reader inferred have a say in the call, and in its failure. */
 static DT_NO_INLINE const dt_expr *apply_to_inferred(dt_binder *binder, const dt_syntax *call,
-                                                     const dt_expr **operands) {
-    dt_inference **inferences = dt_arena_alloc(binder->arena, call->argument_count, sizeof *inferences);
+                                                     const dt_expr **operands, uint32_t count) {
+    dt_inference **inferences = dt_arena_alloc(binder->binding->syntax, count, sizeof *inferences);
     if (!inferences) return dt_bind_no_memory(binder);
-    for (uint32_t i = 0; i < call->argument_count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         inferences[i] = operands[i]->inference;
         if (check_inference(call, inferences[i], binder->error) != DT_OK) return blame(binder);
     }
-    const dt_expr *result = apply(binder, call, operands);
-    for (uint32_t i = 0; i < call->argument_count && binder->status == DT_BAD_EXPRESSION; i++)
+    const dt_expr *result = apply(binder, call, operands, count);
+    for (uint32_t i = 0; i < count && binder->status == DT_BAD_EXPRESSION; i++)
         dt_inference_explain(inferences[i], binder->error);
     return result;
 }
 
+typedef struct call_binding {
+    dt_argument_cursor arguments;
+    const dt_expr **operands;
+    bool has_inferred;
+} call_binding;
+
+static DT_NO_INLINE call_binding *start_call(dt_binder *binder, const dt_syntax *call) {
+    call_binding *c = dt_bind_progress(binder->binding, call, sizeof *c);
+    if (c && c->operands) return c;
+    if (c && !check_call(binder, call)) return NULL;
+    if (c) c->arguments = dt_arguments_of(call);
+    if (c) c->operands = dt_arena_alloc_raw(binder->binding->syntax, c->arguments.count, sizeof *c->operands);
+    if (c && c->operands) return c;
+    dt_bind_no_memory(binder);
+    return NULL;
+}
+
 static const dt_expr *bind_call(dt_binder *binder, const dt_syntax *call) {
     if (dt_slice_is(call->name, "in") && call->argument_count) return dt_bind_in(binder, call);
-    if (!check_call(binder, call)) return NULL;
-    const dt_expr **operands = dt_arena_alloc(binder->arena, call->argument_count, sizeof *operands);
-    if (!operands) return dt_bind_no_memory(binder);
-    bool has_inferred_text = false;
-    for (uint32_t i = 0; i < call->argument_count; i++) {
-        operands[i] = dt_bind(binder, call->arguments[i]);
-        if (!operands[i]) return NULL;
-        has_inferred_text |= operands[i]->inference && operands[i]->type == DT_TEXT;
+    if (dt_slice_is(call->name, "case")) return dt_bind_case(binder, call);
+    call_binding *c = start_call(binder, call);
+    for (const dt_syntax *next; c && (next = dt_bind_argument(binder, &c->arguments)); dt_argument_next(&c->arguments)) {
+        const dt_expr *operand = c->operands[c->arguments.index] = dt_bind(binder, next);
+        if (!operand) return NULL;
+        c->has_inferred |= operand->inference != NULL;
     }
-    binder->syntax = call;
-    return has_inferred_text ? apply_to_inferred(binder, call, operands) : apply(binder, call, operands);
+    if (!c || !dt_bind_spend(binder, CALL_FUEL)) return NULL;
+    return (c->has_inferred ? apply_to_inferred : apply)(binder, call, c->operands, c->arguments.count);
 }
 
 const dt_expr *dt_bind(dt_binder *binder, const dt_syntax *syntax) {
-    const dt_expr *expr = NULL;
-    if (binder->scope->intercept)
-        binder->status = binder->scope->intercept(binder->scope, syntax, &expr, binder->error);
-    if (binder->status != DT_OK) return NULL;
-    if (expr) return expr;
+    dt_binding *binding = binder->binding;
+    dt_syntax_note *note = &syntax->notes[binding->level];
+    if (note->bound) return note->bound;
+    if (note->has_failed && !binder->error) binder->status = DT_BAD_EXPRESSION;
+    if (binder->status == DT_OK && binding->intercept)
+        binder->status = binding->intercept(binding, syntax, &note->bound, binder->error);
     binder->syntax = syntax;
-    return syntax->kind == DT_SYNTAX_CALL ? bind_call(binder, syntax) : bind_leaf(binder, syntax);
+    if (binder->status == DT_OK && !note->bound)
+        note->bound = syntax->kind == DT_SYNTAX_CALL ? bind_call(binder, syntax) : bind_leaf(binder, syntax);
+    note->has_failed = binder->status == DT_BAD_EXPRESSION;
+    return binder->status == DT_OK ? note->bound : NULL;
 }
 
-dt_status dt_expr_bind(dt_scope *scope, const dt_syntax *syntax, const dt_expr **out, dt_error *error) {
-    dt_binder binder = {.arena = scope->arena, .scope = scope, .error = error};
+dt_status dt_expr_bind(dt_binding *binding, const dt_syntax *syntax, const dt_expr **out, dt_error *error) {
+    dt_binder binder = {.arena = binding->arena, .binding = binding, .error = error};
     *out = dt_bind(&binder, syntax);
     if (!*out || (*out)->type != DT_INTERVAL) return binder.status;
     *out = NULL;
@@ -223,11 +266,27 @@ dt_status dt_expr_bind(dt_scope *scope, const dt_syntax *syntax, const dt_expr *
                           "a column cannot hold an interval; take its seconds with epoch(...), or use date_diff");
 }
 
-dt_status dt_expr_bind_condition(dt_scope *scope, const dt_syntax *syntax, const dt_expr **out, dt_error *error) {
-    dt_binder binder = {.arena = scope->arena, .scope = scope, .error = error};
+dt_status dt_expr_bind_condition(dt_binding *binding, const dt_syntax *syntax, const dt_expr **out, dt_error *error) {
+    dt_binder binder = {.arena = binding->arena, .binding = binding, .error = error};
     const dt_expr *expr = dt_bind(&binder, syntax);
     binder.syntax = syntax;
     *out = dt_bind_condition(&binder, expr);
     if (expr && !*out) dt_inference_explain(expr->inference, error);
     return binder.status;
+}
+
+const dt_expr *dt_expr_from_text(dt_arena *arena, const char *text, const dt_field *fields, uint32_t count) {
+    dt_arena syntax = {.memory = arena->memory};
+    dt_scope scope = {.memory = arena->memory};
+    dt_option argument = {.kind = DT_OPTION_TEXT, .text = dt_arena_copy(arena, dt_slice_of(text))};
+    bool has_memory = argument.text.data != NULL;
+    for (uint32_t i = 0; has_memory && i < count; i++) has_memory = dt_scope_add(&scope, fields[i]);
+    dt_item item;
+    const dt_expr *expr = NULL;
+    dt_parsing parsing = {&syntax, .texts = arena};
+    if (has_memory && dt_item_parse(&parsing, &argument, DT_ITEM_PLAIN, NULL, NULL, &item, NULL) == DT_OK)
+        dt_expr_bind(&(dt_binding){arena, &syntax, .scope = &scope}, item.syntax, &expr, NULL);
+    dt_arena_clear(&syntax);
+    dt_scope_clear(&scope);
+    return expr;
 }

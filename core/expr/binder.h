@@ -9,15 +9,19 @@
 
 struct dt_binder {
     dt_arena *arena;
-    dt_scope *scope;
+    dt_binding *binding;
     dt_error *error;
-    dt_status status;
-    const dt_syntax *syntax; /* The node being bound. NULL, as `scope` and `error` are, for the planner's own. */
+    dt_status status; /* DT_AGAIN, for a pause, counts as a failure here. */
+    const dt_syntax *syntax; /* The node being bound. NULL, as `binding` and `error` are, for the planner's own. */
 };
 
 /* ---- bind.c ---- */
 
 const dt_expr *dt_bind(dt_binder *binder, const dt_syntax *syntax);
+/* Whether there was fuel left. Work is paid for before it is done, and never again after a pause. */
+bool dt_bind_spend(dt_binder *binder, uint64_t units);
+/* The argument at the cursor. NULL after the last, and after a failure. */
+const dt_syntax *dt_bind_argument(dt_binder *binder, dt_argument_cursor *cursor);
 /* Both return NULL. The first blames the node being bound. */
 DT_PRINTF(2, 3) const dt_expr *dt_bind_fail(dt_binder *binder, const char *format, ...);
 const dt_expr *dt_bind_no_memory(dt_binder *binder);
@@ -59,6 +63,14 @@ typedef struct dt_form_rule {
     const dt_expr *(*bind)(dt_binder *binder, const dt_expr **operands, uint32_t count);
 } dt_form_rule;
 
+/* How far dt_bind_unify has come. Start with {0}. */
+typedef struct dt_unification {
+    dt_type type;
+    uint32_t adapted_count, converted_count;
+} dt_unification;
+
+/* Gives the operands one type. Without `progress` it does not pause. */
+bool dt_bind_unify(dt_binder *binder, const dt_expr **operands, uint32_t count, dt_unification *progress);
 const dt_form_rule *dt_form_find(dt_slice name); /* Or NULL. */
 void dt_form_offer_names(dt_suggestion *suggestion);
 const dt_expr *dt_bind_condition(dt_binder *binder, const dt_expr *operand);
@@ -66,11 +78,10 @@ const dt_expr *dt_bind_comparison(dt_binder *binder, const char *name, const dt_
 /* Joins conditions by `and` or by `or`, in a balanced tree. */
 const dt_expr *dt_bind_logic(dt_binder *binder, dt_expr_kind kind, const dt_expr *const *operands, uint32_t count);
 
-/* ---- in_list.c ---- */
+/* ---- in_list.c and case.c ---- */
 
 const dt_expr *dt_bind_in(dt_binder *binder, const dt_syntax *call);
-/* How many values are in the list that such a call has prepared. */
-size_t dt_in_list_size(const dt_expr *call);
+const dt_expr *dt_bind_case(dt_binder *binder, const dt_syntax *call);
 
 /* ---- decimal.c ---- */
 

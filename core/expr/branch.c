@@ -1,4 +1,4 @@
-/* branch.c: `and`, `or`, `case` and `coalesce`. Each operand is evaluated only for the rows that reach it, so it
+/* branch.c: `and`, `or`, `case`, `coalesce` and the planner's try. Each operand is evaluated only for the rows that reach it, so it
  * neither costs nor fails on the others. */
 /* Optimise: rows */
 #include "expr/node.h"
@@ -155,4 +155,35 @@ dt_vector *dt_evaluate_logic(dt_evaluation *evaluation, const dt_expr *expr, con
     }
     dt_vector_release(left);
     return state ? end(state) : NULL;
+}
+
+/* Takes back a failure that a row's values caused. */
+static bool forgive(dt_evaluation *evaluation) {
+    if (evaluation->status != DT_BAD_DATA && evaluation->status != DT_OVERFLOW) return false;
+    evaluation->status = DT_OK;
+    return true;
+}
+
+/* For rows of which some fail. A kernel stops at its first failure, so halving finds them. */
+static void settle_halves(branching *state, const dt_expr *expr, subset part) {
+    if (part.count == 1) settle(state, expr->operands[1], &part);
+    uint32_t half = part.count / 2;
+    for (uint32_t i = 0; i < 2 && half && state->evaluation->status == DT_OK; i++) {
+        subset rows = {part.slots + i * half, part.rows + i * half, i ? part.count - half : half};
+        settle(state, expr->operands[0], &rows);
+        if (forgive(state->evaluation)) settle_halves(state, expr, rows);
+    }
+}
+
+dt_vector *dt_evaluate_try(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count) {
+    dt_error *error = evaluation->error;
+    evaluation->error = NULL;
+    dt_vector *values = dt_evaluate(evaluation, expr->operands[0], rows, count);
+    branching *state = !values && forgive(evaluation) ? begin(evaluation, expr->type, rows, count) : NULL;
+    if (state) {
+        settle_halves(state, expr, state->open);
+        values = end(state);
+    }
+    evaluation->error = error;
+    return evaluation->status == DT_NO_MEMORY ? dt_evaluation_no_memory(evaluation) : values;
 }

@@ -63,13 +63,14 @@ static dt_vector *evaluate_call(dt_evaluation *evaluation, const dt_expr *expr, 
 
 dt_vector *dt_evaluate(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count) {
     evaluation->work += NODE_WORK;
-    switch (expr->kind) {
+    switch ((dt_expr_kind)expr->kind) {
     case DT_EXPR_CONSTANT: return evaluate_constant(evaluation, &expr->value);
     case DT_EXPR_COLUMN: return evaluate_column(evaluation, expr, rows, count);
     case DT_EXPR_AND:
     case DT_EXPR_OR: return dt_evaluate_logic(evaluation, expr, rows, count);
     case DT_EXPR_CASE:
     case DT_EXPR_COALESCE: return dt_evaluate_choice(evaluation, expr, rows, count);
+    case DT_EXPR_TRY: return dt_evaluate_try(evaluation, expr, rows, count);
     case DT_EXPR_CALL: break;
     }
     return evaluate_call(evaluation, expr, rows, count);

@@ -1,9 +1,14 @@
 /* explain.c: a bound expression as text, with its conversions shown and its constants folded. */
 #include "base/datetime.h"
 #include "base/utf8.h"
-#include "expr/binder.h"
+#include "expr/value_set.h"
 #include "expr/functions/interval.h"
 #include "sql/lexer.h"
+
+enum { MOST_BYTES = 1000 };
+
+/* Once the text has reached the size `stop`, an operand is written as three dots. */
+static void append_expr(dt_string *text, const dt_expr *expr, size_t stop);
 
 static void append_quoted(dt_string *text, dt_slice content, char quote) {
     dt_slice mark = {&quote, 1};
@@ -43,7 +48,9 @@ static DT_NO_INLINE void append_column(dt_string *text, dt_slice name) {
 
 static dt_slice name_of(const dt_expr *expr) {
     if (expr->kind == DT_EXPR_CALL) return dt_names_first(expr->function->names);
-    return dt_slice_of(expr->kind == DT_EXPR_AND ? "and" : expr->kind == DT_EXPR_OR ? "or" : "coalesce");
+    static const char *const names[] = {
+        [DT_EXPR_AND] = "and", [DT_EXPR_OR] = "or", [DT_EXPR_COALESCE] = "coalesce", [DT_EXPR_TRY] = "try"};
+    return dt_slice_of(names[expr->kind]);
 }
 
 static bool is_operator(const dt_expr *expr) {
@@ -52,59 +59,63 @@ static bool is_operator(const dt_expr *expr) {
     return !dt_ascii_is_letter(name.data[0]) || dt_names_include("and,or,not,like,in,is null", name);
 }
 
-static void append_operand(dt_string *text, const dt_expr *parent, uint32_t position) {
+static void append_operand(dt_string *text, const dt_expr *parent, uint32_t position, size_t stop) {
     const dt_expr *operand = parent->operands[position];
     bool is_logic = parent->kind != DT_EXPR_CALL;
     bool bracketed =
         is_operator(operand) && !(is_logic && (operand->kind == DT_EXPR_CALL || operand->kind == parent->kind));
     if (bracketed) dt_string_append_text(text, "(");
-    dt_expr_explain(operand, text);
+    append_expr(text, operand, stop);
     if (bracketed) dt_string_append_text(text, ")");
 }
 
-static void append_operator(dt_string *text, const dt_expr *expr) {
+static void append_operator(dt_string *text, const dt_expr *expr, size_t stop) {
     dt_slice name = name_of(expr);
     bool is_prefix = expr->operand_count == 1 && dt_names_include("-,not", name);
     if (is_prefix) dt_string_format(text, "%.*s ", DT_SLICE_ARGS(name));
-    append_operand(text, expr, 0);
+    append_operand(text, expr, 0, stop);
     if (!is_prefix) dt_string_format(text, " %.*s", DT_SLICE_ARGS(name));
-    if (dt_slice_is(name, "in")) dt_string_format(text, " (%zu listed)", dt_in_list_size(expr));
+    if (dt_slice_is(name, "in")) dt_string_format(text, " (%u listed)", (unsigned)dt_value_set_size(expr->prepared));
     for (uint32_t i = 1; i < expr->operand_count; i++) {
         dt_string_append_text(text, i == 1 ? " " : " escape ");
-        append_operand(text, expr, i);
+        append_operand(text, expr, i, stop);
     }
 }
 
-static void append_case(dt_string *text, const dt_expr *expr) {
+static void append_case(dt_string *text, const dt_expr *expr, size_t stop) {
     dt_string_append_text(text, "case");
-    for (uint32_t i = 0; i < expr->operand_count; i++) {
+    for (uint32_t i = 0; i < expr->operand_count && text->size < stop + 8; i++) {
         dt_string_append_text(text, i + 1 == expr->operand_count ? " else " : i % 2 ? " then " : " when ");
-        dt_expr_explain(expr->operands[i], text);
+        append_expr(text, expr->operands[i], stop);
     }
     dt_string_append_text(text, " end");
 }
 
-static void append_call(dt_string *text, const dt_expr *expr) {
+static void append_call(dt_string *text, const dt_expr *expr, size_t stop) {
     dt_string_append(text, name_of(expr));
     dt_string_append_text(text, "(");
-    for (uint32_t i = 0; i < expr->operand_count; i++) {
+    for (uint32_t i = 0; i < expr->operand_count && text->size < stop + 8; i++) {
         if (i) dt_string_append_text(text, ", ");
-        dt_expr_explain(expr->operands[i], text);
+        append_expr(text, expr->operands[i], stop);
     }
     if (dt_names_include("cast,try_cast", name_of(expr))) dt_string_format(text, " as %s", dt_type_name(expr->type));
     dt_string_append_text(text, ")");
 }
 
-void dt_expr_explain(const dt_expr *expr, dt_string *text) {
-    if (expr->kind == DT_EXPR_CONSTANT) {
+static void append_expr(dt_string *text, const dt_expr *expr, size_t stop) {
+    if (text->size >= stop) {
+        dt_string_append_text(text, "...");
+    } else if (expr->kind == DT_EXPR_CONSTANT) {
         append_value(text, &expr->value);
     } else if (expr->kind == DT_EXPR_COLUMN) {
         append_column(text, expr->label);
     } else if (expr->kind == DT_EXPR_CASE) {
-        append_case(text, expr);
+        append_case(text, expr, stop);
     } else if (is_operator(expr)) {
-        append_operator(text, expr);
+        append_operator(text, expr, stop);
     } else {
-        append_call(text, expr);
+        append_call(text, expr, stop);
     }
 }
+
+void dt_expr_explain(const dt_expr *expr, dt_string *text) { append_expr(text, expr, text->size + MOST_BYTES); }

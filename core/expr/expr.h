@@ -1,5 +1,5 @@
 /* expr.h: SQL expressions, from text to syntax, bound to columns, and evaluated a batch at a time.
- * Syntax and bound expressions live in an arena and never change. */
+ * Bound expressions live in an arena and never change. */
 #ifndef DT_EXPR_EXPR_H
 #define DT_EXPR_EXPR_H
 
@@ -12,26 +12,37 @@
 /* A typed expression over columns that it knows by id, so it holds wherever those columns are. */
 typedef struct dt_expr dt_expr;
 
-typedef struct dt_scope dt_scope;
-struct dt_scope {
-    dt_arena *arena;
-    const dt_schema *schema;
-    /* In a join's condition: the columns of `right.name`, while `schema` has those of `left.name`. A bare name must be
+/* What expressions are bound in. */
+typedef struct dt_binding dt_binding;
+struct dt_binding {
+    dt_arena *arena;  /* For the expressions. */
+    dt_arena *syntax; /* That of the parsing, which also takes the progress of a binding that pauses. */
+    const dt_scope *scope;
+    /* In a join's condition: the columns of `right.name`, while `scope` has those of `left.name`. A bare name must be
      * on one side only. */
-    const dt_schema *right;
+    const dt_scope *right;
+    dt_fuel *fuel; /* NULL never pauses. */
+    dt_bind_level level;
     /* Optional. Sees each node before it is bound, and may set `*out` to stand for it. This is how the planner takes
-     * over aggregates, windows and group keys. */
-    dt_status (*intercept)(dt_scope *scope, const dt_syntax *syntax, const dt_expr **out, dt_error *error);
+     * over aggregates, windows and group keys. After DT_AGAIN it sees the node again. */
+    dt_status (*intercept)(dt_binding *binding, const dt_syntax *syntax, const dt_expr **out, dt_error *error);
     /* Optional. Lists the aggregates, and then gives NULL, so that one out of place is refused in the right words. */
     const char *(*aggregate_name)(uint32_t index);
+    const dt_expr *recent_columns[8]; /* So that a column which is named over and over takes one node. */
 };
 
-dt_status dt_expr_bind(dt_scope *scope, const dt_syntax *syntax, const dt_expr **out, dt_error *error);
+/* DT_AGAIN when the fuel has run out: the next call goes on from there. With no `error`, this is a trial, and a node
+ * that has failed one fails the next at once. */
+dt_status dt_expr_bind(dt_binding *binding, const dt_syntax *syntax, const dt_expr **out, dt_error *error);
 /* The same for a condition, which must be a bool. */
-dt_status dt_expr_bind_condition(dt_scope *scope, const dt_syntax *syntax, const dt_expr **out, dt_error *error);
+dt_status dt_expr_bind_condition(dt_binding *binding, const dt_syntax *syntax, const dt_expr **out, dt_error *error);
+/* Room that stays with a node until it is bound, zeroed at the first call. NULL when there is no memory. */
+void *dt_bind_progress(dt_binding *binding, const dt_syntax *syntax, size_t size);
 
 /* Expressions that the planner makes itself. They return NULL when there is no memory or an operand is NULL. */
 const dt_expr *dt_expr_column(dt_arena *arena, const dt_field *field);
+/* Binds the text, which it copies, over those columns. */
+const dt_expr *dt_expr_from_text(dt_arena *arena, const char *text, const dt_field *fields, uint32_t count);
 const dt_expr *dt_expr_null(dt_arena *arena, dt_type type);
 /* An implicit conversion (dt_type_common); `operand` itself when it has that type. */
 const dt_expr *dt_expr_convert(dt_arena *arena, const dt_expr *operand, dt_type type);
@@ -39,6 +50,11 @@ const dt_expr *dt_expr_convert(dt_arena *arena, const dt_expr *operand, dt_type 
 const dt_expr *dt_expr_exact_int(dt_arena *arena, const dt_expr *operand);
 /* Of two operands of one type. */
 const dt_expr *dt_expr_coalesce(dt_arena *arena, const dt_expr *first, const dt_expr *second);
+/* The value of `operand` for the rows where that does not fail, and else NULL. A condition can be true there instead. */
+const dt_expr *dt_expr_try(dt_arena *arena, const dt_expr *operand);
+const dt_expr *dt_expr_unless_false(dt_arena *arena, const dt_expr *condition);
+const dt_expr *dt_expr_and(dt_arena *arena, const dt_expr *first, const dt_expr *second);
+const dt_expr *dt_expr_or(dt_arena *arena, const dt_expr *first, const dt_expr *second);
 
 dt_type dt_expr_type(const dt_expr *expr);
 dt_inference *dt_expr_inference(const dt_expr *expr); /* Or NULL. */
@@ -46,15 +62,36 @@ dt_inference *dt_expr_inference(const dt_expr *expr); /* Or NULL. */
 uint32_t dt_expr_column_id(const dt_expr *expr);
 /* The value, as a constant vector in slot 0, of an expression that names no column. */
 dt_status dt_expr_constant(const dt_expr *expr, dt_context *context, dt_vector **out);
-/* The two sides of an `and`. False for anything else. */
-bool dt_expr_split_and(const dt_expr *expr, const dt_expr **left, const dt_expr **right);
-/* Whether `test` holds for the id of every column that it names; stops at the first for which it does not. */
-bool dt_expr_all_columns(const dt_expr *expr, bool (*test)(void *state, uint32_t id), void *state);
 /* Whether it may be evaluated earlier, on rows that it would not have seen: it cannot fail, and does not depend on
  * the partition. */
 bool dt_expr_can_move(const dt_expr *expr);
 bool dt_expr_uses_partition(const dt_expr *expr);
+bool dt_expr_is_constant(const dt_expr *expr);
+uint32_t dt_expr_size(const dt_expr *expr); /* In nodes. */
+/* A long one is cut short. */
 void dt_expr_explain(const dt_expr *expr, dt_string *text);
+
+/* ---- rewrite.c ---- */
+
+/* Whether they compute the same, however they were spelled. Either may be NULL. Equal expressions have one hash. */
+bool dt_expr_equals(const dt_expr *a, const dt_expr *b);
+uint32_t dt_expr_hash(const dt_expr *expr);
+/* The two sides of an `and`, and of an `=`. False for anything else. */
+bool dt_expr_split_and(const dt_expr *expr, const dt_expr *sides[2]);
+bool dt_expr_split_equation(const dt_expr *expr, const dt_expr *sides[2]);
+/* Whether `test` holds for the id of every column that it names; stops at the first for which it does not. */
+typedef bool dt_column_test(void *state, uint32_t id);
+bool dt_expr_all_columns(const dt_expr *expr, dt_column_test *test, void *state);
+/* Whether it fails, if at all, only for a result that is out of range. */
+bool dt_expr_can_only_overflow(const dt_expr *expr);
+/* How many distinct values it can have whatever its columns hold, or infinity. */
+double dt_expr_most_values(const dt_expr *expr);
+/* True if it has set `*out` to what stands for the part, with the same type, or to NULL for want of memory. */
+typedef bool dt_expr_rewriter(void *state, const dt_expr *part, const dt_expr **out);
+/* Offers each part, from the top down. `expr` itself if none was replaced, and NULL when there is no memory. */
+const dt_expr *dt_expr_rewrite(dt_arena *arena, const dt_expr *expr, dt_expr_rewriter *rewriter, void *state);
+
+/* ---- Evaluation ---- */
 
 /* As dt_json_unescape, with a warning of a lone surrogate unless `context` is NULL. */
 size_t dt_expr_unescape(dt_context *context, const dt_json_value *string, char *out);

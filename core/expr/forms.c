@@ -40,19 +40,30 @@ static const dt_expr *fail_mismatch(dt_binder *binder, const char *verb, dt_type
                         dt_expr_type_name(b), other_cure);
 }
 
-static bool unify(dt_binder *binder, const dt_expr **operands, uint32_t count) {
-    dt_type type = DT_NULL;
-    for (uint32_t i = 0; i < count && type == DT_NULL; i++)
-        if (!is_text_constant(operands[i])) type = operands[i]->type;
-    for (uint32_t i = 0; i < count; i++) {
-        dt_type so_far = type;
-        operands[i] = adapt(binder, operands[i], type == DT_TEXT ? DT_NULL : type);
-        if (!operands[i]) return false;
-        if (!common_type(so_far, operands[i]->type, &type))
-            return fail_mismatch(binder, "mix", so_far, operands[i]->type);
+static bool may_go_on(dt_binder *binder, const dt_unification *progress, bool has_work) {
+    enum { LOOK_FUEL = 20, CONVERSION_FUEL = 600 };
+    return !progress || dt_bind_spend(binder, has_work ? CONVERSION_FUEL : LOOK_FUEL);
+}
+
+bool dt_bind_unify(dt_binder *binder, const dt_expr **operands, uint32_t count, dt_unification *progress) {
+    dt_unification unpaused = {0}, *u = progress ? progress : &unpaused;
+    for (uint32_t i = 0; i < count && u->type == DT_NULL && u->adapted_count == 0; i++)
+        if (!is_text_constant(operands[i])) u->type = operands[i]->type;
+    for (; u->adapted_count < count; u->adapted_count++) {
+        const dt_expr *operand = operands[u->adapted_count];
+        dt_type so_far = u->type;
+        if (!may_go_on(binder, progress, operand->type != so_far)) return false;
+        if (!(operand = adapt(binder, operand, so_far == DT_TEXT ? DT_NULL : so_far))) return false;
+        operands[u->adapted_count] = operand;
+        if (!common_type(so_far, operand->type, &u->type)) return fail_mismatch(binder, "mix", so_far, operand->type);
     }
-    for (uint32_t i = 0; i < count; i++) operands[i] = dt_bind_cast(binder, operands[i], type, false);
-    return binder->status == DT_OK;
+    for (; u->converted_count < count; u->converted_count++) {
+        const dt_expr *operand = operands[u->converted_count];
+        if (!may_go_on(binder, progress, operand->type != u->type)) return false;
+        if (!(operand = dt_bind_cast(binder, operand, u->type, false))) return false;
+        operands[u->converted_count] = operand;
+    }
+    return true;
 }
 
 /* ---- Comparisons ---- */
@@ -134,26 +145,14 @@ static const dt_expr *bind_logic(dt_binder *binder, const dt_expr **operands, ui
     return dt_bind_logic(binder, dt_slice_is(binder->syntax->name, "and") ? DT_EXPR_AND : DT_EXPR_OR, operands, count);
 }
 
-static const dt_expr *bind_case(dt_binder *binder, const dt_expr **operands, uint32_t count) {
-    const dt_expr *subject = count % 2 ? NULL : operands[0];
-    if (subject) {
-        operands++;
-        count--;
-    }
-    uint32_t value_count = count / 2 + 1;
-    const dt_expr **values = dt_arena_alloc(binder->arena, value_count, sizeof *values);
-    if (!values) return dt_bind_no_memory(binder);
-    for (uint32_t i = 0; i < value_count; i++) values[i] = operands[DT_MIN(2 * i + 1, count - 1)];
-    if (!unify(binder, values, value_count)) return NULL;
-    for (uint32_t i = 0; i < value_count; i++) operands[DT_MIN(2 * i + 1, count - 1)] = values[i];
-    for (uint32_t i = 0; i + 1 < count; i += 2)
-        operands[i] =
-            subject ? dt_bind_comparison(binder, "=", subject, operands[i]) : dt_bind_condition(binder, operands[i]);
+static const dt_expr *bind_if(dt_binder *binder, const dt_expr **operands, uint32_t count) {
+    if (!dt_bind_unify(binder, operands + 1, 2, NULL)) return NULL;
+    operands[0] = dt_bind_condition(binder, operands[0]);
     return dt_bind_branch(binder, DT_EXPR_CASE, operands, count);
 }
 
 static const dt_expr *bind_coalesce(dt_binder *binder, const dt_expr **operands, uint32_t count) {
-    if (!unify(binder, operands, count)) return NULL;
+    if (!dt_bind_unify(binder, operands, count, NULL)) return NULL;
     return count == 1 ? operands[0] : dt_bind_branch(binder, DT_EXPR_COALESCE, operands, count);
 }
 
@@ -172,7 +171,7 @@ static const dt_expr *pair_up(dt_binder *binder, const char *name, const dt_expr
 }
 
 static const dt_expr *bind_extreme(dt_binder *binder, const dt_expr **operands, uint32_t count) {
-    if (!unify(binder, operands, count)) return NULL;
+    if (!dt_bind_unify(binder, operands, count, NULL)) return NULL;
     if (operands[0]->type == DT_NULL) return bind_coalesce(binder, operands, count);
     return pair_up(binder, own_name(binder), operands, count);
 }
@@ -224,8 +223,7 @@ static const dt_form_rule forms[] = {
     {"is distinct from", 2, 2, bind_distinct},
     {"ilike", 2, 3, bind_ilike},
     {"and,or", 2, UINT32_MAX, bind_logic},
-    {"case", 3, UINT32_MAX, bind_case},
-    {"if", 3, 3, bind_case},
+    {"if", 3, 3, bind_if},
     {"coalesce,ifnull", 1, UINT32_MAX, bind_coalesce},
     {"nullif", 2, 2, bind_nullif},
     {"least,greatest", 1, UINT32_MAX, bind_extreme},

@@ -28,6 +28,7 @@ void dt_call_fail(dt_call *call, uint32_t row, dt_status code, const char *probl
     call->count = 0;
     dt_error *error = call->evaluation->error;
     call->evaluation->status = dt_fail(error, code, "%s", problem);
+    if (!error) return;
     if (call->expr->label.size) dt_error_append(error, " in %s", dt_quote(call->expr->label).text);
     uint32_t count = call->expr->operand_count;
     for (uint32_t i = 0; i < count; i++) {

@@ -42,6 +42,8 @@ struct dt_function {
     void (*kernel)(dt_call *call);
     /* Optional. Checks constant operands, and may set `prepared`. False after a failure, which it words. */
     bool (*prepare)(dt_binder *binder, dt_expr *call);
+    /* Compares two `prepared`, where those do not follow from the operands. */
+    bool (*are_equal)(const void *a, const void *b);
 };
 
 /* All tables, and then NULL. */

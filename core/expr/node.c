@@ -1,4 +1,5 @@
-/* node.c: makes bound expressions, folds those that are constant, and answers the planner's questions about them. */
+/* node.c: makes bound expressions, and folds those that are constant. */
+#include "base/hash.h"
 #include "expr/binder.h"
 
 /* Conversions and rewritten forms add levels to those of the syntax, and nested uses of a shared operand multiply. */
@@ -6,13 +7,13 @@
 #define MAX_SIZE (UINT32_C(1) << 20)
 #define BRANCH_DEPTH 2 /* A branch takes twice the stack of a call. */
 
-static dt_expr *new_node(dt_binder *binder, dt_expr_kind kind, dt_type type) {
-    dt_expr *expr = dt_arena_alloc(binder->arena, 1, sizeof *expr);
+static dt_expr *new_node(dt_binder *binder, dt_expr_kind kind, dt_type type, size_t size) {
+    dt_expr *expr = dt_arena_alloc(binder->arena, 1, size);
     if (!expr) {
         dt_bind_no_memory(binder);
         return NULL;
     }
-    expr->kind = kind;
+    expr->kind = (uint8_t)kind;
     expr->type = type;
     expr->size = 1;
     if (binder->syntax) expr->label = binder->syntax->span;
@@ -20,8 +21,12 @@ static dt_expr *new_node(dt_binder *binder, dt_expr_kind kind, dt_type type) {
 }
 
 dt_expr *dt_bind_constant(dt_binder *binder, dt_value value) {
-    dt_expr *expr = new_node(binder, DT_EXPR_CONSTANT, value.type);
-    if (expr) expr->value = value;
+    dt_expr *expr = new_node(binder, DT_EXPR_CONSTANT, value.type, sizeof *expr);
+    if (!expr) return NULL;
+    expr->value = value;
+    if (value.is_null) return expr;
+    dt_slice bytes = dt_type_is_text(value.type) ? value.text : (dt_slice){(const char *)&value.word, sizeof value.word};
+    expr->hash = (uint32_t)dt_hash_bytes(0, bytes.data, bytes.size);
     return expr;
 }
 
@@ -29,31 +34,66 @@ const dt_expr *dt_bind_null(dt_binder *binder, dt_type type) {
     return dt_bind_constant(binder, (dt_value){.type = type, .is_null = true});
 }
 
-static bool adopt(dt_binder *binder, dt_expr *expr, const dt_expr *const *operands, uint32_t count) {
-    expr->operands = dt_arena_alloc(binder->arena, count, sizeof *operands);
-    if (!expr->operands) return dt_bind_no_memory(binder);
-    for (uint32_t i = 0; i < count; i++) {
-        const dt_expr *operand = expr->operands[expr->operand_count++] = operands[i];
-        if (!operand) return false;
-        expr->depth = DT_MAX(expr->depth, operand->depth + (expr->kind == DT_EXPR_CALL ? 1 : BRANCH_DEPTH));
-        expr->size += operand->size;
-        expr->can_fail |= operand->can_fail;
-        expr->uses_partition |= operand->uses_partition;
-        if (expr->depth > MAX_DEPTH || expr->size > MAX_SIZE)
-            return dt_bind_fail(binder,
-                                "the expression is too complex; compute a part of it first, in a column of its own");
-    }
-    return true;
+/* Its operands follow it. */
+static dt_expr *new_call(dt_binder *binder, dt_expr_kind kind, dt_type type, const dt_expr *const *operands,
+                         uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        if (!operands[i]) return NULL;
+    size_t own_size = offsetof(dt_expr, operands) + sizeof operands;
+    dt_expr *expr = new_node(binder, kind, type, own_size + count * sizeof *operands);
+    if (!expr) return NULL;
+    expr->operand_count = count;
+    expr->operands = (const dt_expr **)(void *)((char *)expr + own_size);
+    if (count) memcpy(expr->operands, operands, count * sizeof *operands);
+    return expr;
 }
 
-/* A constant that fails stays as it is, to fail when a row reaches it. */
-static const dt_expr *fold(dt_binder *binder, const dt_expr *expr) {
+dt_expr *dt_expr_copy_call(dt_arena *arena, const dt_expr *expr) {
+    dt_expr *copy = new_call(&(dt_binder){.arena = arena}, expr->kind, expr->type, expr->operands, expr->operand_count);
+    if (!copy) return NULL;
+    copy->label = expr->label;
+    copy->inference = expr->inference;
+    copy->function = expr->function;
+    copy->prepared = expr->prepared;
+    return copy;
+}
+
+void dt_expr_sum_up(dt_expr *expr) {
+    const dt_function *function = expr->function;
+    uint64_t hash = expr->kind + (function ? (uint8_t)function->names[0] * 256U + function->variant : 0), size = 1;
+    uint32_t depth = 0;
+    bool can_fail = function && !(function->flags & DT_NEVER_FAILS);
+    expr->uses_partition = function && (function->flags & DT_USES_PARTITION);
+    for (uint32_t i = 0; i < expr->operand_count; i++) {
+        const dt_expr *operand = expr->operands[i];
+        hash = dt_hash_step(hash + 1, operand->hash);
+        depth = DT_MAX(depth, operand->depth + (function ? 1U : BRANCH_DEPTH));
+        size += operand->size;
+        can_fail |= operand->can_fail;
+        expr->uses_partition |= operand->uses_partition;
+    }
+    expr->can_fail = can_fail && expr->kind != DT_EXPR_TRY;
+    expr->hash = (uint32_t)dt_hash_finish(hash);
+    expr->depth = (uint16_t)depth;
+    expr->size = (uint32_t)DT_MIN(size, (uint64_t)UINT32_MAX);
+}
+
+/* The planner's own nodes only wrap what has passed this check. */
+static bool check_size(dt_binder *binder, dt_expr *expr) {
+    dt_expr_sum_up(expr);
+    return !binder->binding || (expr->depth <= MAX_DEPTH && expr->size <= MAX_SIZE) ||
+           dt_bind_fail(binder, "the expression is too complex; compute a part of it first, in a column of its own");
+}
+
+/* A constant that fails stays as it is, to fail when a row reaches it. `mark` is the arena from before the node. */
+static const dt_expr *fold(dt_binder *binder, const dt_expr *expr, const dt_arena *mark) {
     if (expr->uses_partition) return expr;
     for (uint32_t i = 0; i < expr->operand_count; i++)
         if (expr->operands[i]->kind != DT_EXPR_CONSTANT) return expr;
     dt_vector *vector = dt_evaluate(&(dt_evaluation){.memory = binder->arena->memory}, expr, NULL, 1);
     if (!vector) return expr;
     dt_value value = {.type = expr->type, .is_null = !dt_vector_has_value(vector, 0), .word = vector->words[0]};
+    dt_arena_rewind(binder->arena, mark);
     bool is_text = dt_type_is_text(value.type);
     if (is_text) value.text = dt_arena_copy(binder->arena, dt_text_slice(vector->texts));
     dt_vector_release(vector);
@@ -61,38 +101,39 @@ static const dt_expr *fold(dt_binder *binder, const dt_expr *expr) {
 }
 
 const dt_expr *dt_bind_branch(dt_binder *binder, dt_expr_kind kind, const dt_expr *const *operands, uint32_t count) {
-    dt_expr *expr = new_node(binder, kind, DT_NULL);
-    if (!expr || !adopt(binder, expr, operands, count)) return NULL;
+    dt_arena mark = *binder->arena;
+    dt_expr *expr = new_call(binder, kind, DT_NULL, operands, count);
+    if (!expr || !check_size(binder, expr)) return NULL;
     expr->type = operands[count - 1]->type;
     for (uint32_t i = 0; i < count && expr->type == DT_TEXT; i++) {
         if (operands[i]->type == DT_TEXT)
             expr->inference = dt_inference_of_either(expr->inference, operands[i]->inference);
     }
-    return fold(binder, expr);
+    return fold(binder, expr, &mark);
 }
 
 const dt_expr *dt_bind_kernel(dt_binder *binder, const dt_function *function, dt_type type,
                               const dt_expr *const *operands, uint32_t count, const void *prepared) {
-    dt_expr *expr = new_node(binder, DT_EXPR_CALL, type);
-    if (!expr || !adopt(binder, expr, operands, count)) return NULL;
-    for (uint32_t i = 0; i < count && !(function->flags & DT_SEES_NULLS); i++)
-        if (dt_expr_is_null(operands[i])) return dt_bind_null(binder, type);
+    dt_arena mark = *binder->arena;
+    dt_expr *expr = new_call(binder, DT_EXPR_CALL, type, operands, count);
+    if (!expr) return NULL;
     expr->function = function;
     expr->prepared = prepared;
+    if (!check_size(binder, expr)) return NULL;
+    for (uint32_t i = 0; i < count && !(function->flags & DT_SEES_NULLS); i++)
+        if (dt_expr_is_null(operands[i])) return dt_bind_null(binder, type);
     if (function->flags & DT_KEEPS_SPELLING) expr->inference = operands[0]->inference;
-    expr->can_fail |= !(function->flags & DT_NEVER_FAILS);
-    expr->uses_partition |= (function->flags & DT_USES_PARTITION) != 0;
     if (function->prepare && !function->prepare(binder, expr)) return NULL;
-    return fold(binder, expr);
+    return fold(binder, expr, &mark);
 }
 
 /* ---- For the planner ---- */
 
 const dt_expr *dt_expr_column(dt_arena *arena, const dt_field *field) {
-    dt_expr *expr = new_node(&(dt_binder){.arena = arena}, DT_EXPR_COLUMN, field->type);
+    dt_expr *expr = new_node(&(dt_binder){.arena = arena}, DT_EXPR_COLUMN, field->type, offsetof(dt_expr, value));
     if (!expr) return NULL;
     expr->label = field->name;
-    expr->column_id = field->id;
+    expr->hash = expr->column_id = field->id;
     expr->inference = field->inference;
     return expr;
 }
@@ -107,8 +148,31 @@ const dt_expr *dt_expr_exact_int(dt_arena *arena, const dt_expr *operand) {
     return dt_bind_unary(&(dt_binder){.arena = arena}, "exact int", operand);
 }
 
+static const dt_expr *branch_of(dt_arena *arena, dt_expr_kind kind, const dt_expr *first, const dt_expr *second) {
+    return dt_bind_branch(&(dt_binder){.arena = arena}, kind, (const dt_expr *[]){first, second}, 2);
+}
+
 const dt_expr *dt_expr_coalesce(dt_arena *arena, const dt_expr *first, const dt_expr *second) {
-    return dt_bind_branch(&(dt_binder){.arena = arena}, DT_EXPR_COALESCE, (const dt_expr *[]){first, second}, 2);
+    return branch_of(arena, DT_EXPR_COALESCE, first, second);
+}
+
+const dt_expr *dt_expr_and(dt_arena *arena, const dt_expr *first, const dt_expr *second) {
+    return branch_of(arena, DT_EXPR_AND, first, second);
+}
+
+const dt_expr *dt_expr_or(dt_arena *arena, const dt_expr *first, const dt_expr *second) {
+    return branch_of(arena, DT_EXPR_OR, first, second);
+}
+
+const dt_expr *dt_expr_try(dt_arena *arena, const dt_expr *operand) {
+    if (!operand || !operand->can_fail) return operand;
+    return branch_of(arena, DT_EXPR_TRY, operand, dt_expr_null(arena, operand->type));
+}
+
+const dt_expr *dt_expr_unless_false(dt_arena *arena, const dt_expr *condition) {
+    if (!condition || !condition->can_fail) return condition;
+    dt_value truth = {.type = DT_BOOL, .integer = true};
+    return branch_of(arena, DT_EXPR_TRY, condition, dt_bind_constant(&(dt_binder){.arena = arena}, truth));
 }
 
 dt_type dt_expr_type(const dt_expr *expr) { return expr->type; }
@@ -118,17 +182,6 @@ uint32_t dt_expr_column_id(const dt_expr *expr) {
 }
 bool dt_expr_can_move(const dt_expr *expr) { return !expr->can_fail && !expr->uses_partition; }
 bool dt_expr_uses_partition(const dt_expr *expr) { return expr->uses_partition; }
-
-bool dt_expr_split_and(const dt_expr *expr, const dt_expr **left, const dt_expr **right) {
-    if (expr->kind != DT_EXPR_AND) return false;
-    *left = expr->operands[0];
-    *right = expr->operands[1];
-    return true;
-}
-
-bool dt_expr_all_columns(const dt_expr *expr, bool (*test)(void *state, uint32_t id), void *state) {
-    if (expr->kind == DT_EXPR_COLUMN) return test(state, expr->column_id);
-    for (uint32_t i = 0; i < expr->operand_count; i++)
-        if (!dt_expr_all_columns(expr->operands[i], test, state)) return false;
-    return true;
-}
+bool dt_expr_is_constant(const dt_expr *expr) { return expr->kind == DT_EXPR_CONSTANT; }
+uint32_t dt_expr_size(const dt_expr *expr) { return expr->size; }
+uint32_t dt_expr_hash(const dt_expr *expr) { return expr->hash; }

@@ -38,23 +38,25 @@ typedef enum dt_expr_kind {
     DT_EXPR_AND,
     DT_EXPR_OR,
     DT_EXPR_CASE, /* Each condition and its value, then the value for all other rows. */
-    DT_EXPR_COALESCE
+    DT_EXPR_COALESCE,
+    DT_EXPR_TRY /* The first operand, or the second for the rows where the first fails. */
 } dt_expr_kind;
 
 typedef struct dt_function dt_function;
 
+/* A node takes only the bytes that its kind uses, since one expression may have a hundred thousand. */
 struct dt_expr {
-    dt_expr_kind kind;
-    dt_type type;
-    const dt_expr **operands;
-    uint32_t operand_count;
-    uint32_t depth;
+    uint8_t kind; /* A dt_expr_kind. */
+    bool can_fail : 1, uses_partition : 1;
+    uint16_t depth;
     uint32_t size; /* In nodes, a shared one counted for each use. */
-    bool can_fail, uses_partition;
+    uint32_t hash;
+    uint32_t operand_count;
+    dt_type type;
+    uint32_t column_id;
     dt_slice label;          /* A column's name; for all else the text that it came from, if any. */
     dt_inference *inference; /* Of the column whose values it passes on, if any. */
     union {
-        uint32_t column_id;
         struct {
             dt_value value;
             const dt_decimal *decimal; /* A float64's exact value, while it stems from decimal literals. */
@@ -62,9 +64,14 @@ struct dt_expr {
         struct {
             const dt_function *function;
             const void *prepared; /* Whatever the function worked out from its constant operands. */
+            const dt_expr **operands;
         };
     };
 };
+
+/* For changing the operands of a call or a branch: a copy, and then its hash, size and flags from those. */
+dt_expr *dt_expr_copy_call(dt_arena *arena, const dt_expr *expr);
+void dt_expr_sum_up(dt_expr *expr);
 
 static inline bool dt_expr_is_null(const dt_expr *expr) {
     return expr->kind == DT_EXPR_CONSTANT && expr->value.is_null;
@@ -85,9 +92,10 @@ typedef struct dt_evaluation {
 /* The values for `count` rows of the batch, more than none: those in `rows`, or the first if that is NULL. The vector
  * is constant, or flat with a slot for each. NULL after a failure, which is then in the evaluation. */
 dt_vector *dt_evaluate(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count);
-/* The same for `and` and `or`, and for `case` and `coalesce`. */
+/* The same for `and` and `or`, for `case` and `coalesce`, and for a try. */
 dt_vector *dt_evaluate_logic(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count);
 dt_vector *dt_evaluate_choice(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count);
+dt_vector *dt_evaluate_try(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count);
 /* Applies a call's function to its evaluated operands. */
 dt_vector *dt_evaluate_function(dt_evaluation *evaluation, const dt_expr *expr, dt_vector *const *operands,
                                 uint32_t count);

@@ -3,6 +3,7 @@
 #include "job/checkpoint.h"
 #include "job/cluster.h"
 #include "job/queue.h"
+#include "logical/optimiser.h"
 #include "storage/spill_file.h"
 
 #include <stdio.h>
@@ -35,6 +36,7 @@ static dt_poll start_describing(dt_job *job) {
 static dt_poll start_attempt(dt_job *job) {
     if (job->attempts++ == 0) {
         job->can_restart = could_restart(job);
+        if (dt_find_disabled_rules(job->options, &job->disabled_rules, &job->error) != DT_OK) return DT_POLL_FAILED;
         if (!dt_catalog_add(&job->catalog, &job->context, job->dataset)) return dt_poll_no_memory(&job->context);
         if (dt_job_is_for_cluster(job) && dt_cluster_prepare(job) != DT_OK) return DT_POLL_FAILED;
         dt_catalog_find_usage(&job->catalog, job->dataset);
@@ -64,6 +66,7 @@ static dt_plan_settings read_settings(const dt_job *job) {
                               .reduce_tasks = (uint32_t)dt_options_int(options, "reduce_tasks", 0),
                               .max_tasks = (uint32_t)dt_options_int(options, "max_tasks", 4096),
                               .max_attempts = dt_job_max_attempts(job),
+                              .disabled_rules = job->disabled_rules,
                               .payloads = dt_options_last(options, "payloads"),
                               .combine = dt_options_bool(options, "combine", true),
                               .merge_in_task = dt_options_bool(options, "merge_in_task", true),
@@ -77,7 +80,7 @@ static dt_plan_settings read_settings(const dt_job *job) {
 }
 
 static void forget_plan(dt_job *job, dt_plan *plan) {
-    dt_arena_clear(&plan->arena);
+    dt_plan_clear(plan);
     *plan = (dt_plan){{.memory = job->context.memory},
                       &job->context,
                       &job->catalog,
@@ -87,29 +90,56 @@ static void forget_plan(dt_job *job, dt_plan *plan) {
                       .later_count = plan->inner_root ? job->inners.pending_count + 1 : 0};
 }
 
-/* Under auto, a group that is too wide runs staged. DT_AGAIN if the sources are to describe themselves again first. */
-static dt_status make_plan(dt_job *job, dt_plan *plan) {
+typedef struct planning {
+    dt_operator op;
+    dt_job *job;
+} planning;
+
+static dt_poll planning_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
+    (void)out;
+    dt_job *job = ((planning *)op)->job;
+    dt_plan *plan = job->planning;
+    dt_status status = dt_plan_make(plan, plan->inner_root ? plan->inner_root : job->dataset, fuel);
+    return status == DT_OK ? DT_POLL_DONE : status == DT_AGAIN ? DT_POLL_YIELD : DT_POLL_FAILED;
+}
+
+/* Planning is a task, so that other jobs' rows can spill to make room for a large plan. */
+static dt_poll start_planning(dt_job *job, dt_plan *plan) {
+    static const dt_operator_class methods = {.next = planning_next};
+    planning *task = plan ? dt_operator_new(&job->context, &methods, sizeof *task, NULL, NULL) : NULL;
+    if (!task) return dt_poll_no_memory(&job->context);
     forget_plan(job, plan);
-    dt_status status = dt_plan_make(plan, plan->inner_root ? plan->inner_root : job->dataset);
+    task->job = job;
+    job->planning = plan;
+    dt_scheduler_add(&job->scheduler, &job->describing, &task->op);
+    return DT_POLL_YIELD;
+}
+
+/* READY if the plan that has been tried is to run. Under auto, one with a group that is too wide is made again, staged. */
+static dt_poll accept_plan(dt_job *job, dt_plan *plan) {
+    dt_status status = job->error.code;
     bool may_change = status == DT_OK || status == DT_BAD_EXPRESSION;
     if (may_change && dt_catalog_reconsider(&job->catalog, status != DT_OK, job->inners.newest != NULL)) {
         forget_plan(job, plan);
         job->error.code = DT_OK;
-        return DT_AGAIN;
+        return start_describing(job);
     }
-    if (status != DT_OK) {
-        dt_inners_explain_failure(&job->inners, &job->error);
-        return status;
+    if (status == DT_BAD_EXPRESSION && job->can_restart && !plan->inner_root) {
+        /* The types came from a sample. The column that is missed, or the type that is wanted, may turn up later. */
+        job->can_restart = false;
+        job->error.code = DT_OK;
+        return start_describing(job);
     }
-    if (dt_job_is_for_cluster(job) && dt_cluster_take_plan(job) != DT_OK) return job->error.code;
-    status = dt_plan_admit(plan, &job->error);
+    if (status != DT_OK) dt_inners_explain_failure(&job->inners, &job->error);
+    if (status != DT_OK || (dt_job_is_for_cluster(job) && dt_cluster_take_plan(job) != DT_OK)) return DT_POLL_FAILED;
+    if (dt_plan_admit(plan, &job->error) == DT_OK) return DT_POLL_READY;
     bool is_auto = dt_options_choice(job->options, "mode", DT_MODE_CHOICES, DT_MODE_AUTO) == DT_MODE_AUTO;
-    if (status == DT_OK || !is_auto || job->mode == DT_MODE_STAGED) return status;
+    if (!is_auto || job->mode == DT_MODE_STAGED) return DT_POLL_FAILED;
     job->mode = DT_MODE_STAGED;
     int numbers = (int)strcspn(job->error.message, ";");
     snprintf(job->reason, sizeof job->reason, "if pipelined, %.*s", DT_MIN(numbers, 200), job->error.message);
     job->error.code = DT_OK;
-    return make_plan(job, plan);
+    return start_planning(job, plan);
 }
 
 static dt_poll give_columns(dt_job *job) {
@@ -141,41 +171,45 @@ static dt_poll run_plan(dt_job *job) {
 }
 
 static dt_poll start_inner_plan(dt_job *job) {
-    dt_plan *plan = dt_inners_plan(&job->inners);
-    if (!plan || plan->is_made) plan = dt_inners_add(&job->inners, &job->catalog, &job->context);
-    dt_status status = plan ? make_plan(job, plan) : DT_OK;
-    if (status != DT_OK) return status == DT_AGAIN ? start_describing(job) : DT_POLL_FAILED;
-    dt_operator *starter = plan ? dt_inners_start(&job->inners) : NULL;
+    dt_operator *starter = dt_inners_start(&job->inners);
     if (!starter) return dt_poll_no_memory(&job->context);
     dt_scheduler_add(&job->scheduler, &job->describing, starter);
     return DT_POLL_YIELD;
 }
 
-static dt_poll describe_and_plan(dt_job *job) {
-    dt_poll poll = dt_scheduler_run(&job->scheduler);
-    if (poll != DT_POLL_DONE) return poll;
-    while (dt_scheduler_drop_task(&job->scheduler)) continue;
-    poll = dt_job_settle_mode(job);
+static dt_poll finish_planning(dt_job *job) {
+    dt_plan *plan = job->planning;
+    job->planning = NULL;
+    dt_poll poll = accept_plan(job, plan);
     if (poll != DT_POLL_READY) return poll;
-    if (has_checkpoint(job) && !job->inners.newest) dt_checkpoint_cut_sources(job);
-    if (dt_job_is_for_cluster(job) && dt_cluster_cut_sources(job) != DT_OK) return DT_POLL_FAILED;
-    const dt_plan *inner = dt_inners_plan(&job->inners);
-    if (job->inners.pending_count || (inner && !inner->is_made)) return start_inner_plan(job);
-    job->plan.earlier = dt_inners_plan(&job->inners);
-    dt_checkpoint_free(job->run.checkpoint);
-    job->run = (dt_run){&job->plan, &job->scheduler, .make_sink = make_sink, .attempt = job->attempts};
-    dt_status status = make_plan(job, &job->plan);
-    if (status == DT_OK && has_checkpoint(job) && job->action != DT_ACTION_DESCRIBE) {
+    if (plan->inner_root) return start_inner_plan(job);
+    if (has_checkpoint(job) && job->action != DT_ACTION_DESCRIBE) {
         job->run.checkpoint = dt_checkpoint_new(job);
         if (!job->run.checkpoint) return dt_poll_no_memory(&job->context);
     }
-    if (status == DT_OK) return announce_plan(job);
-    if (status == DT_AGAIN) return start_describing(job);
-    if (status != DT_BAD_EXPRESSION || !job->can_restart) return DT_POLL_FAILED;
-    /* The types came from a sample. The column that is missed, or the type that is wanted, may turn up later. */
-    job->can_restart = false;
-    job->error.code = DT_OK;
-    return start_describing(job);
+    return announce_plan(job);
+}
+
+static dt_poll finish_describing(dt_job *job) {
+    dt_poll poll = dt_job_settle_mode(job);
+    if (poll != DT_POLL_READY) return poll;
+    if (has_checkpoint(job) && !job->inners.newest) dt_checkpoint_cut_sources(job);
+    if (dt_job_is_for_cluster(job) && dt_cluster_cut_sources(job) != DT_OK) return DT_POLL_FAILED;
+    dt_plan *inner = dt_inners_plan(&job->inners);
+    if (inner && !inner->is_made) return start_planning(job, inner);
+    if (job->inners.pending_count) return start_planning(job, dt_inners_add(&job->inners, &job->catalog, &job->context));
+    job->plan.earlier = inner;
+    dt_checkpoint_free(job->run.checkpoint);
+    job->run = (dt_run){&job->plan, &job->scheduler, .make_sink = make_sink, .attempt = job->attempts};
+    return start_planning(job, &job->plan);
+}
+
+/* Its one task has the sources describe themselves, makes a plan, or runs an inner plan up to its first rows. */
+static dt_poll describe_and_plan(dt_job *job) {
+    dt_poll poll = dt_scheduler_run(&job->scheduler);
+    if (poll != DT_POLL_DONE && !(poll == DT_POLL_FAILED && job->planning)) return poll;
+    while (dt_scheduler_drop_task(&job->scheduler)) continue;
+    return job->planning ? finish_planning(job) : finish_describing(job);
 }
 
 bool dt_job_rows_have_left(const dt_job *job) {

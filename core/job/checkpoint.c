@@ -7,8 +7,8 @@
 #include "base/hash.h"
 #include "job/fingerprint.h"
 #include "job/record.h"
-#include "plan/node.h"
-#include "plan/rerun.h"
+#include "physical/node.h"
+#include "job/rerun.h"
 
 #include <stdio.h>
 
@@ -106,8 +106,8 @@ static bool add_lineage(const dt_checkpoint *self, const dt_node *node, uint64_t
     for (uint32_t i = 0; i < node->methods->input_count; i++) {
         if (!add_lineage(self, node->inputs[i], lineage)) return false;
     }
-    const dt_stage *from = node->link ? node->link->from : NULL;
-    if (from && from->recorded_count < from->task_count) return false;
+    const dt_stage *from = node->exchange ? node->exchange->from : NULL;
+    if (from && from->run->recorded_count < from->task_count) return false;
     for (uint32_t task = 0; from && task < from->task_count; task++) {
         const dt_record *record = &self->stages[from->id].producers[task].slot.record;
         *lineage = dt_hash_bytes(*lineage ^ record->lineage, &record->digest, sizeof record->digest);
@@ -121,12 +121,12 @@ static void review_records(dt_checkpoint *self) {
         producer *producers = self->stages[stage->id].producers;
         uint64_t lineage = 0;
         bool is_founded = self->damage_count < MOST_DAMAGES && add_lineage(self, stage->root, &lineage);
-        stage->recorded_count = stage->reused_count = 0;
+        stage->run->recorded_count = stage->run->reused_count = 0;
         for (producer *p = producers; p && p < producers + stage->task_count; p++) {
             p->is_recorded &= is_founded && p->slot.record.lineage == lineage;
             p->is_inherited &= p->is_recorded;
-            stage->recorded_count += p->is_recorded;
-            stage->reused_count += p->is_inherited;
+            stage->run->recorded_count += p->is_recorded;
+            stage->run->reused_count += p->is_inherited;
         }
     }
 }
@@ -179,7 +179,7 @@ static void listen(dt_record_slot *slot, dt_record_event event) {
     case DT_RECORD_ROWS_ENDED: describe_record(self, p); break;
     case DT_RECORD_COMMITTED:
         p->is_recorded = true;
-        p->stage->recorded_count++;
+        p->stage->run->recorded_count++;
         break;
     case DT_RECORD_REPLAYED: take_effects(self, p); break;
     case DT_RECORD_DAMAGED:
@@ -201,7 +201,7 @@ dt_operator *dt_checkpoint_build(dt_checkpoint *self, dt_stage *stage, uint32_t 
     if (!path.data) return NULL;
     if (p->is_recorded) {
         dt_operator *rows = dt_replayer_new(plan->context, path, &p->slot, &stage->output->spec);
-        return rows ? dt_stopwatch_new(plan->context, &stage->producing, rows) : NULL;
+        return rows ? dt_stopwatch_new(plan->context, &stage->run->producing, rows) : NULL;
     }
     self->repairs_before = plan->context->repairs;
     dt_operator *rows = dt_stage_build(plan, stage, task);
@@ -217,7 +217,7 @@ bool dt_checkpoint_take_damage(dt_checkpoint *self) {
 /* ---- Opening ---- */
 
 static bool follows_unrecorded(const dt_node *node, const void *checkpoint) {
-    return node->link && !((const dt_checkpoint *)checkpoint)->stages[node->link->from->id].producers;
+    return node->exchange && !((const dt_checkpoint *)checkpoint)->stages[node->exchange->from->id].producers;
 }
 
 static bool add_producers(dt_checkpoint *self, dt_stage *stage) {
@@ -331,8 +331,8 @@ static void start_run(dt_checkpoint *self) {
     size_t longest_row = dt_memory_limit(job->context.memory) / 8;
     bool reuses_any = false;
     review_records(self);
-    dt_plan_assign_duties(&job->plan, NULL);
-    dt_run_take_up_duties(&job->run);
+    dt_plan_choose_reruns(&job->plan, NULL);
+    dt_run_start_reruns(&job->run);
     self->stage = job->plan.stages;
     self->task = 0;
     for (const producer *p; (p = current_producer(self)); self->task++) {
@@ -340,9 +340,9 @@ static void start_run(dt_checkpoint *self) {
         const dt_record *record = &p->slot.record;
         reuses_any = true;
         if (record->widest_row) dt_expect_row(&job->context, (size_t)DT_MIN(record->widest_row, (uint64_t)longest_row));
-        if (p->stage->duty != DT_DUTY_NONE) continue;
+        if (p->stage->run->rerun_scope != DT_RERUN_NONE) continue;
         job->context.repairs = dt_repairs_plus(job->context.repairs, record->repairs);
-        p->stage->repairs = dt_repairs_plus(p->stage->repairs, record->repairs);
+        p->stage->run->repairs = dt_repairs_plus(p->stage->run->repairs, record->repairs);
     }
     self->stage = job->plan.stages;
     self->task = 0;

@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "base/words.h"
 #include "job/cluster_storage.h"
-#include "plan/cluster.h"
+#include "physical/cluster.h"
 
 /* So many that tasks get about equal parts of files of any sizes. */
 enum { SPLITS_PER_TASK = 16 };
@@ -109,7 +109,7 @@ dt_status dt_cluster_cut_sources(dt_job *job) {
 /* ---- After planning ---- */
 
 static uint64_t hash_plan(const dt_job *job, dt_string *scratch) {
-    dt_plan_explain(&job->plan, scratch);
+    dt_plan_explain_stages(&job->plan, scratch);
     for (uint32_t i = 0; i < job->catalog.count; i++) {
         const dt_source *source = job->catalog.entries[i].source;
         if (!source) continue;

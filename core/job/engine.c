@@ -4,7 +4,7 @@
 #include "column/builder.h"
 #include "ops/source/inlet.h"
 #include "os/os.h"
-#include "plan/plan.h"
+#include "physical/plan.h"
 #include "sched/simd_detect.h"
 #include "storage/spill_file.h"
 

@@ -2,9 +2,9 @@
 #include "job/fingerprint.h"
 
 #include "base/hash.h"
-#include "plan/node.h"
-#include "plan/rerun.h"
-#include "plan/saved.h"
+#include "physical/node.h"
+#include "job/rerun.h"
+#include "logical/saved.h"
 
 static const dt_option *version_of(const dt_job *job) {
     const dt_option *version = dt_options_last(job->options, "checkpoint_version");
@@ -49,7 +49,7 @@ bool dt_fingerprint_take(const dt_job *job, dt_fingerprint *fingerprint, dt_fuel
     fingerprint->plan = take_hash(&text, fuel);
     spell_setup(job, &text);
     fingerprint->setup = take_hash(&text, fuel);
-    dt_plan_explain(&job->plan, &text);
+    dt_plan_explain_stages(&job->plan, &text);
     fingerprint->attempt = take_hash(&text, fuel);
     for (uint32_t i = 0; i < job->catalog.count; i++) {
         const dt_source *source = job->catalog.entries[i].source;

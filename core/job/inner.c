@@ -2,7 +2,8 @@
  * Each pull is worth one quantum of it, and only while no rows wait, so its sinks never have to. */
 #include "job/inner.h"
 
-#include "plan/node.h"
+#include "job/progress.h"
+#include "physical/node.h"
 #include "storage/spool.h"
 
 enum { PROGRESS_STEPS = 1000 };
@@ -84,7 +85,7 @@ static dt_poll starter_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
 dt_operator *dt_inners_start(dt_inners *inners) {
     static const dt_operator_class methods = {.next = starter_next};
     dt_inner *inner = inners->newest;
-    uint64_t size = inner->plan.last_stage->root->flow.size;
+    uint64_t size = dt_node_bytes(inner->plan.last_stage->root);
     inner->source.size = size < DT_UNKNOWN_SIZE ? size : 0;
     inner->run = (dt_run){&inner->plan, &inner->scheduler, .make_sink = make_sink};
     return (dt_operator *)new_operator(inner, &methods, NULL);
@@ -111,7 +112,7 @@ static dt_poll scan_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
     dt_source *source = &scan->inner->source;
     const dt_plan *plan = &scan->inner->plan;
     source->done = (uint64_t)(dt_plan_own_progress(plan) * PROGRESS_STEPS);
-    source->value_count = (uint64_t)DT_MIN(plan->last_stage->expected_rows * source->schema.count, 1e18) + 1;
+    source->value_count = (uint64_t)DT_MIN(plan->last_stage->run->expected_rows * source->schema.count, 1e18) + 1;
     *out = dt_batch_share(batch, scan->spec.columns, scan->spec.column_count);
     dt_batch_free(batch);
     return *out ? DT_POLL_READY : dt_poll_no_memory(op->context);
@@ -212,7 +213,7 @@ void dt_inners_clear(dt_inners *inners) {
     while (inners->newest) {
         dt_inner *inner = inners->newest;
         inners->newest = inner->older;
-        dt_arena_clear(&inner->plan.arena);
+        dt_plan_clear(&inner->plan);
         dt_free(inner);
     }
 }

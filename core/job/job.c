@@ -2,6 +2,7 @@
 #include "job/job.h"
 
 #include "format/writer.h"
+#include "job/progress.h"
 #include "job/queue.h"
 #include "sched/trace.h"
 
@@ -268,7 +269,7 @@ void dt_job_free(dt_job *job) {
     dt_job_cancel(job);
     while (dt_job_resume(job) != DT_POLL_DONE) continue;
     dt_batch_list_clear(&job->outbox.batches);
-    dt_arena_clear(&job->plan.arena);
+    dt_plan_clear(&job->plan);
     dt_inners_clear(&job->inners);
     dt_string_clear(&job->explanation);
     dt_string_clear(&job->report);

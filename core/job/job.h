@@ -45,6 +45,8 @@ struct dt_job {
     dt_task describing;
     dt_inners inners;
     dt_plan plan;
+    dt_plan *planning; /* The plan that is being made, if any: that one, or an inner one. */
+    uint32_t disabled_rules;
     dt_run run;
     dt_mode mode;
     bool is_by_default; /* Neither the user nor their strategy chose the mode. */

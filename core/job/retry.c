@@ -5,7 +5,7 @@
  * is still whole. */
 #include "job/checkpoint.h"
 #include "job/cluster.h"
-#include "plan/rerun.h"
+#include "job/rerun.h"
 
 #include <stdio.h>
 
@@ -22,11 +22,11 @@ bool dt_job_may_retry(const dt_job *job) {
     return is_the_worlds && job->run.phase == DT_RUN_IN_GROUP && !job->run.is_over;
 }
 
-static const dt_link *find_loss(const dt_job *job, dt_transport transport) {
+static const dt_planned_exchange *find_loss(const dt_job *job, dt_transport transport) {
     for (const dt_stage *stage = job->plan.stages; stage->output; stage = stage->next) {
-        const dt_link *link = stage->output;
-        if (link->spec.transport != transport || !link->exchange) continue;
-        if (dt_exchange_loss(link->exchange)->has_happened) return link;
+        const dt_planned_exchange *exchange = stage->output;
+        if (exchange->spec.transport != transport || !exchange->run->live) continue;
+        if (dt_exchange_loss(exchange->run->live)->has_happened) return exchange;
     }
     return NULL;
 }
@@ -38,7 +38,7 @@ static bool can_fall_back(const dt_job *job) {
            dt_group_can_be_staged(&job->plan, job->run.head);
 }
 
-/* Adds the reason to the job's error if the stages cannot do their duties. */
+/* Adds the reason to the job's error if the stages cannot run again. */
 static bool is_refused(dt_job *job) {
     if (dt_job_rows_have_left(job)) {
         dt_error_append(&job->error, "; it is not tried again, since rows have left the job");
@@ -50,7 +50,7 @@ static bool is_refused(dt_job *job) {
             dt_error_append(&job->error, "; it is not tried again, since stage %u %s", (unsigned)stage->id, obstacle);
             return true;
         }
-        if (stage->duty != DT_DUTY_NONE && stage->attempts >= dt_job_max_attempts(job)) {
+        if (stage->run->rerun_scope != DT_RERUN_NONE && stage->run->attempts >= dt_job_max_attempts(job)) {
             dt_error_append(&job->error, "; it is not tried again, since stage %u has reached `max_attempts` (%u)",
                             (unsigned)stage->id, (unsigned)dt_job_max_attempts(job));
             return true;
@@ -59,16 +59,16 @@ static bool is_refused(dt_job *job) {
     return false;
 }
 
-static void warn_of_loss(dt_job *job, const dt_link *lost) {
+static void warn_of_loss(dt_job *job, const dt_planned_exchange *lost) {
     dt_error warning;
     uint32_t producer;
     dt_fail(&warning, DT_OK, "exchange %u lost a block, so ", (unsigned)lost->id);
-    if (lost->from->duty == DT_DUTY_ONE_TASK && dt_link_lost_producer(lost, &producer)) {
+    if (lost->from->run->rerun_scope == DT_RERUN_ONE_TASK && dt_exchange_lost_producer(lost, &producer)) {
         dt_error_append(&warning, "task %u of ", (unsigned)producer);
     }
-    const dt_stage *stage = lost->from->duty == DT_DUTY_NONE ? job->run.head : lost->from;
+    const dt_stage *stage = lost->from->run->rerun_scope == DT_RERUN_NONE ? job->run.head : lost->from;
     dt_error_append(&warning, "stage %u runs again (attempt %u): %s", (unsigned)stage->id,
-                    (unsigned)stage->attempts + 1, job->error.message);
+                    (unsigned)stage->run->attempts + 1, job->error.message);
     job->context.warn(&job->context, warning.message);
 }
 
@@ -85,31 +85,31 @@ static void fall_back(dt_job *job) {
 
 bool dt_job_retry(dt_job *job) {
     if (!dt_job_may_retry(job)) return false;
-    const dt_link *lost = find_loss(job, DT_TRANSPORT_FILE);
+    const dt_planned_exchange *lost = find_loss(job, DT_TRANSPORT_FILE);
     bool falls_back = can_fall_back(job);
     if (dt_checkpoint_take_damage(job->run.checkpoint)) {
-        job->run.head->attempts--; /* The checkpoint bounds these itself. */
+        job->run.head->run->attempts--; /* The checkpoint bounds these itself. */
     } else if (!lost && !falls_back) {
         if (find_loss(job, DT_TRANSPORT_CHANNEL)) {
             dt_error_append(&job->error, "; it is not tried again, since a pipelined group fails as one");
         }
         return false;
     }
-    dt_plan_assign_duties(&job->plan, lost);
+    dt_plan_choose_reruns(&job->plan, lost);
     if (is_refused(job)) return false;
 
     if (lost) warn_of_loss(job, lost);
     if (falls_back) fall_back(job);
     for (uint32_t i = 0; i < job->catalog.count; i++) dt_cache_stop_filling(job->catalog.entries[i].filling);
-    dt_run_take_up_duties(&job->run);
+    dt_run_start_reruns(&job->run);
     return true;
 }
 
 int32_t dt_job_lose_block(dt_job *job, uint32_t exchange, uint32_t producer) {
     if (!job || job->phase != DT_JOB_RUNNING || job->engine->is_stepping) return 0;
     for (const dt_stage *stage = job->plan.stages; stage->output; stage = stage->next) {
-        const dt_link *link = stage->output;
-        if (link->id == exchange && link->exchange) return dt_exchange_lose_block(link->exchange, producer);
+        const dt_planned_exchange *exchange = stage->output;
+        if (exchange->id == exchange && exchange->run->live) return dt_exchange_lose_block(exchange->run->live, producer);
     }
     return 0;
 }

@@ -23,18 +23,18 @@ static dt_poll open_next_group(dt_run *run) {
     dt_plan *plan = run->plan;
     if (run->head) dt_plan_adapt(plan);
     dt_stage *head = plan->stages;
-    while (head && (head->head != head || head->state == DT_STAGE_DONE)) head = head->next;
+    while (head && (head->head != head || head->run->state == DT_STAGE_DONE)) head = head->next;
     if (!head) return DT_POLL_DONE;
     run->phase = DT_RUN_IN_GROUP;
     run->head = head;
     run->launching = member_from(plan->stages, head);
     for (dt_stage *stage = run->launching; stage; stage = member_from(stage->next, head)) {
-        stage->state = DT_STAGE_RUNNING;
-        stage->attempts++;
-        dt_link *link = stage->output;
-        if (!link || link->exchange) continue;
-        link->exchange = dt_exchange_new(plan->context, &link->spec);
-        if (!link->exchange) return dt_poll_no_memory(plan->context);
+        stage->run->state = DT_STAGE_RUNNING;
+        stage->run->attempts++;
+        dt_planned_exchange *exchange = stage->output;
+        if (!exchange || exchange->run->live) continue;
+        exchange->run->live = dt_exchange_new(plan->context, &exchange->spec);
+        if (!exchange->run->live) return dt_poll_no_memory(plan->context);
     }
     return DT_POLL_YIELD;
 }
@@ -65,11 +65,11 @@ static dt_operator *build_task(const dt_run *run, dt_stage *stage, uint32_t inde
 static dt_poll launch_task(dt_run *run) {
     dt_stage *stage = run->launching;
     stage_task *task = dt_arena_alloc(&run->plan->arena, 1, sizeof *task);
-    bool is_lone = stage->duty == DT_DUTY_ONE_TASK;
-    uint32_t index = is_lone ? stage->lone_task : run->launched;
+    bool is_lone = stage->run->rerun_scope == DT_RERUN_ONE_TASK;
+    uint32_t index = is_lone ? stage->run->lone_task : run->launched;
     dt_operator *root = task ? build_task(run, stage, index) : NULL;
     if (root) {
-        root = stage->output ? dt_exchange_writer_new(stage->output->exchange, index, root) : run->make_sink(run, root);
+        root = stage->output ? dt_exchange_writer_new(stage->output->run->live, index, root) : run->make_sink(run, root);
     }
     if (!root) return dt_poll_no_memory(run->plan->context);
     dt_scheduler_add(run->scheduler, &task->task, root);
@@ -87,12 +87,12 @@ static dt_poll launch_task(dt_run *run) {
 /* A task that runs again alone has been counted before. */
 static void count_rows(dt_context *context, stage_task *task, dt_repairs repairs_before) {
     dt_stage *stage = task->stage;
-    if (stage->duty == DT_DUTY_ONE_TASK) {
+    if (stage->run->rerun_scope == DT_RERUN_ONE_TASK) {
         context->repairs = repairs_before;
-        stage->producing.rows = dt_link_stats(stage->output)->rows;
+        stage->run->producing.rows = dt_exchange_run_stats(stage->output)->rows;
     } else {
-        stage->repairs = dt_repairs_plus(stage->repairs, dt_repairs_minus(context->repairs, repairs_before));
-        stage->rows_in += task->task.rows_in;
+        stage->run->repairs = dt_repairs_plus(stage->run->repairs, dt_repairs_minus(context->repairs, repairs_before));
+        stage->run->rows_in += task->task.rows_in;
     }
     task->rows_in += task->task.rows_in;
     task->task.rows_in = 0;
@@ -106,40 +106,40 @@ static dt_poll run_quantum(dt_run *run) {
     uint64_t spent_ns = dt_now_ns(context) - started_ns;
     stage_task *task = (stage_task *)context->task;
     if (!task) {
-        if (run->last_busy) run->last_busy->spilling_ns += spent_ns;
+        if (run->last_busy) run->last_busy->run->spilling_ns += spent_ns;
         return poll;
     }
     dt_stage *stage = run->last_busy = task->stage;
-    stage->busy_ns += spent_ns;
+    stage->run->busy_ns += spent_ns;
     count_rows(context, task, repairs_before);
-    run->sink_has_failed = poll == DT_POLL_FAILED && !stage->output && !stage->producing.has_failed;
-    if (task->task.state == DT_POLL_DONE && ++stage->done_count == stage->task_count) {
-        stage->state = DT_STAGE_DONE;
+    run->sink_has_failed = poll == DT_POLL_FAILED && !stage->output && !stage->run->producing.has_failed;
+    if (task->task.state == DT_POLL_DONE && ++stage->run->done_count == stage->task_count) {
+        stage->run->state = DT_STAGE_DONE;
         if (stage == run->head) run->phase = DT_RUN_CLOSING_GROUP;
     }
     return poll;
 }
 
 /* The counts are kept only for the status, so a job that has no room for them goes on without. */
-static void close_link(dt_plan *plan, dt_link *link) {
-    const dt_exchange_stats *stats = dt_exchange_stats_of(link->exchange);
-    uint64_t *partition_rows = dt_arena_alloc(&plan->arena, link->spec.partition_count, sizeof(uint64_t));
-    if (partition_rows) memcpy(partition_rows, stats->partition_rows, link->spec.partition_count * sizeof(uint64_t));
-    link->last_bytes = dt_link_bytes(link);
-    link->last_stats = *stats;
-    link->last_stats.partition_rows = partition_rows;
-    link->last_stats.partition_bytes = NULL;
-    dt_exchange_free(link->exchange);
-    link->exchange = NULL;
+static void close_exchange(dt_plan *plan, dt_planned_exchange *exchange) {
+    const dt_exchange_stats *stats = dt_exchange_stats_of(exchange->run->live);
+    uint64_t *partition_rows = dt_arena_alloc(&plan->arena, exchange->spec.partition_count, sizeof(uint64_t));
+    if (partition_rows) memcpy(partition_rows, stats->partition_rows, exchange->spec.partition_count * sizeof(uint64_t));
+    exchange->run->last_bytes = dt_exchange_run_bytes(exchange);
+    exchange->run->last_stats = *stats;
+    exchange->run->last_stats.partition_rows = partition_rows;
+    exchange->run->last_stats.partition_bytes = NULL;
+    dt_exchange_free(exchange->run->live);
+    exchange->run->live = NULL;
 }
 
 /* Frees one task, or else one exchange that `head`'s group was the last to read (any, if it is NULL). */
 static bool free_one_part(dt_run *run, const dt_stage *head) {
     if (dt_scheduler_drop_task(run->scheduler)) return true;
     for (dt_stage *stage = run->plan->stages; stage; stage = stage->next) {
-        dt_link *link = stage->output;
-        if (!link || !link->exchange || (head && link->to->head != head)) continue;
-        close_link(run->plan, link);
+        dt_planned_exchange *exchange = stage->output;
+        if (!exchange || !exchange->run->live || (head && exchange->to->head != head)) continue;
+        close_exchange(run->plan, exchange);
         return true;
     }
     return false;
@@ -149,7 +149,7 @@ static dt_poll close_group(dt_run *run) {
     if (free_one_part(run, run->head)) return DT_POLL_YIELD;
     for (dt_stage *stage = member_from(run->plan->stages, run->head); stage;
          stage = member_from(stage->next, run->head)) {
-        stage->state = DT_STAGE_DONE;
+        stage->run->state = DT_STAGE_DONE;
     }
     run->phase = DT_RUN_BETWEEN_GROUPS;
     return DT_POLL_YIELD;
@@ -174,26 +174,26 @@ void dt_run_visit_tasks(const dt_run *run, const dt_stage *stage, dt_task_visito
 }
 
 static void reset_stage(dt_plan *plan, dt_stage *stage) {
-    dt_link *link = stage->output;
-    stage->state = stage->duty == DT_DUTY_NONE ? DT_STAGE_DONE : DT_STAGE_WAITING;
-    if (stage->duty == DT_DUTY_ONE_TASK) {
-        dt_link_lost_producer(link, &stage->lone_task);
-        stage->done_count = stage->task_count - 1;
-    } else if (stage->duty == DT_DUTY_ALL_TASKS) {
-        plan->context->repairs = dt_repairs_minus(plan->context->repairs, stage->repairs);
-        stage->repairs = (dt_repairs){0};
-        stage->rows_in = stage->producing.rows = stage->done_count = 0;
+    dt_planned_exchange *exchange = stage->output;
+    stage->run->state = stage->run->rerun_scope == DT_RERUN_NONE ? DT_STAGE_DONE : DT_STAGE_WAITING;
+    if (stage->run->rerun_scope == DT_RERUN_ONE_TASK) {
+        dt_exchange_lost_producer(exchange, &stage->run->lone_task);
+        stage->run->done_count = stage->task_count - 1;
+    } else if (stage->run->rerun_scope == DT_RERUN_ALL_TASKS) {
+        plan->context->repairs = dt_repairs_minus(plan->context->repairs, stage->run->repairs);
+        stage->run->repairs = (dt_repairs){0};
+        stage->run->rows_in = stage->run->producing.rows = stage->run->done_count = 0;
     }
-    if (!link || !link->exchange) return;
-    link->reading.rows = link->lane_count = link->laned_partitions = 0;
-    if (stage->duty != DT_DUTY_ALL_TASKS && !stage->is_void && dt_exchange_can_rewind(link->exchange)) {
-        dt_exchange_rewind(link->exchange);
+    if (!exchange || !exchange->run->live) return;
+    exchange->run->reading.rows = exchange->run->lane_count = exchange->run->laned_partitions = 0;
+    if (stage->run->rerun_scope != DT_RERUN_ALL_TASKS && !stage->run->is_void && dt_exchange_can_rewind(exchange->run->live)) {
+        dt_exchange_rewind(exchange->run->live);
     } else {
-        close_link(plan, link);
+        close_exchange(plan, exchange);
     }
 }
 
-void dt_run_take_up_duties(dt_run *run) {
+void dt_run_start_reruns(dt_run *run) {
     for (dt_stage *stage = run->plan->stages; stage; stage = stage->next) reset_stage(run->plan, stage);
     run->phase = DT_RUN_BETWEEN_GROUPS;
     run->launched = 0;

@@ -2,7 +2,7 @@
 #ifndef DT_JOB_RUN_H
 #define DT_JOB_RUN_H
 
-#include "plan/plan.h"
+#include "physical/plan.h"
 #include "sched/scheduler.h"
 
 typedef struct dt_run dt_run;
@@ -32,8 +32,8 @@ dt_poll dt_run_resume(dt_run *run);
 /* Visits each task of the stage that has been made. */
 typedef void (*dt_task_visitor)(void *context, uint32_t index, dt_poll state, uint64_t rows_in);
 void dt_run_visit_tasks(const dt_run *run, const dt_stage *stage, dt_task_visitor visit, void *context);
-/* Once it has no tasks: frees or rewinds each exchange, and starts on the stages' duties. */
-void dt_run_take_up_duties(dt_run *run);
+/* Once it has no tasks: frees or rewinds each exchange, and starts the stages that must run again. */
+void dt_run_start_reruns(dt_run *run);
 /* Frees a part of what the run holds, in any state. False once nothing is left. */
 bool dt_run_dismantle(dt_run *run);
 

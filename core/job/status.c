@@ -1,6 +1,6 @@
 /* status.c: what a job says about itself: its status as JSON, and its plan as text. */
 #include "job/job.h"
-#include "plan/node.h"
+#include "physical/node.h"
 #include "sched/trace.h"
 #include "storage/spill_file.h"
 #include "storage/spool.h"
@@ -31,7 +31,7 @@ static const char *job_state(const dt_job *job) {
 }
 
 static const char *stage_state(const dt_job *job, const dt_stage *stage) {
-    return stage->state == DT_STAGE_WAITING ? "waiting" : stage->state == DT_STAGE_DONE ? "done" : job_state(job);
+    return stage->run->state == DT_STAGE_WAITING ? "waiting" : stage->run->state == DT_STAGE_DONE ? "done" : job_state(job);
 }
 
 static void visit_tasks(const dt_job *job, const dt_stage *stage, dt_task_visitor visit, void *context) {
@@ -70,9 +70,9 @@ static void put_waits(dt_string *json, const dt_job *job, const dt_stage *stage)
     close_with(json, "],");
 }
 
-static void put_links_read(dt_string *json, const dt_node *node) {
-    for (uint32_t i = 0; i < node->methods->input_count; i++) put_links_read(json, node->inputs[i]);
-    if (node->link) dt_string_format(json, "%u,", (unsigned)node->link->id);
+static void put_exchanges_read(dt_string *json, const dt_node *node) {
+    for (uint32_t i = 0; i < node->methods->input_count; i++) put_exchanges_read(json, node->inputs[i]);
+    if (node->exchange) dt_string_format(json, "%u,", (unsigned)node->exchange->id);
 }
 
 static void put_stage(dt_string *json, const dt_job *job, const dt_stage *stage) {
@@ -85,45 +85,45 @@ static void put_stage(dt_string *json, const dt_job *job, const dt_stage *stage)
     put_word(json, "state", stage_state(job, stage));
     put_count(json, "group", stage->group);
     put_count(json, "tasks", stage->task_count);
-    put_count(json, "attempts", stage->attempts ? job->attempts - 1 + stage->attempts : 0);
-    put_count(json, "reused", stage->reused_count);
-    put_count(json, "rows_in", stage->rows_in);
-    put_count(json, "rows_out", stage->producing.rows);
-    put_count(json, "cpu_us", (stage->busy_ns + stage->spilling_ns) / 1000);
+    put_count(json, "attempts", stage->run->attempts ? job->attempts - 1 + stage->run->attempts : 0);
+    put_count(json, "reused", stage->run->reused_count);
+    put_count(json, "rows_in", stage->run->rows_in);
+    put_count(json, "rows_out", stage->run->producing.rows);
+    put_count(json, "cpu_us", (stage->run->busy_ns + stage->run->spilling_ns) / 1000);
     dt_string_append_text(json, "\"reads\":[");
-    put_links_read(json, stage->root);
+    put_exchanges_read(json, stage->root);
     close_with(json, "],");
-    put_count(json, "tasks_done", stage->done_count);
-    if (job->phase == DT_JOB_RUNNING && stage->state == DT_STAGE_RUNNING) put_waits(json, job, stage);
+    put_count(json, "tasks_done", stage->run->done_count);
+    if (job->phase == DT_JOB_RUNNING && stage->run->state == DT_STAGE_RUNNING) put_waits(json, job, stage);
     close_with(json, "},");
     dt_string_clear(&name);
 }
 
-static void put_partitions(dt_string *json, const char *key, const dt_link *link,
+static void put_partitions(dt_string *json, const char *key, const dt_planned_exchange *exchange,
                            uint64_t (*measure)(const dt_exchange *exchange, uint32_t partition)) {
     dt_string_format(json, "\"%s\":[", key);
-    for (uint32_t i = 0; i < link->spec.partition_count; i++) {
-        dt_string_append_int(json, (int64_t)measure(link->exchange, i));
+    for (uint32_t i = 0; i < exchange->spec.partition_count; i++) {
+        dt_string_append_int(json, (int64_t)measure(exchange->run->live, i));
         dt_string_append_text(json, ",");
     }
     close_with(json, "],");
 }
 
-static void put_exchange(dt_string *json, const dt_job *job, const dt_link *link) {
+static void put_exchange(dt_string *json, const dt_job *job, const dt_planned_exchange *exchange) {
     static const char *const placements[] = {
         [DT_PLACE_SINGLE] = "single",           [DT_PLACE_HASH] = "hash",   [DT_PLACE_SPARK_HASH] = "hash",
         [DT_PLACE_ROUND_ROBIN] = "round_robin", [DT_PLACE_RANGE] = "range", [DT_PLACE_BY_PRODUCER] = "task",
         [DT_PLACE_BY_LABEL] = "kept",
     };
-    const dt_exchange_spec *spec = &link->spec;
-    const dt_exchange_stats *stats = dt_link_stats(link);
-    const dt_stage *from = link->from;
+    const dt_exchange_spec *spec = &exchange->spec;
+    const dt_exchange_stats *stats = dt_exchange_run_stats(exchange);
+    const dt_stage *from = exchange->from;
     dt_string_append_text(json, "{");
-    put_count(json, "id", link->id);
+    put_count(json, "id", exchange->id);
     put_count(json, "from", from->id);
-    put_count(json, "to", link->to->id);
+    put_count(json, "to", exchange->to->id);
     put_word(json, "transport", dt_transport_name(spec));
-    put_word(json, "reason", link->reason);
+    put_word(json, "reason", exchange->reason);
     put_word(json, "placement", placements[spec->placement]);
     put_count(json, "partitions", spec->partition_count);
     put_count(json, "rows", stats->rows);
@@ -135,29 +135,29 @@ static void put_exchange(dt_string *json, const dt_job *job, const dt_link *link
     close_with(json, "],");
     /* A producer keeps each source of an ordered exchange apart. */
     put_count(json, "files",
-              link->is_merged ? stats->files * spec->partition_count / spec->producer_count : stats->files);
-    put_count(json, "sources", link->is_merged ? spec->partition_count : spec->producer_count);
-    if (spec->transport != DT_TRANSPORT_CHANNEL) put_count(json, "bytes", dt_link_bytes(link));
+              exchange->is_merged ? stats->files * spec->partition_count / spec->producer_count : stats->files);
+    put_count(json, "sources", exchange->is_merged ? spec->partition_count : spec->producer_count);
+    if (spec->transport != DT_TRANSPORT_CHANNEL) put_count(json, "bytes", dt_exchange_run_bytes(exchange));
     if (dt_exchange_is_stream(spec)) put_count(json, "bytes", stats->stream_bytes);
-    put_count(json, "write_us", (from->busy_ns - DT_MIN(from->busy_ns, from->producing.busy_ns)) / 1000);
-    put_count(json, "read_us", link->reading.busy_ns / 1000);
-    put_count(json, "wait_us", link->reading.waited_ns / 1000);
+    put_count(json, "write_us", (from->run->busy_ns - DT_MIN(from->run->busy_ns, from->run->producing.busy_ns)) / 1000);
+    put_count(json, "read_us", exchange->run->reading.busy_ns / 1000);
+    put_count(json, "wait_us", exchange->run->reading.waited_ns / 1000);
     put_count(json, "deadlocks_broken", stats->deadlocks_broken);
-    if (link->exchange && spec->transport == DT_TRANSPORT_CHANNEL) {
-        dt_queue_fill fill = dt_channel_fill(link->exchange);
+    if (exchange->run->live && spec->transport == DT_TRANSPORT_CHANNEL) {
+        dt_queue_fill fill = dt_channel_fill(exchange->run->live);
         put_count(json, "queued_bytes", fill.bytes);
         put_count(json, "queue_limit", fill.limit);
         put_count(json, "full_queues", fill.full_count);
-        if (job->context.trace) put_partitions(json, "partition_queued", link, dt_channel_queued);
+        if (job->context.trace) put_partitions(json, "partition_queued", exchange, dt_channel_queued);
     }
-    if (link->exchange && job->context.trace) put_partitions(json, "partition_read", link, dt_exchange_rows_read);
+    if (exchange->run->live && job->context.trace) put_partitions(json, "partition_read", exchange, dt_exchange_rows_read);
     close_with(json, "},");
 }
 
 static void put_decision(dt_string *json, const dt_decision *decision) {
     dt_string_append_text(json, "{");
     put_word(json, "decision", decision->kind);
-    put_count(json, "exchange", decision->link_id);
+    put_count(json, "exchange", decision->exchange_id);
     put_word(json, "detail", decision->detail);
     close_with(json, "},");
 }

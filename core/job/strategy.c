@@ -1,7 +1,7 @@
 /* strategy.c: who chooses a job's mode. Under auto it is a strategy, asked once, when the sources' sizes are known. */
 #include "job/checkpoint.h"
 #include "job/cluster.h"
-#include "plan/saved.h"
+#include "logical/saved.h"
 
 struct dt_named_strategy {
     struct dt_named_strategy *next;

@@ -5,8 +5,7 @@
 #include "base/options.h"
 #include "sched/source.h"
 
-typedef struct dt_plan dt_plan;
-typedef struct dt_node dt_node;
+typedef struct dt_verb_call dt_verb_call;
 
 typedef enum dt_mode { DT_MODE_AUTO, DT_MODE_STAGED, DT_MODE_PIPELINED } dt_mode;
 #define DT_MODE_CHOICES "auto|staged|pipelined"
@@ -14,7 +13,7 @@ typedef enum dt_mode { DT_MODE_AUTO, DT_MODE_STAGED, DT_MODE_PIPELINED } dt_mode
 #define DT_JOIN_STRATEGY_CHOICES "auto|hash|merge|broadcast"
 #define DT_MOST_PARTITIONS 100000
 
-typedef dt_node *dt_verb_binder(dt_plan *plan, const dt_options *arguments, dt_node *const inputs[2]);
+typedef void dt_verb_binder(dt_verb_call *verb); /* See bind.h. */
 /* NULL when there is no memory. */
 typedef dt_source *dt_source_opener(dt_context *context, const dt_dataset *dataset);
 

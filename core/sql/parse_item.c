@@ -103,27 +103,23 @@ void dt_parse_window(dt_parser *parser, dt_syntax *call) {
 
 /* ---- A verb's argument ---- */
 
-/* Whether the text is this name, in any letter case, and then no more than a suffix. */
-static bool is_name_with_suffix(const dt_parser *parser, dt_slice name, dt_item_kind kind) {
+/* Whether the text is so many bytes of a column's name, in any letter case, and then no more than a suffix. */
+static bool is_name_with_suffix(const dt_parser *parser, size_t size, dt_item_kind kind) {
     dt_slice text = parser->source;
-    if (name.size > text.size || !dt_ascii_equal_ignoring_case(text.data, name.size, name.data, name.size))
-        return false;
-    if (name.size < text.size && !dt_ascii_is_space(text.data[name.size])) return false;
+    if (size < text.size && !dt_ascii_is_space(text.data[size])) return false;
+    if (!dt_scope_has_in_any_case(parser->columns, (dt_slice){text.data, size})) return false;
     dt_parser trial = *parser;
     trial.error = NULL;
-    dt_parser_move_to(&trial, text.data + name.size);
+    dt_parser_move_to(&trial, text.data + size);
     parse_suffix(&trial, kind, &(dt_item){0});
     return trial.status == DT_OK && trial.token.kind == DT_TOKEN_END;
 }
 
 /* The size of the longest such name, or 0. */
 static size_t leading_name_size(const dt_parser *parser, dt_item_kind kind) {
-    size_t longest = 0;
-    for (uint32_t i = 0; parser->columns && i < parser->columns->count; i++) {
-        dt_slice name = parser->columns->fields[i].name;
-        if (name.size > longest && is_name_with_suffix(parser, name, kind)) longest = name.size;
-    }
-    return longest;
+    size_t size = parser->columns ? DT_MIN(parser->columns->longest_name, parser->source.size) : 0;
+    while (size > 0 && !is_name_with_suffix(parser, size, kind)) size--;
+    return size;
 }
 
 static void parse_whole(dt_parser *parser, dt_item_kind kind, dt_item *item) {
@@ -144,10 +140,10 @@ static void parse_whole(dt_parser *parser, dt_item_kind kind, dt_item *item) {
     if (parser->value) dt_parser_fail(parser, parser->source, "more values were given than the expression has ? marks");
 }
 
-dt_status dt_item_parse(dt_arena *arena, const dt_option *argument, dt_item_kind kind, const dt_schema *columns,
-                        dt_item *item, dt_error *error) {
+dt_status dt_item_parse(dt_parsing *parsing, const dt_option *argument, dt_item_kind kind, const dt_scope *columns,
+                        dt_fuel *fuel, dt_item *item, dt_error *error) {
     *item = (dt_item){0};
-    dt_parser parser = {.arena = arena, .error = error, .columns = columns};
+    dt_parser parser = {parsing, parsing->syntax, fuel, error, .columns = columns};
     if (argument->kind == DT_OPTION_GROUP) {
         parser.value = dt_options_first(argument->group, "value");
         argument = dt_options_last(argument->group, "text");
@@ -155,9 +151,11 @@ dt_status dt_item_parse(dt_arena *arena, const dt_option *argument, dt_item_kind
     if (!argument || argument->kind != DT_OPTION_TEXT)
         return dt_fail(error, DT_BAD_EXPRESSION, "an expression must be given as text");
     parser.source = argument->text;
-    if (!dt_utf8_is_valid(parser.source.data, parser.source.size))
+    if (!parsing->tails && !dt_utf8_is_valid(parser.source.data, parser.source.size))
         return dt_fail(error, DT_BAD_EXPRESSION, "the expression %s is not UTF-8", dt_quote(parser.source).text);
     dt_parser_move_to(&parser, parser.source.data);
+    dt_arena mark = *parser.arena;
     parse_whole(&parser, kind, item);
+    if (parser.status == DT_AGAIN) dt_arena_rewind(parser.arena, &mark);
     return parser.status;
 }

@@ -132,14 +132,11 @@ static dt_syntax *parse_cast(dt_parser *parser) {
 /* The arguments are the subject, if there is one, each `when` and its `then`, and the `else`, which is NULL unless
  * written. */
 static dt_syntax *parse_case(dt_parser *parser) {
+    static const dt_list_rule arms = {dt_parse_expression, "when", "then"};
     dt_syntax *call = dt_parser_call(parser, "case", dt_parser_take(parser).text.data);
     if (!dt_token_is(parser->token, "when")) dt_parser_add(parser, call, dt_parse_expression(parser));
     dt_parser_expect(parser, "when");
-    do {
-        dt_parser_add(parser, call, dt_parse_expression(parser));
-        dt_parser_expect(parser, "then");
-        dt_parser_add(parser, call, dt_parse_expression(parser));
-    } while (dt_parser_accept(parser, "when"));
+    dt_parse_list(parser, call, &arms);
     if (dt_parser_accept(parser, "else")) {
         dt_parser_add(parser, call, dt_parse_expression(parser));
     } else {
@@ -168,9 +165,7 @@ static void parse_arguments(dt_parser *parser, dt_syntax *call) {
         return;
     }
     call->distinct = dt_parser_accept(parser, "distinct");
-    do {
-        dt_parser_add(parser, call, dt_parse_expression(parser));
-    } while (dt_parser_accept(parser, ","));
+    dt_parse_list(parser, call, &dt_comma_list);
     if (dt_token_is(parser->token, "order"))
         dt_parser_fail(parser, parser->token.text, "an aggregate follows the order of its input; sort before grouping");
 }

@@ -33,10 +33,13 @@ static dt_syntax *parse_right(dt_parser *parser, const infix *rule, dt_syntax *c
     return call;
 }
 
+static dt_syntax *parse_term_of_or(dt_parser *parser) { return parse_from(parser, LEVEL_AND); }
+static dt_syntax *parse_term_of_and(dt_parser *parser) { return parse_from(parser, LEVEL_NOT); }
+
 static dt_syntax *parse_chain(dt_parser *parser, const infix *rule, dt_syntax *call) {
-    do {
-        parse_right(parser, rule, call);
-    } while (dt_parser_accept(parser, rule->token));
+    static const dt_list_rule chains[] = {
+        [LEVEL_OR] = {parse_term_of_or, .word = "or"}, [LEVEL_AND] = {parse_term_of_and, .word = "and"}};
+    dt_parse_list(parser, call, &chains[rule->level]);
     return call;
 }
 
@@ -74,9 +77,7 @@ static dt_syntax *parse_like(dt_parser *parser, const infix *rule, dt_syntax *ca
 static dt_syntax *parse_in(dt_parser *parser, const infix *rule, dt_syntax *call) {
     if (dt_token_is(parser->token, "?")) return parse_right(parser, rule, call);
     dt_parser_expect(parser, "(");
-    do {
-        dt_parser_add(parser, call, dt_parse_expression(parser));
-    } while (dt_parser_accept(parser, ","));
+    dt_parse_list(parser, call, &dt_comma_list);
     dt_parser_expect(parser, ")");
     return call;
 }
@@ -123,6 +124,7 @@ static const infix infixes[] = {
 
 /* The operator that comes next, perhaps after the `not` of `not in` and its like. */
 static DT_NO_INLINE const infix *next_infix(const dt_parser *parser) {
+    if (parser->token.kind == DT_TOKEN_END || *parser->token.text.data == ',') return NULL; /* Most are these. */
     bool negated = dt_token_is(parser->token, "not");
     dt_token token = negated ? dt_parser_peek(parser) : parser->token;
     for (const infix *rule = infixes; rule < infixes + DT_COUNT_OF(infixes); rule++)

@@ -32,14 +32,14 @@ void dt_parser_expect(dt_parser *parser, const char *text) {
 
 /* ---- Failures ---- */
 
-static dt_syntax *stop(dt_parser *parser, dt_status status) {
+dt_syntax *dt_parser_stop(dt_parser *parser, dt_status status) {
     parser->status = status;
     dt_parser_move_to(parser, source_end(parser));
     return NULL;
 }
 
 static dt_syntax *blame(dt_parser *parser, dt_slice place) {
-    return stop(parser, dt_syntax_blame(&(dt_syntax){.source = parser->source, .span = place}, parser->error));
+    return dt_parser_stop(parser, dt_syntax_blame(&(dt_syntax){.source = parser->source, .span = place}, parser->error));
 }
 
 DT_NO_INLINE dt_syntax *dt_parser_fail(dt_parser *parser, dt_slice place, const char *problem) {
@@ -49,14 +49,14 @@ DT_NO_INLINE dt_syntax *dt_parser_fail(dt_parser *parser, dt_slice place, const 
 }
 
 dt_syntax *dt_parser_no_memory(dt_parser *parser) {
-    return parser->status == DT_OK ? stop(parser, dt_fail_memory(parser->arena->memory, parser->error)) : NULL;
+    return parser->status == DT_OK ? dt_parser_stop(parser, dt_fail_memory(parser->arena->memory, parser->error)) : NULL;
 }
 
 /* The name of a column that needs quotes, and stands without them around the next token. */
 static const dt_slice *unquoted_name(const dt_parser *parser) {
     size_t place = (size_t)(parser->token.text.data - parser->source.data);
-    for (uint32_t i = 0; parser->columns && i < parser->columns->count; i++) {
-        const dt_slice *name = &parser->columns->fields[i].name;
+    for (uint32_t i = 0; parser->columns && i < parser->columns->columns.count; i++) {
+        const dt_slice *name = &parser->columns->columns.fields[i].name;
         if (dt_is_bare_name(*name)) continue;
         for (size_t at = place - DT_MIN(place, name->size); at <= place && at + name->size <= parser->source.size; at++)
             if (name->size &&
@@ -105,8 +105,9 @@ DT_NO_INLINE dt_syntax *dt_parser_unexpected(dt_parser *parser, const char *expe
 /* ---- Nodes ---- */
 
 dt_syntax *dt_parser_node(dt_parser *parser, dt_syntax_kind kind, const char *start) {
-    dt_syntax *node = dt_arena_alloc(parser->arena, 1, sizeof *node);
+    dt_syntax *node = dt_arena_alloc(parser->arena, 1, sizeof *node + DT_BIND_LEVELS * sizeof *node->notes);
     if (!node) return dt_parser_no_memory(parser);
+    node->notes = (dt_syntax_note *)(node + 1);
     node->kind = kind;
     node->source = parser->source;
     node->span.data = start;
@@ -136,7 +137,7 @@ dt_syntax *dt_parser_finish(dt_parser *parser, dt_syntax *node) {
     if (!node || parser->status != DT_OK) return NULL;
     node->span.size = (size_t)(DT_MAX(parser->taken_end, node->span.data) - node->span.data);
     if (node->depth <= DT_MAX_EXPRESSION_DEPTH) return node;
-    return stop(parser, dt_syntax_fail(node, parser->error,
+    return dt_parser_stop(parser, dt_syntax_fail(node, parser->error,
                                        "the expression is more than %d operations deep; compute a part of it first, "
                                        "in a column of its own",
                                        DT_MAX_EXPRESSION_DEPTH));
@@ -162,7 +163,9 @@ dt_syntax *dt_parser_literal(dt_parser *parser, const char *start, dt_option val
 dt_slice dt_parser_take_text(dt_parser *parser) {
     dt_token token = dt_parser_take(parser);
     if (token.kind != DT_TOKEN_QUOTED && token.kind != DT_TOKEN_STRING) return token.text;
-    char *content = dt_arena_alloc(parser->arena, token.text.size, 1);
+    dt_slice inside = {token.text.data + 1, token.text.size - 2};
+    if (!memchr(inside.data, token.text.data[0], inside.size)) return inside;
+    char *content = dt_arena_alloc(parser->parsing->texts, token.text.size, 1);
     if (!content) {
         dt_parser_no_memory(parser);
         return dt_slice_of("");

@@ -1,5 +1,5 @@
-/* parser.h: what the parts of the parser share: parser.c (tokens and nodes), parse_operator.c, parse_operand.c and
- * parse_item.c.
+/* parser.h: what the parts of the parser share: parser.c (tokens and nodes), parse_operator.c, parse_operand.c,
+ * parse_item.c and long_list.c.
  *
  * Failure is sticky: the first one is worded, and after it there are no more tokens and every node is NULL. So a rule
  * reads straight through, and whatever takes a node accepts NULL. */
@@ -10,10 +10,12 @@
 #include "sql/syntax.h"
 
 typedef struct dt_parser {
-    dt_arena *arena;
+    dt_parsing *parsing;
+    dt_arena *arena; /* Its `syntax`. */
+    dt_fuel *fuel;   /* May be NULL. */
     dt_error *error;
     dt_status status;
-    const dt_schema *columns; /* Only for hints. May be NULL. */
+    const dt_scope *columns; /* May be NULL. */
     dt_slice source;
     dt_token token;         /* The next one. */
     const char *taken_end;  /* Where the one before it ends. */
@@ -27,7 +29,8 @@ dt_token dt_parser_peek(const dt_parser *parser); /* The token after the next. *
 bool dt_parser_accept(dt_parser *parser, const char *text);
 void dt_parser_expect(dt_parser *parser, const char *text);
 
-/* These three return NULL. */
+/* These four return NULL. */
+dt_syntax *dt_parser_stop(dt_parser *parser, dt_status status);
 dt_syntax *dt_parser_fail(dt_parser *parser, dt_slice place, const char *problem);
 dt_syntax *dt_parser_unexpected(dt_parser *parser, const char *expected);
 dt_syntax *dt_parser_no_memory(dt_parser *parser);
@@ -51,6 +54,25 @@ dt_syntax *dt_parse_expression(dt_parser *parser);
 dt_syntax *dt_parse_operand(dt_parser *parser);
 /* Reads a type, and makes the call `name` ("cast" or "try_cast") that converts to it. */
 dt_syntax *dt_parse_cast_type(dt_parser *parser, const char *name, const char *start, const dt_syntax *operand);
+
+/* Items with a word between them. Where there is a second word, the two take turns. */
+typedef struct dt_list_rule {
+    dt_syntax *(*item)(dt_parser *parser);
+    const char *word, *second_word;
+} dt_list_rule;
+
+struct dt_syntax_tail {
+    dt_parsing *parsing;
+    dt_syntax_tail *next;
+    dt_syntax *(*item)(dt_parser *parser);
+    dt_parse_place start, end; /* Of the items that have been checked. */
+    uint32_t count, depth;
+    uint32_t first; /* How many of the call's arguments come before it. */
+};
+
+extern const dt_list_rule dt_comma_list;
+/* Reads one item or more into the call. */
+void dt_parse_list(dt_parser *parser, dt_syntax *call, const dt_list_rule *rule);
 /* Reads what follows `over` into the call. */
 void dt_parse_window(dt_parser *parser, dt_syntax *call);
 

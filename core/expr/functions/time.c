@@ -246,9 +246,9 @@ const dt_function dt_time_functions[] = {
     {"epoch_us", DT_INT64, {DT_TIMESTAMP}, DT_NEVER_FAILS, MICROSECONDS, .kernel = to_epoch},
     {"make_timestamp", DT_TIMESTAMP, {DT_INT64}, 0, MICROSECONDS, .kernel = from_epoch},
     {"to_timestamp", DT_TIMESTAMP, {DT_FLOAT64}, .kernel = from_seconds},
-    {"strftime", DT_TEXT, {DT_TIMESTAMP, DT_TEXT}, 0, FORMAT, format_times, prepare_pattern},
-    {"strftime", DT_TEXT, {DT_TEXT, DT_TIMESTAMP}, 0, FORMAT, format_times, prepare_pattern},
-    {"strptime", DT_TIMESTAMP, {DT_TEXT, DT_TEXT}, 0, PARSE, parse_times, prepare_pattern},
-    {"try_strptime", DT_TIMESTAMP, {DT_TEXT, DT_TEXT}, DT_NEVER_FAILS, TRY_PARSE, parse_times, prepare_pattern},
+    {"strftime", DT_TEXT, {DT_TIMESTAMP, DT_TEXT}, 0, FORMAT, .kernel = format_times, .prepare = prepare_pattern},
+    {"strftime", DT_TEXT, {DT_TEXT, DT_TIMESTAMP}, 0, FORMAT, .kernel = format_times, .prepare = prepare_pattern},
+    {"strptime", DT_TIMESTAMP, {DT_TEXT, DT_TEXT}, 0, PARSE, .kernel = parse_times, .prepare = prepare_pattern},
+    {"try_strptime", DT_TIMESTAMP, {DT_TEXT, DT_TEXT}, DT_NEVER_FAILS, TRY_PARSE, .kernel = parse_times, .prepare = prepare_pattern},
     {0},
 };

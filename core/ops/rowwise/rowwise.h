@@ -7,8 +7,18 @@
 
 /* `layout` is the schema of `input`. */
 dt_operator *dt_filter_new(dt_context *context, const dt_schema *layout, const dt_expr *condition, dt_operator *input);
-dt_operator *dt_project_new(dt_context *context, const dt_schema *layout, const dt_expr *const *exprs, uint32_t count,
-                            dt_operator *input);
+
+/* Outlives the operator. */
+typedef struct dt_project_spec {
+    dt_schema layout;            /* The input's columns, and then one for each expression. */
+    const dt_expr *const *exprs; /* Each may name the columns before its own. */
+    uint32_t expr_count;
+    bool is_chained;        /* One of them does. */
+    const uint32_t *output; /* Positions in the layout. */
+    uint32_t output_count;
+} dt_project_spec;
+
+dt_operator *dt_project_new(dt_context *context, const dt_project_spec *spec, dt_operator *input);
 
 /* Stops its input as soon as it has `count` rows. */
 dt_operator *dt_limit_new(dt_context *context, uint64_t count, dt_operator *input);

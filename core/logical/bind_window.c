@@ -1,0 +1,226 @@
+/* bind_window.c: from the syntax of window calls to sets of calls that share a sort.
+ *
+ * Sets wait for more calls until the verb is bound, or until a call takes the result of one. Rows that tie stay in
+ * input order in every set, so a result does not depend on which other windows there are. */
+#include "logical/bind_window.h"
+
+#include "logical/calls.h"
+
+/* A call whose expressions are bound, and not yet columns. */
+typedef struct bound_call {
+    const dt_syntax *syntax;
+    dt_bound_call call;
+    const dt_expr *keys[]; /* Of the partition, then of the order. */
+} bound_call;
+
+static const dt_item *key_item(const dt_syntax_window *window, uint32_t index) {
+    return index < window->partition_count ? &window->partition[index]
+                                           : &window->order[index - window->partition_count];
+}
+
+static uint32_t key_count_of(const dt_syntax_window *window) { return window->partition_count + window->order_count; }
+
+static int64_t bounded(int64_t offset) { return DT_MIN(DT_MAX(offset, -DT_UNBOUNDED), DT_UNBOUNDED); }
+
+/* ---- Arguments ---- */
+
+static bool find_kind(dt_slice name, dt_window_kind *kind) {
+    static const char *const rankings[] = {
+        [DT_WINDOW_ROW_NUMBER] = "row_number", [DT_WINDOW_RANK] = "rank", [DT_WINDOW_DENSE_RANK] = "dense_rank"};
+    for (*kind = DT_WINDOW_ROW_NUMBER; *kind < DT_COUNT_OF(rankings); (*kind)++) {
+        if (dt_slice_is(name, rankings[*kind])) return true;
+    }
+    *kind = dt_slice_is(name, "lag") || dt_slice_is(name, "lead") ? DT_WINDOW_NEIGHBOUR : DT_WINDOW_AGGREGATE;
+    return *kind == DT_WINDOW_NEIGHBOUR || dt_aggregate_find(name);
+}
+
+static bool is_no_column(void *state, uint32_t id) {
+    (void)state, (void)id;
+    return false;
+}
+
+static dt_status bind_offset(dt_logical_plan *plan, dt_binding *binding, const dt_syntax *syntax, int64_t *offset,
+                             dt_error *error) {
+    const dt_expr *expr;
+    dt_vector *value = NULL;
+    dt_status status = dt_expr_bind(binding, syntax, &expr, error);
+    if (status == DT_OK && dt_expr_type(expr) == DT_INT64 && dt_expr_all_columns(expr, is_no_column, NULL)) {
+        status = dt_expr_constant(expr, plan->context, &value);
+    }
+    bool is_integer = value && dt_vector_has_value(value, 0);
+    if (is_integer) *offset = bounded(value->ints[0]);
+    dt_vector_release(value);
+    if (is_integer || status != DT_OK) return status;
+    return dt_syntax_fail(syntax, error, "the offset must be an integer that is the same for all rows, such as 2");
+}
+
+static dt_status bind_neighbour(dt_logical_plan *plan, dt_binding *binding, bound_call *bound, dt_error *error) {
+    const dt_syntax *syntax = bound->syntax;
+    dt_aggregate_call *call = &bound->call.spec.call;
+    if (syntax->argument_count < 1 || syntax->argument_count > 3) {
+        return dt_syntax_fail(syntax, error, "%.*s takes a value, and then may take an offset and a default",
+                              DT_SLICE_ARGS(syntax->name));
+    }
+    int64_t offset = 1;
+    call->argument_count = syntax->argument_count == 3 ? 2 : 1;
+    dt_status status = dt_expr_bind(binding, syntax->arguments[0], &bound->call.arguments[0], error);
+    if (status == DT_OK && syntax->argument_count > 1)
+        status = bind_offset(plan, binding, syntax->arguments[1], &offset, error);
+    if (status == DT_OK && syntax->argument_count > 2)
+        status = dt_expr_bind(binding, syntax->arguments[2], &bound->call.arguments[1], error);
+    if (status != DT_OK) return status;
+    if (dt_slice_is(syntax->name, "lag")) offset = -offset;
+    bound->call.spec.frame = (dt_frame){offset, offset, true};
+    dt_type value = dt_expr_type(bound->call.arguments[0]);
+    dt_type fallback = dt_expr_type(bound->call.arguments[call->argument_count - 1]);
+    bool have_one_type = dt_type_common(value, fallback, &call->type);
+    call->argument_types[0] = call->argument_types[1] = call->type;
+    if (have_one_type) return DT_OK;
+    return dt_syntax_fail(syntax->arguments[2], error, "the default is %s, but the value is %s; convert one with cast",
+                          dt_type_name(fallback), dt_type_name(value));
+}
+
+static dt_status bind_arguments(dt_logical_plan *plan, dt_binding *binding, bound_call *bound, dt_error *error) {
+    const dt_syntax *syntax = bound->syntax;
+    if (bound->call.spec.kind == DT_WINDOW_AGGREGATE) {
+        return dt_bind_aggregate_call(binding, syntax, &bound->call, error);
+    }
+    if (syntax->distinct || syntax->filter) {
+        return dt_syntax_fail(syntax, error, "%.*s is not an aggregate, so it takes neither distinct nor filter",
+                              DT_SLICE_ARGS(syntax->name));
+    }
+    bound->call.spec.call = (dt_aggregate_call){.type = DT_INT64, .label = syntax->span};
+    if (bound->call.spec.kind == DT_WINDOW_NEIGHBOUR) return bind_neighbour(plan, binding, bound, error);
+    if (syntax->argument_count == 0) return DT_OK;
+    return dt_syntax_fail(syntax, error, "%.*s takes no arguments; say what to rank by in over (order by ...)",
+                          DT_SLICE_ARGS(syntax->name));
+}
+
+static dt_status bind_call(dt_logical_plan *plan, dt_binding *binding, bound_call *bound, dt_error *error) {
+    const dt_syntax_window *window = bound->syntax->window;
+    bool all_are_peers = !window->by_rows && window->order_count == 0;
+    bound->call.spec.frame = all_are_peers ? (dt_frame){-DT_UNBOUNDED, DT_UNBOUNDED, true}
+                                      : (dt_frame){bounded(window->first), bounded(window->last), window->by_rows};
+    dt_status status = bind_arguments(plan, binding, bound, error);
+    for (uint32_t i = 0; status == DT_OK && i < key_count_of(window); i++) {
+        const dt_syntax *key = key_item(window, i)->syntax;
+        /* A number is SQL's idiom for no key at all. */
+        if (key->kind == DT_SYNTAX_LITERAL && key->span.data[0] == '\'') return dt_fail_constant_key(key, error);
+        status = dt_expr_bind(binding, key, &bound->keys[i], error);
+        if (status == DT_OK && i >= window->partition_count) status = dt_check_order(bound->keys[i], key, error);
+    }
+    return status;
+}
+
+/* ---- Sets ---- */
+
+static void apply_pending(dt_window_binding *windows) {
+    dt_relation *relation = &windows->verb->inputs[0];
+    dt_apply(relation, (dt_logical *)windows->operands);
+    /* Those with no keys go first, since they need no sort while the rows are still in order. */
+    for (int has_keys = 0; has_keys < 2; has_keys++) {
+        for (uint32_t i = 0; i < windows->pending_count; i++) {
+            dt_calls_node *set = windows->pending[i];
+            if ((set->node.keys.count > 0) != has_keys) continue;
+            set->ordinal = windows->ordinal;
+            if (has_keys && !windows->ordinal) windows->ordinal = dt_apply_ordinal(windows->verb->plan, relation);
+            dt_apply(relation, &set->node);
+        }
+    }
+    windows->operands = NULL;
+    windows->pending = NULL;
+    windows->pending_count = 0;
+}
+
+static bool is_computed_already(void *plan, uint32_t id) {
+    const dt_logical *definer = ((dt_logical_plan *)plan)->columns[id].definer;
+    return definer->kind != &dt_window_class || definer->inputs[0];
+}
+
+/* Computes the pending sets if the call takes one of their results. */
+static void make_way(dt_window_binding *windows, const bound_call *bound) {
+    const dt_expr *const own[] = {bound->call.arguments[0], bound->call.arguments[1], bound->call.filter};
+    for (uint32_t i = 0; i < DT_COUNT_OF(own) + key_count_of(bound->syntax->window); i++) {
+        const dt_expr *expr = i < DT_COUNT_OF(own) ? own[i] : bound->keys[i - DT_COUNT_OF(own)];
+        if (expr && !dt_expr_all_columns(expr, is_computed_already, windows->verb->plan)) apply_pending(windows);
+    }
+}
+
+static bool sorts_alike(const dt_logical *set, dt_keys keys, uint32_t partition_key_count) {
+    if (set->keys.count != keys.count || set->grouping_keys != partition_key_count) return false;
+    for (uint32_t i = 0; i < keys.count; i++) {
+        dt_sort_key a = set->keys.items[i], b = keys.items[i];
+        if (a.column != b.column || a.descending != b.descending || a.nulls_first != b.nulls_first) return false;
+    }
+    return true;
+}
+
+/* The set with the call's keys, and `more` partition keys before them. */
+static dt_calls_node *find_set(dt_window_binding *windows, const bound_call *bound, const dt_expr *const *more,
+                               uint32_t more_count) {
+    dt_logical_plan *plan = windows->verb->plan;
+    const dt_syntax_window *window = bound->syntax->window;
+    dt_keys keys = {0};
+    for (uint32_t i = 0; i < more_count + key_count_of(window); i++) {
+        const dt_item *item = i < more_count ? &(dt_item){.name = dt_slice_of("value")} : key_item(window, i - more_count);
+        uint32_t id = dt_compute(plan, &windows->operands, item->name, i < more_count ? more[i] : bound->keys[i - more_count]);
+        dt_keys_add(plan, &keys, (dt_sort_key){id, item->descending, item->nulls_first});
+    }
+    uint32_t partition_key_count = more_count + window->partition_count;
+    for (uint32_t i = 0; i < windows->pending_count; i++) {
+        if (sorts_alike(&windows->pending[i]->node, keys, partition_key_count)) return windows->pending[i];
+    }
+    dt_calls_node *set = dt_logical_new(plan, &dt_window_class, sizeof *set);
+    dt_calls_node **pending = dt_arena_extend(&plan->arena, windows->pending, windows->pending_count, sizeof set);
+    if (!dt_logical_has(plan, pending)) return NULL;
+    set->node.keys = keys;
+    set->node.grouping_keys = partition_key_count;
+    windows->pending = pending;
+    return pending[windows->pending_count++] = set;
+}
+
+/* In a frame that only grows, `distinct` is a filter for the first row with each value, which one more window finds. */
+static void filter_out_repeats(dt_window_binding *windows, bound_call *bound) {
+    dt_logical_plan *plan = windows->verb->plan;
+    dt_bound_call *call = &bound->call;
+    const dt_expr *values[DT_MAX_AGGREGATE_ARGUMENTS + 1];
+    uint32_t count = call->spec.call.argument_count;
+    memcpy(values, call->arguments, sizeof call->arguments);
+    if (call->filter) values[count++] = call->filter;
+    dt_slice name = dt_slice_of("occurrence");
+    dt_bound_call numbering = {.spec = {DT_WINDOW_ROW_NUMBER, .call = {.type = DT_INT64, .label = name}}};
+    uint32_t number = dt_add_call(plan, find_set(windows, bound, values, count), &windows->operands, &numbering);
+    const dt_expr *is_first = dt_expr_from_text(plan->lasting, "occurrence = 1", &(dt_field){name, DT_INT64, .id = number}, 1);
+    call->filter = call->filter ? dt_expr_and(plan->lasting, is_first, call->filter) : is_first;
+    call->spec.call.distinct = false;
+    if (dt_logical_has(plan, call->filter)) make_way(windows, bound);
+}
+
+dt_status dt_windows_intercept(dt_binding *binding, const dt_syntax *syntax, const dt_expr **out, dt_error *error) {
+    dt_window_binding *windows = (dt_window_binding *)binding;
+    dt_logical_plan *plan = windows->verb->plan;
+    dt_window_kind kind;
+    if (!syntax->window || !find_kind(syntax->name, &kind)) return DT_OK;
+    bound_call *bound = dt_bind_progress(binding, syntax, sizeof *bound + key_count_of(syntax->window) * sizeof *bound->keys);
+    if (!bound) return DT_NO_MEMORY;
+    bound->syntax = syntax;
+    bound->call.spec.kind = kind;
+    dt_status status = bind_call(plan, binding, bound, error);
+    if (status != DT_OK) return status;
+    make_way(windows, bound);
+    const dt_window_call *spec = &bound->call.spec;
+    bool grows = spec->frame.first == -DT_UNBOUNDED && spec->frame.last != DT_UNBOUNDED;
+    if (spec->call.distinct && spec->call.argument_count && grows) filter_out_repeats(windows, bound);
+    return dt_stand_for_column(plan, dt_add_call(plan, find_set(windows, bound, NULL, 0), &windows->operands, &bound->call), out);
+}
+
+void dt_windows_start(dt_window_binding *windows, dt_verb_call *verb) {
+    *windows = (dt_window_binding){verb->rows[0], .verb = verb};
+    windows->binding.intercept = dt_windows_intercept;
+}
+
+void dt_windows_finish(dt_window_binding *windows) {
+    apply_pending(windows);
+    if (windows->ordinal) dt_restore_order(windows->verb->plan, &windows->verb->inputs[0], windows->ordinal);
+    windows->ordinal = 0;
+}

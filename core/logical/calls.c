@@ -1,0 +1,141 @@
+/* calls.c: the two nodes that are lists of calls: aggregates and windows. */
+#include "logical/calls.h"
+
+#include "base/hash.h"
+
+/* ---- Binding ---- */
+
+static dt_status choose_types(dt_bound_call *bound, dt_error *error) {
+    dt_aggregate_call *call = &bound->spec.call;
+    for (uint32_t i = 0; i < call->argument_count; i++) call->argument_types[i] = dt_expr_type(bound->arguments[i]);
+    dt_status status = dt_aggregate_bind(call, error);
+    for (uint32_t i = 0; i < call->argument_count; i++) {
+        dt_inference *inference = dt_expr_inference(bound->arguments[i]);
+        if (status == DT_OK && dt_aggregate_orders_by(call, i)) status = dt_inference_allows_order(inference, error);
+        if (status != DT_OK) dt_inference_explain(inference, error);
+    }
+    return status;
+}
+
+dt_status dt_bind_aggregate_call(dt_binding *rows, const dt_syntax *syntax, dt_bound_call *call, dt_error *error) {
+    bool counts_rows = dt_slice_is(syntax->name, "count") && syntax->argument_count == 1 && !syntax->distinct &&
+                       syntax->arguments[0]->kind == DT_SYNTAX_STAR;
+    uint32_t count = counts_rows ? 0 : syntax->argument_count;
+    call->spec.kind = DT_WINDOW_AGGREGATE;
+    call->spec.call = (dt_aggregate_call){dt_aggregate_find(syntax->name), count, .distinct = syntax->distinct, .label = syntax->span};
+    if (count > DT_MAX_AGGREGATE_ARGUMENTS)
+        return dt_syntax_fail(syntax, error, "%.*s does not take so many arguments", DT_SLICE_ARGS(syntax->name));
+    dt_status status = syntax->filter ? dt_expr_bind_condition(rows, syntax->filter, &call->filter, error) : DT_OK;
+    for (uint32_t i = 0; i < count && status == DT_OK; i++)
+        status = dt_expr_bind(rows, syntax->arguments[i], &call->arguments[i], error);
+    if (status != DT_OK) return status;
+    return choose_types(call, error) == DT_OK ? DT_OK : dt_syntax_blame(syntax, error);
+}
+
+static bool calls_are_equal(const dt_logical_call *a, const dt_logical_call *b) {
+    const dt_window_call *x = &a->spec, *y = &b->spec;
+    return x->kind == y->kind && x->frame.first == y->frame.first && x->frame.last == y->frame.last &&
+           x->frame.by_rows == y->frame.by_rows && x->call.function == y->call.function &&
+           x->call.distinct == y->call.distinct && a->filter == b->filter &&
+           memcmp(a->arguments, b->arguments, sizeof a->arguments) == 0;
+}
+
+static uint32_t define_result(dt_logical_plan *plan, dt_calls_node *node, dt_logical_call call) {
+    const dt_aggregate_call *spec = &call.spec.call;
+    uint32_t *bucket = dt_alike_bucket(plan, dt_hash_bytes(call.filter, call.arguments, sizeof call.arguments));
+    for (uint32_t id = *bucket; node->results.count && id >= node->results.items[0]; id = plan->columns[id].next_alike) {
+        if (plan->columns[id].definer == &node->node && calls_are_equal(plan->columns[id].call, &call)) return id;
+    }
+    /* A call that gives one of its argument's values, as `first` and `lag` do, leaves those as doubtful as they were. */
+    bool passes_values = spec->argument_count > 0 && (!spec->function || dt_aggregate_picks_a_value(spec));
+    dt_field field = {spec->label, spec->type, .inference = passes_values ? plan->columns[call.arguments[0]].field.inference : NULL};
+    dt_logical_call *kept = dt_logical_alloc(plan, 1, sizeof call);
+    uint32_t id = kept ? dt_define_column(plan, &node->node, field) : 0;
+    if (!id) return 0;
+    *kept = call;
+    plan->columns[id].call = kept;
+    plan->columns[id].next_alike = *bucket;
+    *bucket = id;
+    dt_ids_add(plan, &node->results, id);
+    if (node->node.kind == &dt_aggregate_class && dt_aggregate_needs_order(spec)) node->node.order_use = DT_NEEDS_ORDER;
+    return id;
+}
+
+uint32_t dt_add_call(dt_logical_plan *plan, dt_calls_node *node, dt_compute_node **inputs, const dt_bound_call *bound) {
+    dt_logical_call call = {bound->spec, .filter = 0};
+    for (uint32_t i = 0; i < call.spec.call.argument_count; i++) {
+        const dt_expr *argument = dt_expr_convert(plan->lasting, bound->arguments[i], call.spec.call.argument_types[i]);
+        call.arguments[i] = dt_compute(plan, inputs, dt_slice_of("argument"), argument);
+    }
+    if (bound->filter) call.filter = dt_compute(plan, inputs, dt_slice_of("filter"), bound->filter);
+    return node && plan->status == DT_OK ? define_result(plan, node, call) : 0;
+}
+
+uint32_t dt_add_plain_call(dt_logical_plan *plan, dt_calls_node *node, const char *function, uint32_t column) {
+    dt_field field = plan->columns[column].field;
+    dt_logical_call call = {{DT_WINDOW_AGGREGATE, .call = {dt_aggregate_find(dt_slice_of(function)), column != 0, {field.type},
+                                                           .label = column ? field.name : dt_slice_of("count(*)")}},
+                            .arguments = {column}};
+    if (plan->status != DT_OK || !dt_logical_check(plan, dt_aggregate_bind(&call.spec.call, plan->context->error))) return 0;
+    return define_result(plan, node, call);
+}
+
+dt_status dt_stand_for_column(dt_logical_plan *plan, uint32_t id, const dt_expr **out) {
+    *out = dt_column_reference(plan, id);
+    return plan->status;
+}
+
+void dt_add_group_key(dt_logical_plan *plan, dt_calls_node *aggregate, uint32_t id) {
+    dt_keys_add(plan, &aggregate->node.keys, (dt_sort_key){.column = id});
+    aggregate->node.grouping_keys = aggregate->node.keys.count;
+}
+
+/* ---- The nodes ---- */
+
+static bool prune_window(dt_logical_plan *plan, dt_logical *node) {
+    dt_ids *results = &((dt_calls_node *)node)->results;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < results->count; i++) {
+        if (dt_is_read(plan, results->items[i])) results->items[kept++] = results->items[i];
+    }
+    results->count = kept;
+    return kept > 0;
+}
+
+static bool prune_aggregate(dt_logical_plan *plan, dt_logical *node) {
+    const dt_ids *results = &((dt_calls_node *)node)->results;
+    prune_window(plan, node);
+    node->order_use = DT_IGNORES_ORDER;
+    for (uint32_t i = 0; i < results->count; i++) {
+        if (dt_aggregate_needs_order(&plan->columns[results->items[i]].call->spec.call)) node->order_use = DT_NEEDS_ORDER;
+    }
+    return true;
+}
+
+static void mark_reads_of_calls(dt_logical_plan *plan, const dt_logical *node) {
+    const dt_calls_node *calls = (const dt_calls_node *)node;
+    for (uint32_t i = 0; i < calls->results.count; i++) {
+        const dt_logical_call *call = plan->columns[calls->results.items[i]].call;
+        for (uint32_t a = 0; a < call->spec.call.argument_count; a++) dt_mark_read(plan, node, call->arguments[a]);
+        if (call->filter) dt_mark_read(plan, node, call->filter);
+    }
+    if (calls->ordinal) dt_mark_read(plan, node, calls->ordinal);
+}
+
+/* Where the keys do not tell, a group is taken to have two rows. */
+static double estimate_aggregate(dt_logical_plan *plan, const dt_logical *node) {
+    double groups = 1;
+    for (uint32_t i = 0; i < node->keys.count; i++) groups *= DT_MAX(plan->columns[node->keys.items[i].column].distinct, 1.0F);
+    return node->keys.count ? DT_MIN(groups, node->inputs[0]->rows / 2) : 1;
+}
+
+static void explain_calls(const dt_logical_plan *plan, const dt_logical *node, dt_string *text) {
+    dt_ids results = ((const dt_calls_node *)node)->results;
+    for (uint32_t i = 0; i < results.count && dt_explain_item(text, " ", i, results.count); i++)
+        dt_explain_label(text, plan->columns[results.items[i]].field.name);
+}
+
+const dt_logical_class dt_aggregate_class = {"aggregate",         DT_PASSES_GROUPS,   DT_IGNORES_ORDER, prune_aggregate,
+                                             mark_reads_of_calls, estimate_aggregate, explain_calls};
+const dt_logical_class dt_window_class = {"window", DT_PASSES_GROUPS, DT_NEEDS_ORDER, prune_window, mark_reads_of_calls,
+                                          .explain = explain_calls};

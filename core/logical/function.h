@@ -1,0 +1,14 @@
+/* function.h: what the verbs that call a user's function share. */
+#ifndef DT_LOGICAL_FUNCTION_H
+#define DT_LOGICAL_FUNCTION_H
+
+#include "logical/bind.h"
+
+/* Makes the node, which shows the function nothing yet. NULL after a failure. */
+dt_function_node *dt_function_new(dt_verb_call *verb, int32_t shape);
+/* The columns of a `schema` option, where * stands for those of `input`. */
+dt_schema dt_bind_declaration(dt_verb_call *verb, dt_slice text, const dt_schema *input);
+/* Steps that give the node, which is on the input by then, the columns of its `schema` option as the verb's result. */
+void dt_bind_function_result(dt_verb_call *verb, dt_function_node *function, const dt_schema *input);
+
+#endif
