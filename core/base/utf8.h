@@ -2,7 +2,7 @@
 #ifndef DT_BASE_UTF8_H
 #define DT_BASE_UTF8_H
 
-#include "base/compiler.h"
+#include "base/slice.h"
 
 #define DT_UTF8_MAX 4 /* Bytes in the longest character. */
 #define DT_REPLACEMENT_CHARACTER 0xFFFDU
@@ -59,5 +59,11 @@ static inline int dt_ascii_hex_value(char c) {
 }
 
 bool dt_ascii_equal_ignoring_case(const char *a, size_t a_size, const char *b, size_t b_size);
+
+/* In any letter case. */
+static inline bool dt_ascii_ends_with(dt_slice text, const char *end) {
+    size_t size = strlen(end);
+    return text.size >= size && dt_ascii_equal_ignoring_case(text.data + text.size - size, size, end, size);
+}
 
 #endif

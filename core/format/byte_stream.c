@@ -1,16 +1,9 @@
-/* byte_stream.c: three layers, from the bottom: a tap on a file or on chunks, a pipe's recording, and gunzip. */
+/* byte_stream.c: three layers, from the bottom: a tap on a file or on chunks, a pipe's recording, and a decoder. */
 #include "format/byte_stream.h"
 
 #include "storage/file.h"
-#include "storage/zlib_stream.h"
 
-enum {
-    LARGEST_PAGE_BYTES = 64 * 1024,
-    RECORDING_BYTES = 60 * 1024,
-    COMPRESSED_BYTES = 16 * 1024,
-    INFLATE_SLICE_BYTES = 32 * 1024,
-    GZIP_ONLY_WINDOW_BITS = 16 + MAX_WBITS
-};
+enum { LARGEST_PAGE_BYTES = 64 * 1024, RECORDING_BYTES = 60 * 1024, COMPRESSED_BYTES = 16 * 1024 };
 
 typedef struct dt_recording {
     struct dt_recording *next;
@@ -29,13 +22,6 @@ typedef struct dt_tap {
     dt_version_check check;
     dt_recording *first, *last;
 } dt_tap;
-
-typedef struct dt_gunzip {
-    z_stream z;
-    bool in_member;
-    bool has_more_output; /* The last call filled its room, so zlib may go on without input. */
-    Bytef compressed[COMPRESSED_BYTES];
-} dt_gunzip;
 
 /* ---- The tap ---- */
 
@@ -184,14 +170,19 @@ static bool seek_replay(dt_byte_stream *stream) {
     return stream->replay != NULL;
 }
 
+dt_poll dt_byte_stream_check(dt_byte_stream *stream, dt_fuel *fuel) {
+    dt_origin *origin = stream->origin;
+    if (stream->is_checked) return DT_POLL_READY;
+    dt_poll poll = dt_version_check_path(&stream->tap->check, &origin->version, origin->path, stream->context,
+                                         dt_origin_name(origin), fuel);
+    stream->is_checked = poll == DT_POLL_READY;
+    return poll;
+}
+
 /* Answers `outcome` once the file has been found unchanged. */
 static dt_poll stop_reading(dt_byte_stream *stream, dt_poll outcome, dt_fuel *fuel) {
-    dt_origin *origin = stream->origin;
-    dt_poll poll = stream->is_checked ? DT_POLL_READY
-                                      : dt_version_check_path(&stream->tap->check, &origin->version, origin->path,
-                                                              stream->context, dt_origin_name(origin), fuel);
-    stream->is_checked = poll == DT_POLL_READY;
-    return stream->is_checked ? outcome : poll;
+    dt_poll poll = dt_byte_stream_check(stream, fuel);
+    return poll == DT_POLL_READY ? outcome : poll;
 }
 
 static dt_poll read_unrecorded(dt_byte_stream *stream, char *bytes, size_t size, size_t *moved, dt_fuel *fuel) {
@@ -222,54 +213,39 @@ static dt_poll read_stored(dt_byte_stream *stream, char *bytes, size_t size, siz
     return poll;
 }
 
-/* ---- Gunzip ---- */
+/* ---- The decoder ---- */
 
-static dt_poll start_gunzip(dt_byte_stream *stream) {
-    dt_gunzip *gunzip = stream->gunzip = dt_alloc(stream->context->memory, sizeof *gunzip);
-    if (!gunzip) return dt_poll_no_memory(stream->context);
-    memcpy(gunzip->compressed, stream->head, sizeof stream->head);
-    gunzip->z = dt_zlib_stream(stream->context->memory);
-    gunzip->z.next_in = gunzip->compressed;
-    gunzip->z.avail_in = sizeof stream->head;
-    gunzip->in_member = gunzip->has_more_output = false;
-    return inflateInit2(&gunzip->z, GZIP_ONLY_WINDOW_BITS) == Z_OK ? DT_POLL_READY : dt_poll_no_memory(stream->context);
+static dt_poll start_decoder(dt_byte_stream *stream) {
+    stream->decoder = stream->origin->codec->new_decoder(stream->context->memory);
+    stream->compressed = dt_alloc(stream->context->memory, COMPRESSED_BYTES);
+    if (!stream->decoder || !stream->compressed) return dt_poll_no_memory(stream->context);
+    stream->decoder->input = (dt_slice){memcpy(stream->compressed, stream->head, stream->head_size), stream->head_size};
+    return DT_POLL_READY;
 }
 
-static dt_poll fail_gunzip(dt_byte_stream *stream, const char *problem, const char *detail) {
-    return dt_poll_fail(stream->context, DT_BAD_DATA, "%s: the gzip data is %s at byte %llu (%s); fetch the file again",
-                        dt_origin_name(stream->origin), problem,
-                        (unsigned long long)(stream->offset - stream->gunzip->z.avail_in), detail);
+static dt_poll fail_decoding(dt_byte_stream *stream, const char *problem, const char *detail) {
+    if (!detail) return dt_poll_no_memory(stream->context);
+    return dt_poll_fail(stream->context, DT_BAD_DATA, "%s: the %s data is %s at byte %llu (%s); fetch the file again",
+                        dt_origin_name(stream->origin), stream->origin->codec->name, problem,
+                        (unsigned long long)(stream->offset - stream->decoder->input.size), detail);
 }
 
-static dt_poll read_gunzipped(dt_byte_stream *stream, char *bytes, size_t size, size_t *moved, dt_fuel *fuel) {
-    dt_gunzip *gunzip = stream->gunzip;
-    z_stream *z = &gunzip->z;
-    size = DT_MIN(size, (size_t)INFLATE_SLICE_BYTES);
+static dt_poll read_decoded(dt_byte_stream *stream, char *bytes, size_t size, size_t *moved, dt_fuel *fuel) {
+    dt_coder *decoder = stream->decoder;
     do {
-        if (z->avail_in == 0 && !gunzip->has_more_output) {
-            dt_poll poll = read_stored(stream, (char *)gunzip->compressed, COMPRESSED_BYTES, moved, fuel);
-            if (poll == DT_POLL_DONE && gunzip->in_member) return fail_gunzip(stream, "cut short", "unexpected end");
+        if (stream->decoder_is_drained) {
+            dt_poll poll = read_stored(stream, stream->compressed, COMPRESSED_BYTES, moved, fuel);
+            if (poll == DT_POLL_DONE && !decoder->is_complete)
+                return fail_decoding(stream, "cut short", "unexpected end");
             if (poll != DT_POLL_READY) return poll;
-            z->next_in = gunzip->compressed;
-            z->avail_in = (uInt)*moved;
+            decoder->input = (dt_slice){stream->compressed, *moved};
         }
-        uInt before = z->avail_in;
-        /* Tools that write whole blocks pad the last member with zeros. */
-        for (; !gunzip->in_member && z->avail_in > 0 && *z->next_in == 0; z->avail_in--) z->next_in++;
-        gunzip->in_member |= z->avail_in > 0;
-        z->next_out = (Bytef *)bytes;
-        z->avail_out = (uInt)size;
-        int result = inflate(z, Z_NO_FLUSH);
-        *moved = size - z->avail_out;
-        dt_burn(fuel, 200 + before - z->avail_in + 3 * *moved);
-        gunzip->has_more_output = result == Z_OK && z->avail_out == 0;
-        if (result == Z_MEM_ERROR) return dt_poll_no_memory(stream->context);
-        if (result == Z_STREAM_END) {
-            gunzip->in_member = false;
-            inflateReset(z);
-        } else if (result != Z_OK && result != Z_BUF_ERROR) {
-            return fail_gunzip(stream, "damaged", z->msg ? z->msg : "not gzip");
-        }
+        decoder->output = bytes;
+        decoder->room = size;
+        dt_poll poll = decoder->methods->run(decoder, DT_FLUSH_NONE, fuel);
+        if (poll == DT_POLL_FAILED) return fail_decoding(stream, "damaged", decoder->problem);
+        stream->decoder_is_drained = poll == DT_POLL_READY;
+        *moved = size - decoder->room;
         if (*moved) return DT_POLL_READY;
     } while (dt_fuel_remains(fuel));
     return DT_POLL_YIELD;
@@ -277,24 +253,26 @@ static dt_poll read_gunzipped(dt_byte_stream *stream, char *bytes, size_t size, 
 
 /* ---- The stream ---- */
 
+/* Reads only as many bytes as it takes to tell the codec, since a pipe may pause after any. */
 static dt_poll read_head(dt_byte_stream *stream, dt_fuel *fuel) {
     dt_poll poll = dt_byte_stream_open(stream, fuel);
-    while (poll == DT_POLL_READY && stream->head_size < sizeof stream->head) {
-        size_t moved = 0;
-        poll = read_stored(stream, stream->head + stream->head_size, sizeof stream->head - stream->head_size, &moved,
-                           fuel);
-        if (poll == DT_POLL_READY) stream->head_size += (uint8_t)moved;
+    const dt_codec *codec = NULL;
+    while (poll == DT_POLL_READY) {
+        codec = dt_codec_by_magic((dt_slice){stream->head, stream->head_size});
+        if (!codec || stream->head_size >= strlen(codec->magic)) break;
+        poll = read_stored(stream, stream->head + stream->head_size, 1, &(size_t){0}, fuel);
+        stream->head_size += poll == DT_POLL_READY;
     }
     if (poll != DT_POLL_READY && poll != DT_POLL_DONE) return poll;
     stream->knows_head = true;
-    stream->origin->is_gzip = memcmp(stream->head, "\x1f\x8b", 2) == 0;
-    return stream->origin->is_gzip ? start_gunzip(stream) : DT_POLL_READY;
+    stream->origin->codec = poll == DT_POLL_READY ? codec : NULL;
+    return stream->origin->codec ? start_decoder(stream) : DT_POLL_READY;
 }
 
 dt_poll dt_byte_stream_read(dt_byte_stream *stream, char *bytes, size_t size, size_t *moved, dt_fuel *fuel) {
     dt_poll poll = stream->knows_head ? DT_POLL_READY : read_head(stream, fuel);
     if (poll != DT_POLL_READY) return poll;
-    if (stream->gunzip) return read_gunzipped(stream, bytes, size, moved, fuel);
+    if (stream->decoder) return read_decoded(stream, bytes, size, moved, fuel);
     if (stream->limit && stream->offset >= stream->limit) return stop_reading(stream, DT_POLL_WAIT_INPUT, fuel);
     if (stream->limit) size = (size_t)DT_MIN((uint64_t)size, stream->limit - stream->offset);
     if (stream->head_given == stream->head_size) return read_stored(stream, bytes, size, moved, fuel);
@@ -309,8 +287,8 @@ void dt_byte_stream_seek(dt_byte_stream *stream, uint64_t offset) {
 }
 
 void dt_byte_stream_close(dt_byte_stream *stream) {
-    if (stream->gunzip) inflateEnd(&stream->gunzip->z);
-    dt_free(stream->gunzip);
+    dt_coder_free(stream->decoder);
+    dt_free(stream->compressed);
     if (stream->tap && stream->tap != stream->origin->kept) free_tap(stream->tap);
     *stream = (dt_byte_stream){0};
 }

@@ -4,6 +4,7 @@
 #define DT_FORMAT_FOLDER_KEYS_H
 
 #include "format/paths.h"
+#include "format/text/columns.h"
 
 typedef struct dt_folder_key {
     dt_slice name, value; /* Decoded, in `bytes`. The value's data is NULL for NULL. */

@@ -154,7 +154,7 @@ void dt_paths_identify(const dt_paths *paths, dt_source *source) {
 void dt_paths_explain(const dt_paths *paths, dt_string *text) {
     uint32_t skipped = 0;
     for (uint32_t i = 0; i < paths->count; i++) skipped += paths->inputs[i]->is_skipped;
-    dt_string_format(text, " %s", dt_origin_name(&paths->inputs[0]->origin));
+    dt_string_format(text, "read %s", dt_origin_name(&paths->inputs[0]->origin));
     if (paths->count > 1) dt_string_format(text, " and %u more", paths->count - 1);
     if (skipped) dt_string_format(text, ", skipping %u by their folders", skipped);
 }

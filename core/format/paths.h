@@ -3,7 +3,17 @@
 #define DT_FORMAT_PATHS_H
 
 #include "base/options.h"
-#include "format/file_rows.h"
+#include "format/byte_stream.h"
+
+/* One file of a `read`. */
+typedef struct dt_input {
+    dt_origin origin;
+    bool was_listed;    /* Found under a folder or by a glob, so that the key=value folders in its path are columns. */
+    bool is_chosen;     /* The schema is learnt from it. Other files are not opened for that. */
+    bool is_skipped;    /* The job's filters rule out all of its rows. */
+    uint64_t held_keys; /* A bit for each folder key that the file also has as a column. */
+    void *state;        /* The format's own. */
+} dt_input;
 
 /* Start with the first three fields. */
 typedef struct dt_paths {
@@ -24,7 +34,7 @@ dt_poll dt_paths_expand(dt_paths *paths, dt_fuel *fuel);
 bool dt_paths_add(dt_paths *paths, dt_origin origin);
 /* Sets a source's `is_identified` and `input_hash`, once every chosen file has been opened. */
 void dt_paths_identify(const dt_paths *paths, dt_source *source);
-/* Of at least one file. */
+/* The start of a source's `explain`. */
 void dt_paths_explain(const dt_paths *paths, dt_string *text);
 void dt_paths_clear(dt_paths *paths); /* Closes the pipes too. */
 

@@ -30,6 +30,8 @@ dt_status dt_frame_size(const char *bytes, size_t *size, dt_error *error);
 typedef struct dt_block_decoder dt_block_decoder;
 
 dt_block_decoder *dt_block_decoder_new(dt_context *context);
+/* From now on, a block of `count` columns with a partition below 2^31 has NULL for those whose bit in `wanted` is 0. */
+void dt_block_decoder_want(dt_block_decoder *decoder, const uint64_t *wanted, uint32_t count);
 /* Takes the next frame, of the size that dt_frame_size gave. Answers YIELD to be given the same one again, READY
  * when the block has more frames, and DONE with a flat batch after its last. */
 dt_poll dt_block_decode(dt_block_decoder *decoder, dt_slice frame, dt_batch **out, dt_fuel *fuel);

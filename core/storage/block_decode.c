@@ -1,10 +1,9 @@
 /* block_decode.c: checks each frame, inflates it if need be, and builds the batch from its payload. */
 /* Optimise: rows */
+#include "codec/codec.h"
 #include "storage/column_decode.h"
-#include "storage/zlib_stream.h"
 
 #define MAX_COLUMNS (UINT32_C(1) << 20)
-#define INFLATE_SLICE_BYTES (16 * DT_KIB)
 
 struct dt_block_decoder {
     dt_context *context;
@@ -13,9 +12,12 @@ struct dt_block_decoder {
     dt_batch *batch;
     uint32_t next_column;
     dt_text_run run, next_run; /* Of the column before that. */
+    uint64_t text_to_skip;     /* In place of those, if that column is not wanted. */
+    const uint64_t *wanted;
+    uint32_t wanted_count;
     uint64_t batch_bytes;
-    z_stream stream;
-    char *inflated; /* Made for the first deflated frame. */
+    dt_coder *inflater; /* Made for the first deflated frame, as the next is. */
+    char *inflated;
 };
 
 dt_block_decoder *dt_block_decoder_new(dt_context *context) {
@@ -26,7 +28,7 @@ dt_block_decoder *dt_block_decoder_new(dt_context *context) {
 
 void dt_block_decoder_free(dt_block_decoder *decoder) {
     if (!decoder) return;
-    if (decoder->inflated) inflateEnd(&decoder->stream);
+    dt_coder_free(decoder->inflater);
     dt_free(decoder->inflated);
     dt_batch_free(decoder->batch);
     dt_free(decoder);
@@ -34,17 +36,29 @@ void dt_block_decoder_free(dt_block_decoder *decoder) {
 
 uint64_t dt_block_decoder_batch_bytes(const dt_block_decoder *decoder) { return decoder->batch_bytes; }
 
+void dt_block_decoder_want(dt_block_decoder *decoder, const uint64_t *wanted, uint32_t count) {
+    decoder->wanted = wanted;
+    decoder->wanted_count = count;
+}
+
 static dt_poll fail_damaged(dt_block_decoder *decoder, const char *problem) {
     return dt_poll_fail(decoder->context, DT_CORRUPT, "damaged block: %s", problem);
 }
 
 /* ---- Frames ---- */
 
-static bool prepare_to_inflate(dt_block_decoder *decoder) {
-    if (decoder->inflated) return inflateReset(&decoder->stream) == Z_OK;
-    decoder->stream = dt_zlib_stream(decoder->context->memory);
-    decoder->inflated = dt_alloc(decoder->context->memory, DT_PAYLOAD_BYTES + DT_FRAME_SLACK);
-    return decoder->inflated && inflateInit2(&decoder->stream, -DT_BLOCK_WINDOW_BITS) == Z_OK;
+static dt_poll start_inflating(dt_block_decoder *decoder, size_t inflated_size) {
+    dt_memory *memory = decoder->context->memory;
+    if (!decoder->inflater) decoder->inflater = dt_deflate_codec.new_decoder(memory);
+    if (!decoder->inflated) decoder->inflated = dt_alloc(memory, DT_PAYLOAD_BYTES + DT_FRAME_SLACK);
+    dt_coder *coder = decoder->inflater;
+    if (!coder || !decoder->inflated) return dt_poll_no_memory(decoder->context);
+    coder->methods->reset(coder);
+    coder->input = decoder->payload;
+    coder->output = decoder->inflated;
+    coder->room = inflated_size;
+    decoder->payload = (dt_slice){decoder->inflated, inflated_size};
+    return DT_POLL_READY;
 }
 
 static dt_poll open_frame(dt_block_decoder *decoder, dt_slice frame, dt_fuel *fuel) {
@@ -57,25 +71,16 @@ static dt_poll open_frame(dt_block_decoder *decoder, dt_slice frame, dt_fuel *fu
         return fail_damaged(decoder, "its checksum does not match");
     decoder->payload = (dt_slice){frame.data + sizeof header, header.stored_size};
     decoder->state = header.inflated_size ? INFLATING : READING_PAYLOAD;
-    if (!header.inflated_size) return DT_POLL_READY;
-    if (!prepare_to_inflate(decoder)) return dt_poll_no_memory(decoder->context);
-    decoder->stream.next_in = (Bytef *)decoder->payload.data;
-    decoder->stream.avail_in = header.stored_size;
-    decoder->stream.next_out = (Bytef *)decoder->inflated;
-    decoder->payload = (dt_slice){decoder->inflated, header.inflated_size};
-    return DT_POLL_READY;
+    return header.inflated_size ? start_inflating(decoder, header.inflated_size) : DT_POLL_READY;
 }
 
-static dt_poll inflate_slice(dt_block_decoder *decoder, dt_fuel *fuel) {
-    z_stream *stream = &decoder->stream;
-    stream->avail_out = (uInt)DT_MIN(decoder->payload.size - stream->total_out, INFLATE_SLICE_BYTES);
-    dt_burn(fuel, 1000 + 8 * stream->avail_out);
-    int result = inflate(stream, Z_NO_FLUSH);
-    if (result == Z_OK) return DT_POLL_READY;
-    if (result == Z_MEM_ERROR) return dt_poll_no_memory(decoder->context);
-    if (result != Z_STREAM_END || stream->avail_in || stream->total_out != decoder->payload.size) {
+static dt_poll inflate_payload(dt_block_decoder *decoder, dt_fuel *fuel) {
+    dt_coder *coder = decoder->inflater;
+    dt_poll poll = coder->methods->run(coder, DT_FLUSH_END, fuel);
+    if (poll == DT_POLL_YIELD) return poll;
+    if (poll == DT_POLL_FAILED && !coder->problem) return dt_poll_no_memory(decoder->context);
+    if (poll != DT_POLL_READY || !coder->is_complete || coder->room)
         return fail_damaged(decoder, "a frame does not inflate to its size");
-    }
     decoder->state = READING_PAYLOAD;
     return DT_POLL_READY;
 }
@@ -113,6 +118,13 @@ static dt_poll read_column(dt_block_decoder *decoder, dt_fuel *fuel) {
     dt_context *context = decoder->context;
     dt_batch *batch = decoder->batch;
     if (decoder->next_column == batch->column_count) return fail_damaged(decoder, "bytes follow its last column");
+    if (batch->column_count == decoder->wanted_count && batch->partition <= INT32_MAX &&
+        !dt_bit(decoder->wanted, decoder->next_column)) {
+        decoder->next_column++;
+        dt_burn(fuel, 100 + batch->row_count);
+        if (dt_skip_column(&decoder->payload, batch->row_count, &decoder->text_to_skip)) return DT_POLL_READY;
+        return fail_damaged(decoder, "a column is malformed");
+    }
     dt_vector **column = &batch->columns[decoder->next_column++];
     dt_text_run run = {0};
     dt_burn(fuel, 200 + 4 * batch->row_count);
@@ -142,9 +154,13 @@ static dt_poll read_long_text(dt_block_decoder *decoder, dt_fuel *fuel) {
 
 static dt_poll advance(dt_block_decoder *decoder, dt_slice frame, dt_fuel *fuel) {
     if (decoder->state == AWAITING_FRAME) return open_frame(decoder, frame, fuel);
-    if (decoder->state == INFLATING) return inflate_slice(decoder, fuel);
+    if (decoder->state == INFLATING) return inflate_payload(decoder, fuel);
     if (!decoder->batch) return read_block_header(decoder);
-    return decoder->run.size ? read_long_text(decoder, fuel) : read_column(decoder, fuel);
+    if (!decoder->text_to_skip) return decoder->run.size ? read_long_text(decoder, fuel) : read_column(decoder, fuel);
+    size_t piece = (size_t)DT_MIN(decoder->text_to_skip, (uint64_t)decoder->payload.size);
+    skip(decoder, piece);
+    decoder->text_to_skip -= piece;
+    return DT_POLL_READY;
 }
 
 dt_poll dt_block_decode(dt_block_decoder *decoder, dt_slice frame, dt_batch **out, dt_fuel *fuel) {
@@ -153,7 +169,8 @@ dt_poll dt_block_decode(dt_block_decoder *decoder, dt_slice frame, dt_batch **ou
         if (poll != DT_POLL_READY) return poll;
     } while (decoder->payload.size);
     decoder->state = AWAITING_FRAME;
-    if (decoder->run.size || decoder->next_column < decoder->batch->column_count) return DT_POLL_READY;
+    if (decoder->run.size || decoder->text_to_skip || decoder->next_column < decoder->batch->column_count)
+        return DT_POLL_READY;
     *out = decoder->batch;
     decoder->batch = NULL;
     return DT_POLL_DONE;

@@ -1,10 +1,8 @@
 /* block_encode.c: lays the columns of a batch out in frames, and deflates those when asked.
  * A column never crosses from one frame to the next, but the long text that follows it is cut wherever one is full. */
 /* Optimise: rows */
+#include "codec/codec.h"
 #include "storage/column_encode.h"
-#include "storage/zlib_stream.h"
-
-#define DEFLATE_MEMORY_LEVEL 5
 
 struct dt_block_encoder {
     dt_compression compression;
@@ -14,8 +12,8 @@ struct dt_block_encoder {
     size_t text_copied; /* and how much of that one is done. */
     size_t payload_size;
     uint64_t batch_bytes;
-    z_stream stream;
-    char *deflated; /* Only with zlib. */
+    dt_coder *deflater; /* Only with zlib, as the next is. */
+    char *deflated;
     dt_long_texts long_texts;
 };
 
@@ -25,19 +23,16 @@ dt_block_encoder *dt_block_encoder_new(dt_context *context) {
     memset(encoder, 0, offsetof(dt_block_encoder, long_texts.slots));
     encoder->compression = context->compression;
     if (encoder->compression != DT_COMPRESSION_ZLIB) return encoder;
-    encoder->stream = dt_zlib_stream(context->memory);
+    encoder->deflater = dt_deflate_codec.new_encoder(context->memory);
     encoder->deflated = dt_alloc(context->memory, DT_PAYLOAD_BYTES);
-    if (encoder->deflated && deflateInit2(&encoder->stream, Z_BEST_SPEED, Z_DEFLATED, -DT_BLOCK_WINDOW_BITS,
-                                          DEFLATE_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) == Z_OK) {
-        return encoder;
-    }
+    if (encoder->deflater && encoder->deflated) return encoder;
     dt_block_encoder_free(encoder);
     return NULL;
 }
 
 void dt_block_encoder_free(dt_block_encoder *encoder) {
     if (!encoder) return;
-    if (encoder->deflated) deflateEnd(&encoder->stream);
+    dt_coder_free(encoder->deflater);
     dt_free(encoder->deflated);
     dt_free(encoder);
 }
@@ -103,16 +98,16 @@ static dt_poll fill_payload(dt_block_encoder *encoder, const dt_batch *batch, ch
 
 /* READY when the payload has been replaced by a smaller one, and WAIT_OUTPUT when there is none. */
 static dt_poll deflate_payload(dt_block_encoder *encoder, char *payload, dt_fuel *fuel) {
-    z_stream *stream = &encoder->stream;
+    dt_coder *coder = encoder->deflater;
     if (!encoder->deflating) {
-        deflateReset(stream);
-        stream->next_in = (Bytef *)payload;
-        stream->next_out = (Bytef *)encoder->deflated;
-        stream->avail_in = stream->avail_out = (uInt)encoder->payload_size;
+        coder->methods->reset(coder);
+        coder->input = (dt_slice){payload, encoder->payload_size};
+        coder->output = encoder->deflated;
+        coder->room = encoder->payload_size;
     }
-    dt_poll poll = dt_deflate(stream, Z_FINISH, fuel);
+    dt_poll poll = coder->methods->run(coder, DT_FLUSH_END, fuel);
     encoder->deflating = poll == DT_POLL_YIELD;
-    if (poll == DT_POLL_READY) memcpy(payload, encoder->deflated, stream->total_out);
+    if (poll == DT_POLL_READY) memcpy(payload, encoder->deflated, encoder->payload_size - coder->room);
     return poll;
 }
 
@@ -125,7 +120,7 @@ dt_poll dt_block_encode(dt_block_encoder *encoder, const dt_batch *batch, char *
         if (poll == DT_POLL_YIELD) return poll;
         if (poll == DT_POLL_READY) {
             inflated_size = stored_size;
-            stored_size = encoder->stream.total_out;
+            stored_size -= encoder->deflater->room;
         }
     }
     *size = dt_frame_seal(frame, stored_size, inflated_size);

@@ -5,7 +5,6 @@
 #include "storage/block.h"
 
 #define DT_PAYLOAD_BYTES (DT_FRAME_BYTES - DT_FRAME_HEADER_BYTES - DT_FRAME_SLACK)
-#define DT_BLOCK_WINDOW_BITS 13 /* Small, because deflate needs its memory just when there is little. */
 
 typedef struct dt_frame_header {
     char magic[3];

@@ -188,3 +188,34 @@ dt_status dt_decode_column(dt_slice *payload, dt_memory *memory, uint32_t row_co
     }
     return status;
 }
+
+/* ---- A column that is not wanted ---- */
+
+static bool skip_words(dt_slice *payload, uint32_t count) {
+    const char *first = take(payload, 1);
+    size_t width = first ? (uint8_t)*first : SIZE_MAX;
+    return width <= sizeof(uint64_t) && take(payload, (width < sizeof(uint64_t)) * sizeof(uint64_t) + count * width);
+}
+
+bool dt_skip_column(dt_slice *payload, uint32_t row_count, uint64_t *long_text_bytes) {
+    const dt_column_header *header = (const dt_column_header *)take(payload, sizeof *header);
+    const char *validity = header ? take(payload, header->has_nulls ? (row_count + 7) / 8 : 0) : NULL;
+    if (!validity) return false;
+    uint32_t count = header->has_nulls ? 0 : row_count;
+    for (uint32_t row = 0; header->has_nulls && row < row_count; row += 64)
+        count += dt_count_bits(dt_load64(validity + row / 8) & UINT64_MAX >> (64 - DT_MIN(row_count - row, 64U)));
+    if (!dt_type_is_text(header->type)) return skip_words(payload, count);
+    if (header->encoding == DT_ENCODING_DICTIONARY) {
+        const char *entries = take(payload, sizeof(uint32_t));
+        if (!entries || dt_load32(entries) > count || !skip_words(payload, count)) return false;
+        count = dt_load32(entries);
+    }
+    uint64_t sizes[DT_MAX_BATCH_ROWS], total = 0, short_total = 0;
+    if (!take_words(payload, sizes, count)) return false;
+    for (uint32_t i = 0; i < count; i++) {
+        total += sizes[i];
+        short_total += sizes[i] <= DT_TEXT_INLINE ? sizes[i] : 0;
+    }
+    *long_text_bytes = total - short_total;
+    return take(payload, (size_t)short_total) != NULL;
+}

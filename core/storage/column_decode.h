@@ -16,5 +16,8 @@ typedef struct __attribute__((packed)) dt_text_run {
  * and calls dt_restore_prefixes. */
 dt_status dt_decode_column(dt_slice *payload, dt_memory *memory, uint32_t row_count, dt_vector **out, dt_text_run *run);
 void dt_restore_prefixes(dt_vector *vector, uint32_t row_count);
+/* Takes a column off without decoding it, and gives the size of the long text that follows. False if it is malformed.
+ */
+bool dt_skip_column(dt_slice *payload, uint32_t row_count, uint64_t *long_text_bytes);
 
 #endif

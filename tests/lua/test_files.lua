@@ -62,7 +62,7 @@ function test_a_decimal_comma_is_written_in_floats_alone()
     other.decimal = ","
     fails("bad_option", function()
       dt.from(rows):write(path, other)
-    end, other.format and "`decimal` is for CSV" or "a part of a number")
+    end, other.format and "`decimal` is for csv" or "a part of a number")
   end
 end
 
@@ -109,7 +109,7 @@ function TestLines.test_what_is_not_one_line_is_refused()
   end
   refuses("bad_option", { { a = "x", b = "y" } }, "one column of text")
   refuses("bad_option", { { n = 1 } }, "one column of text")
-  refuses("bad_option", { { line = "x" } }, "`header` is for CSV", { format = "lines", header = true })
+  refuses("bad_option", { { line = "x" } }, "`header` is for csv", { format = "lines", header = true })
 end
 
 TestQuotes = {}

@@ -1,7 +1,7 @@
 /* Reading at size: generated files against what generated them, late types, pipes, gzip, limits and failures. */
 #include "base/number.h"
 #include "base/simd.h"
-#include "format/csv_scan.h"
+#include "format/csv/scan.h"
 #include "format/reading.h"
 
 static reading *r;

@@ -1,0 +1,76 @@
+/* strays.c: a word among numbers or dates, such as "Total", makes them all text, which sorts and compares in another
+ * way. So does a second spelling of them. The rows around the value show whether it is the exception. */
+#include "format/text/strays.h"
+
+enum { EXAMINE_FUEL = 150, GREATEST_DEFICIT = 24, EARLIER_ROWS_WEIGHT = 4 * DT_CUT_ROWS };
+
+typedef enum value_kind { KIND_MISSING, KIND_WORD, KIND_CODE, KIND_NUMBER, KIND_DATE, KIND_COUNT } value_kind;
+
+static bool is_number(dt_traits traits) {
+    return (traits & DT_HAS_SURE_NUMBER) && (traits & DT_NOT_NUMBER) != DT_NOT_NUMBER;
+}
+
+/* A code is a number that reading would change, such as 007, or one that is marked as text. */
+static value_kind kind_of(const dt_fields *fields, dt_slice value, const dt_read_settings *settings) {
+    dt_traits traits = dt_examine(value, DT_SYNTAX_PLAIN, 0, DT_NULL, settings).traits;
+    dt_field_syntax syntax = dt_syntax_of_field(fields, value);
+    if (!(traits & DT_HAS_VALUE)) return KIND_MISSING;
+    if (syntax == DT_SYNTAX_MARKED_TEXT || syntax == DT_SYNTAX_QUOTED || (traits & DT_HAS_FORMULA)) return KIND_CODE;
+    if ((traits & DT_NOT_DATE) != DT_NOT_DATE) return KIND_DATE;
+    if (is_number(traits)) return syntax == DT_SYNTAX_JSON_STRING ? KIND_CODE : KIND_NUMBER;
+    traits = dt_examine(value, DT_SYNTAX_PLAIN, DT_NOT_BOOL | DT_NOT_DATE, DT_FLOAT64, settings).traits;
+    return is_number(traits) ? KIND_CODE : KIND_WORD;
+}
+
+typedef struct census {
+    value_kind usual; /* KIND_NUMBER or KIND_DATE. */
+    uint32_t alike, others;
+    bool is_even; /* All have one length, so that codes sort as their numbers do. */
+} census;
+
+static census take_census(const dt_stray *stray, const dt_read_settings *settings, dt_fuel *fuel) {
+    uint32_t counts[KIND_COUNT] = {0};
+    dt_type before = stray->before.type;
+    bool had_dates = before == DT_DATE || before == DT_TIMESTAMP || stray->before.doubt == DT_DOUBT_DAY_OR_MONTH;
+    if (stray->has_earlier_rows && (had_dates || dt_type_is_number(before)))
+        counts[had_dates ? KIND_DATE : KIND_NUMBER] = EARLIER_ROWS_WEIGHT;
+    census result = {.is_even = true};
+    for (uint32_t row = 0; row < stray->fields->count && result.others < result.alike + GREATEST_DEFICIT; row++) {
+        dt_slice field = dt_field_text(stray->fields, row);
+        value_kind kind = kind_of(stray->fields, field, settings);
+        dt_burn(fuel, EXAMINE_FUEL);
+        counts[kind]++;
+        result.is_even &= kind == KIND_MISSING || field.size == stray->value.size;
+        result.usual = counts[KIND_DATE] > counts[KIND_NUMBER] ? KIND_DATE : KIND_NUMBER;
+        result.alike = counts[result.usual];
+        result.others = counts[KIND_WORD] + counts[KIND_CODE] + DT_MIN(counts[KIND_DATE], counts[KIND_NUMBER]);
+        if (result.alike >= 3 * result.others + 4 * GREATEST_DEFICIT && row >= GREATEST_DEFICIT) break;
+    }
+    return result;
+}
+
+DT_COLD bool dt_note_stray(dt_columns *columns, const dt_stray *stray, const dt_window *window, dt_fuel *fuel) {
+    dt_column *column = &columns->items[stray->column];
+    census around = take_census(stray, columns->settings, fuel);
+    value_kind kind = kind_of(stray->fields, stray->value, columns->settings);
+    bool is_dates = around.usual == KIND_DATE;
+    if (kind == KIND_NUMBER && (column->traits & DT_HAS_HUGE_INTEGER)) kind = KIND_CODE;
+    if (kind == KIND_DATE && stray->fields->is_json) return true;
+    if (around.alike < DT_MAX(around.others, 1U) || (kind == KIND_CODE && around.is_even)) return true;
+
+    bool is_mixed = kind == around.usual, is_clear = around.alike >= 3 * around.others;
+    const char *cure = kind == KIND_CODE ? "name the column in types to say what it is"
+                       : !is_mixed       ? "pass null_values if that stands for no value, or types"
+                       : is_dates ? "it has its day and month the other way round from those before it, so read files "
+                                    "that differ in date_format one by one, and union them"
+                                  : "it has another decimal mark than those before it, so read files that differ in "
+                                    "decimal one by one, and union them";
+    dt_error reason;
+    dt_window_word(window, stray->value.data, &reason, DT_OK, "column %s is text, though %s %s, because of %s; %s",
+                   dt_quote(dt_column_name(columns, stray->column)).text, is_mixed ? "its values are" : "mostly",
+                   is_dates ? "dates" : "numbers", dt_quote(stray->value).text, cure);
+    column->inference.reason = dt_arena_copy(&columns->arena, dt_slice_of(reason.message)).data;
+    column->inference.kind = is_mixed && is_clear ? DT_INFERRED_AMBIGUOUS : DT_INFERRED_STRAYS;
+    column->inference.is_surprising = kind != KIND_CODE && is_clear;
+    return column->inference.reason != NULL;
+}

@@ -1,0 +1,126 @@
+/* value.c: one value as a missing mark, a boolean, a number or a date. With value_number.c and value_date.c this
+ * defines the spellings; convert.c takes short cuts for the common ones. */
+/* Optimise: rows */
+#include "format/text/value.h"
+
+#include "base/datetime.h"
+#include "base/utf8.h"
+
+static bool is_word(dt_slice text, const char *word) {
+    return dt_ascii_equal_ignoring_case(text.data, text.size, word, strlen(word));
+}
+
+dt_slice dt_trim(dt_slice text) {
+    for (; text.size > 0 && (*text.data == ' ' || *text.data == '\t'); text.size--) text.data++;
+    while (text.size > 0 && (text.data[text.size - 1] == ' ' || text.data[text.size - 1] == '\t')) text.size--;
+    return text;
+}
+
+bool dt_is_missing_mark(dt_slice text) {
+    static const char marks[][8] = {
+        "na",   "n/a",  "n.a.",   "<na>",   "nat",               /* R, pandas and people */
+        "null", "none", "nil",    "\\n",    "(null)",            /* Databases and programs */
+        "#n/a", "#na",  "#null!",                                /* Spreadsheets */
+        "-",    "--",   "\u2013", "\u2014", "?",      ".", "..", /* Statistical tables */
+    };
+    if (text.size == 0 || text.size >= sizeof marks[0] || dt_ascii_is_digit(text.data[text.size - 1]))
+        return !text.size;
+    char lower[sizeof marks[0]] = "";
+    for (size_t i = 0; i < text.size; i++) lower[i] = dt_ascii_lower(text.data[i]);
+    for (size_t i = 0; i < DT_COUNT_OF(marks); i++) {
+        if (memcmp(lower, marks[i], sizeof lower) == 0) return lower[text.size - 1] != 0;
+    }
+    return false;
+}
+
+bool dt_is_text_formula(dt_slice text) {
+    return text.size >= 5 && memcmp(text.data, "=\"\"", 3) == 0 &&
+           memchr(text.data + 3, '"', text.size - 3) == text.data + text.size - 2;
+}
+
+static dt_traits examine_bool(dt_slice text, bool is_declared, bool *truth) {
+    bool is_letter = is_declared && text.size == 1;
+    *truth =
+        is_word(text, "true") || (is_declared && is_word(text, "yes")) || (is_letter && memchr("1tTyY", *text.data, 5));
+    bool is_false =
+        is_word(text, "false") || (is_declared && is_word(text, "no")) || (is_letter && memchr("0fFnN", *text.data, 5));
+    return *truth || is_false ? 0 : DT_NOT_BOOL;
+}
+
+/* As Dovetail and Python write them. */
+static bool is_non_finite(dt_slice text) {
+    return dt_slice_is(text, "NaN") || dt_slice_is(text, "Infinity") || dt_slice_is(text, "-Infinity");
+}
+
+/* What JSON's own types rule out. A string is not a number, except those that JSON has no numbers for. */
+static dt_traits ruled_out_by_json(dt_slice text, dt_field_syntax syntax) {
+    if (syntax == DT_SYNTAX_JSON_BARE) return DT_NOT_DATE | DT_NOT_COMMA_NUMBER;
+    return DT_NOT_BOOL | (is_non_finite(text) ? DT_NOT_COMMA_NUMBER : DT_NOT_NUMBER);
+}
+
+dt_examined dt_examine(dt_slice text, dt_field_syntax syntax, dt_traits known, dt_type declared,
+                       const dt_read_settings *settings) {
+    if (syntax == DT_SYNTAX_JSON_BARE && (*text.data == '{' || *text.data == '['))
+        return (dt_examined){.traits = DT_HAS_VALUE | DT_HAS_NESTED | DT_ONLY_TEXT};
+    if (declared && syntax != DT_SYNTAX_JSON_BARE) syntax = DT_SYNTAX_PLAIN;
+    /* Lua holds its dates as text, and whoever computes with such a column means the dates. */
+    if (syntax == DT_SYNTAX_MARKED_TEXT && dt_starts_like_iso_date(text)) syntax = DT_SYNTAX_QUOTED;
+    if (syntax == DT_SYNTAX_MARKED_TEXT || text.size >= DT_LONGEST_VALUE)
+        return (dt_examined){.traits = DT_HAS_VALUE | DT_ONLY_TEXT};
+    bool is_json = syntax >= DT_SYNTAX_JSON_BARE;
+    if (!is_json) text = dt_trim(text);
+    if (dt_is_missing_mark(text)) return (dt_examined){.traits = DT_HAS_MISSING};
+    if (syntax < DT_SYNTAX_QUOTED && !(known & (DT_HAS_QUOTED | DT_SORTS_UNLIKE_TEXT)) && dt_is_text_formula(text))
+        return (dt_examined){.traits = DT_HAS_VALUE | DT_HAS_FORMULA | DT_ONLY_TEXT};
+
+    dt_examined value = {.traits = syntax == DT_SYNTAX_QUOTED             ? DT_HAS_QUOTED
+                                   : syntax == DT_SYNTAX_QUOTED_FOR_CAUSE ? 0
+                                                                          : DT_HAS_UNQUOTED};
+    if (is_non_finite(text) && syntax != DT_SYNTAX_JSON_STRING) value.traits |= DT_HAS_SURE_NUMBER;
+    if (is_word(text, "nan") && (syntax != DT_SYNTAX_JSON_STRING || is_non_finite(text))) {
+        /* A float among numbers, and among dates or booleans a missing value. */
+        value.numbers[0] = value.numbers[1] = dt_float_bits(__builtin_nan(""));
+        value.traits |= DT_HAS_MISSING | DT_FLOAT_WITH_POINT | DT_FLOAT_WITH_COMMA;
+        return value;
+    }
+    if (is_json) known |= ruled_out_by_json(text, syntax) & (declared ? DT_NOT_COMMA_NUMBER : DT_ONLY_TEXT);
+    if (!is_json && settings->decimal) known |= settings->decimal == '.' ? DT_NOT_COMMA_NUMBER : DT_NOT_POINT_NUMBER;
+    value.traits |= DT_HAS_VALUE | (known & DT_ONLY_TEXT);
+    if (!(known & DT_NOT_BOOL)) value.traits |= examine_bool(text, declared != DT_NULL, &value.truth);
+    if ((known & DT_NOT_NUMBER) != DT_NOT_NUMBER)
+        value.traits |= dt_examine_number(text, known, declared != DT_NULL, value.numbers);
+    if ((known & DT_NOT_DATE) != DT_NOT_DATE)
+        value.traits |= dt_examine_date(text, known, !is_json, declared != DT_NULL, settings, value.micros);
+    return value;
+}
+
+static bool number_word(const dt_examined *value, dt_type type, unsigned style, uint64_t *word) {
+    bool is_float = value->traits & (dt_traits)DT_FLOAT_WITH_POINT << style;
+    *word = value->numbers[style];
+    if (type == DT_FLOAT64 && !is_float) *word = dt_float_bits((double)(int64_t)*word);
+    if (type == DT_INT64 && is_float) { /* Only a declared column gets here, and takes 12.0. */
+        double real = dt_float_from_bits(*word);
+        if (!(real < 0x1p53 && real > -0x1p53) || real != (double)(int64_t)real || (value->traits & DT_LOSES_DIGITS))
+            return false;
+        *word = (uint64_t)(int64_t)real;
+    }
+    return !(value->traits & (dt_traits)DT_NOT_POINT_NUMBER << style);
+}
+
+static bool moment_word(const dt_examined *value, dt_type type, unsigned style, uint64_t *word) {
+    int64_t micros = value->micros[style];
+    *word = (uint64_t)(type == DT_DATE ? dt_timestamp_days(micros) : micros);
+    if (type == DT_DATE && dt_timestamp_time_of_day(micros) != 0) return false;
+    return !(value->traits & (dt_traits)DT_NOT_DAY_FIRST << style);
+}
+
+dt_word_result dt_value_word(const dt_examined *value, dt_reading reading, uint64_t *word) {
+    bool is_nan = reading.type == DT_FLOAT64 && (value->traits & DT_FLOAT_WITH_POINT);
+    if (!(value->traits & DT_HAS_VALUE) && !is_nan) return DT_WORD_NULL;
+    unsigned style = reading.style == DT_STYLE_SECOND;
+    *word = value->truth;
+    bool fits = reading.type == DT_BOOL           ? !(value->traits & DT_NOT_BOOL)
+                : dt_type_is_number(reading.type) ? number_word(value, reading.type, style, word)
+                                                  : moment_word(value, reading.type, style, word);
+    return fits ? DT_WORD_VALUE : DT_WORD_REFUSED;
+}

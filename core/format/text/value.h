@@ -1,0 +1,154 @@
+/* value.h: what one value could be, and what a column of values is.
+ *
+ * A value has traits. A column's are the union of its values', so they do not depend on the order of rows or files.
+ * Numbers and dates come in two styles: a decimal point or comma, and the day or the month first. A value is read in
+ * both, until some value of its column rules one out. */
+#ifndef DT_FORMAT_TEXT_VALUE_H
+#define DT_FORMAT_TEXT_VALUE_H
+
+#include "format/text/settings.h"
+
+typedef uint64_t dt_traits;
+enum {
+    /* Of each pair, the second is the first shifted by one, for the other style. */
+    DT_NOT_POINT_NUMBER = 1 << 0,
+    DT_NOT_COMMA_NUMBER = 1 << 1,
+    DT_FLOAT_WITH_POINT = 1 << 2,
+    DT_FLOAT_WITH_COMMA = 1 << 3,
+    DT_NOT_DAY_FIRST = 1 << 4,
+    DT_NOT_MONTH_FIRST = 1 << 5,
+    DT_NOT_BOOL = 1 << 6,
+    DT_HAS_VALUE = 1 << 7,
+    DT_HAS_MISSING = 1 << 8,     /* Blank, or a mark such as NA: text, unless the other values are not. */
+    DT_HAS_SURE_NUMBER = 1 << 9, /* Unlike "Inf" and "(212)", which are numbers only among others. */
+    DT_HAS_POINT = 1 << 10,
+    DT_HAS_COMMA = 1 << 11,
+    DT_HAS_SPACES = 1 << 12,         /* Between thousands, but so have telephone numbers. */
+    DT_HAS_SURE_THOUSANDS = 1 << 13, /* As in 1.234,5 and 1.234.567, whose points cannot be decimal marks. */
+    DT_HAS_HUGE_INTEGER = 1 << 14,
+    DT_LOSES_DIGITS = 1 << 15,    /* As a float64. */
+    DT_HAS_BARE_NUMBER = 1 << 16, /* One with no unit, other than zero. */
+    DT_HAS_PERCENT = 1 << 17,
+    DT_HAS_POINT_CURRENCY = 1 << 18, /* A sign that goes with a decimal point, such as $. */
+    DT_HAS_TIME = 1 << 19,
+    DT_ORDER_MATTERS = 1 << 20, /* The two styles give two dates. */
+    /* A year of two digits could also come first. Where the last numbers range as widely as days do, it may. */
+    DT_NOT_YEAR_FIRST = 1 << 21,
+    DT_ENDS_IN_EARLY_DAY = 1 << 22,
+    DT_ENDS_IN_LATE_DAY = 1 << 23,
+    DT_HAS_NESTED = 1 << 24,
+    DT_HAS_FORMULA = 1 << 25, /* ="0012", inside quotes of its own. */
+    DT_HAS_QUOTED = 1 << 26,  /* In quotes that may be there to mark text. */
+    DT_HAS_UNQUOTED = 1 << 27,
+    DT_SORTS_UNLIKE_TEXT = 1 << 28,
+    DT_MAY_BE_LIST = 1 << 29,           /* Its comma is in quotes. */
+    DT_MARK_AMONG_SEMICOLONS = 1 << 30, /* Its point or comma is in a file where decimal commas are usual. */
+
+    DT_NOT_NUMBER = DT_NOT_POINT_NUMBER | DT_NOT_COMMA_NUMBER,
+    DT_NOT_DATE = DT_NOT_DAY_FIRST | DT_NOT_MONTH_FIRST,
+    DT_ONLY_TEXT = DT_NOT_NUMBER | DT_NOT_DATE | DT_NOT_BOOL
+};
+
+/* The upper bits hold tags: a byte beside its complement, so that a union shows whether all values had the same. */
+typedef enum dt_tag { DT_TAG_UNIT = 32, DT_TAG_DIGIT_COUNT = 48 } dt_tag;
+
+static inline dt_traits dt_tagged(dt_tag tag, uint8_t byte) { return (dt_traits)(byte << 8 | (uint8_t)~byte) << tag; }
+static inline bool dt_has_tag(dt_traits traits, dt_tag tag) { return (uint16_t)(traits >> tag) != 0; }
+static inline bool dt_tags_differ(dt_traits traits, dt_tag tag) {
+    return (uint8_t)(traits >> tag & traits >> tag >> 8);
+}
+
+static inline bool dt_is_only_text(dt_traits traits) { return (traits & DT_ONLY_TEXT) == DT_ONLY_TEXT; }
+static inline bool dt_sorts_unlike_text(dt_traits traits) {
+    return (traits & DT_SORTS_UNLIKE_TEXT) || dt_tags_differ(traits, DT_TAG_DIGIT_COUNT);
+}
+
+typedef enum dt_style {
+    DT_STYLE_FIRST,  /* A decimal point; the day first. */
+    DT_STYLE_SECOND, /* A decimal comma; the month first. */
+    DT_STYLE_EITHER  /* Every value reads the same in both. */
+} dt_style;
+
+/* Why the values so far do not settle a column's type. Unless that is declared, the column is text meanwhile. */
+typedef enum dt_doubt {
+    DT_DOUBT_NONE,
+    DT_DOUBT_NO_VALUES,
+    DT_DOUBT_QUOTES,
+    DT_DOUBT_DAY_OR_MONTH, /* From here on, the values have two readings. */
+    DT_DOUBT_DAY_OR_YEAR,
+    DT_DOUBT_POINT,
+    DT_DOUBT_COMMA,
+    DT_DOUBT_LIST,
+    DT_DOUBT_SPACES,
+    DT_DOUBT_UNITS,
+    DT_DOUBT_COUNT
+} dt_doubt;
+
+static inline bool dt_is_ambiguity(dt_doubt doubt) { return doubt >= DT_DOUBT_DAY_OR_MONTH; }
+
+typedef struct dt_reading {
+    dt_type type;
+    dt_style style;
+    dt_doubt doubt;
+} dt_reading;
+
+typedef enum dt_field_syntax {
+    DT_SYNTAX_PLAIN,
+    DT_SYNTAX_QUOTED_FOR_CAUSE, /* For a space or a comma in it, by a writer that quotes little else. */
+    DT_SYNTAX_QUOTED,           /* Its quotes may be there to mark text. */
+    DT_SYNTAX_MARKED_TEXT,      /* They are. */
+    DT_SYNTAX_JSON_BARE,
+    DT_SYNTAX_JSON_STRING
+} dt_field_syntax;
+
+typedef struct dt_examined {
+    dt_traits traits;
+    bool truth;
+    uint64_t numbers[2]; /* By style: an int64, or a float64 if the traits say so. */
+    int64_t micros[2];
+} dt_examined;
+
+/* ---- value.c ---- */
+
+dt_slice dt_trim(dt_slice text);
+bool dt_is_missing_mark(dt_slice text);
+static inline bool dt_starts_like_iso_date(dt_slice text) {
+    return text.size >= 10 && text.data[4] == '-' && text.data[7] == '-';
+}
+
+/* ="0012", as it lies between the quotes of a field, which double its own. */
+bool dt_is_text_formula(dt_slice text);
+
+/* Tries only what `known`, the column's traits, leaves open. With a `declared` type it also takes what inference
+ * leaves as text because it would change, such as leading zeros. */
+dt_examined dt_examine(dt_slice text, dt_field_syntax syntax, dt_traits known, dt_type declared,
+                       const dt_read_settings *settings);
+
+typedef enum dt_word_result { DT_WORD_VALUE, DT_WORD_NULL, DT_WORD_REFUSED } dt_word_result;
+/* The value as a word, in a column that is not of a text type. */
+dt_word_result dt_value_word(const dt_examined *value, dt_reading reading, uint64_t *word);
+
+/* ---- value_number.c and value_date.c, for dt_examine. The text is trimmed, and no longer than this. ---- */
+
+enum { DT_LONGEST_VALUE = 400 };
+
+/* Both give the traits that they find, and fill in the styles that those allow. */
+dt_traits dt_examine_number(dt_slice text, dt_traits known, bool is_declared, uint64_t numbers[2]);
+dt_traits dt_examine_date(dt_slice text, dt_traits known, bool takes_any_spelling, bool is_declared,
+                          const dt_read_settings *settings, int64_t micros[2]);
+
+/* ---- value_column.c ---- */
+
+/* What is known of a file besides the values of one column. */
+typedef struct dt_conventions {
+    char mark;     /* The decimal mark that other columns prove, or 0. */
+    bool is_given; /* By the option, so that no mark is in doubt. */
+} dt_conventions;
+
+/* What the delimiter of its file adds to a value's traits. */
+dt_traits dt_traits_among(char delimiter, dt_field_syntax syntax, dt_traits traits);
+dt_reading dt_decide(dt_traits traits, dt_type declared, dt_conventions conventions);
+/* The decimal mark that a column proves, or 0. */
+char dt_proven_mark(dt_traits traits);
+
+#endif

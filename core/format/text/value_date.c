@@ -1,0 +1,173 @@
+/* value_date.c: the spellings of dates and timestamps. One that is not ISO's is cut into three parts and a time, and
+ * a table says which part is which. */
+/* Optimise: rows */
+#include "base/datetime.h"
+#include "base/utf8.h"
+#include "format/text/value.h"
+
+enum { LONGEST_DATE = 64, FIRST_YEAR_OF_LAST_CENTURY = 69, EARLY_DAY = 14, LATE_DAY = 28 };
+
+typedef struct cursor {
+    const char *at, *end;
+} cursor;
+
+static bool accept(cursor *c, char byte) { return c->at < c->end && *c->at == byte && c->at++; }
+
+static bool accept_space(cursor *c) {
+    size_t size = dt_utf8_space_size(c->at, (size_t)(c->end - c->at));
+    c->at += size;
+    return size > 0;
+}
+
+/* ---- Parts ---- */
+
+typedef struct date_part {
+    int32_t number;
+    size_t digits; /* 0 for a month's name. */
+} date_part;
+
+static bool read_date_part(cursor *c, date_part *part) {
+    static const char months[12][10] = {"january", "february", "march",     "april",   "may",      "june",
+                                        "july",    "august",   "september", "october", "november", "december"};
+    *part = (date_part){0};
+    for (; c->at < c->end && dt_ascii_is_digit(*c->at) && part->digits <= 4; part->digits++)
+        part->number = part->number * 10 + (*c->at++ - '0');
+    if (part->digits > 0) return part->digits != 3 && part->digits <= 4;
+    const char *name = c->at;
+    while (c->at < c->end && dt_ascii_is_letter(*c->at)) c->at++;
+    size_t size = (size_t)(c->at - name);
+    while (size >= 3 && size < sizeof months[0] && part->number < 12) {
+        if (dt_ascii_equal_ignoring_case(name, size, months[part->number++], size)) return true;
+    }
+    return false;
+}
+
+/* Takes "am" or "p.m." and the space before it off the end. Returns the hours that it adds, or -1 if there is none. */
+static int32_t take_half_of_day(cursor *c) {
+    static const char *const halves[] = {"am", "pm", "a.m.", "p.m."};
+    for (size_t i = 0; i < DT_COUNT_OF(halves); i++) {
+        size_t size = strlen(halves[i]);
+        if ((size_t)(c->end - c->at) <= size || !dt_ascii_equal_ignoring_case(c->end - size, size, halves[i], size))
+            continue;
+        c->end -= size;
+        for (size_t space = DT_MIN((size_t)(c->end - c->at), (size_t)3); space > 0; space--) {
+            if (dt_utf8_space_size(c->end - space, space) != space) continue;
+            c->end -= space;
+            break;
+        }
+        return i % 2 ? 12 : 0;
+    }
+    return -1;
+}
+
+/* "8:05 pm" and the like, as microseconds after the midnight of UTC. */
+static dt_timestamp_result read_time(cursor c, int64_t *micros) {
+    char iso[LONGEST_DATE + 16] = "1970-01-01 ";
+    size_t size = strlen(iso);
+    date_part hour;
+    bool has_comma = accept(&c, ',');
+    bool is_apart = accept_space(&c) || (!has_comma && (accept(&c, 'T') || accept(&c, 't')));
+    if (!is_apart || !read_date_part(&c, &hour) || hour.digits - 1 > 1) return DT_TIMESTAMP_INVALID;
+    int32_t half = take_half_of_day(&c);
+    if (half >= 0 && (hour.number < 1 || hour.number > 12)) return DT_TIMESTAMP_INVALID;
+    if (half >= 0) hour.number = hour.number % 12 + half;
+    iso[size++] = (char)('0' + hour.number / 10);
+    iso[size++] = (char)('0' + hour.number % 10);
+    while (c.at < c.end) iso[size++] = accept_space(&c) ? ' ' : *c.at++;
+    return dt_parse_timestamp(iso, size, micros);
+}
+
+/* ---- Orders ---- */
+
+typedef struct date_parts {
+    date_part parts[3];
+    char separator;
+    int64_t time;
+} date_parts;
+
+typedef struct date_order {
+    uint8_t year, month, day; /* Positions. */
+    uint8_t year_digits;      /* 0 for two or four. */
+    bool names_month;
+    dt_traits allows; /* The styles that it belongs to, as the traits that would rule them out. */
+} date_order;
+
+static const date_order orders[] = {
+    {0, 1, 2, 4, false, DT_NOT_DATE},        /* 2024/1/31 */
+    {0, 1, 2, 4, true, DT_NOT_DATE},         /* 2024-Jan-31 */
+    {2, 1, 0, 0, true, DT_NOT_DATE},         /* 31 Jan 2024, 31-Jan-24 */
+    {2, 0, 1, 0, true, DT_NOT_DATE},         /* January 31, 2024 */
+    {2, 1, 0, 0, false, DT_NOT_DAY_FIRST},   /* 31.01.2024, 31/1/24 */
+    {2, 0, 1, 0, false, DT_NOT_MONTH_FIRST}, /* 1/31/2024, 1/31/24 */
+    {0, 1, 2, 2, false, DT_NOT_YEAR_FIRST},  /* 24-01-31, which is never read, but makes the two above ambiguous */
+};
+
+static bool read_in_order(const date_parts *date, const date_order *order, int64_t *micros) {
+    date_part year = date->parts[order->year], month = date->parts[order->month], day = date->parts[order->day];
+    bool has_year = order->year_digits ? year.digits == order->year_digits : year.digits >= 2;
+    if (!has_year || order->names_month != (month.digits == 0) || month.digits > 2 || day.digits - 1 > 1) return false;
+    if (year.digits == 2) year.number += year.number < FIRST_YEAR_OF_LAST_CENTURY ? 2000 : 1900;
+    /* Unless its parts are padded, 1.2.10 or a date far from our time is more likely a version or a code. */
+    bool is_padded = month.digits != 1 && day.digits == 2;
+    bool is_usual =
+        year.digits == 2 ? date->separator == '/' || order->names_month : year.number >= 1700 && year.number < 2200;
+    if (!is_padded && !is_usual) return false;
+    if (month.number < 1 || month.number > 12 || day.number < 1) return false;
+    if (day.number > dt_days_in_month(year.number, month.number)) return false;
+    *micros = dt_days_from_civil(year.number, month.number, day.number) * DT_MICROS_PER_DAY + date->time;
+    return true;
+}
+
+static dt_traits read_in_every_order(const date_parts *date, dt_traits known, int64_t micros[2]) {
+    dt_traits traits = DT_NOT_DATE | DT_NOT_YEAR_FIRST;
+    for (const date_order *order = orders; order < orders + DT_COUNT_OF(orders); order++) {
+        int64_t moment;
+        if (!(traits & ~known & order->allows) || !read_in_order(date, order, &moment)) continue;
+        traits &= ~order->allows;
+        if (order->allows & DT_NOT_DAY_FIRST) micros[DT_STYLE_FIRST] = moment;
+        if (order->allows & DT_NOT_MONTH_FIRST) micros[DT_STYLE_SECOND] = moment;
+    }
+    if (!(traits & DT_NOT_DATE) && micros[0] != micros[1]) traits |= DT_ORDER_MATTERS;
+    if (traits & DT_NOT_YEAR_FIRST) return traits;
+    /* With hyphens the year comes first as often as last. */
+    if (date->separator == '-' || date->parts[2].number <= EARLY_DAY) traits |= DT_ENDS_IN_EARLY_DAY;
+    if (date->separator == '-' || date->parts[2].number >= LATE_DAY) traits |= DT_ENDS_IN_LATE_DAY;
+    return traits;
+}
+
+static bool accept_separator(cursor *c, char separator) {
+    return separator == ' ' ? accept_space(c) : accept(c, separator);
+}
+
+static dt_traits read_loose_date(dt_slice text, dt_traits known, bool is_declared, int64_t micros[2]) {
+    cursor c = {text.data, text.data + text.size};
+    date_parts date = {.time = 0};
+    if (!read_date_part(&c, &date.parts[0]) || c.at == c.end) return DT_NOT_DATE;
+    date.separator = memchr("/.-", *c.at, 3) ? *c.at : ' ';
+    if (!accept_separator(&c, date.separator) || !read_date_part(&c, &date.parts[1])) return DT_NOT_DATE;
+    if (date.separator == ' ' && date.parts[0].digits > 0 && date.parts[1].digits > 0) return DT_NOT_DATE;
+    if (date.separator == ' ') accept(&c, ',');
+    if (!accept_separator(&c, date.separator) || !read_date_part(&c, &date.parts[2])) return DT_NOT_DATE;
+    dt_traits traits = c.at < c.end ? DT_HAS_TIME : 0;
+    dt_timestamp_result result = traits ? read_time(c, &date.time) : DT_TIMESTAMP_EXACT;
+    if (result == DT_TIMESTAMP_INVALID || (result == DT_TIMESTAMP_TRUNCATED && !is_declared)) return DT_NOT_DATE;
+    traits |= read_in_every_order(&date, known, micros);
+    return (traits & DT_NOT_DATE) == DT_NOT_DATE ? DT_NOT_DATE : traits | DT_SORTS_UNLIKE_TEXT;
+}
+
+dt_traits dt_examine_date(dt_slice text, dt_traits known, bool takes_any_spelling, bool is_declared,
+                          const dt_read_settings *settings, int64_t micros[2]) {
+    dt_slice pattern = settings->date_format;
+    if (text.size > LONGEST_DATE) return DT_NOT_DATE;
+    if (pattern.size > 0 && dt_strptime(pattern.data, pattern.size, text.data, text.size, micros)) {
+        micros[1] = micros[0];
+        return DT_SORTS_UNLIKE_TEXT | (settings->date_format_has_time ? DT_HAS_TIME : 0);
+    }
+    if (is_declared || dt_starts_like_iso_date(text)) {
+        dt_timestamp_result result = dt_parse_timestamp(text.data, text.size, micros);
+        micros[1] = micros[0];
+        if (result == DT_TIMESTAMP_EXACT || (result && is_declared))
+            return memchr(text.data, ':', text.size) ? DT_HAS_TIME | DT_SORTS_UNLIKE_TEXT : 0;
+    }
+    return pattern.size == 0 && takes_any_spelling ? read_loose_date(text, known, is_declared, micros) : DT_NOT_DATE;
+}
