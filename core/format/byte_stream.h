@@ -39,7 +39,7 @@ void dt_origin_clear(dt_origin *origin);
 typedef struct dt_byte_stream {
     dt_context *context;
     dt_origin *origin;
-    bool only_looks;
+    bool only_looks; /* It records what it reads of a pipe, for the next pass. */
     uint64_t offset; /* In the bytes as they are stored. */
     uint64_t limit;  /* Unless it is 0, the stream runs dry there: it answers WAIT_INPUT. */
     bool is_checked; /* The file has been found unchanged, at `offset`. */

@@ -15,6 +15,7 @@ static const char *const reading_text[] = {"delimiter", "quote",       "escape",
                                            "infer",     "on_error",    "multiline", NULL};
 static const char *const writing_csv[] = {"delimiter", "header", "decimal", "spreadsheet", NULL};
 
+/* Name, alias, endings, magic, options for reading and for writing, and functions. */
 static const dt_format automatic = {"auto", .options = {reading_text}, dt_text_source_open};
 static const dt_format formats[] = {
     {"csv", NULL, WORDS(".csv", ".txt", ".dat"), NULL, {reading_text, writing_csv}, TEXT_FORMAT(DT_FORMAT_CSV)},
@@ -22,27 +23,16 @@ static const dt_format formats[] = {
     {"jsonl", "ndjson", WORDS(".jsonl", ".ndjson"), NULL, {reading_text, NO_WORDS}, TEXT_FORMAT(DT_FORMAT_JSON_LINES)},
     {"json", NULL, WORDS(".json"), NULL, {reading_text, NO_WORDS}, TEXT_FORMAT(DT_FORMAT_JSON)},
     {"lines", NULL, WORDS(".txt"), NULL, {reading_text, NO_WORDS}, TEXT_FORMAT(DT_FORMAT_LINES)},
-    {"dvt",
-     NULL,
-     WORDS(".dvt"),
-     DT_DVT_MAGIC,
-     {WORDS("partition"), NO_WORDS},
-     dt_dvt_source_open,
-     dt_dvt_sink_new,
-     .has_index = true,
-     .keeps_partitions = true},
+    {"dvt", NULL, WORDS(".dvt"), DT_DVT_MAGIC, .options = {WORDS("partition"), NO_WORDS}, dt_dvt_source_open,
+     dt_dvt_sink_new, .has_index = true, .keeps_partitions = true},
 };
-
-/* An option that both directions take has one rule. */
-#define SHARED_RULES                                                                                                   \
-    {.key = "format", .kind = DT_OPTION_TEXT}, {.key = "delimiter", .kind = DT_OPTION_TEXT},                           \
-        {.key = "header", .kind = DT_OPTION_BOOL}, {                                                                   \
-        .key = "decimal", .kind = DT_OPTION_CHOICE, .choices = DT_DECIMAL_MARKS                                        \
-    }
 
 static const dt_option_rule read_rules[] = {
     {.key = "path", .kind = DT_OPTION_TEXT},
-    SHARED_RULES,
+    {.key = "format", .kind = DT_OPTION_TEXT},
+    {.key = "delimiter", .kind = DT_OPTION_TEXT},
+    {.key = "header", .kind = DT_OPTION_BOOL},
+    {.key = "decimal", .kind = DT_OPTION_CHOICE, .choices = DT_DECIMAL_MARKS},
     {.key = "quote", .kind = DT_OPTION_ANY},
     {.key = "escape", .kind = DT_OPTION_ANY},
     {.key = "skip", .kind = DT_OPTION_INT, .min = 0, .max = INT64_MAX},
@@ -60,9 +50,15 @@ static const dt_option_rule read_rules[] = {
 const dt_option_rule *const dt_read_rules[] = {read_rules, NULL};
 
 const dt_option_rule dt_write_rules[] = {
-    {.key = "write", .kind = DT_OPTION_TEXT},       SHARED_RULES,
-    {.key = "spreadsheet", .kind = DT_OPTION_BOOL}, {.key = "partition_by", .kind = DT_OPTION_TEXT},
-    {.key = "keep_keys", .kind = DT_OPTION_BOOL},   {.key = NULL},
+    {.key = "write", .kind = DT_OPTION_TEXT},
+    {.key = "format", .kind = DT_OPTION_TEXT},
+    {.key = "delimiter", .kind = DT_OPTION_TEXT},
+    {.key = "header", .kind = DT_OPTION_BOOL},
+    {.key = "decimal", .kind = DT_OPTION_CHOICE, .choices = DT_DECIMAL_MARKS},
+    {.key = "spreadsheet", .kind = DT_OPTION_BOOL},
+    {.key = "partition_by", .kind = DT_OPTION_TEXT},
+    {.key = "keep_keys", .kind = DT_OPTION_BOOL},
+    {.key = NULL},
 };
 
 /* ---- Looking up ---- */

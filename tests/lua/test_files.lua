@@ -35,6 +35,15 @@ function test_lists_globs_and_options_reach_the_reader()
   lu.assertEquals(dt.lines(first):collect(), { { line = "zip;n" }, { line = "1;NA" } })
 end
 
+function test_a_dvt_file_is_read_under_any_name_and_gzipped()
+  local rows, path = { { n = 1, s = "007" }, { n = 2 } }, support.path("rows.bin")
+  dt.from(rows):write(path, { format = "dvt" })
+  assert(os.execute(("gzip < %s > %s"):format(support.quote(path), support.quote(path .. ".gz"))))
+  local twice = dt.read { path .. ".gz", path }
+  lu.assertEquals(twice:collect(), { rows[1], rows[2], rows[1], rows[2] })
+  lu.assertStrContains(twice:explain(), "(gzip, dvt)")
+end
+
 function test_collect_starts_over_for_a_late_float()
   local rows = dt.read(support.file("late.csv", "n,pad\n" .. ("1,xxxxxxxxxxxxxxxxxxxx\n"):rep(100000) .. "0.5,y\n"))
     :collect()

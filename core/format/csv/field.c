@@ -13,7 +13,7 @@ dt_csv_field dt_csv_read_unquoted_field(const char **at, const char *end, const 
     return (dt_csv_field){.spelling = between(start, *at), .content = between(start, *at)};
 }
 
-/* `at` follows the opening quote. NULL if there is none. */
+/* Finds the closing quote, or NULL. `at` is just after the opening one. */
 static const char *find_closing_quote(const char *at, const char *end, const dt_dialect *dialect) {
     while (at < end) {
         const char *quote = memchr(at, dialect->quote, (size_t)(end - at)), *escapes = quote;

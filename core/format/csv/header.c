@@ -119,7 +119,7 @@ static uint32_t next_of_table(const dt_sample *sample, uint32_t row) {
     return row;
 }
 
-/* The commonest number of fields in use, and of two such the larger. */
+/* The commonest number of fields in use. In a tie, the larger number. */
 static uint32_t usual_width(const dt_sample *sample) {
     uint32_t best = 0, best_rows = 0;
     for (const dt_sample_row *row = sample->rows, *end = row + sample->row_count; row < end; row++) {
@@ -156,7 +156,7 @@ static void mark_comments(dt_sample *sample) {
 
 /* ---- What stands above the header ---- */
 
-/* A row that could be the header, and what is known of the rows between the one that is so far and it. */
+/* A row that could be the header, and what is known of the rows between the present header and it. */
 typedef struct candidate {
     const dt_sample_row *row;
     votes votes;
@@ -178,7 +178,7 @@ static bool follows_export_details(const candidate *c) {
     return c->are_narrower && c->votes.sure_names > 0 && (c->stands_apart || c->are_labels);
 }
 
-/* With nothing to set them apart, one such line is a header above its units. */
+/* A single label line with no blank row below it is a header above a row of units. */
 static bool follows_labels_and_values(const candidate *c) {
     bool is_all_typed = c->count > 1 && c->votes.sure_names == c->row->used;
     return c->are_labels && c->row->filled > 1 && c->votes.sure_names > 0 &&

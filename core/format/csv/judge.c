@@ -1,4 +1,4 @@
-/* judge.c: the slow way through scanned rows, one at a time: short, long, badly quoted, or no row at all. */
+/* judge.c: the slow path, which checks scanned rows one at a time for a wrong width, bad quotes or a non-row. */
 /* Optimise: rows */
 #include "format/csv/quotes.h"
 #include "format/csv/rows.h"

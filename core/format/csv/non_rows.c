@@ -59,7 +59,7 @@ static bool is_rule(const dt_table_line *line) {
     return is_in_place && dt_is_ruled_line(line->text, line->dialect->delimiter);
 }
 
-/* DT_UNKNOWN_ROW_COUNT unless the text is one. */
+/* Reads a footer such as "(2 rows)". DT_UNKNOWN_ROW_COUNT for other text. */
 static uint64_t read_row_count(dt_slice text) {
     static const char *const endings[] = {
         ")",          /* psql, Trino */

@@ -21,7 +21,7 @@ typedef struct dt_table_line {
 typedef uint32_t dt_non_rows;
 enum { DT_REPEATED_HEADER = 1 };
 
-/* 0 for a row. */
+/* The kind of non-row that a line is, or 0 for a row. */
 dt_non_rows dt_kind_of_non_row(const dt_table_line *line);
 /* Whether a line with this text is no row in some table, whatever the header is. */
 bool dt_may_be_non_row(dt_slice text);

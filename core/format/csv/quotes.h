@@ -13,7 +13,7 @@ typedef struct dt_scanned_row {
     const char *start, *end;
     const char *text;     /* What `ends` count from. */
     const uint32_t *ends; /* Of its fields. */
-    uint32_t count;       /* Of those. */
+    uint32_t count;       /* Of `ends`. */
     bool is_open;         /* A further field runs to `end`, inside quotes. */
     uint32_t table_width; /* 0 while that is unknown. */
     bool has_odd_quotes;  /* As the scanner's. */

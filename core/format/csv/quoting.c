@@ -45,7 +45,7 @@ static bool is_shaped_like_value(dt_slice text) {
 
 bool dt_is_misread_bare(dt_slice text) {
     if (!text.size || dt_ascii_is_space(text.data[0]) || dt_ascii_is_space(text.data[text.size - 1])) return true;
-    if (text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0) return true; /* It would pass for a mark. */
+    if (text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0) return true; /* Else read as a byte order mark. */
     return is_shaped_like_value(text) || (text.size <= DT_OUTLINE_BYTES && dt_may_be_non_row(text));
 }
 

@@ -12,14 +12,14 @@
 
 /* ---- Writing ---- */
 
-/* How much of a text says what it would be taken for. */
+/* Only this many bytes of a text decide whether it could be misread. */
 #define DT_OUTLINE_BYTES 64
 
 /* Whether a text needs quotes in any column, for other reasons than the separators in it. */
 bool dt_is_misread_bare(dt_slice text);
-/* The same, in a column that no word is known to keep as text. This is the slower. */
+/* A slower test, for a column in which no plain word shows the reader that it is text. */
 bool dt_reads_as_value(dt_slice text);
-/* The same, in the header. */
+/* Whether a column name needs quotes. */
 bool dt_is_misread_as_name(dt_slice name);
 
 typedef struct dt_text_care {

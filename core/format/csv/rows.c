@@ -30,7 +30,7 @@ static DT_COLD dt_poll fail_too_wide(const dt_csv_rows *rows) {
     return DT_POLL_FAILED;
 }
 
-/* Before a stray quote can make the row longer than its limit. */
+/* An open quote is judged early, before a stray one can make the row longer than the limit. */
 static bool has_long_quote(const dt_csv_rows *rows) {
     const dt_csv_scanner *scanner = &rows->scanner;
     return scanner->state >= DT_CSV_QUOTED && scanner->at > DT_LONG_QUOTE_BYTES + 2 &&
@@ -156,7 +156,7 @@ dt_poll dt_csv_cut(dt_csv_rows *rows, uint32_t max_rows, dt_fuel *fuel) {
         rows->window->start += rows->size;
         rows->size = rows->count = rows->judged_quote = 0;
     }
-    if (!rows->header_size) rows->header_tail = 1; /* Which no bytes are under an empty mask. */
+    if (!rows->header_size) rows->header_tail = 1; /* With an empty mask, no row matches. */
     if (rows->ended_early)
         max_rows = DT_MIN(max_rows, ROWS_AFTER_FAULT); /* The next may end early too, and waste its scan. */
     dt_poll poll = scan_rows(rows, rows->width ? max_rows : 1, fuel);

@@ -9,11 +9,11 @@
 /* Start with the first two fields. */
 typedef struct dt_csv_rows {
     dt_window *window;
-    /* A row that shows it to be wrong corrects it, and the cut then fails with DT_TYPES_CHANGED. */
+    /* A row that proves the dialect wrong corrects it, and the cut then fails with DT_TYPES_CHANGED. */
     dt_dialect dialect;
     uint32_t width; /* Fields to a row. While it is 0, a cut takes one row of any width and sets it. */
     dt_csv_scanner scanner;
-    uint32_t *ends; /* A 0, then the scanner's. */
+    uint32_t *ends; /* A 0, and then the offsets of the separators that the scanner found. */
     uint32_t capacity;
     uint32_t judged_quote; /* The offset of the field whose long quote has been found to be no stray, plus one. */
 

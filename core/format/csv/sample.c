@@ -22,7 +22,7 @@ dt_csv_field dt_sample_take_field(const dt_sample *sample, dt_slice *rest) {
     return field;
 }
 
-/* A comma between digits or before a space is at home in a value. */
+/* A comma between digits or before a space is usual in a value, so it suggests no delimiter. */
 static uint32_t count_leftovers(dt_slice text) {
     uint32_t count = 0;
     for (const char *at = text.data, *end = at + text.size; at < end; at++) {

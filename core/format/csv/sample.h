@@ -13,7 +13,7 @@ typedef struct dt_sample_row {
     uint32_t filled;  /* Those that are not blank. */
     uint32_t used;    /* Up to the last of those. */
     bool has_padding; /* A space follows some delimiter. */
-    bool is_padded;   /* And so it does before every unquoted value. */
+    bool is_padded;   /* A space precedes every unquoted value after the first. */
     bool starts_blank, has_broken_quotes, has_leftovers;
     bool is_comment, is_ruled; /* Neither kind is of the table. */
 } dt_sample_row;
@@ -21,7 +21,7 @@ typedef struct dt_sample_row {
 typedef struct dt_sample {
     dt_dialect dialect;
     const dt_read_settings *settings;
-    dt_fuel *fuel; /* Burnt without being looked at. */
+    dt_fuel *fuel; /* Sampling burns it, but never pauses. */
     dt_sample_row rows[DT_SAMPLE_ROWS];
     uint32_t row_count;
     uint32_t quoted, broken; /* Fields whose quotes are in order, and the others. */

@@ -8,14 +8,14 @@ typedef struct dt_dialect {
     char delimiter, quote;
     char comment;          /* Lines above the header start with it, so lines below may too. */
     char escape;           /* What may stand before a quote inside quotes, besides another quote, or 0. */
-    bool may_escape;       /* A backslash, if some row shows it. */
+    bool may_escape;       /* `escape` may still become a backslash, if a row needs that. */
     bool is_padded;        /* A space follows each delimiter. */
     bool is_aligned;       /* Spaces pad both ends of a value, as a database client prints it. */
-    bool is_framed;        /* And a delimiter starts each line. */
+    bool is_framed;        /* A delimiter starts each line of an aligned table. */
     bool quotes_names;     /* So its writer knows when to quote. */
     bool quotes_sparingly; /* Only a value that would be misread is quoted, so "12" may be text. */
     bool has_null_rows;    /* A line of bare delimiters is a row. */
-    bool has_only_rows;    /* So is every other line. */
+    bool has_only_rows;    /* No line is passed over as a non-row. */
     uint32_t spare_count;  /* The last fields of a row, which are empty and have no name, are no columns. */
 } dt_dialect;
 

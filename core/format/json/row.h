@@ -1,4 +1,4 @@
-/* row.h: reading one row of JSON. For json_row*.c alone. */
+/* row.h: reading one row of JSON. Only row.c and rows.c include it. */
 #ifndef DT_FORMAT_JSON_ROW_H
 #define DT_FORMAT_JSON_ROW_H
 
@@ -11,7 +11,7 @@ typedef enum dt_json_outcome { DT_JSON_READ, DT_JSON_CUT_OFF, DT_JSON_BAD, DT_JS
 
 static inline const char *dt_json_text(const dt_json_rows *rows) { return dt_window_text(rows->window) - 1; }
 
-/* A problem at the end of the text in sight may be none once there is more. */
+/* A syntax error at the end of the window may only be a token that is cut off. */
 static inline dt_json_outcome dt_json_refuse(dt_json_rows *rows, const char *at, const char *end, const char *problem) {
     rows->problem = problem;
     rows->problem_at = (uint32_t)(at - dt_json_text(rows));

@@ -15,7 +15,7 @@ typedef struct dt_json_rows {
     dt_columns *columns;
     bool arrays_hold_rows;
     const dt_source *source;
-    uint32_t most_unused; /* With so many columns, a key that the source's job does not use adds no other. */
+    uint32_t most_unused; /* Beyond this many columns, a key that the job does not use adds no column. */
 
     enum { DT_JSON_OUTSIDE, DT_JSON_FIRST_ELEMENT, DT_JSON_ELEMENT, DT_JSON_AFTER_ELEMENT, DT_JSON_BAD_LINE } place;
     enum { DT_JSON_ANY_ROWS, DT_JSON_OBJECT_ROWS, DT_JSON_VALUE_ROWS } shape;

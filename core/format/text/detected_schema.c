@@ -1,6 +1,6 @@
 /* detected_schema.c: the layout of each file, and then the traits of each column.
  * One list of fields serves for saving and for loading. */
-#include "format/text/detected_schema.h"
+#include "format/text/pass.h"
 
 /* It saves to `out`, or else loads from `in`. */
 typedef struct transfer {

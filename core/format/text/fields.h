@@ -7,7 +7,7 @@
 
 #include "format/text/value.h"
 
-/* The most rows that are cut at once. Their text and offsets then stay in the nearest cache. */
+/* A "cut" is a run of rows split into fields at once. At this size, its text and offsets stay in the L1 cache. */
 #define DT_CUT_ROWS 512
 #define DT_MAX_COLUMNS 100000
 

@@ -1,8 +1,7 @@
-/* pass.c: takes cuts of rows from file after file, and decides when a batch is full or a survey has seen enough.
+/* pass.c: splits file after file into rows, and decides when a batch is full or a survey has seen enough.
  *
  * A scan that meets a value too wide for its column goes on for a while as a survey of the columns in use, so that one
  * new attempt serves all those that widen nearby, and the attempts grow geometrically apart. */
-#include "format/reader.h"
 #include "format/text/pass_columns.h"
 
 #define LARGEST_PIPE_SAMPLE (16 * DT_MIB)
@@ -70,10 +69,11 @@ static void notice_new_columns(dt_pass *p) {
                    name.text, name.text, table->source->repeatable ? ", or pass infer = \"all\"" : "");
 }
 
-/* A value beyond the limit can still widen its column, or be an error. So a batch is cut down to the limit only in a
- * file whose values a survey has all seen. */
+/* A value beyond the limit can still widen its column, or be an error. So a batch is cut down to the limit only for
+ * lines, which have no types, and in a file whose values a survey has all seen. */
 static uint32_t choose_capacity(const dt_pass *p) {
-    bool is_known = p->rows.file->is_surveyed && !p->rows.input->origin.is_pipe;
+    bool is_known =
+        p->rows.layout.format == DT_FORMAT_LINES || (p->rows.file->is_surveyed && !p->rows.input->origin.is_pipe);
     return is_known ? (uint32_t)DT_MIN((uint64_t)p->full_capacity, p->rows_wanted) : p->full_capacity;
 }
 

@@ -2,6 +2,7 @@
 #ifndef DT_FORMAT_TEXT_PASS_H
 #define DT_FORMAT_TEXT_PASS_H
 
+#include "format/reader.h"
 #include "format/text/file_rows.h"
 
 /* What a text source shares with its passes. */
@@ -15,6 +16,12 @@ typedef struct dt_table {
     /* Its code is DT_TYPES_CHANGED once the columns have outgrown that schema. No scan makes a batch after that. */
     dt_error change;
 } dt_table;
+
+/* What the surveys found, as bytes, so that every task on a cluster reads the files in the same way without a survey.
+ */
+void dt_detected_schema_save(const dt_table *table, dt_string *detected_schema);
+/* Into a table that has its settings and its files, and no columns yet. */
+dt_poll dt_detected_schema_load(dt_table *table, dt_word_reader saved);
 
 dt_operator *dt_scan_new(dt_table *table, const dt_scan_spec *spec);
 

@@ -17,7 +17,7 @@ typedef struct dt_pass {
     uint32_t first_split, end_split;   /* Of a scan. */
     dt_split_scan splits;              /* Its source is NULL unless only a part of this file is wanted. */
     bool is_survey, looks_ahead;
-    dt_survey_spec extent; /* Of either. */
+    dt_survey_spec extent; /* How far a survey or a look ahead reads. */
 
     const uint32_t *wanted;
     uint32_t wanted_count;

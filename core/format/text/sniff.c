@@ -90,7 +90,7 @@ static bool may_use_apostrophes(const dt_sample *usual, dt_slice text) {
     return !usual->settings->quote && usual->broken + usual->quoted == 0 && dt_holds_byte(text, '\'');
 }
 
-/* They must plainly do the job of quotes. */
+/* Another quote character is accepted only where it plainly encloses fields. */
 static bool prefers_apostrophes(const dt_sample *sample, uint32_t before) {
     uint32_t now = consistency(sample);
     bool quotes_names = sample->top + 1 < sample->row_count && *sample->rows[sample->top].text.data == '\'';

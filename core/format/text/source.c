@@ -7,7 +7,7 @@
  * files can be skipped, and the remaining files are then surveyed for the plan that runs. */
 #include "base/hash.h"
 #include "format/folder_keys.h"
-#include "format/text/detected_schema.h"
+#include "format/text/pass.h"
 #include "format/text/splits.h"
 #include "format/text/text.h"
 

@@ -23,7 +23,7 @@ enum {
     DT_HAS_SURE_NUMBER = 1 << 9, /* Unlike "Inf" and "(212)", which are numbers only among others. */
     DT_HAS_POINT = 1 << 10,
     DT_HAS_COMMA = 1 << 11,
-    DT_HAS_SPACES = 1 << 12,         /* Between thousands, but so have telephone numbers. */
+    DT_HAS_SPACES = 1 << 12,         /* Between thousands; telephone numbers have such spaces too. */
     DT_HAS_SURE_THOUSANDS = 1 << 13, /* As in 1.234,5 and 1.234.567, whose points cannot be decimal marks. */
     DT_HAS_HUGE_INTEGER = 1 << 14,
     DT_LOSES_DIGITS = 1 << 15,    /* As a float64. */
@@ -96,7 +96,7 @@ typedef enum dt_field_syntax {
     DT_SYNTAX_PLAIN,
     DT_SYNTAX_QUOTED_FOR_CAUSE, /* For a space or a comma in it, by a writer that quotes little else. */
     DT_SYNTAX_QUOTED,           /* Its quotes may be there to mark text. */
-    DT_SYNTAX_MARKED_TEXT,      /* They are. */
+    DT_SYNTAX_MARKED_TEXT,      /* Its quotes do mark text. */
     DT_SYNTAX_JSON_BARE,
     DT_SYNTAX_JSON_STRING
 } dt_field_syntax;

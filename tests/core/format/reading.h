@@ -63,6 +63,8 @@ typedef struct reading {
     fixture_storage *storage;
     bool cannot_restart;
     uint64_t columns; /* A bit for each column to scan, or 0 for all. */
+    uint64_t limit;
+    uint32_t condition_count; /* Of the scan's filter, at which no scan looks more closely. */
     dt_source *chunks;
     /* What the last read gave: */
     text table; /* "a int64, b text\n1|x\n2|NULL", or "error: " and the message. */
@@ -173,8 +175,8 @@ static inline dt_poll attempt(reading *r, dt_source *source) {
         dt_inference *inference = source->schema.fields[i].inference;
         if (dt_inference_warning(inference)) r->f->context.warn(&r->f->context, dt_inference_warning(inference));
     }
-    dt_operator *scan =
-        source->methods->scan(source, &(dt_scan_spec){0, source->split_count, columns, .column_count = count});
+    dt_scan_spec spec = {0, source->split_count, columns, count, {.count = r->condition_count}, r->limit};
+    dt_operator *scan = source->methods->scan(source, &spec);
     dt_poll poll = scan ? DT_POLL_READY : dt_poll_no_memory(source->context);
     while (poll == DT_POLL_READY) {
         dt_batch *batch;
