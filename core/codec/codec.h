@@ -35,22 +35,22 @@ struct dt_coder {
     const char *problem; /* After FAILED: what is wrong with the input, or NULL if there was no memory. */
 };
 
-typedef struct dt_codec {
+typedef struct dt_codec_class {
     const char *name;
     const char *ending, *magic;                  /* Of its files. NULL for a codec of bare blocks. */
     dt_coder *(*new_encoder)(dt_memory *memory); /* Both give NULL when there is no memory. */
     dt_coder *(*new_decoder)(dt_memory *memory);
-} dt_codec;
+} dt_codec_class;
 
 /* The codec of the frames of a block, with `compression = "zlib"`. */
-extern const dt_codec dt_deflate_codec;
+extern const dt_codec_class dt_deflate_codec;
 
 /* The codecs of whole files, from 0. NULL after the last. */
-const dt_codec *dt_codec_at(uint32_t index);
+const dt_codec_class *dt_codec_at(uint32_t index);
 /* Takes a codec's ending off `path`, if it has one. */
-const dt_codec *dt_codec_by_ending(dt_slice *path);
+const dt_codec_class *dt_codec_by_ending(dt_slice *path);
 /* Finds the codec whose magic starts `head`, or else one whose magic starts with all of `head`. */
-const dt_codec *dt_codec_by_magic(dt_slice head);
+const dt_codec_class *dt_codec_by_magic(dt_slice head);
 
 /* Whether the two agree as far as both go. A NULL magic agrees with nothing. */
 static inline bool dt_magic_agrees(const char *magic, dt_slice head) {

@@ -136,5 +136,5 @@ static dt_coder *new_block_encoder(dt_memory *memory) {
 static dt_coder *new_gzip_decoder(dt_memory *memory) { return new_decoder(memory, GZIP_WINDOW_BITS); }
 static dt_coder *new_block_decoder(dt_memory *memory) { return new_decoder(memory, BLOCK_WINDOW_BITS); }
 
-const dt_codec dt_gzip_codec = {"gzip", ".gz", "\x1f\x8b", new_gzip_encoder, new_gzip_decoder};
-const dt_codec dt_deflate_codec = {"deflate", NULL, NULL, new_block_encoder, new_block_decoder};
+const dt_codec_class dt_gzip_codec = {"gzip", ".gz", "\x1f\x8b", new_gzip_encoder, new_gzip_decoder};
+const dt_codec_class dt_deflate_codec = {"deflate", NULL, NULL, new_block_encoder, new_block_decoder};

@@ -2,21 +2,21 @@
 #include "base/utf8.h"
 #include "codec/codec.h"
 
-extern const dt_codec dt_gzip_codec;
+extern const dt_codec_class dt_gzip_codec;
 
-static const dt_codec *const codecs[] = {&dt_gzip_codec, NULL};
+static const dt_codec_class *const codecs[] = {&dt_gzip_codec, NULL};
 
-const dt_codec *dt_codec_at(uint32_t index) { return index < DT_COUNT_OF(codecs) ? codecs[index] : NULL; }
+const dt_codec_class *dt_codec_at(uint32_t index) { return index < DT_COUNT_OF(codecs) ? codecs[index] : NULL; }
 
-const dt_codec *dt_codec_by_ending(dt_slice *path) {
-    const dt_codec *const *codec = codecs;
+const dt_codec_class *dt_codec_by_ending(dt_slice *path) {
+    const dt_codec_class *const *codec = codecs;
     while (*codec && !dt_ascii_ends_with(*path, (*codec)->ending)) codec++;
     if (*codec) path->size -= strlen((*codec)->ending);
     return *codec;
 }
 
-const dt_codec *dt_codec_by_magic(dt_slice head) {
-    const dt_codec *const *codec = codecs;
+const dt_codec_class *dt_codec_by_magic(dt_slice head) {
+    const dt_codec_class *const *codec = codecs;
     while (*codec && !dt_magic_agrees((*codec)->magic, head)) codec++;
     return *codec;
 }

@@ -256,7 +256,7 @@ static dt_poll read_decoded(dt_byte_stream *stream, char *bytes, size_t size, si
 /* Reads only as many bytes as it takes to tell the codec, since a pipe may pause after any. */
 static dt_poll read_head(dt_byte_stream *stream, dt_fuel *fuel) {
     dt_poll poll = dt_byte_stream_open(stream, fuel);
-    const dt_codec *codec = NULL;
+    const dt_codec_class *codec = NULL;
     while (poll == DT_POLL_READY) {
         codec = dt_codec_by_magic((dt_slice){stream->head, stream->head_size});
         if (!codec || stream->head_size >= strlen(codec->magic)) break;

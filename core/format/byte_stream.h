@@ -20,7 +20,7 @@ typedef struct dt_origin {
     struct dt_tap *kept; /* A pipe, between passes. */
     uint64_t size;       /* Known once it has been read, as the fields below are. */
     dt_file_version version;
-    const dt_codec *codec; /* NULL unless it is compressed. */
+    const dt_codec_class *codec; /* NULL unless it is compressed. */
     dt_byte_order_mark mark;
     bool is_pipe;
     bool is_spent; /* A pipe that has been used up. */

@@ -142,7 +142,7 @@ static dt_poll append_folder_name(const folder_sink *self, uint32_t column, dt_s
 
 static dt_poll open_file_for_key(folder_sink *self, dt_fuel *fuel) {
     dt_context *context = self->op.context;
-    const dt_codec *codec = self->target.codec;
+    const dt_codec_class *codec = self->target.codec;
     dt_string name = {.memory = context->memory};
     dt_poll poll = DT_POLL_READY;
     unsigned empty_keys = 0; /* A bit for each. Keys that share a folder differ in these, and so in their file. */

@@ -30,7 +30,7 @@ static inline uint64_t dt_rows_wanted(const dt_scan_spec *spec) {
 }
 
 /* A format's `save_detected_schema` starts with this, so that a task need not list the files or look at them. */
-void dt_reader_save_files(const dt_reader *reader, dt_string *detected_schema);
+void dt_reader_save_files(const dt_reader *self, dt_string *detected_schema);
 dt_poll dt_reader_fail_detected_schema(dt_context *context);
 /* A format's `free` ends with this. */
 void dt_reader_free(dt_source *source);

@@ -15,8 +15,8 @@ static const char *const reading_text[] = {"delimiter", "quote",       "escape",
                                            "infer",     "on_error",    "multiline", NULL};
 static const char *const writing_csv[] = {"delimiter", "header", "decimal", "spreadsheet", NULL};
 
-/* Name, alias, endings, magic, options for reading and for writing, and functions. */
 static const dt_format automatic = {"auto", .options = {reading_text}, dt_text_source_open};
+/* Name, alias, endings, magic, options for reading and for writing, and functions. */
 static const dt_format formats[] = {
     {"csv", NULL, WORDS(".csv", ".txt", ".dat"), NULL, {reading_text, writing_csv}, TEXT_FORMAT(DT_FORMAT_CSV)},
     {"tsv", NULL, WORDS(".tsv", ".tab"), NULL, {reading_text, writing_csv}, TEXT_FORMAT(DT_FORMAT_TSV)},

@@ -14,7 +14,7 @@ typedef struct dt_write_target {
     const dt_options *options;
     dt_slice path;
     const dt_format *format;
-    const dt_codec *codec; /* Or NULL. */
+    const dt_codec_class *codec; /* Or NULL. */
     const dt_schema *schema;
     bool *rows_have_left;
     dt_file file; /* If it is open, it is written in place of the path, and belongs to the sink once that is made. */

@@ -100,7 +100,8 @@ static dt_poll open_next_file(typed_source *self, dt_fuel *fuel) {
     dt_input *input = self->reader->paths.inputs[self->described_count];
     if (!input->state) input->state = self->files->create(self->reader, &input->origin);
     dt_typed_file *file = input->state;
-    dt_poll poll = file ? self->files->open(file, fuel) : dt_poll_no_memory(source->context);
+    if (!file) return dt_poll_no_memory(source->context);
+    dt_poll poll = self->files->open(file, fuel);
     if (poll == DT_POLL_READY) poll = learn_columns(self, dt_origin_name(&input->origin), &file->schema, fuel);
     if (poll == DT_POLL_READY) poll = dt_learn_folder_keys(&self->keys, input, source->context);
     if (poll != DT_POLL_READY) return poll;
@@ -201,8 +202,9 @@ static dt_poll read_file(typed_scan *scan, dt_input *input, dt_fuel *fuel) {
     const dt_typed_file_class *files = scan->source->files;
     if (!scan->file) scan->file = input->state ? input->state : files->create(scan->source->reader, &input->origin);
     input->state = NULL;
+    if (!scan->file) return dt_poll_no_memory(scan->op.context);
     dt_batch *block = NULL;
-    dt_poll poll = scan->file ? files->open(scan->file, fuel) : dt_poll_no_memory(scan->op.context);
+    dt_poll poll = files->open(scan->file, fuel);
     if (poll == DT_POLL_READY && !scan->wanted) poll = match_columns(scan, input, fuel);
     if (poll == DT_POLL_READY) poll = files->next(scan->file, scan->wanted, fuel, &block);
     if (poll == DT_POLL_DONE) report_progress(scan, UINT64_MAX, &input->origin);
@@ -253,7 +255,7 @@ static dt_operator *typed_scan_new(dt_source *source, const dt_scan_spec *spec) 
 
 static void typed_explain(const dt_source *source, dt_string *text) {
     const typed_source *self = state_of(source);
-    const dt_codec *codec = self->reader->paths.inputs[0]->origin.codec;
+    const dt_codec_class *codec = self->reader->paths.inputs[0]->origin.codec;
     dt_paths_explain(&self->reader->paths, text);
     dt_string_format(text, " (%s%s%s", codec ? codec->name : "", codec ? ", " : "", self->reader->format->name);
     self->files->explain(self->reader, text);

@@ -26,34 +26,34 @@ static dt_status check_partition_keys(const dt_options *options, dt_slice path, 
                    DT_MAX_PARTITION_KEYS, (unsigned)count);
 }
 
-static dt_status fail_unknown_ending(dt_slice path, dt_slice ending, dt_error *error) {
+static void fail_unknown_ending(dt_slice path, dt_slice ending, dt_error *error) {
     dt_fail(error, DT_BAD_OPTION, "write: %s ends in %s, which is no format that is written; end it in ",
             dt_quote(path).text, dt_quote(ending).text);
     for (uint32_t i = 0; dt_format_at(i); i++) dt_error_append(error, "%s, ", dt_format_at(i)->endings[0]);
     for (uint32_t i = 0; dt_codec_at(i); i++)
         dt_error_append(error, "%s %s", i ? " or" : "perhaps with", dt_codec_at(i)->ending);
     dt_error_append(error, " after that; or pass `format`");
-    return DT_BAD_OPTION;
 }
 
-/* Fills in all of the target that follows from the options. */
-static dt_status choose_format(const dt_options *options, dt_write_target *target, dt_error *error) {
+/* Fills in all of the target that follows from the options. Its format is NULL after a failure. */
+static void choose_format(const dt_options *options, dt_write_target *target, dt_error *error) {
     dt_slice path = target->path = dt_options_text(options, "write", "-");
     target->options = options;
-    if (!path.size) return dt_fail(error, DT_BAD_OPTION, "write: the path is empty; \"-\" is standard output");
     while (path.size && path.data[path.size - 1] == '/') path.size--; /* A folder's. */
     const dt_format *by_ending = dt_format_by_ending(path);
     target->codec = dt_codec_by_ending(&path);
     target->format = dt_format_named(dt_options_text(options, "format", "auto"), DT_WRITING, error);
-    if (target->format != dt_format_auto()) return target->format ? DT_OK : DT_BAD_OPTION;
+    if (target->format != dt_format_auto()) return;
     target->format = ending_of(path).size > 1 || by_ending ? by_ending : dt_format_at(0);
-    return target->format ? DT_OK : fail_unknown_ending(target->path, ending_of(path), error);
+    if (!target->format) fail_unknown_ending(target->path, ending_of(path), error);
 }
 
 static dt_status check_target(const dt_options *options, dt_error *error) {
     dt_write_target target = {0};
-    dt_status status = choose_format(options, &target, error);
-    if (status == DT_OK) status = check_partition_keys(options, target.path, error);
+    choose_format(options, &target, error);
+    if (!target.format) return DT_BAD_OPTION;
+    if (!target.path.size) return dt_fail(error, DT_BAD_OPTION, "write: the path is empty; \"-\" is standard output");
+    dt_status status = check_partition_keys(options, target.path, error);
     if (status == DT_OK) status = dt_format_check_options(target.format, DT_WRITING, options, error);
     if (status != DT_OK) return status;
     if (target.codec && target.format->has_index) {
@@ -76,14 +76,15 @@ dt_status dt_writer_check(const dt_options *options, dt_error *error) {
 
 bool dt_writer_needs_labels(const dt_options *options) {
     dt_write_target target;
-    return choose_format(options, &target, NULL) == DT_OK && target.format->keeps_partitions &&
-           !dt_options_first(options, "partition_by");
+    choose_format(options, &target, NULL);
+    return target.format && target.format->keeps_partitions && !dt_options_first(options, "partition_by");
 }
 
 dt_operator *dt_writer_new(dt_context *context, const dt_options *options, const dt_schema *schema,
                            bool *rows_have_left, dt_operator *input) {
     dt_write_target target = {.schema = schema, .rows_have_left = rows_have_left};
-    choose_format(options, &target, NULL); /* The options have passed dt_writer_check. */
+    choose_format(options, &target, NULL);
+    assert(target.format); /* The options have passed dt_writer_check. */
     if (dt_options_first(options, "partition_by")) return dt_folder_sink_new(context, &target, input);
     return target.format->open_sink(context, &target, input);
 }

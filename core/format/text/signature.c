@@ -68,7 +68,7 @@ static const char *describe_foreign(dt_slice head) {
 
 DT_COLD dt_status dt_check_is_text(dt_slice head, const char *name, dt_error *error) {
     const dt_format *format = dt_format_by_magic(head);
-    const dt_codec *codec = dt_codec_by_magic(head);
+    const dt_codec_class *codec = dt_codec_by_magic(head);
     if (format && head.size >= strlen(format->magic)) {
         return dt_fail(
             error, DT_BAD_DATA,
