@@ -55,6 +55,7 @@ fn addLuaPackage(native: Native, core: *Build.Step.Compile, headers: []const u8)
     for (findFiles(b, "lua/dovetail", "", "")) |file| {
         install(step, b.path(file), b.pathJoin(&.{ "share/lua/5.4", file["lua/".len..] }));
     }
+    for (findFiles(b, "report", "", "")) |file| install(step, b.path(file), b.pathJoin(&.{ "share/lua/5.4/dovetail", file }));
     for (findFiles(b, "lua/bin", "dovetail", "dovetail")) |script| {
         install(step, b.path(script), "libexec/dovetail/dovetail");
     }

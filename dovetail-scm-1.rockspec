@@ -24,7 +24,7 @@ build = {
     .. " -Icore -Icore/include -Ibindings '-I$(LUA_INCDIR)' '-I$(ZLIB_INCDIR)'"
     .. " core/*/*.c core/*/*/*.c bindings/lua/*.c bindings/dispatchers/*.c"
     .. " '-L$(ZLIB_LIBDIR)' -lz -lm -ldl -o '$(LIBDIR)/dovetail/core.so'",
-  install_command = "mkdir -p '$(LUADIR)' && cp -R lua/dovetail '$(LUADIR)'",
+  install_command = "mkdir -p '$(LUADIR)' && cp -R lua/dovetail '$(LUADIR)' && cp -R report '$(LUADIR)/dovetail'",
   install = { bin = { dovetail = "lua/bin/dovetail" } },
   copy_directories = { "docs" },
 }

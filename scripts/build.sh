@@ -28,7 +28,7 @@ build_product() {
 # Folders are compared too, which notices a deleted source.
 build_is_current() {
     [[ -f $BUILD_STAMP && -x zig-out/bin/dovetail && -x $(<zig-out/libexec/dovetail/interpreter) ]] &&
-        [[ -z $(find build.zig scripts core bindings lua -newer "$BUILD_STAMP" -print -quit 2>/dev/null) ]]
+        [[ -z $(find build.zig scripts core bindings lua report -newer "$BUILD_STAMP" -print -quit 2>/dev/null) ]]
 }
 
 build_if_stale() {

@@ -33,6 +33,7 @@ cc_command() {
     mkdir -p zig-out/{bin,libexec/dovetail,share/lua/5.4}
     cc_lua_module 5.4 "$LUA_INCLUDE" &&
         cp -R lua/dovetail zig-out/share/lua/5.4/ &&
+        cp -R report zig-out/share/lua/5.4/dovetail/ &&
         cp lua/bin/dovetail zig-out/libexec/dovetail/ &&
         "$LUA" scripts/precompile.lua zig-out/libexec/dovetail/modules lua/dovetail/{,*/}*.lua &&
         printf '%s\n' "$LUA" >zig-out/libexec/dovetail/interpreter &&

@@ -17,7 +17,7 @@ const link_flags = [_][]const u8{
     longjmp_flag,
 };
 /// The parts of the C module that need no processes, terminals or signals. web-demo/module stands in for the others.
-const binding_units = [_][]const u8{ "emitter", "engine", "input", "job", "module", "output" };
+const binding_units = [_][]const u8{ "emitter", "engine", "input", "job", "json", "module", "output" };
 
 pub fn addModule(emscripten: Emscripten) void {
     const b = emscripten.b;

@@ -104,12 +104,12 @@ pub fn addPackage(emscripten: Emscripten) void {
     install(step, b.path("LICENSE"), "wasm/LICENSE");
 }
 
-/// The HTML report's files, which the Lua package reads, as a module of strings that any bundler can carry.
+/// The HTML report's files as a module of strings that any bundler can carry.
 fn reportParts(b: *Build) LazyPath {
     const parts = [_][2][]const u8{ .{ "page", "page.html" }, .{ "style", "style.css" }, .{ "script", "draw.mjs" } };
     var module: []const u8 = "";
     for (parts) |part| {
-        const path = b.pathJoin(&.{ "lua/dovetail/report", part[1] });
+        const path = b.pathJoin(&.{ "report", part[1] });
         const text = b.build_root.handle.readFileAlloc(b.allocator, path, 1 << 20) catch |err| {
             std.process.fatal("cannot read {s}: {t}", .{ path, err });
         };

@@ -80,11 +80,22 @@ lint_lua() {
     if pick '\.lua$|^lua/bin/' '^tests/'; then check lua_types; fi
 }
 
+# An import inside a function or for types alone counts too. tsort names the modules of a cycle.
+python_import_cycles() {
+    awk '$1 == "from" && $2 ~ /^\./ {
+        own = FILENAME
+        gsub(/.*\/|\.py$/, "", own)
+        if ($2 != ".") print own, substr($2, 2)
+        else for (i = 4; i <= NF; i++) { sub(/,/, "", $i); print own, $i }
+    }' bindings/python/dovetail/*.py | tsort 2>&1 >/dev/null | { ! grep .; }
+}
+
 lint_python() {
     pick '\.py$' || return 0
     need_linters
     format ruff "format --quiet --diff" "format --quiet"
     format ruff "check --quiet" "check --quiet --fix"
+    if pick '^bindings/python/dovetail/'; then check python_import_cycles; fi
     if pick '^(bindings|scripts|tests/bench)/.*\.py$'; then check mypy --no-error-summary "${PICKED[@]}"; fi
 }
 
@@ -92,11 +103,11 @@ lint_javascript() {
     pick '\.([cm]?[jt]s|css)$' || return 0
     need_javascript_linters
     format biome check "check --write"
-    if pick '^(lua|wasm)/.*\.[cm]?[jt]s$'; then
+    if pick '^(report|wasm)/.*\.[cm]?[jt]s$'; then
         need_node_types
         check tsc --project tsconfig.json --typeRoots "$CACHE/node-types/node_modules/@types"
     fi
-    if pick '^(lua|wasm|web-demo)/.*\.[cm]?[jt]s$'; then
+    if pick '^(report|wasm|web-demo)/.*\.[cm]?[jt]s$'; then
         source scripts/demo.sh
         need_demo_packages
         check tsc --project web-demo/tsconfig.json
@@ -116,6 +127,27 @@ lint_zig() {
     format zig "fmt --check" fmt
 }
 
+# generated_verbs LANGUAGE FILE FORMATTER...: checks that FILE follows the table of verbs, or writes it under --fix.
+generated_verbs() {
+    local language=$1 file=$2 text
+    shift 2
+    text=$(zig-out/bin/dovetail scripts/verbs/generate.lua "$language" | "$@" "$file") || return
+    diff -u "$file" - <<<"$text" && return
+    [[ $FIX ]] || say "$file does not follow core/logical/verbs.c; run ./dev lint --fix $file"
+    [[ $FIX ]] && printf '%s\n' "$text" >"$file"
+}
+
+# The options of `read` come from core/format.
+lint_verbs() {
+    pick '^(core/(logical|format)|scripts/verbs)/|/_?verbs\.(lua|js|py)$' '^tests/' || return 0
+    need_linters
+    need_javascript_linters
+    build_if_stale
+    check generated_verbs lua lua/dovetail/verbs.lua stylua - --stdin-filepath
+    check generated_verbs javascript wasm/src/verbs.js biome format --stdin-file-path
+    check generated_verbs python bindings/python/dovetail/_verbs.py ruff format --stdin-filename
+}
+
 run_lint() {
     local argument file paths=()
     for argument in "$@"; do
@@ -132,6 +164,7 @@ run_lint() {
         FILES+=("$file")
     done < <(git ls-files -z --cached --others --exclude-standard -- "${paths[@]:-.}")
     ((${#FILES[@]} > 0)) || die "git lists no files to lint"
+    lint_verbs
     lint_zig
     lint_shell
     lint_python

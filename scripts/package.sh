@@ -38,7 +38,7 @@ package_rock() {
     need_python
     rm -rf "$work" "$PACKAGES/$name-1.src.rock"
     mkdir -p "$work/$name/bindings"
-    cp -R LICENSE CHANGELOG.md core docs lua "$work/$name"
+    cp -R LICENSE CHANGELOG.md core docs lua report "$work/$name"
     cp -R bindings/{lua,dispatchers} "$work/$name/bindings"
     sed -e "s/^version = .*/version = \"$VERSION-1\"/" -e "s/^source = .*/source = { url = \"$name.tar.gz\" }/" -e '/^--/d' \
         dovetail-scm-1.rockspec >"$work/$name-1.rockspec"

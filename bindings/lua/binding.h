@@ -65,6 +65,10 @@ dt_status dt_lua_add_arguments(lua_State *L, dt_builder *builder, int positions,
 /* Raises the package's error object for a failure, after the name at `owner`. */
 void dt_lua_raise_for(lua_State *L, int owner, dt_error *error);
 
+/* Pushes the value that a JSON text spells. */
+void dt_lua_push_json(lua_State *L, const char *text, size_t size);
+
+extern const luaL_Reg dt_lua_json_functions[];
 extern const luaL_Reg dt_lua_emitter_functions[];
 extern const luaL_Reg dt_lua_engine_functions[];
 extern const luaL_Reg dt_lua_file_functions[];

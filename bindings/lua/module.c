@@ -72,7 +72,7 @@ static int free_box(lua_State *L) {
     return 0;
 }
 
-/* lend(name, function) */
+/* lend(name, value) */
 static int lend(lua_State *L) {
     lua_settop(L, 2);
     lua_rawset(L, DT_LUA_LENT);
@@ -86,7 +86,7 @@ int luaopen_dovetail_core(lua_State *L) {
     const luaL_Reg *const parts[] = {own_functions,           dt_lua_engine_functions,    dt_lua_job_functions,
                                      dt_lua_input_functions,  dt_lua_emitter_functions,   dt_lua_output_functions,
                                      dt_lua_system_functions, dt_lua_interrupt_functions, dt_lua_worker_functions,
-                                     dt_lua_file_functions};
+                                     dt_lua_file_functions,   dt_lua_json_functions};
     enum { UPVALUES = DT_LUA_KINDS + 1, MODULE = UPVALUES + 1 };
     lua_settop(L, 0);
     luaL_checkstack(L, 2 * MODULE + 2, NULL);

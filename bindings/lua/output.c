@@ -38,11 +38,12 @@ static inline void push_value(lua_State *L, const column_view *column, uint32_t 
     case DT_INT64:
         if (!dt_lua_push_int64(L, column->int64s[row])) push_spelling(L, column, row);
         break;
-    case DT_JSON:
-        lua_getfield(L, DT_LUA_LENT, "decode_json");
-        push_spelling(L, column, row);
-        lua_call(L, 1, 1);
+    case DT_JSON: {
+        size_t size;
+        const char *text = dt_batch_text(column->batch, column->position, row, &size);
+        dt_lua_push_json(L, text, size);
         break;
+    }
     default: push_spelling(L, column, row); break;
     }
 }

@@ -256,29 +256,17 @@ DT_API void dt_codec_free(dt_codec *codec);
 typedef struct dt_dataset dt_dataset;
 
 /* Applies a verb to as many of `input` and `other` as it takes. The dataset allocates as `arguments` does.
- * A * marks a key that may repeat.
+ * docs/c.md lists the verbs and their keys, and so does dt_describe_verbs.
  *
- *   read        path*, and the options of `read`; or no path, and an input that has one column of byte chunks
- *   range       count
- *   host        handle, schema, repeatable, count (for progress): rows that the job asks for with DT_REQUEST_INPUT
- *   filter      expr              select, with  expr*              drop    name*
- *   rename      names (a group of old = new)                       limit   count
- *   aggregate   key*, expr*       distinct      key*               sample  fraction, seed
- *   sort, sort_within   key*      union                            intersect, except   all
- *   join        on*, left_on*, right_on*, where, how, strategy, suffix
- *   repartition, repartition_by_range   count, key*, mode          coalesce   count
- *   cache       level             explode       expr, outer, index, type
- *   map, map_partitions   schema                  filter_by, each_partition
- *   map_groups  key*, sort*, schema               reduce   key*, schema      cogroup   on*, schema
- *
- * The verbs from `map` on call a function (see "Functions"), and also take handle, payload, and a name for messages.
- * Their `schema` is like "*, n int64", where * stands for the input's columns. Without one, the function's first
- * batch tells its columns.
+ * A verb that calls a function (see "Functions") also takes handle, payload, and a name for messages. Its `schema` is
+ * like "*, n int64", where * stands for the input's columns. Without one, the function's first batch tells its columns.
  *
  * An expression (expr, key, where) is text, or a group of `text` and one `value` for each ? in it. A list for
  * `in ?` is a group of `value`s. */
 DT_API dt_status dt_dataset_new(const char *verb, size_t verb_size, const dt_options *arguments, dt_dataset *input,
                                 dt_dataset *other, dt_dataset **out, dt_error *error);
+/* The table of verbs as JSON, to make a binding's methods from. It sizes and writes as dt_dataset_save does. */
+DT_API dt_status dt_describe_verbs(char *json, size_t capacity, size_t *size, dt_error *error);
 /* Sets `size` to that of the dataset as JSON, and writes it if it fits in `capacity`; otherwise answers DT_AGAIN. */
 DT_API dt_status dt_dataset_save(dt_dataset *dataset, char *json, size_t capacity, size_t *size, dt_error *error);
 /* Refuses a plan with the host's own rows or functions. `allocator` may be NULL. */
@@ -472,6 +460,21 @@ DT_API dt_status dt_job_trace(dt_job *job, const char **json, size_t *size, dt_e
 DT_API dt_status dt_job_stages(dt_job *job, const char **json, size_t *size, dt_error *error);
 /* Frees a job that is still live all at once. */
 DT_API void dt_job_free(dt_job *job);
+
+/* ---- JSON, for a host that has no parser of its own ---- */
+
+typedef struct dt_json_token {
+    /* DT_NULL, DT_BOOL, DT_INT64, DT_FLOAT64 or DT_TEXT; DT_JSON for an integer beyond int64; or a bracket, as '['. */
+    int32_t kind;
+    int64_t integer; /* A bool too. */
+    double real;
+    const char *text; /* A string's content, or the spelling of anything else. */
+    size_t size;
+} dt_json_token;
+
+/* Reads the token at offset `at` of valid JSON, such as a status or a `json` value, and moves `at` past it. Commas and
+ * colons are skipped, and a string is unescaped in place. DT_BAD_DATA: there is no token there. */
+DT_API dt_status dt_json_next_token(char *json, size_t size, size_t *at, dt_json_token *token, dt_error *error);
 
 /* ---- Arrow ----
  *

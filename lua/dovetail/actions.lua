@@ -89,6 +89,14 @@ function Dataset:plan()
   return core.save(self.handle)
 end
 
+---Drops the rows that `cache` has kept.
+---@return dovetail.Dataset self
+function Dataset:uncache()
+  check_self("uncache", self)
+  core.uncache(self.handle)
+  return self
+end
+
 ---Prints the first rows as a table.
 ---@param count? integer 20 by default.
 ---@param settings? dovetail.JobOptions

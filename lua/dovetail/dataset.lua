@@ -1,5 +1,5 @@
 -- Datasets: immutable plans, and how one is made from others.
--- Their methods are in verbs.lua, function_verbs.lua and actions.lua.
+-- Their methods are in verbs.lua, grouping.lua, function_verbs.lua and actions.lua.
 local calls = require "dovetail.calls"
 local core = require "dovetail.core"
 local errors = require "dovetail.errors"

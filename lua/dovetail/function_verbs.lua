@@ -1,6 +1,6 @@
 -- The verbs that call a function of the script's. calls.lua has the loops that call it.
 local datasets = require "dovetail.dataset"
-local errors = require "dovetail.errors"
+local derive = require "dovetail.derive"
 local options = require "dovetail.options"
 
 ---@class dovetail.Dataset
@@ -14,6 +14,19 @@ local apply = datasets.apply
 
 ---@alias dovetail.Emit fun(...) Takes a row or, with a schema, its values in order.
 ---@alias dovetail.Rows fun(): dovetail.Row? A single pass over rows, which the script may keep.
+
+---Keeps the rows for which the expression is true, or for which the function returns neither nil nor false.
+---@param expression dovetail.Expression|fun(row: dovetail.Row): any
+---@param ... any A value for each `?`, or a list for `in ?`.
+---@return dovetail.Dataset
+function Dataset:filter(expression, ...)
+  if type(expression) == "function" then return apply("filter", self, expression) end
+  derive.check("filter", self, "any", expression)
+  if select("#", ...) > 0 then
+    expression = options.expr(expression --[[@as string]], ...)
+  end
+  return derive.dataset("filter", self, { expr = expression })
+end
 
 ---One row for each row.
 ---@param fn string|fun(row: dovetail.Row): dovetail.Row A string names a function of a worker or plug-in.
@@ -52,8 +65,7 @@ end
 ---@param fn fun(key: dovetail.Row, left: dovetail.Rows, right: dovetail.Rows, emit: dovetail.Emit)
 ---@return dovetail.Dataset
 function Dataset:cogroup(other, settings, fn)
-  datasets.check_self("cogroup", self)
-  errors.expect(datasets.is(other), "cogroup", "another dataset", other)
+  derive.check("cogroup", self, "dataset", other)
   return apply("cogroup", self, fn, settings, nil, other)
 end
 

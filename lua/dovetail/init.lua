@@ -6,12 +6,13 @@ local Shuffle = require "dovetail.shuffle"
 local core = require "dovetail.core"
 local datasets = require "dovetail.dataset"
 local errors = require "dovetail.errors"
-local habits = require "dovetail.habits"
+local suggestions = require "dovetail.suggestions"
 local json = require "dovetail.json"
 local options = require "dovetail.options"
 local supply = require "dovetail.supply"
 
 require "dovetail.verbs"
+require "dovetail.grouping"
 require "dovetail.function_verbs"
 require "dovetail.actions"
 
@@ -34,19 +35,6 @@ local dt = {
 function dt.configure(settings)
   Engine.choose():configure(settings)
 end
-
----@class dovetail.ReadOptions
----@field format? string
----@field delimiter? string
----@field quote? string
----@field escape? string
----@field encoding? string
----@field header? boolean
----@field skip? integer
----@field null_values? string|string[]
----@field types? table<string, string> As `{zip = "text"}`; "*" stands for all others.
----@field on_error? string
----@field [string] any
 
 ---@param path string|string[]|dovetail.Inlet A file, a folder, a glob, a list of them, "-", or an inlet of bytes.
 ---@param settings? dovetail.ReadOptions
@@ -151,7 +139,7 @@ function dt.shuffle(settings)
   return Shuffle.new(settings, dt.generate)
 end
 
-habits.correct(dt, habits.of_the_module)
-habits.correct(datasets.Dataset, habits.of_datasets, datasets.refuse_as_list)
+suggestions.install(dt, suggestions.for_module)
+suggestions.install(datasets.Dataset, suggestions.for_datasets, datasets.refuse_as_list)
 
 return dt

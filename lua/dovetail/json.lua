@@ -1,9 +1,8 @@
--- `json` values as Lua's tables. Only the core's own output is decoded, so the decoder trusts its input.
+-- `json` values as Lua's tables. The decoder is in bindings/lua/json.c.
 local core = require "dovetail.core"
 
 local null = core.null
-local byte, char, find, sub, floor = string.byte, string.char, string.find, string.sub, math.floor
-local MAX_DEPTH = 150 -- Well inside the stack of either Lua, and the end of a table that contains itself.
+local MAX_DEPTH = 150 -- Fits the stack of either Lua, and stops at a table that contains itself.
 
 local Array = { __name = "dovetail.array" }
 local json = {}
@@ -35,99 +34,18 @@ function json.sorted_keys(map)
   return keys
 end
 
--- Decoding
-
-local UNESCAPED = { b = "\b", f = "\f", n = "\n", r = "\r", t = "\t" }
-
-local function utf8_char(code)
-  if code < 0x80 then return char(code) end
-  local tail, room = "", 0x40
-  repeat
-    tail, code, room = char(0x80 + code % 0x40) .. tail, floor(code / 0x40), room / 2
-  until code < room
-  return char(0x100 - 2 * room + code) .. tail
+local function note_long_integer(parent, key, digits)
+  long_integers[parent] = long_integers[parent] or {}
+  long_integers[parent][key] = digits
 end
 
-local function decode_escape(text, at)
-  local letter = sub(text, at + 1, at + 1)
-  if letter ~= "u" then return UNESCAPED[letter] or letter, at + 2 end
-  local code = tonumber(sub(text, at + 2, at + 5), 16)
-  if code < 0xD800 or code > 0xDFFF then return utf8_char(code), at + 6 end
-  local low = code < 0xDC00 and text:match("^\\u([dD][c-fC-F]%x%x)", at + 6)
-  if not low then return utf8_char(0xFFFD), at + 6 end
-  return utf8_char(0x10000 + (code - 0xD800) * 0x400 + tonumber(low, 16) - 0xDC00), at + 12
-end
-
-local function decode_string(text, at)
-  local stop = find(text, '["\\]', at)
-  if byte(text, stop) == 34 then return sub(text, at, stop - 1), stop + 1 end
-  local parts = {}
-  while true do
-    stop = find(text, '["\\]', at)
-    parts[#parts + 1] = sub(text, at, stop - 1)
-    if byte(text, stop) == 34 then return table.concat(parts), stop + 1 end
-    parts[#parts + 1], at = decode_escape(text, stop)
-  end
-end
-
-local SIGNIFICANT = "[^ \t\r\n,:]"
-
----@param spelling string
----@return boolean
-local function is_long_integer(spelling)
-  local digits = #spelling > 15 and spelling:match("^-?(%d+)$")
-  if not digits then return false end
-  if HAS_INTEGERS then return rawget(math, "type")(tonumber(spelling)) == "float" end
-  return #digits > 16 or #digits == 16 and digits > "9007199254740992"
-end
-
----@return any value
----@return integer after
----@return boolean? is_long_integer
-local function decode(text, at)
-  at = find(text, SIGNIFICANT, at)
-  local first = byte(text, at)
-  if first == 34 then return decode_string(text, at + 1) end
-  if first == 116 then return true, at + 4 end
-  if first == 102 then return false, at + 5 end
-  if first == 110 then return null, at + 4 end
-  if first ~= 91 and first ~= 123 then
-    local number, after = text:match("^([-+.%deE]+)()", at)
-    if is_long_integer(number) then return number, after, true end
-    return tonumber(number), after
-  end
-  local result, closer = first == 91 and json.array() or {}, first + 2
-  local key = 0 ---@type integer|string
-  at = find(text, SIGNIFICANT, at + 1)
-  while byte(text, at) ~= closer do
-    if first == 91 then
-      key = key + 1
-    else
-      key, at = decode_string(text, at + 1)
-    end
-    local is_long
-    result[key], at, is_long = decode(text, at)
-    if is_long then
-      long_integers[result] = long_integers[result] or {}
-      long_integers[result][key] = result[key]
-    end
-    at = find(text, SIGNIFICANT, at)
-  end
-  return result, at + 1
-end
-
----@param text string Valid JSON.
----@return any
-function json.decode(text)
-  return (decode(text, 1))
-end
-
--- Encoding
+---@type fun(text: string): any
+json.decode = core.decode_json
 
 local ESCAPED = { ['"'] = '\\"', ["\\"] = "\\\\", ["\n"] = "\\n", ["\r"] = "\\r", ["\t"] = "\\t" }
 
 local function escape(character)
-  return ESCAPED[character] or ("\\u%04x"):format(byte(character))
+  return ESCAPED[character] or ("\\u%04x"):format(character:byte())
 end
 
 local function encode_string(text)
@@ -188,7 +106,8 @@ function json.encode(value)
   return encode(value, 1)
 end
 
-core.lend("decode_json", json.decode)
+core.lend("array_metatable", Array)
+core.lend("note_long_integer", note_long_integer)
 core.lend("encode_json", json.encode)
 core.lend("sorted_keys", json.sorted_keys)
 

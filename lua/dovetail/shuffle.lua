@@ -4,10 +4,10 @@ local jobs = require "dovetail.job"
 local options = require "dovetail.options"
 
 ---@class dovetail.ShuffleOptions: dovetail.JobOptions
----@field key? string|string[] Without one, rows are dealt round-robin.
+---@field key? string|string[] Without one, rows are placed round-robin.
 ---@field partitions? integer 1 by default.
 ---@field sort? string|string[] The order of each partition.
----@field combine? string|string[] Aggregates such as "sum(n) as n", which make one row of each key's.
+---@field combine? string|string[] Aggregates such as "sum(n) as n", which make one row for each key.
 ---@field schema? string Of the producers' rows.
 
 ---@class dovetail.Shuffle

@@ -254,7 +254,7 @@ export const METHODS = {
  */
 export function callServer(name, fn) {
   const method = METHODS[name];
-  return (desk) => {
+  return (context) => {
     /** @type {Map<bigint, Runner>} */
     const runners = new Map();
     return {
@@ -263,8 +263,10 @@ export function callServer(name, fn) {
         let runner = runners.get(call.id);
         if (!runner) {
           const first =
-            "first" in method ? copyBatch(desk, request.rows, /** @type {UserFunction} */ (method.first)) : undefined;
-          runner = new Runner(desk, call.schema, (own) => method.loop(fn, own, call, first));
+            "first" in method
+              ? copyBatch(context, request.rows, /** @type {UserFunction} */ (method.first))
+              : undefined;
+          runner = new Runner(context, call.schema, (own) => method.loop(fn, own, call, first));
           runner.onClose = () => runners.delete(call.id);
           runners.set(call.id, runner);
         }

@@ -1,39 +1,20 @@
-// Datasets: immutable plans, the verbs that extend them, and the actions that run them.
+// Datasets: immutable plans, the verbs that call a function, and the actions. The other verbs are in verbs.js.
+import { isExpression, listed } from "./arguments.js";
 import { callServer, METHODS } from "./calls.js";
 import { expect, misuse } from "./errors.js";
 import { Job } from "./job.js";
-import { checked, Expr, isPlainObject } from "./options.js";
+import { checked, Expr } from "./options.js";
 import { savePlan } from "./plan.js";
+import { Verbs } from "./verbs.js";
 
+/** @import { Argument, Expression } from "./arguments.js" */
 /** @import { Batch, Row, Schema } from "./batches.js" */
 /** @import { UserFunction } from "./calls.js" */
 /** @import { JobOptions, Output, StartOptions, Status, WriteOptions } from "./job.js" */
 /** @import { Options } from "./options.js" */
 /** @import { Plan } from "./plan.js" */
 /** @import { Emit } from "./runner.js" */
-/**
- * @typedef {string | Expr} Expression
- * @typedef {Expression | Expression[] | Options} Argument Expressions; or, as the last argument, the verb's options.
- * @typedef {{ schema?: string }} MapOptions A schema is like "word text, n int64", or "*, n int64".
- * @typedef {{
- *   on?: string | string[], leftOn?: string | string[], rightOn?: string | string[], where?: Expression,
- *   how?: "inner" | "left" | "right" | "full" | "semi" | "anti" | "cross",
- *   strategy?: "auto" | "hash" | "merge" | "broadcast", suffix?: string,
- * }} JoinOptions
- */
-
-/**
- * Splits a verb's arguments into one list of expressions, and its options.
- * @param {string} verb
- * @param {Argument[]} given
- */
-function gather(verb, given) {
-  const last = given.at(-1);
-  const list = (isPlainObject(last) ? given.slice(0, -1) : given).flat();
-  for (const item of list)
-    expect(typeof item === "string" || item instanceof Expr, verb, "names or expressions (dt.expr fills in a ?)", item);
-  return { list, options: isPlainObject(last) ? last : {} };
-}
+/** @typedef {{ schema?: string }} MapOptions A schema is like "word text, n int64", or "*, n int64". */
 
 /**
  * @param {string} verb
@@ -56,32 +37,13 @@ function apply(name, fn, settings, inputs) {
   return derive(METHODS[name].verb, { ...settings, name }, inputs, callServer(name, fn));
 }
 
-/**
- * @param {string} verb
- * @param {number} count
- */
-function counted(verb, count) {
-  expect(typeof count === "number" || typeof count === "bigint", verb, "a count", count);
-  return { count };
-}
-
-export class Dataset {
+export class Dataset extends Verbs {
   #plan;
 
   /** @param {Plan} plan */
   constructor(plan) {
+    super((verb, settings, ...others) => derive(verb, settings, others.length ? this.#pair(verb, others[0]) : [plan]));
     this.#plan = plan;
-  }
-
-  /**
-   * @param {string} verb
-   * @param {string} key
-   * @param {Argument[]} given
-   * @param {object} [more]
-   */
-  #listed(verb, key, given, more) {
-    const { list, options } = gather(verb, given);
-    return derive(verb, { ...options, [key]: list, ...more }, [this.#plan]);
   }
 
   /**
@@ -103,144 +65,21 @@ export class Dataset {
    */
   filter(test, ...values) {
     if (typeof test === "function") return apply("filter", test, {}, [this.#plan]);
-    expect(typeof test === "string" || test instanceof Expr, "filter", "an expression or a function", test);
+    expect(isExpression(test), "filter", "an expression or a function", test);
     const expr = values.length > 0 ? new Expr(/** @type {string} */ (test), values) : test;
     return derive("filter", { expr }, [this.#plan]);
   }
 
-  /** Makes these the columns. @param {...Argument} expressions */
-  select(...expressions) {
-    return this.#listed("select", "expr", expressions);
-  }
-
-  /** Adds columns, or replaces those of the same name. @param {...Argument} expressions */
-  with(...expressions) {
-    return this.#listed("with", "expr", expressions);
-  }
-
-  /** @param {...(string | string[])} names */
-  drop(...names) {
-    return this.#listed("drop", "name", names);
-  }
-
-  /** @param {Record<string, string>} names As `{ old: "new" }`. */
-  rename(names) {
-    expect(isPlainObject(names), "rename", 'an object like { old: "new" }', names);
-    return derive("rename", { names: { ...names } }, [this.#plan]);
-  }
-
-  /**
-   * One row for each element of a JSON array.
-   * @param {Expression} expr As "tags as tag".
-   * @param {{ outer?: boolean, index?: boolean | string, type?: string }} [options]
-   */
-  explode(expr, options) {
-    expect(typeof expr === "string" || expr instanceof Expr, "explode", "an expression", expr);
-    const { index, ...settings } = checked("explode", options);
-    return derive("explode", { ...settings, expr, index: index === true ? "index" : index || undefined }, [this.#plan]);
-  }
-
-  /** Keeps the first row of each key, or of each whole row. @param {...Argument} keys */
-  distinct(...keys) {
-    return this.#listed("distinct", "key", keys);
-  }
-
-  /** A stable sort. @param {...Argument} keys Such as "total desc nulls first". */
-  sort(...keys) {
-    return this.#listed("sort", "key", keys);
-  }
-
-  /** Sorts each partition. @param {...Argument} keys */
-  sortWithin(...keys) {
-    return this.#listed("sort_within", "key", keys);
-  }
-
-  /** @param {number} count */
-  limit(count) {
-    return derive("limit", counted("limit", count), [this.#plan]);
-  }
-
-  /**
-   * @param {number} fraction
-   * @param {number} [seed]
-   */
-  sample(fraction, seed) {
-    return derive("sample", { fraction, seed }, [this.#plan]);
-  }
-
-  /**
-   * By the hash of the keys, as Spark places rows; round-robin with no key.
-   * @param {number} count
-   * @param {...Argument} keys
-   */
-  repartition(count, ...keys) {
-    return this.#listed("repartition", "key", keys, counted("repartition", count));
-  }
-
-  /**
-   * @param {number} count
-   * @param {...Argument} keys
-   */
-  repartitionByRange(count, ...keys) {
-    return this.#listed("repartition_by_range", "key", keys, counted("repartitionByRange", count));
-  }
-
-  /**
-   * @param {number} count
-   * @param {never} [options] It has none.
-   */
-  coalesce(count, options) {
-    return derive("coalesce", { ...checked("coalesce", options), ...counted("coalesce", count) }, [this.#plan]);
-  }
-
-  /**
-   * The same rows, kept in the engine by the first job that reads them all.
-   * @param {"memory_and_disk" | "memory" | "disk"} [level] At "memory" they are computed again after an eviction.
-   */
-  cache(level) {
-    return derive("cache", { level }, [this.#plan]);
-  }
-
   /** Drops the rows that `cache` has kept. */
   uncache() {
-    const { runtime, kept } = this.#plan;
-    if (kept) runtime.native.c.dt_dataset_uncache(kept.dataset);
+    const { runtime, cached } = this.#plan;
+    if (cached) runtime.native.c.dt_dataset_uncache(cached.dataset);
     return this;
-  }
-
-  /**
-   * @param {Dataset} other
-   * @param {JoinOptions} options
-   */
-  join(other, options) {
-    return derive("join", checked("join", options), this.#pair("join", other));
-  }
-
-  /** Keeps duplicates, and matches columns by name. @param {Dataset} other */
-  union(other) {
-    return derive("union", {}, this.#pair("union", other));
-  }
-
-  /**
-   * @param {Dataset} other
-   * @param {{ all?: boolean }} [options]
-   */
-  intersect(other, options) {
-    return derive("intersect", checked("intersect", options), this.#pair("intersect", other));
-  }
-
-  /**
-   * @param {Dataset} other
-   * @param {{ all?: boolean }} [options]
-   */
-  except(other, options) {
-    return derive("except", checked("except", options), this.#pair("except", other));
   }
 
   /** @param {...Argument} keys */
   groupBy(...keys) {
-    const { list, options } = gather("groupBy", keys);
-    return new Grouped(this.#plan, { ...options, key: list });
+    return new Grouped(this.#plan, listed("groupBy", "key", keys));
   }
 
   /** Aggregates all rows into one. @param {...Argument} aggregates */
@@ -453,8 +292,7 @@ export class Grouped {
 
   /** One row for each group: its keys, then these. @param {...Argument} aggregates */
   agg(...aggregates) {
-    const { list, options } = gather("agg", aggregates);
-    return derive("aggregate", { ...this.#settings, ...options, expr: list }, [this.#plan]);
+    return derive("aggregate", { ...this.#settings, ...listed("agg", "expr", aggregates) }, [this.#plan]);
   }
 
   /**

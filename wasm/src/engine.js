@@ -1,4 +1,5 @@
 // An engine: a memory budget, the defaults of the jobs that share it, and the sources of its datasets.
+import { required } from "./arguments.js";
 import { Dataset } from "./dataset.js";
 import { expect, misuse } from "./errors.js";
 import { Inlet, inletChunks } from "./inlet.js";
@@ -17,17 +18,13 @@ import { checkStrategy } from "./strategy.js";
 /** @import { Platform } from "./runtime.js" */
 /** @import { ShuffleOptions } from "./shuffle.js" */
 /** @import { Strategy } from "./strategy.js" */
+/** @import { ReadOptions } from "./verbs.js" */
 /**
  * @typedef {JobOptions & {
  *   memory?: string | number, tempDir?: string, maxSpill?: string | number, log?: "off" | "warnings" | "info",
  *   pools?: Record<string, { mode?: "fifo" | "fair", weight?: number }>,
  * }} EngineOptions
  * @typedef {EngineOptions & { wasm?: WebAssembly.Module | BufferSource }} OpenOptions
- * @typedef {{
- *   format?: string, delimiter?: string, quote?: string, header?: boolean, skip?: number, dateFormat?: string,
- *   escape?: string, encoding?: string, decimal?: string,
- *   nullValues?: string | string[], types?: Record<string, string>, onError?: string, [option: string]: unknown,
- * }} ReadOptions
  * @typedef {{ schema?: string }} SourceOptions Without a schema, columns are typed by their values.
  */
 
@@ -94,7 +91,7 @@ export class Engine {
   }
 
   /**
-   * CSV, TSV, JSON Lines, a JSON array or .dvt, gzipped or not. A string is a file, a folder or a glob in Node, and otherwise a URL.
+   * The rows of one input or several. A string is a file, a folder or a glob in Node, and otherwise a URL.
    * @param {Input | Inlet | Input[] | FileList} input
    * @param {ReadOptions} [options]
    */
@@ -117,8 +114,7 @@ export class Engine {
 
   /** The column `id`, from 0 to `count` - 1. @param {number} count */
   range(count) {
-    expect(typeof count === "number" || typeof count === "bigint", "range", "a count", count);
-    return this.#source("range", { count });
+    return this.#source("range", { count: required("range", "int", count) });
   }
 
   /**

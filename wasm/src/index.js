@@ -9,10 +9,10 @@ export { DovetailError } from "./errors.js";
  * @typedef {import("./batches.js").Row} Row
  * @typedef {import("./batches.js").Schema} Schema
  * @typedef {import("./dataset.js").Dataset} Dataset
- * @typedef {import("./dataset.js").JoinOptions} JoinOptions
+ * @typedef {import("./verbs.js").JoinOptions} JoinOptions
  * @typedef {import("./engine.js").Engine} Engine
  * @typedef {import("./engine.js").OpenOptions} OpenOptions
- * @typedef {import("./engine.js").ReadOptions} ReadOptions
+ * @typedef {import("./verbs.js").ReadOptions} ReadOptions
  * @typedef {import("./inlet.js").Inlet} Inlet
  * @typedef {import("./inputs.js").Input} Input
  * @typedef {import("./job.js").Job} Job

@@ -5,14 +5,14 @@ import { DovetailError, expect, hostError, messageOf, misuse } from "./errors.js
 import { writerFile } from "./files.js";
 import { AGAIN, DONE, OK, RESTARTED } from "./native.js";
 import { withOptions } from "./options.js";
-import { Lowering } from "./plan.js";
+import { NativePlan } from "./plan.js";
 import { takeRequest } from "./requests.js";
 import { JobFiles } from "./storage.js";
 import { checkStrategy, STRATEGY_HANDLE, strategyServer } from "./strategy.js";
 
 /** @import { Batch, Row, Schema } from "./batches.js" */
 /** @import { Plan } from "./plan.js" */
-/** @import { Desk, Server } from "./requests.js" */
+/** @import { JobContext, Server } from "./requests.js" */
 /** @import { Strategy } from "./strategy.js" */
 /** @typedef {(progress: number, job: Job) => void} ProgressListener */
 /** @typedef {string | URL | WritableStream | FileSystemFileHandle} Output */
@@ -92,17 +92,17 @@ export class Job {
     const output = settings.write;
     this.#writes = output !== undefined;
     if (output !== undefined) settings.write = this.#nameOutput(output);
-    const lowering = new Lowering();
+    const nativePlan = new NativePlan();
     if (strategy !== undefined && (strategy !== "default" || runtime.strategies.has(strategy))) {
       Object.assign(settings, { strategy: STRATEGY_HANDLE });
-      lowering.servers.set(STRATEGY_HANDLE, strategyServer(strategy));
+      nativePlan.servers.set(STRATEGY_HANDLE, strategyServer(strategy));
     }
-    this.#handle = lowering.with(plan, (dataset) =>
+    this.#handle = nativePlan.with(plan, (dataset) =>
       withOptions(native, settings, (given) => native.make("dt_job_new", runtime.engine, dataset, given)),
     );
     if (output instanceof WritableStream) this.#writer = output.getWriter();
-    this.#files.inputs = lowering.inputs;
-    this.#servers = lowering.servers;
+    this.#files.inputs = nativePlan.inputs;
+    this.#servers = nativePlan.servers;
     runtime.jobs.add(this);
     signal?.addEventListener("abort", this.#abort);
     if (this.#isStream) return;
@@ -354,15 +354,15 @@ export class Job {
       const request = takeRequest(native, this.#handle);
       if (!request) break;
       const server =
-        this.#serving.get(request.handle) ?? /** @type {Server} */ (this.#servers.get(request.handle))(this.#desk());
+        this.#serving.get(request.handle) ?? /** @type {Server} */ (this.#servers.get(request.handle))(this.#context());
       this.#serving.set(request.handle, server);
       server.serve(request);
     }
     return served;
   }
 
-  /** @returns {Desk} */
-  #desk() {
+  /** @returns {JobContext} */
+  #context() {
     const runtime = this.#runtime;
     const { native } = runtime;
     return {

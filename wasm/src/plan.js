@@ -17,14 +17,14 @@ import { withOptions } from "./options.js";
  * @property {NamedInput[]} [files] Of `read`.
  * @property {string} [json] Of `load`.
  * @property {Server} [serve] The user's rows or function.
- * @property {{ dataset: number, lowering: Lowering }} [kept] Of `cache`, once a job has used it.
+ * @property {{ dataset: number, nativePlan: NativePlan }} [cached] Of `cache`, once a job has used it.
  */
 
 /** @type {FinalizationRegistry<() => void>} */
 const forgottenCaches = new FinalizationRegistry((release) => release());
 
 /** The core's form of a plan, with what its jobs must serve. */
-export class Lowering {
+export class NativePlan {
   /** @type {Map<string, Opener>} */
   inputs = new Map();
   /** @type {Map<number, Server>} */
@@ -47,7 +47,7 @@ export class Lowering {
   with(plan, use) {
     if (!plan.runtime.engine) throw misuse("the engine has been closed");
     try {
-      return use(this.#lower(plan));
+      return use(this.#convert(plan));
     } finally {
       for (const dataset of this.#datasets.values()) plan.runtime.native.c.dt_dataset_free(dataset);
       this.#datasets.clear();
@@ -58,8 +58,8 @@ export class Lowering {
    * @param {Plan} plan
    * @returns {number}
    */
-  #lower(plan) {
-    if (plan.verb === "cache") return this.#lowerCache(plan);
+  #convert(plan) {
+    if (plan.verb === "cache") return this.#convertCache(plan);
     const dataset = this.#datasets.get(plan) ?? this.#make(plan);
     this.#datasets.set(plan, dataset);
     return dataset;
@@ -69,7 +69,7 @@ export class Lowering {
   #make(plan) {
     const { native } = plan.runtime;
     if (plan.json !== undefined) return native.make("dt_dataset_load", ...native.lend(plan.json), 0);
-    const [input = 0, other = 0] = plan.inputs.map((each) => this.#lower(each));
+    const [input = 0, other = 0] = plan.inputs.map((each) => this.#convert(each));
     const settings = { ...plan.settings };
     if (plan.files) Object.assign(settings, { path: plan.files.map((file) => this.#name(file, plan.runtime)) });
     if (plan.serve) {
@@ -83,26 +83,26 @@ export class Lowering {
   }
 
   /** @param {Plan} plan */
-  #lowerCache(plan) {
-    plan.kept ??= this.#keep(plan);
-    for (const [name, open] of plan.kept.lowering.inputs) this.inputs.set(name, open);
-    for (const [handle, serve] of plan.kept.lowering.servers) this.servers.set(handle, serve);
-    return plan.kept.dataset;
+  #convertCache(plan) {
+    plan.cached ??= this.#makeCache(plan);
+    for (const [name, open] of plan.cached.nativePlan.inputs) this.inputs.set(name, open);
+    for (const [handle, serve] of plan.cached.nativePlan.servers) this.servers.set(handle, serve);
+    return plan.cached.dataset;
   }
 
   /** @param {Plan} plan */
-  #keep(plan) {
+  #makeCache(plan) {
     const { runtime } = plan;
-    const lowering = new Lowering(this.#names);
-    const dataset = lowering.with(plan.inputs[0], (input) =>
+    const nativePlan = new NativePlan(this.#names);
+    const dataset = nativePlan.with(plan.inputs[0], (input) =>
       withOptions(runtime.native, plan.settings, (given) =>
         runtime.native.make("dt_dataset_new", ...runtime.native.lend("cache"), given, input, 0),
       ),
     );
-    const names = [...lowering.inputs.keys()].filter((name) => !runtime.keptNames.has(name));
-    for (const name of names) runtime.keptNames.add(name);
+    const names = [...nativePlan.inputs.keys()].filter((name) => !runtime.cachedNames.has(name));
+    for (const name of names) runtime.cachedNames.add(name);
     forgottenCaches.register(plan, releaser(runtime, dataset, names));
-    return { dataset, lowering };
+    return { dataset, nativePlan };
   }
 
   /**
@@ -115,7 +115,7 @@ export class Lowering {
       throw misuse(`a File and a path are both named ${file.name}; write the path as ./${file.name}`);
     }
     let { name } = file;
-    for (let copy = 2; file.open && (this.#names.has(name) || runtime.keptNames.has(name)); copy++) {
+    for (let copy = 2; file.open && (this.#names.has(name) || runtime.cachedNames.has(name)); copy++) {
       name = `(${copy}) ${file.name}`;
     }
     this.#names.add(name);
@@ -133,15 +133,15 @@ export class Lowering {
 function releaser(runtime, dataset, names) {
   return () => {
     runtime.native.c.dt_dataset_free(dataset);
-    for (const name of names) runtime.keptNames.delete(name);
+    for (const name of names) runtime.cachedNames.delete(name);
   };
 }
 
 /** @param {Plan} plan */
 export function savePlan(plan) {
   const { native } = plan.runtime;
-  const lowering = new Lowering();
-  return lowering.with(plan, (dataset) => {
+  const nativePlan = new NativePlan();
+  return nativePlan.with(plan, (dataset) => {
     for (let capacity = 0; ; capacity = native.word(native.outSize) + 1) {
       const at = native.scratch(capacity);
       const status = native.check(native.c.dt_dataset_save(dataset, at, capacity, native.outSize, native.error));

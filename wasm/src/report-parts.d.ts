@@ -1,4 +1,4 @@
-// The build writes report-parts.js from the files of lua/dovetail/report, which both packages share.
+// The build writes report-parts.js from the files of report/, which every package carries.
 
 /** Has a %s for the style, the job's data and the script, in that order. */
 export const page: string;

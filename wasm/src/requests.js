@@ -15,7 +15,7 @@ import { OK } from "./native.js";
  */
 /**
  * What a server sees of its job.
- * @typedef {object} Desk
+ * @typedef {object} JobContext
  * @property {Runtime} runtime
  * @property {(request: bigint, batch: number) => void} answer Takes the batch; 0 says that there are no more.
  * @property {(request: bigint, input: number) => void} askForRows
@@ -25,7 +25,7 @@ import { OK } from "./native.js";
  */
 /**
  * Starts one job's use of a source or function.
- * @typedef {(desk: Desk) => { serve: (request: Request) => void, close: () => void }} Server
+ * @typedef {(context: JobContext) => { serve: (request: Request) => void, close: () => void }} Server
  */
 
 const REQUEST = { size: 40, id: 8, handle: 16, offset: 24, call: 32, rows: 36 };

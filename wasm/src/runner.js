@@ -5,7 +5,7 @@ import { Builder, isRow } from "./builder.js";
 import { kindOf, misuse } from "./errors.js";
 import { isPlainObject } from "./options.js";
 
-/** @import { Desk, Request } from "./requests.js" */
+/** @import { JobContext, Request } from "./requests.js" */
 /**
  * Takes a row; or, where there is a schema, its values in order. When it returns a promise, wait for that.
  * @typedef {(...row: any[]) => Promise<void> | undefined} Emit
@@ -15,7 +15,7 @@ const ROWS_PER_LOOK = 16; // Between two looks at the clock.
 const TRICKLE_MS = 50;
 
 export class Runner {
-  #desk;
+  #context;
   #builder;
   #isDeclared;
   /** @type {number[]} */
@@ -36,13 +36,13 @@ export class Runner {
   onClose;
 
   /**
-   * @param {Desk} desk
+   * @param {JobContext} context
    * @param {string} schema
    * @param {(runner: Runner) => unknown} body
    */
-  constructor(desk, schema, body) {
-    this.#desk = desk;
-    this.#builder = new Builder(desk.runtime, schema);
+  constructor(context, schema, body) {
+    this.#context = context;
+    this.#builder = new Builder(context.runtime, schema);
     this.#isDeclared = schema !== "";
     this.#run(body);
   }
@@ -55,7 +55,7 @@ export class Runner {
       this.#hasReturned = true;
       this.flush();
     } catch (thrown) {
-      if (!this.isClosed) this.#desk.fail(thrown);
+      if (!this.isClosed) this.#context.fail(thrown);
     }
   }
 
@@ -74,12 +74,12 @@ export class Runner {
     if (this.#request === undefined && this.#reads.length === 0) return this.#awaitRequest();
     if (--this.#untilLook > 0) return undefined;
     this.#untilLook = ROWS_PER_LOOK;
-    return this.#desk.runtime.msLeft() > 0 ? undefined : this.#breathe();
+    return this.#context.runtime.msLeft() > 0 ? undefined : this.#breathe();
   }
 
   async #breathe() {
     this.#isBreathing = true;
-    await this.#desk.runtime.breathe();
+    await this.#context.runtime.breathe();
     this.#isBreathing = false;
   }
 
@@ -96,7 +96,7 @@ export class Runner {
       /** @param {number} batch */
       const take = (batch) => {
         if (this.isClosed) reject(misuse("the function's job has ended"));
-        else resolve(batch ? copyBatch(this.#desk, batch, copy) : undefined);
+        else resolve(batch ? copyBatch(this.#context, batch, copy) : undefined);
       };
       this.#reads.push({ input, isAsked: false, take });
       this.#deliver();
@@ -114,7 +114,7 @@ export class Runner {
     if (this.isClosed) return;
     this.isClosed = true;
     clearTimeout(this.#trickleTimer);
-    for (const batch of this.#ready.splice(0)) this.#desk.runtime.native.c.dt_batch_free(batch);
+    for (const batch of this.#ready.splice(0)) this.#context.runtime.native.c.dt_batch_free(batch);
     this.#builder.free();
     this.#pause?.resolve();
     for (const read of this.#reads.splice(0)) if (!this.#hasReturned) read.take(0);
@@ -151,7 +151,7 @@ export class Runner {
       if (waitsForEngine) this.#trickleTimer = setTimeout(this.#flushTrickle, TRICKLE_MS);
       else this.flush();
     } catch (thrown) {
-      this.#desk.fail(thrown);
+      this.#context.fail(thrown);
     }
   };
 
@@ -166,13 +166,13 @@ export class Runner {
     }
     this.#request = undefined;
     if (this.#ready.length > 0) {
-      this.#desk.answer(request, /** @type {number} */ (this.#ready.shift()));
+      this.#context.answer(request, /** @type {number} */ (this.#ready.shift()));
     } else if (this.#hasReturned) {
-      this.#desk.answer(request, 0);
+      this.#context.answer(request, 0);
       this.close();
     } else {
       read.isAsked = true;
-      this.#desk.askForRows(request, read.input);
+      this.#context.askForRows(request, read.input);
     }
   }
 }
@@ -192,7 +192,7 @@ export function refuseReturnedRows(verb, result) {
 /**
  * Frees the batch once `copy` has read it.
  * @template T
- * @param {Desk} desk
+ * @param {JobContext} context
  * @param {number} batch
  * @param {(reader: BatchReader) => T} copy
  */

@@ -34,7 +34,7 @@ export class Runtime {
   /** @type {Set<Job>} */
   jobs = new Set();
   /** @type {Set<string>} The names that inputs have in the plans of cached datasets. */
-  keptNames = new Set();
+  cachedNames = new Set();
   /** @type {Pick<JobOptions, "onProgress" | "strategy">} Those that the core cannot keep. */
   defaults = {};
   /** @type {Map<string, Strategy>} */

@@ -13,12 +13,12 @@ import { Runner, refuseReturnedRows } from "./runner.js";
  * @returns {Server}
  */
 export function arrayServer(rows, schema) {
-  return (desk) => {
-    const builder = new Builder(desk.runtime, schema);
+  return (context) => {
+    const builder = new Builder(context.runtime, schema);
     return {
       serve({ id, offset }) {
         for (let index = offset; index < rows.length; index++) if (builder.addRow(rows[index])) break;
-        desk.answer(id, builder.length > 0 ? builder.take() : 0);
+        context.answer(id, builder.length > 0 ? builder.take() : 0);
       },
       close: () => builder.free(),
     };
@@ -31,8 +31,8 @@ export function arrayServer(rows, schema) {
  * @returns {Server}
  */
 export function producerServer(produce, schema) {
-  return (desk) =>
-    new Runner(desk, schema, async (runner) => refuseReturnedRows("generate", await produce(runner.emit)));
+  return (context) =>
+    new Runner(context, schema, async (runner) => refuseReturnedRows("generate", await produce(runner.emit)));
 }
 
 /**
@@ -58,5 +58,5 @@ export function iterableServer(rows, schema) {
     }
     runner.onClose = undefined;
   }
-  return (desk) => new Runner(desk, schema, produce);
+  return (context) => new Runner(context, schema, produce);
 }

@@ -38,16 +38,16 @@ function find(strategy, named) {
  * @returns {Server}
  */
 export function strategyServer(strategy) {
-  return (desk) => {
+  return (context) => {
     let isClosed = false;
     /** @param {Question} question */
     async function answer(question) {
-      const decision = await find(strategy, desk.runtime.strategies)(question);
+      const decision = await find(strategy, context.runtime.strategies)(question);
       const { mode, reason = "" } = typeof decision === "object" && decision ? decision : { mode: decision };
-      if (!isClosed) desk.decide(String(mode), String(reason));
+      if (!isClosed) context.decide(String(mode), String(reason));
     }
     return {
-      serve: () => void answer(desk.question()).catch((thrown) => isClosed || desk.fail(thrown)),
+      serve: () => void answer(context.question()).catch((thrown) => isClosed || context.fail(thrown)),
       close() {
         isClosed = true;
       },

@@ -1,5 +1,5 @@
 // All that the page shows of a session but its result: figures, pictures, printed output, the timeline and the plan.
-import { drawExchange, drawTimeline, duration, html, size, sum, whole } from "../../lua/dovetail/report/draw.mjs";
+import { drawExchange, drawTimeline, duration, html, size, sum, whole } from "../../report/draw.mjs";
 import { download, fill, find } from "./dom.js";
 import { Picture } from "./picture/picture.js";
 

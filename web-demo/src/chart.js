@@ -1,5 +1,5 @@
 // A result's first rows as bars, a line or points.
-import { brief, counted, html, whole } from "../../lua/dovetail/report/draw.mjs";
+import { brief, counted, html, whole } from "../../report/draw.mjs";
 import { isNumeric } from "./table.js";
 
 /** @import { Column, Table } from "./table.js" */

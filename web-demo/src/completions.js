@@ -23,7 +23,7 @@ function functionsOf(file, owner) {
 
 const VERBS = [
   ...new Map(
-    ["verbs", "function_verbs", "actions"]
+    ["verbs", "grouping", "function_verbs", "actions"]
       .flatMap((file) => functionsOf(file, "(?:Dataset|Grouped):"))
       .map((verb) => /** @type {const} */ ([verb.label, verb])),
   ).values(),

@@ -1,4 +1,4 @@
-import { spell } from "../../lua/dovetail/report/draw.mjs";
+import { spell } from "../../report/draw.mjs";
 
 /**
  * @template {HTMLElement} [T=HTMLElement]

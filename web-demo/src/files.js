@@ -1,5 +1,5 @@
 // The visitor's files: what the engine detects in each, and scripts to start from.
-import { html, prose, size } from "../../lua/dovetail/report/draw.mjs";
+import { html, prose, size } from "../../report/draw.mjs";
 import { messageOf } from "../../wasm/src/errors.js";
 import { readSlice } from "../../wasm/src/files.js";
 import { fill, find } from "./dom.js";

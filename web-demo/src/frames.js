@@ -1,5 +1,5 @@
 // The frame-time meter: how long the page's last frames took.
-import { html, largest, medianOf } from "../../lua/dovetail/report/draw.mjs";
+import { html, largest, medianOf } from "../../report/draw.mjs";
 
 const KEPT_FRAMES = 48;
 const FULL_HEIGHT_MS = 50;

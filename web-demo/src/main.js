@@ -1,5 +1,5 @@
 // The page: which scenario is open, and what its script, settings and files are.
-import { html } from "../../lua/dovetail/report/draw.mjs";
+import { html } from "../../report/draw.mjs";
 import { messageOf } from "../../wasm/src/errors.js";
 import { completer } from "./completions.js";
 import { fill, find, prefersCalm, remembered } from "./dom.js";

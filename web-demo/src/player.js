@@ -1,5 +1,5 @@
 // The controls, and the loop that paces and draws the session that they start.
-import { html } from "../../lua/dovetail/report/draw.mjs";
+import { html } from "../../report/draw.mjs";
 import { Board } from "./board.js";
 import { fill, find } from "./dom.js";
 import { FrameMeter } from "./frames.js";

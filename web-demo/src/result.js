@@ -1,5 +1,5 @@
 // The dataset that a script returned: its pages, its chart and its download.
-import { counted, html, whole } from "../../lua/dovetail/report/draw.mjs";
+import { counted, html, whole } from "../../report/draw.mjs";
 import { drawChart, isContinuous } from "./chart.js";
 import { download, fill, find } from "./dom.js";
 import { luaString } from "./lua-text.js";

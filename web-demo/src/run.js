@@ -4,7 +4,7 @@ import { removeLeftovers } from "../../wasm/src/spill-folder.js";
 import { removeOldResults, reserveResults } from "./results-folder.js";
 import { SOURCES } from "./sources.js";
 
-/** @import { Status, Trace } from "../../lua/dovetail/report/draw.mjs" */
+/** @import { Status, Trace } from "../../report/draw.mjs" */
 /**
  * @typedef {{ steps?: number, ms?: number, trace?: boolean }} Order See lua/driver.lua.
  * @typedef {{ code: string, message: string, line?: number }} Failure

@@ -1,5 +1,5 @@
 // The guided scenarios. Their scripts are in ../scenarios, and run in a terminal as they are.
-import { html } from "../../lua/dovetail/report/draw.mjs";
+import { html } from "../../report/draw.mjs";
 
 /** @import { Settings } from "./settings.js" */
 /**

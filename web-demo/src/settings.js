@@ -1,6 +1,6 @@
 // The settings form. A setting is an option of the engine, as text, and overrides the script's as a flag would.
 // One that is left out is the script's or the engine's to choose. `compare` alone is the page's own.
-import { html } from "../../lua/dovetail/report/draw.mjs";
+import { html } from "../../report/draw.mjs";
 import { fill } from "./dom.js";
 
 /** @typedef {Record<string, string>} Settings */

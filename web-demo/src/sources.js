@@ -2,13 +2,16 @@
 import driver from "../lua/driver.lua?raw";
 
 /** @type {Record<string, string>} */
-const packageFiles = import.meta.glob(["../../lua/dovetail/**/*", "!**/command/*", "!**/worker.lua"], {
+const packageFiles = import.meta.glob(["../../{lua/dovetail,report}/**/*", "!**/command/*", "!**/worker.lua"], {
   query: "?raw",
   import: "default",
   eager: true,
 });
 
+/** @param {string} path */
+const installed = (path) => path.replace("../../report", "/lua/dovetail/report").replace("../..", "");
+
 export const SOURCES = new Map([
-  ...Object.entries(packageFiles).map(([path, text]) => /** @type {const} */ ([path.replace("../..", ""), text])),
+  ...Object.entries(packageFiles).map(([path, text]) => /** @type {const} */ ([installed(path), text])),
   ["/lua/driver.lua", driver],
 ]);

@@ -1,16 +1,12 @@
 """Engines: a memory budget, and the defaults of the jobs that share it."""
 
 import threading
-import weakref
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ._errors import Error, expect
 from ._native import Handle, call, lib
 from ._options import to_native
-
-if TYPE_CHECKING:
-    from ._job import Job
 
 Strategy = Callable[[dict[str, Any]], str | tuple[str, str]]
 Callbacks = dict[str, Callable[..., Any] | None]
@@ -59,7 +55,6 @@ class Engine:
         refuse_dispatcher_options(options)
         self._lock = threading.RLock()
         self._handle = Handle(lib.dt_engine_free, self._lock)
-        self._jobs: weakref.WeakSet[Job] = weakref.WeakSet()
         self._callbacks = take_callbacks(options, {})
         self._options = options
         call(lib.dt_engine_new, to_native("engine", {"udf.dispatcher": "host", **options}), None, self._handle.pointer)

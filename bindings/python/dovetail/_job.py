@@ -9,6 +9,7 @@ import logging
 import sys
 import threading
 import time
+import weakref
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
 from time import perf_counter
@@ -89,7 +90,7 @@ class Job:
             source.join(engine)
         with engine._lock:
             call(lib.dt_job_new, engine._handle, plan.handle, to_native("start", options), self._handle.pointer)
-            engine._jobs.add(self)
+            jobs_by_engine.setdefault(engine, weakref.WeakSet()).add(self)
 
     def step(self, ms: float = 1) -> Step:
         """Works for about `ms` milliseconds, counting the time that it spends in Python."""
@@ -375,12 +376,16 @@ class Job:
             await asyncio.sleep(IDLE_SECONDS)
 
 
+# Both are held weakly, so that a job or an engine that the program drops is freed.
+jobs_by_engine: weakref.WeakKeyDictionary[Engine, weakref.WeakSet[Job]] = weakref.WeakKeyDictionary()
+
+
 def step(ms: float = 1, engine: Engine | None = None) -> Step:
     """Works on all the started jobs of an engine for about `ms` milliseconds, sharing the time by their pools."""
     deadline, chosen = deadline_after(ms), choose_engine(engine)
     blocked: set[Why] = set()
     with chosen._lock:
-        jobs = [job for job in chosen._jobs if not job._has_ended and not job._stepping.locked()]
+        jobs = [job for job in jobs_by_engine.get(chosen, ()) if not job._has_ended and not job._stepping.locked()]
     while jobs:
         with chosen._lock:
             at = lib.dt_job_choose((ctypes.c_void_p * len(jobs))(*(job._handle.pointer for job in jobs)), len(jobs))

@@ -59,22 +59,22 @@ class Mailbox:
             self._suppliers.popitem()[1].close()
 
     def _take_request(self) -> bool:
-        letter, rows = native.Letter(ctypes.sizeof(native.Letter)), Batch(self._engine._lock)
+        raw, rows = native.RawRequest(ctypes.sizeof(native.RawRequest)), Batch(self._engine._lock)
         with self._engine._lock:
-            if lib.dt_job_next_request(self._job, letter) != native.OK:
+            if lib.dt_job_next_request(self._job, raw) != native.OK:
                 return False
-            rows.pointer.value = letter.rows
-            request = Request(letter.kind, letter.id, letter.handle, letter.offset, rows)
-            if letter.kind == native.REQUEST_CALL:
-                called = letter.call.contents
+            rows.pointer.value = raw.rows
+            request = Request(raw.kind, raw.id, raw.handle, raw.offset, rows)
+            if raw.kind == native.REQUEST_CALL:
+                called = raw.call.contents
                 request.call, request.partition, request.key_count = called.id, called.partition, called.key_count
                 request.schema = native.read_text(called.schema, called.schema_size)
-        if letter.kind == native.REQUEST_STRATEGY:
+        if raw.kind == native.REQUEST_STRATEGY:
             self._choose_mode()
             return True
         key = supplier_key(request)
         if key not in self._suppliers:
-            sources = self.exchanges if letter.kind == native.REQUEST_EXCHANGE else self._sources
+            sources = self.exchanges if raw.kind == native.REQUEST_EXCHANGE else self._sources
             self._suppliers[key] = sources[request.handle].open(self._engine, request)
         self._pending.append((request, self._suppliers[key]))
         return True

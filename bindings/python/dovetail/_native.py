@@ -46,7 +46,7 @@ class FunctionCall(ctypes.Structure):
     )
 
 
-class Letter(ctypes.Structure):
+class RawRequest(ctypes.Structure):
     """A dt_request."""
 
     _fields_ = (
@@ -138,7 +138,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "dt_job_poll": (STATUS, ANY, OUT, ERROR),
     "dt_job_announce_columns": (None, ANY),
     "dt_job_sleep": (c_int32, ANY, c_uint32),
-    "dt_job_next_request": (STATUS, ANY, POINTER(Letter)),
+    "dt_job_next_request": (STATUS, ANY, POINTER(RawRequest)),
     "dt_job_answer": (STATUS, ANY, c_uint64, ANY, ERROR),
     "dt_job_ask_for_rows": (None, ANY, c_uint64, c_uint32),
     "dt_job_question": (STATUS, ANY, OUT, SIZE, ERROR),

@@ -15,7 +15,7 @@ from ._supply import Source
 handles = itertools.count(1)
 
 
-class Kept(Source):
+class CacheOwner(Source):
     """The rows of a cache are an engine's. Entering this holds the lock of that engine, once there is one."""
 
     engine: Engine | None = None
@@ -33,7 +33,7 @@ class Kept(Source):
         self._entered.__exit__(None, None, None)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Kept, ()
+        return CacheOwner, ()
 
 
 class Plan:
@@ -62,9 +62,9 @@ def make_plan(
     verb: str, arguments: Mapping[str, Any], inputs: tuple[Plan, ...] = (), source: Source | None = None
 ) -> Plan:
     number = next(handles)
-    plan = Plan(inputs, {number: source} if source else {}, source if isinstance(source, Kept) else NO_LOCK)
+    plan = Plan(inputs, {number: source} if source else {}, source if isinstance(source, CacheOwner) else NO_LOCK)
     plan.recipe = make_plan, (verb, arguments, inputs, source)
-    if source and not isinstance(source, Kept):
+    if source and not isinstance(source, CacheOwner):
         arguments = {**arguments, "handle": number}
     first, second, *_ = [*(each.handle for each in inputs), None, None]
     call(lib.dt_dataset_new, *sized(verb), to_native(verb, arguments), first, second, plan.handle.pointer)
@@ -72,10 +72,10 @@ def make_plan(
 
 
 def load_plan(text: str) -> Plan:
-    kept = Kept()
-    plan = Plan((), {}, kept)
+    owner = CacheOwner()
+    plan = Plan((), {}, owner)
     plan.recipe = load_plan, (text,)
     call(lib.dt_dataset_load, *sized(text), None, plan.handle.pointer)
     if any(node["verb"] == "cache" for node in json.loads(text)["nodes"]):
-        plan.sources[next(handles)] = kept
+        plan.sources[next(handles)] = owner
     return plan

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
+from ._arguments import Expressions
 from ._calls import UserFunction
-from ._dataset import Dataset, Expressions
+from ._dataset import Dataset
 from ._errors import Error, expect
 from ._job import Job, Status
 from ._sources import generate
@@ -21,7 +22,7 @@ def unite(datasets: Sequence[Dataset]) -> Dataset:
 class Shuffle:
     """Places rows by `key`, or round-robin without one. Any other option is a job's.
 
-    `sort` orders each partition, and `combine`, such as "sum(n) as n", makes one row of each key's.
+    `sort` orders each partition, and `combine`, such as "sum(n) as n", makes one row for each key.
     """
 
     def __init__(

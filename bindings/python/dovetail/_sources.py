@@ -4,9 +4,10 @@ import os
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from ._actions import Path
 from ._arrow import ArrowSource, known_row_count
 from ._calls import Function, UserFunction, rows_of_columns
-from ._dataset import Dataset, Path
+from ._dataset import Dataset
 from ._errors import Error, expect
 from ._inlet import Inlet
 from ._plan import load_plan, make_plan

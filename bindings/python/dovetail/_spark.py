@@ -22,14 +22,14 @@ from pathlib import Path
 from typing import Any
 
 from . import _parts
+from ._actions import Actions, calling, counted, limited
 from ._arrow_output import ArrowOutput, Reading
 from ._blocks import Blocks
 from ._calls import UserFunction
-from ._dataset import Dataset
 from ._engine import default_engine
 from ._errors import Error, expect, kind_of
 from ._job import Rows, Status, logger
-from ._plan import make_plan
+from ._plan import Plan, make_plan
 from ._spark_shuffle import Routes, shuffle
 from ._stream import Stream
 from ._task import Block, Work
@@ -172,7 +172,7 @@ class Run:
 class OnSpark:
     """The actions of a dataset, run by Spark. Each takes job options."""
 
-    def __init__(self, dataset: Dataset, spark: Any, options: dict[str, Any]) -> None:
+    def __init__(self, plan: Plan, spark: Any, options: dict[str, Any]) -> None:
         try:
             self._context = spark if hasattr(type(spark), "parallelize") else spark.sparkContext
         except Exception as problem:
@@ -180,21 +180,21 @@ class OnSpark:
                 f"run_on takes a SparkContext, or a SparkSession that is not Spark Connect's, not {kind_of(spark)}"
             )
             raise Error("misuse", message) from problem
-        self._dataset, self._arrow = dataset, ArrowOutput()
+        self._plan, self._arrow = plan, ArrowOutput()
         self._options = {"memory": default_engine._options.get("memory"), **options}
 
     def collect(self, **options: Any) -> Rows:
-        return self._collect(self._dataset, options)
+        return self._collect(self._plan, options)
 
     def count(self, **options: Any) -> int:
-        return int(self._collect(self._dataset.agg("count(*) as n"), options)[0]["n"])
+        return int(self._collect(counted(self._plan), options)[0]["n"])
 
     def rows(self, **options: Any) -> Stream[Row]:
         """The driver holds the rows of two tasks at a time."""
-        return self._results(self._plan_run(self._dataset, options), all_at_once=False).rows()
+        return self._results(self._plan_run(self._plan, options), all_at_once=False).rows()
 
     def batches(self, **options: Any) -> Stream[Columns]:
-        return self._results(self._plan_run(self._dataset, options), all_at_once=False).batches()
+        return self._results(self._plan_run(self._plan, options), all_at_once=False).batches()
 
     def __arrow_c_schema__(self) -> object:
         return self._arrow.schema(self._start_reading)
@@ -204,45 +204,45 @@ class OnSpark:
 
     def show(self, count: int = 20, **options: Any) -> None:
         expect(isinstance(count, int), "show", "a number of rows", count)
-        self._results(self._plan_run(self._dataset.limit(count + 1), options)).show(count)
+        self._results(self._plan_run(limited(self._plan, count + 1), options)).show(count)
 
     def each_partition(self, function: UserFunction, **options: Any) -> Status:
         """Runs `function(rows, partition)` on the executors, and again for a task that Spark retries."""
-        return self._collect(self._dataset._apply("each_partition", function), options).status
+        return self._collect(calling("each_partition", function, (self._plan,)), options).status
 
     def write(self, path: str | os.PathLike[str], **options: Any) -> Status:
         """Writes a folder with a file `part-NNNNN` from each task, in the order of the rows."""
         if path == "-":
             raise Error("misuse", "a cluster cannot write to standard output; write a folder, or loop over rows()")
         with _parts.Parts(path, options.get("format"), self._remove_as_executor) as parts:
-            run = self._plan_run(self._dataset, {**options, "write": parts.path_for_tasks})
+            run = self._plan_run(self._plan, {**options, "write": parts.path_for_tasks})
             parts.publish([Path(os.fsdecode(output)) for output in run.blocks(all_at_once=True)])
         return run.status()
 
     def schema(self, **options: Any) -> list[Field]:
-        return self._plan_run(self._dataset, options).planning._schema or []
+        return self._plan_run(self._plan, options).planning._schema or []
 
     def explain(self, **options: Any) -> str:
-        return self._plan_run(self._dataset, options).planning._report("dt_job_explain") or ""
+        return self._plan_run(self._plan, options).planning._report("dt_job_explain") or ""
 
-    def _collect(self, dataset: Dataset, options: dict[str, Any]) -> Rows:
-        run = self._plan_run(dataset, options)
+    def _collect(self, plan: Plan, options: dict[str, Any]) -> Rows:
+        run = self._plan_run(plan, options)
         rows = self._results(run).collect()
         rows.status = run.status()
         return rows
 
     def _start_reading(self) -> Reading:
-        run = self._plan_run(self._dataset, {})
+        run = self._plan_run(self._plan, {})
         return Reading(self._results(run).start(stream=True), run.planning._columns)
 
     def _remove_as_executor(self, path: Path) -> None:
         self._context.parallelize([], 1).mapPartitionsWithIndex(partial(remove_on_executor, path)).collect()
 
     @staticmethod
-    def _results(run: Run, all_at_once: bool = True) -> Dataset:
-        return Dataset(make_plan("host", {}, source=Blocks(partial(run.blocks, all_at_once))))
+    def _results(run: Run, all_at_once: bool = True) -> Actions:
+        return Actions(make_plan("host", {}, source=Blocks(partial(run.blocks, all_at_once))))
 
-    def _plan_run(self, dataset: Dataset, options: dict[str, Any]) -> Run:
+    def _plan_run(self, plan: Plan, options: dict[str, Any]) -> Run:
         given = {**self._options, **options}
         if local := sorted(key for key in given.keys() & LOCAL_OPTIONS if given[key]):
             raise Error("bad_option", f"`{local[0]}` is for a job in this process; leave it out on a cluster")
@@ -250,7 +250,7 @@ class OnSpark:
         partitions = given.get("partitions") or width
         defaults = {"map_tasks": width, "partitions": partitions, "reduce_tasks": partitions}
         try:
-            pickled_plan = importlib.import_module("pyspark.cloudpickle").dumps(dataset._plan)
+            pickled_plan = importlib.import_module("pyspark.cloudpickle").dumps(plan)
         except Exception as problem:
             raise Error(
                 "misuse", f"this plan cannot run on a cluster: a part of it cannot be sent: {problem}"

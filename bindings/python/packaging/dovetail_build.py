@@ -21,7 +21,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
 BINDING = ROOT / "bindings/python"
-REPORT = ROOT / "lua/dovetail/report"
+REPORT = ROOT / "report"
 IS_MACOS = sys.platform == "darwin"
 
 # Contraction into fused multiply-adds would make float results differ between CPUs.
@@ -49,10 +49,6 @@ def read_version() -> str:
 
 def make_metadata() -> bytes:
     return METADATA.format(version=read_version(), description=(ROOT / "docs/python.md").read_text("utf-8")).encode()
-
-
-def report_files() -> list[Path]:
-    return sorted(path for path in REPORT.iterdir() if path.suffix != ".lua")
 
 
 def run_compiler(*arguments: str | Path, flags_variable: str) -> None:
@@ -95,7 +91,7 @@ def write_wheel(folder: Path, archive: Path | None) -> str:
     tag = "py3-none-" + re.sub(r"[-.]", "_", sysconfig.get_platform())
     modules = sorted(path for path in (BINDING / "dovetail").rglob("*") if path.suffix in (".py", ".typed"))
     files = {path.relative_to(BINDING).as_posix(): path.read_bytes() for path in modules}
-    files |= {f"dovetail/report/{path.name}": path.read_bytes() for path in report_files()}
+    files |= {f"dovetail/report/{path.name}": path.read_bytes() for path in sorted(REPORT.iterdir())}
     files["dovetail/libdovetail.so"] = build_library(archive)
     info = f"{name}.dist-info"
     files[f"{info}/LICENSE"] = (ROOT / "LICENSE").read_bytes()
@@ -119,7 +115,7 @@ def build_wheel(wheel_directory: str, config_settings: object = None, metadata_d
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
     name = f"dovetail_engine-{read_version()}"
-    paths = [ROOT / each for each in ("pyproject.toml", "LICENSE", "docs/python.md")] + report_files()
+    paths = [ROOT / each for each in ("pyproject.toml", "LICENSE", "docs/python.md")] + list(REPORT.iterdir())
     paths += [path for path in (*ROOT.glob("core/**/*.[ch]"), *BINDING.rglob("*")) if "__pycache__" not in path.parts]
     with tarfile.open(Path(sdist_directory, f"{name}.tar.gz"), "w:gz") as archive:
         for path in sorted(filter(Path.is_file, paths)):

@@ -1,9 +1,10 @@
 -- The command line of `dovetail`.
+local core = require "dovetail.core"
 local errors = require "dovetail.errors"
 
 local arguments = {}
 
-arguments.HELP = [[
+local HELP = [[
 usage: dovetail SCRIPT.lua [ARGUMENT...] [FLAG...]
        dovetail -e 'LUA' [FLAG...]
 
@@ -23,15 +24,15 @@ examples:
   Run a script, which starts with `local dt = require "dovetail"` and finds 2026 in arg[1]:
     dovetail report.lua 2026
 
-sources:  read lines from range generate
-verbs:    filter select with drop rename explode group_by agg join union intersect except
-          distinct sort limit sample repartition coalesce cache map flat_map
-actions:  count collect show schema explain rows write
+sources and verbs:
+%s
+other sources: lines from generate
+actions: count collect show schema explain rows write
 
 flags:
   -e LUA            An expression or statements, with the sources in scope.
   -o, --output FILE Write the result there, all or nothing. Its ending gives the format.
-  --format FORMAT   csv, tsv, jsonl, json, lines, dvt for another dovetail, or table for every row as a table.
+  --format FORMAT   A format to write, such as csv, jsonl or dvt; or table, for every row as a table.
   --memory SIZE     The most that the engine may hold, from 8MB. The default is 512MB.
   --temp-dir DIR    Where to spill what does not fit.
   --partitions N    How many partitions each shuffle has.
@@ -49,6 +50,35 @@ flags:
 
 exit status: 0 done, 1 the job or script failed, 2 wrong usage, 130 interrupted
 ]]
+
+---@param verb table From the core's table of verbs.
+---@return string
+local function usage(verb)
+  if verb.usage then return verb.usage end
+  local parameters, positional = { verb.inputs == 2 and "other" or nil }, 0
+  for name, mark in verb.signature:match("^[^{]*"):gmatch("([%w_]+)(%*?)") do
+    parameters[#parameters + 1], positional = name .. mark:gsub("%*", "..."), positional + 1
+  end
+  if #verb.keys > positional then parameters[#parameters + 1] = "{...}" end
+  return ("%s(%s)"):format(verb.name, table.concat(parameters, ", "))
+end
+
+---@return string
+function arguments.help()
+  local lines = {}
+  for _, verb in ipairs(core.verbs()) do
+    if verb.help then lines[#lines + 1] = ("  %-32s %s\n"):format(usage(verb), verb.help:match("[^\n]*")) end
+  end
+  return HELP:format(table.concat(lines))
+end
+
+---Whether a path ends with the name of a format that the core reads, perhaps gzipped.
+---@param path string
+---@return string? format
+function arguments.data_format(path)
+  local ending = path:lower():gsub("%.gz$", ""):match("%.(%a+)$")
+  return ending and pcall(core.dataset, "read", core.options { "path", path, "format", ending }) and ending or nil
+end
 
 ---@class dovetail.Invocation
 ---@field code? string
@@ -90,8 +120,6 @@ local SETTINGS = {
   ["--partitions"] = "partitions",
   ["--temp-dir"] = "temp_dir",
 }
-local FORMATS = { csv = true, tsv = true, jsonl = true, json = true, lines = true, dvt = true, table = true }
-local INPUT_ENDINGS = { csv = true, tsv = true, json = true, jsonl = true, ndjson = true, dvt = true, lua = true }
 local RECORD_ENDINGS = { status = "json", trace = "json", report = "html" }
 local OF_THE_OUTPUT =
   { header = true, delimiter = true, decimal = true, spreadsheet = true, partition_by = true, keep_keys = true }
@@ -120,8 +148,8 @@ end
 
 ---A flag that is taken for a switch swallows the next word, which is often data that the code then never names.
 local function check_record_name(field, path)
-  local ending, wanted = path:lower():gsub("%.gz$", ""):match("%.(%a+)$"), RECORD_ENDINGS[field]
-  if wanted and INPUT_ENDINGS[ending] and ending ~= wanted then
+  local wanted = RECORD_ENDINGS[field]
+  if (arguments.data_format(path) or path:lower():match("%.lua$") or wanted) ~= wanted then
     local cure = ("--%s %s.%s"):format(field, field, wanted)
     arguments.reject(
       "--%s would write %s over %s; give it a file of its own, as in %s",
@@ -159,9 +187,6 @@ function arguments.parse(words)
       rest[#rest + 1] = word
     end
     at = at + 1
-  end
-  if invocation.format and not FORMATS[invocation.format] then
-    arguments.reject('--format takes csv, tsv, jsonl, json, lines, dvt or table, not "%s"', invocation.format)
   end
   local write_key = invocation.format == "table" and next(invocation.write_settings)
   if write_key then arguments.reject("--set %s does not go with --format table", write_key) end

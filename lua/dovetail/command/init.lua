@@ -43,6 +43,15 @@ local function configure(invocation, monitor)
   if not ok then arguments.reject("%s", tostring(failure)) end
 end
 
+---Has the core judge the name before the code runs, by making a job that never starts.
+---@param format string
+local function check_format(format)
+  local settings = options.to_core("write", { write = "-", format = format })
+  local ok, job = pcall(core.job, dt.engine().handle, dt.range(0).handle, settings)
+  if not ok then arguments.reject("--format takes table or a format to write: %s", tostring(job)) end
+  core.free(job)
+end
+
 local function load_code(code)
   local scope = setmetatable({ dt = dt }, {
     __index = function(_, name)
@@ -57,10 +66,8 @@ local function load_code(code)
   return statements or error(is_statement and problem or expression_problem, 0)
 end
 
-local DATA_ENDINGS = { csv = true, tsv = true, json = true, jsonl = true, ndjson = true, gz = true, dvt = true }
-
 local function load_script(path)
-  if DATA_ENDINGS[path:lower():match("%.(%a+)$")] then
+  if arguments.data_format(path) or path:lower():find("%.gz$") then
     arguments.reject("%s is data, not a script; to look at it, run dovetail -e 'read(%q)'", path, path)
   end
   local chunk, problem = loadfile(path ~= "-" and path or nil, "t")
@@ -117,6 +124,7 @@ end
 ---@param monitor dovetail.CommandMonitor
 ---@param records dovetail.Records
 local function run(invocation, monitor, records)
+  if invocation.format and invocation.format ~= "table" then check_format(invocation.format) end
   records:check()
   if not invocation.code and not invocation.script then arguments.reject("give a script, or code after -e") end
   configure(invocation, monitor)
@@ -187,7 +195,7 @@ return function(words)
   local parsed, invocation = pcall(arguments.parse, words)
   if not parsed then exit(report(errors.wrap(invocation)), true) end
   if invocation.help or invocation.version then
-    io.stdout:write(invocation.help and arguments.HELP or ("dovetail %s\n"):format(dt.version))
+    io.stdout:write(invocation.help and arguments.help() or ("dovetail %s\n"):format(dt.version))
     exit(DONE, true)
   end
   local monitor, records = new_monitor(invocation.quiet), Records.new(invocation)

@@ -1,18 +1,8 @@
 // An exchange, with a column for each partition: the rows that it holds when staged, and its queue when pipelined.
-import {
-  brief,
-  chart,
-  counted,
-  html,
-  isSkewed,
-  largest,
-  medianOf,
-  steps,
-  whole,
-} from "../../../lua/dovetail/report/draw.mjs";
+import { brief, chart, counted, html, isSkewed, largest, medianOf, steps, whole } from "../../../report/draw.mjs";
 import { fill, find } from "../dom.js";
 
-/** @import { Exchange, Stage } from "../../../lua/dovetail/report/draw.mjs" */
+/** @import { Exchange, Stage } from "../../../report/draw.mjs" */
 /** @typedef {{ rows: number, all: number, held: number, isFull: boolean, isHot: boolean }} Column Heights are from 0 to 1. */
 
 const HUES = 8; // As many as picture.css has.

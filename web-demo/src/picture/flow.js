@@ -1,12 +1,12 @@
 // The job from top to bottom: stages, the exchanges between them, the wires that join the two, and batches on their way.
 // A moving batch stands for rows that the status has counted since it was last drawn.
-import { arrange, html, largest } from "../../../lua/dovetail/report/draw.mjs";
+import { arrange, html, largest } from "../../../report/draw.mjs";
 import { fill, find, prefersCalm } from "../dom.js";
 import { Batches, curve } from "./batches.js";
 import { ExchangeView } from "./exchange.js";
 import { StageView } from "./stage.js";
 
-/** @import { Status } from "../../../lua/dovetail/report/draw.mjs" */
+/** @import { Status } from "../../../report/draw.mjs" */
 /** @import { Point } from "./batches.js" */
 /** @typedef {{ top: number, bottom: number, left: number, pitch: number }} Ports Where wires meet a node's parts. */
 /** @typedef {{ view: ExchangeView, from: number, readers: number[] }} Link */

@@ -1,7 +1,7 @@
 // Memory against its limit, and the runs that have been spilled to disk.
-import { counted, html, largest, size } from "../../../lua/dovetail/report/draw.mjs";
+import { counted, html, largest, size } from "../../../report/draw.mjs";
 
-/** @import { Status } from "../../../lua/dovetail/report/draw.mjs" */
+/** @import { Status } from "../../../report/draw.mjs" */
 
 const LISTED_RUNS = 64; // The most that the status lists.
 const MOST_RUNS = 80;

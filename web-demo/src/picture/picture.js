@@ -1,5 +1,5 @@
 // The live picture of one run, drawn from its job's status alone.
-import { counted, html, prose } from "../../../lua/dovetail/report/draw.mjs";
+import { counted, html, prose } from "../../../report/draw.mjs";
 import { fill, find } from "../dom.js";
 import { Flow } from "./flow.js";
 import { drawMemory, Spills } from "./gauges.js";

@@ -1,8 +1,8 @@
 // A stage, with the state of each of its tasks.
-import { brief, html, whole } from "../../../lua/dovetail/report/draw.mjs";
+import { brief, html, whole } from "../../../report/draw.mjs";
 import { fill, find } from "../dom.js";
 
-/** @import { Stage } from "../../../lua/dovetail/report/draw.mjs" */
+/** @import { Stage } from "../../../report/draw.mjs" */
 
 const MOST_TASKS = 256; // As many as the status lists.
 

@@ -1,9 +1,9 @@
 -- Names that people bring from SQL, Spark and data frames. Calling one says what it is called here.
 local errors = require "dovetail.errors"
 
-local habits = {}
+local suggestions = {}
 
-habits.of_datasets = {
+suggestions.for_datasets = {
   where = "filter",
   orderby = "sort",
   sortby = "sort",
@@ -30,7 +30,7 @@ habits.of_datasets = {
   columns = "schema",
 }
 
-habits.of_the_module = { readcsv = "read", readjson = "read", scancsv = "read", csv = "read", open = "read" }
+suggestions.for_module = { readcsv = "read", readjson = "read", scancsv = "read", csv = "read", open = "read" }
 
 ---@param name string
 ---@return string
@@ -42,7 +42,7 @@ end
 ---@param functions table<string, any>
 ---@param foreign table<string, string> Our name, by theirs in lower case and without underscores.
 ---@param on_number? fun() Answers for a number, as `ipairs` asks.
-function habits.correct(functions, foreign, on_number)
+function suggestions.install(functions, foreign, on_number)
   local ours_by_theirs = setmetatable({}, { __index = foreign })
   for name, value in pairs(functions) do
     if type(value) == "function" then ours_by_theirs[plain(name)] = name end
@@ -58,4 +58,4 @@ function habits.correct(functions, foreign, on_number)
   })
 end
 
-return habits
+return suggestions

@@ -1,12 +1,12 @@
 -- A job as one HTML page that needs nothing else: its status, plan and trace, and the code that draws them.
--- The npm package carries the three files beside this one, and fills in page.html the same way.
+-- The build copies the checkout's report/ beside this file.
 local errors = require "dovetail.errors"
 local json = require "dovetail.json"
 
 local FOLDER = debug.getinfo(1, "S").source:match("^@(.*[/\\])") or ""
 
 local function read_asset(name)
-  local file, problem = io.open(FOLDER .. name, "rb")
+  local file, problem = io.open(FOLDER .. "report/" .. name, "rb")
   if not file then
     error(errors.new("io_error", "a part of the package is missing, so install it again: " .. problem))
   end

@@ -1,0 +1,139 @@
+"""Generated from core/logical/verbs.c by scripts/verbs. Do not edit."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, Literal, TypeVar
+
+from ._arguments import Expression, Expressions, default_name, gather, merge_group
+
+DatasetT = TypeVar("DatasetT")
+
+
+class Verbs(Generic[DatasetT]):
+    def _derive(self, verb: str, arguments: Mapping[str, Any], *others: DatasetT) -> DatasetT:
+        raise NotImplementedError
+
+    def select(self, *expressions: Expressions) -> DatasetT:
+        """Makes these the columns."""
+        return self._derive("select", {"expr": gather("select", expressions)})
+
+    def with_(self, *expressions: Expressions) -> DatasetT:
+        """Adds columns, or replaces those of the same name."""
+        return self._derive("with", {"expr": gather("with_", expressions)})
+
+    def drop(self, *names: str | Sequence[str]) -> DatasetT:
+        """Leaves these columns out."""
+        return self._derive("drop", {"name": gather("drop", names)})
+
+    def rename(self, names: Mapping[str, str] | None = None, /, **more_names: str) -> DatasetT:
+        """Renames columns.
+
+        `names` has each new name under the old one.
+        """
+        return self._derive("rename", {"names": merge_group("rename", names, more_names)})
+
+    def limit(self, count: int) -> DatasetT:
+        """Keeps the first rows."""
+        return self._derive("limit", {"count": count})
+
+    def sample(self, fraction: float, seed: int | None = None) -> DatasetT:
+        """A random share of the rows, the same for the same seed."""
+        return self._derive("sample", {"fraction": fraction, "seed": seed})
+
+    def sort(self, *keys: Expressions) -> DatasetT:
+        """A stable sort, by keys such as "total desc nulls first"."""
+        return self._derive("sort", {"key": gather("sort", keys)})
+
+    def sort_within(self, *keys: Expressions) -> DatasetT:
+        """Sorts each partition."""
+        return self._derive("sort_within", {"key": gather("sort_within", keys)})
+
+    def join(
+        self,
+        other: DatasetT,
+        on: Expressions | None = None,
+        *,
+        left_on: Expressions | None = None,
+        right_on: Expressions | None = None,
+        where: Expression | None = None,
+        how: Literal["inner", "left", "right", "full", "semi", "anti", "cross"] | None = None,
+        strategy: Literal["auto", "hash", "merge", "broadcast"] | None = None,
+        suffix: str | None = None,
+    ) -> DatasetT:
+        """Pairs the rows whose keys are equal.
+
+        `where` is part of the match, as in "left.a < right.b".
+        `suffix` ends the name of a right column that the left has too. It is "_right" by default.
+        """
+        return self._derive(
+            "join",
+            {
+                "on": on,
+                "left_on": left_on,
+                "right_on": right_on,
+                "where": where,
+                "how": how,
+                "strategy": strategy,
+                "suffix": suffix,
+            },
+            other,
+        )
+
+    def distinct(self, *keys: Expressions) -> DatasetT:
+        """Keeps the first row of each key, or of each whole row."""
+        return self._derive("distinct", {"key": gather("distinct", keys)})
+
+    def union(self, other: DatasetT) -> DatasetT:
+        """Keeps duplicates, and matches columns by name."""
+        return self._derive("union", {}, other)
+
+    def intersect(self, other: DatasetT, *, all: bool = False) -> DatasetT:
+        """The rows that the other dataset has too.
+
+        `all` keeps duplicates.
+        """
+        return self._derive("intersect", {"all": all}, other)
+
+    def except_(self, other: DatasetT, *, all: bool = False) -> DatasetT:
+        """The rows that the other dataset lacks.
+
+        `all` keeps duplicates.
+        """
+        return self._derive("except", {"all": all}, other)
+
+    def coalesce(self, count: int) -> DatasetT:
+        """Merges neighbouring partitions, with no exchange."""
+        return self._derive("coalesce", {"count": count})
+
+    def repartition(
+        self, count: int, *keys: Expressions, mode: Literal["auto", "staged", "pipelined"] | None = None
+    ) -> DatasetT:
+        """Places rows by hash as Spark does, or round-robin with no key."""
+        return self._derive("repartition", {"count": count, "key": gather("repartition", keys), "mode": mode})
+
+    def repartition_by_range(
+        self, count: int, *keys: Expressions, mode: Literal["auto", "staged", "pipelined"] | None = None
+    ) -> DatasetT:
+        """Places rows by ranges of the keys."""
+        return self._derive(
+            "repartition_by_range", {"count": count, "key": gather("repartition_by_range", keys), "mode": mode}
+        )
+
+    def cache(self, level: Literal["memory_and_disk", "memory", "disk"] | None = None) -> DatasetT:
+        """Keeps the rows in the engine for later jobs.
+
+        `level` is "memory_and_disk" by default. At "memory", evicted rows are computed again.
+        """
+        return self._derive("cache", {"level": level})
+
+    def explode(
+        self, expression: Expression, *, outer: bool = False, index: str | bool = False, type: str | None = None
+    ) -> DatasetT:
+        """One row for each element of a JSON array, as in "tags as tag".
+
+        `outer` keeps a row whose array is empty or NULL, with a NULL element.
+        `index` names a column for the element's position, from 0. True names it "index".
+        `type` casts the elements. They are `text` from `string_split`, and otherwise `json`.
+        """
+        return self._derive(
+            "explode", {"expr": expression, "outer": outer, "index": default_name(index, "index"), "type": type}
+        )

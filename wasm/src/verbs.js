@@ -1,0 +1,181 @@
+// Generated from core/logical/verbs.c by scripts/verbs. Do not edit.
+import { defaultName, listed, required } from "./arguments.js";
+import { checked } from "./options.js";
+
+/** @import { Argument, Expression } from "./arguments.js" */
+/** @import { Dataset } from "./dataset.js" */
+/**
+ * @typedef {{ format?: "auto" | "csv" | "tsv" | "json" | "jsonl" | "ndjson" | "lines" | "dvt" | string & {},
+ *   delimiter?: string, quote?: string | number | boolean, escape?: string | number | boolean, header?: boolean,
+ *   skip?: number, decimal?: "." | "," | string & {}, dateFormat?: string, encoding?: string,
+ *   nullValues?: string | number | boolean | Array<string | number | boolean>, types?: Record<string, string>,
+ *   infer?: "auto" | "all" | "none" | string & {}, filename?: string | number | boolean,
+ *   onError?: "fail" | "skip" | "replace" | string & {}, multiline?: boolean, partition?: number,
+ *   [option: string]: unknown }} ReadOptions
+ * @typedef {{ on?: Expression | Array<Expression>, leftOn?: Expression | Array<Expression>,
+ *   rightOn?: Expression | Array<Expression>, where?: Expression,
+ *   how?: "inner" | "left" | "right" | "full" | "semi" | "anti" | "cross",
+ *   strategy?: "auto" | "hash" | "merge" | "broadcast", suffix?: string, }} JoinOptions
+ * @typedef {{ all?: boolean, }} IntersectOptions
+ * @typedef {{ all?: boolean, }} ExceptOptions
+ * @typedef {{ outer?: boolean, index?: string | boolean, type?: string, }} ExplodeOptions
+ */
+
+export class Verbs {
+  #derive;
+
+  /** @param {(verb: string, settings: object, ...others: Dataset[]) => Dataset} derive */
+  constructor(derive) {
+    this.#derive = derive;
+  }
+
+  /** Makes these the columns. @param {...Argument} expressions */
+  select(...expressions) {
+    return this.#derive("select", listed("select", "expr", expressions));
+  }
+
+  /** Adds columns, or replaces those of the same name. @param {...Argument} expressions */
+  with(...expressions) {
+    return this.#derive("with", listed("with", "expr", expressions));
+  }
+
+  /** Leaves these columns out. @param {...(string | string[])} names */
+  drop(...names) {
+    return this.#derive("drop", listed("drop", "name", names));
+  }
+
+  /**
+   * Renames columns.
+   * `names` has each new name under the old one.
+   * @param {Record<string, string>} names
+   */
+  rename(names) {
+    return this.#derive("rename", { names: required("rename", "group", names) });
+  }
+
+  /** Keeps the first rows. @param {number} count */
+  limit(count) {
+    return this.#derive("limit", { count: required("limit", "int", count) });
+  }
+
+  /**
+   * A random share of the rows, the same for the same seed.
+   * @param {number} fraction
+   * @param {number} [seed]
+   */
+  sample(fraction, seed) {
+    return this.#derive("sample", { fraction, seed });
+  }
+
+  /** A stable sort, by keys such as "total desc nulls first". @param {...Argument} keys */
+  sort(...keys) {
+    return this.#derive("sort", listed("sort", "key", keys));
+  }
+
+  /** Sorts each partition. @param {...Argument} keys */
+  sortWithin(...keys) {
+    return this.#derive("sort_within", listed("sortWithin", "key", keys));
+  }
+
+  /**
+   * Pairs the rows whose keys are equal.
+   * `where` is part of the match, as in "left.a < right.b".
+   * `suffix` ends the name of a right column that the left has too. It is "_right" by default.
+   * @param {Dataset} other
+   * @param {JoinOptions} options
+   */
+  join(other, options) {
+    return this.#derive("join", checked("join", options), other);
+  }
+
+  /** Keeps the first row of each key, or of each whole row. @param {...Argument} keys */
+  distinct(...keys) {
+    return this.#derive("distinct", listed("distinct", "key", keys));
+  }
+
+  /**
+   * Keeps duplicates, and matches columns by name.
+   * @param {Dataset} other
+   * @param {never} [options]
+   */
+  union(other, options) {
+    return this.#derive("union", checked("union", options), other);
+  }
+
+  /**
+   * The rows that the other dataset has too.
+   * `all` keeps duplicates.
+   * @param {Dataset} other
+   * @param {IntersectOptions} [options]
+   */
+  intersect(other, options) {
+    return this.#derive("intersect", checked("intersect", options), other);
+  }
+
+  /**
+   * The rows that the other dataset lacks.
+   * `all` keeps duplicates.
+   * @param {Dataset} other
+   * @param {ExceptOptions} [options]
+   */
+  except(other, options) {
+    return this.#derive("except", checked("except", options), other);
+  }
+
+  /**
+   * Merges neighbouring partitions, with no exchange.
+   * @param {number} count
+   * @param {never} [options]
+   */
+  coalesce(count, options) {
+    return this.#derive("coalesce", { ...checked("coalesce", options), count: required("coalesce", "int", count) });
+  }
+
+  /**
+   * Places rows by hash as Spark does, or round-robin with no key.
+   * @param {number} count
+   * @param {...Argument} keys
+   */
+  repartition(count, ...keys) {
+    return this.#derive("repartition", {
+      ...listed("repartition", "key", keys),
+      count: required("repartition", "int", count),
+    });
+  }
+
+  /**
+   * Places rows by ranges of the keys.
+   * @param {number} count
+   * @param {...Argument} keys
+   */
+  repartitionByRange(count, ...keys) {
+    return this.#derive("repartition_by_range", {
+      ...listed("repartitionByRange", "key", keys),
+      count: required("repartitionByRange", "int", count),
+    });
+  }
+
+  /**
+   * Keeps the rows in the engine for later jobs.
+   * `level` is "memory_and_disk" by default. At "memory", evicted rows are computed again.
+   * @param {"memory_and_disk" | "memory" | "disk"} [level]
+   */
+  cache(level) {
+    return this.#derive("cache", { level });
+  }
+
+  /**
+   * One row for each element of a JSON array, as in "tags as tag".
+   * `outer` keeps a row whose array is empty or NULL, with a NULL element.
+   * `index` names a column for the element's position, from 0. True names it "index".
+   * `type` casts the elements. They are `text` from `string_split`, and otherwise `json`.
+   * @param {Expression} expression
+   * @param {ExplodeOptions} [options]
+   */
+  explode(expression, options) {
+    return this.#derive("explode", {
+      ...defaultName(checked("explode", options), "index"),
+      expr: required("explode", "any", expression),
+    });
+  }
+}
