@@ -23,7 +23,7 @@
 #define INTEGER(key, min, max)                                                                                         \
     { key, DT_OPTION_INT, min, max, NULL }
 #define CHOICE(key, words)                                                                                             \
-    { key, DT_OPTION_CHOICE, .choices = words }
+    { key, DT_OPTION_CHOICE, .choices = (words) }
 #define METHOD(keys, text) .signature = (keys), .help = (text)
 #define BY_HAND(call, text) .usage = (call), .help = (text)
 

@@ -176,7 +176,10 @@ function test_wrong_usage_ends_with_status_2()
 end
 
 function test_help_and_version()
-  lu.assertStrContains(shell("dovetail --help").out, "group_by")
+  local help = shell("dovetail --help").out
+  for _, call in ipairs { "group_by(key...)", "repartition(count, key..., {...})", "join(other, {...})", "limit(count)" } do
+    lu.assertStrContains(help, "\n  " .. call)
+  end
   lu.assertStrMatches(shell("dovetail --version").out, "dovetail %d+%.%d+%.%d+\n")
 end
 

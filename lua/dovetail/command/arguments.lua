@@ -67,17 +67,18 @@ end
 function arguments.help()
   local lines = {}
   for _, verb in ipairs(core.verbs()) do
-    if verb.help then lines[#lines + 1] = ("  %-32s %s\n"):format(usage(verb), verb.help:match("[^\n]*")) end
+    if verb.help then lines[#lines + 1] = ("  %-43s %s\n"):format(usage(verb), verb.help:match("[^\n]*")) end
   end
   return HELP:format(table.concat(lines))
 end
 
----Whether a path ends with the name of a format that the core reads, perhaps gzipped.
+---The ending of a path, before any .gz, if the core reads a format of that name.
 ---@param path string
 ---@return string? format
 function arguments.data_format(path)
   local ending = path:lower():gsub("%.gz$", ""):match("%.(%a+)$")
-  return ending and pcall(core.dataset, "read", core.options { "path", path, "format", ending }) and ending or nil
+  if not ending or ending == "lua" then return nil end
+  return pcall(core.dataset, "read", core.options { "path", path, "format", ending }) and ending or nil
 end
 
 ---@class dovetail.Invocation
