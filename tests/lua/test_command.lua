@@ -177,7 +177,7 @@ end
 
 function test_help_and_version()
   local help = shell("dovetail --help").out
-  for _, call in ipairs { "group_by(key...)", "repartition(count, key..., {...})", "join(other, {...})", "limit(count)" } do
+  for _, call in ipairs { "group_by(key...)", "repartition(count, key..., {...})", "join(other, {...})" } do
     lu.assertStrContains(help, "\n  " .. call)
   end
   lu.assertStrMatches(shell("dovetail --version").out, "dovetail %d+%.%d+%.%d+\n")

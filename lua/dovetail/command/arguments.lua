@@ -72,13 +72,23 @@ function arguments.help()
   return HELP:format(table.concat(lines))
 end
 
----The ending of a path, before any .gz, if the core reads a format of that name.
+---Asks the core, by making a job that never starts.
+---@param format string
+---@return string? problem Nothing if there is such a format.
+local function format_problem(format)
+  local rows = core.dataset("range", core.options { "count", 0 })
+  local ok, job = pcall(core.job, core.engine(core.options {}), rows, core.options { "write", "-", "format", format })
+  if not ok then return (tostring(job):gsub("^.-`format` ", "")) end
+  core.free(job)
+end
+
+---Whether the ending of a path, before any .gz, is the name of a format.
 ---@param path string
----@return string? format
-function arguments.data_format(path)
+---@param expected string The ending that the path should have, which does not count.
+---@return boolean
+function arguments.looks_like_data(path, expected)
   local ending = path:lower():gsub("%.gz$", ""):match("%.(%a+)$")
-  if not ending or ending == "lua" then return nil end
-  return pcall(core.dataset, "read", core.options { "path", path, "format", ending }) and ending or nil
+  return ending ~= nil and ending ~= expected and not format_problem(ending)
 end
 
 ---@class dovetail.Invocation
@@ -150,7 +160,7 @@ end
 ---A flag that is taken for a switch swallows the next word, which is often data that the code then never names.
 local function check_record_name(field, path)
   local wanted = RECORD_ENDINGS[field]
-  if (arguments.data_format(path) or path:lower():match("%.lua$") or wanted) ~= wanted then
+  if arguments.looks_like_data(path, wanted) or path:lower():find("%.lua$") then
     local cure = ("--%s %s.%s"):format(field, field, wanted)
     arguments.reject(
       "--%s would write %s over %s; give it a file of its own, as in %s",
@@ -189,6 +199,8 @@ function arguments.parse(words)
     end
     at = at + 1
   end
+  local problem = invocation.format and invocation.format ~= "table" and format_problem(invocation.format)
+  if problem then arguments.reject("--format, unless it is table, %s", problem) end
   local write_key = invocation.format == "table" and next(invocation.write_settings)
   if write_key then arguments.reject("--set %s does not go with --format table", write_key) end
   for field in pairs(RECORD_ENDINGS) do

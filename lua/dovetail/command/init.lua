@@ -43,15 +43,6 @@ local function configure(invocation, monitor)
   if not ok then arguments.reject("%s", tostring(failure)) end
 end
 
----Has the core judge the name before the code runs, by making a job that never starts.
----@param format string
-local function check_format(format)
-  local settings = options.to_core("write", { write = "-", format = format })
-  local ok, job = pcall(core.job, dt.engine().handle, dt.range(0).handle, settings)
-  if not ok then arguments.reject("--format takes table or a format to write: %s", tostring(job)) end
-  core.free(job)
-end
-
 local function load_code(code)
   local scope = setmetatable({ dt = dt }, {
     __index = function(_, name)
@@ -67,7 +58,7 @@ local function load_code(code)
 end
 
 local function load_script(path)
-  if arguments.data_format(path) or path:lower():find("%.gz$") then
+  if arguments.looks_like_data(path, "lua") or path:lower():find("%.gz$") then
     arguments.reject("%s is data, not a script; to look at it, run dovetail -e 'read(%q)'", path, path)
   end
   local chunk, problem = loadfile(path ~= "-" and path or nil, "t")
@@ -124,7 +115,6 @@ end
 ---@param monitor dovetail.CommandMonitor
 ---@param records dovetail.Records
 local function run(invocation, monitor, records)
-  if invocation.format and invocation.format ~= "table" then check_format(invocation.format) end
   records:check()
   if not invocation.code and not invocation.script then arguments.reject("give a script, or code after -e") end
   configure(invocation, monitor)
