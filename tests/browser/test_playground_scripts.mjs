@@ -76,7 +76,8 @@ test("a file several times the memory is sorted, paged to its end and downloaded
   await page.getByText("399,901 to 399,950").waitFor();
   const [key, text] = (await shownRows(page))[0];
   assert.equal(`${key},"${text.replaceAll('"', '""')}"\n`, line(399900));
-  assert.ok(String(await downloadBy(page, "#download")) === csv((i) => i));
+  const sorted = csv((i) => i).replace("text", '"text"'); // See docs/writing.md: all of its values need quotes.
+  assert.ok(String(await downloadBy(page, "#download")) === sorted);
 
   await page.reload();
   await page.waitForTimeout(1000);

@@ -48,7 +48,7 @@ local function check_rock(interpreter)
     tree=$PWD/tree headers=$(pkg-config --cflags-only-I $lua | sed 's/^-I//; s/ .*//')
     rocks() { luarocks --lua-version $version --tree "$tree" "$@" LUA_INCDIR="$headers" CFLAGS="-O0 -fPIC" >&2; }
     rm -rf tree checkout && mkdir checkout
-    cp -R %s/{core,bindings,lua,docs,LICENSE,*.rockspec} checkout
+    cp -R %s/{core,bindings,lua,report,docs,LICENSE,*.rockspec} checkout
     (cd checkout && rocks make)
     rm -rf checkout
     echo 'city,fare/Oslo,1/Rome,2/Oslo,3' | tr / '\n' | gzip > trips.csv.gz

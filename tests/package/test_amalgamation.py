@@ -2,7 +2,6 @@
 
 import sys
 import unittest
-from pathlib import Path
 
 from installed import PACKAGES, ROOT, VERSION, WARNINGS, assert_runs_main_job, heavy, package, shell, unpack
 
@@ -13,7 +12,7 @@ from amalgamate import make_names_private
 class RenamingTest(unittest.TestCase):
     def check(self, marked):
         """An @ marks each name that gets the prefix."""
-        self.assertEqual(make_names_private(Path("a/b.c"), marked.replace("@", "")), marked.replace("@", "a_b__"))
+        self.assertEqual(make_names_private(ROOT / "core/a/b.c", marked.replace("@", "")), marked.replace("@", "a_b__"))
 
     def test_every_kind_of_private_name_is_renamed(self):
         self.check("#define @MOST(x) (x)\nenum { @ONE = @MOST(1), @TWO };\nstatic const int @table[] = {@ONE}, *p;")
@@ -29,7 +28,7 @@ class RenamingTest(unittest.TestCase):
 
     def test_a_macro_that_could_spell_a_renamed_name_is_refused(self):
         with self.assertRaises(SystemExit):
-            make_names_private(Path("a/b.c"), "#define NAME(x) #x\n")
+            make_names_private(ROOT / "core/a/b.c", "#define NAME(x) #x\n")
 
 
 class AmalgamationTest(unittest.TestCase):
