@@ -35,6 +35,15 @@ function test_lists_globs_and_options_reach_the_reader()
   lu.assertEquals(dt.lines(first):collect(), { { line = "zip;n" }, { line = "1;NA" } })
 end
 
+function test_a_dvt_file_is_read_under_any_name_and_gzipped()
+  local rows, path = { { n = 1, s = "007" }, { n = 2 } }, support.path("rows.bin")
+  dt.from(rows):write(path, { format = "dvt" })
+  assert(os.execute(("gzip < %s > %s"):format(support.quote(path), support.quote(path .. ".gz"))))
+  local twice = dt.read { path .. ".gz", path }
+  lu.assertEquals(twice:collect(), { rows[1], rows[2], rows[1], rows[2] })
+  lu.assertStrContains(twice:explain(), "(gzip, dvt)")
+end
+
 function test_collect_starts_over_for_a_late_float()
   local rows = dt.read(support.file("late.csv", "n,pad\n" .. ("1,xxxxxxxxxxxxxxxxxxxx\n"):rep(100000) .. "0.5,y\n"))
     :collect()
@@ -62,7 +71,7 @@ function test_a_decimal_comma_is_written_in_floats_alone()
     other.decimal = ","
     fails("bad_option", function()
       dt.from(rows):write(path, other)
-    end, other.format and "`decimal` is for CSV" or "a part of a number")
+    end, other.format and "`decimal` is for csv" or "a part of a number")
   end
 end
 
@@ -109,7 +118,7 @@ function TestLines.test_what_is_not_one_line_is_refused()
   end
   refuses("bad_option", { { a = "x", b = "y" } }, "one column of text")
   refuses("bad_option", { { n = 1 } }, "one column of text")
-  refuses("bad_option", { { line = "x" } }, "`header` is for CSV", { format = "lines", header = true })
+  refuses("bad_option", { { line = "x" } }, "`header` is for csv", { format = "lines", header = true })
 end
 
 TestQuotes = {}

@@ -57,10 +57,8 @@ local function load_code(code)
   return statements or error(is_statement and problem or expression_problem, 0)
 end
 
-local DATA_ENDINGS = { csv = true, tsv = true, json = true, jsonl = true, ndjson = true, gz = true, dvt = true }
-
 local function load_script(path)
-  if DATA_ENDINGS[path:lower():match("%.(%a+)$")] then
+  if arguments.looks_like_data(path, "lua") or path:lower():find("%.gz$") then
     arguments.reject("%s is data, not a script; to look at it, run dovetail -e 'read(%q)'", path, path)
   end
   local chunk, problem = loadfile(path ~= "-" and path or nil, "t")
@@ -187,7 +185,7 @@ return function(words)
   local parsed, invocation = pcall(arguments.parse, words)
   if not parsed then exit(report(errors.wrap(invocation)), true) end
   if invocation.help or invocation.version then
-    io.stdout:write(invocation.help and arguments.HELP or ("dovetail %s\n"):format(dt.version))
+    io.stdout:write(invocation.help and arguments.help() or ("dovetail %s\n"):format(dt.version))
     exit(DONE, true)
   end
   local monitor, records = new_monitor(invocation.quiet), Records.new(invocation)
