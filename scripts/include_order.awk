@@ -2,7 +2,7 @@
 # os/ sees only base/ and storage/, and a binding sees only dovetail.h and its own headers.
 
 BEGIN {
-    count = split("include base types column sched codec storage sql expr format shuffle ops logical plan physical os job host", folders)
+    count = split("include base types column sched codec storage sql expr format shuffle ops logical physical os job host", folders)
     for (i = 1; i <= count; i++) rank[folders[i]] = i
 }
 

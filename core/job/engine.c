@@ -45,6 +45,7 @@ const dt_option_rule dt_job_rules[] = {{"mode", DT_OPTION_CHOICE, .choices = DT_
                                        {"payloads", .kind = DT_OPTION_GROUP},
                                        {"adaptive", .kind = DT_OPTION_BOOL},
                                        {"combine", .kind = DT_OPTION_BOOL},
+                                       {"disable_rules", .kind = DT_OPTION_TEXT},
                                        {"merge_in_task", .kind = DT_OPTION_BOOL},
                                        {"checkpoint", .kind = DT_OPTION_TEXT},
                                        {"checkpoint_version", .kind = DT_OPTION_ANY},

@@ -249,7 +249,7 @@ void dt_job_ask_for_rows(dt_job *job, uint64_t request_id, uint32_t input) {
 static bool can_be_stopped(const dt_job *job) {
     if (!job || job->error.code != DT_OK) return job && (job->error.code == DT_TYPES_CHANGED || dt_job_may_retry(job));
     const dt_stage *last = job->phase == DT_JOB_RUNNING ? job->plan.last_stage : NULL;
-    return job->phase < DT_JOB_DISMANTLING && !(last && last->state == DT_STAGE_DONE);
+    return job->phase < DT_JOB_DISMANTLING && !(last && last->run->state == DT_STAGE_DONE);
 }
 
 void dt_job_cancel(dt_job *job) {

@@ -105,11 +105,11 @@ bool dt_job_retry(dt_job *job) {
     return true;
 }
 
-int32_t dt_job_lose_block(dt_job *job, uint32_t exchange, uint32_t producer) {
+int32_t dt_job_lose_block(dt_job *job, uint32_t id, uint32_t producer) {
     if (!job || job->phase != DT_JOB_RUNNING || job->engine->is_stepping) return 0;
     for (const dt_stage *stage = job->plan.stages; stage->output; stage = stage->next) {
         const dt_planned_exchange *exchange = stage->output;
-        if (exchange->id == exchange && exchange->run->live) return dt_exchange_lose_block(exchange->run->live, producer);
+        if (exchange->id == id && exchange->run->live) return dt_exchange_lose_block(exchange->run->live, producer);
     }
     return 0;
 }

@@ -159,18 +159,22 @@ START_TEST(the_planner_learns_what_is_constant_and_what_may_move) {
 END_TEST
 
 START_TEST(a_join_condition_knows_both_sides) {
-    dt_scope scope = {&f->arena, fixture_schema(f, "k int64, a int64"), .right = fixture_schema(f, "k int64, b int64")};
+    dt_scope left = fixture_scope(f, fixture_schema(f, "k int64, a int64"));
+    dt_scope right = fixture_scope(f, fixture_schema(f, "k int64, b int64"));
+    dt_binding binding = {&lasting, &f->arena, &left, .right = &right};
     static const char *const names[] = {"left.k", "a", "RIGHT.\"k\"", "b"};
     const dt_expr *expr;
     dt_item item;
     for (uint32_t i = 0; i < DT_COUNT_OF(names); i++) {
         trial_parse(names[i], DT_ITEM_PLAIN, &item);
-        ck_assert_int_eq(dt_expr_bind(&scope, item.syntax, &expr, &f->error), DT_OK);
-        ck_assert_uint_eq(dt_expr_column_id(expr), (i < 2 ? scope.schema : scope.right)->fields[i % 2].id);
+        ck_assert_int_eq(dt_expr_bind(&binding, item.syntax, &expr, &f->error), DT_OK);
+        ck_assert_uint_eq(dt_expr_column_id(expr), (i < 2 ? left : right).columns.fields[i % 2].id);
     }
     trial_parse("k", DT_ITEM_PLAIN, &item);
-    ck_assert_int_eq(dt_expr_bind(&scope, item.syntax, &expr, &f->error), DT_BAD_EXPRESSION);
+    ck_assert_int_eq(dt_expr_bind(&binding, item.syntax, &expr, &f->error), DT_BAD_EXPRESSION);
     ck_assert_ptr_nonnull(strstr(f->error.message, "both sides"));
+    dt_scope_clear(&left);
+    dt_scope_clear(&right);
 }
 END_TEST
 
@@ -252,18 +256,20 @@ static void release_counted(void *allowance, void *block, size_t size) {
 }
 
 static dt_status run_with(dt_memory *memory, const char *text) {
-    dt_arena arena = {.memory = memory};
-    dt_scope scope = {.arena = &arena, .schema = schema};
+    dt_arena arena = {.memory = memory}, syntax = arena;
+    dt_parsing own = {&syntax, .texts = &arena};
+    dt_binding binding = {&arena, &syntax, .scope = &scope};
     dt_context context = {.memory = memory, .error = &f->error, .batch_bytes = DT_MIB};
     dt_option argument = {.kind = DT_OPTION_TEXT, .text = dt_slice_of(text)};
     dt_item item;
     const dt_expr *expr;
     dt_vector *result = NULL;
-    dt_status status = dt_item_parse(&arena, &argument, DT_ITEM_PLAIN, schema, &item, &f->error);
-    if (status == DT_OK) status = dt_expr_bind(&scope, item.syntax, &expr, &f->error);
+    dt_status status = dt_item_parse(&own, &argument, DT_ITEM_PLAIN, &scope, NULL, &item, &f->error);
+    if (status == DT_OK) status = dt_expr_bind(&binding, item.syntax, &expr, &f->error);
     if (status == DT_OK) status = dt_expr_evaluate(expr, &context, schema, batch, &(dt_fuel){0}, &result);
     dt_vector_release(result);
     dt_arena_clear(&arena);
+    dt_arena_clear(&syntax);
     return status;
 }
 

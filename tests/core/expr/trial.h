@@ -8,6 +8,9 @@
 
 static fixture *f;
 static const dt_schema *schema;
+static dt_scope scope; /* Of the schema. */
+static dt_parsing parsing;
+static dt_arena lasting; /* For what is bound. */
 static dt_batch *batch;
 static dt_options *arguments;
 static dt_options *parameters; /* Add a "value" for each ? of the next expression. */
@@ -18,11 +21,14 @@ static inline void trial_table(const char *columns, const char *rows) {
     dt_batch_free(batch);
     schema = fixture_schema(f, columns);
     batch = fixture_batch(f, schema, rows);
+    dt_scope_clear(&scope);
+    scope = fixture_scope(f, schema);
 }
 
 static inline void trial_set_up(void) {
     f = fixture_new(16 * DT_MIB);
     batch = NULL;
+    lasting = (dt_arena){.memory = f->context.memory};
     arguments = dt_options_new(NULL);
     trial_reset_parameters();
     trial_table("one int64", "1");
@@ -31,6 +37,8 @@ static inline void trial_set_up(void) {
 static inline void trial_tear_down(void) {
     dt_batch_free(batch);
     dt_options_free(arguments);
+    dt_scope_clear(&scope);
+    dt_arena_clear(&lasting);
     fixture_free(f);
 }
 
@@ -43,7 +51,8 @@ static inline TCase *trial_case(Suite *suite) {
 
 static inline dt_status trial_parse(const char *text, dt_item_kind kind, dt_item *item) {
     dt_options_add_text(parameters, "text", SIZE_MAX, text, SIZE_MAX);
-    dt_status status = dt_item_parse(&f->arena, dt_options_last(arguments, "expr"), kind, schema, item, &f->error);
+    parsing = (dt_parsing){&f->arena, .texts = &lasting};
+    dt_status status = dt_item_parse(&parsing, dt_options_last(arguments, "expr"), kind, &scope, NULL, item, &f->error);
     trial_reset_parameters();
     return status;
 }
@@ -52,8 +61,8 @@ static inline dt_status trial_parse(const char *text, dt_item_kind kind, dt_item
 static inline const dt_expr *trial_bind(const char *text) {
     dt_item item;
     const dt_expr *expr = NULL;
-    dt_scope scope = {.arena = &f->arena, .schema = schema, .aggregate_name = dt_aggregate_name};
-    if (trial_parse(text, DT_ITEM_PLAIN, &item) == DT_OK) dt_expr_bind(&scope, item.syntax, &expr, &f->error);
+    dt_binding binding = {&lasting, &f->arena, &scope, .aggregate_name = dt_aggregate_name};
+    if (trial_parse(text, DT_ITEM_PLAIN, &item) == DT_OK) dt_expr_bind(&binding, item.syntax, &expr, &f->error);
     return expr;
 }
 

@@ -182,12 +182,18 @@ static void visit_output(void *state, const dt_batch *batch) {
 static const dt_expr *bind_condition(fixture *f, const dt_join_spec *spec, const char *text) {
     if (!text) return NULL;
     dt_option argument = {.kind = DT_OPTION_TEXT, .text = dt_slice_of(text)};
-    dt_scope scope = {.arena = &f->arena, .schema = spec->inputs[DT_LEFT], .right = spec->inputs[DT_RIGHT]};
+    dt_arena syntax = {.memory = f->context.memory};
+    dt_scope left = fixture_scope(f, spec->inputs[DT_LEFT]), right = fixture_scope(f, spec->inputs[DT_RIGHT]);
+    dt_parsing parsing = {&syntax, .texts = &f->arena};
+    dt_binding binding = {&f->arena, &syntax, &left, .right = &right};
     dt_item item;
     const dt_expr *condition = NULL;
-    if (dt_item_parse(&f->arena, &argument, DT_ITEM_PLAIN, NULL, &item, &f->error) == DT_OK) {
-        dt_expr_bind_condition(&scope, item.syntax, &condition, &f->error);
+    if (dt_item_parse(&parsing, &argument, DT_ITEM_PLAIN, NULL, NULL, &item, &f->error) == DT_OK) {
+        dt_expr_bind_condition(&binding, item.syntax, &condition, &f->error);
     }
+    dt_scope_clear(&left);
+    dt_scope_clear(&right);
+    dt_arena_clear(&syntax);
     ck_assert_msg(condition, "%s", f->error.message);
     return condition;
 }

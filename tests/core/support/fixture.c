@@ -223,3 +223,9 @@ uint64_t test_random(uint64_t *state) {
     bits = (bits ^ (bits >> 27)) * UINT64_C(0x94d049bb133111eb);
     return bits ^ (bits >> 31);
 }
+
+dt_scope fixture_scope(fixture *f, const dt_schema *schema) {
+    dt_scope scope = {.memory = f->context.memory};
+    for (uint32_t i = 0; i < schema->count; i++) ck_assert(dt_scope_add(&scope, schema->fields[i]));
+    return scope;
+}

@@ -2,6 +2,7 @@
 #ifndef DT_TESTS_SUPPORT_FIXTURE_H
 #define DT_TESTS_SUPPORT_FIXTURE_H
 
+#include "sql/scope.h"
 #include "sched/mailbox.h"
 #include "sched/scheduler.h"
 #include "support/main.h"
@@ -26,6 +27,7 @@ void fixture_free(fixture *f);
 
 /* From text like "k int64, s text", with fresh column ids. */
 const dt_schema *fixture_schema(fixture *f, const char *columns);
+dt_scope fixture_scope(fixture *f, const dt_schema *schema); /* For the caller to clear. */
 /* A flat batch from rows like "1|a;NULL|b": values part at | and rows at ;. */
 dt_batch *fixture_batch(fixture *f, const dt_schema *schema, const char *rows);
 /* An operator that gives that one batch, or none for "". */
