@@ -68,7 +68,7 @@ static bool add_item(dt_binder *binder, membership *list, const dt_syntax *item)
     return add_test(binder, list, dt_bind_comparison(binder, "=", list->subject, expr));
 }
 
-static const dt_expr *bind_items(dt_binder *binder, membership *list) {
+static DT_NO_INLINE const dt_expr *bind_items(dt_binder *binder, membership *list) {
     if (!make_set(binder, list)) return NULL;
     for (const dt_syntax *item; (item = dt_bind_argument(binder, &list->items)); dt_argument_next(&list->items)) {
         if (!add_item(binder, list, item)) return NULL;
@@ -80,15 +80,19 @@ static const dt_expr *bind_items(dt_binder *binder, membership *list) {
     return dt_bind_logic(binder, DT_EXPR_OR, list->tests, list->test_count);
 }
 
+static DT_NO_INLINE void start_items(membership *list, const dt_syntax *call) {
+    list->items = dt_arguments_of(call);
+    dt_argument_next(&list->items);
+    if (call->argument_count > 1 && is_list(call->arguments[1]))
+        list->value = dt_options_first(call->arguments[1]->value->group, NULL);
+}
+
 DT_NO_INLINE const dt_expr *dt_bind_in(dt_binder *binder, const dt_syntax *call) {
     membership *list = dt_bind_progress(binder->binding, call, sizeof *list);
     if (!list) return dt_bind_no_memory(binder);
     if (!list->subject) {
         if (!(list->subject = dt_bind(binder, call->arguments[0]))) return NULL;
-        list->items = dt_arguments_of(call);
-        dt_argument_next(&list->items);
-        if (call->argument_count > 1 && is_list(call->arguments[1]))
-            list->value = dt_options_first(call->arguments[1]->value->group, NULL);
+        start_items(list, call);
     }
     const dt_expr *result = bind_items(binder, list);
     if (binder->status == DT_BAD_EXPRESSION) dt_inference_explain(list->subject->inference, binder->error);

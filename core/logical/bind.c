@@ -191,6 +191,7 @@ uint32_t dt_adopt_columns(dt_verb_call *verb, dt_logical *node, const dt_schema 
     if (dt_next_step(verb)) {
         dt_scope_clear(scope);
         dt_logical_check(plan, dt_scope_reserve(scope, columns->count) ? DT_OK : DT_NO_MEMORY);
+        dt_reserve_columns(plan, columns->count);
     }
     for (uint32_t i; dt_next_index(verb, columns->count, &i);) {
         dt_field field = columns->fields[i];

@@ -32,15 +32,18 @@ void *dt_logical_alloc(dt_logical_plan *plan, size_t count, size_t size) {
 
 /* ---- Columns ---- */
 
+bool dt_reserve_columns(dt_logical_plan *plan, uint32_t count) {
+    if (plan->column_capacity - plan->column_count >= count) return true;
+    uint32_t capacity = plan->column_count + DT_MAX(count, plan->column_count / 2) + 32;
+    dt_logical_column *columns = dt_resize(plan->context->memory, plan->columns, capacity * sizeof *columns);
+    if (!columns) return dt_logical_check(plan, DT_NO_MEMORY);
+    plan->columns = columns;
+    plan->column_capacity = capacity;
+    return true;
+}
+
 uint32_t dt_define_column(dt_logical_plan *plan, dt_logical *definer, dt_field field) {
-    if (plan->column_count == plan->column_capacity) {
-        uint32_t capacity = plan->column_capacity + plan->column_capacity / 2 + 32;
-        dt_logical_column *columns = dt_resize(plan->context->memory, plan->columns, capacity * sizeof *columns);
-        if (!columns) dt_logical_check(plan, DT_NO_MEMORY);
-        if (!columns) return 0;
-        plan->columns = columns;
-        plan->column_capacity = capacity;
-    }
+    if (!dt_reserve_columns(plan, 1)) return 0;
     field.id = plan->column_count++;
     plan->columns[field.id] = (dt_logical_column){field, definer, .distinct = __builtin_inff()};
     return field.id;

@@ -110,6 +110,8 @@ void *dt_logical_alloc(dt_logical_plan *plan, size_t count, size_t size);
 
 /* ---- Columns ---- */
 
+/* Makes room for so many more, which spares a wide verb the slack of growing. */
+bool dt_reserve_columns(dt_logical_plan *plan, uint32_t count);
 /* A new column, which takes all but its id from `field`. */
 uint32_t dt_define_column(dt_logical_plan *plan, dt_logical *definer, dt_field field);
 const dt_expr *dt_column_reference(dt_logical_plan *plan, uint32_t id);

@@ -40,6 +40,7 @@ static void bind_items(dt_verb_call *verb, bool adds) {
         windows->binding.intercept = find_earlier_item;
         uint32_t count = dt_options_count(verb->arguments, "expr");
         dt_logical_check(plan, dt_scope_reserve(&verb->names[0], count) ? DT_OK : DT_NO_MEMORY);
+        dt_reserve_columns(plan, count);
         dt_burn(plan->fuel, UINT64_C(30) * count);
     }
     while (dt_next_item(verb, "expr", DT_ITEM_NAMED, &verb->rows[0])) {

@@ -32,7 +32,8 @@ static dt_node *draw_tickets(dt_plan *plan, dt_node *input, dt_keys keys) {
         field->id = plan->column_count++;
         positions[i] = numbered->schema.count + i;
     }
-    dt_node *node = dt_node_pick(plan, dt_node_compute(plan, numbered, columns, values), positions, columns);
+    dt_schema layout = dt_schemas_join(plan, numbered->schema, columns);
+    dt_node *node = dt_node_pick(plan, dt_node_compute(plan, numbered, layout, values), positions, columns);
     if (node) node->is_silent = numbered->is_silent = true;
     return node;
 }

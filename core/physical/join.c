@@ -206,11 +206,27 @@ static bool locate_columns(dt_lowering *lowering, const dt_logical *node, join_n
     return true;
 }
 
+/* Every join of a stage holds a table and a batch at the same time, so a long chain is cut into several stages. */
+static dt_node *cut_long_chain(dt_plan *plan, dt_node *input) {
+    enum { LEAST_CUT = 8 };
+    size_t most_shares = DT_MAX(dt_memory_limit(plan->context->memory) / DT_MIB, LEAST_CUT);
+    bool may_stage = plan->settings.mode == DT_MODE_STAGED || plan->settings.mode_is_default;
+    if (!input || !may_stage || dt_node_count_shares(input) < most_shares) return input;
+    const dt_distribution *rows = &input->distribution;
+    dt_shuffle shuffle = {.partition_count = 1, .mode = DT_MODE_STAGED};
+    if (rows->is_placed && rows->placement != DT_PLACE_RANGE)
+        shuffle = (dt_shuffle){rows->placement, rows->keys, rows->partition_count, .mode = DT_MODE_STAGED};
+    dt_node *reader = dt_node_shuffle(plan, input, shuffle);
+    if (reader) reader->exchange->reason = "it ends a long chain of joins";
+    return reader;
+}
+
 dt_node *dt_lower_join(dt_lowering *lowering, const dt_logical *node, dt_node *const inputs[2]) {
     static const dt_node_class methods = {"join", 2, true, build_join, explain_join};
     dt_plan *plan = lowering->plan;
     const dt_join_node *logical = (const dt_join_node *)node;
-    dt_node *left = dt_narrow(lowering, inputs[DT_LEFT], node), *right = dt_narrow(lowering, inputs[DT_RIGHT], node);
+    dt_node *left = cut_long_chain(plan, dt_narrow(lowering, inputs[DT_LEFT], node));
+    dt_node *right = cut_long_chain(plan, dt_narrow(lowering, inputs[DT_RIGHT], node));
     join_node *join = dt_node_new(plan, &methods, sizeof *join, left, right);
     if (!join || !(join->has_swapped = dt_arena_alloc(&plan->arena, 1, sizeof *join->has_swapped))) return NULL;
     memcpy(join->keys, logical->keys, sizeof join->keys);

@@ -89,8 +89,8 @@ void dt_keys_explain(dt_keys keys, const dt_schema *schema, dt_string *text);
 
 void dt_schema_explain(const dt_schema *schema, dt_string *text);
 
-/* Appends a column for each expression, as `added` has them. */
-dt_node *dt_node_compute(dt_plan *plan, dt_node *input, dt_schema added, const dt_expr *const *exprs);
+/* Appends a column for each expression, as `layout` has them after the input's. */
+dt_node *dt_node_compute(dt_plan *plan, dt_node *input, dt_schema layout, const dt_expr *const *exprs);
 /* The columns at `positions`, as `columns` has them. The array is the node's from then on. */
 dt_node *dt_node_pick(dt_plan *plan, dt_node *input, uint32_t *positions, dt_schema columns);
 /* Appends that column, whose order is the rows' present one. */

@@ -46,7 +46,9 @@ dt_node *dt_node_pick(dt_plan *plan, dt_node *input, uint32_t *positions, dt_sch
 /* A column whose id is below those that are added is surely the input's. */
 static bool is_below(void *first_id, uint32_t id) { return id < *(uint32_t *)first_id; }
 
-dt_node *dt_node_compute(dt_plan *plan, dt_node *input, dt_schema added, const dt_expr *const *exprs) {
+dt_node *dt_node_compute(dt_plan *plan, dt_node *input, dt_schema layout, const dt_expr *const *exprs) {
+    if (!input || !layout.fields) return NULL;
+    dt_schema added = {layout.fields + input->schema.count, layout.count - input->schema.count};
     uint32_t least_id = UINT32_MAX;
     bool uses_partition = false, is_chained = false;
     for (uint32_t i = 0; i < added.count; i++) {
@@ -56,24 +58,23 @@ dt_node *dt_node_compute(dt_plan *plan, dt_node *input, dt_schema added, const d
     }
     project_node *project = dt_node_new(plan, &project_methods, sizeof *project, uses_partition ? dt_node_labelled(plan, input) : input, NULL);
     if (!project) return NULL;
-    dt_schema layout = project->node.schema = dt_schemas_join(plan, input->schema, added);
+    project->node.schema = layout;
     uint32_t *output = dt_arena_alloc_raw(&plan->arena, layout.count, sizeof *output);
     for (uint32_t i = 0; output && i < layout.count; i++) output[i] = i;
     project->spec = (dt_project_spec){layout, exprs, added.count, is_chained, output, layout.count};
-    return layout.fields && output ? &project->node : NULL;
+    return output ? &project->node : NULL;
 }
 
 dt_node *dt_lower_compute(dt_lowering *lowering, const dt_logical *node, dt_node *const inputs[2]) {
     dt_ids ids = ((const dt_compute_node *)node)->columns;
-    dt_arena *scratch = &lowering->logical->arena, mark = *scratch;
+    dt_schema below = inputs[0]->schema;
     const dt_expr **exprs = dt_arena_alloc_raw(&lowering->plan->arena, ids.count, sizeof *exprs);
-    dt_schema added = {exprs ? dt_arena_alloc_raw(scratch, ids.count, sizeof *added.fields) : NULL, ids.count};
-    if (!added.fields) return NULL;
+    dt_schema layout = dt_schema_with_room(lowering->plan, (size_t)below.count + ids.count);
+    if (!exprs || !layout.fields) return NULL;
+    for (uint32_t i = 0; i < below.count; i++) layout.fields[layout.count++] = below.fields[i];
     for (uint32_t i = 0; i < ids.count; i++) {
-        added.fields[i] = dt_field_of(lowering, ids.items[i]);
+        layout.fields[layout.count++] = dt_field_of(lowering, ids.items[i]);
         exprs[i] = lowering->logical->columns[ids.items[i]].value;
     }
-    dt_node *computed = dt_node_compute(lowering->plan, inputs[0], added, exprs);
-    dt_arena_rewind(scratch, &mark);
-    return dt_narrow(lowering, computed, node->parent);
+    return dt_narrow(lowering, dt_node_compute(lowering->plan, inputs[0], layout, exprs), node->parent);
 }

@@ -219,14 +219,14 @@ function TestAdaptive.test_a_side_that_turns_out_small_is_broadcast()
 end
 
 function TestAdaptive.test_an_aggregate_that_turns_out_small_is_broadcast()
-  local keys = dt.range(1000000):select("id % 10 as id"):distinct()
+  local keys = dt.range(1000000):select("id // 100000 as id"):distinct()
   local status, totals = with_and_without(large:join(keys, { on = "id" }), {})
   lu.assertEquals(totals, "n,total\n10,45\n")
   lu.assertNotNil(decisions(status).broadcast)
 end
 
 function TestAdaptive.test_the_side_that_is_really_smaller_is_built()
-  local few = dt.range(4000000):filter("id < 10")
+  local few = dt.range(4000000):filter("id < 10"):select("id + 0 as id") -- So the filter stays on its side.
   local status, totals = with_and_without(few:join(large, { on = "id", how = "left" }), {})
   lu.assertEquals(totals, "n,total\n10,45\n")
   lu.assertStrContains(decisions(status).swap_build_side, "left")

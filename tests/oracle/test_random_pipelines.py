@@ -1,5 +1,7 @@
 """Random pipelines through the command, against DuckDB. A seed draws the files, the verbs and the options.
 
+Each pipeline runs with every rule of the optimiser, with none, with all but one, and with a few.
+
 DOVETAIL_SEEDS=FIRST:COUNT chooses the seeds. With a count of 1, the files are left in a folder that is printed.
 """
 
@@ -33,6 +35,18 @@ OPTIONS = {
     "compression": ["none", "zlib"],
     "transport": ["stream"],
 }
+
+RULES = [
+    "push_filters",
+    "find_join_keys",
+    "infer_filters",
+    "filter_shared",
+    "merge_computes",
+    "compute_before_explode",
+    "push_limits",
+    "drop_sorts",
+    "prune_columns",
+]
 
 
 def comparable(value):
@@ -75,6 +89,12 @@ class RandomPipelines(unittest.TestCase):
         for key, choices in OPTIONS.items():
             if dice.random() < 0.5:
                 arguments += ["--set", f"{key}={dice.choice(choices)}"]
+        self.compare(dice, folder, db, result, arguments)
+        for rules in (["all"], [RULES[seed % len(RULES)]], dice.sample(RULES, dice.randint(2, 5))):
+            settings = [word for rule in rules for word in ("--set", f"disable_rules={rule}")]
+            self.compare(dice, folder, db, result, arguments + settings)
+
+    def compare(self, dice, folder, db, result, arguments):
         command = f"dovetail {shlex.join(arguments)}"
         objects = self.rows_of(dice, folder, arguments)
         for row in objects[:1]:

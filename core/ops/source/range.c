@@ -70,7 +70,7 @@ dt_source *dt_range_source_new(dt_context *context, uint64_t count) {
                                 .split_count = (uint32_t)DT_MAX(DT_MIN(count, MOST_RANGE_SPLITS), 1),
                                 .repeatable = true,
                                 .is_identified = true,
-                                .size = 8 * DT_MIN(count + 1, UINT64_C(1) << 56),
+                                .size = 8 * DT_MIN(count, UINT64_C(1) << 56) + 1, /* 0 would be unknown. */
                                 .total = count};
     return &range->source;
 }

@@ -114,6 +114,8 @@ END_TEST
 START_TEST(a_column_with_no_values_fits_anywhere) {
     dt_field field = {.name = dt_slice_of("z"), .type = DT_NULL};
     schema = &(dt_schema){&field, 1};
+    dt_scope_clear(&scope);
+    scope = fixture_scope(f, schema);
     dt_vector_release(batch->columns[0]);
     batch->columns[0] = dt_vector_new_null(f->context.memory, DT_NULL);
     static const char *const nulls[] = {

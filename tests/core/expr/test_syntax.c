@@ -65,6 +65,8 @@ START_TEST(a_column_name_means_that_column_whatever_it_looks_like) {
     for (uint32_t i = 0; i < DT_COUNT_OF(names); i++)
         dt_schema_add(&columns, &f->arena, (dt_field){dt_slice_of(names[i]), DT_INT64, .id = i});
     schema = &columns;
+    dt_scope_clear(&scope);
+    scope = fixture_scope(f, schema);
     for (uint32_t i = 0; i < DT_COUNT_OF(names); i++) {
         dt_item item = item_of(names[i], DT_ITEM_ORDERED);
         ck_assert(item.syntax->kind == DT_SYNTAX_COLUMN && dt_slice_is(item.name, names[i]) && !item.descending);

@@ -4,6 +4,8 @@
 #include "support/memory_storage.h"
 #include "support/meter.h"
 
+#include <stdlib.h>
+
 static const struct {
     const char *verb, *arguments, *options;
 } jobs[] = {
@@ -71,6 +73,48 @@ START_TEST(no_quantum_of_a_reader_or_a_writer_grows_with_its_file) {
 }
 END_TEST
 
+/* Each # in `item` is its number. */
+static const struct {
+    const char *verb, *start, *item, *end;
+    int count;
+} long_arguments[] = {
+    {"select", "expr=id", ";expr=id as c#", "", 20000},
+    {"select", "expr=id", ";expr=id + # as c#", "", 2000},
+    {"select", "expr=case", " when id = # then 'v#'", " end", 20000},
+    {"select", "expr=case", " when id < # then 'v#'", " end", 20000},
+    {"filter", "expr='key' || id in (''", ", 'key#'", ")", 200000},
+};
+
+START_TEST(no_quantum_of_planning_grows_with_the_arguments) {
+    char *text = malloc(4 * DT_MIB), *end = text + sprintf(text, "%s", long_arguments[_i].start);
+    for (int number = 1; number <= long_arguments[_i].count; number++) {
+        for (const char *c = long_arguments[_i].item; *c; c++) end += sprintf(end, *c == '#' ? "%d" : "%c", *c == '#' ? number : *c);
+    }
+    sprintf(end, "%s", long_arguments[_i].end);
+    dt_engine *engine = engine_with("memory=8MB", NULL);
+    check_pace(engine, apply(long_arguments[_i].verb, text, apply("range", "count=3", NULL, NULL), NULL), "");
+    dt_engine_free(engine);
+    free(text);
+}
+END_TEST
+
+START_TEST(no_quantum_of_planning_grows_with_the_chain) {
+    dt_dataset *rows = apply("range", "count=3", NULL, NULL);
+    for (int i = 0; i < (_i ? 100 : 300); i++) {
+        char expr[40];
+        snprintf(expr, sizeof expr, "expr=id + %d as c%d", i, i);
+        if (_i) {
+            rows = apply("join", "on=id", rows, apply("with", expr, apply("range", "count=3", NULL, NULL), NULL));
+        } else {
+            rows = apply("with", expr, rows, NULL);
+        }
+    }
+    dt_engine *engine = engine_with("memory=8MB", NULL);
+    check_pace(engine, rows, "");
+    dt_engine_free(engine);
+}
+END_TEST
+
 START_TEST(work_is_counted) { skip_test("only Zig's plain build counts its work"); }
 END_TEST
 
@@ -80,6 +124,8 @@ Suite *test_suite(void) {
     if (blocks_entered()) {
         tcase_add_loop_test(tests, no_quantum_of_an_operator_grows_with_its_input, 0, 2 * DT_COUNT_OF(jobs));
         tcase_add_loop_test(tests, no_quantum_of_a_reader_or_a_writer_grows_with_its_file, 0, DT_COUNT_OF(formats));
+        tcase_add_loop_test(tests, no_quantum_of_planning_grows_with_the_arguments, 0, DT_COUNT_OF(long_arguments));
+        tcase_add_loop_test(tests, no_quantum_of_planning_grows_with_the_chain, 0, 2);
     } else {
         tcase_add_test(tests, work_is_counted);
     }
