@@ -15,7 +15,7 @@ Batch = dict[str, Column]
 HEADER = struct.Struct("<4scBBBQIIII")
 MAGIC = b"DTW\x01"
 NAMES_TAG = 0xFFFFFFFC
-FLOAT64, TEXT = 3, 6
+FLOAT64, TEXT, BYTES, JSON = 3, 6, 7, 8
 SHORT_TEXT_BYTES, PAYLOAD_BYTES, MASK = 12, 61392, 2**64 - 1
 read = sys.stdin.buffer.read
 
@@ -57,7 +57,7 @@ class BlockReader:
         return [next(short) if size <= SHORT_TEXT_BYTES else self.take(size) for size in sizes]
 
     def values(self, kind: int, is_dictionary: int, count: int) -> list[Any]:
-        if kind < TEXT:
+        if kind not in (TEXT, BYTES, JSON):
             packed = struct.pack(f"<{count}Q", *self.words(count))
             return list(struct.unpack(f"<{count}{'d' if kind == FLOAT64 else 'q'}", packed))
         if not is_dictionary:
@@ -102,7 +102,7 @@ def payloads(columns: list[Column], partition: int) -> Iterator[bytes]:
     for kind, column in columns:
         values = [value for value in column if value is not None]
         bits = sum(1 << row for row, value in enumerate(column) if value is not None)
-        numbers, texts = (values, []) if kind < TEXT else ([len(text) for text in values], values)
+        numbers, texts = (values, []) if kind not in (TEXT, BYTES, JSON) else ([len(text) for text in values], values)
         words = b"\x08" + struct.pack(f"<{len(numbers)}{'d' if kind == FLOAT64 else 'q'}", *numbers)
         short = b"".join(text for text in texts if len(text) <= SHORT_TEXT_BYTES)
         yield bytes([kind, 1, 0]) + bits.to_bytes((rows + 7) // 8, "little") + words + short

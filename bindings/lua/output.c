@@ -26,7 +26,7 @@ static bool has_value(const column_view *column, uint32_t row) {
 static void push_spelling(lua_State *L, const column_view *column, uint32_t row) {
     char scratch[64];
     size_t size;
-    const char *text = column->type >= DT_TEXT ? dt_batch_text(column->batch, column->position, row, &size)
+    const char *text = column->type == DT_TEXT ? dt_batch_text(column->batch, column->position, row, &size)
                                                : dt_batch_spell(column->batch, column->position, row, scratch, &size);
     lua_pushlstring(L, text, size);
 }

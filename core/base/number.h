@@ -37,4 +37,14 @@ size_t dt_format_int64(int64_t value, char *out);
  * Infinity, -Infinity. */
 size_t dt_format_float64(double value, char *out);
 
+/* Whether its whole part is an int64. False for NaN. */
+static inline bool dt_float_fits_int(double value) { return value >= -0x1p63 && value < 0x1p63; }
+
+/* Takes the whole part, if it fits. */
+static inline bool dt_float_to_int(double value, int64_t *integer) {
+    if (!dt_float_fits_int(value)) return false;
+    *integer = (int64_t)value;
+    return true;
+}
+
 #endif

@@ -31,7 +31,7 @@ const uint8_t *dt_batch_validity(const dt_batch *batch, uint32_t column) {
 
 const int64_t *dt_batch_int64s(const dt_batch *batch, uint32_t column) {
     dt_type type = dt_batch_column_type(batch, column);
-    return type == DT_NULL || type == DT_FLOAT64 || dt_type_is_text(type) ? NULL : batch->columns[column]->ints;
+    return type != DT_NULL && dt_type_is_integral(type) ? batch->columns[column]->ints : NULL;
 }
 
 const double *dt_batch_float64s(const dt_batch *batch, uint32_t column) {

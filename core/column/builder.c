@@ -190,18 +190,22 @@ static DT_ALWAYS_INLINE dt_status store(dt_builder *builder, uint32_t column, co
     if (DT_UNLIKELY(!state->vector || row >= state->vector->capacity) && !grow(builder, column, row * GROWTH)) {
         return refuse_for_memory(builder, error);
     }
-    if (dt_type_is_text(given->type)) {
+    switch (dt_type_layout(given->type)) {
+    case DT_LAYOUT_WORD: state->vector->words[row] = given->word; break;
+    case DT_LAYOUT_VIEW:
         if (!dt_vector_set_text(state->vector, row, given->text)) return refuse_for_memory(builder, error);
         builder->row_text_bytes += given->text.size > DT_TEXT_INLINE ? given->text.size : 0;
-    } else {
-        state->vector->words[row] = given->word;
+        break;
     }
     state->vector->validity[row / 64] |= UINT64_C(1) << (row % 64);
     return DT_OK;
 }
 
 static dt_slice spell(const cell *given, char scratch[64]) {
-    if (dt_type_is_text(given->type)) return given->text;
+    switch (dt_type_layout(given->type)) {
+    case DT_LAYOUT_VIEW: return given->text;
+    case DT_LAYOUT_WORD: break;
+    }
     uint64_t word = given->word;
     return dt_vector_spell(&(dt_vector){.type = given->type, .capacity = 1, .words = &word}, 0, scratch);
 }
@@ -222,7 +226,7 @@ static bool convert_number(cell *given, dt_type type) {
     double real = dt_float_from_bits(given->word);
     if (given->type == DT_INT64 && type == DT_FLOAT64 && dt_int_fits_float((int64_t)given->word)) {
         given->word = dt_float_bits((double)(int64_t)given->word);
-    } else if (given->type == DT_FLOAT64 && type == DT_INT64 && real >= -0x1p63 && real < 0x1p63 &&
+    } else if (given->type == DT_FLOAT64 && type == DT_INT64 && dt_float_fits_int(real) &&
                (double)(int64_t)real == real) {
         given->word = (uint64_t)(int64_t)real;
     } else {
@@ -247,8 +251,7 @@ static bool convert_time(cell *given, dt_type type) {
 static dt_status store_as_json(dt_builder *builder, uint32_t column, const cell *given, dt_error *error) {
     char scratch[64];
     cell json = {.type = DT_JSON, .text = spell(given, scratch)};
-    double real = given->type == DT_FLOAT64 ? dt_float_from_bits(given->word) : 0;
-    if (given->type <= DT_FLOAT64 && __builtin_isfinite(real)) return store(builder, column, &json, error);
+    if (dt_spells_as_json(given->type, given->word)) return store(builder, column, &json, error);
     dt_string quoted = {.memory = builder->arena.memory};
     dt_string_append_json(&quoted, json.text);
     json.text = dt_string_slice(&quoted);
@@ -268,7 +271,7 @@ static dt_status store_as_declared(dt_builder *builder, uint32_t column, cell gi
         given = (cell){DT_INT64, .word = (uint64_t)integer};
     } else if (type == DT_BYTES || (type == DT_TEXT && given.type != DT_BYTES)) {
         given = (cell){.type = type, .text = spell(&given, scratch)};
-    } else if (!(type == DT_DATE || type == DT_TIMESTAMP ? convert_time(&given, type) : convert_number(&given, type))) {
+    } else if (!(dt_type_is_datetime(type) ? convert_time(&given, type) : convert_number(&given, type))) {
         return refuse_value(builder, column, &given, error);
     }
     return store(builder, column, &given, error);
@@ -319,7 +322,9 @@ static dt_status refuse_type(dt_builder *builder, const char *function, dt_error
 dt_status dt_builder_set_int64(dt_builder *builder, uint32_t column, int32_t type, int64_t value, dt_error *error) {
     dt_status status = check_position(builder, column, error);
     if (status != DT_OK) return status;
-    if (type < DT_BOOL || type > DT_TIMESTAMP || type == DT_FLOAT64) return refuse_type(builder, __func__, error);
+    if (!dt_is_column_type(type) || type == DT_NULL || !dt_type_is_integral(type)) {
+        return refuse_type(builder, __func__, error);
+    }
     return set(builder, column, (cell){type, .word = type == DT_BOOL ? value != 0 : (uint64_t)value}, error);
 }
 
@@ -353,7 +358,7 @@ dt_status dt_builder_set_text(dt_builder *builder, uint32_t column, int32_t type
                               dt_error *error) {
     dt_status status = check_position(builder, column, error);
     if (status != DT_OK) return status;
-    if (type < DT_TEXT || type > DT_JSON) return refuse_type(builder, __func__, error);
+    if (!dt_is_column_type(type) || !dt_type_is_in(type, DT_FAMILY_TEXT)) return refuse_type(builder, __func__, error);
     cell given = {type, .text = dt_slice_from_host(text, size)};
     status = check_text(builder, column, &given, error);
     return status == DT_OK ? set(builder, column, given, error) : refuse(builder, status);

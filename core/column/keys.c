@@ -2,18 +2,18 @@
 /* Optimise: kernel */
 #include "column/keys.h"
 
-typedef enum key_layout { LAYOUT_WORD, LAYOUT_FLOAT, LAYOUT_SHORT_TEXT, LAYOUT_TEXT } key_layout;
+typedef enum key_shape { KEY_WORD, KEY_FLOAT, KEY_SHORT_TEXT, KEY_TEXT } key_shape;
 
 /* The first column starts the hashes and the last one finishes them, so each column takes one loop. */
-static DT_ALWAYS_INLINE void hash_values(const dt_vector *vector, key_layout layout, uint32_t count, uint64_t start,
+static DT_ALWAYS_INLINE void hash_values(const dt_vector *vector, key_shape shape, uint32_t count, uint64_t start,
                                          bool is_first, bool is_last, uint64_t *restrict hashes) {
     for (uint32_t i = 0; i < count; i++) {
         uint64_t hash = is_first ? start : hashes[i];
-        switch (layout) {
-        case LAYOUT_WORD: hash = dt_hash_step(hash, vector->words[i]); break;
-        case LAYOUT_FLOAT: hash = dt_hash_step(hash, dt_float_key(vector->floats[i])); break;
-        case LAYOUT_SHORT_TEXT: hash = dt_hash_step_short_text(hash, &vector->texts[i]); break;
-        case LAYOUT_TEXT: hash = dt_hash_step_text(hash, &vector->texts[i]); break;
+        switch (shape) {
+        case KEY_WORD: hash = dt_hash_step(hash, vector->words[i]); break;
+        case KEY_FLOAT: hash = dt_hash_step(hash, dt_float_key(vector->floats[i])); break;
+        case KEY_SHORT_TEXT: hash = dt_hash_step_short_text(hash, &vector->texts[i]); break;
+        case KEY_TEXT: hash = dt_hash_step_text(hash, &vector->texts[i]); break;
         }
         hashes[i] = is_last ? dt_hash_finish(DT_MINIATURE ? hash % 4093 : hash) : hash;
     }
@@ -28,20 +28,30 @@ void dt_hash_rows(const dt_batch *batch, const uint32_t *positions, uint32_t cou
         const dt_vector *vector = batch->columns[positions ? positions[i] : i];
         assert(vector->form == DT_FORM_FLAT);
         bool is_first = i == 0, is_last = i == count - 1;
-        if (vector->type == DT_FLOAT64) {
-            hash_values(vector, LAYOUT_FLOAT, rows, start, is_first, is_last, hashes);
-        } else if (!dt_type_is_text(vector->type)) {
-            hash_values(vector, LAYOUT_WORD, rows, start, is_first, is_last, hashes);
-        } else if (!vector->heap) {
-            hash_values(vector, LAYOUT_SHORT_TEXT, rows, start, is_first, is_last, hashes);
-        } else {
-            hash_values(vector, LAYOUT_TEXT, rows, start, is_first, is_last, hashes);
+        switch (dt_type_layout(vector->type)) {
+        case DT_LAYOUT_WORD:
+            if (vector->type == DT_FLOAT64) {
+                hash_values(vector, KEY_FLOAT, rows, start, is_first, is_last, hashes);
+            } else {
+                hash_values(vector, KEY_WORD, rows, start, is_first, is_last, hashes);
+            }
+            break;
+        case DT_LAYOUT_VIEW:
+            if (vector->heap) {
+                hash_values(vector, KEY_TEXT, rows, start, is_first, is_last, hashes);
+            } else {
+                hash_values(vector, KEY_SHORT_TEXT, rows, start, is_first, is_last, hashes);
+            }
+            break;
         }
     }
 }
 
 static int compare_values(const dt_vector *a, uint32_t a_row, const dt_vector *b, uint32_t b_row) {
-    if (dt_type_is_text(a->type)) return dt_text_compare(&a->texts[a_row], &b->texts[b_row]);
+    switch (dt_type_layout(a->type)) {
+    case DT_LAYOUT_VIEW: return dt_text_compare(&a->texts[a_row], &b->texts[b_row]);
+    case DT_LAYOUT_WORD: break;
+    }
     uint64_t a_rank = dt_word_rank(a->type, a->words[a_row]);
     uint64_t b_rank = dt_word_rank(a->type, b->words[b_row]);
     return (a_rank > b_rank) - (a_rank < b_rank);

@@ -1,46 +1,9 @@
-/* schema.c: type names, and finding columns. */
+/* schema.c: finding and copying columns. */
 #include "column/schema.h"
 
 #include "base/utf8.h"
 
-static const struct {
-    const char *name;
-    dt_type type;
-} type_names[] = {
-    /* Each type's own name, at its number; then the aliases. */
-    {"null", DT_NULL},    {"bool", DT_BOOL},           {"int64", DT_INT64},        {"float64", DT_FLOAT64},
-    {"date", DT_DATE},    {"timestamp", DT_TIMESTAMP}, {"text", DT_TEXT},          {"bytes", DT_BYTES},
-    {"json", DT_JSON},    {"boolean", DT_BOOL},        {"int", DT_INT64},          {"integer", DT_INT64},
-    {"bigint", DT_INT64}, {"double", DT_FLOAT64},      {"float", DT_FLOAT64},      {"real", DT_FLOAT64},
-    {"varchar", DT_TEXT}, {"string", DT_TEXT},         {"datetime", DT_TIMESTAMP}, {"blob", DT_BYTES},
-};
-
-const char *dt_type_name(int32_t type) {
-    return type >= DT_NULL && type <= DT_JSON ? type_names[type].name : "unknown";
-}
-
 static bool alike(dt_slice a, dt_slice b) { return dt_ascii_equal_ignoring_case(a.data, a.size, b.data, b.size); }
-
-dt_status dt_type_parse(dt_slice name, dt_type *type, dt_error *error) {
-    for (size_t i = DT_BOOL; i < DT_COUNT_OF(type_names); i++) {
-        *type = type_names[i].type;
-        if (alike(name, dt_slice_of(type_names[i].name))) return DT_OK;
-    }
-    return dt_fail(error, DT_BAD_OPTION,
-                   "unknown type %s; the types are bool, int64, float64, text, bytes, date, timestamp and json",
-                   dt_quote(name).text);
-}
-
-static bool converts(dt_type from, dt_type to) {
-    return from == to || from == DT_NULL || (from == DT_INT64 && to == DT_FLOAT64) ||
-           (from == DT_DATE && to == DT_TIMESTAMP) || (from == DT_JSON && to == DT_TEXT) ||
-           (from == DT_TEXT && to == DT_BYTES);
-}
-
-bool dt_type_common(dt_type a, dt_type b, dt_type *common) {
-    *common = converts(a, b) ? b : a;
-    return converts(a, b) || converts(b, a);
-}
 
 bool dt_schema_add(dt_schema *schema, dt_arena *arena, dt_field field) {
     dt_field *fields = dt_arena_extend(arena, schema->fields, schema->count, sizeof field);

@@ -1,23 +1,10 @@
-/* schema.h: types, and the named columns of a stream of rows. */
+/* schema.h: the named columns of a stream of rows. */
 #ifndef DT_COLUMN_SCHEMA_H
 #define DT_COLUMN_SCHEMA_H
 
 #include "base/arena.h"
 #include "column/inference.h"
-
-typedef int32_t dt_type; /* DT_NULL to DT_JSON, from the public header. */
-
-/* There are two layouts, so a kernel that only moves or compares values has two forms: text, bytes and json are
- * 16-byte views, and every other type is an 8-byte word. */
-static inline bool dt_type_is_text(dt_type type) { return type >= DT_TEXT; }
-static inline bool dt_type_is_number(dt_type type) { return type == DT_INT64 || type == DT_FLOAT64; }
-static inline size_t dt_type_width(dt_type type) { return dt_type_is_text(type) ? 16 : 8; }
-
-/* Reads a type's name or one of SQL's aliases for it, in any letter case. */
-dt_status dt_type_parse(dt_slice name, dt_type *type, dt_error *error);
-/* The type that values of both convert to implicitly: null to any, int64 to float64, date to timestamp, json to text,
- * text to bytes. */
-bool dt_type_common(dt_type a, dt_type b, dt_type *common);
+#include "types/type.h"
 
 typedef struct dt_field {
     dt_slice name;

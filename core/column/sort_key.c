@@ -16,6 +16,15 @@ static dt_key_difference text_difference(const dt_text *a, const dt_text *b) {
                                dt_text_digit(b, digit * DT_DIGIT_BYTES)};
 }
 
+static DT_ALWAYS_INLINE dt_key_difference value_difference(const dt_vector *a, uint32_t a_row, const dt_vector *b,
+                                                           uint32_t b_row) {
+    switch (dt_type_layout(a->type)) {
+    case DT_LAYOUT_VIEW: return text_difference(&a->texts[a_row], &b->texts[b_row]);
+    case DT_LAYOUT_WORD: break;
+    }
+    return rank_difference(dt_word_rank(a->type, a->words[a_row]), dt_word_rank(a->type, b->words[b_row]));
+}
+
 dt_key_difference dt_find_key_difference(const dt_sort_key *keys, uint32_t key_count, const dt_batch *a, uint32_t a_row,
                                          const dt_batch *b, uint32_t b_row) {
     uint64_t position = 0;
@@ -27,10 +36,7 @@ dt_key_difference dt_find_key_difference(const dt_sort_key *keys, uint32_t key_c
             return (dt_key_difference){position, dt_key_digit(*key, left, a_row, 0),
                                        dt_key_digit(*key, right, b_row, 0)};
         }
-        dt_key_difference found = dt_type_is_text(left->type)
-                                      ? text_difference(&left->texts[a_row], &right->texts[b_row])
-                                      : rank_difference(dt_word_rank(left->type, left->words[a_row]),
-                                                        dt_word_rank(left->type, right->words[b_row]));
+        dt_key_difference found = value_difference(left, a_row, right, b_row);
         position += found.position;
         if (found.a_digit == found.b_digit) continue;
         return (dt_key_difference){position, dt_place_digit(*key, found.a_digit, true),

@@ -33,15 +33,20 @@ static inline uint64_t dt_place_digit(dt_sort_key key, uint64_t digit, bool has_
 
 static DT_ALWAYS_INLINE uint64_t dt_key_digit(dt_sort_key key, const dt_vector *vector, uint32_t slot,
                                               uint32_t offset) {
-    uint64_t digit = dt_type_is_text(vector->type)
-                         ? dt_text_digit(&vector->texts[slot], offset)
-                         : dt_rank_digit(dt_word_rank(vector->type, vector->words[slot]), offset);
+    uint64_t digit = 0;
+    switch (dt_type_layout(vector->type)) {
+    case DT_LAYOUT_WORD: digit = dt_rank_digit(dt_word_rank(vector->type, vector->words[slot]), offset); break;
+    case DT_LAYOUT_VIEW: digit = dt_text_digit(&vector->texts[slot], offset); break;
+    }
     return dt_place_digit(key, digit, dt_vector_has_value(vector, slot));
 }
 
 /* Whether the slot has another digit, at `offset` + DT_DIGIT_BYTES. */
 static inline bool dt_key_continues(const dt_vector *vector, uint32_t slot, uint32_t offset) {
-    if (dt_type_is_text(vector->type)) return vector->texts[slot].size - offset > DT_DIGIT_BYTES;
+    switch (dt_type_layout(vector->type)) {
+    case DT_LAYOUT_VIEW: return vector->texts[slot].size - offset > DT_DIGIT_BYTES;
+    case DT_LAYOUT_WORD: break;
+    }
     return offset == 0 && dt_vector_has_value(vector, slot);
 }
 

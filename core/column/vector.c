@@ -2,9 +2,6 @@
 /* Optimise: kernel */
 #include "column/vector.h"
 
-#include "base/datetime.h"
-#include "base/number.h"
-
 #define VECTOR_HEADER_BYTES dt_round_up(sizeof(dt_vector), 16)
 
 static dt_vector *new_vector(dt_memory *memory, dt_type type, dt_form form, uint32_t capacity, size_t value_bytes) {
@@ -65,10 +62,9 @@ static void clear_valid_bit(dt_vector *vector, uint32_t slot) {
 
 void dt_vector_set_null(dt_vector *vector, uint32_t slot) {
     clear_valid_bit(vector, slot);
-    if (dt_type_is_text(vector->type)) {
-        vector->texts[slot] = (dt_text){{0, 0}};
-    } else {
-        vector->words[slot] = 0;
+    switch (dt_type_layout(vector->type)) {
+    case DT_LAYOUT_WORD: vector->words[slot] = 0; break;
+    case DT_LAYOUT_VIEW: vector->texts[slot] = (dt_text){{0, 0}}; break;
     }
 }
 
@@ -88,15 +84,11 @@ bool dt_vector_set_text(dt_vector *vector, uint32_t slot, dt_slice text) {
 }
 
 dt_slice dt_vector_spell(const dt_vector *vector, uint32_t slot, char scratch[64]) {
-    switch (vector->type) {
-    case DT_NULL: return dt_slice_of("");
-    case DT_BOOL: return dt_slice_of(vector->ints[slot] ? "true" : "false");
-    case DT_INT64: return (dt_slice){scratch, dt_format_int64(vector->ints[slot], scratch)};
-    case DT_FLOAT64: return (dt_slice){scratch, dt_format_float64(vector->floats[slot], scratch)};
-    case DT_DATE: return (dt_slice){scratch, dt_format_date(vector->ints[slot], scratch)};
-    case DT_TIMESTAMP: return (dt_slice){scratch, dt_format_timestamp(vector->ints[slot], scratch)};
-    default: return dt_text_slice(&vector->texts[slot]);
+    switch (dt_type_layout(vector->type)) {
+    case DT_LAYOUT_VIEW: return dt_text_slice(&vector->texts[slot]);
+    case DT_LAYOUT_WORD: break;
     }
+    return (dt_slice){scratch, dt_type_describe(vector->type)->format(vector->ints[slot], scratch)};
 }
 
 /* ---- Moving rows ---- */
@@ -112,18 +104,29 @@ static void list_slots(const dt_vector *vector, const uint32_t *rows, uint32_t c
     }
 }
 
-static void move_slots(dt_vector *to, uint32_t at, const dt_vector *from, const uint32_t *slots, uint32_t count) {
-    size_t width = dt_type_width(to->type);
-    if (!slots) {
-        memcpy((char *)to->values + at * width, from->values, count * width);
-    } else if (width == sizeof(dt_text)) {
-        dt_text *restrict out = to->texts + at;
-        const dt_text *in = from->texts;
-        for (uint32_t i = 0; i < count; i++) out[i] = in[slots[i]];
-    } else {
+static void gather_slots(dt_vector *to, uint32_t at, const dt_vector *from, const uint32_t *slots, uint32_t count) {
+    switch (dt_type_layout(to->type)) {
+    case DT_LAYOUT_WORD: {
         uint64_t *restrict out = to->words + at;
         const uint64_t *in = from->words;
         for (uint32_t i = 0; i < count; i++) out[i] = in[slots[i]];
+        break;
+    }
+    case DT_LAYOUT_VIEW: {
+        dt_text *restrict out = to->texts + at;
+        const dt_text *in = from->texts;
+        for (uint32_t i = 0; i < count; i++) out[i] = in[slots[i]];
+        break;
+    }
+    }
+}
+
+static void move_slots(dt_vector *to, uint32_t at, const dt_vector *from, const uint32_t *slots, uint32_t count) {
+    size_t width = dt_type_width(to->type);
+    if (slots) {
+        gather_slots(to, at, from, slots, count);
+    } else {
+        memcpy((char *)to->values + at * width, from->values, count * width);
     }
     if (!from->validity) return;
     for (uint32_t first = 0; first < count; first += 64) {

@@ -1,5 +1,5 @@
-/* branch.c: `and`, `or`, `case`, `coalesce` and the planner's try. Each operand is evaluated only for the rows that reach it, so it
- * neither costs nor fails on the others. */
+/* branch.c: `and`, `or`, `case`, `coalesce` and the planner's try. Each operand is evaluated only for the rows that
+ * reach it, so it neither costs nor fails on the others. */
 /* Optimise: rows */
 #include "expr/node.h"
 
@@ -85,11 +85,14 @@ static DT_NO_INLINE void take(branching *state, const dt_vector *values, criteri
 static DT_NO_INLINE void scatter(branching *state, const subset *part, const dt_vector *values, bool final) {
     dt_vector *result = state->result;
     uint32_t mask = dt_slot_mask(values);
-    if (!dt_type_is_text(result->type)) {
+    switch (dt_type_layout(result->type)) {
+    case DT_LAYOUT_WORD: {
         uint64_t *to = result->words;
         const uint64_t *from = values->words;
         for (uint32_t i = 0; i < part->count; i++) to[part->slots[i]] = from[i & mask];
-    } else {
+        break;
+    }
+    case DT_LAYOUT_VIEW: {
         dt_text text = {0};
         for (uint32_t i = 0; i < part->count; i++) {
             if (i == 0 || mask) { /* A long constant is copied once. */
@@ -101,6 +104,8 @@ static DT_NO_INLINE void scatter(branching *state, const subset *part, const dt_
             }
             result->texts[part->slots[i]] = text;
         }
+        break;
+    }
     }
     for (uint32_t i = 0; final && values->validity && i < part->count; i++)
         if (!dt_vector_has_value(values, i & mask)) dt_vector_set_null(result, part->slots[i]);

@@ -8,7 +8,6 @@
 #include "base/utf8.h"
 #include "expr/binder.h"
 #include "expr/functions/interval.h"
-#include "expr/functions/numeric.h"
 
 /* ---- Reading text ---- */
 
@@ -18,54 +17,13 @@ static dt_slice trimmed(dt_slice text) {
     return text;
 }
 
-static bool round_to_int(double rounded, int64_t *integer) {
-    if (!dt_float_fits_int(rounded)) return false;
-    *integer = (int64_t)rounded;
-    return true;
-}
-
-/* A fraction rounds away from zero. The digits decide, since a float64 may not hold them all. */
-static bool read_int(dt_slice text, int64_t *value) {
-    dt_number_result result = dt_parse_int64(text.data, text.size, value);
-    if (DT_LIKELY(result != DT_NUMBER_INVALID)) return result == DT_NUMBER_OK;
-    double real;
-    if (!dt_parse_float64(text.data, text.size, &real)) return false;
-    const char *point = memchr(text.data, '.', text.size), *end = text.data + text.size;
-    bool has_exponent = memchr(text.data, 'e', text.size) || memchr(text.data, 'E', text.size);
-    if (!point || has_exponent || fabs(real) < 0.25) return round_to_int(round(real), value);
-    *value = 0;
-    if (dt_parse_int64(text.data, (size_t)(point - text.data), value) == DT_NUMBER_OVERFLOW) return false;
-    return point + 1 == end || point[1] < '5' || !__builtin_add_overflow(*value, real < 0 ? -1 : 1, value);
-}
-
-static bool read_date(dt_slice text, int64_t *days) {
-    if (dt_parse_date(text.data, text.size, days)) return true;
-    /* The day as it is written, whatever the time and zone after it. */
-    size_t size = 0;
-    while (size < text.size && text.data[size] != ' ' && text.data[size] != 'T') size++;
-    return dt_parse_timestamp(text.data, text.size, &(int64_t){0}) && dt_parse_date(text.data, size, days);
-}
-
-static bool read_word(dt_slice text, dt_type type, dt_value *value) {
-    text = trimmed(text);
-    switch (type) {
-    case DT_INT64: return read_int(text, &value->integer);
-    case DT_FLOAT64: return dt_parse_float64(text.data, text.size, &value->real);
-    case DT_DATE: return read_date(text, &value->integer);
-    case DT_TIMESTAMP: return dt_parse_timestamp(text.data, text.size, &value->integer) != DT_TIMESTAMP_INVALID;
-    default:
-        value->integer = dt_names_include("true,t,yes,y,1", text);
-        return value->integer || dt_names_include("false,f,no,n,0", text);
-    }
-}
-
 bool dt_value_read(dt_value *value, dt_type type) {
-    if (value->is_null || type == DT_NULL || dt_type_is_text(type)) return false;
+    if (value->is_null || !dt_type_describe(type)->parse) return false;
     dt_slice text = trimmed(value->text);
     dt_value read = {.type = type};
     if (type == DT_INT64 && dt_parse_int64(text.data, text.size, &read.integer) != DT_NUMBER_OK) read.type = DT_FLOAT64;
     if (type == DT_DATE && !dt_parse_date(text.data, text.size, &read.integer)) read.type = DT_TIMESTAMP;
-    if (!read_word(text, read.type, &read)) return false;
+    if (!dt_type_describe(read.type)->parse(text, &read.integer)) return false;
     *value = read;
     return true;
 }
@@ -80,7 +38,7 @@ static DT_NO_INLINE void refuse(dt_call *call, uint32_t row) {
     }
     dt_error problem;
     dt_fail(&problem, DT_BAD_DATA, "cannot convert %s to %s", dt_type_name(dt_call_type(call, 0)), dt_type_name(type));
-    bool is_time = dt_type_is_text(dt_call_type(call, 0)) && (type == DT_DATE || type == DT_TIMESTAMP);
+    bool is_time = dt_type_is_text(dt_call_type(call, 0)) && dt_type_is_datetime(type);
     dt_call_fail(call, row, DT_BAD_DATA, problem.message,
                  is_time ? "strptime reads other spellings, and try_cast gives NULL"
                          : "try_cast gives NULL for such values");
@@ -104,19 +62,21 @@ static void word_to_word(dt_call *call) {
         for (uint32_t i = 0; i < count; i++) out[i] = dt_call_float(call, 0, i) != 0;
     } else {
         for (uint32_t i = 0; i < count; i++)
-            if (!round_to_int(rint(dt_call_float(call, 0, i)), &out[i])) refuse(call, i);
+            if (!dt_float_to_int(rint(dt_call_float(call, 0, i)), &out[i])) refuse(call, i);
     }
 }
 
 static void text_to_word(dt_call *call) {
+    bool (*parse)(dt_slice, int64_t *) = dt_type_describe(call->result->type)->parse;
     dt_value value = {0};
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
-        if (!read_word(dt_call_text(call, 0, i), call->result->type, &value)) refuse(call, i);
+        if (!parse(trimmed(dt_call_text(call, 0, i)), &value.integer)) refuse(call, i);
         call->result->words[i] = value.word;
     }
 }
 
 static void json_to_word(dt_call *call) {
+    bool (*parse)(dt_slice, int64_t *) = dt_type_describe(call->result->type)->parse;
     dt_value value = {0};
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
         dt_slice text = trimmed(dt_call_text(call, 0, i));
@@ -132,7 +92,7 @@ static void json_to_word(dt_call *call) {
         } else if (type == DT_BOOL && dt_parse_float64(text.data, text.size, &value.real)) {
             text = dt_slice_of(value.real != 0 ? "1" : "0");
         }
-        if (!read_word(text, type, &value)) refuse(call, i);
+        if (!parse(trimmed(text), &value.integer)) refuse(call, i);
         call->result->words[i] = value.word;
     }
 }
@@ -144,8 +104,7 @@ static void word_to_text(dt_call *call) {
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
         dt_slice text = from->type == DT_INTERVAL ? dt_interval_spell(dt_call_interval(call, 0, i), scratch)
                                                   : dt_vector_spell(from, i, scratch);
-        bool quoted = call->result->type == DT_JSON &&
-                      (from->type >= DT_DATE || (from->type == DT_FLOAT64 && !isfinite(from->floats[i])));
+        bool quoted = call->result->type == DT_JSON && !dt_spells_as_json(from->type, from->words[i]);
         char *room = dt_call_room(call, i, text.size + 2);
         if (!room) return;
         room[0] = room[text.size + 1] = '"';
@@ -175,15 +134,14 @@ static void text_to_text(dt_call *call) {
 
 typedef void (*kernel)(dt_call *call);
 
-static bool is_time(dt_type type) { return type == DT_DATE || type == DT_TIMESTAMP; }
+static bool is_bool_or_number(dt_type type) { return type == DT_BOOL || dt_type_is_number(type); }
 
 static kernel kernel_for(dt_type from, dt_type to) {
-    if (to == DT_NULL || to == DT_INTERVAL) return NULL;
-    if (from == DT_INTERVAL || !dt_type_is_text(from)) {
-        if (to == DT_TEXT || to == DT_JSON) return word_to_text;
-        return from != DT_INTERVAL && to != DT_BYTES && is_time(from) == is_time(to) ? word_to_word : NULL;
-    }
-    if (dt_type_is_text(to)) return text_to_text;
+    if (is_bool_or_number(from) && is_bool_or_number(to)) return word_to_word;
+    if (dt_type_is_datetime(from) && dt_type_is_datetime(to)) return word_to_word;
+    if (!dt_type_is_in(from, DT_FAMILY_TEXT)) return to == DT_TEXT || to == DT_JSON ? word_to_text : NULL;
+    if (dt_type_is_in(to, DT_FAMILY_TEXT)) return text_to_text;
+    if (!dt_type_describe(to)->parse) return NULL;
     return from == DT_TEXT ? text_to_word : from == DT_JSON ? json_to_word : NULL;
 }
 
@@ -203,9 +161,9 @@ const dt_expr *dt_bind_cast(dt_binder *binder, const dt_expr *operand, dt_type t
     dt_type from = operand->type;
     kernel convert = kernel_for(from, type);
     if (!convert) {
-        const char *cure = is_time(type)                          ? "; see to_timestamp, epoch_ms and strptime"
-                           : is_time(from) || from == DT_INTERVAL ? "; see epoch"
-                                                                  : "";
+        const char *cure = dt_type_is_datetime(type) ? "; see to_timestamp, epoch_ms and strptime"
+                           : dt_type_is_datetime(from) || from == DT_INTERVAL ? "; see epoch"
+                                                                              : "";
         return dt_bind_fail(binder, "cannot cast %s to %s%s", dt_expr_type_name(from), dt_expr_type_name(type), cure);
     }
     dt_function *cast = dt_arena_alloc(binder->arena, 1, sizeof *cast);

@@ -16,9 +16,10 @@ static DT_NO_INLINE dt_vector *evaluate_constant(dt_evaluation *evaluation, cons
                                        : dt_vector_new_constant(evaluation->memory, value->type);
     if (!vector) return dt_evaluation_no_memory(evaluation);
     if (value->is_null) return vector;
-    if (!dt_type_is_text(value->type)) {
-        vector->words[0] = value->word;
-    } else if (!dt_vector_set_text(vector, 0, value->text)) {
+    switch (dt_type_layout(value->type)) {
+    case DT_LAYOUT_WORD: vector->words[0] = value->word; break;
+    case DT_LAYOUT_VIEW:
+        if (dt_vector_set_text(vector, 0, value->text)) break;
         dt_vector_release(vector);
         return dt_evaluation_no_memory(evaluation);
     }

@@ -1,8 +1,7 @@
 /* explain.c: a bound expression as text, with its conversions shown and its constants folded. */
-#include "base/datetime.h"
 #include "base/utf8.h"
-#include "expr/value_set.h"
 #include "expr/functions/interval.h"
+#include "expr/value_set.h"
 #include "sql/lexer.h"
 
 enum { MOST_BYTES = 1000 };
@@ -20,19 +19,25 @@ static void append_quoted(dt_string *text, dt_slice content, char quote) {
     dt_string_append(text, mark);
 }
 
+static dt_slice spell_value(const dt_value *value, char *scratch) {
+    switch (dt_type_layout(value->type)) {
+    case DT_LAYOUT_VIEW: return value->text;
+    case DT_LAYOUT_WORD: break;
+    }
+    return (dt_slice){scratch, dt_type_describe(value->type)->format(value->integer, scratch)};
+}
+
 static DT_NO_INLINE void append_value(dt_string *text, const dt_value *value) {
     char scratch[DT_INTERVAL_TEXT_MAX];
-    dt_slice spelled = {scratch, 0};
+    dt_slice spelled;
     switch (value->is_null ? DT_NULL : value->type) {
     case DT_NULL: dt_string_append_text(text, "null"); return;
     case DT_BOOL: dt_string_append_text(text, value->integer ? "true" : "false"); return;
     case DT_INT64: dt_string_format(text, "%lld", (long long)value->integer); return;
     case DT_FLOAT64: dt_string_append_float(text, value->real); return;
     case DT_BYTES: dt_string_format(text, "bytes %s", dt_quote(value->text).text); return;
-    case DT_DATE: spelled.size = dt_format_date(value->integer, scratch); break;
-    case DT_TIMESTAMP: spelled.size = dt_format_timestamp(value->integer, scratch); break;
     case DT_INTERVAL: spelled = dt_interval_spell(dt_interval_load(value->text.data), scratch); break;
-    default: spelled = value->text; break;
+    default: spelled = spell_value(value, scratch); break;
     }
     if (value->type != DT_TEXT) dt_string_format(text, "%s ", dt_expr_type_name(value->type));
     append_quoted(text, spelled, '\'');

@@ -14,8 +14,7 @@ static const dt_expr *adapt(dt_binder *binder, const dt_expr *expr, dt_type type
     if (dt_type_is_text(type)) return expr;
     dt_value value = expr->value;
     if (dt_value_read(&value, type)) return dt_bind_constant(binder, value);
-    const char *example =
-        type == DT_DATE || type == DT_TIMESTAMP ? "; write it as '2026-01-31' or '2026-01-31 08:00:00'" : "";
+    const char *example = dt_type_is_datetime(type) ? "; write it as '2026-01-31' or '2026-01-31 08:00:00'" : "";
     return dt_bind_fail(binder, "cannot read %s as %s%s", dt_quote(value.text).text, dt_type_name(type), example);
 }
 
@@ -33,7 +32,7 @@ static const dt_expr *fail_mismatch(dt_binder *binder, const char *verb, dt_type
     const char *other_cure = "";
     if (a == DT_TEXT || b == DT_TEXT) {
         other_cure = ", or give read the column's type in `types`";
-    } else if (a == DT_DATE || a == DT_TIMESTAMP || b == DT_DATE || b == DT_TIMESTAMP) {
+    } else if (dt_type_is_datetime(a) || dt_type_is_datetime(b)) {
         other_cure = ", or write a date in single quotes, as '2026-01-31'";
     }
     return dt_bind_fail(binder, "cannot %s %s with %s; convert one with cast(x as type)%s", verb, dt_expr_type_name(a),

@@ -135,15 +135,14 @@ static void inherit_nulls(dt_vector *result, const dt_vector *operand, uint32_t 
 }
 
 static void zero_nulls(dt_vector *vector, uint32_t count) {
-    bool is_text = dt_type_is_text(vector->type);
+    dt_slot_layout layout = dt_type_layout(vector->type);
     for (uint32_t first = 0; vector->validity && first < count; first += 64) {
         uint64_t nulls = ~vector->validity[first / 64];
         if (count - first < 64) nulls &= (UINT64_C(1) << (count - first)) - 1;
         for (; nulls; nulls &= nulls - 1) {
-            if (is_text) {
-                vector->texts[first + dt_lowest_bit(nulls)] = (dt_text){0};
-            } else {
-                vector->words[first + dt_lowest_bit(nulls)] = 0;
+            switch (layout) {
+            case DT_LAYOUT_WORD: vector->words[first + dt_lowest_bit(nulls)] = 0; break;
+            case DT_LAYOUT_VIEW: vector->texts[first + dt_lowest_bit(nulls)] = (dt_text){0}; break;
             }
         }
     }
@@ -151,7 +150,7 @@ static void zero_nulls(dt_vector *vector, uint32_t count) {
 
 /* The fuel for reading or writing these slots. */
 static uint64_t work_of(const dt_vector *vector, uint32_t count) {
-    if (vector->type == DT_DATE || vector->type == DT_TIMESTAMP) return 8 * (uint64_t)count;
+    if (dt_type_is_datetime(vector->type)) return 8 * (uint64_t)count;
     if (!dt_type_is_text(vector->type)) return 2 * (uint64_t)count;
     uint64_t work = 12 * (uint64_t)count;
     if (!vector->heap) return work;

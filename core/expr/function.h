@@ -16,9 +16,9 @@
 
 /* In a table, besides the types: */
 enum {
-    DT_ANY = DT_INTERVAL + 1, /* Any type that a column may have. As a result, the type of the first operand. */
-    DT_ANY_TIME,              /* A date or a timestamp, as it is. */
-    DT_SPELLED                /* Anything, cast to text. */
+    DT_ANY = DT_TYPE_COUNT, /* Any type that a column may have. As a result, the type of the first operand. */
+    DT_ANY_TIME,            /* A date or a timestamp, as it is. */
+    DT_SPELLED              /* Anything, cast to text. */
 };
 
 enum {

@@ -5,12 +5,7 @@
 
 #include "expr/expr.h"
 
-/* A type that exists only within an expression. Its slots are as wide as a text's. */
-enum { DT_INTERVAL = DT_JSON + 1 };
-
-static inline const char *dt_expr_type_name(dt_type type) {
-    return type == DT_INTERVAL ? "interval" : dt_type_name(type);
-}
+static inline const char *dt_expr_type_name(dt_type type) { return dt_type_describe(type)->name; }
 
 /* One value outside any vector. */
 typedef struct dt_value {

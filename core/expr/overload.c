@@ -48,7 +48,7 @@ static bool widens(dt_type from, dt_type to) {
     dt_type common;
     if (from == to || from == DT_NULL) return true;
     if (from == DT_TEXT && to == DT_JSON) return true;
-    return from != DT_INTERVAL && to != DT_INTERVAL && dt_type_common(from, to, &common) && common == to;
+    return dt_type_common(from, to, &common) && common == to;
 }
 
 /* The type that an operand of type `from` is given to the kernel as. */
@@ -94,7 +94,7 @@ static const dt_expr *convert(dt_binder *binder, const dt_expr *operand, dt_type
 
 static const char *parameter_name(dt_type parameter) {
     if (parameter == DT_ANY_TIME) return "date or timestamp";
-    return parameter > DT_INTERVAL ? "any" : dt_expr_type_name(parameter);
+    return parameter == DT_ANY || parameter == DT_SPELLED ? "any" : dt_expr_type_name(parameter);
 }
 
 static DT_NO_INLINE const dt_expr *fail_signature(dt_binder *binder, dt_slice name, const dt_expr *const *operands,

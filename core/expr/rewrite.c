@@ -10,7 +10,11 @@ static bool functions_are_equal(const dt_expr *a, const dt_expr *b) {
 
 static bool constants_are_equal(const dt_value *a, const dt_value *b) {
     if (a->is_null || b->is_null) return a->is_null == b->is_null;
-    return dt_type_is_text(a->type) ? dt_slice_equals(a->text, b->text) : a->word == b->word;
+    switch (dt_type_layout(a->type)) {
+    case DT_LAYOUT_VIEW: return dt_slice_equals(a->text, b->text);
+    case DT_LAYOUT_WORD: break;
+    }
+    return a->word == b->word;
 }
 
 bool dt_expr_equals(const dt_expr *a, const dt_expr *b) {

@@ -259,10 +259,9 @@ static bool scatter_column(const scatter_round *round, uint32_t column, const dt
     } else {
         char *bases[MAX_TARGETS];
         for (uint32_t i = 0; i < round->target_count; i++) bases[i] = round->targets[i]->columns[column]->values;
-        if (dt_type_is_text(from->type)) {
-            scatter(round, bases, from->values, sizeof(dt_text));
-        } else {
-            scatter(round, bases, from->values, sizeof(uint64_t));
+        switch (dt_type_layout(from->type)) {
+        case DT_LAYOUT_WORD: scatter(round, bases, from->values, sizeof(uint64_t)); break;
+        case DT_LAYOUT_VIEW: scatter(round, bases, from->values, sizeof(dt_text)); break;
         }
     }
     if (from->validity) scatter_nulls(round, column, from);

@@ -34,17 +34,17 @@ static inline uint32_t murmur_text(uint32_t hash, const dt_text *text) {
     return murmur_finish(hash, text->size);
 }
 
-/* `as` is the type that the column's values hash like. */
 static DT_ALWAYS_INLINE void spark_hash_column(const dt_vector *vector, uint32_t count, uint32_t *restrict hashes,
-                                               dt_type as) {
+                                               dt_spark_hash as) {
     for (uint32_t row = 0; row < count; row++) {
         if (!dt_vector_has_value(vector, row)) continue;
         uint32_t seed = hashes[row];
         switch (as) {
-        case DT_DATE: hashes[row] = murmur_finish(murmur_mix(seed, (uint32_t)vector->words[row]), 4); break;
-        case DT_INT64: hashes[row] = murmur_long(seed, vector->words[row]); break;
-        case DT_FLOAT64: hashes[row] = murmur_long(seed, dt_float_key(vector->floats[row])); break;
-        default: hashes[row] = murmur_text(seed, &vector->texts[row]); break;
+        case DT_SPARK_NULL: break;
+        case DT_SPARK_INT: hashes[row] = murmur_finish(murmur_mix(seed, (uint32_t)vector->words[row]), 4); break;
+        case DT_SPARK_LONG: hashes[row] = murmur_long(seed, vector->words[row]); break;
+        case DT_SPARK_DOUBLE: hashes[row] = murmur_long(seed, dt_float_key(vector->floats[row])); break;
+        case DT_SPARK_BYTES: hashes[row] = murmur_text(seed, &vector->texts[row]); break;
         }
     }
 }
@@ -86,14 +86,12 @@ void dt_spark_hash_rows(const dt_batch *batch, const uint32_t *positions, uint32
 #ifdef DT_HAS_AVX2
         if (simd == DT_SIMD_AVX2 && spark_hash_avx2(vector, rows, hashes)) continue;
 #endif
-        switch (vector->type) {
-        case DT_NULL: break;
-        case DT_BOOL:
-        case DT_DATE: spark_hash_column(vector, rows, hashes, DT_DATE); break;
-        case DT_INT64:
-        case DT_TIMESTAMP: spark_hash_column(vector, rows, hashes, DT_INT64); break;
-        case DT_FLOAT64: spark_hash_column(vector, rows, hashes, DT_FLOAT64); break;
-        default: spark_hash_column(vector, rows, hashes, DT_TEXT); break;
+        switch (dt_type_describe(vector->type)->spark_hash) {
+        case DT_SPARK_NULL: break;
+        case DT_SPARK_INT: spark_hash_column(vector, rows, hashes, DT_SPARK_INT); break;
+        case DT_SPARK_LONG: spark_hash_column(vector, rows, hashes, DT_SPARK_LONG); break;
+        case DT_SPARK_DOUBLE: spark_hash_column(vector, rows, hashes, DT_SPARK_DOUBLE); break;
+        case DT_SPARK_BYTES: spark_hash_column(vector, rows, hashes, DT_SPARK_BYTES); break;
         }
     }
 }

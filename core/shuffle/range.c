@@ -120,8 +120,11 @@ static uint64_t text_rank(const dt_text *text) {
 
 static inline uint64_t rank_of(const dt_sort_key *order, const dt_vector *vector, uint32_t row) {
     if (!dt_vector_has_value(vector, row)) return order->nulls_first ? 0 : UINT64_MAX;
-    uint64_t rank =
-        dt_type_is_text(vector->type) ? text_rank(&vector->texts[row]) : dt_word_rank(vector->type, vector->words[row]);
+    uint64_t rank = 0;
+    switch (dt_type_layout(vector->type)) {
+    case DT_LAYOUT_WORD: rank = dt_word_rank(vector->type, vector->words[row]); break;
+    case DT_LAYOUT_VIEW: rank = text_rank(&vector->texts[row]); break;
+    }
     return order->descending ? ~rank : rank;
 }
 
@@ -395,7 +398,7 @@ bool dt_range_place(const dt_range *range, const dt_batch *batch, uint32_t *part
         dt_burn(fuel, (uint64_t)rows * 2);
     }
     /* One word is its rank, except that NULL shares the first or the last. */
-    bool is_one_word = range->key_schema.count == 1 && !dt_type_is_text(keys->columns[0]->type);
+    bool is_one_word = range->key_schema.count == 1 && dt_type_layout(keys->columns[0]->type) == DT_LAYOUT_WORD;
     for (uint32_t row = 0; row < rows; row++) {
         uint64_t rank = ranks[row];
         uint32_t at = parts[row] + (bounds[parts[row]].rank < rank);

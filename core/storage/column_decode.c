@@ -171,20 +171,23 @@ dt_status dt_decode_column(dt_slice *payload, dt_memory *memory, uint32_t row_co
     const char *bytes = take(payload, sizeof header);
     if (!bytes) return DT_CORRUPT;
     memcpy(&header, bytes, sizeof header);
-    if (header.type > DT_JSON || header.has_nulls > 1) return DT_CORRUPT;
+    if (!dt_is_column_type(header.type) || header.has_nulls > 1) return DT_CORRUPT;
     dt_vector *vector = *out = dt_vector_new(memory, header.type, row_count);
     if (!vector) return DT_NO_MEMORY;
     uint32_t count = row_count;
     if (header.has_nulls && !take_validity(payload, vector, row_count, &count)) return DT_CORRUPT;
 
     dt_status status = DT_CORRUPT;
-    if (dt_type_is_text(header.type)) {
+    switch (dt_type_layout(header.type)) {
+    case DT_LAYOUT_WORD:
+        status = take_word_values(payload, vector, count, header.encoding);
+        if (status == DT_OK) spread(vector->words, 1, vector->validity, count, row_count);
+        break;
+    case DT_LAYOUT_VIEW:
         if (header.encoding == DT_ENCODING_PLAIN) status = take_texts(payload, vector, count, run);
         if (header.encoding == DT_ENCODING_DICTIONARY) status = take_dictionary(payload, vector, count, run);
         if (status == DT_OK) spread(vector->words, 2, vector->validity, count, row_count);
-    } else {
-        status = take_word_values(payload, vector, count, header.encoding);
-        if (status == DT_OK) spread(vector->words, 1, vector->validity, count, row_count);
+        break;
     }
     return status;
 }
@@ -200,11 +203,14 @@ static bool skip_words(dt_slice *payload, uint32_t count) {
 bool dt_skip_column(dt_slice *payload, uint32_t row_count, uint64_t *long_text_bytes) {
     const dt_column_header *header = (const dt_column_header *)take(payload, sizeof *header);
     const char *validity = header ? take(payload, header->has_nulls ? (row_count + 7) / 8 : 0) : NULL;
-    if (!validity) return false;
+    if (!validity || !dt_is_column_type(header->type)) return false;
     uint32_t count = header->has_nulls ? 0 : row_count;
     for (uint32_t row = 0; header->has_nulls && row < row_count; row += 64)
         count += dt_count_bits(dt_load64(validity + row / 8) & UINT64_MAX >> (64 - DT_MIN(row_count - row, 64U)));
-    if (!dt_type_is_text(header->type)) return skip_words(payload, count);
+    switch (dt_type_layout(header->type)) {
+    case DT_LAYOUT_WORD: return skip_words(payload, count);
+    case DT_LAYOUT_VIEW: break;
+    }
     if (header->encoding == DT_ENCODING_DICTIONARY) {
         const char *entries = take(payload, sizeof(uint32_t));
         if (!entries || dt_load32(entries) > count || !skip_words(payload, count)) return false;

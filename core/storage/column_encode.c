@@ -255,8 +255,10 @@ char *dt_encode_column(char *out, const dt_batch *batch, uint32_t column, bool l
     long_texts->count = 0;
     long_texts->bytes = 0;
     dt_burn(fuel, 100 + 4 * batch->row_count);
-    at = dt_type_is_text(header.type) ? put_texts(at, values, light, &header.encoding, long_texts, fuel)
-                                      : put_words(at, values, light, &header.encoding);
+    switch (dt_type_layout(header.type)) {
+    case DT_LAYOUT_WORD: at = put_words(at, values, light, &header.encoding); break;
+    case DT_LAYOUT_VIEW: at = put_texts(at, values, light, &header.encoding, long_texts, fuel); break;
+    }
     memcpy(out, &header, sizeof header);
     return at;
 }

@@ -26,16 +26,13 @@ static void release_exported_schema(struct ArrowSchema *schema) {
 }
 
 static bool export_field(const dt_field *field, struct ArrowSchema *out) {
-    static const char *const formats[] = {
-        [DT_NULL] = "n",         [DT_BOOL] = "b", [DT_INT64] = "l", [DT_FLOAT64] = "g", [DT_DATE] = "tdD",
-        [DT_TIMESTAMP] = "tsu:", [DT_TEXT] = "u", [DT_BYTES] = "z", [DT_JSON] = "u"};
     /* A count of pairs, then each key and value after its size. */
     static const char json_metadata[] = "\2\0\0\0"
                                         "\24\0\0\0" DT_ARROW_EXTENSION_KEY "\12\0\0\0" DT_ARROW_JSON_EXTENSION
                                         "\30\0\0\0ARROW:extension:metadata\0\0\0\0";
     char *name = malloc(field->name.size + 1);
     if (!name) return false;
-    *out = (struct ArrowSchema){.format = formats[field->type],
+    *out = (struct ArrowSchema){.format = dt_type_describe(field->type)->arrow.format,
                                 .name = memcpy(name, field->name.data, field->name.size + 1),
                                 .metadata = field->type == DT_JSON ? json_metadata : NULL,
                                 .flags = ARROW_FLAG_NULLABLE,
@@ -118,6 +115,13 @@ static dt_status export_dates(const dt_vector *vector, uint32_t count, char *day
     return DT_OK;
 }
 
+static dt_status export_words(const dt_vector *vector, uint32_t count, uint32_t bits, char *out, dt_error *error) {
+    if (bits == 32) return export_dates(vector, count, out, error);
+    if (bits == 64) memcpy(out, vector->words, count * sizeof *vector->words);
+    for (uint32_t row = 0; bits == 1 && row < count; row++) out[row / 8] |= (char)(vector->ints[row] << (row % 8));
+    return DT_OK;
+}
+
 static dt_status export_column(const dt_vector *vector, uint32_t count, struct ArrowArray *out, dt_error *error) {
     dt_type type = vector->type;
     bool is_text = dt_type_is_text(type);
@@ -125,23 +129,17 @@ static dt_status export_column(const dt_vector *vector, uint32_t count, struct A
     for (uint32_t row = 0; is_text && row < count; row++) text_bytes += vector->texts[row].size;
     if (text_bytes > INT32_MAX) return dt_fail(error, DT_OVERFLOW, "one batch has more than Arrow's 2GB of text");
 
-    size_t bitmap_bytes = (count + 7) / 8, width = is_text || type == DT_DATE ? 4 : 8;
-    size_t sizes[3] = {bitmap_bytes, type <= DT_BOOL ? bitmap_bytes : (count + is_text) * width,
+    uint32_t bits = dt_type_describe(type)->arrow.bits;
+    size_t sizes[3] = {(count + 7) / 8, ((count + is_text) * bits + 7) / 8,
                        is_text ? (size_t)text_bytes + DT_TEXT_SLACK : 0};
     char *buffers[3];
     *out = (struct ArrowArray){.length = count, .n_buffers = type == DT_NULL ? 0 : 2 + is_text};
     if (!allocate_buffers(out, sizes, buffers)) return fail_export_memory(error);
     export_validity(vector, count, buffers[0], out);
-    switch (type) {
-    case DT_NULL: out->null_count = count; break;
-    case DT_BOOL:
-        for (uint32_t row = 0; row < count; row++) buffers[1][row / 8] |= (char)(vector->ints[row] << (row % 8));
-        break;
-    case DT_DATE: return export_dates(vector, count, buffers[1], error);
-    case DT_TEXT:
-    case DT_BYTES:
-    case DT_JSON: export_texts(vector, count, buffers[1], buffers[2]); break;
-    default: memcpy(buffers[1], vector->words, sizes[1]); break;
+    if (type == DT_NULL) out->null_count = count;
+    switch (dt_type_layout(type)) {
+    case DT_LAYOUT_WORD: return export_words(vector, count, bits, buffers[1], error);
+    case DT_LAYOUT_VIEW: export_texts(vector, count, buffers[1], buffers[2]); break;
     }
     return DT_OK;
 }

@@ -60,9 +60,11 @@ static void compare(dt_call *call) {
     int64_t *out = call->result->ints;
     uint32_t outcomes = call->variant, count = call->count;
     dt_type left = dt_call_type(call, 0), right = dt_call_type(call, 1);
-    if (dt_type_is_text(left)) {
-        compare_texts(call);
-    } else if (left != right) {
+    switch (dt_type_layout(left)) {
+    case DT_LAYOUT_VIEW: compare_texts(call); return;
+    case DT_LAYOUT_WORD: break;
+    }
+    if (left != right) {
         uint32_t integer = right == DT_INT64;
         int sign = integer ? -1 : 1;
         for (uint32_t i = 0; i < count; i++)
@@ -91,13 +93,22 @@ static void is_null(dt_call *call) {
     for (uint32_t i = 0; i < call->count; i++) out[i] = dt_call_is_null(call, 0, i);
 }
 
+/* How the second operand compares with the first. */
+static int order_of_operands(const dt_call *call, uint32_t i) {
+    dt_type type = call->result->type;
+    switch (dt_type_layout(type)) {
+    case DT_LAYOUT_VIEW: return order_of_texts(dt_call_view(call, 1, i), dt_call_view(call, 0, i));
+    case DT_LAYOUT_WORD: break;
+    }
+    return type == DT_FLOAT64 ? order_of_floats(dt_call_float(call, 1, i), dt_call_float(call, 0, i))
+                              : order_of_ints(dt_call_int(call, 1, i), dt_call_int(call, 0, i));
+}
+
 /* The variant is the outcome that makes the second operand win. A NULL never does. */
 static void extreme(dt_call *call) {
     dt_vector *result = call->result;
     for (uint32_t i = 0; i < call->count; i++) {
-        int order = dt_type_is_text(result->type) ? order_of_texts(dt_call_view(call, 1, i), dt_call_view(call, 0, i))
-                    : result->type == DT_FLOAT64 ? order_of_floats(dt_call_float(call, 1, i), dt_call_float(call, 0, i))
-                                                 : order_of_ints(dt_call_int(call, 1, i), dt_call_int(call, 0, i));
+        int order = order_of_operands(call, i);
         uint32_t winner = dt_call_is_null(call, 0, i)   ? 1
                           : dt_call_is_null(call, 1, i) ? 0
                                                         : accepts(call->variant, order);

@@ -31,15 +31,20 @@ static uint64_t word_of_float(double value) {
     return dt_float_is_int(value, &integer) ? (uint64_t)integer : dt_float_key(value);
 }
 
+static uint64_t word_of_operand(const dt_call *call, dt_type type, uint32_t i) {
+    switch (dt_type_layout(type)) {
+    case DT_LAYOUT_VIEW: return word_of_text(dt_call_text(call, 0, i));
+    case DT_LAYOUT_WORD: break;
+    }
+    return type == DT_FLOAT64 ? word_of_float(dt_call_float(call, 0, i)) : (uint64_t)dt_call_int(call, 0, i);
+}
+
 /* Results have 63 bits, so that hash(x) % n is never negative. */
 static void hash(dt_call *call) {
     uint64_t *out = call->result->words;
     dt_type type = dt_call_type(call, 0);
     for (uint32_t i = 0; i < call->count; i++) {
-        uint64_t word = dt_call_is_null(call, 0, i) ? mix(NULL_WORD)
-                        : dt_type_is_text(type)     ? word_of_text(dt_call_text(call, 0, i))
-                        : type == DT_FLOAT64        ? word_of_float(dt_call_float(call, 0, i))
-                                                    : (uint64_t)dt_call_int(call, 0, i);
+        uint64_t word = dt_call_is_null(call, 0, i) ? mix(NULL_WORD) : word_of_operand(call, type, i);
         out[i] = mix(word) >> 1;
     }
 }

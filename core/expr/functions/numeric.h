@@ -2,15 +2,10 @@
 #ifndef DT_EXPR_FUNCTIONS_NUMERIC_H
 #define DT_EXPR_FUNCTIONS_NUMERIC_H
 
-#include "base/compiler.h"
-
-/* Whether its whole part is an int64. False for NaN. */
-static inline bool dt_float_fits_int(double value) { return value >= -0x1p63 && value < 0x1p63; }
+#include "base/number.h"
 
 static inline bool dt_float_is_int(double value, int64_t *integer) {
-    if (!dt_float_fits_int(value)) return false;
-    *integer = (int64_t)value;
-    return (double)*integer == value;
+    return dt_float_to_int(value, integer) && (double)*integer == value;
 }
 
 /* -1, 0 or 1. NaN is above every number. */

@@ -162,7 +162,7 @@ static bool is_data(const dvt_input *input, const dt_batch *block) {
         return false;
     for (uint32_t i = 0; i < schema->count; i++) {
         if (!block->columns[i]) continue;
-        if (dt_type_width(block->columns[i]->type) != dt_type_width(schema->fields[i].type)) return false;
+        if (dt_type_layout(block->columns[i]->type) != dt_type_layout(schema->fields[i].type)) return false;
         block->columns[i]->type = schema->fields[i].type;
     }
     return true;
@@ -196,7 +196,7 @@ static dt_poll take_schema(dvt_input *input, const dt_batch *block) {
     if (!is_list(block, DT_DVT_SCHEMA_TAG, DT_DVT_SCHEMA_COLUMNS)) return fail_damaged(input, "its schema is missing");
     for (uint32_t row = 0; row < block->row_count; row++) {
         uint64_t type = block->columns[DT_DVT_TYPE]->words[row];
-        if (type > DT_JSON) return fail_damaged(input, "a column has an unknown type");
+        if (!dt_is_column_type((int64_t)type)) return fail_damaged(input, "a column has an unknown type");
         dt_slice name = dt_arena_copy(&input->arena, dt_text_slice(&block->columns[DT_DVT_NAME]->texts[row]));
         if (!name.data || !dt_schema_add(&input->file.schema, &input->arena, (dt_field){name, .type = (dt_type)type})) {
             return dt_poll_no_memory(input->context);

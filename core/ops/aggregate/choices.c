@@ -8,34 +8,37 @@ static DT_ALWAYS_INLINE bool keep(const dt_state_merge *merge, uint32_t column, 
     const dt_cell *cell = &merge->cells[column];
     uint64_t *group = merge->groups[row];
     dt_cell_set_null(cell, group, !dt_vector_has_value(values, row));
-    if (dt_type_is_text(values->type)) return dt_group_set_text(merge->table, group + cell->word, &values->texts[row]);
+    switch (dt_type_layout(values->type)) {
+    case DT_LAYOUT_VIEW: return dt_group_set_text(merge->table, group + cell->word, &values->texts[row]);
+    case DT_LAYOUT_WORD: break;
+    }
     group[cell->word] = values->words[row];
     return true;
 }
 
 /* ---- Extremes ---- */
 
-/* `layout` is DT_INT64, DT_FLOAT64 or DT_TEXT. Of equal values, the one that is kept stays. */
-static DT_ALWAYS_INLINE bool beats(const dt_vector *values, uint32_t row, const uint64_t *kept, dt_type layout,
+/* The values order `as` DT_INT64, DT_FLOAT64 or DT_TEXT. Of equal values, the one that is kept stays. */
+static DT_ALWAYS_INLINE bool beats(const dt_vector *values, uint32_t row, const uint64_t *kept, dt_type as,
                                    bool greatest) {
-    if (layout == DT_TEXT) {
+    if (as == DT_TEXT) {
         dt_text kept_text = dt_text_from_words(kept);
         int order = dt_text_compare(&values->texts[row], &kept_text);
         return greatest ? order > 0 : order < 0;
     }
     uint64_t flip = greatest ? 0 : UINT64_MAX;
-    return (dt_word_rank(layout, values->words[row]) ^ flip) > (dt_word_rank(layout, *kept) ^ flip);
+    return (dt_word_rank(as, values->words[row]) ^ flip) > (dt_word_rank(as, *kept) ^ flip);
 }
 
 /* Keeps the state whose column `by` is the extreme, and with it any column before that one. */
-static DT_ALWAYS_INLINE bool keep_extremes(const dt_state_merge *merge, uint32_t by, dt_type layout, bool greatest) {
+static DT_ALWAYS_INLINE bool keep_extremes(const dt_state_merge *merge, uint32_t by, dt_type as, bool greatest) {
     const dt_vector values = *merge->states[by];
     const dt_cell cell = merge->cells[by];
     uint64_t *const *groups = merge->groups;
     for (uint32_t row = 0, count = merge->count; row < count; row++) {
         uint64_t *group = groups[row];
         if (!dt_vector_has_value(&values, row)) continue;
-        if (!dt_cell_is_null(&cell, group) && !beats(&values, row, group + cell.word, layout, greatest)) continue;
+        if (!dt_cell_is_null(&cell, group) && !beats(&values, row, group + cell.word, as, greatest)) continue;
         if (!keep(merge, by, row) || (by > 0 && !keep(merge, 0, row))) return false;
     }
     return true;
@@ -43,7 +46,10 @@ static DT_ALWAYS_INLINE bool keep_extremes(const dt_state_merge *merge, uint32_t
 
 static bool merge_extremes(const dt_state_merge *merge, uint32_t by, bool greatest) {
     dt_type type = merge->states[by]->type;
-    if (dt_type_is_text(type)) return keep_extremes(merge, by, DT_TEXT, greatest);
+    switch (dt_type_layout(type)) {
+    case DT_LAYOUT_VIEW: return keep_extremes(merge, by, DT_TEXT, greatest);
+    case DT_LAYOUT_WORD: break;
+    }
     if (type == DT_FLOAT64) return keep_extremes(merge, by, DT_FLOAT64, greatest);
     return keep_extremes(merge, by, DT_INT64, greatest);
 }

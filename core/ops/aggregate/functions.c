@@ -42,12 +42,10 @@ const dt_aggregate_function *dt_aggregate_find(dt_slice name) {
 
 const char *dt_aggregate_name(uint32_t index) { return index < DT_COUNT_OF(functions) ? functions[index].name : NULL; }
 
-static bool is_time(dt_type type) { return type == DT_DATE || type == DT_TIMESTAMP; }
-
 /* Changes a type to the one that the rule converts it to. Returns NULL, or else what the rule wants instead. */
 static const char *convert_argument(dt_argument_rule rule, dt_type *type) {
     dt_type given = *type;
-    if (is_time(given) && (rule == DT_TAKES_NUMBER_OR_TIME || rule == DT_TAKES_FLOAT_OR_TIME)) {
+    if (dt_type_is_datetime(given) && (rule == DT_TAKES_NUMBER_OR_TIME || rule == DT_TAKES_FLOAT_OR_TIME)) {
         *type = DT_TIMESTAMP;
         return NULL;
     }
@@ -73,7 +71,7 @@ static dt_type result_type(dt_result_rule rule, dt_type argument) {
     case DT_GIVES_ARGUMENT: break;
     case DT_GIVES_INT: return DT_INT64;
     case DT_GIVES_JSON: return DT_JSON;
-    case DT_GIVES_FLOAT_OR_TIME: return is_time(argument) ? DT_TIMESTAMP : DT_FLOAT64;
+    case DT_GIVES_FLOAT_OR_TIME: return dt_type_is_datetime(argument) ? DT_TIMESTAMP : DT_FLOAT64;
     }
     return argument;
 }

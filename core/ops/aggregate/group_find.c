@@ -123,7 +123,10 @@ static DT_ALWAYS_INLINE void probe_by_key(lookup *look, bool has_nulls, bool sma
 typedef enum key_shape { KEY_WORD, KEY_FLOAT, KEY_SHORT_TEXT, KEY_TEXT } key_shape;
 
 static key_shape shape_of(const dt_vector *keys) {
-    if (dt_type_is_text(keys->type)) return keys->heap ? KEY_TEXT : KEY_SHORT_TEXT;
+    switch (dt_type_layout(keys->type)) {
+    case DT_LAYOUT_VIEW: return keys->heap ? KEY_TEXT : KEY_SHORT_TEXT;
+    case DT_LAYOUT_WORD: break;
+    }
     return keys->type == DT_FLOAT64 ? KEY_FLOAT : KEY_WORD;
 }
 

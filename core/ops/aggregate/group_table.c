@@ -52,7 +52,10 @@ bool dt_group_table_init(dt_group_table *table, dt_context *context, dt_arena *a
         *cell = (dt_cell){.word = table->row_words, .null_word = (32 + column) / 64};
         if (is_key || nullable[column - key_count]) cell->null_flag = UINT64_C(1) << ((32 + column) % 64);
         if (!is_key) table->new_header[cell->null_word] |= cell->null_flag;
-        table->row_words += !dt_type_is_text(schema->fields[column].type) ? 1 : is_key ? 2 : 3;
+        switch (dt_type_layout(schema->fields[column].type)) {
+        case DT_LAYOUT_WORD: table->row_words += 1; break;
+        case DT_LAYOUT_VIEW: table->row_words += is_key ? 2 : 3; break;
+        }
     }
     if (table->row_words == 3 || table->row_words % 8 == 7) table->row_words++; /* Then none straddles cache lines. */
     table->chunk_shift =
@@ -83,7 +86,7 @@ void dt_group_table_clear(dt_group_table *table) {
 
     if (table->key_count != 1 || !table->cells) return;
     dt_type type = table->schema->fields[0].type;
-    table->may_be_direct = type != DT_FLOAT64 && !dt_type_is_text(type);
+    table->may_be_direct = dt_type_is_integral(type);
     table->least_key = INT64_MAX;
     table->greatest_key = INT64_MIN;
 }
@@ -322,10 +325,9 @@ static void copy_rows(const dt_group_table *table, dt_batch *batch) {
         const uint64_t *rows = dt_group_at(table, index);
         for (uint32_t column = 0; column < batch->column_count; column++) {
             dt_vector *vector = batch->columns[column];
-            if (dt_type_is_text(vector->type)) {
-                copy_column(rows, table->row_words, count, table->cells[column], vector, at, 2);
-            } else {
-                copy_column(rows, table->row_words, count, table->cells[column], vector, at, 1);
+            switch (dt_type_layout(vector->type)) {
+            case DT_LAYOUT_WORD: copy_column(rows, table->row_words, count, table->cells[column], vector, at, 1); break;
+            case DT_LAYOUT_VIEW: copy_column(rows, table->row_words, count, table->cells[column], vector, at, 2); break;
             }
         }
     }

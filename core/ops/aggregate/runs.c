@@ -73,10 +73,8 @@ static void append_json_value(dt_string *json, const dt_vector *values, uint32_t
         dt_string_append_text(json, "null");
         return;
     }
-    dt_type type = values->type;
     dt_slice spelling = dt_vector_spell(values, row, scratch);
-    if (type == DT_BOOL || type == DT_INT64 || type == DT_JSON ||
-        (type == DT_FLOAT64 && isfinite(values->floats[row]))) {
+    if (dt_spells_as_json(values->type, values->words[row])) {
         dt_string_append(json, spelling);
     } else {
         dt_string_append_json(json, spelling);

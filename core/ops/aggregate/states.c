@@ -102,7 +102,7 @@ static dt_vector *blank_others(const call_input *input, dt_vector *vector) {
     if (input->all_count) return vector;
     uint64_t *validity = dt_vector_own_validity(vector);
     for (size_t word = 0; word < dt_bitmap_words(input->count); word++) validity[word] &= input->counting[word];
-    unsigned row_shift = dt_type_is_text(vector->type);
+    unsigned row_shift = dt_lowest_bit(dt_type_width(vector->type) / sizeof *vector->words);
     for (uint32_t word = 0; word < input->count << row_shift; word++) {
         vector->words[word] &= 0 - (uint64_t)dt_bit(input->counting, word >> row_shift);
     }

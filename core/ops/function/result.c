@@ -11,7 +11,10 @@ static bool is_declared(const dt_call_result *result) { return !result->had_valu
 static dt_status set_from(dt_builder *builder, const dt_vector *from, uint32_t row, dt_error *error) {
     if (!dt_vector_has_value(from, row)) return DT_OK;
     if (from->type == DT_FLOAT64) return dt_builder_set_float64(builder, 0, from->floats[row], error);
-    if (!dt_type_is_text(from->type)) return dt_builder_set_int64(builder, 0, from->type, from->ints[row], error);
+    switch (dt_type_layout(from->type)) {
+    case DT_LAYOUT_WORD: return dt_builder_set_int64(builder, 0, from->type, from->ints[row], error);
+    case DT_LAYOUT_VIEW: break;
+    }
     dt_slice text = dt_text_slice(&from->texts[row]);
     return dt_builder_set_text(builder, 0, from->type, text.data, text.size, error);
 }
@@ -38,7 +41,7 @@ static dt_status convert(const dt_batch *batch, uint32_t column, dt_type type, d
 
 /* Whether a host may well have no way to tell the two apart. */
 static bool stands_for(dt_type given, dt_type type) {
-    if (given == DT_TEXT) return type == DT_DATE || type == DT_TIMESTAMP || type == DT_BYTES;
+    if (given == DT_TEXT) return dt_type_is_datetime(type) || type == DT_BYTES;
     return given == DT_INT64 && type == DT_FLOAT64;
 }
 

@@ -26,7 +26,10 @@ static bool is_foreign(uint32_t slot, uint32_t tag) { return (slot != 0) & ((slo
 
 static bool values_equal(const dt_vector *a, uint32_t a_row, const dt_vector *b, uint32_t b_row) {
     if (dt_vector_has_value(a, a_row) != dt_vector_has_value(b, b_row)) return false;
-    if (dt_type_is_text(a->type)) return dt_text_equals(&a->texts[a_row], &b->texts[b_row]);
+    switch (dt_type_layout(a->type)) {
+    case DT_LAYOUT_VIEW: return dt_text_equals(&a->texts[a_row], &b->texts[b_row]);
+    case DT_LAYOUT_WORD: break;
+    }
     if (a->type == DT_FLOAT64) return dt_float_key(a->floats[a_row]) == dt_float_key(b->floats[b_row]);
     return a->words[a_row] == b->words[b_row];
 }
@@ -204,12 +207,14 @@ static void check_candidates(const dt_join_table *table, const dt_batch *probe, 
     }
     exclude_nulls(vector, count, ids);
     /* Masks, because a branch on whether a row has a candidate is hard to predict. */
-    if (!dt_type_is_text(vector->type)) {
+    switch (dt_type_layout(vector->type)) {
+    case DT_LAYOUT_WORD:
         for (uint32_t row = 0; row < count; row++) {
             uint64_t difference = dt_join_word(held, ids[row]) ^ vector->words[row];
             if (DT_UNLIKELY(difference & mask_of(ids[row]))) ids[row] = find_row(table, probe, row, hashes[row]);
         }
         return;
+    case DT_LAYOUT_VIEW: break;
     }
     for (uint32_t row = 0; dt_join_table_is_large(table) && row < count; row++) {
         DT_PREFETCH(dt_join_text(held, ids[row]));

@@ -196,10 +196,14 @@ dt_vector *dt_join_table_gather(const dt_join_table *table, uint32_t column, con
     dt_vector *vector = dt_vector_new(table->context->memory, type, count);
     if (!vector) return NULL;
     dt_join_values values = dt_join_values_of(table, column);
-    if (!dt_type_is_text(type)) {
+    switch (dt_type_layout(type)) {
+    case DT_LAYOUT_WORD: {
         uint64_t *restrict words = vector->words;
         for (uint32_t i = 0; i < count; i++) words[i] = dt_join_word(values, ids[i]);
-    } else if (!gather_text(vector, values, ids, count, table->columns[column].has_long_text)) {
+        break;
+    }
+    case DT_LAYOUT_VIEW:
+        if (gather_text(vector, values, ids, count, table->columns[column].has_long_text)) break;
         dt_vector_release(vector);
         return NULL;
     }

@@ -87,7 +87,7 @@ static inline uint64_t dt_join_table_access_fuel(const dt_join_table *table) {
 static inline bool dt_join_has_integer_key(const dt_join_spec *spec) {
     if (spec->key_count != 1) return false;
     dt_type type = spec->inputs[DT_LEFT]->fields[spec->keys[DT_LEFT][0]].type;
-    return !dt_type_is_text(type) && type != DT_FLOAT64;
+    return dt_type_is_integral(type);
 }
 
 /* ---- Reading a row by its id ---- */

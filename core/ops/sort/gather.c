@@ -79,10 +79,13 @@ static void move_columns(dt_gather *gather, const uint64_t *refs, uint32_t count
     uint32_t at = gather->batch->row_count;
     for (uint32_t i = 0; i < gather->schema->count; i++) {
         dt_vector *to = gather->batch->columns[i];
-        if (dt_type_is_text(to->type)) {
-            move_slots((char *)(to->texts + at), gather->columns[i].values, refs, count, sizeof *to->texts);
-        } else {
+        switch (dt_type_layout(to->type)) {
+        case DT_LAYOUT_WORD:
             move_slots((char *)(to->words + at), gather->columns[i].values, refs, count, sizeof *to->words);
+            break;
+        case DT_LAYOUT_VIEW:
+            move_slots((char *)(to->texts + at), gather->columns[i].values, refs, count, sizeof *to->texts);
+            break;
         }
     }
 }

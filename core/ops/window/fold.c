@@ -45,7 +45,10 @@ static void reset_group(const dt_fold *fold, uint64_t *group) {
     for (uint32_t i = 0; i < table->header_words; i++) group[i] = table->new_header[i];
     for (uint32_t i = 0; i < table->schema->count; i++) {
         uint64_t *words = group + table->cells[i].word;
-        words[0] = words[dt_type_is_text(table->schema->fields[i].type)] = 0; /* A text keeps its room. */
+        switch (dt_type_layout(table->schema->fields[i].type)) {
+        case DT_LAYOUT_WORD: words[0] = 0; break;
+        case DT_LAYOUT_VIEW: words[0] = words[1] = 0; break; /* A text keeps its room. */
+        }
     }
 }
 
@@ -87,8 +90,10 @@ static const dt_batch *view_of(dt_fold *fold, const uint64_t *group) {
     for (uint32_t i = 0; i < fold->view->column_count; i++) {
         const dt_cell *cell = &fold->table.cells[i];
         dt_vector *vector = fold->view->columns[i];
-        vector->words[0] = group[cell->word];
-        if (dt_type_is_text(vector->type)) vector->words[1] = group[cell->word + 1];
+        switch (dt_type_layout(vector->type)) {
+        case DT_LAYOUT_WORD: vector->words[0] = group[cell->word]; break;
+        case DT_LAYOUT_VIEW: vector->texts[0] = dt_text_from_words(group + cell->word); break;
+        }
         set_has_value(vector, 0, !dt_cell_is_null(cell, group));
     }
     return fold->view;
@@ -101,10 +106,12 @@ static bool copy_state(dt_batch *to, uint32_t to_row, const dt_batch *from, uint
         dt_vector *vector = to->columns[i];
         uint32_t slot = values->form == DT_FORM_CONSTANT ? 0 : from_row;
         set_has_value(vector, to_row, dt_vector_has_value(values, slot));
-        const dt_text *text = dt_type_is_text(vector->type) ? &values->texts[slot] : NULL;
-        if (!text) {
-            vector->words[to_row] = values->words[slot];
-        } else if (dt_text_is_inline(text)) {
+        switch (dt_type_layout(vector->type)) {
+        case DT_LAYOUT_WORD: vector->words[to_row] = values->words[slot]; continue;
+        case DT_LAYOUT_VIEW: break;
+        }
+        const dt_text *text = &values->texts[slot];
+        if (dt_text_is_inline(text)) {
             vector->texts[to_row] = *text;
         } else if (to_row + 1 < to->row_count && dt_text_equals(text, &vector->texts[to_row + 1])) {
             vector->texts[to_row] = vector->texts[to_row + 1];

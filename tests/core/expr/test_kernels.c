@@ -143,8 +143,8 @@ END_TEST
 
 START_TEST(so_does_every_cast) {
     make_table(7);
-    for (dt_type from = DT_BOOL; from <= DT_JSON; from++) {
-        for (dt_type to = DT_BOOL; to <= DT_JSON; to++) {
+    for (dt_type from = DT_BOOL; from < DT_COLUMN_TYPE_COUNT; from++) {
+        for (dt_type to = DT_BOOL; to < DT_COLUMN_TYPE_COUNT; to++) {
             const dt_expr *cast = dt_bind_cast(&(dt_binder){.arena = &f->arena}, column_of(from, 0), to, _i);
             if (cast) check(cast, dt_type_name(to));
         }

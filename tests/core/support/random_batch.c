@@ -32,7 +32,7 @@ static void draw_rows(uint32_t *rows, uint32_t count, uint32_t bound, uint64_t *
 
 static dt_vector *random_vector(dt_memory *memory, uint32_t count, uint64_t *seed) {
     static const uint32_t null_percents[] = {0, 0, 0, 1, 50, 100};
-    dt_type type = (dt_type)below(seed, DT_JSON + 1);
+    dt_type type = (dt_type)below(seed, DT_COLUMN_TYPE_COUNT);
     uint32_t form = below(seed, 6), null_percent = null_percents[below(seed, DT_COUNT_OF(null_percents))];
     uint64_t shape = test_random(seed);
     dt_vector *vector = form == 0 ? dt_vector_new_constant(memory, type) : dt_vector_new(memory, type, count);
