@@ -139,7 +139,8 @@ function TestLargePlans.test_a_select_of_20000_columns()
 end
 
 function TestLargePlans.test_a_select_of_20000_computed_columns()
-  lu.assertEquals(dt.range(3):select(spelled(20000, "id + # as c#")):collect(small())[3].c20000, 20002)
+  local rows = dt.range(3):select(spelled(20000, "id + # as c#"))
+  lu.assertEquals(rows:collect({ engine = dt.engine { memory = "12MB" } })[3].c20000, 20002)
 end
 
 function TestLargePlans.test_300_chained_computations()
