@@ -6,13 +6,13 @@ local derive = require "dovetail.derive"
 local Dataset = require("dovetail.dataset").Dataset
 
 ---@class dovetail.ReadOptions
----@field format? "auto"|"csv"|"tsv"|"json"|"jsonl"|"ndjson"|"lines"|"dvt"|string
+---@field format? string
 ---@field delimiter? string
+---@field header? boolean
+---@field decimal? "."|","|string
 ---@field quote? string|number|boolean
 ---@field escape? string|number|boolean
----@field header? boolean
 ---@field skip? integer
----@field decimal? "."|","|string
 ---@field date_format? string
 ---@field encoding? string
 ---@field null_values? string|number|boolean|(string|number|boolean)[]
