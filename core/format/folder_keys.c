@@ -62,6 +62,14 @@ static bool find_key(const dt_input *input, dt_slice name, dt_folder_key *key) {
     return bit && dt_next_folder_key(input, key);
 }
 
+/* As in Spark and DuckDB, month=01 is a number. */
+static dt_fit take_key(const dt_columns *columns, dt_column *column, dt_slice value, uint64_t *word) {
+    bool is_padded = !column->declared && columns->settings->date_format.size == 0;
+    for (size_t i = 0; i < value.size; i++) is_padded &= dt_ascii_is_digit(value.data[i]);
+    while (is_padded && value.size > 1 && *value.data == '0') value = (dt_slice){value.data + 1, value.size - 1};
+    return dt_column_take(columns, column, value, DT_SYNTAX_PLAIN, 0, word);
+}
+
 dt_poll dt_learn_folder_keys(dt_columns *columns, const dt_input *input, dt_context *context) {
     dt_folder_key key;
     for (key.bit = key.next = 0; dt_next_folder_key(input, &key);) {
@@ -71,7 +79,7 @@ dt_poll dt_learn_folder_keys(dt_columns *columns, const dt_input *input, dt_cont
         bool is_held = input->is_chosen ? input->held_keys & key.bit : column->is_held_key;
         column->is_folder_key = true;
         if (is_held || !key.value.data || dt_column_is_text_for_good(column, false)) continue;
-        if (dt_column_take(columns, column, key.value, DT_SYNTAX_PLAIN, 0, &(uint64_t){0}) != DT_FIT_REFUSED) continue;
+        if (take_key(columns, column, key.value, &(uint64_t){0}) != DT_FIT_REFUSED) continue;
         return dt_poll_fail(
             context, DT_BAD_DATA, "%s: column %s: cannot read the folder's %s as %s, which types asks for; check types",
             input->origin.path.data, dt_quote(key.name).text, dt_quote(key.value).text, dt_type_name(column->declared));
@@ -88,7 +96,7 @@ static dt_vector *key_vector(const dt_columns *columns, const dt_column *column,
     if (!vector || (dt_type_is_text(type) && dt_vector_set_text(vector, 0, value))) return vector;
     dt_column trial = *column;
     dt_fit fit = dt_type_is_text(type) ? DT_FIT_REFUSED
-                                       : dt_column_take(columns, &trial, value, DT_SYNTAX_PLAIN, 0, vector->words);
+                                       : take_key(columns, &trial, value, vector->words);
     if (fit == DT_FIT_NULL) dt_vector_set_null(vector, 0);
     if (fit != DT_FIT_WIDENED && fit != DT_FIT_REFUSED) return vector;
     dt_vector_release(vector);

@@ -12,6 +12,7 @@ typedef struct dt_input {
     bool is_chosen;     /* The schema is learnt from it. Other files are not opened for that. */
     bool is_skipped;    /* The job's filters rule out all of its rows. */
     uint64_t held_keys; /* A bit for each folder key that the file also has as a column. */
+    uint64_t differing_keys; /* And for each where that column has other values. */
     void *state;        /* The format's own. */
 } dt_input;
 

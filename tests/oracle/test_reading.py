@@ -1,5 +1,7 @@
 """Reading with no options, where the outcome depends on the job or on the system: through the command."""
 
+import csv
+import gzip
 import json
 import subprocess
 import sys
@@ -39,6 +41,78 @@ class Reading(unittest.TestCase):
         self.assertEqual((done.returncode, done.stdout), (1, ""), job)
         for phrase in phrases:
             self.assertIn(phrase, done.stderr, job)
+
+
+class NoPlausibleWrongAnswer(Reading):
+    def test_what_only_looks_like_numbers_or_dates_is_not_ordered_silently(self):
+        self.put("signs.csv", "v\n(9)\n(10)\n")
+        self.assert_fails('read("signs.csv"):agg("max(v)")', "negative numbers", "types")
+        self.put("days.jsonl", '{"v":"01/02/2024"}\n{"v":"02/01/2023"}\n')
+        self.assert_fails('read("days.jsonl"):agg("max(v)")', "date_format")
+        self.put("marks.csv", "v\nNA\nNA\n")
+        self.assert_fails('read("marks.csv"):agg("sum(v)")', "types")
+        for text in ("v\n9 Ft\n10 Ft\n", "v\nR9.00\nR10.00\n"):
+            self.assertIn("unit", self.run_job('read("-"):sort("v")', text).stderr)
+            self.assertEqual(self.run_job('read("-")', text).stderr, "")
+
+    def test_numbers_that_are_matched_with_text_warn_when_ordered(self):
+        self.put("a.csv", "k\n9\n10\n")
+        self.put("b.csv", "k\nx\n")
+        self.assertIn("sorts as text", self.run_job('read("a.csv"):union(read("b.csv")):sort("k")').stderr)
+        self.assertEqual(self.run_job('read("a.csv"):union(read("b.csv"))').stderr, "")
+
+    def test_a_late_ambiguous_value_is_the_one_named(self):
+        text = "id;n;v\n" + "1;x;5\n" * 300_000 + "1;x;1.200\n" + "1;x;7\n" * 300_000
+        (self.folder / "a.csv.gz").write_bytes(gzip.compress(text.encode()))
+        job = 'read("a.csv.gz"):agg("max(v)"):collect { engine = dt.engine { memory = "8MB" } }'
+        self.assert_fails(job, "line 300002", '"1.200"', "decimal")
+
+    def test_a_file_with_semicolons_does_not_decide_for_one_with_commas(self):
+        self.put("a.csv", "k;v\nx;2,5\n")
+        self.put("b.csv", "k,v\ny,1.200\n")
+        self.put("c.csv", "k,w\ny,1.200\n")
+        self.assert_fails('read({"a.csv", "b.csv"}):agg("max(v)")', "decimal")
+        self.assertEqual(self.rows('read({"a.csv", "c.csv"}):agg("max(v)", "max(w)")'), [(2.5, 1.2)])
+
+    def test_a_filter_on_a_folder_key_agrees_with_the_whole(self):
+        self.put("q/y=1/f.csv", "a,b\n1,2\n")
+        self.put("q/y=2/f.csv", "a,y\n3,5\n")
+        self.assertEqual(self.rows('read("q"):select("a", "y")'), [(1, 1), (3, 2)])
+        self.assertEqual(self.rows('read("q"):filter("y = 2"):select("a", "y")'), [(3, 2)])
+        self.assertIn("differs from its folder", self.run_job('read("q")').stderr)
+
+    def test_padded_folder_keys_are_numbers(self):
+        self.put("p/m=01/f.csv", "a\n1\n")
+        self.put("p/m=02/f.csv", "a\n7\n")
+        self.assertEqual(self.rows('read("p"):filter("m = 2")'), [(7, 2)])
+        self.assertEqual(self.rows('read("p", {types = {m = "text"}})'), [(1, "01"), (7, "02")])
+
+    def test_a_record_does_not_go_into_a_folder_that_is_read(self):
+        self.put("f/in/j.json", '[{"a":1}]')
+        for path, status in (("f/in/j.json", 2), ("f/new.json", 2), ("f/_s.json", 0), ("s.json", 0)):
+            command = [DOVETAIL, "-e", 'read("f")', "--status", path]
+            self.assertEqual(subprocess.run(command, cwd=self.folder, capture_output=True, check=False).returncode, status)
+        self.assertEqual(self.rows('read("f")'), [(1,)])
+
+    def test_an_ambiguous_column_stays_so_in_a_copy(self):
+        for text in ("k,v\nx,01/02/2024\ny,02/01/2023\n", "v\n01/02/2024\n02/01/2023\n"):
+            self.put("a.csv", text)
+            self.run_job('read("a.csv"):write("b.csv")')
+            self.assert_fails('read("b.csv"):agg("max(v)")', "date_format")
+
+    def test_lines_that_look_like_rows_read_back_however_late(self):
+        for name, delimiter in (("rt.csv", ","), ("rt.tsv", "\t")):
+            value = "x\n1,2\n3,y".replace(",", delimiter)
+            expected = [(n, value if n == 4000 else "ok") for n in range(5000)]
+            column = f'dt.expr("case when id = 4000 then ? else ? end as n", {json.dumps(value)}, "ok")'
+            self.run_job(f'range(5000):select("id", {column}):write("{name}")')
+            self.assertEqual(self.rows(f'read("{name}")'), expected)
+            with (self.folder / name).open(newline="") as file:
+                self.assertEqual([(int(n), text) for n, text in list(csv.reader(file, delimiter=delimiter))[1:]], expected)
+
+    def test_a_formula_beside_lines_reads_back(self):
+        self.run_job(r"""from({{a = '="0012"', b = "x\n1,2\n3,y"}, {a = "1", b = "x\n1,2\n3,y"}}):write("f.csv")""")
+        self.assertEqual(self.rows('read("f.csv"):select("a")'), [('="0012"',), ("1",)])
 
 
 class SharedCases(unittest.TestCase):

@@ -22,7 +22,7 @@ import { checkStrategy, STRATEGY_HANDLE, strategyServer } from "./strategy.js";
  *   batchSize?: number, compression?: "none" | "light" | "zlib", trace?: boolean, pool?: string,
  *   strategy?: string | Strategy, tags?: Record<string, unknown> | string[], [option: string]: unknown,
  * }} JobOptions
- * @typedef {JobOptions & { format?: "csv" | "tsv" | "jsonl" | "json" | "lines" | "dvt", partitionBy?: string | string[] }} WriteOptions
+ * @typedef {JobOptions & { format?: "csv" | "tsv" | "jsonl" | "ndjson" | "json" | "lines" | "dvt", partitionBy?: string | string[] }} WriteOptions
  * @typedef {WriteOptions & { write?: Output, collect?: boolean, stream?: boolean }} StartOptions
  * @typedef {{
  *   state: "running" | "done" | "failed" | "cancelled", progress: number, warnings: string[],

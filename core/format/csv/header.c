@@ -2,6 +2,7 @@
  * Passing over a row of data, or taking it for names, loses it silently. So a row is a title only when a row below
  * it is plainly a header, and the first row is data when its values are of the kinds of those below it. */
 #include "base/number.h"
+#include "base/utf8.h"
 #include "format/csv/sample.h"
 #include "format/text/fields.h"
 
@@ -161,6 +162,8 @@ typedef struct candidate {
     const dt_sample_row *row;
     votes votes;
     bool stands_apart; /* A blank row is above it. */
+    bool is_named;     /* It has a usual name of a column, and the present header has none. */
+    bool sets_width;   /* It is wider than the present header, and as wide as each row below. */
     /* Of the rows above: */
     uint32_t count;
     bool are_titles;   /* Each fills at most half of the table's cells. */
@@ -178,15 +181,39 @@ static bool follows_export_details(const candidate *c) {
     return c->are_narrower && c->votes.sure_names > 0 && (c->stands_apart || c->are_labels);
 }
 
-/* A single label line with no blank row below it is a header above a row of units. */
+/* With neither a blank row nor colons, such lines could be a header, and rows that have words for values. */
 static bool follows_labels_and_values(const candidate *c) {
-    bool is_all_typed = c->count > 1 && c->votes.sure_names == c->row->used;
-    return c->are_labels && c->row->filled > 1 && c->votes.sure_names > 0 &&
-           (c->stands_apart || c->have_colons || is_all_typed);
+    return c->are_labels && c->row->filled > 1 && c->votes.sure_names > 0 && (c->stands_apart || c->have_colons);
+}
+
+/* Above text alone, a blank row is not enough: tables have those between their rows too. */
+static bool follows_labels_above_text(const candidate *c) {
+    bool is_apart = c->row[-1].text.size == 0 && c->row->filled > 1; /* Otherwise that may be a row of NULLs. */
+    return c->are_labels && c->count > 1 && ((is_apart && c->is_named) || (c->are_narrower && c->sets_width));
 }
 
 static bool (*const preamble_rules[])(const candidate *c) = {follows_titles, follows_export_details,
-                                                             follows_labels_and_values};
+                                                             follows_labels_and_values, follows_labels_above_text};
+
+static bool has_usual_name(const dt_sample *sample, uint32_t row) {
+    static const char *const names[] = {"category", "city", "code", "country", "description", "email", "field", "id",
+                                        "key", "label", "name", "status", "type", "value"};
+    dt_slice rest = sample->rows[row].text;
+    for (uint32_t i = 0; i < DT_MIN(sample->rows[row].count, (uint32_t)JUDGED_COLUMNS); i++) {
+        dt_slice cell = dt_trim(dt_sample_take_field(sample, &rest).content);
+        for (size_t n = 0; n < DT_COUNT_OF(names); n++) {
+            if (dt_ascii_equal_ignoring_case(cell.data, cell.size, names[n], strlen(names[n]))) return true;
+        }
+    }
+    return false;
+}
+
+static bool sets_width(const dt_sample *sample, uint32_t top, uint32_t row) {
+    for (uint32_t r = row; r < sample->row_count; r = next_of_table(sample, r + 1)) {
+        if (sample->rows[r].count != sample->rows[row].count) return false;
+    }
+    return sample->rows[top].count < sample->rows[row].count;
+}
 
 /* Whether the rows between the two are values like those below, so that the second is a row with a fault in it. */
 static bool has_table_begun(const dt_sample *sample, uint32_t top, uint32_t row) {
@@ -201,9 +228,11 @@ static bool has_table_begun(const dt_sample *sample, uint32_t top, uint32_t row)
 
 static bool is_header(const dt_sample *sample, uint32_t top, candidate *c) {
     uint32_t row = (uint32_t)(c->row - sample->rows);
-    bool is_worth_judging = c->are_titles || c->are_narrower || c->stands_apart || c->have_colons || c->count > 1;
+    bool is_worth_judging = c->are_titles || c->are_narrower || c->stands_apart || c->have_colons;
     if (!is_worth_judging || dt_slice_equals(c->row->text, sample->rows[top].text)) return false;
     c->votes = judge(sample, row);
+    c->is_named = has_usual_name(sample, row) && !has_usual_name(sample, top);
+    c->sets_width = sets_width(sample, top, row);
     bool follows_preamble = false;
     for (size_t i = 0; i < DT_COUNT_OF(preamble_rules); i++) follows_preamble |= preamble_rules[i](c);
     return c->votes.could_be_names && follows_preamble && (c->are_titles || !has_table_begun(sample, top, row));

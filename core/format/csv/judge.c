@@ -50,6 +50,14 @@ static DT_COLD outcome take_up_spare_columns(dt_csv_rows *rows, const dt_scanned
     return ROW_FAILED;
 }
 
+static DT_COLD outcome take_up_short_rule(dt_csv_rows *rows, const dt_scanned_row *row) {
+    rows->dialect.has_short_rule = true;
+    dt_window_word(rows->window, row->start, rows->window->bytes.context->error, DT_TYPES_CHANGED,
+                   "this count shows that the dashes below the header were no row, too late to leave them out; remove "
+                   "that line");
+    return ROW_FAILED;
+}
+
 /* ---- Quotes ---- */
 
 /* The row is the first of the cut. */
@@ -84,6 +92,12 @@ static outcome judge_quotes(dt_csv_rows *rows, const dt_scanned_row *row, bool i
         if (is_first) scan_on_after_stray(rows, verdict);
         rows->ended_early = true;
         return ROW_IS_SCANNED_AGAIN;
+    case DT_QUOTE_IN_DOUBT:
+        dt_window_word(rows->window, verdict.quote, rows->window->bytes.context->error, DT_BAD_DATA,
+                       "the lines of %s could be one value, or rows after a stray quote; pass quote = '%c' for one "
+                       "value, or quote = \"\" if quotes are ordinary characters",
+                       dt_quote(rest_of_row(row, verdict.quote)).text, rows->dialect.quote);
+        return ROW_FAILED;
     case DT_QUOTE_BROKEN: break;
     }
     if (row->is_open) return ROW_KEPT; /* It is judged again when it is whole. */
@@ -99,6 +113,7 @@ static outcome judge_quotes(dt_csv_rows *rows, const dt_scanned_row *row, bool i
 }
 
 dt_poll dt_csv_judge_open_quote(dt_csv_rows *rows, bool is_at_end, dt_fuel *fuel) {
+    if (rows->dialect.trusts_quotes && !is_at_end) return DT_POLL_READY;
     const char *text = dt_csv_text(rows), *start = text + 1 + (text[1] == '\n');
     uint32_t count = rows->scanner.count;
     dt_scanned_row row = {&rows->dialect, start,          text + rows->scanner.at,
@@ -147,17 +162,26 @@ static outcome judge_row(dt_csv_rows *rows, const dt_scanned_row *row, bool is_f
                           rows->width,
                           rows->header_size,
                           rows->header_hash,
-                          rows->rows_above};
+                          rows->rows_above,
+ rows->follows_count};
     dt_non_rows kind = rows->dialect.has_only_rows ? 0 : dt_kind_of_non_row(&line);
     rows->passed_over |= kind;
     if (kind == DT_REPEATED_HEADER) rows->rows_above = 0;
+    rows->follows_count = kind == DT_ROW_COUNT || (rows->follows_count && kind > DT_REPEATED_HEADER);
     if (kind) return ROW_PASSED_OVER;
+    if (rows->rows_above == 0) {
+        rows->starts_with_dashes = !rows->dialect.has_only_rows && dt_is_short_rule(&line);
+    } else if (rows->starts_with_dashes) {
+        line.rows_above--;
+        if (dt_kind_of_non_row(&line) == DT_ROW_COUNT) return take_up_short_rule(rows, row);
+    }
     const dt_csv_scanner *scanner = &rows->scanner;
     bool has_odd_quotes =
         scanner->has_odd_quotes || scanner->has_breaks || (scanner->has_quotes && row->count != rows->width);
     outcome result = has_odd_quotes ? judge_quotes(rows, row, is_first) : ROW_KEPT;
     if (result != ROW_IS_SCANNED_AGAIN) rows->rows_above += rows->rows_above != DT_UNKNOWN_ROW_COUNT;
     if (result != ROW_KEPT) return result;
+    if (scanner->has_breaks && dt_holds_line_end(line.text)) rows->dialect.has_proper_quotes = true;
     const char *damage = find_damage(rows, row);
     if (damage) return dt_window_skips_damage(rows->window, damage) ? ROW_PASSED_OVER : ROW_FAILED;
     return judge_width(rows, row);

@@ -31,7 +31,7 @@ static bool is_repeated_header(const dt_table_line *line) {
 
 static bool is_blank(const dt_table_line *line) {
     bool is_null_row = line->width == line->table_width && line->text.size == line->width - 1;
-    if (line->table_width == 1 || (is_null_row && line->dialect->has_null_rows)) return false;
+    if (!line->follows_count && (line->table_width == 1 || (is_null_row && line->dialect->has_null_rows))) return false;
     return holds_only(line->text, " \t", line->dialect->delimiter);
 }
 
@@ -53,8 +53,13 @@ bool dt_is_ruled_line(dt_slice text, char delimiter) {
     return false;
 }
 
+bool dt_is_short_rule(const dt_table_line *line) {
+    return line->text.size == 2 * (size_t)line->table_width - 1 && holds_only(line->text, "-", line->dialect->delimiter);
+}
+
 /* Among the rows, `--,--` is two missing values. */
 static bool is_rule(const dt_table_line *line) {
+    if (line->dialect->has_short_rule && line->rows_above == 0 && dt_is_short_rule(line)) return true;
     bool is_in_place = line->rows_above == 0 || line->width != line->table_width;
     return is_in_place && dt_is_ruled_line(line->text, line->dialect->delimiter);
 }
@@ -67,14 +72,20 @@ static uint64_t read_row_count(dt_slice text) {
         " in set",    /* mysql, which goes on with a time */
         " selected",  /* SQL*Plus, Beeline */
     };
+    /* In the languages of psql, each before any that it starts with. */
+    static const char *const nouns[] = {"rows", "row(s)", "row", "Zeilen", "Zeile", "lignes", "ligne", "filas", "fila",
+        "righe", "riga", "linhas", "linha", "rader", "rad", "\u0441\u0442\u0440\u043e\u043a\u0430",
+        "\u0441\u0442\u0440\u043e\u043a\u0438", "\u0441\u0442\u0440\u043e\u043a", "\u884c\u8bb0\u5f55", "\u884c"};
     uint64_t count = 0;
     skip_prefix(&text, "(");
     size_t digits = 0;
     while (digits < DT_MIN(text.size, (size_t)12) && dt_ascii_is_digit(text.data[digits]))
         count = count * 10 + (uint64_t)(text.data[digits++] - '0');
     text = (dt_slice){text.data + digits, text.size - digits};
-    if (digits == 0 || !skip_prefix(&text, " row")) return DT_UNKNOWN_ROW_COUNT;
-    if (!skip_prefix(&text, "s")) skip_prefix(&text, "(s)");
+    if (digits == 0 || !skip_prefix(&text, " ")) return DT_UNKNOWN_ROW_COUNT;
+    size_t noun = 0;
+    while (noun < DT_COUNT_OF(nouns) && !skip_prefix(&text, nouns[noun])) noun++;
+    if (noun == DT_COUNT_OF(nouns)) return DT_UNKNOWN_ROW_COUNT;
     for (size_t i = 0; i < DT_COUNT_OF(endings); i++) {
         if (skip_prefix(&text, endings[i]) && (text.size == 0 || *text.data == '.' || skip_prefix(&text, " (")))
             return count;
@@ -89,6 +100,20 @@ static bool is_row_count(const dt_table_line *line) {
     return count != DT_UNKNOWN_ROW_COUNT && (agrees || line->rows_above == DT_UNKNOWN_ROW_COUNT);
 }
 
+static bool is_remark(const dt_table_line *line) {
+    static const char *const openings[] = {
+        "Completion time: ", /* SQL Server Management Studio */
+        "Time: ", "Zeit: ",  /* psql */
+        "only showing top ", /* Spark */
+    };
+    if (!line->follows_count && (line->width > 1 || line->table_width == 1)) return false;
+    for (size_t i = 0; i < DT_COUNT_OF(openings); i++) {
+        dt_slice text = line->text;
+        if (skip_prefix(&text, openings[i])) return text.size > 0 && dt_ascii_is_digit(*text.data);
+    }
+    return false;
+}
+
 static const struct {
     const char *name;
     bool (*matches)(const dt_table_line *line);
@@ -97,7 +122,8 @@ static const struct {
              {"comments", is_comment},
              {"padding", is_padding},
              {"ruled lines", is_rule},
-             {"a row count", is_row_count}};
+             {"a row count", is_row_count},
+{"a client's remarks", is_remark}};
 
 dt_non_rows dt_kind_of_non_row(const dt_table_line *line) {
     for (uint32_t i = 0; i < DT_COUNT_OF(rules); i++) {

@@ -15,11 +15,12 @@ typedef struct dt_table_line {
     size_t header_size; /* 0 unless a line that repeats the header is no row. */
     uint64_t header_hash;
     uint64_t rows_above; /* Since the last header, or DT_UNKNOWN_ROW_COUNT. */
+    bool follows_count;  /* With no row between. */
 } dt_table_line;
 
 /* The kinds, a bit each. */
 typedef uint32_t dt_non_rows;
-enum { DT_REPEATED_HEADER = 1 };
+enum { DT_REPEATED_HEADER = 1, DT_ROW_COUNT = 1 << 5 };
 
 /* The kind of non-row that a line is, or 0 for a row. */
 dt_non_rows dt_kind_of_non_row(const dt_table_line *line);
@@ -27,6 +28,8 @@ dt_non_rows dt_kind_of_non_row(const dt_table_line *line);
 bool dt_may_be_non_row(dt_slice text);
 /* Such as `----+-----`. */
 bool dt_is_ruled_line(dt_slice text, char delimiter);
+/* Such as `-,-` below names of one letter. Only a row count tells it from missing values. */
+bool dt_is_short_rule(const dt_table_line *line);
 void dt_non_rows_explain(dt_non_rows kinds, dt_string *text);
 
 #endif

@@ -1,6 +1,7 @@
 /* quotes.c: a quote that was never meant as one runs on to the next, and swallows the rows between.
  * A value may hold line breaks and delimiters too, so such a quote is taken for a stray only if every line that it
- * covers looks like a row. That takes more evidence where the quotes are well formed than where they are not. */
+ * covers looks like a row. Where the quotes are well formed that takes strong evidence, and weaker evidence is an
+ * error. */
 /* Optimise: rows */
 #include "format/csv/quotes.h"
 
@@ -80,23 +81,61 @@ static covered_lines read_covered_lines(const dt_scanned_row *row, const char *s
     return lines;
 }
 
-static bool is_stray_quote(const dt_scanned_row *row, const dt_csv_field *field, uint32_t position,
-                           bool is_well_formed) {
+/* For a quote that is broken or still open. */
+static bool is_stray_quote(const dt_scanned_row *row, const dt_csv_field *field, uint32_t position) {
     covered_lines lines = read_covered_lines(row, field->opening, position);
     bool has_tabs = row->dialect->delimiter == '\t'; /* Values seldom hold those. */
-    uint64_t numeric = lines.own_numbers & ~lines.words;
-    if (!lines.own_is_whole || (lines.own_numbers && !numeric && !has_tabs)) return false;
+    if (!lines.own_is_whole || (lines.own_numbers && !(lines.own_numbers & ~lines.words) && !has_tabs)) return false;
     /* On the last line, the file may have been cut short within a value, unless fields follow that. */
     if (field->is_unclosed && lines.count == 0)
         return !is_long(row) && !row->is_cut_short && (has_tabs || position + 1 < row->table_width);
-    if (lines.count == 0 && !field->is_broken) return false;
-    if (!is_well_formed) return 4 * lines.whole_count >= 3 * lines.count;
-    uint64_t hidden_delimiters = (uint64_t)lines.count * (row->table_width - 1);
-    bool escapes_quotes = dt_holds_byte(field->content, row->dialect->quote);
-    if (lines.whole_count < lines.count || hidden_delimiters == 0 || escapes_quotes) return false;
-    if (has_tabs) return true;
-    if (numeric & lines.numbers) return hidden_delimiters >= 2 && (lines.count >= 2 || !lines.is_prose);
-    return !(lines.own_numbers | lines.numbers) && lines.words && lines.count >= 2 && !lines.is_prose;
+    return (lines.count > 0 || field->is_broken) && 4 * lines.whole_count >= 3 * lines.count;
+}
+
+/* The first bare value of a row that has just one field in quotes. A writer that quotes two meant both. */
+static dt_slice bare_neighbour(const dt_scanned_row *row) {
+    dt_slice found = {NULL, 0};
+    uint32_t quoted = 0;
+    for (const char *at = row->start; at < row->end; at++) {
+        dt_csv_field field = dt_csv_read_field(&at, row->end, row->dialect);
+        quoted += field.opening != NULL;
+        if (!field.opening && !found.data && field.spelling.size > 0) found = field.spelling;
+    }
+    return quoted == 1 ? found : (dt_slice){NULL, 0};
+}
+
+typedef enum evidence { NO_EVIDENCE, WEAK_EVIDENCE, STRONG_EVIDENCE } evidence;
+
+/* That the lines of a well-formed field are rows. */
+static evidence weigh_lines(const dt_scanned_row *row, const dt_csv_field *field, uint32_t position,
+                            const covered_lines *lines) {
+    const uint32_t width = row->table_width;
+    const bool has_tabs = row->dialect->delimiter == '\t';
+    const uint64_t hidden_delimiters = (uint64_t)lines->whole_count * (width - 1);
+    const uint64_t numeric = lines->own_numbers & lines->numbers & ~lines->words;
+    if (!lines->own_is_whole || 2 * lines->whole_count <= lines->count) return NO_EVIDENCE;
+    if (hidden_delimiters < (has_tabs ? 1U : 2U) || (lines->own_numbers && !numeric && !has_tabs)) return NO_EVIDENCE;
+    if (lines->whole_count < lines->count) return WEAK_EVIDENCE;
+    bool is_ditto_mark = *field->content.data == row->dialect->delimiter;
+    if (has_tabs || row->count != width || (numeric && is_ditto_mark)) return STRONG_EVIDENCE;
+    bool is_last = position + 1 == width;
+    uint64_t only_numbers = lines->numbers & ~lines->words & ~lines->own_numbers;
+    /* A caption above a list of numbers. */
+    if (is_last && position < JUDGED_POSITIONS && only_numbers >> position & 1) return NO_EVIDENCE;
+    return numeric && width > 2 && hidden_delimiters >= (is_last ? 8U : 4U) ? STRONG_EVIDENCE : WEAK_EVIDENCE;
+}
+
+static enum dt_quote_kind judge_well_formed(const dt_scanned_row *row, const dt_csv_field *field, uint32_t position) {
+    const dt_dialect *dialect = row->dialect;
+    bool fits = row->count == row->table_width;
+    /* A spreadsheet ends its rows with CR LF, and the lines of a cell with LF. */
+    bool has_own_line_ends = !row->is_open && *row->end == '\r' && !dt_holds_byte(field->content, '\r');
+    if (has_own_line_ends || dt_holds_byte(field->content, dialect->quote) || (fits && !bare_neighbour(row).data))
+        return DT_QUOTES_IN_ORDER;
+    covered_lines lines = read_covered_lines(row, field->opening, position);
+    int weight = (int)weigh_lines(row, field, position, &lines);
+    weight -= (lines.is_prose && dialect->delimiter != '\t') + (fits && dialect->has_proper_quotes);
+    return weight == STRONG_EVIDENCE ? DT_QUOTE_STRAY : weight == WEAK_EVIDENCE ? DT_QUOTE_IN_DOUBT : DT_QUOTES_IN_ORDER;
 }
 
 /* ---- Backslashes ---- */
@@ -129,14 +168,26 @@ static const char *after_last(const char *at, const char *end, char byte) {
 
 /* The last of the hidden rows would have all its delimiters. */
 bool dt_may_hide_rows(dt_slice row, uint32_t table_width, const dt_dialect *dialect) {
+    if (dialect->trusts_quotes) return false;
     if (row.size > DT_LONG_QUOTE_BYTES) return true;
-    if (dialect->quotes_names) return false;
     const char *end = row.data + row.size, *at = after_last(after_last(row.data, end, '\n'), end, '\r');
     if (at == row.data) return false;
     for (uint32_t width = 1; width < table_width; width++, at++) {
         if (!(at = memchr(at, dialect->delimiter, (size_t)(end - at)))) return false;
     }
     return true;
+}
+
+dt_slice dt_field_to_vouch_for(dt_slice text, uint32_t table_width, const dt_dialect *dialect) {
+    dt_scanned_row row = {dialect, text.data, text.data + text.size, .count = table_width, .table_width = table_width};
+    if (!dt_may_hide_rows(text, table_width, dialect)) return (dt_slice){NULL, 0};
+    const char *at = row.start;
+    for (uint32_t position = 0; at < row.end; position++, at++) {
+        dt_csv_field field = dt_csv_read_field(&at, row.end, dialect);
+        if (!field.opening) continue;
+        return judge_well_formed(&row, &field, position) ? bare_neighbour(&row) : (dt_slice){NULL, 0};
+    }
+    return (dt_slice){NULL, 0};
 }
 
 dt_quote_verdict dt_judge_quotes(const dt_scanned_row *row) {
@@ -157,13 +208,13 @@ dt_quote_verdict dt_judge_quotes(const dt_scanned_row *row) {
         /* A quote that is unclosed within its field has been judged a stray already. */
         if (!field.opening || verdict.kind || !row->table_width || (field.is_unclosed && !is_open)) continue;
         bool is_faulty = field.is_broken || is_open || at > end_of_sight(row);
-        bool is_suspect =
-            is_faulty ? hides_separator(&field, dialect) : !dialect->quotes_names && dt_holds_line_end(field.content);
-        if (is_suspect && is_stray_quote(row, &field, position, !is_faulty)) {
-            verdict = (dt_quote_verdict){DT_QUOTE_STRAY, field.opening, position};
-        } else if (is_suspect && field.is_broken) {
-            verdict = (dt_quote_verdict){DT_QUOTE_BROKEN, field.opening, position};
+        enum dt_quote_kind kind = DT_QUOTES_IN_ORDER;
+        if (is_faulty && hides_separator(&field, dialect)) {
+            kind = is_stray_quote(row, &field, position) ? DT_QUOTE_STRAY : field.is_broken ? DT_QUOTE_BROKEN : kind;
+        } else if (!is_faulty && !dialect->trusts_quotes && dt_holds_line_end(field.content)) {
+            kind = judge_well_formed(row, &field, position);
         }
+        verdict = (dt_quote_verdict){kind, field.opening, position};
     }
     bool is_faulty = has_broken_field || row->is_open || (row->table_width && row->count != row->table_width);
     if (is_faulty && dialect->may_escape && holds_escaped_quote(row) &&

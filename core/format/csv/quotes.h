@@ -21,10 +21,11 @@ typedef struct dt_scanned_row {
 } dt_scanned_row;
 
 typedef struct dt_quote_verdict {
-    enum {
+    enum dt_quote_kind {
         DT_QUOTES_IN_ORDER,
         DT_QUOTES_ESCAPED, /* The row is well formed only if a backslash escapes a quote. */
         DT_QUOTE_STRAY,    /* The quote is an ordinary character. */
+        DT_QUOTE_IN_DOUBT,  /* It may be one, or enclose a value of several lines. */
         DT_QUOTE_BROKEN    /* It hides a separator, and does not end its field. */
     } kind;
     const char *quote;
@@ -34,5 +35,8 @@ typedef struct dt_quote_verdict {
 /* A quick look at a row of the table's width whose quotes are well formed. False promises that they are in order. */
 bool dt_may_hide_rows(dt_slice row, uint32_t table_width, const dt_dialect *dialect);
 dt_quote_verdict dt_judge_quotes(const dt_scanned_row *row);
+/* For a writer: the bare field that must be quoted too, so that a well-formed row is not taken for several. If there
+ * is no need, its `data` is NULL. */
+dt_slice dt_field_to_vouch_for(dt_slice row, uint32_t table_width, const dt_dialect *dialect);
 
 #endif

@@ -64,7 +64,7 @@ bool dt_is_misread_as_name(dt_slice name) {
 
 static bool looks_like_formula(dt_slice text) { return text.size > 2 && memcmp(text.data, "=\"", 2) == 0; }
 
-/* A value whose lines could pass for rows is safe only under a quoted name. */
+/* A value whose lines could pass for rows is safe in a file with a quoted name. */
 static bool holds_lines_with(const dt_vector *vector, uint32_t count, char delimiter, dt_fuel *fuel) {
     for (uint32_t row = 0; row < count; row++) {
         dt_slice text = dt_text_slice(&vector->texts[row]);
@@ -74,7 +74,7 @@ static bool holds_lines_with(const dt_vector *vector, uint32_t count, char delim
     return false;
 }
 
-dt_text_care dt_choose_text_care(const dt_vector *first_rows, uint32_t count, char delimiter, dt_fuel *fuel) {
+dt_text_care dt_choose_text_care(const dt_vector *first_rows, uint32_t count, char delimiter, bool is_ambiguous, dt_fuel *fuel) {
     dt_traits traits = 0;
     dt_text_care care = {.checks_values = true};
     for (uint32_t row = 0, judged = 0; row < count && judged < JUDGED_VALUES && care.checks_values; row++) {
@@ -90,8 +90,10 @@ dt_text_care dt_choose_text_care(const dt_vector *first_rows, uint32_t count, ch
             is_formula || (care.checks_values && (care.quotes_name || (is_value && dt_invites_quotes(text))));
         care.has_needless_quotes |= !dt_invites_quotes(text) && dt_reads_as_value(text);
     }
-    care.quotes_name |=
-        (care.checks_values && dt_sorts_unlike_text(traits)) || holds_lines_with(first_rows, count, delimiter, fuel);
+    care.quotes_name |= care.checks_values && dt_sorts_unlike_text(traits);
+    /* A quoted name would settle it as text. */
+    if (is_ambiguous && dt_is_ambiguity(dt_decide(traits, DT_NULL, (dt_conventions){0}).doubt)) care.quotes_name = false;
+    care.holds_lines = holds_lines_with(first_rows, count, delimiter, fuel);
     return care;
 }
 
@@ -149,6 +151,19 @@ static quoting_evidence weigh_rows(const dt_sample *sample, bool has_header) {
     return evidence;
 }
 
+static bool quotes_a_delimiter(const dt_sample *sample) {
+    for (const dt_sample_row *row = sample->rows; sample->quoted && row < sample->rows + sample->row_count; row++) {
+        dt_slice rest = row->text;
+        for (uint32_t i = 0; i < row->count; i++) {
+            dt_csv_field field = dt_sample_take_field(sample, &rest);
+            if (dt_csv_is_well_quoted(&field) && dt_holds_byte(field.content, sample->dialect.delimiter) &&
+                !dt_holds_line_end(field.content))
+                return true;
+        }
+    }
+    return false;
+}
+
 void dt_learn_quoting(const dt_sample *sample, bool has_header, dt_dialect *dialect) {
     const dt_sample_row *header = &sample->rows[sample->top];
     bool has_bare_name = false;
@@ -157,9 +172,11 @@ void dt_learn_quoting(const dt_sample *sample, bool has_header, dt_dialect *dial
     for (uint32_t i = 0; has_header && i < header->count; i++) {
         dt_csv_field field = dt_sample_take_field(sample, &rest);
         has_bare_name |= !field.opening;
-        dialect->quotes_names |= dt_csv_is_well_quoted(&field);
+        dialect->trusts_quotes |= dt_csv_is_well_quoted(&field);
         needless += field.opening && !dt_is_misread_as_name(field.content);
     }
+    dialect->trusts_quotes |= sample->settings->quote != 0;
+    dialect->has_proper_quotes = dialect->trusts_quotes || quotes_a_delimiter(sample);
     quoting_evidence evidence = weigh_rows(sample, has_header);
     bool quotes_all_text = !has_bare_name && 2 * needless > header->count && !evidence.has_bare_text &&
                            (evidence.quotes_values || evidence.has_bare_value);

@@ -26,16 +26,17 @@ typedef struct dt_text_care {
     bool checks_values; /* With dt_reads_as_value. */
     bool quotes_name;
     bool has_needless_quotes; /* Around values that no writer would quote unless it quoted all. */
+    bool holds_lines; /* That could pass for rows, unless some name is quoted. */
 } dt_text_care;
 
 /* For a flat vector of text with a column's first `count` rows. */
-dt_text_care dt_choose_text_care(const dt_vector *first_rows, uint32_t count, char delimiter, dt_fuel *fuel);
+dt_text_care dt_choose_text_care(const dt_vector *first_rows, uint32_t count, char delimiter, bool is_ambiguous, dt_fuel *fuel);
 
 /* ---- Reading ---- */
 
 /* Whether Dovetail would have left the field bare, or quoted it in another way. */
 bool dt_has_needless_quotes(const dt_csv_field *field);
-/* Sets `quotes_names`, `quotes_sparingly` and `has_null_rows`. */
+/* Sets `trusts_quotes`, `quotes_sparingly` and `has_null_rows`. */
 void dt_learn_quoting(const dt_sample *sample, bool has_header, dt_dialect *dialect);
 /* For one column, by the field that names it and by whether some other name is bare. */
 dt_quoting dt_quoting_of_column(const dt_dialect *dialect, dt_slice name, bool is_quoted, bool has_bare_name);

@@ -76,15 +76,20 @@ static bool may_hold_non_rows(const dt_csv_rows *rows) {
     return is_odd;
 }
 
-static bool may_hide_rows(const dt_csv_rows *rows) {
+/* If none may, those of several lines are proper. */
+static bool may_hide_rows(dt_csv_rows *rows) {
     const char *text = dt_csv_text(rows);
     const uint32_t width = rows->width;
-    if (rows->dialect.quotes_names && rows->scanner.at <= DT_LONG_QUOTE_BYTES) return false;
+    if (rows->dialect.trusts_quotes) return false;
+    bool is_proper = rows->dialect.has_proper_quotes;
     for (const uint32_t *ends = rows->ends; ends < rows->ends + (size_t)rows->scanner.row_count * width;
          ends += width) {
         uint32_t start = dt_csv_row_opening(text, ends) + 1;
-        if (dt_may_hide_rows((dt_slice){text + start, ends[width] - start}, width, &rows->dialect)) return true;
+        dt_slice row = {text + start, ends[width] - start};
+        if (dt_may_hide_rows(row, width, &rows->dialect)) return true;
+        is_proper = is_proper || dt_holds_line_end(row);
     }
+    rows->dialect.has_proper_quotes = is_proper;
     return false;
 }
 
@@ -123,7 +128,7 @@ static bool check_regular(dt_csv_rows *rows) {
     if ((uint64_t)scanner->row_count * width > scanner->count || dt_window_is_damaged(rows->window)) return false;
     if (!check_row_ends(rows) || (scanner->has_breaks && may_hide_rows(rows))) return false;
     if (dialect->has_only_rows) return true;
-    return rows->rows_above > 0 && !(width == 1 && may_hold_non_rows(rows)) &&
+    return rows->rows_above > 0 && !rows->follows_count && !(width == 1 && may_hold_non_rows(rows)) &&
            !(dialect->spare_count && fills_spare_fields(rows));
 }
 

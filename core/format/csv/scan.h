@@ -12,7 +12,9 @@ typedef struct dt_dialect {
     bool is_padded;        /* A space follows each delimiter. */
     bool is_aligned;       /* Spaces pad both ends of a value, as a database client prints it. */
     bool is_framed;        /* A delimiter starts each line of an aligned table. */
-    bool quotes_names;     /* So its writer knows when to quote. */
+    bool trusts_quotes;     /* They are declared, or around a name: a well-formed field is never a stray's work. */
+    bool has_proper_quotes; /* Some field needed its quotes, which counts against a stray. */
+    bool has_short_rule;    /* A first row of single dashes is a ruled line. */
     bool quotes_sparingly; /* Only a value that would be misread is quoted, so "12" may be text. */
     bool has_null_rows;    /* A line of bare delimiters is a row. */
     bool has_only_rows;    /* No line is passed over as a non-row. */

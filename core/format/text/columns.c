@@ -84,7 +84,7 @@ dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice tex
     column->reading = after;
     bool keeps_style = after.doubt == before.doubt && (after.style == before.style || before.style == DT_STYLE_EITHER);
     /* Text stays the same text, but an order that was allowed may no longer be. */
-    if (is_text) keeps_style = !column->inference.is_ordered || !dt_is_ambiguity(after.doubt);
+    if (is_text) keeps_style = !column->inference.is_ordered || !dt_is_ambiguity(after.doubt) || dt_is_ambiguity(before.doubt);
     if (after.type != before.type || !keeps_style) return DT_FIT_WIDENED;
     if (result == DT_WORD_NULL) return DT_FIT_NULL;
     return (value.traits & DT_LOSES_DIGITS) && after.type == DT_FLOAT64 && !column->declared ? DT_FIT_ROUNDED
@@ -94,11 +94,15 @@ dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice tex
 bool dt_columns_settle(dt_columns *columns) {
     dt_column *end = columns->items ? columns->items + dt_columns_count(columns) : NULL;
     bool proves_point = false, proves_comma = false, is_ambiguous = false;
+    dt_traits all = 0;
     for (const dt_column *column = columns->items; column != end; column++) {
         char mark = column->reading.doubt == DT_DOUBT_QUOTES ? 0 : dt_proven_mark(column->traits);
         proves_point |= mark == '.';
         proves_comma |= mark == ',';
+        all |= column->traits;
     }
+    /* Files with semicolons do not speak for those with commas. */
+    proves_comma &= proves_point || !(all & DT_POINT_AMONG_COMMAS) || !(all & DT_MARK_AMONG_SEMICOLONS);
     columns->conventions.mark = proves_point == proves_comma ? 0 : proves_point ? '.' : ',';
     for (dt_column *column = columns->items; column != end; column++) {
         if (column->is_settled) continue;
@@ -110,16 +114,20 @@ bool dt_columns_settle(dt_columns *columns) {
 }
 
 static const char *const doubts[DT_DOUBT_COUNT] = {
+    [DT_DOUBT_NO_VALUES] = "is text, since it holds only marks such as NA; name it in types to say what it is",
     [DT_DOUBT_QUOTES] = "is text, since its values are in quotes; name it in types to say what it is",
     [DT_DOUBT_DAY_OR_MONTH] = "could have its dates day-first or month-first; pass a date_format such as \"%d/%m/%Y\" "
                               "or \"%m/%d/%Y\"",
-    [DT_DOUBT_DAY_OR_YEAR] = "could have its years first or last; pass a date_format such as \"%y-%m-%d\" or "
-                             "\"%d-%m-%y\"",
+    [DT_DOUBT_DAY_OR_YEAR] = "could have its day, month and year in more than one order; pass a date_format such as "
+                             "\"%d/%m/%y\", \"%m/%d/%y\" or \"%y/%m/%d\"",
+    [DT_DOUBT_DATE_FORMAT] = "could hold dates, but has no date_format that fits them; pass one such as \"%d/%m/%Y\" "
+                             "or \"%y-%m-%d\", with %Y for a year of four digits and %y for one of two",
     [DT_DOUBT_POINT] = "could have points for decimals or for thousands; pass decimal = \".\" or decimal = \",\"",
     [DT_DOUBT_COMMA] = "could have commas for decimals or for thousands; pass decimal = \",\" or decimal = \".\"",
     [DT_DOUBT_LIST] = "could hold lists, or numbers with a decimal comma; for numbers, pass decimal = \",\"",
     [DT_DOUBT_SPACES] = "could hold codes, or numbers with spaces between their thousands; for numbers, name it as "
                         "int64 in types",
+    [DT_DOUBT_SIGNS] = "could hold codes, or negative numbers; for numbers, name it as int64 in types",
     [DT_DOUBT_UNITS] = "mixes units, or percentages and other numbers; to drop the units, name it as float64 in types",
 };
 
@@ -137,19 +145,19 @@ dt_poll dt_column_conclude(dt_columns *columns, uint32_t index, dt_context *cont
     dt_column *column = &columns->items[index];
     dt_inference *inference = &column->inference;
     dt_doubt doubt = column->reading.doubt;
+    dt_error reason;
     inference->is_ordered = false;
     if (doubt == DT_DOUBT_NONE || doubt == DT_DOUBT_NO_VALUES) {
         bool is_typed = column->reading.type != DT_NULL && !dt_type_is_text(column->reading.type);
         bool can_be_spelled = is_typed && !column->declared && !column->was_disputed;
-        if (is_typed || !inference->reason)
+        if (is_typed || (inference->kind == DT_INFERRED_PLAINLY && !column->was_disputed))
             *inference = (dt_inference){.kind = can_be_spelled ? DT_INFERRED_TYPED : DT_INFERRED_PLAINLY};
-        return DT_POLL_READY;
+        return !doubt || explain_doubt(columns, index, &reason) ? DT_POLL_READY : dt_poll_no_memory(context);
     }
-    dt_error reason;
     if (!explain_doubt(columns, index, &reason)) return dt_poll_no_memory(context);
     if (column->declared) return dt_poll_fail(context, DT_BAD_DATA, "%s", reason.message);
     column->is_settled = true;
-    inference->is_surprising = doubt != DT_DOUBT_QUOTES && doubt != DT_DOUBT_SPACES;
+    inference->is_surprising = doubt != DT_DOUBT_QUOTES && doubt != DT_DOUBT_SPACES && doubt != DT_DOUBT_SIGNS;
     inference->kind = doubt != DT_DOUBT_QUOTES               ? DT_INFERRED_AMBIGUOUS
                       : dt_sorts_unlike_text(column->traits) ? DT_INFERRED_QUOTED_VALUES
                                                              : DT_INFERRED_QUOTED_CODES;
@@ -161,14 +169,20 @@ bool dt_columns_reconsider(dt_columns *columns, bool *lacks_values) {
     for (uint32_t i = 0; i < dt_columns_count(columns); i++) {
         dt_column *column = &columns->items[i];
         if (!column->inference.is_disputed) continue;
-        const char *reason = NULL;
+        dt_inference inference = {0};
         if (column->inference.kind == DT_INFERRED_TYPED) {
             column->declared = DT_TEXT;
             column->traits |= DT_ONLY_TEXT;
-            reason = "a column is read as text here, since the job matches it with text";
+            dt_error reason;
+            dt_fail(&reason, DT_OK, "column %s is read as text here, since the job matches it with text, and so sorts as text; "
+                    "name it in types to say what it is", dt_quote(dt_column_name(columns, i)).text);
+            inference.reason = dt_arena_copy(&columns->arena, dt_slice_of(reason.message)).data;
+            if (!inference.reason) inference.reason = "a column is read as text here, since the job matches it with text";
+            if (dt_type_is_number(column->reading.type) || dt_sorts_unlike_text(column->traits))
+                inference.kind = DT_INFERRED_STRAYS;
         }
         column->traits |= DT_HAS_UNQUOTED;
-        column->inference = (dt_inference){.reason = reason};
+        column->inference = inference;
         *lacks_values |= column->is_settled;
         column->is_settled = false;
         column->was_disputed = has_changed = true;

@@ -18,7 +18,7 @@ static DT_COLD void word_widening(dt_pass *p, uint32_t column, dt_slice value, d
     dt_window_word(&p->rows.window, value.data, &p->table->change, DT_TYPES_CHANGED, "column %s: ", name.text);
     dt_doubt doubt = columns->items[column].reading.doubt;
     if (type == before.type || dt_is_ambiguity(doubt)) {
-        bool is_date = dt_is_ambiguity(doubt) ? doubt < DT_DOUBT_POINT : !dt_type_is_number(type);
+        bool is_date = dt_is_ambiguity(doubt) ? dt_is_doubt_of_dates(doubt) : !dt_type_is_number(type);
         dt_error_append(&p->table->change, "%s is not spelled as the rows before it were read; pass %s",
                         dt_quote(value).text, is_date ? "a date_format or types" : "the decimal option or types");
         return;
@@ -216,10 +216,18 @@ void dt_pass_compare_folder_keys(dt_pass *p, dt_fuel *fuel) {
         if (position == DT_NO_COLUMN) continue;
         dt_fields fields = dt_file_rows_fields(&p->rows, position, p->bounds);
         dt_column *column = &columns->items[index];
-        p->rows.input->held_keys |= key.bit;
-        column->is_held_key = true;
-        for (uint32_t row = 0; row < fields.count; row++)
-            column->differs_from_folder |= !dt_slice_equals(dt_field_text(&fields, row), key.value);
+        dt_input *input = p->rows.input;
+        uint64_t before = input->differing_keys;
+        for (uint32_t row = 0; row < fields.count && key.value.data; row++)
+            input->differing_keys |= dt_slice_equals(dt_field_text(&fields, row), key.value) ? 0 : key.bit;
+        /* A filter skips files unseen, so only the first can show that the folders do not tell the values. */
+        bool files_win = p->table->paths->inputs[0]->differing_keys & key.bit;
+        bool is_overruled = !files_win && (input->differing_keys & key.bit);
+        input->held_keys = is_overruled ? input->held_keys & ~key.bit : input->held_keys | key.bit;
+        column->is_held_key |= !is_overruled;
+        column->differs_from_folder |= files_win;
+        if (is_overruled && before != input->differing_keys && !fields.has_escapes)
+            warn_of_value(p, index, dt_field_text(&fields, 0), "is in a file that differs from its folder's name, which counts");
         dt_burn(fuel, WORD_FUEL * fields.count);
     }
 }

@@ -2,7 +2,9 @@
  * way. So does a second spelling of them. The rows around the value show whether it is the exception. */
 #include "format/text/strays.h"
 
-enum { EXAMINE_FUEL = 150, GREATEST_DEFICIT = 24, EARLIER_ROWS_WEIGHT = 4 * DT_CUT_ROWS };
+#include "base/utf8.h"
+
+enum { LONGEST_UNIT = 4, EXAMINE_FUEL = 150, GREATEST_DEFICIT = 24, EARLIER_ROWS_WEIGHT = 4 * DT_CUT_ROWS };
 
 typedef enum value_kind { KIND_MISSING, KIND_WORD, KIND_CODE, KIND_NUMBER, KIND_DATE, KIND_COUNT } value_kind;
 
@@ -31,7 +33,7 @@ typedef struct census {
 static census take_census(const dt_stray *stray, const dt_read_settings *settings, dt_fuel *fuel) {
     uint32_t counts[KIND_COUNT] = {0};
     dt_type before = stray->before.type;
-    bool had_dates = before == DT_DATE || before == DT_TIMESTAMP || stray->before.doubt == DT_DOUBT_DAY_OR_MONTH;
+    bool had_dates = before == DT_DATE || before == DT_TIMESTAMP || dt_is_doubt_of_dates(stray->before.doubt);
     if (stray->has_earlier_rows && (had_dates || dt_type_is_number(before)))
         counts[had_dates ? KIND_DATE : KIND_NUMBER] = EARLIER_ROWS_WEIGHT;
     census result = {.is_even = true};
@@ -49,8 +51,48 @@ static census take_census(const dt_stray *stray, const dt_read_settings *setting
     return result;
 }
 
+/* What stands before or after the number in `9 Ft` or `R9.00`. Nothing for a key such as `k9`. */
+static dt_slice unit_of(dt_slice value) {
+    const char *start = value.data, *end = start + value.size, *first = start, *last = end;
+    if (value.size >= DT_LONGEST_VALUE) return (dt_slice){start, 0};
+    while (first < end && !dt_ascii_is_digit(*first)) first++;
+    while (last > first && !dt_ascii_is_digit(last[-1])) last--;
+    dt_slice unit = first > start ? (dt_slice){start, (size_t)(first - start)} : (dt_slice){last, (size_t)(end - last)};
+    bool has_cents = last - first > 3 && (last[-3] == '.' || last[-3] == ',');
+    bool is_unit = first < last && (first == start || last == end) && unit.size <= LONGEST_UNIT &&
+                   (has_cents || memchr(unit.data, ' ', unit.size));
+    for (const char *at = first; at < last; at++) is_unit &= dt_ascii_is_digit(*at) || memchr(".,' ", *at, 4);
+    return is_unit ? unit : (dt_slice){start, 0};
+}
+
+/* Numbers of one length sort as their text does. */
+static bool share_a_unit(const dt_stray *stray, dt_fuel *fuel) {
+    dt_slice unit = unit_of(stray->value);
+    bool is_even = true;
+    for (uint32_t row = 0; row < stray->fields->count && unit.size > 0; row++) {
+        dt_slice field = dt_field_text(stray->fields, row);
+        dt_burn(fuel, 20);
+        if (dt_is_missing_mark(field)) continue;
+        if (!dt_slice_equals(unit_of(field), unit)) return false;
+        is_even &= field.size == stray->value.size;
+    }
+    return !is_even;
+}
+
+static bool note_unit(dt_columns *columns, const dt_stray *stray, const dt_window *window) {
+    dt_error reason;
+    dt_window_word(window, stray->value.data, &reason, DT_OK,
+                   "column %s is text, since the unit of %s is unknown; to order by the numbers, take the unit off and cast them",
+                   dt_quote(dt_column_name(columns, stray->column)).text, dt_quote(stray->value).text);
+    dt_inference *inference = &columns->items[stray->column].inference;
+    inference->reason = dt_arena_copy(&columns->arena, dt_slice_of(reason.message)).data;
+    inference->kind = DT_INFERRED_STRAYS;
+    return inference->reason != NULL;
+}
+
 DT_COLD bool dt_note_stray(dt_columns *columns, const dt_stray *stray, const dt_window *window, dt_fuel *fuel) {
     dt_column *column = &columns->items[stray->column];
+    if (!stray->has_earlier_rows && share_a_unit(stray, fuel)) return note_unit(columns, stray, window);
     census around = take_census(stray, columns->settings, fuel);
     value_kind kind = kind_of(stray->fields, stray->value, columns->settings);
     bool is_dates = around.usual == KIND_DATE;

@@ -32,10 +32,9 @@ enum {
     DT_HAS_POINT_CURRENCY = 1 << 18, /* A sign that goes with a decimal point, such as $. */
     DT_HAS_TIME = 1 << 19,
     DT_ORDER_MATTERS = 1 << 20, /* The two styles give two dates. */
-    /* A year of two digits could also come first. Where the last numbers range as widely as days do, it may. */
     DT_NOT_YEAR_FIRST = 1 << 21,
-    DT_ENDS_IN_EARLY_DAY = 1 << 22,
-    DT_ENDS_IN_LATE_DAY = 1 << 23,
+    DT_HAS_SHORT_YEAR = 1 << 22,    /* Of two digits, in a date of numbers alone. */
+    DT_NEEDS_DATE_FORMAT = 1 << 23, /* It looks like a date, but is read as one only by a pattern that fits it. */
     DT_HAS_NESTED = 1 << 24,
     DT_HAS_FORMULA = 1 << 25, /* ="0012", inside quotes of its own. */
     DT_HAS_QUOTED = 1 << 26,  /* In quotes that may be there to mark text. */
@@ -48,6 +47,9 @@ enum {
     DT_NOT_DATE = DT_NOT_DAY_FIRST | DT_NOT_MONTH_FIRST,
     DT_ONLY_TEXT = DT_NOT_NUMBER | DT_NOT_DATE | DT_NOT_BOOL
 };
+
+/* Its point is in a file where decimal points are usual. An enum has no room for this bit. */
+#define DT_POINT_AMONG_COMMAS (UINT64_C(1) << 31)
 
 /* The upper bits hold tags: a byte beside its complement, so that a union shows whether all values had the same. */
 typedef enum dt_tag { DT_TAG_UNIT = 32, DT_TAG_DIGIT_COUNT = 48 } dt_tag;
@@ -76,15 +78,18 @@ typedef enum dt_doubt {
     DT_DOUBT_QUOTES,
     DT_DOUBT_DAY_OR_MONTH, /* From here on, the values have two readings. */
     DT_DOUBT_DAY_OR_YEAR,
+    DT_DOUBT_DATE_FORMAT,
     DT_DOUBT_POINT,
     DT_DOUBT_COMMA,
     DT_DOUBT_LIST,
     DT_DOUBT_SPACES,
+    DT_DOUBT_SIGNS,
     DT_DOUBT_UNITS,
     DT_DOUBT_COUNT
 } dt_doubt;
 
 static inline bool dt_is_ambiguity(dt_doubt doubt) { return doubt >= DT_DOUBT_DAY_OR_MONTH; }
+static inline bool dt_is_doubt_of_dates(dt_doubt doubt) { return dt_is_ambiguity(doubt) && doubt < DT_DOUBT_POINT; }
 
 typedef struct dt_reading {
     dt_type type;

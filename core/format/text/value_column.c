@@ -7,6 +7,7 @@ static dt_reading in_doubt(dt_doubt doubt) { return (dt_reading){.style = DT_STY
 /* In quotes, "1,2" is as likely to be a list, except between semicolons. */
 dt_traits dt_traits_among(char delimiter, dt_field_syntax syntax, dt_traits traits) {
     if (delimiter == ';') return traits & (DT_HAS_POINT | DT_HAS_COMMA) ? DT_MARK_AMONG_SEMICOLONS : 0;
+    if ((traits & (DT_HAS_POINT | DT_HAS_COMMA | DT_HAS_SURE_THOUSANDS)) == DT_HAS_POINT) return DT_POINT_AMONG_COMMAS;
     return (traits & DT_HAS_COMMA) && (delimiter == ',' || syntax == DT_SYNTAX_QUOTED_FOR_CAUSE) ? DT_MAY_BE_LIST : 0;
 }
 
@@ -29,6 +30,8 @@ static dt_reading check_mark(dt_traits traits, dt_type declared, dt_conventions 
     if (reading.style == DT_STYLE_FIRST) {
         bool has_unsure_thousands = (traits & (DT_HAS_COMMA | DT_HAS_SURE_THOUSANDS)) == DT_HAS_COMMA;
         if (has_unsure_thousands && has_semicolons(traits)) reading.doubt = DT_DOUBT_COMMA;
+    } else if ((traits & DT_POINT_AMONG_COMMAS) && has_semicolons(traits)) {
+        reading.doubt = DT_DOUBT_POINT;
     } else if (may_be_lists(traits) && file.mark != ',') {
         reading.doubt = traits & DT_HAS_POINT ? DT_DOUBT_POINT : declared ? DT_DOUBT_NONE : DT_DOUBT_LIST;
     }
@@ -50,14 +53,15 @@ static dt_reading choose_mark(dt_traits traits, dt_type declared, dt_conventions
 }
 
 static dt_reading choose_order(dt_traits traits) {
-    const dt_traits ends_in_days = DT_ENDS_IN_EARLY_DAY | DT_ENDS_IN_LATE_DAY;
     dt_reading reading = in_style(DT_STYLE_EITHER);
     if (traits & DT_NOT_DATE) {
         reading = in_style(traits & DT_NOT_DAY_FIRST ? DT_STYLE_SECOND : DT_STYLE_FIRST);
     } else if (traits & DT_ORDER_MATTERS) {
         reading = in_doubt(DT_DOUBT_DAY_OR_MONTH);
     }
-    if ((traits & (ends_in_days | DT_NOT_YEAR_FIRST)) == ends_in_days) reading.doubt = DT_DOUBT_DAY_OR_YEAR;
+    if ((traits & DT_HAS_SHORT_YEAR) && (reading.doubt || !(traits & DT_NOT_YEAR_FIRST)))
+        reading.doubt = DT_DOUBT_DAY_OR_YEAR;
+    if (traits & DT_NEEDS_DATE_FORMAT) reading.doubt = DT_DOUBT_DATE_FORMAT;
     return reading;
 }
 
@@ -68,7 +72,7 @@ static dt_reading infer_number(dt_traits traits, dt_conventions file) {
     bool is_float = traits & (dt_traits)DT_FLOAT_WITH_POINT << (reading.style == DT_STYLE_SECOND);
     reading.type = is_float ? DT_FLOAT64 : DT_INT64;
     if (is_float && (traits & DT_HAS_HUGE_INTEGER)) return as_text(DT_DOUBT_NONE);
-    if (!(traits & DT_HAS_SURE_NUMBER)) return as_text(DT_DOUBT_NO_VALUES);
+    if (!(traits & DT_HAS_SURE_NUMBER)) return as_text(is_float || !(traits & DT_HAS_VALUE) ? DT_DOUBT_NO_VALUES : DT_DOUBT_SIGNS);
     if (!is_float && (traits & DT_HAS_SPACES) && !dt_has_tag(traits, DT_TAG_UNIT)) return as_text(DT_DOUBT_SPACES);
     bool has_bare_and_percent = (traits & DT_HAS_PERCENT) && (traits & DT_HAS_BARE_NUMBER);
     return has_bare_and_percent || dt_tags_differ(traits, DT_TAG_UNIT) ? as_text(DT_DOUBT_UNITS) : reading;

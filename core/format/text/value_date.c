@@ -5,7 +5,7 @@
 #include "base/utf8.h"
 #include "format/text/value.h"
 
-enum { LONGEST_DATE = 64, FIRST_YEAR_OF_LAST_CENTURY = 69, EARLY_DAY = 14, LATE_DAY = 28 };
+enum { LONGEST_DATE = 64, FIRST_YEAR_OF_LAST_CENTURY = 69 };
 
 typedef struct cursor {
     const char *at, *end;
@@ -128,11 +128,10 @@ static dt_traits read_in_every_order(const date_parts *date, dt_traits known, in
         if (order->allows & DT_NOT_MONTH_FIRST) micros[DT_STYLE_SECOND] = moment;
     }
     if (!(traits & DT_NOT_DATE) && micros[0] != micros[1]) traits |= DT_ORDER_MATTERS;
-    if (traits & DT_NOT_YEAR_FIRST) return traits;
-    /* With hyphens the year comes first as often as last. */
-    if (date->separator == '-' || date->parts[2].number <= EARLY_DAY) traits |= DT_ENDS_IN_EARLY_DAY;
-    if (date->separator == '-' || date->parts[2].number >= LATE_DAY) traits |= DT_ENDS_IN_LATE_DAY;
-    return traits;
+    const date_part *parts = date->parts;
+    if (parts[0].digits - 1 > 1 || parts[1].digits == 0 || parts[2].digits != 2) return traits;
+    /* Sort codes and part numbers are spelled 20-11-45 too. */
+    return traits | DT_HAS_SHORT_YEAR | (date->separator == '-' ? DT_NEEDS_DATE_FORMAT : 0);
 }
 
 static bool accept_separator(cursor *c, char separator) {
@@ -169,5 +168,9 @@ dt_traits dt_examine_date(dt_slice text, dt_traits known, bool takes_any_spellin
         if (result == DT_TIMESTAMP_EXACT || (result && is_declared))
             return memchr(text.data, ':', text.size) ? DT_HAS_TIME | DT_SORTS_UNLIKE_TEXT : 0;
     }
-    return pattern.size == 0 && takes_any_spelling ? read_loose_date(text, known, is_declared, micros) : DT_NOT_DATE;
+    if (pattern.size == 0 && takes_any_spelling) return read_loose_date(text, known, is_declared, micros);
+    bool sorts_as_text = text.size >= 10 && text.data[4] == '/' && text.data[7] == '/';
+    if (is_declared || sorts_as_text) return DT_NOT_DATE;
+    dt_traits traits = read_loose_date(text, known, false, micros);
+    return traits == DT_NOT_DATE ? traits : traits | DT_NEEDS_DATE_FORMAT;
 }

@@ -5,7 +5,7 @@
 #include "base/utf8.h"
 #include "format/text/value.h"
 
-enum { TELEPHONE_DIGITS = 7 };
+enum { TELEPHONE_DIGITS = 7, FIRST_NAME_TAG = 128 };
 
 static bool take_prefix(dt_slice *text, const char *prefix) {
     size_t size = strlen(prefix);
@@ -74,7 +74,7 @@ static bool take_percent(number_form *form) {
 static dt_traits unit_of(const char *sign, size_t size) {
     uint8_t tag = 0;
     for (size_t i = 0; i < size; i++) tag = (uint8_t)(tag * 31 + sign[i]);
-    return dt_tagged(DT_TAG_UNIT, tag);
+    return dt_tagged(DT_TAG_UNIT, tag % FIRST_NAME_TAG);
 }
 
 /* The length of the sign that a text starts with, or 0. A dollar may have its country before it, as in HK$. */
@@ -113,15 +113,19 @@ static bool take_trailing_currency(number_form *form) {
     return false;
 }
 
-/* It needs a space beside it, unlike the code "EUR100". */
+/* It needs a space beside it, unlike the code "EUR100". Of ISO 4217, codes that are also words (ALL, PHP) are left out. */
 static bool take_currency_name(number_form *form) {
-    static const char *const names[] = {"CHF", "EUR", "GBP", "USD", "kr.", "kr", "z\u0142", "K\u010d"};
+    static const char names[][4] = {"AED", "ARS", "AUD", "BDT", "BGN", "BRL", "CAD", "CHF", "CLP", "CNY", "CZK", "DKK", "EGP", "EUR",
+        "GBP", "HKD", "HUF", "IDR", "ILS", "INR", "ISK", "JPY", "KES", "KRW", "KWD", "KZT", "LKR", "MXN", "MYR", "NGN", "NOK", "NZD",
+        "PKR", "PLN", "QAR", "RON", "RSD", "RUB", "SAR", "SEK", "SGD", "THB", "TRY", "TWD", "UAH", "USD", "VND", "ZAR",
+        "kr.", "kr", "z\u0142", "K\u010d"};
+    if (!memchr(form->digits.data, ' ', form->digits.size) && dt_is_ascii(form->digits.data, form->digits.size)) return false;
     for (size_t i = 0; i < DT_COUNT_OF(names); i++) {
         number_form rest = *form;
         if (!(take_prefix(&rest.digits, names[i]) || take_suffix(&rest.digits, names[i])) || !take_spaces(&rest))
             continue;
         form->digits = rest.digits;
-        form->unit = unit_of(names[i], strlen(names[i]));
+        form->unit = dt_tagged(DT_TAG_UNIT, (uint8_t)(FIRST_NAME_TAG + i));
         return true;
     }
     return false;
@@ -156,6 +160,9 @@ static number_form take_affixes(dt_slice text) {
         if (form.unit) take_spaces(&form);
         i = 0;
     }
+    /* A spreadsheet's accounting format shows zero as $ -. */
+    if (form.digits.size == 0 && form.sign == '-' && form.unit && !(form.unit & DT_HAS_PERCENT))
+        return (number_form){dt_slice_of("0"), .unit = form.unit};
     return form;
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/hash.h"
 #include "base/string.h"
+#include "format/csv/quotes.h"
 #include "format/csv/quoting.h"
 #include "format/sink.h"
 #include "format/text/write_fields.h"
@@ -27,6 +28,8 @@ struct dt_row_writer {
      * "" in that value's column, where that is NULL too. */
     uint32_t marked_column;
     bool is_at_header;
+    bool has_quoted_name; /* So a reader trusts every quote. */
+    bool has_lines; /* Some value of the group may. */
     bool is_all_text;   /* So a row could repeat the header, which a reader would leave out. */
     size_t header_size; /* SIZE_MAX unless that is so. */
     uint64_t header_hash;
@@ -46,6 +49,7 @@ struct dt_row_writer {
     struct column {
         size_t prefix_start;
         dt_text_care care;
+        bool is_ambiguous; /* As it was read. */
     } columns[]; /* One more than there are. */
 };
 
@@ -70,6 +74,7 @@ dt_row_writer *dt_row_writer_new(dt_memory *memory, const dt_write_settings *set
     if (!writer) return NULL;
     memset(writer, 0, offsetof(dt_row_writer, area));
     dt_field_style_init(&writer->style, settings, schema->count);
+    writer->style.has_lines = &writer->has_lines;
     writer->is_verbatim = settings->format == DT_FORMAT_LINES;
     writer->column_count = schema->count;
     writer->row_end = dt_slice_of(row_end_of(settings->format, schema->count > 0));
@@ -82,6 +87,8 @@ dt_row_writer *dt_row_writer_new(dt_memory *memory, const dt_write_settings *set
         dt_type type = schema->fields[i].type;
         writer->is_all_text &= dt_type_is_text(type);
         writer->columns[i].care = (dt_text_care){0};
+        const dt_inference *inference = schema->fields[i].inference;
+        writer->columns[i].is_ambiguous = inference && inference->kind == DT_INFERRED_AMBIGUOUS;
         add_prefix(&writer->prefixes, settings, i, schema->fields[i].name);
         writer->columns[i + 1].prefix_start = writer->prefixes.size;
     }
@@ -118,12 +125,19 @@ static void choose_care(dt_row_writer *writer, const dt_batch *names, const dt_b
         const dt_vector *vector = first_rows->columns[i];
         dt_text_care *care = &writer->columns[i].care;
         if (dt_type_is_text(vector->type))
-            *care = dt_choose_text_care(vector, first_rows->row_count, writer->style.delimiter, fuel);
+            *care = dt_choose_text_care(vector, first_rows->row_count, writer->style.delimiter, writer->columns[i].is_ambiguous, fuel);
         has_bare_name =
             has_bare_name || (!care->quotes_name && !dt_is_misread_as_name(dt_text_slice(names->columns[i]->texts)));
     }
     for (uint32_t i = 0; i < writer->column_count && !has_bare_name; i++)
         writer->columns[i].care.quotes_name &= !writer->columns[i].care.has_needless_quotes;
+    dt_text_care *with_lines = NULL;
+    for (uint32_t i = 0; i < writer->column_count; i++) {
+        dt_text_care *care = &writer->columns[i].care;
+        if (care->quotes_name) return;
+        if (!with_lines && care->holds_lines) with_lines = care;
+    }
+    if (with_lines && (writer->column_count > 1 || !with_lines->has_needless_quotes)) with_lines->quotes_name = true;
 }
 
 void dt_row_writer_begin_header(dt_row_writer *writer, dt_batch *names, const dt_batch *first_rows, dt_fuel *fuel) {
@@ -177,20 +191,31 @@ static DT_NO_INLINE size_t mark_null_row(const dt_row_writer *writer, char *row,
     return size + 2;
 }
 
+static size_t quote_field(char *row, size_t size, dt_slice field) {
+    char *start = row + (field.data - row), *end = start + field.size;
+    memmove(end + 2, end, (size_t)(row + size - end));
+    memmove(start + 1, start, field.size);
+    *start = end[1] = '"';
+    return size + 2;
+}
+
 /* Quotes the first bare field of a row that may be the header again. Returns the row's new size. */
 static DT_NO_INLINE size_t mark_twin_of_header(const dt_row_writer *writer, char *row, size_t size) {
     const dt_dialect dialect = {.delimiter = writer->style.delimiter, .quote = '"'};
     if (dt_hash_bytes(0, row, size) != writer->header_hash) return size;
     for (const char *at = row; at < row + size; at++) {
         dt_csv_field field = dt_csv_read_field(&at, row + size, &dialect);
-        if (field.opening) continue;
-        char *start = row + (field.spelling.data - row), *end = start + field.spelling.size;
-        memmove(end + 2, end, (size_t)(row + size - end));
-        memmove(start + 1, start, field.spelling.size);
-        *start = end[1] = '"';
-        return size + 2;
+        if (!field.opening) return quote_field(row, size, field.spelling);
     }
     return size;
+}
+
+/* A second quoted field shows a reader that the lines of the first are no rows. Returns the row's new size. */
+static DT_NO_INLINE size_t vouch_for_lines(const dt_row_writer *writer, char *row, size_t size) {
+    const dt_dialect dialect = {.delimiter = writer->style.delimiter, .quote = '"'};
+    row[size] = '\n';
+    dt_slice field = dt_field_to_vouch_for((dt_slice){row, size}, writer->column_count, &dialect);
+    return field.data ? quote_field(row, size, field) : size;
 }
 
 static char *put_group(dt_row_writer *writer, char *out, dt_fuel *fuel) {
@@ -203,10 +228,16 @@ static char *put_group(dt_row_writer *writer, char *out, dt_fuel *fuel) {
     for (uint32_t i = 0; i < writer->column_count; i++) {
         dt_put_fields(style_of(writer, i), writer->batch->columns[i], writer->row, count, prefix_of(writer, i), ends);
     }
+    const char *start = writer->area;
+    if (DT_UNLIKELY(writer->has_lines && !writer->has_quoted_name && !writer->is_at_header)) {
+        char *at = writer->area;
+        for (uint32_t row = 0; row < count; at += row_bytes[row++])
+            ends[row] = at + vouch_for_lines(writer, at, (size_t)(ends[row] - at));
+    }
+    writer->has_lines = false;
     char row_end[4] = {0};
     size_t row_end_size = writer->row_end.size;
     memcpy(row_end, writer->row_end.data, row_end_size);
-    const char *start = writer->area;
     for (uint32_t row = 0; row < count; start += row_bytes[row++]) {
         size_t size = (size_t)(ends[row] - start);
         for (size_t at = 0; at < size; at += DT_FIELD_SLACK) memcpy(out + at, start + at, DT_FIELD_SLACK);
@@ -216,6 +247,8 @@ static char *put_group(dt_row_writer *writer, char *out, dt_fuel *fuel) {
         memcpy(out + size, row_end, sizeof row_end);
         out += size + row_end_size;
     }
+    if (writer->is_at_header && count > 0)
+        writer->has_quoted_name = memchr(writer->area, '"', (size_t)(ends[0] - writer->area)) != NULL;
     if (writer->is_at_header && writer->is_all_text && count > 0) {
         writer->header_size = (size_t)(ends[0] - writer->area);
         writer->header_hash = dt_hash_bytes(0, writer->area, writer->header_size);

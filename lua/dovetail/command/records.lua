@@ -27,6 +27,7 @@ Records.__index = Records
 Records.KINDS = { "trace", "report", "status" }
 
 local INPUT = "an input"
+local MOST_DEPTH, LINK_DEPTH = 64, 4
 local OPENINGS = {
   '^{"state":"done"',
   '^{"state":"failed"',
@@ -43,6 +44,28 @@ function Records.new(invocation)
   return setmetatable({ invocation = invocation, paths = paths, replaces = {}, used = {}, is_watching = true }, Records)
 end
 
+---Whether `read(input)` finds the file, or would once it is written.
+---@param input string
+---@param file string
+---@return boolean
+local function is_read_through(input, file)
+  local is_glob, handle = input:find("[*?[]"), Engine.choose().handle
+  if is_glob and core.glob_has_file(handle, input, file) then return true end
+  local folder, name = file:match("^(.-)([^/]*)$")
+  if name:find("^[_.]") then return false end
+  folder = folder .. "."
+  for _ = 1, MOST_DEPTH do
+    if core.is_same_file(folder, input) then return true end
+    if core.is_same_file(folder, folder .. "/..") then break end
+    folder = folder .. "/.."
+  end
+  -- A link may lead into the folder, or out of it.
+  for depth = 1, is_glob and 0 or LINK_DEPTH do
+    if core.glob_has_file(handle, input .. ("/*"):rep(depth), file) then return true end
+  end
+  return false
+end
+
 ---@param records dovetail.Records
 ---@param kind dovetail.RecordKind
 ---@param path string
@@ -50,8 +73,7 @@ end
 local function refuse_overlap(records, kind, path, role)
   local own = records.replaces[kind] and records.paths[kind]
   if not own then return end
-  local is_glob = role == INPUT and path:find("[*?[]")
-  if core.is_same_file(own, path) or is_glob and core.glob_has_file(Engine.choose().handle, path, own) then
+  if core.is_same_file(own, path) or role == INPUT and is_read_through(path, own) then
     for other, other_path in pairs(records.paths) do
       if core.is_same_file(own, other_path) then records.paths[other] = nil end
     end
