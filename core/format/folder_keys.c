@@ -95,8 +95,7 @@ static dt_vector *key_vector(const dt_columns *columns, const dt_column *column,
     dt_vector *vector = dt_vector_new_constant(memory, type);
     if (!vector || (dt_type_is_text(type) && dt_vector_set_text(vector, 0, value))) return vector;
     dt_column trial = *column;
-    dt_fit fit = dt_type_is_text(type) ? DT_FIT_REFUSED
-                                       : take_key(columns, &trial, value, vector->words);
+    dt_fit fit = dt_type_is_text(type) ? DT_FIT_REFUSED : take_key(columns, &trial, value, vector->words);
     if (fit == DT_FIT_NULL) dt_vector_set_null(vector, 0);
     if (fit != DT_FIT_WIDENED && fit != DT_FIT_REFUSED) return vector;
     dt_vector_release(vector);

@@ -13,7 +13,7 @@ typedef struct dt_input {
     bool is_skipped;    /* The job's filters rule out all of its rows. */
     uint64_t held_keys; /* A bit for each folder key that the file also has as a column. */
     uint64_t differing_keys; /* And for each where that column has other values. */
-    void *state;        /* The format's own. */
+    void *state;             /* The format's own. */
 } dt_input;
 
 /* Start with the first three fields. */

@@ -91,7 +91,9 @@ class NoPlausibleWrongAnswer(Reading):
         self.put("f/in/j.json", '[{"a":1}]')
         for path, status in (("f/in/j.json", 2), ("f/new.json", 2), ("f/_s.json", 0), ("s.json", 0)):
             command = [DOVETAIL, "-e", 'read("f")', "--status", path]
-            self.assertEqual(subprocess.run(command, cwd=self.folder, capture_output=True, check=False).returncode, status)
+            self.assertEqual(
+                subprocess.run(command, cwd=self.folder, capture_output=True, check=False).returncode, status
+            )
         self.assertEqual(self.rows('read("f")'), [(1,)])
 
     def test_an_ambiguous_column_stays_so_in_a_copy(self):
@@ -108,7 +110,9 @@ class NoPlausibleWrongAnswer(Reading):
             self.run_job(f'range(5000):select("id", {column}):write("{name}")')
             self.assertEqual(self.rows(f'read("{name}")'), expected)
             with (self.folder / name).open(newline="") as file:
-                self.assertEqual([(int(n), text) for n, text in list(csv.reader(file, delimiter=delimiter))[1:]], expected)
+                self.assertEqual(
+                    [(int(n), text) for n, text in list(csv.reader(file, delimiter=delimiter))[1:]], expected
+                )
 
     def test_a_formula_beside_lines_reads_back(self):
         self.run_job(r"""from({{a = '="0012"', b = "x\n1,2\n3,y"}, {a = "1", b = "x\n1,2\n3,y"}}):write("f.csv")""")

@@ -196,8 +196,8 @@ static bool (*const preamble_rules[])(const candidate *c) = {follows_titles, fol
                                                              follows_labels_and_values, follows_labels_above_text};
 
 static bool has_usual_name(const dt_sample *sample, uint32_t row) {
-    static const char *const names[] = {"category", "city", "code", "country", "description", "email", "field", "id",
-                                        "key", "label", "name", "status", "type", "value"};
+    static const char *const names[] = {"category", "city", "code",  "country", "description", "email", "field",
+                                        "id",       "key",  "label", "name",    "status",      "type",  "value"};
     dt_slice rest = sample->rows[row].text;
     for (uint32_t i = 0; i < DT_MIN(sample->rows[row].count, (uint32_t)JUDGED_COLUMNS); i++) {
         dt_slice cell = dt_trim(dt_sample_take_field(sample, &rest).content);

@@ -163,7 +163,7 @@ static outcome judge_row(dt_csv_rows *rows, const dt_scanned_row *row, bool is_f
                           rows->header_size,
                           rows->header_hash,
                           rows->rows_above,
- rows->follows_count};
+                          rows->follows_count};
     dt_non_rows kind = rows->dialect.has_only_rows ? 0 : dt_kind_of_non_row(&line);
     rows->passed_over |= kind;
     if (kind == DT_REPEATED_HEADER) rows->rows_above = 0;

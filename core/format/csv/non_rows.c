@@ -54,7 +54,8 @@ bool dt_is_ruled_line(dt_slice text, char delimiter) {
 }
 
 bool dt_is_short_rule(const dt_table_line *line) {
-    return line->text.size == 2 * (size_t)line->table_width - 1 && holds_only(line->text, "-", line->dialect->delimiter);
+    return line->text.size == 2 * (size_t)line->table_width - 1 &&
+           holds_only(line->text, "-", line->dialect->delimiter);
 }
 
 /* Among the rows, `--,--` is two missing values. */
@@ -73,9 +74,26 @@ static uint64_t read_row_count(dt_slice text) {
         " selected",  /* SQL*Plus, Beeline */
     };
     /* In the languages of psql, each before any that it starts with. */
-    static const char *const nouns[] = {"rows", "row(s)", "row", "Zeilen", "Zeile", "lignes", "ligne", "filas", "fila",
-        "righe", "riga", "linhas", "linha", "rader", "rad", "\u0441\u0442\u0440\u043e\u043a\u0430",
-        "\u0441\u0442\u0440\u043e\u043a\u0438", "\u0441\u0442\u0440\u043e\u043a", "\u884c\u8bb0\u5f55", "\u884c"};
+    static const char *const nouns[] = {"rows",
+                                        "row(s)",
+                                        "row",
+                                        "Zeilen",
+                                        "Zeile",
+                                        "lignes",
+                                        "ligne",
+                                        "filas",
+                                        "fila",
+                                        "righe",
+                                        "riga",
+                                        "linhas",
+                                        "linha",
+                                        "rader",
+                                        "rad",
+                                        "\u0441\u0442\u0440\u043e\u043a\u0430",
+                                        "\u0441\u0442\u0440\u043e\u043a\u0438",
+                                        "\u0441\u0442\u0440\u043e\u043a",
+                                        "\u884c\u8bb0\u5f55",
+                                        "\u884c"};
     uint64_t count = 0;
     skip_prefix(&text, "(");
     size_t digits = 0;
@@ -123,7 +141,7 @@ static const struct {
              {"padding", is_padding},
              {"ruled lines", is_rule},
              {"a row count", is_row_count},
-{"a client's remarks", is_remark}};
+             {"a client's remarks", is_remark}};
 
 dt_non_rows dt_kind_of_non_row(const dt_table_line *line) {
     for (uint32_t i = 0; i < DT_COUNT_OF(rules); i++) {

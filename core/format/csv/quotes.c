@@ -135,7 +135,9 @@ static enum dt_quote_kind judge_well_formed(const dt_scanned_row *row, const dt_
     covered_lines lines = read_covered_lines(row, field->opening, position);
     int weight = (int)weigh_lines(row, field, position, &lines);
     weight -= (lines.is_prose && dialect->delimiter != '\t') + (fits && dialect->has_proper_quotes);
-    return weight == STRONG_EVIDENCE ? DT_QUOTE_STRAY : weight == WEAK_EVIDENCE ? DT_QUOTE_IN_DOUBT : DT_QUOTES_IN_ORDER;
+    return weight == STRONG_EVIDENCE ? DT_QUOTE_STRAY
+           : weight == WEAK_EVIDENCE ? DT_QUOTE_IN_DOUBT
+                                     : DT_QUOTES_IN_ORDER;
 }
 
 /* ---- Backslashes ---- */

@@ -25,7 +25,7 @@ typedef struct dt_quote_verdict {
         DT_QUOTES_IN_ORDER,
         DT_QUOTES_ESCAPED, /* The row is well formed only if a backslash escapes a quote. */
         DT_QUOTE_STRAY,    /* The quote is an ordinary character. */
-        DT_QUOTE_IN_DOUBT,  /* It may be one, or enclose a value of several lines. */
+        DT_QUOTE_IN_DOUBT, /* It may be one, or enclose a value of several lines. */
         DT_QUOTE_BROKEN    /* It hides a separator, and does not end its field. */
     } kind;
     const char *quote;

@@ -74,7 +74,8 @@ static bool holds_lines_with(const dt_vector *vector, uint32_t count, char delim
     return false;
 }
 
-dt_text_care dt_choose_text_care(const dt_vector *first_rows, uint32_t count, char delimiter, bool is_ambiguous, dt_fuel *fuel) {
+dt_text_care dt_choose_text_care(const dt_vector *first_rows, uint32_t count, char delimiter, bool is_ambiguous,
+                                 dt_fuel *fuel) {
     dt_traits traits = 0;
     dt_text_care care = {.checks_values = true};
     for (uint32_t row = 0, judged = 0; row < count && judged < JUDGED_VALUES && care.checks_values; row++) {
@@ -92,7 +93,8 @@ dt_text_care dt_choose_text_care(const dt_vector *first_rows, uint32_t count, ch
     }
     care.quotes_name |= care.checks_values && dt_sorts_unlike_text(traits);
     /* A quoted name would settle it as text. */
-    if (is_ambiguous && dt_is_ambiguity(dt_decide(traits, DT_NULL, (dt_conventions){0}).doubt)) care.quotes_name = false;
+    if (is_ambiguous && dt_is_ambiguity(dt_decide(traits, DT_NULL, (dt_conventions){0}).doubt))
+        care.quotes_name = false;
     care.holds_lines = holds_lines_with(first_rows, count, delimiter, fuel);
     return care;
 }

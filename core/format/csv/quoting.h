@@ -26,11 +26,12 @@ typedef struct dt_text_care {
     bool checks_values; /* With dt_reads_as_value. */
     bool quotes_name;
     bool has_needless_quotes; /* Around values that no writer would quote unless it quoted all. */
-    bool holds_lines; /* That could pass for rows, unless some name is quoted. */
+    bool holds_lines;         /* That could pass for rows, unless some name is quoted. */
 } dt_text_care;
 
 /* For a flat vector of text with a column's first `count` rows. */
-dt_text_care dt_choose_text_care(const dt_vector *first_rows, uint32_t count, char delimiter, bool is_ambiguous, dt_fuel *fuel);
+dt_text_care dt_choose_text_care(const dt_vector *first_rows, uint32_t count, char delimiter, bool is_ambiguous,
+                                 dt_fuel *fuel);
 
 /* ---- Reading ---- */
 

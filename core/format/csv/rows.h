@@ -21,8 +21,8 @@ typedef struct dt_csv_rows {
     uint64_t header_hash;
     uint64_t header_tail, tail_mask; /* Its last bytes. */
     uint64_t rows_above;             /* As in dt_table_line. */
-    bool follows_count;          /* Likewise. */
-    bool starts_with_dashes;     /* The first row may yet prove to be a ruled line. */
+    bool follows_count;              /* Likewise. */
+    bool starts_with_dashes;         /* The first row may yet prove to be a ruled line. */
     dt_non_rows passed_over;
 
     /* Of the last cut: */

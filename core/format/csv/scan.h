@@ -6,19 +6,19 @@
 
 typedef struct dt_dialect {
     char delimiter, quote;
-    char comment;          /* Lines above the header start with it, so lines below may too. */
-    char escape;           /* What may stand before a quote inside quotes, besides another quote, or 0. */
-    bool may_escape;       /* `escape` may still become a backslash, if a row needs that. */
-    bool is_padded;        /* A space follows each delimiter. */
-    bool is_aligned;       /* Spaces pad both ends of a value, as a database client prints it. */
-    bool is_framed;        /* A delimiter starts each line of an aligned table. */
+    char comment;           /* Lines above the header start with it, so lines below may too. */
+    char escape;            /* What may stand before a quote inside quotes, besides another quote, or 0. */
+    bool may_escape;        /* `escape` may still become a backslash, if a row needs that. */
+    bool is_padded;         /* A space follows each delimiter. */
+    bool is_aligned;        /* Spaces pad both ends of a value, as a database client prints it. */
+    bool is_framed;         /* A delimiter starts each line of an aligned table. */
     bool trusts_quotes;     /* They are declared, or around a name: a well-formed field is never a stray's work. */
     bool has_proper_quotes; /* Some field needed its quotes, which counts against a stray. */
     bool has_short_rule;    /* A first row of single dashes is a ruled line. */
-    bool quotes_sparingly; /* Only a value that would be misread is quoted, so "12" may be text. */
-    bool has_null_rows;    /* A line of bare delimiters is a row. */
-    bool has_only_rows;    /* No line is passed over as a non-row. */
-    uint32_t spare_count;  /* The last fields of a row, which are empty and have no name, are no columns. */
+    bool quotes_sparingly;  /* Only a value that would be misread is quoted, so "12" may be text. */
+    bool has_null_rows;     /* A line of bare delimiters is a row. */
+    bool has_only_rows;     /* No line is passed over as a non-row. */
+    uint32_t spare_count;   /* The last fields of a row, which are empty and have no name, are no columns. */
 } dt_dialect;
 
 typedef enum dt_csv_state {

@@ -84,7 +84,8 @@ dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice tex
     column->reading = after;
     bool keeps_style = after.doubt == before.doubt && (after.style == before.style || before.style == DT_STYLE_EITHER);
     /* Text stays the same text, but an order that was allowed may no longer be. */
-    if (is_text) keeps_style = !column->inference.is_ordered || !dt_is_ambiguity(after.doubt) || dt_is_ambiguity(before.doubt);
+    if (is_text)
+        keeps_style = !column->inference.is_ordered || !dt_is_ambiguity(after.doubt) || dt_is_ambiguity(before.doubt);
     if (after.type != before.type || !keeps_style) return DT_FIT_WIDENED;
     if (result == DT_WORD_NULL) return DT_FIT_NULL;
     return (value.traits & DT_LOSES_DIGITS) && after.type == DT_FLOAT64 && !column->declared ? DT_FIT_ROUNDED
@@ -174,10 +175,13 @@ bool dt_columns_reconsider(dt_columns *columns, bool *lacks_values) {
             column->declared = DT_TEXT;
             column->traits |= DT_ONLY_TEXT;
             dt_error reason;
-            dt_fail(&reason, DT_OK, "column %s is read as text here, since the job matches it with text, and so sorts as text; "
-                    "name it in types to say what it is", dt_quote(dt_column_name(columns, i)).text);
+            dt_fail(&reason, DT_OK,
+                    "column %s is read as text here, since the job matches it with text, and so sorts as text; "
+                    "name it in types to say what it is",
+                    dt_quote(dt_column_name(columns, i)).text);
             inference.reason = dt_arena_copy(&columns->arena, dt_slice_of(reason.message)).data;
-            if (!inference.reason) inference.reason = "a column is read as text here, since the job matches it with text";
+            if (!inference.reason)
+                inference.reason = "a column is read as text here, since the job matches it with text";
             if (dt_type_is_number(column->reading.type) || dt_sorts_unlike_text(column->traits))
                 inference.kind = DT_INFERRED_STRAYS;
         }

@@ -20,9 +20,10 @@ static void transfer_count(transfer *t, uint64_t *count) { *count = transfer_wor
 
 static void transfer_dialect(transfer *t, dt_dialect *dialect) {
     char *const bytes[] = {&dialect->delimiter, &dialect->quote, &dialect->comment, &dialect->escape};
-    bool *const flags[] = {&dialect->may_escape,    &dialect->is_padded,    &dialect->is_aligned,
+    bool *const flags[] = {&dialect->may_escape,    &dialect->is_padded,     &dialect->is_aligned,
                            &dialect->is_framed,     &dialect->trusts_quotes, &dialect->quotes_sparingly,
-                           &dialect->has_null_rows, &dialect->has_only_rows, &dialect->has_proper_quotes, &dialect->has_short_rule};
+                           &dialect->has_null_rows, &dialect->has_only_rows, &dialect->has_proper_quotes,
+                           &dialect->has_short_rule};
     for (size_t i = 0; i < DT_COUNT_OF(bytes); i++) transfer_byte(t, bytes[i]);
     for (size_t i = 0; i < DT_COUNT_OF(flags); i++) transfer_flag(t, flags[i]);
     dialect->spare_count = (uint32_t)transfer_word(t, dialect->spare_count, DT_MAX_COLUMNS);

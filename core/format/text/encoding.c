@@ -44,7 +44,8 @@ static dt_status open_decoder(dt_context *context, const char *encoding, dt_deco
         if (strcmp(encoding, supersets[i][0]) == 0)
             status = context->decoders->open(context->memory, supersets[i][1], decoder);
     }
-    if (status == DT_BAD_OPTION && *encoding && !strchr(encoding, '/')) status = context->decoders->open(context->memory, encoding, decoder);
+    if (status == DT_BAD_OPTION && *encoding && !strchr(encoding, '/'))
+        status = context->decoders->open(context->memory, encoding, decoder);
     if (status != DT_BAD_OPTION) return status == DT_OK ? status : dt_fail_memory(context->memory, context->error);
     return dt_fail(context->error, status,
                    "read: this system knows no encoding %s; name one such as \"windows-1252\" or \"shift_jis\", or "
@@ -63,8 +64,16 @@ dt_status dt_encoding_named(dt_slice name, dt_context *context, dt_arena *arena,
                                              {"utf16be", "utf-16be"},
                                              {"windows1252", "windows-1252"},
                                              {"latin1", "windows-1252"},
-                                             {"iso88591", "windows-1252"}, {"shiftjis", "shift_jis"}, {"sjis", "shift_jis"}, {"cp932", "shift_jis"},
-{"windows31j", "shift_jis"}, {"euckr", "euc-kr"}, {"windows949", "euc-kr"}, {"gb2312", "gbk"}, {"cp936", "gbk"}, {"cp950", "big5"}};
+                                             {"iso88591", "windows-1252"},
+                                             {"shiftjis", "shift_jis"},
+                                             {"sjis", "shift_jis"},
+                                             {"cp932", "shift_jis"},
+                                             {"windows31j", "shift_jis"},
+                                             {"euckr", "euc-kr"},
+                                             {"windows949", "euc-kr"},
+                                             {"gb2312", "gbk"},
+                                             {"cp936", "gbk"},
+                                             {"cp950", "big5"}};
     char *lower = dt_arena_alloc(arena, name.size + 1, 1);
     if (!lower) return dt_fail_memory(arena->memory, context->error);
     for (size_t i = 0; i < name.size; i++) lower[i] = dt_ascii_lower(name.data[i]);

@@ -227,7 +227,8 @@ void dt_pass_compare_folder_keys(dt_pass *p, dt_fuel *fuel) {
         column->is_held_key |= !is_overruled;
         column->differs_from_folder |= files_win;
         if (is_overruled && before != input->differing_keys && !fields.has_escapes)
-            warn_of_value(p, index, dt_field_text(&fields, 0), "is in a file that differs from its folder's name, which counts");
+            warn_of_value(p, index, dt_field_text(&fields, 0),
+                          "is in a file that differs from its folder's name, which counts");
         dt_burn(fuel, WORD_FUEL * fields.count);
     }
 }

@@ -168,7 +168,7 @@ static void learn_padding(const dt_sample *sample, dt_dialect *dialect) {
     dialect->is_padded = top->has_padding && may_be_padded;
     for (const dt_sample_row *row = top; row < end; row++) {
         dialect->is_padded &= row->is_padded || !dt_is_of_table(row);
-        dialect->is_framed &= row->starts_blank || !dt_is_of_table(row);
+        dialect->is_framed &= row->starts_blank || row->count == 1 || !dt_is_of_table(row);
     }
     dialect->is_padded |= dialect->is_aligned;
 }

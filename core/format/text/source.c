@@ -130,7 +130,8 @@ static uint64_t hash_reading(const dt_table *table) {
     uint64_t hash = dt_hash_start(0);
     for (uint32_t i = 0; i < table->paths->count; i++) {
         const dt_dialect *dialect = &dt_text_file_of(table->paths->inputs[i])->layout.dialect;
-        hash = dt_hash_step(hash, (uint64_t)dialect->has_short_rule << 40 | (uint64_t)dialect->spare_count << 8 | (uint8_t)dialect->escape);
+        hash = dt_hash_step(hash, (uint64_t)dialect->has_short_rule << 40 | (uint64_t)dialect->spare_count << 8 |
+                                      (uint8_t)dialect->escape);
     }
     for (uint32_t i = 0; i < dt_columns_count(&table->columns); i++) {
         dt_reading reading = table->columns.items[i].reading;

@@ -81,9 +81,10 @@ static bool share_a_unit(const dt_stray *stray, dt_fuel *fuel) {
 
 static bool note_unit(dt_columns *columns, const dt_stray *stray, const dt_window *window) {
     dt_error reason;
-    dt_window_word(window, stray->value.data, &reason, DT_OK,
-                   "column %s is text, since the unit of %s is unknown; to order by the numbers, take the unit off and cast them",
-                   dt_quote(dt_column_name(columns, stray->column)).text, dt_quote(stray->value).text);
+    dt_window_word(
+        window, stray->value.data, &reason, DT_OK,
+        "column %s is text, since the unit of %s is unknown; to order by the numbers, take the unit off and cast them",
+        dt_quote(dt_column_name(columns, stray->column)).text, dt_quote(stray->value).text);
     dt_inference *inference = &columns->items[stray->column].inference;
     inference->reason = dt_arena_copy(&columns->arena, dt_slice_of(reason.message)).data;
     inference->kind = DT_INFERRED_STRAYS;

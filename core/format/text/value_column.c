@@ -72,7 +72,8 @@ static dt_reading infer_number(dt_traits traits, dt_conventions file) {
     bool is_float = traits & (dt_traits)DT_FLOAT_WITH_POINT << (reading.style == DT_STYLE_SECOND);
     reading.type = is_float ? DT_FLOAT64 : DT_INT64;
     if (is_float && (traits & DT_HAS_HUGE_INTEGER)) return as_text(DT_DOUBT_NONE);
-    if (!(traits & DT_HAS_SURE_NUMBER)) return as_text(is_float || !(traits & DT_HAS_VALUE) ? DT_DOUBT_NO_VALUES : DT_DOUBT_SIGNS);
+    if (!(traits & DT_HAS_SURE_NUMBER))
+        return as_text(is_float || !(traits & DT_HAS_VALUE) ? DT_DOUBT_NO_VALUES : DT_DOUBT_SIGNS);
     if (!is_float && (traits & DT_HAS_SPACES) && !dt_has_tag(traits, DT_TAG_UNIT)) return as_text(DT_DOUBT_SPACES);
     bool has_bare_and_percent = (traits & DT_HAS_PERCENT) && (traits & DT_HAS_BARE_NUMBER);
     return has_bare_and_percent || dt_tags_differ(traits, DT_TAG_UNIT) ? as_text(DT_DOUBT_UNITS) : reading;

@@ -113,13 +113,16 @@ static bool take_trailing_currency(number_form *form) {
     return false;
 }
 
-/* It needs a space beside it, unlike the code "EUR100". Of ISO 4217, codes that are also words (ALL, PHP) are left out. */
+/* It needs a space beside it, unlike the code "EUR100". Of ISO 4217, codes that are also words (ALL, PHP) are left out.
+ */
 static bool take_currency_name(number_form *form) {
-    static const char names[][4] = {"AED", "ARS", "AUD", "BDT", "BGN", "BRL", "CAD", "CHF", "CLP", "CNY", "CZK", "DKK", "EGP", "EUR",
-        "GBP", "HKD", "HUF", "IDR", "ILS", "INR", "ISK", "JPY", "KES", "KRW", "KWD", "KZT", "LKR", "MXN", "MYR", "NGN", "NOK", "NZD",
-        "PKR", "PLN", "QAR", "RON", "RSD", "RUB", "SAR", "SEK", "SGD", "THB", "TRY", "TWD", "UAH", "USD", "VND", "ZAR",
-        "kr.", "kr", "z\u0142", "K\u010d"};
-    if (!memchr(form->digits.data, ' ', form->digits.size) && dt_is_ascii(form->digits.data, form->digits.size)) return false;
+    static const char names[][4] = {"AED", "ARS", "AUD", "BDT", "BGN", "BRL", "CAD",     "CHF",    "CLP", "CNY", "CZK",
+                                    "DKK", "EGP", "EUR", "GBP", "HKD", "HUF", "IDR",     "ILS",    "INR", "ISK", "JPY",
+                                    "KES", "KRW", "KWD", "KZT", "LKR", "MXN", "MYR",     "NGN",    "NOK", "NZD", "PKR",
+                                    "PLN", "QAR", "RON", "RSD", "RUB", "SAR", "SEK",     "SGD",    "THB", "TRY", "TWD",
+                                    "UAH", "USD", "VND", "ZAR", "kr.", "kr",  "z\u0142", "K\u010d"};
+    if (!memchr(form->digits.data, ' ', form->digits.size) && dt_is_ascii(form->digits.data, form->digits.size))
+        return false;
     for (size_t i = 0; i < DT_COUNT_OF(names); i++) {
         number_form rest = *form;
         if (!(take_prefix(&rest.digits, names[i]) || take_suffix(&rest.digits, names[i])) || !take_spaces(&rest))

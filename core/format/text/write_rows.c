@@ -29,9 +29,9 @@ struct dt_row_writer {
     uint32_t marked_column;
     bool is_at_header;
     bool has_quoted_name; /* So a reader trusts every quote. */
-    bool has_lines; /* Some value of the group may. */
-    bool is_all_text;   /* So a row could repeat the header, which a reader would leave out. */
-    size_t header_size; /* SIZE_MAX unless that is so. */
+    bool has_lines;       /* Some value of the group may. */
+    bool is_all_text;     /* So a row could repeat the header, which a reader would leave out. */
+    size_t header_size;   /* SIZE_MAX unless that is so. */
     uint64_t header_hash;
     char header_start;
 
@@ -50,7 +50,7 @@ struct dt_row_writer {
         size_t prefix_start;
         dt_text_care care;
         bool is_ambiguous; /* As it was read. */
-    } columns[]; /* One more than there are. */
+    } columns[];           /* One more than there are. */
 };
 
 static void add_prefix(dt_string *prefixes, const dt_write_settings *settings, uint32_t column, dt_slice name) {
@@ -125,7 +125,8 @@ static void choose_care(dt_row_writer *writer, const dt_batch *names, const dt_b
         const dt_vector *vector = first_rows->columns[i];
         dt_text_care *care = &writer->columns[i].care;
         if (dt_type_is_text(vector->type))
-            *care = dt_choose_text_care(vector, first_rows->row_count, writer->style.delimiter, writer->columns[i].is_ambiguous, fuel);
+            *care = dt_choose_text_care(vector, first_rows->row_count, writer->style.delimiter,
+                                        writer->columns[i].is_ambiguous, fuel);
         has_bare_name =
             has_bare_name || (!care->quotes_name && !dt_is_misread_as_name(dt_text_slice(names->columns[i]->texts)));
     }
