@@ -37,6 +37,6 @@ bool dt_may_hide_rows(dt_slice row, uint32_t table_width, const dt_dialect *dial
 dt_quote_verdict dt_judge_quotes(const dt_scanned_row *row);
 /* For a writer: the bare field that must be quoted too, so that a well-formed row is not taken for several. If there
  * is no need, its `data` is NULL. */
-dt_slice dt_field_to_vouch_for(dt_slice row, uint32_t table_width, const dt_dialect *dialect);
+dt_slice dt_field_to_vouch_for(dt_slice text, uint32_t table_width, const dt_dialect *dialect);
 
 #endif
