@@ -161,19 +161,20 @@ char *dt_put_piece(const dt_field_style *style, dt_type type, dt_slice piece, ch
 
 /* ---- Fields ---- */
 
-/* It may look beyond the text's end, so only false is sure. */
+/* Other control characters count too. */
 static DT_ALWAYS_INLINE bool may_have_line_end(dt_slice text) {
     byte_vector found = {0};
     for (size_t at = 0; at < text.size; at += sizeof found) {
         byte_vector bytes = load_vector(text.data + at);
-        found |= (byte_vector)((bytes == '\n') | (bytes == '\r'));
+        byte_vector places = (byte_vector){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+        found |= (byte_vector)((bytes <= '\r') & (places < (uint8_t)DT_MIN(text.size - at, sizeof found)));
     }
     return has_any(found);
 }
 
 static DT_NO_INLINE char *put_any_text(const dt_field_style *style, dt_type type, dt_slice text, char *out) {
     bool quoted = dt_piece_needs_quotes(style, text) || dt_outline_needs_quotes(style, type, text);
-    if (quoted && !style->is_json && may_have_line_end(text)) *style->has_lines = true;
+    if (quoted && style->has_lines && may_have_line_end(text)) *style->has_lines = true;
     out = dt_put_piece(style, type, text, quoted ? dt_put_opening_quote(style, text, out) : out);
     *out = '"';
     return out + quoted;
@@ -184,7 +185,7 @@ static DT_NO_INLINE char *put_csv_text(const dt_field_style *style, dt_slice tex
     if (style->quotes_any_delimiter) has_special |= has_likely_delimiter(text);
     if (DT_LIKELY(!(is_suspect | has_special))) return out + text.size;
     if (!has_special && !dt_outline_needs_quotes(style, DT_TEXT, text)) return out + text.size;
-    if (has_special && may_have_line_end(text)) *style->has_lines = true;
+    if (style->has_lines && may_have_line_end(text)) *style->has_lines = true;
     out = put_doubling_quotes(text, dt_put_opening_quote(style, text, out));
     *out = '"';
     return out + 1;

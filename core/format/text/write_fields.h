@@ -18,7 +18,7 @@ typedef struct dt_field_style {
     bool quotes_any_delimiter; /* Text is quoted also for the delimiters that a reader might guess. */
     bool guards_formulas, has_decimal_comma;
     uint32_t triples[1000]; /* The three digits of each number, as in base/digits.h. */
-    bool *has_lines;        /* Set when a text with a line end is written. */
+    bool *has_lines;        /* Set when a text with a line end is written. NULL if nobody asks. */
 } dt_field_style;
 
 void dt_field_style_init(dt_field_style *style, const dt_write_settings *settings, uint32_t column_count);

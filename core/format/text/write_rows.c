@@ -28,10 +28,9 @@ struct dt_row_writer {
      * "" in that value's column, where that is NULL too. */
     uint32_t marked_column;
     bool is_at_header;
-    bool has_quoted_name; /* So a reader trusts every quote. */
-    bool has_lines;       /* Some value of the group may. */
-    bool is_all_text;     /* So a row could repeat the header, which a reader would leave out. */
-    size_t header_size;   /* SIZE_MAX unless that is so. */
+    bool has_lines;     /* Some value of the group may. */
+    bool is_all_text;   /* So a row could repeat the header, which a reader would leave out. */
+    size_t header_size; /* SIZE_MAX unless that is so. */
     uint64_t header_hash;
     char header_start;
 
@@ -74,7 +73,7 @@ dt_row_writer *dt_row_writer_new(dt_memory *memory, const dt_write_settings *set
     if (!writer) return NULL;
     memset(writer, 0, offsetof(dt_row_writer, area));
     dt_field_style_init(&writer->style, settings, schema->count);
-    writer->style.has_lines = &writer->has_lines;
+    writer->style.has_lines = settings->is_json ? NULL : &writer->has_lines;
     writer->is_verbatim = settings->format == DT_FORMAT_LINES;
     writer->column_count = schema->count;
     writer->row_end = dt_slice_of(row_end_of(settings->format, schema->count > 0));
@@ -230,7 +229,7 @@ static char *put_group(dt_row_writer *writer, char *out, dt_fuel *fuel) {
         dt_put_fields(style_of(writer, i), writer->batch->columns[i], writer->row, count, prefix_of(writer, i), ends);
     }
     const char *start = writer->area;
-    if (DT_UNLIKELY(writer->has_lines && !writer->has_quoted_name && !writer->is_at_header)) {
+    if (DT_UNLIKELY(writer->has_lines && !writer->is_at_header)) {
         char *at = writer->area;
         for (uint32_t row = 0; row < count; at += row_bytes[row++])
             ends[row] = at + vouch_for_lines(writer, at, (size_t)(ends[row] - at));
@@ -248,8 +247,9 @@ static char *put_group(dt_row_writer *writer, char *out, dt_fuel *fuel) {
         memcpy(out + size, row_end, sizeof row_end);
         out += size + row_end_size;
     }
-    if (writer->is_at_header && count > 0)
-        writer->has_quoted_name = memchr(writer->area, '"', (size_t)(ends[0] - writer->area)) != NULL;
+    /* Below a quoted name, a reader trusts every quote. */
+    if (writer->is_at_header && count > 0 && memchr(writer->area, '"', (size_t)(ends[0] - writer->area)))
+        writer->style.has_lines = NULL;
     if (writer->is_at_header && writer->is_all_text && count > 0) {
         writer->header_size = (size_t)(ends[0] - writer->area);
         writer->header_hash = dt_hash_bytes(0, writer->area, writer->header_size);
