@@ -114,8 +114,10 @@ static const char *hint_for_unknown_column(const dt_syntax *syntax) {
 
 static const dt_expr *bind_column(dt_binder *binder, const dt_syntax *syntax) {
     dt_binding *binding = binder->binding;
-    if (syntax->side && !binding->right) return dt_bind_fail(binder, "left. and right. belong in the `where` of a join");
-    if (binding->scope->columns.count == 0 && !binding->right) { /* An input with no rows could not show which columns it has. */
+    if (syntax->side && !binding->right)
+        return dt_bind_fail(binder, "left. and right. belong in the `where` of a join");
+    if (binding->scope->columns.count == 0 &&
+        !binding->right) { /* An input with no rows could not show which columns it has. */
         const dt_expr *null = dt_expr_null(binder->arena, DT_NULL);
         return null ? null : dt_bind_no_memory(binder);
     }
@@ -179,7 +181,8 @@ static DT_NO_INLINE bool check_call(dt_binder *binder, const dt_syntax *call) {
     return blame(binder);
 }
 
-static DT_NO_INLINE const dt_expr *apply(dt_binder *binder, const dt_syntax *call, const dt_expr **operands, uint32_t count) {
+static DT_NO_INLINE const dt_expr *apply(dt_binder *binder, const dt_syntax *call, const dt_expr **operands,
+                                         uint32_t count) {
     const dt_expr *exact = dt_bind_exactly(binder, call->name, operands, count);
     if (exact || binder->status != DT_OK) return exact;
     const dt_form_rule *form = dt_form_find(call->name);
@@ -199,8 +202,8 @@ static dt_status check_inference(const dt_syntax *call, dt_inference *inference,
 }
 
 /* Operands whose types a reader inferred have a say in the call, and in its failure. */
-static DT_NO_INLINE const dt_expr *apply_to_inferred(dt_binder *binder, const dt_syntax *call,
-                                                     const dt_expr **operands, uint32_t count) {
+static DT_NO_INLINE const dt_expr *apply_to_inferred(dt_binder *binder, const dt_syntax *call, const dt_expr **operands,
+                                                     uint32_t count) {
     dt_inference **inferences = dt_arena_alloc(binder->binding->syntax, count, sizeof *inferences);
     if (!inferences) return dt_bind_no_memory(binder);
     for (uint32_t i = 0; i < count; i++) {
@@ -234,7 +237,8 @@ static const dt_expr *bind_call(dt_binder *binder, const dt_syntax *call) {
     if (dt_slice_is(call->name, "in") && call->argument_count) return dt_bind_in(binder, call);
     if (dt_slice_is(call->name, "case")) return dt_bind_case(binder, call);
     call_binding *c = start_call(binder, call);
-    for (const dt_syntax *next; c && (next = dt_bind_argument(binder, &c->arguments)); dt_argument_next(&c->arguments)) {
+    for (const dt_syntax *next; c && (next = dt_bind_argument(binder, &c->arguments));
+         dt_argument_next(&c->arguments)) {
         const dt_expr *operand = c->operands[c->arguments.index] = dt_bind(binder, next);
         if (!operand) return NULL;
         c->has_inferred |= operand->inference != NULL;

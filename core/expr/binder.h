@@ -11,7 +11,7 @@ struct dt_binder {
     dt_arena *arena;
     dt_binding *binding;
     dt_error *error;
-    dt_status status; /* DT_AGAIN, for a pause, counts as a failure here. */
+    dt_status status;        /* DT_AGAIN, for a pause, counts as a failure here. */
     const dt_syntax *syntax; /* The node being bound. NULL, as `binding` and `error` are, for the planner's own. */
 };
 

@@ -9,13 +9,14 @@ typedef struct subset {
     uint32_t count;
 } subset;
 
-typedef struct branching {
+typedef struct dt_branching {
     dt_evaluation *evaluation;
     dt_vector *result;
     const uint32_t *all_rows;
     uint32_t all_count;
-    subset open;  /* The rows that have no result yet. */
-    subset taken; /* Those that last left `open`. */
+    subset open;          /* The rows that have no result yet. */
+    subset taken;         /* Those that last left `open`. */
+    const dt_expr **next; /* Of a `case` that has paused: its next condition. */
     uint32_t lists[];
 } branching;
 
@@ -29,8 +30,12 @@ static DT_NO_INLINE branching *begin(dt_evaluation *evaluation, dt_type type, co
         return NULL;
     }
     uint32_t *lists = state->lists;
-    *state = (branching){
-        evaluation, result, rows, count, {lists, lists + count, count}, {lists + 2 * count, lists + 3 * count, 0}};
+    *state = (branching){evaluation,
+                         result,
+                         rows,
+                         count,
+                         .open = {lists, lists + count, count},
+                         .taken = {lists + 2 * count, lists + 3 * count, 0}};
     for (uint32_t i = 0; i < count; i++) lists[i] = i;
     memcpy(state->open.rows, rows ? rows : lists, count * sizeof *lists);
     return state;
@@ -117,25 +122,45 @@ static void settle(branching *state, const dt_expr *expr, const subset *part) {
     dt_vector_release(values);
 }
 
-dt_vector *dt_evaluate_choice(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count) {
+/* Goes on from the values of the operand before `next`. */
+static dt_vector *choose(branching *state, const dt_expr *expr, dt_vector *values, const dt_expr **next) {
+    dt_evaluation *evaluation = state->evaluation;
     bool is_case = expr->kind == DT_EXPR_CASE;
-    dt_vector *values = dt_evaluate(evaluation, expr->operands[0], rows, count);
-    if (!values || (!is_case && !values->validity)) return values;
-    branching *state = begin(evaluation, expr->type, rows, count);
-    if (!state) {
-        dt_vector_release(values);
-        return NULL;
-    }
-    const dt_expr **next = expr->operands + 1, **last = expr->operands + expr->operand_count - 1;
+    const dt_expr **last = expr->operands + expr->operand_count - 1;
     while (values) {
         if (!is_case) scatter(state, &state->open, values, false);
         take(state, values, is_case ? IS_TRUE : IS_NOT_NULL);
         dt_vector_release(values);
         if (is_case) settle(state, *next++, &state->taken);
+        if (expr == evaluation->pausable && evaluation->work > DT_QUANTUM_FUEL && evaluation->status == DT_OK &&
+            next < last) {
+            state->next = next;
+            evaluation->paused = state;
+            return NULL;
+        }
         values = next < last ? evaluate_for(state, *next++, &state->open) : NULL;
     }
     settle(state, *last, &state->open);
     return end(state);
+}
+
+dt_vector *dt_evaluate_choice(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count) {
+    dt_vector *values = dt_evaluate(evaluation, expr->operands[0], rows, count);
+    if (!values || (expr->kind != DT_EXPR_CASE && !values->validity)) return values;
+    branching *state = begin(evaluation, expr->type, rows, count);
+    if (state) return choose(state, expr, values, expr->operands + 1);
+    dt_vector_release(values);
+    return NULL;
+}
+
+dt_vector *dt_resume_choice(dt_evaluation *evaluation, const dt_expr *expr, dt_branching *paused) {
+    paused->evaluation = evaluation;
+    return choose(paused, expr, evaluate_for(paused, *paused->next, &paused->open), paused->next + 1);
+}
+
+void dt_branching_free(dt_branching *paused) {
+    if (paused) dt_vector_release(paused->result);
+    dt_free(paused);
 }
 
 /* Where the right operand does not decide either, a NULL on the left makes the result NULL. */

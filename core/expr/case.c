@@ -1,6 +1,7 @@
 /* case.c: binding `case`, an arm at a time.
- * A long one is mostly a table: `when code = 1 then 'one' when code = 2 then ...`. As far as its arms are of that shape,
- * they become one lookup by hash, which takes no node for a key and no time for an arm that a row does not reach. */
+ * A long one is mostly a table: `when code = 1 then 'one' when code = 2 then ...`. As far as its arms are of that
+ * shape, they become one lookup by hash, which takes no node for a key and no time for an arm that a row does not
+ * reach. */
 #include "expr/value_set.h"
 
 typedef struct case_binding {
@@ -72,7 +73,8 @@ static DT_NO_INLINE const dt_expr *make_branch(dt_binder *binder, case_binding *
         c->conditions[--first] = dt_bind_membership(binder, c->table_subject, c->table);
         c->values[first] = lookup;
     }
-    const dt_expr **operands = dt_arena_alloc_raw(binder->binding->syntax, 2 * (c->arm_count - first) + 1, sizeof *operands);
+    const dt_expr **operands =
+        dt_arena_alloc_raw(binder->binding->syntax, 2 * (c->arm_count - first) + 1, sizeof *operands);
     if (!operands) return dt_bind_no_memory(binder);
     for (uint32_t arm = first; arm <= c->arm_count; arm++) {
         if (arm < c->arm_count) operands[count++] = c->conditions[arm];
@@ -103,6 +105,7 @@ DT_NO_INLINE const dt_expr *dt_bind_case(dt_binder *binder, const dt_syntax *cal
     if (binder->status != DT_BAD_EXPRESSION) return NULL;
     const dt_expr *subject = c->subject ? c->subject : c->table_subject;
     if (subject && !has_arms) dt_inference_explain(subject->inference, binder->error);
-    for (uint32_t i = 0; has_arms && i <= c->arm_count; i++) dt_inference_explain(c->values[i]->inference, binder->error);
+    for (uint32_t i = 0; has_arms && i <= c->arm_count; i++)
+        dt_inference_explain(c->values[i]->inference, binder->error);
     return NULL;
 }

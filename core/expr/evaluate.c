@@ -114,10 +114,13 @@ static dt_evaluation evaluation_of(dt_context *context, const dt_schema *layout,
 }
 
 dt_status dt_expr_evaluate(const dt_expr *expr, dt_context *context, const dt_schema *layout, const dt_batch *batch,
-                           dt_fuel *fuel, dt_vector **out) {
+                           dt_fuel *fuel, dt_branching **paused, dt_vector **out) {
     dt_evaluation evaluation = evaluation_of(context, layout, batch);
-    *out = batch->row_count ? dt_evaluate(&evaluation, expr, NULL, batch->row_count)
-                            : evaluate_constant(&evaluation, &(dt_value){.type = expr->type, .is_null = true});
+    evaluation.pausable = paused ? expr : NULL;
+    *out = paused && *paused  ? dt_resume_choice(&evaluation, expr, *paused)
+           : batch->row_count ? dt_evaluate(&evaluation, expr, NULL, batch->row_count)
+                              : evaluate_constant(&evaluation, &(dt_value){.type = expr->type, .is_null = true});
+    if (paused) *paused = evaluation.paused;
     dt_burn(fuel, evaluation.work);
     return evaluation.status;
 }

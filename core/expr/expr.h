@@ -50,7 +50,8 @@ const dt_expr *dt_expr_convert(dt_arena *arena, const dt_expr *operand, dt_type 
 const dt_expr *dt_expr_exact_int(dt_arena *arena, const dt_expr *operand);
 /* Of two operands of one type. */
 const dt_expr *dt_expr_coalesce(dt_arena *arena, const dt_expr *first, const dt_expr *second);
-/* The value of `operand` for the rows where that does not fail, and else NULL. A condition can be true there instead. */
+/* The value of `operand` for the rows where that does not fail, and else NULL. A condition can be true there instead.
+ */
 const dt_expr *dt_expr_try(dt_arena *arena, const dt_expr *operand);
 const dt_expr *dt_expr_unless_false(dt_arena *arena, const dt_expr *condition);
 const dt_expr *dt_expr_and(dt_arena *arena, const dt_expr *first, const dt_expr *second);
@@ -96,11 +97,16 @@ const dt_expr *dt_expr_rewrite(dt_arena *arena, const dt_expr *expr, dt_expr_rew
 /* As dt_json_unescape, with a warning of a lone surrogate unless `context` is NULL. */
 size_t dt_expr_unescape(dt_context *context, const dt_json_value *string, char *out);
 
-/* `layout` gives the ids of the batch's columns, by position. Both burn fuel but do not pause, and word a failure in
+/* How far a long `case` has come with a batch. */
+typedef struct dt_branching dt_branching;
+void dt_branching_free(dt_branching *paused); /* Accepts NULL. */
+
+/* `layout` gives the ids of the batch's columns, by position. Both burn fuel, and word a failure in
  * the context. The result is flat or constant, with one slot for each row of the batch: its selection is applied.
- * DT_AGAIN says that the text of so many rows would be too much at once; one row never is. */
+ * DT_AGAIN says that the text of so many rows would be too much at once; one row never is.
+ * Given `paused`, which starts as NULL, a `case` may set that in place of `out`. The same call then goes on with it. */
 dt_status dt_expr_evaluate(const dt_expr *expr, dt_context *context, const dt_schema *layout, const dt_batch *batch,
-                           dt_fuel *fuel, dt_vector **out);
+                           dt_fuel *fuel, dt_branching **paused, dt_vector **out);
 /* Lists, in order, the rows of the batch for which a condition is true. `rows` has room for all. */
 dt_status dt_expr_select(const dt_expr *condition, dt_context *context, const dt_schema *layout, const dt_batch *batch,
                          dt_fuel *fuel, uint32_t *rows, uint32_t *count);

@@ -38,7 +38,8 @@ static DT_NO_INLINE bool make_set(dt_binder *binder, membership *list) {
         list->phase = CLEARING;
     }
     while (list->phase == CLEARING) {
-        if (!dt_bind_spend(binder, DT_MIN(list->value_count + list->items.count, (size_t)DT_QUANTUM_FUEL))) return false;
+        if (!dt_bind_spend(binder, DT_MIN(list->value_count + list->items.count, (size_t)DT_QUANTUM_FUEL)))
+            return false;
         if (dt_value_set_clear_some(list->set)) list->phase = ADDING;
     }
     return true;

@@ -25,7 +25,8 @@ dt_expr *dt_bind_constant(dt_binder *binder, dt_value value) {
     if (!expr) return NULL;
     expr->value = value;
     if (value.is_null) return expr;
-    dt_slice bytes = dt_type_is_text(value.type) ? value.text : (dt_slice){(const char *)&value.word, sizeof value.word};
+    dt_slice bytes =
+        dt_type_is_text(value.type) ? value.text : (dt_slice){(const char *)&value.word, sizeof value.word};
     expr->hash = (uint32_t)dt_hash_bytes(0, bytes.data, bytes.size);
     return expr;
 }

@@ -82,6 +82,9 @@ typedef struct dt_evaluation {
     const dt_schema *layout;
     const dt_batch *batch;
     uint64_t work; /* In fuel. */
+    /* The root, which may pause between its arms if it is a `case`. It then gives NULL, and sets `paused`. */
+    const dt_expr *pausable;
+    dt_branching *paused;
 } dt_evaluation;
 
 /* The values for `count` rows of the batch, more than none: those in `rows`, or the first if that is NULL. The vector
@@ -91,6 +94,7 @@ dt_vector *dt_evaluate(dt_evaluation *evaluation, const dt_expr *expr, const uin
 dt_vector *dt_evaluate_logic(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count);
 dt_vector *dt_evaluate_choice(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count);
 dt_vector *dt_evaluate_try(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count);
+dt_vector *dt_resume_choice(dt_evaluation *evaluation, const dt_expr *expr, dt_branching *paused);
 /* Applies a call's function to its evaluated operands. */
 dt_vector *dt_evaluate_function(dt_evaluation *evaluation, const dt_expr *expr, dt_vector *const *operands,
                                 uint32_t count);

@@ -13,10 +13,10 @@ struct dt_value_set {
     dt_type type;
     uint32_t size, slot_count, cleared_count;
     bool has_null;
-    uint64_t digest;  /* Of the constants, in their order. */
-    uint32_t *slots;  /* Linear probing. 0, or the low bits of a hash above a constant's number plus one. */
-    uint64_t *words;  /* The constants. Of a text, its address, */
-    uint32_t *sizes;  /* and its size. Otherwise NULL. */
+    uint64_t digest; /* Of the constants, in their order. */
+    uint32_t *slots; /* Linear probing. 0, or the low bits of a hash above a constant's number plus one. */
+    uint64_t *words; /* The constants. Of a text, its address, */
+    uint32_t *sizes; /* and its size. Otherwise NULL. */
 };
 
 static uint32_t tag_of(uint64_t hash) { return (uint32_t)hash << NUMBER_BITS; }
@@ -24,11 +24,13 @@ static uint64_t hash_of_word(uint64_t word) { return dt_hash_finish(dt_hash_step
 static uint64_t hash_of_text(const dt_text *text) { return dt_hash_finish(dt_hash_step_text(0, text)); }
 
 static dt_slice text_at(const dt_value_set *set, uint32_t number) {
-    return (dt_slice){(const char *)(uintptr_t)set->words[number], set->sizes[number]}; // NOLINT(performance-no-int-to-ptr)
+    return (dt_slice){(const char *)(uintptr_t)set->words[number],
+                      set->sizes[number]}; // NOLINT(performance-no-int-to-ptr)
 }
 
 /* The slot that has the key, or the free one where it belongs. The key is `text`, or `word` if that is NULL. */
-static DT_ALWAYS_INLINE uint32_t *find_slot(const dt_value_set *set, uint64_t hash, uint64_t word, const dt_text *text) {
+static DT_ALWAYS_INLINE uint32_t *find_slot(const dt_value_set *set, uint64_t hash, uint64_t word,
+                                            const dt_text *text) {
     for (uint32_t at = dt_hash_reduce(hash, set->slot_count);; at = at ? at - 1 : set->slot_count - 1) {
         uint32_t *slot = &set->slots[at], number = (*slot ^ tag_of(hash)) - 1;
         if (!*slot) return slot;
@@ -104,7 +106,9 @@ bool dt_value_set_add(dt_value_set *set, dt_value value) {
     if (set->sizes) set->sizes[number] = 0;
     if (outcome == FITS) {
         dt_text text = set->sizes ? dt_text_view(value.text.data, value.text.size) : (dt_text){0};
-        word = set->sizes ? (uintptr_t)value.text.data : set->type == DT_FLOAT64 ? dt_float_key(value.real) : value.word;
+        word = set->sizes                ? (uintptr_t)value.text.data
+               : set->type == DT_FLOAT64 ? dt_float_key(value.real)
+                                         : value.word;
         hash = set->sizes ? hash_of_text(&text) : hash_of_word(word);
         uint32_t *slot = find_slot(set, hash, word, set->sizes ? &text : NULL);
         if (!*slot) *slot = tag_of(hash) | (number + 1);
@@ -137,8 +141,8 @@ static bool sets_are_equal(const void *first, const void *second) {
 }
 
 const dt_expr *dt_bind_membership(dt_binder *binder, const dt_expr *subject, const dt_value_set *set) {
-    static const dt_function in = {"in", DT_BOOL, {DT_ANY}, DT_NEVER_FAILS, .kernel = test_membership,
-                                   .are_equal = sets_are_equal};
+    static const dt_function in = {
+        "in", DT_BOOL, {DT_ANY}, DT_NEVER_FAILS, .kernel = test_membership, .are_equal = sets_are_equal};
     return dt_bind_kernel(binder, &in, DT_BOOL, &subject, 1, set);
 }
 
@@ -173,8 +177,8 @@ static bool tables_are_equal(const void *first, const void *second) {
 
 const dt_expr *dt_bind_lookup(dt_binder *binder, const dt_expr *subject, const dt_value_set *set,
                               const dt_expr *const *results) {
-    static const dt_function lookup = {"lookup", DT_ANY, {DT_ANY}, DT_NEVER_FAILS, .kernel = look_up,
-                                       .are_equal = tables_are_equal};
+    static const dt_function lookup = {
+        "lookup", DT_ANY, {DT_ANY}, DT_NEVER_FAILS, .kernel = look_up, .are_equal = tables_are_equal};
     lookup_table *table = dt_arena_alloc_raw(binder->arena, 1, sizeof *table + set->size * sizeof *results);
     if (!table) return dt_bind_no_memory(binder);
     table->keys = set;

@@ -115,7 +115,8 @@ static dt_poll start_planning(dt_job *job, dt_plan *plan) {
     return DT_POLL_YIELD;
 }
 
-/* READY if the plan that has been tried is to run. Under auto, one with a group that is too wide is made again, staged. */
+/* READY if the plan that has been tried is to run. Under auto, one with a group that is too wide is made again, staged.
+ */
 static dt_poll accept_plan(dt_job *job, dt_plan *plan) {
     dt_status status = job->error.code;
     bool may_change = status == DT_OK || status == DT_BAD_EXPRESSION;
@@ -197,7 +198,8 @@ static dt_poll finish_describing(dt_job *job) {
     if (dt_job_is_for_cluster(job) && dt_cluster_cut_sources(job) != DT_OK) return DT_POLL_FAILED;
     dt_plan *inner = dt_inners_plan(&job->inners);
     if (inner && !inner->is_made) return start_planning(job, inner);
-    if (job->inners.pending_count) return start_planning(job, dt_inners_add(&job->inners, &job->catalog, &job->context));
+    if (job->inners.pending_count)
+        return start_planning(job, dt_inners_add(&job->inners, &job->catalog, &job->context));
     job->plan.earlier = inner;
     dt_checkpoint_free(job->run.checkpoint);
     job->run = (dt_run){&job->plan, &job->scheduler, .make_sink = make_sink, .attempt = job->attempts};

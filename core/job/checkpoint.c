@@ -7,8 +7,8 @@
 #include "base/hash.h"
 #include "job/fingerprint.h"
 #include "job/record.h"
-#include "physical/node.h"
 #include "job/rerun.h"
+#include "physical/node.h"
 
 #include <stdio.h>
 

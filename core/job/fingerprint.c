@@ -2,9 +2,9 @@
 #include "job/fingerprint.h"
 
 #include "base/hash.h"
-#include "physical/node.h"
 #include "job/rerun.h"
 #include "logical/saved.h"
+#include "physical/node.h"
 
 static const dt_option *version_of(const dt_job *job) {
     const dt_option *version = dt_options_last(job->options, "checkpoint_version");

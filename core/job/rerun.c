@@ -15,7 +15,8 @@ static bool reads_an_exchange(const dt_node *node, const void *unused) {
 }
 
 static bool reads_what_is_void(const dt_node *node, const void *lost) {
-    return node->exchange && (node->exchange->from->run->is_void || (node->exchange == lost && dt_exchange_lost_producer(lost, NULL)));
+    return node->exchange &&
+           (node->exchange->from->run->is_void || (node->exchange == lost && dt_exchange_lost_producer(lost, NULL)));
 }
 
 static bool is_whole(const dt_planned_exchange *exchange) {
@@ -49,7 +50,8 @@ static bool needs_input(const dt_stage *stage) {
 
 void dt_plan_choose_reruns(dt_plan *plan, const dt_planned_exchange *lost) {
     for (dt_stage *stage = plan->stages; stage; stage = stage->next) {
-        stage->run->is_void = stage->run->state != DT_STAGE_WAITING && dt_node_has(stage->root, reads_what_is_void, lost);
+        stage->run->is_void =
+            stage->run->state != DT_STAGE_WAITING && dt_node_has(stage->root, reads_what_is_void, lost);
         stage->run->rerun_scope = stage->output ? DT_RERUN_NONE : DT_RERUN_ALL_TASKS;
     }
     for (const dt_stage *stage = plan->last_stage; stage; stage = stage->previous) {

@@ -69,7 +69,8 @@ static dt_poll launch_task(dt_run *run) {
     uint32_t index = is_lone ? stage->run->lone_task : run->launched;
     dt_operator *root = task ? build_task(run, stage, index) : NULL;
     if (root) {
-        root = stage->output ? dt_exchange_writer_new(stage->output->run->live, index, root) : run->make_sink(run, root);
+        root =
+            stage->output ? dt_exchange_writer_new(stage->output->run->live, index, root) : run->make_sink(run, root);
     }
     if (!root) return dt_poll_no_memory(run->plan->context);
     dt_scheduler_add(run->scheduler, &task->task, root);
@@ -124,7 +125,8 @@ static dt_poll run_quantum(dt_run *run) {
 static void close_exchange(dt_plan *plan, dt_planned_exchange *exchange) {
     const dt_exchange_stats *stats = dt_exchange_stats_of(exchange->run->live);
     uint64_t *partition_rows = dt_arena_alloc(&plan->arena, exchange->spec.partition_count, sizeof(uint64_t));
-    if (partition_rows) memcpy(partition_rows, stats->partition_rows, exchange->spec.partition_count * sizeof(uint64_t));
+    if (partition_rows)
+        memcpy(partition_rows, stats->partition_rows, exchange->spec.partition_count * sizeof(uint64_t));
     exchange->run->last_bytes = dt_exchange_run_bytes(exchange);
     exchange->run->last_stats = *stats;
     exchange->run->last_stats.partition_rows = partition_rows;
@@ -186,7 +188,8 @@ static void reset_stage(dt_plan *plan, dt_stage *stage) {
     }
     if (!exchange || !exchange->run->live) return;
     exchange->run->reading.rows = exchange->run->lane_count = exchange->run->laned_partitions = 0;
-    if (stage->run->rerun_scope != DT_RERUN_ALL_TASKS && !stage->run->is_void && dt_exchange_can_rewind(exchange->run->live)) {
+    if (stage->run->rerun_scope != DT_RERUN_ALL_TASKS && !stage->run->is_void &&
+        dt_exchange_can_rewind(exchange->run->live)) {
         dt_exchange_rewind(exchange->run->live);
     } else {
         close_exchange(plan, exchange);

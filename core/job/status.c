@@ -31,7 +31,9 @@ static const char *job_state(const dt_job *job) {
 }
 
 static const char *stage_state(const dt_job *job, const dt_stage *stage) {
-    return stage->run->state == DT_STAGE_WAITING ? "waiting" : stage->run->state == DT_STAGE_DONE ? "done" : job_state(job);
+    return stage->run->state == DT_STAGE_WAITING ? "waiting"
+           : stage->run->state == DT_STAGE_DONE  ? "done"
+                                                 : job_state(job);
 }
 
 static void visit_tasks(const dt_job *job, const dt_stage *stage, dt_task_visitor visit, void *context) {
@@ -150,7 +152,8 @@ static void put_exchange(dt_string *json, const dt_job *job, const dt_planned_ex
         put_count(json, "full_queues", fill.full_count);
         if (job->context.trace) put_partitions(json, "partition_queued", exchange, dt_channel_queued);
     }
-    if (exchange->run->live && job->context.trace) put_partitions(json, "partition_read", exchange, dt_exchange_rows_read);
+    if (exchange->run->live && job->context.trace)
+        put_partitions(json, "partition_read", exchange, dt_exchange_rows_read);
     close_with(json, "},");
 }
 

@@ -55,10 +55,12 @@ bool dt_next_item(dt_verb_call *verb, const char *key, dt_item_kind kind, const 
     if (!dt_next_argument(verb, verb->arguments, key)) return false;
     if (verb->item.syntax) return true;
     const dt_scope *columns = binding ? binding->scope : NULL;
-    dt_status status = dt_item_parse(&verb->parsing, verb->argument, kind, columns, plan->fuel, &verb->item, plan->context->error);
+    dt_status status =
+        dt_item_parse(&verb->parsing, verb->argument, kind, columns, plan->fuel, &verb->item, plan->context->error);
     verb->item_kind = kind;
     if (status != DT_OK) verb->item.syntax = NULL;
-    dt_burn(plan->fuel, DT_MIN(ITEM_FUEL + ITEM_BYTE_FUEL * (uint64_t)verb->argument->text.size, (uint64_t)MOST_ITEM_FUEL));
+    dt_burn(plan->fuel,
+            DT_MIN(ITEM_FUEL + ITEM_BYTE_FUEL * (uint64_t)verb->argument->text.size, (uint64_t)MOST_ITEM_FUEL));
     return dt_logical_check(plan, status);
 }
 
@@ -85,7 +87,8 @@ const dt_expr *dt_bind_key(dt_verb_call *verb, dt_binding *binding) {
     dt_logical_plan *plan = verb->plan;
     const dt_syntax *syntax = verb->item.syntax;
     const dt_expr *key = dt_bind_item(verb, binding);
-    if (key && verb->item_kind == DT_ITEM_ORDERED) dt_logical_check(plan, dt_check_order(key, syntax, plan->context->error));
+    if (key && verb->item_kind == DT_ITEM_ORDERED)
+        dt_logical_check(plan, dt_check_order(key, syntax, plan->context->error));
     if (plan->status == DT_OK && !verb->item.has_alias && syntax->kind == DT_SYNTAX_LITERAL)
         dt_logical_check(plan, dt_fail_constant_key(syntax, plan->context->error));
     return plan->status == DT_OK ? key : NULL;
@@ -196,7 +199,8 @@ uint32_t dt_adopt_columns(dt_verb_call *verb, dt_logical *node, const dt_schema 
     for (uint32_t i; dt_next_index(verb, columns->count, &i);) {
         dt_field field = columns->fields[i];
         field.name = dt_arena_copy(plan->lasting, field.name); /* The status outlives the source. */
-        if (dt_logical_has(plan, field.name.data)) dt_name_column(plan, scope, field.name, dt_define_column(plan, node, field));
+        if (dt_logical_has(plan, field.name.data))
+            dt_name_column(plan, scope, field.name, dt_define_column(plan, node, field));
     }
     return plan->column_count - columns->count;
 }

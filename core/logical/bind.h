@@ -10,8 +10,8 @@
  *     }
  *     if (dt_next_step(verb)) ...
  *
- * Each loop and step that has been done is skipped, and a loop that paused goes on with the item that it had. So a binder
- * changes things only inside those, and keeps what it gathers in its dt_verb_call. */
+ * Each loop and step that has been done is skipped, and a loop that paused goes on with the item that it had. So a
+ * binder changes things only inside those, and keeps what it gathers in its dt_verb_call. */
 #ifndef DT_LOGICAL_BIND_H
 #define DT_LOGICAL_BIND_H
 
@@ -51,7 +51,8 @@ bool dt_next_step(dt_verb_call *verb);
 bool dt_next_index(dt_verb_call *verb, uint32_t count, uint32_t *index);
 /* Sets `argument` to each one under that key. */
 bool dt_next_argument(dt_verb_call *verb, const dt_options *options, const char *key);
-/* The same, and parses it into `item`. A text that is just the name of a column of `binding`, which may be NULL, needs no quotes. */
+/* The same, and parses it into `item`. A text that is just the name of a column of `binding`, which may be NULL, needs
+ * no quotes. */
 bool dt_next_item(dt_verb_call *verb, const char *key, dt_item_kind kind, const dt_binding *binding);
 /* Zeroed at the first call. */
 void *dt_verb_state(dt_verb_call *verb, size_t size);

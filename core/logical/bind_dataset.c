@@ -57,7 +57,11 @@ static void start_call(dt_dataset_binder *binder, dt_verb_binder *bind, const vo
     dt_memory *memory = plan->context->memory;
     dt_catalog_entry *entry = &binder->catalog->entries[binder->top->entry];
     dt_verb_call *call = &binder->call;
-    *call = (dt_verb_call){plan, entry, entry->dataset->arguments, .state = (void *)state, .syntax = {.memory = memory},
+    *call = (dt_verb_call){plan,
+                           entry,
+                           entry->dataset->arguments,
+                           .state = (void *)state,
+                           .syntax = {.memory = memory},
                            .parsing = {&call->syntax, .texts = plan->lasting}};
     for (int i = 0; i < 2; i++) {
         call->inputs[i] = binder->top->inputs[i];

@@ -7,8 +7,8 @@
 
 typedef struct dt_dataset_binder dt_dataset_binder;
 
-/* `root` is the dataset's position in the catalog. If it has an inner plan, this is that plan. `partition_by` is the first
- * of the columns that the output is to be sorted by, or NULL. NULL after a failure. */
+/* `root` is the dataset's position in the catalog. If it has an inner plan, this is that plan. `partition_by` is the
+ * first of the columns that the output is to be sorted by, or NULL. NULL after a failure. */
 dt_dataset_binder *dt_dataset_binder_new(dt_logical_plan *plan, const dt_catalog *catalog, uint32_t root, bool is_inner,
                                          const dt_option *partition_by);
 /* Goes on until the plan has its root, or a status other than DT_OK. */

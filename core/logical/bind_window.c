@@ -100,7 +100,7 @@ static dt_status bind_call(dt_logical_plan *plan, dt_binding *binding, bound_cal
     const dt_syntax_window *window = bound->syntax->window;
     bool all_are_peers = !window->by_rows && window->order_count == 0;
     bound->call.spec.frame = all_are_peers ? (dt_frame){-DT_UNBOUNDED, DT_UNBOUNDED, true}
-                                      : (dt_frame){bounded(window->first), bounded(window->last), window->by_rows};
+                                           : (dt_frame){bounded(window->first), bounded(window->last), window->by_rows};
     dt_status status = bind_arguments(plan, binding, bound, error);
     for (uint32_t i = 0; status == DT_OK && i < key_count_of(window); i++) {
         const dt_syntax *key = key_item(window, i)->syntax;
@@ -162,8 +162,10 @@ static dt_calls_node *find_set(dt_window_binding *windows, const bound_call *bou
     const dt_syntax_window *window = bound->syntax->window;
     dt_keys keys = {0};
     for (uint32_t i = 0; i < more_count + key_count_of(window); i++) {
-        const dt_item *item = i < more_count ? &(dt_item){.name = dt_slice_of("value")} : key_item(window, i - more_count);
-        uint32_t id = dt_compute(plan, &windows->operands, item->name, i < more_count ? more[i] : bound->keys[i - more_count]);
+        const dt_item *item =
+            i < more_count ? &(dt_item){.name = dt_slice_of("value")} : key_item(window, i - more_count);
+        uint32_t id =
+            dt_compute(plan, &windows->operands, item->name, i < more_count ? more[i] : bound->keys[i - more_count]);
         dt_keys_add(plan, &keys, (dt_sort_key){id, item->descending, item->nulls_first});
     }
     uint32_t partition_key_count = more_count + window->partition_count;
@@ -190,7 +192,8 @@ static void filter_out_repeats(dt_window_binding *windows, bound_call *bound) {
     dt_slice name = dt_slice_of("occurrence");
     dt_bound_call numbering = {.spec = {DT_WINDOW_ROW_NUMBER, .call = {.type = DT_INT64, .label = name}}};
     uint32_t number = dt_add_call(plan, find_set(windows, bound, values, count), &windows->operands, &numbering);
-    const dt_expr *is_first = dt_expr_from_text(plan->lasting, "occurrence = 1", &(dt_field){name, DT_INT64, .id = number}, 1);
+    const dt_expr *is_first =
+        dt_expr_from_text(plan->lasting, "occurrence = 1", &(dt_field){name, DT_INT64, .id = number}, 1);
     call->filter = call->filter ? dt_expr_and(plan->lasting, is_first, call->filter) : is_first;
     call->spec.call.distinct = false;
     if (dt_logical_has(plan, call->filter)) make_way(windows, bound);
@@ -201,7 +204,8 @@ dt_status dt_windows_intercept(dt_binding *binding, const dt_syntax *syntax, con
     dt_logical_plan *plan = windows->verb->plan;
     dt_window_kind kind;
     if (!syntax->window || !find_kind(syntax->name, &kind)) return DT_OK;
-    bound_call *bound = dt_bind_progress(binding, syntax, sizeof *bound + key_count_of(syntax->window) * sizeof *bound->keys);
+    bound_call *bound =
+        dt_bind_progress(binding, syntax, sizeof *bound + key_count_of(syntax->window) * sizeof *bound->keys);
     if (!bound) return DT_NO_MEMORY;
     bound->syntax = syntax;
     bound->call.spec.kind = kind;
@@ -211,7 +215,8 @@ dt_status dt_windows_intercept(dt_binding *binding, const dt_syntax *syntax, con
     const dt_window_call *spec = &bound->call.spec;
     bool grows = spec->frame.first == -DT_UNBOUNDED && spec->frame.last != DT_UNBOUNDED;
     if (spec->call.distinct && spec->call.argument_count && grows) filter_out_repeats(windows, bound);
-    return dt_stand_for_column(plan, dt_add_call(plan, find_set(windows, bound, NULL, 0), &windows->operands, &bound->call), out);
+    return dt_stand_for_column(
+        plan, dt_add_call(plan, find_set(windows, bound, NULL, 0), &windows->operands, &bound->call), out);
 }
 
 void dt_windows_start(dt_window_binding *windows, dt_verb_call *verb) {

@@ -1,5 +1,5 @@
-/* bind_window.h: window expressions. While a verb binds its expressions, each window call becomes a new column; then the
- * nodes that compute those columns go beneath the verb's own. */
+/* bind_window.h: window expressions. While a verb binds its expressions, each window call becomes a new column; then
+ * the nodes that compute those columns go beneath the verb's own. */
 #ifndef DT_LOGICAL_BIND_WINDOW_H
 #define DT_LOGICAL_BIND_WINDOW_H
 

@@ -22,7 +22,8 @@ dt_status dt_bind_aggregate_call(dt_binding *rows, const dt_syntax *syntax, dt_b
                        syntax->arguments[0]->kind == DT_SYNTAX_STAR;
     uint32_t count = counts_rows ? 0 : syntax->argument_count;
     call->spec.kind = DT_WINDOW_AGGREGATE;
-    call->spec.call = (dt_aggregate_call){dt_aggregate_find(syntax->name), count, .distinct = syntax->distinct, .label = syntax->span};
+    call->spec.call = (dt_aggregate_call){dt_aggregate_find(syntax->name), count, .distinct = syntax->distinct,
+                                          .label = syntax->span};
     if (count > DT_MAX_AGGREGATE_ARGUMENTS)
         return dt_syntax_fail(syntax, error, "%.*s does not take so many arguments", DT_SLICE_ARGS(syntax->name));
     dt_status status = syntax->filter ? dt_expr_bind_condition(rows, syntax->filter, &call->filter, error) : DT_OK;
@@ -43,12 +44,15 @@ static bool calls_are_equal(const dt_logical_call *a, const dt_logical_call *b) 
 static uint32_t define_result(dt_logical_plan *plan, dt_calls_node *node, dt_logical_call call) {
     const dt_aggregate_call *spec = &call.spec.call;
     uint32_t *bucket = dt_alike_bucket(plan, dt_hash_bytes(call.filter, call.arguments, sizeof call.arguments));
-    for (uint32_t id = *bucket; node->results.count && id >= node->results.items[0]; id = plan->columns[id].next_alike) {
+    for (uint32_t id = *bucket; node->results.count && id >= node->results.items[0];
+         id = plan->columns[id].next_alike) {
         if (plan->columns[id].definer == &node->node && calls_are_equal(plan->columns[id].call, &call)) return id;
     }
-    /* A call that gives one of its argument's values, as `first` and `lag` do, leaves those as doubtful as they were. */
+    /* A call that gives one of its argument's values, as `first` and `lag` do, leaves those as doubtful as they were.
+     */
     bool passes_values = spec->argument_count > 0 && (!spec->function || dt_aggregate_picks_a_value(spec));
-    dt_field field = {spec->label, spec->type, .inference = passes_values ? plan->columns[call.arguments[0]].field.inference : NULL};
+    dt_field field = {spec->label, spec->type,
+                      .inference = passes_values ? plan->columns[call.arguments[0]].field.inference : NULL};
     dt_logical_call *kept = dt_logical_alloc(plan, 1, sizeof call);
     uint32_t id = kept ? dt_define_column(plan, &node->node, field) : 0;
     if (!id) return 0;
@@ -73,10 +77,13 @@ uint32_t dt_add_call(dt_logical_plan *plan, dt_calls_node *node, dt_compute_node
 
 uint32_t dt_add_plain_call(dt_logical_plan *plan, dt_calls_node *node, const char *function, uint32_t column) {
     dt_field field = plan->columns[column].field;
-    dt_logical_call call = {{DT_WINDOW_AGGREGATE, .call = {dt_aggregate_find(dt_slice_of(function)), column != 0, {field.type},
+    dt_logical_call call = {{DT_WINDOW_AGGREGATE, .call = {dt_aggregate_find(dt_slice_of(function)),
+                                                           column != 0,
+                                                           {field.type},
                                                            .label = column ? field.name : dt_slice_of("count(*)")}},
                             .arguments = {column}};
-    if (plan->status != DT_OK || !dt_logical_check(plan, dt_aggregate_bind(&call.spec.call, plan->context->error))) return 0;
+    if (plan->status != DT_OK || !dt_logical_check(plan, dt_aggregate_bind(&call.spec.call, plan->context->error)))
+        return 0;
     return define_result(plan, node, call);
 }
 
@@ -107,7 +114,8 @@ static bool prune_aggregate(dt_logical_plan *plan, dt_logical *node) {
     prune_window(plan, node);
     node->order_use = DT_IGNORES_ORDER;
     for (uint32_t i = 0; i < results->count; i++) {
-        if (dt_aggregate_needs_order(&plan->columns[results->items[i]].call->spec.call)) node->order_use = DT_NEEDS_ORDER;
+        if (dt_aggregate_needs_order(&plan->columns[results->items[i]].call->spec.call))
+            node->order_use = DT_NEEDS_ORDER;
     }
     return true;
 }
@@ -125,7 +133,8 @@ static void mark_reads_of_calls(dt_logical_plan *plan, const dt_logical *node) {
 /* Where the keys do not tell, a group is taken to have two rows. */
 static double estimate_aggregate(dt_logical_plan *plan, const dt_logical *node) {
     double groups = 1;
-    for (uint32_t i = 0; i < node->keys.count; i++) groups *= DT_MAX(plan->columns[node->keys.items[i].column].distinct, 1.0F);
+    for (uint32_t i = 0; i < node->keys.count; i++)
+        groups *= DT_MAX(plan->columns[node->keys.items[i].column].distinct, 1.0F);
     return node->keys.count ? DT_MIN(groups, node->inputs[0]->rows / 2) : 1;
 }
 
@@ -137,5 +146,5 @@ static void explain_calls(const dt_logical_plan *plan, const dt_logical *node, d
 
 const dt_logical_class dt_aggregate_class = {"aggregate",         DT_PASSES_GROUPS,   DT_IGNORES_ORDER, prune_aggregate,
                                              mark_reads_of_calls, estimate_aggregate, explain_calls};
-const dt_logical_class dt_window_class = {"window", DT_PASSES_GROUPS, DT_NEEDS_ORDER, prune_window, mark_reads_of_calls,
-                                          .explain = explain_calls};
+const dt_logical_class dt_window_class = {"window",     DT_PASSES_GROUPS,    DT_NEEDS_ORDER,
+                                          prune_window, mark_reads_of_calls, .explain = explain_calls};

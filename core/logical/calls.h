@@ -13,7 +13,8 @@ typedef struct dt_bound_call {
 
 /* Binds the arguments and the filter over `rows`, and gives the call its types. It leaves the frame alone. */
 dt_status dt_bind_aggregate_call(dt_binding *rows, const dt_syntax *syntax, dt_bound_call *call, dt_error *error);
-/* Has `inputs` compute what the call takes, and returns the column of its result: that of an equal call, if the node has one. */
+/* Has `inputs` compute what the call takes, and returns the column of its result: that of an equal call, if the node
+ * has one. */
 uint32_t dt_add_call(dt_logical_plan *plan, dt_calls_node *node, dt_compute_node **inputs, const dt_bound_call *call);
 /* The same for `function(column)`, or for count(*) with column 0. */
 uint32_t dt_add_plain_call(dt_logical_plan *plan, dt_calls_node *node, const char *function, uint32_t column);

@@ -76,5 +76,6 @@ static void explain_compute(const dt_logical_plan *plan, const dt_logical *node,
     }
 }
 
-const dt_logical_class dt_compute_class = {"compute",     DT_PASSES_ALL_ROWS,    DT_KEEPS_ORDER,
-                                           prune_compute, mark_reads_of_compute, estimate_compute, explain_compute};
+const dt_logical_class dt_compute_class = {"compute",      DT_PASSES_ALL_ROWS,    DT_KEEPS_ORDER,
+                                           prune_compute,  mark_reads_of_compute, estimate_compute,
+                                           explain_compute};

@@ -11,10 +11,12 @@ static double estimate_explode(dt_logical_plan *plan, const dt_logical *node) {
 
 static void explain_explode(const dt_logical_plan *plan, const dt_logical *node, dt_string *text) {
     const dt_explode_node *explode = (const dt_explode_node *)node;
-    dt_string_format(text, " %.*s as %.*s", DT_SLICE_ARGS(explode->label), DT_SLICE_ARGS(plan->columns[explode->element].field.name));
+    dt_string_format(text, " %.*s as %.*s", DT_SLICE_ARGS(explode->label),
+                     DT_SLICE_ARGS(plan->columns[explode->element].field.name));
 }
 
-const dt_logical_class dt_explode_class = {"explode", DT_PASSES_SOME_ROWS, .estimate = estimate_explode, .explain = explain_explode};
+const dt_logical_class dt_explode_class = {"explode", DT_PASSES_SOME_ROWS, .estimate = estimate_explode,
+                                           .explain = explain_explode};
 
 static bool is_a_split(const dt_syntax *syntax) {
     dt_slice name = syntax->name;
@@ -28,7 +30,8 @@ static void read_as_text(dt_verb_call *verb, dt_logical *node, const dt_syntax *
     const dt_expr *expr = syntax->notes[DT_OVER_ROWS].bound;
     dt_type type = dt_expr_type(expr);
     if (plan->status == DT_OK && type != DT_NULL && type != DT_TEXT && type != DT_JSON)
-        plan->status = dt_syntax_fail(syntax, plan->context->error, "explode takes a JSON array, not %s", dt_type_name(type));
+        plan->status =
+            dt_syntax_fail(syntax, plan->context->error, "explode takes a JSON array, not %s", dt_type_name(type));
     if (type == DT_NULL) expr = dt_expr_convert(plan->lasting, expr, DT_TEXT);
     dt_ids_add(plan, &node->reads, dt_compute(plan, &verb->computed[0], syntax->span, expr));
 }
@@ -39,7 +42,8 @@ static uint32_t convert_element(dt_verb_call *verb, uint32_t element, dt_type ty
     if (field.type == type) return element;
     char cast[64];
     snprintf(cast, sizeof cast, "cast(element as %s)", dt_type_name(type));
-    const dt_expr *value = dt_expr_from_text(plan->lasting, cast, &(dt_field){dt_slice_of("element"), field.type, .id = element}, 1);
+    const dt_expr *value =
+        dt_expr_from_text(plan->lasting, cast, &(dt_field){dt_slice_of("element"), field.type, .id = element}, 1);
     return dt_compute(plan, &verb->computed[0], field.name, value);
 }
 
@@ -50,7 +54,8 @@ static void apply_explode(dt_verb_call *verb, dt_explode_node *explode) {
     const dt_syntax *list = verb->item.syntax;
     bool splits = is_a_split(list);
     dt_type type = splits ? DT_TEXT : DT_JSON;
-    dt_slice wanted = dt_options_text(verb->arguments, "type", ""), index = dt_options_text(verb->arguments, "index", "");
+    dt_slice wanted = dt_options_text(verb->arguments, "type", ""),
+             index = dt_options_text(verb->arguments, "index", "");
     if (wanted.size && !dt_logical_check(plan, dt_type_parse(wanted, &type, plan->context->error))) return;
     read_as_text(verb, &explode->node, splits ? list->arguments[0] : list);
     if (splits) read_as_text(verb, &explode->node, list->arguments[1]);
@@ -61,7 +66,8 @@ static void apply_explode(dt_verb_call *verb, dt_explode_node *explode) {
     explode->as_text = splits || type != DT_JSON;
     explode->is_outer = dt_options_bool(verb->arguments, "outer", false);
     explode->label = list->span;
-    explode->element = dt_define_column(plan, &explode->node, (dt_field){name, .type = explode->as_text ? DT_TEXT : DT_JSON});
+    explode->element =
+        dt_define_column(plan, &explode->node, (dt_field){name, .type = explode->as_text ? DT_TEXT : DT_JSON});
     if (index.size) explode->index = dt_define_column(plan, &explode->node, (dt_field){index, .type = DT_INT64});
     if (plan->status != DT_OK) return;
     dt_name_or_replace_column(plan, &relation->scope, name, convert_element(verb, explode->element, type));
@@ -71,7 +77,8 @@ static void apply_explode(dt_verb_call *verb, dt_explode_node *explode) {
 
 void dt_verb_explode(dt_verb_call *verb) {
     while (dt_next_item(verb, "expr", DT_ITEM_NAMED, &verb->rows[0])) {
-        if (dt_options_next(verb->argument, "expr") || !dt_bind_item(verb, &verb->rows[0])) continue; /* The last counts. */
+        if (dt_options_next(verb->argument, "expr") || !dt_bind_item(verb, &verb->rows[0]))
+            continue; /* The last counts. */
         dt_explode_node *explode = dt_logical_new(verb->plan, &dt_explode_class, sizeof *explode);
         if (explode) apply_explode(verb, explode);
     }

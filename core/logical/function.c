@@ -18,14 +18,17 @@ static const char *name_of_verb(const dt_verb_call *verb) {
 
 dt_function_node *dt_function_new(dt_verb_call *verb, int32_t shape) {
     dt_function_node *function = dt_logical_new(verb->plan, &dt_function_class, sizeof *function);
-    if (function) *function = (dt_function_node){function->node, verb->arguments, name_of_verb(verb), shape, .input_count = 1, .is_declared = true};
+    if (function)
+        *function = (dt_function_node){function->node, verb->arguments,  name_of_verb(verb),
+                                       shape,          .input_count = 1, .is_declared = true};
     return function;
 }
 
 dt_schema dt_bind_declaration(dt_verb_call *verb, dt_slice text, const dt_schema *input) {
     dt_error *error = verb->plan->context->error;
     dt_schema columns = {0};
-    if (verb->plan->status != DT_OK || dt_logical_check(verb->plan, dt_declaration_expand(text, input, verb->plan->lasting, &columns, error)))
+    if (verb->plan->status != DT_OK ||
+        dt_logical_check(verb->plan, dt_declaration_expand(text, input, verb->plan->lasting, &columns, error)))
         return columns;
     dt_error_prepend(error, "%s: ", name_of_verb(verb));
     return (dt_schema){0};
@@ -63,5 +66,6 @@ void dt_verb_each_partition(dt_verb_call *verb) {
 void dt_verb_filter_by(dt_verb_call *verb) {
     dt_function_node *function = apply_function(verb, DT_CALL_FILTER);
     dt_field verdict = {dt_slice_of("keep"), .type = DT_BOOL};
-    if (function && !dt_schema_add(&function->expected, verb->plan->lasting, verdict)) dt_logical_check(verb->plan, DT_NO_MEMORY);
+    if (function && !dt_schema_add(&function->expected, verb->plan->lasting, verdict))
+        dt_logical_check(verb->plan, DT_NO_MEMORY);
 }

@@ -18,7 +18,8 @@ static dt_function_node *start_function(dt_verb_call *verb, int32_t shape) {
 
 static void group_by_keys(dt_logical_plan *plan, dt_function_node *function, dt_schema keys) {
     function->group_keys = dt_read_columns(plan, &function->node, keys);
-    for (uint32_t i = 0; i < keys.count; i++) dt_keys_add(plan, &function->node.keys, (dt_sort_key){.column = keys.fields[i].id});
+    for (uint32_t i = 0; i < keys.count; i++)
+        dt_keys_add(plan, &function->node.keys, (dt_sort_key){.column = keys.fields[i].id});
 }
 
 void dt_verb_map_groups(dt_verb_call *verb) {
@@ -53,7 +54,8 @@ static void convert_to_declared(dt_verb_call *verb, dt_field declared) {
     const dt_expr *value = given ? dt_expr_convert(plan->lasting, dt_expr_column(plan->lasting, given), declared.type)
                                  : dt_expr_null(plan->lasting, declared.type);
     bool is_key = dt_scope_find(&verb->names[0], declared.name) != NULL;
-    dt_name_column(plan, &verb->names[1], declared.name, (is_key ? dt_compute : dt_compute_anew)(plan, &verb->computed[0], declared.name, value));
+    dt_name_column(plan, &verb->names[1], declared.name,
+                   (is_key ? dt_compute : dt_compute_anew)(plan, &verb->computed[0], declared.name, value));
 }
 
 static void find_declared_key(dt_verb_call *verb, dt_field *key) {
@@ -61,7 +63,8 @@ static void find_declared_key(dt_verb_call *verb, dt_field *key) {
     if (declared) {
         *key = *declared;
     } else {
-        dt_logical_fail(verb->plan, DT_BAD_OPTION, "reduce: the schema option lacks the key %s; add it, or *", dt_quote(key->name).text);
+        dt_logical_fail(verb->plan, DT_BAD_OPTION, "reduce: the schema option lacks the key %s; add it, or *",
+                        dt_quote(key->name).text);
     }
 }
 
@@ -74,8 +77,10 @@ void dt_verb_reduce(dt_verb_call *verb) {
     for (uint32_t i; dt_next_index(verb, keys.count, &i);)
         dt_name_or_replace_column(verb->plan, &relation->scope, keys.fields[i].name, keys.fields[i].id);
     if (dt_next_step(verb))
-        function->expected = dt_bind_declaration(verb, dt_options_text(verb->arguments, "schema", "*"), &relation->scope.columns);
-    for (uint32_t i; dt_next_index(verb, function->expected.count, &i);) convert_to_declared(verb, function->expected.fields[i]);
+        function->expected =
+            dt_bind_declaration(verb, dt_options_text(verb->arguments, "schema", "*"), &relation->scope.columns);
+    for (uint32_t i; dt_next_index(verb, function->expected.count, &i);)
+        convert_to_declared(verb, function->expected.fields[i]);
     for (uint32_t i; dt_next_index(verb, keys.count, &i);) find_declared_key(verb, &keys.fields[i]);
     if (!dt_next_step(verb)) return;
     function->expected = function->shown[0] = dt_read_columns(verb->plan, &function->node, verb->names[1].columns);
@@ -92,7 +97,8 @@ static void lay_out_union(dt_verb_call *verb, dt_union_node *both) {
     dt_schema keys[2] = {verb->names[DT_LEFT].columns, verb->names[DT_RIGHT].columns};
     for (uint32_t i; dt_next_index(verb, keys[DT_LEFT].count, &i);) {
         const dt_field *left = &keys[DT_LEFT].fields[i], *right = &keys[DT_RIGHT].fields[i];
-        if (dt_check_common_type(verb, "the key", left, right)) dt_add_to_union(verb, both, left->name, (uint32_t[]){left->id, right->id});
+        if (dt_check_common_type(verb, "the key", left, right))
+            dt_add_to_union(verb, both, left->name, (uint32_t[]){left->id, right->id});
     }
     for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
         dt_schema columns = verb->inputs[side].scope.columns;
@@ -103,7 +109,8 @@ static void lay_out_union(dt_verb_call *verb, dt_union_node *both) {
     }
     if (!dt_next_step(verb)) return;
     dt_slice name = dt_slice_of("side");
-    uint32_t mark = dt_compute(plan, &verb->computed[DT_RIGHT], name, dt_expr_from_text(plan->lasting, "true", NULL, 0));
+    uint32_t mark =
+        dt_compute(plan, &verb->computed[DT_RIGHT], name, dt_expr_from_text(plan->lasting, "true", NULL, 0));
     dt_add_to_union(verb, both, name, (uint32_t[]){0, mark});
 }
 
@@ -122,7 +129,8 @@ void dt_verb_cogroup(dt_verb_call *verb) {
         group_by_keys(plan, function, (dt_schema){next, verb->names[DT_LEFT].columns.count});
         next += verb->names[DT_LEFT].columns.count;
         for (int side = DT_LEFT; side <= DT_RIGHT; next += verb->inputs[side++].scope.columns.count)
-            function->shown[side] = dt_read_columns(plan, &function->node, (dt_schema){next, verb->inputs[side].scope.columns.count});
+            function->shown[side] =
+                dt_read_columns(plan, &function->node, (dt_schema){next, verb->inputs[side].scope.columns.count});
         function->input_count = 2;
         dt_ids_add(plan, &function->node.reads, function->side = next->id);
         dt_apply(&verb->inputs[0], &function->node);

@@ -12,7 +12,8 @@ typedef struct group_binding {
 static uint32_t find_key(group_binding *groups, const dt_syntax *syntax, dt_status *status) {
     dt_verb_call *verb = groups->verb;
     const dt_expr *expr = NULL;
-    if (syntax->kind == DT_SYNTAX_COLUMN || groups->has_computed_key) *status = dt_expr_bind(&verb->rows[0], syntax, &expr, NULL);
+    if (syntax->kind == DT_SYNTAX_COLUMN || groups->has_computed_key)
+        *status = dt_expr_bind(&verb->rows[0], syntax, &expr, NULL);
     if (*status == DT_BAD_EXPRESSION) *status = DT_OK;
     uint32_t id = expr && syntax->kind != DT_SYNTAX_LITERAL ? dt_find_computed(verb->plan, verb->computed[0], expr) : 0;
     return verb->plan->columns[id].is_group_key ? id : 0;
@@ -36,7 +37,8 @@ static dt_status intercept_groups(dt_binding *binding, const dt_syntax *syntax, 
         dt_bound_call call = {0};
         status = dt_bind_aggregate_call(&verb->rows[0], syntax, &call, error);
         if (status != DT_OK) return status;
-        return dt_stand_for_column(verb->plan, dt_add_call(verb->plan, (dt_calls_node *)verb->node, &verb->computed[0], &call), out);
+        return dt_stand_for_column(
+            verb->plan, dt_add_call(verb->plan, (dt_calls_node *)verb->node, &verb->computed[0], &call), out);
     }
     uint32_t key = find_key(groups, syntax, &status);
     if (key) return dt_stand_for_column(verb->plan, key, out);
@@ -60,7 +62,8 @@ void dt_verb_aggregate(dt_verb_call *verb) {
     if (dt_next_step(verb)) {
         *groups = (group_binding){{plan->lasting, &verb->syntax, keys, .fuel = plan->fuel, .level = DT_OVER_GROUPS,
                                    .intercept = intercept_groups, .aggregate_name = dt_aggregate_name},
-                                  verb, verb->computed[0] != NULL};
+                                  verb,
+                                  verb->computed[0] != NULL};
     }
     while (dt_next_item(verb, "expr", DT_ITEM_NAMED, NULL)) {
         uint32_t id = dt_compute(plan, &verb->computed[1], verb->item.name, dt_bind_item(verb, &groups->binding));
@@ -77,7 +80,8 @@ void dt_verb_aggregate(dt_verb_call *verb) {
 
 static void bind_distinct_rows(dt_verb_call *verb, dt_calls_node *aggregate) {
     dt_schema columns = verb->inputs[0].scope.columns;
-    for (uint32_t i; dt_next_index(verb, columns.count, &i);) dt_add_group_key(verb->plan, aggregate, columns.fields[i].id);
+    for (uint32_t i; dt_next_index(verb, columns.count, &i);)
+        dt_add_group_key(verb->plan, aggregate, columns.fields[i].id);
     if (!dt_next_step(verb)) return;
     if (columns.count) {
         dt_apply(&verb->inputs[0], &aggregate->node);
@@ -89,7 +93,8 @@ static void bind_distinct_rows(dt_verb_call *verb, dt_calls_node *aggregate) {
 /* A key stands for its column, unless it is a float, whose zero has two spellings. */
 static void take_first(dt_verb_call *verb, dt_calls_node *aggregate, dt_field *field) {
     bool is_key = false;
-    for (uint32_t i = 0; i < aggregate->node.keys.count; i++) is_key |= aggregate->node.keys.items[i].column == field->id;
+    for (uint32_t i = 0; i < aggregate->node.keys.count; i++)
+        is_key |= aggregate->node.keys.items[i].column == field->id;
     dt_burn(verb->plan->fuel, aggregate->node.keys.count);
     if (!is_key || field->type == DT_FLOAT64) field->id = dt_add_plain_call(verb->plan, aggregate, "first", field->id);
 }

@@ -38,7 +38,8 @@ static void explain_join(const dt_logical_plan *plan, const dt_logical *node, dt
     dt_conditions_explain(join->conditions, " where ", text);
 }
 
-const dt_logical_class dt_join_class = {"join", DT_PASSES_SOME_ROWS, DT_IGNORES_ORDER, NULL, mark_reads_of_join, estimate_join, explain_join};
+const dt_logical_class dt_join_class = {"join",        DT_PASSES_SOME_ROWS, DT_IGNORES_ORDER, NULL, mark_reads_of_join,
+                                        estimate_join, explain_join};
 
 /* An integer and a float meet as integers, where equality is exact. */
 bool dt_unify_join_keys(dt_arena *arena, const dt_expr *keys[2]) {
@@ -62,7 +63,7 @@ typedef struct join_key {
 } join_key;
 
 typedef struct join_binding {
-    dt_binding both; /* For `where`. */
+    dt_binding both;   /* For `where`. */
     join_key *keys[2]; /* Those of `on` come first. */
     uint32_t key_counts[2];
 } join_binding;
@@ -73,7 +74,8 @@ static void bind_keys_of_side(dt_verb_call *verb, join_binding *b, const char *o
     while (dt_next_item(verb, option, DT_ITEM_PLAIN, &verb->rows[side])) {
         join_key key = {dt_bind_key(verb, &verb->rows[side]), dt_item_name(verb, &verb->inputs[side].scope),
                         verb->item.syntax->kind == DT_SYNTAX_COLUMN};
-        join_key *keys = key.expr ? dt_arena_extend(&plan->arena, b->keys[side], b->key_counts[side], sizeof key) : NULL;
+        join_key *keys =
+            key.expr ? dt_arena_extend(&plan->arena, b->keys[side], b->key_counts[side], sizeof key) : NULL;
         if (!dt_logical_has(plan, keys)) break;
         keys[b->key_counts[side]++] = key;
         b->keys[side] = keys;
@@ -125,8 +127,10 @@ static void merge_key_columns(dt_verb_call *verb, dt_join_kind kind, const join_
     const dt_expr *value = right->expr;
     dt_type common;
     if (kind == DT_JOIN_FULL && dt_type_common(dt_expr_type(left->expr), dt_expr_type(value), &common))
-        value = dt_expr_coalesce(arena, dt_expr_convert(arena, left->expr, common), dt_expr_convert(arena, value, common));
-    dt_name_or_replace_column(plan, &verb->inputs[DT_LEFT].scope, left->name, dt_compute(plan, &verb->computed[0], left->name, value));
+        value =
+            dt_expr_coalesce(arena, dt_expr_convert(arena, left->expr, common), dt_expr_convert(arena, value, common));
+    dt_name_or_replace_column(plan, &verb->inputs[DT_LEFT].scope, left->name,
+                              dt_compute(plan, &verb->computed[0], left->name, value));
 }
 
 /* Adds the suffix until the name is free. */

@@ -82,8 +82,8 @@ typedef struct dt_compute_node {
 
 extern const dt_logical_class dt_compute_class;
 
-/* The column that holds `expr`: the one that it merely names, one of the node's that is equal, or a new one. The node is
- * made if it is NULL and there is need. */
+/* The column that holds `expr`: the one that it merely names, one of the node's that is equal, or a new one. The node
+ * is made if it is NULL and there is need. */
 uint32_t dt_compute(dt_logical_plan *plan, dt_compute_node **node, dt_slice name, const dt_expr *expr);
 /* The same, with 0 in place of a new one. */
 uint32_t dt_find_computed(dt_logical_plan *plan, const dt_compute_node *node, const dt_expr *expr);
@@ -94,7 +94,7 @@ void dt_explain_computed(dt_string *text, const dt_expr *value, dt_slice name);
 /* ---- explode.c ---- */
 
 typedef struct dt_explode_node {
-    dt_logical node; /* It reads the list, or else a text and its separator. */
+    dt_logical node;         /* It reads the list, or else a text and its separator. */
     uint32_t element, index; /* The second is 0 if it is not wanted. */
     bool as_text, is_outer;
     dt_slice label;
@@ -149,7 +149,8 @@ typedef struct dt_logical_call {
     uint32_t arguments[DT_MAX_AGGREGATE_ARGUMENTS], filter; /* The filter may be 0. */
 } dt_logical_call;
 
-/* Only the keys and the results come out of an aggregate. A window sorts its input by its keys, and appends its results. */
+/* Only the keys and the results come out of an aggregate. A window sorts its input by its keys, and appends its
+ * results. */
 typedef struct dt_calls_node {
     dt_logical node;
     dt_ids results;
@@ -160,7 +161,12 @@ extern const dt_logical_class dt_aggregate_class, dt_window_class;
 
 /* ---- join.c and sets.c ---- */
 
-typedef enum dt_join_strategy { DT_JOIN_AUTO, DT_JOIN_BY_HASH, DT_JOIN_BY_MERGE, DT_JOIN_BY_BROADCAST } dt_join_strategy;
+typedef enum dt_join_strategy {
+    DT_JOIN_AUTO,
+    DT_JOIN_BY_HASH,
+    DT_JOIN_BY_MERGE,
+    DT_JOIN_BY_BROADCAST
+} dt_join_strategy;
 
 typedef struct dt_join_node {
     dt_logical node;

@@ -23,7 +23,9 @@ bool dt_logical_check(dt_logical_plan *plan, dt_status status) {
     return plan->status == DT_OK;
 }
 
-bool dt_logical_has(dt_logical_plan *plan, const void *made) { return dt_logical_check(plan, made ? DT_OK : DT_NO_MEMORY); }
+bool dt_logical_has(dt_logical_plan *plan, const void *made) {
+    return dt_logical_check(plan, made ? DT_OK : DT_NO_MEMORY);
+}
 
 void *dt_logical_alloc(dt_logical_plan *plan, size_t count, size_t size) {
     void *made = dt_arena_alloc(&plan->arena, count, size);
@@ -74,7 +76,8 @@ typedef struct column_question {
     const dt_logical *node;
 } column_question;
 
-static bool ask_of_columns(const dt_logical_plan *plan, const dt_logical *node, const dt_expr *expr, dt_column_test *test) {
+static bool ask_of_columns(const dt_logical_plan *plan, const dt_logical *node, const dt_expr *expr,
+                           dt_column_test *test) {
     dt_burn(plan->fuel, EXPR_NODE_FUEL * (uint64_t)dt_expr_size(expr));
     return dt_expr_all_columns(expr, test, &(column_question){plan, node});
 }
@@ -126,7 +129,8 @@ static void list_nodes(dt_logical_plan *plan, dt_logical *node, dt_logical *pare
     bool is_listed = shared && shared->node.number && shared->node.number <= plan->node_count &&
                      plan->nodes[shared->node.number - 1] == &shared->node;
     if (shared && !is_listed) list_nodes(plan, &shared->node, NULL, indent + 1);
-    for (uint32_t side = 0; side < 2 && node->inputs[side]; side++) list_nodes(plan, node->inputs[side], node, indent + side);
+    for (uint32_t side = 0; side < 2 && node->inputs[side]; side++)
+        list_nodes(plan, node->inputs[side], node, indent + side);
     plan->nodes[plan->node_count++] = node;
     node->number = plan->node_count;
 }
@@ -141,7 +145,8 @@ bool dt_logical_list(dt_logical_plan *plan) {
     return true;
 }
 
-void *dt_logical_insert(dt_logical_plan *plan, dt_logical *parent, int side, const dt_logical_class *kind, size_t size) {
+void *dt_logical_insert(dt_logical_plan *plan, dt_logical *parent, int side, const dt_logical_class *kind,
+                        size_t size) {
     dt_logical *node = dt_logical_new(plan, kind, size), *input = parent->inputs[side];
     if (!node) return NULL;
     node->inputs[0] = input;
@@ -184,11 +189,13 @@ void dt_explain_key(dt_string *text, dt_slice name, dt_sort_key key) {
 }
 
 void dt_logical_explain(const dt_logical_plan *plan, const dt_logical *node, dt_string *text) {
-    dt_string_format(text, "%*s%s", 2 + 2 * (int)DT_MIN(node->indent, (uint32_t)DT_DEEPEST_INDENT), "", node->kind->name);
+    dt_string_format(text, "%*s%s", 2 + 2 * (int)DT_MIN(node->indent, (uint32_t)DT_DEEPEST_INDENT), "",
+                     node->kind->name);
     if (node->kind->explain) node->kind->explain(plan, node, text);
     for (uint32_t i = 0; i < node->keys.count && dt_explain_item(text, " by ", i, node->keys.count); i++)
         dt_explain_key(text, plan->columns[node->keys.items[i].column].field.name, node->keys.items[i]);
     uint64_t rows = node->rows < 1e18 ? (uint64_t)(node->rows + 0.5) : UINT64_MAX;
-    if (rows != UINT64_MAX) dt_string_format(text, " (about %llu row%s)", (unsigned long long)rows, rows == 1 ? "" : "s");
+    if (rows != UINT64_MAX)
+        dt_string_format(text, " (about %llu row%s)", (unsigned long long)rows, rows == 1 ? "" : "s");
     dt_string_append_text(text, "\n");
 }

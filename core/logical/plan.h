@@ -96,7 +96,8 @@ struct dt_logical_plan {
     uint32_t node_count, made_count;
     dt_logical_column *columns; /* By id. It moves as it grows. */
     uint32_t column_count, column_capacity;
-    uint32_t alike[DT_ALIKE_BUCKETS]; /* Computed columns by the hash of what they compute, so that equal ones are one. */
+    uint32_t
+        alike[DT_ALIKE_BUCKETS]; /* Computed columns by the hash of what they compute, so that equal ones are one. */
 };
 
 void dt_logical_plan_clear(dt_logical_plan *plan);
@@ -117,7 +118,9 @@ uint32_t dt_define_column(dt_logical_plan *plan, dt_logical *definer, dt_field f
 const dt_expr *dt_column_reference(dt_logical_plan *plan, uint32_t id);
 void dt_ids_add(dt_logical_plan *plan, dt_ids *ids, uint32_t id);
 void dt_keys_add(dt_logical_plan *plan, dt_keys *keys, dt_sort_key key);
-static inline uint32_t *dt_alike_bucket(dt_logical_plan *plan, uint64_t hash) { return &plan->alike[hash % DT_ALIKE_BUCKETS]; }
+static inline uint32_t *dt_alike_bucket(dt_logical_plan *plan, uint64_t hash) {
+    return &plan->alike[hash % DT_ALIKE_BUCKETS];
+}
 
 /* Readers are marked from the root down. */
 void dt_mark_read(dt_logical_plan *plan, const dt_logical *reader, uint32_t id);

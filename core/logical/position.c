@@ -53,5 +53,6 @@ uint32_t dt_apply_ordinal(dt_logical_plan *plan, dt_relation *relation) {
     dt_ordinal_node *ordinal = dt_logical_new(plan, &dt_ordinal_class, sizeof *ordinal);
     if (!ordinal) return 0;
     dt_apply(relation, &ordinal->node);
-    return ordinal->column = dt_define_column(plan, &ordinal->node, (dt_field){dt_slice_of("input order"), .type = DT_INT64});
+    return ordinal->column =
+               dt_define_column(plan, &ordinal->node, (dt_field){dt_slice_of("input order"), .type = DT_INT64});
 }

@@ -6,8 +6,10 @@ static void explain_repartition(const dt_logical_plan *plan, const dt_logical *n
     dt_string_format(text, " into %u", (unsigned)((const dt_repartition_node *)node)->count);
 }
 
-const dt_logical_class dt_repartition_class = {"repartition", DT_STOPS_FILTERS, DT_IGNORES_ORDER, .explain = explain_repartition};
-const dt_logical_class dt_hash_repartition_class = {"repartition", DT_PASSES_ALL_ROWS, DT_IGNORES_ORDER, .explain = explain_repartition};
+const dt_logical_class dt_repartition_class = {"repartition", DT_STOPS_FILTERS, DT_IGNORES_ORDER,
+                                               .explain = explain_repartition};
+const dt_logical_class dt_hash_repartition_class = {"repartition", DT_PASSES_ALL_ROWS, DT_IGNORES_ORDER,
+                                                    .explain = explain_repartition};
 const dt_logical_class dt_coalesce_class = {"coalesce", DT_PASSES_ALL_ROWS, .explain = explain_repartition};
 
 static void bind_partitions(dt_verb_call *verb, const dt_logical_class *kind, dt_placement placement) {

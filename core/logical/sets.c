@@ -29,12 +29,14 @@ static void check_common_types(dt_verb_call *verb) {
 static dt_field unify_columns(dt_verb_call *verb, dt_slice name, uint32_t ids[2]) {
     dt_logical_plan *plan = verb->plan;
     dt_field fields[2] = {plan->columns[ids[DT_LEFT]].field, plan->columns[ids[DT_RIGHT]].field};
-    dt_field common = {name, .inference = dt_inference_of_either(fields[DT_LEFT].inference, fields[DT_RIGHT].inference)};
+    dt_field common = {name,
+                       .inference = dt_inference_of_either(fields[DT_LEFT].inference, fields[DT_RIGHT].inference)};
     dt_type_common(fields[DT_LEFT].type, fields[DT_RIGHT].type, &common.type);
     for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
         if (ids[side] && fields[side].type == common.type) continue;
-        const dt_expr *value = ids[side] ? dt_expr_convert(plan->lasting, dt_column_reference(plan, ids[side]), common.type)
-                                         : dt_expr_null(plan->lasting, common.type);
+        const dt_expr *value = ids[side]
+                                   ? dt_expr_convert(plan->lasting, dt_column_reference(plan, ids[side]), common.type)
+                                   : dt_expr_null(plan->lasting, common.type);
         ids[side] = dt_compute(plan, &verb->computed[side], name, value);
     }
     return common;
@@ -72,13 +74,15 @@ static double estimate_union(dt_logical_plan *plan, const dt_logical *node) {
     return node->inputs[DT_LEFT]->rows + node->inputs[DT_RIGHT]->rows;
 }
 
-const dt_logical_class dt_union_class = {"union", DT_PASSES_ALL_ROWS, .mark_reads = mark_reads_of_union, .estimate = estimate_union};
+const dt_logical_class dt_union_class = {"union", DT_PASSES_ALL_ROWS, .mark_reads = mark_reads_of_union,
+                                         .estimate = estimate_union};
 
 void dt_add_to_union(dt_verb_call *verb, dt_union_node *node, dt_slice name, const uint32_t sources[2]) {
     uint32_t ids[2] = {sources[DT_LEFT], sources[DT_RIGHT]};
     dt_field common = unify_columns(verb, name, ids);
     for (int side = DT_LEFT; side <= DT_RIGHT; side++) dt_ids_add(verb->plan, &node->sources[side], ids[side]);
-    if (verb->plan->status == DT_OK && !dt_schema_add(&node->columns, &verb->plan->arena, common)) verb->plan->status = DT_NO_MEMORY;
+    if (verb->plan->status == DT_OK && !dt_schema_add(&node->columns, &verb->plan->arena, common))
+        verb->plan->status = DT_NO_MEMORY;
 }
 
 void dt_apply_union(dt_verb_call *verb, dt_union_node *node) {
@@ -114,7 +118,8 @@ static void add_matched_column(dt_verb_call *verb, dt_join_node *join, dt_slice 
                         verb->entry->dataset->verb->name, lacking == DT_RIGHT ? "left" : "right", dt_quote(name).text);
     }
     unify_columns(verb, name, ids);
-    for (int side = DT_LEFT; side <= DT_RIGHT; side++) dt_keys_add(verb->plan, &join->keys[side], (dt_sort_key){.column = ids[side]});
+    for (int side = DT_LEFT; side <= DT_RIGHT; side++)
+        dt_keys_add(verb->plan, &join->keys[side], (dt_sort_key){.column = ids[side]});
     dt_name_column(verb->plan, &verb->names[0], name, ids[DT_LEFT]);
 }
 
@@ -136,8 +141,10 @@ static uint32_t group_side(dt_verb_call *verb, int side, dt_keys keys, bool all)
 /* `times` is an expression over the two counts, as `l` and `r`. */
 static void repeat_rows(dt_verb_call *verb, const uint32_t counts[2], const char *times) {
     dt_logical_plan *plan = verb->plan;
-    dt_field fields[] = {{dt_slice_of("l"), DT_INT64, .id = counts[DT_LEFT]}, {dt_slice_of("r"), DT_INT64, .id = counts[DT_RIGHT]}};
-    uint32_t copies = dt_compute(plan, &verb->computed[0], dt_slice_of("copies"), dt_expr_from_text(plan->lasting, times, fields, 2));
+    dt_field fields[] = {{dt_slice_of("l"), DT_INT64, .id = counts[DT_LEFT]},
+                         {dt_slice_of("r"), DT_INT64, .id = counts[DT_RIGHT]}};
+    uint32_t copies =
+        dt_compute(plan, &verb->computed[0], dt_slice_of("copies"), dt_expr_from_text(plan->lasting, times, fields, 2));
     dt_logical *repeat = dt_logical_new(plan, &dt_repeat_class, sizeof *repeat);
     if (repeat) dt_ids_add(plan, &repeat->reads, copies);
     dt_apply_computed(verb, 0);

@@ -38,7 +38,8 @@ static void explain_use(const dt_logical_plan *plan, const dt_logical *node, dt_
     explain_shared(plan, &((const dt_use_node *)node)->shared->node, text);
 }
 
-const dt_logical_class dt_use_class = {"use", .mark_reads = mark_reads_of_use, .estimate = estimate_use, .explain = explain_use};
+const dt_logical_class dt_use_class = {"use", .mark_reads = mark_reads_of_use, .estimate = estimate_use,
+                                       .explain = explain_use};
 
 void dt_bind_use(dt_verb_call *verb) {
     dt_shared_node *shared = verb->state;

@@ -1,7 +1,7 @@
 /* adaptive.c: changing the rest of a plan once a staged exchange has ended and its real size is known.
  *
- * The tree never changes, only its exchanges. An exchange that the planner added only to bring equal keys together can be
- * made "whole", with one partition, if its consumer then works on all of its partitions as one: every key is still
+ * The tree never changes, only its exchanges. An exchange that the planner added only to bring equal keys together can
+ * be made "whole", with one partition, if its consumer then works on all of its partitions as one: every key is still
  * together with its equals. Done to a join's large side, that is a broadcast of the small side. Done with a channel,
  * it joins two stages into one group. Lanes and joins make their own choices, as they are built. */
 #include "physical/node.h"
@@ -88,7 +88,8 @@ static void consider_broadcast(dt_plan *plan, dt_planned_exchange *exchange) {
 
 /* The bytes of the ended exchanges that a stage starts from, through channels too. Unknown if it reads a source. */
 static uint64_t prefix_bytes(const dt_node *node) {
-    if (node->exchange && node->exchange->spec.transport == DT_TRANSPORT_CHANNEL) return prefix_bytes(node->exchange->from->root);
+    if (node->exchange && node->exchange->spec.transport == DT_TRANSPORT_CHANNEL)
+        return prefix_bytes(node->exchange->from->root);
     if (node->methods->input_count == 0) return dt_node_staged_bytes(node, 0, UINT32_MAX);
     uint64_t bytes = 0;
     for (uint32_t i = 0; i < node->methods->input_count; i++) bytes += prefix_bytes(node->inputs[i]);
@@ -101,7 +102,8 @@ static void consider_pipelining(dt_plan *plan, dt_planned_exchange *exchange) {
     if (!may_pipeline(plan) || bytes > dt_memory_limit(plan->context->memory) / 8) return;
     make_whole(plan, exchange, "it is in the tail of the job, on a finished prefix");
     if (exchange->spec.transport != DT_TRANSPORT_CHANNEL) return;
-    dt_plan_decide(plan, "pipeline_tail", exchange, "it starts from %s that are staged already", dt_spell_size(bytes).text);
+    dt_plan_decide(plan, "pipeline_tail", exchange, "it starts from %s that are staged already",
+                   dt_spell_size(bytes).text);
 }
 
 void dt_plan_adapt(dt_plan *plan) {

@@ -47,7 +47,8 @@ static dt_node *arrange_input(dt_lowering *lowering, const dt_calls_node *logica
     }
     for (uint32_t i = 0; i < input->schema.count; i++) {
         uint32_t id = input->schema.fields[i].id;
-        if (!is_taken[i] && lowering->logical->columns[id].last_reader >= logical->node.number) columns.fields[columns.count++] = input->schema.fields[i];
+        if (!is_taken[i] && lowering->logical->columns[id].last_reader >= logical->node.number)
+            columns.fields[columns.count++] = input->schema.fields[i];
     }
     return dt_pick_columns(lowering, input, columns);
 }
@@ -67,7 +68,8 @@ dt_node *dt_lower_aggregate(dt_lowering *lowering, const dt_logical *node, dt_no
         can_combine &= dt_aggregate_can_combine(&calls[i]);
         columns.fields[columns.count++] = dt_field_of(lowering, results.items[i]);
     }
-    dt_aggregate_spec spec = {DT_AGGREGATE_WHOLE, .key_count = node->keys.count, .calls = calls, .call_count = results.count};
+    dt_aggregate_spec spec = {DT_AGGREGATE_WHOLE, .key_count = node->keys.count, .calls = calls,
+                              .call_count = results.count};
     if (!dt_keeps_together(&input->distribution, node->keys)) {
         /* An exchange keeps the order of each producer's rows, so with one producer it keeps all of it. */
         bool needs_order = input->distribution.is_ordered && node->order_use == DT_NEEDS_ORDER;

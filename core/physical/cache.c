@@ -60,7 +60,9 @@ dt_node *dt_lower_cached(dt_lowering *lowering, const dt_logical *node, dt_node 
     cached->node.schema = dt_read_columns_from(lowering, scan->first_id, scan->count, &cached->positions);
     dt_distribution was = note->distribution, *now = &cached->node.distribution;
     was.keys.items = (dt_sort_key *)note->keys;
-    *now = (dt_distribution){was.partition_count, (uint32_t)dt_clamp(lowering->plan->settings.map_tasks, 1, was.partition_count),
+    *now = (dt_distribution){was.partition_count,
+                             (uint32_t)dt_clamp(lowering->plan->settings.map_tasks, 1, was.partition_count),
                              .is_labelled = true};
-    return cached->node.schema.fields && dt_inherit_placement(lowering->plan, now, &was, scan->first_id) ? &cached->node : NULL;
+    return cached->node.schema.fields && dt_inherit_placement(lowering->plan, now, &was, scan->first_id) ? &cached->node
+                                                                                                         : NULL;
 }

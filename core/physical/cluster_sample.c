@@ -25,7 +25,7 @@ static dt_node *draw_tickets(dt_plan *plan, dt_node *input, dt_keys keys) {
     if (!numbered || !columns.fields || !values || !positions) return NULL;
     for (uint32_t i = 0; i <= count; i++) {
         dt_field *field = &columns.fields[i];
-        values[i] = i == count                  ? dt_expr_from_text(&plan->arena, "hash(n)", &number, 1)
+        values[i] = i == count                ? dt_expr_from_text(&plan->arena, "hash(n)", &number, 1)
                     : is_key(keys, field->id) ? dt_expr_column(&plan->arena, field)
                                               : dt_expr_null(&plan->arena, field->type);
         if (!values[i]) return NULL;

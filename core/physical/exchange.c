@@ -9,7 +9,8 @@
 enum { MOST_CHOSEN_PARTITIONS = 128 };
 
 static dt_operator *build_exchange_reader(const dt_node *node, dt_assignment work) {
-    dt_operator *reader = dt_exchange_reader_new(node->exchange->run->live, work.first, node->exchange->is_whole ? 1 : work.end);
+    dt_operator *reader =
+        dt_exchange_reader_new(node->exchange->run->live, work.first, node->exchange->is_whole ? 1 : work.end);
     return reader ? dt_stopwatch_new(work.context, &node->exchange->run->reading, reader) : NULL;
 }
 
@@ -18,19 +19,21 @@ static void explain_exchange_reader(const dt_node *node, dt_string *text) {
 }
 
 dt_node *dt_node_read_exchange(dt_plan *plan, dt_planned_exchange *exchange) {
-    static const dt_node_class methods = {"from exchange", .build = build_exchange_reader, .explain = explain_exchange_reader};
+    static const dt_node_class methods = {"from exchange", .build = build_exchange_reader,
+                                          .explain = explain_exchange_reader};
     dt_node *node = dt_node_new(plan, &methods, sizeof *node, NULL, NULL);
     if (!node) return NULL;
     const dt_exchange_spec *spec = &exchange->spec;
     bool is_staged = spec->transport == DT_TRANSPORT_FILE;
     node->exchange = exchange;
     node->schema = *spec->schema;
-    node->distribution = (dt_distribution){.partition_count = spec->partition_count,
-                           .task_count = (uint32_t)dt_clamp(plan->settings.reduce_tasks, 1, spec->partition_count),
-                           .is_labelled = !spec->keeps_labels,
-                           .from_channel = !is_staged,
-                           .is_staged = is_staged,
-                           .rows = exchange->from->root->distribution.rows};
+    node->distribution =
+        (dt_distribution){.partition_count = spec->partition_count,
+                          .task_count = (uint32_t)dt_clamp(plan->settings.reduce_tasks, 1, spec->partition_count),
+                          .is_labelled = !spec->keeps_labels,
+                          .from_channel = !is_staged,
+                          .is_staged = is_staged,
+                          .rows = exchange->from->root->distribution.rows};
     return node;
 }
 
@@ -73,16 +76,16 @@ dt_node *dt_node_shuffle(dt_plan *plan, dt_node *input, dt_shuffle shuffle) {
     exchange->from = stage;
     exchange->is_implied = is_implied;
     exchange->spec = (dt_exchange_spec){.placement = shuffle.placement,
-                                    .schema = &input->schema,
-                                    .keys = dt_keys_by_position(plan, shuffle.keys, &input->schema).items,
-                                    .key_count = shuffle.keys.count,
-                                    .producer_count = stage->task_count,
-                                    .partition_count = shuffle.partition_count,
-                                    .read_count = DT_MAX(shuffle.read_count, 1),
-                                    .to_disk = plan->settings.shuffle_to_disk,
-                                    .encodes = plan->settings.streams,
-                                    .keeps_labels = shuffle.keeps_labels,
-                                    .has_outside_sample = has_outside_sample};
+                                        .schema = &input->schema,
+                                        .keys = dt_keys_by_position(plan, shuffle.keys, &input->schema).items,
+                                        .key_count = shuffle.keys.count,
+                                        .producer_count = stage->task_count,
+                                        .partition_count = shuffle.partition_count,
+                                        .read_count = DT_MAX(shuffle.read_count, 1),
+                                        .to_disk = plan->settings.shuffle_to_disk,
+                                        .encodes = plan->settings.streams,
+                                        .keeps_labels = shuffle.keeps_labels,
+                                        .has_outside_sample = has_outside_sample};
     choose_transport(plan, shuffle, exchange);
     dt_node *reader = exchange->spec.keys ? dt_node_read_exchange(plan, exchange) : NULL;
     if (!reader) return NULL;

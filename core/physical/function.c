@@ -34,7 +34,8 @@ static bool learn_columns(dt_plan *plan, dt_call_spec *spec, dt_schema input) {
 
 /* A function on groups sees the keys after each input's own columns, and then the number of the group, which the
  * operator below appends to `layout`. */
-static bool show_input(dt_lowering *lowering, const dt_function_node *function, uint32_t index, const dt_schema *layout, dt_call_input *input) {
+static bool show_input(dt_lowering *lowering, const dt_function_node *function, uint32_t index, const dt_schema *layout,
+                       dt_call_input *input) {
     dt_plan *plan = lowering->plan;
     bool takes_groups = function->shape == DT_CALL_GROUPS || function->shape == DT_CALL_REDUCE;
     dt_field number = {dt_slice_of("group"), DT_INT64, .id = DT_NO_COLUMN};
@@ -87,7 +88,8 @@ static dt_operator *build_function(const dt_node *node, dt_assignment work) {
         dt_sort_spec sort = {&node->inputs[0]->schema, keys.items, keys.count, DT_NO_LIMIT, work.share};
         rows = dt_sort_in_chunks_new(work.context, &sort, rows);
     }
-    if (rows && function->takes != ROWS) rows = dt_number_groups_new(work.context, keys.items, node->call->call.key_count, rows);
+    if (rows && function->takes != ROWS)
+        rows = dt_number_groups_new(work.context, keys.items, node->call->call.key_count, rows);
     return rows ? dt_call_new(work.context, node->call, work.first, rows) : NULL;
 }
 
@@ -100,7 +102,8 @@ static void explain_function(const dt_node *node, dt_string *text) {
 static dt_node *new_function(dt_plan *plan, dt_node *input, function_node model) {
     static const dt_node_class calling = {"call", 1, false, build_function, explain_function};
     static const dt_node_class combining = {"combine", 1, true, build_function, explain_function};
-    function_node *made = dt_node_new(plan, model.takes == GROUPS_IN_CHUNKS ? &combining : &calling, sizeof *made, input, NULL);
+    function_node *made =
+        dt_node_new(plan, model.takes == GROUPS_IN_CHUNKS ? &combining : &calling, sizeof *made, input, NULL);
     if (!made) return NULL;
     *made = (function_node){made->node, model.order, model.takes};
     made->node.call = model.node.call;
@@ -119,14 +122,17 @@ static dt_node *give_results(dt_lowering *lowering, const dt_function_node *func
     return node->schema.fields ? node : NULL;
 }
 
-static dt_node *call_on_groups(dt_lowering *lowering, const dt_function_node *function, dt_node *input, function_node model) {
+static dt_node *call_on_groups(dt_lowering *lowering, const dt_function_node *function, dt_node *input,
+                               function_node model) {
     dt_plan *plan = lowering->plan;
     dt_keys keys = {function->node.keys.items, function->group_keys.count};
     bool moves_rows = !dt_keeps_together(&input->distribution, keys);
     /* An exchange keeps the order of each producer's rows, so with one producer each group keeps its own. */
-    if (moves_rows && input->distribution.is_ordered && !plan->settings.is_for_cluster) input->distribution.task_count = 1;
+    if (moves_rows && input->distribution.is_ordered && !plan->settings.is_for_cluster)
+        input->distribution.task_count = 1;
     model.takes = GROUPS_IN_CHUNKS;
-    if (moves_rows && function->shape == DT_CALL_REDUCE && plan->settings.combine) input = new_function(plan, input, model);
+    if (moves_rows && function->shape == DT_CALL_REDUCE && plan->settings.combine)
+        input = new_function(plan, input, model);
     model.takes = SORTED_GROUPS;
     input = dt_node_sort_as_built(plan, dt_node_bring_together(plan, input, keys), function->node.keys);
     dt_node *node = give_results(lowering, function, new_function(plan, input, model));
@@ -141,9 +147,12 @@ dt_node *dt_lower_function(dt_lowering *lowering, const dt_logical *node, dt_nod
     dt_plan *plan = lowering->plan;
     const dt_function_node *function = (const dt_function_node *)node;
     bool takes_groups = function->shape == DT_CALL_GROUPS;
-    dt_node *input = takes_groups ? dt_narrow(lowering, inputs[0], node) : dt_pick_columns(lowering, inputs[0], function->shown[0]);
+    dt_node *input =
+        takes_groups ? dt_narrow(lowering, inputs[0], node) : dt_pick_columns(lowering, inputs[0], function->shown[0]);
     if (!input) return NULL;
-    function_node model = {{.call = new_call(lowering, function, &input->schema)}, dt_keys_by_position(plan, node->keys, &input->schema), ROWS};
+    function_node model = {{.call = new_call(lowering, function, &input->schema)},
+                           dt_keys_by_position(plan, node->keys, &input->schema),
+                           ROWS};
     if (!model.node.call || !model.order.items) return NULL;
     if (takes_groups || function->shape == DT_CALL_REDUCE) return call_on_groups(lowering, function, input, model);
     dt_node *called = give_results(lowering, function, new_function(plan, input, model));

@@ -17,7 +17,8 @@ static bool match_placement(dt_plan *plan, const join_node *join, int side, dt_s
     const dt_keys *keys = join->keys;
     if (!dt_keeps_together(distribution, keys[side]) || distribution->placement == DT_PLACE_RANGE) return false;
     *shuffle = (dt_shuffle){distribution->placement, .partition_count = distribution->partition_count};
-    shuffle->keys = (dt_keys){dt_arena_alloc(&plan->arena, distribution->keys.count, sizeof *shuffle->keys.items), distribution->keys.count};
+    shuffle->keys = (dt_keys){dt_arena_alloc(&plan->arena, distribution->keys.count, sizeof *shuffle->keys.items),
+                              distribution->keys.count};
     for (uint32_t i = 0; shuffle->keys.items && i < distribution->keys.count; i++) {
         uint32_t at = i < keys[side].count && keys[side].items[i].column == distribution->keys.items[i].column ? i : 0;
         while (keys[side].items[at].column != distribution->keys.items[i].column) at++;
@@ -65,8 +66,10 @@ static void broadcast_build_side(dt_plan *plan, join_node *join, int build) {
 static bool should_broadcast(dt_plan *plan, const join_node *join, int build) {
     if (join->keys[DT_LEFT].count == 0 || join->strategy == DT_JOIN_BY_BROADCAST) return true;
     if (join->strategy != DT_JOIN_AUTO || are_placed_alike(plan, join)) return false;
-    if (dt_join_preserves(join->spec.kind, build) && join->node.inputs[!build]->distribution.task_count > 1) return false;
-    return dt_node_bytes(join->node.inputs[build]) <= dt_memory_limit(plan->context->memory) / 32; /* It is only a guess. */
+    if (dt_join_preserves(join->spec.kind, build) && join->node.inputs[!build]->distribution.task_count > 1)
+        return false;
+    return dt_node_bytes(join->node.inputs[build]) <=
+           dt_memory_limit(plan->context->memory) / 32; /* It is only a guess. */
 }
 
 static dt_distribution distribution_of_join(const join_node *join, int build) {
@@ -192,15 +195,18 @@ static bool locate_columns(dt_lowering *lowering, const dt_logical *node, join_n
     dt_node *const *inputs = join->node.inputs;
     if (!inputs[DT_LEFT] || !inputs[DT_RIGHT]) return false;
     dt_schema *output = &join->node.schema;
-    *output = dt_schema_with_room(lowering->plan, (size_t)inputs[DT_LEFT]->schema.count + inputs[DT_RIGHT]->schema.count);
+    *output =
+        dt_schema_with_room(lowering->plan, (size_t)inputs[DT_LEFT]->schema.count + inputs[DT_RIGHT]->schema.count);
     for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
         const dt_schema *schema = join->spec.inputs[side] = &inputs[side]->schema;
         uint32_t *positions = dt_arena_alloc(&lowering->plan->arena, join->spec.key_count, sizeof *positions);
         if (!positions || !output->fields) return false;
-        for (uint32_t i = 0; i < join->spec.key_count; i++) positions[i] = dt_locate(lowering, schema, join->keys[side].items[i].column);
+        for (uint32_t i = 0; i < join->spec.key_count; i++)
+            positions[i] = dt_locate(lowering, schema, join->keys[side].items[i].column);
         join->spec.keys[side] = positions;
         for (uint32_t i = 0; i < schema->count; i++) {
-            if (dt_is_read_above(lowering, node, schema->fields[i].id)) output->fields[output->count++] = schema->fields[i];
+            if (dt_is_read_above(lowering, node, schema->fields[i].id))
+                output->fields[output->count++] = schema->fields[i];
         }
     }
     return true;
@@ -231,9 +237,10 @@ dt_node *dt_lower_join(dt_lowering *lowering, const dt_logical *node, dt_node *c
     if (!join || !(join->has_swapped = dt_arena_alloc(&plan->arena, 1, sizeof *join->has_swapped))) return NULL;
     memcpy(join->keys, logical->keys, sizeof join->keys);
     join->strategy = logical->strategy;
-    join->spec = (dt_join_spec){logical->kind, .key_count = logical->keys[DT_LEFT].count, .nulls_match = logical->nulls_match,
-                                .output = &join->node.schema};
-    if (logical->conditions && !(join->spec.condition = dt_conditions_join(&plan->arena, logical->conditions))) return NULL;
+    join->spec = (dt_join_spec){logical->kind, .key_count = logical->keys[DT_LEFT].count,
+                                .nulls_match = logical->nulls_match, .output = &join->node.schema};
+    if (logical->conditions && !(join->spec.condition = dt_conditions_join(&plan->arena, logical->conditions)))
+        return NULL;
     int build = join->spec.build_side = place_inputs(plan, join);
     if (!locate_columns(lowering, node, join)) return NULL;
     join->node.distribution = distribution_of_join(join, build);

@@ -26,7 +26,9 @@ static void count_lane(const lane_runner *runner, uint32_t end) {
     if (input != exchange->counted_lanes) return;
     exchange->run->lane_count++;
     exchange->run->laned_partitions += end - runner->lane.first;
-    if (exchange->run->laned_partitions < input->distribution.partition_count || exchange->run->lane_count == exchange->run->laned_partitions) return;
+    if (exchange->run->laned_partitions < input->distribution.partition_count ||
+        exchange->run->lane_count == exchange->run->laned_partitions)
+        return;
     dt_plan_decide(runner->lane.plan, "coalesce", exchange, "its %u partitions are read as %u",
                    (unsigned)exchange->run->laned_partitions, (unsigned)exchange->run->lane_count);
 }
@@ -85,7 +87,8 @@ static bool stage_channels(const dt_node *node) {
     bool is_left = false;
     for (uint32_t i = 0; i < node->methods->input_count; i++) is_left |= stage_channels(node->inputs[i]);
     dt_planned_exchange *exchange = node->exchange;
-    if (!exchange || exchange->spec.transport != DT_TRANSPORT_CHANNEL || exchange->spec.partition_count == 1) return is_left;
+    if (!exchange || exchange->spec.transport != DT_TRANSPORT_CHANNEL || exchange->spec.partition_count == 1)
+        return is_left;
     if (exchange->has_own_mode) return true;
     exchange->spec.transport = DT_TRANSPORT_FILE;
     exchange->reason = "its partitions are held and worked on one at a time";
@@ -131,11 +134,11 @@ dt_node *dt_node_coalesce(dt_plan *plan, dt_node *input, uint32_t count) {
     if (!node) return NULL;
     node->is_silent = true;
     node->distribution = (dt_distribution){.partition_count = count,
-                           .task_count = DT_MIN(input->distribution.task_count, count),
-                           .is_placed = count == 1,
-                           .placement = DT_PLACE_SINGLE,
-                           .is_ordered = input->distribution.is_ordered,
-                           .from_channel = input->distribution.from_channel,
-                           .rows = input->distribution.rows};
+                                           .task_count = DT_MIN(input->distribution.task_count, count),
+                                           .is_placed = count == 1,
+                                           .placement = DT_PLACE_SINGLE,
+                                           .is_ordered = input->distribution.is_ordered,
+                                           .from_channel = input->distribution.from_channel,
+                                           .rows = input->distribution.rows};
     return node;
 }

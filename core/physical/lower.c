@@ -18,18 +18,21 @@ uint32_t dt_locate(dt_lowering *lowering, const dt_schema *schema, uint32_t id) 
 dt_node *dt_pick_columns(dt_lowering *lowering, dt_node *input, dt_schema columns) {
     uint32_t *positions = dt_arena_alloc_raw(&lowering->plan->arena, columns.count, sizeof *positions);
     if (!input || !positions) return NULL;
-    for (uint32_t i = 0; i < columns.count; i++) positions[i] = dt_locate(lowering, &input->schema, columns.fields[i].id);
+    for (uint32_t i = 0; i < columns.count; i++)
+        positions[i] = dt_locate(lowering, &input->schema, columns.fields[i].id);
     return dt_node_pick(lowering->plan, input, positions, columns);
 }
 
 dt_node *dt_narrow(dt_lowering *lowering, dt_node *input, const dt_logical *node) {
     const dt_logical_column *columns = lowering->logical->columns;
     uint32_t count = 0;
-    for (uint32_t i = 0; input && i < input->schema.count; i++) count += columns[input->schema.fields[i].id].last_reader >= node->number;
+    for (uint32_t i = 0; input && i < input->schema.count; i++)
+        count += columns[input->schema.fields[i].id].last_reader >= node->number;
     if (!input || count == input->schema.count) return input;
     dt_schema kept = dt_schema_with_room(lowering->plan, count);
     for (uint32_t i = 0; kept.fields && i < input->schema.count; i++) {
-        if (columns[input->schema.fields[i].id].last_reader >= node->number) kept.fields[kept.count++] = input->schema.fields[i];
+        if (columns[input->schema.fields[i].id].last_reader >= node->number)
+            kept.fields[kept.count++] = input->schema.fields[i];
     }
     return kept.fields ? dt_pick_columns(lowering, input, kept) : NULL;
 }
@@ -69,7 +72,8 @@ static dt_node *lower_output(dt_lowering *lowering, const dt_logical *node, dt_n
     plan->schema = ((const dt_sink_node *)node)->columns;
     dt_node *root = dt_pick_columns(lowering, inputs[0], plan->schema);
     if (!root) return NULL;
-    /* The outer plan parts an inner one's rows by the planner's partitions, which are not those of a source's labels. */
+    /* The outer plan parts an inner one's rows by the planner's partitions, which are not those of a source's labels.
+     */
     bool labels = plan->inner_root ? root->distribution.partition_count > 1
                                    : plan->settings.labels_output && !has_labels_of_source(root);
     if (labels) root = dt_node_labelled(plan, root);
@@ -111,7 +115,8 @@ static const struct {
 
 static void lower_node(dt_lowering *lowering, const dt_logical *node) {
     dt_node *inputs[2] = {0};
-    for (int side = 0; side < 2 && node->inputs[side]; side++) inputs[side] = lowering->lowered[node->inputs[side]->number - 1];
+    for (int side = 0; side < 2 && node->inputs[side]; side++)
+        inputs[side] = lowering->lowered[node->inputs[side]->number - 1];
     size_t at = 0;
     while (lowerers[at].kind != node->kind) at++;
     dt_node *lowered = lowering->lowered[node->number - 1] = lowerers[at].lower(lowering, node, inputs);
@@ -127,7 +132,8 @@ void dt_lower(dt_lowering *lowering) {
         lowering->positions = dt_logical_alloc(logical, logical->column_count, sizeof *lowering->positions);
         lowering->plan->column_count = logical->column_count;
     }
-    while (lowering->done_count < logical->node_count && dt_logical_check(logical, dt_fuel_remains(logical->fuel) ? DT_OK : DT_AGAIN)) {
+    while (lowering->done_count < logical->node_count &&
+           dt_logical_check(logical, dt_fuel_remains(logical->fuel) ? DT_OK : DT_AGAIN)) {
         const dt_logical *node = logical->nodes[lowering->done_count++];
         if (!node->is_removed) lower_node(lowering, node);
     }

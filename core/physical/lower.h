@@ -18,7 +18,8 @@ typedef struct dt_lowering {
 /* It has ended if the logical plan's status is then DT_OK. */
 void dt_lower(dt_lowering *lowering);
 
-/* Returns what gives the node's rows, with at least the columns that are read above it. NULL when there is no memory. */
+/* Returns what gives the node's rows, with at least the columns that are read above it. NULL when there is no memory.
+ */
 typedef dt_node *dt_lowerer(dt_lowering *lowering, const dt_logical *node, dt_node *const inputs[2]);
 
 dt_lowerer dt_lower_scan, dt_lower_cached, dt_lower_fill_cache, dt_lower_shared, dt_lower_use, dt_lower_union,
@@ -28,7 +29,9 @@ dt_lowerer dt_lower_scan, dt_lower_cached, dt_lower_fill_cache, dt_lower_shared,
 
 /* ---- What they share ---- */
 
-static inline dt_field dt_field_of(const dt_lowering *lowering, uint32_t id) { return lowering->logical->columns[id].field; }
+static inline dt_field dt_field_of(const dt_lowering *lowering, uint32_t id) {
+    return lowering->logical->columns[id].field;
+}
 
 static inline bool dt_is_read_above(const dt_lowering *lowering, const dt_logical *node, uint32_t id) {
     return lowering->logical->columns[id].last_reader > node->number;

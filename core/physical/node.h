@@ -143,7 +143,8 @@ dt_node *dt_node_labelled(dt_plan *plan, dt_node *input);
 
 void dt_plan_form_groups(dt_plan *plan);
 /* Notes a decision for the status. `kind` is a literal. */
-DT_PRINTF(4, 5) void dt_plan_decide(dt_plan *plan, const char *kind, const dt_planned_exchange *exchange, const char *format, ...);
+DT_PRINTF(4, 5)
+void dt_plan_decide(dt_plan *plan, const char *kind, const dt_planned_exchange *exchange, const char *format, ...);
 /* What the exchanges under a node hold in those partitions: DT_UNKNOWN_SIZE unless it reads only ones that have ended.
  * An exchange with fewer partitions counts whole. */
 uint64_t dt_node_staged_bytes(const dt_node *node, uint32_t first, uint32_t end);

@@ -21,7 +21,7 @@ typedef struct dt_plan_settings {
     bool labels_output;            /* The sink needs to know each row's partition. */
     const dt_option *partition_by; /* The first of the columns that the sink needs its rows sorted by, or NULL. */
     uint32_t max_attempts;
-    uint32_t disabled_rules; /* See logical/optimiser.h. */
+    uint32_t disabled_rules;   /* See logical/optimiser.h. */
     const dt_option *payloads; /* A group, or NULL. */
 } dt_plan_settings;
 

@@ -19,8 +19,9 @@ static dt_planner *new_planner(dt_plan *plan, const dt_dataset *dataset) {
     logical->arena.memory = plan->logical_text.memory = plan->arena.memory;
     planner->optimiser.disabled_rules = plan->settings.disabled_rules;
     planner->lowering = (dt_lowering){plan, .logical = logical};
-    planner->binder = dt_dataset_binder_new(logical, plan->catalog, dt_catalog_find(plan->catalog, dataset),
-                                            plan->inner_root != NULL, plan->inner_root ? NULL : plan->settings.partition_by);
+    planner->binder =
+        dt_dataset_binder_new(logical, plan->catalog, dt_catalog_find(plan->catalog, dataset), plan->inner_root != NULL,
+                              plan->inner_root ? NULL : plan->settings.partition_by);
     if (plan->earlier) plan->exchange_count = plan->earlier->exchange_count;
     return planner;
 }
@@ -35,7 +36,8 @@ static void free_planner(dt_plan *plan) {
 
 dt_status dt_plan_make(dt_plan *plan, const dt_dataset *dataset, dt_fuel *fuel) {
     dt_error *error = plan->context->error;
-    if (!plan->planner && !(plan->planner = new_planner(plan, dataset))) return dt_fail_memory(plan->arena.memory, error);
+    if (!plan->planner && !(plan->planner = new_planner(plan, dataset)))
+        return dt_fail_memory(plan->arena.memory, error);
     dt_planner *planner = plan->planner;
     dt_logical_plan *logical = &planner->logical;
     logical->fuel = fuel;

@@ -56,7 +56,8 @@ dt_node *dt_node_compute(dt_plan *plan, dt_node *input, dt_schema layout, const 
         is_chained = is_chained || (i > 0 && !dt_expr_all_columns(exprs[i], is_below, &least_id));
         least_id = DT_MIN(least_id, added.fields[i].id);
     }
-    project_node *project = dt_node_new(plan, &project_methods, sizeof *project, uses_partition ? dt_node_labelled(plan, input) : input, NULL);
+    project_node *project = dt_node_new(plan, &project_methods, sizeof *project,
+                                        uses_partition ? dt_node_labelled(plan, input) : input, NULL);
     if (!project) return NULL;
     project->node.schema = layout;
     uint32_t *output = dt_arena_alloc_raw(&plan->arena, layout.count, sizeof *output);

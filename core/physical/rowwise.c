@@ -1,4 +1,5 @@
-/* rowwise.c: the nodes that take rows as they come, and hold none: filter, explode, limit, sample, ordinal and repeat. */
+/* rowwise.c: the nodes that take rows as they come, and hold none: filter, explode, limit, sample, ordinal and repeat.
+ */
 #include "ops/rowwise/rowwise.h"
 #include "ops/rowwise/explode.h"
 #include "physical/lower.h"
@@ -64,8 +65,14 @@ dt_node *dt_lower_explode(dt_lowering *lowering, const dt_logical *node, dt_node
         columns.fields[columns.count++] = input->fields[i];
     }
     uint32_t separator = node->reads.count > 1 ? dt_locate(lowering, input, node->reads.items[1]) : DT_NO_COLUMN;
-    explode->spec = (dt_explode_spec){dt_locate(lowering, input, node->reads.items[0]), separator, kept, columns.count,
-                                      logical->as_text, logical->index != 0, logical->is_outer, logical->label};
+    explode->spec = (dt_explode_spec){dt_locate(lowering, input, node->reads.items[0]),
+                                      separator,
+                                      kept,
+                                      columns.count,
+                                      logical->as_text,
+                                      logical->index != 0,
+                                      logical->is_outer,
+                                      logical->label};
     columns.fields[columns.count++] = dt_field_of(lowering, logical->element);
     if (logical->index) columns.fields[columns.count++] = dt_field_of(lowering, logical->index);
     explode->node.schema = columns;
@@ -95,7 +102,8 @@ static dt_node *new_limit(dt_plan *plan, dt_node *input, uint64_t count) {
 dt_node *dt_lower_limit(dt_lowering *lowering, const dt_logical *node, dt_node *const inputs[2]) {
     uint64_t count = ((const dt_limit_node *)node)->count;
     dt_node *input = dt_narrow(lowering, inputs[0], node);
-    if (input && input->distribution.task_count > 1) input = new_limit(lowering->plan, input, count); /* In each task. */
+    if (input && input->distribution.task_count > 1)
+        input = new_limit(lowering->plan, input, count); /* In each task. */
     return new_limit(lowering->plan, dt_node_gather(lowering->plan, input, false), count);
 }
 
@@ -164,7 +172,9 @@ dt_node *dt_lower_repeat(dt_lowering *lowering, const dt_logical *node, dt_node 
     dt_node *kept = dt_narrow(lowering, inputs[0], node->parent);
     dt_field count = dt_field_of(lowering, node->reads.items[0]);
     dt_schema columns = kept ? dt_schemas_join(lowering->plan, kept->schema, (dt_schema){&count, 1}) : (dt_schema){0};
-    dt_node *repeat = columns.fields ? dt_node_new(lowering->plan, &methods, sizeof *repeat, dt_pick_columns(lowering, inputs[0], columns), NULL) : NULL;
+    dt_node *repeat = columns.fields ? dt_node_new(lowering->plan, &methods, sizeof *repeat,
+                                                   dt_pick_columns(lowering, inputs[0], columns), NULL)
+                                     : NULL;
     if (repeat) repeat->schema.count--;
     return repeat;
 }

@@ -32,7 +32,8 @@ static void explain_scan(const dt_node *node, dt_string *text) {
 /* The conditions of the filters right above the scan, as far as they are on its own columns. */
 static bool gather_conditions(dt_lowering *lowering, const dt_logical *scan, dt_scan_filter *filter) {
     const dt_expr **conditions = NULL;
-    for (const dt_logical *node = scan->parent; node->kind == &dt_filter_class || node->kind == &dt_compute_class; node = node->parent) {
+    for (const dt_logical *node = scan->parent; node->kind == &dt_filter_class || node->kind == &dt_compute_class;
+         node = node->parent) {
         const dt_condition *each = node->kind == &dt_filter_class ? ((const dt_filter_node *)node)->conditions : NULL;
         for (; each; each = each->next) {
             if (dt_expr_uses_partition(each->expr) || !dt_expr_is_from(lowering->logical, each->expr, scan)) continue;
@@ -68,12 +69,15 @@ dt_node *dt_lower_scan(dt_lowering *lowering, const dt_logical *node, dt_node *c
     dt_source *source = logical->source;
     scan_node *scan = dt_node_new(plan, &methods, sizeof *scan, inputs[0], NULL);
     if (!scan) return NULL;
-    uint32_t *positions, tasks = (uint32_t)dt_clamp(DT_MAX(plan->settings.map_tasks, source->wanted_tasks), 1, source->split_count);
+    uint32_t *positions,
+        tasks = (uint32_t)dt_clamp(DT_MAX(plan->settings.map_tasks, source->wanted_tasks), 1, source->split_count);
     scan->node.source = source;
     scan->node.opens_files = source == logical->entry->source && dt_verb_is(logical->entry->dataset->verb, "read");
     scan->node.schema = dt_read_columns_from(lowering, logical->first_id, logical->count, &positions);
     scan->node.distribution = (dt_distribution){tasks, tasks, .is_ordered = true, .rows = node->rows};
-    scan->spec = (dt_scan_spec){.columns = positions, .column_count = scan->node.schema.count, .filter = {.layout = &scan->node.schema},
+    scan->spec = (dt_scan_spec){.columns = positions,
+                                .column_count = scan->node.schema.count,
+                                .filter = {.layout = &scan->node.schema},
                                 .limit = logical->limit == DT_NO_LIMIT ? 0 : logical->limit};
     if (!scan->node.schema.fields || !gather_conditions(lowering, node, &scan->spec.filter)) return NULL;
     if (source->methods->skip_files) source->methods->skip_files(source, &scan->spec.filter);

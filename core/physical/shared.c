@@ -34,6 +34,9 @@ dt_node *dt_lower_use(dt_lowering *lowering, const dt_logical *node, dt_node *co
     dt_schema columns = dt_read_columns_from(lowering, use->first_id, all->count, &positions);
     dt_node *reader = dt_node_read_exchange(plan, exchange);
     if (!reader || !columns.fields || !original.keys.items) return NULL;
-    for (uint32_t i = 0; i < columns.count; i++) positions[i] = dt_locate(lowering, &reader->schema, all->fields[positions[i]].id);
-    return dt_inherit_placement(plan, &reader->distribution, &original, use->first_id) ? dt_node_pick(plan, reader, positions, columns) : NULL;
+    for (uint32_t i = 0; i < columns.count; i++)
+        positions[i] = dt_locate(lowering, &reader->schema, all->fields[positions[i]].id);
+    return dt_inherit_placement(plan, &reader->distribution, &original, use->first_id)
+               ? dt_node_pick(plan, reader, positions, columns)
+               : NULL;
 }

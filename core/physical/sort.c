@@ -47,7 +47,8 @@ static dt_node *merge_sources(dt_plan *plan, sort_node *sort, dt_shuffle shuffle
     if (!merge) return NULL;
     reader->exchange->is_merged = true;
     *merge = (sort_node){merge->node, sort->positions, sort->limit, .plan = plan};
-    merge->node.distribution = (dt_distribution){1, 1, true, DT_PLACE_SINGLE, .is_ordered = true, .rows = reader->distribution.rows};
+    merge->node.distribution =
+        (dt_distribution){1, 1, true, DT_PLACE_SINGLE, .is_ordered = true, .rows = reader->distribution.rows};
     return &merge->node;
 }
 
@@ -73,9 +74,12 @@ dt_node *dt_node_sort(dt_plan *plan, dt_node *input, dt_keys keys, uint64_t limi
     if (!input) return NULL;
     const dt_distribution *rows = &input->distribution;
     bool per_partition = !plan->settings.merge_in_task && rows->partition_count > 1;
-    if (!per_partition && rows->task_count == 1) return (dt_node *)new_sort(plan, dt_node_coalesce(plan, input, 1), keys, limit);
+    if (!per_partition && rows->task_count == 1)
+        return (dt_node *)new_sort(plan, dt_node_coalesce(plan, input, 1), keys, limit);
     if (plan->settings.is_for_cluster && limit == DT_NO_LIMIT) {
-        dt_shuffle by_range = {DT_PLACE_RANGE, keys, .partition_count = dt_choose_partition_count(plan, &input->schema, dt_node_bytes(input))};
+        dt_shuffle by_range = {DT_PLACE_RANGE, keys,
+                               .partition_count =
+                                   dt_choose_partition_count(plan, &input->schema, dt_node_bytes(input))};
         return dt_node_sort_as_built(plan, dt_node_shuffle(plan, input, by_range), keys);
     }
     sort_node *sort = new_sort(plan, input, keys, limit);

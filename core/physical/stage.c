@@ -13,8 +13,11 @@ dt_stage *dt_stage_new(dt_plan *plan, dt_node *root) {
     if (!run) return NULL;
     dt_stage *previous = plan->last_stage;
     const dt_stage *before = previous || !plan->earlier ? previous : plan->earlier->last_stage;
-    *stage = (dt_stage){
-        .id = before ? before->id + 1 : 0, .root = root, .task_count = root->distribution.task_count, .previous = previous, .run = run};
+    *stage = (dt_stage){.id = before ? before->id + 1 : 0,
+                        .root = root,
+                        .task_count = root->distribution.task_count,
+                        .previous = previous,
+                        .run = run};
     *(previous ? &previous->next : &plan->stages) = stage;
     plan->last_stage = stage;
     return stage;

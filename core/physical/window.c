@@ -21,7 +21,8 @@ static void explain_window(const dt_node *node, dt_string *text) {
 }
 
 static dt_node *sort_input(dt_plan *plan, const dt_calls_node *logical, dt_node *input) {
-    dt_keys keys = logical->node.keys, order = {dt_arena_alloc(&plan->arena, keys.count + 1, sizeof *keys.items), keys.count};
+    dt_keys keys = logical->node.keys,
+            order = {dt_arena_alloc(&plan->arena, keys.count + 1, sizeof *keys.items), keys.count};
     if (!order.items) return NULL;
     if (keys.count) memcpy(order.items, keys.items, keys.count * sizeof *keys.items);
     if (logical->ordinal) order.items[order.count++].column = logical->ordinal;
@@ -42,7 +43,8 @@ dt_node *dt_lower_window(dt_lowering *lowering, const dt_logical *node, dt_node 
         added.fields[added.count++] = dt_field_of(lowering, results.items[i]);
     }
     dt_keys keys = dt_keys_by_position(plan, node->keys, &input->schema);
-    window->spec = (dt_window_spec){&input->schema, keys.items, keys.count, node->grouping_keys, calls, .call_count = results.count};
+    window->spec = (dt_window_spec){&input->schema,      keys.items, keys.count,
+                                    node->grouping_keys, calls,      .call_count = results.count};
     window->node.schema = dt_schemas_join(plan, input->schema, added);
     return keys.items && window->node.schema.fields ? &window->node : NULL;
 }

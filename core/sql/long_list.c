@@ -86,7 +86,8 @@ static bool is_in_tail(const dt_argument_cursor *cursor) {
 DT_NO_INLINE const dt_syntax *dt_argument_here(dt_argument_cursor *cursor) {
     const dt_syntax *call = cursor->call;
     const dt_syntax_tail *tail = call->tail;
-    if (!is_in_tail(cursor)) return call->arguments[cursor->index - (tail && cursor->index > tail->first ? tail->count : 0)];
+    if (!is_in_tail(cursor))
+        return call->arguments[cursor->index - (tail && cursor->index > tail->first ? tail->count : 0)];
     if (cursor->parsed) return cursor->parsed;
     dt_parser parser = {tail->parsing, tail->parsing->syntax, .source = call->source};
     cursor->mark = *parser.arena;

@@ -39,7 +39,8 @@ dt_syntax *dt_parser_stop(dt_parser *parser, dt_status status) {
 }
 
 static dt_syntax *blame(dt_parser *parser, dt_slice place) {
-    return dt_parser_stop(parser, dt_syntax_blame(&(dt_syntax){.source = parser->source, .span = place}, parser->error));
+    return dt_parser_stop(parser,
+                          dt_syntax_blame(&(dt_syntax){.source = parser->source, .span = place}, parser->error));
 }
 
 DT_NO_INLINE dt_syntax *dt_parser_fail(dt_parser *parser, dt_slice place, const char *problem) {
@@ -49,7 +50,8 @@ DT_NO_INLINE dt_syntax *dt_parser_fail(dt_parser *parser, dt_slice place, const 
 }
 
 dt_syntax *dt_parser_no_memory(dt_parser *parser) {
-    return parser->status == DT_OK ? dt_parser_stop(parser, dt_fail_memory(parser->arena->memory, parser->error)) : NULL;
+    return parser->status == DT_OK ? dt_parser_stop(parser, dt_fail_memory(parser->arena->memory, parser->error))
+                                   : NULL;
 }
 
 /* The name of a column that needs quotes, and stands without them around the next token. */
@@ -137,10 +139,11 @@ dt_syntax *dt_parser_finish(dt_parser *parser, dt_syntax *node) {
     if (!node || parser->status != DT_OK) return NULL;
     node->span.size = (size_t)(DT_MAX(parser->taken_end, node->span.data) - node->span.data);
     if (node->depth <= DT_MAX_EXPRESSION_DEPTH) return node;
-    return dt_parser_stop(parser, dt_syntax_fail(node, parser->error,
-                                       "the expression is more than %d operations deep; compute a part of it first, "
-                                       "in a column of its own",
-                                       DT_MAX_EXPRESSION_DEPTH));
+    return dt_parser_stop(parser,
+                          dt_syntax_fail(node, parser->error,
+                                         "the expression is more than %d operations deep; compute a part of it first, "
+                                         "in a column of its own",
+                                         DT_MAX_EXPRESSION_DEPTH));
 }
 
 dt_syntax *dt_parser_apply(dt_parser *parser, const char *name, const char *start, const dt_syntax *first,

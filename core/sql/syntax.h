@@ -47,8 +47,8 @@ struct dt_syntax {
     const dt_syntax *filter;        /* f(x) filter (where ...) */
     const dt_syntax_window *window; /* f(x) over (...) */
     const dt_option *value;
-    dt_slice source; /* The whole text, for messages. */
-    dt_slice span;   /* This node's part of it. */
+    dt_slice source;       /* The whole text, for messages. */
+    dt_slice span;         /* This node's part of it. */
     dt_syntax_note *notes; /* By level. */
 };
 

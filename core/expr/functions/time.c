@@ -249,6 +249,12 @@ const dt_function dt_time_functions[] = {
     {"strftime", DT_TEXT, {DT_TIMESTAMP, DT_TEXT}, 0, FORMAT, .kernel = format_times, .prepare = prepare_pattern},
     {"strftime", DT_TEXT, {DT_TEXT, DT_TIMESTAMP}, 0, FORMAT, .kernel = format_times, .prepare = prepare_pattern},
     {"strptime", DT_TIMESTAMP, {DT_TEXT, DT_TEXT}, 0, PARSE, .kernel = parse_times, .prepare = prepare_pattern},
-    {"try_strptime", DT_TIMESTAMP, {DT_TEXT, DT_TEXT}, DT_NEVER_FAILS, TRY_PARSE, .kernel = parse_times, .prepare = prepare_pattern},
+    {"try_strptime",
+     DT_TIMESTAMP,
+     {DT_TEXT, DT_TEXT},
+     DT_NEVER_FAILS,
+     TRY_PARSE,
+     .kernel = parse_times,
+     .prepare = prepare_pattern},
     {0},
 };

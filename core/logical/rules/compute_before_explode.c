@@ -16,7 +16,8 @@ typedef struct hoisting {
 } hoisting;
 
 static bool is_independent(const hoisting *h, const dt_expr *expr) {
-    return dt_expr_size(expr) > 1 && !dt_expr_uses_partition(expr) && dt_expr_is_from(h->plan, expr, h->explode->inputs[0]);
+    return dt_expr_size(expr) > 1 && !dt_expr_uses_partition(expr) &&
+           dt_expr_is_from(h->plan, expr, h->explode->inputs[0]);
 }
 
 static bool hoist_part(void *state, const dt_expr *part, const dt_expr **out) {
@@ -42,7 +43,8 @@ static void hoist_columns(hoisting *h, dt_compute_node *compute) {
     for (uint32_t i = 0; i < compute->columns.count && plan->status == DT_OK; i++) {
         uint32_t id = compute->columns.items[i];
         const dt_expr *value = plan->columns[id].value;
-        dt_compute_node *below = dt_expr_can_move(value) && is_independent(h, value) ? dt_compute_below(plan, h->explode, 0) : NULL;
+        dt_compute_node *below =
+            dt_expr_can_move(value) && is_independent(h, value) ? dt_compute_below(plan, h->explode, 0) : NULL;
         if (below) {
             plan->columns[id].definer = &below->node;
             dt_ids_add(plan, &below->columns, id);

@@ -8,6 +8,8 @@
 void dt_drop_sorts(dt_logical_plan *plan, dt_logical *node) {
     (void)plan;
     const dt_logical *parent = node->parent;
-    node->is_order_used = !parent || parent->order_use == DT_NEEDS_ORDER || (parent->order_use == DT_KEEPS_ORDER && parent->is_order_used);
-    if (node->kind == &dt_sort_class && ((dt_sort_node *)node)->restores_order && !node->is_order_used) dt_logical_remove(node);
+    node->is_order_used = !parent || parent->order_use == DT_NEEDS_ORDER ||
+                          (parent->order_use == DT_KEEPS_ORDER && parent->is_order_used);
+    if (node->kind == &dt_sort_class && ((dt_sort_node *)node)->restores_order && !node->is_order_used)
+        dt_logical_remove(node);
 }

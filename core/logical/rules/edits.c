@@ -10,7 +10,8 @@ dt_filter_node *dt_filter_above(const dt_logical *node) {
     return node->parent && node->parent->kind == &dt_filter_class ? (dt_filter_node *)node->parent : NULL;
 }
 
-static void *input_of_kind(dt_logical_plan *plan, dt_logical *node, int side, const dt_logical_class *kind, size_t size) {
+static void *input_of_kind(dt_logical_plan *plan, dt_logical *node, int side, const dt_logical_class *kind,
+                           size_t size) {
     return node->inputs[side]->kind == kind ? node->inputs[side] : dt_logical_insert(plan, node, side, kind, size);
 }
 

@@ -18,7 +18,8 @@ static const dt_expr *rows_wanted_by(dt_logical_plan *plan, const dt_use_node *u
     const dt_filter_node *filter = dt_filter_above(&use->node);
     const dt_expr *wanted = NULL;
     uint32_t count = 0;
-    for (const dt_condition *each = filter ? filter->conditions : NULL; each && count++ < MOST_CONDITIONS; each = each->next) {
+    for (const dt_condition *each = filter ? filter->conditions : NULL; each && count++ < MOST_CONDITIONS;
+         each = each->next) {
         if (dt_expr_size(each->expr) > DT_MOST_COPIED_NODES || dt_expr_uses_partition(each->expr)) continue;
         const dt_expr *own = dt_expr_unless_false(plan->lasting, dt_map_columns(plan, each->expr, shared_column, use));
         wanted = wanted ? dt_expr_and(plan->lasting, wanted, own) : own;

@@ -5,8 +5,8 @@
  *         (a)   (b)
  *
  * A key is computed for every row of its side, also for rows that the equality would never have met. A number that
- * overflows equals nothing, so there the key is NULL. An equality that can fail in another way, as a cast can, becomes a
- * key only if no other key or condition stands before it. */
+ * overflows equals nothing, so there the key is NULL. An equality that can fail in another way, as a cast can, becomes
+ * a key only if no other key or condition stands before it. */
 #include "logical/rules/rules.h"
 
 static bool is_no_column(void *state, uint32_t id) {
@@ -25,10 +25,12 @@ static bool add_key(dt_logical_plan *plan, dt_join_node *join, const dt_expr *co
     if (is_guarded && !dt_expr_can_only_overflow(condition)) return false;
     int left = is_of_side(plan, operands[1], inputs[DT_LEFT]);
     const dt_expr *keys[2] = {operands[left], operands[!left]};
-    if (!is_of_side(plan, keys[DT_LEFT], inputs[DT_LEFT]) || !is_of_side(plan, keys[DT_RIGHT], inputs[DT_RIGHT])) return false;
+    if (!is_of_side(plan, keys[DT_LEFT], inputs[DT_LEFT]) || !is_of_side(plan, keys[DT_RIGHT], inputs[DT_RIGHT]))
+        return false;
     if (!dt_unify_join_keys(plan->lasting, keys)) return false;
     for (int side = DT_LEFT; side <= DT_RIGHT && dt_logical_has(plan, keys[side]); side++) {
-        const dt_expr *key = dt_expr_can_only_overflow(keys[side]) ? dt_expr_try(plan->lasting, keys[side]) : keys[side];
+        const dt_expr *key =
+            dt_expr_can_only_overflow(keys[side]) ? dt_expr_try(plan->lasting, keys[side]) : keys[side];
         uint32_t id = dt_expr_column_id(keys[side]);
         dt_compute_node *compute = id == DT_NO_COLUMN ? dt_compute_below(plan, &join->node, side) : NULL;
         if (compute) id = dt_compute(plan, &compute, dt_slice_of("key"), key);

@@ -4,8 +4,8 @@
  *       join                      =>       join
  *         (a)   (b)                          filter a > 1   filter try(b + 1 > 2, true)
  *
- * A condition that can fail moves only to where it meets the very same rows. Elsewhere it stays, and a copy goes down that
- * keeps each row for which it is not surely false. */
+ * A condition that can fail moves only to where it meets the very same rows. Elsewhere it stays, and a copy goes down
+ * that keeps each row for which it is not surely false. */
 #include "logical/rules/rules.h"
 
 enum { NOWHERE = -1, BOTH_SIDES = 2 };
@@ -26,7 +26,8 @@ static bool is_grouping_key(void *state, uint32_t id) {
 
 /* The side of a join that has the condition's columns. A condition on the join's rows can go to a side that never gets
  * NULLs for want of a match, and a condition of the match to a side whose rows are of no use without one. */
-static int side_of_join(const dt_logical_plan *plan, const dt_logical *node, const dt_expr *condition, bool is_of_match) {
+static int side_of_join(const dt_logical_plan *plan, const dt_logical *node, const dt_expr *condition,
+                        bool is_of_match) {
     for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
         if (dt_join_preserves(((const dt_join_node *)node)->kind, is_of_match ? side : !side)) continue;
         if (dt_expr_is_from(plan, condition, node->inputs[side])) return side;
@@ -40,7 +41,8 @@ static int find_side(const dt_logical_plan *plan, const dt_logical *node, const 
     if (node->kind == &dt_join_class) return side_of_join(plan, node, condition, false);
     if (node->kind == &dt_union_class) return dt_expr_size(condition) <= DT_MOST_COPIED_NODES ? BOTH_SIDES : NOWHERE;
     if (node->kind->passage != DT_PASSES_GROUPS) return dt_expr_is_from(plan, condition, node->inputs[0]) ? 0 : NOWHERE;
-    return node->grouping_keys && dt_expr_all_columns(condition, is_grouping_key, &(grouping){plan, node}) ? 0 : NOWHERE;
+    return node->grouping_keys && dt_expr_all_columns(condition, is_grouping_key, &(grouping){plan, node}) ? 0
+                                                                                                           : NOWHERE;
 }
 
 /* ---- Through computed columns ---- */
@@ -56,7 +58,8 @@ static bool inline_column(void *state, const dt_expr *part, const dt_expr **out)
     uint32_t id = dt_expr_column_id(part);
     if (id == DT_NO_COLUMN || dt_column_is_from(in->plan, id, in->floor)) return false;
     const dt_expr *value = in->plan->columns[id].value;
-    in->size += dt_expr_is_constant(value) || dt_expr_uses_partition(value) ? DT_MOST_COPIED_NODES : dt_expr_size(value);
+    in->size +=
+        dt_expr_is_constant(value) || dt_expr_uses_partition(value) ? DT_MOST_COPIED_NODES : dt_expr_size(value);
     if (in->size <= DT_MOST_COPIED_NODES) *out = dt_expr_rewrite(in->plan->lasting, value, inline_column, in);
     return true;
 }

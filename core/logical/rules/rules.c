@@ -1,6 +1,6 @@
 /* rules.c: the table of rules, and the passes over a plan that apply them. */
-#include "logical/optimiser.h"
 #include "logical/rules/rules.h"
+#include "logical/optimiser.h"
 
 enum { VISIT_FUEL = 400, EXPLAINED_BYTE_FUEL = 20 };
 

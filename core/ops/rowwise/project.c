@@ -12,7 +12,8 @@ typedef struct projector {
     uint32_t sliced, slice_rows, most_rows;
     /* One slice, with room for the computed columns. Its selection is not theirs, so it has none if they are read. */
     dt_batch *slice;
-    uint32_t done; /* It pauses between columns. */
+    uint32_t done; /* It pauses between columns, and within a long `case`. */
+    dt_branching *paused;
 } projector;
 
 static uint32_t input_count(const dt_project_spec *spec) { return spec->layout.count - spec->expr_count; }
@@ -61,7 +62,9 @@ static dt_poll compute_slice(projector *p, dt_fuel *fuel, dt_batch **out) {
     for (; p->done < spec->expr_count; p->done++) {
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
         dt_vector **column = &p->slice->columns[input_count(spec) + p->done];
-        dt_status status = dt_expr_evaluate(spec->exprs[p->done], p->op.context, &spec->layout, p->slice, fuel, column);
+        dt_status status =
+            dt_expr_evaluate(spec->exprs[p->done], p->op.context, &spec->layout, p->slice, fuel, &p->paused, column);
+        if (p->paused) return DT_POLL_YIELD;
         if (status == DT_OK) continue;
         if (status != DT_AGAIN) return DT_POLL_FAILED;
         p->slice_rows = DT_MAX(p->slice->row_count / 2, 1);
@@ -95,6 +98,7 @@ static dt_poll projector_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
 
 static void projector_clear(dt_operator *op) {
     projector *p = (projector *)op;
+    dt_branching_free(p->paused);
     drop_slice(p);
     dt_batch_free(p->whole);
 }
@@ -105,6 +109,7 @@ dt_operator *dt_project_new(dt_context *context, const dt_project_spec *spec, dt
     if (!p) return NULL;
     size_t width = sizeof(dt_text) * spec->expr_count + 1;
     p->spec = spec;
-    p->slice_rows = p->most_rows = (uint32_t)dt_clamp(MOST_BATCHES * context->batch_bytes / width, 1, DT_MAX_BATCH_ROWS);
+    p->slice_rows = p->most_rows =
+        (uint32_t)dt_clamp(MOST_BATCHES * context->batch_bytes / width, 1, DT_MAX_BATCH_ROWS);
     return &p->op;
 }

@@ -72,7 +72,7 @@ static dt_vector *evaluate_alone(const dt_expr *expr, uint32_t row) {
         alone->columns[i]->form = DT_FORM_CONSTANT;
     }
     dt_vector *value;
-    dt_status status = dt_expr_evaluate(expr, &f->context, schema, alone, &(dt_fuel){0}, &value);
+    dt_status status = dt_expr_evaluate(expr, &f->context, schema, alone, &(dt_fuel){0}, NULL, &value);
     if (status != DT_OK) ck_assert_msg(!dt_expr_can_move(expr), "%s", f->error.message);
     dt_batch_free(alone);
     return value;
@@ -96,8 +96,8 @@ static void check(const dt_expr *expr, const char *name) {
     }
     dt_batch *answered = dt_batch_share(batch, NULL, schema->count);
     ck_assert(count > 0 && dt_batch_select(answered, rows, count));
-    ck_assert_msg(dt_expr_evaluate(expr, &f->context, schema, answered, &(dt_fuel){0}, &together) == DT_OK, "%s: %s",
-                  name, f->error.message);
+    ck_assert_msg(dt_expr_evaluate(expr, &f->context, schema, answered, &(dt_fuel){0}, NULL, &together) == DT_OK,
+                  "%s: %s", name, f->error.message);
     for (uint32_t i = 0; i < count; i++) {
         if (!same_value(together, i, values[i])) ck_abort_msg("%s differs in row %u", name, rows[i]);
         dt_vector_release(values[i]);

@@ -88,7 +88,8 @@ static const struct {
 START_TEST(no_quantum_of_planning_grows_with_the_arguments) {
     char *text = malloc(4 * DT_MIB), *end = text + sprintf(text, "%s", long_arguments[_i].start);
     for (int number = 1; number <= long_arguments[_i].count; number++) {
-        for (const char *c = long_arguments[_i].item; *c; c++) end += sprintf(end, *c == '#' ? "%d" : "%c", *c == '#' ? number : *c);
+        for (const char *c = long_arguments[_i].item; *c; c++)
+            end += sprintf(end, *c == '#' ? "%d" : "%c", *c == '#' ? number : *c);
     }
     sprintf(end, "%s", long_arguments[_i].end);
     dt_engine *engine = engine_with("memory=8MB", NULL);

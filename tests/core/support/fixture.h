@@ -2,9 +2,9 @@
 #ifndef DT_TESTS_SUPPORT_FIXTURE_H
 #define DT_TESTS_SUPPORT_FIXTURE_H
 
-#include "sql/scope.h"
 #include "sched/mailbox.h"
 #include "sched/scheduler.h"
+#include "sql/scope.h"
 #include "support/main.h"
 
 typedef struct fixture {
