@@ -18,7 +18,7 @@ bool dt_job_writes_file(const dt_job *job) {
     return dt_options_first(job->options, "write") && !writes_to_standard_output(job);
 }
 
-/* Whether no row can leave before every source has shown its last value. */
+/* Whether the job could start over when a type widens: no row or schema will have left that cannot be taken back. */
 static bool could_restart(const dt_job *job) {
     if (job->action == DT_ACTION_DESCRIBE || job->announces_columns || dt_job_is_for_cluster(job)) return false;
     bool streams = job->action == DT_ACTION_STREAM || writes_to_standard_output(job);
@@ -28,8 +28,8 @@ static bool could_restart(const dt_job *job) {
 static dt_poll start_describing(dt_job *job) {
     dt_operator *describer = dt_catalog_describe(&job->catalog, &job->context, &job->can_restart);
     if (!describer) return dt_poll_no_memory(&job->context);
-    dt_scheduler_add(&job->scheduler, &job->describing, describer);
-    job->phase = DT_JOB_DESCRIBING;
+    dt_scheduler_add(&job->scheduler, &job->preparing, describer);
+    job->phase = DT_JOB_PREPARING;
     return DT_POLL_YIELD;
 }
 
@@ -111,7 +111,7 @@ static dt_poll start_planning(dt_job *job, dt_plan *plan) {
     forget_plan(job, plan);
     task->job = job;
     job->planning = plan;
-    dt_scheduler_add(&job->scheduler, &job->describing, &task->op);
+    dt_scheduler_add(&job->scheduler, &job->preparing, &task->op);
     return DT_POLL_YIELD;
 }
 
@@ -174,7 +174,7 @@ static dt_poll run_plan(dt_job *job) {
 static dt_poll start_inner_plan(dt_job *job) {
     dt_operator *starter = dt_inners_start(&job->inners);
     if (!starter) return dt_poll_no_memory(&job->context);
-    dt_scheduler_add(&job->scheduler, &job->describing, starter);
+    dt_scheduler_add(&job->scheduler, &job->preparing, starter);
     return DT_POLL_YIELD;
 }
 
@@ -232,8 +232,8 @@ static void warn_of_total(dt_job *job, uint64_t count, const char *what) {
 }
 
 static void end_attempt(dt_job *job) {
-    bool is_alone = !dt_job_rows_have_left(job) && !job->announces_columns && !dt_job_is_for_cluster(job);
-    if (job->error.code == DT_TYPES_CHANGED && is_alone && dt_catalog_is_repeatable(&job->catalog)) {
+    bool can_take_back = !dt_job_rows_have_left(job) && !job->announces_columns && !dt_job_is_for_cluster(job);
+    if (job->error.code == DT_TYPES_CHANGED && can_take_back && dt_catalog_is_repeatable(&job->catalog)) {
         dt_engine_log(job->engine, DT_LOG_INFO, "a column's type has widened, so the job starts over");
         take_back_output(job);
         job->phase = DT_JOB_STARTING;
@@ -286,7 +286,7 @@ dt_poll dt_job_resume(dt_job *job) {
     dt_poll poll = DT_POLL_DONE;
     switch (job->phase) {
     case DT_JOB_STARTING: poll = start_attempt(job); break;
-    case DT_JOB_DESCRIBING: poll = describe_and_plan(job); break;
+    case DT_JOB_PREPARING: poll = describe_and_plan(job); break;
     case DT_JOB_RUNNING: poll = run_plan(job); break;
     case DT_JOB_DISMANTLING: return dismantle(job);
     case DT_JOB_TIDYING: return tidy(job);

@@ -151,7 +151,7 @@ static void work_for(dt_job *job, uint32_t budget_us) {
 
     double progress = job->phase == DT_JOB_RUNNING ? 0.99 * dt_plan_progress(&job->plan) : 0;
     /* What follows a function with no schema is not planned until it has given rows. */
-    if (job->phase == DT_JOB_DESCRIBING) progress = 0.5 * dt_plan_progress(dt_inners_plan(&job->inners));
+    if (job->phase == DT_JOB_PREPARING) progress = 0.5 * dt_plan_progress(dt_inners_plan(&job->inners));
     if (job->phase == DT_JOB_ENDED && job->error.code == DT_OK) progress = 1;
     job->progress = DT_MAX(job->progress, progress);
     job->elapsed_ns = now_ns - job->started_ns;

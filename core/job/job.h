@@ -13,7 +13,7 @@ typedef enum dt_action { DT_ACTION_STREAM, DT_ACTION_COLLECT, DT_ACTION_WRITE, D
 
 typedef enum dt_job_phase {
     DT_JOB_STARTING,
-    DT_JOB_DESCRIBING,
+    DT_JOB_PREPARING,
     DT_JOB_RUNNING,
     DT_JOB_DISMANTLING, /* The attempt is over. The job's error says how. */
     DT_JOB_TIDYING,     /* So is the job, which gives memory and disk back. */
@@ -42,7 +42,7 @@ struct dt_job {
     bool rows_have_left; /* To a stream. Those in the outbox are known there. */
     bool owes_restart;   /* The host has polled rows of an earlier attempt. */
     bool announces_columns;
-    dt_task describing;
+    dt_task preparing; /* Describes the sources, or plans. */
     dt_inners inners;
     dt_plan plan;
     dt_plan *planning; /* The plan that is being made, if any: that one, or an inner one. */

@@ -1,5 +1,5 @@
-/* run.c: opens a group's exchanges, makes its tasks, runs them until its head is done, and frees them.
- * What feeds a finished head has nobody left to feed, so it is freed whether or not it has ended. */
+/* run.c: opens a group's exchanges, makes its tasks, runs them, and frees them.
+ * A group ends when its last stage, the head, ends. Its other stages are then freed, even if they are unfinished. */
 #include "job/run.h"
 
 #include "job/checkpoint.h"

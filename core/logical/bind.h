@@ -28,10 +28,10 @@ struct dt_verb_call {
     dt_catalog_entry *entry;
     const dt_options *arguments;
     dt_relation inputs[2];        /* The verb turns the first into its result. */
-    dt_binding rows[2];           /* Over each input. */
+    dt_binding rows[2];           /* For binding an expression over each input's rows. */
     dt_compute_node *computed[2]; /* Columns for each input, until dt_apply_computed puts them on it. */
-    dt_scope names[2];            /* For the verb's own use. */
-    dt_logical *node;             /* Likewise. */
+    dt_scope names[2];            /* Scratch that survives a pause. */
+    dt_logical *node;             /* As dt_verb_node made it. */
     void *state;
     dt_item item; /* Of the present loop. Its syntax lasts until the loop goes on. */
 
@@ -106,8 +106,8 @@ void dt_apply_union(dt_verb_call *verb, dt_union_node *node);
 /* Words a failure unless the two have a common type. `what` is such as "column" or "the key". */
 bool dt_check_common_type(dt_verb_call *verb, const char *what, const dt_field *left, const dt_field *right);
 
-/* Binders for what is not a verb with inputs. `state` starts as the dt_shared_node for the last, and as the first
- * `partition_by` option or NULL for the output. */
+/* Binders for what is not a verb with inputs. `state` starts as the dt_shared_node for dt_bind_use, and as the first
+ * `partition_by` option, or NULL, for dt_bind_output. */
 dt_verb_binder dt_bind_scan, dt_bind_inner, dt_bind_cached, dt_bind_fill_cache, dt_bind_output, dt_bind_use;
 /* Makes the relation a shared node. */
 dt_shared_node *dt_share(dt_logical_plan *plan, dt_relation *relation, uint32_t id);

@@ -1,4 +1,5 @@
 /* explode.c: the explode verb. Of `string_split` it takes the parts straight from the text, with no JSON between. */
+#include "logical/explode.h"
 #include "logical/bind.h"
 
 #include <stdio.h>

@@ -43,7 +43,7 @@ static const dt_expr *join_next(dt_arena *arena, const dt_condition **next, uint
     return first;
 }
 
-const dt_expr *dt_conditions_join(dt_arena *arena, const dt_condition *list) {
+const dt_expr *dt_conditions_and(dt_arena *arena, const dt_condition *list) {
     return join_next(arena, &list, count_conditions(list));
 }
 

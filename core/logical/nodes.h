@@ -70,7 +70,7 @@ void dt_conditions_add(dt_logical_plan *plan, dt_condition **list, const dt_expr
 void dt_conditions_mark_read(dt_logical_plan *plan, const dt_logical *reader, const dt_condition *list);
 void dt_conditions_explain(const dt_condition *list, const char *first, dt_string *text);
 /* All of a list that is not empty, as one expression. NULL when there is no memory. */
-const dt_expr *dt_conditions_join(dt_arena *arena, const dt_condition *list);
+const dt_expr *dt_conditions_and(dt_arena *arena, const dt_condition *list);
 
 /* ---- compute.c ---- */
 
@@ -90,17 +90,6 @@ uint32_t dt_find_computed(dt_logical_plan *plan, const dt_compute_node *node, co
 /* A new one, whatever `expr` is. */
 uint32_t dt_compute_anew(dt_logical_plan *plan, dt_compute_node **node, dt_slice name, const dt_expr *expr);
 void dt_explain_computed(dt_string *text, const dt_expr *value, dt_slice name);
-
-/* ---- explode.c ---- */
-
-typedef struct dt_explode_node {
-    dt_logical node;         /* It reads the list, or else a text and its separator. */
-    uint32_t element, index; /* The second is 0 if it is not wanted. */
-    bool as_text, is_outer;
-    dt_slice label;
-} dt_explode_node;
-
-extern const dt_logical_class dt_explode_class;
 
 /* ---- position.c ---- */
 

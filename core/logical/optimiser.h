@@ -4,7 +4,7 @@
 
 #include "logical/plan.h"
 
-/* Start with `disabled_rules`. */
+/* Set `disabled_rules`, and zero the rest. */
 typedef struct dt_optimiser {
     uint32_t disabled_rules; /* A bit for each, in the order of their table. */
     uint32_t pass, done_count;

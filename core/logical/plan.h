@@ -84,7 +84,7 @@ struct dt_logical {
 
 enum { DT_ALIKE_BUCKETS = 1024 };
 
-/* Start with the context and the two arenas. */
+/* Set `context` and the two arenas, and zero the rest. */
 struct dt_logical_plan {
     dt_context *context;
     dt_arena *lasting; /* For expressions and names, which operators go on using after this plan is freed. */
@@ -96,8 +96,8 @@ struct dt_logical_plan {
     uint32_t node_count, made_count;
     dt_logical_column *columns; /* By id. It moves as it grows. */
     uint32_t column_count, column_capacity;
-    uint32_t
-        alike[DT_ALIKE_BUCKETS]; /* Computed columns by the hash of what they compute, so that equal ones are one. */
+    uint32_t alike[DT_ALIKE_BUCKETS]; /* Computed columns by the hash of what they compute, so that equal ones in a node
+                                         are one. */
 };
 
 void dt_logical_plan_clear(dt_logical_plan *plan);

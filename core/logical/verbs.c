@@ -3,6 +3,7 @@
 #include "logical/verbs.h"
 
 #include "format/reader.h"
+#include "logical/explode.h"
 #include "ops/source/cache.h"
 #include "ops/source/host_source.h"
 

@@ -72,7 +72,7 @@ static dt_status check_group(const dt_plan *plan, const dt_stage *head, demand g
                    dt_spell_size(limit).text);
 }
 
-/* An even part of what the job's earlier plans have left, and the plan itself where that is large. */
+/* Two fifths of the budget that a large plan leaves, less what earlier plans took, split evenly with those to come. */
 static uint64_t find_pool(const dt_plan *plan) {
     size_t limit = dt_memory_limit(plan->context->memory), own_bytes = plan->arena.bytes / DT_MIB * DT_MIB;
     uint64_t pool = DT_SCALED((limit - DT_MIN(own_bytes, limit)) / 5 * 2);

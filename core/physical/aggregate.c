@@ -31,7 +31,7 @@ static dt_node *add_combiner(dt_plan *plan, dt_aggregate_spec spec, dt_node *inp
     for (uint32_t i = 0; i < states.count; i++) states.fields[i].id = plan->column_count++;
     combiner->spec = spec;
     combiner->spec.phase = DT_AGGREGATE_COMBINE;
-    combiner->node.schema = dt_schemas_join(plan, (dt_schema){input->schema.fields, spec.key_count}, states);
+    combiner->node.schema = dt_schemas_concat(plan, (dt_schema){input->schema.fields, spec.key_count}, states);
     return combiner->node.schema.fields ? &combiner->node : NULL;
 }
 
@@ -85,5 +85,5 @@ dt_node *dt_lower_aggregate(dt_lowering *lowering, const dt_logical *node, dt_no
     aggregate->node.schema = columns;
     aggregate->node.distribution.is_ordered = aggregate->node.distribution.is_labelled = false;
     aggregate->node.distribution.is_deferred = spec.phase == DT_AGGREGATE_FINISH;
-    return dt_node_by_parts(plan, &aggregate->node);
+    return dt_node_in_lanes(plan, &aggregate->node);
 }

@@ -19,7 +19,7 @@ static dt_node *draw_tickets(dt_plan *plan, dt_node *input, dt_keys keys) {
     dt_field number = {dt_slice_of("n"), DT_INT64, .id = plan->column_count++};
     dt_field ticket = {dt_slice_of("ticket"), DT_INT64, .id = plan->column_count++};
     dt_node *numbered = dt_node_ordinal(plan, input, number);
-    dt_schema columns = dt_schemas_join(plan, input->schema, (dt_schema){&ticket, 1});
+    dt_schema columns = dt_schemas_concat(plan, input->schema, (dt_schema){&ticket, 1});
     const dt_expr **values = dt_arena_alloc(&plan->arena, count + 1, sizeof *values);
     uint32_t *positions = dt_arena_alloc(&plan->arena, count + 1, sizeof *positions);
     if (!numbered || !columns.fields || !values || !positions) return NULL;
@@ -32,7 +32,7 @@ static dt_node *draw_tickets(dt_plan *plan, dt_node *input, dt_keys keys) {
         field->id = plan->column_count++;
         positions[i] = numbered->schema.count + i;
     }
-    dt_schema layout = dt_schemas_join(plan, numbered->schema, columns);
+    dt_schema layout = dt_schemas_concat(plan, numbered->schema, columns);
     dt_node *node = dt_node_pick(plan, dt_node_compute(plan, numbered, layout, values), positions, columns);
     if (node) node->is_silent = numbered->is_silent = true;
     return node;

@@ -39,8 +39,8 @@ static bool show_input(dt_lowering *lowering, const dt_function_node *function, 
     dt_plan *plan = lowering->plan;
     bool takes_groups = function->shape == DT_CALL_GROUPS || function->shape == DT_CALL_REDUCE;
     dt_field number = {dt_slice_of("group"), DT_INT64, .id = DT_NO_COLUMN};
-    dt_schema extra = dt_schemas_join(plan, function->group_keys, (dt_schema){&number, takes_groups});
-    input->columns = dt_schemas_join(plan, function->shown[index], extra);
+    dt_schema extra = dt_schemas_concat(plan, function->group_keys, (dt_schema){&number, takes_groups});
+    input->columns = dt_schemas_concat(plan, function->shown[index], extra);
     input->positions = dt_arena_alloc(&plan->arena, input->columns.count, sizeof *input->positions);
     if (!extra.fields || !input->columns.fields || !input->positions) return false;
     for (uint32_t i = 0; i < input->columns.count; i++) {
@@ -137,7 +137,7 @@ static dt_node *call_on_groups(dt_lowering *lowering, const dt_function_node *fu
     input = dt_node_sort_as_built(plan, dt_node_bring_together(plan, input, keys), function->node.keys);
     dt_node *node = give_results(lowering, function, new_function(plan, input, model));
     if (node) node->distribution.is_ordered = false;
-    node = dt_node_by_parts(plan, node);
+    node = dt_node_in_lanes(plan, node);
     /* Partitions that nobody asked for are not worth an exchange to carry them out of an inner plan. */
     bool are_incidental = node && moves_rows && !plan->settings.partitions && node->distribution.task_count == 1;
     return are_incidental ? dt_node_coalesce(plan, node, 1) : node;

@@ -239,7 +239,7 @@ dt_node *dt_lower_join(dt_lowering *lowering, const dt_logical *node, dt_node *c
     join->strategy = logical->strategy;
     join->spec = (dt_join_spec){logical->kind, .key_count = logical->keys[DT_LEFT].count,
                                 .nulls_match = logical->nulls_match, .output = &join->node.schema};
-    if (logical->conditions && !(join->spec.condition = dt_conditions_join(&plan->arena, logical->conditions)))
+    if (logical->conditions && !(join->spec.condition = dt_conditions_and(&plan->arena, logical->conditions)))
         return NULL;
     int build = join->spec.build_side = place_inputs(plan, join);
     if (!locate_columns(lowering, node, join)) return NULL;
@@ -247,5 +247,5 @@ dt_node *dt_lower_join(dt_lowering *lowering, const dt_logical *node, dt_node *c
     join->node.probe_side = !build;
     bool is_cross = !join->spec.key_count && !join->spec.condition && join->spec.kind == DT_JOIN_INNER;
     if (is_cross && !(join->node.counter = dt_arena_alloc(&plan->arena, 1, sizeof *join->node.counter))) return NULL;
-    return dt_node_by_parts(plan, &join->node);
+    return dt_node_in_lanes(plan, &join->node);
 }

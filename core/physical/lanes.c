@@ -110,7 +110,7 @@ dt_node *dt_node_each_partition(dt_plan *plan, dt_node *input) {
 
 dt_node *dt_node_in_partition_order(dt_plan *plan, dt_node *input) { return new_lanes(plan, input, false, false); }
 
-dt_node *dt_node_by_parts(dt_plan *plan, dt_node *input) {
+dt_node *dt_node_in_lanes(dt_plan *plan, dt_node *input) {
     if (!input || !input->distribution.is_staged || input->distribution.partition_count == 1) return input;
     dt_node_first_exchange(input)->counted_lanes = input;
     return new_lanes(plan, input, false, plan->settings.adaptive);

@@ -1,5 +1,6 @@
 /* lower.c: which function lowers which kind of logical node, and finding columns in physical ones. */
 #include "physical/lower.h"
+#include "logical/explode.h"
 
 enum { NODE_FUEL = 3000, COLUMN_FUEL = 60 };
 

@@ -6,7 +6,7 @@
 #include "logical/nodes.h"
 #include "physical/node.h"
 
-/* Start with the two plans. */
+/* Set `plan` and `logical`, and zero the rest. */
 typedef struct dt_lowering {
     dt_plan *plan;
     dt_logical_plan *logical; /* Its status, its fuel and its arena serve lowering too. */
@@ -50,7 +50,7 @@ dt_window_call dt_locate_call(dt_lowering *lowering, uint32_t result, const dt_s
 /* For rows that are partitioned as others were. Those have their keys by position, among columns that now have ids from
  * `first_id` on. False when there is no memory. */
 bool dt_inherit_placement(dt_plan *plan, dt_distribution *heir, const dt_distribution *original, uint32_t first_id);
-/* For a node that reads these columns from outside the plan: says why any of them is text against expectation. */
+/* For a node that reads these columns from outside the plan: gives each one's warning about its inferred type. */
 void dt_warn_of_columns(dt_context *context, const dt_schema *columns);
 
 #endif

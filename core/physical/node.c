@@ -35,7 +35,7 @@ dt_schema dt_schema_with_room(dt_plan *plan, size_t count) {
     return (dt_schema){dt_arena_alloc_raw(&plan->arena, count, sizeof(dt_field)), 0};
 }
 
-dt_schema dt_schemas_join(dt_plan *plan, dt_schema first, dt_schema second) {
+dt_schema dt_schemas_concat(dt_plan *plan, dt_schema first, dt_schema second) {
     dt_schema both = dt_schema_with_room(plan, (size_t)first.count + second.count);
     if (!both.fields) return both;
     if (first.count) memcpy(both.fields, first.fields, first.count * sizeof *both.fields);

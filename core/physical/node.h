@@ -76,12 +76,12 @@ typedef bool dt_node_test(const dt_node *node, const void *state);
 bool dt_node_has(const dt_node *node, dt_node_test *test, const void *state);
 uint32_t dt_node_count_shares(const dt_node *node);
 
-/* ---- Columns ---- */
+/* ---- Columns: node.c, project.c and rowwise.c ---- */
 
 /* Room for `count` columns, none of which is there yet. Its `fields` is NULL when there is no memory. */
 dt_schema dt_schema_with_room(dt_plan *plan, size_t count);
 /* The columns of both, one after the other. Likewise. */
-dt_schema dt_schemas_join(dt_plan *plan, dt_schema first, dt_schema second);
+dt_schema dt_schemas_concat(dt_plan *plan, dt_schema first, dt_schema second);
 /* The same keys by their positions in `schema`. Its `items` is NULL when there is no memory. */
 dt_keys dt_keys_by_position(dt_plan *plan, dt_keys keys, const dt_schema *schema);
 /* Of keys by position. */
@@ -96,7 +96,7 @@ dt_node *dt_node_pick(dt_plan *plan, dt_node *input, uint32_t *positions, dt_sch
 /* Appends that column, whose order is the rows' present one. */
 dt_node *dt_node_ordinal(dt_plan *plan, dt_node *input, dt_field column);
 
-/* ---- Stages and exchanges ---- */
+/* ---- Stages and exchanges: stage.c, exchange.c, sort.c and lanes.c ---- */
 
 dt_stage *dt_stage_new(dt_plan *plan, dt_node *root);
 
@@ -136,10 +136,10 @@ dt_node *dt_node_each_partition(dt_plan *plan, dt_node *input);
 dt_node *dt_node_in_partition_order(dt_plan *plan, dt_node *input);
 /* For a node that holds rows by key: where the partitions are staged, builds it anew for every few of them, so that
  * its table stays small. */
-dt_node *dt_node_by_parts(dt_plan *plan, dt_node *input);
+dt_node *dt_node_in_lanes(dt_plan *plan, dt_node *input);
 dt_node *dt_node_labelled(dt_plan *plan, dt_node *input);
 
-/* ---- Adapting ---- */
+/* ---- Adapting: stage.c and adaptive.c ---- */
 
 void dt_plan_form_groups(dt_plan *plan);
 /* Notes a decision for the status. `kind` is a literal. */

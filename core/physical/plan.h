@@ -14,11 +14,11 @@ typedef struct dt_plan_settings {
     uint32_t partitions, map_tasks, reduce_tasks; /* 0 leaves it to the planner. */
     uint32_t max_tasks;
     bool combine, merge_in_task, adaptive, shuffle_to_disk;
-    bool has_checkpoint;           /* So every exchange is staged. */
-    bool mode_is_default;          /* Nobody asked for it, so an exchange may take the other where that is better. */
-    bool streams;                  /* Pipelined exchanges use the stream transport. */
-    bool is_for_cluster;           /* See cluster.h. */
-    bool labels_output;            /* The sink needs to know each row's partition. */
+    bool has_checkpoint;  /* So every exchange is staged. */
+    bool mode_is_default; /* Neither the user nor a strategy chose it, so the planner may change it for one exchange. */
+    bool streams;         /* Pipelined exchanges use the stream transport. */
+    bool is_for_cluster;  /* See cluster.h. */
+    bool labels_output;   /* The sink needs to know each row's partition. */
     const dt_option *partition_by; /* The first of the columns that the sink needs its rows sorted by, or NULL. */
     uint32_t max_attempts;
     uint32_t disabled_rules;   /* See logical/optimiser.h. */

@@ -1,7 +1,5 @@
-/* rowwise.c: the nodes that take rows as they come, and hold none: filter, explode, limit, sample, ordinal and repeat.
- */
+/* rowwise.c: the nodes that take rows as they come, and hold none: filter, limit, sample, ordinal and repeat. */
 #include "ops/rowwise/rowwise.h"
-#include "ops/rowwise/explode.h"
 #include "physical/lower.h"
 
 /* ---- Filter ---- */
@@ -24,59 +22,12 @@ static void explain_filter(const dt_node *node, dt_string *text) {
 dt_node *dt_lower_filter(dt_lowering *lowering, const dt_logical *node, dt_node *const inputs[2]) {
     static const dt_node_class methods = {"filter", 1, .build = build_filter, .explain = explain_filter};
     dt_plan *plan = lowering->plan;
-    const dt_expr *condition = dt_conditions_join(&plan->arena, ((const dt_filter_node *)node)->conditions);
+    const dt_expr *condition = dt_conditions_and(&plan->arena, ((const dt_filter_node *)node)->conditions);
     if (!condition) return NULL;
     dt_node *input = dt_expr_uses_partition(condition) ? dt_node_labelled(plan, inputs[0]) : inputs[0];
     filter_node *filter = dt_node_new(plan, &methods, sizeof *filter, input, NULL);
     if (filter) filter->condition = condition;
     return (dt_node *)filter;
-}
-
-/* ---- Explode ---- */
-
-typedef struct explode_node {
-    dt_node node;
-    dt_explode_spec spec;
-} explode_node;
-
-static dt_operator *build_explode(const dt_node *node, dt_assignment work) {
-    dt_operator *input = dt_node_build(node->inputs[0], work);
-    return input ? dt_explode_new(work.context, &((const explode_node *)node)->spec, input) : NULL;
-}
-
-static void explain_explode(const dt_node *node, dt_string *text) {
-    const dt_explode_spec *spec = &((const explode_node *)node)->spec;
-    dt_string_format(text, " %.*s as %.*s%s", DT_SLICE_ARGS(spec->name),
-                     DT_SLICE_ARGS(node->schema.fields[spec->kept_count].name), spec->is_outer ? ", outer" : "");
-}
-
-dt_node *dt_lower_explode(dt_lowering *lowering, const dt_logical *node, dt_node *const inputs[2]) {
-    static const dt_node_class methods = {"explode", 1, .build = build_explode, .explain = explain_explode};
-    dt_plan *plan = lowering->plan;
-    const dt_explode_node *logical = (const dt_explode_node *)node;
-    const dt_schema *input = &inputs[0]->schema;
-    explode_node *explode = dt_node_new(plan, &methods, sizeof *explode, inputs[0], NULL);
-    uint32_t *kept = dt_arena_alloc_raw(&plan->arena, input->count, sizeof *kept);
-    dt_schema columns = dt_schema_with_room(plan, (size_t)input->count + 2);
-    if (!explode || !kept || !columns.fields) return NULL;
-    for (uint32_t i = 0; i < input->count; i++) {
-        if (!dt_is_read_above(lowering, node, input->fields[i].id)) continue;
-        kept[columns.count] = i;
-        columns.fields[columns.count++] = input->fields[i];
-    }
-    uint32_t separator = node->reads.count > 1 ? dt_locate(lowering, input, node->reads.items[1]) : DT_NO_COLUMN;
-    explode->spec = (dt_explode_spec){dt_locate(lowering, input, node->reads.items[0]),
-                                      separator,
-                                      kept,
-                                      columns.count,
-                                      logical->as_text,
-                                      logical->index != 0,
-                                      logical->is_outer,
-                                      logical->label};
-    columns.fields[columns.count++] = dt_field_of(lowering, logical->element);
-    if (logical->index) columns.fields[columns.count++] = dt_field_of(lowering, logical->index);
-    explode->node.schema = columns;
-    return &explode->node;
 }
 
 /* ---- Limit ---- */
@@ -150,7 +101,7 @@ static dt_operator *build_ordinal(const dt_node *node, dt_assignment work) {
 dt_node *dt_node_ordinal(dt_plan *plan, dt_node *input, dt_field column) {
     static const dt_node_class methods = {"number rows", 1, .build = build_ordinal};
     dt_node *node = dt_node_new(plan, &methods, sizeof *node, input, NULL);
-    if (node) node->schema = dt_schemas_join(plan, input->schema, (dt_schema){&column, 1});
+    if (node) node->schema = dt_schemas_concat(plan, input->schema, (dt_schema){&column, 1});
     return node && node->schema.fields ? node : NULL;
 }
 
@@ -171,7 +122,7 @@ dt_node *dt_lower_repeat(dt_lowering *lowering, const dt_logical *node, dt_node 
     static const dt_node_class methods = {"repeat", 1, .build = build_repeat};
     dt_node *kept = dt_narrow(lowering, inputs[0], node->parent);
     dt_field count = dt_field_of(lowering, node->reads.items[0]);
-    dt_schema columns = kept ? dt_schemas_join(lowering->plan, kept->schema, (dt_schema){&count, 1}) : (dt_schema){0};
+    dt_schema columns = kept ? dt_schemas_concat(lowering->plan, kept->schema, (dt_schema){&count, 1}) : (dt_schema){0};
     dt_node *repeat = columns.fields ? dt_node_new(lowering->plan, &methods, sizeof *repeat,
                                                    dt_pick_columns(lowering, inputs[0], columns), NULL)
                                      : NULL;

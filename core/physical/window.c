@@ -45,6 +45,6 @@ dt_node *dt_lower_window(dt_lowering *lowering, const dt_logical *node, dt_node 
     dt_keys keys = dt_keys_by_position(plan, node->keys, &input->schema);
     window->spec = (dt_window_spec){&input->schema,      keys.items, keys.count,
                                     node->grouping_keys, calls,      .call_count = results.count};
-    window->node.schema = dt_schemas_join(plan, input->schema, added);
+    window->node.schema = dt_schemas_concat(plan, input->schema, added);
     return keys.items && window->node.schema.fields ? &window->node : NULL;
 }

@@ -6,6 +6,7 @@
  *
  * A row with no elements never reaches the nodes above. So what can fail is only tried below, and computed again above
  * where that gave NULL. */
+#include "logical/explode.h"
 #include "logical/rules/rules.h"
 
 enum { MOST_EXAMINED_NODES = 1024 };

@@ -24,8 +24,8 @@ static bool is_grouping_key(void *state, uint32_t id) {
     return false;
 }
 
-/* The side of a join that has the condition's columns. A condition on the join's rows can go to a side that never gets
- * NULLs for want of a match, and a condition of the match to a side whose rows are of no use without one. */
+/* The side of a join that the condition can move to, or NOWHERE. A filter above the join cannot move to a side that is
+ * padded with NULLs. A condition of the match cannot move to a side whose unmatched rows are kept. */
 static int side_of_join(const dt_logical_plan *plan, const dt_logical *node, const dt_expr *condition,
                         bool is_of_match) {
     for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
