@@ -83,6 +83,7 @@ bool dt_expr_split_equation(const dt_expr *expr, const dt_expr *sides[2]);
 /* Whether `test` holds for the id of every column that it names; stops at the first for which it does not. */
 typedef bool dt_column_test(void *state, uint32_t id);
 bool dt_expr_all_columns(const dt_expr *expr, dt_column_test *test, void *state);
+bool dt_expr_has_columns(const dt_expr *expr);
 /* Whether it fails, if at all, only for a result that is out of range. */
 bool dt_expr_can_only_overflow(const dt_expr *expr);
 /* How many distinct values it can have whatever its columns hold, or infinity. */

@@ -52,6 +52,13 @@ bool dt_expr_all_columns(const dt_expr *expr, dt_column_test *test, void *state)
     return true;
 }
 
+static bool is_no_column(void *state, uint32_t id) {
+    (void)state, (void)id;
+    return false;
+}
+
+bool dt_expr_has_columns(const dt_expr *expr) { return !dt_expr_all_columns(expr, is_no_column, NULL); }
+
 bool dt_expr_can_only_overflow(const dt_expr *expr) {
     if (!expr->can_fail) return true;
     if (expr->kind == DT_EXPR_CALL && !(expr->function->flags & DT_NEVER_FAILS) && !calls_one_of(expr, "+,-,*,//,abs"))

@@ -34,17 +34,12 @@ static bool find_kind(dt_slice name, dt_window_kind *kind) {
     return *kind == DT_WINDOW_NEIGHBOUR || dt_aggregate_find(name);
 }
 
-static bool is_no_column(void *state, uint32_t id) {
-    (void)state, (void)id;
-    return false;
-}
-
 static dt_status bind_offset(dt_logical_plan *plan, dt_binding *binding, const dt_syntax *syntax, int64_t *offset,
                              dt_error *error) {
     const dt_expr *expr;
     dt_vector *value = NULL;
     dt_status status = dt_expr_bind(binding, syntax, &expr, error);
-    if (status == DT_OK && dt_expr_type(expr) == DT_INT64 && dt_expr_all_columns(expr, is_no_column, NULL)) {
+    if (status == DT_OK && dt_expr_type(expr) == DT_INT64 && !dt_expr_has_columns(expr)) {
         status = dt_expr_constant(expr, plan->context, &value);
     }
     bool is_integer = value && dt_vector_has_value(value, 0);

@@ -15,7 +15,7 @@ typedef struct dt_bound_call {
 dt_status dt_bind_aggregate_call(dt_binding *rows, const dt_syntax *syntax, dt_bound_call *call, dt_error *error);
 /* Has `inputs` compute what the call takes, and returns the column of its result: that of an equal call, if the node
  * has one. */
-uint32_t dt_add_call(dt_logical_plan *plan, dt_calls_node *node, dt_compute_node **inputs, const dt_bound_call *call);
+uint32_t dt_add_call(dt_logical_plan *plan, dt_calls_node *node, dt_compute_node **inputs, const dt_bound_call *bound);
 /* The same for `function(column)`, or for count(*) with column 0. */
 uint32_t dt_add_plain_call(dt_logical_plan *plan, dt_calls_node *node, const char *function, uint32_t column);
 /* For the end of an intercept: sets `*out` to the column, and returns the plan's status. */

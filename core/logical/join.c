@@ -76,7 +76,8 @@ static void bind_keys_of_side(dt_verb_call *verb, join_binding *b, const char *o
                         verb->item.syntax->kind == DT_SYNTAX_COLUMN};
         join_key *keys =
             key.expr ? dt_arena_extend(&plan->arena, b->keys[side], b->key_counts[side], sizeof key) : NULL;
-        if (!dt_logical_has(plan, keys)) break;
+        dt_logical_has(plan, keys);
+        if (!keys) break;
         keys[b->key_counts[side]++] = key;
         b->keys[side] = keys;
     }

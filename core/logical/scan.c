@@ -42,7 +42,8 @@ static void explain_scan(const dt_logical_plan *plan, const dt_logical *node, dt
 const dt_logical_class dt_scan_class = {"scan", .estimate = estimate_scan, .explain = explain_scan};
 const dt_logical_class dt_cached_class = {"cached", .estimate = estimate_scan, .explain = explain_scan};
 
-static void bind_leaf(dt_verb_call *verb, dt_source *source, const dt_schema *columns) {
+static void bind_leaf(dt_verb_call *verb, dt_source *source) {
+    const dt_schema *columns = source ? &source->schema : dt_cache_schema(verb->entry->cache);
     dt_scan_node *scan = dt_verb_node(verb, source ? &dt_scan_class : &dt_cached_class, sizeof *scan);
     if (!scan) return;
     uint32_t first_id = dt_adopt_columns(verb, &scan->node, columns);
@@ -50,9 +51,9 @@ static void bind_leaf(dt_verb_call *verb, dt_source *source, const dt_schema *co
     verb->inputs[0].node = &scan->node;
 }
 
-void dt_bind_scan(dt_verb_call *verb) { bind_leaf(verb, verb->entry->source, &verb->entry->source->schema); }
-void dt_bind_inner(dt_verb_call *verb) { bind_leaf(verb, verb->entry->inner, &verb->entry->inner->schema); }
-void dt_bind_cached(dt_verb_call *verb) { bind_leaf(verb, NULL, dt_cache_schema(verb->entry->cache)); }
+void dt_bind_scan(dt_verb_call *verb) { bind_leaf(verb, verb->entry->source); }
+void dt_bind_inner(dt_verb_call *verb) { bind_leaf(verb, verb->entry->inner); }
+void dt_bind_cached(dt_verb_call *verb) { bind_leaf(verb, NULL); }
 
 /* A cache is filled whole, with no filter or choice of columns from above it. */
 const dt_logical_class dt_fill_cache_class = {"fill cache", DT_STOPS_FILTERS, .order_use = DT_NEEDS_ORDER};

@@ -30,7 +30,8 @@ static void explain_project(const dt_node *node, dt_string *text) {
 static const dt_node_class project_methods = {"compute", 1, .build = build_project, .explain = explain_project};
 
 dt_node *dt_node_pick(dt_plan *plan, dt_node *input, uint32_t *positions, dt_schema columns) {
-    const project_node *below = input && input->methods == &project_methods ? (const project_node *)input : NULL;
+    if (!input) return NULL;
+    const project_node *below = input->methods == &project_methods ? (const project_node *)input : NULL;
     project_node *pick = dt_node_new(plan, &project_methods, sizeof *pick, input, NULL);
     if (!pick) return NULL;
     pick->spec.layout = input->schema;

@@ -161,7 +161,9 @@ end
 
 function TestLargePlans.test_a_case_of_20000_arms()
   for _, arm in ipairs { "when id = # then 'v#'", "when id <= # then 'v#'" } do
-    local rows = dt.range(3):select("id + 19999 as id"):select("case " .. table.concat(spelled(20000, arm), " ") .. " else '' end as v")
+    local rows = dt.range(3)
+      :select("id + 19999 as id")
+      :select("case " .. table.concat(spelled(20000, arm), " ") .. " else '' end as v")
     lu.assertEquals(support.column(rows:collect(small()), "v"), { "v19999", "v20000", "" })
   end
 end

@@ -9,13 +9,8 @@
  * a key only if no other key or condition stands before it. */
 #include "logical/rules/rules.h"
 
-static bool is_no_column(void *state, uint32_t id) {
-    (void)state, (void)id;
-    return false;
-}
-
 static bool is_of_side(const dt_logical_plan *plan, const dt_expr *expr, const dt_logical *side) {
-    return dt_expr_is_from(plan, expr, side) && !dt_expr_all_columns(expr, is_no_column, NULL);
+    return dt_expr_is_from(plan, expr, side) && dt_expr_has_columns(expr);
 }
 
 static bool add_key(dt_logical_plan *plan, dt_join_node *join, const dt_expr *condition, bool is_guarded) {

@@ -108,8 +108,8 @@ typedef struct destinations {
 
 static void move_down(dt_logical_plan *plan, dt_logical *node, int side, dt_condition *condition, destinations *to) {
     dt_filter_node *filter = to->ends[side] ? NULL : dt_filter_below(plan, node, side);
-    if (plan->status != DT_OK) return;
     dt_condition **end = filter ? &filter->conditions : to->ends[side];
+    if (!end || plan->status != DT_OK) return;
     while (*end) end = &(*end)->next;
     *end = condition;
     condition->next = NULL;
