@@ -84,7 +84,7 @@ bool dt_expr_split_equation(const dt_expr *expr, const dt_expr *sides[2]);
 typedef bool dt_column_test(void *state, uint32_t id);
 bool dt_expr_all_columns(const dt_expr *expr, dt_column_test *test, void *state);
 bool dt_expr_has_columns(const dt_expr *expr);
-/* Whether it fails, if at all, only for a result that is out of range. */
+/* Whether it fails, if at all, only because its own result is out of range, and never for that of an operand. */
 bool dt_expr_can_only_overflow(const dt_expr *expr);
 /* How many distinct values it can have whatever its columns hold, or infinity. */
 double dt_expr_most_values(const dt_expr *expr);

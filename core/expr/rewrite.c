@@ -61,10 +61,9 @@ bool dt_expr_has_columns(const dt_expr *expr) { return !dt_expr_all_columns(expr
 
 bool dt_expr_can_only_overflow(const dt_expr *expr) {
     if (!expr->can_fail) return true;
-    if (expr->kind == DT_EXPR_CALL && !(expr->function->flags & DT_NEVER_FAILS) && !calls_one_of(expr, "+,-,*,//,abs"))
-        return false;
+    if (!calls_one_of(expr, "+,-,*,//,abs")) return false;
     for (uint32_t i = 0; i < expr->operand_count; i++)
-        if (!dt_expr_can_only_overflow(expr->operands[i])) return false;
+        if (expr->operands[i]->can_fail) return false;
     return true;
 }
 

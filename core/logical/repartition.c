@@ -18,6 +18,7 @@ static void bind_partitions(dt_verb_call *verb, const dt_logical_class *kind, dt
     dt_bind_keys(verb, "key", placement == DT_PLACE_RANGE ? DT_ITEM_ORDERED : DT_ITEM_PLAIN, &node->node.keys);
     if (!dt_next_step(verb)) return;
     node->placement = placement;
+    if (placement == DT_PLACE_ROUND_ROBIN) node->node.order_use = DT_NEEDS_ORDER;
     node->count = (uint32_t)dt_options_int(verb->arguments, "count", 1);
     node->mode = (dt_mode)dt_options_choice(verb->arguments, "mode", DT_MODE_CHOICES, DT_MODE_AUTO);
     dt_apply_computed(verb, 0);

@@ -212,18 +212,19 @@ static bool locate_columns(dt_lowering *lowering, const dt_logical *node, join_n
     return true;
 }
 
-/* Every join of a stage holds a table and a batch at the same time, so a long chain is cut into several stages. */
+/* Every join of a stage holds a table and a batch at the same time, so a long chain is cut into several stages. A
+ * pipelined job has no such chain, since its group would be too wide. The partitions stay as they were. */
 static dt_node *cut_long_chain(dt_plan *plan, dt_node *input) {
-    enum { LEAST_CUT = 8 };
-    size_t most_shares = DT_MAX(dt_memory_limit(plan->context->memory) / DT_MIB, LEAST_CUT);
-    bool may_stage = plan->settings.mode == DT_MODE_STAGED || plan->settings.mode_is_default;
-    if (!input || !may_stage || dt_node_count_shares(input) < most_shares) return input;
+    enum { SHARES_PER_MIB = 3, LEAST_MIB = 8 };
+    size_t most_shares = SHARES_PER_MIB * DT_MAX(dt_memory_limit(plan->context->memory) / DT_MIB, LEAST_MIB);
+    if (!input || plan->settings.mode != DT_MODE_STAGED || dt_node_count_shares(input) < most_shares) return input;
     const dt_distribution *rows = &input->distribution;
-    dt_shuffle shuffle = {.partition_count = 1, .mode = DT_MODE_STAGED};
-    if (rows->is_placed && rows->placement != DT_PLACE_RANGE)
-        shuffle = (dt_shuffle){rows->placement, rows->keys, rows->partition_count, .mode = DT_MODE_STAGED};
-    dt_node *reader = dt_node_shuffle(plan, input, shuffle);
-    if (reader) reader->exchange->reason = "it ends a long chain of joins";
+    dt_node *reader =
+        dt_node_shuffle(plan, input, (dt_shuffle){DT_PLACE_BY_LABEL, .partition_count = rows->partition_count});
+    if (!reader) return NULL;
+    reader->distribution.is_placed = rows->is_placed;
+    reader->distribution.placement = rows->placement;
+    reader->distribution.keys = rows->keys;
     return reader;
 }
 

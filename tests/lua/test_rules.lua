@@ -86,6 +86,26 @@ function TestJoinKeys.test_an_integer_meets_a_float_by_value_and_null_meets_noth
   assert_values(integers:join(floats, { where = "a = b" }), "a", { 1 })
 end
 
+function TestJoinKeys.test_an_overflow_within_a_key_drops_no_row_in_silence()
+  local rows = left:join(right, { where = "a * 9223372036854775807 // 9223372036854775807 = b" })
+  lu.assertErrorMsgContains("overflow", function()
+    rows:count()
+  end)
+end
+
+function TestJoinKeys.test_a_condition_guards_the_equality_after_it()
+  local texts = dt.from { { s = "x" }, { s = "1" } }
+  assert_values(texts:join(right, { where = "s <> 'x' and cast(s as int64) = b" }), "b", { 1 })
+  assert_values(texts:join(right, { where = "s <> 'x' and cast(s as int64) = b", how = "anti" }), "s", { "x" })
+end
+
+TestOrder = {}
+
+function TestOrder.test_rows_are_dealt_in_the_order_that_they_had_before_a_window()
+  local dealt = dt.range(3):with("lag(id) over (order by id desc) as r"):repartition(3)
+  assert_values(dealt:filter("r is null"):select("partition_id() as p"), "p", { 2 })
+end
+
 TestSharing = {}
 
 function TestSharing.test_a_shared_dataset_holds_only_the_rows_and_columns_that_its_readers_need()
@@ -157,6 +177,28 @@ function TestLargePlans.test_100_chained_joins()
     rows = rows:join(dt.range(5000):with(("id + %d as c%d"):format(i, i)), { on = "id" })
   end
   lu.assertEquals(rows:sort("id desc"):limit(1):collect(small())[1].c100, 5099)
+end
+
+local function joined_40_times(rows)
+  for _ = 1, 40 do
+    rows = rows:join(dt.range(6), { on = "id" })
+  end
+  return rows:select("id * 10 + partition_id() as place")
+end
+
+function TestLargePlans.test_a_chain_of_joins_keeps_its_partitions_however_it_is_cut()
+  for _, rows in ipairs { dt.range(6):repartition(3), dt.range(6):repartition(3, "id % 2") } do
+    local expected = sorted(rows:select("id * 10 + partition_id() as place"), "place")
+    lu.assertEquals(sorted(joined_40_times(rows), "place", small()), expected)
+  end
+end
+
+function TestLargePlans.test_a_limit_stops_a_chain_of_joins()
+  local rows = dt.range(1e12)
+  for _ = 1, 20 do
+    rows = rows:join(dt.range(6), { on = "id" })
+  end
+  lu.assertEquals(rows:limit(1):collect(small()), { { id = 0 } })
 end
 
 function TestLargePlans.test_a_case_of_20000_arms()

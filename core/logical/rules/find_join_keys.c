@@ -4,9 +4,10 @@
  *       join                      =>       compute try(a + 1) as k   (b)
  *         (a)   (b)
  *
- * A key is computed for every row of its side, also for rows that the equality would never have met. A number that
- * overflows equals nothing, so there the key is NULL. An equality that can fail in another way, as a cast can, becomes
- * a key only if no other key or condition stands before it. */
+ * A key is computed for every row of its side, also for rows that the equality would never have met. A result that
+ * is out of range equals nothing, so there the key is NULL. An equality that can fail in another way, as a cast or an
+ * inner operation can, becomes a key only if no other key or condition on both sides stands before it. It then fails as
+ * it would have, and also when the other side has no rows. */
 #include "logical/rules/rules.h"
 
 static bool is_of_side(const dt_logical_plan *plan, const dt_expr *expr, const dt_logical *side) {
@@ -17,13 +18,15 @@ static bool add_key(dt_logical_plan *plan, dt_join_node *join, const dt_expr *co
     dt_logical *const *inputs = join->node.inputs;
     const dt_expr *operands[2];
     if (!dt_expr_split_equation(condition, operands) || dt_expr_uses_partition(condition)) return false;
-    if (is_guarded && !dt_expr_can_only_overflow(condition)) return false;
     int left = is_of_side(plan, operands[1], inputs[DT_LEFT]);
     const dt_expr *keys[2] = {operands[left], operands[!left]};
     if (!is_of_side(plan, keys[DT_LEFT], inputs[DT_LEFT]) || !is_of_side(plan, keys[DT_RIGHT], inputs[DT_RIGHT]))
         return false;
     if (!dt_unify_join_keys(plan->lasting, keys)) return false;
-    for (int side = DT_LEFT; side <= DT_RIGHT && dt_logical_has(plan, keys[side]); side++) {
+    if (!dt_logical_has(plan, keys[DT_LEFT]) || !dt_logical_has(plan, keys[DT_RIGHT])) return false;
+    if (is_guarded && !(dt_expr_can_only_overflow(keys[DT_LEFT]) && dt_expr_can_only_overflow(keys[DT_RIGHT])))
+        return false;
+    for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
         const dt_expr *key =
             dt_expr_can_only_overflow(keys[side]) ? dt_expr_try(plan->lasting, keys[side]) : keys[side];
         uint32_t id = dt_expr_column_id(keys[side]);

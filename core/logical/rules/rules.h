@@ -1,6 +1,7 @@
 /* rules.h: the rules that rewrite a logical plan, a file for each. rules.c has their order.
  *
- * A rule may not change the rows, nor raise an error that the written plan would not. It is offered each node in turn,
+ * A rule may not change the rows, nor raise an error that the written plan would not, but for the one case in
+ * find_join_keys.c. It is offered each node in turn,
  * from the root down, and so sees what the rules have moved down to that node from above. It is not offered the nodes
  * that were inserted on the way. */
 #ifndef DT_LOGICAL_RULES_RULES_H
