@@ -7,7 +7,7 @@
 /* Set `disabled_rules`, and zero the rest. */
 typedef struct dt_optimiser {
     uint32_t disabled_rules; /* A bit for each, in the order of their table. */
-    uint32_t pass, done_count;
+    uint32_t pass, done_count, rule;
 } dt_optimiser;
 
 /* From the job option `disable_rules`. */

@@ -5,9 +5,13 @@
 #include "base/hash.h"
 #include "base/utf8.h"
 
+/* An item with no alias is named by its whole text, which may be megabytes. */
+enum { MOST_HASHED_BYTES = 4096 };
+
 static uint32_t first_slot(const dt_scope *scope, dt_slice name) {
     uint64_t hash = name.size;
-    for (size_t i = 0; i < name.size; i++) hash = hash * 131 + ((uint8_t)name.data[i] | 0x20);
+    size_t stride = name.size / MOST_HASHED_BYTES + 1;
+    for (size_t i = 0; i < name.size; i += stride) hash = hash * 131 + ((uint8_t)name.data[i] | 0x20);
     return dt_hash_reduce(dt_hash_finish(hash * DT_HASH_ODD_A), scope->slot_count);
 }
 

@@ -45,10 +45,16 @@ dt_status dt_find_disabled_rules(const dt_options *options, uint32_t *disabled, 
     return DT_OK;
 }
 
-static void rewrite_node(dt_logical_plan *plan, const dt_optimiser *optimiser, dt_logical *node) {
-    for (uint32_t i = 0; i < DT_COUNT_OF(rules) && !node->is_removed && plan->status == DT_OK; i++) {
-        if (rules[i].pass == optimiser->pass && !(optimiser->disabled_rules >> i & 1)) rules[i].rewrite(plan, node);
+/* False if it has paused between two rules, since each may walk a large expression. */
+static bool rewrite_node(dt_logical_plan *plan, dt_optimiser *optimiser, dt_logical *node) {
+    for (uint32_t i = optimiser->rule; i < DT_COUNT_OF(rules) && !node->is_removed && plan->status == DT_OK; i++) {
+        if (rules[i].pass != optimiser->pass || optimiser->disabled_rules >> i & 1) continue;
+        rules[i].rewrite(plan, node);
+        optimiser->rule = i + 1;
+        if (!dt_fuel_remains(plan->fuel)) return false;
     }
+    optimiser->rule = 0;
+    return true;
 }
 
 static void estimate_node(dt_logical_plan *plan, dt_logical *node, dt_string *explanation) {
@@ -62,9 +68,10 @@ static void estimate_node(dt_logical_plan *plan, dt_logical *node, dt_string *ex
 
 void dt_optimise(dt_logical_plan *plan, dt_optimiser *optimiser, dt_string *explanation) {
     while (optimiser->pass <= LAST_PASS + 1 && dt_logical_check(plan, dt_fuel_remains(plan->fuel) ? DT_OK : DT_AGAIN)) {
-        if (optimiser->done_count == 0 && optimiser->pass <= LAST_PASS && !dt_logical_list(plan)) return;
+        bool starts_pass = optimiser->done_count == 0 && optimiser->rule == 0;
+        if (starts_pass && optimiser->pass <= LAST_PASS && !dt_logical_list(plan)) return;
         if (optimiser->pass <= LAST_PASS) {
-            rewrite_node(plan, optimiser, plan->nodes[plan->node_count - 1 - optimiser->done_count]);
+            if (!rewrite_node(plan, optimiser, plan->nodes[plan->node_count - 1 - optimiser->done_count])) continue;
         } else {
             estimate_node(plan, plan->nodes[optimiser->done_count], explanation);
         }
