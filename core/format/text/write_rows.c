@@ -304,7 +304,8 @@ static bool is_null_row(const dt_row_writer *writer) {
 }
 
 static char *put_part_of_row(dt_row_writer *writer, char *out, dt_fuel *fuel) {
-    dt_burn(fuel, FIELD_FUEL);
+    enum { NAME_FUEL = 1000 }; /* A name is tried as every kind of value, to see whether it needs quotes. */
+    dt_burn(fuel, writer->is_at_header ? NAME_FUEL : FIELD_FUEL);
     if (writer->phase == IN_PREFIX) {
         dt_slice piece = take_piece(writer, prefix_of(writer, writer->column));
         memcpy(out, piece.data, piece.size);
