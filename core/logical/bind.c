@@ -87,9 +87,9 @@ const dt_expr *dt_bind_key(dt_verb_call *verb, dt_binding *binding) {
     dt_logical_plan *plan = verb->plan;
     const dt_syntax *syntax = verb->item.syntax;
     const dt_expr *key = dt_bind_item(verb, binding);
-    if (key && verb->item_kind == DT_ITEM_ORDERED)
-        dt_logical_check(plan, dt_check_order(key, syntax, plan->context->error));
-    if (key && plan->status == DT_OK && !verb->item.has_alias && syntax->kind == DT_SYNTAX_LITERAL)
+    if (!key || !syntax) return NULL;
+    if (verb->item_kind == DT_ITEM_ORDERED) dt_logical_check(plan, dt_check_order(key, syntax, plan->context->error));
+    if (plan->status == DT_OK && !verb->item.has_alias && syntax->kind == DT_SYNTAX_LITERAL)
         dt_logical_check(plan, dt_fail_constant_key(syntax, plan->context->error));
     return plan->status == DT_OK ? key : NULL;
 }
