@@ -4,10 +4,6 @@
 #include "base/number.h"
 #include "base/utf8.h"
 
-static bool is_word(dt_slice text, const char *word) {
-    return dt_ascii_equal_ignoring_case(text.data, text.size, word, strlen(word));
-}
-
 /* Takes the first word off "a|b|c". */
 static dt_slice next_choice(const char **choices) {
     dt_slice word = {*choices, strcspn(*choices, "|")};
@@ -54,7 +50,7 @@ static bool read_size(const dt_option *option, int64_t *bytes) {
     size_t digits = strspn(text.data, "0123456789.");
     size_t unit_at = digits + strspn(text.data + digits, " ");
     dt_slice unit = {text.data + unit_at, text.size - unit_at};
-    int position = is_word(unit, "b") ? -3 : find_choice(unit, "k|kb|kib|m|mb|mib|g|gb|gib|t|tb|tib");
+    int position = dt_slice_is_in_any_case(unit, "b") ? -3 : find_choice(unit, "k|kb|kib|m|mb|mib|g|gb|gib|t|tb|tib");
     double amount;
     if (position == -1 || !dt_parse_float64(text.data, digits, &amount)) return false;
     amount *= (double)(UINT64_C(1) << 10 * (position / 3 + 1));

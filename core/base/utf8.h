@@ -60,6 +60,10 @@ static inline int dt_ascii_hex_value(char c) {
 
 bool dt_ascii_equal_ignoring_case(const char *a, size_t a_size, const char *b, size_t b_size);
 
+static inline bool dt_slice_is_in_any_case(dt_slice text, const char *word) {
+    return dt_ascii_equal_ignoring_case(text.data, text.size, word, strlen(word));
+}
+
 /* In any letter case. */
 static inline bool dt_ascii_ends_with(dt_slice text, const char *end) {
     size_t size = strlen(end);

@@ -92,9 +92,7 @@ static void append_escaped(dt_string *name, dt_slice text, bool is_utf8, bool es
 }
 
 /* Text that other tools would take for NULL. */
-static bool looks_null(dt_slice text) {
-    return dt_slice_is(text, HIVE_NULL) || dt_ascii_equal_ignoring_case(text.data, text.size, "null", 4);
-}
+static bool looks_null(dt_slice text) { return dt_slice_is(text, HIVE_NULL) || dt_slice_is_in_any_case(text, "null"); }
 
 static bool keeps_keys(const folder_sink *self) { return dt_options_bool(self->target.options, "keep_keys", true); }
 

@@ -68,9 +68,7 @@ const dt_format *dt_format_auto(void) { return &automatic; }
 
 static const char *verb_of(dt_direction direction) { return direction == DT_READING ? "read" : "write"; }
 
-static bool is_name(dt_slice text, const char *name) {
-    return name && dt_ascii_equal_ignoring_case(text.data, text.size, name, strlen(name));
-}
+static bool is_name(dt_slice text, const char *name) { return name && dt_slice_is_in_any_case(text, name); }
 
 const dt_format *dt_format_named(dt_slice name, dt_direction direction, dt_error *error) {
     if (is_name(name, automatic.name)) return &automatic;

@@ -20,18 +20,16 @@ static bool finish_loop(dt_verb_call *verb) {
     return false;
 }
 
-static bool has_fuel(dt_verb_call *verb) {
-    return dt_logical_check(verb->plan, dt_fuel_remains(verb->plan->fuel) ? DT_OK : DT_AGAIN);
+bool dt_next_step(dt_verb_call *verb) {
+    return is_present_loop(verb) && dt_logical_has_fuel(verb->plan) && !finish_loop(verb);
 }
-
-bool dt_next_step(dt_verb_call *verb) { return is_present_loop(verb) && has_fuel(verb) && !finish_loop(verb); }
 
 bool dt_next_index(dt_verb_call *verb, uint32_t count, uint32_t *index) {
     if (!is_present_loop(verb)) return false;
     if (verb->is_in_body) dt_burn(verb->plan->fuel, INDEX_FUEL);
     *index = verb->index += verb->is_in_body;
     if (*index >= count) return finish_loop(verb);
-    return verb->is_in_body = has_fuel(verb);
+    return verb->is_in_body = dt_logical_has_fuel(verb->plan);
 }
 
 bool dt_next_argument(dt_verb_call *verb, const dt_options *options, const char *key) {
@@ -47,7 +45,7 @@ bool dt_next_argument(dt_verb_call *verb, const dt_options *options, const char 
         verb->argument = dt_options_first(options, key);
     }
     if (!verb->argument) return finish_loop(verb);
-    return verb->is_in_body = has_fuel(verb);
+    return verb->is_in_body = dt_logical_has_fuel(verb->plan);
 }
 
 bool dt_next_item(dt_verb_call *verb, const char *key, dt_item_kind kind, const dt_binding *binding) {

@@ -113,7 +113,7 @@ static void finish_call(dt_dataset_binder *binder) {
 
 void dt_dataset_binder_resume(dt_dataset_binder *binder) {
     dt_logical_plan *plan = binder->plan;
-    while (!plan->root && dt_logical_check(plan, dt_fuel_remains(plan->fuel) ? DT_OK : DT_AGAIN)) {
+    while (!plan->root && dt_logical_has_fuel(plan)) {
         if (!binder->bind) descend(binder);
         if (!binder->bind) continue;
         binder->call.loop = 0;

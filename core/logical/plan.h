@@ -105,6 +105,10 @@ void dt_logical_plan_clear(dt_logical_plan *plan);
 DT_PRINTF(3, 4) void dt_logical_fail(dt_logical_plan *plan, dt_status code, const char *format, ...);
 /* Takes any status, and returns whether the plan can go on. */
 bool dt_logical_check(dt_logical_plan *plan, dt_status status);
+/* Pauses the plan if its fuel has run out. Returns whether it can go on. */
+static inline bool dt_logical_has_fuel(dt_logical_plan *plan) {
+    return dt_logical_check(plan, dt_fuel_remains(plan->fuel) ? DT_OK : DT_AGAIN);
+}
 /* Returns whether `made`, which is NULL for want of memory, is there. */
 bool dt_logical_has(dt_logical_plan *plan, const void *made);
 void *dt_logical_alloc(dt_logical_plan *plan, size_t count, size_t size);

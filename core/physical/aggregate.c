@@ -47,7 +47,7 @@ static dt_node *arrange_input(dt_lowering *lowering, const dt_calls_node *logica
     }
     for (uint32_t i = 0; i < input->schema.count; i++) {
         uint32_t id = input->schema.fields[i].id;
-        if (!is_taken[i] && lowering->logical->columns[id].last_reader >= logical->node.number)
+        if (!is_taken[i] && dt_is_read_here_or_above(lowering, &logical->node, id))
             columns.fields[columns.count++] = input->schema.fields[i];
     }
     return dt_pick_columns(lowering, input, columns);

@@ -25,14 +25,13 @@ dt_node *dt_pick_columns(dt_lowering *lowering, dt_node *input, dt_schema column
 }
 
 dt_node *dt_narrow(dt_lowering *lowering, dt_node *input, const dt_logical *node) {
-    const dt_logical_column *columns = lowering->logical->columns;
     uint32_t count = 0;
     for (uint32_t i = 0; input && i < input->schema.count; i++)
-        count += columns[input->schema.fields[i].id].last_reader >= node->number;
+        count += dt_is_read_here_or_above(lowering, node, input->schema.fields[i].id);
     if (!input || count == input->schema.count) return input;
     dt_schema kept = dt_schema_with_room(lowering->plan, count);
     for (uint32_t i = 0; kept.fields && i < input->schema.count; i++) {
-        if (columns[input->schema.fields[i].id].last_reader >= node->number)
+        if (dt_is_read_here_or_above(lowering, node, input->schema.fields[i].id))
             kept.fields[kept.count++] = input->schema.fields[i];
     }
     return kept.fields ? dt_pick_columns(lowering, input, kept) : NULL;
@@ -133,8 +132,7 @@ void dt_lower(dt_lowering *lowering) {
         lowering->positions = dt_logical_alloc(logical, logical->column_count, sizeof *lowering->positions);
         lowering->plan->column_count = logical->column_count;
     }
-    while (lowering->done_count < logical->node_count &&
-           dt_logical_check(logical, dt_fuel_remains(logical->fuel) ? DT_OK : DT_AGAIN)) {
+    while (lowering->done_count < logical->node_count && dt_logical_has_fuel(logical)) {
         const dt_logical *node = logical->nodes[lowering->done_count++];
         if (!node->is_removed) lower_node(lowering, node);
     }

@@ -33,6 +33,10 @@ static inline dt_field dt_field_of(const dt_lowering *lowering, uint32_t id) {
     return lowering->logical->columns[id].field;
 }
 
+static inline bool dt_is_read_here_or_above(const dt_lowering *lowering, const dt_logical *node, uint32_t id) {
+    return lowering->logical->columns[id].last_reader >= node->number;
+}
+
 static inline bool dt_is_read_above(const dt_lowering *lowering, const dt_logical *node, uint32_t id) {
     return lowering->logical->columns[id].last_reader > node->number;
 }

@@ -79,9 +79,7 @@ dt_token dt_token_read(const char *at, const char *end) {
     return token_of(DT_TOKEN_SYMBOL, start, at + symbol_size(at, end));
 }
 
-bool dt_token_is(dt_token token, const char *text) {
-    return dt_ascii_equal_ignoring_case(token.text.data, token.text.size, text, strlen(text));
-}
+bool dt_token_is(dt_token token, const char *text) { return dt_slice_is_in_any_case(token.text, text); }
 
 bool dt_is_bare_name(dt_slice name) {
     dt_token token = dt_token_read(name.data, name.data + name.size);

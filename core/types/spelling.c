@@ -27,7 +27,7 @@ bool dt_text_to_bool(dt_slice text, int64_t *word) {
     static const char *const spellings[] = {"false", "true", "f", "t", "no", "yes", "n", "y", "0", "1"};
     for (size_t i = 0; i < DT_COUNT_OF(spellings); i++) {
         *word = (int64_t)(i % 2);
-        if (dt_ascii_equal_ignoring_case(spellings[i], strlen(spellings[i]), text.data, text.size)) return true;
+        if (dt_slice_is_in_any_case(text, spellings[i])) return true;
     }
     return false;
 }

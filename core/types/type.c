@@ -20,9 +20,7 @@ const dt_type_descriptor *dt_type_describe(dt_type type) {
 
 const char *dt_type_name(int32_t type) { return dt_is_column_type(type) ? descriptors[type].name : "unknown"; }
 
-static bool is_named(const char *known, dt_slice name) {
-    return known && dt_ascii_equal_ignoring_case(known, strlen(known), name.data, name.size);
-}
+static bool is_named(const char *known, dt_slice name) { return known && dt_slice_is_in_any_case(name, known); }
 
 dt_status dt_type_parse(dt_slice name, dt_type *type, dt_error *error) {
 #define ID(id, ...) id,

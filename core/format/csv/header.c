@@ -202,7 +202,7 @@ static bool has_usual_name(const dt_sample *sample, uint32_t row) {
     for (uint32_t i = 0; i < DT_MIN(sample->rows[row].count, (uint32_t)JUDGED_COLUMNS); i++) {
         dt_slice cell = dt_trim(dt_sample_take_field(sample, &rest).content);
         for (size_t n = 0; n < DT_COUNT_OF(names); n++) {
-            if (dt_ascii_equal_ignoring_case(cell.data, cell.size, names[n], strlen(names[n]))) return true;
+            if (dt_slice_is_in_any_case(cell, names[n])) return true;
         }
     }
     return false;

@@ -9,10 +9,6 @@ enum { JUDGED_VALUES = 16, EXAMINE_FUEL = 150 };
 
 static const dt_read_settings default_settings;
 
-static bool is_word(dt_slice text, const char *word) {
-    return dt_ascii_equal_ignoring_case(text.data, text.size, word, strlen(word));
-}
-
 static bool holds_any(dt_slice text, const char *bytes) {
     for (; *bytes; bytes++) {
         if (dt_holds_byte(text, *bytes)) return true;
@@ -39,8 +35,9 @@ static bool is_shaped_like_value(dt_slice text) {
     size_t sign = text.size > 0 && (text.data[0] == '-' || text.data[0] == '+');
     dt_slice word = {text.data + sign, text.size - sign};
     if (word.size > strlen("infinity")) return false;
-    return is_word(text, "true") || is_word(text, "false") || is_word(word, "nan") || is_word(word, "inf") ||
-           is_word(word, "infinity");
+    return dt_slice_is_in_any_case(text, "true") || dt_slice_is_in_any_case(text, "false") ||
+           dt_slice_is_in_any_case(word, "nan") || dt_slice_is_in_any_case(word, "inf") ||
+           dt_slice_is_in_any_case(word, "infinity");
 }
 
 bool dt_is_misread_bare(dt_slice text) {

@@ -6,10 +6,6 @@
 #include "base/datetime.h"
 #include "base/utf8.h"
 
-static bool is_word(dt_slice text, const char *word) {
-    return dt_ascii_equal_ignoring_case(text.data, text.size, word, strlen(word));
-}
-
 dt_slice dt_trim(dt_slice text) {
     for (; text.size > 0 && (*text.data == ' ' || *text.data == '\t'); text.size--) text.data++;
     while (text.size > 0 && (text.data[text.size - 1] == ' ' || text.data[text.size - 1] == '\t')) text.size--;
@@ -40,10 +36,10 @@ bool dt_is_text_formula(dt_slice text) {
 
 static dt_traits examine_bool(dt_slice text, bool is_declared, bool *truth) {
     bool is_letter = is_declared && text.size == 1;
-    *truth =
-        is_word(text, "true") || (is_declared && is_word(text, "yes")) || (is_letter && memchr("1tTyY", *text.data, 5));
-    bool is_false =
-        is_word(text, "false") || (is_declared && is_word(text, "no")) || (is_letter && memchr("0fFnN", *text.data, 5));
+    *truth = dt_slice_is_in_any_case(text, "true") || (is_declared && dt_slice_is_in_any_case(text, "yes")) ||
+             (is_letter && memchr("1tTyY", *text.data, 5));
+    bool is_false = dt_slice_is_in_any_case(text, "false") || (is_declared && dt_slice_is_in_any_case(text, "no")) ||
+                    (is_letter && memchr("0fFnN", *text.data, 5));
     return *truth || is_false ? 0 : DT_NOT_BOOL;
 }
 
@@ -77,7 +73,7 @@ dt_examined dt_examine(dt_slice text, dt_field_syntax syntax, dt_traits known, d
                                    : syntax == DT_SYNTAX_QUOTED_FOR_CAUSE ? 0
                                                                           : DT_HAS_UNQUOTED};
     if (is_non_finite(text) && syntax != DT_SYNTAX_JSON_STRING) value.traits |= DT_HAS_SURE_NUMBER;
-    if (is_word(text, "nan") && (syntax != DT_SYNTAX_JSON_STRING || is_non_finite(text))) {
+    if (dt_slice_is_in_any_case(text, "nan") && (syntax != DT_SYNTAX_JSON_STRING || is_non_finite(text))) {
         /* A float among numbers, and among dates or booleans a missing value. */
         value.numbers[0] = value.numbers[1] = dt_float_bits(__builtin_nan(""));
         value.traits |= DT_HAS_MISSING | DT_FLOAT_WITH_POINT | DT_FLOAT_WITH_COMMA;

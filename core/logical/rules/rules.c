@@ -67,7 +67,7 @@ static void estimate_node(dt_logical_plan *plan, dt_logical *node, dt_string *ex
 }
 
 void dt_optimise(dt_logical_plan *plan, dt_optimiser *optimiser, dt_string *explanation) {
-    while (optimiser->pass <= LAST_PASS + 1 && dt_logical_check(plan, dt_fuel_remains(plan->fuel) ? DT_OK : DT_AGAIN)) {
+    while (optimiser->pass <= LAST_PASS + 1 && dt_logical_has_fuel(plan)) {
         bool starts_pass = optimiser->done_count == 0 && optimiser->rule == 0;
         if (starts_pass && optimiser->pass <= LAST_PASS && !dt_logical_list(plan)) return;
         if (optimiser->pass <= LAST_PASS) {
