@@ -162,7 +162,8 @@ static int read_schema(lua_State *L) {
         lua_createtable(L, 0, 2);
         push_name(L, batch, position);
         lua_setfield(L, -2, "name");
-        lua_pushstring(L, dt_type_name(dt_batch_column_type(batch, position)));
+        char scratch[64];
+        lua_pushstring(L, dt_batch_spell_type(batch, position, scratch, NULL));
         lua_setfield(L, -2, "type");
         lua_rawseti(L, -2, (int)position + 1);
     }

@@ -59,6 +59,8 @@ struct dt_memory {
     dt_pager pager;
     fresh_page fresh[2]; /* The newest of each kind. */
     hollow_block *hollows;
+    dt_lasting *lasting;
+    size_t lasting_bytes;
     uint64_t occupied_bins[2 * BIN_COUNT / 64];
     free_block *bins[2 * BIN_COUNT]; /* The second half is for the pages of small blocks. */
 };
@@ -320,14 +322,17 @@ void *dt_resize(dt_memory *memory, void *block, size_t size) {
     return resized;
 }
 
-static void destroy_if_unused(dt_memory *memory) {
-    if (memory->released && memory->used == 0) give_back(memory, memory, sizeof *memory);
+dt_lasting *dt_alloc_lasting(dt_memory *memory, size_t size) {
+    dt_lasting *block = dt_alloc(memory, sizeof *block + size);
+    if (!block) return NULL;
+    block->next = memory->lasting;
+    memory->lasting_bytes += size_of((block_header *)(void *)block - 1);
+    return memory->lasting = block;
 }
 
-void dt_free(void *block) {
-    if (!block) return;
-    block_header *header = (block_header *)block - 1;
-    dt_memory *memory = header->memory;
+dt_lasting *dt_memory_lasting(const dt_memory *memory) { return memory->lasting; }
+
+static DT_ALWAYS_INLINE void free_block_at(dt_memory *memory, block_header *header) {
     assert(!(header->size_and_flags & IS_FREE));
     memory->used -= size_of(header);
     if (header->size_and_flags & IS_DIRECT) {
@@ -335,7 +340,23 @@ void dt_free(void *block) {
     } else {
         free_in_page(memory, header);
     }
-    destroy_if_unused(memory);
+}
+
+static DT_COLD void destroy_if_unused(dt_memory *memory) {
+    if (memory->used != memory->lasting_bytes) return;
+    for (dt_lasting *block = memory->lasting, *next; block; block = next) {
+        next = block->next;
+        free_block_at(memory, (block_header *)(void *)block - 1);
+    }
+    give_back(memory, memory, sizeof *memory);
+}
+
+void dt_free(void *block) {
+    if (!block) return;
+    block_header *header = (block_header *)block - 1;
+    dt_memory *memory = header->memory;
+    free_block_at(memory, header);
+    if (memory->released) destroy_if_unused(memory);
 }
 
 /* ---- The budget ---- */
@@ -396,7 +417,7 @@ dt_status dt_fail_memory(const dt_memory *memory, dt_error *error) {
 }
 
 size_t dt_memory_limit(const dt_memory *memory) { return memory->limit; }
-size_t dt_memory_used(const dt_memory *memory) { return memory->used; }
+size_t dt_memory_used(const dt_memory *memory) { return memory->used - memory->lasting_bytes; }
 size_t dt_memory_peak(const dt_memory *memory) { return memory->peak; }
 
 bool dt_memory_is_tight(const dt_memory *memory, size_t more) {

@@ -33,11 +33,19 @@ void *dt_resize(dt_memory *memory, void *block, size_t size);
 void dt_free(void *block);               /* Accepts NULL. */
 size_t dt_block_size(const void *block); /* At least what was asked for. */
 
+/* A block that is never freed by itself, but with the budget. `size` bytes follow its link. */
+typedef struct dt_lasting {
+    struct dt_lasting *next;
+} dt_lasting;
+
+dt_lasting *dt_alloc_lasting(dt_memory *memory, size_t size);
+dt_lasting *dt_memory_lasting(const dt_memory *memory); /* The newest, or NULL. */
+
 /* Words the last refusal, and returns DT_NO_MEMORY. */
 dt_status dt_fail_memory(const dt_memory *memory, dt_error *error);
 
 size_t dt_memory_limit(const dt_memory *memory);
-size_t dt_memory_used(const dt_memory *memory); /* In live blocks. */
+size_t dt_memory_used(const dt_memory *memory); /* In live blocks, but for the lasting ones. */
 size_t dt_memory_peak(const dt_memory *memory); /* The most that was ever held from the host. */
 /* Fails, changing nothing, when more than that is in use. */
 bool dt_memory_set_limit(dt_memory *memory, size_t limit);

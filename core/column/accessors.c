@@ -21,7 +21,12 @@ const char *dt_batch_column_name(const dt_batch *batch, uint32_t column, size_t 
 
 int32_t dt_batch_column_type(const dt_batch *batch, uint32_t column) {
     const dt_vector *vector = column_at(batch, column);
-    return vector ? vector->type : DT_NULL;
+    return vector ? dt_type_id(vector->type) : DT_NULL;
+}
+
+const char *dt_batch_spell_type(const dt_batch *batch, uint32_t column, char scratch[64], size_t *size) {
+    const dt_vector *vector = column_at(batch, column);
+    return hand_over(vector ? dt_type_text(vector->type, scratch) : (dt_slice){0}, size);
 }
 
 const uint8_t *dt_batch_validity(const dt_batch *batch, uint32_t column) {
@@ -45,6 +50,7 @@ const char *dt_batch_text(const dt_batch *batch, uint32_t column, uint32_t row, 
 
 const char *dt_batch_spell(const dt_batch *batch, uint32_t column, uint32_t row, char scratch[64], size_t *size) {
     const dt_vector *vector = column_at(batch, column);
-    bool exists = vector && row < batch->row_count && dt_vector_has_value(vector, row);
+    bool exists =
+        vector && row < batch->row_count && dt_vector_has_value(vector, row) && !dt_type_is_nested(vector->type);
     return hand_over(exists ? dt_vector_spell(vector, row, scratch) : (dt_slice){0}, size);
 }

@@ -16,7 +16,7 @@ void dt_appender_init(dt_appender *appender, dt_memory *memory, const dt_schema 
 
 static size_t long_text_bytes(const dt_vector *vector, const uint32_t *rows, uint32_t first, uint32_t end) {
     const dt_vector *values = vector->dictionary ? vector->dictionary : vector;
-    if (!values->heap || !dt_type_is_text(vector->type)) return 0;
+    if (!values->heap || !dt_type_is_view(vector->type)) return 0;
     size_t bytes = 0;
     for (uint32_t i = first; i < end; i++) {
         uint32_t row = rows ? rows[i] : i;

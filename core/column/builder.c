@@ -214,7 +214,7 @@ static dt_status refuse_value(dt_builder *builder, uint32_t column, const cell *
     const dt_field *field = &builder->schema.fields[column];
     char scratch[64];
     dt_fail(error, DT_BAD_DATA, "column %s: cannot take the %s %s as %s, ", dt_quote(field->name).text,
-            dt_type_name(given->type), dt_quote(spell(given, scratch)).text, dt_type_name(field->type));
+            dt_spell_type(given->type).text, dt_quote(spell(given, scratch)).text, dt_spell_type(field->type).text);
     dt_error_append(error,
                     column < builder->declared_count
                         ? "the type that the schema option gives it"
@@ -322,7 +322,7 @@ static dt_status refuse_type(dt_builder *builder, const char *function, dt_error
 dt_status dt_builder_set_int64(dt_builder *builder, uint32_t column, int32_t type, int64_t value, dt_error *error) {
     dt_status status = check_position(builder, column, error);
     if (status != DT_OK) return status;
-    if (!dt_is_column_type(type) || type == DT_NULL || !dt_type_is_integral(type)) {
+    if (!dt_is_type_id(type) || type == DT_NULL || !dt_type_is_integral(type) || dt_type_has_parameters(type)) {
         return refuse_type(builder, __func__, error);
     }
     return set(builder, column, (cell){type, .word = type == DT_BOOL ? value != 0 : (uint64_t)value}, error);
@@ -358,7 +358,7 @@ dt_status dt_builder_set_text(dt_builder *builder, uint32_t column, int32_t type
                               dt_error *error) {
     dt_status status = check_position(builder, column, error);
     if (status != DT_OK) return status;
-    if (!dt_is_column_type(type) || !dt_type_is_in(type, DT_FAMILY_TEXT)) return refuse_type(builder, __func__, error);
+    if (!dt_is_type_id(type) || !dt_type_is_text(type)) return refuse_type(builder, __func__, error);
     cell given = {type, .text = dt_slice_from_host(text, size)};
     status = check_text(builder, column, &given, error);
     return status == DT_OK ? set(builder, column, given, error) : refuse(builder, status);

@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "column/inference.h"
-#include "types/type.h"
+#include "types/name.h"
 
 typedef struct dt_field {
     dt_slice name;

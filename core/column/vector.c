@@ -83,12 +83,31 @@ bool dt_vector_set_text(dt_vector *vector, uint32_t slot, dt_slice text) {
     return true;
 }
 
-dt_slice dt_vector_spell(const dt_vector *vector, uint32_t slot, char scratch[64]) {
+dt_value dt_vector_value(const dt_vector *vector, uint32_t slot) {
+    dt_value value = {vector->type, .is_null = !dt_vector_has_value(vector, slot)};
     switch (dt_type_layout(vector->type)) {
-    case DT_LAYOUT_VIEW: return dt_text_slice(&vector->texts[slot]);
+    case DT_LAYOUT_WORD: value.word = vector->words[slot]; break;
+    case DT_LAYOUT_VIEW: value.text = dt_text_slice(&vector->texts[slot]); break;
+    }
+    return value;
+}
+
+bool dt_vector_set_value(dt_vector *vector, uint32_t slot, const dt_value *value) {
+    if (value->is_null) {
+        dt_vector_set_null(vector, slot);
+        return true;
+    }
+    switch (dt_type_layout(vector->type)) {
+    case DT_LAYOUT_VIEW: return dt_vector_set_text(vector, slot, value->text);
     case DT_LAYOUT_WORD: break;
     }
-    return (dt_slice){scratch, dt_type_describe(vector->type)->format(vector->ints[slot], scratch)};
+    vector->words[slot] = value->word;
+    return true;
+}
+
+dt_slice dt_vector_spell(const dt_vector *vector, uint32_t slot, char scratch[DT_SPELLING_MAX]) {
+    dt_value value = dt_vector_value(vector, slot);
+    return dt_value_spell(&value, scratch);
 }
 
 /* ---- Moving rows ---- */
@@ -178,7 +197,7 @@ dt_vector *dt_vector_pick(dt_vector *vector, const uint32_t *rows, uint32_t coun
 
 bool dt_vector_copy(dt_vector *to, uint32_t at, const dt_vector *from, const uint32_t *rows, uint32_t count) {
     assert(to->form == DT_FORM_FLAT && at + count <= to->capacity);
-    if (!move_rows(to, at, from, rows, count) || !dt_type_is_text(to->type)) return true;
+    if (!move_rows(to, at, from, rows, count) || !dt_type_is_view(to->type)) return true;
     for (dt_text *text = to->texts + at, *end = text + count; text < end; text++) {
         if (dt_text_is_inline(text)) continue;
         if (!(to->heap || dt_vector_own_heap(to)) || !dt_heap_adopt(to->heap, text)) return false;

@@ -8,6 +8,7 @@
 
 #include "column/schema.h"
 #include "column/text.h"
+#include "types/value.h"
 
 /* No batch has more rows, so scratch arrays can have a fixed size. */
 #define DT_MAX_BATCH_ROWS 2048
@@ -60,8 +61,12 @@ void dt_vector_set_null(dt_vector *vector, uint32_t slot); /* Zeroes the slot to
 /* The heap, made if there was none. NULL when there is no memory. */
 dt_heap *dt_vector_own_heap(dt_vector *vector);
 bool dt_vector_set_text(dt_vector *vector, uint32_t slot, dt_slice text); /* Copies it. */
-/* Spells a value that is not NULL as a cast to text does. The result is in the vector or in `scratch`. */
-dt_slice dt_vector_spell(const dt_vector *vector, uint32_t slot, char scratch[64]);
+/* A view's bytes are borrowed from the vector. */
+dt_value dt_vector_value(const dt_vector *vector, uint32_t slot);
+/* For a value of the vector's type, and a slot that has not been set NULL before. Copies a view's bytes. */
+bool dt_vector_set_value(dt_vector *vector, uint32_t slot, const dt_value *value);
+/* dt_value_spell for a slot. */
+dt_slice dt_vector_spell(const dt_vector *vector, uint32_t slot, char scratch[DT_SPELLING_MAX]);
 
 /* ---- Rows, of a vector of any form. `rows` lists `count` of them; NULL means the first `count`. ---- */
 

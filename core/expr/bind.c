@@ -57,12 +57,16 @@ const dt_syntax *dt_bind_argument(dt_binder *binder, dt_argument_cursor *cursor)
 
 /* ---- Literals ---- */
 
-bool dt_value_of_option(const dt_option *option, dt_value *value) {
+bool dt_value_of_option(const dt_option *option, dt_slice written, dt_value *value, char room[DT_PACKED_MAX]) {
     switch (option->kind) {
     case DT_OPTION_NULL: *value = (dt_value){.type = DT_NULL, .is_null = true}; return true;
     case DT_OPTION_BOOL: *value = (dt_value){.type = DT_BOOL, .integer = option->integer != 0}; return true;
     case DT_OPTION_INT: *value = (dt_value){.type = DT_INT64, .integer = option->integer}; return true;
-    case DT_OPTION_FLOAT: *value = (dt_value){.type = DT_FLOAT64, .real = option->real}; return true;
+    case DT_OPTION_FLOAT:
+        *value = (dt_value){.type = DT_TEXT, .text = written};
+        if (!written.size || !dt_value_read(value, DT_INT64, room))
+            *value = (dt_value){DT_FLOAT64, .real = option->real};
+        return true;
     case DT_OPTION_TEXT:
         *value = (dt_value){.type = DT_TEXT, .text = option->text};
         if (!dt_utf8_is_valid(option->text.data, option->text.size)) value->type = DT_BYTES;
@@ -71,14 +75,11 @@ bool dt_value_of_option(const dt_option *option, dt_value *value) {
     }
 }
 
-static const dt_expr *bind_literal(dt_binder *binder, const dt_syntax *syntax) {
+static DT_NO_INLINE const dt_expr *bind_literal(dt_binder *binder, const dt_syntax *syntax) {
     dt_value value;
-    if (!dt_value_of_option(syntax->value, &value))
-        return dt_bind_fail(binder, "the value for this ? is a list, which only `in ?` takes");
-    dt_expr *constant = dt_bind_constant(binder, value);
-    if (constant && value.type == DT_FLOAT64 && syntax->name.size && !dt_bind_decimal(binder, constant, syntax->name))
-        return NULL;
-    return constant;
+    char room[DT_PACKED_MAX];
+    if (dt_value_of_option(syntax->value, syntax->name, &value, room)) return dt_bind_constant(binder, value);
+    return dt_bind_fail(binder, "the value for this ? is a list, which only `in ?` takes");
 }
 
 /* ---- Columns ---- */
@@ -183,8 +184,6 @@ static DT_NO_INLINE bool check_call(dt_binder *binder, const dt_syntax *call) {
 
 static DT_NO_INLINE const dt_expr *apply(dt_binder *binder, const dt_syntax *call, const dt_expr **operands,
                                          uint32_t count) {
-    const dt_expr *exact = dt_bind_exactly(binder, call->name, operands, count);
-    if (exact || binder->status != DT_OK) return exact;
     const dt_form_rule *form = dt_form_find(call->name);
     if (!form) return dt_bind_function(binder, call->name, operands, count);
     if (count >= form->min_operands && count <= form->max_operands) return form->bind(binder, operands, count);

@@ -25,12 +25,12 @@ const dt_syntax *dt_bind_argument(dt_binder *binder, dt_argument_cursor *cursor)
 /* Both return NULL. The first blames the node being bound. */
 DT_PRINTF(2, 3) const dt_expr *dt_bind_fail(dt_binder *binder, const char *format, ...);
 const dt_expr *dt_bind_no_memory(dt_binder *binder);
-/* What a literal or a parameter stands for. False for a list. */
-bool dt_value_of_option(const dt_option *option, dt_value *value);
+/* What a literal or a parameter stands for, given how a literal was `written`. False for a list. */
+bool dt_value_of_option(const dt_option *option, dt_slice written, dt_value *value, char room[DT_PACKED_MAX]);
 
 /* ---- node.c ---- */
 
-/* A text must outlive the expression. */
+/* A text, or a nested value, must outlive the expression. */
 dt_expr *dt_bind_constant(dt_binder *binder, dt_value value);
 const dt_expr *dt_bind_null(dt_binder *binder, dt_type type);
 /* Makes a node of operands that have the right types, or the constant that it comes to. */
@@ -51,9 +51,13 @@ void dt_function_offer_names(dt_suggestion *suggestion);
 /* ---- cast.c ---- */
 
 const dt_expr *dt_bind_cast(dt_binder *binder, const dt_expr *operand, dt_type type, bool or_null);
-/* Reads a text as a value of `type`, or of the wider type that it needs: 1.5 for an int64 is a float64, and a date with
- * a time is a timestamp. False, changing nothing, when it is neither. */
-bool dt_value_read(dt_value *value, dt_type type);
+/* To an int64 or a decimal. A number that has no equal there becomes NULL. */
+const dt_expr *dt_bind_exact_cast(dt_binder *binder, const dt_expr *operand, dt_type type);
+/* Reads a text as a value of `type`, or of the type that it needs: 1.5 for an int64 is a decimal, and a date with a
+ * time is a timestamp. False, changing nothing, when it is neither. */
+bool dt_value_read(dt_value *value, dt_type type, char room[DT_PACKED_MAX]);
+/* The expression's type, except that an int64 constant counts as a decimal of as many digits as it has. */
+dt_type dt_narrowest_type(const dt_expr *expr);
 
 /* ---- forms.c: what binds to more than one table entry, or to a branch ---- */
 
@@ -66,6 +70,7 @@ typedef struct dt_form_rule {
 /* How far dt_bind_unify has come. Start with {0}. */
 typedef struct dt_unification {
     dt_type type;
+    dt_type decimal; /* What holds the exact numbers among them. */
     uint32_t adapted_count, converted_count;
 } dt_unification;
 
@@ -82,13 +87,5 @@ const dt_expr *dt_bind_logic(dt_binder *binder, dt_expr_kind kind, const dt_expr
 
 const dt_expr *dt_bind_in(dt_binder *binder, const dt_syntax *call);
 const dt_expr *dt_bind_case(dt_binder *binder, const dt_syntax *call);
-
-/* ---- decimal.c ---- */
-
-/* Gives a float64 literal its exact value, unless it has an exponent or too many digits. False without memory. */
-bool dt_bind_decimal(dt_binder *binder, dt_expr *literal, dt_slice written);
-/* The result of an arithmetic call on decimal literals, when it can be had exactly. Otherwise NULL, with no failure
- * unless memory ran out. */
-const dt_expr *dt_bind_exactly(dt_binder *binder, dt_slice name, const dt_expr *const *operands, uint32_t count);
 
 #endif

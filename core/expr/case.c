@@ -17,13 +17,15 @@ typedef struct case_binding {
     const dt_expr *table_subject;
     dt_value_set *table;
     dt_value key; /* Of the present arm. */
+    char key_room[DT_PACKED_MAX];
 } case_binding;
 
 /* Sets `key` if the condition compares the table's subject with a literal. */
 static DT_NO_INLINE bool fits_table(dt_binder *binder, case_binding *c, const dt_syntax *condition) {
     bool is_equation = condition->kind == DT_SYNTAX_CALL && dt_slice_is(condition->name, "=");
     const dt_syntax *literal = c->subject ? condition : is_equation ? condition->arguments[1] : NULL;
-    if (!literal || literal->kind != DT_SYNTAX_LITERAL || !dt_value_of_option(literal->value, &c->key)) return false;
+    if (!literal || literal->kind != DT_SYNTAX_LITERAL) return false;
+    if (!dt_value_of_option(literal->value, literal->name, &c->key, c->key_room)) return false;
     const dt_expr *subject = c->subject ? c->subject : dt_bind(binder, condition->arguments[0]);
     if (!subject) return false;
     if (c->table) return dt_expr_equals(subject, c->table_subject);

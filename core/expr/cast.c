@@ -1,13 +1,16 @@
 /* cast.c: conversions between types, both those that are written and those that the binder adds. */
 /* Optimise: rows */
+#include <float.h>
 #include <math.h>
 
 #include "base/datetime.h"
+#include "base/digits.h"
 #include "base/json.h"
 #include "base/number.h"
 #include "base/utf8.h"
 #include "expr/binder.h"
 #include "expr/functions/interval.h"
+#include "expr/functions/numeric.h"
 
 /* ---- Reading text ---- */
 
@@ -17,18 +20,32 @@ static dt_slice trimmed(dt_slice text) {
     return text;
 }
 
-bool dt_value_read(dt_value *value, dt_type type) {
+/* A number's type is that of a literal with its spelling. */
+static dt_type type_of_number(dt_slice text) {
+    dt_type type;
+    if (dt_parse_int64(text.data, text.size, &(int64_t){0}) == DT_NUMBER_OK) return DT_INT64;
+    return dt_decimal_type_of_text(text, &type) ? type : DT_FLOAT64;
+}
+
+bool dt_value_read(dt_value *value, dt_type type, char room[DT_PACKED_MAX]) {
     if (value->is_null || !dt_type_describe(type)->parse) return false;
     dt_slice text = trimmed(value->text);
-    dt_value read = {.type = type};
-    if (type == DT_INT64 && dt_parse_int64(text.data, text.size, &read.integer) != DT_NUMBER_OK) read.type = DT_FLOAT64;
+    dt_value read = {.type = dt_type_is_exact(type) ? type_of_number(text) : type};
     if (type == DT_DATE && !dt_parse_date(text.data, text.size, &read.integer)) read.type = DT_TIMESTAMP;
-    if (!dt_type_describe(read.type)->parse(text, &read.integer)) return false;
+    if (!dt_type_describe(read.type)->parse(text, &read, room)) return false;
     *value = read;
     return true;
 }
 
-/* ---- Kernels. The variant says whether a value that does not convert becomes NULL. ---- */
+dt_type dt_narrowest_type(const dt_expr *expr) {
+    if (expr->kind != DT_EXPR_CONSTANT || expr->type != DT_INT64) return expr->type;
+    return dt_decimal_type(dt_count_digits(dt_int128_abs(dt_int128_of(expr->value.integer)).low), 0);
+}
+
+/* ---- Kernels ---- */
+
+/* The variant says what becomes of a value that does not convert. */
+enum { OR_FAIL, OR_NULL, EXACTLY_OR_NULL };
 
 static DT_NO_INLINE void refuse(dt_call *call, uint32_t row) {
     dt_type type = call->result->type;
@@ -37,11 +54,14 @@ static DT_NO_INLINE void refuse(dt_call *call, uint32_t row) {
         return;
     }
     dt_error problem;
-    dt_fail(&problem, DT_BAD_DATA, "cannot convert %s to %s", dt_type_name(dt_call_type(call, 0)), dt_type_name(type));
+    dt_fail(&problem, DT_BAD_DATA, "cannot convert %s to %s", dt_spell_type(dt_call_type(call, 0)).text,
+            dt_spell_type(type).text);
     bool is_time = dt_type_is_text(dt_call_type(call, 0)) && dt_type_is_datetime(type);
+    bool is_large = dt_type_is_number(dt_call_type(call, 0)) && dt_type_is_decimal(type);
     dt_call_fail(call, row, DT_BAD_DATA, problem.message,
-                 is_time ? "strptime reads other spellings, and try_cast gives NULL"
-                         : "try_cast gives NULL for such values");
+                 is_time    ? "strptime reads other spellings, and try_cast gives NULL"
+                 : is_large ? "give the decimal more digits before the point, or use try_cast for NULL"
+                            : "try_cast gives NULL for such values");
 }
 
 static void word_to_word(dt_call *call) {
@@ -60,24 +80,72 @@ static void word_to_word(dt_call *call) {
         for (uint32_t i = 0; i < count; i++) out[i] = dt_call_int(call, 0, i) != 0;
     } else if (to == DT_BOOL) {
         for (uint32_t i = 0; i < count; i++) out[i] = dt_call_float(call, 0, i) != 0;
+    } else if (call->variant == EXACTLY_OR_NULL) {
+        for (uint32_t i = 0; i < count; i++)
+            if (!dt_float_is_int(dt_call_float(call, 0, i), &out[i])) refuse(call, i);
     } else {
         for (uint32_t i = 0; i < count; i++)
             if (!dt_float_to_int(rint(dt_call_float(call, 0, i)), &out[i])) refuse(call, i);
     }
 }
 
-static void text_to_word(dt_call *call) {
-    bool (*parse)(dt_slice, int64_t *) = dt_type_describe(call->result->type)->parse;
-    dt_value value = {0};
-    for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
-        if (!parse(trimmed(dt_call_text(call, 0, i)), &value.integer)) refuse(call, i);
-        call->result->words[i] = value.word;
+static void decimal_to_float(dt_call *call) {
+    dt_type from = dt_call_type(call, 0);
+    uint32_t scale = dt_decimal_scale(from);
+    double *out = call->result->floats;
+    if (dt_decimal_precision(from) <= DBL_DIG) {
+        double unit = dt_float_powers_of_ten[scale];
+        for (uint32_t i = 0; i < call->count; i++) out[i] = (double)dt_call_int(call, 0, i) / unit;
+        return;
+    }
+    for (uint32_t i = 0; i < call->count; i++) out[i] = dt_decimal_to_float(dt_call_digits(call, 0, i), scale);
+    call->evaluation->work += 40 * call->count;
+}
+
+static void decimal_to_bool(dt_call *call) {
+    for (uint32_t i = 0; i < call->count; i++) call->result->ints[i] = !dt_int128_is_zero(dt_call_digits(call, 0, i));
+}
+
+/* To a decimal that has room for all digits, on both sides of the point. */
+static void widen_digits(dt_call *call) {
+    uint32_t more_places = dt_decimal_scale(call->result->type) - dt_decimal_scale(dt_call_type(call, 0));
+    dt_int128 factor = dt_int128_power_of_ten(more_places), digits;
+    for (uint32_t i = 0; i < call->count; i++) {
+        dt_int128_multiply(dt_call_digits(call, 0, i), factor, &digits);
+        dt_call_set_digits(call, i, digits, true);
     }
 }
 
-static void json_to_word(dt_call *call) {
-    bool (*parse)(dt_slice, int64_t *) = dt_type_describe(call->result->type)->parse;
-    dt_value value = {0};
+static void convert_digits(dt_call *call) {
+    for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
+        dt_value value = dt_call_value(call, 0, i);
+        dt_int128 digits;
+        dt_decimal_result result = dt_decimal_from_value(&value, call->result->type, &digits);
+        if (call->variant == EXACTLY_OR_NULL ? result == DT_DECIMAL_EXACT : result != DT_DECIMAL_INVALID) {
+            dt_call_set_digits(call, i, digits, true);
+        } else {
+            refuse(call, i);
+        }
+    }
+    call->evaluation->work += 60 * call->count;
+}
+
+static void parse_into(dt_call *call, uint32_t row, dt_slice text) {
+    dt_value value = {.type = call->result->type};
+    char room[DT_PACKED_MAX];
+    if (dt_type_describe(value.type)->parse(trimmed(text), &value, room)) {
+        dt_call_set_value(call, row, &value);
+    } else {
+        refuse(call, row);
+    }
+}
+
+static void parse_text(dt_call *call) {
+    for (uint32_t i = 0; dt_call_seek(call, &i); i++) parse_into(call, i, dt_call_text(call, 0, i));
+}
+
+static void parse_json(dt_call *call) {
+    double real;
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
         dt_slice text = trimmed(dt_call_text(call, 0, i));
         dt_type type = call->result->type;
@@ -89,16 +157,15 @@ static void json_to_word(dt_call *call) {
             text = (dt_slice){text.data + 1, text.size - 2};
         } else if (dt_slice_is(text, "true") || dt_slice_is(text, "false")) {
             text = dt_slice_of(text.data[0] == 't' ? "1" : "0");
-        } else if (type == DT_BOOL && dt_parse_float64(text.data, text.size, &value.real)) {
-            text = dt_slice_of(value.real != 0 ? "1" : "0");
+        } else if (type == DT_BOOL && dt_parse_float64(text.data, text.size, &real)) {
+            text = dt_slice_of(real != 0 ? "1" : "0");
         }
-        if (!parse(trimmed(text), &value.integer)) refuse(call, i);
-        call->result->words[i] = value.word;
+        parse_into(call, i, text);
     }
 }
 
 /* To json, what JSON has no literal for becomes a string, as it does in JSON Lines. */
-static void word_to_text(dt_call *call) {
+static void spell(dt_call *call) {
     const dt_vector *from = call->operands[0].vector;
     char scratch[DT_INTERVAL_TEXT_MAX];
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
@@ -112,6 +179,17 @@ static void word_to_text(dt_call *call) {
         dt_call_commit(call, i, text.size + 2 * quoted);
     }
     call->evaluation->work += 50 * call->count;
+}
+
+static void spell_nested(dt_call *call) {
+    for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
+        dt_value value = dt_call_value(call, 0, i);
+        size_t capacity = 0, size = 2 * value.text.size + DT_SPELLING_MAX;
+        for (char *room; size > capacity && (room = dt_call_room(call, i, size));)
+            size = dt_value_write_json(&value, room, capacity = size);
+        if (call->count) dt_call_commit(call, i, size);
+        call->evaluation->work += 10 * size;
+    }
 }
 
 static void text_to_text(dt_call *call) {
@@ -136,17 +214,26 @@ typedef void (*kernel)(dt_call *call);
 
 static bool is_bool_or_number(dt_type type) { return type == DT_BOOL || dt_type_is_number(type); }
 
+static kernel kernel_for_numbers(dt_type from, dt_type to) {
+    if (!dt_type_is_decimal(from) && !dt_type_is_decimal(to)) return word_to_word;
+    if (!dt_type_is_exact(to)) return to == DT_BOOL ? decimal_to_bool : decimal_to_float;
+    bool has_room = dt_type_is_exact(from) && dt_decimal_whole_digits(to) >= dt_decimal_whole_digits(from);
+    return has_room && to != DT_INT64 && dt_decimal_scale(to) >= dt_decimal_scale(from) ? widen_digits : convert_digits;
+}
+
 static kernel kernel_for(dt_type from, dt_type to) {
-    if (is_bool_or_number(from) && is_bool_or_number(to)) return word_to_word;
+    if (is_bool_or_number(from) && is_bool_or_number(to)) return kernel_for_numbers(from, to);
     if (dt_type_is_datetime(from) && dt_type_is_datetime(to)) return word_to_word;
-    if (!dt_type_is_in(from, DT_FAMILY_TEXT)) return to == DT_TEXT || to == DT_JSON ? word_to_text : NULL;
-    if (dt_type_is_in(to, DT_FAMILY_TEXT)) return text_to_text;
+    if (dt_type_is_nested(from)) return to == DT_TEXT || to == DT_JSON ? spell_nested : NULL;
+    if (!dt_type_is_text(from)) return to == DT_TEXT || to == DT_JSON ? spell : NULL;
+    if (dt_type_is_text(to)) return text_to_text;
     if (!dt_type_describe(to)->parse) return NULL;
-    return from == DT_TEXT ? text_to_word : from == DT_JSON ? json_to_word : NULL;
+    return from == DT_TEXT ? parse_text : from == DT_JSON ? parse_json : NULL;
 }
 
 static bool always_converts(dt_type from, dt_type to) {
     if (to == DT_TEXT || to == DT_BYTES) return from != DT_BYTES;
+    if (kernel_for(from, to) == convert_digits) return false;
     return !dt_type_is_text(from) && to != DT_TIMESTAMP && !(from == DT_FLOAT64 && to == DT_INT64);
 }
 
@@ -155,7 +242,7 @@ static void leave_null(dt_call *call) { (void)call; }
 /* A column with no values so far is not folded away: it must still be read, or a late value would go unnoticed. */
 static const dt_function valueless_cast = {.names = "cast", .flags = DT_NEVER_FAILS, .kernel = leave_null};
 
-const dt_expr *dt_bind_cast(dt_binder *binder, const dt_expr *operand, dt_type type, bool or_null) {
+static const dt_expr *bind_cast(dt_binder *binder, const dt_expr *operand, dt_type type, uint8_t variant) {
     if (!operand || operand->type == type) return operand;
     if (operand->type == DT_NULL) return dt_bind_kernel(binder, &valueless_cast, type, &operand, 1, NULL);
     dt_type from = operand->type;
@@ -164,11 +251,19 @@ const dt_expr *dt_bind_cast(dt_binder *binder, const dt_expr *operand, dt_type t
         const char *cure = dt_type_is_datetime(type) ? "; see to_timestamp, epoch_ms and strptime"
                            : dt_type_is_datetime(from) || from == DT_INTERVAL ? "; see epoch"
                                                                               : "";
-        return dt_bind_fail(binder, "cannot cast %s to %s%s", dt_expr_type_name(from), dt_expr_type_name(type), cure);
+        return dt_bind_fail(binder, "cannot cast %s to %s%s", dt_spell_type(from).text, dt_spell_type(type).text, cure);
     }
     dt_function *cast = dt_arena_alloc(binder->arena, 1, sizeof *cast);
     if (!cast) return dt_bind_no_memory(binder);
-    *cast = (dt_function){.names = or_null ? "try_cast" : "cast", .variant = or_null, .kernel = convert};
-    if (or_null || always_converts(from, type)) cast->flags = DT_NEVER_FAILS;
+    *cast = (dt_function){.names = variant == OR_FAIL ? "cast" : "try_cast", .variant = variant, .kernel = convert};
+    if (variant != OR_FAIL || always_converts(from, type)) cast->flags = DT_NEVER_FAILS;
     return dt_bind_kernel(binder, cast, type, &operand, 1, NULL);
+}
+
+const dt_expr *dt_bind_cast(dt_binder *binder, const dt_expr *operand, dt_type type, bool or_null) {
+    return bind_cast(binder, operand, type, or_null ? OR_NULL : OR_FAIL);
+}
+
+const dt_expr *dt_bind_exact_cast(dt_binder *binder, const dt_expr *operand, dt_type type) {
+    return bind_cast(binder, operand, type, EXACTLY_OR_NULL);
 }

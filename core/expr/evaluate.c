@@ -12,18 +12,10 @@ dt_vector *dt_evaluation_no_memory(dt_evaluation *evaluation) {
 }
 
 static DT_NO_INLINE dt_vector *evaluate_constant(dt_evaluation *evaluation, const dt_value *value) {
-    dt_vector *vector = value->is_null ? dt_vector_new_null(evaluation->memory, value->type)
-                                       : dt_vector_new_constant(evaluation->memory, value->type);
-    if (!vector) return dt_evaluation_no_memory(evaluation);
-    if (value->is_null) return vector;
-    switch (dt_type_layout(value->type)) {
-    case DT_LAYOUT_WORD: vector->words[0] = value->word; break;
-    case DT_LAYOUT_VIEW:
-        if (dt_vector_set_text(vector, 0, value->text)) break;
-        dt_vector_release(vector);
-        return dt_evaluation_no_memory(evaluation);
-    }
-    return vector;
+    dt_vector *vector = dt_vector_new_constant(evaluation->memory, value->type);
+    if (vector && dt_vector_set_value(vector, 0, value)) return vector;
+    dt_vector_release(vector);
+    return dt_evaluation_no_memory(evaluation);
 }
 
 static DT_NO_INLINE dt_vector *evaluate_column(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows,

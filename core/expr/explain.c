@@ -19,27 +19,25 @@ static void append_quoted(dt_string *text, dt_slice content, char quote) {
     dt_string_append(text, mark);
 }
 
-static dt_slice spell_value(const dt_value *value, char *scratch) {
-    switch (dt_type_layout(value->type)) {
-    case DT_LAYOUT_VIEW: return value->text;
-    case DT_LAYOUT_WORD: break;
-    }
-    return (dt_slice){scratch, dt_type_describe(value->type)->format(value->integer, scratch)};
-}
-
 static DT_NO_INLINE void append_value(dt_string *text, const dt_value *value) {
     char scratch[DT_INTERVAL_TEXT_MAX];
     dt_slice spelled;
-    switch (value->is_null ? DT_NULL : value->type) {
+    if (!value->is_null && dt_type_is_nested(value->type)) {
+        dt_value_append_json(text, value);
+        return;
+    }
+    switch (value->is_null ? DT_NULL : dt_type_id(value->type)) {
     case DT_NULL: dt_string_append_text(text, "null"); return;
-    case DT_BOOL: dt_string_append_text(text, value->integer ? "true" : "false"); return;
-    case DT_INT64: dt_string_format(text, "%lld", (long long)value->integer); return;
-    case DT_FLOAT64: dt_string_append_float(text, value->real); return;
+    case DT_BOOL:
+    case DT_INT64:
+    case DT_DECIMAL64:
+    case DT_DECIMAL128:
+    case DT_FLOAT64: dt_string_append(text, dt_value_spell(value, scratch)); return;
     case DT_BYTES: dt_string_format(text, "bytes %s", dt_quote(value->text).text); return;
     case DT_INTERVAL: spelled = dt_interval_spell(dt_interval_load(value->text.data), scratch); break;
-    default: spelled = spell_value(value, scratch); break;
+    default: spelled = dt_value_spell(value, scratch); break;
     }
-    if (value->type != DT_TEXT) dt_string_format(text, "%s ", dt_expr_type_name(value->type));
+    if (value->type != DT_TEXT) dt_string_format(text, "%s ", dt_spell_type(value->type).text);
     append_quoted(text, spelled, '\'');
 }
 
@@ -103,7 +101,8 @@ static void append_call(dt_string *text, const dt_expr *expr, size_t stop) {
         if (i) dt_string_append_text(text, ", ");
         append_expr(text, expr->operands[i], stop);
     }
-    if (dt_names_include("cast,try_cast", name_of(expr))) dt_string_format(text, " as %s", dt_type_name(expr->type));
+    if (dt_names_include("cast,try_cast", name_of(expr)))
+        dt_string_format(text, " as %s", dt_spell_type(expr->type).text);
     dt_string_append_text(text, ")");
 }
 

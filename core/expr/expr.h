@@ -46,8 +46,8 @@ const dt_expr *dt_expr_from_text(dt_arena *arena, const char *text, const dt_fie
 const dt_expr *dt_expr_null(dt_arena *arena, dt_type type);
 /* An implicit conversion (dt_type_common); `operand` itself when it has that type. */
 const dt_expr *dt_expr_convert(dt_arena *arena, const dt_expr *operand, dt_type type);
-/* The int64 that equals a float64 exactly, or else NULL: how a float joins to an integer. */
-const dt_expr *dt_expr_exact_int(dt_arena *arena, const dt_expr *operand);
+/* A number as the int64 or decimal that equals it, or NULL where there is none. It never fails. */
+const dt_expr *dt_expr_convert_exactly(dt_arena *arena, const dt_expr *operand, dt_type type);
 /* Of two operands of one type. */
 const dt_expr *dt_expr_coalesce(dt_arena *arena, const dt_expr *first, const dt_expr *second);
 /* The value of `operand` for the rows where that does not fail, and else NULL. A condition can be true there instead.

@@ -1,6 +1,7 @@
 /* forms.c: calls that are not one kernel. They bring their operands to a common type, and become a branch or a few
  * simpler calls. */
 #include "expr/binder.h"
+#include "types/decimal.h"
 
 /* ---- Common types ---- */
 
@@ -13,9 +14,10 @@ static const dt_expr *adapt(dt_binder *binder, const dt_expr *expr, dt_type type
     if (type == DT_INTERVAL) return dt_bind_unary(binder, "interval", expr);
     if (dt_type_is_text(type)) return expr;
     dt_value value = expr->value;
-    if (dt_value_read(&value, type)) return dt_bind_constant(binder, value);
+    char room[DT_PACKED_MAX];
+    if (dt_value_read(&value, type, room)) return dt_bind_constant(binder, value);
     const char *example = dt_type_is_datetime(type) ? "; write it as '2026-01-31' or '2026-01-31 08:00:00'" : "";
-    return dt_bind_fail(binder, "cannot read %s as %s%s", dt_quote(value.text).text, dt_type_name(type), example);
+    return dt_bind_fail(binder, "cannot read %s as %s%s", dt_quote(value.text).text, dt_spell_type(type).text, example);
 }
 
 static bool common_type(dt_type a, dt_type b, dt_type *common) {
@@ -35,8 +37,8 @@ static const dt_expr *fail_mismatch(dt_binder *binder, const char *verb, dt_type
     } else if (dt_type_is_datetime(a) || dt_type_is_datetime(b)) {
         other_cure = ", or write a date in single quotes, as '2026-01-31'";
     }
-    return dt_bind_fail(binder, "cannot %s %s with %s; convert one with cast(x as type)%s", verb, dt_expr_type_name(a),
-                        dt_expr_type_name(b), other_cure);
+    return dt_bind_fail(binder, "cannot %s %s with %s; convert one with cast(x as type)%s", verb, dt_spell_type(a).text,
+                        dt_spell_type(b).text, other_cure);
 }
 
 static bool may_go_on(dt_binder *binder, const dt_unification *progress, bool has_work) {
@@ -55,7 +57,10 @@ bool dt_bind_unify(dt_binder *binder, const dt_expr **operands, uint32_t count, 
         if (!(operand = adapt(binder, operand, so_far == DT_TEXT ? DT_NULL : so_far))) return false;
         operands[u->adapted_count] = operand;
         if (!common_type(so_far, operand->type, &u->type)) return fail_mismatch(binder, "mix", so_far, operand->type);
+        dt_type narrowest = operand->type == DT_BOOL ? dt_decimal_type(1, 0) : dt_narrowest_type(operand);
+        if (dt_type_is_exact(narrowest)) u->decimal = dt_decimal_common(u->decimal, narrowest);
     }
+    if (dt_type_is_decimal(u->type)) u->type = u->decimal;
     for (; u->converted_count < count; u->converted_count++) {
         const dt_expr *operand = operands[u->converted_count];
         if (!may_go_on(binder, progress, operand->type != u->type)) return false;
@@ -77,7 +82,15 @@ static bool is_wide_int(const dt_expr *expr) {
 /* A json value is compared with a number, a bool or a time by what it holds. */
 static const dt_expr *unwrap(dt_binder *binder, const dt_expr *expr, dt_type other) {
     if (!expr || expr->type != DT_JSON || other == DT_NULL || dt_type_is_text(other)) return expr;
-    return dt_bind_cast(binder, expr, other == DT_INT64 ? DT_FLOAT64 : other, false);
+    return dt_bind_cast(binder, expr, dt_type_is_number(other) ? DT_FLOAT64 : other, false);
+}
+
+/* Exact numbers are compared as they are, but it is quickest when they have one type. */
+static const dt_expr *match_constant(dt_binder *binder, const dt_expr *expr, dt_type other) {
+    dt_int128 digits;
+    if (expr->kind != DT_EXPR_CONSTANT || dt_decimal_from_value(&expr->value, other, &digits) != DT_DECIMAL_EXACT)
+        return expr;
+    return dt_bind_cast(binder, expr, other, false);
 }
 
 const dt_expr *dt_bind_comparison(dt_binder *binder, const char *name, const dt_expr *left, const dt_expr *right) {
@@ -87,6 +100,10 @@ const dt_expr *dt_bind_comparison(dt_binder *binder, const char *name, const dt_
     right = unwrap(binder, adapt(binder, right, left_type), left_type);
     if (!left || !right) return NULL;
     if (!common_type(left->type, right->type, &type)) return fail_mismatch(binder, "compare", left->type, right->type);
+    if (dt_type_is_exact(left->type) && dt_type_is_exact(right->type)) {
+        right = match_constant(binder, right, left->type);
+        return dt_bind_binary(binder, name, right ? match_constant(binder, left, right->type) : NULL, right);
+    }
     if (type == DT_FLOAT64 && (is_wide_int(left) || is_wide_int(right)))
         return dt_bind_binary(binder, name, left, right);
     left = dt_bind_cast(binder, left, type, false);
@@ -130,7 +147,7 @@ const dt_expr *dt_bind_condition(dt_binder *binder, const dt_expr *operand) {
     if (!operand) return NULL;
     if (operand->type == DT_BOOL || operand->type == DT_NULL) return dt_bind_cast(binder, operand, DT_BOOL, false);
     return dt_bind_fail(binder, "a condition must be a bool, but %s is %s; compare it with something",
-                        dt_quote(operand->label).text, dt_expr_type_name(operand->type));
+                        dt_quote(operand->label).text, dt_spell_type(operand->type).text);
 }
 
 const dt_expr *dt_bind_logic(dt_binder *binder, dt_expr_kind kind, const dt_expr *const *operands, uint32_t count) {
@@ -203,12 +220,7 @@ static const dt_expr *bind_date_part(dt_binder *binder, const dt_expr **operands
 
 static const dt_expr *bind_cast(dt_binder *binder, const dt_expr **operands, uint32_t count) {
     (void)count;
-    const dt_expr *operand = operands[0];
-    dt_type type = binder->syntax->type;
-    /* A decimal literal rounds as `round` does, away from zero. A float64 rounds to even. */
-    if (type == DT_INT64 && operand->kind == DT_EXPR_CONSTANT && operand->decimal)
-        operand = dt_bind_exactly(binder, dt_slice_of("round"), operands, 1);
-    return dt_bind_cast(binder, operand, type, dt_slice_is(binder->syntax->name, "try_cast"));
+    return dt_bind_cast(binder, operands[0], binder->syntax->type, dt_slice_is(binder->syntax->name, "try_cast"));
 }
 
 static const dt_expr *bind_typed_literal(dt_binder *binder, const dt_expr **operands, uint32_t count) {

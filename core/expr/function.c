@@ -3,23 +3,18 @@
 #include "expr/function.h"
 
 #include "expr/functions/interval.h"
+#include "expr/functions/numeric.h"
 
 /* ---- Failures ---- */
 
 static void append_value(dt_error *error, const dt_operand *operand, uint32_t row) {
-    const dt_vector *vector = operand->vector;
-    uint32_t slot = row & operand->mask;
+    dt_value value = dt_vector_value(operand->vector, row & operand->mask);
     char scratch[DT_INTERVAL_TEXT_MAX];
-    if (!dt_vector_has_value(vector, slot)) {
-        dt_error_append(error, "NULL");
-    } else if (vector->type == DT_INTERVAL) {
-        dt_slice text = dt_interval_spell(dt_interval_load(vector->texts[slot].bytes), scratch);
+    if (value.type == DT_INTERVAL && !value.is_null) {
+        dt_slice text = dt_interval_spell(dt_interval_load(value.text.data), scratch);
         dt_error_append(error, "%.*s", DT_SLICE_ARGS(text));
-    } else if (dt_type_is_text(vector->type)) {
-        dt_error_append(error, "%s", dt_quote(dt_text_slice(&vector->texts[slot])).text);
     } else {
-        dt_slice text = dt_vector_spell(vector, slot, scratch);
-        dt_error_append(error, "%.*s", DT_SLICE_ARGS(text));
+        dt_error_append(error, "%s", dt_value_quote(&value).text);
     }
 }
 
@@ -40,8 +35,9 @@ void dt_call_fail(dt_call *call, uint32_t row, dt_status code, const char *probl
 }
 
 void dt_call_overflow(dt_call *call, uint32_t row) {
-    if (call->result->type == DT_INT64) {
-        dt_call_fail(call, row, DT_OVERFLOW, "integer overflow", "cast to float64 for an approximate result");
+    if (dt_type_is_number(call->result->type)) {
+        const char *problem = call->result->type == DT_INT64 ? "integer overflow" : "a decimal overflows 38 digits";
+        dt_call_fail(call, row, DT_OVERFLOW, problem, "cast to float64 for an approximate result");
     } else {
         dt_call_fail(call, row, DT_OVERFLOW, "the time is out of range", NULL);
     }
@@ -119,6 +115,24 @@ void dt_call_set_text(dt_call *call, uint32_t row, dt_slice text) {
     dt_call_commit(call, row, text.size);
 }
 
+void dt_call_set_value(dt_call *call, uint32_t row, const dt_value *value) {
+    if (!value->is_null && dt_type_is_view(value->type) && value->text.size > DT_TEXT_INLINE) {
+        dt_call_set_text(call, row, value->text);
+    } else {
+        dt_vector_set_value(call->result, row, value);
+    }
+}
+
+void dt_call_set_long_digits(dt_call *call, uint32_t row, dt_int128 digits, bool fits) {
+    char room[DT_PACKED_MAX];
+    if (!call->count || !dt_vector_has_value(call->result, row)) return;
+    if (fits && dt_decimal_fits(digits, DT_MAX_DECIMAL_DIGITS)) {
+        dt_call_set_text(call, row, dt_decimal_pack(digits, room));
+    } else {
+        dt_call_overflow(call, row);
+    }
+}
+
 void dt_call_set_part(dt_call *call, uint32_t row, dt_slice part) {
     call->result->texts[row] = part.size ? view_of(part.data, part.size) : (dt_text){0};
     if (part.size <= DT_TEXT_INLINE || call->wrote_long_text) return;
@@ -151,7 +165,7 @@ static void zero_nulls(dt_vector *vector, uint32_t count) {
 /* The fuel for reading or writing these slots. */
 static uint64_t work_of(const dt_vector *vector, uint32_t count) {
     if (dt_type_is_datetime(vector->type)) return 8 * (uint64_t)count;
-    if (!dt_type_is_text(vector->type)) return 2 * (uint64_t)count;
+    if (!dt_type_is_view(vector->type)) return 2 * (uint64_t)count;
     uint64_t work = 12 * (uint64_t)count;
     if (!vector->heap) return work;
     uint64_t bytes = 0;

@@ -18,6 +18,7 @@
 enum {
     DT_ANY = DT_TYPE_COUNT, /* Any type that a column may have. As a result, the type of the first operand. */
     DT_ANY_TIME,            /* A date or a timestamp, as it is. */
+    DT_ANY_EXACT,           /* A decimal or an int64, as it is. */
     DT_SPELLED              /* Anything, cast to text. */
 };
 
@@ -25,7 +26,8 @@ enum {
     DT_NEVER_FAILS = 1,
     DT_SEES_NULLS = 2, /* The kernel decides by itself which rows are NULL. */
     DT_USES_PARTITION = 4,
-    DT_KEEPS_SPELLING = 8 /* Of its first operand, so that what was ambiguous there still is. */
+    DT_KEEPS_SPELLING = 8, /* Of its first operand, so that what was ambiguous there still is. */
+    DT_FAILS_IF_CUT = 16   /* It can fail only when its type is a decimal of 38 digits. */
 };
 
 typedef struct dt_call dt_call;
@@ -40,6 +42,8 @@ struct dt_function {
     uint8_t flags;
     uint8_t variant; /* For a kernel that serves several entries. */
     void (*kernel)(dt_call *call);
+    /* Optional, in place of `result`, for a type that depends on those of the operands. False as `prepare` is. */
+    bool (*type_of)(dt_binder *binder, const dt_expr *const *operands, uint32_t count, dt_type *type);
     /* Optional. Checks constant operands, and may set `prepared`. False after a failure, which it words. */
     bool (*prepare)(dt_binder *binder, dt_expr *call);
     /* Compares two `prepared`, where those do not follow from the operands. */
@@ -48,9 +52,9 @@ struct dt_function {
 
 /* All tables, and then NULL. */
 extern const dt_function *const dt_function_tables[];
-extern const dt_function dt_number_functions[], dt_compare_functions[], dt_text_functions[], dt_split_functions[],
-    dt_like_functions[], dt_letter_case_functions[], dt_time_functions[], dt_interval_functions[], dt_json_functions[],
-    dt_hash_functions[];
+extern const dt_function dt_number_functions[], dt_decimal_functions[], dt_compare_functions[], dt_text_functions[],
+    dt_split_functions[], dt_like_functions[], dt_letter_case_functions[], dt_time_functions[], dt_interval_functions[],
+    dt_json_functions[], dt_hash_functions[];
 
 typedef struct dt_operand {
     const dt_vector *vector;
@@ -103,6 +107,9 @@ static DT_ALWAYS_INLINE const dt_text *dt_call_view(const dt_call *call, uint32_
 static DT_ALWAYS_INLINE dt_slice dt_call_text(const dt_call *call, uint32_t operand, uint32_t row) {
     return dt_text_slice(dt_call_view(call, operand, row));
 }
+static DT_ALWAYS_INLINE dt_value dt_call_value(const dt_call *call, uint32_t operand, uint32_t row) {
+    return dt_vector_value(call->operands[operand].vector, row & call->operands[operand].mask);
+}
 
 /* ---- Text results. A kernel either writes its texts or takes parts of its first operand, and never both. ---- */
 
@@ -111,6 +118,8 @@ char *dt_call_room(dt_call *call, uint32_t row, uint64_t size);
 /* Makes the first `size` bytes of that room the row's result. */
 void dt_call_commit(dt_call *call, uint32_t row, size_t size);
 void dt_call_set_text(dt_call *call, uint32_t row, dt_slice text);
+/* For a value of the result's type, which may be NULL or a word too. */
+void dt_call_set_value(dt_call *call, uint32_t row, const dt_value *value);
 /* Copies nothing: the result shares the operand's heap. */
 void dt_call_set_part(dt_call *call, uint32_t row, dt_slice part);
 

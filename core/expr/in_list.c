@@ -45,10 +45,13 @@ static DT_NO_INLINE bool make_set(dt_binder *binder, membership *list) {
     return true;
 }
 
-static DT_NO_INLINE bool add_literal(dt_binder *binder, membership *list, const dt_option *literal, bool has_room) {
+static DT_NO_INLINE bool add_literal(dt_binder *binder, membership *list, const dt_option *literal, dt_slice written,
+                                     bool has_room) {
     dt_value value;
+    char room[DT_PACKED_MAX];
     if (!dt_bind_spend(binder, VALUE_FUEL)) return false;
-    if (!dt_value_of_option(literal, &value)) return dt_bind_fail(binder, "a list for `in ?` cannot hold another list");
+    if (!dt_value_of_option(literal, written, &value, room))
+        return dt_bind_fail(binder, "a list for `in ?` cannot hold another list");
     return (has_room && dt_value_set_add(list->set, value)) ||
            add_test(binder, list, dt_bind_comparison(binder, "=", list->subject, dt_bind_constant(binder, value)));
 }
@@ -58,11 +61,11 @@ static bool add_item(dt_binder *binder, membership *list, const dt_syntax *item)
     if (is_list(item)) {
         if (!list->value) list->value = dt_options_first(item->value->group, NULL);
         for (; list->value; list->value = list->value->next) {
-            if (!add_literal(binder, list, list->value, list->items.index == 1)) return false;
+            if (!add_literal(binder, list, list->value, (dt_slice){0}, list->items.index == 1)) return false;
         }
         return true;
     }
-    if (item->kind == DT_SYNTAX_LITERAL) return add_literal(binder, list, item->value, true);
+    if (item->kind == DT_SYNTAX_LITERAL) return add_literal(binder, list, item->value, item->name, true);
     const dt_expr *expr = dt_bind(binder, item);
     binder->syntax = item;
     if (expr && expr->kind == DT_EXPR_CONSTANT && dt_value_set_add(list->set, expr->value)) return true;

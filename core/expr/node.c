@@ -1,6 +1,7 @@
 /* node.c: makes bound expressions, and folds those that are constant. */
 #include "base/hash.h"
 #include "expr/binder.h"
+#include "types/decimal.h"
 
 /* Conversions and rewritten forms add levels to those of the syntax, and nested uses of a shared operand multiply. */
 #define MAX_DEPTH (DT_MAX_EXPRESSION_DEPTH + 64)
@@ -25,8 +26,12 @@ dt_expr *dt_bind_constant(dt_binder *binder, dt_value value) {
     if (!expr) return NULL;
     expr->value = value;
     if (value.is_null) return expr;
+    if (dt_type_is_view(value.type) && dt_type_describe(value.type)->parse) {
+        expr->value.text = dt_arena_copy(binder->arena, value.text);
+        if (!expr->value.text.data) return (dt_expr *)dt_bind_no_memory(binder);
+    }
     dt_slice bytes =
-        dt_type_is_text(value.type) ? value.text : (dt_slice){(const char *)&value.word, sizeof value.word};
+        dt_type_is_view(value.type) ? value.text : (dt_slice){(const char *)&value.word, sizeof value.word};
     expr->hash = (uint32_t)dt_hash_bytes(0, bytes.data, bytes.size);
     return expr;
 }
@@ -63,7 +68,8 @@ void dt_expr_sum_up(dt_expr *expr) {
     const dt_function *function = expr->function;
     uint64_t hash = expr->kind + (function ? (uint8_t)function->names[0] * 256U + function->variant : 0), size = 1;
     uint32_t depth = 0;
-    bool can_fail = function && !(function->flags & DT_NEVER_FAILS);
+    bool is_cut = dt_type_is_decimal(expr->type) && dt_decimal_precision(expr->type) == DT_MAX_DECIMAL_DIGITS;
+    bool can_fail = function && !(function->flags & (is_cut ? DT_NEVER_FAILS : DT_NEVER_FAILS | DT_FAILS_IF_CUT));
     expr->uses_partition = function && (function->flags & DT_USES_PARTITION);
     for (uint32_t i = 0; i < expr->operand_count; i++) {
         const dt_expr *operand = expr->operands[i];
@@ -95,7 +101,7 @@ static const dt_expr *fold(dt_binder *binder, const dt_expr *expr, const dt_aren
     if (!vector) return expr;
     dt_value value = {.type = expr->type, .is_null = !dt_vector_has_value(vector, 0), .word = vector->words[0]};
     dt_arena_rewind(binder->arena, mark);
-    bool is_text = dt_type_is_text(value.type);
+    bool is_text = dt_type_is_view(value.type);
     if (is_text) value.text = dt_arena_copy(binder->arena, dt_text_slice(vector->texts));
     dt_vector_release(vector);
     return is_text && !value.text.data ? dt_bind_no_memory(binder) : dt_bind_constant(binder, value);
@@ -134,7 +140,7 @@ const dt_expr *dt_expr_column(dt_arena *arena, const dt_field *field) {
     dt_expr *expr = new_node(&(dt_binder){.arena = arena}, DT_EXPR_COLUMN, field->type, offsetof(dt_expr, value));
     if (!expr) return NULL;
     expr->label = field->name;
-    expr->hash = expr->column_id = field->id;
+    expr->column_id = field->id;
     expr->inference = field->inference;
     return expr;
 }
@@ -145,8 +151,8 @@ const dt_expr *dt_expr_convert(dt_arena *arena, const dt_expr *operand, dt_type 
     return dt_bind_cast(&(dt_binder){.arena = arena}, operand, type, false);
 }
 
-const dt_expr *dt_expr_exact_int(dt_arena *arena, const dt_expr *operand) {
-    return dt_bind_unary(&(dt_binder){.arena = arena}, "exact int", operand);
+const dt_expr *dt_expr_convert_exactly(dt_arena *arena, const dt_expr *operand, dt_type type) {
+    return dt_bind_exact_cast(&(dt_binder){.arena = arena}, operand, type);
 }
 
 static const dt_expr *branch_of(dt_arena *arena, dt_expr_kind kind, const dt_expr *first, const dt_expr *second) {

@@ -5,26 +5,6 @@
 
 #include "expr/expr.h"
 
-static inline const char *dt_expr_type_name(dt_type type) { return dt_type_describe(type)->name; }
-
-/* One value outside any vector. */
-typedef struct dt_value {
-    dt_type type;
-    bool is_null;
-    union {
-        uint64_t word;
-        int64_t integer;
-        double real;
-        dt_slice text;
-    };
-} dt_value;
-
-/* digits / 10^scale */
-typedef struct dt_decimal {
-    int64_t digits;
-    int32_t scale;
-} dt_decimal;
-
 typedef enum dt_expr_kind {
     DT_EXPR_CONSTANT,
     DT_EXPR_COLUMN,
@@ -45,17 +25,16 @@ struct dt_expr {
     bool can_fail : 1, uses_partition : 1;
     uint16_t depth;
     uint32_t size; /* In nodes, a shared one counted for each use. */
-    uint32_t hash;
+    union {
+        uint32_t hash;
+        uint32_t column_id; /* Which is a column's hash. */
+    };
     uint32_t operand_count;
     dt_type type;
-    uint32_t column_id;
     dt_slice label;          /* A column's name; for all else the text that it came from, if any. */
     dt_inference *inference; /* Of the column whose values it passes on, if any. */
     union {
-        struct {
-            dt_value value;
-            const dt_decimal *decimal; /* A float64's exact value, while it stems from decimal literals. */
-        };
+        dt_value value;
         struct {
             const dt_function *function;
             const void *prepared; /* Whatever the function worked out from its constant operands. */

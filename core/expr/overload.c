@@ -1,19 +1,12 @@
 /* overload.c: finds the table entry for a call, and converts the operands to its parameters. */
 #include "expr/binder.h"
 #include "expr/functions/interval.h"
+#include "types/decimal.h"
 
 const dt_function *const dt_function_tables[] = {
-    dt_number_functions,
-    dt_compare_functions,
-    dt_text_functions,
-    dt_split_functions,
-    dt_like_functions,
-    dt_letter_case_functions,
-    dt_time_functions,
-    dt_interval_functions,
-    dt_json_functions,
-    dt_hash_functions,
-    NULL,
+    dt_number_functions,   dt_decimal_functions, dt_compare_functions,     dt_text_functions,
+    dt_split_functions,    dt_like_functions,    dt_letter_case_functions, dt_time_functions,
+    dt_interval_functions, dt_json_functions,    dt_hash_functions,        NULL,
 };
 
 /* Walks the entries of all tables. Start with {0}. */
@@ -56,17 +49,19 @@ static dt_type target_of(dt_type parameter, dt_type from) {
     switch (parameter) {
     case DT_ANY: return from == DT_NULL || from == DT_INTERVAL ? DT_BOOL : from;
     case DT_ANY_TIME: return from == DT_DATE ? DT_DATE : DT_TIMESTAMP;
+    case DT_ANY_EXACT: return dt_type_is_decimal(from) ? from : DT_INT64;
     case DT_SPELLED: return DT_TEXT;
     default: return parameter;
     }
 }
 
 /* Whether the operand is a constant text that spells a value for this parameter. */
-static bool reads_as(const dt_expr *operand, dt_type target, dt_value *value) {
+static bool reads_as(const dt_expr *operand, dt_type parameter, dt_value *value, char room[DT_PACKED_MAX]) {
     if (operand->kind != DT_EXPR_CONSTANT || operand->type != DT_TEXT) return false;
+    dt_type target = target_of(parameter, DT_TEXT);
     *value = operand->value;
     if (target == DT_INTERVAL) return !value->is_null && dt_interval_read(value->text, &(dt_interval){0});
-    return dt_value_read(value, target) && widens(value->type, target);
+    return dt_value_read(value, target, room) && widens(value->type, target_of(parameter, value->type));
 }
 
 static int cost_of(const dt_function *function, const dt_expr *const *operands, uint32_t count) {
@@ -75,26 +70,33 @@ static int cost_of(const dt_function *function, const dt_expr *const *operands, 
     for (uint32_t i = 0; i < count; i++) {
         dt_type parameter = function->parameters[i], from = operands[i]->type, target = target_of(parameter, from);
         if (!parameter) return COST_IMPOSSIBLE;
+        cost += parameter == DT_ANY_EXACT && from == DT_INT64 ? COST_WIDEN : 0;
         if (from == target || from == DT_NULL) continue;
         bool converts = widens(from, target) || (parameter == DT_SPELLED && from != DT_BYTES);
-        cost += converts ? COST_WIDEN : reads_as(operands[i], target, &(dt_value){0}) ? COST_READ : COST_IMPOSSIBLE;
+        cost += converts                                                                     ? COST_WIDEN
+                : reads_as(operands[i], parameter, &(dt_value){0}, (char[DT_PACKED_MAX]){0}) ? COST_READ
+                                                                                             : COST_IMPOSSIBLE;
     }
     return cost;
 }
 
 static const dt_expr *convert(dt_binder *binder, const dt_expr *operand, dt_type parameter) {
-    dt_type target = target_of(parameter, operand->type);
     dt_value value;
-    if (reads_as(operand, target, &value))
-        operand = target == DT_INTERVAL ? dt_bind_unary(binder, "interval", operand) : dt_bind_constant(binder, value);
-    return dt_bind_cast(binder, operand, target, false);
+    char room[DT_PACKED_MAX];
+    if (reads_as(operand, parameter, &value, room))
+        operand =
+            parameter == DT_INTERVAL ? dt_bind_unary(binder, "interval", operand) : dt_bind_constant(binder, value);
+    if (!operand) return NULL;
+    dt_type from = parameter == DT_ANY_EXACT ? dt_narrowest_type(operand) : operand->type;
+    return dt_bind_cast(binder, operand, target_of(parameter, from), false);
 }
 
 /* ---- Failure ---- */
 
-static const char *parameter_name(dt_type parameter) {
+static const char *parameter_name(int32_t parameter) {
     if (parameter == DT_ANY_TIME) return "date or timestamp";
-    return parameter == DT_ANY || parameter == DT_SPELLED ? "any" : dt_expr_type_name(parameter);
+    if (parameter == DT_ANY_EXACT) return "decimal";
+    return parameter == DT_ANY || parameter == DT_SPELLED ? "any" : dt_type_describe(parameter)->name;
 }
 
 static DT_NO_INLINE const dt_expr *fail_signature(dt_binder *binder, dt_slice name, const dt_expr *const *operands,
@@ -103,7 +105,7 @@ static DT_NO_INLINE const dt_expr *fail_signature(dt_binder *binder, dt_slice na
     bool has_text = false;
     dt_fail(&text, DT_BAD_EXPRESSION, "%s cannot take (", dt_quote(name).text);
     for (uint32_t i = 0; i < count; i++) {
-        dt_error_append(&text, "%s%s", i ? ", " : "", dt_expr_type_name(operands[i]->type));
+        dt_error_append(&text, "%s%s", i ? ", " : "", dt_spell_type(operands[i]->type).text);
         has_text |= operands[i]->type == DT_TEXT;
     }
     const char *joint = "); it takes (";
@@ -145,8 +147,10 @@ const dt_expr *dt_bind_function(dt_binder *binder, dt_slice name, const dt_expr 
     if (untyped && ambiguous && !(best->flags & DT_SEES_NULLS)) return untyped;
 
     const dt_expr *converted[DT_MAX_OPERANDS] = {0};
-    for (uint32_t i = 0; i < count; i++) converted[i] = convert(binder, operands[i], best->parameters[i]);
-    dt_type type = best->result == DT_ANY && converted[0] ? converted[0]->type : best->result;
+    for (uint32_t i = 0; i < count; i++)
+        if (!(converted[i] = convert(binder, operands[i], best->parameters[i]))) return NULL;
+    dt_type type = best->result == DT_ANY && count ? converted[0]->type : best->result;
+    if (best->type_of && !best->type_of(binder, converted, count, &type)) return NULL;
     return dt_bind_kernel(binder, best, type, converted, count, NULL);
 }
 

@@ -7,9 +7,12 @@
 #include "column/keys.h"
 #include "expr/functions/numeric.h"
 
+#include <float.h>
+
 enum { NUMBER_BITS = 26, NUMBER_MASK = (1 << NUMBER_BITS) - 1, SLOTS_CLEARED_AT_ONCE = 32768 };
 
 struct dt_value_set {
+    dt_arena *arena;
     dt_type type;
     uint32_t size, slot_count, cleared_count;
     bool has_null;
@@ -55,12 +58,13 @@ static DT_ALWAYS_INLINE uint32_t find_subject(const dt_value_set *set, const dt_
 dt_value_set *dt_value_set_new(dt_arena *arena, dt_type type, size_t capacity) {
     dt_value_set *set = capacity < NUMBER_MASK ? dt_arena_alloc(arena, 1, sizeof *set) : NULL;
     if (!set) return NULL;
+    set->arena = arena;
     set->type = type;
     /* Sparse while small, so that few probes collide. */
     set->slot_count = (uint32_t)DT_MAX(capacity + capacity / 2, DT_MIN(16 * capacity, 4096)) + 1;
     set->slots = dt_arena_alloc_raw(arena, set->slot_count, sizeof *set->slots);
     set->words = dt_arena_alloc_raw(arena, capacity, sizeof *set->words);
-    if (dt_type_is_text(type) && !(set->sizes = dt_arena_alloc_raw(arena, capacity, sizeof *set->sizes))) return NULL;
+    if (dt_type_is_view(type) && !(set->sizes = dt_arena_alloc_raw(arena, capacity, sizeof *set->sizes))) return NULL;
     return set->slots && set->words ? set : NULL;
 }
 
@@ -73,16 +77,30 @@ bool dt_value_set_clear_some(dt_value_set *set) {
 
 typedef enum fit { FITS, NEVER_EQUAL, NEEDS_COMPARISON } fit;
 
+/* Up to 15 digits, only the decimal that a float is spelled as converts to that float. */
+static fit convert_to_digits(dt_value *value, dt_type type, char room[DT_PACKED_MAX]) {
+    if (value->type == DT_FLOAT64 && dt_decimal_precision(type) > DBL_DIG) return NEEDS_COMPARISON;
+    dt_int128 digits;
+    if (dt_decimal_from_value(value, type, &digits) != DT_DECIMAL_EXACT) return NEVER_EQUAL;
+    *value = dt_decimal_value(type, digits, room);
+    return FITS;
+}
+
 /* Turns a value into the one of `type` that equals it. */
-static fit convert_exactly(dt_value *value, dt_type type) {
+static fit convert_exactly(dt_value *value, dt_type type, char room[DT_PACKED_MAX]) {
     if (value->type == DT_INTERVAL || type == DT_INTERVAL) return NEEDS_COMPARISON;
     if (dt_type_is_text(type)) return dt_type_is_text(value->type) ? FITS : NEEDS_COMPARISON;
-    if (value->type == DT_TEXT && !dt_value_read(value, type)) return NEEDS_COMPARISON;
+    if (value->type == DT_TEXT && !dt_value_read(value, type, room)) return NEEDS_COMPARISON;
     if (value->type == type) return FITS;
     int64_t integer = value->integer;
     bool exact;
     if (value->type == DT_FLOAT64 && type == DT_INT64) {
         exact = dt_float_is_int(value->real, &value->integer);
+    } else if (dt_type_is_number(value->type) && dt_type_is_exact(type)) {
+        return convert_to_digits(value, type, room);
+    } else if (dt_type_is_decimal(value->type) && type == DT_FLOAT64) {
+        value->real = dt_decimal_to_float(dt_value_digits(value), dt_decimal_scale(value->type));
+        exact = true;
     } else if (value->type == DT_INT64 && type == DT_FLOAT64) {
         value->real = (double)integer;
         exact = dt_compare_int_float(integer, value->real) == 0;
@@ -98,8 +116,11 @@ static fit convert_exactly(dt_value *value, dt_type type) {
 }
 
 bool dt_value_set_add(dt_value_set *set, dt_value value) {
-    fit outcome = value.is_null || set->type == DT_NULL ? NEVER_EQUAL : convert_exactly(&value, set->type);
+    char room[DT_PACKED_MAX];
+    fit outcome = value.is_null || set->type == DT_NULL ? NEVER_EQUAL : convert_exactly(&value, set->type, room);
     if (outcome == NEEDS_COMPARISON) return false;
+    bool needs_copy = outcome == FITS && set->sizes && dt_type_describe(set->type)->parse;
+    if (needs_copy && !(value.text = dt_arena_copy(set->arena, value.text)).data) return false;
     uint32_t number = set->size++;
     uint64_t word = 0, hash = value.is_null;
     set->has_null |= value.is_null;
@@ -157,14 +178,7 @@ static void look_up(dt_call *call) {
     const lookup_table *table = call->expr->prepared;
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
         uint32_t found = find_subject(table->keys, call, i);
-        const dt_value *result = found ? &table->results[found - 1]->value : NULL;
-        if (!result || result->is_null) {
-            dt_vector_set_null(call->result, i);
-        } else if (dt_type_is_text(result->type)) {
-            dt_call_set_text(call, i, result->text);
-        } else {
-            call->result->words[i] = result->word;
-        }
+        dt_call_set_value(call, i, found ? &table->results[found - 1]->value : &(dt_value){.is_null = true});
     }
 }
 

@@ -80,9 +80,10 @@ dt_poll dt_learn_folder_keys(dt_columns *columns, const dt_input *input, dt_cont
         column->is_folder_key = true;
         if (is_held || !key.value.data || dt_column_is_text_for_good(column, false)) continue;
         if (take_key(columns, column, key.value, &(uint64_t){0}) != DT_FIT_REFUSED) continue;
-        return dt_poll_fail(
-            context, DT_BAD_DATA, "%s: column %s: cannot read the folder's %s as %s, which types asks for; check types",
-            input->origin.path.data, dt_quote(key.name).text, dt_quote(key.value).text, dt_type_name(column->declared));
+        return dt_poll_fail(context, DT_BAD_DATA,
+                            "%s: column %s: cannot read the folder's %s as %s, which types asks for; check types",
+                            input->origin.path.data, dt_quote(key.name).text, dt_quote(key.value).text,
+                            dt_spell_type(column->declared).text);
     }
     return DT_POLL_READY;
 }

@@ -59,7 +59,8 @@ static dt_poll learn_columns(typed_source *self, const char *name, const dt_sche
                 context, DT_BAD_DATA,
                 "%s: column %s is %s, and %s in the files before it; read them apart, cast it, and take "
                 "their union",
-                name, dt_quote(field.name).text, dt_type_name(field.type), dt_type_name(known->fields[at].type));
+                name, dt_quote(field.name).text, dt_spell_type(field.type).text,
+                dt_spell_type(known->fields[at].type).text);
         }
     }
     return DT_POLL_READY;

@@ -188,10 +188,15 @@ enum {
     DT_TIMESTAMP = 5, /* Microseconds since then, in UTC. */
     DT_TEXT = 6,
     DT_BYTES = 7,
-    DT_JSON = 8
+    DT_JSON = 8,
+    DT_DECIMAL64 = 9,   /* Of up to 18 digits. */
+    DT_DECIMAL128 = 10, /* Of 19 to 38. */
+    DT_LIST = 11,
+    DT_STRUCT = 12,
+    DT_MAP = 13
 };
 
-/* "int64", "text" and so on. */
+/* "int64", "decimal", "list" and so on. */
 DT_API const char *dt_type_name(int32_t type);
 
 /* Rows by column. A batch counts against its engine's budget until it is freed. */
@@ -203,6 +208,8 @@ DT_API uint32_t dt_batch_partition(const dt_batch *batch);
 /* With a column or row out of range, or a column of another type, these return NULL or 0. */
 DT_API const char *dt_batch_column_name(const dt_batch *batch, uint32_t column, size_t *size);
 DT_API int32_t dt_batch_column_type(const dt_batch *batch, uint32_t column);
+/* The type with its parameters, as a schema has it: "decimal(12,2)". The result is in the batch or in `scratch`. */
+DT_API const char *dt_batch_spell_type(const dt_batch *batch, uint32_t column, char scratch[64], size_t *size);
 /* Bit `row % 8` of byte `row / 8` is set where there is a value. NULL when every row has one. */
 DT_API const uint8_t *dt_batch_validity(const dt_batch *batch, uint32_t column);
 /* The values of a bool, int64, date or timestamp column. */

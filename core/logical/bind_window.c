@@ -72,7 +72,7 @@ static dt_status bind_neighbour(dt_logical_plan *plan, dt_binding *binding, boun
     call->argument_types[0] = call->argument_types[1] = call->type;
     if (have_one_type) return DT_OK;
     return dt_syntax_fail(syntax->arguments[2], error, "the default is %s, but the value is %s; convert one with cast",
-                          dt_type_name(fallback), dt_type_name(value));
+                          dt_spell_type(fallback).text, dt_spell_type(value).text);
 }
 
 static dt_status bind_arguments(dt_logical_plan *plan, dt_binding *binding, bound_call *bound, dt_error *error) {

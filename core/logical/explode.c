@@ -31,8 +31,8 @@ static void read_as_text(dt_verb_call *verb, dt_logical *node, const dt_syntax *
     const dt_expr *expr = syntax->notes[DT_OVER_ROWS].bound;
     dt_type type = dt_expr_type(expr);
     if (plan->status == DT_OK && type != DT_NULL && type != DT_TEXT && type != DT_JSON)
-        plan->status =
-            dt_syntax_fail(syntax, plan->context->error, "explode takes a JSON array, not %s", dt_type_name(type));
+        plan->status = dt_syntax_fail(syntax, plan->context->error, "explode takes a JSON array, not %s",
+                                      dt_spell_type(type).text);
     if (type == DT_NULL) expr = dt_expr_convert(plan->lasting, expr, DT_TEXT);
     dt_ids_add(plan, &node->reads, dt_compute(plan, &verb->computed[0], syntax->span, expr));
 }
@@ -42,7 +42,7 @@ static uint32_t convert_element(dt_verb_call *verb, uint32_t element, dt_type ty
     dt_field field = plan->columns[element].field;
     if (field.type == type) return element;
     char cast[64];
-    snprintf(cast, sizeof cast, "cast(element as %s)", dt_type_name(type));
+    snprintf(cast, sizeof cast, "cast(element as %s)", dt_spell_type(type).text);
     const dt_expr *value =
         dt_expr_from_text(plan->lasting, cast, &(dt_field){dt_slice_of("element"), field.type, .id = element}, 1);
     return dt_compute(plan, &verb->computed[0], field.name, value);
@@ -57,7 +57,9 @@ static void apply_explode(dt_verb_call *verb, dt_explode_node *explode) {
     dt_type type = splits ? DT_TEXT : DT_JSON;
     dt_slice wanted = dt_options_text(verb->arguments, "type", ""),
              index = dt_options_text(verb->arguments, "index", "");
-    if (wanted.size && !dt_logical_check(plan, dt_type_parse(wanted, &type, plan->context->error))) return;
+    if (wanted.size &&
+        !dt_logical_check(plan, dt_type_parse(plan->context->memory, wanted, &type, plan->context->error)))
+        return;
     read_as_text(verb, &explode->node, splits ? list->arguments[0] : list);
     if (splits) read_as_text(verb, &explode->node, list->arguments[1]);
     dt_apply_computed(verb, 0);

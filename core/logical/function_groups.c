@@ -48,7 +48,8 @@ static void convert_to_declared(dt_verb_call *verb, dt_field declared) {
     if (given && !(dt_type_common(given->type, declared.type, &common) && common == declared.type)) {
         dt_logical_fail(plan, DT_BAD_EXPRESSION,
                         "reduce: column %s is %s, and the schema option makes it %s; cast it with `with` first",
-                        dt_quote(declared.name).text, dt_type_name(given->type), dt_type_name(declared.type));
+                        dt_quote(declared.name).text, dt_spell_type(given->type).text,
+                        dt_spell_type(declared.type).text);
         return;
     }
     const dt_expr *value = given ? dt_expr_convert(plan->lasting, dt_expr_column(plan->lasting, given), declared.type)

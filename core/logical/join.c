@@ -1,5 +1,6 @@
 /* join.c: the node that joins, and its verb: giving each pair of keys one type, and naming the output's columns. */
 #include "logical/bind.h"
+#include "types/decimal.h"
 
 enum { HOW_CROSS = DT_JOIN_ANTI + 1 };
 
@@ -41,12 +42,21 @@ static void explain_join(const dt_logical_plan *plan, const dt_logical *node, dt
 const dt_logical_class dt_join_class = {"join",        DT_PASSES_SOME_ROWS, DT_IGNORES_ORDER, NULL, mark_reads_of_join,
                                         estimate_join, explain_join};
 
-/* An integer and a float meet as integers, where equality is exact. */
+static bool is_finer(dt_type a, dt_type b) {
+    if (a == DT_FLOAT64 || b == DT_FLOAT64) return a == DT_FLOAT64;
+    uint32_t a_scale = dt_decimal_scale(a), b_scale = dt_decimal_scale(b);
+    return a_scale != b_scale ? a_scale > b_scale : dt_decimal_precision(a) > dt_decimal_precision(b);
+}
+
+/* Numbers meet in the coarser of their types, where equality is exact. A decimal meets a float as `=` has it, as one.
+ */
 bool dt_unify_join_keys(dt_arena *arena, const dt_expr *keys[2]) {
     dt_type left = dt_expr_type(keys[DT_LEFT]), right = dt_expr_type(keys[DT_RIGHT]), common;
-    if (left != right && dt_type_is_number(left) && dt_type_is_number(right)) {
-        int side = left == DT_FLOAT64 ? DT_LEFT : DT_RIGHT;
-        keys[side] = dt_expr_exact_int(arena, keys[side]);
+    int finer = is_finer(left, right) ? DT_LEFT : DT_RIGHT;
+    dt_type coarser = dt_expr_type(keys[!finer]);
+    bool is_exact = dt_type_is_exact(left) && dt_type_is_exact(right);
+    if (left != right && (is_exact || (coarser == DT_INT64 && dt_expr_type(keys[finer]) == DT_FLOAT64))) {
+        keys[finer] = dt_expr_convert_exactly(arena, keys[finer], coarser);
         return true;
     }
     if (!dt_type_common(left, right, &common)) return false;
@@ -101,8 +111,8 @@ static void add_key_pair(dt_verb_call *verb, dt_join_node *join, const join_key 
     dt_logical_fail(plan, DT_BAD_EXPRESSION,
                     "join: the left key %s is %s and the right key %s is %s, so they can never be equal; read both as "
                     "one type with the `types` option of `read`, or cast one",
-                    dt_quote(left->name).text, dt_type_name(dt_expr_type(left->expr)), dt_quote(right->name).text,
-                    dt_type_name(dt_expr_type(right->expr)));
+                    dt_quote(left->name).text, dt_spell_type(dt_expr_type(left->expr)).text, dt_quote(right->name).text,
+                    dt_spell_type(dt_expr_type(right->expr)).text);
 }
 
 static void check_matching(dt_verb_call *verb, const dt_join_node *join, int how) {

@@ -10,8 +10,8 @@ bool dt_check_common_type(dt_verb_call *verb, const char *what, const dt_field *
     dt_logical_fail(verb->plan, DT_BAD_EXPRESSION,
                     "%s: %s %s is %s on the left and %s on the right; read both as one type with the `types` option of "
                     "`read`, or cast one",
-                    verb->entry->dataset->verb->name, what, dt_quote(left->name).text, dt_type_name(left->type),
-                    dt_type_name(right->type));
+                    verb->entry->dataset->verb->name, what, dt_quote(left->name).text, dt_spell_type(left->type).text,
+                    dt_spell_type(right->type).text);
     return false;
 }
 

@@ -4,6 +4,8 @@
 /* Optimise: kernel */
 #include "shuffle/partitioner.h"
 
+#include "column/decimal.h"
+
 #include "base/simd.h"
 
 enum { SPARK_SEED = 42, EXCHANGE_SEED = 0 };
@@ -34,6 +36,16 @@ static inline uint32_t murmur_text(uint32_t hash, const dt_text *text) {
     return murmur_finish(hash, text->size);
 }
 
+/* Java's BigInteger.toByteArray: big-endian, in as few bytes as keep the sign. */
+static uint32_t murmur_digits(uint32_t hash, dt_int128 digits) {
+    uint64_t words[2] = {__builtin_bswap64((uint64_t)digits.high), __builtin_bswap64(digits.low)};
+    const int8_t *bytes = (const int8_t *)words;
+    size_t skipped = 0;
+    while (skipped + 1 < sizeof words && bytes[skipped] == -(bytes[skipped + 1] < 0)) skipped++;
+    dt_text text = dt_text_view((const char *)bytes + skipped, sizeof words - skipped);
+    return murmur_text(hash, &text);
+}
+
 static DT_ALWAYS_INLINE void spark_hash_column(const dt_vector *vector, uint32_t count, uint32_t *restrict hashes,
                                                dt_spark_hash as) {
     for (uint32_t row = 0; row < count; row++) {
@@ -44,6 +56,7 @@ static DT_ALWAYS_INLINE void spark_hash_column(const dt_vector *vector, uint32_t
         case DT_SPARK_INT: hashes[row] = murmur_finish(murmur_mix(seed, (uint32_t)vector->words[row]), 4); break;
         case DT_SPARK_LONG: hashes[row] = murmur_long(seed, vector->words[row]); break;
         case DT_SPARK_DOUBLE: hashes[row] = murmur_long(seed, dt_float_key(vector->floats[row])); break;
+        case DT_SPARK_DIGITS: hashes[row] = murmur_digits(seed, dt_view_digits(&vector->texts[row])); break;
         case DT_SPARK_BYTES: hashes[row] = murmur_text(seed, &vector->texts[row]); break;
         }
     }
@@ -91,6 +104,7 @@ void dt_spark_hash_rows(const dt_batch *batch, const uint32_t *positions, uint32
         case DT_SPARK_INT: spark_hash_column(vector, rows, hashes, DT_SPARK_INT); break;
         case DT_SPARK_LONG: spark_hash_column(vector, rows, hashes, DT_SPARK_LONG); break;
         case DT_SPARK_DOUBLE: spark_hash_column(vector, rows, hashes, DT_SPARK_DOUBLE); break;
+        case DT_SPARK_DIGITS: spark_hash_column(vector, rows, hashes, DT_SPARK_DIGITS); break;
         case DT_SPARK_BYTES: spark_hash_column(vector, rows, hashes, DT_SPARK_BYTES); break;
         }
     }

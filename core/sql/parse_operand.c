@@ -78,33 +78,26 @@ static dt_type parse_type_name(dt_parser *parser) {
         dt_parser_unexpected(parser, "a type");
         return type;
     }
-    dt_slice name = dt_parser_take(parser).text;
-    dt_error unknown;
-    if (dt_type_parse(name, &type, &unknown) != DT_OK) dt_parser_fail(parser, name, unknown.message);
-    if (type == DT_FLOAT64) dt_parser_accept(parser, "precision");
+    dt_slice name = parser->token.text;
+    dt_slice rest = {name.data, parser->source.size - (size_t)(name.data - parser->source.data)};
+    dt_error problem;
+    dt_status status = dt_type_read(parser->arena->memory, &rest, &type, &problem);
+    if (status == DT_OK) {
+        dt_parser_move_to(parser, rest.data);
+    } else if (status == DT_NO_MEMORY) {
+        dt_parser_no_memory(parser);
+    } else {
+        dt_parser_fail(parser, name, problem.message);
+    }
     return type;
 }
 
-/* There is no decimal type: decimal(width, scale) is a float64 rounded to the scale. */
 DT_NO_INLINE dt_syntax *dt_parse_cast_type(dt_parser *parser, const char *name, const char *start,
                                            const dt_syntax *operand) {
-    bool decimal = dt_parser_accept(parser, "decimal") || dt_parser_accept(parser, "numeric");
-    dt_type type = decimal ? DT_FLOAT64 : parse_type_name(parser);
-    const dt_syntax *scale = NULL;
-    if ((decimal || type == DT_TEXT) && dt_parser_accept(parser, "(")) {
-        if (parser->token.kind != DT_TOKEN_NUMBER) return dt_parser_unexpected(parser, "a width");
-        dt_parser_take(parser);
-        if (decimal && !dt_parser_accept(parser, ",")) {
-            scale = dt_parser_literal(parser, start, (dt_option){.kind = DT_OPTION_INT});
-        } else if (decimal) {
-            scale =
-                parser->token.kind == DT_TOKEN_NUMBER ? parse_number(parser) : dt_parser_unexpected(parser, "a scale");
-        }
-        dt_parser_expect(parser, ")");
-    }
+    dt_type type = parse_type_name(parser);
     dt_syntax *cast = dt_parser_apply(parser, name, start, operand, NULL);
     if (cast) cast->type = type;
-    return scale ? dt_parser_apply(parser, "round", start, cast, scale) : cast;
+    return cast;
 }
 
 /* date '2026-01-31' */

@@ -26,6 +26,7 @@ typedef enum dt_column_encoding {
 
 #define DT_MAX_DECIMALS 12
 
+/* A decimal's precision and scale follow it, a byte each. So does a nested type's name, after two bytes of size. */
 typedef struct dt_column_header {
     uint8_t type, has_nulls, encoding;
 } dt_column_header;

@@ -4,6 +4,7 @@
 #include "storage/column_decode.h"
 
 #include "base/digits.h"
+#include "types/decimal.h"
 
 #define RUN_BYTES (32 * DT_KIB) /* Small enough for the gaps in pages. */
 
@@ -165,19 +166,44 @@ static DT_ALWAYS_INLINE void spread(uint64_t *words, size_t width, const uint64_
     }
 }
 
+/* ---- Columns ---- */
+
+/* Takes the parameters of a type that has them: two bytes, and for a nested type as many more as those say. */
+static bool take_parameters(dt_slice *payload, int32_t id, dt_slice *parameters) {
+    *parameters = (dt_slice){payload->data, dt_type_has_parameters(id) ? 2 : 0};
+    if (dt_type_is_nested(id)) parameters->size += dt_load32(payload->data) & UINT16_MAX;
+    return take(payload, parameters->size) != NULL;
+}
+
+static dt_status take_type(dt_slice *payload, dt_memory *memory, int32_t id, dt_type *type) {
+    dt_slice parameters;
+    if (!dt_is_type_id(id) || !take_parameters(payload, id, &parameters)) return DT_CORRUPT;
+    *type = id;
+    if (dt_type_is_decimal(id)) {
+        uint8_t precision = (uint8_t)parameters.data[0], scale = (uint8_t)parameters.data[1];
+        *type = dt_decimal_is_valid(precision, scale) ? dt_decimal_type(precision, scale) : DT_NULL;
+    } else if (dt_type_is_nested(id)) {
+        dt_status status = dt_type_parse(memory, (dt_slice){parameters.data + 2, parameters.size - 2}, type, NULL);
+        if (status != DT_OK) return status == DT_NO_MEMORY ? status : DT_CORRUPT;
+    }
+    return dt_type_id(*type) == id ? DT_OK : DT_CORRUPT;
+}
+
 dt_status dt_decode_column(dt_slice *payload, dt_memory *memory, uint32_t row_count, dt_vector **out,
                            dt_text_run *run) {
     dt_column_header header;
     const char *bytes = take(payload, sizeof header);
     if (!bytes) return DT_CORRUPT;
     memcpy(&header, bytes, sizeof header);
-    if (!dt_is_column_type(header.type) || header.has_nulls > 1) return DT_CORRUPT;
-    dt_vector *vector = *out = dt_vector_new(memory, header.type, row_count);
+    dt_type type;
+    dt_status status = header.has_nulls > 1 ? DT_CORRUPT : take_type(payload, memory, header.type, &type);
+    if (status != DT_OK) return status;
+    dt_vector *vector = *out = dt_vector_new(memory, type, row_count);
     if (!vector) return DT_NO_MEMORY;
     uint32_t count = row_count;
     if (header.has_nulls && !take_validity(payload, vector, row_count, &count)) return DT_CORRUPT;
 
-    dt_status status = DT_CORRUPT;
+    status = DT_CORRUPT;
     switch (dt_type_layout(header.type)) {
     case DT_LAYOUT_WORD:
         status = take_word_values(payload, vector, count, header.encoding);
@@ -202,8 +228,10 @@ static bool skip_words(dt_slice *payload, uint32_t count) {
 
 bool dt_skip_column(dt_slice *payload, uint32_t row_count, uint64_t *long_text_bytes) {
     const dt_column_header *header = (const dt_column_header *)take(payload, sizeof *header);
-    const char *validity = header ? take(payload, header->has_nulls ? (row_count + 7) / 8 : 0) : NULL;
-    if (!validity || !dt_is_column_type(header->type)) return false;
+    if (!header || !dt_is_type_id(header->type) || !take_parameters(payload, header->type, &(dt_slice){0}))
+        return false;
+    const char *validity = take(payload, header->has_nulls ? (row_count + 7) / 8 : 0);
+    if (!validity) return false;
     uint32_t count = header->has_nulls ? 0 : row_count;
     for (uint32_t row = 0; header->has_nulls && row < row_count; row += 64)
         count += dt_count_bits(dt_load64(validity + row / 8) & UINT64_MAX >> (64 - DT_MIN(row_count - row, 64U)));

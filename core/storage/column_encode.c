@@ -5,6 +5,7 @@
 
 #include "base/digits.h"
 #include "column/keys.h"
+#include "types/decimal.h"
 
 #define DECIMAL_SAMPLES 8
 #define LEAST_DICTIONARY_TEXT 8   /* Shorter text is written faster than it is looked up. */
@@ -243,12 +244,25 @@ static value_list drop_nulls(value_list rows, uint32_t *slots, char *bitmap) {
     return (value_list){rows.vector, slots, count};
 }
 
+static char *put_parameters(char *out, dt_type type) {
+    if (dt_type_is_decimal(type)) {
+        out[0] = (char)dt_decimal_precision(type);
+        out[1] = (char)dt_decimal_scale(type);
+        return out + 2;
+    }
+    if (!dt_type_is_nested(type)) return out;
+    dt_slice name = dt_type_nested(type)->name;
+    dt_store32(out, (uint32_t)name.size);
+    memcpy(out + 2, name.data, name.size);
+    return out + 2 + name.size;
+}
+
 char *dt_encode_column(char *out, const dt_batch *batch, uint32_t column, bool light, dt_long_texts *long_texts,
                        dt_fuel *fuel) {
     uint32_t slots[DT_MAX_BATCH_ROWS];
     value_list values = list_rows(batch, batch->columns[column], slots);
-    dt_column_header header = {.type = (uint8_t)values.vector->type};
-    char *at = out + sizeof header;
+    dt_column_header header = {.type = (uint8_t)dt_type_id(values.vector->type)};
+    char *at = put_parameters(out + sizeof header, values.vector->type);
     if (values.vector->validity) values = drop_nulls(values, slots, at);
     header.has_nulls = values.count < batch->row_count;
     if (header.has_nulls) at += (batch->row_count + 7) / 8;

@@ -14,7 +14,8 @@ typedef struct dt_long_texts {
 
 /* The most that a column can take: for text an index, a size and short bytes in each row. */
 static inline size_t dt_encoded_column_max(dt_type type, uint32_t row_count) {
-    return 32 + row_count / 8 + row_count * (dt_type_is_text(type) ? 2 + 4 + DT_TEXT_INLINE : dt_type_width(type));
+    size_t header = 34 + (dt_type_is_nested(type) ? dt_type_nested(type)->name.size : 0);
+    return header + row_count / 8 + row_count * (dt_type_is_view(type) ? 2 + 4 + DT_TEXT_INLINE : dt_type_width(type));
 }
 
 /* Returns the end of what it wrote, and may overrun that by DT_FRAME_SLACK. Without `light` it looks for no encoding

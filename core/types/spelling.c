@@ -1,66 +1,83 @@
-/* spelling.c: words to text and back, as a cast converts them. */
+/* spelling.c: values to text and back, as a cast converts them. */
 /* Optimise: rows */
 #include "types/spelling.h"
 
 #include "base/datetime.h"
 #include "base/number.h"
 #include "base/utf8.h"
+#include "types/decimal.h"
 
-#include <math.h>
+/* NOLINTBEGIN(readability-non-const-parameter): only a view is written in `room`. */
 
-size_t dt_format_null(int64_t word, char *out) {
-    (void)word;
-    *out = '\0';
-    return 0;
+/* ---- Bools and numbers ---- */
+
+size_t dt_spell_bool(const dt_value *value, char out[DT_SPELLING_MAX]) {
+    memcpy(out, value->word ? "true" : "false", 5);
+    return value->word ? 4 : 5;
 }
 
-size_t dt_format_bool(int64_t word, char *out) {
-    memcpy(out, word ? "true" : "false", 5);
-    return word ? 4 : 5;
+size_t dt_spell_int64(const dt_value *value, char out[DT_SPELLING_MAX]) { return dt_format_int64(value->integer, out); }
+size_t dt_spell_float64(const dt_value *value, char out[DT_SPELLING_MAX]) {
+    return dt_format_float64(value->real, out);
 }
 
-size_t dt_format_float_bits(int64_t word, char *out) {
-    return dt_format_float64(dt_float_from_bits((uint64_t)word), out);
+size_t dt_spell_decimal(const dt_value *value, char out[DT_SPELLING_MAX]) {
+    return dt_decimal_format(dt_value_digits(value), dt_decimal_scale(value->type), out);
 }
 
-bool dt_text_to_bool(dt_slice text, int64_t *word) {
+bool dt_read_bool(dt_slice text, dt_value *value, char room[DT_PACKED_MAX]) {
     static const char *const spellings[] = {"false", "true", "f", "t", "no", "yes", "n", "y", "0", "1"};
+    (void)room;
     for (size_t i = 0; i < DT_COUNT_OF(spellings); i++) {
-        *word = (int64_t)(i % 2);
+        value->word = i % 2;
         if (dt_slice_is_in_any_case(text, spellings[i])) return true;
     }
     return false;
 }
 
-/* A fraction rounds away from zero. The digits decide, since a float64 may not hold them all. */
-bool dt_text_to_int64(dt_slice text, int64_t *word) {
-    dt_number_result result = dt_parse_int64(text.data, text.size, word);
+/* A fraction rounds away from zero. */
+bool dt_read_int64(dt_slice text, dt_value *value, char room[DT_PACKED_MAX]) {
+    (void)room;
+    dt_number_result result = dt_parse_int64(text.data, text.size, &value->integer);
     if (DT_LIKELY(result != DT_NUMBER_INVALID)) return result == DT_NUMBER_OK;
-    double real;
-    if (!dt_parse_float64(text.data, text.size, &real)) return false;
-    const char *point = memchr(text.data, '.', text.size), *end = text.data + text.size;
-    bool has_exponent = memchr(text.data, 'e', text.size) || memchr(text.data, 'E', text.size);
-    if (!point || has_exponent || fabs(real) < 0.25) return dt_float_to_int(round(real), word);
-    *word = 0;
-    if (dt_parse_int64(text.data, (size_t)(point - text.data), word) == DT_NUMBER_OVERFLOW) return false;
-    return point + 1 == end || point[1] < '5' || !__builtin_add_overflow(*word, real < 0 ? -1 : 1, word);
+    dt_int128 digits;
+    if (!dt_decimal_parse(text, DT_INT64, &digits)) return false;
+    value->word = digits.low;
+    return dt_int128_fits_int64(digits);
 }
 
-bool dt_text_to_float_bits(dt_slice text, int64_t *word) {
-    double real;
-    if (!dt_parse_float64(text.data, text.size, &real)) return false;
-    *word = (int64_t)dt_float_bits(real);
+bool dt_read_decimal(dt_slice text, dt_value *value, char room[DT_PACKED_MAX]) {
+    dt_int128 digits;
+    if (!dt_decimal_parse(text, value->type, &digits)) return false;
+    *value = dt_decimal_value(value->type, digits, room);
     return true;
 }
 
-bool dt_text_to_date(dt_slice text, int64_t *days) {
-    if (dt_parse_date(text.data, text.size, days)) return true;
+bool dt_read_float64(dt_slice text, dt_value *value, char room[DT_PACKED_MAX]) {
+    (void)room;
+    return dt_parse_float64(text.data, text.size, &value->real);
+}
+
+/* ---- Dates and times ---- */
+
+size_t dt_spell_date(const dt_value *value, char out[DT_SPELLING_MAX]) { return dt_format_date(value->integer, out); }
+
+size_t dt_spell_timestamp(const dt_value *value, char out[DT_SPELLING_MAX]) {
+    return dt_format_timestamp(value->integer, out);
+}
+
+bool dt_read_date(dt_slice text, dt_value *value, char room[DT_PACKED_MAX]) {
+    (void)room;
+    if (dt_parse_date(text.data, text.size, &value->integer)) return true;
     /* The day as it is written, whatever the time and zone after it. */
     size_t size = 0;
     while (size < text.size && text.data[size] != ' ' && text.data[size] != 'T') size++;
-    return dt_parse_timestamp(text.data, text.size, &(int64_t){0}) && dt_parse_date(text.data, size, days);
+    return dt_parse_timestamp(text.data, text.size, &(int64_t){0}) && dt_parse_date(text.data, size, &value->integer);
 }
 
-bool dt_text_to_timestamp(dt_slice text, int64_t *micros) {
-    return dt_parse_timestamp(text.data, text.size, micros) != DT_TIMESTAMP_INVALID;
+bool dt_read_timestamp(dt_slice text, dt_value *value, char room[DT_PACKED_MAX]) {
+    (void)room;
+    return dt_parse_timestamp(text.data, text.size, &value->integer) != DT_TIMESTAMP_INVALID;
 }
+
+/* NOLINTEND(readability-non-const-parameter) */

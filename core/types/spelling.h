@@ -1,17 +1,16 @@
-/* spelling.h: the descriptors' `format` and `parse` functions, where base/ has none of the right shape. */
+/* spelling.h: the descriptors' `format` and `parse` functions. */
 #ifndef DT_TYPES_SPELLING_H
 #define DT_TYPES_SPELLING_H
 
-#include "base/slice.h"
+#include "types/type.h"
 
-size_t dt_format_null(int64_t word, char *out);
-size_t dt_format_bool(int64_t word, char *out);
-size_t dt_format_float_bits(int64_t word, char *out);
+typedef size_t dt_speller(const dt_value *value, char out[DT_SPELLING_MAX]);
+typedef bool dt_reader(dt_slice text, dt_value *value, char room[DT_PACKED_MAX]);
 
-bool dt_text_to_bool(dt_slice text, int64_t *word);
-bool dt_text_to_int64(dt_slice text, int64_t *word);
-bool dt_text_to_float_bits(dt_slice text, int64_t *word);
-bool dt_text_to_date(dt_slice text, int64_t *days);
-bool dt_text_to_timestamp(dt_slice text, int64_t *micros);
+dt_speller dt_spell_bool, dt_spell_int64, dt_spell_decimal, dt_spell_float64;
+dt_reader dt_read_bool, dt_read_int64, dt_read_decimal, dt_read_float64;
+
+dt_speller dt_spell_date, dt_spell_timestamp;
+dt_reader dt_read_date, dt_read_timestamp;
 
 #endif

@@ -1,4 +1,4 @@
-/* table.h: a row for each type: its id, its layout, its family, then the other fields of its dt_type_descriptor.
+/* table.h: a row for each id of a type: the id, its layout, its family, then the other fields of its descriptor.
  * The table is a macro so that type.h can also fold the layouts and families into constants.
  * Ids are stored in files, so an id never changes, and a new type takes the next one. Messages list types in row order.
  */
@@ -7,28 +7,33 @@
 
 /* clang-format off */
 #define DT_COLUMN_TYPES(ROW) \
-    ROW(DT_NULL, DT_LAYOUT_WORD, DT_FAMILY_NULL, .name = "null", \
-        .format = dt_format_null, .arrow = {"n", 0}, .spark_hash = DT_SPARK_NULL) \
+    ROW(DT_NULL, DT_LAYOUT_WORD, DT_FAMILY_NULL, .name = "null", .arrow = {"n", 0}, .spark_hash = DT_SPARK_NULL) \
     ROW(DT_BOOL, DT_LAYOUT_WORD, DT_FAMILY_BOOL, .name = "bool", .aliases = {"boolean"}, \
-        .format = dt_format_bool, .parse = dt_text_to_bool, .arrow = {"b", 1}, .spark_hash = DT_SPARK_INT) \
+        .format = dt_spell_bool, .parse = dt_read_bool, .arrow = {"b", 1}, .spark_hash = DT_SPARK_INT) \
     ROW(DT_INT64, DT_LAYOUT_WORD, DT_FAMILY_NUMBER, .name = "int64", .aliases = {"int", "integer", "bigint"}, \
-        .format = dt_format_int64, .parse = dt_text_to_int64, .arrow = {"l", 64}, .spark_hash = DT_SPARK_LONG, \
+        .format = dt_spell_int64, .parse = dt_read_int64, .arrow = {"l", 64}, .spark_hash = DT_SPARK_LONG, \
         .widens_to = DT_FLOAT64) \
+    ROW(DT_DECIMAL64, DT_LAYOUT_WORD, DT_FAMILY_NUMBER, .name = "decimal", .aliases = {"numeric"}, \
+        .format = dt_spell_decimal, .parse = dt_read_decimal, .spark_hash = DT_SPARK_LONG, .widens_to = DT_FLOAT64) \
+    ROW(DT_DECIMAL128, DT_LAYOUT_VIEW, DT_FAMILY_NUMBER, .name = "decimal", \
+        .format = dt_spell_decimal, .parse = dt_read_decimal, .spark_hash = DT_SPARK_DIGITS, .widens_to = DT_FLOAT64) \
     ROW(DT_FLOAT64, DT_LAYOUT_WORD, DT_FAMILY_NUMBER, .name = "float64", .aliases = {"double", "float", "real"}, \
-        .format = dt_format_float_bits, .parse = dt_text_to_float_bits, .arrow = {"g", 64}, \
-        .spark_hash = DT_SPARK_DOUBLE) \
+        .format = dt_spell_float64, .parse = dt_read_float64, .arrow = {"g", 64}, .spark_hash = DT_SPARK_DOUBLE) \
     ROW(DT_TEXT, DT_LAYOUT_VIEW, DT_FAMILY_TEXT, .name = "text", .aliases = {"varchar", "string"}, \
         .arrow = {"u", 32}, .spark_hash = DT_SPARK_BYTES, .widens_to = DT_BYTES) \
     ROW(DT_BYTES, DT_LAYOUT_VIEW, DT_FAMILY_TEXT, .name = "bytes", .aliases = {"blob"}, \
         .arrow = {"z", 32}, .spark_hash = DT_SPARK_BYTES) \
     ROW(DT_DATE, DT_LAYOUT_WORD, DT_FAMILY_DATETIME, .name = "date", \
-        .format = dt_format_date, .parse = dt_text_to_date, .arrow = {"tdD", 32}, .spark_hash = DT_SPARK_INT, \
+        .format = dt_spell_date, .parse = dt_read_date, .arrow = {"tdD", 32}, .spark_hash = DT_SPARK_INT, \
         .widens_to = DT_TIMESTAMP) \
     ROW(DT_TIMESTAMP, DT_LAYOUT_WORD, DT_FAMILY_DATETIME, .name = "timestamp", .aliases = {"datetime"}, \
-        .format = dt_format_timestamp, .parse = dt_text_to_timestamp, .arrow = {"tsu:", 64}, \
+        .format = dt_spell_timestamp, .parse = dt_read_timestamp, .arrow = {"tsu:", 64}, \
         .spark_hash = DT_SPARK_LONG) \
     ROW(DT_JSON, DT_LAYOUT_VIEW, DT_FAMILY_TEXT, .name = "json", \
-        .arrow = {"u", 32}, .spark_hash = DT_SPARK_BYTES, .widens_to = DT_TEXT)
+        .arrow = {"u", 32}, .spark_hash = DT_SPARK_BYTES, .widens_to = DT_TEXT) \
+    ROW(DT_LIST, DT_LAYOUT_VIEW, DT_FAMILY_NESTED, .name = "list", .spark_hash = DT_SPARK_BYTES) \
+    ROW(DT_STRUCT, DT_LAYOUT_VIEW, DT_FAMILY_NESTED, .name = "struct", .spark_hash = DT_SPARK_BYTES) \
+    ROW(DT_MAP, DT_LAYOUT_VIEW, DT_FAMILY_NESTED, .name = "map", .spark_hash = DT_SPARK_BYTES)
 
 /* An interval exists only within an expression, as the inline bytes of a view. */
 #define DT_TYPES(ROW) \

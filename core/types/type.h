@@ -8,7 +8,14 @@
 #include "base/error.h"
 #include "types/table.h"
 
-typedef int32_t dt_type; /* One of the public header's DT_NULL, DT_BOOL and so on, or DT_INTERVAL. */
+/* An id of the public header in the low bits. Above them are a decimal's precision and scale (decimal.h), or the
+ * address of a nested type's members (nested.h). So equal types are equal integers, and a type with no parameters is
+ * its id. */
+typedef uintptr_t dt_type;
+
+enum { DT_TYPE_ID_BITS = 5 };
+
+static DT_ALWAYS_INLINE int32_t dt_type_id(dt_type type) { return (int32_t)(type & ((1U << DT_TYPE_ID_BITS) - 1)); }
 
 #define DT_COUNT_ROW(...) +1 /* NOLINT(bugprone-macro-parentheses): a term of a sum. */
 enum { DT_COLUMN_TYPE_COUNT = 0 DT_COLUMN_TYPES(DT_COUNT_ROW), DT_INTERVAL = DT_COLUMN_TYPE_COUNT, DT_TYPE_COUNT };
@@ -28,7 +35,8 @@ typedef enum dt_type_family {
     DT_FAMILY_NUMBER,
     DT_FAMILY_DATETIME, /* A point on the calendar. */
     DT_FAMILY_INTERVAL,
-    DT_FAMILY_TEXT
+    DT_FAMILY_TEXT,
+    DT_FAMILY_NESTED
 } dt_type_family;
 
 /* The Spark type whose Murmur3 hash a type shares. */
@@ -37,17 +45,36 @@ typedef enum dt_spark_hash {
     DT_SPARK_INT,
     DT_SPARK_LONG,
     DT_SPARK_DOUBLE,
+    DT_SPARK_DIGITS, /* The bytes of a BigInteger. */
     DT_SPARK_BYTES
 } dt_spark_hash;
+
+/* One value outside any vector. */
+typedef struct dt_value {
+    dt_type type;
+    bool is_null;
+    union {
+        uint64_t word;
+        int64_t integer;
+        double real;
+        dt_slice text; /* The bytes of any view, borrowed. */
+    };
+} dt_value;
+
+enum {
+    DT_SPELLING_MAX = 64, /* The room that `format` may write in. */
+    DT_PACKED_MAX = 20    /* The most bytes of a view that `parse` makes. */
+};
 
 typedef struct dt_type_descriptor {
     const char *name;
     const char *aliases[3]; /* SQL's other names for the type. */
-    dt_type widens_to;      /* The type that it converts to implicitly, or DT_NULL for none. */
+    uint8_t widens_to;      /* The type that it converts to implicitly, or DT_NULL for none. */
     dt_spark_hash spark_hash;
-    /* A word's casts to and from text. `out` has 64 bytes, and `text` has no space around it. */
-    size_t (*format)(int64_t word, char *out);
-    bool (*parse)(dt_slice text, int64_t *word);
+    /* The casts to and from text, of a type that is neither text nor nested. `parse` is given the value's type, and
+     * text with no space around it. It puts the bytes of a view in `room`. */
+    size_t (*format)(const dt_value *value, char out[DT_SPELLING_MAX]);
+    bool (*parse)(dt_slice text, dt_value *value, char room[DT_PACKED_MAX]);
     struct {
         const char *format;
         uint32_t bits; /* Of an exported word, or of a view's offset. */
@@ -55,26 +82,24 @@ typedef struct dt_type_descriptor {
 } dt_type_descriptor;
 
 /* Whether a number from a host or a file is the id of a type that a column may have. */
-static inline bool dt_is_column_type(int64_t id) { return id >= 0 && id < DT_COLUMN_TYPE_COUNT; }
+static inline bool dt_is_type_id(int64_t id) { return id >= 0 && id < DT_COLUMN_TYPE_COUNT; }
 
 const dt_type_descriptor *dt_type_describe(dt_type type);
-/* Reads a type's name or one of its aliases, in any letter case. */
-dt_status dt_type_parse(dt_slice name, dt_type *type, dt_error *error);
 /* The type that values of both convert to implicitly. Null converts to any type. */
 bool dt_type_common(dt_type a, dt_type b, dt_type *common);
 
 /* ---- Layouts and families. Each question is a bit test on a constant, so a loop may ask it for every value. ---- */
 
 static DT_ALWAYS_INLINE dt_slot_layout dt_type_layout(dt_type type) {
-#define DT_LAYOUT_FIELD(id, layout, ...) | (uint64_t)(layout) << (id)*DT_LAYOUT_BITS
-    const uint64_t layouts = 0 DT_TYPES(DT_LAYOUT_FIELD);
-    return (dt_slot_layout)(layouts >> type * DT_LAYOUT_BITS & ((1U << DT_LAYOUT_BITS) - 1));
+#define DT_LAYOUT_FIELD(id, layout, ...) | (uint32_t)(layout) << (id)*DT_LAYOUT_BITS
+    const uint32_t layouts = 0 DT_TYPES(DT_LAYOUT_FIELD);
+    return (dt_slot_layout)(layouts >> dt_type_id(type) * DT_LAYOUT_BITS & ((1U << DT_LAYOUT_BITS) - 1));
 }
 
 static DT_ALWAYS_INLINE bool dt_type_is_in(dt_type type, dt_type_family wanted) {
-#define DT_FAMILY_BIT(id, layout, family, ...) | (uint64_t)((family) == wanted) << (id)
-    const uint64_t members = 0 DT_TYPES(DT_FAMILY_BIT);
-    return members >> type & 1;
+#define DT_FAMILY_BIT(id, layout, family, ...) | (uint32_t)((family) == wanted) << (id)
+    const uint32_t members = 0 DT_TYPES(DT_FAMILY_BIT);
+    return members >> dt_type_id(type) & 1;
 }
 
 /* The bytes of a slot. */
@@ -87,18 +112,20 @@ static inline size_t dt_type_width(dt_type type) {
 }
 
 /* Whether the slots are `texts`, which may point into a heap. */
-static inline bool dt_type_is_text(dt_type type) { return dt_type_layout(type) == DT_LAYOUT_VIEW; }
+static inline bool dt_type_is_view(dt_type type) { return dt_type_layout(type) == DT_LAYOUT_VIEW; }
 /* Whether the slots are `ints`, so that equal values have equal bits. */
 static inline bool dt_type_is_integral(dt_type type) {
     return dt_type_layout(type) == DT_LAYOUT_WORD && type != DT_FLOAT64;
 }
+/* Whether a value's bytes are its spelling: text, bytes and json. */
+static inline bool dt_type_is_text(dt_type type) { return dt_type_is_in(type, DT_FAMILY_TEXT); }
 static inline bool dt_type_is_number(dt_type type) { return dt_type_is_in(type, DT_FAMILY_NUMBER); }
 static inline bool dt_type_is_datetime(dt_type type) { return dt_type_is_in(type, DT_FAMILY_DATETIME); }
-
-/* Whether a value's text is JSON as it stands, with no quotes. `word` matters only for a float64. */
-static inline bool dt_spells_as_json(dt_type type, uint64_t word) {
-    if (type == DT_FLOAT64) return __builtin_isfinite(dt_float_from_bits(word));
-    return type == DT_BOOL || type == DT_JSON || dt_type_is_number(type);
+static inline bool dt_type_is_nested(dt_type type) { return dt_type_is_in(type, DT_FAMILY_NESTED); }
+static inline bool dt_type_is_decimal(dt_type type) {
+    return dt_type_id(type) == DT_DECIMAL64 || dt_type_id(type) == DT_DECIMAL128;
 }
+/* Whether a type of this id needs parameters, so that the id alone is no type. */
+static inline bool dt_type_has_parameters(dt_type type) { return dt_type_is_decimal(type) || dt_type_is_nested(type); }
 
 #endif

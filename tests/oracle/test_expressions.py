@@ -279,7 +279,7 @@ class Expressions(unittest.TestCase):
             *each("cast(#)", *conversions),
             *each("try_cast(#)", *conversions),
             *["(case when isfinite(x) then x end)::text", "k + 2.5::int", "(u - v)::text"],
-            ("(k / 7)::decimal(9, 2)", "(k / 7)::decimal(9, 2)::double"),
+            "(k / 7)::decimal(9, 2)::double",
         )
 
     def test_text_functions(self) -> None:

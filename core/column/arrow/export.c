@@ -124,7 +124,7 @@ static dt_status export_words(const dt_vector *vector, uint32_t count, uint32_t 
 
 static dt_status export_column(const dt_vector *vector, uint32_t count, struct ArrowArray *out, dt_error *error) {
     dt_type type = vector->type;
-    bool is_text = dt_type_is_text(type);
+    bool is_text = dt_type_is_view(type);
     uint64_t text_bytes = 0;
     for (uint32_t row = 0; is_text && row < count; row++) text_bytes += vector->texts[row].size;
     if (text_bytes > INT32_MAX) return dt_fail(error, DT_OVERFLOW, "one batch has more than Arrow's 2GB of text");

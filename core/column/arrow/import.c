@@ -177,7 +177,7 @@ static dt_status import_batch(arrow_import *import, uint32_t max_rows, size_t ma
     memset(import->text_bytes, 0, import->row_count * sizeof *import->text_bytes);
     dt_status status = DT_OK;
     for (uint32_t i = 0; status == DT_OK && rows_left && i < fields->count; i++) {
-        if (!dt_type_is_text(fields->fields[i].type)) continue;
+        if (!dt_type_is_view(fields->fields[i].type)) continue;
         status = blame_column(fields->fields[i].name, weigh_column(import, i, max_bytes, error), error);
     }
     if (status != DT_OK) return status;

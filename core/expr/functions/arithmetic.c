@@ -5,7 +5,6 @@
 
 #include "base/digits.h"
 #include "expr/function.h"
-#include "expr/functions/numeric.h"
 
 /* What a call into libm or a division costs beyond a plain loop, in fuel. */
 #define SLOW_ROW_WORK 30
@@ -123,11 +122,6 @@ static void classify(dt_call *call) {
     }
 }
 
-static void exact_int(dt_call *call) {
-    for (uint32_t i = 0; dt_call_seek(call, &i); i++)
-        if (!dt_float_is_int(dt_call_float(call, 0, i), &call->result->ints[i])) dt_vector_set_null(call->result, i);
-}
-
 /* ---- Rounding: half goes away from zero ---- */
 
 static double round_float(double value, int64_t places) {
@@ -194,6 +188,5 @@ const dt_function dt_number_functions[] = {
     {"isnan", DT_BOOL, {DT_FLOAT64}, DT_NEVER_FAILS, IS_NAN, .kernel = classify},
     {"isinf", DT_BOOL, {DT_FLOAT64}, DT_NEVER_FAILS, IS_INFINITE, .kernel = classify},
     {"isfinite", DT_BOOL, {DT_FLOAT64}, DT_NEVER_FAILS, IS_FINITE, .kernel = classify},
-    {"exact int", DT_INT64, {DT_FLOAT64}, DT_NEVER_FAILS, .kernel = exact_int},
     {0},
 };

@@ -55,16 +55,36 @@ static DT_ALWAYS_INLINE void compare_with_constant(dt_call *call, bool as_floats
     }
 }
 
-/* The operands have one type, or are an int64 and a float64. */
+static void compare_digits(dt_call *call) {
+    int64_t *out = call->result->ints;
+    uint32_t scales[2] = {dt_decimal_scale(dt_call_type(call, 0)), dt_decimal_scale(dt_call_type(call, 1))};
+    uint32_t coarse = scales[1] < scales[0];
+    dt_int128 factor = dt_int128_power_of_ten(scales[!coarse] - scales[coarse]);
+    for (uint32_t i = 0; i < call->count; i++) {
+        dt_int128 a = dt_call_digits(call, coarse, i), b = dt_call_digits(call, !coarse, i);
+        int order = dt_int128_fits_int64(a) && dt_int128_fits_int64(factor)
+                        ? dt_int128_compare(dt_int128_product((int64_t)a.low, (int64_t)factor.low), b)
+                        : dt_decimal_compare(a, scales[coarse], b, scales[!coarse]);
+        out[i] = accepts(call->variant, coarse ? -order : order);
+    }
+}
+
+/* The operands have one type, or are both exact numbers, or are an int64 and a float64. */
 static void compare(dt_call *call) {
     int64_t *out = call->result->ints;
     uint32_t outcomes = call->variant, count = call->count;
     dt_type left = dt_call_type(call, 0), right = dt_call_type(call, 1);
+    bool has_decimal = dt_type_is_decimal(left) || dt_type_is_decimal(right);
+    if (has_decimal &&
+        (dt_type_is_view(left) || dt_type_is_view(right) || dt_decimal_scale(left) != dt_decimal_scale(right))) {
+        compare_digits(call);
+        return;
+    }
     switch (dt_type_layout(left)) {
     case DT_LAYOUT_VIEW: compare_texts(call); return;
     case DT_LAYOUT_WORD: break;
     }
-    if (left != right) {
+    if (left != right && !has_decimal) {
         uint32_t integer = right == DT_INT64;
         int sign = integer ? -1 : 1;
         for (uint32_t i = 0; i < count; i++)
@@ -106,19 +126,13 @@ static int order_of_operands(const dt_call *call, uint32_t i) {
 
 /* The variant is the outcome that makes the second operand win. A NULL never does. */
 static void extreme(dt_call *call) {
-    dt_vector *result = call->result;
     for (uint32_t i = 0; i < call->count; i++) {
         int order = order_of_operands(call, i);
         uint32_t winner = dt_call_is_null(call, 0, i)   ? 1
                           : dt_call_is_null(call, 1, i) ? 0
                                                         : accepts(call->variant, order);
-        if (dt_call_is_null(call, winner, i)) {
-            dt_vector_set_null(result, i);
-        } else if (dt_type_is_text(result->type)) {
-            dt_call_set_text(call, i, dt_call_text(call, winner, i));
-        } else {
-            result->ints[i] = dt_call_int(call, winner, i);
-        }
+        dt_value value = dt_call_value(call, winner, i);
+        dt_call_set_value(call, i, &value);
     }
 }
 

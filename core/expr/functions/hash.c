@@ -31,7 +31,15 @@ static uint64_t word_of_float(double value) {
     return dt_float_is_int(value, &integer) ? (uint64_t)integer : dt_float_key(value);
 }
 
+/* So does a decimal, and otherwise as its nearest float64. */
+static uint64_t word_of_decimal(dt_value value) {
+    dt_int128 whole;
+    if (dt_decimal_from_value(&value, DT_INT64, &whole) == DT_DECIMAL_EXACT) return whole.low;
+    return word_of_float(dt_decimal_to_float(dt_value_digits(&value), dt_decimal_scale(value.type)));
+}
+
 static uint64_t word_of_operand(const dt_call *call, dt_type type, uint32_t i) {
+    if (dt_type_is_decimal(type)) return word_of_decimal(dt_call_value(call, 0, i));
     switch (dt_type_layout(type)) {
     case DT_LAYOUT_VIEW: return word_of_text(dt_call_text(call, 0, i));
     case DT_LAYOUT_WORD: break;

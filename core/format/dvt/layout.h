@@ -12,7 +12,7 @@
 /* The header is the magic and the version; the trailer is the end marker's offset and the magic. */
 #define DT_DVT_MAGIC "\211DVT\r\n\032\n"
 #define DT_DVT_MAGIC_BYTES 8
-#define DT_DVT_VERSION 1
+#define DT_DVT_VERSION 2
 #define DT_DVT_HEADER_BYTES 16
 #define DT_DVT_TRAILER_BYTES 16
 
@@ -24,7 +24,7 @@
 /* A schema or index block has at most this many rows, and the schema ends with the first block that has fewer. */
 #define DT_DVT_LIST_ROWS 256
 
-/* The columns of those blocks. The name is text, and all others are int64. */
+/* The columns of those blocks. The schema's are text, except that version 1 has a type's id. All others are int64. */
 enum { DT_DVT_NAME, DT_DVT_TYPE, DT_DVT_SCHEMA_COLUMNS };
 enum { DT_DVT_ROWS, DT_DVT_RUNS, DT_DVT_WIDEST_ROW, DT_DVT_VALUE_BYTES, DT_DVT_END_COLUMNS };
 /* A run is consecutive data blocks of one partition. */

@@ -36,8 +36,8 @@ static dt_poll encode_frame(dvt_sink *self, dt_fuel *fuel) {
 
 static dt_batch *new_list(dt_memory *memory, uint32_t tag, uint32_t column_count) {
     dt_field fields[DT_DVT_END_COLUMNS];
-    for (uint32_t i = 0; i < column_count; i++) fields[i] = (dt_field){.type = DT_INT64};
-    if (tag == DT_DVT_SCHEMA_TAG) fields[DT_DVT_NAME].type = DT_TEXT;
+    for (uint32_t i = 0; i < column_count; i++)
+        fields[i] = (dt_field){.type = tag == DT_DVT_SCHEMA_TAG ? DT_TEXT : DT_INT64};
     dt_batch *list = dt_batch_new_flat(memory, &(dt_schema){fields, column_count}, DT_DVT_LIST_ROWS);
     if (list) list->partition = tag;
     return list;
@@ -49,8 +49,10 @@ static bool list_columns(dvt_sink *self) {
     if (!list) return false;
     for (; list->row_count < DT_DVT_LIST_ROWS && self->columns_written < schema->count; list->row_count++) {
         const dt_field *field = &schema->fields[self->columns_written++];
-        list->columns[DT_DVT_TYPE]->ints[list->row_count] = field->type;
-        if (!dt_vector_set_text(list->columns[DT_DVT_NAME], list->row_count, field->name)) return false;
+        char scratch[DT_SPELLING_MAX];
+        if (!dt_vector_set_text(list->columns[DT_DVT_NAME], list->row_count, field->name) ||
+            !dt_vector_set_text(list->columns[DT_DVT_TYPE], list->row_count, dt_type_text(field->type, scratch)))
+            return false;
     }
     if (list->row_count < DT_DVT_LIST_ROWS) self->state = DATA;
     return true;

@@ -150,8 +150,9 @@ static bool is_list(const dt_batch *block, uint32_t tag, uint32_t column_count) 
     if (block->partition != tag || block->column_count != column_count || block->row_count > DT_DVT_LIST_ROWS)
         return false;
     for (uint32_t i = 0; i < column_count; i++) {
-        bool is_name = tag == DT_DVT_SCHEMA_TAG && i == DT_DVT_NAME;
-        if (block->columns[i]->type != (is_name ? DT_TEXT : DT_INT64)) return false;
+        dt_type type = block->columns[i]->type;
+        bool may_be_text = tag == DT_DVT_SCHEMA_TAG, may_be_int = !may_be_text || i == DT_DVT_TYPE;
+        if (!(type == DT_TEXT && may_be_text) && !(type == DT_INT64 && may_be_int)) return false;
     }
     return true;
 }
@@ -180,9 +181,9 @@ static dt_poll read_header(dvt_input *input, dt_fuel *fuel) {
     }
     if (poll == DT_POLL_DONE) return fail_cut_short(input);
     uint64_t version = dt_load64(input->buffer + DT_DVT_MAGIC_BYTES);
-    if (version != DT_DVT_VERSION) {
+    if (version < 1 || version > DT_DVT_VERSION) {
         dt_fail(input->context->error, DT_BAD_DATA,
-                "it has .dvt format version %llu, and this build reads only version %d; read it with a newer Dovetail",
+                "it has .dvt format version %llu, and this build reads up to version %d; read it with a newer Dovetail",
                 (unsigned long long)version, DT_DVT_VERSION);
         return name_the_file(input);
     }
@@ -192,13 +193,24 @@ static dt_poll read_header(dvt_input *input, dt_fuel *fuel) {
     return DT_POLL_READY;
 }
 
+/* Version 1 has the type's id, and later ones its name. */
+static dt_status read_type(dt_memory *memory, dt_value given, dt_type *type) {
+    *type = DT_NULL;
+    if (given.type == DT_TEXT)
+        return dt_slice_is(given.text, "null") ? DT_OK : dt_type_parse(memory, given.text, type, NULL);
+    *type = (dt_type)given.word;
+    return given.word <= DT_JSON ? DT_OK : DT_CORRUPT;
+}
+
 static dt_poll take_schema(dvt_input *input, const dt_batch *block) {
     if (!is_list(block, DT_DVT_SCHEMA_TAG, DT_DVT_SCHEMA_COLUMNS)) return fail_damaged(input, "its schema is missing");
     for (uint32_t row = 0; row < block->row_count; row++) {
-        uint64_t type = block->columns[DT_DVT_TYPE]->words[row];
-        if (!dt_is_column_type((int64_t)type)) return fail_damaged(input, "a column has an unknown type");
+        dt_type type;
+        dt_status status = read_type(input->arena.memory, dt_vector_value(block->columns[DT_DVT_TYPE], row), &type);
+        if (status == DT_NO_MEMORY) return dt_poll_no_memory(input->context);
+        if (status != DT_OK) return fail_damaged(input, "a column has an unknown type");
         dt_slice name = dt_arena_copy(&input->arena, dt_text_slice(&block->columns[DT_DVT_NAME]->texts[row]));
-        if (!name.data || !dt_schema_add(&input->file.schema, &input->arena, (dt_field){name, .type = (dt_type)type})) {
+        if (!name.data || !dt_schema_add(&input->file.schema, &input->arena, (dt_field){name, .type = type})) {
             return dt_poll_no_memory(input->context);
         }
     }

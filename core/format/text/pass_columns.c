@@ -27,10 +27,10 @@ static DT_COLD void word_widening(dt_pass *p, uint32_t column, dt_slice value, d
         dt_error_append(&p->table->change, "%s is its first value, too late to give it a type", dt_quote(value).text);
     } else {
         dt_error_append(&p->table->change, "cannot read %s as %s, the type of the rows before it", dt_quote(value).text,
-                        dt_type_name(before.type));
+                        dt_spell_type(before.type).text);
     }
     dt_error_append(&p->table->change, "; pass types = {[%s] = \"%s\"} to keep such values%s", name.text,
-                    dt_type_name(type), p->table->source->repeatable ? ", or infer = \"all\"" : "");
+                    dt_spell_type(type).text, p->table->source->repeatable ? ", or infer = \"all\"" : "");
 }
 
 /* Keeps the place of the value that has raised a doubt, for the message if that doubt stays. */
@@ -67,7 +67,7 @@ static dt_poll refuse_value(dt_pass *p, uint32_t column, uint32_t row, dt_slice 
     bool skips =
         dt_window_skips(&p->rows.window, value.data,
                         "column %s: cannot read %s as %s, which types asks for; check types%s and null_values",
-                        dt_quote(dt_column_name(columns, column)).text, dt_quote(value).text, dt_type_name(type),
+                        dt_quote(dt_column_name(columns, column)).text, dt_quote(value).text, dt_spell_type(type).text,
                         dt_type_is_number(type)                   ? ", decimal"
                         : type == DT_DATE || type == DT_TIMESTAMP ? ", date_format"
                                                                   : "");

@@ -80,9 +80,11 @@ static dt_status decode_types(dt_read_settings *settings, const dt_options *opti
     if (settings->infer == DT_INFER_NONE) settings->other_type = DT_TEXT;
     for (const dt_option *entry = dt_options_first(types ? types->group : NULL, NULL); entry; entry = entry->next) {
         dt_field field = {.name = entry->key};
-        if (dt_type_parse(entry->kind == DT_OPTION_TEXT ? entry->text : dt_slice_of(""), &field.type, error) != DT_OK) {
+        dt_slice name = entry->kind == DT_OPTION_TEXT ? entry->text : dt_slice_of("");
+        dt_status status = dt_type_parse(arena->memory, name, &field.type, error);
+        if (status != DT_OK) {
             dt_error_prepend(error, "read: types, column %s: ", dt_quote(field.name).text);
-            return error->code = DT_BAD_OPTION;
+            return status;
         }
         if (dt_slice_is(field.name, "*")) {
             settings->other_type = field.type;

@@ -206,7 +206,7 @@ static bool could_have_thousands(const char *number, size_t size) {
 
 /* Spells a value as a cast to text does, and quotes it where it is no JSON value or holds the delimiter. */
 static DT_NO_INLINE char *put_any_word(const dt_field_style *style, const dt_vector *vector, uint32_t slot, char *out) {
-    bool quoted = style->is_json ? vector->type != DT_BOOL
+    bool quoted = style->is_json ? vector->type != DT_BOOL && !dt_type_is_decimal(vector->type)
                                  : vector->type == DT_TIMESTAMP && (style->delimiter == ' ' || style->delimiter == ':');
     *out = '"';
     out += quoted;

@@ -171,11 +171,11 @@ static bool merge_sketches(const dt_state_merge *merge) {
 const dt_accumulator dt_sketch_accumulator = {
     .columns = {DT_STATE_SKETCH}, .merge = merge_sketches, .ignores_repeats = true};
 
-bool dt_finish_sketch(dt_vector *const *states, uint32_t row, dt_vector *result) {
+dt_status dt_finish_sketch(dt_vector *const *states, uint32_t row, dt_vector *result) {
     sketch kept = sketch_in(&states[0]->texts[row]);
     result->ints[row] = kept.count;
-    if (kept.count < SKETCH_HASHES) return true;
+    if (kept.count < SKETCH_HASHES) return DT_OK;
     double covered = DT_MAX((double)hash_at(kept, SKETCH_HASHES - 1) * 0x1p-64, 0x1p-52);
     result->ints[row] = (int64_t)DT_MAX((SKETCH_HASHES - 1) / covered, SKETCH_HASHES);
-    return true;
+    return DT_OK;
 }

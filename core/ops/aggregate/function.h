@@ -16,11 +16,13 @@ typedef enum dt_state_kind {
     DT_STATE_END,
     DT_STATE_ARGUMENT,
     DT_STATE_SECOND_ARGUMENT,
-    DT_STATE_SKETCH, /* The argument's hash, as bytes. */
-    DT_STATE_RESULT, /* Not made from one row: see `runs`. */
+    DT_STATE_LOW_WORD, /* Of a long decimal's digits, as a signed integer. */
+    DT_STATE_SKETCH,   /* The argument's hash, as bytes. */
+    DT_STATE_RESULT,   /* Not made from one row: see `runs`. */
     /* These are never NULL, and their vectors may be constant. */
     DT_STATE_ONE,
-    DT_STATE_ZERO /* A float if the argument is one. */
+    DT_STATE_HIGH_WORD, /* The multiples of 2^64 that the low word lacks. */
+    DT_STATE_ZERO       /* A float if the argument is one. */
 } dt_state_kind;
 
 static inline bool dt_state_is_nullable(dt_state_kind kind) { return kind < DT_STATE_ONE; }
@@ -47,8 +49,8 @@ typedef struct dt_accumulator {
     bool ignores_repeats; /* So `distinct` changes nothing. */
 } dt_accumulator;
 
-/* Sets one row of `result` from flat states. False if it overflows. */
-typedef bool (*dt_state_finisher)(dt_vector *const *states, uint32_t row, dt_vector *result);
+/* Sets one row of `result` from flat states. Fails, without words, with DT_OVERFLOW or DT_NO_MEMORY. */
+typedef dt_status (*dt_state_finisher)(dt_vector *const *states, uint32_t row, dt_vector *result);
 
 typedef enum dt_argument_rule {
     DT_TAKES_NOTHING,
@@ -62,7 +64,13 @@ typedef enum dt_argument_rule {
     DT_TAKES_AS_TEXT
 } dt_argument_rule;
 
-typedef enum dt_result_rule { DT_GIVES_ARGUMENT, DT_GIVES_INT, DT_GIVES_FLOAT_OR_TIME, DT_GIVES_JSON } dt_result_rule;
+typedef enum dt_result_rule {
+    DT_GIVES_ARGUMENT,
+    DT_GIVES_INT,
+    DT_GIVES_TOTAL,
+    DT_GIVES_FLOAT_OR_TIME,
+    DT_GIVES_JSON
+} dt_result_rule;
 
 struct dt_aggregate_function {
     const char *name;
@@ -81,16 +89,17 @@ static inline uint32_t dt_state_column_count(const dt_aggregate_call *call) {
 
 /* ---- numbers.c ---- */
 
-extern const dt_accumulator dt_count_accumulator, dt_sum_accumulator, dt_mean_accumulator;
+extern const dt_accumulator dt_count_accumulator, dt_sum_accumulator, dt_long_sum_accumulator, dt_mean_accumulator;
 extern const dt_accumulator dt_spread_accumulator, dt_correlation_accumulator;
 
-bool dt_finish_sum(dt_vector *const *states, uint32_t row, dt_vector *result);
-bool dt_finish_mean(dt_vector *const *states, uint32_t row, dt_vector *result);
-bool dt_finish_sample_variance(dt_vector *const *states, uint32_t row, dt_vector *result);
-bool dt_finish_population_variance(dt_vector *const *states, uint32_t row, dt_vector *result);
-bool dt_finish_sample_deviation(dt_vector *const *states, uint32_t row, dt_vector *result);
-bool dt_finish_population_deviation(dt_vector *const *states, uint32_t row, dt_vector *result);
-bool dt_finish_correlation(dt_vector *const *states, uint32_t row, dt_vector *result);
+dt_status dt_finish_sum(dt_vector *const *states, uint32_t row, dt_vector *result);
+dt_status dt_finish_long_sum(dt_vector *const *states, uint32_t row, dt_vector *result);
+dt_status dt_finish_mean(dt_vector *const *states, uint32_t row, dt_vector *result);
+dt_status dt_finish_sample_variance(dt_vector *const *states, uint32_t row, dt_vector *result);
+dt_status dt_finish_population_variance(dt_vector *const *states, uint32_t row, dt_vector *result);
+dt_status dt_finish_sample_deviation(dt_vector *const *states, uint32_t row, dt_vector *result);
+dt_status dt_finish_population_deviation(dt_vector *const *states, uint32_t row, dt_vector *result);
+dt_status dt_finish_correlation(dt_vector *const *states, uint32_t row, dt_vector *result);
 
 /* ---- choices.c ---- */
 
@@ -98,7 +107,7 @@ extern const dt_accumulator dt_min_accumulator, dt_max_accumulator, dt_arg_min_a
 extern const dt_accumulator dt_first_accumulator, dt_last_accumulator, dt_sketch_accumulator;
 extern const dt_accumulator dt_quantile_accumulator, dt_text_accumulator, dt_list_accumulator;
 
-bool dt_finish_sketch(dt_vector *const *states, uint32_t row, dt_vector *result);
+dt_status dt_finish_sketch(dt_vector *const *states, uint32_t row, dt_vector *result);
 
 /* ---- runs.c ---- */
 

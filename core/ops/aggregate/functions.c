@@ -1,9 +1,10 @@
 /* functions.c: the table of aggregate functions, and the types that they take and give. */
 #include "ops/aggregate/function.h"
+#include "types/decimal.h"
 
 static const dt_aggregate_function functions[] = {
     {"count", 0, {DT_TAKES_ANYTHING}, DT_GIVES_INT, &dt_count_accumulator, NULL},
-    {"sum", 1, {DT_TAKES_NUMBER}, DT_GIVES_ARGUMENT, &dt_sum_accumulator, dt_finish_sum},
+    {"sum", 1, {DT_TAKES_NUMBER}, DT_GIVES_TOTAL, &dt_sum_accumulator, dt_finish_sum},
     {"avg", 1, {DT_TAKES_NUMBER_OR_TIME}, DT_GIVES_FLOAT_OR_TIME, &dt_mean_accumulator, dt_finish_mean},
     {"mean", 1, {DT_TAKES_NUMBER_OR_TIME}, DT_GIVES_FLOAT_OR_TIME, &dt_mean_accumulator, dt_finish_mean},
     {"min", 1, {DT_TAKES_ORDERED}, DT_GIVES_ARGUMENT, &dt_min_accumulator, NULL},
@@ -33,6 +34,10 @@ static const dt_aggregate_function functions[] = {
     {"list", 1, {DT_TAKES_ANYTHING}, DT_GIVES_JSON, &dt_list_accumulator, NULL},
 };
 
+/* What `sum` becomes for a decimal that is no word. */
+static const dt_aggregate_function long_sum = {
+    "sum", 1, {DT_TAKES_NUMBER}, DT_GIVES_TOTAL, &dt_long_sum_accumulator, dt_finish_long_sum};
+
 const dt_aggregate_function *dt_aggregate_find(dt_slice name) {
     for (size_t i = 0; i < DT_COUNT_OF(functions); i++) {
         if (dt_slice_is(name, functions[i].name)) return &functions[i];
@@ -56,7 +61,8 @@ static const char *convert_argument(dt_argument_rule rule, dt_type *type) {
     case DT_TAKES_ORDERED: break;
     case DT_TAKES_NUMBER:
     case DT_TAKES_NUMBER_OR_TIME:
-        if (given != DT_FLOAT64) *type = DT_INT64;
+        if (!dt_type_is_number(given)) *type = DT_INT64;
+        if (dt_type_is_view(*type) && rule != DT_TAKES_NUMBER) *type = DT_FLOAT64;
         return is_number || given == DT_BOOL ? NULL : "a number";
     case DT_TAKES_FLOAT:
     case DT_TAKES_FLOAT_OR_TIME: *type = DT_FLOAT64; return is_number ? NULL : "a number";
@@ -70,6 +76,9 @@ static dt_type result_type(dt_result_rule rule, dt_type argument) {
     switch (rule) {
     case DT_GIVES_ARGUMENT: break;
     case DT_GIVES_INT: return DT_INT64;
+    case DT_GIVES_TOTAL:
+        return dt_type_is_decimal(argument) ? dt_decimal_type(DT_MAX_DECIMAL_DIGITS, dt_decimal_scale(argument))
+                                            : argument;
     case DT_GIVES_JSON: return DT_JSON;
     case DT_GIVES_FLOAT_OR_TIME: return dt_type_is_datetime(argument) ? DT_TIMESTAMP : DT_FLOAT64;
     }
@@ -96,9 +105,10 @@ dt_status dt_aggregate_bind(dt_aggregate_call *call, dt_error *error) {
         const char *wanted = convert_argument(function->takes[i], &call->argument_types[i]);
         if (!wanted) continue;
         return dt_fail(error, DT_BAD_EXPRESSION, "%s needs %s, not %s; convert it with cast or try_cast",
-                       function->name, wanted, dt_type_name(given));
+                       function->name, wanted, dt_spell_type(given).text);
     }
     call->type = result_type(function->gives, call->argument_types[0]);
+    if (function->gives == DT_GIVES_TOTAL && dt_type_is_view(call->argument_types[0])) call->function = &long_sum;
     if (function->accumulator->ignores_repeats) call->distinct = false;
     return DT_OK;
 }

@@ -287,7 +287,7 @@ static bool has_long_text(const dt_group_table *table) { return table->key_text 
 static size_t long_text_bytes(const dt_group_table *table, const uint64_t *group) {
     size_t bytes = 0;
     for (uint32_t column = 0; column < table->schema->count; column++) {
-        if (!dt_type_is_text(table->schema->fields[column].type)) continue;
+        if (!dt_type_is_view(table->schema->fields[column].type)) continue;
         dt_text text = dt_text_from_words(group + table->cells[column].word);
         if (!dt_text_is_inline(&text)) bytes += text.size;
     }
@@ -295,7 +295,7 @@ static size_t long_text_bytes(const dt_group_table *table, const uint64_t *group
 }
 
 static bool own_long_text(dt_vector *vector, uint32_t count) {
-    if (!dt_type_is_text(vector->type)) return true;
+    if (!dt_type_is_view(vector->type)) return true;
     for (uint32_t row = 0; row < count; row++) {
         if (dt_text_is_inline(&vector->texts[row])) continue;
         if (!dt_vector_own_heap(vector) || !dt_heap_adopt(vector->heap, &vector->texts[row])) return false;

@@ -2,6 +2,8 @@
 /* Optimise: kernel */
 #include <math.h>
 
+#include "base/digits.h"
+#include "column/decimal.h"
 #include "ops/aggregate/function.h"
 
 static DT_ALWAYS_INLINE uint64_t word_at(const dt_vector *vector, uint32_t row) {
@@ -107,6 +109,24 @@ static bool merge_means(const dt_state_merge *merge) {
     return true;
 }
 
+/* The high word of a long decimal is a total of its own, with a third column for what that loses. */
+static bool merge_long_sums(const dt_state_merge *merge) {
+    const dt_vector low = *merge->states[TOTAL], high = *merge->states[LOST];
+    const dt_cell cell = merge->cells[TOTAL];
+    for (uint32_t row = 0; row < merge->count; row++) {
+        uint64_t *group = merge->groups[row], *sum = group + cell.word, carried[2] = {sum[TOTAL], 0};
+        group[cell.null_word] &= ~(dt_vector_has_value(&low, row) ? cell.null_flag : 0);
+        add_to_int_total(carried, low.ints[row]);
+        sum[TOTAL] = carried[TOTAL];
+        add_to_int_total(sum + LOST, (int64_t)word_at(&high, row));
+        if (DT_UNLIKELY(carried[LOST])) add_to_int_total(sum + LOST, (int64_t)carried[LOST]);
+    }
+    add_column(merge, LOST + 1);
+    return true;
+}
+
+const dt_accumulator dt_long_sum_accumulator = {.columns = {DT_STATE_LOW_WORD, DT_STATE_HIGH_WORD, DT_STATE_ZERO},
+                                                .merge = merge_long_sums};
 const dt_accumulator dt_sum_accumulator = {.columns = {DT_STATE_ARGUMENT, DT_STATE_ZERO}, .merge = merge_sums};
 const dt_accumulator dt_mean_accumulator = {.columns = {DT_STATE_ARGUMENT, DT_STATE_ZERO, DT_STATE_ONE},
                                             .merge = merge_means};
@@ -120,16 +140,27 @@ static double total_as_float(dt_vector *const *states, uint32_t row) {
     return states[TOTAL]->floats[row] + (isfinite(lost) ? lost : 0);
 }
 
-bool dt_finish_sum(dt_vector *const *states, uint32_t row, dt_vector *result) {
+dt_status dt_finish_sum(dt_vector *const *states, uint32_t row, dt_vector *result) {
     if (!dt_vector_has_value(states[TOTAL], row)) {
         dt_vector_set_null(result, row);
     } else if (result->type == DT_FLOAT64) {
         result->floats[row] = total_as_float(states, row);
-    } else {
+    } else if (result->type == DT_INT64) {
         result->ints[row] = states[TOTAL]->ints[row];
-        return states[LOST]->ints[row] == 0;
+        if (states[LOST]->ints[row] != 0) return DT_OVERFLOW;
+    } else {
+        dt_int128 total;
+        bool fits =
+            dt_int128_add(dt_int128_of(states[TOTAL]->ints[row]), (dt_int128){0, states[LOST]->ints[row]}, &total);
+        if (!dt_decimal_packs_short(total) && !(fits && dt_decimal_fits(total, DT_MAX_DECIMAL_DIGITS)))
+            return DT_OVERFLOW;
+        if (!dt_vector_set_digits(result, row, total)) return DT_NO_MEMORY;
     }
-    return true;
+    return DT_OK;
+}
+
+dt_status dt_finish_long_sum(dt_vector *const *states, uint32_t row, dt_vector *result) {
+    return states[LOST + 1]->ints[row] == 0 ? dt_finish_sum(states, row, result) : DT_OVERFLOW;
 }
 
 /* A float has too few digits for microseconds, but its estimate leaves a remainder that is small and exact. */
@@ -139,19 +170,20 @@ static int64_t mean_instant(double estimate, uint64_t wrapped_total, int64_t ter
     return (int64_t)(mean + (uint64_t)(int64_t)floor((double)remainder / (double)terms + 0.5));
 }
 
-bool dt_finish_mean(dt_vector *const *states, uint32_t row, dt_vector *result) {
+dt_status dt_finish_mean(dt_vector *const *states, uint32_t row, dt_vector *result) {
     int64_t terms = states[TERMS]->ints[row];
     if (terms == 0) {
         dt_vector_set_null(result, row);
-        return true;
+        return DT_OK;
     }
-    double mean = total_as_float(states, row) / (double)terms;
+    double unit = dt_float_powers_of_ten[dt_decimal_scale(states[TOTAL]->type)];
+    double mean = total_as_float(states, row) / ((double)terms * unit);
     if (result->type == DT_FLOAT64) {
         result->floats[row] = mean;
     } else {
         result->ints[row] = mean_instant(mean, states[TOTAL]->words[row], terms);
     }
-    return true;
+    return DT_OK;
 }
 
 /* ---- Variance and correlation ----
@@ -196,41 +228,42 @@ const dt_accumulator dt_correlation_accumulator = {
     .columns = {DT_STATE_ONE, DT_STATE_ARGUMENT, DT_STATE_ZERO, DT_STATE_SECOND_ARGUMENT, DT_STATE_ZERO, DT_STATE_ZERO},
     .merge = merge_correlations};
 
-static bool finish_spread(dt_vector *const *states, uint32_t row, dt_vector *result, bool of_sample, bool as_root) {
+static dt_status finish_spread(dt_vector *const *states, uint32_t row, dt_vector *result, bool of_sample,
+                               bool as_root) {
     int64_t freedom = states[POINTS]->ints[row] - of_sample;
     if (freedom <= 0) {
         dt_vector_set_null(result, row);
-        return true;
+        return DT_OK;
     }
     double variance = states[SQUARES]->floats[row] / (double)freedom;
     result->floats[row] = as_root ? sqrt(variance) : variance;
-    return true;
+    return DT_OK;
 }
 
-bool dt_finish_sample_variance(dt_vector *const *states, uint32_t row, dt_vector *result) {
+dt_status dt_finish_sample_variance(dt_vector *const *states, uint32_t row, dt_vector *result) {
     return finish_spread(states, row, result, true, false);
 }
 
-bool dt_finish_population_variance(dt_vector *const *states, uint32_t row, dt_vector *result) {
+dt_status dt_finish_population_variance(dt_vector *const *states, uint32_t row, dt_vector *result) {
     return finish_spread(states, row, result, false, false);
 }
 
-bool dt_finish_sample_deviation(dt_vector *const *states, uint32_t row, dt_vector *result) {
+dt_status dt_finish_sample_deviation(dt_vector *const *states, uint32_t row, dt_vector *result) {
     return finish_spread(states, row, result, true, true);
 }
 
-bool dt_finish_population_deviation(dt_vector *const *states, uint32_t row, dt_vector *result) {
+dt_status dt_finish_population_deviation(dt_vector *const *states, uint32_t row, dt_vector *result) {
     return finish_spread(states, row, result, false, true);
 }
 
-bool dt_finish_correlation(dt_vector *const *states, uint32_t row, dt_vector *result) {
+dt_status dt_finish_correlation(dt_vector *const *states, uint32_t row, dt_vector *result) {
     if (states[POINTS]->ints[row] == 0) {
         dt_vector_set_null(result, row);
-        return true;
+        return DT_OK;
     }
     double first = states[SQUARES]->floats[row], second = states[SECOND_SQUARES]->floats[row];
     double scale = isnormal(first * second) ? sqrt(first * second) : sqrt(first) * sqrt(second);
     double ratio = scale == 0 ? (double)NAN : states[PRODUCTS]->floats[row] / scale;
     result->floats[row] = fabs(ratio) > 1 ? copysign(1, ratio) : ratio; /* Rounding can pass the bounds. */
-    return true;
+    return DT_OK;
 }

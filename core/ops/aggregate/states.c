@@ -2,6 +2,8 @@
 /* Optimise: rows */
 #include "ops/aggregate/states.h"
 
+#include "column/decimal.h"
+
 #define SKETCH_SEED 0
 
 static dt_type state_type(const dt_aggregate_call *call, dt_state_kind kind) {
@@ -11,6 +13,8 @@ static dt_type state_type(const dt_aggregate_call *call, dt_state_kind kind) {
     case DT_STATE_SKETCH: return DT_BYTES;
     case DT_STATE_RESULT: return call->type;
     case DT_STATE_ZERO: return call->argument_types[0] == DT_FLOAT64 ? DT_FLOAT64 : DT_INT64;
+    case DT_STATE_LOW_WORD:
+    case DT_STATE_HIGH_WORD:
     case DT_STATE_ONE:
     case DT_STATE_END: break;
     }
@@ -150,10 +154,26 @@ static dt_vector *counting_sketches(const call_input *input) {
     return sketches;
 }
 
+static dt_vector *counting_words(const call_input *input, bool is_high) {
+    dt_vector *words = dt_vector_new(input->memory, DT_INT64, input->count);
+    if (!words) return NULL;
+    const dt_text *views = input->arguments[0]->texts;
+    uint64_t *out = words->words;
+    for (uint32_t row = 0, count = input->count; row < count; row++) {
+        dt_int128 digits = dt_view_digits(&views[row]);
+        out[row] = is_high ? (uint64_t)digits.high + (digits.low >> 63) : digits.low;
+    }
+    blank_others(input, words);
+    if (is_high) words->validity = NULL;
+    return words;
+}
+
 static dt_vector *state_column(const call_input *input, const dt_aggregate_call *call, dt_state_kind kind) {
     switch (kind) {
     case DT_STATE_ARGUMENT: return counting_values(input, input->arguments[0]);
     case DT_STATE_SECOND_ARGUMENT: return counting_values(input, input->arguments[1]);
+    case DT_STATE_LOW_WORD: return counting_words(input, false);
+    case DT_STATE_HIGH_WORD: return counting_words(input, true);
     case DT_STATE_SKETCH: return counting_sketches(input);
     case DT_STATE_ONE: return counting_ones(input);
     case DT_STATE_ZERO:
@@ -230,10 +250,12 @@ static dt_poll finish_call(dt_context *context, const dt_aggregate_call *call, d
     *out = finish ? dt_vector_new(context->memory, call->type, count) : dt_vector_retain(states[0]);
     if (!*out) return dt_poll_no_memory(context);
     for (uint32_t row = 0; finish && row < count; row++) {
-        if (finish(states, row, *out)) continue;
+        dt_status status = finish(states, row, *out);
+        if (status == DT_OK) continue;
+        if (status == DT_NO_MEMORY) return dt_poll_no_memory(context);
         return dt_poll_fail(context, DT_OVERFLOW,
-                            "%s overflows int64; cast its argument to float64 for an approximate total",
-                            dt_quote(call->label).text);
+                            "%s overflows %s; cast its argument to float64 for an approximate total",
+                            dt_quote(call->label).text, dt_spell_type(call->type).text);
     }
     return DT_POLL_READY;
 }

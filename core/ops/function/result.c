@@ -22,7 +22,7 @@ static dt_status set_from(dt_builder *builder, const dt_vector *from, uint32_t r
 /* A column as another type. On DT_BAD_DATA, `*row` has the value that does not convert. Words nothing. */
 static dt_status convert(const dt_batch *batch, uint32_t column, dt_type type, dt_vector **out, uint32_t *row) {
     char declaration[16];
-    snprintf(declaration, sizeof declaration, "v %s", dt_type_name(type));
+    snprintf(declaration, sizeof declaration, "v %s", dt_spell_type(type).text);
     dt_builder *builder;
     dt_batch *converted = NULL;
     dt_status status =
@@ -127,7 +127,7 @@ static dt_poll refuse_value(const dt_call_result *result, dt_context *context, c
     const dt_field *field = &batch->schema->fields[column];
     char scratch[64];
     dt_fail(context->error, DT_BAD_DATA, "%s: column %s: cannot take the %s %s", result->verb,
-            dt_quote(field->name).text, dt_type_name(field->type),
+            dt_quote(field->name).text, dt_spell_type(field->type).text,
             dt_quote(dt_vector_spell(batch->columns[column], row, scratch)).text);
     if (is_declared(result)) {
         dt_error_append(context->error, type == DT_NULL ? ", since the schema option gives it no type"
@@ -136,7 +136,7 @@ static dt_poll refuse_value(const dt_call_result *result, dt_context *context, c
         dt_error_append(context->error,
                         ", since it had %s values in the function's first rows, which set the types; "
                         "declare it in the schema option",
-                        type == DT_NULL ? "no" : dt_type_name(type));
+                        type == DT_NULL ? "no" : dt_spell_type(type).text);
     }
     return DT_POLL_FAILED;
 }

@@ -53,7 +53,7 @@ static bool is_worth_keeping(const dt_sort_buffer *buffer, const dt_batch *batch
     uint64_t bytes = (uint64_t)batch->row_count * dt_schema_row_width(buffer->spec->schema);
     for (uint32_t i = 0; i < batch->column_count; i++) {
         const dt_vector *vector = batch->columns[i];
-        if (vector->heap && dt_type_is_text(vector->type)) bytes += dt_long_text_bytes(vector->texts, batch->row_count);
+        if (vector->heap && dt_type_is_view(vector->type)) bytes += dt_long_text_bytes(vector->texts, batch->row_count);
     }
     bool large = batch->row_count >= FEWEST_KEPT_ROWS || bytes >= packed_batch_bytes(buffer);
     return large && dt_batch_bytes(batch) <= 2 * bytes;

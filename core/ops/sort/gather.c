@@ -41,7 +41,7 @@ void dt_gather_set_source(dt_gather *gather, uint32_t source, const dt_batch *ba
         gather_column *column = &gather->columns[i];
         column->values[source] = vector->values;
         column->has_nulls |= vector->validity != NULL;
-        column->has_long_text |= vector->heap && dt_type_is_text(vector->type);
+        column->has_long_text |= vector->heap && dt_type_is_view(vector->type);
     }
 }
 

@@ -101,7 +101,7 @@ static void end_load(dt_radix *radix) {
     uint32_t count = radix->range.end - radix->begin;
     const dt_vector *vector = key_vector(radix, first);
     radix->varying &= ~(uint64_t)REF_MASK;
-    if (!radix->varying && dt_type_is_text(vector->type) &&
+    if (!radix->varying && dt_type_is_view(vector->type) &&
         dt_key_continues(vector, dt_ref_row(first), radix->range.offset)) {
         radix->phase = DT_RADIX_SKIP;
         radix->mark = MOST_SKIPPED_BYTES;

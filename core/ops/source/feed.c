@@ -29,7 +29,7 @@ static dt_status learn_column(dt_feed *feed, dt_field field) {
     if (holds(*type, field.type)) return DT_OK;
     if (position < feed->declared_count || !holds(field.type, *type)) {
         return dt_fail(context->error, DT_BAD_DATA, "column %s: cannot take %s values as %s; check the schema option",
-                       dt_quote(field.name).text, dt_type_name(field.type), dt_type_name(*type));
+                       dt_quote(field.name).text, dt_spell_type(field.type).text, dt_spell_type(*type).text);
     }
     *type = field.type;
     return DT_OK;
@@ -55,8 +55,8 @@ static dt_poll check_columns(dt_feed *feed, const dt_batch *batch) {
         return dt_poll_fail(feed->source.context, feed->source.repeatable ? DT_TYPES_CHANGED : DT_BAD_DATA,
                             "%s: column %s has %s values, but had %s in the first rows, which set the types; "
                             "declare it as %s in the schema option",
-                            feed->methods->name, dt_quote(field.name).text, dt_type_name(field.type),
-                            type == DT_NULL ? "none" : dt_type_name(type), dt_type_name(field.type));
+                            feed->methods->name, dt_quote(field.name).text, dt_spell_type(field.type).text,
+                            type == DT_NULL ? "none" : dt_spell_type(type).text, dt_spell_type(field.type).text);
     }
     return DT_POLL_READY;
 }
@@ -170,7 +170,7 @@ void dt_announce_outsize_rows(dt_context *context, const dt_batch *batch) {
     for (uint32_t row = 0; row < batch->row_count; row++) {
         size_t bytes = 0;
         for (uint32_t i = 0; i < batch->column_count; i++) {
-            if (dt_type_is_text(batch->columns[i]->type)) bytes += batch->columns[i]->texts[row].size;
+            if (dt_type_is_view(batch->columns[i]->type)) bytes += batch->columns[i]->texts[row].size;
         }
         if (bytes > context->batch_bytes) dt_expect_row(context, bytes);
     }

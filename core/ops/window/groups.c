@@ -23,7 +23,7 @@ typedef struct members {
 static size_t long_text_bytes(const dt_batch *batch, uint32_t row) {
     size_t bytes = 0;
     for (uint32_t i = 0; i < batch->column_count; i++) {
-        if (batch->columns[i]->heap && dt_type_is_text(batch->columns[i]->type))
+        if (batch->columns[i]->heap && dt_type_is_view(batch->columns[i]->type))
             bytes += batch->columns[i]->texts[row].size;
     }
     return bytes;

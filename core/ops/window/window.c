@@ -38,7 +38,7 @@ typedef struct window {
 static dt_poll copy_result(window *w, running_call *c, const dt_vector *from, uint64_t row) {
     if (!dt_vector_copy(c->results, w->filled, from, &(uint32_t){(uint32_t)row}, 1))
         return dt_poll_no_memory(w->op.context);
-    if (dt_type_is_text(from->type)) w->text_bytes += from->texts[row].size;
+    if (dt_type_is_view(from->type)) w->text_bytes += from->texts[row].size;
     return DT_POLL_READY;
 }
 

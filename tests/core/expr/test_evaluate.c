@@ -77,7 +77,7 @@ START_TEST(arithmetic_on_decimal_literals_is_exact) {
     assert_values("0.3 / 0.1", "3.0");
     assert_values("round(1.005, 2)", "1.01");
     assert_values("1e-1 + 2e-1", "0.30000000000000004");
-    assert_values("9000000000000.5 * 4000000000.0", "3.6000000000002e+22");
+    assert_values("9000000000000.5 * 4000000000.0", "36000000000002000000000.00");
     assert_values("-9223372036854775808", "-9223372036854775808");
 }
 END_TEST

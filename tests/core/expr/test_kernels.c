@@ -2,10 +2,12 @@
  * the same alone, from constants, as it does among others, from flat vectors. */
 #include <math.h>
 
+#include "column/decimal.h"
 #include "expr/binder.h"
+#include "support/random_batch.h"
 #include "trial.h"
 
-enum { ROW_COUNT = 70, TYPE_COUNT = DT_JSON };
+enum { ROW_COUNT = 70, TYPE_COUNT = DT_COLUMN_TYPE_COUNT - 1 };
 
 static const int64_t ints[] = {0,   1,    -1,        2,         -3,        12,        13,           40,
                                -19, 2026, INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN, INT64_MIN + 1};
@@ -37,13 +39,18 @@ static const char *const documents[] = {
 #define PICK(array, seed) (array)[test_random(seed) % DT_COUNT_OF(array)]
 
 static void fill(dt_vector *column, uint32_t row, uint64_t *seed) {
-    switch (test_random(seed) % 12 ? column->type : DT_NULL) {
+    switch (test_random(seed) % 12 ? dt_type_id(column->type) : DT_NULL) {
     case DT_NULL: dt_vector_set_null(column, row); break;
     case DT_BOOL: column->ints[row] = PICK(ints, seed) & 1; break;
     case DT_FLOAT64: column->floats[row] = PICK(floats, seed); break;
     case DT_TEXT:
     case DT_BYTES: dt_vector_set_text(column, row, dt_slice_of(PICK(texts, seed))); break;
     case DT_JSON: dt_vector_set_text(column, row, dt_slice_of(PICK(documents, seed))); break;
+    case DT_DECIMAL64: column->ints[row] = PICK(ints, seed) % INT64_C(1000000000000000000); break;
+    case DT_DECIMAL128: dt_vector_set_digits(column, row, dt_int128_product(PICK(ints, seed), PICK(ints, seed))); break;
+    case DT_LIST:
+    case DT_STRUCT:
+    case DT_MAP: dt_vector_set_text(column, row, dt_slice_of(PICK(texts, seed))); break; /* As from a damaged file. */
     default: column->ints[row] = PICK(ints, seed); break;
     }
 }
@@ -53,7 +60,8 @@ static void make_table(uint64_t seed) {
     static dt_field fields[DT_MAX_OPERANDS * TYPE_COUNT];
     static const dt_schema all = {fields, DT_COUNT_OF(fields)};
     for (uint32_t i = 0; i < all.count; i++)
-        fields[i] = (dt_field){dt_slice_of("c"), (dt_type)(i % TYPE_COUNT + 1), .id = i};
+        fields[i] =
+            (dt_field){dt_slice_of("c"), sample_type(f->context.memory, (int32_t)(i % TYPE_COUNT + 1)), .id = i};
     dt_batch_free(batch);
     schema = &all;
     batch = dt_batch_new_flat(f->context.memory, schema, ROW_COUNT);
@@ -81,7 +89,7 @@ static dt_vector *evaluate_alone(const dt_expr *expr, uint32_t row) {
 static bool same_value(const dt_vector *all, uint32_t row, const dt_vector *alone) {
     uint32_t slot = row & dt_slot_mask(all);
     if (dt_vector_has_value(all, slot) != dt_vector_has_value(alone, 0)) return false;
-    if (dt_type_is_text(all->type)) return dt_text_equals(&all->texts[slot], alone->texts);
+    if (dt_type_is_view(all->type)) return dt_text_equals(&all->texts[slot], alone->texts);
     return all->words[slot] == alone->words[0] ||
            (all->type == DT_FLOAT64 && isnan(all->floats[slot]) && isnan(alone->floats[0]));
 }
@@ -119,9 +127,14 @@ static const dt_expr *operand_for(dt_binder *binder, const dt_function *function
     bool takes_unit = !strncmp(function->names, "date_", 5) || (!strcmp(function->names, "interval") && position == 1);
     if (type == DT_TEXT && takes_pattern) return text_constant(binder, "%Y-%m-%d %B %j %f");
     if (type == DT_TEXT && takes_unit) return text_constant(binder, units[round]);
+    if (type == DT_ANY_EXACT)
+        return column_of(round + position == 2 && position ? DT_INT64 : DT_DECIMAL64 + (round > 0), position);
     if (type == DT_INTERVAL)
         return dt_bind_binary(binder, "interval", column_of(DT_INT64, position), text_constant(binder, units[round]));
-    return column_of(type == DT_ANY_TIME ? DT_DATE + round % 2 : type > DT_INTERVAL ? any[round] : type, position);
+    return column_of(type == DT_ANY_TIME  ? (dt_type)(DT_DATE + round % 2)
+                     : type > DT_INTERVAL ? any[round]
+                                          : type,
+                     position);
 }
 
 START_TEST(every_function_gives_a_row_the_same_value_alone_and_among_others) {
@@ -145,8 +158,9 @@ START_TEST(so_does_every_cast) {
     make_table(7);
     for (dt_type from = DT_BOOL; from < DT_COLUMN_TYPE_COUNT; from++) {
         for (dt_type to = DT_BOOL; to < DT_COLUMN_TYPE_COUNT; to++) {
-            const dt_expr *cast = dt_bind_cast(&(dt_binder){.arena = &f->arena}, column_of(from, 0), to, _i);
-            if (cast) check(cast, dt_type_name(to));
+            const dt_expr *cast =
+                dt_bind_cast(&(dt_binder){.arena = &f->arena}, column_of(from, 0), column_of(to, 0)->type, _i);
+            if (cast) check(cast, dt_spell_type(column_of(to, 0)->type).text);
         }
     }
 }

@@ -229,10 +229,10 @@ END_TEST
 
 START_TEST(a_newer_version_and_another_format_are_named) {
     dt_slice bytes = write_rows("a.dvt", "k int64", "1");
-    ck_assert_mem_eq(bytes.data, "\x89\x44\x56\x54\x0d\x0a\x1a\x0a\1\0\0\0\0\0\0\0DTB", 19);
-    ((char *)bytes.data)[8] = 2;
+    ck_assert_mem_eq(bytes.data, "\x89\x44\x56\x54\x0d\x0a\x1a\x0a\2\0\0\0\0\0\0\0DTB", 19);
+    ((char *)bytes.data)[8] = 3;
     ck_assert_pstr_eq(rows_in(bytes, -1), NULL);
-    ck_assert_ptr_nonnull(strstr(f->error.message, "format version 2, and this build reads only version 1"));
+    ck_assert_ptr_nonnull(strstr(f->error.message, "format version 3, and this build reads up to version 2"));
     ck_assert_pstr_eq(rows_in(dt_slice_of("k\n1\n"), -1), NULL);
     ck_assert_ptr_nonnull(strstr(f->error.message, "does not start as a .dvt file does"));
 }

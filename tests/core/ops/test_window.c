@@ -42,7 +42,7 @@ static void expect(const world *w, const dt_batch *batch, uint32_t slot, uint32_
     char text[LONGEST_TEXT + 1];
     bool right = dt_vector_has_value(vector, slot) == (number >= 0);
     if (right && number >= 0) {
-        right = dt_type_is_text(vector->type)
+        right = dt_type_is_view(vector->type)
                     ? dt_slice_equals(dt_text_slice(&vector->texts[slot]), text_of(w, number, text))
                     : vector->ints[slot] == number;
     }

@@ -3,7 +3,6 @@
 
 #include "os/os.h"
 
-#include "base/datetime.h"
 #include "base/string.h"
 
 #include <stdio.h>
@@ -60,8 +59,11 @@ const dt_schema *fixture_schema(fixture *f, const char *columns) {
     ck_assert_ptr_nonnull(schema);
     for (; *columns; columns += strspn(columns, " ")) {
         dt_field field = {dt_arena_copy(&f->arena, next_piece(&columns, " ")), DT_NULL, .id = ++f->last_column_id};
-        dt_slice type = next_piece(&columns, ",");
-        ck_assert(dt_slice_is(type, "null") || dt_type_parse(type, &field.type, NULL) == DT_OK);
+        dt_slice rest = dt_slice_of(columns);
+        bool is_null = strncmp(columns, "null", 4) == 0;
+        ck_assert(is_null || dt_type_read(f->arena.memory, &rest, &field.type, NULL) == DT_OK);
+        columns = rest.data;
+        next_piece(&columns, ",");
         ck_assert(dt_schema_add(schema, &f->arena, field));
     }
     return schema;
@@ -72,14 +74,10 @@ static void set_from_text(dt_vector *vector, uint32_t slot, dt_slice text) {
         dt_vector_set_null(vector, slot);
         return;
     }
-    switch (vector->type) {
-    case DT_BOOL: vector->ints[slot] = dt_slice_is(text, "true"); break;
-    case DT_INT64: vector->ints[slot] = strtoll(text.data, NULL, 10); break;
-    case DT_FLOAT64: vector->floats[slot] = strtod(text.data, NULL); break;
-    case DT_DATE: ck_assert(dt_parse_date(text.data, text.size, &vector->ints[slot])); break;
-    case DT_TIMESTAMP: ck_assert(dt_parse_timestamp(text.data, text.size, &vector->ints[slot])); break;
-    default: ck_assert(dt_type_is_text(vector->type) && dt_vector_set_text(vector, slot, text));
-    }
+    dt_value value = {vector->type, .text = text};
+    char room[DT_PACKED_MAX];
+    ck_assert(dt_type_is_text(value.type) || dt_type_describe(value.type)->parse(text, &value, room));
+    ck_assert(dt_vector_set_value(vector, slot, &value));
 }
 
 dt_batch *fixture_batch(fixture *f, const dt_schema *schema, const char *rows) {

@@ -30,9 +30,20 @@ static void draw_rows(uint32_t *rows, uint32_t count, uint32_t bound, uint64_t *
     for (uint32_t i = 0; i < count; i++) rows[i] = below(seed, bound);
 }
 
+dt_type sample_type(dt_memory *memory, int32_t id) {
+    static const char *const names[DT_TYPE_COUNT] = {[DT_DECIMAL64] = "decimal(18,2)",
+                                                     [DT_DECIMAL128] = "decimal(38,4)",
+                                                     [DT_LIST] = "list(text)",
+                                                     [DT_STRUCT] = "struct(a int64, b list(float64))",
+                                                     [DT_MAP] = "map(text, int64)"};
+    dt_type type = id;
+    if (names[id]) ck_assert_int_eq(dt_type_parse(memory, dt_slice_of(names[id]), &type, NULL), DT_OK);
+    return type;
+}
+
 static dt_vector *random_vector(dt_memory *memory, uint32_t count, uint64_t *seed) {
     static const uint32_t null_percents[] = {0, 0, 0, 1, 50, 100};
-    dt_type type = (dt_type)below(seed, DT_COLUMN_TYPE_COUNT);
+    dt_type type = sample_type(memory, (int32_t)below(seed, DT_COLUMN_TYPE_COUNT));
     uint32_t form = below(seed, 6), null_percent = null_percents[below(seed, DT_COUNT_OF(null_percents))];
     uint64_t shape = test_random(seed);
     dt_vector *vector = form == 0 ? dt_vector_new_constant(memory, type) : dt_vector_new(memory, type, count);
@@ -40,7 +51,7 @@ static dt_vector *random_vector(dt_memory *memory, uint32_t count, uint64_t *see
     for (uint32_t slot = 0; slot < (form == 0 ? 1 : count); slot++) {
         if (type == DT_NULL || below(seed, 100) < null_percent) {
             dt_vector_set_null(vector, slot);
-        } else if (dt_type_is_text(type)) {
+        } else if (dt_type_is_view(type)) {
             set_random_text(vector, slot, shape, seed);
         } else {
             vector->words[slot] = random_word(type, shape, seed);
@@ -71,7 +82,7 @@ dt_batch *random_batch(dt_memory *memory, uint64_t seed, uint32_t max_rows) {
 
 static bool is_same_slot(const dt_vector *a, const dt_vector *b, uint32_t slot) {
     if (dt_vector_has_value(a, slot) != dt_vector_has_value(b, slot)) return false;
-    return dt_type_is_text(a->type) ? dt_text_equals(&a->texts[slot], &b->texts[slot])
+    return dt_type_is_view(a->type) ? dt_text_equals(&a->texts[slot], &b->texts[slot])
                                     : a->words[slot] == b->words[slot];
 }
 

@@ -8,5 +8,7 @@
 dt_batch *random_batch(dt_memory *memory, uint64_t seed, uint32_t max_rows);
 /* `actual` is flat, and has exactly the bits of `expected`, padding and the slots of NULLs included. */
 void assert_same_batch(const dt_batch *actual, const dt_batch *expected);
+/* A type with that id, and with parameters if it needs them. */
+dt_type sample_type(dt_memory *memory, int32_t id);
 
 #endif
