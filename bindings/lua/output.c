@@ -5,6 +5,7 @@ typedef struct column_view {
     const dt_batch *batch;
     uint32_t position;
     int32_t type;
+    uint32_t scale;
     const uint8_t *validity;
     const int64_t *int64s;
     const double *float64s;
@@ -14,6 +15,7 @@ static column_view view_column(const dt_batch *batch, uint32_t position) {
     return (column_view){batch,
                          position,
                          dt_batch_column_type(batch, position),
+                         dt_batch_scale(batch, position),
                          dt_batch_validity(batch, position),
                          dt_batch_int64s(batch, position),
                          dt_batch_float64s(batch, position)};
@@ -31,6 +33,17 @@ static void push_spelling(lua_State *L, const column_view *column, uint32_t row)
     lua_pushlstring(L, text, size);
 }
 
+static void push_decimal(lua_State *L, const column_view *column, uint32_t row) {
+    double number;
+    if (dt_batch_numbers(column->batch, column->position, row, 1, &number)) {
+        push_spelling(L, column, row);
+    } else if (column->scale == 0) {
+        dt_lua_push_int64(L, (int64_t)number);
+    } else {
+        lua_pushnumber(L, number);
+    }
+}
+
 static inline void push_value(lua_State *L, const column_view *column, uint32_t row) {
     switch (column->type) {
     case DT_BOOL: lua_pushboolean(L, column->int64s[row] != 0); break;
@@ -38,6 +51,8 @@ static inline void push_value(lua_State *L, const column_view *column, uint32_t 
     case DT_INT64:
         if (!dt_lua_push_int64(L, column->int64s[row])) push_spelling(L, column, row);
         break;
+    case DT_DECIMAL64:
+    case DT_DECIMAL128: push_decimal(L, column, row); break;
     case DT_JSON: {
         size_t size;
         const char *text = dt_batch_text(column->batch, column->position, row, &size);

@@ -17,6 +17,7 @@ struct dt_batch {
     uint32_t row_count;
     uint32_t partition; /* Of the exchange that it last came out of. Row-wise operators keep it. */
     uint32_t column_count;
+    bool exact_decimals; /* On its way to the host: the option of its job. */
     dt_vector *columns[];
 };
 

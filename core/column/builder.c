@@ -11,6 +11,7 @@
 #include "base/string.h"
 #include "base/utf8.h"
 #include "column/declaration.h"
+#include "types/decimal.h"
 
 enum { LEAST_CAPACITY = 16, GROWTH = 4 };
 
@@ -264,6 +265,16 @@ static dt_status store_as_declared(dt_builder *builder, uint32_t column, cell gi
     dt_type type = builder->schema.fields[column].type;
     char scratch[64];
     if (type == DT_JSON && given.type != DT_BYTES) return store_as_json(builder, column, &given, error);
+    if (dt_type_is_decimal(type)) {
+        dt_int128 digits;
+        dt_decimal_result result = DT_DECIMAL_INVALID;
+        if (given.type == DT_TEXT) result = dt_decimal_parse(given.text, type, &digits);
+        if (dt_type_is_number(given.type))
+            result = dt_decimal_from_value(&(dt_value){given.type, .word = given.word}, type, &digits);
+        if (result != DT_DECIMAL_EXACT) return refuse_value(builder, column, &given, error);
+        dt_value value = dt_decimal_value(type, digits, scratch);
+        return store(builder, column, &(cell){type, value.word, value.text}, error);
+    }
     int64_t integer; /* A host with no integers that wide carries them as their digits. */
     if (type == DT_INT64 && given.type == DT_TEXT &&
         dt_parse_int64(given.text.data, given.text.size, &integer) == DT_NUMBER_OK &&

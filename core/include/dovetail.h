@@ -212,9 +212,16 @@ DT_API int32_t dt_batch_column_type(const dt_batch *batch, uint32_t column);
 DT_API const char *dt_batch_spell_type(const dt_batch *batch, uint32_t column, char scratch[64], size_t *size);
 /* Bit `row % 8` of byte `row / 8` is set where there is a value. NULL when every row has one. */
 DT_API const uint8_t *dt_batch_validity(const dt_batch *batch, uint32_t column);
-/* The values of a bool, int64, date or timestamp column. */
+/* The values of a bool, int64, date or timestamp column, or the digits of a DT_DECIMAL64: 1250 for 12.50. */
 DT_API const int64_t *dt_batch_int64s(const dt_batch *batch, uint32_t column);
 DT_API const double *dt_batch_float64s(const dt_batch *batch, uint32_t column);
+/* Of a decimal column: how many digits it may have, and how many of them follow the point. */
+DT_API uint32_t dt_batch_precision(const dt_batch *batch, uint32_t column);
+DT_API uint32_t dt_batch_scale(const dt_batch *batch, uint32_t column);
+/* Writes `count` decimals from the row `first` on as a script gets them: the float64 that prints as the same value, or
+ * 0 for a NULL. NaN says to use dt_batch_spell: no float64 does, or the job has `exact_decimals`. With a scale of 0
+ * the numbers are within 2^53. Returns how many are NaN. */
+DT_API uint32_t dt_batch_numbers(const dt_batch *batch, uint32_t column, uint32_t first, uint32_t count, double *out);
 /* One value of a text, bytes or json column. It has no terminating zero. */
 DT_API const char *dt_batch_text(const dt_batch *batch, uint32_t column, uint32_t row, size_t *size);
 /* Spells any value as a cast to text would. The result is in the batch or in `scratch`; NULL for a NULL. */

@@ -5,6 +5,7 @@
 #include "storage/block.h"
 
 #define NAMES_TAG UINT32_C(0xfffffffc)
+#define EXACT_NAMES_TAG UINT32_C(0xfffffffb) /* Of a batch whose job has `exact_decimals`. */
 
 struct dt_codec {
     dt_context context;
@@ -45,7 +46,8 @@ static dt_status report(const dt_codec *codec, dt_error *error) {
 
 /* ---- Encoding ---- */
 
-static dt_batch *list_names(dt_memory *memory, const dt_schema *schema) {
+static dt_batch *list_names(dt_memory *memory, const dt_batch *batch) {
+    const dt_schema *schema = batch->schema;
     dt_batch *names = dt_batch_new(memory, schema->count, 1);
     for (uint32_t i = 0; names && i < schema->count; i++) {
         names->columns[i] = dt_vector_new(memory, DT_TEXT, 1);
@@ -53,7 +55,7 @@ static dt_batch *list_names(dt_memory *memory, const dt_schema *schema) {
         dt_batch_free(names);
         return NULL;
     }
-    if (names) names->partition = NAMES_TAG;
+    if (names) names->partition = batch->exact_decimals ? EXACT_NAMES_TAG : NAMES_TAG;
     return names;
 }
 
@@ -63,7 +65,7 @@ dt_status dt_codec_encode(dt_codec *codec, const dt_batch *batch, const void **b
     if (codec->failure.code != DT_OK) return report(codec, error);
     dt_memory *memory = codec->context.memory;
     if (!codec->encoder) codec->encoder = dt_block_encoder_new(&codec->context);
-    if (!codec->has_sent_names && !codec->names) codec->names = list_names(memory, batch->schema);
+    if (!codec->has_sent_names && !codec->names) codec->names = list_names(memory, batch);
     const dt_batch *block = codec->has_sent_names ? batch : codec->names;
     if (!codec->encoder || !block) return dt_fail_memory(memory, error);
 
@@ -79,7 +81,7 @@ dt_status dt_codec_encode(dt_codec *codec, const dt_batch *batch, const void **b
 /* ---- Decoding ---- */
 
 static bool lists_names(const dt_batch *block) {
-    if (block->partition != NAMES_TAG || block->row_count != 1) return false;
+    if ((block->partition != NAMES_TAG && block->partition != EXACT_NAMES_TAG) || block->row_count != 1) return false;
     for (uint32_t i = 0; i < block->column_count; i++) {
         if (block->columns[i]->type != DT_TEXT) return false;
         dt_slice name = dt_text_slice(&block->columns[i]->texts[0]);
@@ -99,6 +101,7 @@ static dt_status name_columns(dt_batch *rows, const dt_batch *names, dt_error *e
     }
     if (schema.fields) rows->schema = dt_schema_clone(rows->memory, &schema);
     dt_free(schema.fields);
+    rows->exact_decimals = names->partition == EXACT_NAMES_TAG;
     return rows->schema ? DT_OK : dt_fail_memory(rows->memory, error);
 }
 

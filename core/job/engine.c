@@ -49,6 +49,7 @@ const dt_option_rule dt_job_rules[] = {{"mode", DT_OPTION_CHOICE, .choices = DT_
                                        {"merge_in_task", .kind = DT_OPTION_BOOL},
                                        {"checkpoint", .kind = DT_OPTION_TEXT},
                                        {"checkpoint_version", .kind = DT_OPTION_ANY},
+                                       {"exact_decimals", .kind = DT_OPTION_BOOL},
                                        {"fallback", .kind = DT_OPTION_BOOL},
                                        {"max_attempts", DT_OPTION_INT, 1, 100, NULL},
                                        {0}};
@@ -89,6 +90,7 @@ void dt_engine_lend(dt_engine *engine, const dt_options *options, dt_context *co
                             .max_bytes_in_flight = (size_t)DT_MIN((uint64_t)in_flight, limit / 4),
                             .compression = (dt_compression)dt_options_choice(options, "compression", "none|light|zlib",
                                                                              DT_COMPRESSION_LIGHT),
+                            .exact_decimals = dt_options_bool(options, "exact_decimals", false),
                             .batch_rows = (uint32_t)DT_MIN(batch_rows, DT_MAX_BATCH_ROWS),
                             .batch_bytes = dt_batch_bytes_for(limit)};
 }

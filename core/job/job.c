@@ -200,6 +200,7 @@ dt_status dt_job_poll(dt_job *job, dt_batch **out, dt_error *error) {
         return DT_RESTARTED;
     }
     *out = dt_batch_list_pop(&job->outbox.batches);
+    if (*out) (*out)->exact_decimals = job->context.exact_decimals;
     return *out ? DT_OK : job->phase == DT_JOB_ENDED ? DT_DONE : DT_AGAIN;
 }
 

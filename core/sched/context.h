@@ -54,6 +54,7 @@ struct dt_context {
     void (*warn)(dt_context *context, const char *message); /* The same message counts once. */
     struct dt_trace *trace;                                 /* NULL unless the job keeps one. */
     dt_compression compression;
+    bool exact_decimals; /* The job option. */
     /* An operator takes batches of any size, and makes them of at most this many rows and about this many bytes. */
     uint32_t batch_rows;
     size_t batch_bytes;

@@ -17,6 +17,7 @@ local options = require "dovetail.options"
 ---@field trace? boolean Keeps the event log for `job:trace()`.
 ---@field checkpoint? string A folder that keeps finished work, so that a killed job resumes.
 ---@field checkpoint_version? string|integer Vouches for the job's functions and pipes.
+---@field exact_decimals? boolean Gives every decimal as a string.
 ---@field max_attempts? integer
 ---@field fallback? boolean
 ---@field partitions? integer

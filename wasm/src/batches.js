@@ -13,9 +13,10 @@ import { parseJson } from "./json.js";
  * @property {Record<string, Uint8Array>} valid For each row, 1 where it has a value and 0 for NULL.
  */
 
-export const Type = { NULL: 0, BOOL: 1, INT64: 2, FLOAT64: 3, DATE: 4, TIMESTAMP: 5, TEXT: 6, BYTES: 7, JSON: 8 };
+export const Type = { NULL: 0, BOOL: 1, INT64: 2, FLOAT64: 3, DATE: 4, TIMESTAMP: 5, TEXT: 6, BYTES: 7, JSON: 8, DECIMAL64: 9, DECIMAL128: 10 };
 
 const GUESSED_TEXT_BYTES = 32;
+const SPELLING_BYTES = 64;
 
 /** A batch in the core's memory, for as long as its owner keeps it there. */
 export class BatchReader {
@@ -40,7 +41,10 @@ export class BatchReader {
   /** @returns {Schema} */
   schema() {
     const native = this.#native;
-    return this.names.map((name, column) => ({ name, type: native.text(native.c.dt_type_name(this.#type(column))) }));
+    return this.names.map((name, column) => ({
+      name,
+      type: native.text(native.c.dt_batch_spell_type(this.#batch, column, native.scratch(SPELLING_BYTES), 0)),
+    }));
   }
 
   /** @returns {Batch} */
@@ -127,9 +131,25 @@ export class BatchReader {
         return this.#integers(column, valid);
       case Type.FLOAT64:
         return new Float64Array(bytes.buffer, c.dt_batch_float64s(this.#batch, column), this.length).slice();
+      case Type.DECIMAL64:
+      case Type.DECIMAL128:
+        return this.#decimals(column, valid);
       default:
         return this.#texts(column, valid);
     }
+  }
+
+  /**
+   * @param {number} column
+   * @param {Uint8Array | undefined} valid
+   */
+  #decimals(column, valid) {
+    const native = this.#native;
+    const at = native.scratch(8 * this.length);
+    const spelledCount = native.c.dt_batch_numbers(this.#batch, column, 0, this.length, at);
+    const numbers = new Float64Array(native.bytes.buffer, at, this.length).slice();
+    if (spelledCount === 0) return numbers;
+    return this.#texts(column, valid).map((text, row) => (text && !Number.isNaN(numbers[row]) ? numbers[row] : text));
   }
 
   /**

@@ -15,7 +15,7 @@ from typing import Any
 from ._errors import Error
 
 OK, AGAIN, DONE, RESTARTED = range(4)
-NULL, BOOL, INT64, FLOAT64, DATE, TIMESTAMP, TEXT, BYTES, JSON = range(9)
+NULL, BOOL, INT64, FLOAT64, DATE, TIMESTAMP, TEXT, BYTES, JSON, DECIMAL64, DECIMAL128 = range(11)
 REQUEST_INPUT, REQUEST_CALL, REQUEST_STRATEGY, REQUEST_EXCHANGE = range(1, 5)
 
 Lock = AbstractContextManager[Any]
@@ -84,7 +84,6 @@ class Storage(ctypes.Structure):
 SIGNATURES: dict[str, tuple[Any, ...]] = {
     "dt_version": (c_char_p,),
     "dt_status_name": (c_char_p, STATUS),
-    "dt_type_name": (c_char_p, c_int32),
     "dt_options_new": (ANY, ANY),
     "dt_options_free": (None, ANY),
     "dt_options_add_null": (None, ANY, *STRING),
@@ -102,6 +101,9 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "dt_batch_partition": (c_uint32, ANY),
     "dt_batch_column_name": (ANY, ANY, c_uint32, SIZE),
     "dt_batch_column_type": (c_int32, ANY, c_uint32),
+    "dt_batch_spell_type": (c_char_p, ANY, c_uint32, ANY, SIZE),
+    "dt_batch_scale": (c_uint32, ANY, c_uint32),
+    "dt_batch_numbers": (c_uint32, ANY, c_uint32, c_uint32, c_uint32, ANY),
     "dt_batch_validity": (POINTER(ctypes.c_uint8), ANY, c_uint32),
     "dt_batch_int64s": (POINTER(c_int64), ANY, c_uint32),
     "dt_batch_float64s": (POINTER(c_double), ANY, c_uint32),

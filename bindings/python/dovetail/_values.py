@@ -3,8 +3,10 @@
 import ctypes
 import datetime
 import json
+import math
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from . import _native as native
@@ -103,11 +105,11 @@ class Batch(Handle):
         return int(lib.dt_batch_row_count(self))
 
     def schema(self) -> list[Field]:
-        size = ctypes.c_size_t()
+        size, scratch = ctypes.c_size_t(), ctypes.create_string_buffer(64)
         return [
             Field(
                 native.read_text(lib.dt_batch_column_name(self, column, size), size.value),
-                lib.dt_type_name(lib.dt_batch_column_type(self, column)).decode(),
+                lib.dt_batch_spell_type(self, column, scratch, None).decode(),
             )
             for column in range(lib.dt_batch_column_count(self))
         ]
@@ -148,12 +150,25 @@ class Batch(Handle):
         count = self.row_count
         if kind == native.NULL or count == 0:
             return [None] * count
+        if kind in (native.DECIMAL64, native.DECIMAL128):
+            return self._decimals(column)
         if kind < native.TEXT:
             numbers = lib.dt_batch_float64s if kind == native.FLOAT64 else lib.dt_batch_int64s
             return list(numbers(self, column)[:count])
         size, pointer, text_at = ctypes.c_size_t(), self.pointer, lib.dt_batch_text
         size_out = ctypes.pointer(size)
         return [text_at(pointer, column, row, size_out)[: size.value] for row in range(count)]
+
+    def _decimals(self, column: int) -> list[Any]:
+        numbers = (ctypes.c_double * self.row_count)()
+        spelled_count = lib.dt_batch_numbers(self, column, 0, len(numbers), numbers)
+        convert = float if lib.dt_batch_scale(self, column) else int
+        if not spelled_count and convert is float:
+            return numbers[:]
+        return [
+            Decimal(self.spell(column, row) or 0) if math.isnan(number) else convert(number)
+            for row, number in enumerate(numbers[:])
+        ]
 
 
 def encode_json(value: Any) -> bytes:

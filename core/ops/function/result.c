@@ -21,7 +21,7 @@ static dt_status set_from(dt_builder *builder, const dt_vector *from, uint32_t r
 
 /* A column as another type. On DT_BAD_DATA, `*row` has the value that does not convert. Words nothing. */
 static dt_status convert(const dt_batch *batch, uint32_t column, dt_type type, dt_vector **out, uint32_t *row) {
-    char declaration[16];
+    char declaration[32];
     snprintf(declaration, sizeof declaration, "v %s", dt_spell_type(type).text);
     dt_builder *builder;
     dt_batch *converted = NULL;
@@ -41,6 +41,7 @@ static dt_status convert(const dt_batch *batch, uint32_t column, dt_type type, d
 
 /* Whether a host may well have no way to tell the two apart. */
 static bool stands_for(dt_type given, dt_type type) {
+    if (dt_type_is_decimal(type)) return given == DT_TEXT || given == DT_INT64 || given == DT_FLOAT64;
     if (given == DT_TEXT) return dt_type_is_datetime(type) || type == DT_BYTES;
     return given == DT_INT64 && type == DT_FLOAT64;
 }
