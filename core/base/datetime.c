@@ -109,20 +109,26 @@ static DT_ALWAYS_INLINE bool read_clock(dt_time_reader *reader, int64_t *time_of
     return true;
 }
 
+/* Adds a fraction of a second to `micros`, if one comes next. */
+static DT_ALWAYS_INLINE dt_timestamp_result read_fraction(dt_time_reader *reader, int64_t *micros) {
+    if (!dt_time_accept(reader, '.')) return DT_TIMESTAMP_EXACT;
+    int32_t fraction;
+    if (!dt_time_read_fraction(reader, 6, &fraction)) return DT_TIMESTAMP_INVALID;
+    *micros += fraction;
+    bool truncated = false;
+    while (dt_time_sees_digit(reader)) truncated |= *reader->at++ != '0';
+    return truncated ? DT_TIMESTAMP_TRUNCATED : DT_TIMESTAMP_EXACT;
+}
+
 /* Applies the rest of the text, a fraction or a zone or both, to `time_of_day`. */
 static dt_timestamp_result read_clock_suffix(dt_time_reader reader, int64_t *time_of_day) {
-    int32_t fraction = 0, zone_minutes = 0;
-    bool truncated = false;
-    if (dt_time_accept(&reader, '.')) {
-        if (!dt_time_read_fraction(&reader, 6, &fraction)) return DT_TIMESTAMP_INVALID;
-        while (dt_time_sees_digit(&reader)) truncated |= *reader.at++ != '0';
-    }
-    if (reader.at < reader.end) {
-        dt_time_accept(&reader, ' ');
-        if (!dt_time_read_zone(&reader, &zone_minutes) || reader.at < reader.end) return DT_TIMESTAMP_INVALID;
-    }
-    *time_of_day += fraction - zone_minutes * DT_MICROS_PER_MINUTE;
-    return truncated ? DT_TIMESTAMP_TRUNCATED : DT_TIMESTAMP_EXACT;
+    dt_timestamp_result result = read_fraction(&reader, time_of_day);
+    if (reader.at == reader.end) return result;
+    int32_t zone_minutes;
+    dt_time_accept(&reader, ' ');
+    if (!dt_time_read_zone(&reader, &zone_minutes) || reader.at < reader.end) return DT_TIMESTAMP_INVALID;
+    *time_of_day -= zone_minutes * DT_MICROS_PER_MINUTE;
+    return result;
 }
 
 bool dt_parse_date(const char *text, size_t size, int64_t *days) {
@@ -144,6 +150,27 @@ dt_timestamp_result dt_parse_timestamp(const char *text, size_t size, int64_t *m
         if (reader.at < reader.end) result = read_clock_suffix(reader, &time_of_day);
     }
     return dt_make_timestamp(days, time_of_day, micros) ? result : DT_TIMESTAMP_INVALID;
+}
+
+dt_timestamp_result dt_parse_instant(const char *text, size_t size, dt_instant *instant) {
+    instant->nanos = 0;
+    dt_timestamp_result result = dt_parse_timestamp(text, size, &instant->micros);
+    if (result != DT_TIMESTAMP_TRUNCATED) return result;
+    dt_time_reader reader = {(const char *)memchr(text, '.', size) + strlen(".123456"), text + size};
+    for (int32_t unit = 100; unit && dt_time_sees_digit(&reader); unit /= 10)
+        instant->nanos += (*reader.at++ - '0') * unit;
+    while (dt_time_accept(&reader, '0')) continue;
+    return dt_time_sees_digit(&reader) ? DT_TIMESTAMP_TRUNCATED : DT_TIMESTAMP_EXACT;
+}
+
+dt_timestamp_result dt_parse_time(const char *text, size_t size, int64_t *micros) {
+    if (size == 0) return DT_TIMESTAMP_INVALID;
+    three_pairs clock;
+    dt_time_reader reader = {read_unusual_clock((dt_time_reader){text, text + size}, &clock), text + size};
+    if (!reader.at || clock.second > 59 || clock.third > 59) return DT_TIMESTAMP_INVALID;
+    *micros = dt_clock_micros(clock.first, clock.second, clock.third);
+    dt_timestamp_result result = read_fraction(&reader, micros);
+    return reader.at == reader.end && *micros <= DT_MICROS_PER_DAY ? result : DT_TIMESTAMP_INVALID;
 }
 
 /* Writes the sign and all but the last two digits of a year, and returns their length. */
@@ -169,15 +196,29 @@ size_t dt_format_date(int64_t days, char *out) {
     return size + 8;
 }
 
+static DT_ALWAYS_INLINE size_t write_clock(uint64_t time_of_day, char *out) {
+    uint32_t seconds = (uint32_t)(time_of_day / DT_MICROS_PER_SECOND);
+    write_pairs(out, "00:00:00", seconds / 3600, seconds / 60 % 60, seconds % 60);
+    uint64_t fraction = dt_split_digits(time_of_day % DT_MICROS_PER_SECOND) >> 8; /* The point covers the first zero. */
+    dt_store64(out + 8, fraction ^ dt_load64(".0000000"));
+    return fraction ? 8 + dt_highest_bit(fraction) / 8 + 1 : 8;
+}
+
+size_t dt_format_time(int64_t micros, char *out) {
+    return write_clock((uint64_t)(micros == DT_MICROS_PER_DAY ? micros : dt_timestamp_time_of_day(micros)), out);
+}
+
 size_t dt_format_timestamp(int64_t micros, char *out) {
     size_t size = dt_format_date(dt_timestamp_days(micros), out);
-    uint64_t time_of_day = (uint64_t)dt_timestamp_time_of_day(micros);
-    uint32_t seconds = (uint32_t)(time_of_day / DT_MICROS_PER_SECOND);
-    out[size] = ' ';
-    write_pairs(out + size + 1, "00:00:00", seconds / 3600, seconds / 60 % 60, seconds % 60);
-    size += 9;
-    if (time_of_day % DT_MICROS_PER_SECOND == 0) return size;
-    uint64_t fraction = dt_split_digits(time_of_day % DT_MICROS_PER_SECOND) >> 8; /* The point covers the first zero. */
-    dt_store64(out + size, fraction ^ dt_load64(".0000000"));
-    return size + dt_highest_bit(fraction) / 8 + 1;
+    out[size++] = ' ';
+    return size + write_clock((uint64_t)dt_timestamp_time_of_day(micros), out + size);
+}
+
+size_t dt_format_timestamp_ns(int64_t nanos, char *out) {
+    dt_instant instant = dt_instant_of_nanos(nanos);
+    size_t size = dt_format_timestamp(instant.micros, out);
+    if (instant.nanos) size = strlen("2026-01-31 08:00:00.123456"); /* write_clock wrote the zeros too. */
+    for (int32_t unit = 100; instant.nanos; instant.nanos %= unit, unit /= 10)
+        out[size++] = (char)('0' + instant.nanos / unit);
+    return size;
 }

@@ -6,6 +6,7 @@
 
 #include "base/compiler.h"
 
+#define DT_NANOS_PER_MICRO 1000
 #define DT_MICROS_PER_SECOND INT64_C(1000000)
 #define DT_MICROS_PER_MINUTE (60 * DT_MICROS_PER_SECOND)
 #define DT_MICROS_PER_HOUR (60 * DT_MICROS_PER_MINUTE)
@@ -80,6 +81,24 @@ static inline bool dt_make_timestamp(int64_t days, int64_t time_of_day, int64_t 
            !__builtin_add_overflow(*micros, time_of_day, micros);
 }
 
+/* A timestamp of either precision. */
+typedef struct dt_instant {
+    int64_t micros;
+    int32_t nanos; /* 0 to 999 */
+} dt_instant;
+
+static inline dt_instant dt_instant_of_nanos(int64_t nanos) {
+    return (dt_instant){dt_floor_divide(nanos, DT_NANOS_PER_MICRO),
+                        (int32_t)dt_floor_modulo(nanos, DT_NANOS_PER_MICRO)};
+}
+
+/* False when the nanoseconds since 1970 are out of range. */
+static inline bool dt_instant_nanos(dt_instant instant, int64_t *nanos) {
+    int32_t borrow = instant.micros < 0; /* Or the product alone would overflow in the first microsecond. */
+    return !__builtin_mul_overflow(instant.micros + borrow, DT_NANOS_PER_MICRO, nanos) &&
+           !__builtin_add_overflow(*nanos, instant.nanos - borrow * DT_NANOS_PER_MICRO, nanos);
+}
+
 /* ISO 8601. Text is matched whole, and impossible dates and times are refused. */
 
 /* "2026-01-31". The month and day may have one digit; the year has four to six, and may be negative. */
@@ -88,16 +107,23 @@ bool dt_parse_date(const char *text, size_t size, int64_t *days);
 typedef enum dt_timestamp_result {
     DT_TIMESTAMP_INVALID, /* Zero, so the result also serves as a truth value. */
     DT_TIMESTAMP_EXACT,
-    DT_TIMESTAMP_TRUNCATED /* Valid, but digits other than 0 beyond the microseconds were dropped. */
+    DT_TIMESTAMP_TRUNCATED /* Valid, but digits other than 0 beyond the unit were dropped. */
 } dt_timestamp_result;
 
 /* A date alone (its midnight), or with 'T' or a space and HH:MM[:SS[.fraction]], then optionally "Z", " UTC" or an
  * offset (+HH, +HHMM, +HH:MM). Gives the instant in UTC. */
 dt_timestamp_result dt_parse_timestamp(const char *text, size_t size, int64_t *micros);
+/* The same, to the nanosecond. */
+dt_timestamp_result dt_parse_instant(const char *text, size_t size, dt_instant *instant);
+/* HH:MM[:SS[.fraction]], up to 24:00:00, as microseconds since midnight. */
+dt_timestamp_result dt_parse_time(const char *text, size_t size, int64_t *micros);
 
-/* "2026-01-31" and "2026-01-31 08:00:00.25": a fraction has no trailing zeros. Both return the length. */
+/* "2026-01-31" and "2026-01-31 08:00:00.25": a fraction has no trailing zeros. All return the length. */
 size_t dt_format_date(int64_t days, char *out);
 size_t dt_format_timestamp(int64_t micros, char *out);
+size_t dt_format_timestamp_ns(int64_t nanos, char *out);
+/* "08:00:00.25". It needs 16 bytes of room. */
+size_t dt_format_time(int64_t micros, char *out);
 
 /* Patterns, with DuckDB's specifiers and English names:
  *   year %Y %y %-y; month %m %-m %b %h %B; day %d %-d %j %-j; weekday %a %A %w %u; week %U %W, ISO %G %V;

@@ -263,10 +263,7 @@ const dt_expr *dt_bind(dt_binder *binder, const dt_syntax *syntax) {
 dt_status dt_expr_bind(dt_binding *binding, const dt_syntax *syntax, const dt_expr **out, dt_error *error) {
     dt_binder binder = {.arena = binding->arena, .binding = binding, .error = error};
     *out = dt_bind(&binder, syntax);
-    if (!*out || (*out)->type != DT_INTERVAL) return binder.status;
-    *out = NULL;
-    return dt_syntax_fail(syntax, error,
-                          "a column cannot hold an interval; take its seconds with epoch(...), or use date_diff");
+    return binder.status;
 }
 
 dt_status dt_expr_bind_condition(dt_binding *binding, const dt_syntax *syntax, const dt_expr **out, dt_error *error) {

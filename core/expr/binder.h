@@ -51,7 +51,7 @@ void dt_function_offer_names(dt_suggestion *suggestion);
 /* ---- cast.c ---- */
 
 const dt_expr *dt_bind_cast(dt_binder *binder, const dt_expr *operand, dt_type type, bool or_null);
-/* To an int64 or a decimal. A number that has no equal there becomes NULL. */
+/* To an int64, a decimal, a date or a timestamp. A value that has no equal there becomes NULL. */
 const dt_expr *dt_bind_exact_cast(dt_binder *binder, const dt_expr *operand, dt_type type);
 /* Reads a text as a value of `type`, or of the type that it needs: 1.5 for an int64 is a decimal, and a date with a
  * time is a timestamp. False, changing nothing, when it is neither. */

@@ -9,8 +9,9 @@
 #include "base/number.h"
 #include "base/utf8.h"
 #include "expr/binder.h"
-#include "expr/functions/interval.h"
+#include "expr/cast.h"
 #include "expr/functions/numeric.h"
+#include "types/ticks.h"
 
 /* ---- Reading text ---- */
 
@@ -27,11 +28,20 @@ static dt_type type_of_number(dt_slice text) {
     return dt_decimal_type_of_text(text, &type) ? type : DT_FLOAT64;
 }
 
+/* The type asked for, unless the text is finer than that, or outside its range. */
+static dt_type type_of_datetime(dt_slice text, dt_type type) {
+    dt_instant instant;
+    int64_t ticks;
+    if (type == DT_DATE && dt_parse_date(text.data, text.size, &ticks)) return DT_DATE;
+    bool fits = dt_parse_instant(text.data, text.size, &instant) && dt_instant_nanos(instant, &ticks);
+    return fits && (instant.nanos || type == DT_TIMESTAMP_NS) ? DT_TIMESTAMP_NS : DT_TIMESTAMP;
+}
+
 bool dt_value_read(dt_value *value, dt_type type, char room[DT_PACKED_MAX]) {
     if (value->is_null || !dt_type_describe(type)->parse) return false;
     dt_slice text = trimmed(value->text);
     dt_value read = {.type = dt_type_is_exact(type) ? type_of_number(text) : type};
-    if (type == DT_DATE && !dt_parse_date(text.data, text.size, &read.integer)) read.type = DT_TIMESTAMP;
+    if (dt_type_is_datetime(type)) read.type = type_of_datetime(text, type);
     if (!dt_type_describe(read.type)->parse(text, &read, room)) return false;
     *value = read;
     return true;
@@ -44,10 +54,7 @@ dt_type dt_narrowest_type(const dt_expr *expr) {
 
 /* ---- Kernels ---- */
 
-/* The variant says what becomes of a value that does not convert. */
-enum { OR_FAIL, OR_NULL, EXACTLY_OR_NULL };
-
-static DT_NO_INLINE void refuse(dt_call *call, uint32_t row) {
+DT_NO_INLINE void dt_cast_refuse(dt_call *call, uint32_t row) {
     dt_type type = call->result->type;
     if (call->variant) {
         dt_vector_set_null(call->result, row);
@@ -57,9 +64,11 @@ static DT_NO_INLINE void refuse(dt_call *call, uint32_t row) {
     dt_fail(&problem, DT_BAD_DATA, "cannot convert %s to %s", dt_spell_type(dt_call_type(call, 0)).text,
             dt_spell_type(type).text);
     bool is_time = dt_type_is_text(dt_call_type(call, 0)) && dt_type_is_datetime(type);
+    bool is_far = dt_type_is_datetime(dt_call_type(call, 0)) && type == DT_TIMESTAMP_NS;
     bool is_large = dt_type_is_number(dt_call_type(call, 0)) && dt_type_is_decimal(type);
     dt_call_fail(call, row, DT_BAD_DATA, problem.message,
-                 is_time    ? "strptime reads other spellings, and try_cast gives NULL"
+                 is_far     ? "a timestamp_ns runs from " DT_TIMESTAMP_NS_RANGE "; cast to timestamp instead"
+                 : is_time  ? "strptime reads other spellings, and try_cast gives NULL"
                  : is_large ? "give the decimal more digits before the point, or use try_cast for NULL"
                             : "try_cast gives NULL for such values");
 }
@@ -71,21 +80,16 @@ static void word_to_word(dt_call *call) {
     uint32_t count = call->count;
     if (to == DT_FLOAT64) {
         for (uint32_t i = 0; i < count; i++) floats[i] = (double)dt_call_int(call, 0, i);
-    } else if (to == DT_DATE) {
-        for (uint32_t i = 0; i < count; i++) out[i] = dt_timestamp_days(dt_call_int(call, 0, i));
-    } else if (to == DT_TIMESTAMP) {
-        for (uint32_t i = 0; i < count; i++)
-            if (!dt_make_timestamp(dt_call_int(call, 0, i), 0, &out[i])) refuse(call, i);
     } else if (from != DT_FLOAT64) { /* Between bool and int64. */
         for (uint32_t i = 0; i < count; i++) out[i] = dt_call_int(call, 0, i) != 0;
     } else if (to == DT_BOOL) {
         for (uint32_t i = 0; i < count; i++) out[i] = dt_call_float(call, 0, i) != 0;
-    } else if (call->variant == EXACTLY_OR_NULL) {
+    } else if (call->variant == DT_CAST_EXACTLY_OR_NULL) {
         for (uint32_t i = 0; i < count; i++)
-            if (!dt_float_is_int(dt_call_float(call, 0, i), &out[i])) refuse(call, i);
+            if (!dt_float_is_int(dt_call_float(call, 0, i), &out[i])) dt_cast_refuse(call, i);
     } else {
         for (uint32_t i = 0; i < count; i++)
-            if (!dt_float_to_int(rint(dt_call_float(call, 0, i)), &out[i])) refuse(call, i);
+            if (!dt_float_to_int(rint(dt_call_float(call, 0, i)), &out[i])) dt_cast_refuse(call, i);
     }
 }
 
@@ -121,10 +125,10 @@ static void convert_digits(dt_call *call) {
         dt_value value = dt_call_value(call, 0, i);
         dt_int128 digits;
         dt_decimal_result result = dt_decimal_from_value(&value, call->result->type, &digits);
-        if (call->variant == EXACTLY_OR_NULL ? result == DT_DECIMAL_EXACT : result != DT_DECIMAL_INVALID) {
+        if (call->variant == DT_CAST_EXACTLY_OR_NULL ? result == DT_DECIMAL_EXACT : result != DT_DECIMAL_INVALID) {
             dt_call_set_digits(call, i, digits, true);
         } else {
-            refuse(call, i);
+            dt_cast_refuse(call, i);
         }
     }
     call->evaluation->work += 60 * call->count;
@@ -136,7 +140,7 @@ static void parse_into(dt_call *call, uint32_t row, dt_slice text) {
     if (dt_type_describe(value.type)->parse(trimmed(text), &value, room)) {
         dt_call_set_value(call, row, &value);
     } else {
-        refuse(call, row);
+        dt_cast_refuse(call, row);
     }
 }
 
@@ -167,10 +171,9 @@ static void parse_json(dt_call *call) {
 /* To json, what JSON has no literal for becomes a string, as it does in JSON Lines. */
 static void spell(dt_call *call) {
     const dt_vector *from = call->operands[0].vector;
-    char scratch[DT_INTERVAL_TEXT_MAX];
+    char scratch[DT_SPELLING_MAX];
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
-        dt_slice text = from->type == DT_INTERVAL ? dt_interval_spell(dt_call_interval(call, 0, i), scratch)
-                                                  : dt_vector_spell(from, i, scratch);
+        dt_slice text = dt_vector_spell(from, i, scratch);
         bool quoted = call->result->type == DT_JSON && !dt_spells_as_json(from->type, from->words[i]);
         char *room = dt_call_room(call, i, text.size + 2);
         if (!room) return;
@@ -201,7 +204,7 @@ static void text_to_text(dt_call *call) {
         dt_json_value json = {.text = text.data, .size = text.size};
         if ((checks_encoding && !dt_utf8_is_valid(text.data, text.size)) ||
             (to == DT_JSON && !dt_json_read_document(&scanner, &json))) {
-            refuse(call, i);
+            dt_cast_refuse(call, i);
         } else {
             dt_call_set_part(call, i, (dt_slice){json.text, json.size});
         }
@@ -210,20 +213,18 @@ static void text_to_text(dt_call *call) {
 
 /* ---- Binding ---- */
 
-typedef void (*kernel)(dt_call *call);
-
 static bool is_bool_or_number(dt_type type) { return type == DT_BOOL || dt_type_is_number(type); }
 
-static kernel kernel_for_numbers(dt_type from, dt_type to) {
+static dt_kernel *kernel_for_numbers(dt_type from, dt_type to) {
     if (!dt_type_is_decimal(from) && !dt_type_is_decimal(to)) return word_to_word;
     if (!dt_type_is_exact(to)) return to == DT_BOOL ? decimal_to_bool : decimal_to_float;
     bool has_room = dt_type_is_exact(from) && dt_decimal_whole_digits(to) >= dt_decimal_whole_digits(from);
     return has_room && to != DT_INT64 && dt_decimal_scale(to) >= dt_decimal_scale(from) ? widen_digits : convert_digits;
 }
 
-static kernel kernel_for(dt_type from, dt_type to) {
+static dt_kernel *kernel_for(dt_type from, dt_type to) {
     if (is_bool_or_number(from) && is_bool_or_number(to)) return kernel_for_numbers(from, to);
-    if (dt_type_is_datetime(from) && dt_type_is_datetime(to)) return word_to_word;
+    if (dt_type_is_temporal(from) && dt_type_is_temporal(to)) return dt_time_cast_kernel(from, to);
     if (dt_type_is_nested(from)) return to == DT_TEXT || to == DT_JSON ? spell_nested : NULL;
     if (!dt_type_is_text(from)) return to == DT_TEXT || to == DT_JSON ? spell : NULL;
     if (dt_type_is_text(to)) return text_to_text;
@@ -234,7 +235,8 @@ static kernel kernel_for(dt_type from, dt_type to) {
 static bool always_converts(dt_type from, dt_type to) {
     if (to == DT_TEXT || to == DT_BYTES) return from != DT_BYTES;
     if (kernel_for(from, to) == convert_digits) return false;
-    return !dt_type_is_text(from) && to != DT_TIMESTAMP && !(from == DT_FLOAT64 && to == DT_INT64);
+    if (dt_type_is_temporal(from)) return !dt_time_cast_can_fail(from, to);
+    return !dt_type_is_text(from) && !(from == DT_FLOAT64 && to == DT_INT64);
 }
 
 static void leave_null(dt_call *call) { (void)call; }
@@ -246,24 +248,25 @@ static const dt_expr *bind_cast(dt_binder *binder, const dt_expr *operand, dt_ty
     if (!operand || operand->type == type) return operand;
     if (operand->type == DT_NULL) return dt_bind_kernel(binder, &valueless_cast, type, &operand, 1, NULL);
     dt_type from = operand->type;
-    kernel convert = kernel_for(from, type);
+    dt_kernel *convert = kernel_for(from, type);
     if (!convert) {
-        const char *cure = dt_type_is_datetime(type) ? "; see to_timestamp, epoch_ms and strptime"
-                           : dt_type_is_datetime(from) || from == DT_INTERVAL ? "; see epoch"
-                                                                              : "";
+        const char *cure = from == DT_TIME && dt_type_is_datetime(type) ? "; add it to a date"
+                           : dt_type_is_datetime(type)                  ? "; see to_timestamp, epoch_ms and strptime"
+                           : dt_type_is_temporal(from)                  ? "; see epoch"
+                                                                        : "";
         return dt_bind_fail(binder, "cannot cast %s to %s%s", dt_spell_type(from).text, dt_spell_type(type).text, cure);
     }
     dt_function *cast = dt_arena_alloc(binder->arena, 1, sizeof *cast);
     if (!cast) return dt_bind_no_memory(binder);
-    *cast = (dt_function){.names = variant == OR_FAIL ? "cast" : "try_cast", .variant = variant, .kernel = convert};
-    if (variant != OR_FAIL || always_converts(from, type)) cast->flags = DT_NEVER_FAILS;
+    *cast = (dt_function){.names = variant == DT_CAST_OR_FAIL ? "cast" : "try_cast", .variant = variant, .kernel = convert};
+    if (variant != DT_CAST_OR_FAIL || always_converts(from, type)) cast->flags = DT_NEVER_FAILS;
     return dt_bind_kernel(binder, cast, type, &operand, 1, NULL);
 }
 
 const dt_expr *dt_bind_cast(dt_binder *binder, const dt_expr *operand, dt_type type, bool or_null) {
-    return bind_cast(binder, operand, type, or_null ? OR_NULL : OR_FAIL);
+    return bind_cast(binder, operand, type, or_null ? DT_CAST_OR_NULL : DT_CAST_OR_FAIL);
 }
 
 const dt_expr *dt_bind_exact_cast(dt_binder *binder, const dt_expr *operand, dt_type type) {
-    return bind_cast(binder, operand, type, EXACTLY_OR_NULL);
+    return bind_cast(binder, operand, type, DT_CAST_EXACTLY_OR_NULL);
 }

@@ -1,6 +1,5 @@
 /* explain.c: a bound expression as text, with its conversions shown and its constants folded. */
 #include "base/utf8.h"
-#include "expr/functions/interval.h"
 #include "expr/value_set.h"
 #include "sql/lexer.h"
 
@@ -20,8 +19,7 @@ static void append_quoted(dt_string *text, dt_slice content, char quote) {
 }
 
 static DT_NO_INLINE void append_value(dt_string *text, const dt_value *value) {
-    char scratch[DT_INTERVAL_TEXT_MAX];
-    dt_slice spelled;
+    char scratch[DT_SPELLING_MAX];
     if (!value->is_null && dt_type_is_nested(value->type)) {
         dt_value_append_json(text, value);
         return;
@@ -34,11 +32,10 @@ static DT_NO_INLINE void append_value(dt_string *text, const dt_value *value) {
     case DT_DECIMAL128:
     case DT_FLOAT64: dt_string_append(text, dt_value_spell(value, scratch)); return;
     case DT_BYTES: dt_string_format(text, "bytes %s", dt_quote(value->text).text); return;
-    case DT_INTERVAL: spelled = dt_interval_spell(dt_interval_load(value->text.data), scratch); break;
-    default: spelled = dt_value_spell(value, scratch); break;
+    default: break;
     }
     if (value->type != DT_TEXT) dt_string_format(text, "%s ", dt_spell_type(value->type).text);
-    append_quoted(text, spelled, '\'');
+    append_quoted(text, dt_value_spell(value, scratch), '\'');
 }
 
 static DT_NO_INLINE void append_column(dt_string *text, dt_slice name) {

@@ -2,6 +2,7 @@
  * simpler calls. */
 #include "expr/binder.h"
 #include "types/decimal.h"
+#include "types/ticks.h"
 
 /* ---- Common types ---- */
 
@@ -11,20 +12,18 @@ static bool is_text_constant(const dt_expr *expr) { return expr->kind == DT_EXPR
 static const dt_expr *adapt(dt_binder *binder, const dt_expr *expr, dt_type type) {
     if (!expr || !is_text_constant(expr) || type == DT_NULL) return expr;
     if (expr->value.is_null) return dt_bind_null(binder, type);
-    if (type == DT_INTERVAL) return dt_bind_unary(binder, "interval", expr);
     if (dt_type_is_text(type)) return expr;
     dt_value value = expr->value;
     char room[DT_PACKED_MAX];
     if (dt_value_read(&value, type, room)) return dt_bind_constant(binder, value);
-    const char *example = dt_type_is_datetime(type) ? "; write it as '2026-01-31' or '2026-01-31 08:00:00'" : "";
+    const char *example = dt_type_is_datetime(type) ? "; write it as '2026-01-31' or '2026-01-31 08:00:00'"
+                          : type == DT_TIME         ? "; write it as '08:00:00'"
+                          : type == DT_INTERVAL     ? "; write it as '90 minutes' or '1 month 2 days'"
+                                                    : "";
     return dt_bind_fail(binder, "cannot read %s as %s%s", dt_quote(value.text).text, dt_spell_type(type).text, example);
 }
 
 static bool common_type(dt_type a, dt_type b, dt_type *common) {
-    if (a == DT_INTERVAL || b == DT_INTERVAL) {
-        *common = DT_INTERVAL;
-        return a == b || a == DT_NULL || b == DT_NULL;
-    }
     if (a == DT_BOOL && dt_type_is_number(b)) a = b;
     if (b == DT_BOOL && dt_type_is_number(a)) b = a;
     return dt_type_common(a, b, common);
@@ -85,12 +84,13 @@ static const dt_expr *unwrap(dt_binder *binder, const dt_expr *expr, dt_type oth
     return dt_bind_cast(binder, expr, dt_type_is_number(other) ? DT_FLOAT64 : other, false);
 }
 
-/* Exact numbers are compared as they are, but it is quickest when they have one type. */
+/* Exact numbers, and a timestamp_ns and any other time, are compared as they are. But one type is quickest. */
 static const dt_expr *match_constant(dt_binder *binder, const dt_expr *expr, dt_type other) {
-    dt_int128 digits;
-    if (expr->kind != DT_EXPR_CONSTANT || dt_decimal_from_value(&expr->value, other, &digits) != DT_DECIMAL_EXACT)
-        return expr;
-    return dt_bind_cast(binder, expr, other, false);
+    if (expr->kind != DT_EXPR_CONSTANT) return expr;
+    bool is_exact = dt_type_is_datetime(other)
+                        ? dt_datetime_convert(expr->value.integer, expr->type, other, &(int64_t){0}) == DT_TIMESTAMP_EXACT
+                        : dt_decimal_from_value(&expr->value, other, &(dt_int128){0}) == DT_DECIMAL_EXACT;
+    return is_exact ? dt_bind_cast(binder, expr, other, false) : expr;
 }
 
 const dt_expr *dt_bind_comparison(dt_binder *binder, const char *name, const dt_expr *left, const dt_expr *right) {
@@ -100,7 +100,8 @@ const dt_expr *dt_bind_comparison(dt_binder *binder, const char *name, const dt_
     right = unwrap(binder, adapt(binder, right, left_type), left_type);
     if (!left || !right) return NULL;
     if (!common_type(left->type, right->type, &type)) return fail_mismatch(binder, "compare", left->type, right->type);
-    if (dt_type_is_exact(left->type) && dt_type_is_exact(right->type)) {
+    bool has_nanos = type == DT_TIMESTAMP_NS && left->type != DT_NULL && right->type != DT_NULL;
+    if (has_nanos || (dt_type_is_exact(left->type) && dt_type_is_exact(right->type))) {
         right = match_constant(binder, right, left->type);
         return dt_bind_binary(binder, name, right ? match_constant(binder, left, right->type) : NULL, right);
     }
@@ -109,8 +110,8 @@ const dt_expr *dt_bind_comparison(dt_binder *binder, const char *name, const dt_
     left = dt_bind_cast(binder, left, type, false);
     right = dt_bind_cast(binder, right, type, false);
     if (type != DT_INTERVAL) return dt_bind_binary(binder, name, left, right);
-    return dt_bind_binary(binder, name, dt_bind_unary(binder, "interval rank", left),
-                          dt_bind_unary(binder, "interval rank", right));
+    return dt_bind_binary(binder, name, dt_bind_unary(binder, "interval key", left),
+                          dt_bind_unary(binder, "interval key", right));
 }
 
 /* The name of the call being bound. The parser ends it with a zero. */
@@ -209,11 +210,20 @@ static const dt_expr *bind_hash(dt_binder *binder, const dt_expr **operands, uin
 /* date_part('year', x) is year(x). */
 static const dt_expr *bind_date_part(dt_binder *binder, const dt_expr **operands, uint32_t count) {
     static const char parts[] =
-        "year,quarter,month,week,day,hour,minute,second,dayofweek,dow,isodow,dayofyear,doy,isoyear,epoch";
+        "year,quarter,month,week,day,hour,minute,second,millisecond,microsecond,nanosecond,dayofweek,dow,isodow,"
+        "dayofyear,doy,isoyear,epoch";
     if (!is_text_constant(operands[0]) || operands[0]->value.is_null ||
         !dt_names_include(parts, operands[0]->value.text))
         return dt_bind_fail(binder, "the part must be one of %s", parts);
     return dt_bind_function(binder, operands[0]->value.text, operands + 1, count - 1);
+}
+
+/* From microseconds, or from six fields. */
+static const dt_expr *bind_make_timestamp(dt_binder *binder, const dt_expr **operands, uint32_t count) {
+    if (count == 1) return dt_bind_function(binder, binder->syntax->name, operands, count);
+    if (count != 6) return dt_bind_fail(binder, "make_timestamp takes 1 or 6 arguments, not %u", (unsigned)count);
+    const dt_expr *date = dt_bind_function(binder, dt_slice_of("make_date"), operands, 3);
+    return dt_bind_binary(binder, "+", date, dt_bind_function(binder, dt_slice_of("make_time"), operands + 3, 3));
 }
 
 /* ---- Casts ---- */
@@ -241,6 +251,7 @@ static const dt_form_rule forms[] = {
     {"concat", 1, UINT32_MAX, bind_concat},
     {"hash", 1, UINT32_MAX, bind_hash},
     {"date_part", 2, 2, bind_date_part},
+    {"make_timestamp", 0, UINT32_MAX, bind_make_timestamp},
     {"cast,try_cast", 1, 1, bind_cast},
     {"typed literal", 1, 1, bind_typed_literal},
 };

@@ -2,20 +2,14 @@
 /* Optimise: rows */
 #include "expr/function.h"
 
-#include "expr/functions/interval.h"
 #include "expr/functions/numeric.h"
+#include "types/ticks.h"
 
 /* ---- Failures ---- */
 
 static void append_value(dt_error *error, const dt_operand *operand, uint32_t row) {
     dt_value value = dt_vector_value(operand->vector, row & operand->mask);
-    char scratch[DT_INTERVAL_TEXT_MAX];
-    if (value.type == DT_INTERVAL && !value.is_null) {
-        dt_slice text = dt_interval_spell(dt_interval_load(value.text.data), scratch);
-        dt_error_append(error, "%.*s", DT_SLICE_ARGS(text));
-    } else {
-        dt_error_append(error, "%s", dt_value_quote(&value).text);
-    }
+    dt_error_append(error, "%s", dt_value_quote(&value).text);
 }
 
 void dt_call_fail(dt_call *call, uint32_t row, dt_status code, const char *problem, const char *cure) {
@@ -39,7 +33,8 @@ void dt_call_overflow(dt_call *call, uint32_t row) {
         const char *problem = call->result->type == DT_INT64 ? "integer overflow" : "a decimal overflows 38 digits";
         dt_call_fail(call, row, DT_OVERFLOW, problem, "cast to float64 for an approximate result");
     } else {
-        dt_call_fail(call, row, DT_OVERFLOW, "the time is out of range", NULL);
+        dt_call_fail(call, row, DT_OVERFLOW, "the time is out of range",
+                     call->result->type == DT_TIMESTAMP_NS ? "a timestamp_ns runs from " DT_TIMESTAMP_NS_RANGE : NULL);
     }
 }
 
@@ -164,7 +159,7 @@ static void zero_nulls(dt_vector *vector, uint32_t count) {
 
 /* The fuel for reading or writing these slots. */
 static uint64_t work_of(const dt_vector *vector, uint32_t count) {
-    if (dt_type_is_datetime(vector->type)) return 8 * (uint64_t)count;
+    if (dt_type_is_datetime(vector->type) || vector->type == DT_TIME) return 8 * (uint64_t)count;
     if (!dt_type_is_view(vector->type)) return 2 * (uint64_t)count;
     uint64_t work = 12 * (uint64_t)count;
     if (!vector->heap) return work;

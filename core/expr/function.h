@@ -16,8 +16,9 @@
 
 /* In a table, besides the types: */
 enum {
-    DT_ANY = DT_TYPE_COUNT, /* Any type that a column may have. As a result, the type of the first operand. */
+    DT_ANY = DT_TYPE_COUNT, /* Any type. As a result, the type of the first operand. */
     DT_ANY_TIME,            /* A date or a timestamp, as it is. */
+    DT_ANY_STAMP,           /* A timestamp or a timestamp_ns. As a result, the type of the first such operand. */
     DT_ANY_EXACT,           /* A decimal or an int64, as it is. */
     DT_SPELLED              /* Anything, cast to text. */
 };

@@ -1,6 +1,5 @@
 /* overload.c: finds the table entry for a call, and converts the operands to its parameters. */
 #include "expr/binder.h"
-#include "expr/functions/interval.h"
 #include "types/decimal.h"
 
 const dt_function *const dt_function_tables[] = {
@@ -47,8 +46,9 @@ static bool widens(dt_type from, dt_type to) {
 /* The type that an operand of type `from` is given to the kernel as. */
 static dt_type target_of(dt_type parameter, dt_type from) {
     switch (parameter) {
-    case DT_ANY: return from == DT_NULL || from == DT_INTERVAL ? DT_BOOL : from;
-    case DT_ANY_TIME: return from == DT_DATE ? DT_DATE : DT_TIMESTAMP;
+    case DT_ANY: return from == DT_NULL ? DT_BOOL : from;
+    case DT_ANY_TIME: return dt_type_is_datetime(from) ? from : DT_TIMESTAMP;
+    case DT_ANY_STAMP: return from == DT_TIMESTAMP_NS ? from : DT_TIMESTAMP;
     case DT_ANY_EXACT: return dt_type_is_decimal(from) ? from : DT_INT64;
     case DT_SPELLED: return DT_TEXT;
     default: return parameter;
@@ -60,7 +60,6 @@ static bool reads_as(const dt_expr *operand, dt_type parameter, dt_value *value,
     if (operand->kind != DT_EXPR_CONSTANT || operand->type != DT_TEXT) return false;
     dt_type target = target_of(parameter, DT_TEXT);
     *value = operand->value;
-    if (target == DT_INTERVAL) return !value->is_null && dt_interval_read(value->text, &(dt_interval){0});
     return dt_value_read(value, target, room) && widens(value->type, target_of(parameter, value->type));
 }
 
@@ -83,9 +82,7 @@ static int cost_of(const dt_function *function, const dt_expr *const *operands, 
 static const dt_expr *convert(dt_binder *binder, const dt_expr *operand, dt_type parameter) {
     dt_value value;
     char room[DT_PACKED_MAX];
-    if (reads_as(operand, parameter, &value, room))
-        operand =
-            parameter == DT_INTERVAL ? dt_bind_unary(binder, "interval", operand) : dt_bind_constant(binder, value);
+    if (reads_as(operand, parameter, &value, room)) operand = dt_bind_constant(binder, value);
     if (!operand) return NULL;
     dt_type from = parameter == DT_ANY_EXACT ? dt_narrowest_type(operand) : operand->type;
     return dt_bind_cast(binder, operand, target_of(parameter, from), false);
@@ -95,6 +92,7 @@ static const dt_expr *convert(dt_binder *binder, const dt_expr *operand, dt_type
 
 static const char *parameter_name(int32_t parameter) {
     if (parameter == DT_ANY_TIME) return "date or timestamp";
+    if (parameter == DT_ANY_STAMP) return "timestamp";
     if (parameter == DT_ANY_EXACT) return "decimal";
     return parameter == DT_ANY || parameter == DT_SPELLED ? "any" : dt_type_describe(parameter)->name;
 }
@@ -150,6 +148,8 @@ const dt_expr *dt_bind_function(dt_binder *binder, dt_slice name, const dt_expr 
     for (uint32_t i = 0; i < count; i++)
         if (!(converted[i] = convert(binder, operands[i], best->parameters[i]))) return NULL;
     dt_type type = best->result == DT_ANY && count ? converted[0]->type : best->result;
+    for (uint32_t i = count; best->result == DT_ANY_STAMP && i-- > 0;)
+        if (best->parameters[i] == DT_ANY_STAMP) type = converted[i]->type;
     if (best->type_of && !best->type_of(binder, converted, count, &type)) return NULL;
     return dt_bind_kernel(binder, best, type, converted, count, NULL);
 }

@@ -77,7 +77,7 @@ double dt_expr_most_values(const dt_expr *expr) {
 
 const dt_expr *dt_expr_rewrite(dt_arena *arena, const dt_expr *expr, dt_expr_rewriter *rewriter, void *state) {
     const dt_expr *result = expr;
-    if (expr->type != DT_INTERVAL && rewriter(state, expr, &result)) return result; /* No column holds an interval. */
+    if (rewriter(state, expr, &result)) return result;
     dt_expr *copy = NULL;
     for (uint32_t i = 0; i < expr->operand_count; i++) {
         const dt_expr *operand = dt_expr_rewrite(arena, expr->operands[i], rewriter, state);

@@ -3,9 +3,9 @@
 /* Optimise: rows */
 #include "expr/value_set.h"
 
-#include "base/datetime.h"
 #include "column/keys.h"
 #include "expr/functions/numeric.h"
+#include "types/ticks.h"
 
 #include <float.h>
 
@@ -88,7 +88,7 @@ static fit convert_to_digits(dt_value *value, dt_type type, char room[DT_PACKED_
 
 /* Turns a value into the one of `type` that equals it. */
 static fit convert_exactly(dt_value *value, dt_type type, char room[DT_PACKED_MAX]) {
-    if (value->type == DT_INTERVAL || type == DT_INTERVAL) return NEEDS_COMPARISON;
+    if (type == DT_INTERVAL) return NEEDS_COMPARISON; /* Equal intervals may differ in their bytes. */
     if (dt_type_is_text(type)) return dt_type_is_text(value->type) ? FITS : NEEDS_COMPARISON;
     if (value->type == DT_TEXT && !dt_value_read(value, type, room)) return NEEDS_COMPARISON;
     if (value->type == type) return FITS;
@@ -104,11 +104,8 @@ static fit convert_exactly(dt_value *value, dt_type type, char room[DT_PACKED_MA
     } else if (value->type == DT_INT64 && type == DT_FLOAT64) {
         value->real = (double)integer;
         exact = dt_compare_int_float(integer, value->real) == 0;
-    } else if (value->type == DT_DATE && type == DT_TIMESTAMP) {
-        exact = dt_make_timestamp(integer, 0, &value->integer);
-    } else if (value->type == DT_TIMESTAMP && type == DT_DATE) {
-        value->integer = dt_timestamp_days(integer);
-        exact = dt_timestamp_time_of_day(integer) == 0;
+    } else if (dt_type_is_datetime(value->type) && dt_type_is_datetime(type)) {
+        exact = dt_datetime_convert(integer, value->type, type, &value->integer) == DT_TIMESTAMP_EXACT;
     } else {
         return NEEDS_COMPARISON;
     }

@@ -193,7 +193,10 @@ enum {
     DT_DECIMAL128 = 10, /* Of 19 to 38. */
     DT_LIST = 11,
     DT_STRUCT = 12,
-    DT_MAP = 13
+    DT_MAP = 13,
+    DT_INTERVAL = 14,    /* Months and microseconds. */
+    DT_TIME = 15,        /* Microseconds since midnight. */
+    DT_TIMESTAMP_NS = 16 /* Nanoseconds since 1970-01-01, in UTC. */
 };
 
 /* "int64", "decimal", "list" and so on. */

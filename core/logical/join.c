@@ -44,17 +44,19 @@ const dt_logical_class dt_join_class = {"join",        DT_PASSES_SOME_ROWS, DT_I
 
 static bool is_finer(dt_type a, dt_type b) {
     if (a == DT_FLOAT64 || b == DT_FLOAT64) return a == DT_FLOAT64;
+    if (a == DT_TIMESTAMP_NS || b == DT_TIMESTAMP_NS) return a == DT_TIMESTAMP_NS;
     uint32_t a_scale = dt_decimal_scale(a), b_scale = dt_decimal_scale(b);
     return a_scale != b_scale ? a_scale > b_scale : dt_decimal_precision(a) > dt_decimal_precision(b);
 }
 
-/* Numbers meet in the coarser of their types, where equality is exact. A decimal meets a float as `=` has it, as one.
- */
+/* Numbers meet in the coarser of their types, where equality is exact, and so does a timestamp_ns with another time.
+ * A decimal meets a float as `=` has it, as one. */
 bool dt_unify_join_keys(dt_arena *arena, const dt_expr *keys[2]) {
     dt_type left = dt_expr_type(keys[DT_LEFT]), right = dt_expr_type(keys[DT_RIGHT]), common;
     int finer = is_finer(left, right) ? DT_LEFT : DT_RIGHT;
     dt_type coarser = dt_expr_type(keys[!finer]);
-    bool is_exact = dt_type_is_exact(left) && dt_type_is_exact(right);
+    bool is_exact = (dt_type_is_exact(left) && dt_type_is_exact(right)) ||
+                    (dt_type_is_datetime(coarser) && dt_expr_type(keys[finer]) == DT_TIMESTAMP_NS);
     if (left != right && (is_exact || (coarser == DT_INT64 && dt_expr_type(keys[finer]) == DT_FLOAT64))) {
         keys[finer] = dt_expr_convert_exactly(arena, keys[finer], coarser);
         return true;

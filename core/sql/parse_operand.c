@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "base/utf8.h"
 #include "sql/parser.h"
-#include "sql/time_unit.h"
+#include "types/interval.h"
 
 static bool sees_any(const dt_parser *parser, const char *const *words, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -222,7 +222,7 @@ static rule rule_for_word(const dt_parser *parser) {
     static const char *const reserved[] = {"and", "or", "not", "when", "then", "else", "as"};
     static const char *const literals[] = {"null", "true", "false"};
     static const char *const casts[] = {"cast", "try_cast"};
-    static const char *const types[] = {"date", "timestamp", "timestamptz", "json"};
+    static const char *const types[] = {"date", "time", "timestamp", "timestamp_ns", "timestamptz", "json"};
     if (sees_any(parser, reserved, DT_COUNT_OF(reserved))) return parse_nothing;
     if (sees_any(parser, literals, DT_COUNT_OF(literals))) return parse_keyword_literal;
     if (dt_token_is(parser->token, "case")) return parse_case;

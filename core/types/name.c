@@ -110,7 +110,7 @@ static bool is_named(const char *known, dt_slice name) { return known && dt_slic
 
 static dt_status find_id(dt_slice name, dt_type *id, dt_error *error) {
 #define ID(id, ...) id,
-    static const uint8_t ids[] = {DT_COLUMN_TYPES(ID)};
+    static const uint8_t ids[] = {DT_TYPES(ID)};
     const size_t first = 1, last = DT_COUNT_OF(ids) - 1; /* Null, in the first row, cannot be asked for. */
     for (size_t i = first; i <= last; i++) {
         const dt_type_descriptor *descriptor = dt_type_describe(*id = ids[i]);

@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "base/utf8.h"
 #include "types/decimal.h"
+#include "types/interval.h"
 
 /* NOLINTBEGIN(readability-non-const-parameter): only a view is written in `room`. */
 
@@ -66,6 +67,16 @@ size_t dt_spell_timestamp(const dt_value *value, char out[DT_SPELLING_MAX]) {
     return dt_format_timestamp(value->integer, out);
 }
 
+size_t dt_spell_timestamp_ns(const dt_value *value, char out[DT_SPELLING_MAX]) {
+    return dt_format_timestamp_ns(value->integer, out);
+}
+
+size_t dt_spell_time(const dt_value *value, char out[DT_SPELLING_MAX]) { return dt_format_time(value->integer, out); }
+
+size_t dt_spell_interval(const dt_value *value, char out[DT_SPELLING_MAX]) {
+    return dt_interval_format(dt_interval_unpack(value->text), out);
+}
+
 bool dt_read_date(dt_slice text, dt_value *value, char room[DT_PACKED_MAX]) {
     (void)room;
     if (dt_parse_date(text.data, text.size, &value->integer)) return true;
@@ -78,6 +89,26 @@ bool dt_read_date(dt_slice text, dt_value *value, char room[DT_PACKED_MAX]) {
 bool dt_read_timestamp(dt_slice text, dt_value *value, char room[DT_PACKED_MAX]) {
     (void)room;
     return dt_parse_timestamp(text.data, text.size, &value->integer) != DT_TIMESTAMP_INVALID;
+}
+
+bool dt_read_timestamp_ns(dt_slice text, dt_value *value, char room[DT_PACKED_MAX]) {
+    (void)room;
+    dt_instant instant;
+    return dt_parse_instant(text.data, text.size, &instant) && dt_instant_nanos(instant, &value->integer);
+}
+
+bool dt_read_time(dt_slice text, dt_value *value, char room[DT_PACKED_MAX]) {
+    if (dt_parse_time(text.data, text.size, &value->integer)) return true;
+    if (!dt_read_timestamp(text, value, room) || !memchr(text.data, ':', text.size)) return false;
+    value->integer = dt_timestamp_time_of_day(value->integer);
+    return true;
+}
+
+bool dt_read_interval(dt_slice text, dt_value *value, char room[DT_PACKED_MAX]) {
+    dt_interval interval;
+    if (!dt_interval_parse(text, &interval)) return false;
+    value->text = dt_interval_pack(interval, room);
+    return true;
 }
 
 /* NOLINTEND(readability-non-const-parameter) */

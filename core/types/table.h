@@ -6,7 +6,7 @@
 #define DT_TYPES_TABLE_H
 
 /* clang-format off */
-#define DT_COLUMN_TYPES(ROW) \
+#define DT_TYPES(ROW) \
     ROW(DT_NULL, DT_LAYOUT_WORD, DT_FAMILY_NULL, .name = "null", .arrow = {"n", 0}, .spark_hash = DT_SPARK_NULL) \
     ROW(DT_BOOL, DT_LAYOUT_WORD, DT_FAMILY_BOOL, .name = "bool", .aliases = {"boolean"}, \
         .format = dt_spell_bool, .parse = dt_read_bool, .arrow = {"b", 1}, .spark_hash = DT_SPARK_INT) \
@@ -28,17 +28,19 @@
         .widens_to = DT_TIMESTAMP) \
     ROW(DT_TIMESTAMP, DT_LAYOUT_WORD, DT_FAMILY_DATETIME, .name = "timestamp", .aliases = {"datetime"}, \
         .format = dt_spell_timestamp, .parse = dt_read_timestamp, .arrow = {"tsu:", 64}, \
+        .spark_hash = DT_SPARK_LONG, .widens_to = DT_TIMESTAMP_NS) \
+    ROW(DT_TIMESTAMP_NS, DT_LAYOUT_WORD, DT_FAMILY_DATETIME, .name = "timestamp_ns", \
+        .format = dt_spell_timestamp_ns, .parse = dt_read_timestamp_ns, .arrow = {"tsn:", 64}, \
         .spark_hash = DT_SPARK_LONG) \
+    ROW(DT_TIME, DT_LAYOUT_WORD, DT_FAMILY_TIME, .name = "time", \
+        .format = dt_spell_time, .parse = dt_read_time, .arrow = {"ttu", 64}, .spark_hash = DT_SPARK_LONG) \
+    ROW(DT_INTERVAL, DT_LAYOUT_VIEW, DT_FAMILY_INTERVAL, .name = "interval", \
+        .format = dt_spell_interval, .parse = dt_read_interval, .spark_hash = DT_SPARK_BYTES) \
     ROW(DT_JSON, DT_LAYOUT_VIEW, DT_FAMILY_TEXT, .name = "json", \
         .arrow = {"u", 32}, .spark_hash = DT_SPARK_BYTES, .widens_to = DT_TEXT) \
     ROW(DT_LIST, DT_LAYOUT_VIEW, DT_FAMILY_NESTED, .name = "list", .spark_hash = DT_SPARK_BYTES) \
     ROW(DT_STRUCT, DT_LAYOUT_VIEW, DT_FAMILY_NESTED, .name = "struct", .spark_hash = DT_SPARK_BYTES) \
     ROW(DT_MAP, DT_LAYOUT_VIEW, DT_FAMILY_NESTED, .name = "map", .spark_hash = DT_SPARK_BYTES)
-
-/* An interval exists only within an expression, as the inline bytes of a view. */
-#define DT_TYPES(ROW) \
-    DT_COLUMN_TYPES(ROW) \
-    ROW(DT_INTERVAL, DT_LAYOUT_VIEW, DT_FAMILY_INTERVAL, .name = "interval")
 /* clang-format on */
 
 #endif

@@ -19,6 +19,7 @@ const dt_type_descriptor *dt_type_describe(dt_type type) {
 const char *dt_type_name(int32_t type) { return dt_is_type_id(type) ? descriptors[type].name : "unknown"; }
 
 static bool converts(dt_type from, dt_type to) {
+    if (from == DT_DATE && to == DT_TIMESTAMP_NS) return true;
     return from == to || from == DT_NULL || (to != DT_NULL && dt_type_describe(from)->widens_to == to);
 }
 

@@ -18,7 +18,7 @@ enum { DT_TYPE_ID_BITS = 5 };
 static DT_ALWAYS_INLINE int32_t dt_type_id(dt_type type) { return (int32_t)(type & ((1U << DT_TYPE_ID_BITS) - 1)); }
 
 #define DT_COUNT_ROW(...) +1 /* NOLINT(bugprone-macro-parentheses): a term of a sum. */
-enum { DT_COLUMN_TYPE_COUNT = 0 DT_COLUMN_TYPES(DT_COUNT_ROW), DT_INTERVAL = DT_COLUMN_TYPE_COUNT, DT_TYPE_COUNT };
+enum { DT_TYPE_COUNT = 0 DT_TYPES(DT_COUNT_ROW) };
 
 /* How a value lies in a vector's slot. */
 typedef enum dt_slot_layout {
@@ -34,6 +34,7 @@ typedef enum dt_type_family {
     DT_FAMILY_BOOL,
     DT_FAMILY_NUMBER,
     DT_FAMILY_DATETIME, /* A point on the calendar. */
+    DT_FAMILY_TIME,     /* A time of day. */
     DT_FAMILY_INTERVAL,
     DT_FAMILY_TEXT,
     DT_FAMILY_NESTED
@@ -81,8 +82,8 @@ typedef struct dt_type_descriptor {
     } arrow;
 } dt_type_descriptor;
 
-/* Whether a number from a host or a file is the id of a type that a column may have. */
-static inline bool dt_is_type_id(int64_t id) { return id >= 0 && id < DT_COLUMN_TYPE_COUNT; }
+/* Whether a number from a host or a file is the id of a type. */
+static inline bool dt_is_type_id(int64_t id) { return id >= 0 && id < DT_TYPE_COUNT; }
 
 const dt_type_descriptor *dt_type_describe(dt_type type);
 /* The type that values of both convert to implicitly. Null converts to any type. */
@@ -121,6 +122,9 @@ static inline bool dt_type_is_integral(dt_type type) {
 static inline bool dt_type_is_text(dt_type type) { return dt_type_is_in(type, DT_FAMILY_TEXT); }
 static inline bool dt_type_is_number(dt_type type) { return dt_type_is_in(type, DT_FAMILY_NUMBER); }
 static inline bool dt_type_is_datetime(dt_type type) { return dt_type_is_in(type, DT_FAMILY_DATETIME); }
+static inline bool dt_type_is_temporal(dt_type type) {
+    return dt_type_is_datetime(type) || type == DT_TIME || type == DT_INTERVAL;
+}
 static inline bool dt_type_is_nested(dt_type type) { return dt_type_is_in(type, DT_FAMILY_NESTED); }
 static inline bool dt_type_is_decimal(dt_type type) {
     return dt_type_id(type) == DT_DECIMAL64 || dt_type_id(type) == DT_DECIMAL128;

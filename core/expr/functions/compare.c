@@ -5,6 +5,7 @@
 
 #include "expr/function.h"
 #include "expr/functions/numeric.h"
+#include "types/ticks.h"
 
 /* A comparison's variant is the set of outcomes that make it true. */
 enum { LESS = 1, EQUAL = 2, GREATER = 4 };
@@ -69,7 +70,16 @@ static void compare_digits(dt_call *call) {
     }
 }
 
-/* The operands have one type, or are both exact numbers, or are an int64 and a float64. */
+static void compare_ticks(dt_call *call) {
+    int64_t left = dt_tick_nanos(dt_call_type(call, 0)), right = dt_tick_nanos(dt_call_type(call, 1));
+    for (uint32_t i = 0; i < call->count; i++) {
+        dt_int128 a = dt_int128_product(dt_call_int(call, 0, i), left);
+        call->result->ints[i] =
+            accepts(call->variant, dt_int128_compare(a, dt_int128_product(dt_call_int(call, 1, i), right)));
+    }
+}
+
+/* The operands have one type, or are both exact numbers or both datetimes, or are an int64 and a float64. */
 static void compare(dt_call *call) {
     int64_t *out = call->result->ints;
     uint32_t outcomes = call->variant, count = call->count;
@@ -84,7 +94,9 @@ static void compare(dt_call *call) {
     case DT_LAYOUT_VIEW: compare_texts(call); return;
     case DT_LAYOUT_WORD: break;
     }
-    if (left != right && !has_decimal) {
+    if (left != right && dt_type_is_datetime(left)) {
+        compare_ticks(call);
+    } else if (left != right && !has_decimal) {
         uint32_t integer = right == DT_INT64;
         int sign = integer ? -1 : 1;
         for (uint32_t i = 0; i < count; i++)
@@ -148,6 +160,5 @@ const dt_function dt_compare_functions[] = {
     {"greatest", DT_ANY, {DT_ANY, DT_ANY}, DT_NEVER_FAILS | DT_SEES_NULLS, GREATER, .kernel = extreme},
     {"not", DT_BOOL, {DT_BOOL}, DT_NEVER_FAILS, .kernel = negate},
     {"is null", DT_BOOL, {DT_ANY}, DT_NEVER_FAILS | DT_SEES_NULLS, .kernel = is_null},
-    {"is null", DT_BOOL, {DT_INTERVAL}, DT_NEVER_FAILS | DT_SEES_NULLS, .kernel = is_null},
     {0},
 };

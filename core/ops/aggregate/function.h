@@ -6,6 +6,7 @@
 #ifndef DT_OPS_AGGREGATE_FUNCTION_H
 #define DT_OPS_AGGREGATE_FUNCTION_H
 
+#include "column/interval.h"
 #include "ops/aggregate/aggregate.h"
 #include "ops/aggregate/group_table.h"
 
@@ -16,12 +17,12 @@ typedef enum dt_state_kind {
     DT_STATE_END,
     DT_STATE_ARGUMENT,
     DT_STATE_SECOND_ARGUMENT,
-    DT_STATE_LOW_WORD, /* Of a long decimal's digits, as a signed integer. */
+    DT_STATE_LOW_WORD, /* Of a long decimal's digits, as a signed integer. An interval's microseconds. */
     DT_STATE_SKETCH,   /* The argument's hash, as bytes. */
     DT_STATE_RESULT,   /* Not made from one row: see `runs`. */
     /* These are never NULL, and their vectors may be constant. */
     DT_STATE_ONE,
-    DT_STATE_HIGH_WORD, /* The multiples of 2^64 that the low word lacks. */
+    DT_STATE_HIGH_WORD, /* The multiples of 2^64 that the low word lacks. An interval's months. */
     DT_STATE_ZERO       /* A float if the argument is one. */
 } dt_state_kind;
 
@@ -90,11 +91,13 @@ static inline uint32_t dt_state_column_count(const dt_aggregate_call *call) {
 /* ---- numbers.c ---- */
 
 extern const dt_accumulator dt_count_accumulator, dt_sum_accumulator, dt_long_sum_accumulator, dt_mean_accumulator;
-extern const dt_accumulator dt_spread_accumulator, dt_correlation_accumulator;
+extern const dt_accumulator dt_interval_accumulator, dt_spread_accumulator, dt_correlation_accumulator;
 
 dt_status dt_finish_sum(dt_vector *const *states, uint32_t row, dt_vector *result);
 dt_status dt_finish_long_sum(dt_vector *const *states, uint32_t row, dt_vector *result);
 dt_status dt_finish_mean(dt_vector *const *states, uint32_t row, dt_vector *result);
+dt_status dt_finish_interval_sum(dt_vector *const *states, uint32_t row, dt_vector *result);
+dt_status dt_finish_interval_mean(dt_vector *const *states, uint32_t row, dt_vector *result);
 dt_status dt_finish_sample_variance(dt_vector *const *states, uint32_t row, dt_vector *result);
 dt_status dt_finish_population_variance(dt_vector *const *states, uint32_t row, dt_vector *result);
 dt_status dt_finish_sample_deviation(dt_vector *const *states, uint32_t row, dt_vector *result);
@@ -116,8 +119,13 @@ bool dt_aggregate_counts_row(const dt_aggregate_call *call, const dt_batch *rows
 /* Which quantile such a row asks for. READY or FAILED. */
 dt_poll dt_quantile_read_fraction(dt_context *context, const dt_aggregate_call *call, const dt_batch *rows,
                                   uint32_t row, double *fraction);
-/* The value that lies `part` of the way from `low` to `high`. */
-uint64_t dt_quantile_interpolate(dt_type type, uint64_t low, uint64_t high, double part);
+/* A quantile is worked out on words: an interval counts as its length. */
+static inline uint64_t dt_quantile_word(const dt_vector *values, uint32_t slot) {
+    if (values->type != DT_INTERVAL) return values->words[slot];
+    return (uint64_t)dt_interval_key(dt_vector_interval(values, slot)).micros;
+}
+/* Sets a result to the value that lies `part` of the way from `low` to `high`. */
+void dt_quantile_interpolate(dt_vector *results, uint32_t slot, uint64_t low, uint64_t high, double part);
 
 /* ---- Operators ---- */
 

@@ -38,6 +38,12 @@ static const dt_aggregate_function functions[] = {
 static const dt_aggregate_function long_sum = {
     "sum", 1, {DT_TAKES_NUMBER}, DT_GIVES_TOTAL, &dt_long_sum_accumulator, dt_finish_long_sum};
 
+/* And what `sum` and `avg` become for intervals. */
+static const dt_aggregate_function interval_sum = {
+    "sum", 1, {DT_TAKES_NUMBER}, DT_GIVES_TOTAL, &dt_interval_accumulator, dt_finish_interval_sum};
+static const dt_aggregate_function interval_mean = {
+    "avg", 1, {DT_TAKES_NUMBER_OR_TIME}, DT_GIVES_FLOAT_OR_TIME, &dt_interval_accumulator, dt_finish_interval_mean};
+
 const dt_aggregate_function *dt_aggregate_find(dt_slice name) {
     for (size_t i = 0; i < DT_COUNT_OF(functions); i++) {
         if (dt_slice_is(name, functions[i].name)) return &functions[i];
@@ -50,10 +56,11 @@ const char *dt_aggregate_name(uint32_t index) { return index < DT_COUNT_OF(funct
 /* Changes a type to the one that the rule converts it to. Returns NULL, or else what the rule wants instead. */
 static const char *convert_argument(dt_argument_rule rule, dt_type *type) {
     dt_type given = *type;
-    if (dt_type_is_datetime(given) && (rule == DT_TAKES_NUMBER_OR_TIME || rule == DT_TAKES_FLOAT_OR_TIME)) {
-        *type = DT_TIMESTAMP;
+    if (dt_type_is_temporal(given) && (rule == DT_TAKES_NUMBER_OR_TIME || rule == DT_TAKES_FLOAT_OR_TIME)) {
+        if (given == DT_DATE) *type = DT_TIMESTAMP;
         return NULL;
     }
+    if (given == DT_INTERVAL && rule == DT_TAKES_NUMBER) return NULL;
     bool is_number = given == DT_NULL || dt_type_is_number(given);
     switch (rule) {
     case DT_TAKES_NOTHING:
@@ -80,7 +87,7 @@ static dt_type result_type(dt_result_rule rule, dt_type argument) {
         return dt_type_is_decimal(argument) ? dt_decimal_type(DT_MAX_DECIMAL_DIGITS, dt_decimal_scale(argument))
                                             : argument;
     case DT_GIVES_JSON: return DT_JSON;
-    case DT_GIVES_FLOAT_OR_TIME: return dt_type_is_datetime(argument) ? DT_TIMESTAMP : DT_FLOAT64;
+    case DT_GIVES_FLOAT_OR_TIME: return dt_type_is_temporal(argument) ? argument : DT_FLOAT64;
     }
     return argument;
 }
@@ -109,6 +116,8 @@ dt_status dt_aggregate_bind(dt_aggregate_call *call, dt_error *error) {
     }
     call->type = result_type(function->gives, call->argument_types[0]);
     if (function->gives == DT_GIVES_TOTAL && dt_type_is_view(call->argument_types[0])) call->function = &long_sum;
+    if (call->type == DT_INTERVAL && function->gives != DT_GIVES_ARGUMENT)
+        call->function = function->gives == DT_GIVES_TOTAL ? &interval_sum : &interval_mean;
     if (function->accumulator->ignores_repeats) call->distinct = false;
     return DT_OK;
 }

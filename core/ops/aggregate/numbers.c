@@ -49,7 +49,7 @@ const dt_accumulator dt_count_accumulator = {.columns = {DT_STATE_ONE}, .merge =
  * Beside a total lies what it could not hold: a float's rounding errors, or the multiples of 2^64 that an integer
  * wrapped by. */
 
-enum { TOTAL, LOST, TERMS };
+enum { TOTAL, LOST, TERMS, MONTHS };
 
 static DT_ALWAYS_INLINE void add_to_float_total(uint64_t *sum, double value) {
     /* Knuth's two-sum finds the exact error with no branch. */
@@ -184,6 +184,43 @@ dt_status dt_finish_mean(dt_vector *const *states, uint32_t row, dt_vector *resu
         result->ints[row] = mean_instant(mean, states[TOTAL]->words[row], terms);
     }
     return DT_OK;
+}
+
+/* ---- Intervals: a mean of microseconds, beside a total of months ---- */
+
+static bool merge_intervals(const dt_state_merge *merge) {
+    add_column(merge, MONTHS);
+    return merge_means(merge);
+}
+
+const dt_accumulator dt_interval_accumulator = {
+    .columns = {DT_STATE_LOW_WORD, DT_STATE_ZERO, DT_STATE_ONE, DT_STATE_HIGH_WORD}, .merge = merge_intervals};
+
+static dt_status set_interval(dt_vector *result, uint32_t row, int64_t months, dt_int128 micros) {
+    dt_interval interval;
+    if (!dt_int128_fits_int64(micros) || !dt_interval_make(months, 0, (int64_t)micros.low, &interval))
+        return DT_OVERFLOW;
+    dt_vector_set_interval(result, row, interval);
+    return DT_OK;
+}
+
+static dt_int128 total_micros(dt_vector *const *states, uint32_t row) {
+    int64_t low = states[TOTAL]->ints[row];
+    return (dt_int128){(uint64_t)low, states[LOST]->ints[row] - (low < 0)};
+}
+
+dt_status dt_finish_interval_sum(dt_vector *const *states, uint32_t row, dt_vector *result) {
+    if (!dt_vector_has_value(states[TOTAL], row)) return dt_finish_sum(states, row, result);
+    return set_interval(result, row, states[MONTHS]->ints[row], total_micros(states, row));
+}
+
+/* The months that do not divide evenly become days. */
+dt_status dt_finish_interval_mean(dt_vector *const *states, uint32_t row, dt_vector *result) {
+    int64_t terms = states[TERMS]->ints[row], months = states[MONTHS]->ints[row];
+    if (terms == 0) return dt_finish_mean(states, row, result);
+    dt_int128 micros, rest;
+    dt_int128_add(total_micros(states, row), dt_int128_product(months % terms, DT_MICROS_PER_MONTH), &micros);
+    return set_interval(result, row, months / terms, dt_int128_divide(micros, dt_int128_of(terms), &rest));
 }
 
 /* ---- Variance and correlation ----

@@ -44,7 +44,9 @@ static const dt_vector *argument(const runs *self, uint32_t index) {
 
 /* With the result's type. */
 static dt_batch *new_column(const runs *self, uint32_t capacity) {
-    dt_schema schema = {.fields = &self->schema.fields[self->key_count], .count = 1};
+    dt_field field = self->schema.fields[self->key_count];
+    if (field.type == DT_INTERVAL) field.type = DT_INT64; /* As dt_quantile_word gives it. */
+    dt_schema schema = {.fields = &field, .count = 1};
     return dt_batch_new_flat(self->op.context->memory, &schema, capacity);
 }
 
@@ -185,7 +187,7 @@ static dt_poll add_value(runs *self, uint32_t row) {
     }
     if (!self->latest_values) self->latest_values = new_column(self, HELD_VALUES);
     if (!self->latest_values) return dt_poll_no_memory(context);
-    self->latest_values->columns[0]->words[self->latest_values->row_count++] = argument(self, 0)->words[row];
+    self->latest_values->columns[0]->words[self->latest_values->row_count++] = dt_quantile_word(argument(self, 0), row);
     if (self->value_count > 0) return DT_POLL_READY;
     return dt_quantile_read_fraction(context, self->call, self->rows, row, &self->fraction);
 }
@@ -199,10 +201,18 @@ static void pick_neighbours(runs *self, const dt_batch *values, const uint64_t r
     self->earlier_read += values->row_count;
 }
 
-uint64_t dt_quantile_interpolate(dt_type type, uint64_t low, uint64_t high, double part) {
-    if (low == high) return low;
-    if (type != DT_FLOAT64) return low + (uint64_t)(part * (double)(high - low) + 0.5);
-    return dt_float_bits(dt_float_from_bits(low) * (1 - part) + dt_float_from_bits(high) * part);
+void dt_quantile_interpolate(dt_vector *results, uint32_t slot, uint64_t low, uint64_t high, double part) {
+    uint64_t word = low;
+    if (results->type != DT_FLOAT64) {
+        word += (uint64_t)(part * (double)(high - low) + 0.5);
+    } else if (low != high) {
+        word = dt_float_bits(dt_float_from_bits(low) * (1 - part) + dt_float_from_bits(high) * part);
+    }
+    if (results->type == DT_INTERVAL) {
+        dt_vector_set_interval(results, slot, (dt_interval){0, (int64_t)word});
+    } else {
+        results->words[slot] = word;
+    }
 }
 
 static dt_poll close_quantile(runs *self, dt_fuel *fuel) {
@@ -217,8 +227,7 @@ static dt_poll close_quantile(runs *self, dt_fuel *fuel) {
         dt_batch_free(values);
     }
     pick_neighbours(self, self->latest_values, ranks);
-    result_column(self)->words[self->results->row_count] =
-        dt_quantile_interpolate(self->call->type, self->neighbours[0], self->neighbours[1], rank - floor(rank));
+    dt_quantile_interpolate(result_column(self), self->results->row_count, self->neighbours[0], self->neighbours[1], rank - floor(rank));
     self->latest_values->row_count = 0;
     return DT_POLL_READY;
 }

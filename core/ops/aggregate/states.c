@@ -159,9 +159,16 @@ static dt_vector *counting_words(const call_input *input, bool is_high) {
     if (!words) return NULL;
     const dt_text *views = input->arguments[0]->texts;
     uint64_t *out = words->words;
-    for (uint32_t row = 0, count = input->count; row < count; row++) {
-        dt_int128 digits = dt_view_digits(&views[row]);
-        out[row] = is_high ? (uint64_t)digits.high + (digits.low >> 63) : digits.low;
+    if (input->arguments[0]->type == DT_INTERVAL) {
+        for (uint32_t row = 0; row < input->count; row++) {
+            dt_interval interval = dt_vector_interval(input->arguments[0], row);
+            words->ints[row] = is_high ? interval.months : interval.micros;
+        }
+    } else {
+        for (uint32_t row = 0, count = input->count; row < count; row++) {
+            dt_int128 digits = dt_view_digits(&views[row]);
+            out[row] = is_high ? (uint64_t)digits.high + (digits.low >> 63) : digits.low;
+        }
     }
     blank_others(input, words);
     if (is_high) words->validity = NULL;
@@ -254,8 +261,9 @@ static dt_poll finish_call(dt_context *context, const dt_aggregate_call *call, d
         if (status == DT_OK) continue;
         if (status == DT_NO_MEMORY) return dt_poll_no_memory(context);
         return dt_poll_fail(context, DT_OVERFLOW,
-                            "%s overflows %s; cast its argument to float64 for an approximate total",
-                            dt_quote(call->label).text, dt_spell_type(call->type).text);
+                            "%s overflows %s; %s for an approximate total", dt_quote(call->label).text,
+                            dt_spell_type(call->type).text,
+                            call->type == DT_INTERVAL ? "take epoch of its argument" : "cast its argument to float64");
     }
     return DT_POLL_READY;
 }

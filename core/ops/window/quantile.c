@@ -128,7 +128,7 @@ static dt_poll pass_row(dt_moving_quantile *q, bool leaves, dt_fuel *fuel) {
     dt_burn(fuel, VALUE_FUEL);
     uint32_t row = (uint32_t)((*edge)++ - reader->first);
     if (!dt_aggregate_counts_row(q->call, reader->batch, row)) return DT_POLL_READY;
-    uint64_t word = reader->batch->columns[q->call->arguments[0]]->words[row];
+    uint64_t word = dt_quantile_word(reader->batch->columns[q->call->arguments[0]], row);
     if (leaves) {
         remove_value(q, word);
         return DT_POLL_READY;
@@ -151,8 +151,7 @@ dt_poll dt_moving_quantile_find(dt_moving_quantile *q, uint64_t begin, uint64_t 
     }
     double rank = q->fraction * (q->value_count - 1);
     uint64_t low = value_at(q, (uint32_t)rank);
-    results->words[slot] =
-        dt_quantile_interpolate(q->call->type, low, value_at(q, (uint32_t)ceil(rank)), rank - floor(rank));
+    dt_quantile_interpolate(results, slot, low, value_at(q, (uint32_t)ceil(rank)), rank - floor(rank));
     return DT_POLL_READY;
 }
 

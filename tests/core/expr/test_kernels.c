@@ -3,11 +3,12 @@
 #include <math.h>
 
 #include "column/decimal.h"
+#include "column/interval.h"
 #include "expr/binder.h"
 #include "support/random_batch.h"
 #include "trial.h"
 
-enum { ROW_COUNT = 70, TYPE_COUNT = DT_COLUMN_TYPE_COUNT - 1 };
+enum { ROW_COUNT = 70, TYPE_COUNT = DT_TYPE_COUNT - 1 };
 
 static const int64_t ints[] = {0,   1,    -1,        2,         -3,        12,        13,           40,
                                -19, 2026, INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN, INT64_MIN + 1};
@@ -48,6 +49,11 @@ static void fill(dt_vector *column, uint32_t row, uint64_t *seed) {
     case DT_JSON: dt_vector_set_text(column, row, dt_slice_of(PICK(documents, seed))); break;
     case DT_DECIMAL64: column->ints[row] = PICK(ints, seed) % INT64_C(1000000000000000000); break;
     case DT_DECIMAL128: dt_vector_set_digits(column, row, dt_int128_product(PICK(ints, seed), PICK(ints, seed))); break;
+    case DT_INTERVAL: {
+        int64_t count = PICK(ints, seed);
+        dt_vector_set_interval(column, row, count % 3 ? (dt_interval){0, count} : (dt_interval){(int32_t)(count % 99), 0});
+        break;
+    }
     case DT_LIST:
     case DT_STRUCT:
     case DT_MAP: dt_vector_set_text(column, row, dt_slice_of(PICK(texts, seed))); break; /* As from a damaged file. */
@@ -129,12 +135,10 @@ static const dt_expr *operand_for(dt_binder *binder, const dt_function *function
     if (type == DT_TEXT && takes_unit) return text_constant(binder, units[round]);
     if (type == DT_ANY_EXACT)
         return column_of(round + position == 2 && position ? DT_INT64 : DT_DECIMAL64 + (round > 0), position);
-    if (type == DT_INTERVAL)
-        return dt_bind_binary(binder, "interval", column_of(DT_INT64, position), text_constant(binder, units[round]));
-    return column_of(type == DT_ANY_TIME  ? (dt_type)(DT_DATE + round % 2)
-                     : type > DT_INTERVAL ? any[round]
-                                          : type,
-                     position);
+    if (type == DT_TEXT && strstr(function->names, "_utc_")) return text_constant(binder, "+05:30");
+    if (type == DT_ANY_TIME || type == DT_ANY_STAMP)
+        return column_of(round == 1 ? DT_TIMESTAMP_NS : round || type == DT_ANY_STAMP ? DT_TIMESTAMP : DT_DATE, position);
+    return column_of(type >= DT_TYPE_COUNT ? any[round] : type, position);
 }
 
 START_TEST(every_function_gives_a_row_the_same_value_alone_and_among_others) {
@@ -147,8 +151,7 @@ START_TEST(every_function_gives_a_row_the_same_value_alone_and_among_others) {
             for (; count < DT_MAX_OPERANDS && function->parameters[count]; count++)
                 operands[count] = operand_for(&binder, function, count, _i);
             const dt_expr *call = dt_bind_function(&binder, dt_names_first(function->names), operands, count);
-            check(function->result == DT_INTERVAL ? dt_bind_cast(&binder, call, DT_TEXT, false) : call,
-                  function->names);
+            check(call, function->names);
         }
     }
 }
@@ -156,8 +159,8 @@ END_TEST
 
 START_TEST(so_does_every_cast) {
     make_table(7);
-    for (dt_type from = DT_BOOL; from < DT_COLUMN_TYPE_COUNT; from++) {
-        for (dt_type to = DT_BOOL; to < DT_COLUMN_TYPE_COUNT; to++) {
+    for (dt_type from = DT_BOOL; from < DT_TYPE_COUNT; from++) {
+        for (dt_type to = DT_BOOL; to < DT_TYPE_COUNT; to++) {
             const dt_expr *cast =
                 dt_bind_cast(&(dt_binder){.arena = &f->arena}, column_of(from, 0), column_of(to, 0)->type, _i);
             if (cast) check(cast, dt_spell_type(column_of(to, 0)->type).text);

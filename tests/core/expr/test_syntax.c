@@ -111,7 +111,6 @@ START_TEST(a_failure_points_at_its_place) {
         {"cast(fare as date)", "cannot cast float64 to date"},
         {"date '2026-02-30'", "cannot read \"2026-02-30\" as date"},
         {"interval '1 fortnight'", "as an interval"},
-        {"interval 1 day", "cannot hold an interval"},
         {"date_trunc('moon', date '2026-01-01')", "the unit must be one of"},
         {"strptime(city, '%Q')", "unknown specifier, \"%Q\""},
         {"city -> '$.a[*]'", "not a json path"},

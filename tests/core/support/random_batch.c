@@ -43,7 +43,7 @@ dt_type sample_type(dt_memory *memory, int32_t id) {
 
 static dt_vector *random_vector(dt_memory *memory, uint32_t count, uint64_t *seed) {
     static const uint32_t null_percents[] = {0, 0, 0, 1, 50, 100};
-    dt_type type = sample_type(memory, (int32_t)below(seed, DT_COLUMN_TYPE_COUNT));
+    dt_type type = sample_type(memory, (int32_t)below(seed, DT_TYPE_COUNT));
     uint32_t form = below(seed, 6), null_percent = null_percents[below(seed, DT_COUNT_OF(null_percents))];
     uint64_t shape = test_random(seed);
     dt_vector *vector = form == 0 ? dt_vector_new_constant(memory, type) : dt_vector_new(memory, type, count);

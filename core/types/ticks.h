@@ -1,0 +1,24 @@
+/* ticks.h: conversions among the types that count time in a word: date, time, timestamp and timestamp_ns. */
+#ifndef DT_TYPES_TICKS_H
+#define DT_TYPES_TICKS_H
+
+#include "base/datetime.h"
+#include "types/type.h"
+
+/* What one step of the type's word is worth. */
+static inline int64_t dt_tick_nanos(dt_type type) {
+    return type == DT_TIMESTAMP_NS ? 1 : type == DT_DATE ? DT_MICROS_PER_DAY * DT_NANOS_PER_MICRO : DT_NANOS_PER_MICRO;
+}
+
+/* Between dates and timestamps of either kind. It rounds down, and is invalid when `to` has no such value. */
+static DT_ALWAYS_INLINE dt_timestamp_result dt_datetime_convert(int64_t value, dt_type from, dt_type to, int64_t *out) {
+    int64_t given = dt_tick_nanos(from), wanted = dt_tick_nanos(to);
+    if (given >= wanted)
+        return __builtin_mul_overflow(value, given / wanted, out) ? DT_TIMESTAMP_INVALID : DT_TIMESTAMP_EXACT;
+    *out = dt_floor_divide(value, wanted / given);
+    return value % (wanted / given) ? DT_TIMESTAMP_TRUNCATED : DT_TIMESTAMP_EXACT;
+}
+
+#define DT_TIMESTAMP_NS_RANGE "1677-09-22 to 2262-04-11"
+
+#endif
