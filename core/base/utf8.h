@@ -46,6 +46,13 @@ static inline bool dt_ascii_is_space(char c) { return c == ' ' || (c >= '\t' && 
 static inline char dt_ascii_lower(char c) { return (char)(c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c); }
 static inline char dt_ascii_upper(char c) { return (char)(c >= 'a' && c <= 'z' ? c - ('a' - 'A') : c); }
 
+/* Without the ASCII white space at its ends. */
+static inline dt_slice dt_slice_trim(dt_slice text) {
+    while (text.size && dt_ascii_is_space(text.data[0])) text = (dt_slice){text.data + 1, text.size - 1};
+    while (text.size && dt_ascii_is_space(text.data[text.size - 1])) text.size--;
+    return text;
+}
+
 /* The length of the space that a text starts with, or 0: ASCII's, or a no-break or thin one, as in formatted times. */
 static inline size_t dt_utf8_space_size(const char *text, size_t size) {
     if (size >= 3 && (memcmp(text, "\u202f", 3) == 0 || memcmp(text, "\u2009", 3) == 0)) return 3;

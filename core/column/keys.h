@@ -4,19 +4,7 @@
 
 #include "base/hash.h"
 #include "column/batch.h"
-
-/* The bits of a float, made the same for floats that are the same key. */
-static inline uint64_t dt_float_key(double value) {
-    return value != value ? UINT64_C(0x7ff8000000000000) : dt_float_bits(value + 0.0);
-}
-
-/* A word of `type` as a number whose unsigned order is the order of the values. */
-static inline uint64_t dt_word_rank(dt_type type, uint64_t word) {
-    const uint64_t sign = UINT64_C(1) << 63;
-    if (type != DT_FLOAT64) return word ^ sign;
-    uint64_t bits = dt_float_key(dt_float_from_bits(word));
-    return bits & sign ? ~bits : bits | sign;
-}
+#include "types/key.h"
 
 /* One product takes both words. Each factor depends on the hash, so no text is zero under every seed. */
 static inline uint64_t dt_hash_step_short_text(uint64_t hash, const dt_text *text) {
