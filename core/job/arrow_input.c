@@ -3,13 +3,22 @@
 #include "job/engine.h"
 #include "ops/source/inlet.h"
 
+static dt_status import_without_pause(dt_memory *memory, const dt_arrow_slice *slice, dt_batch **out, dt_error *error) {
+    dt_arrow_import *import;
+    dt_status status = dt_arrow_import_new(memory, slice, &import, error);
+    if (status == DT_OK) status = dt_arrow_import_resume(import, &(int64_t){INT64_MAX}, out, error);
+    dt_arrow_import_free(import);
+    return status;
+}
+
 dt_status dt_batch_from_arrow(dt_engine *engine, const struct ArrowSchema *schema, const struct ArrowArray *array,
                               uint64_t offset, dt_batch **out, dt_error *error) {
     *out = NULL;
     if (!engine) return dt_fail(error, DT_MISUSE, "a batch needs an engine");
     dt_context context;
     dt_engine_lend(engine, engine->options, &context);
-    return dt_arrow_import(engine->memory, schema, array, offset, context.batch_rows, context.batch_bytes, out, error);
+    dt_arrow_slice slice = {schema, array, offset, context.batch_rows, context.batch_bytes};
+    return import_without_pause(engine->memory, &slice, out, error);
 }
 
 typedef struct arrow_supplier {
@@ -17,7 +26,8 @@ typedef struct arrow_supplier {
     struct ArrowArrayStream stream;
     struct ArrowSchema schema;
     struct ArrowArray array;
-    int64_t rows_taken; /* Of the array. */
+    int64_t rows_taken;      /* Of the array. */
+    dt_arrow_import *import; /* Of its next rows, while that is paused. */
     bool has_ended, gave_columns;
 } arrow_supplier;
 
@@ -33,10 +43,10 @@ static dt_status supply_end(arrow_supplier *supplier, dt_context *context, dt_ba
     supplier->has_ended = true;
     supplier->gave_columns = !supplier->gave_columns;
     if (!supplier->gave_columns) return DT_DONE;
-    return dt_arrow_import(context->memory, &supplier->schema, NULL, 0, 1, 1, out, context->error);
+    return import_without_pause(context->memory, &(dt_arrow_slice){&supplier->schema, NULL, 0, 1, 1}, out, context->error);
 }
 
-static dt_status supply_arrow_rows(dt_supplier *base, dt_context *context, dt_batch **out) {
+static dt_status supply_arrow_rows(dt_supplier *base, dt_context *context, dt_fuel *fuel, dt_batch **out) {
     arrow_supplier *supplier = (arrow_supplier *)base;
     struct ArrowArray *array = &supplier->array;
     if (!array->release) {
@@ -47,8 +57,14 @@ static dt_status supply_arrow_rows(dt_supplier *base, dt_context *context, dt_ba
         *array = next;
         supplier->rows_taken = 0;
     }
-    dt_status status = dt_arrow_import(context->memory, &supplier->schema, array, (uint64_t)supplier->rows_taken,
-                                       context->batch_rows, context->batch_bytes, out, context->error);
+    dt_arrow_slice slice = {&supplier->schema, array, (uint64_t)supplier->rows_taken, context->batch_rows,
+                            context->batch_bytes};
+    dt_status status =
+        supplier->import ? DT_OK : dt_arrow_import_new(context->memory, &slice, &supplier->import, context->error);
+    if (status == DT_OK) status = dt_arrow_import_resume(supplier->import, &fuel->left, out, context->error);
+    if (status == DT_AGAIN) return DT_AGAIN;
+    dt_arrow_import_free(supplier->import);
+    supplier->import = NULL;
     supplier->rows_taken += dt_batch_row_count(*out);
     if (supplier->rows_taken == array->length) array->release(array);
     return status;
@@ -56,6 +72,7 @@ static dt_status supply_arrow_rows(dt_supplier *base, dt_context *context, dt_ba
 
 static void free_arrow_supplier(dt_supplier *base) {
     arrow_supplier *supplier = (arrow_supplier *)base;
+    dt_arrow_import_free(supplier->import);
     if (supplier->array.release) supplier->array.release(&supplier->array);
     if (supplier->schema.release) supplier->schema.release(&supplier->schema);
     supplier->stream.release(&supplier->stream);

@@ -127,7 +127,9 @@ static uint64_t hashing_fuel(const dt_exchange *exchange, const dt_batch *batch)
     uint64_t units = 0;
     for (uint32_t i = 0; i < exchange->spec.key_count; i++) {
         const dt_vector *key = batch->columns[exchange->key_columns[i]];
-        units += batch->row_count * dt_type_width(key->type) + (key->heap ? key->heap->bytes : 0);
+        uint64_t bytes = batch->row_count * dt_type_width(key->type) + (key->heap ? key->heap->bytes : 0);
+        bool is_by_element = exchange->spec.placement == DT_PLACE_SPARK_HASH && dt_type_is_nested(key->type);
+        units += bytes * (is_by_element ? 8 : 1);
     }
     return units;
 }

@@ -4,9 +4,9 @@
 /* Optimise: kernel */
 #include "shuffle/partitioner.h"
 
-#include "column/decimal.h"
-
 #include "base/simd.h"
+#include "types/decimal.h"
+#include "types/interval.h"
 
 enum { SPARK_SEED = 42, EXCHANGE_SEED = 0 };
 
@@ -28,12 +28,11 @@ static inline uint32_t murmur_long(uint32_t seed, uint64_t word) {
     return murmur_finish(murmur_mix(murmur_mix(seed, (uint32_t)word), (uint32_t)(word >> 32)), 8);
 }
 
-static inline uint32_t murmur_text(uint32_t hash, const dt_text *text) {
-    const char *bytes = dt_text_data(text);
-    uint32_t at = 0;
-    for (; text->size - at >= 4; at += 4) hash = murmur_mix(hash, dt_load32(bytes + at));
-    for (; at < text->size; at++) hash = murmur_mix(hash, (uint32_t)(int32_t)(int8_t)bytes[at]);
-    return murmur_finish(hash, text->size);
+static inline uint32_t murmur_bytes(uint32_t hash, dt_slice bytes) {
+    size_t at = 0;
+    for (; bytes.size - at >= 4; at += 4) hash = murmur_mix(hash, dt_load32(bytes.data + at));
+    for (; at < bytes.size; at++) hash = murmur_mix(hash, (uint32_t)(int32_t)(int8_t)bytes.data[at]);
+    return murmur_finish(hash, (uint32_t)bytes.size);
 }
 
 /* Java's BigInteger.toByteArray: big-endian, in as few bytes as keep the sign. */
@@ -42,23 +41,43 @@ static uint32_t murmur_digits(uint32_t hash, dt_int128 digits) {
     const int8_t *bytes = (const int8_t *)words;
     size_t skipped = 0;
     while (skipped + 1 < sizeof words && bytes[skipped] == -(bytes[skipped + 1] < 0)) skipped++;
-    dt_text text = dt_text_view((const char *)bytes + skipped, sizeof words - skipped);
-    return murmur_text(hash, &text);
+    return murmur_bytes(hash, (dt_slice){(const char *)bytes + skipped, sizeof words - skipped});
+}
+
+static uint32_t murmur_elements(uint32_t hash, const dt_value *value);
+
+static DT_ALWAYS_INLINE uint32_t murmur_value(uint32_t hash, const dt_value *value, dt_spark_hash as) {
+    switch (as) {
+    case DT_SPARK_NULL: break;
+    case DT_SPARK_INT: return murmur_finish(murmur_mix(hash, (uint32_t)value->word), 4);
+    case DT_SPARK_LONG: return murmur_long(hash, value->word);
+    case DT_SPARK_DOUBLE: return murmur_long(hash, dt_float_key(value->real));
+    case DT_SPARK_DIGITS: return murmur_digits(hash, dt_value_digits(value));
+    case DT_SPARK_BYTES: return murmur_bytes(hash, value->text);
+    case DT_SPARK_TIME: return murmur_long(hash, value->word * DT_NANOS_PER_MICRO);
+    case DT_SPARK_TIMESTAMP: return murmur_long(hash, (uint64_t)dt_floor_divide(value->integer, DT_NANOS_PER_MICRO));
+    case DT_SPARK_DAY_TIME: return murmur_long(hash, (uint64_t)dt_interval_key(dt_interval_unpack(value->text)).micros);
+    case DT_SPARK_ELEMENTS: return murmur_elements(hash, value);
+    }
+    return hash;
+}
+
+/* As with a row's columns, each element's hash seeds the next, and a NULL leaves it as it is. */
+static uint32_t murmur_elements(uint32_t hash, const dt_value *value) {
+    dt_elements elements = dt_elements_of(value->type, value->text);
+    for (dt_value element; dt_elements_next(&elements, &element);) {
+        if (!element.is_null) hash = murmur_value(hash, &element, dt_type_describe(element.type)->spark_hash);
+    }
+    return hash;
 }
 
 static DT_ALWAYS_INLINE void spark_hash_column(const dt_vector *vector, uint32_t count, uint32_t *restrict hashes,
-                                               dt_spark_hash as) {
+                                               dt_spark_hash as, bool is_view) {
     for (uint32_t row = 0; row < count; row++) {
         if (!dt_vector_has_value(vector, row)) continue;
-        uint32_t seed = hashes[row];
-        switch (as) {
-        case DT_SPARK_NULL: break;
-        case DT_SPARK_INT: hashes[row] = murmur_finish(murmur_mix(seed, (uint32_t)vector->words[row]), 4); break;
-        case DT_SPARK_LONG: hashes[row] = murmur_long(seed, vector->words[row]); break;
-        case DT_SPARK_DOUBLE: hashes[row] = murmur_long(seed, dt_float_key(vector->floats[row])); break;
-        case DT_SPARK_DIGITS: hashes[row] = murmur_digits(seed, dt_view_digits(&vector->texts[row])); break;
-        case DT_SPARK_BYTES: hashes[row] = murmur_text(seed, &vector->texts[row]); break;
-        }
+        dt_value value = is_view ? (dt_value){vector->type, .text = dt_text_slice(&vector->texts[row])}
+                                 : (dt_value){vector->type, .word = vector->words[row]};
+        hashes[row] = murmur_value(hashes[row], &value, as);
     }
 }
 
@@ -99,13 +118,12 @@ void dt_spark_hash_rows(const dt_batch *batch, const uint32_t *positions, uint32
 #ifdef DT_HAS_AVX2
         if (simd == DT_SIMD_AVX2 && spark_hash_avx2(vector, rows, hashes)) continue;
 #endif
-        switch (dt_type_describe(vector->type)->spark_hash) {
-        case DT_SPARK_NULL: break;
-        case DT_SPARK_INT: spark_hash_column(vector, rows, hashes, DT_SPARK_INT); break;
-        case DT_SPARK_LONG: spark_hash_column(vector, rows, hashes, DT_SPARK_LONG); break;
-        case DT_SPARK_DOUBLE: spark_hash_column(vector, rows, hashes, DT_SPARK_DOUBLE); break;
-        case DT_SPARK_DIGITS: spark_hash_column(vector, rows, hashes, DT_SPARK_DIGITS); break;
-        case DT_SPARK_BYTES: spark_hash_column(vector, rows, hashes, DT_SPARK_BYTES); break;
+        dt_spark_hash as = dt_type_describe(vector->type)->spark_hash;
+        switch (as) { /* The commonest get loops of their own. */
+        case DT_SPARK_INT: spark_hash_column(vector, rows, hashes, DT_SPARK_INT, false); break;
+        case DT_SPARK_LONG: spark_hash_column(vector, rows, hashes, DT_SPARK_LONG, false); break;
+        case DT_SPARK_BYTES: spark_hash_column(vector, rows, hashes, DT_SPARK_BYTES, true); break;
+        default: spark_hash_column(vector, rows, hashes, as, dt_type_is_view(vector->type)); break;
         }
     }
 }

@@ -110,6 +110,8 @@ static char *write_count(char *out, size_t count) {
     return out + 1;
 }
 
+char *dt_element_write_size(char *out, size_t size) { return write_count(out, size + 1); }
+
 char *dt_element_write(char *out, const dt_value *element) {
     if (element->is_null) return write_count(out, 0);
     if (dt_type_is_view(element->type)) {

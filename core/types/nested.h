@@ -57,6 +57,8 @@ static inline size_t dt_element_max(const dt_value *element) {
     return !element->is_null && dt_type_is_view(element->type) ? 5 + element->text.size : 9;
 }
 char *dt_element_write(char *out, const dt_value *element);
+/* Only what stands before `size` bytes to make them an element. */
+char *dt_element_write_size(char *out, size_t size);
 
 void dt_element_append(dt_string *bytes, const dt_value *element);
 /* Makes one element of all that was appended from the size `start` on, such as the elements of an inner list. */

@@ -31,16 +31,16 @@
         .spark_hash = DT_SPARK_LONG, .widens_to = DT_TIMESTAMP_NS) \
     ROW(DT_TIMESTAMP_NS, DT_LAYOUT_WORD, DT_FAMILY_DATETIME, .name = "timestamp_ns", \
         .format = dt_spell_timestamp_ns, .parse = dt_read_timestamp_ns, .arrow = {"tsn:", 64}, \
-        .spark_hash = DT_SPARK_LONG) \
+        .spark_hash = DT_SPARK_TIMESTAMP) \
     ROW(DT_TIME, DT_LAYOUT_WORD, DT_FAMILY_TIME, .name = "time", \
-        .format = dt_spell_time, .parse = dt_read_time, .arrow = {"ttu", 64}, .spark_hash = DT_SPARK_LONG) \
+        .format = dt_spell_time, .parse = dt_read_time, .arrow = {"ttu", 64}, .spark_hash = DT_SPARK_TIME) \
     ROW(DT_INTERVAL, DT_LAYOUT_VIEW, DT_FAMILY_INTERVAL, .name = "interval", \
-        .format = dt_spell_interval, .parse = dt_read_interval, .spark_hash = DT_SPARK_BYTES) \
+        .format = dt_spell_interval, .parse = dt_read_interval, .arrow = {"tin", 128}, .spark_hash = DT_SPARK_DAY_TIME) \
     ROW(DT_JSON, DT_LAYOUT_VIEW, DT_FAMILY_TEXT, .name = "json", \
         .arrow = {"u", 32}, .spark_hash = DT_SPARK_BYTES, .widens_to = DT_TEXT) \
-    ROW(DT_LIST, DT_LAYOUT_VIEW, DT_FAMILY_NESTED, .name = "list", .spark_hash = DT_SPARK_BYTES) \
-    ROW(DT_STRUCT, DT_LAYOUT_VIEW, DT_FAMILY_NESTED, .name = "struct", .spark_hash = DT_SPARK_BYTES) \
-    ROW(DT_MAP, DT_LAYOUT_VIEW, DT_FAMILY_NESTED, .name = "map", .spark_hash = DT_SPARK_BYTES)
+    ROW(DT_LIST, DT_LAYOUT_VIEW, DT_FAMILY_NESTED, .name = "list", .spark_hash = DT_SPARK_ELEMENTS) \
+    ROW(DT_STRUCT, DT_LAYOUT_VIEW, DT_FAMILY_NESTED, .name = "struct", .spark_hash = DT_SPARK_ELEMENTS) \
+    ROW(DT_MAP, DT_LAYOUT_VIEW, DT_FAMILY_NESTED, .name = "map", .spark_hash = DT_SPARK_ELEMENTS)
 /* clang-format on */
 
 #endif

@@ -47,7 +47,11 @@ typedef enum dt_spark_hash {
     DT_SPARK_LONG,
     DT_SPARK_DOUBLE,
     DT_SPARK_DIGITS, /* The bytes of a BigInteger. */
-    DT_SPARK_BYTES
+    DT_SPARK_BYTES,
+    DT_SPARK_TIME,      /* A long of nanoseconds, from our microseconds. */
+    DT_SPARK_TIMESTAMP, /* A long of microseconds, from our nanoseconds. */
+    DT_SPARK_DAY_TIME,  /* A long of an interval's length in microseconds. */
+    DT_SPARK_ELEMENTS
 } dt_spark_hash;
 
 /* One value outside any vector. */
@@ -78,7 +82,7 @@ typedef struct dt_type_descriptor {
     bool (*parse)(dt_slice text, dt_value *value, char room[DT_PACKED_MAX]);
     struct {
         const char *format;
-        uint32_t bits; /* Of an exported word, or of a view's offset. */
+        uint32_t bits; /* Of an exported value, or of a text's offset. */
     } arrow;
 } dt_type_descriptor;
 

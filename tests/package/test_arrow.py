@@ -67,7 +67,7 @@ def sample_columns():
     for bits in (8, 16, 32, 64):
         low = -(1 << bits - 1)
         yield column(f"int{bits}", lambda low=low: dice.choice((low, ~low, dice.randrange(low, -low)))), pa.int64()
-        yield column(f"uint{bits}", lambda bits=bits: dice.getrandbits(min(bits, 63))), pa.int64()
+        yield column(f"uint{bits}", lambda bits=bits: dice.getrandbits(bits)), pa.int64() if bits < 64 else pa.decimal128(20)
     for kind in (pa.float16(), pa.float32(), pa.float64()):
         yield column(pa.float64(), lambda: dice.gauss(0, 1) * 10.0 ** dice.randint(-7, 3)).cast(kind), pa.float64()
     yield column(pa.bool_(), lambda: dice.random() < 0.5), pa.bool_()
@@ -79,17 +79,18 @@ def sample_columns():
     yield column(pa.binary(16), lambda: dice.randbytes(16)), pa.binary()
     for kind in (pa.date32(), pa.date64()):
         yield column(kind, lambda: datetime.date.fromordinal(dice.randint(1, 900000))), pa.date32()
-    for unit, step in (("s", 1), ("ms", 1), ("us", 1), ("ns", 1000)):
+    for unit in ("s", "ms", "us", "ns"):
         for zone in (None, "Asia/Tokyo"):
-            times = column(pa.timestamp(unit, zone), lambda step=step: dice.randint(-(2**33), 2**33) * step)
-            yield times, pa.timestamp("us")
+            times = column(pa.timestamp(unit, zone), lambda: dice.randint(-(2**33), 2**33))
+            yield times, pa.timestamp("ns" if unit == "ns" else "us")
     for index in (pa.int8(), pa.uint8(), pa.int16(), pa.uint32(), pa.int64()):
         for values, kind in (
             (pa.array(["cut", "a", None, "b" * 40]), pa.string()),
             (pa.array([0, 7, None, -1]), pa.int64()),
         ):
             yield pa.DictionaryArray.from_arrays(column(index, lambda: dice.randrange(3)), values[1:]), kind
-    yield column(pa.decimal128(38, 0), lambda: dice.randint(-(2**63), 2**63 - 1)), pa.int64()
+    yield column(pa.decimal128(38, 0), lambda: dice.randrange(1 - 10**38, 10**38)), pa.decimal128(38, 0)
+    yield column(pa.large_list(pa.string()), lambda: [text(), None][: dice.randrange(3)]), pa.list_(pa.string())
 
 
 class ArrowTest(unittest.TestCase):
@@ -113,22 +114,6 @@ class ArrowTest(unittest.TestCase):
         rows = [{"a": 1, "b": "x"}, None, {"a": None, "b": "y"}, {"a": 4, "b": None}]
         expected = pa.table({"a": [None, None, 4], "b": [None, "y", None]})
         self.check(pa.chunked_array([pa.array(rows)[1:]]), expected)
-
-    def test_decimals_become_the_nearest_float(self):
-        dice = random.Random(2)
-        for kind in (pa.decimal32(9, 2), pa.decimal64(18, -3), pa.decimal128(38, 18), pa.decimal256(76, 40)):
-            most = 10 ** min(kind.precision, 15) - 1
-            digits = [0, most, -most] + [dice.randint(-most, most) >> dice.randrange(40) for _ in range(500)]
-            digits = [number * 10 ** dice.randint(0, max(kind.precision - 15, 0)) for number in digits]
-            stored = b"".join(number.to_bytes(kind.byte_width, "little", signed=True) for number in digits)
-            column = pa.Array.from_buffers(kind, len(digits), [None, pa.py_buffer(stored)])
-            self.check(pa.table({"d": column}), pa.table({"d": [float(f"{n}e{-kind.scale}") for n in digits]}))
-
-    def test_a_decimal_that_a_float_cannot_hold_is_refused(self):
-        for text in ("12345678901234567.89", "-0.333333333333333333", "1.000000000000000001"):
-            column = pa.array(["0.5", text]).cast(pa.decimal128(38, 18))
-            with self.assertRaisesRegex(Exception, 'column "d".*loses digits as a float64; cast the column'):
-                through_dovetail(pa.table({"d": column})).read_all()
 
     def test_json_keeps_its_extension_type(self):
         table = pa.table({"j": pa.array(['{"a": [1]}', None, "2"], pa.json_())})
@@ -160,16 +145,13 @@ class ArrowTest(unittest.TestCase):
             {"n": range(300), "t": [chr(97 + n % 26) * (900_000 if n % 10 == 0 else 9000) for n in range(300)]}
         )
         self.check(table, table)
-        with self.assertRaisesRegex(Exception, 'column "t": a value of 1.9MB makes its row larger than an eighth'):
+        with self.assertRaisesRegex(Exception, 'column "t": row 0: the value makes its row larger than an eighth'):
             through_dovetail(pa.table({"t": ["x" * 2_000_000]})).read_all()
 
     def test_an_unsupported_type_names_its_column_before_any_job(self):
         kinds = {
-            "list": pa.list_(pa.int8()),
-            "struct": pa.struct({"a": pa.int8()}),
-            "time": pa.time32("s"),
-            "duration": pa.duration("s"),
-            "map": pa.map_(pa.int8(), pa.int8()),
+            "union": pa.dense_union([pa.field("a", pa.int8())]),
+            "run-end encoded": pa.run_end_encoded(pa.int32(), pa.int8()),
         }
         for name, kind in kinds.items():
             with self.assertRaisesRegex(ValueError, f'^column "odd one": Arrow\'s {name} type'):
@@ -213,7 +195,6 @@ class ArrowTest(unittest.TestCase):
             "real": polars.Float64,
             "kind": polars.String,
             "level": polars.String,
-            "time": polars.Datetime("us"),
         }
         result = polars.DataFrame(through_dovetail(frame))
         self.assertEqual(result.schema, frame.cast(wider).schema)

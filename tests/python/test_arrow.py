@@ -59,10 +59,10 @@ class Arrow(Case):
             dt.from_(pyarrow.table({"span": [pyarrow.MonthDayNano([1, 2, 3])]})).count()
 
     def test_an_unsupported_column_must_go_before_the_data_is_handed_over(self):
-        frame = polars.DataFrame({"a": [1], "tags": [[1, 2]]})
-        with self.fails("bad_data", '"tags"', "before handing the data over, drop the column"):
-            dt.from_(frame).select("a").collect()
-        self.assertEqual(dt.from_(frame.drop("tags")).collect(), [{"a": 1}])
+        table = pyarrow.table({"a": [1], "runs": pyarrow.RunEndEncodedArray.from_arrays([1], [2])})
+        with self.fails("bad_data", '"runs"', "before handing the data over, drop the column"):
+            dt.from_(table).select("a").collect()
+        self.assertEqual(dt.from_(table.drop("runs")).collect(), [{"a": 1}])
 
     def test_progress_is_the_share_of_a_tables_rows_that_were_read(self):
         seen = []

@@ -2,6 +2,7 @@
 #include "column/arrow/type.h"
 
 #include "base/number.h"
+#include "types/decimal.h"
 
 /* A format that ends with a colon is followed by a time zone, which changes nothing: the values are in UTC. */
 static const struct {
@@ -17,7 +18,6 @@ static const struct {
     {"C", {DT_INT64, DT_ARROW_UNSIGNED, .width = 1}},
     {"S", {DT_INT64, DT_ARROW_UNSIGNED, .width = 2}},
     {"I", {DT_INT64, DT_ARROW_UNSIGNED, .width = 4}},
-    {"L", {DT_INT64, DT_ARROW_UNSIGNED, .width = 8}},
     {"e", {DT_FLOAT64, DT_ARROW_FLOAT, .width = 2}},
     {"f", {DT_FLOAT64, DT_ARROW_FLOAT, .width = 4}},
     {"g", {DT_FLOAT64, DT_ARROW_FLOAT, .width = 8}},
@@ -32,14 +32,27 @@ static const struct {
     {"tss:", {DT_TIMESTAMP, DT_ARROW_SIGNED, .width = 8, .multiplier = 1000000}},
     {"tsm:", {DT_TIMESTAMP, DT_ARROW_SIGNED, .width = 8, .multiplier = 1000}},
     {"tsu:", {DT_TIMESTAMP, DT_ARROW_SIGNED, .width = 8}},
-    {"tsn:", {DT_TIMESTAMP, DT_ARROW_SIGNED, .width = 8, .divisor = 1000}},
+    {"tsn:", {DT_TIMESTAMP_NS, DT_ARROW_SIGNED, .width = 8}},
+    {"tts", {DT_TIME, DT_ARROW_SIGNED, .width = 4, .multiplier = 1000000}},
+    {"ttm", {DT_TIME, DT_ARROW_SIGNED, .width = 4, .multiplier = 1000}},
+    {"ttu", {DT_TIME, DT_ARROW_SIGNED, .width = 8}},
+    {"ttn", {DT_TIME, DT_ARROW_SIGNED, .width = 8, .divisor = 1000}},
+    {"tDs", {DT_INTERVAL, DT_ARROW_SIGNED, .width = 8, .multiplier = 1000000}},
+    {"tDm", {DT_INTERVAL, DT_ARROW_SIGNED, .width = 8, .multiplier = 1000}},
+    {"tDu", {DT_INTERVAL, DT_ARROW_SIGNED, .width = 8}},
+    {"tDn", {DT_INTERVAL, DT_ARROW_SIGNED, .width = 8, .divisor = 1000}},
+    {"tiM", {DT_INTERVAL, DT_ARROW_INTERVAL, .width = 4}},
+    {"tiD", {DT_INTERVAL, DT_ARROW_INTERVAL, .width = 8, .multiplier = 1000}},
+    {"tin", {DT_INTERVAL, DT_ARROW_INTERVAL, .width = 16, .divisor = 1000}},
+    {"+l", {DT_LIST, DT_ARROW_LIST, .width = 4}},
+    {"+L", {DT_LIST, DT_ARROW_LIST, .width = 8}},
+    {"+vl", {DT_LIST, DT_ARROW_LIST_VIEW, .width = 4}},
+    {"+vL", {DT_LIST, DT_ARROW_LIST_VIEW, .width = 8}},
+    {"+s", {DT_STRUCT, DT_ARROW_STRUCT, .width = 0}},
+    {"+m", {DT_MAP, DT_ARROW_LIST, .width = 4}},
 };
 
-/* By the start of their formats. */
-static const struct {
-    const char *start, *name;
-} unsupported_formats[] = {{"+s", "struct"}, {"+m", "map"},  {"+u", "union"},    {"+r", "run-end encoded"},
-                           {"+", "list"},    {"tt", "time"}, {"tD", "duration"}, {"ti", "interval"}};
+enum { UINT64_DIGITS = 20, PLACES_OF_A_CROWDED_DECIMAL = 18 };
 
 static bool format_starts_with(const char *format, const char *start) {
     return strncmp(format, start, strlen(start)) == 0;
@@ -59,10 +72,21 @@ static size_t read_parameters(const char *text, int64_t *values, size_t most) {
 static bool parse_decimal_format(const char *parameters, dt_arrow_type *out) {
     int64_t values[3] = {0, 0, 128};
     if (read_parameters(parameters, values, 3) < 2) return false;
-    int64_t scale = values[1], bits = values[2];
-    if (scale < -1000 || scale > 1000 || (bits != 32 && bits != 64 && bits != 128 && bits != 256)) return false;
-    *out =
-        (dt_arrow_type){scale ? DT_FLOAT64 : DT_INT64, DT_ARROW_DECIMAL, (uint32_t)bits / 8, .scale = (int32_t)scale};
+    int64_t precision = values[0], scale = values[1], bits = values[2];
+    if (precision < 1 || precision > 1000 || scale < -1000 || scale > 1000) return false;
+    if (bits != 32 && bits != 64 && bits != 128 && bits != 256) return false;
+    uint32_t whole_digits = (uint32_t)DT_MAX(precision - scale, 0), places = (uint32_t)DT_MAX(scale, 0);
+    /* Places that fill all the digits, as those of BigQuery's decimal(76,38) do, would refuse even 1. */
+    if (places >= DT_MAX_DECIMAL_DIGITS) places = whole_digits ? PLACES_OF_A_CROWDED_DECIMAL : DT_MAX_DECIMAL_DIGITS;
+    *out = (dt_arrow_type){dt_decimal_holding(whole_digits, places), DT_ARROW_DECIMAL, (uint32_t)bits / 8,
+                           .scale = (int32_t)scale};
+    return true;
+}
+
+static bool parse_fixed_format(const char *parameter, dt_type type, dt_arrow_layout layout, dt_arrow_type *out) {
+    int64_t width;
+    if (!read_parameters(parameter, &width, 1) || width < 0 || width > INT32_MAX) return false;
+    *out = (dt_arrow_type){type, layout, .width = (uint32_t)width};
     return true;
 }
 
@@ -73,10 +97,10 @@ static bool parse_arrow_format(const char *format, dt_arrow_type *out) {
         if (strchr(known, ':') ? format_starts_with(format, known) : strcmp(format, known) == 0) return true;
     }
     if (format_starts_with(format, "d:")) return parse_decimal_format(format + 2, out);
-    int64_t width;
-    if (!format_starts_with(format, "w:") || !read_parameters(format + 2, &width, 1)) return false;
-    *out = (dt_arrow_type){DT_BYTES, DT_ARROW_FIXED_BYTES, .width = (uint32_t)width};
-    return width >= 0 && width <= INT32_MAX;
+    if (format_starts_with(format, "w:")) return parse_fixed_format(format + 2, DT_BYTES, DT_ARROW_FIXED_BYTES, out);
+    if (format_starts_with(format, "+w:")) return parse_fixed_format(format + 3, DT_LIST, DT_ARROW_FIXED_LIST, out);
+    *out = (dt_arrow_type){dt_decimal_type(UINT64_DIGITS, 0), DT_ARROW_UNSIGNED, .width = 8};
+    return strcmp(format, "L") == 0;
 }
 
 static dt_slice next_metadata_text(const char **at) {
@@ -97,15 +121,15 @@ static dt_slice find_extension(const char *metadata) {
     return (dt_slice){0};
 }
 
-/* Text and blobs speak for themselves. A stored value of a fixed width is a code for something else, such as a month.
- */
+/* Text, blobs and nested values speak for themselves. A stored value of a fixed width is a code for something else,
+ * such as a month. */
 static bool apply_extension(dt_slice name, dt_arrow_type *type) {
     if (type->type == DT_TEXT && dt_slice_is(name, DT_ARROW_JSON_EXTENSION)) type->type = DT_JSON;
     if (type->width == 1 && type->layout == DT_ARROW_SIGNED && dt_slice_is(name, "arrow.bool8")) {
         type->type = DT_BOOL;
         return true;
     }
-    return type->layout == DT_ARROW_OFFSETS || type->layout == DT_ARROW_VIEWS || dt_slice_is(name, "arrow.uuid");
+    return dt_type_is_nested(type->type) || type->layout == DT_ARROW_OFFSETS || type->layout == DT_ARROW_VIEWS || dt_slice_is(name, "arrow.uuid");
 }
 
 dt_status dt_arrow_type_parse(const char *format, const char *metadata, dt_arrow_type *out, dt_error *error) {
@@ -115,11 +139,8 @@ dt_status dt_arrow_type_parse(const char *format, const char *metadata, dt_arrow
     if (parse_arrow_format(format, out)) {
         if (!name.size || apply_extension(name, out)) return DT_OK;
     } else {
-        kind = "unknown";
+        kind = format_starts_with(format, "+u") ? "union" : strcmp(format, "+r") == 0 ? "run-end encoded" : "unknown";
         name = dt_slice_of(format);
-        for (size_t i = DT_COUNT_OF(unsupported_formats); i-- > 0;) {
-            if (format_starts_with(format, unsupported_formats[i].start)) kind = unsupported_formats[i].name;
-        }
     }
     return dt_fail(error, DT_BAD_DATA,
                    "Arrow's %s type %s is not supported; before handing the data over, drop the column or make it text",

@@ -1,58 +1,74 @@
-/* values.c: each of Arrow's layouts into words or text. A value keeps its digits or is refused.
- * Buffers need not be aligned. */
+/* values.c: each of Arrow's flat layouts into words or views. A value keeps its digits or is refused. */
 /* Optimise: rows */
 #include "column/arrow/values.h"
 
 #include "base/json.h"
 #include "base/number.h"
 #include "base/utf8.h"
+#include "types/decimal.h"
+#include "types/interval.h"
 
 #include <math.h>
 
-static const char *arrow_value_at(const struct ArrowArray *array, int64_t slot, size_t width) {
-    return (const char *)array->buffers[1] + (size_t)slot * width;
+static const char *arrow_value_at(dt_arrow_place place) {
+    return (const char *)place.column->array->buffers[1] + (size_t)place.slot * place.column->format.width;
 }
 
-static DT_ALWAYS_INLINE int64_t load_integer(const char *at, size_t width, bool is_signed) {
-    uint64_t word = 0;
-    memcpy(&word, at, width);
-    uint64_t sign = is_signed ? UINT64_C(1) << (width * 8 - 1) : 0;
-    return (int64_t)((word ^ sign) - sign);
-}
+/* ---- Integers and times ---- */
 
-int64_t dt_arrow_integer(const dt_arrow_type *type, const struct ArrowArray *array, int64_t slot) {
-    const char *at = arrow_value_at(array, slot, type->width);
-    bool is_signed = type->layout != DT_ARROW_UNSIGNED;
-    switch (type->width) { /* A constant width makes the copy one load. */
-    case 1: return load_integer(at, 1, is_signed);
-    case 2: return load_integer(at, 2, is_signed);
-    case 4: return load_integer(at, 4, is_signed);
-    default: return load_integer(at, 8, is_signed);
+static dt_status convert_arrow_unit(const dt_arrow_type *format, int64_t *count, dt_error *error) {
+    long long given = *count;
+    if (format->multiplier && __builtin_mul_overflow(*count, format->multiplier, count)) {
+        return dt_fail(error, DT_OVERFLOW, "the %s %lld is out of range as microseconds; check its unit",
+                       dt_spell_type(format->type).text, given);
     }
-}
-
-/* ---- Numbers and times ---- */
-
-static dt_status convert_integer(const dt_arrow_type *type, int64_t *value, dt_error *error) {
-    long long given = *value;
-    if (type->type == DT_BOOL) *value = given != 0;
-    if (type->layout == DT_ARROW_UNSIGNED && given < 0) {
-        return dt_fail(error, DT_OVERFLOW, "%llu is too large for int64; cast the column to float64 or text",
-                       (unsigned long long)given);
-    }
-    if (type->multiplier && __builtin_mul_overflow(*value, type->multiplier, value)) {
-        return dt_fail(error, DT_OVERFLOW, "the timestamp %lld is out of range as microseconds; check its unit", given);
-    }
-    if (!type->divisor) return DT_OK;
-    *value /= type->divisor;
-    if (given % type->divisor == 0) return DT_OK;
-    if (type->type == DT_DATE) {
+    if (!format->divisor) return DT_OK;
+    *count /= format->divisor;
+    if (given % format->divisor == 0) return DT_OK;
+    if (format->type == DT_DATE) {
         return dt_fail(error, DT_BAD_DATA, "the date %lld ms is not a whole day; cast the column to a timestamp",
                        given);
     }
-    return dt_fail(error, DT_BAD_DATA,
-                   "the timestamp %lld ns is finer than a microsecond; round the column, or cast it to int64", given);
+    return dt_fail(error, DT_BAD_DATA, "the %s %lld ns is finer than a microsecond; round the column, or cast it to %s",
+                   dt_spell_type(format->type).text, given, format->layout == DT_ARROW_SIGNED ? "int64" : "text");
 }
+
+static dt_status read_arrow_interval(dt_arrow_place place, dt_value *value, char *room, dt_error *error) {
+    const dt_arrow_type *format = &place.column->format;
+    const char *at = arrow_value_at(place);
+    int64_t months = 0, days = 0, time = 0;
+    if (format->layout == DT_ARROW_SIGNED) {
+        time = (int64_t)dt_load64(at);
+    } else if (format->width == 8) {
+        days = (int32_t)dt_load32(at);
+        time = (int32_t)dt_load32(at + 4);
+    } else {
+        months = (int32_t)dt_load32(at);
+        if (format->width == 16) days = (int32_t)dt_load32(at + 4);
+        if (format->width == 16) time = (int64_t)dt_load64(at + 8);
+    }
+    dt_interval interval;
+    dt_status status = convert_arrow_unit(format, &time, error);
+    if (status != DT_OK) return status;
+    if (!dt_interval_make(months, days, time, &interval)) {
+        return dt_fail(error, DT_OVERFLOW, "an interval of %lld months and %lld days is beyond 292,000 years",
+                       (long long)months, (long long)days);
+    }
+    value->text = dt_interval_pack(interval, room);
+    return DT_OK;
+}
+
+static dt_status read_arrow_integer(dt_arrow_place place, dt_value *value, char *room, dt_error *error) {
+    int64_t given = value->integer = dt_arrow_integer(place.column, 1, place.slot);
+    if (value->type == DT_INT64) return DT_OK;
+    if (value->type == DT_BOOL) value->integer = given != 0;
+    if (dt_type_is_decimal(value->type)) value->text = dt_decimal_pack((dt_int128){(uint64_t)given, 0}, room);
+    dt_status status = convert_arrow_unit(&place.column->format, &value->integer, error);
+    if (status != DT_OK || value->type != DT_TIME || value->word <= DT_MICROS_PER_DAY) return status;
+    return dt_fail(error, DT_BAD_DATA, "the time %lld is not within a day; check its unit", (long long)given);
+}
+
+/* ---- Floats and decimals ---- */
 
 static double half_to_double(uint32_t bits) {
     int exponent = (int)(bits >> 10 & 31);
@@ -64,7 +80,7 @@ static double half_to_double(uint32_t bits) {
 
 static double load_float(const char *at, size_t width) {
     if (width == 8) return dt_float_from_bits(dt_load64(at));
-    if (width == 2) return half_to_double((uint32_t)load_integer(at, 2, false));
+    if (width == 2) return half_to_double((uint8_t)at[0] | (uint32_t)(uint8_t)at[1] << 8);
     float single;
     memcpy(&single, at, sizeof single);
     return single;
@@ -97,19 +113,30 @@ static char *spell_wide_integer(const char *bytes, size_t width, char *end) {
     return end;
 }
 
-static dt_status convert_decimal(const dt_arrow_type *type, const char *bytes, dt_vector *vector, uint32_t row,
-                                 dt_error *error) {
+/* For 256 bits, another scale or a refusal, all of which are rare. */
+static dt_status read_decimal_as_text(dt_arrow_place place, dt_int128 *digits, dt_error *error) {
+    const dt_arrow_type *format = &place.column->format;
     char text[MOST_DECIMAL_CHARS + 1 + DT_NUMBER_TEXT_MAX];
     char *end = text + MOST_DECIMAL_CHARS;
     *end = 'e';
-    const char *start = spell_wide_integer(bytes, type->width, end);
-    size_t size = (size_t)(end - start);
-    if (type->scale) size += 1 + dt_format_int64(-type->scale, end + 1);
-    bool is_kept = type->scale ? dt_parse_float64_with_mark(start, size, '.', &vector->floats[row]) == DT_FLOAT_KEPT
-                               : dt_parse_int64(start, size, &vector->ints[row]) == DT_NUMBER_OK;
-    if (is_kept) return DT_OK;
-    return dt_fail(error, DT_OVERFLOW, "%.*s %s; cast the column to float64 or text", (int)size, start,
-                   type->scale ? "loses digits as a float64" : "is too large for int64");
+    const char *start = spell_wide_integer(arrow_value_at(place), format->width, end);
+    dt_slice number = {start, (size_t)(end - start)};
+    if (format->scale) number.size += 1 + dt_format_int64(-format->scale, end + 1);
+    if (dt_decimal_parse(number, format->type, digits) == DT_DECIMAL_EXACT) return DT_OK;
+    return dt_fail(error, DT_OVERFLOW, "%.*s has more digits than %s holds; cast the column to float64 or text",
+                   DT_SLICE_ARGS(number), dt_spell_type(format->type).text);
+}
+
+static dt_status read_arrow_decimal(dt_arrow_place place, dt_value *value, char *room, dt_error *error) {
+    const dt_arrow_type *format = &place.column->format;
+    const char *at = arrow_value_at(place);
+    dt_int128 digits = format->width < 16 ? dt_int128_of(dt_arrow_integer(place.column, 1, place.slot))
+                                          : (dt_int128){dt_load64(at), (int64_t)dt_load64(at + 8)};
+    bool is_as_given = format->width <= 16 && format->scale == (int32_t)dt_decimal_scale(format->type) &&
+                       dt_decimal_fits(digits, dt_decimal_precision(format->type));
+    dt_status status = is_as_given ? DT_OK : read_decimal_as_text(place, &digits, error);
+    *value = dt_decimal_value(format->type, digits, room);
+    return status;
 }
 
 /* ---- Text ---- */
@@ -125,74 +152,82 @@ static dt_slice read_view(const struct ArrowArray *array, const char *view) {
     return exists ? (dt_slice){(const char *)array->buffers[2 + buffer] + offset, size} : (dt_slice){0};
 }
 
-dt_slice dt_arrow_text(const dt_arrow_rows *rows, int64_t slot) {
-    const dt_arrow_type *type = &rows->type;
-    const struct ArrowArray *array = rows->array;
-    if (type->layout == DT_ARROW_VIEWS) return read_view(array, arrow_value_at(array, slot, type->width));
-    if (type->layout == DT_ARROW_FIXED_BYTES) {
-        return (dt_slice){type->width ? arrow_value_at(array, slot, type->width) : "", type->width};
+dt_slice dt_arrow_text(dt_arrow_place place) {
+    const dt_arrow_type *format = &place.column->format;
+    const struct ArrowArray *array = place.column->array;
+    if (format->layout == DT_ARROW_VIEWS) return read_view(array, arrow_value_at(place));
+    if (format->layout == DT_ARROW_FIXED_BYTES) {
+        return (dt_slice){format->width ? arrow_value_at(place) : "", format->width};
     }
-    int64_t start = dt_arrow_integer(type, array, slot), end = dt_arrow_integer(type, array, slot + 1);
+    int64_t start = dt_arrow_integer(place.column, 1, place.slot);
+    int64_t end = dt_arrow_integer(place.column, 1, place.slot + 1);
     if (start == end) return (dt_slice){"", 0};
     if (start < 0 || end < start || !array->buffers[2]) return (dt_slice){0};
     return (dt_slice){(const char *)array->buffers[2] + start, (size_t)(end - start)};
 }
 
-static dt_status import_text(dt_slice text, dt_vector *vector, uint32_t row, dt_error *error) {
-    if (!text.data) return dt_fail(error, DT_BAD_DATA, "the Arrow array is malformed: a text lies outside its buffer");
-    if (vector->type != DT_BYTES && !dt_utf8_is_valid(text.data, text.size)) {
+static dt_status read_arrow_text(dt_arrow_place place, dt_value *value, dt_error *error) {
+    dt_slice text = value->text = dt_arrow_text(place);
+    if (!text.data) return dt_arrow_fail_malformed(error, "a text lies outside its buffer");
+    if (value->type != DT_BYTES && !dt_utf8_is_valid(text.data, text.size)) {
         return dt_fail(error, DT_BAD_DATA, "%s is not UTF-8; cast the column to binary", dt_quote(text).text);
     }
     dt_json_scanner scanner = dt_json_scan(text.data, text.size);
-    if (vector->type == DT_JSON && !dt_json_read_document(&scanner, &(dt_json_value){0})) {
-        return dt_fail(error, DT_BAD_DATA, "%s is not JSON: %s; cast the column to a string", dt_quote(text).text,
-                       scanner.problem);
-    }
-    return dt_vector_set_text(vector, row, text) ? DT_OK : dt_fail_memory(vector->memory, error);
+    if (value->type != DT_JSON || dt_json_read_document(&scanner, &(dt_json_value){0})) return DT_OK;
+    return dt_fail(error, DT_BAD_DATA, "%s is not JSON: %s; cast the column to a string", dt_quote(text).text,
+                   scanner.problem);
 }
 
-/* ---- Columns ---- */
+/* ---- Any of them ---- */
 
-static dt_status import_value(const dt_arrow_rows *rows, dt_vector *vector, uint32_t row, dt_error *error) {
-    const dt_arrow_type *type = &rows->type;
-    int64_t slot = rows->slots[row];
-    switch (type->layout) {
-    case DT_ARROW_NOTHING: return DT_OK;
-    case DT_ARROW_BITS:
-        vector->ints[row] = (uint8_t)*arrow_value_at(rows->array, slot / 8, 1) >> (slot % 8) & 1;
-        return DT_OK;
+dt_status dt_arrow_read_value(dt_arrow_place place, dt_value *value, char room[DT_PACKED_MAX], dt_error *error) {
+    const dt_arrow_column *column = place.column;
+    *value = (dt_value){column->type, .is_null = place.slot < 0};
+    if (place.slot == DT_ARROW_STRAY_SLOT) return dt_arrow_fail_malformed(error, "an index lies outside its dictionary");
+    if (value->is_null) return DT_OK;
+    if (column->type == DT_INTERVAL) return read_arrow_interval(place, value, room, error);
+    switch (column->format.layout) {
+    case DT_ARROW_BITS: value->integer = dt_arrow_bit(column->array->buffers[1], place.slot); return DT_OK;
     case DT_ARROW_SIGNED:
-    case DT_ARROW_UNSIGNED:
-        vector->ints[row] = dt_arrow_integer(type, rows->array, slot);
-        return convert_integer(type, &vector->ints[row], error);
-    case DT_ARROW_FLOAT:
-        vector->floats[row] = load_float(arrow_value_at(rows->array, slot, type->width), type->width);
-        return DT_OK;
-    case DT_ARROW_DECIMAL:
-        return convert_decimal(type, arrow_value_at(rows->array, slot, type->width), vector, row, error);
-    case DT_ARROW_OFFSETS:
-    case DT_ARROW_VIEWS:
-    case DT_ARROW_FIXED_BYTES: break;
+    case DT_ARROW_UNSIGNED: return read_arrow_integer(place, value, room, error);
+    case DT_ARROW_FLOAT: value->real = load_float(arrow_value_at(place), column->format.width); return DT_OK;
+    case DT_ARROW_DECIMAL: return read_arrow_decimal(place, value, room, error);
+    default: return read_arrow_text(place, value, error);
     }
-    return import_text(dt_arrow_text(rows, slot), vector, row, error);
 }
 
-static bool is_our_own_word(const dt_arrow_type *type) {
-    bool is_number = type->layout == DT_ARROW_SIGNED || type->layout == DT_ARROW_FLOAT;
-    return is_number && type->width == 8 && !type->multiplier && !type->divisor;
+/* Whether each value is one of our words as it stands. */
+static bool has_our_own_words(const dt_arrow_column *column) {
+    const dt_arrow_type *format = &column->format;
+    bool is_number = format->layout == DT_ARROW_SIGNED || format->layout == DT_ARROW_FLOAT;
+    return is_number && format->width == 8 && !format->multiplier && !format->divisor && !column->dictionary &&
+           column->type != DT_TIME && column->type != DT_INTERVAL;
 }
 
-dt_status dt_arrow_copy_values(dt_arrow_rows *rows, dt_vector *vector, dt_error *error) {
-    bool needs_no_conversion = is_our_own_word(&rows->type);
-    for (uint32_t row = 0, count = rows->count; row < count; row++) {
-        if (rows->slots[row] == DT_ARROW_NO_SLOT) {
-            dt_vector_set_null(vector, row);
-        } else if (needs_no_conversion) {
-            vector->words[row] = dt_load64(arrow_value_at(rows->array, rows->slots[row], 8));
-        } else {
-            dt_status status = import_value(rows, vector, row, error);
-            rows->failed_row = row;
-            if (status != DT_OK) return status;
+static void copy_arrow_words(const dt_arrow_column *column, int64_t position, uint32_t count, dt_vector *vector) {
+    int64_t first = column->array->offset + position;
+    memcpy(vector->words, arrow_value_at((dt_arrow_place){column, first}), count * sizeof *vector->words);
+    for (uint32_t row = 0; column->validity && row < count; row++) {
+        if (!dt_arrow_bit(column->validity, first + row)) dt_vector_set_null(vector, row);
+    }
+}
+
+dt_status dt_arrow_copy_values(const dt_arrow_column *table, uint32_t column, int64_t *row, uint32_t count,
+                               dt_vector *vector, dt_error *error) {
+    if (!table->validity && has_our_own_words(&table->children[column])) {
+        copy_arrow_words(&table->children[column], table->array->offset + *row, count, vector);
+        return DT_OK;
+    }
+    for (uint32_t slot = 0; slot < count; slot++, ++*row) {
+        char room[DT_PACKED_MAX];
+        dt_value value;
+        dt_arrow_place place = dt_arrow_locate_child(dt_arrow_locate(table, *row), column);
+        dt_status status = dt_arrow_read_value(place, &value, room, error);
+        if (status != DT_OK) return status;
+        if (!value.is_null && !dt_type_is_view(value.type)) {
+            vector->words[slot] = value.word;
+        } else if (!dt_vector_set_value(vector, slot, &value)) {
+            return dt_fail_memory(vector->memory, error);
         }
     }
     return DT_OK;

@@ -63,7 +63,7 @@ static dt_poll check_columns(dt_feed *feed, const dt_batch *batch) {
 
 static dt_poll fetch(dt_feed *feed, dt_feed_cursor *cursor, dt_fuel *fuel, dt_batch **out) {
     while (dt_fuel_remains(fuel)) {
-        dt_poll poll = feed->methods->fetch(feed, cursor, out);
+        dt_poll poll = feed->methods->fetch(feed, cursor, fuel, out);
         if (poll != DT_POLL_READY) return poll;
         uint64_t columns = (*out)->column_count;
         dt_burn(fuel, 500 + columns * (columns * 4 + (*out)->row_count));

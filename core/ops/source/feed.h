@@ -21,7 +21,7 @@ typedef struct dt_feed_class {
     /* Called by each `describe`, before any fetch. May be NULL. */
     dt_poll (*open)(dt_feed *feed);
     /* Hands over the batch at the cursor, which may be empty, with its `schema`. */
-    dt_poll (*fetch)(dt_feed *feed, dt_feed_cursor *cursor, dt_batch **out);
+    dt_poll (*fetch)(dt_feed *feed, dt_feed_cursor *cursor, dt_fuel *fuel, dt_batch **out);
     /* The scan wants no more. May be NULL. */
     void (*stop)(dt_feed *feed);
     /* Frees what the feed adds to this struct. May be NULL. */

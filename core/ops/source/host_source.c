@@ -17,7 +17,8 @@ typedef struct host_source {
     int64_t handle;
 } host_source;
 
-static dt_poll ask_host(dt_feed *feed, dt_feed_cursor *cursor, dt_batch **out) {
+static dt_poll ask_host(dt_feed *feed, dt_feed_cursor *cursor, dt_fuel *fuel, dt_batch **out) {
+    (void)fuel;
     if (cursor->letter.state == DT_LETTER_IDLE) {
         cursor->letter.request = (dt_request){.struct_size = sizeof(dt_request),
                                               .kind = DT_REQUEST_INPUT,

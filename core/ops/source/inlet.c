@@ -145,7 +145,7 @@ static dt_poll claim(dt_feed *feed) {
     return DT_POLL_READY;
 }
 
-static dt_poll take_batch(dt_feed *feed, dt_feed_cursor *cursor, dt_batch **out) {
+static dt_poll take_batch(dt_feed *feed, dt_feed_cursor *cursor, dt_fuel *fuel, dt_batch **out) {
     dt_inlet *inlet = inlet_of(feed);
     dt_context *context = feed->source.context;
     if (inlet->closed || cursor->offset != inlet->rows_taken) return fail_second_read(feed);
@@ -153,7 +153,8 @@ static dt_poll take_batch(dt_feed *feed, dt_feed_cursor *cursor, dt_batch **out)
     if (!inlet->queue.first && flush_builder(inlet, context->error) != DT_OK) return DT_POLL_FAILED;
     *out = dt_batch_list_pop(&inlet->queue);
     if (!*out && inlet->supplier) {
-        dt_status status = inlet->supplier->next(inlet->supplier, context, out);
+        dt_status status = inlet->supplier->next(inlet->supplier, context, fuel, out);
+        if (status == DT_AGAIN) return DT_POLL_YIELD;
         inlet->closed = status < DT_OK;
         if (status != DT_OK) return status == DT_DONE ? DT_POLL_DONE : DT_POLL_FAILED;
     }

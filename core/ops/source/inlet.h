@@ -13,8 +13,8 @@ void dt_inlet_release(dt_inlet *inlet);
 
 /* Stands in for a host that pushes: the job asks it for each batch, and it may block. */
 typedef struct dt_supplier {
-    /* DT_OK with a batch, DT_DONE, or a failure worded in the context's error. */
-    dt_status (*next)(struct dt_supplier *supplier, dt_context *context, dt_batch **out);
+    /* DT_OK with a batch, DT_DONE, DT_AGAIN when the fuel is spent, or a failure worded in the context's error. */
+    dt_status (*next)(struct dt_supplier *supplier, dt_context *context, dt_fuel *fuel, dt_batch **out);
     void (*free)(struct dt_supplier *supplier);
 } dt_supplier;
 void dt_inlet_set_supplier(dt_inlet *inlet, dt_supplier *supplier); /* Takes it. */

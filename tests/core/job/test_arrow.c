@@ -52,8 +52,13 @@ START_TEST(values_are_read_from_the_offset_with_their_sign_and_unit) {
     struct ArrowArray time = {1, BUFFERS(NULL, times)};
     ck_assert_str_eq(import_as("tss:Asia/Tokyo", time), "1969-12-31 23:43:20;");
     ck_assert_str_eq(import_as("tsn:", time), "1969-12-31 23:59:59.999999;");
+    ck_assert_str_eq(import_as("tDs", time), "-00:16:40;");
+    const int32_t counts[] = {14, -3};
+    ck_assert_str_eq(import_as("tiM", (struct ArrowArray){2, BUFFERS(NULL, counts)}), "1 year 2 months;-3 months;");
+    ck_assert_str_eq(import_as("tiD", (struct ArrowArray){1, BUFFERS(NULL, counts)}), "13 days 23:59:59.997;");
+    ck_assert_str_eq(import_as("L", time), "18446744073709550616;");
     const int64_t decimals[] = {-12345, -1, 0, 0};
-    ck_assert_str_eq(import_as("d:10,2", (struct ArrowArray){2, BUFFERS(NULL, decimals)}), "-123.45;0.0;");
+    ck_assert_str_eq(import_as("d:10,2", (struct ArrowArray){2, BUFFERS(NULL, decimals)}), "-123.45;0.00;");
     ck_assert_str_eq(import_as("d:10,0", (struct ArrowArray){2, BUFFERS(NULL, decimals)}), "-12345;0;");
 }
 END_TEST
@@ -61,14 +66,16 @@ END_TEST
 START_TEST(a_value_that_would_change_is_refused_with_its_column_and_row) {
     const int64_t words[] = {0, INT64_MIN + 1};
     struct ArrowArray column = {2, BUFFERS(NULL, words)};
-    assert_has(import_as("L", column), "column \"c\": row 1: 9223372036854775809 is too large for int64");
-    assert_has(import_as("tsn:", column), "row 1: the timestamp -9223372036854775807 ns is finer");
+    assert_has(import_as("tDn", column), "column \"c\": row 1: the interval -9223372036854775807 ns is finer");
+    assert_has(import_as("ttu", column), "not within a day");
     assert_has(import_as("tss:", column), "out of range");
     assert_has(import_as("tdm", column), "not a whole day");
-    assert_has(import_as("d:38,0", (struct ArrowArray){1, BUFFERS(NULL, words)}), "too large for int64");
+    assert_has(import_as("d:38,0", (struct ArrowArray){1, BUFFERS(NULL, words)}), "more digits than decimal(38,0)");
+    const int32_t months[] = {INT32_MAX};
+    assert_has(import_as("tiM", (struct ArrowArray){1, BUFFERS(NULL, months)}), "2147483647 months");
     const int32_t offsets[] = {0, 1};
     assert_has(import_as("u", (struct ArrowArray){1, BUFFERS(NULL, offsets, "\xff")}), "is not UTF-8");
-    assert_has(import_as("+l", column), "column \"c\": Arrow's list type");
+    assert_has(import_as("+us:0", column), "column \"c\": Arrow's union type");
     assert_has(import_as("d:1", column), "not supported");
 }
 END_TEST
@@ -90,6 +97,132 @@ START_TEST(an_array_that_contradicts_itself_is_refused) {
 }
 END_TEST
 
+#define CHILDREN(type, ...)                                                                                            \
+    .n_children = sizeof((struct type *[]){__VA_ARGS__}) / sizeof(void *), .children = (struct type *[]) { __VA_ARGS__ }
+#define FIELDS(...) CHILDREN(ArrowSchema, __VA_ARGS__)
+#define ARRAYS(...) CHILDREN(ArrowArray, __VA_ARGS__)
+
+START_TEST(a_malformed_schema_is_refused) {
+    struct ArrowSchema item = {"i", .name = "x"}, odd = {"?", .name = "y"}, endless = {"+l", FIELDS(&endless)};
+    struct ArrowSchema half = {"+s", FIELDS(&item)}, coded = {"i", .dictionary = &coded};
+    const struct {
+        struct ArrowSchema field;
+        const char *message;
+    } cases[] = {
+        {{"+l"}, "wrong number of children"},
+        {{"i", FIELDS(&item)}, "wrong number of children"},
+        {{"+s", .n_children = -1}, "wrong number of children"},
+        {{"+l", .n_children = 1}, "a field is missing"},
+        {{"+s", FIELDS(&item, NULL)}, "a field is missing"},
+        {{"+m", FIELDS(&item)}, "entries of a map"},
+        {{"+m", FIELDS(&half)}, "entries of a map"},
+        {{"+s"}, "at least one field"},
+        {{"+s", FIELDS(&item, &item)}, "two fields named \"x\""},
+        {{"+s", FIELDS(&item, &odd)}, "column \"\": field \"y\": Arrow's unknown type \"?\""},
+        {{"+w:-1", FIELDS(&item)}, "unknown type"},
+        {{"d:0,0"}, "unknown type"},
+        {{"u", .dictionary = &item}, "indices are not integers"},
+        {{NULL}, "unknown type"},
+        {endless, "nested 64 deep"},
+        {coded, "nested 64 deep"},
+    };
+    dt_engine *engine = engine_with("memory=8MB", NULL);
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        struct ArrowSchema field = cases[i].field, table = {"+s", FIELDS(&field), .release = release_schema};
+        dt_batch *batch;
+        dt_error error;
+        ck_assert_int_eq(dt_batch_from_arrow(engine, &table, NULL, 0, &batch, &error), DT_BAD_DATA);
+        ck_assert_int_eq(error.code, DT_BAD_DATA);
+        assert_has(error.message, cases[i].message);
+    }
+    dt_engine_free(engine);
+}
+END_TEST
+
+START_TEST(a_nested_array_that_contradicts_itself_is_refused) {
+    const int32_t numbers[] = {0, 2, 1, 9}, negative[] = {-1, 1};
+    struct ArrowSchema item = {"i", .name = "x"}, entry = {"+s", FIELDS(&item, &item)};
+    struct ArrowArray items = {2, BUFFERS(NULL, numbers)}, nulls = {2, 2, BUFFERS("", numbers)};
+    struct ArrowSchema list = {"+l", FIELDS(&item)}, map = {"+m", FIELDS(&entry)};
+    for (int64_t offset = 0; offset < 3; offset++) {
+        assert_has(import_of(list, (struct ArrowArray){1, 0, offset, BUFFERS(NULL, numbers), ARRAYS(&items)}),
+                   offset ? "row 0: the Arrow data is malformed: a list or map lies outside" : "[0,2]");
+    }
+    struct ArrowArray column = {1, BUFFERS(NULL, negative), ARRAYS(&items)};
+    assert_has(import_of(list, column), "lies outside");
+    assert_has(import_of((struct ArrowSchema){"+w:3", FIELDS(&item)}, column), "lies outside");
+    assert_has(import_of((struct ArrowSchema){"+vl", FIELDS(&item)}, column), "lacks a buffer");
+    assert_has(import_of(list, (struct ArrowArray){1, BUFFERS(NULL, numbers)}), "different numbers of children");
+    assert_has(import_of(list, (struct ArrowArray){1, BUFFERS(NULL, numbers), ARRAYS(NULL)}), "is missing");
+    assert_has(import_of((struct ArrowSchema){"+s", FIELDS(&item)}, (struct ArrowArray){3, ARRAYS(&items)}), "shorter");
+    struct ArrowArray entries = {2, ARRAYS(&nulls, &items)};
+    assert_has(import_of(map, (struct ArrowArray){1, BUFFERS(NULL, numbers), ARRAYS(&entries)}), "key is NULL");
+}
+END_TEST
+
+/* A stream of one array, whose rows are list views that share their elements. */
+typedef struct long_lists {
+    int32_t starts[4], lengths[4];
+    struct ArrowSchema schema;
+    struct ArrowArray array;
+} long_lists;
+
+static int give_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out) {
+    *out = ((long_lists *)stream->private_data)->schema;
+    return 0;
+}
+
+static int give_array(struct ArrowArrayStream *stream, struct ArrowArray *out) {
+    long_lists *lists = stream->private_data;
+    *out = lists->array;
+    lists->array.release = NULL;
+    return 0;
+}
+
+static void release_stream(struct ArrowArrayStream *stream) { stream->release = NULL; }
+
+static dt_dataset *dataset_of(dt_engine *engine, struct ArrowArrayStream stream) {
+    dt_dataset *dataset;
+    dt_error error;
+    if (dt_dataset_from_arrow_stream(engine, &stream, &dataset, &error) != DT_OK) ck_abort_msg("%s", error.message);
+    ck_assert(!stream.release);
+    return dataset;
+}
+
+START_TEST(a_long_list_pauses_and_makes_a_batch_of_its_own) {
+    enum { LENGTH = 400000 };
+    int8_t *bytes = memset(malloc(LENGTH), 7, LENGTH);
+    long_lists lists = {.lengths = {LENGTH, LENGTH, 1, 2}};
+    struct ArrowSchema item = {"c"}, field = {"+vl", .name = "c", FIELDS(&item)};
+    struct ArrowArray items = {LENGTH, BUFFERS(NULL, bytes)};
+    struct ArrowArray column = {4, BUFFERS(NULL, lists.starts, lists.lengths), ARRAYS(&items)};
+    lists.schema = (struct ArrowSchema){"+s", FIELDS(&field), .release = release_schema};
+    lists.array = (struct ArrowArray){4, ARRAYS(&column), .release = release_array};
+    dt_engine *engine = engine_with("memory=8MB", NULL);
+    dt_dataset *rows = dataset_of(engine, (struct ArrowArrayStream){give_schema, give_array, NULL, release_stream, &lists});
+    dt_job *job = job_of(engine, rows, "");
+    dt_batch *batch;
+    int steps = 0, most_steps = _i ? 20 : INT32_MAX; /* The second run leaves in the middle of a list. */
+    for (; steps < most_steps && dt_job_poll(job, &batch, NULL) == DT_AGAIN; steps++) dt_job_step(job, 0, NULL, NULL);
+    if (!_i) {
+        ck_assert_int_gt(steps, LENGTH / 10000);
+        ck_assert_uint_eq(dt_batch_row_count(batch), 1);
+        struct ArrowArray out;
+        ck_assert_int_eq(dt_batch_to_arrow(batch, NULL, &out, NULL), DT_OK);
+        const struct ArrowArray *numbers = out.children[0]->children[0];
+        int64_t sum = 0;
+        for (int64_t i = 0; i < numbers->length; i++) sum += ((const int64_t *)numbers->buffers[1])[i];
+        ck_assert_int_eq(sum, 7 * LENGTH);
+        out.release(&out);
+        dt_batch_free(batch);
+    }
+    dt_job_free(job);
+    dt_dataset_free(rows);
+    dt_engine_free(engine);
+    free(bytes);
+}
+END_TEST
+
 static dt_dataset *every_type(const char *count) {
     return apply(
         "with",
@@ -107,14 +240,6 @@ static struct ArrowArrayStream stream_of(dt_dataset *dataset) {
     dt_dataset_free(dataset);
     dt_engine_free(engine);
     return stream;
-}
-
-static dt_dataset *dataset_of(dt_engine *engine, struct ArrowArrayStream stream) {
-    dt_dataset *dataset;
-    dt_error error;
-    if (dt_dataset_from_arrow_stream(engine, &stream, &dataset, &error) != DT_OK) ck_abort_msg("%s", error.message);
-    ck_assert(!stream.release);
-    return dataset;
 }
 
 START_TEST(rows_pass_unchanged_from_one_engine_to_another) {
@@ -191,6 +316,9 @@ Suite *test_suite(void) {
     tcase_add_test(tests, values_are_read_from_the_offset_with_their_sign_and_unit);
     tcase_add_test(tests, a_value_that_would_change_is_refused_with_its_column_and_row);
     tcase_add_test(tests, an_array_that_contradicts_itself_is_refused);
+    tcase_add_test(tests, a_malformed_schema_is_refused);
+    tcase_add_test(tests, a_nested_array_that_contradicts_itself_is_refused);
+    tcase_add_loop_test(tests, a_long_list_pauses_and_makes_a_batch_of_its_own, 0, 2);
     tcase_add_loop_test(tests, rows_pass_unchanged_from_one_engine_to_another, 0, 2);
     tcase_add_test(tests, a_column_outlives_its_table_and_engine_and_is_released_by_another_thread);
     tcase_add_test(tests, a_stream_reports_its_jobs_failure_and_never_hangs);
