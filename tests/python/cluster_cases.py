@@ -9,6 +9,8 @@ import random
 import subprocess
 
 import dovetail as dt
+import pyarrow
+from random_arrays import random_table
 
 
 def spelled(rows):
@@ -65,6 +67,15 @@ class ClusterCases:
         parts = [dt.read(part).collect() for part in sorted((self.folder / "sorted.csv").glob("part-*.csv"))]
         self.assertEqual(spelled(parts[0] + parts[1]), spelled(wanted))
         self.assertGreater(min(map(len, parts)), len(wanted) * 0.4)
+
+    def test_every_type_crosses_between_tasks_and_to_the_driver(self):
+        given, schema, columns = random_table(random.Random(1), 200, width=40, depth=2)
+        for part in range(2):
+            dt.from_(given.slice(part * 100, 100)).write(self.folder / f"types-{part}.dvt")
+        rows = dt.read(self.folder / "types-*.dvt").repartition(3, given.column_names).sort("id")
+        table = pyarrow.table(rows.run_on(self.spark))
+        self.assertEqual(table.schema, schema)
+        self.assertTrue(table.to_pydict() == columns)
 
     def test_a_plan_from_lua_runs_with_its_relative_paths(self):
         script = 'do io.write(read("trips-*.csv"):filter("zone < ?", 9):sort("fare", "id"):limit(5):plan()) end'

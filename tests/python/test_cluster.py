@@ -10,6 +10,8 @@ import duckdb
 import pyarrow
 import stand_in_spark
 from cluster_cases import ClusterCases, spelled
+from random_arrays import random_table
+from spark_keys import KEYS
 from support import Case
 
 
@@ -35,6 +37,22 @@ def own_folder(_row):
 
 class StandIn(ClusterCases, Case):
     spark = stand_in_spark.Context()
+
+    def test_repartition_places_a_key_by_the_hash_that_spark_gave_it(self):
+        for sql, key, recorded in KEYS:
+            placed = dt.from_(pyarrow.table({"k": key})).repartition(997, "k").select("partition_id() as place")
+            self.assertEqual(placed.collect(), [{"place": recorded % 997}], sql)
+
+    def test_each_type_is_a_key_across_tasks(self):
+        given = random_table(random.Random(2), 60, width=30, depth=2)[0]
+        for part in range(2):
+            dt.from_(given).write(self.folder / f"keys-{part}.dvt")
+        rows = dt.read(self.folder / "keys-*.dvt")
+        for key in given.column_names:
+            with self.subTest(str(given[key].type)):
+                self.assert_same(rows.sort(key, "id").select("id"), in_order=True)
+                self.assert_same(rows.group_by(key).agg("sum(id) as total").select("total"))
+                self.assert_same(rows.join(rows.select(key), on=key, strategy="hash").select("id"))
 
     def random_plan(self, chance, depth):
         """Gives the columns id and zone, with an order or without."""

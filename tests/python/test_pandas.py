@@ -1,6 +1,7 @@
 """The frames of pandas, and the values of pandas and NumPy."""
 
 import datetime
+from decimal import Decimal
 
 import dovetail as dt
 import numpy as np
@@ -15,6 +16,18 @@ class Frames(Case):
         frame = pd.DataFrame({"n": [1, 2], "text": ["a", None]})
         pd.testing.assert_frame_equal(pd.DataFrame.from_arrow(dt.from_(frame)), frame)
         pd.testing.assert_frame_equal(pyarrow.table(dt.from_(frame)).to_pandas(), frame)
+
+    def test_nanoseconds_decimals_times_and_nested_values_come_back(self):
+        frame = pd.DataFrame(
+            {
+                "moment": pd.to_datetime(["2025-01-01 00:00:00.123456789", None]),
+                "price": [Decimal("89.90"), None],
+                "clock": [datetime.time(9, 30), None],
+                "tags": [["a", "b"], None],
+                "user": [{"name": "Ada", "paid": Decimal("0.10")}, None],
+            }
+        )
+        pd.testing.assert_frame_equal(pd.DataFrame.from_arrow(dt.from_(frame)), frame)
 
     def test_an_unnamed_index_is_no_column(self):
         for index in (None, [0, 5, 6, 9], list("wxyz"), pd.MultiIndex.from_product([[1, 2], [3, 4]])):

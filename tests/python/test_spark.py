@@ -16,9 +16,11 @@ from functools import reduce
 from pathlib import Path
 
 import dovetail as dt
+import pyarrow
 from cluster_cases import ClusterCases, spelled
 from pyspark import SparkFiles, TaskContext
 from pyspark.sql import DataFrame, functions
+from spark_keys import KEYS, SETTINGS
 from standalone import DRIVER_USER, EXECUTOR_USER, IS_ROOT, as_plain_user, standalone_spark
 from support import Case, examples_of
 
@@ -207,6 +209,29 @@ class OnSpark(ClusterCases, Case):
         placed = reduce(dt.Dataset.union, datasets)
         for rows in (placed.collect(), placed.run_on(self.spark).collect()):
             self.assertEqual(sorted(tuple(row.values()) for row in rows), wanted)
+
+    def test_the_recorded_hashes_are_sparks(self):
+        session = self.spark.newSession()
+        for name, value in SETTINGS.items():
+            session.conf.set(name, value)
+        hashes = session.range(1).selectExpr(*(f"hash({sql})" for sql, _, _ in KEYS)).first()
+        self.assertEqual(list(hashes), [recorded for _, _, recorded in KEYS])
+
+    def test_a_frame_goes_through_a_job_and_keeps_its_types(self):
+        frame = self.spark.range(500).selectExpr(
+            "id",
+            "cast(id / 8 as decimal(12,3)) as price",
+            "cast(id * 1e30 as decimal(38,2)) as huge",
+            "if(id % 3 = 0, null, array(id, null, id % 5)) as numbers",
+            "named_struct('day', date_add(date '2026-01-01', int(id)), 'tags', array(string(id))) as item",
+        )
+        dt.from_(frame.toArrow()).write(self.folder / "frame.dvt")
+        for key in (["price", "huge"], ["numbers", "item"]):
+            rows = dt.read(self.folder / "frame.dvt").repartition(7, key).with_("partition_id() as place")
+            ours = self.spark.createDataFrame(pyarrow.table(rows.run_on(self.spark)))
+            theirs = frame.repartition(7, *key).withColumn("place", functions.spark_partition_id().cast("bigint"))
+            self.assertEqual(ours.dtypes, theirs.dtypes)
+            self.assertEqual(sorted(ours.collect()), sorted(theirs.collect()))
 
     def test_the_examples_of_the_manual_print_what_it_says(self):
         self.addCleanup(os.chdir, os.getcwd())

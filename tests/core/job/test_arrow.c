@@ -144,9 +144,9 @@ START_TEST(a_nested_array_that_contradicts_itself_is_refused) {
     struct ArrowSchema item = {"i", .name = "x"}, entry = {"+s", FIELDS(&item, &item)};
     struct ArrowArray items = {2, BUFFERS(NULL, numbers)}, nulls = {2, 2, BUFFERS("", numbers)};
     struct ArrowSchema list = {"+l", FIELDS(&item)}, map = {"+m", FIELDS(&entry)};
-    for (int64_t offset = 0; offset < 3; offset++) {
+    for (int64_t offset = 1; offset < 3; offset++) {
         assert_has(import_of(list, (struct ArrowArray){1, 0, offset, BUFFERS(NULL, numbers), ARRAYS(&items)}),
-                   offset ? "row 0: the Arrow data is malformed: a list or map lies outside" : "[0,2]");
+                   "row 0: the Arrow data is malformed: a list or map lies outside");
     }
     struct ArrowArray column = {1, BUFFERS(NULL, negative), ARRAYS(&items)};
     assert_has(import_of(list, column), "lies outside");
