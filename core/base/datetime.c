@@ -42,10 +42,10 @@ bool dt_time_accept_word(dt_time_reader *reader, const char *word, size_t size) 
     return true;
 }
 
-bool dt_time_read_fraction(dt_time_reader *reader, int max_digits, int32_t *micros) {
+bool dt_time_read_fraction(dt_time_reader *reader, int max_digits, int32_t *nanos) {
     const char *start = reader->at;
-    if (!dt_time_read_number(reader, 1, max_digits, micros)) return false;
-    *micros = (int32_t)((uint64_t)*micros * dt_powers_of_ten[9 - (reader->at - start)] / 1000);
+    if (!dt_time_read_number(reader, 1, max_digits, nanos)) return false;
+    *nanos *= (int32_t)dt_powers_of_ten[9 - (reader->at - start)];
     return true;
 }
 
@@ -114,7 +114,7 @@ static DT_ALWAYS_INLINE dt_timestamp_result read_fraction(dt_time_reader *reader
     if (!dt_time_accept(reader, '.')) return DT_TIMESTAMP_EXACT;
     int32_t fraction;
     if (!dt_time_read_fraction(reader, 6, &fraction)) return DT_TIMESTAMP_INVALID;
-    *micros += fraction;
+    *micros += fraction / DT_NANOS_PER_MICRO;
     bool truncated = false;
     while (dt_time_sees_digit(reader)) truncated |= *reader->at++ != '0';
     return truncated ? DT_TIMESTAMP_TRUNCATED : DT_TIMESTAMP_EXACT;

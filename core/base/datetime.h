@@ -133,6 +133,8 @@ size_t dt_format_time(int64_t micros, char *out);
 typedef struct dt_pattern_info {
     size_t max_text_size; /* The room that dt_strftime needs. */
     bool has_time;        /* It names a part of the time of day or a zone, so it describes timestamps and not dates. */
+    bool has_nanos;       /* It has %n. */
+    bool has_zone;        /* It has %z or %Z. */
     bool can_parse;       /* It has no week number, which dt_strptime does not read. */
     size_t error_offset;  /* After a failure: where the unknown specifier's '%' is, */
     size_t error_size;    /* and how long the specifier is. */
@@ -142,9 +144,9 @@ typedef struct dt_pattern_info {
 bool dt_check_pattern(const char *pattern, size_t pattern_size, dt_pattern_info *info);
 
 /* Returns the length of the text, and adds no terminator. */
-size_t dt_strftime(const char *pattern, size_t pattern_size, int64_t micros, char *out);
+size_t dt_strftime(const char *pattern, size_t pattern_size, dt_instant instant, char *out);
 
 /* Matches the whole text, apart from white space around it. Parts that the pattern lacks come from 1900-01-01 00:00. */
-bool dt_strptime(const char *pattern, size_t pattern_size, const char *text, size_t size, int64_t *micros);
+bool dt_strptime(const char *pattern, size_t pattern_size, const char *text, size_t size, dt_instant *instant);
 
 #endif

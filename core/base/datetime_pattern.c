@@ -23,7 +23,7 @@ typedef enum field {
     FIELD_AFTERNOON,
     FIELD_MINUTE,
     FIELD_SECOND,
-    FIELD_MICROS,
+    FIELD_NANOS,
     FIELD_ZONE,
     FIELD_COUNT
 } field;
@@ -46,8 +46,8 @@ static const specifier specifiers[] = {
     {'p', FIELD_AFTERNOON, AS_NAME, 0, 0, 1},      {'b', FIELD_MONTH, AS_SHORT_NAME, 0, 1, 12},
     {'h', FIELD_MONTH, AS_SHORT_NAME, 0, 1, 12},   {'B', FIELD_MONTH, AS_NAME, 0, 1, 12},
     {'a', FIELD_WEEKDAY, AS_SHORT_NAME, 0, 0, 6},  {'A', FIELD_WEEKDAY, AS_NAME, 0, 0, 6},
-    {'g', FIELD_MICROS, AS_FRACTION, 3, 0, 0},     {'f', FIELD_MICROS, AS_FRACTION, 6, 0, 0},
-    {'n', FIELD_MICROS, AS_FRACTION, 9, 0, 0},     {'z', FIELD_ZONE, AS_OFFSET, 0, 0, 0},
+    {'g', FIELD_NANOS, AS_FRACTION, 3, 0, 0},      {'f', FIELD_NANOS, AS_FRACTION, 6, 0, 0},
+    {'n', FIELD_NANOS, AS_FRACTION, 9, 0, 0},     {'z', FIELD_ZONE, AS_OFFSET, 0, 0, 0},
     {'Z', FIELD_ZONE, AS_ZONE_NAME, 0, 0, 0},      {'j', FIELD_DAY_OF_YEAR, AS_NUMBER, 3, 1, 366},
     {'w', FIELD_WEEKDAY, AS_NUMBER, 1, 0, 6},      {'u', FIELD_ISO_WEEKDAY, AS_NUMBER, 1, 1, 7},
     {'U', FIELD_SUNDAY_WEEK, AS_NUMBER, 2, 0, 53}, {'W', FIELD_MONDAY_WEEK, AS_NUMBER, 2, 0, 53},
@@ -132,6 +132,8 @@ bool dt_check_pattern(const char *pattern, size_t pattern_size, dt_pattern_info 
         if (!walk.specifier) continue;
         field which = walk.specifier->field;
         info->has_time |= which >= FIELD_HOUR;
+        info->has_nanos |= walk.specifier->letter == 'n';
+        info->has_zone |= which == FIELD_ZONE;
         info->can_parse &= which < FIELD_SUNDAY_WEEK || which > FIELD_ISO_YEAR;
     }
     if (!walk.unknown) return true;
@@ -144,6 +146,7 @@ bool dt_check_pattern(const char *pattern, size_t pattern_size, dt_pattern_info 
 typedef struct moment {
     int64_t days, time_of_day;
     dt_civil_date date;
+    int32_t nanos;
 } moment;
 
 static int64_t field_value(const moment *when, field which) {
@@ -165,7 +168,7 @@ static int64_t field_value(const moment *when, field which) {
     case FIELD_AFTERNOON: return hour >= 12;
     case FIELD_MINUTE: return when->time_of_day / DT_MICROS_PER_MINUTE % 60;
     case FIELD_SECOND: return when->time_of_day / DT_MICROS_PER_SECOND % 60;
-    case FIELD_MICROS: return when->time_of_day % DT_MICROS_PER_SECOND;
+    case FIELD_NANOS: return when->time_of_day % DT_MICROS_PER_SECOND * DT_NANOS_PER_MICRO + when->nanos;
     case FIELD_ZONE:
     case FIELD_COUNT: break;
     }
@@ -189,7 +192,7 @@ static char *write_field(char *out, const specifier *format, bool padded, int64_
     switch ((spelling)format->spelling) {
     case AS_NUMBER: return write_number(out, value, padded ? format->width : 1);
     case AS_FRACTION:
-        return write_number(out, value * 1000 / (int64_t)dt_powers_of_ten[9 - format->width], format->width);
+        return write_number(out, value / (int64_t)dt_powers_of_ten[9 - format->width], format->width);
     case AS_NAME: return write_word(out, name_of(format->field, (int32_t)value), FIELD_TEXT_MAX);
     case AS_SHORT_NAME: return write_word(out, name_of(format->field, (int32_t)value), SHORT_NAME_SIZE);
     case AS_OFFSET: return write_word(out, "+00", FIELD_TEXT_MAX);
@@ -198,9 +201,9 @@ static char *write_field(char *out, const specifier *format, bool padded, int64_
     return out;
 }
 
-size_t dt_strftime(const char *pattern, size_t pattern_size, int64_t micros, char *out) {
-    int64_t days = dt_timestamp_days(micros);
-    moment when = {days, dt_timestamp_time_of_day(micros), dt_civil_from_days(days)};
+size_t dt_strftime(const char *pattern, size_t pattern_size, dt_instant instant, char *out) {
+    int64_t days = dt_timestamp_days(instant.micros);
+    moment when = {days, dt_timestamp_time_of_day(instant.micros), dt_civil_from_days(days), instant.nanos};
     char *at = out;
     for (pattern_walk walk = walk_pattern(pattern, pattern_size); next_token(&walk);) {
         if (walk.specifier) {
@@ -251,7 +254,7 @@ static bool read_literal(dt_time_reader *reader, char literal, bool after_space)
 
 enum { ABSENT = -1 };
 
-static bool assemble(const int32_t *fields, int64_t *micros) {
+static bool assemble(const int32_t *fields, dt_instant *instant) {
     int32_t year = fields[FIELD_YEAR], short_year = fields[FIELD_SHORT_YEAR];
     if (year == ABSENT) year = short_year == ABSENT ? 1900 : short_year + (short_year < 69 ? 2000 : 1900);
     if (!dt_is_valid_date(year, fields[FIELD_MONTH], fields[FIELD_DAY])) return false;
@@ -265,10 +268,11 @@ static bool assemble(const int32_t *fields, int64_t *micros) {
         hour = hour % 12 + 12 * fields[FIELD_AFTERNOON];
     }
     int64_t clock = dt_clock_micros(hour, fields[FIELD_MINUTE] - fields[FIELD_ZONE], fields[FIELD_SECOND]);
-    return dt_make_timestamp(days, clock + fields[FIELD_MICROS], micros);
+    instant->nanos = fields[FIELD_NANOS] % DT_NANOS_PER_MICRO;
+    return dt_make_timestamp(days, clock + fields[FIELD_NANOS] / DT_NANOS_PER_MICRO, &instant->micros);
 }
 
-bool dt_strptime(const char *pattern, size_t pattern_size, const char *text, size_t size, int64_t *micros) {
+bool dt_strptime(const char *pattern, size_t pattern_size, const char *text, size_t size, dt_instant *instant) {
     if (size == 0) return false;
     int32_t fields[FIELD_COUNT] = {[FIELD_YEAR] = ABSENT,
                                    [FIELD_SHORT_YEAR] = ABSENT,
@@ -285,5 +289,5 @@ bool dt_strptime(const char *pattern, size_t pattern_size, const char *text, siz
         after_space = dt_ascii_is_space(walk.literal);
     }
     skip_space(&reader);
-    return reader.at == reader.end && assemble(fields, micros);
+    return reader.at == reader.end && assemble(fields, instant);
 }

@@ -1,4 +1,4 @@
-/* datetime_reader.h: reading the fields that ISO text and patterns share. For datetime*.c alone. */
+/* datetime_reader.h: reading the fields that ISO text and patterns share. For this folder alone. */
 #ifndef DT_BASE_DATETIME_READER_H
 #define DT_BASE_DATETIME_READER_H
 
@@ -33,8 +33,8 @@ static inline bool dt_time_read_number(dt_time_reader *reader, int min_digits, i
     return count >= min_digits;
 }
 
-/* Takes 1 to `max_digits` digits as the decimals of a second, and drops those beyond the microseconds. */
-bool dt_time_read_fraction(dt_time_reader *reader, int max_digits, int32_t *micros);
+/* Takes 1 to `max_digits` digits as the decimals of a second. */
+bool dt_time_read_fraction(dt_time_reader *reader, int max_digits, int32_t *nanos);
 
 /* "Z", "UTC", "GMT", +HH, +HHMM or +HH:MM, as minutes ahead of UTC. */
 bool dt_time_read_zone(dt_time_reader *reader, int32_t *minutes);

@@ -19,6 +19,17 @@ static DT_ALWAYS_INLINE dt_timestamp_result dt_datetime_convert(int64_t value, d
     return value % (wanted / given) ? DT_TIMESTAMP_TRUNCATED : DT_TIMESTAMP_EXACT;
 }
 
+/* Of a timestamp or a timestamp_ns. */
+static DT_ALWAYS_INLINE dt_instant dt_ticks_instant(int64_t ticks, dt_type type) {
+    return type == DT_TIMESTAMP_NS ? dt_instant_of_nanos(ticks) : (dt_instant){ticks, 0};
+}
+
+/* The reverse. False when the type's range does not have the instant. */
+static DT_ALWAYS_INLINE bool dt_instant_ticks(dt_instant instant, dt_type type, int64_t *ticks) {
+    *ticks = instant.micros;
+    return type != DT_TIMESTAMP_NS || dt_instant_nanos(instant, ticks);
+}
+
 #define DT_TIMESTAMP_NS_RANGE "1677-09-22 to 2262-04-11"
 
 #endif

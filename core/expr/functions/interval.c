@@ -1,4 +1,4 @@
-/* interval.c: making intervals, and arithmetic on them, on dates and on timestamps. */
+/* interval.c: making intervals, and arithmetic on them, on dates, on timestamps and on times of day. */
 /* Optimise: rows */
 #include "expr/functions/interval.h"
 
@@ -53,6 +53,24 @@ static void scale(dt_call *call) {
     }
 }
 
+/* The months that do not divide evenly become days. A divisor of zero gives NULL. */
+static void divide(dt_call *call) {
+    for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
+        dt_interval whole = dt_call_interval(call, 0, i), part = {0};
+        double divisor = dt_call_float(call, 1, i);
+        int64_t months, micros;
+        if (divisor == 0) {
+            dt_vector_set_null(call->result, i);
+            continue;
+        }
+        double rest = (double)whole.micros + (whole.months - trunc(whole.months / divisor) * divisor) * (double)DT_MICROS_PER_MONTH;
+        if (!dt_float_is_int(trunc(whole.months / divisor), &months) || !dt_float_is_int(trunc(rest / divisor), &micros) ||
+            !dt_interval_make(months, 0, micros, &part))
+            dt_call_overflow(call, i);
+        dt_call_set_interval(call, i, part);
+    }
+}
+
 static void add_intervals(dt_call *call) {
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
         dt_interval sum = dt_call_interval(call, 0, i);
@@ -72,17 +90,34 @@ static bool add_months(int64_t *micros, int64_t months) {
 }
 
 static void shift_timestamps(dt_call *call) {
-    int64_t *out = call->result->ints;
-    uint32_t time = dt_call_type(call, 1) == DT_TIMESTAMP;
+    uint32_t time = dt_call_type(call, 0) == DT_INTERVAL;
     bool back = call->variant == MINUS;
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
-        int64_t micros = dt_call_int(call, time, i);
+        dt_instant at = dt_call_instant(call, time, i);
         dt_interval by = dt_call_interval(call, !time, i);
-        if ((by.months && !add_months(&micros, back ? -(int64_t)by.months : by.months)) ||
-            (back ? __builtin_sub_overflow(micros, by.micros, &out[i])
-                  : __builtin_add_overflow(micros, by.micros, &out[i])))
+        if ((by.months && !add_months(&at.micros, back ? -(int64_t)by.months : by.months)) ||
+            (back ? __builtin_sub_overflow(at.micros, by.micros, &at.micros)
+                  : __builtin_add_overflow(at.micros, by.micros, &at.micros)))
             dt_call_overflow(call, i);
+        dt_call_set_instant(call, i, at);
     }
+}
+
+/* Around the clock. */
+static void shift_times(dt_call *call) {
+    uint32_t time = dt_call_type(call, 0) == DT_INTERVAL;
+    for (uint32_t i = 0; i < call->count; i++) {
+        int64_t at = dt_call_int(call, time, i) % DT_MICROS_PER_DAY;
+        int64_t by = dt_call_interval(call, !time, i).micros % DT_MICROS_PER_DAY;
+        call->result->ints[i] = dt_timestamp_time_of_day(call->variant == MINUS ? at - by : at + by);
+    }
+}
+
+static void add_date_and_time(dt_call *call) {
+    uint32_t time = dt_call_type(call, 0) == DT_DATE;
+    for (uint32_t i = 0; i < call->count; i++)
+        if (!dt_make_timestamp(dt_call_int(call, !time, i), dt_call_int(call, time, i), &call->result->ints[i]))
+            dt_call_overflow(call, i);
 }
 
 /* A date and days, or two dates. */
@@ -97,12 +132,14 @@ static void add_days(dt_call *call) {
     }
 }
 
-static void subtract_timestamps(dt_call *call) {
+/* An interval has no nanoseconds, so the exact difference is cut toward zero. */
+static void subtract_times(dt_call *call) {
     for (uint32_t i = 0; i < call->count; i++) {
-        dt_interval between = {0};
-        if (__builtin_sub_overflow(dt_call_int(call, 0, i), dt_call_int(call, 1, i), &between.micros))
-            dt_call_overflow(call, i);
-        dt_call_set_interval(call, i, between);
+        dt_instant a = dt_call_instant(call, 0, i), b = dt_call_instant(call, 1, i);
+        int64_t micros;
+        if (__builtin_sub_overflow(a.micros, b.micros, &micros)) dt_call_overflow(call, i);
+        micros += (micros < 0 && a.nanos > b.nanos) - (micros > 0 && a.nanos < b.nanos);
+        dt_call_set_interval(call, i, (dt_interval){0, micros});
     }
 }
 
@@ -125,17 +162,24 @@ const dt_function dt_interval_functions[] = {
     {"interval", DT_INTERVAL, {DT_FLOAT64, DT_TEXT}, .kernel = scale, .prepare = prepare_unit},
     {"+", DT_DATE, {DT_DATE, DT_INT64}, .kernel = add_days},
     {"+", DT_DATE, {DT_INT64, DT_DATE}, .kernel = add_days},
-    {"+,date_add", DT_TIMESTAMP, {DT_TIMESTAMP, DT_INTERVAL}, .kernel = shift_timestamps},
-    {"+", DT_TIMESTAMP, {DT_INTERVAL, DT_TIMESTAMP}, .kernel = shift_timestamps},
+    {"+,date_add", DT_ANY_STAMP, {DT_ANY_STAMP, DT_INTERVAL}, .kernel = shift_timestamps},
+    {"+", DT_ANY_STAMP, {DT_INTERVAL, DT_ANY_STAMP}, .kernel = shift_timestamps},
     {"+", DT_INTERVAL, {DT_INTERVAL, DT_INTERVAL}, .kernel = add_intervals},
+    {"+,date_add", DT_TIME, {DT_TIME, DT_INTERVAL}, DT_NEVER_FAILS, .kernel = shift_times},
+    {"+", DT_TIME, {DT_INTERVAL, DT_TIME}, DT_NEVER_FAILS, .kernel = shift_times},
+    {"+", DT_TIMESTAMP, {DT_DATE, DT_TIME}, .kernel = add_date_and_time},
+    {"+", DT_TIMESTAMP, {DT_TIME, DT_DATE}, .kernel = add_date_and_time},
     {"-", DT_DATE, {DT_DATE, DT_INT64}, 0, MINUS, .kernel = add_days},
     {"-", DT_INT64, {DT_DATE, DT_DATE}, 0, MINUS, .kernel = add_days},
-    {"-", DT_TIMESTAMP, {DT_TIMESTAMP, DT_INTERVAL}, 0, MINUS, .kernel = shift_timestamps},
-    {"-", DT_INTERVAL, {DT_TIMESTAMP, DT_TIMESTAMP}, .kernel = subtract_timestamps},
+    {"-", DT_ANY_STAMP, {DT_ANY_STAMP, DT_INTERVAL}, 0, MINUS, .kernel = shift_timestamps},
+    {"-", DT_INTERVAL, {DT_ANY_STAMP, DT_ANY_STAMP}, .kernel = subtract_times},
     {"-", DT_INTERVAL, {DT_INTERVAL, DT_INTERVAL}, 0, MINUS, .kernel = add_intervals},
+    {"-", DT_TIME, {DT_TIME, DT_INTERVAL}, DT_NEVER_FAILS, MINUS, .kernel = shift_times},
+    {"-", DT_INTERVAL, {DT_TIME, DT_TIME}, .kernel = subtract_times},
     {"-", DT_INTERVAL, {DT_INTERVAL}, .kernel = scale},
     {"*", DT_INTERVAL, {DT_INTERVAL, DT_FLOAT64}, .kernel = scale},
     {"*", DT_INTERVAL, {DT_FLOAT64, DT_INTERVAL}, .kernel = scale},
+    {"/", DT_INTERVAL, {DT_INTERVAL, DT_FLOAT64}, .kernel = divide},
     {"epoch", DT_FLOAT64, {DT_INTERVAL}, DT_NEVER_FAILS, .kernel = seconds},
     {"interval key", DT_INTERVAL, {DT_INTERVAL}, DT_NEVER_FAILS, .kernel = keys},
     {0},

@@ -158,7 +158,9 @@ dt_traits dt_examine_date(dt_slice text, dt_traits known, bool takes_any_spellin
                           const dt_read_settings *settings, int64_t micros[2]) {
     dt_slice pattern = settings->date_format;
     if (text.size > LONGEST_DATE) return DT_NOT_DATE;
-    if (pattern.size > 0 && dt_strptime(pattern.data, pattern.size, text.data, text.size, micros)) {
+    dt_instant instant;
+    if (pattern.size > 0 && dt_strptime(pattern.data, pattern.size, text.data, text.size, &instant)) {
+        *micros = instant.micros;
         micros[1] = micros[0];
         return DT_SORTS_UNLIKE_TEXT | (settings->date_format_has_time ? DT_HAS_TIME : 0);
     }

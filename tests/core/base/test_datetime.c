@@ -17,7 +17,7 @@ static const char *patterned(const char *pattern, int64_t micros) {
     static char text[512];
     dt_pattern_info info;
     EXPECT(dt_check_pattern(TEXT(pattern), &info), "%s", pattern);
-    size_t size = dt_strftime(TEXT(pattern), micros, text);
+    size_t size = dt_strftime(TEXT(pattern), (dt_instant){micros, 0}, text);
     EXPECT(size <= info.max_text_size, "%s", pattern);
     text[size] = 0;
     return text;
@@ -127,13 +127,14 @@ START_TEST(patterns_print_as_libc_does_and_read_back) {
     const char *all = "%Y %y %m %d %H %I %M %S %p %b %h %B %a %A %j %w %u %U %W %V %G %F %T 100%%";
     const char *complete[] = {"%Y%m%d%H%M%S%f", "%A, %-d %B %Y %-I:%M:%S.%n %p %z", "%Y/%j %X.%f", "%c.%f"};
     for (int i = 0; i < sample_count() / 4; i++) {
-        int64_t seconds = sample_seconds(), micros = seconds * DT_MICROS_PER_SECOND + sample_below(1000000), back;
+        int64_t seconds = sample_seconds(), micros = seconds * DT_MICROS_PER_SECOND + sample_below(1000000);
+        dt_instant back;
         struct tm parts = libc_time(seconds);
         char expected[256];
         strftime(expected, sizeof expected, all, &parts);
         EXPECT(strcmp(patterned(all, micros), expected) == 0, "%s for %s", patterned(all, micros), expected);
         const char *pattern = complete[i % 4], *text = patterned(pattern, micros);
-        EXPECT(dt_strptime(pattern, strlen(pattern), TEXT(text), &back) && back == micros, "%s", text);
+        EXPECT(dt_strptime(pattern, strlen(pattern), TEXT(text), &back) && back.micros == micros, "%s", text);
     }
     ck_assert_str_eq(patterned("%-d/%-m %-H %g %f %z%Z", 25000), "1/1 0 025 025000 +00");
 }
@@ -153,9 +154,9 @@ START_TEST(patterns_fill_in_missing_parts_and_refuse_mismatches) {
                               {"%Y", "2026x", ""},
                               {"%b", "Ja", ""}};
     for (size_t i = 0; i < DT_COUNT_OF(cases); i++) {
-        int64_t micros;
-        bool matched = dt_strptime(cases[i][0], strlen(cases[i][0]), TEXT(cases[i][1]), &micros);
-        ck_assert_str_eq(matched ? timestamp_text(micros) : "", cases[i][2]);
+        dt_instant instant;
+        bool matched = dt_strptime(cases[i][0], strlen(cases[i][0]), TEXT(cases[i][1]), &instant);
+        ck_assert_str_eq(matched ? timestamp_text(instant.micros) : "", cases[i][2]);
     }
 }
 END_TEST
