@@ -159,6 +159,12 @@ need_tpch_data() {
         die "cannot generate the TPC-H tables"
 }
 
+probe_zones() {
+    [[ -f ${TZDIR:-/usr/share/zoneinfo}/Europe/Berlin ]] && return
+    [[ -f $CACHE/tzdata/share/zoneinfo/Europe/Berlin ]] && export TZDIR=$CACHE/tzdata/share/zoneinfo
+}
+need_zones() { require tzdata probe_zones tzdata tzdata; }
+
 need_acl() { require acl "has setfacl getfacl" "" acl; }
 
 need_miller() { require miller "has mlr" "" miller && export MILLER && MILLER=$(command -v mlr); }

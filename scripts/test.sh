@@ -124,14 +124,14 @@ run_product_tests() {
         return
     fi
     export DOVETAIL=$ROOT/zig-out/bin/dovetail
-    if [[ $lua_tests ]] && tools_for tests/lua need_lua need_luaunit; then
+    if [[ $lua_tests ]] && tools_for tests/lua need_lua need_luaunit need_zones; then
         if [[ $lua_tests == *test_hosts.lua* ]]; then tools_for "the rock and the event loop" need_lua_hosts || true; fi
         if [[ $lua_tests == *_outputs.lua* ]]; then tools_for "the cases with ACLs" need_acl || true; fi
         for file in $lua_tests; do run_lua_test "$file"; done
         # shellcheck disable=SC2086 # These relative paths have no spaces.
         run_luajit_tests $lua_tests
     fi
-    if [[ $oracle_tests ]] && tools_for tests/oracle need_peers; then
+    if [[ $oracle_tests ]] && tools_for tests/oracle need_peers need_zones; then
         for file in $oracle_tests; do
             if [[ $file != */test_tpch.py ]] || tools_for "$file" need_tpch_data; then start_part run_oracle_test "$file"; fi
         done

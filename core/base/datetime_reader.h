@@ -1,4 +1,4 @@
-/* datetime_reader.h: reading the fields that ISO text and patterns share. For this folder alone. */
+/* datetime_reader.h: reading the fields that ISO text, patterns and time zones share. */
 #ifndef DT_BASE_DATETIME_READER_H
 #define DT_BASE_DATETIME_READER_H
 

@@ -28,6 +28,7 @@ struct dt_binding {
     dt_status (*intercept)(dt_binding *binding, const dt_syntax *syntax, const dt_expr **out, dt_error *error);
     /* Optional. Lists the aggregates, and then gives NULL, so that one out of place is refused in the right words. */
     const char *(*aggregate_name)(uint32_t index);
+    const dt_zone_class *zones;       /* For the functions that take a time zone. */
     const dt_expr *recent_columns[8]; /* So that a column which is named over and over takes one node. */
 };
 

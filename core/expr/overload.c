@@ -5,7 +5,7 @@
 const dt_function *const dt_function_tables[] = {
     dt_number_functions,   dt_decimal_functions, dt_compare_functions,     dt_text_functions,
     dt_split_functions,    dt_like_functions,    dt_letter_case_functions, dt_time_functions,
-    dt_interval_functions, dt_json_functions,    dt_hash_functions,        NULL,
+    dt_interval_functions, dt_json_functions,    dt_hash_functions, dt_zone_functions,        NULL,
 };
 
 /* Walks the entries of all tables. Start with {0}. */

@@ -78,6 +78,7 @@ void dt_engine_lend(dt_engine *engine, const dt_options *options, dt_context *co
     *context = (dt_context){.memory = engine->memory,
                             .storage = &engine->storage,
                             .decoders = &dt_os_decoders,
+                            .zones = &dt_os_zones,
                             .spill_file = engine->spill_file,
                             .spillables = &engine->spillables,
                             .caches = &engine->caches,

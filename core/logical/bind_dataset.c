@@ -68,7 +68,7 @@ static void start_call(dt_dataset_binder *binder, dt_verb_binder *bind, const vo
         binder->top->inputs[i] = (dt_relation){0};
         call->inputs[i].scope.memory = call->names[i].memory = memory;
         call->rows[i] = (dt_binding){plan->lasting, &call->syntax, &call->inputs[i].scope, .fuel = plan->fuel,
-                                     .aggregate_name = dt_aggregate_name};
+                                     .aggregate_name = dt_aggregate_name, .zones = plan->context->zones};
     }
     binder->bind = bind;
 }

@@ -3,6 +3,7 @@
 #define DT_OS_OS_H
 
 #include "base/decoder.h"
+#include "base/zone.h"
 
 uint64_t dt_os_clock_ns(void);     /* Never goes back. */
 uint64_t dt_os_cpu_clock_ns(void); /* This thread's CPU time, or the clock above where there is none. */
@@ -23,6 +24,7 @@ static inline size_t dt_whole_pages(void **start, size_t size, size_t page) {
 dt_pager dt_os_pager(void);
 
 extern const dt_decoder_class dt_os_decoders;
+extern const dt_zone_class dt_os_zones;
 
 /* The file system, with its state allocated from `memory`. */
 dt_storage *dt_os_storage_new(dt_memory *memory);

@@ -3,6 +3,7 @@
 #define DT_SCHED_CONTEXT_H
 
 #include "base/decoder.h"
+#include "base/zone.h"
 #include "column/batch.h"
 #include "sched/poll.h"
 
@@ -36,6 +37,7 @@ struct dt_context {
     dt_memory *memory;
     const dt_storage *storage;
     const dt_decoder_class *decoders;
+    const dt_zone_class *zones;
     struct dt_spill_file *spill_file;
     struct dt_spillables *spillables;
     struct dt_cache_slot **caches;

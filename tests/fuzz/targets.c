@@ -1,6 +1,7 @@
 /* targets.c: libFuzzer targets for what the engine parses. FUZZ_TARGET in the environment names one.
  * With FUZZ_SEEDS set to a folder, a target that can make its own first inputs writes them there. */
 #include "fuzz/trial.h"
+#include "os/tzif.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,6 +67,20 @@ static void fuzz_options(trial *t, dt_slice input) {
     run_job(t);
 }
 
+static void fuzz_zone(trial *t, dt_slice input) {
+    (void)t;
+    static const dt_zone_class platform = {.span_at = dt_tzif_span_at};
+    dt_arena arena = {.memory = dt_memory_new(NULL, 8 * DT_MIB, false)};
+    dt_zone zone = {&platform};
+    bool is_valid = dt_tzif_read(&arena, input, &zone.rules) == DT_OK;
+    for (int64_t far = INT64_MAX; is_valid && far; far /= -3) {
+        dt_zone_from_utc(&zone, &(int64_t){far});
+        dt_zone_to_utc(&zone, &(int64_t){far});
+    }
+    dt_arena_clear(&arena);
+    dt_memory_release(arena.memory);
+}
+
 typedef struct target {
     const char *name;
     void (*fuzz)(trial *t, dt_slice input);
@@ -82,6 +97,7 @@ static const target targets[] = {
     {"options", fuzz_options, NULL},
     {"checkpoint", fuzz_checkpoint, save_checkpoint_seeds},
     {"worker", fuzz_worker, save_worker_seeds},
+    {"zone", fuzz_zone, NULL},
 };
 
 static const target *chosen;

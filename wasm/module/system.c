@@ -1,5 +1,5 @@
-/* system.c: stands in for the clock, the files and the decoders of core/os with imports, which the JavaScript package
- * supplies. An instance of the module holds one engine, so the storage needs no state here. */
+/* system.c: stands in for the clock, the files, the decoders and the time zones of core/os with imports, which the
+ * JavaScript package supplies. An instance of the module holds one engine, so the storage needs no state here. */
 #include "os/os.h"
 #include "storage/glob.h"
 
@@ -23,6 +23,9 @@ void IMPORT(remove)(void *, const char *, size_t);
 dt_decoder *IMPORT(open_decoder)(const char *);
 size_t IMPORT(decode)(dt_decoder *, const char *, size_t, bool, char *);
 void IMPORT(close_decoder)(dt_decoder *);
+const dt_zone_rules *IMPORT(open_zone)(const char *);
+bool IMPORT(zone_span)(const dt_zone_rules *, double, double *);
+size_t IMPORT(zone_name)(uint32_t, char *, size_t);
 void IMPORT(log)(void *, int32_t, const char *, size_t);
 
 uint64_t dt_os_clock_ns(void) { return (uint64_t)(host_now_ms() * 1e6); }
@@ -40,6 +43,27 @@ static size_t decode_text(dt_decoder *decoder, const char *bytes, size_t size, b
 }
 
 const dt_decoder_class dt_os_decoders = {open_text_decoder, decode_text, host_close_decoder};
+
+static dt_status open_intl_zone(dt_arena *arena, const char *name, const dt_zone_rules **out, dt_error *error) {
+    (void)arena, (void)error;
+    *out = host_open_zone(name);
+    return DT_OK;
+}
+
+static dt_zone_span intl_span_at(const dt_zone_rules *rules, int64_t time, uint64_t *work) {
+    enum { REMEMBERED_FUEL = 60, SURVEY_FUEL = 5000 };
+    double span[3];
+    *work += host_zone_span(rules, (double)time, span) ? SURVEY_FUEL : REMEMBERED_FUEL;
+    return (dt_zone_span){(int64_t)span[0], (int64_t)span[1], (int32_t)span[2]};
+}
+
+static void list_intl_zones(dt_zone_search *search) {
+    char name[DT_ZONE_NAME_BYTES];
+    size_t size;
+    for (uint32_t i = 0; (size = host_zone_name(i, name, sizeof name)); i++) dt_zone_offer(search, (dt_slice){name, size});
+}
+
+const dt_zone_class dt_os_zones = {open_intl_zone, intl_span_at, list_intl_zones};
 
 dt_storage *dt_os_storage_new(dt_memory *memory) {
     dt_storage *storage = dt_alloc(memory, sizeof *storage);

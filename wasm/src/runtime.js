@@ -3,6 +3,7 @@
 import { decoderImports } from "./decoders.js";
 import { Native } from "./native.js";
 import { JobFiles, storageImports } from "./storage.js";
+import { zoneImports } from "./zones.js";
 
 /** @import { OpenFile } from "./storage.js" */
 /** @import { Job, JobOptions } from "./job.js" */
@@ -59,7 +60,7 @@ export class Runtime {
     const log = (_, level, at, size) =>
       console[level === LOG_WARNING ? "warn" : "info"](`dovetail: ${this.native.text(at, size)}`);
     const instance = await WebAssembly.instantiate(module, {
-      host: { ...storageImports(this), ...decoderImports(this), now_ms: () => performance.now(), log },
+      host: { ...storageImports(this), ...decoderImports(this), ...zoneImports(this), now_ms: () => performance.now(), log },
       env: { emscripten_notify_memory_growth: () => this.native.noteGrowth() },
     });
     const native = new Native(instance);

@@ -131,11 +131,11 @@ static const dt_expr *operand_for(dt_binder *binder, const dt_function *function
     dt_type type = function->parameters[position];
     bool takes_pattern = strstr(function->names, "time") && (position == 1 || function->result == DT_TEXT);
     bool takes_unit = !strncmp(function->names, "date_", 5) || (!strcmp(function->names, "interval") && position == 1);
+    if (type == DT_TEXT && strstr(function->names, "_utc_")) return text_constant(binder, "+05:30");
     if (type == DT_TEXT && takes_pattern) return text_constant(binder, "%Y-%m-%d %B %j %f");
     if (type == DT_TEXT && takes_unit) return text_constant(binder, units[round]);
     if (type == DT_ANY_EXACT)
         return column_of(round + position == 2 && position ? DT_INT64 : DT_DECIMAL64 + (round > 0), position);
-    if (type == DT_TEXT && strstr(function->names, "_utc_")) return text_constant(binder, "+05:30");
     if (type == DT_ANY_TIME || type == DT_ANY_STAMP)
         return column_of(round == 1 ? DT_TIMESTAMP_NS : round || type == DT_ANY_STAMP ? DT_TIMESTAMP : DT_DATE, position);
     return column_of(type >= DT_TYPE_COUNT ? any[round] : type, position);
@@ -145,7 +145,7 @@ START_TEST(every_function_gives_a_row_the_same_value_alone_and_among_others) {
     make_table((uint64_t)_i);
     for (const dt_function *const *table = dt_function_tables; *table; table++) {
         for (const dt_function *function = *table; function->names; function++) {
-            dt_binder binder = {.arena = &f->arena, .error = &f->error};
+            dt_binder binder = {.arena = &f->arena, .binding = &(dt_binding){.zones = f->context.zones}, .error = &f->error};
             const dt_expr *operands[DT_MAX_OPERANDS];
             uint32_t count = 0;
             for (; count < DT_MAX_OPERANDS && function->parameters[count]; count++)

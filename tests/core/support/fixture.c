@@ -20,6 +20,7 @@ fixture *fixture_new(size_t memory_limit) {
     ck_assert(f && memory);
     f->context = (dt_context){.memory = memory,
                               .decoders = &dt_os_decoders,
+                              .zones = &dt_os_zones,
                               .spillables = &f->spillables,
                               .simd = DT_SIMD_BASELINE,
                               .max_open_files = 64,

@@ -6,6 +6,7 @@ import { Native } from "../../../wasm/src/native.js";
 import { Runtime } from "../../../wasm/src/runtime.js";
 import { createSpillFile } from "../../../wasm/src/spill-folder.js";
 import { storageImports } from "../../../wasm/src/storage.js";
+import { zoneImports } from "../../../wasm/src/zones.js";
 import { openResults } from "../results-folder.js";
 import { Disk, MemoryBacking } from "./disk.js";
 import { FileSystem } from "./file-system.js";
@@ -75,7 +76,7 @@ async function open({ module, files: inputs, results }) {
   /** @type {(kind: number, at: number, size: number) => void} */
   const postText = (kind, at, size) => post(runtime.native.text(kind), runtime.native.text(at, size));
   const instance = await WebAssembly.instantiate(module, {
-    host: { ...storageImports(runtime), ...decoderImports(runtime), now_ms: clock.now, log() {} },
+    host: { ...storageImports(runtime), ...decoderImports(runtime), ...zoneImports(runtime), now_ms: clock.now, log() {} },
     playground: { ...paths, post: postText, hold_clock: clock.hold },
     wasi_snapshot_preview1: wasi,
     env: { emscripten_notify_memory_growth: () => runtime.native.noteGrowth() },
