@@ -124,7 +124,7 @@ class Time(unittest.TestCase):
             self.assertNotEqual(ours, [["0"]])
 
     def test_sorts_and_aggregates(self):
-        for key, theirs in ("n", "n"), ("t", "t"), ("i - (t - s)", "epoch_us(i) - epoch_us(t) + epoch_us(s)"):
+        for key, theirs in ("n", "n"), ("t", "t"), ("(t - s) * k", "(epoch_us(t) - epoch_us(s)) * k"):
             ours = self.ours(f'rows:filter("({key}) is not null"):sort({lua(key)}, "id"):select("id")')
             self.assertEqual(ours, self.theirs(f"select id from rows where {theirs} is not null order by {theirs}, id"))
         mean = "(2 * sum(#) + count(#)) // (2 * count(#))"
