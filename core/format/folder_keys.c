@@ -2,6 +2,7 @@
 #include "format/folder_keys.h"
 
 #include "base/utf8.h"
+#include "column/decimal.h"
 #include "expr/expr.h"
 
 #define NULL_FOLDER "__HIVE_DEFAULT_PARTITION__"
@@ -63,7 +64,7 @@ static bool find_key(const dt_input *input, dt_slice name, dt_folder_key *key) {
 }
 
 /* As in Spark and DuckDB, month=01 is a number. */
-static dt_fit take_key(const dt_columns *columns, dt_column *column, dt_slice value, uint64_t *word) {
+static dt_fit take_key(const dt_columns *columns, dt_column *column, dt_slice value, dt_int128 *word) {
     bool is_padded = !column->declared && columns->settings->date_format.size == 0;
     for (size_t i = 0; i < value.size; i++) is_padded &= dt_ascii_is_digit(value.data[i]);
     while (is_padded && value.size > 1 && *value.data == '0') value = (dt_slice){value.data + 1, value.size - 1};
@@ -79,11 +80,11 @@ dt_poll dt_learn_folder_keys(dt_columns *columns, const dt_input *input, dt_cont
         bool is_held = input->is_chosen ? input->held_keys & key.bit : column->is_held_key;
         column->is_folder_key = true;
         if (is_held || !key.value.data || dt_column_is_text_for_good(column, false)) continue;
-        if (take_key(columns, column, key.value, &(uint64_t){0}) != DT_FIT_REFUSED) continue;
+        if (take_key(columns, column, key.value, &(dt_int128){0}) != DT_FIT_REFUSED) continue;
         return dt_poll_fail(context, DT_BAD_DATA,
                             "%s: column %s: cannot read the folder's %s as %s, which types asks for; check types",
                             input->origin.path.data, dt_quote(key.name).text, dt_quote(key.value).text,
-                            dt_spell_type(column->declared).text);
+                            dt_spell_type(column->reading.type).text);
     }
     return DT_POLL_READY;
 }
@@ -96,9 +97,11 @@ static dt_vector *key_vector(const dt_columns *columns, const dt_column *column,
     dt_vector *vector = dt_vector_new_constant(memory, type);
     if (!vector || (dt_type_is_text(type) && dt_vector_set_text(vector, 0, value))) return vector;
     dt_column trial = *column;
-    dt_fit fit = dt_type_is_text(type) ? DT_FIT_REFUSED : take_key(columns, &trial, value, vector->words);
+    dt_int128 word;
+    dt_fit fit = dt_type_is_text(type) ? DT_FIT_REFUSED : take_key(columns, &trial, value, &word);
     if (fit == DT_FIT_NULL) dt_vector_set_null(vector, 0);
-    if (fit != DT_FIT_WIDENED && fit != DT_FIT_REFUSED) return vector;
+    bool has_value = fit == DT_FIT_VALUE || fit == DT_FIT_ROUNDED;
+    if (has_value ? dt_vector_set_digits(vector, 0, word) : fit == DT_FIT_NULL) return vector;
     dt_vector_release(vector);
     return NULL;
 }

@@ -90,7 +90,7 @@ dt_text_care dt_choose_text_care(const dt_vector *first_rows, uint32_t count, ch
     }
     care.quotes_name |= care.checks_values && dt_sorts_unlike_text(traits);
     /* A quoted name would settle it as text. */
-    if (is_ambiguous && dt_is_ambiguity(dt_decide(traits, DT_NULL, (dt_conventions){0}).doubt))
+    if (is_ambiguous && dt_is_ambiguity(dt_decide(traits, (dt_digits[2]){{0}}, DT_NULL, (dt_conventions){0}).doubt))
         care.quotes_name = false;
     care.holds_lines = holds_lines_with(first_rows, count, delimiter, fuel);
     return care;

@@ -14,7 +14,7 @@ bool dt_columns_init(dt_columns *columns, dt_memory *memory, const dt_read_setti
     for (uint32_t i = settings->types.count; i-- > 0;) { /* The last mention wins. */
         const dt_field *field = &settings->types.fields[i];
         if (dt_name_table_find(&columns->declared, field->name)) continue;
-        if (!dt_name_table_add(&columns->declared, field->name, (uint32_t)field->type)) return false;
+        if (!dt_name_table_add(&columns->declared, field->name, i)) return false;
     }
     return true;
 }
@@ -33,16 +33,24 @@ static dt_traits ruled_out_by(dt_type declared) {
     return dt_type_is_text(declared) ? DT_ONLY_TEXT : DT_NOT_BOOL | DT_NOT_NUMBER;
 }
 
+static dt_reading decide(const dt_columns *columns, const dt_column *column, dt_traits traits,
+                         const dt_digits digits[2]) {
+    dt_conventions conventions = columns->conventions;
+    conventions.is_partly_seen = dt_column_is_partly_seen(columns, column);
+    return dt_decide(traits, digits, column->declared, conventions);
+}
+
 bool dt_columns_add(dt_columns *columns, dt_slice name) {
     uint32_t index = dt_columns_count(columns);
     const struct dt_name *mention = dt_name_table_find(&columns->declared, name);
-    dt_type declared = mention ? (dt_type)mention->number : columns->settings->other_type;
+    dt_type declared = mention ? columns->settings->types.fields[mention->number].type : columns->settings->other_type;
     if (!declared && columns->settings->format == DT_FORMAT_LINES) declared = DT_TEXT;
     dt_column *items = dt_arena_extend(&columns->arena, columns->items, index, sizeof *items);
     if (!items) return false;
     columns->items = items;
-    items[index] = (dt_column){
-        .declared = declared, .traits = ruled_out_by(declared), .reading = {declared, DT_STYLE_EITHER, DT_DOUBT_NONE}};
+    dt_column *column = &items[index];
+    *column = (dt_column){.declared = declared, .traits = ruled_out_by(declared)};
+    column->reading = (dt_reading){decide(columns, column, 0, column->digits).type, DT_STYLE_EITHER, DT_DOUBT_NONE};
     name = dt_arena_copy(&columns->arena, name);
     return name.data && dt_name_table_add(&columns->names, name, index);
 }
@@ -68,19 +76,28 @@ dt_poll dt_columns_intern(dt_columns *columns, dt_slice name, const dt_window *w
     return known || dt_columns_add(columns, name) ? DT_POLL_READY : dt_poll_no_memory(context);
 }
 
+static bool is_rounded(const dt_column *column, const dt_examined *value, uint64_t word) {
+    if (column->reading.type != DT_FLOAT64 || column->declared) return false;
+    if (!dt_column_floats_decimals(column)) return value->traits & DT_LOSES_DIGITS;
+    return !dt_float_spells(word, &value->numbers[dt_side_of(column->reading)]);
+}
+
 dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice text, dt_field_syntax syntax,
-                      char delimiter, uint64_t *word) {
+                      char delimiter, dt_int128 *word) {
     /* Marks can be most of a column, and only the first is news. */
     bool knows_marks = (column->traits & DT_HAS_MISSING) && !dt_type_is_text(column->reading.type);
     if (knows_marks && syntax != DT_SYNTAX_MARKED_TEXT && dt_is_missing_mark(text)) return DT_FIT_NULL;
     dt_examined value = dt_examine(text, syntax, column->traits, column->declared, columns->settings);
     dt_traits traits = column->traits | value.traits | dt_traits_among(delimiter, syntax, value.traits);
-    dt_reading before = column->reading;
-    dt_reading after = traits == column->traits ? before : dt_decide(traits, column->declared, columns->conventions);
+    const dt_digits digits[2] = {dt_digits_union(column->digits[0], value.numbers[0].digits),
+                                 dt_digits_union(column->digits[1], value.numbers[1].digits)};
+    bool is_news = traits != column->traits || memcmp(digits, column->digits, sizeof digits) != 0;
+    dt_reading before = column->reading, after = is_news ? decide(columns, column, traits, digits) : before;
     bool is_text = dt_type_is_text(after.type);
     dt_word_result result = is_text ? DT_WORD_NULL : dt_value_word(&value, after, word);
     if (result == DT_WORD_REFUSED) return DT_FIT_REFUSED;
     column->traits = traits;
+    memcpy(column->digits, digits, sizeof digits);
     column->reading = after;
     bool keeps_style = after.doubt == before.doubt && (after.style == before.style || before.style == DT_STYLE_EITHER);
     /* Text stays the same text, but an order that was allowed may no longer be. */
@@ -88,8 +105,7 @@ dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice tex
         keeps_style = !column->inference.is_ordered || !dt_is_ambiguity(after.doubt) || dt_is_ambiguity(before.doubt);
     if (after.type != before.type || !keeps_style) return DT_FIT_WIDENED;
     if (result == DT_WORD_NULL) return DT_FIT_NULL;
-    return (value.traits & DT_LOSES_DIGITS) && after.type == DT_FLOAT64 && !column->declared ? DT_FIT_ROUNDED
-                                                                                             : DT_FIT_VALUE;
+    return is_rounded(column, &value, word->low) ? DT_FIT_ROUNDED : DT_FIT_VALUE;
 }
 
 bool dt_columns_settle(dt_columns *columns) {
@@ -107,7 +123,7 @@ bool dt_columns_settle(dt_columns *columns) {
     columns->conventions.mark = proves_point == proves_comma ? 0 : proves_point ? '.' : ',';
     for (dt_column *column = columns->items; column != end; column++) {
         if (column->is_settled) continue;
-        column->reading = dt_decide(column->traits, column->declared, columns->conventions);
+        column->reading = decide(columns, column, column->traits, column->digits);
         column->is_settled = column->reading.doubt == DT_DOUBT_QUOTES;
         is_ambiguous |= dt_is_ambiguity(column->reading.doubt);
     }
@@ -129,7 +145,7 @@ static const char *const doubts[DT_DOUBT_COUNT] = {
     [DT_DOUBT_SPACES] = "could hold codes, or numbers with spaces between their thousands; for numbers, name it as "
                         "int64 in types",
     [DT_DOUBT_SIGNS] = "could hold codes, or negative numbers; for numbers, name it as int64 in types",
-    [DT_DOUBT_UNITS] = "mixes units, or percentages and other numbers; to drop the units, name it as float64 in types",
+    [DT_DOUBT_UNITS] = "mixes units, or percentages and other numbers; to drop the units, name it as decimal in types",
 };
 
 static bool explain_doubt(dt_columns *columns, uint32_t index, dt_error *reason) {

@@ -8,6 +8,7 @@
 
 typedef struct dt_column {
     dt_traits traits;
+    dt_digits digits[2]; /* By style. */
     dt_type declared; /* DT_NULL if it is inferred. */
     dt_reading reading;
     dt_inference inference;
@@ -24,7 +25,7 @@ typedef struct dt_columns {
     const dt_read_settings *settings;
     dt_arena arena;
     dt_name_table names;    /* Entry i is column i's. */
-    dt_name_table declared; /* To their types. */
+    dt_name_table declared; /* To their places in the settings' `types`. */
     dt_column *items;
     dt_conventions conventions;
 } dt_columns;
@@ -40,6 +41,22 @@ static inline dt_slice dt_column_name(const dt_columns *columns, uint32_t index)
 static inline uint32_t dt_columns_find(const dt_columns *columns, dt_slice name) {
     const struct dt_name *known = dt_name_table_find(&columns->names, name);
     return known ? known->number : DT_NO_COLUMN;
+}
+
+/* Whether no value can change its type, though one may change its style. */
+static inline bool dt_column_has_fixed_type(const dt_column *column) {
+    return column->declared && column->declared != DT_ANY_DECIMAL;
+}
+
+/* Whether the job can neither see all of its values nor start over. The names of folders are all seen. */
+static inline bool dt_column_is_partly_seen(const dt_columns *columns, const dt_column *column) {
+    return columns->conventions.is_partly_seen && (!column->is_folder_key || column->is_held_key);
+}
+
+/* Whether it is a float64 only for that reason, so that its values are meant to the last digit. */
+static inline bool dt_column_floats_decimals(const dt_column *column) {
+    return column->reading.type == DT_FLOAT64 && !column->declared &&
+           !dt_are_floats(column->digits[dt_side_of(column->reading)]);
 }
 
 /* Whether no value could change its type. In JSON, where a value `may_nest`, one can still make it json. */
@@ -60,9 +77,9 @@ typedef enum dt_fit {
     DT_FIT_REFUSED  /* By a declared type. */
 } dt_fit;
 
-/* Learns from a value that is not NULL, and gives it as a word unless the column is of a text type. */
+/* Learns from a value that is not NULL, and gives it as dt_value_word does unless the column is of a text type. */
 dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice text, dt_field_syntax syntax,
-                      char delimiter, uint64_t *word);
+                      char delimiter, dt_int128 *word);
 
 /* Once a sample has been seen: lets the columns that prove a decimal mark speak for the others. Returns whether more
  * values could clear up a column that is ambiguous. */

@@ -1,13 +1,9 @@
-/* convert.c: each loop takes the common case, and lists the other rows for a slower one. */
+/* convert.c: fields as text, with their escapes undone. */
 /* Optimise: kernel */
 #include "format/text/convert.h"
 
-#include "base/datetime.h"
 #include "base/json.h"
-#include "base/number.h"
-#include "base/number_padded.h"
 #include "base/utf8.h"
-#include "format/text/convert_lanes.h"
 
 enum { COPY_SLICE_BYTES = 32 * 1024, LARGEST_PLAIN_COPY = 80 * 1024 };
 
@@ -35,152 +31,6 @@ void dt_unwrap_formulas(dt_fields *fields, uint32_t *scratch) {
     }
     fields->bounds = scratch;
     fields->stride = 2;
-}
-
-/* ---- Words ---- */
-
-typedef struct float_rules {
-    char mark;
-    bool may_lose_digits;
-} float_rules;
-
-typedef bool (*word_parser)(const char *text, size_t size, float_rules rules, uint64_t *word);
-
-static DT_ALWAYS_INLINE bool has_leading_zero(const char *text, size_t size) {
-    size_t negative = text[0] == '-';
-    uint32_t pair = dt_load32(text + negative) & 0xF0FF;
-    return (pair == 0x3030) & (size > negative + 1);
-}
-
-/* Only those that a float64 would hold too. */
-static DT_ALWAYS_INLINE bool parse_integer(const char *text, size_t size, float_rules rules, uint64_t *word) {
-    (void)rules;
-    int64_t integer = 0;
-    bool parsed = dt_parse_padded_int64(text, size, &integer);
-    *word = (uint64_t)integer;
-    return parsed & (*word + (UINT64_C(1) << 53) <= UINT64_C(1) << 54) & !has_leading_zero(text, size);
-}
-
-/* For a column that is known to hold integers beyond 2^53. */
-static DT_ALWAYS_INLINE bool parse_huge_integer(const char *text, size_t size, float_rules rules, uint64_t *word) {
-    (void)rules;
-    return size <= 20 && *text != '+' && !has_leading_zero(text, size) &&
-           dt_parse_int64(text, size, (int64_t *)word) == DT_NUMBER_OK;
-}
-
-static DT_ALWAYS_INLINE bool parse_float(const char *text, size_t size, float_rules rules, uint64_t *word) {
-    double real = 0;
-    bool parsed = dt_parse_padded_float64(text, size, rules.mark, &real);
-    if (!parsed && size - 1 < 32 && *text != '+') {
-        dt_float_result result = dt_parse_float64_with_mark(text, size, rules.mark, &real);
-        parsed = result == DT_FLOAT_KEPT || (result == DT_FLOAT_LOST_DIGITS && rules.may_lose_digits);
-    }
-    *word = dt_float_bits(real);
-    const uint64_t magnitude = *word << 1, two_to_53 = UINT64_C(0x4340000000000000) << 1;
-    /* Larger ones may be integers that a float64 would round. */
-    return parsed & (magnitude < two_to_53) & !has_leading_zero(text, size);
-}
-
-static DT_ALWAYS_INLINE bool parse_bool(const char *text, size_t size, float_rules rules, uint64_t *word) {
-    (void)rules;
-    uint32_t lower = dt_load32(text) | 0x20202020;
-    *word = (size == 4) & (lower == dt_load32("true"));
-    return *word | ((size == 5) & (lower == dt_load32("fals")) & ((text[4] | 0x20) == 'e'));
-}
-
-static DT_ALWAYS_INLINE bool parse_date(const char *text, size_t size, float_rules rules, uint64_t *word) {
-    (void)rules;
-    return size == 10 && text[4] == '-' && dt_parse_date(text, size, (int64_t *)word);
-}
-
-static DT_ALWAYS_INLINE bool parse_timestamp(const char *text, size_t size, float_rules rules, uint64_t *word) {
-    (void)rules;
-    return size - 10 < 40 && text[4] == '-' && text[7] == '-' &&
-           dt_parse_timestamp(text, size, (int64_t *)word) == DT_TIMESTAMP_EXACT;
-}
-
-/* Of the `count` listed rows, leaves those that it did not convert. */
-static DT_ALWAYS_INLINE uint32_t convert_with(word_parser parse, float_rules rules, const dt_fields *fields,
-                                              uint64_t *words, uint32_t *rows, uint32_t count) {
-    const dt_fields local = *fields; /* Which the stores cannot alias. */
-    uint32_t miss_count = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t row = rows[i];
-        dt_slice field = dt_field_text(&local, row);
-        if (DT_UNLIKELY(!parse(field.data, field.size, rules, &words[row]))) rows[miss_count++] = row;
-    }
-    return miss_count;
-}
-
-static uint32_t convert_with_vectors(dt_simd simd, dt_type type, char mark, const dt_fields *fields, uint64_t *words,
-                                     uint32_t *misses) {
-#ifdef DT_LANES_NEED
-    if (simd == DT_LANES_NEED && type == DT_INT64) return dt_convert_integer_lanes(fields, words, misses);
-    if (simd == DT_LANES_NEED && type == DT_FLOAT64) return dt_convert_decimal_lanes(fields, mark, words, misses);
-#else
-    (void)simd, (void)type, (void)mark, (void)words;
-#endif
-    for (uint32_t row = 0, count = fields->count; row < count; row++) misses[row] = row;
-    return fields->count;
-}
-
-static char float_mark(const dt_column *column, bool learns) {
-    bool allows_both = !(column->traits & DT_NOT_NUMBER);
-    if (column->reading.style == DT_STYLE_EITHER || (learns && allows_both)) return DT_NO_BYTE;
-    return column->reading.style == DT_STYLE_SECOND ? ',' : '.';
-}
-
-/* Whether the quotes of some value, or its lack of them, could change the column's type. */
-static bool has_telling_quotes(const dt_column *column, const dt_fields *fields) {
-    bool has_unquoted = column->traits & DT_HAS_UNQUOTED;
-    if (has_unquoted && fields->quoting != DT_QUOTES_MARK_TEXT && !fields->has_formulas) return false;
-    for (uint32_t row = 0; row < fields->count; row++) {
-        dt_slice field = dt_field_text(fields, row);
-        dt_field_syntax syntax = dt_syntax_of_field(fields, field);
-        if (syntax == DT_SYNTAX_MARKED_TEXT ||
-            (!has_unquoted && field.size > 0 && syntax != DT_SYNTAX_QUOTED_FOR_CAUSE))
-            return true;
-    }
-    return false;
-}
-
-static uint32_t convert_usual_words(const dt_columns *columns, const dt_column *column, bool learns, dt_simd simd,
-                                    const dt_fields *fields, uint64_t *words, uint32_t *misses) {
-    dt_type type = column->reading.type;
-    bool is_moment = type == DT_DATE || type == DT_TIMESTAMP;
-    bool has_short_cut =
-        is_moment ? columns->settings->date_format.size == 0 : !(fields->is_json && fields->has_quoted);
-    if (has_short_cut && !column->declared) has_short_cut = !has_telling_quotes(column, fields);
-    if (!has_short_cut || column->reading.doubt) type = DT_NULL;
-    float_rules rules = {float_mark(column, learns), learns || column->declared || column->warned_of_digits};
-    uint32_t count = convert_with_vectors(simd, type, rules.mark, fields, words, misses);
-    switch (type) {
-    case DT_BOOL: return convert_with(parse_bool, rules, fields, words, misses, count);
-    case DT_INT64:
-        if (column->traits & DT_HAS_HUGE_INTEGER)
-            return convert_with(parse_huge_integer, rules, fields, words, misses, count);
-        return convert_with(parse_integer, rules, fields, words, misses, count);
-    case DT_FLOAT64: return convert_with(parse_float, rules, fields, words, misses, count);
-    case DT_DATE: return convert_with(parse_date, rules, fields, words, misses, count);
-    case DT_TIMESTAMP: return convert_with(parse_timestamp, rules, fields, words, misses, count);
-    default: return count;
-    }
-}
-
-uint32_t dt_convert_words(const dt_columns *columns, const dt_column *column, bool learns, dt_simd simd,
-                          const dt_fields *fields, uint64_t *words, uint32_t *misses) {
-    uint32_t count = convert_usual_words(columns, column, learns, simd, fields, words, misses);
-    if (!dt_type_is_number(column->reading.type) || (column->traits & DT_HAS_BARE_NUMBER)) return count;
-    /* The first number that is neither zero nor has a unit is news. */
-    for (uint32_t row = 0, missed = 0; row < fields->count; row++) {
-        if (missed < count && misses[missed] == row) {
-            missed++;
-        } else if (words[row] << 1) {
-            misses[count] = row;
-            return count + 1;
-        }
-    }
-    return count;
 }
 
 /* ---- Text ---- */

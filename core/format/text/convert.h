@@ -11,11 +11,18 @@ void dt_hide_null_values(dt_fields *fields, const dt_read_settings *settings, ui
 /* The same for a column with DT_HAS_FORMULA: narrows each ="0012" to its text. */
 void dt_unwrap_formulas(dt_fields *fields, uint32_t *scratch);
 
+/* The values of a cut that are not text. */
+typedef struct dt_words {
+    uint64_t *words;
+    int64_t *highs;   /* The upper halves of the digits of a decimal that is a view. */
+    uint32_t *misses; /* Rows. */
+} dt_words;
+
 /* Converts the values that have the column's most common spelling and say nothing new about it. Lists the other rows,
  * NULLs among them, for dt_column_take, and returns how many. With `learns`, it passes no value that could rule out
- * a style; without, none that loses digits before the user has been told. */
+ * a style or matter to a later type; without, none that loses digits before the user has been told. */
 uint32_t dt_convert_words(const dt_columns *columns, const dt_column *column, bool learns, dt_simd simd,
-                          const dt_fields *fields, uint64_t *words, uint32_t *misses);
+                          const dt_fields *fields, dt_words out);
 
 /* Where a conversion of text has paused. Start with {0}; it is left so at the end. */
 typedef struct dt_text_progress {

@@ -2,6 +2,7 @@
  * Lanes cannot shift by different amounts, so a size is kept in every byte of its lane, and moves bytes by a swizzle.
  */
 /* Optimise: kernel */
+#include "base/digits.h"
 #include "format/text/convert_lanes.h"
 
 #ifdef DT_HAS_SIMD128
@@ -57,6 +58,12 @@ static DT_ALWAYS_INLINE lanes take_sign(lanes head, lanes size, lanes *negative,
     return head ^ (first & *negative);
 }
 
+/* For the result of join_eights: each lane's first number times `factor`, plus its second. */
+static DT_ALWAYS_INLINE lanes join_halves(lanes both, uint64_t factor) {
+    return wasm_i64x2_add(wasm_u64x2_extmul_low_u32x4(both, wasm_i32x4_splat((int32_t)factor)),
+                          wasm_u64x2_extend_high_u32x4(both));
+}
+
 static DT_ALWAYS_INLINE lanes read_integers(const char *text, const uint32_t *bounds, size_t stride, lanes size,
                                             lanes *faults) {
     lanes negative, is_long = above(size, 8);
@@ -65,27 +72,26 @@ static DT_ALWAYS_INLINE lanes read_integers(const char *text, const uint32_t *bo
     lanes magnitude = wasm_u64x2_extend_low_u32x4(join_eights(fours, fours));
     if (wasm_v128_any_true(is_long)) {
         lanes both = join_eights(fours, join_fours(load_digits(text - 8, bounds + 1, stride) & is_long, faults));
-        lanes joined = wasm_i64x2_add(wasm_u64x2_extmul_low_u32x4(both, wasm_i32x4_splat(100000000)),
-                                      wasm_u64x2_extend_high_u32x4(both));
-        magnitude = wasm_v128_bitselect(joined, magnitude, is_long);
+        magnitude = wasm_v128_bitselect(join_halves(both, 100000000), magnitude, is_long);
         *faults |= above(size, 15);
     }
     return wasm_i64x2_sub(magnitude ^ negative, negative);
 }
 
-/* How many bytes come before the first that is set. */
-static DT_ALWAYS_INLINE lanes count_before(lanes stops) {
+/* How many bytes of `head` come before its mark or its end, or 8 if neither is in it. */
+static DT_ALWAYS_INLINE lanes find_mark(lanes head, lanes size, char mark) {
+    lanes stops = wasm_i8x16_eq(head, each_byte((char)(mark ^ '0'))) | wasm_i8x16_eq(places(), size);
     lanes ones = wasm_v128_andnot(wasm_i64x2_sub(stops, wasm_i64x2_splat(1)), stops) & each_byte(1);
     ones = wasm_i8x16_add(ones, wasm_u64x2_shr(ones, 32));
     ones = wasm_i8x16_add(ones, wasm_u64x2_shr(ones, 16));
     return spread_first_byte(wasm_i8x16_add(ones, wasm_u64x2_shr(ones, 8)));
 }
 
-/* Padded to eight decimals, every value is an exact integer over 10^8, so the one division rounds correctly. */
-static DT_ALWAYS_INLINE lanes read_decimals(const char *text, const uint32_t *bounds, size_t stride, lanes size,
+/* Padded to eight places, every value is an exact integer over 10^8, so the one division rounds correctly. */
+static DT_ALWAYS_INLINE lanes read_floats(const char *text, const uint32_t *bounds, size_t stride, lanes size,
                                             char mark, lanes *faults) {
     lanes head = load_digits(text + 1, bounds, stride), negative;
-    lanes whole_size = count_before(wasm_i8x16_eq(head, each_byte((char)(mark ^ '0'))) | wasm_i8x16_eq(places(), size));
+    lanes whole_size = find_mark(head, size, mark);
     lanes decimals = wasm_i8x16_sub(wasm_i8x16_sub(size, whole_size), each_byte(1));
     *faults |= above(whole_size, 7) | above(decimals, 8);
     lanes whole = align_right(take_sign(head, whole_size, &negative, faults), whole_size);
@@ -97,23 +103,53 @@ static DT_ALWAYS_INLINE lanes read_decimals(const char *text, const uint32_t *bo
     return wasm_f64x2_div(scaled, scale) | wasm_i64x2_shl(negative, 63);
 }
 
-static DT_ALWAYS_INLINE unsigned step(const char *text, const uint32_t *bounds, size_t stride, bool are_decimals,
-                                      char mark, uint64_t *words) {
+static DT_ALWAYS_INLINE lanes read_decimals(const char *text, const uint32_t *bounds, size_t stride, lanes size,
+                                            bool knows_mark, dt_number_rules rules, lanes *faults) {
+    const char scale = (char)rules.scale;
+    const lanes in_fraction = above(places(), (char)(7 - scale));
+    lanes head = load_digits(text + 1, bounds, stride), tail = load_digits(text - 8, bounds + 1, stride);
+    lanes whole_size, negative;
+    if (knows_mark) {
+        whole_size = wasm_i8x16_sub(size, each_byte((char)(scale + 1)));
+        *faults |= (tail ^ each_byte((char)(rules.mark ^ '0'))) & wasm_i8x16_eq(places(), each_byte((char)(7 - scale)));
+    } else {
+        whole_size = find_mark(head, size, rules.mark);
+        lanes decimals = wasm_i8x16_sub(wasm_i8x16_sub(size, whole_size), each_byte(1));
+        *faults |= above(decimals, scale);
+        if (rules.is_even) *faults |= decimals ^ each_byte(scale);
+        tail = align_left(tail, wasm_i8x16_add(decimals, each_byte((char)(8 - scale))));
+    }
+    *faults |= above(whole_size, (char)DT_MIN(rules.most_whole, knows_mark ? 8U : 7U));
+    lanes whole = align_right(take_sign(head, whole_size, &negative, faults), whole_size);
+    lanes both = join_eights(join_fours(whole, faults), join_fours(tail & in_fraction, faults));
+    return wasm_i64x2_sub(join_halves(both, dt_powers_of_ten[rules.scale]) ^ negative, negative);
+}
+
+static DT_ALWAYS_INLINE unsigned step(const char *text, const uint32_t *bounds, size_t stride, dt_lane_kind kind,
+                                      dt_number_rules rules, uint64_t *words) {
     lanes pairs = load_two(bounds, bounds + stride), faults = each_byte(0);
     lanes size = wasm_i32x4_add(wasm_u64x2_shr(pairs, 32), ~pairs);
     size = spread_first_byte(wasm_u32x4_min(size, wasm_i32x4_splat(TOO_LONG)));
-    wasm_v128_store(words, are_decimals ? read_decimals(text, bounds, stride, size, mark, &faults)
-                                        : read_integers(text, bounds, stride, size, &faults));
+    lanes values = kind == DT_INTEGER_LANES ? read_integers(text, bounds, stride, size, &faults)
+                   : kind == DT_FLOAT_LANES ? read_floats(text, bounds, stride, size, rules.mark, &faults)
+                                            : read_decimals(text, bounds, stride, size, kind == DT_EVEN_DECIMAL_LANES, rules, &faults);
+    wasm_v128_store(words, values);
     if (DT_LIKELY(!wasm_v128_any_true(faults))) return 0;
     return (wasm_i64x2_extract_lane(faults, 0) != 0) | (unsigned)(wasm_i64x2_extract_lane(faults, 1) != 0) << 1;
 }
 
 uint32_t dt_convert_integer_lanes(const dt_fields *fields, uint64_t *words, uint32_t *misses) {
-    return dt_convert_lanes(step, LANES, fields, false, 0, words, misses);
+    return dt_convert_lanes(step, LANES, fields, DT_INTEGER_LANES, (dt_number_rules){0}, words, misses);
 }
 
-uint32_t dt_convert_decimal_lanes(const dt_fields *fields, char mark, uint64_t *words, uint32_t *misses) {
-    return dt_convert_lanes(step, LANES, fields, true, mark, words, misses);
+uint32_t dt_convert_float_lanes(const dt_fields *fields, dt_number_rules rules, uint64_t *words, uint32_t *misses) {
+    return dt_convert_lanes(step, LANES, fields, DT_FLOAT_LANES, rules, words, misses);
+}
+
+uint32_t dt_convert_decimal_lanes(const dt_fields *fields, dt_number_rules rules, uint64_t *words, uint32_t *misses) {
+    return rules.is_even && rules.scale < DT_LANE_PLACES
+               ? dt_convert_lanes(step, LANES, fields, DT_EVEN_DECIMAL_LANES, rules, words, misses)
+               : dt_convert_lanes(step, LANES, fields, DT_DECIMAL_LANES, rules, words, misses);
 }
 
 #endif

@@ -47,13 +47,32 @@ static void transfer_input(transfer *t, dt_input *input) {
     transfer_dialect(t, &layout->dialect);
 }
 
+static void transfer_digits(transfer *t, dt_digits *digits) {
+    bool *const flags[] = {&digits->has_any, &digits->is_uneven, &digits->is_long, &digits->has_exponent};
+    for (size_t i = 0; i < DT_COUNT_OF(flags); i++) transfer_flag(t, flags[i]);
+    digits->whole = (uint8_t)transfer_word(t, digits->whole, DT_MAX_DECIMAL_DIGITS + 1);
+    digits->places = (uint8_t)transfer_word(t, digits->places, DT_MAX_DECIMAL_DIGITS + 1);
+}
+
+/* A nested type is an address. Only `types` gives one, and a task has that option too. */
+static void transfer_type(transfer *t, dt_type *type) {
+    dt_type id = (dt_type)transfer_word(t, (uint64_t)dt_type_id(*type), DT_COLUMN_TYPE_COUNT - 1);
+    if (dt_type_is_decimal(id)) {
+        uint32_t precision = (uint32_t)transfer_word(t, dt_decimal_precision(*type), DT_MAX_DECIMAL_DIGITS);
+        *type = dt_decimal_type(precision, (uint32_t)transfer_word(t, dt_decimal_scale(*type), precision));
+    } else if (!dt_type_is_nested(id)) {
+        *type = id;
+    }
+}
+
 static void transfer_column(transfer *t, dt_column *column) {
     bool *const flags[] = {&column->is_settled, &column->is_folder_key, &column->is_held_key,
                            &column->differs_from_folder, &column->inference.is_surprising};
     for (size_t i = 0; i < DT_COUNT_OF(flags); i++) transfer_flag(t, flags[i]);
     transfer_count(t, &column->traits);
-    column->declared = (dt_type)transfer_word(t, (uint64_t)column->declared, DT_JSON);
-    column->reading.type = (dt_type)transfer_word(t, (uint64_t)column->reading.type, DT_JSON);
+    for (size_t i = 0; i < DT_COUNT_OF(column->digits); i++) transfer_digits(t, &column->digits[i]);
+    transfer_type(t, &column->declared);
+    transfer_type(t, &column->reading.type);
     column->reading.style = (dt_style)transfer_word(t, column->reading.style, DT_STYLE_EITHER);
     column->reading.doubt = (dt_doubt)transfer_word(t, column->reading.doubt, DT_DOUBT_COUNT - 1);
     column->inference.kind = (dt_inference_kind)transfer_word(t, column->inference.kind, DT_INFERRED_QUOTED_VALUES);
@@ -64,6 +83,7 @@ void dt_detected_schema_save(const dt_table *table, dt_string *detected_schema) 
     const dt_columns *columns = &table->columns;
     for (uint32_t i = 0; i < table->paths->count; i++) transfer_input(&t, table->paths->inputs[i]);
     dt_put_word(detected_schema, (uint8_t)columns->conventions.mark);
+    dt_put_word(detected_schema, columns->conventions.is_partly_seen);
     dt_put_word(detected_schema, dt_columns_count(columns));
     for (uint32_t i = 0; i < dt_columns_count(columns); i++) {
         const char *reason = columns->items[i].inference.reason;
@@ -87,6 +107,7 @@ dt_poll dt_detected_schema_load(dt_table *table, dt_word_reader saved) {
     transfer t = {.in = saved};
     for (uint32_t i = 0; i < table->paths->count; i++) transfer_input(&t, table->paths->inputs[i]);
     transfer_byte(&t, &table->columns.conventions.mark);
+    transfer_flag(&t, &table->columns.conventions.is_partly_seen);
     for (uint64_t left = dt_take_word(&t.in, DT_MAX_COLUMNS); left && !t.in.failed; left--) {
         if (!load_column(&table->columns, &t)) return dt_poll_no_memory(context);
     }

@@ -42,7 +42,7 @@ static bool is_past_extent(const dt_pass *p) {
 static bool all_types_are_declared(const dt_pass *p) {
     const dt_columns *columns = &p->table->columns;
     for (uint32_t i = 0; i < dt_columns_count(columns); i++) {
-        if (!columns->items[i].declared || columns->items[i].reading.doubt) return false;
+        if (!dt_column_has_fixed_type(&columns->items[i]) || columns->items[i].reading.doubt) return false;
     }
     return !dt_layout_is_json(&p->rows.layout);
 }
@@ -114,7 +114,10 @@ static dt_poll survey_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
         bool may_stop = !p->has_cut && (poll == DT_POLL_READY || dt_poll_is_dry(poll));
         if (p->looks_ahead && may_stop && is_past_extent(p)) return DT_POLL_DONE;
         if (poll == DT_POLL_DONE || (p->is_survey && may_stop && has_surveyed_enough(p))) {
-            if (p->is_survey) p->rows.file->is_surveyed = poll == DT_POLL_DONE || p->rows.input->origin.is_pipe;
+            if (p->is_survey) {
+                p->rows.file->is_seen_whole = poll == DT_POLL_DONE;
+                p->rows.file->is_surveyed = poll == DT_POLL_DONE || p->rows.input->origin.is_pipe;
+            }
             close_input(p);
         } else if (poll != DT_POLL_READY) {
             return poll;

@@ -4,10 +4,11 @@
 #include "format/text/pass_columns.h"
 
 #include "base/json.h"
+#include "column/decimal.h"
 #include "format/folder_keys.h"
 #include "format/text/strays.h"
 
-enum { WORD_FUEL = 8, MISS_FUEL = 150, COLUMN_FUEL = 100, VECTOR_FUEL = 500 };
+enum { WORD_FUEL = 8, LONG_FUEL = 40, MISS_FUEL = 150, COLUMN_FUEL = 100, VECTOR_FUEL = 500 };
 
 /* ---- Values ---- */
 
@@ -64,10 +65,13 @@ static dt_poll refuse_value(dt_pass *p, uint32_t column, uint32_t row, dt_slice 
     if (dt_bit(p->refused, slot)) return DT_POLL_READY;
     p->refused[slot / 64] |= UINT64_C(1) << slot % 64;
     dt_type type = columns->items[column].declared;
+    bool is_any_decimal = type == DT_ANY_DECIMAL;
     bool skips =
         dt_window_skips(&p->rows.window, value.data,
-                        "column %s: cannot read %s as %s, which types asks for; check types%s and null_values",
-                        dt_quote(dt_column_name(columns, column)).text, dt_quote(value).text, dt_spell_type(type).text,
+                        "column %s: cannot read %s as %s, which types asks for; %scheck types%s and null_values",
+                        dt_quote(dt_column_name(columns, column)).text, dt_quote(value).text,
+                        is_any_decimal ? "a decimal of up to 38 digits" : dt_spell_type(type).text,
+                        dt_type_is_decimal(type) && !is_any_decimal ? "reading rounds nothing, and a bare \"decimal\" takes the file's digits; " : "",
                         dt_type_is_number(type)                   ? ", decimal"
                         : type == DT_DATE || type == DT_TIMESTAMP ? ", date_format"
                                                                   : "");
@@ -82,29 +86,62 @@ static DT_COLD void warn_of_value(const dt_pass *p, uint32_t index, dt_slice val
 
 /* ---- Conversion ---- */
 
+/* Where more could have been seen, the column might have been a decimal. So only there is rounding an error. */
+static DT_COLD dt_poll note_rounding(dt_pass *p, uint32_t index, dt_slice value) {
+    dt_columns *columns = &p->table->columns;
+    dt_column *column = &columns->items[index];
+    if (!dt_column_is_partly_seen(columns, column)) {
+        column->warned_of_digits = true;
+        warn_of_value(p, index, value,
+                      "loses digits as a float64; in types, name the column as decimal or text to keep them, or as "
+                      "float64");
+        return DT_POLL_READY;
+    }
+    dt_window_word(&p->rows.window, value.data, p->op.context->error, DT_BAD_DATA,
+                   "column %s: %s loses digits as a float64, which the column is since the job can neither see all "
+                   "of its values nor start over; in types, name it as a decimal such as decimal(38,2) to keep them, "
+                   "or as float64",
+                   dt_quote(dt_column_name(columns, index)).text, dt_quote(value).text);
+    return DT_POLL_FAILED;
+}
+
+static bool pack_long_decimals(dt_pass *p, dt_vector *vector, uint32_t count) {
+    size_t before = vector->heap ? vector->heap->bytes : 0;
+    for (uint32_t row = 0, slot = p->batch->row_count; row < count; row++, slot++) {
+        dt_int128 digits = {p->words[row], p->highs[row]};
+        if (dt_vector_has_value(vector, slot) && !dt_vector_set_digits(vector, slot, digits)) return false;
+    }
+    p->heap_bytes += (vector->heap ? vector->heap->bytes : 0) - before;
+    return true;
+}
+
 /* Converts into `vector`, or with none only learns. */
 static dt_poll convert_words(dt_pass *p, uint32_t index, const dt_fields *fields, dt_vector *vector, dt_fuel *fuel) {
+    enum { FEW_MISSES = 8 };
     dt_columns *columns = &p->table->columns;
     dt_column *column = &columns->items[index];
     uint32_t first = vector ? p->batch->row_count : 0;
-    uint64_t *words = vector ? vector->words + first : p->words;
-    uint32_t miss_count =
-        dt_convert_words(columns, column, dt_pass_only_learns(p), p->op.context->simd, fields, words, p->misses);
-    dt_burn(fuel, WORD_FUEL * fields->count);
+    bool is_view = vector && dt_type_is_view(vector->type);
+    dt_words out = {vector && !is_view ? vector->words + first : p->words, p->highs, p->misses};
+    uint32_t miss_count = dt_convert_words(columns, column, dt_pass_only_learns(p), p->op.context->simd, fields, out);
+    dt_burn(fuel, (dt_type_id(column->reading.type) == DT_DECIMAL128 ? LONG_FUEL : WORD_FUEL) * fields->count);
     for (uint32_t i = 0; i < miss_count; i++) {
         uint32_t row = p->misses[i];
         dt_slice field = dt_field_text(fields, row);
         dt_fit fit = DT_FIT_NULL;
         if (!dt_field_is_null(fields, field)) {
             dt_reading before = column->reading;
+            dt_int128 word = {0};
             fit = dt_column_take(columns, column, field, dt_syntax_of_field(fields, field),
-                                 p->rows.layout.dialect.delimiter, &words[row]);
+                                 p->rows.layout.dialect.delimiter, &word);
+            out.words[row] = word.low;
+            out.highs[row] = word.high;
             dt_burn(fuel, MISS_FUEL);
             if (fit == DT_FIT_WIDENED || column->reading.doubt != before.doubt) {
                 if (!note_change(p, index, fields, field, before, fit, fuel)) return dt_poll_no_memory(p->op.context);
-                if (dt_column_is_text_for_good(column, fields->has_nested)) break;
-                /* The first value gives a type, for which there is a short cut. */
-                if (!vector && before.type == DT_NULL && column->reading.type != DT_NULL)
+                if (dt_column_is_text_for_good(column, fields->has_nested)) return DT_POLL_READY;
+                /* The first values give a type, for which there is a short cut. */
+                if (!vector && before.type != column->reading.type && (before.type == DT_NULL || i < FEW_MISSES))
                     return convert_words(p, index, fields, NULL, fuel);
             }
         }
@@ -112,13 +149,11 @@ static dt_poll convert_words(dt_pass *p, uint32_t index, const dt_fields *fields
         if (!vector || fit == DT_FIT_VALUE) continue;
         if (fit != DT_FIT_ROUNDED) {
             dt_vector_set_null(vector, first + row);
-        } else if (!column->warned_of_digits && !dt_pass_only_learns(p)) {
-            column->warned_of_digits = true;
-            warn_of_value(p, index, field,
-                          "loses digits as a float64; in types, name the column as text to keep them, or as float64");
+        } else if (!column->warned_of_digits && !dt_pass_only_learns(p) && note_rounding(p, index, field) != DT_POLL_READY) {
+            return DT_POLL_FAILED;
         }
     }
-    return DT_POLL_READY;
+    return !is_view || pack_long_decimals(p, vector, fields->count) ? DT_POLL_READY : dt_poll_no_memory(p->op.context);
 }
 
 /* Text that was declared to be json. */

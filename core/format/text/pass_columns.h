@@ -33,6 +33,7 @@ typedef struct dt_pass {
     uint32_t bounds[2 * DT_CUT_ROWS];
     uint32_t misses[DT_CUT_ROWS];
     uint64_t words[DT_CUT_ROWS];
+    int64_t highs[DT_CUT_ROWS];
     uint64_t from_path[]; /* A bit for each of `wanted`: the batch has a constant from the file's path there. */
 } dt_pass;
 

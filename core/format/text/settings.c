@@ -86,6 +86,7 @@ static dt_status decode_types(dt_read_settings *settings, const dt_options *opti
             dt_error_prepend(error, "read: types, column %s: ", dt_quote(field.name).text);
             return status;
         }
+        if (dt_type_is_decimal(field.type) && !memchr(name.data, '(', name.size)) field.type = DT_ANY_DECIMAL;
         if (dt_slice_is(field.name, "*")) {
             settings->other_type = field.type;
         } else if (!dt_schema_add(&settings->types, arena, field)) {

@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "column/schema.h"
 #include "sched/context.h"
+#include "types/decimal.h"
 
 typedef enum dt_text_format {
     DT_FORMAT_UNKNOWN,
@@ -20,6 +21,9 @@ typedef enum dt_text_format {
 #define DT_ON_ERROR_CHOICES "fail|skip|replace"
 typedef enum dt_infer { DT_INFER_AUTO, DT_INFER_ALL, DT_INFER_NONE } dt_infer;
 typedef enum dt_on_error { DT_ON_ERROR_FAIL, DT_ON_ERROR_SKIP, DT_ON_ERROR_REPLACE } dt_on_error;
+
+/* A bare "decimal" in `types`: one with the places that the file has. No column has this type. */
+#define DT_ANY_DECIMAL ((dt_type)DT_DECIMAL64)
 
 typedef struct dt_write_settings {
     dt_text_format format;

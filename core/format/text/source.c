@@ -33,6 +33,13 @@ static bool is_repeatable(const dt_paths *paths) {
     return true;
 }
 
+static bool is_seen_whole(const dt_paths *paths) {
+    for (uint32_t i = 0; i < paths->count; i++) {
+        if (paths->inputs[i]->is_chosen && !dt_text_file_of(paths->inputs[i])->is_seen_whole) return false;
+    }
+    return true;
+}
+
 /* Forgets the columns, to learn them from the files that `choice` names. */
 static dt_poll reset(text_source *self) {
     dt_table *table = &self->table;
@@ -52,12 +59,15 @@ static dt_poll reset(text_source *self) {
 static dt_poll choose_survey(text_source *self, bool can_restart) {
     dt_table *table = &self->table;
     dt_survey_spec spec = {SAMPLE_BYTES, UINT64_MAX};
+    table->columns.conventions.is_partly_seen = false;
     if (self->surveyed != SURVEYED_NOTHING) {
         bool is_ambiguous = dt_columns_settle(&table->columns), takes_all = table->settings.infer == DT_INFER_ALL;
         table->source->repeatable = is_repeatable(table->paths);
         table->can_restart = can_restart && table->source->repeatable;
         bool is_enough = self->choice == CHOSE_ONE || (table->can_restart && !is_ambiguous && !takes_all);
         if (self->surveyed == SURVEYED_THOROUGHLY || is_enough) {
+            table->columns.conventions.is_partly_seen = !table->can_restart && !is_seen_whole(table->paths);
+            if (table->columns.conventions.is_partly_seen) dt_columns_settle(&table->columns);
             self->state = CONCLUDING;
             self->next = 0;
             return DT_POLL_READY;
@@ -135,7 +145,9 @@ static uint64_t hash_reading(const dt_table *table) {
     }
     for (uint32_t i = 0; i < dt_columns_count(&table->columns); i++) {
         dt_reading reading = table->columns.items[i].reading;
-        hash = dt_hash_step(hash, (uint64_t)reading.type << 32 | reading.style);
+        char scratch[DT_SPELLING_MAX];
+        dt_slice type = dt_type_text(reading.type, scratch);
+        hash = dt_hash_step(dt_hash_bytes(hash, type.data, type.size), reading.style);
     }
     return hash;
 }

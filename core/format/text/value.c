@@ -4,6 +4,7 @@
 #include "format/text/value.h"
 
 #include "base/datetime.h"
+#include "base/digits.h"
 #include "base/utf8.h"
 
 dt_slice dt_trim(dt_slice text) {
@@ -75,7 +76,8 @@ dt_examined dt_examine(dt_slice text, dt_field_syntax syntax, dt_traits known, d
     if (is_non_finite(text) && syntax != DT_SYNTAX_JSON_STRING) value.traits |= DT_HAS_SURE_NUMBER;
     if (dt_slice_is_in_any_case(text, "nan") && (syntax != DT_SYNTAX_JSON_STRING || is_non_finite(text))) {
         /* A float among numbers, and among dates or booleans a missing value. */
-        value.numbers[0] = value.numbers[1] = dt_float_bits(__builtin_nan(""));
+        value.numbers[0] = (dt_number){dt_float_bits(__builtin_nan("")), .digits = {.has_exponent = true}};
+        value.numbers[1] = value.numbers[0];
         value.traits |= DT_HAS_MISSING | DT_FLOAT_WITH_POINT | DT_FLOAT_WITH_COMMA;
         return value;
     }
@@ -90,17 +92,33 @@ dt_examined dt_examine(dt_slice text, dt_field_syntax syntax, dt_traits known, d
     return value;
 }
 
-static bool number_word(const dt_examined *value, dt_type type, unsigned style, uint64_t *word) {
-    bool is_float = value->traits & (dt_traits)DT_FLOAT_WITH_POINT << style;
-    *word = value->numbers[style];
-    if (type == DT_FLOAT64 && !is_float) *word = dt_float_bits((double)(int64_t)*word);
-    if (type == DT_INT64 && is_float) { /* Only a declared column gets here, and takes 12.0. */
-        double real = dt_float_from_bits(*word);
-        if (!(real < 0x1p53 && real > -0x1p53) || real != (double)(int64_t)real || (value->traits & DT_LOSES_DIGITS))
-            return false;
-        *word = (uint64_t)(int64_t)real;
+/* As an int64 or a decimal, which takes 12.0 for 12 but rounds nothing. */
+static bool exact_digits(const dt_number *number, dt_type type, dt_int128 *digits) {
+    uint32_t scale = dt_decimal_scale(type), needed = number->digits.whole + scale;
+    if (!number->is_exact) return false;
+    if (scale >= number->scale && needed <= DT_MIN(dt_decimal_precision(type), (uint32_t)DT_MAX_WORD_DIGITS)) {
+        *digits = dt_int128_of((int64_t)(number->exact.low * dt_powers_of_ten[scale - number->scale]));
+        return true;
     }
-    return !(value->traits & (dt_traits)DT_NOT_POINT_NUMBER << style);
+    char room[DT_PACKED_MAX];
+    dt_value value = dt_decimal_value(dt_decimal_type(DT_MAX_DECIMAL_DIGITS, number->scale), number->exact, room);
+    return dt_decimal_from_value(&value, type, digits) == DT_DECIMAL_EXACT;
+}
+
+bool dt_float_spells(uint64_t word, const dt_number *number) {
+    dt_type type = dt_decimal_type(DT_MAX_DECIMAL_DIGITS, number->scale);
+    dt_int128 digits;
+    return dt_decimal_from_value(&(dt_value){DT_FLOAT64, .word = word}, type, &digits) == DT_DECIMAL_EXACT &&
+           dt_int128_compare(digits, number->exact) == 0;
+}
+
+static bool number_word(const dt_examined *value, dt_type type, unsigned style, dt_int128 *word) {
+    const dt_number *number = &value->numbers[style];
+    if (value->traits & (dt_traits)DT_NOT_POINT_NUMBER << style) return false;
+    if (type != DT_FLOAT64) return exact_digits(number, type, word);
+    bool is_float = value->traits & (dt_traits)DT_FLOAT_WITH_POINT << style;
+    word->low = is_float ? number->word : dt_float_bits((double)(int64_t)number->word);
+    return true;
 }
 
 static bool moment_word(const dt_examined *value, dt_type type, unsigned style, uint64_t *word) {
@@ -110,13 +128,13 @@ static bool moment_word(const dt_examined *value, dt_type type, unsigned style, 
     return !(value->traits & (dt_traits)DT_NOT_DAY_FIRST << style);
 }
 
-dt_word_result dt_value_word(const dt_examined *value, dt_reading reading, uint64_t *word) {
+dt_word_result dt_value_word(const dt_examined *value, dt_reading reading, dt_int128 *word) {
     bool is_nan = reading.type == DT_FLOAT64 && (value->traits & DT_FLOAT_WITH_POINT);
     if (!(value->traits & DT_HAS_VALUE) && !is_nan) return DT_WORD_NULL;
-    unsigned style = reading.style == DT_STYLE_SECOND;
-    *word = value->truth;
+    unsigned style = dt_side_of(reading);
+    *word = dt_int128_of(value->truth);
     bool fits = reading.type == DT_BOOL           ? !(value->traits & DT_NOT_BOOL)
                 : dt_type_is_number(reading.type) ? number_word(value, reading.type, style, word)
-                                                  : moment_word(value, reading.type, style, word);
+                                                  : moment_word(value, reading.type, style, &word->low);
     return fits ? DT_WORD_VALUE : DT_WORD_REFUSED;
 }

@@ -13,7 +13,7 @@ enum {
     /* Of each pair, the second is the first shifted by one, for the other style. */
     DT_NOT_POINT_NUMBER = 1 << 0,
     DT_NOT_COMMA_NUMBER = 1 << 1,
-    DT_FLOAT_WITH_POINT = 1 << 2,
+    DT_FLOAT_WITH_POINT = 1 << 2, /* It is not spelled as an integer. */
     DT_FLOAT_WITH_COMMA = 1 << 3,
     DT_NOT_DAY_FIRST = 1 << 4,
     DT_NOT_MONTH_FIRST = 1 << 5,
@@ -65,6 +65,32 @@ static inline bool dt_sorts_unlike_text(dt_traits traits) {
     return (traits & DT_SORTS_UNLIKE_TEXT) || dt_tags_differ(traits, DT_TAG_DIGIT_COUNT);
 }
 
+enum { DT_FLOAT_DIGITS = 15 }; /* A float64 holds any number of this many digits. */
+
+/* What decides between the decimals and float64. As with traits, a column's are the union of its values'. */
+typedef struct dt_digits {
+    uint8_t whole, places; /* The most on each side of the mark. */
+    bool has_any;
+    bool is_uneven;    /* Some have fewer places. */
+    bool is_long;      /* A fraction has more than DT_FLOAT_DIGITS significant digits. */
+    bool has_exponent; /* Or is not finite. */
+} dt_digits;
+
+static inline dt_digits dt_digits_union(dt_digits a, dt_digits b) {
+    return (dt_digits){DT_MAX(a.whole, b.whole),
+                       DT_MAX(a.places, b.places),
+                       a.has_any || b.has_any,
+                       a.is_uneven || b.is_uneven || (a.has_any && b.has_any && a.places != b.places),
+                       a.is_long || b.is_long,
+                       a.has_exponent || b.has_exponent};
+}
+
+/* Whether they look like printed floats, or are more than a decimal holds. */
+static inline bool dt_are_floats(dt_digits digits) {
+    return digits.has_exponent || (digits.is_long && digits.is_uneven) ||
+           digits.whole + digits.places > DT_MAX_DECIMAL_DIGITS;
+}
+
 typedef enum dt_style {
     DT_STYLE_FIRST,  /* A decimal point; the day first. */
     DT_STYLE_SECOND, /* A decimal comma; the month first. */
@@ -97,6 +123,9 @@ typedef struct dt_reading {
     dt_doubt doubt;
 } dt_reading;
 
+/* Which of a pair, by style, the reading uses. */
+static inline unsigned dt_side_of(dt_reading reading) { return reading.style == DT_STYLE_SECOND; }
+
 typedef enum dt_field_syntax {
     DT_SYNTAX_PLAIN,
     DT_SYNTAX_QUOTED_FOR_CAUSE, /* For a space or a comma in it, by a writer that quotes little else. */
@@ -106,10 +135,18 @@ typedef enum dt_field_syntax {
     DT_SYNTAX_JSON_STRING
 } dt_field_syntax;
 
+typedef struct dt_number {
+    uint64_t word;   /* An int64, or a float64 if the traits say so. */
+    dt_int128 exact; /* With `is_exact`, the number times ten to the `scale`. */
+    uint8_t scale;
+    bool is_exact;
+    dt_digits digits;
+} dt_number;
+
 typedef struct dt_examined {
     dt_traits traits;
     bool truth;
-    uint64_t numbers[2]; /* By style: an int64, or a float64 if the traits say so. */
+    dt_number numbers[2]; /* By style. */
     int64_t micros[2];
 } dt_examined;
 
@@ -130,15 +167,17 @@ dt_examined dt_examine(dt_slice text, dt_field_syntax syntax, dt_traits known, d
                        const dt_read_settings *settings);
 
 typedef enum dt_word_result { DT_WORD_VALUE, DT_WORD_NULL, DT_WORD_REFUSED } dt_word_result;
-/* The value as a word, in a column that is not of a text type. */
-dt_word_result dt_value_word(const dt_examined *value, dt_reading reading, uint64_t *word);
+/* The value in a column that is not of a text type: the digits of a decimal, or else a word in `low`. */
+dt_word_result dt_value_word(const dt_examined *value, dt_reading reading, dt_int128 *word);
+/* Whether the float64 in `word` would be written as the number that was read. */
+bool dt_float_spells(uint64_t word, const dt_number *number);
 
 /* ---- value_number.c and value_date.c, for dt_examine. The text is trimmed, and no longer than this. ---- */
 
 enum { DT_LONGEST_VALUE = 400 };
 
 /* Both give the traits that they find, and fill in the styles that those allow. */
-dt_traits dt_examine_number(dt_slice text, dt_traits known, bool is_declared, uint64_t numbers[2]);
+dt_traits dt_examine_number(dt_slice text, dt_traits known, bool is_declared, dt_number numbers[2]);
 dt_traits dt_examine_date(dt_slice text, dt_traits known, bool takes_any_spelling, bool is_declared,
                           const dt_read_settings *settings, int64_t micros[2]);
 
@@ -148,11 +187,13 @@ dt_traits dt_examine_date(dt_slice text, dt_traits known, bool takes_any_spellin
 typedef struct dt_conventions {
     char mark;     /* The decimal mark that other columns prove, or 0. */
     bool is_given; /* By the option, so that no mark is in doubt. */
+    /* The job can neither see all values nor start over, so no number of places is sure to be enough. */
+    bool is_partly_seen;
 } dt_conventions;
 
 /* What the delimiter of its file adds to a value's traits. */
 dt_traits dt_traits_among(char delimiter, dt_field_syntax syntax, dt_traits traits);
-dt_reading dt_decide(dt_traits traits, dt_type declared, dt_conventions conventions);
+dt_reading dt_decide(dt_traits traits, const dt_digits digits[2], dt_type declared, dt_conventions conventions);
 /* The decimal mark that a column proves, or 0. */
 char dt_proven_mark(dt_traits traits);
 

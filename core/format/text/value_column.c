@@ -67,11 +67,21 @@ static dt_reading choose_order(dt_traits traits) {
 
 static dt_reading as_text(dt_doubt doubt) { return (dt_reading){DT_TEXT, DT_STYLE_EITHER, doubt}; }
 
-static dt_reading infer_number(dt_traits traits, dt_conventions file) {
+/* Precision goes in steps, so that few late values change it. The first step leaves room in a word for arithmetic. */
+static dt_type decimal_for(dt_digits digits) {
+    uint32_t count = digits.whole + digits.places;
+    uint32_t precision = count <= DT_FLOAT_DIGITS      ? DT_FLOAT_DIGITS
+                         : count <= DT_MAX_WORD_DIGITS ? DT_MAX_WORD_DIGITS
+                                                       : DT_MAX_DECIMAL_DIGITS;
+    return dt_decimal_type(precision, DT_MIN((uint32_t)digits.places, precision));
+}
+
+static dt_reading infer_number(dt_traits traits, const dt_digits by_style[2], dt_conventions file) {
     dt_reading reading = choose_mark(traits, DT_NULL, file);
-    bool is_float = traits & (dt_traits)DT_FLOAT_WITH_POINT << (reading.style == DT_STYLE_SECOND);
-    reading.type = is_float ? DT_FLOAT64 : DT_INT64;
-    if (is_float && (traits & DT_HAS_HUGE_INTEGER)) return as_text(DT_DOUBT_NONE);
+    dt_digits digits = by_style[dt_side_of(reading)];
+    bool is_float = traits & (dt_traits)DT_FLOAT_WITH_POINT << dt_side_of(reading);
+    reading.type = !is_float ? DT_INT64 : dt_are_floats(digits) || file.is_partly_seen ? DT_FLOAT64 : decimal_for(digits);
+    if (dt_are_floats(digits) && (traits & DT_HAS_HUGE_INTEGER)) return as_text(DT_DOUBT_NONE);
     if (!(traits & DT_HAS_SURE_NUMBER))
         return as_text(is_float || !(traits & DT_HAS_VALUE) ? DT_DOUBT_NO_VALUES : DT_DOUBT_SIGNS);
     if (!is_float && (traits & DT_HAS_SPACES) && !dt_has_tag(traits, DT_TAG_UNIT)) return as_text(DT_DOUBT_SPACES);
@@ -79,24 +89,25 @@ static dt_reading infer_number(dt_traits traits, dt_conventions file) {
     return has_bare_and_percent || dt_tags_differ(traits, DT_TAG_UNIT) ? as_text(DT_DOUBT_UNITS) : reading;
 }
 
-static dt_reading infer_values(dt_traits traits, dt_conventions file) {
-    if (!(traits & DT_HAS_VALUE)) return infer_number(traits, file);
+static dt_reading infer_values(dt_traits traits, const dt_digits digits[2], dt_conventions file) {
+    if (!(traits & DT_HAS_VALUE)) return infer_number(traits, digits, file);
     if (!(traits & DT_NOT_BOOL)) return (dt_reading){DT_BOOL, DT_STYLE_EITHER, DT_DOUBT_NONE};
     if ((traits & DT_NOT_DATE) != DT_NOT_DATE) { /* Before numbers, for a date_format such as %Y%m%d. */
         dt_reading reading = choose_order(traits);
         reading.type = traits & DT_HAS_TIME ? DT_TIMESTAMP : DT_DATE;
         return reading;
     }
-    return (traits & DT_NOT_NUMBER) != DT_NOT_NUMBER ? infer_number(traits, file) : as_text(DT_DOUBT_NONE);
+    return (traits & DT_NOT_NUMBER) != DT_NOT_NUMBER ? infer_number(traits, digits, file) : as_text(DT_DOUBT_NONE);
 }
 
-dt_reading dt_decide(dt_traits traits, dt_type declared, dt_conventions conventions) {
+dt_reading dt_decide(dt_traits traits, const dt_digits digits[2], dt_type declared, dt_conventions conventions) {
     dt_reading reading = in_style(DT_STYLE_EITHER);
     if (dt_type_is_number(declared)) reading = choose_mark(traits, declared, conventions);
     if (declared == DT_DATE || declared == DT_TIMESTAMP) reading = choose_order(traits);
+    if (declared == DT_ANY_DECIMAL) declared = decimal_for(digits[dt_side_of(reading)]);
     reading.type = declared ? declared : traits & DT_HAS_NESTED ? DT_JSON : DT_NULL;
     if (reading.type || !(traits & (DT_HAS_VALUE | DT_HAS_MISSING))) return reading;
-    reading = infer_values(traits, conventions);
+    reading = infer_values(traits, digits, conventions);
     bool is_all_quoted = (traits & (DT_HAS_QUOTED | DT_HAS_UNQUOTED)) == DT_HAS_QUOTED;
     if (is_all_quoted && (reading.type != DT_TEXT || dt_is_ambiguity(reading.doubt))) return as_text(DT_DOUBT_QUOTES);
     return reading.doubt ? as_text(reading.doubt) : reading;

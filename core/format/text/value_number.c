@@ -1,6 +1,7 @@
 /* value_number.c: the spellings of numbers. Signs and units are taken off the ends, the digits between them are
  * rewritten in the standard spelling, and base/ parses that. */
 /* Optimise: rows */
+#include "base/digits.h"
 #include "base/number.h"
 #include "base/utf8.h"
 #include "format/text/value.h"
@@ -200,7 +201,37 @@ static size_t copy_groups(dt_slice *rest, dt_style style, plain_number *plain, d
     return groups;
 }
 
-static dt_traits read_float(plain_number *plain, const number_form *form, bool has_digits, uint64_t *word) {
+/* For the standard spelling of a finite number. */
+static void measure(dt_slice plain, dt_number *number) {
+    const char *at = plain.data + (*plain.data == '-'), *end = plain.data + plain.size, *point = NULL;
+    int64_t significant = 0, exponent = 0;
+    uint64_t size = 0; /* It wraps where there are too many digits for a word. */
+    for (; at < end && *at <= '9'; at++) {
+        if (*at == '.') {
+            point = at;
+        } else {
+            size = size * 10 + (uint64_t)(*at - '0');
+            significant += significant || *at != '0';
+        }
+    }
+    if (at < end && dt_parse_int64(at + 1, (size_t)(end - at - 1), &exponent) != DT_NUMBER_OK) exponent = INT64_MIN;
+    int64_t places = (point ? at - point - 1 : 0) - DT_MIN(DT_MAX(exponent, INT16_MIN), INT16_MAX);
+    const int64_t too_many = DT_MAX_DECIMAL_DIGITS + 1;
+    dt_digits *digits = &number->digits;
+    digits->whole = (uint8_t)(significant ? DT_MIN(DT_MAX(significant - places, 0), too_many) : 0);
+    digits->places = (uint8_t)DT_MIN(DT_MAX(places, 0), too_many);
+    digits->has_any = true;
+    digits->is_long = places > 0 && significant > DT_FLOAT_DIGITS;
+    if (digits->whole == too_many) return;
+    number->scale = (uint8_t)DT_MIN((int)digits->places, DT_MAX_DECIMAL_DIGITS - digits->whole);
+    number->exact = dt_int128_of((int64_t)(*plain.data == '-' ? 0 - size : size));
+    number->is_exact =
+        (significant <= DT_MAX_WORD_DIGITS && places == number->scale) ||
+        dt_decimal_parse(plain, dt_decimal_type(DT_MAX_DECIMAL_DIGITS, number->scale), &number->exact) ==
+            DT_DECIMAL_EXACT;
+}
+
+static dt_traits read_float(plain_number *plain, const number_form *form, bool has_digits, dt_number *number) {
     if (form->unit & DT_HAS_PERCENT) { /* Dividing the float instead would round twice. */
         memcpy(plain->text + plain->size, "e-2", 3);
         plain->size += 3;
@@ -209,22 +240,24 @@ static dt_traits read_float(plain_number *plain, const number_form *form, bool h
     dt_float_result parsed = dt_parse_float64_with_mark(plain->text, plain->size, '.', &real);
     if (parsed == DT_FLOAT_INVALID) return DT_NOT_POINT_NUMBER;
     if (has_digits ? real - real != 0 : form->unit || form->is_unsure) return DT_NOT_POINT_NUMBER;
-    *word = dt_float_bits(real);
+    number->word = dt_float_bits(real);
+    if (has_digits) measure((dt_slice){plain->text, plain->size}, number);
     return DT_FLOAT_WITH_POINT | (parsed == DT_FLOAT_LOST_DIGITS ? DT_LOSES_DIGITS : 0);
 }
 
-static dt_traits read_integer(plain_number *plain, const number_form *form, bool is_declared, uint64_t *word) {
+static dt_traits read_integer(plain_number *plain, const number_form *form, bool is_declared, dt_number *number) {
     const int64_t largest_exact = INT64_C(1) << 53;
     int64_t integer;
-    if (form->unit & DT_HAS_PERCENT) return read_float(plain, form, true, word);
+    if (form->unit & DT_HAS_PERCENT) return read_float(plain, form, true, number);
     if (dt_parse_int64(plain->text, plain->size, &integer) != DT_NUMBER_OK)
-        return is_declared ? read_float(plain, form, true, word) : DT_NOT_POINT_NUMBER;
-    *word = (uint64_t)integer;
+        return is_declared ? read_float(plain, form, true, number) : DT_NOT_POINT_NUMBER;
+    uint8_t whole = integer ? (uint8_t)dt_count_digits(dt_int128_abs(dt_int128_of(integer)).low) : 0;
+    *number = (dt_number){(uint64_t)integer, dt_int128_of(integer), .is_exact = true, .digits = {whole, .has_any = true}};
     return integer > largest_exact || integer < -largest_exact ? DT_HAS_HUGE_INTEGER : 0;
 }
 
 /* Whatever the style, the traits that come in pairs are given as the first style's. */
-static dt_traits read_number(const number_form *form, dt_style style, bool is_declared, uint64_t *word) {
+static dt_traits read_number(const number_form *form, dt_style style, bool is_declared, dt_number *number) {
     dt_slice rest = form->digits;
     plain_number plain;
     plain.text[0] = '-';
@@ -240,7 +273,7 @@ static dt_traits read_number(const number_form *form, dt_style style, bool is_de
         bool is_ip_address = groups == 3 && (traits & DT_HAS_POINT);
         if (!is_declared && !form->unit && (is_telephone || is_ip_address)) return DT_NOT_POINT_NUMBER;
         if (!form->is_unsure || form->unit || groups) traits |= DT_HAS_SURE_NUMBER;
-        return traits | read_integer(&plain, form, is_declared, word);
+        return traits | read_integer(&plain, form, is_declared, number);
     }
     if (take_prefix(&rest, style == DT_STYLE_FIRST ? "." : ",")) {
         traits |= style == DT_STYLE_FIRST ? DT_HAS_POINT : DT_HAS_COMMA;
@@ -250,10 +283,11 @@ static dt_traits read_number(const number_form *form, dt_style style, bool is_de
     if (rest.size > 0 && !dt_ascii_is_letter(*rest.data)) return DT_NOT_POINT_NUMBER;
     memcpy(plain.text + plain.size, rest.data, rest.size); /* An exponent or infinity, if anything. */
     plain.size += rest.size;
-    return (digits > 0 ? traits | DT_HAS_SURE_NUMBER : 0) | read_float(&plain, form, digits > 0, word);
+    number->digits.has_exponent = rest.size > 0;
+    return (digits > 0 ? traits | DT_HAS_SURE_NUMBER : 0) | read_float(&plain, form, digits > 0, number);
 }
 
-dt_traits dt_examine_number(dt_slice text, dt_traits known, bool is_declared, uint64_t numbers[2]) {
+dt_traits dt_examine_number(dt_slice text, dt_traits known, bool is_declared, dt_number numbers[2]) {
     const dt_traits paired = DT_NOT_POINT_NUMBER | DT_FLOAT_WITH_POINT;
     number_form form = take_affixes(text);
     dt_traits found = 0;
@@ -262,7 +296,7 @@ dt_traits dt_examine_number(dt_slice text, dt_traits known, bool is_declared, ui
         dt_traits traits = is_open ? read_number(&form, style, is_declared, &numbers[style]) : DT_NOT_POINT_NUMBER;
         if (traits & DT_NOT_POINT_NUMBER)
             traits = DT_NOT_POINT_NUMBER;
-        else if (!form.unit && numbers[style] << 1)
+        else if (!form.unit && numbers[style].word << 1)
             traits |= DT_HAS_BARE_NUMBER;
         found |= (traits & paired) << style | (traits & ~paired);
     }

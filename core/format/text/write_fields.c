@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/number.h"
 #include "base/utf8.h"
+#include "column/decimal.h"
 #include "format/csv/quoting.h"
 
 void dt_field_style_init(dt_field_style *style, const dt_write_settings *settings, uint32_t column_count) {
@@ -198,25 +199,67 @@ static DT_ALWAYS_INLINE char *put_json_text(dt_slice text, char *out) {
 }
 
 /* A reader could not tell 1,234, or 1.234 between semicolons, from a thousand and more. */
+static bool invites_thousands(const dt_field_style *style) { return style->has_decimal_comma || style->delimiter == ';'; }
+
 static bool could_have_thousands(const char *number, size_t size) {
     size_t sign = *number == '-';
     bool has_three_places = size >= 5 && (number[size - 4] == ',' || number[size - 4] == '.');
     return has_three_places && size - sign <= strlen("123,456") && number[sign] != '0' && !memchr(number, 'e', size);
 }
 
+static DT_NO_INLINE char *put_any_float(const dt_field_style *style, double value, char *out) {
+    size_t size = dt_format_float64(value, out);
+    char *point = style->has_decimal_comma ? memchr(out, '.', size) : NULL;
+    if (point) *point = ',';
+    out[size] = '0';
+    return out + size + could_have_thousands(out, size);
+}
+
 /* Spells a value as a cast to text does, and quotes it where it is no JSON value or holds the delimiter. */
 static DT_NO_INLINE char *put_any_word(const dt_field_style *style, const dt_vector *vector, uint32_t slot, char *out) {
-    bool quoted = style->is_json ? vector->type != DT_BOOL && !dt_type_is_decimal(vector->type)
-                                 : vector->type == DT_TIMESTAMP && (style->delimiter == ' ' || style->delimiter == ':');
-    *out = '"';
-    out += quoted;
-    dt_slice text = dt_vector_spell(vector, slot, out);
-    if (text.data != out) memcpy(out, text.data, text.size);
-    char *point = style->has_decimal_comma && vector->type == DT_FLOAT64 ? memchr(out, '.', text.size) : NULL;
-    if (point) *point = ',';
-    if (vector->type == DT_FLOAT64 && !style->is_json && could_have_thousands(out, text.size)) out[text.size++] = '0';
-    out[text.size] = '"';
-    return out + text.size + quoted;
+    bool quoted = style->is_json && vector->type != DT_BOOL;
+    size_t size = dt_vector_spell(vector, slot, out + quoted).size;
+    if ((style->delimiter == ' ' || style->delimiter == ':') && memchr(out, style->delimiter, size)) {
+        memmove(out + 1, out, size);
+        quoted = true;
+    }
+    if (quoted) out[0] = out[size + 1] = '"';
+    return out + size + 2 * (size_t)quoted;
+}
+
+typedef struct decimal_style {
+    uint32_t scale;
+    char mark;
+    bool adds_zero; /* To every value, since a column with uneven places can be taken for floats. */
+} decimal_style;
+
+static DT_NO_INLINE char *put_any_decimal(decimal_style style, dt_int128 digits, char *out) {
+    out += dt_decimal_format(digits, style.scale, out);
+    if (style.scale) *(out - style.scale - 1) = style.mark;
+    *out = '0';
+    return out + style.adds_zero;
+}
+
+/* With one to seven places, the mark lies among the last eight digits. */
+static DT_ALWAYS_INLINE char *put_decimal(decimal_style style, dt_int128 digits, char *out) {
+    const uint64_t ten_to_8 = 100000000;
+    if (DT_UNLIKELY(style.scale - 1 >= 7 || !dt_int128_fits_int64(digits))) return put_any_decimal(style, digits, out);
+    uint64_t size = digits.high ? 0 - digits.low : digits.low, word;
+    unsigned whole_bits = 64 - 8 * style.scale, zero_bits = 0;
+    *out = '-';
+    out += digits.high < 0;
+    if (size < ten_to_8) {
+        word = dt_split_digits(size);
+        zero_bits = dt_lowest_bit(word | UINT64_C(1) << (whole_bits - 8)) & 56;
+    } else {
+        word = dt_split_digits(size % ten_to_8);
+        out += dt_format_int64((int64_t)(size / ten_to_8), out);
+    }
+    dt_store64(out, word >> zero_bits ^ DT_ASCII_ZEROS);
+    out += (whole_bits - zero_bits) / 8;
+    *out = style.mark;
+    dt_store64(out + 1, word >> whole_bits ^ DT_ASCII_ZEROS);
+    return out + 1 + style.scale + style.adds_zero;
 }
 
 /* A number below 1000, 10^6 or 10^8, by one, two or three looks into the table. */
@@ -234,8 +277,11 @@ typedef enum field_kind {
     BELOW_MILLION,
     BELOW_HUNDRED_MILLION,
     INTEGER,
+    WORD_DECIMAL,
+    LONG_DECIMAL,
     CSV_FLOAT,
     JSON_FLOAT,
+    ANY_FLOAT,
     CSV_TEXT,
     JSON_TEXT,
     ANY_TEXT,
@@ -248,6 +294,8 @@ static DT_ALWAYS_INLINE void put_column(field_kind kind, const dt_field_style *s
     const byte_vector delimiters = (byte_vector){UINT8_MAX} | (uint8_t)style->delimiter; /* No size matches it. */
     const uint32_t short_limit = style->quotes_any_delimiter ? 0 : DT_TEXT_INLINE;
     const byte_vector prefix_start = load_vector(prefix.data);
+    const uint32_t scale = dt_decimal_scale(vector.type);
+    const decimal_style decimals = {scale, style->has_decimal_comma ? ',' : '.', scale == 3 && invites_thousands(style)};
     for (uint32_t slot = first; slot != first + count; slot++, ends++) {
         char *out = *ends;
         memcpy(out, &prefix_start, sizeof prefix_start);
@@ -265,6 +313,9 @@ static DT_ALWAYS_INLINE void put_column(field_kind kind, const dt_field_style *s
             *ends = put_small_integer(style->triples, kind, (uint32_t)vector.words[slot], out);
             break;
         case INTEGER: *ends = out + dt_format_int64(vector.ints[slot], out); break;
+        case WORD_DECIMAL: *ends = put_decimal(decimals, dt_int128_of(vector.ints[slot]), out); break;
+        case LONG_DECIMAL: *ends = put_decimal(decimals, dt_view_digits(&vector.texts[slot]), out); break;
+        case ANY_FLOAT: *ends = put_any_float(style, vector.floats[slot], out); break;
         case CSV_FLOAT: *ends = out + dt_format_float64(vector.floats[slot], out); break;
         case JSON_FLOAT:
             *ends = __builtin_isfinite(vector.floats[slot]) ? out + dt_format_float64(vector.floats[slot], out)
@@ -305,10 +356,16 @@ void dt_put_fields(const dt_field_style *style, const dt_vector *vector, uint32_
     dt_type type = vector->type;
     if (type == DT_INT64) {
         put_integers(style, vector, first, count, prefix, ends);
-    } else if (type == DT_FLOAT64 && !style->is_json && !style->has_decimal_comma && style->delimiter != ';') {
-        put_column(CSV_FLOAT, style, vector, first, count, prefix, ends);
+    } else if (dt_type_id(type) == DT_DECIMAL64) {
+        put_column(WORD_DECIMAL, style, vector, first, count, prefix, ends);
+    } else if (dt_type_id(type) == DT_DECIMAL128) {
+        put_column(LONG_DECIMAL, style, vector, first, count, prefix, ends);
     } else if (type == DT_FLOAT64 && style->is_json) {
         put_column(JSON_FLOAT, style, vector, first, count, prefix, ends);
+    } else if (type == DT_FLOAT64 && invites_thousands(style)) {
+        put_column(ANY_FLOAT, style, vector, first, count, prefix, ends);
+    } else if (type == DT_FLOAT64) {
+        put_column(CSV_FLOAT, style, vector, first, count, prefix, ends);
     } else if (type == DT_TEXT && !style->is_json && !style->care) {
         put_column(CSV_TEXT, style, vector, first, count, prefix, ends);
     } else if (type == DT_TEXT && style->is_json) {

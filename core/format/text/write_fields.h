@@ -25,7 +25,8 @@ void dt_field_style_init(dt_field_style *style, const dt_write_settings *setting
 
 /* A field takes at most dt_field_bytes, and dt_field_growth more for each byte of a text. */
 static inline size_t dt_field_bytes(dt_type type) {
-    return dt_type_is_text(type) ? 4 : dt_type_is_decimal(type) ? 44 : 36;
+    if (dt_type_is_text(type)) return 4;
+    return dt_type_is_number(type) ? 44 : DT_SPELLING_MAX + 2;
 }
 static inline size_t dt_field_growth(const dt_field_style *style, dt_type type) {
     return style->is_json || type == DT_BYTES ? 6 : 2;
