@@ -13,8 +13,8 @@ import duckdb
 from harness import DOVETAIL, run_script
 
 CASES = Path(__file__).resolve().parents[3] / "shared/cases"
-# These need decimals, JSON that is compared by value, nanoseconds, or filters that keep the sign of a zero.
-CASES_TO_COME = ("money-", "json-numbers-", "json-equal-", "time-finer-", "filter-after-")
+# These need JSON that is compared by value, or nanoseconds.
+CASES_TO_COME = ("json-numbers-", "json-equal-", "time-finer-")
 
 
 class Reading(unittest.TestCase):

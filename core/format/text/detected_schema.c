@@ -56,7 +56,7 @@ static void transfer_digits(transfer *t, dt_digits *digits) {
 
 /* A nested type is an address. Only `types` gives one, and a task has that option too. */
 static void transfer_type(transfer *t, dt_type *type) {
-    dt_type id = (dt_type)transfer_word(t, (uint64_t)dt_type_id(*type), DT_COLUMN_TYPE_COUNT - 1);
+    dt_type id = (dt_type)transfer_word(t, (uint64_t)dt_type_id(*type), DT_TYPE_COUNT - 1);
     if (dt_type_is_decimal(id)) {
         uint32_t precision = (uint32_t)transfer_word(t, dt_decimal_precision(*type), DT_MAX_DECIMAL_DIGITS);
         *type = dt_decimal_type(precision, (uint32_t)transfer_word(t, dt_decimal_scale(*type), precision));

@@ -170,7 +170,7 @@ static inline dt_poll attempt(reading *r, dt_source *source) {
         if (r->columns && !(r->columns >> i & 1)) continue;
         if (count) add_text(&r->table, ", ");
         add_bytes(&r->table, source->schema.fields[i].name.data, source->schema.fields[i].name.size);
-        add_format(&r->table, " %s", dt_type_name(source->schema.fields[i].type));
+        add_format(&r->table, " %s", dt_spell_type(source->schema.fields[i].type).text);
         columns[count++] = i;
         dt_inference *inference = source->schema.fields[i].inference;
         if (dt_inference_warning(inference)) r->f->context.warn(&r->f->context, dt_inference_warning(inference));

@@ -165,6 +165,46 @@ START_TEST(a_generated_table_reads_back_however_its_bytes_arrive) {
 }
 END_TEST
 
+/* Each length of whole part, with either sign, at one scale. The expected value is the text with zeros added. */
+static void generate_decimals(size_t scale, bool is_even, char mark, uint64_t *seed) {
+    size_t most_whole = 1 + test_random(seed) % (is_even ? 38 - scale : 15 - DT_MIN(scale, (size_t)14));
+    size_t digits = most_whole + scale;
+    add_text(&content, "a\tb\n");
+    add_format(&expected, "a decimal(%d,%zu), b text", digits <= 15 ? 15 : digits <= 18 ? 18 : 38, scale);
+    for (size_t row = 0; row < 1200; row++) {
+        bool is_widest = row == 700;
+        size_t whole = is_widest ? most_whole : 1 + test_random(seed) % DT_MIN(most_whole, 1 + row / 50);
+        size_t places = is_even || row == 900 ? scale : test_random(seed) % (DT_MIN(scale, (size_t)14) + 1);
+        size_t start = content.size;
+        bool is_negative = test_random(seed) % 4 == 0;
+        add_text(&content, is_negative ? "-1" : is_widest ? "1" : "");
+        add_digits(&content, whole - (is_negative || is_widest), is_negative || is_widest, seed);
+        add_format(&expected, "\n%s.", content.data + start);
+        if (places) add_bytes(&content, &mark, 1);
+        add_digits(&content, places, true, seed);
+        add_text(&expected, content.data + content.size - places);
+        add_repeated(&expected, "0", scale - places);
+        add_text(&expected, "|x");
+        add_text(&content, "\tx\n");
+    }
+}
+
+START_TEST(decimals_of_every_shape_keep_their_digits) {
+    uint64_t seed = (uint64_t)_i;
+    use_simd(_i % 2 ? DT_SIMD_AVX2 : DT_SIMD_NONE);
+    for (size_t round = 0; round < 36; round++) {
+        bool is_even = round % 2;
+        expected.size = 0;
+        generate_decimals(1 + round / 2 % (is_even ? 18 : 14), is_even, _i & 2 ? ',' : '.', &seed);
+        put_text(r, "in", &content);
+        r->cannot_restart = round % 3 == 0;
+        assert_same_text(read_with(r, "path=in"), expected.data);
+        ck_assert_uint_eq(r->attempts, 1);
+    }
+    assert_quanta_were_short();
+}
+END_TEST
+
 /* ---- Late values ---- */
 
 static void add_sample_of_integers(void) {
@@ -181,10 +221,42 @@ START_TEST(columns_that_widen_late_cost_one_more_attempt_together) {
     r->columns = 7;
     r->cannot_restart = _i;
     const char *table = read_with(r, "path=in");
-    assert_contains(table, "a float64, b text, c date\n1.0|2|NULL\n");
-    assert_contains(table, "\n1.5|2|NULL\n");
-    assert_contains(table, "\n1.0|02|2024-01-31");
+    assert_contains(table, "a decimal(15,2), b text, c date\n1.00|2|NULL\n");
+    assert_contains(table, "\n1.50|2|NULL\n");
+    assert_contains(table, "\n1.00|02|2024-01-31");
     ck_assert_uint_eq(r->attempts, _i ? 1 : 2);
+}
+END_TEST
+
+START_TEST(places_that_grow_one_by_one_cost_one_more_attempt) {
+    add_sample_of_integers();
+    for (int places = 1; places <= 12; places++) {
+        add_format(&content, "1.%0*d,2,,\n", places, 1);
+        add_repeated(&content, "1,2,,\n", 3000);
+    }
+    put_text(r, "in", &content);
+    r->columns = 1;
+    assert_contains(read_with(r, "path=in"), "a decimal(15,12)\n1.000000000000\n");
+    ck_assert_uint_eq(r->attempts, 2);
+}
+END_TEST
+
+START_TEST(decimals_on_a_long_pipe_are_floats_that_may_lose_no_digit) {
+    r->storage->faults.streams = true;
+    put(r, "-", "a\n1.50\n");
+    assert_same_text(read_with(r, "path=-"), "a decimal(15,2)\n1.50");
+    add_text(&content, "a,pad\n");
+    for (int row = 0; row < 5000; row++) add_format(&content, "1.50,%0250d\n", 0);
+    add_text(&content, "12345678901234.56,\n");
+    put_bytes(r, "-", content.data, content.size);
+    r->columns = 1;
+    assert_contains(read_with(r, "path=-"), "a float64\n1.5\n");
+    assert_contains(r->table.data, "\n12345678901234.56");
+    add_text(&content, _i ? "9007199254740993,\n" : "90071992547409.93,\n");
+    put_text(r, "-", &content);
+    assert_contains(read_with(r, "path=-"), "stdin, line 5003: column \"a\": ");
+    assert_contains(r->table.data, _i ? "9007199254740993" : "\"90071992547409.93\" loses digits");
+    assert_contains(read_with(r, "path=-&types.a=decimal(18,2)"), _i ? "\n9007199254740993.00" : "\n90071992547409.93");
 }
 END_TEST
 
@@ -324,7 +396,7 @@ START_TEST(a_number_among_zeros_is_noticed_before_a_percentage_follows_it) {
     add_repeated(&content, "0\n", 2000);
     add_text(&content, "5%\n");
     put_text(r, "in", &content);
-    assert_contains(read_with(r, "path=in"), _i ? "a text\n" : "a float64\n");
+    assert_contains(read_with(r, "path=in"), _i ? "a text\n" : "a decimal(15,2)\n");
 }
 END_TEST
 
@@ -375,7 +447,7 @@ START_TEST(files_are_sorted_and_matched_by_name_each_in_its_own_dialect) {
     put(r, "p-4.csv", "a,b\n");
     put(r, "first", "a\n0\n");
     assert_same_text(read_with(r, "path=first&path=p-*.csv&filename=from"),
-                     "a float64, b text, c bool, from text\n0.0|NULL|NULL|first\n1.0|x|NULL|p-1.csv\n"
+                     "a decimal(15,1), b text, c bool, from text\n0.0|NULL|NULL|first\n1.0|x|NULL|p-1.csv\n"
                      "2.5|y|NULL|p-2.csv\n4.0|NULL|true|p-3.csv");
 }
 END_TEST
@@ -647,7 +719,10 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, the_block_scanner_agrees_with_the_byte_scanner_on_any_text, 1, 3);
     tcase_add_loop_test(tests, one_odd_value_among_numbers_keeps_its_column_text, 1, 3);
     tcase_add_loop_test(tests, a_generated_table_reads_back_however_its_bytes_arrive, 0, 12);
+    tcase_add_loop_test(tests, decimals_of_every_shape_keep_their_digits, 0, 4);
     tcase_add_loop_test(tests, columns_that_widen_late_cost_one_more_attempt_together, 0, 2);
+    tcase_add_test(tests, places_that_grow_one_by_one_cost_one_more_attempt);
+    tcase_add_loop_test(tests, decimals_on_a_long_pipe_are_floats_that_may_lose_no_digit, 0, 2);
     tcase_add_test(tests, a_column_that_is_not_in_use_never_restarts_the_job_but_its_rows_are_checked);
     tcase_add_test(tests, a_late_value_on_a_long_pipe_names_its_place_and_the_cure);
     tcase_add_test(tests, dates_that_are_ambiguous_at_first_are_decided_by_the_rest_of_the_file);
