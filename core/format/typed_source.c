@@ -2,6 +2,7 @@
  * input's `state`, since a pipe cannot be opened again. */
 #include "format/typed_source.h"
 
+#include "column/decimal.h"
 #include "format/folder_keys.h"
 
 typedef struct typed_source {
@@ -29,6 +30,33 @@ static void expect_rows_of(dt_context *context, uint64_t bytes) {
     if (bytes > context->batch_bytes) dt_expect_row(context, (size_t)DT_MIN(bytes, (uint64_t)largest));
 }
 
+/* ---- Files that differ in a column's type ---- */
+
+/* The type that holds every value of both. False if there is none. */
+static bool meet(dt_type a, dt_type b, dt_type *common) {
+    if (a != b && a != DT_NULL && b != DT_NULL && !(dt_type_is_exact(a) && dt_type_is_exact(b))) return false;
+    dt_type_common(a, b, common);
+    return !dt_type_is_decimal(*common) || a == DT_NULL || b == DT_NULL ||
+           dt_decimal_whole_digits(*common) >= DT_MAX(dt_decimal_whole_digits(a), dt_decimal_whole_digits(b));
+}
+
+/* The first `count` rows of a flat vector, in a type that `meet` gave for its own. */
+static dt_vector *widen(const dt_vector *vector, uint32_t count, dt_type type, dt_fuel *fuel) {
+    dt_vector *wide = dt_vector_new(vector->memory, type, count);
+    dt_burn(fuel, 20 * (uint64_t)count);
+    for (uint32_t row = 0; wide && row < count; row++) {
+        dt_int128 digits = dt_vector_digits(vector, row);
+        dt_decimal_rescale(&digits, dt_decimal_scale(vector->type), dt_decimal_scale(type));
+        if (!dt_vector_has_value(vector, row)) {
+            dt_vector_set_null(wide, row);
+        } else if (!dt_vector_set_digits(wide, row, digits)) {
+            dt_vector_release(wide);
+            return NULL;
+        }
+    }
+    return wide;
+}
+
 /* ---- Describing ---- */
 
 static dt_poll start(typed_source *self) {
@@ -47,14 +75,15 @@ static dt_poll learn_columns(typed_source *self, const char *name, const dt_sche
     bool is_first = known->count == 0;
     for (uint32_t i = 0; i < columns->count; i++) {
         dt_field field = columns->fields[i];
+        dt_type common;
         uint32_t at = is_first ? DT_NO_COLUMN : find_column(known, field.name, i, fuel);
         if (at == DT_NO_COLUMN) {
             field.name = dt_arena_copy(&self->reader->arena, field.name);
             if (!field.name.data || !dt_schema_add(known, &self->reader->arena, field))
                 return dt_poll_no_memory(context);
-        } else if (known->fields[at].type == DT_NULL) {
-            known->fields[at].type = field.type;
-        } else if (field.type != DT_NULL && field.type != known->fields[at].type) {
+        } else if (meet(known->fields[at].type, field.type, &common)) {
+            known->fields[at].type = common;
+        } else {
             return dt_poll_fail(
                 context, DT_BAD_DATA,
                 "%s: column %s is %s, and %s in the files before it; read them apart, cast it, and take "
@@ -148,7 +177,8 @@ static dt_poll match_columns(typed_scan *scan, const dt_input *input, dt_fuel *f
         const dt_field *field = &scan->source->reader->source.schema.fields[scan->spec.columns[i]];
         uint32_t at = scan->positions[i] = find_column(in_file, field->name, scan->spec.columns[i], fuel);
         if (at == DT_NO_COLUMN) continue;
-        if (in_file->fields[at].type != field->type && in_file->fields[at].type != DT_NULL)
+        dt_type common;
+        if (!meet(in_file->fields[at].type, field->type, &common) || common != field->type)
             return dt_fail_changed_file(scan->op.context, dt_origin_name(&input->origin), "was replaced");
         scan->wanted[at / 64] |= UINT64_C(1) << at % 64;
     }
@@ -157,7 +187,7 @@ static dt_poll match_columns(typed_scan *scan, const dt_input *input, dt_fuel *f
 
 /* One of the source's columns, for a block of a file that may lack it. */
 static dt_vector *column_of(const typed_source *self, uint32_t column, const dt_input *input, const dt_batch *block,
-                            uint32_t in_block) {
+                            uint32_t in_block, dt_fuel *fuel) {
     const dt_field *field = &self->reader->source.schema.fields[column];
     if (column == self->filename_column) {
         dt_vector *name = dt_vector_new_constant(block->memory, DT_TEXT);
@@ -169,16 +199,17 @@ static dt_vector *column_of(const typed_source *self, uint32_t column, const dt_
     dt_vector *from_folder = NULL;
     if (key != DT_NO_COLUMN && !dt_folder_column(&self->keys, key, input, block->memory, &from_folder)) return NULL;
     if (from_folder) return from_folder;
-    bool has_values = in_block != DT_NO_COLUMN && block->columns[in_block]->type == field->type;
-    return has_values ? dt_vector_retain(block->columns[in_block]) : dt_vector_new_null(block->memory, field->type);
+    dt_vector *values = in_block == DT_NO_COLUMN ? NULL : block->columns[in_block];
+    if (!values || values->type == DT_NULL) return dt_vector_new_null(block->memory, field->type);
+    return values->type == field->type ? dt_vector_retain(values) : widen(values, block->row_count, field->type, fuel);
 }
 
-static bool choose_columns(typed_scan *scan, const dt_input *input, const dt_batch *block) {
+static bool choose_columns(typed_scan *scan, const dt_input *input, const dt_batch *block, dt_fuel *fuel) {
     scan->rest = dt_batch_new(scan->op.context->memory, scan->spec.column_count, block->row_count);
     if (!scan->rest) return false;
     scan->rest->partition = block->partition;
     for (uint32_t i = 0; i < scan->spec.column_count; i++) {
-        scan->rest->columns[i] = column_of(scan->source, scan->spec.columns[i], input, block, scan->positions[i]);
+        scan->rest->columns[i] = column_of(scan->source, scan->spec.columns[i], input, block, scan->positions[i], fuel);
         if (!scan->rest->columns[i]) return false;
     }
     return true;
@@ -213,7 +244,7 @@ static dt_poll read_file(typed_scan *scan, dt_input *input, dt_fuel *fuel) {
     report_progress(scan, scan->file->offset, &input->origin);
     expect_rows_of(scan->op.context, scan->file->widest_row);
     dt_burn(fuel, 20 * (uint64_t)scan->spec.column_count);
-    bool is_chosen = choose_columns(scan, input, block);
+    bool is_chosen = choose_columns(scan, input, block, fuel);
     dt_batch_free(block);
     return is_chosen ? DT_POLL_READY : dt_poll_no_memory(scan->op.context);
 }

@@ -150,3 +150,18 @@ class DecimalText(unittest.TestCase):
                 )
                 self.assertTrue((self.folder / f"t.{ending}/v=12.50").is_dir())
                 self.assertEqual((kinds, read_back(self.folder / "back.jsonl")), ([kind], [Decimal(large)]))
+
+    def test_typed_files_meet_in_the_decimal_that_holds_them_all(self):
+        columns = {"a": ("1.5", "decimal(2,1)"), "b": ("-0.125", "decimal(18,3)"), "c": (str(2**63 - 1), "int64")}
+        columns |= {"d": ("9" * 38, "decimal(38,0)"), "e": ("0.5", "float64")}
+        for name, (text, kind) in columns.items():
+            (self.folder / "in.csv").write_text(f"v,k\n{text},x\n,x\n")
+            self.run_lines(f'dt.read("in.csv", {{types = {{v = "{kind}"}}}}):write("{name}.dvt")')
+        for names, kind in (("ab", "decimal(18,3)"), ("cba", "decimal(22,3)"), ("cd", "decimal(38,0)")):
+            rows = f"dt.read({lua([f'{name}.dvt' for name in names])})"
+            self.assertEqual(self.run_lines(f'{rows}:write("back.jsonl")', f"print({rows}:schema()[1].type)"), [kind])
+            expected = [value for name in names for value in (Decimal(columns[name][0]), None)]
+            self.assertEqual(read_back(self.folder / "back.jsonl"), expected)
+        for other in "de":
+            with self.assertRaisesRegex(AssertionError, "read them apart"):
+                self.run_lines(f'dt.read({{"a.dvt", "{other}.dvt"}}):count()')

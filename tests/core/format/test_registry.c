@@ -150,7 +150,7 @@ START_TEST(a_limit_hides_no_late_value_of_its_batch) {
     add_text(&content, "0.5,x\n");
     put_text(r, "a", &content);
     r->columns = r->limit = 1;
-    assert_contains(read_with(r, "path=a"), "n float64\n1.0");
+    assert_contains(read_with(r, "path=a"), "n decimal(15,1)\n1.0");
 }
 END_TEST
 
