@@ -111,7 +111,12 @@ class DecimalText(unittest.TestCase):
     def test_what_is_written_has_its_places_and_reads_back_equal(self):
         dice = random.Random(1)
         for precision, scale in ((6, 3), (9, 1), (15, 2), (18, 3), (18, 7), (18, 8), (38, 2), (38, 3), (38, 38)):
-            sizes = [0, 10**precision - 1, 1234, *(dice.randrange(10 ** dice.randint(1, precision)) for _ in range(300))]
+            sizes = [
+                0,
+                10**precision - 1,
+                1234,
+                *(dice.randrange(10 ** dice.randint(1, precision)) for _ in range(300)),
+            ]
             values = [Decimal(size * dice.choice([1, -1])).scaleb(-scale, EXACT) for size in sizes]
             write_values(self.folder / "in.csv", "csv", values)
             for options in ({}, {"decimal": ","}, {"delimiter": ";"}):
@@ -124,7 +129,9 @@ class DecimalText(unittest.TestCase):
                     with (self.folder / "out.csv").open(newline="") as file:
                         written = [row["v"] for row in csv.DictReader(file, delimiter=";" if options else ",")]
                     zero = "0" if options and scale == 3 else ""
-                    self.assertEqual(written, [f"{v:f}{zero}".replace(".", options.get("decimal", ".")) for v in values])
+                    self.assertEqual(
+                        written, [f"{v:f}{zero}".replace(".", options.get("decimal", ".")) for v in values]
+                    )
                     if precision + len(zero) <= 38:
                         self.assertEqual(read_back(self.folder / "back.jsonl"), values)
 

@@ -9,7 +9,7 @@
 typedef struct dt_column {
     dt_traits traits;
     dt_digits digits[2]; /* By style. */
-    dt_type declared; /* DT_NULL if it is inferred. */
+    dt_type declared;    /* DT_NULL if it is inferred. */
     dt_reading reading;
     dt_inference inference;
     const char *witness; /* The place and the value at which its doubt arose, or NULL. */

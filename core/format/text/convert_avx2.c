@@ -50,7 +50,8 @@ LANE_FUNCTION lanes align_whole(lanes head, lanes size, lanes *negative, lanes *
 
 LANE_FUNCTION lanes read_integers(const char *text, const uint32_t *bounds, size_t stride, lanes size, lanes *faults) {
     lanes head_size = _mm256_min_epu32(size, each(8)), tail_size = size - head_size, negative;
-    lanes magnitude = join_digits(align_whole(load_digits(text + 1, bounds, stride), head_size, &negative, faults), faults);
+    lanes magnitude =
+        join_digits(align_whole(load_digits(text + 1, bounds, stride), head_size, &negative, faults), faults);
     if (!_mm256_testz_si256(tail_size, tail_size)) {
         const lanes powers = _mm256_setr_epi32(1, 10, 100, 1000, 10000, 100000, 1000000, 10000000);
         lanes tail = _mm256_andnot_si256(_mm256_srlv_epi64(each(-1), bits_in(tail_size)),
@@ -116,8 +117,9 @@ LANE_FUNCTION unsigned step(const char *text, const uint32_t *bounds, size_t str
     lanes pairs = load_four(bounds, bounds + stride, bounds + 2 * stride, bounds + 3 * stride), faults = each(0);
     lanes size = _mm256_srli_epi64(pairs, 32) - (pairs & each(UINT32_MAX)) - each(1);
     lanes values = kind == DT_INTEGER_LANES ? read_integers(text, bounds, stride, size, &faults)
-                   : kind == DT_FLOAT_LANES ? read_floats(text, bounds, stride, size, rules.mark, &faults)
-                                            : read_decimals(text, bounds, stride, size, kind == DT_EVEN_DECIMAL_LANES, rules, &faults);
+                   : kind == DT_FLOAT_LANES
+                       ? read_floats(text, bounds, stride, size, rules.mark, &faults)
+                       : read_decimals(text, bounds, stride, size, kind == DT_EVEN_DECIMAL_LANES, rules, &faults);
     _mm256_storeu_si256((void *)words, values);
     if (DT_LIKELY(_mm256_testz_si256(faults, faults))) return 0;
     return ~lanes_set(_mm256_cmpeq_epi64(faults, each(0)));
@@ -127,11 +129,13 @@ DT_TARGET_AVX2 uint32_t dt_convert_integer_lanes(const dt_fields *fields, uint64
     return dt_convert_lanes(step, LANES, fields, DT_INTEGER_LANES, (dt_number_rules){0}, words, misses);
 }
 
-DT_TARGET_AVX2 uint32_t dt_convert_float_lanes(const dt_fields *fields, dt_number_rules rules, uint64_t *words, uint32_t *misses) {
+DT_TARGET_AVX2 uint32_t dt_convert_float_lanes(const dt_fields *fields, dt_number_rules rules, uint64_t *words,
+                                               uint32_t *misses) {
     return dt_convert_lanes(step, LANES, fields, DT_FLOAT_LANES, rules, words, misses);
 }
 
-DT_TARGET_AVX2 uint32_t dt_convert_decimal_lanes(const dt_fields *fields, dt_number_rules rules, uint64_t *words, uint32_t *misses) {
+DT_TARGET_AVX2 uint32_t dt_convert_decimal_lanes(const dt_fields *fields, dt_number_rules rules, uint64_t *words,
+                                                 uint32_t *misses) {
     return rules.is_even && rules.scale < DT_LANE_PLACES
                ? dt_convert_lanes(step, LANES, fields, DT_EVEN_DECIMAL_LANES, rules, words, misses)
                : dt_convert_lanes(step, LANES, fields, DT_DECIMAL_LANES, rules, words, misses);

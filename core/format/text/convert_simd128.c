@@ -89,7 +89,7 @@ static DT_ALWAYS_INLINE lanes find_mark(lanes head, lanes size, char mark) {
 
 /* Padded to eight places, every value is an exact integer over 10^8, so the one division rounds correctly. */
 static DT_ALWAYS_INLINE lanes read_floats(const char *text, const uint32_t *bounds, size_t stride, lanes size,
-                                            char mark, lanes *faults) {
+                                          char mark, lanes *faults) {
     lanes head = load_digits(text + 1, bounds, stride), negative;
     lanes whole_size = find_mark(head, size, mark);
     lanes decimals = wasm_i8x16_sub(wasm_i8x16_sub(size, whole_size), each_byte(1));
@@ -131,8 +131,9 @@ static DT_ALWAYS_INLINE unsigned step(const char *text, const uint32_t *bounds, 
     lanes size = wasm_i32x4_add(wasm_u64x2_shr(pairs, 32), ~pairs);
     size = spread_first_byte(wasm_u32x4_min(size, wasm_i32x4_splat(TOO_LONG)));
     lanes values = kind == DT_INTEGER_LANES ? read_integers(text, bounds, stride, size, &faults)
-                   : kind == DT_FLOAT_LANES ? read_floats(text, bounds, stride, size, rules.mark, &faults)
-                                            : read_decimals(text, bounds, stride, size, kind == DT_EVEN_DECIMAL_LANES, rules, &faults);
+                   : kind == DT_FLOAT_LANES
+                       ? read_floats(text, bounds, stride, size, rules.mark, &faults)
+                       : read_decimals(text, bounds, stride, size, kind == DT_EVEN_DECIMAL_LANES, rules, &faults);
     wasm_v128_store(words, values);
     if (DT_LIKELY(!wasm_v128_any_true(faults))) return 0;
     return (wasm_i64x2_extract_lane(faults, 0) != 0) | (unsigned)(wasm_i64x2_extract_lane(faults, 1) != 0) << 1;

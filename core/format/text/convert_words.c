@@ -49,7 +49,8 @@ static DT_ALWAYS_INLINE bool parse_decimal(const char *text, size_t size, dt_num
     if (DT_UNLIKELY(size - negative - 1 >= 16)) return false;
     if (!dt_read_padded_decimal(text + size, size - negative, rules.mark, &digits, &places)) return false;
     if (DT_UNLIKELY(places != rules.scale)) {
-        if (places > rules.scale || rules.is_even || digits >= dt_powers_of_ten[rules.most_whole + places]) return false;
+        if (places > rules.scale || rules.is_even || digits >= dt_powers_of_ten[rules.most_whole + places])
+            return false;
         digits *= dt_powers_of_ten[rules.scale - places];
     }
     *word = (digits ^ (0 - (uint64_t)negative)) + negative;
@@ -250,6 +251,7 @@ uint32_t dt_convert_words(const dt_columns *columns, const dt_column *column, bo
         for (uint32_t row = 0; row < fields->count; row++) out.highs[row] = -(int64_t)(out.words[row] >> 63);
     }
     bool may_be_long = dt_type_is_decimal(type) && (dt_decimal_precision(type) > DT_FLOAT_DIGITS || !rules.most_whole);
-    return may_be_long && (column->traits & DT_HAS_BARE_NUMBER) ? convert_long_decimals(column, rules, fields, out, count)
-                                                                : count;
+    return may_be_long && (column->traits & DT_HAS_BARE_NUMBER)
+               ? convert_long_decimals(column, rules, fields, out, count)
+               : count;
 }

@@ -11,7 +11,7 @@
 /* The `state` of an input: what the passes over it have found. */
 typedef struct dt_text_file {
     dt_layout layout;
-    bool is_surveyed; /* Another survey would teach nothing new. */
+    bool is_surveyed;   /* Another survey would teach nothing new. */
     bool is_seen_whole; /* A survey has come to its end, which that of a pipe need not. */
     uint32_t first_split, split_count;
     uint64_t split_bytes;

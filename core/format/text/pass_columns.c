@@ -71,7 +71,9 @@ static dt_poll refuse_value(dt_pass *p, uint32_t column, uint32_t row, dt_slice 
                         "column %s: cannot read %s as %s, which types asks for; %scheck types%s and null_values",
                         dt_quote(dt_column_name(columns, column)).text, dt_quote(value).text,
                         is_any_decimal ? "a decimal of up to 38 digits" : dt_spell_type(type).text,
-                        dt_type_is_decimal(type) && !is_any_decimal ? "reading rounds nothing, and a bare \"decimal\" takes the file's digits; " : "",
+                        dt_type_is_decimal(type) && !is_any_decimal
+                            ? "reading rounds nothing, and a bare \"decimal\" takes the file's digits; "
+                            : "",
                         dt_type_is_number(type)                   ? ", decimal"
                         : type == DT_DATE || type == DT_TIMESTAMP ? ", date_format"
                                                                   : "");
@@ -149,7 +151,8 @@ static dt_poll convert_words(dt_pass *p, uint32_t index, const dt_fields *fields
         if (!vector || fit == DT_FIT_VALUE) continue;
         if (fit != DT_FIT_ROUNDED) {
             dt_vector_set_null(vector, first + row);
-        } else if (!column->warned_of_digits && !dt_pass_only_learns(p) && note_rounding(p, index, field) != DT_POLL_READY) {
+        } else if (!column->warned_of_digits && !dt_pass_only_learns(p) &&
+                   note_rounding(p, index, field) != DT_POLL_READY) {
             return DT_POLL_FAILED;
         }
     }

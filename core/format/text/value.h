@@ -77,12 +77,10 @@ typedef struct dt_digits {
 } dt_digits;
 
 static inline dt_digits dt_digits_union(dt_digits a, dt_digits b) {
-    return (dt_digits){DT_MAX(a.whole, b.whole),
-                       DT_MAX(a.places, b.places),
-                       a.has_any || b.has_any,
-                       a.is_uneven || b.is_uneven || (a.has_any && b.has_any && a.places != b.places),
-                       a.is_long || b.is_long,
-                       a.has_exponent || b.has_exponent};
+    return (dt_digits){
+        DT_MAX(a.whole, b.whole), DT_MAX(a.places, b.places),
+        a.has_any || b.has_any,   a.is_uneven || b.is_uneven || (a.has_any && b.has_any && a.places != b.places),
+        a.is_long || b.is_long,   a.has_exponent || b.has_exponent};
 }
 
 /* Whether they look like printed floats, or are more than a decimal holds. */

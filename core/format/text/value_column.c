@@ -80,7 +80,9 @@ static dt_reading infer_number(dt_traits traits, const dt_digits by_style[2], dt
     dt_reading reading = choose_mark(traits, DT_NULL, file);
     dt_digits digits = by_style[dt_side_of(reading)];
     bool is_float = traits & (dt_traits)DT_FLOAT_WITH_POINT << dt_side_of(reading);
-    reading.type = !is_float ? DT_INT64 : dt_are_floats(digits) || file.is_partly_seen ? DT_FLOAT64 : decimal_for(digits);
+    reading.type = !is_float                                      ? DT_INT64
+                   : dt_are_floats(digits) || file.is_partly_seen ? DT_FLOAT64
+                                                                  : decimal_for(digits);
     if (dt_are_floats(digits) && (traits & DT_HAS_HUGE_INTEGER)) return as_text(DT_DOUBT_NONE);
     if (!(traits & DT_HAS_SURE_NUMBER))
         return as_text(is_float || !(traits & DT_HAS_VALUE) ? DT_DOUBT_NO_VALUES : DT_DOUBT_SIGNS);

@@ -225,10 +225,9 @@ static void measure(dt_slice plain, dt_number *number) {
     if (digits->whole == too_many) return;
     number->scale = (uint8_t)DT_MIN((int)digits->places, DT_MAX_DECIMAL_DIGITS - digits->whole);
     number->exact = dt_int128_of((int64_t)(*plain.data == '-' ? 0 - size : size));
-    number->is_exact =
-        (significant <= DT_MAX_WORD_DIGITS && places == number->scale) ||
-        dt_decimal_parse(plain, dt_decimal_type(DT_MAX_DECIMAL_DIGITS, number->scale), &number->exact) ==
-            DT_DECIMAL_EXACT;
+    number->is_exact = (significant <= DT_MAX_WORD_DIGITS && places == number->scale) ||
+                       dt_decimal_parse(plain, dt_decimal_type(DT_MAX_DECIMAL_DIGITS, number->scale), &number->exact) ==
+                           DT_DECIMAL_EXACT;
 }
 
 static dt_traits read_float(plain_number *plain, const number_form *form, bool has_digits, dt_number *number) {
@@ -252,7 +251,8 @@ static dt_traits read_integer(plain_number *plain, const number_form *form, bool
     if (dt_parse_int64(plain->text, plain->size, &integer) != DT_NUMBER_OK)
         return is_declared ? read_float(plain, form, true, number) : DT_NOT_POINT_NUMBER;
     uint8_t whole = integer ? (uint8_t)dt_count_digits(dt_int128_abs(dt_int128_of(integer)).low) : 0;
-    *number = (dt_number){(uint64_t)integer, dt_int128_of(integer), .is_exact = true, .digits = {whole, .has_any = true}};
+    *number =
+        (dt_number){(uint64_t)integer, dt_int128_of(integer), .is_exact = true, .digits = {whole, .has_any = true}};
     return integer > largest_exact || integer < -largest_exact ? DT_HAS_HUGE_INTEGER : 0;
 }
 

@@ -199,7 +199,9 @@ static DT_ALWAYS_INLINE char *put_json_text(dt_slice text, char *out) {
 }
 
 /* A reader could not tell 1,234, or 1.234 between semicolons, from a thousand and more. */
-static bool invites_thousands(const dt_field_style *style) { return style->has_decimal_comma || style->delimiter == ';'; }
+static bool invites_thousands(const dt_field_style *style) {
+    return style->has_decimal_comma || style->delimiter == ';';
+}
 
 static bool could_have_thousands(const char *number, size_t size) {
     size_t sign = *number == '-';
@@ -295,7 +297,8 @@ static DT_ALWAYS_INLINE void put_column(field_kind kind, const dt_field_style *s
     const uint32_t short_limit = style->quotes_any_delimiter ? 0 : DT_TEXT_INLINE;
     const byte_vector prefix_start = load_vector(prefix.data);
     const uint32_t scale = dt_decimal_scale(vector.type);
-    const decimal_style decimals = {scale, style->has_decimal_comma ? ',' : '.', scale == 3 && invites_thousands(style)};
+    const decimal_style decimals = {scale, style->has_decimal_comma ? ',' : '.',
+                                    scale == 3 && invites_thousands(style)};
     for (uint32_t slot = first; slot != first + count; slot++, ends++) {
         char *out = *ends;
         memcpy(out, &prefix_start, sizeof prefix_start);

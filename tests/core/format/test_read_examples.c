@@ -103,7 +103,8 @@ static const example numbers[] = {
     {"\"a\",\"b\"\n\"1\",\"\"\n\"\",\"\"\n", "a int64, b text\n1|\nNULL|"},
     {"a,b\nTRUE,true\nfalse,1\nFalse,\n", "a bool, b text\ntrue|true\nfalse|1\nfalse|NULL"},
     {"a,b\n\"1,234.5\",\"1,234,567\"\n12,1\n", "a decimal(15,1), b int64\n1234.5|1234567\n12.0|1"},
-    {"a;b;c\n1.234,5;1\u00a0234;1 234,5\n2;3;4\n", "a decimal(15,1), b int64, c decimal(15,1)\n1234.5|1234|1234.5\n2.0|3|4.0"},
+    {"a;b;c\n1.234,5;1\u00a0234;1 234,5\n2;3;4\n",
+     "a decimal(15,1), b int64, c decimal(15,1)\n1234.5|1234|1234.5\n2.0|3|4.0"},
     {"a;b\n1,5;1.234\n2,5;17\n", "a decimal(15,1), b int64\n1.5|1234\n2.5|17"},
     {"a;b\n1,5;1.234\n2,5;17\n", "a decimal(15,1), b int64\n1.5|1234\n2.5|17", "decimal=,"},
     {"a;b\n1,5;1.234\n2,5;1.234.567\n", "a decimal(15,1), b int64\n1.5|1234\n2.5|1234567"},
@@ -188,7 +189,8 @@ static const example missing[] = {
 };
 
 static const example amounts[] = {
-    {"a\n$9.00\n\"$1,100.00\"\n-$5\n$-6\n($7.25)\n$ (8)\n0\n", "a decimal(15,2)\n9.00\n1100.00\n-5.00\n-6.00\n-7.25\n-8.00\n0.00"},
+    {"a\n$9.00\n\"$1,100.00\"\n-$5\n$-6\n($7.25)\n$ (8)\n0\n",
+     "a decimal(15,2)\n9.00\n1100.00\n-5.00\n-6.00\n-7.25\n-8.00\n0.00"},
     {"a,b\n\"$1,200\",\u00a35\n$950,\u00a36\n", "a int64, b int64\n1200|5\n950|6"},
     {"a;b;c\n1.234,50 \u20ac;R$ 3,5;CHF 1'200\n-2,00\u00a0\u20ac;R$ 4;CHF 7\n",
      "a decimal(15,2), b decimal(15,1), c int64\n1234.50|3.5|1200\n-2.00|4.0|7"},
