@@ -183,7 +183,7 @@ print(#job:report() > 1000)`;
 
   await press(page, "Remove trips.csv");
   await runScript(page, fs.readFileSync(join(ROOT, "lua/examples/trips.lua"), "utf8"));
-  assert.deepEqual((await shownRows(page))[0], ["Oslo", "364", "6532.0", "23"]);
+  assert.deepEqual((await shownRows(page))[0], ["Oslo", "364", "6532.00", "23"]);
 });
 
 test("a shared link restores the script and settings, and waits for Run", async (t) => {
