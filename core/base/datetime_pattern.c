@@ -47,7 +47,7 @@ static const specifier specifiers[] = {
     {'h', FIELD_MONTH, AS_SHORT_NAME, 0, 1, 12},   {'B', FIELD_MONTH, AS_NAME, 0, 1, 12},
     {'a', FIELD_WEEKDAY, AS_SHORT_NAME, 0, 0, 6},  {'A', FIELD_WEEKDAY, AS_NAME, 0, 0, 6},
     {'g', FIELD_NANOS, AS_FRACTION, 3, 0, 0},      {'f', FIELD_NANOS, AS_FRACTION, 6, 0, 0},
-    {'n', FIELD_NANOS, AS_FRACTION, 9, 0, 0},     {'z', FIELD_ZONE, AS_OFFSET, 0, 0, 0},
+    {'n', FIELD_NANOS, AS_FRACTION, 9, 0, 0},      {'z', FIELD_ZONE, AS_OFFSET, 0, 0, 0},
     {'Z', FIELD_ZONE, AS_ZONE_NAME, 0, 0, 0},      {'j', FIELD_DAY_OF_YEAR, AS_NUMBER, 3, 1, 366},
     {'w', FIELD_WEEKDAY, AS_NUMBER, 1, 0, 6},      {'u', FIELD_ISO_WEEKDAY, AS_NUMBER, 1, 1, 7},
     {'U', FIELD_SUNDAY_WEEK, AS_NUMBER, 2, 0, 53}, {'W', FIELD_MONDAY_WEEK, AS_NUMBER, 2, 0, 53},
@@ -191,8 +191,7 @@ static char *write_word(char *out, const char *word, size_t max_size) {
 static char *write_field(char *out, const specifier *format, bool padded, int64_t value) {
     switch ((spelling)format->spelling) {
     case AS_NUMBER: return write_number(out, value, padded ? format->width : 1);
-    case AS_FRACTION:
-        return write_number(out, value / (int64_t)dt_powers_of_ten[9 - format->width], format->width);
+    case AS_FRACTION: return write_number(out, value / (int64_t)dt_powers_of_ten[9 - format->width], format->width);
     case AS_NAME: return write_word(out, name_of(format->field, (int32_t)value), FIELD_TEXT_MAX);
     case AS_SHORT_NAME: return write_word(out, name_of(format->field, (int32_t)value), SHORT_NAME_SIZE);
     case AS_OFFSET: return write_word(out, "+00", FIELD_TEXT_MAX);

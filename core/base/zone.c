@@ -39,7 +39,8 @@ struct dt_zone_search {
     char nearest[DT_ZONE_NAME_BYTES];
 };
 
-/* "Berlin" is near to "Europe/Berlin". Abbreviations such as PST and EST are all near to each other, and hours apart. */
+/* "Berlin" is near to "Europe/Berlin". Abbreviations such as PST and EST are all near to each other, and hours apart.
+ */
 void dt_zone_offer(dt_zone_search *search, dt_slice name) {
     enum { LONGEST_ABBREVIATION = 4 };
     size_t city = name.size;
@@ -51,7 +52,8 @@ void dt_zone_offer(dt_zone_search *search, dt_slice name) {
     if (suggestion.distance && search->wrong.size <= LONGEST_ABBREVIATION) return;
     char copy[DT_ZONE_NAME_BYTES] = {0};
     memcpy(copy, name.data, name.size);
-    if (suggestion.distance == search->distance && strcmp(copy, search->nearest) > 0) return; /* Names come in any order. */
+    if (suggestion.distance == search->distance && strcmp(copy, search->nearest) > 0)
+        return; /* Names come in any order. */
     search->distance = suggestion.distance;
     memcpy(search->nearest, copy, sizeof copy);
 }

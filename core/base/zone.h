@@ -7,7 +7,7 @@
 #include "base/datetime.h"
 
 enum {
-    DT_ZONE_NAME_BYTES = 64,       /* With the terminator. */
+    DT_ZONE_NAME_BYTES = 64,        /* With the terminator. */
     DT_MOST_ZONE_OFFSET = 26 * 3600 /* Either way. */
 };
 
@@ -29,7 +29,8 @@ typedef struct dt_zone_class {
     void (*list)(dt_zone_search *search);
 } dt_zone_class;
 
-/* Whether it has the shape of "America/Port-au-Prince": a capital first, and no dot. As a path it stays in its folder. */
+/* Whether it has the shape of "America/Port-au-Prince": a capital first, and no dot. As a path it stays in its folder.
+ */
 bool dt_is_zone_name(dt_slice name);
 void dt_zone_offer(dt_zone_search *search, dt_slice name);
 

@@ -40,7 +40,8 @@ static dt_status read_whole(const dt_storage *storage, const char *path, dt_stri
     size_t size = info.is_stream || info.size > MOST_FILE_BYTES ? 0 : (size_t)info.size;
     if (size && !dt_string_room(bytes, size)) status = dt_fail_memory(bytes->memory, error);
     for (size_t moved = 1; status == DT_OK && moved && bytes->size < size; bytes->size += moved)
-        status = storage->read(storage->context, file, bytes->size, bytes->data + bytes->size, size - bytes->size, &moved, error);
+        status = storage->read(storage->context, file, bytes->size, bytes->data + bytes->size, size - bytes->size,
+                               &moved, error);
     storage->close(storage->context, file);
     return status;
 }
@@ -58,10 +59,11 @@ static dt_status parse_file(dt_arena *arena, const char *path, dt_slice bytes, c
 static dt_status open_zone(dt_arena *arena, const char *name, const dt_zone_rules **out, dt_error *error) {
     const char *folder = zone_folder();
     if (!folder) {
-        return dt_fail(error, DT_IO_ERROR,
-                       "found no folder of time zones to look up \"%s\" in; install the package tzdata, or set TZDIR to "
-                       "a folder of TZif files",
-                       name);
+        return dt_fail(
+            error, DT_IO_ERROR,
+            "found no folder of time zones to look up \"%s\" in; install the package tzdata, or set TZDIR to "
+            "a folder of TZif files",
+            name);
     }
     char path[DT_PATH_BYTES];
     snprintf(path, sizeof path, "%s/%s", folder, name);

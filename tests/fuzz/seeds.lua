@@ -39,7 +39,16 @@ end
 
 local zone_header = "TZif2" .. ("\0"):rep(15) .. (">I4I4I4I4I4I4"):pack(0, 0, 0, 1, 2, 1)
 local zone_types = (">Bi4xxi4xxx"):pack(1, 3208, 3600)
-seed("zone", zone_header .. "\0\0\0\9" .. zone_types .. zone_header .. (">i8"):pack(9) .. zone_types .. "\nCET-1CEST,M3.5.0,J300/3\n")
+seed(
+  "zone",
+  zone_header
+    .. "\0\0\0\9"
+    .. zone_types
+    .. zone_header
+    .. (">i8"):pack(9)
+    .. zone_types
+    .. "\nCET-1CEST,M3.5.0,J300/3\n"
+)
 
 local input = dt.read("in.csv")
 seed("plan", input:filter("k > ?", 0):group_by("s"):agg("sum(f) as x"):sort("x desc"):limit(2):plan())

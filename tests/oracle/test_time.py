@@ -59,7 +59,7 @@ class Time(unittest.TestCase):
         cls.duck.execute(f"create table rows as select {', '.join(CASTS)} from {source}")
 
     def ours(self, job):
-        source = f'local dt = require "dovetail"\nlocal rows = dt.read("rows.csv", {{ types = {{ ["*"] = "text" }} }})'
+        source = 'local dt = require "dovetail"\nlocal rows = dt.read("rows.csv", { types = { ["*"] = "text" } })'
         source += f':select(table.unpack({lua(CASTS)}))\n{job}:write("-", {{ header = false }})'
         return [row or [""] for row in csv.reader(io.StringIO(run_script(source, self.folder)))]
 
@@ -76,7 +76,9 @@ class Time(unittest.TestCase):
                 self.assertEqual(a, b, f"{expression} in row {number}")
 
     def test_spelling_and_casts(self):
-        self.agree(["n", "t", "i", "-i", "u::time", "time '8:05'", "'2026-01-31 08:00:00.5'::time", "'3 days ago'::interval"])
+        self.agree(
+            ["n", "t", "i", "-i", "u::time", "time '8:05'", "'2026-01-31 08:00:00.5'::time", "'3 days ago'::interval"]
+        )
         self.agree([(f"n::{kind}", f"{FLOOR}::{kind}") for kind in ("date", "timestamp", "time")])
         self.agree([("t::interval::time", "t"), ("(-i)::text::interval", "-i"), ("n::text::timestamp_ns", "n")])
         self.agree([("try_cast(u as timestamp_ns)", f"if(abs({NANOS['u']}) < 2::hugeint ** 63, u, null)")])
@@ -111,7 +113,9 @@ class Time(unittest.TestCase):
         self.agree([(f"n {op} {b}", f"{NANOS['n']} {op} {NANOS[b]}") for op in operators for b in "mud"])
         self.agree([(f"i {op} j", f"epoch_us(i) {op} epoch_us(j)") for op in operators] + each("s # t", *operators))
         last = "1969-12-31 23:59:59.999999"
-        self.agree([f"n = '{last}001'", "t < '12:00'", "t in ('00:00', '23:59:59.999999')", "i in ('30 days', '1 day')"])
+        self.agree(
+            [f"n = '{last}001'", "t < '12:00'", "t in ('00:00', '23:59:59.999999')", "i in ('30 days', '1 day')"]
+        )
         self.agree([(f"u < '{last}001'", f"u <= '{last}'"), ("n < '9999-12-31'", "n = n")])
         self.agree([(f"n in ('{last}5', '9999-12-31', date '2024-02-29')", f"n in ('{last}5', '2024-02-29')")])
 
@@ -131,13 +135,15 @@ class Time(unittest.TestCase):
         calls = ["min(n)", "max(t)", "epoch_us(max(i))", ("epoch_us(sum(i))", "sum(epoch_us(i))")]
         calls += [("epoch_us(avg(i))", "sum(epoch_us(i)) // count(i)")]
         calls += [("epoch_us(avg(t))", mean.replace("#", "epoch_us(t)"))]
-        calls += [("epoch_ns(avg(n)) + 9e18::int64", mean.replace("#", f"{NANOS['n']} + 9e18::hugeint"))]
+        calls += [("epoch_ns(avg(n))", mean.replace("#", f"{NANOS['n']} + {10**19}") + f" - {10**19}")]
         calls += [(f"epoch_us(median({x}))", f"ceil(median(epoch_us({x})))::bigint") for x in "ti"]
         self.agree(calls, "agg", "")
         frame = "over (partition by g order by id rows 3 preceding)"
         windows = [(f"epoch_us(sum(i) {frame})", f"sum(epoch_us(i)) {frame}"), f"max(n) {frame}"]
         windows += [(f"epoch_us(median(i) {frame})", f"ceil(median(epoch_us(i)) {frame})::bigint")]
-        ours = self.ours(f'rows:select("id", {", ".join(lua(w if isinstance(w, str) else w[0]) for w in windows)}):sort("id")')
+        ours = self.ours(
+            f'rows:select("id", {", ".join(lua(w if isinstance(w, str) else w[0]) for w in windows)}):sort("id")'
+        )
         theirs = ", ".join(w if isinstance(w, str) else w[1] for w in windows)
         self.assertEqual(ours, self.theirs(f"select id, {theirs} from rows order by id"))
 

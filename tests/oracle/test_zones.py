@@ -15,11 +15,13 @@ from zoneinfo import ZoneInfo
 from harness import lua, run_script
 
 SYSTEM_FOLDER = Path(os.environ.get("TZDIR") or "/usr/share/zoneinfo")
-ZONES = """
-    Europe/Berlin Europe/London Europe/Dublin Europe/Moscow America/New_York America/Los_Angeles America/Sao_Paulo
-    America/Santiago America/St_Johns America/Nuuk America/Havana Asia/Kolkata Asia/Kathmandu Asia/Tehran Asia/Gaza
-    Africa/Casablanca Africa/Monrovia Australia/Lord_Howe Pacific/Apia Pacific/Chatham Antarctica/Troll Etc/GMT+5
-""".split()
+ZONES = [
+    *["Europe/Berlin", "Europe/London", "Europe/Dublin", "Europe/Moscow", "America/New_York"],
+    *["America/Los_Angeles", "America/Sao_Paulo", "America/Santiago", "America/St_Johns", "America/Nuuk"],
+    *["America/Havana", "Asia/Kolkata", "Asia/Kathmandu", "Asia/Tehran", "Asia/Gaza"],
+    *["Africa/Casablanca", "Africa/Monrovia", "Australia/Lord_Howe", "Pacific/Apia", "Pacific/Chatham"],
+    *["Antarctica/Troll", "Etc/GMT+5"],
+]
 EPOCH = datetime(1970, 1, 1)
 END = int((datetime(2101, 1, 1) - EPOCH).total_seconds())
 BOTH_WAYS = '"from_utc_timestamp(t, ZONE) as wall", "to_utc_timestamp(t, ZONE) as utc"'

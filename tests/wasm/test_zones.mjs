@@ -26,7 +26,10 @@ const CASES = [
 test("zones come from Intl, and resolve a skipped or repeated hour as Spark does", async () => {
   const rows = await dt
     .from(CASES.map(([zone, time]) => ({ zone, time })))
-    .with("from_utc_timestamp(time::timestamp, zone)::text as wall", "to_utc_timestamp(time::timestamp, zone)::text as utc")
+    .with(
+      "from_utc_timestamp(time::timestamp, zone)::text as wall",
+      "to_utc_timestamp(time::timestamp, zone)::text as utc",
+    )
     .collect();
   assert.deepEqual(rows.map(Object.values), CASES);
 });

@@ -60,7 +60,8 @@ static dt_zone_span intl_span_at(const dt_zone_rules *rules, int64_t time, uint6
 static void list_intl_zones(dt_zone_search *search) {
     char name[DT_ZONE_NAME_BYTES];
     size_t size;
-    for (uint32_t i = 0; (size = host_zone_name(i, name, sizeof name)); i++) dt_zone_offer(search, (dt_slice){name, size});
+    for (uint32_t i = 0; (size = host_zone_name(i, name, sizeof name)); i++)
+        dt_zone_offer(search, (dt_slice){name, size});
 }
 
 const dt_zone_class dt_os_zones = {open_intl_zone, intl_span_at, list_intl_zones};

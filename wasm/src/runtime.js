@@ -60,7 +60,13 @@ export class Runtime {
     const log = (_, level, at, size) =>
       console[level === LOG_WARNING ? "warn" : "info"](`dovetail: ${this.native.text(at, size)}`);
     const instance = await WebAssembly.instantiate(module, {
-      host: { ...storageImports(this), ...decoderImports(this), ...zoneImports(this), now_ms: () => performance.now(), log },
+      host: {
+        ...storageImports(this),
+        ...decoderImports(this),
+        ...zoneImports(this),
+        now_ms: () => performance.now(),
+        log,
+      },
       env: { emscripten_notify_memory_growth: () => this.native.noteGrowth() },
     });
     const native = new Native(instance);

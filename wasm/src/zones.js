@@ -48,7 +48,11 @@ export function zoneImports(runtime) {
       const known = zones.findIndex((zone) => zone.name === name);
       if (known >= 0) return known + 1;
       try {
-        const format = new Intl.DateTimeFormat("en-US", { timeZone: name, timeZoneName: "longOffset", hour: "numeric" });
+        const format = new Intl.DateTimeFormat("en-US", {
+          timeZone: name,
+          timeZoneName: "longOffset",
+          hour: "numeric",
+        });
         return zones.push({ name, format, stretches: new Map() });
       } catch {
         return 0;

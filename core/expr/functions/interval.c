@@ -63,9 +63,10 @@ static void divide(dt_call *call) {
             dt_vector_set_null(call->result, i);
             continue;
         }
-        double rest = (double)whole.micros + (whole.months - trunc(whole.months / divisor) * divisor) * (double)DT_MICROS_PER_MONTH;
-        if (!dt_float_is_int(trunc(whole.months / divisor), &months) || !dt_float_is_int(trunc(rest / divisor), &micros) ||
-            !dt_interval_make(months, 0, micros, &part))
+        double rest = (double)whole.micros +
+                      (whole.months - trunc(whole.months / divisor) * divisor) * (double)DT_MICROS_PER_MONTH;
+        if (!dt_float_is_int(trunc(whole.months / divisor), &months) ||
+            !dt_float_is_int(trunc(rest / divisor), &micros) || !dt_interval_make(months, 0, micros, &part))
             dt_call_overflow(call, i);
         dt_call_set_interval(call, i, part);
     }
@@ -74,7 +75,8 @@ static void divide(dt_call *call) {
 static void add_intervals(dt_call *call) {
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
         dt_interval sum = dt_call_interval(call, 0, i);
-        if (!dt_interval_add(&sum, dt_call_interval(call, 1, i), call->variant == MINUS ? -1 : 1)) dt_call_overflow(call, i);
+        if (!dt_interval_add(&sum, dt_call_interval(call, 1, i), call->variant == MINUS ? -1 : 1))
+            dt_call_overflow(call, i);
         dt_call_set_interval(call, i, sum);
     }
 }

@@ -76,7 +76,13 @@ async function open({ module, files: inputs, results }) {
   /** @type {(kind: number, at: number, size: number) => void} */
   const postText = (kind, at, size) => post(runtime.native.text(kind), runtime.native.text(at, size));
   const instance = await WebAssembly.instantiate(module, {
-    host: { ...storageImports(runtime), ...decoderImports(runtime), ...zoneImports(runtime), now_ms: clock.now, log() {} },
+    host: {
+      ...storageImports(runtime),
+      ...decoderImports(runtime),
+      ...zoneImports(runtime),
+      now_ms: clock.now,
+      log() {},
+    },
     playground: { ...paths, post: postText, hold_clock: clock.hold },
     wasi_snapshot_preview1: wasi,
     env: { emscripten_notify_memory_growth: () => runtime.native.noteGrowth() },
