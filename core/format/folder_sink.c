@@ -121,7 +121,7 @@ static dt_poll append_folder_name(const folder_sink *self, uint32_t column, dt_s
     append_escaped(name, key, true, key.size && key.data[0] == '.'); /* That would hide the folder. */
     dt_string_append_text(name, "=");
     const dt_vector *vector = self->key_batch->columns[column];
-    char scratch[64];
+    char scratch[DT_SPELLING_MAX];
     bool has_value = dt_vector_has_value(vector, self->key_row);
     dt_slice value = has_value ? dt_vector_spell(vector, self->key_row, scratch) : dt_slice_of("");
     *is_empty = has_value && !value.size;
@@ -176,6 +176,12 @@ static dt_poll choose_columns(folder_sink *self) {
          key = dt_options_next(key, option_name)) {
         uint32_t column;
         if (dt_schema_resolve(schema, key->text, &column, context->error) != DT_OK) return DT_POLL_FAILED;
+        if (dt_type_is_nested(schema->fields[column].type)) {
+            return dt_poll_fail(context, DT_BAD_OPTION,
+                                "write: column %s is %s, which cannot name a folder; give `partition_by` one of its "
+                                "elements, or cast it to text",
+                                dt_quote(key->text).text, dt_spell_type(schema->fields[column].type).text);
+        }
         if (!is_key(self, column)) self->keys[self->key_count++].column = column;
     }
     self->file_schema.fields = dt_alloc(context->memory, schema->count * sizeof(dt_field));

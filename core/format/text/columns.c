@@ -30,7 +30,7 @@ static dt_traits ruled_out_by(dt_type declared) {
     if (declared == DT_NULL) return 0;
     if (declared == DT_BOOL) return DT_NOT_NUMBER | DT_NOT_DATE;
     if (dt_type_is_number(declared)) return DT_NOT_BOOL | DT_NOT_DATE;
-    return dt_type_is_text(declared) ? DT_ONLY_TEXT : DT_NOT_BOOL | DT_NOT_NUMBER;
+    return dt_type_is_text(declared) || dt_type_is_nested(declared) ? DT_ONLY_TEXT : DT_NOT_BOOL | DT_NOT_NUMBER;
 }
 
 static dt_reading decide(const dt_columns *columns, const dt_column *column, dt_traits traits,

@@ -93,7 +93,7 @@ static dt_poll take_cut(dt_pass *p, dt_fuel *fuel) {
     if (poll != DT_POLL_READY) return poll;
     notice_new_columns(p);
     p->has_cut = p->rows.count > 0;
-    p->next_column = 0;
+    p->next_column = p->nested_row = 0;
     if (p->has_cut && p->is_survey) dt_pass_compare_folder_keys(p, fuel);
     if (!p->has_cut || p->batch || dt_pass_only_learns(p)) return poll;
     p->batch = dt_batch_new(p->op.context->memory, p->wanted_count, 0);

@@ -58,7 +58,7 @@ static DT_COLD bool note_change(dt_pass *p, uint32_t index, const dt_fields *fie
     return true;
 }
 
-static dt_poll refuse_value(dt_pass *p, uint32_t column, uint32_t row, dt_slice value) {
+dt_poll dt_pass_refuse_value(dt_pass *p, uint32_t column, uint32_t row, dt_slice value, const char *reason) {
     const dt_columns *columns = &p->table->columns;
     if (dt_pass_only_learns(p) && p->table->settings.on_error == DT_ON_ERROR_SKIP) return DT_POLL_READY;
     uint32_t slot = (p->batch ? p->batch->row_count : 0) + row;
@@ -66,14 +66,14 @@ static dt_poll refuse_value(dt_pass *p, uint32_t column, uint32_t row, dt_slice 
     p->refused[slot / 64] |= UINT64_C(1) << slot % 64;
     dt_type type = columns->items[column].declared;
     bool is_any_decimal = type == DT_ANY_DECIMAL;
+    if (dt_type_is_decimal(type) && !is_any_decimal)
+        reason = "reading rounds nothing, and a bare \"decimal\" takes the digits that the file has";
     bool skips =
         dt_window_skips(&p->rows.window, value.data,
-                        "column %s: cannot read %s as %s, which types asks for; %scheck types%s and null_values",
+                        "column %s: cannot read %s as %s, which types asks for; %s%scheck types%s and null_values",
                         dt_quote(dt_column_name(columns, column)).text, dt_quote(value).text,
                         is_any_decimal ? "a decimal of up to 38 digits" : dt_spell_type(type).text,
-                        dt_type_is_decimal(type) && !is_any_decimal
-                            ? "reading rounds nothing, and a bare \"decimal\" takes the file's digits; "
-                            : "",
+                        reason ? reason : "", reason ? "; " : "",
                         dt_type_is_number(type)                   ? ", decimal"
                         : type == DT_DATE || type == DT_TIMESTAMP ? ", date_format"
                                                                   : "");
@@ -147,7 +147,8 @@ static dt_poll convert_words(dt_pass *p, uint32_t index, const dt_fields *fields
                     return convert_words(p, index, fields, NULL, fuel);
             }
         }
-        if (fit == DT_FIT_REFUSED && refuse_value(p, index, row, field) != DT_POLL_READY) return DT_POLL_FAILED;
+        if (fit == DT_FIT_REFUSED && dt_pass_refuse_value(p, index, row, field, NULL) != DT_POLL_READY)
+            return DT_POLL_FAILED;
         if (!vector || fit == DT_FIT_VALUE) continue;
         if (fit != DT_FIT_ROUNDED) {
             dt_vector_set_null(vector, first + row);
@@ -168,7 +169,7 @@ static dt_poll check_json(dt_pass *p, uint32_t index, const dt_fields *fields, d
         dt_json_value value;
         dt_burn(fuel, 20 + 2 * text.size);
         if (text.size > 0 && dt_json_read_document(&scanner, &value)) continue;
-        if (text.size > 0 && refuse_value(p, index, row, dt_field_text(fields, row)) != DT_POLL_READY)
+        if (text.size > 0 && dt_pass_refuse_value(p, index, row, dt_field_text(fields, row), NULL) != DT_POLL_READY)
             return DT_POLL_FAILED;
         dt_vector_set_null(vector, slot);
     }
@@ -182,6 +183,8 @@ static dt_poll learn_column(dt_pass *p, uint32_t index, uint32_t position, dt_fu
     if (position == DT_NO_COLUMN || dt_column_is_text_for_good(column, dt_layout_is_json(&p->rows.layout)))
         return DT_POLL_READY;
     dt_fields fields = dt_file_rows_fields(&p->rows, position, p->bounds);
+    if (dt_type_is_nested(column->declared))
+        return dt_pass_only_learns(p) ? DT_POLL_READY : dt_pass_convert_nested(p, index, &fields, NULL, fuel);
     return dt_column_is_text_for_good(column, fields.has_nested) ? DT_POLL_READY
                                                                  : convert_words(p, index, &fields, NULL, fuel);
 }
@@ -229,6 +232,7 @@ static dt_poll convert_column(dt_pass *p, uint32_t index, dt_vector **slot, dt_f
     dt_vector *vector = *slot;
     if (!vector || position == DT_NO_COLUMN) return poll;
     dt_fields fields = dt_file_rows_fields(&p->rows, position, p->bounds);
+    if (dt_type_is_nested(vector->type)) return dt_pass_convert_nested(p, index, &fields, vector, fuel);
     if (!dt_type_is_text(vector->type)) return convert_words(p, index, &fields, vector, fuel);
     dt_column *column = &p->table->columns.items[index];
     const char *lone = NULL;

@@ -30,6 +30,7 @@ typedef struct dt_pass {
     bool has_cut;
     uint32_t next_column; /* In `wanted`, and past its end in the cut's positions. */
     dt_text_progress text;
+    uint32_t nested_row; /* Where a conversion of nested values has paused. */
     uint32_t bounds[2 * DT_CUT_ROWS];
     uint32_t misses[DT_CUT_ROWS];
     uint64_t words[DT_CUT_ROWS];
@@ -43,5 +44,9 @@ static inline bool dt_pass_only_learns(const dt_pass *p) { return p->is_survey |
 void dt_pass_compare_folder_keys(dt_pass *p, dt_fuel *fuel);
 /* Appends the cut's rows to the batch, or only learns from them. READY once it has been through every column. */
 dt_poll dt_pass_convert_cut(dt_pass *p, dt_fuel *fuel);
+/* For a value that its column's declared type refuses, perhaps with a reason. READY if the row is to be skipped. */
+dt_poll dt_pass_refuse_value(dt_pass *p, uint32_t column, uint32_t row, dt_slice value, const char *reason);
+/* For a column that is declared to be a list, struct or map. With no `vector`, it only checks the values. */
+dt_poll dt_pass_convert_nested(dt_pass *p, uint32_t column, const dt_fields *fields, dt_vector *vector, dt_fuel *fuel);
 
 #endif

@@ -2,7 +2,8 @@
  *
  * Each of a group of rows gets as much of a scratch area as it could possibly need. A loop for one type then appends a
  * field to every row, with no check for room and no wait for the length of the field before. At the end the rows are
- * copied together. A row that might not fit the area goes out by itself, a field or a piece of one at a time. */
+ * copied together. A row that might not fit the area goes out by itself, a field or a piece of one at a time.
+ * So does a row with a nested value, whose bytes say little of the size of its JSON. */
 /* Optimise: kernel */
 #include "format/text/write_rows.h"
 
@@ -12,11 +13,14 @@
 #include "format/csv/quoting.h"
 #include "format/sink.h"
 #include "format/text/write_fields.h"
+#include "format/text/write_nested.h"
 
 #define AREA_BYTES (DT_SINK_ROOM - DT_KIB)
 #define GROUP_ROWS 128
 #define PIECE_BYTES (AREA_BYTES / 8)
 #define FIELD_FUEL 10
+
+_Static_assert(DT_JSON_PIECE_BYTES <= PIECE_BYTES, "a piece of JSON fits where one of text does");
 
 struct dt_row_writer {
     dt_field_style style;
@@ -39,10 +43,11 @@ struct dt_row_writer {
     uint16_t row_bytes[DT_MAX_BATCH_ROWS]; /* The most that each takes, or anything above AREA_BYTES. */
 
     /* Within a row that goes out by itself: */
-    enum { IN_PREFIX, AT_VALUE, SCANNING_TEXT, COPYING_TEXT } phase;
+    enum { IN_PREFIX, AT_VALUE, SCANNING_TEXT, COPYING_TEXT, IN_NESTED } phase;
     uint32_t column;
     size_t done; /* Of the prefix or the text. */
     bool is_quoted;
+    dt_json_pieces nested;
 
     char area[AREA_BYTES];
     struct column {
@@ -68,6 +73,8 @@ static const char *row_end_of(dt_text_format format, bool has_columns) {
     return "\n";
 }
 
+static bool is_read_as_text(dt_type type) { return dt_type_is_text(type) || dt_type_is_nested(type); }
+
 dt_row_writer *dt_row_writer_new(dt_memory *memory, const dt_write_settings *settings, const dt_schema *schema) {
     dt_row_writer *writer = dt_alloc(memory, sizeof *writer + (schema->count + 1) * sizeof *writer->columns);
     if (!writer) return NULL;
@@ -84,7 +91,7 @@ dt_row_writer *dt_row_writer_new(dt_memory *memory, const dt_write_settings *set
     writer->header_size = SIZE_MAX;
     for (uint32_t i = 0; i < schema->count; i++) {
         dt_type type = schema->fields[i].type;
-        writer->is_all_text &= dt_type_is_text(type);
+        writer->is_all_text &= is_read_as_text(type);
         writer->columns[i].care = (dt_text_care){0};
         const dt_inference *inference = schema->fields[i].inference;
         writer->columns[i].is_ambiguous = inference && inference->kind == DT_INFERRED_AMBIGUOUS;
@@ -108,7 +115,7 @@ bool dt_row_writer_is_idle(const dt_row_writer *writer) { return !writer->batch;
 static uint32_t find_typed_value(const dt_batch *batch, dt_fuel *fuel) {
     for (uint32_t i = 0; i < batch->column_count; i++) {
         const dt_vector *vector = batch->columns[i];
-        if (vector->type == DT_NULL || dt_type_is_text(vector->type)) continue;
+        if (vector->type == DT_NULL || is_read_as_text(vector->type)) continue;
         dt_burn(fuel, batch->row_count);
         for (uint32_t row = 0; row < batch->row_count; row++) {
             if (dt_vector_has_value(vector, row)) return i;
@@ -164,6 +171,9 @@ void dt_row_writer_begin(dt_row_writer *writer, dt_batch *batch, dt_fuel *fuel) 
     for (uint32_t row = 0; row < row_count; row++) row_bytes[row] = (uint16_t)DT_MIN(fixed, too_large);
     for (uint32_t i = 0; i < writer->column_count; i++) {
         const dt_vector *vector = batch->columns[i];
+        for (uint32_t row = 0; dt_type_is_nested(vector->type) && row < row_count; row++) {
+            if (dt_vector_has_value(vector, row)) row_bytes[row] = (uint16_t)too_large;
+        }
         if (!dt_type_is_text(vector->type)) continue;
         uint64_t growth = dt_field_growth(&writer->style, vector->type);
         for (uint32_t row = 0; row < row_count; row++) {
@@ -296,6 +306,22 @@ static char *put_large_text(dt_row_writer *writer, dt_type type, dt_slice text, 
     return writer->is_quoted ? dt_put_opening_quote(&writer->style, text, out) : out;
 }
 
+/* In CSV the JSON is always in quotes. */
+static char *put_nested(dt_row_writer *writer, const dt_vector *vector, char *out, dt_fuel *fuel) {
+    if (writer->phase == AT_VALUE) {
+        dt_json_pieces_start(&writer->nested, dt_vector_value(vector, writer->row));
+        writer->phase = IN_NESTED;
+        if (!writer->style.is_json) *out++ = '"';
+    }
+    for (const char *stop = out + PIECE_BYTES; dt_json_pieces_remain(&writer->nested);) {
+        if (out >= stop) return out;
+        dt_slice piece = {writer->area, dt_json_next_piece(&writer->nested, writer->area, fuel)};
+        out = dt_put_piece(&writer->style, DT_JSON, piece, out);
+    }
+    if (!writer->style.is_json) *out++ = '"';
+    return end_field(writer, out);
+}
+
 static bool is_null_row(const dt_row_writer *writer) {
     for (uint32_t i = 0; i < writer->column_count; i++) {
         if (dt_vector_has_value(writer->batch->columns[i], writer->row)) return false;
@@ -314,6 +340,8 @@ static char *put_part_of_row(dt_row_writer *writer, char *out, dt_fuel *fuel) {
         writer->phase = AT_VALUE;
     }
     const dt_vector *vector = writer->batch->columns[writer->column];
+    if (dt_type_is_nested(vector->type) && dt_vector_has_value(vector, writer->row))
+        return put_nested(writer, vector, out, fuel);
     if (dt_type_is_text(vector->type) && vector->texts[writer->row].size > PIECE_BYTES) {
         dt_burn(fuel, PIECE_BYTES / 4);
         return put_large_text(writer, vector->type, dt_text_slice(&vector->texts[writer->row]), out);
