@@ -4,7 +4,7 @@
 #ifndef DT_BASE_JSON_H
 #define DT_BASE_JSON_H
 
-#include "base/compiler.h"
+#include "base/slice.h"
 
 #define DT_JSON_MAX_DEPTH 1024
 
@@ -52,6 +52,9 @@ bool dt_json_read_value(dt_json_scanner *scanner, dt_json_value *value);
 
 /* The same, and only white space may follow the value. */
 bool dt_json_read_document(dt_json_scanner *scanner, dt_json_value *value);
+
+/* A document that is known to be valid. An array or an object is not read, so this is quick. */
+dt_json_value dt_json_peek(dt_slice json);
 
 /* Iteration, which validates as it goes. The `next` functions return false once they have passed the closing bracket,
  * and on a failure; `problem` tells which.

@@ -172,6 +172,15 @@ bool dt_json_read_document(dt_json_scanner *scanner, dt_json_value *value) {
     return move_to(scanner, at == scanner->end ? at : fail(scanner, at, "unexpected text after the value"));
 }
 
+dt_json_value dt_json_peek(dt_slice json) {
+    json = dt_slice_trim(json);
+    dt_json_scanner scanner = dt_json_scan(json.data, json.size);
+    scanner.takes_non_finite = true;
+    dt_json_value scalar;
+    if (!opens_container(&scanner, json.data) && dt_json_read_value(&scanner, &scalar)) return scalar;
+    return (dt_json_value){json.data, json.size, is_at(&scanner, json.data, '{') ? DT_JSON_OBJECT : DT_JSON_ARRAY, false};
+}
+
 static bool enter(dt_json_scanner *scanner, char bracket, const char *problem) {
     const char *at = dt_json_skip_space(scanner->at, scanner->end);
     scanner->at_first_item = true;

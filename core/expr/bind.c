@@ -28,6 +28,12 @@ const dt_expr *dt_bind_no_memory(dt_binder *binder) {
     return NULL;
 }
 
+bool dt_bind_check(dt_binder *binder, dt_status status, const dt_error *problem) {
+    if (status == DT_NO_MEMORY) dt_bind_no_memory(binder);
+    if (status != DT_OK) dt_bind_fail(binder, "%s", problem->message);
+    return status == DT_OK;
+}
+
 /* ---- Pausing ---- */
 
 enum { LEAF_FUEL = 400, CALL_FUEL = 6000, PARSE_FUEL = 1500 };
@@ -113,7 +119,39 @@ static const char *hint_for_unknown_column(const dt_syntax *syntax) {
     return NULL;
 }
 
-static const dt_expr *bind_column(dt_binder *binder, const dt_syntax *syntax) {
+static bool is_a_column(const dt_binding *binding, const dt_syntax *syntax) {
+    bool is_on_right = binding->right && dt_scope_resolve(binding->right, syntax->name, NULL);
+    if (syntax->side == DT_SYNTAX_RIGHT) return is_on_right;
+    return dt_scope_resolve(binding->scope, syntax->name, NULL) || (is_on_right && !syntax->side);
+}
+
+/* Whether a dotted name that is no column's starts with one that is, or with what the planner takes over. */
+static DT_NO_INLINE bool names_a_field(dt_binder *binder, const dt_syntax *syntax) {
+    dt_binding *binding = binder->binding;
+    if (!syntax->argument_count || is_a_column(binding, syntax)) return false;
+    while (syntax->argument_count) {
+        syntax = syntax->arguments[0];
+        const dt_expr *taken = NULL;
+        if (is_a_column(binding, syntax)) return true;
+        dt_status status = binding->intercept ? binding->intercept(binding, syntax, &taken, NULL) : DT_OK;
+        if (status != DT_OK && status != DT_BAD_EXPRESSION) binder->status = status;
+        if (taken || binder->status != DT_OK) return true;
+    }
+    return false;
+}
+
+/* From the longest name that is a column's. */
+static DT_NO_INLINE const dt_expr *bind_field(dt_binder *binder, const dt_syntax *syntax) {
+    const dt_expr *operands[2] = {dt_bind(binder, syntax->arguments[0])};
+    operands[1] = dt_bind(binder, syntax->arguments[1]);
+    binder->syntax = syntax;
+    if (!dt_bind_spend(binder, CALL_FUEL)) return NULL;
+    const dt_expr *subject = operands[0], *field = dt_form_find(dt_slice_of("[]"))->bind(binder, operands, 2);
+    if (binder->status == DT_BAD_EXPRESSION) dt_inference_explain(subject->inference, binder->error);
+    return field;
+}
+
+static DT_NO_INLINE const dt_expr *bind_column(dt_binder *binder, const dt_syntax *syntax) {
     dt_binding *binding = binder->binding;
     if (syntax->side && !binding->right)
         return dt_bind_fail(binder, "left. and right. belong in the `where` of a join");
@@ -136,6 +174,7 @@ static const dt_expr *bind_column(dt_binder *binder, const dt_syntax *syntax) {
 }
 
 static DT_NO_INLINE const dt_expr *bind_leaf(dt_binder *binder, const dt_syntax *syntax) {
+    if (names_a_field(binder, syntax)) return bind_field(binder, syntax);
     if (!dt_bind_spend(binder, LEAF_FUEL)) return NULL;
     if (syntax->kind == DT_SYNTAX_STAR) return dt_bind_fail(binder, "* stands alone or in count(*)");
     return syntax->kind == DT_SYNTAX_COLUMN ? bind_column(binder, syntax) : bind_literal(binder, syntax);
@@ -187,9 +226,11 @@ static DT_NO_INLINE const dt_expr *apply(dt_binder *binder, const dt_syntax *cal
     const dt_form_rule *form = dt_form_find(call->name);
     if (!form) return dt_bind_function(binder, call->name, operands, count);
     if (count >= form->min_operands && count <= form->max_operands) return form->bind(binder, operands, count);
-    return dt_bind_fail(binder, "%.*s takes %s%u argument%s, not %u", DT_SLICE_ARGS(call->name),
-                        form->min_operands < form->max_operands ? "at least " : "", form->min_operands,
-                        form->min_operands == 1 ? "" : "s", count);
+    bool has_too_few = count < form->min_operands;
+    uint32_t wanted = has_too_few ? form->min_operands : form->max_operands;
+    const char *bound = form->min_operands == form->max_operands ? "" : has_too_few ? "at least " : "at most ";
+    return dt_bind_fail(binder, "%.*s takes %s%u argument%s, not %u", DT_SLICE_ARGS(call->name), bound, wanted,
+                        wanted == 1 ? "" : "s", count);
 }
 
 /* The functions that go by the order of their operands, or by what a text spells. */

@@ -25,6 +25,8 @@ const dt_syntax *dt_bind_argument(dt_binder *binder, dt_argument_cursor *cursor)
 /* Both return NULL. The first blames the node being bound. */
 DT_PRINTF(2, 3) const dt_expr *dt_bind_fail(dt_binder *binder, const char *format, ...);
 const dt_expr *dt_bind_no_memory(dt_binder *binder);
+/* Takes any status, whose `problem` is worded, and returns whether it is DT_OK. */
+bool dt_bind_check(dt_binder *binder, dt_status status, const dt_error *problem);
 /* What a literal or a parameter stands for, given how a literal was `written`. False for a list. */
 bool dt_value_of_option(const dt_option *option, dt_slice written, dt_value *value, char room[DT_PACKED_MAX]);
 
@@ -51,7 +53,7 @@ void dt_function_offer_names(dt_suggestion *suggestion);
 /* ---- cast.c ---- */
 
 const dt_expr *dt_bind_cast(dt_binder *binder, const dt_expr *operand, dt_type type, bool or_null);
-/* To an int64, a decimal, a date or a timestamp. A value that has no equal there becomes NULL. */
+/* To an int64, a decimal, a date, a timestamp or a nested type. A value that has no equal there becomes NULL. */
 const dt_expr *dt_bind_exact_cast(dt_binder *binder, const dt_expr *operand, dt_type type);
 /* Reads a text as a value of `type`, or of the type that it needs: 1.5 for an int64 is a decimal, and a date with a
  * time is a timestamp. False, changing nothing, when it is neither. */
@@ -59,13 +61,21 @@ bool dt_value_read(dt_value *value, dt_type type, char room[DT_PACKED_MAX]);
 /* The expression's type, except that an int64 constant counts as a decimal of as many digits as it has. */
 dt_type dt_narrowest_type(const dt_expr *expr);
 
-/* ---- forms.c: what binds to more than one table entry, or to a branch ---- */
+/* ---- functions/json_value.c, json_number.c and key.c ---- */
 
-typedef struct dt_form_rule {
-    const char *names;
-    uint32_t min_operands, max_operands;
-    const dt_expr *(*bind)(dt_binder *binder, const dt_expr **operands, uint32_t count);
-} dt_form_rule;
+/* A conversion that nobody wrote. It is a cast, except that JSON becomes what it holds. */
+const dt_expr *dt_bind_conversion(dt_binder *binder, const dt_expr *operand, dt_type type);
+/* The entry for arithmetic on JSON and exact numbers, which takes them as they are. NULL for any other call. */
+const dt_function *dt_json_arithmetic_find(dt_slice name, const dt_expr *const *operands, uint32_t count);
+/* As dt_expr_key. */
+const dt_expr *dt_bind_key_of(dt_binder *binder, const dt_expr *operand, dt_key_use use);
+
+/* ---- unify.c ---- */
+
+/* A constant text takes on the type of what it meets. Anything else stays as it is. */
+const dt_expr *dt_bind_adapt(dt_binder *binder, const dt_expr *expr, dt_type type);
+/* Whether a constant text that meets JSON is read as JSON: only a valid array, object or string in its quotes is. */
+bool dt_text_reads_as_json(dt_slice text);
 
 /* How far dt_bind_unify has come. Start with {0}. */
 typedef struct dt_unification {
@@ -76,10 +86,24 @@ typedef struct dt_unification {
 
 /* Gives the operands one type. Without `progress` it does not pause. */
 bool dt_bind_unify(dt_binder *binder, const dt_expr **operands, uint32_t count, dt_unification *progress);
+/* Makes them what a comparison's kernel takes. */
+bool dt_bind_comparable(dt_binder *binder, const dt_expr *pair[2], dt_key_use use);
+const dt_expr *dt_bind_comparison(dt_binder *binder, const char *name, const dt_expr *left, const dt_expr *right);
+
+/* ---- forms.c: what binds to more than one table entry, to a branch, or to a kernel that is in no table ---- */
+
+/* A table ends with a rule that has no names. */
+typedef struct dt_form_rule {
+    const char *names;
+    uint32_t min_operands, max_operands;
+    const dt_expr *(*bind)(dt_binder *binder, const dt_expr **operands, uint32_t count);
+} dt_form_rule;
+
+extern const dt_form_rule dt_pack_forms[], dt_element_forms[], dt_list_forms[];
+
 const dt_form_rule *dt_form_find(dt_slice name); /* Or NULL. */
 void dt_form_offer_names(dt_suggestion *suggestion);
 const dt_expr *dt_bind_condition(dt_binder *binder, const dt_expr *operand);
-const dt_expr *dt_bind_comparison(dt_binder *binder, const char *name, const dt_expr *left, const dt_expr *right);
 /* Joins conditions by `and` or by `or`, in a balanced tree. */
 const dt_expr *dt_bind_logic(dt_binder *binder, dt_expr_kind kind, const dt_expr *const *operands, uint32_t count);
 

@@ -11,15 +11,10 @@
 #include "expr/binder.h"
 #include "expr/cast.h"
 #include "expr/functions/numeric.h"
+#include "types/convert.h"
 #include "types/ticks.h"
 
 /* ---- Reading text ---- */
-
-static dt_slice trimmed(dt_slice text) {
-    while (text.size && dt_ascii_is_space(text.data[0])) text = (dt_slice){text.data + 1, text.size - 1};
-    while (text.size && dt_ascii_is_space(text.data[text.size - 1])) text.size--;
-    return text;
-}
 
 /* A number's type is that of a literal with its spelling. */
 static dt_type type_of_number(dt_slice text) {
@@ -39,7 +34,7 @@ static dt_type type_of_datetime(dt_slice text, dt_type type) {
 
 bool dt_value_read(dt_value *value, dt_type type, char room[DT_PACKED_MAX]) {
     if (value->is_null || !dt_type_describe(type)->parse) return false;
-    dt_slice text = trimmed(value->text);
+    dt_slice text = dt_slice_trim(value->text);
     dt_value read = {.type = dt_type_is_exact(type) ? type_of_number(text) : type};
     if (dt_type_is_datetime(type)) read.type = type_of_datetime(text, type);
     if (!dt_type_describe(read.type)->parse(text, &read, room)) return false;
@@ -137,7 +132,7 @@ static void convert_digits(dt_call *call) {
 static void parse_into(dt_call *call, uint32_t row, dt_slice text) {
     dt_value value = {.type = call->result->type};
     char room[DT_PACKED_MAX];
-    if (dt_type_describe(value.type)->parse(trimmed(text), &value, room)) {
+    if (dt_type_describe(value.type)->parse(dt_slice_trim(text), &value, room)) {
         dt_call_set_value(call, row, &value);
     } else {
         dt_cast_refuse(call, row);
@@ -151,7 +146,7 @@ static void parse_text(dt_call *call) {
 static void parse_json(dt_call *call) {
     double real;
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
-        dt_slice text = trimmed(dt_call_text(call, 0, i));
+        dt_slice text = dt_slice_trim(dt_call_text(call, 0, i));
         dt_type type = call->result->type;
         if (dt_slice_is(text, "null")) {
             dt_vector_set_null(call->result, i);
@@ -184,15 +179,21 @@ static void spell(dt_call *call) {
     call->evaluation->work += 50 * call->count;
 }
 
-static void spell_nested(dt_call *call) {
+static void to_nested(dt_call *call) {
+    dt_string room = {.memory = call->evaluation->memory};
+    unsigned allowed = call->variant == DT_CAST_EXACTLY_OR_NULL ? 0 : DT_MAY_ROUND | DT_MAY_DROP_FIELDS;
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
-        dt_value value = dt_call_value(call, 0, i);
-        size_t capacity = 0, size = 2 * value.text.size + DT_SPELLING_MAX;
-        for (char *room; size > capacity && (room = dt_call_room(call, i, size));)
-            size = dt_value_write_json(&value, room, capacity = size);
-        if (call->count) dt_call_commit(call, i, size);
-        call->evaluation->work += 10 * size;
+        dt_value from = dt_call_value(call, 0, i), to;
+        dt_error problem;
+        dt_status status = dt_value_convert(&from, call->result->type, allowed, &room, &to, &problem);
+        if (status == DT_BAD_DATA && call->variant != DT_CAST_OR_FAIL) {
+            dt_vector_set_null(call->result, i);
+        } else if (dt_call_check(call, i, status, &problem, "try_cast gives NULL for such values")) {
+            dt_call_set_value(call, i, &to);
+        }
+        call->evaluation->work += 100 + 20 * from.text.size;
     }
+    dt_string_clear(&room);
 }
 
 static void text_to_text(dt_call *call) {
@@ -222,17 +223,36 @@ static dt_kernel *kernel_for_numbers(dt_type from, dt_type to) {
     return has_room && to != DT_INT64 && dt_decimal_scale(to) >= dt_decimal_scale(from) ? widen_digits : convert_digits;
 }
 
+/* A struct needs a field in common with another struct, lest a slip give only NULLs. */
+static bool members_cast(dt_type from, dt_type to) {
+    const dt_nested_type *a = dt_type_nested(from), *b = dt_type_nested(to);
+    int32_t from_id = dt_type_id(from), to_id = dt_type_id(to);
+    if (from_id != to_id) return from_id != DT_LIST && to_id != DT_LIST;
+    bool has_match = false;
+    for (uint32_t i = 0; i < a->count; i++) {
+        uint32_t at = from_id == DT_STRUCT ? dt_struct_match(a, i, b) : i;
+        if (at < b->count && !dt_cast_exists(a->members[i].type, b->members[at].type)) return false;
+        has_match |= at < b->count;
+    }
+    return has_match;
+}
+
 static dt_kernel *kernel_for(dt_type from, dt_type to) {
+    if (dt_type_is_nested(to))
+        return (dt_type_is_nested(from) ? members_cast(from, to) : from == DT_TEXT || from == DT_JSON) ? to_nested : NULL;
     if (is_bool_or_number(from) && is_bool_or_number(to)) return kernel_for_numbers(from, to);
     if (dt_type_is_temporal(from) && dt_type_is_temporal(to)) return dt_time_cast_kernel(from, to);
-    if (dt_type_is_nested(from)) return to == DT_TEXT || to == DT_JSON ? spell_nested : NULL;
+    if (dt_type_is_nested(from)) return to == DT_TEXT || to == DT_JSON ? dt_spell_as_json : NULL;
     if (!dt_type_is_text(from)) return to == DT_TEXT || to == DT_JSON ? spell : NULL;
     if (dt_type_is_text(to)) return text_to_text;
     if (!dt_type_describe(to)->parse) return NULL;
     return from == DT_TEXT ? parse_text : from == DT_JSON ? parse_json : NULL;
 }
 
+bool dt_cast_exists(dt_type from, dt_type to) { return from == to || from == DT_NULL || kernel_for(from, to); }
+
 static bool always_converts(dt_type from, dt_type to) {
+    if (dt_type_is_nested(to)) return false;
     if (to == DT_TEXT || to == DT_BYTES) return from != DT_BYTES;
     if (kernel_for(from, to) == convert_digits) return false;
     if (dt_type_is_temporal(from)) return !dt_time_cast_can_fail(from, to);

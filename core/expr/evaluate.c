@@ -43,14 +43,27 @@ static DT_NO_INLINE dt_vector *evaluate_column(dt_evaluation *evaluation, const 
     return values ? values : dt_evaluation_no_memory(evaluation);
 }
 
-static dt_vector *evaluate_call(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count) {
-    dt_vector *operands[DT_MAX_OPERANDS] = {0};
+static DT_ALWAYS_INLINE dt_vector *evaluate_call(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows,
+                                                 uint32_t count, dt_vector **operands) {
     uint32_t ready = 0;
     while (ready < expr->operand_count &&
            (operands[ready] = dt_evaluate(evaluation, expr->operands[ready], rows, count)))
         ready++;
     dt_vector *result = ready == expr->operand_count ? dt_evaluate_function(evaluation, expr, operands, count) : NULL;
     while (ready) dt_vector_release(operands[--ready]);
+    return result;
+}
+
+/* All of its operands are held at once, so the more it has, the fewer rows it takes. */
+static DT_NO_INLINE dt_vector *evaluate_wide_call(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows,
+                                                  uint32_t count) {
+    if (count > 1 && (uint64_t)count * expr->operand_count * sizeof(uint32_t) > evaluation->context->batch_bytes) {
+        evaluation->status = DT_AGAIN;
+        return NULL;
+    }
+    dt_vector **operands = dt_alloc(evaluation->memory, expr->operand_count * sizeof *operands);
+    dt_vector *result = operands ? evaluate_call(evaluation, expr, rows, count, operands) : dt_evaluation_no_memory(evaluation);
+    dt_free(operands);
     return result;
 }
 
@@ -66,7 +79,8 @@ dt_vector *dt_evaluate(dt_evaluation *evaluation, const dt_expr *expr, const uin
     case DT_EXPR_TRY: return dt_evaluate_try(evaluation, expr, rows, count);
     case DT_EXPR_CALL: break;
     }
-    return evaluate_call(evaluation, expr, rows, count);
+    if (expr->operand_count > DT_MAX_OPERANDS) return evaluate_wide_call(evaluation, expr, rows, count);
+    return evaluate_call(evaluation, expr, rows, count, (dt_vector *[DT_MAX_OPERANDS]){0});
 }
 
 /* Keeps those of the `count` listed rows for which the condition is true, and returns how many. The list is ascending,

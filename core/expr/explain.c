@@ -56,7 +56,7 @@ static dt_slice name_of(const dt_expr *expr) {
 static bool is_operator(const dt_expr *expr) {
     if (!expr->operand_count || expr->kind == DT_EXPR_CASE) return false;
     dt_slice name = name_of(expr);
-    return !dt_ascii_is_letter(name.data[0]) || dt_names_include("and,or,not,like,in,is null", name);
+    return (!dt_ascii_is_letter(name.data[0]) && name.data[0] != '[') || dt_names_include("and,or,not,like,in,is null", name);
 }
 
 static void append_operand(dt_string *text, const dt_expr *parent, uint32_t position, size_t stop) {
@@ -98,9 +98,16 @@ static void append_call(dt_string *text, const dt_expr *expr, size_t stop) {
         if (i) dt_string_append_text(text, ", ");
         append_expr(text, expr->operands[i], stop);
     }
-    if (dt_names_include("cast,try_cast", name_of(expr)))
+    if (dt_names_include("cast,try_cast,json scalar", name_of(expr)))
         dt_string_format(text, " as %s", dt_spell_type(expr->type).text);
     dt_string_append_text(text, ")");
+}
+
+static void append_subscript(dt_string *text, const dt_expr *expr, size_t stop) {
+    append_operand(text, expr, 0, stop);
+    dt_string_append_text(text, "[");
+    append_expr(text, expr->operands[1], stop);
+    dt_string_append_text(text, "]");
 }
 
 static void append_expr(dt_string *text, const dt_expr *expr, size_t stop) {
@@ -112,6 +119,8 @@ static void append_expr(dt_string *text, const dt_expr *expr, size_t stop) {
         append_column(text, expr->label);
     } else if (expr->kind == DT_EXPR_CASE) {
         append_case(text, expr, stop);
+    } else if (dt_slice_is(name_of(expr), "[]")) {
+        append_subscript(text, expr, stop);
     } else if (is_operator(expr)) {
         append_operator(text, expr, stop);
     } else {

@@ -8,6 +8,7 @@
 #include "base/string.h"
 #include "sched/context.h"
 #include "sql/syntax.h"
+#include "types/key.h"
 
 /* A typed expression over columns that it knows by id, so it holds wherever those columns are. */
 typedef struct dt_expr dt_expr;
@@ -45,10 +46,16 @@ const dt_expr *dt_expr_column(dt_arena *arena, const dt_field *field);
 /* Binds the text, which it copies, over those columns. */
 const dt_expr *dt_expr_from_text(dt_arena *arena, const char *text, const dt_field *fields, uint32_t count);
 const dt_expr *dt_expr_null(dt_arena *arena, dt_type type);
-/* An implicit conversion (dt_type_common); `operand` itself when it has that type. */
+/* An implicit conversion (dt_type_unify), or JSON to what it holds; `operand` itself when it has that type. */
 const dt_expr *dt_expr_convert(dt_arena *arena, const dt_expr *operand, dt_type type);
 /* A number as the int64 or decimal that equals it, or NULL where there is none. It never fails. */
 const dt_expr *dt_expr_convert_exactly(dt_arena *arena, const dt_expr *operand, dt_type type);
+/* What an operator can compare in place of `operand`: its key (types/key.h), or itself where that is enough. */
+const dt_expr *dt_expr_key(dt_arena *arena, const dt_expr *operand, dt_key_use use);
+/* Replaces both with what `=` compares. False, changing nothing, if they cannot be compared. */
+bool dt_expr_make_comparable(dt_arena *arena, const dt_expr *pair[2]);
+/* A function of the tables, which takes such operands. */
+const dt_expr *dt_expr_call(dt_arena *arena, const char *name, const dt_expr *const *operands, uint32_t count);
 /* Of two operands of one type. */
 const dt_expr *dt_expr_coalesce(dt_arena *arena, const dt_expr *first, const dt_expr *second);
 /* The value of `operand` for the rows where that does not fail, and else NULL. A condition can be true there instead.
@@ -68,6 +75,9 @@ dt_status dt_expr_constant(const dt_expr *expr, dt_context *context, dt_vector *
  * the partition. */
 bool dt_expr_can_move(const dt_expr *expr);
 bool dt_expr_uses_partition(const dt_expr *expr);
+/* Whether it is JSON, or the float64 that arithmetic on JSON gives, which stands for its spelling. */
+bool dt_expr_is_json_number(const dt_expr *expr);
+bool dt_cast_exists(dt_type from, dt_type to);
 bool dt_expr_is_constant(const dt_expr *expr);
 uint32_t dt_expr_size(const dt_expr *expr); /* In nodes. */
 /* A long one is cut short. */
@@ -78,9 +88,9 @@ void dt_expr_explain(const dt_expr *expr, dt_string *text);
 /* Whether they compute the same, however they were spelled. Either may be NULL. Equal expressions have one hash. */
 bool dt_expr_equals(const dt_expr *a, const dt_expr *b);
 uint32_t dt_expr_hash(const dt_expr *expr);
-/* The two sides of an `and`, and of an `=`. False for anything else. */
+/* The two sides of an `and`, and of a call such as `=`, by its first name. False for anything else. */
 bool dt_expr_split_and(const dt_expr *expr, const dt_expr *sides[2]);
-bool dt_expr_split_equation(const dt_expr *expr, const dt_expr *sides[2]);
+bool dt_expr_split_call(const dt_expr *expr, const char *name, const dt_expr *sides[2]);
 /* Whether `test` holds for the id of every column that it names; stops at the first for which it does not. */
 typedef bool dt_column_test(void *state, uint32_t id);
 bool dt_expr_all_columns(const dt_expr *expr, dt_column_test *test, void *state);

@@ -19,7 +19,7 @@ void dt_call_fail(dt_call *call, uint32_t row, dt_status code, const char *probl
     call->evaluation->status = dt_fail(error, code, "%s", problem);
     if (!error) return;
     if (call->expr->label.size) dt_error_append(error, " in %s", dt_quote(call->expr->label).text);
-    uint32_t count = call->expr->operand_count;
+    uint32_t count = call->expr->operand_count <= DT_MAX_OPERANDS ? call->expr->operand_count : 0;
     for (uint32_t i = 0; i < count; i++) {
         const char *first = count == 1 ? " for the value " : " for the values ";
         dt_error_append(error, "%s", i == 0 ? first : i + 1 < count ? ", " : " and ");
@@ -41,6 +41,17 @@ void dt_call_overflow(dt_call *call, uint32_t row) {
 void dt_call_no_memory(dt_call *call) {
     call->count = 0;
     dt_evaluation_no_memory(call->evaluation);
+}
+
+bool dt_call_check(dt_call *call, uint32_t row, dt_status status, const dt_error *problem, const char *cure) {
+    if (status == DT_NO_MEMORY) dt_call_no_memory(call);
+    if (status != DT_OK) dt_call_fail(call, row, status, problem->message, cure);
+    return status == DT_OK;
+}
+
+void dt_call_clear_scratch(dt_call *call, dt_string *scratch) {
+    if (scratch->failed) dt_call_no_memory(call);
+    dt_string_clear(scratch);
 }
 
 static void fail_too_large(dt_call *call, uint32_t row) {
@@ -165,19 +176,20 @@ static uint64_t work_of(const dt_vector *vector, uint32_t count) {
     if (!vector->heap) return work;
     uint64_t bytes = 0;
     for (uint32_t i = 0, mask = dt_slot_mask(vector); i < count; i++) bytes += vector->texts[i & mask].size;
-    return work + bytes * (vector->type == DT_JSON ? 4 : 1); /* json is scanned a token at a time. */
+    return work + bytes * (vector->type == DT_JSON || dt_type_is_nested(vector->type) ? 4 : 1); /* Those are read in small steps. */
 }
 
 DT_NO_INLINE dt_vector *dt_evaluate_function(dt_evaluation *evaluation, const dt_expr *expr, dt_vector *const *operands,
                                              uint32_t count) {
     dt_memory *memory = evaluation->memory;
     bool strict = !(expr->function->flags & DT_SEES_NULLS), constant = true, null = false;
-    dt_call call = {.evaluation = evaluation, .expr = expr, .variant = expr->function->variant};
+    dt_call call = {.evaluation = evaluation, .expr = expr, .vectors = operands, .variant = expr->function->variant};
     call.max_text_size = DT_MIN(dt_memory_limit(memory) / 8, (size_t)INT32_MAX / 2);
     for (uint32_t i = 0; i < expr->operand_count; i++) {
-        call.operands[i] = (dt_operand){operands[i], operands[i]->values, dt_slot_mask(operands[i])};
-        constant &= !call.operands[i].mask;
-        null |= strict && !call.operands[i].mask && dt_call_is_null(&call, i, 0);
+        uint32_t mask = dt_slot_mask(operands[i]);
+        if (i < DT_MAX_OPERANDS) call.operands[i] = (dt_operand){operands[i], operands[i]->values, mask};
+        constant &= !mask;
+        null |= strict && !mask && !dt_vector_has_value(operands[i], 0);
     }
     dt_vector *result = null       ? dt_vector_new_null(memory, expr->type)
                         : constant ? dt_vector_new_constant(memory, expr->type)

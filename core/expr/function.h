@@ -12,7 +12,7 @@
 
 #include "expr/node.h"
 
-#define DT_MAX_OPERANDS 3
+#define DT_MAX_OPERANDS 3 /* Of a table entry. A form may give its kernel any number, which are in `vectors`. */
 
 /* In a table, besides the types: */
 enum {
@@ -55,7 +55,7 @@ struct dt_function {
 extern const dt_function *const dt_function_tables[];
 extern const dt_function dt_number_functions[], dt_decimal_functions[], dt_compare_functions[], dt_text_functions[],
     dt_split_functions[], dt_like_functions[], dt_letter_case_functions[], dt_time_functions[], dt_interval_functions[],
-    dt_json_functions[], dt_hash_functions[], dt_zone_functions[];
+    dt_json_functions[], dt_json_value_functions[], dt_json_number_functions[], dt_key_functions[], dt_hash_functions[], dt_zone_functions[];
 
 typedef struct dt_operand {
     const dt_vector *vector;
@@ -67,6 +67,7 @@ struct dt_call {
     dt_evaluation *evaluation;
     const dt_expr *expr;
     dt_operand operands[DT_MAX_OPERANDS];
+    dt_vector *const *vectors; /* Of all operands. */
     dt_vector *result;
     uint32_t count; /* 1 when all operands are constant, and 0 after a failure. */
     uint32_t variant;
@@ -84,6 +85,12 @@ static DT_ALWAYS_INLINE bool dt_call_seek(const dt_call *call, uint32_t *row) {
 void dt_call_fail(dt_call *call, uint32_t row, dt_status code, const char *problem, const char *cure);
 void dt_call_overflow(dt_call *call, uint32_t row);
 void dt_call_no_memory(dt_call *call);
+/* Takes any status, whose `problem` is worded, and returns whether it is DT_OK. */
+bool dt_call_check(dt_call *call, uint32_t row, dt_status status, const dt_error *problem, const char *cure);
+/* Frees a kernel's scratch, and fails if that ran out of memory. */
+void dt_call_clear_scratch(dt_call *call, dt_string *scratch);
+/* For JSON of the wrong kind. `wanted` is such as "a number". */
+void dt_call_refuse_json(dt_call *call, uint32_t row, const char *wanted);
 
 /* ---- Operands ---- */
 
@@ -109,7 +116,7 @@ static DT_ALWAYS_INLINE dt_slice dt_call_text(const dt_call *call, uint32_t oper
     return dt_text_slice(dt_call_view(call, operand, row));
 }
 static DT_ALWAYS_INLINE dt_value dt_call_value(const dt_call *call, uint32_t operand, uint32_t row) {
-    return dt_vector_value(call->operands[operand].vector, row & call->operands[operand].mask);
+    return dt_vector_value(call->vectors[operand], row & dt_slot_mask(call->vectors[operand]));
 }
 
 /* ---- Text results. A kernel either writes its texts or takes parts of its first operand, and never both. ---- */
@@ -121,6 +128,8 @@ void dt_call_commit(dt_call *call, uint32_t row, size_t size);
 void dt_call_set_text(dt_call *call, uint32_t row, dt_slice text);
 /* For a value of the result's type, which may be NULL or a word too. */
 void dt_call_set_value(dt_call *call, uint32_t row, const dt_value *value);
+/* A string's content, NULL for null, and anything else as it is spelled. */
+void dt_call_set_content(dt_call *call, uint32_t row, const dt_json_value *value);
 /* Copies nothing: the result shares the operand's heap. */
 void dt_call_set_part(dt_call *call, uint32_t row, dt_slice part);
 

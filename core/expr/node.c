@@ -48,6 +48,7 @@ static dt_expr *new_call(dt_binder *binder, dt_expr_kind kind, dt_type type, con
     size_t own_size = offsetof(dt_expr, operands) + sizeof operands;
     dt_expr *expr = new_node(binder, kind, type, own_size + count * sizeof *operands);
     if (!expr) return NULL;
+    if (!binder->syntax && count) expr->label = operands[0]->label;
     expr->operand_count = count;
     expr->operands = (const dt_expr **)(void *)((char *)expr + own_size);
     if (count) memcpy(expr->operands, operands, count * sizeof *operands);
@@ -148,7 +149,24 @@ const dt_expr *dt_expr_column(dt_arena *arena, const dt_field *field) {
 const dt_expr *dt_expr_null(dt_arena *arena, dt_type type) { return dt_bind_null(&(dt_binder){.arena = arena}, type); }
 
 const dt_expr *dt_expr_convert(dt_arena *arena, const dt_expr *operand, dt_type type) {
-    return dt_bind_cast(&(dt_binder){.arena = arena}, operand, type, false);
+    return dt_bind_conversion(&(dt_binder){.arena = arena}, operand, type);
+}
+
+const dt_expr *dt_expr_key(dt_arena *arena, const dt_expr *operand, dt_key_use use) {
+    return dt_bind_key_of(&(dt_binder){.arena = arena}, operand, use);
+}
+
+const dt_expr *dt_expr_call(dt_arena *arena, const char *name, const dt_expr *const *operands, uint32_t count) {
+    return dt_bind_function(&(dt_binder){.arena = arena}, dt_slice_of(name), operands, count);
+}
+
+bool dt_expr_make_comparable(dt_arena *arena, const dt_expr *pair[2]) {
+    dt_binder binder = {.arena = arena};
+    const dt_expr *made[2] = {pair[0], pair[1]};
+    bool is_made = dt_bind_comparable(&binder, made, DT_FOR_EQUALITY);
+    if (binder.status == DT_BAD_EXPRESSION) return false;
+    for (int side = 0; side < 2; side++) pair[side] = is_made ? made[side] : NULL;
+    return true;
 }
 
 const dt_expr *dt_expr_convert_exactly(dt_arena *arena, const dt_expr *operand, dt_type type) {

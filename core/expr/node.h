@@ -51,6 +51,10 @@ static inline bool dt_expr_is_null(const dt_expr *expr) {
     return expr->kind == DT_EXPR_CONSTANT && expr->value.is_null;
 }
 
+static inline bool dt_expr_is_text_constant(const dt_expr *expr) {
+    return expr->kind == DT_EXPR_CONSTANT && expr->type == DT_TEXT;
+}
+
 /* ---- Evaluation ---- */
 
 typedef struct dt_evaluation {

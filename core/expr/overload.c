@@ -5,7 +5,7 @@
 const dt_function *const dt_function_tables[] = {
     dt_number_functions,   dt_decimal_functions, dt_compare_functions,     dt_text_functions,
     dt_split_functions,    dt_like_functions,    dt_letter_case_functions, dt_time_functions,
-    dt_interval_functions, dt_json_functions,    dt_hash_functions, dt_zone_functions,        NULL,
+    dt_interval_functions, dt_json_functions,    dt_json_value_functions, dt_json_number_functions, dt_key_functions, dt_hash_functions, dt_zone_functions,        NULL,
 };
 
 /* Walks the entries of all tables. Start with {0}. */
@@ -34,7 +34,7 @@ void dt_function_offer_names(dt_suggestion *suggestion) {
 
 /* ---- Conversion ---- */
 
-enum { COST_WIDEN = 1, COST_READ = 4, COST_IMPOSSIBLE = 100 };
+enum { COST_WIDEN = 1, COST_JSON_FLOAT = 2, COST_JSON_OTHER = 3, COST_READ = 4, COST_IMPOSSIBLE = 100 };
 
 static bool widens(dt_type from, dt_type to) {
     dt_type common;
@@ -72,7 +72,8 @@ static int cost_of(const dt_function *function, const dt_expr *const *operands, 
         cost += parameter == DT_ANY_EXACT && from == DT_INT64 ? COST_WIDEN : 0;
         if (from == target || from == DT_NULL) continue;
         bool converts = widens(from, target) || (parameter == DT_SPELLED && from != DT_BYTES);
-        cost += converts                                                                     ? COST_WIDEN
+        cost += converts ? COST_WIDEN
+                : from == DT_JSON && target != DT_BYTES ? (target == DT_FLOAT64 ? COST_JSON_FLOAT : COST_JSON_OTHER)
                 : reads_as(operands[i], parameter, &(dt_value){0}, (char[DT_PACKED_MAX]){0}) ? COST_READ
                                                                                              : COST_IMPOSSIBLE;
     }
@@ -85,7 +86,7 @@ static const dt_expr *convert(dt_binder *binder, const dt_expr *operand, dt_type
     if (reads_as(operand, parameter, &value, room)) operand = dt_bind_constant(binder, value);
     if (!operand) return NULL;
     dt_type from = parameter == DT_ANY_EXACT ? dt_narrowest_type(operand) : operand->type;
-    return dt_bind_cast(binder, operand, target_of(parameter, from), false);
+    return dt_bind_conversion(binder, operand, target_of(parameter, from));
 }
 
 /* ---- Failure ---- */
@@ -127,7 +128,8 @@ const dt_expr *dt_bind_function(dt_binder *binder, dt_slice name, const dt_expr 
         if (!operands[i]) return NULL;
         if (operands[i]->type == DT_NULL) untyped = operands[i];
     }
-    const dt_function *best = NULL;
+    const dt_function *best = dt_json_arithmetic_find(name, operands, count);
+    if (best) return dt_bind_kernel(binder, best, best->result, operands, count, NULL);
     int least = COST_IMPOSSIBLE;
     cursor at = {0};
     for (const dt_function *function; (function = next_named(&at, name));) {

@@ -39,8 +39,8 @@ static bool calls_one_of(const dt_expr *expr, const char *names) {
     return expr->kind == DT_EXPR_CALL && dt_names_include(names, dt_names_first(expr->function->names));
 }
 
-bool dt_expr_split_equation(const dt_expr *expr, const dt_expr *sides[2]) {
-    if (!calls_one_of(expr, "=")) return false;
+bool dt_expr_split_call(const dt_expr *expr, const char *name, const dt_expr *sides[2]) {
+    if (!calls_one_of(expr, name)) return false;
     memcpy(sides, expr->operands, 2 * sizeof *sides);
     return true;
 }
@@ -61,7 +61,7 @@ bool dt_expr_has_columns(const dt_expr *expr) { return !dt_expr_all_columns(expr
 
 bool dt_expr_can_only_overflow(const dt_expr *expr) {
     if (!expr->can_fail) return true;
-    if (!calls_one_of(expr, "+,-,*,//,abs")) return false;
+    if (!calls_one_of(expr, "+,-,*,//,abs") || dt_expr_is_json_number(expr)) return false;
     for (uint32_t i = 0; i < expr->operand_count; i++)
         if (expr->operands[i]->can_fail) return false;
     return true;

@@ -16,6 +16,7 @@ struct dt_value_set {
     dt_type type;
     uint32_t size, slot_count, cleared_count;
     bool has_null;
+    const char *viewed_by; /* The function that the constants have been through, and a subject must go through. Or NULL. */
     uint64_t digest; /* Of the constants, in their order. */
     uint32_t *slots; /* Linear probing. 0, or the low bits of a hash above a constant's number plus one. */
     uint64_t *words; /* The constants. Of a text, its address, */
@@ -88,8 +89,7 @@ static fit convert_to_digits(dt_value *value, dt_type type, char room[DT_PACKED_
 
 /* Turns a value into the one of `type` that equals it. */
 static fit convert_exactly(dt_value *value, dt_type type, char room[DT_PACKED_MAX]) {
-    if (type == DT_INTERVAL) return NEEDS_COMPARISON; /* Equal intervals may differ in their bytes. */
-    if (dt_type_is_text(type)) return dt_type_is_text(value->type) ? FITS : NEEDS_COMPARISON;
+    if (dt_type_is_text(type)) return dt_type_is_text(value->type) && value->type != DT_JSON ? FITS : NEEDS_COMPARISON;
     if (value->type == DT_TEXT && !dt_value_read(value, type, room)) return NEEDS_COMPARISON;
     if (value->type == type) return FITS;
     int64_t integer = value->integer;
@@ -112,11 +112,33 @@ static fit convert_exactly(dt_value *value, dt_type type, char room[DT_PACKED_MA
     return exact ? FITS : NEVER_EQUAL;
 }
 
+/* For a type whose equal values may differ in their bytes. JSON is viewed as the first constant has it compared. */
+static fit convert_to_key(dt_value_set *set, dt_value *value, char room[DT_PACKED_MAX]) {
+    bool is_json = set->type == DT_JSON, is_number = is_json && dt_type_is_exact(value->type);
+    bool is_content = is_json && value->type == DT_TEXT && !dt_text_reads_as_json(value->text);
+    const char *view = is_number ? "number key" : is_content ? "json content" : "value key";
+    if (!is_json && value->type == DT_TEXT) dt_value_read(value, set->type, room);
+    if ((!is_number && !is_content && value->type != set->type) || (set->viewed_by && strcmp(set->viewed_by, view) != 0))
+        return NEEDS_COMPARISON;
+    if (!is_content) {
+        dt_string key = {.memory = set->arena->memory};
+        if (is_number) dt_key_append_number(&key, dt_value_spell(value, (char[DT_SPELLING_MAX]){0}));
+        bool has_key = (is_number || dt_key_append(&key, value)) && !key.failed;
+        value->text = has_key ? dt_arena_copy(set->arena, dt_string_slice(&key)) : (dt_slice){0};
+        dt_string_clear(&key);
+        if (!value->text.data) return NEEDS_COMPARISON;
+    }
+    set->viewed_by = view;
+    return FITS;
+}
+
 bool dt_value_set_add(dt_value_set *set, dt_value value) {
     char room[DT_PACKED_MAX];
-    fit outcome = value.is_null || set->type == DT_NULL ? NEVER_EQUAL : convert_exactly(&value, set->type, room);
+    fit outcome = value.is_null || set->type == DT_NULL ? NEVER_EQUAL
+                  : dt_type_needs_key(set->type, DT_FOR_EQUALITY) ? convert_to_key(set, &value, room)
+                                                                  : convert_exactly(&value, set->type, room);
     if (outcome == NEEDS_COMPARISON) return false;
-    bool needs_copy = outcome == FITS && set->sizes && dt_type_describe(set->type)->parse;
+    bool needs_copy = outcome == FITS && set->sizes && !set->viewed_by && dt_type_describe(set->type)->parse;
     if (needs_copy && !(value.text = dt_arena_copy(set->arena, value.text)).data) return false;
     uint32_t number = set->size++;
     uint64_t word = 0, hash = value.is_null;
@@ -161,6 +183,7 @@ static bool sets_are_equal(const void *first, const void *second) {
 const dt_expr *dt_bind_membership(dt_binder *binder, const dt_expr *subject, const dt_value_set *set) {
     static const dt_function in = {
         "in", DT_BOOL, {DT_ANY}, DT_NEVER_FAILS, .kernel = test_membership, .are_equal = sets_are_equal};
+    if (set->viewed_by) subject = dt_bind_unary(binder, set->viewed_by, subject);
     return dt_bind_kernel(binder, &in, DT_BOOL, &subject, 1, set);
 }
 
@@ -194,5 +217,6 @@ const dt_expr *dt_bind_lookup(dt_binder *binder, const dt_expr *subject, const d
     if (!table) return dt_bind_no_memory(binder);
     table->keys = set;
     memcpy(table->results, results, set->size * sizeof *results);
+    if (set->viewed_by) subject = dt_bind_unary(binder, set->viewed_by, subject);
     return dt_bind_kernel(binder, &lookup, results[0]->type, &subject, 1, table);
 }

@@ -19,9 +19,16 @@ static uint32_t find_key(group_binding *groups, const dt_syntax *syntax, dt_stat
     return verb->plan->columns[id].is_group_key ? id : 0;
 }
 
-static dt_status check_is_key(const group_binding *groups, const dt_syntax *column, dt_error *error) {
-    if (dt_scope_resolve(groups->binding.scope, column->name, NULL)) return DT_OK;
-    if (dt_scope_resolve(&groups->verb->inputs[0].scope, column->name, error)) {
+/* A dotted name may also be a field of a key. */
+static dt_status check_is_key(group_binding *groups, const dt_syntax *column, dt_error *error) {
+    const dt_scope *input = &groups->verb->inputs[0].scope;
+    const dt_syntax *start = column;
+    for (dt_status status = DT_OK;; start = start->arguments[0]) {
+        if (dt_scope_resolve(groups->binding.scope, start->name, NULL)) return DT_OK;
+        if ((start != column && find_key(groups, start, &status)) || status != DT_OK) return status;
+        if (!start->argument_count || dt_scope_resolve(input, start->name, NULL)) break;
+    }
+    if (dt_scope_resolve(input, start->name, NULL) || dt_scope_resolve(input, column->name, error)) {
         dt_fail(error, DT_BAD_EXPRESSION,
                 "column %s has many values in a group; add it to group_by, or put it in an aggregate such as first()",
                 dt_quote(column->name).text);

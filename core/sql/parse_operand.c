@@ -11,8 +11,6 @@ static bool sees_any(const dt_parser *parser, const char *const *words, size_t c
     return false;
 }
 
-static bool is_name(dt_token token) { return token.kind == DT_TOKEN_WORD || token.kind == DT_TOKEN_QUOTED; }
-
 /* ---- Literals ---- */
 
 static dt_syntax *parse_number(dt_parser *parser) {
@@ -36,8 +34,7 @@ static dt_syntax *parse_number(dt_parser *parser) {
     return literal;
 }
 
-/* The next token as a text, be it a string or a word. */
-static DT_NO_INLINE dt_syntax *parse_text(dt_parser *parser) {
+DT_NO_INLINE dt_syntax *dt_parse_text(dt_parser *parser) {
     const char *start = parser->token.text.data;
     return dt_parser_literal(parser, start, (dt_option){.kind = DT_OPTION_TEXT, .text = dt_parser_take_text(parser)});
 }
@@ -63,7 +60,7 @@ static dt_syntax *parse_interval(dt_parser *parser) {
     bool needs_unit = parser->token.kind == DT_TOKEN_NUMBER;
     dt_parser_add(parser, call, dt_parse_operand(parser));
     if (parser->token.kind == DT_TOKEN_WORD && dt_time_unit_find(parser->token.text)) {
-        dt_parser_add(parser, call, parse_text(parser));
+        dt_parser_add(parser, call, dt_parse_text(parser));
     } else if (needs_unit) {
         dt_parser_unexpected(parser, "a unit such as days");
     }
@@ -144,7 +141,7 @@ static dt_syntax *parse_case(dt_parser *parser) {
 static dt_syntax *parse_extract(dt_parser *parser) {
     const char *start = dt_parser_take(parser).text.data;
     dt_parser_take(parser);
-    const dt_syntax *part = parse_text(parser);
+    const dt_syntax *part = dt_parse_text(parser);
     dt_parser_expect(parser, "from");
     const dt_syntax *operand = dt_parse_expression(parser);
     dt_parser_expect(parser, ")");
@@ -186,6 +183,19 @@ static dt_syntax *parse_call(dt_parser *parser) {
 
 /* ---- Columns ---- */
 
+/* A name with one more dot and word. It keeps what came before, and that word, for when no column is so named. */
+static dt_syntax *extend_name(dt_parser *parser, const dt_syntax *before) {
+    dt_parser_take(parser);
+    const dt_syntax *word = dt_parse_text(parser);
+    dt_syntax *column = dt_parser_node(parser, DT_SYNTAX_COLUMN, before->span.data);
+    if (!column) return NULL;
+    column->side = before->side;
+    column->name = (dt_slice){before->name.data, (size_t)(parser->taken_end - before->name.data)};
+    dt_parser_add(parser, column, before);
+    dt_parser_add(parser, column, word);
+    return dt_parser_finish(parser, column);
+}
+
 /* A dot is a part of a bare name, as in sepal.length, except after `left` or `right`. */
 static dt_syntax *parse_column(dt_parser *parser) {
     dt_syntax *column = dt_parser_node(parser, DT_SYNTAX_COLUMN, parser->token.text.data);
@@ -195,16 +205,14 @@ static dt_syntax *parse_column(dt_parser *parser) {
         column->side = left ? DT_SYNTAX_LEFT : DT_SYNTAX_RIGHT;
         dt_parser_take(parser);
         dt_parser_take(parser);
-        if (!is_name(parser->token)) return dt_parser_unexpected(parser, "a column");
+        if (!dt_token_is_name(parser->token)) return dt_parser_unexpected(parser, "a column");
     }
     bool bare = parser->token.kind == DT_TOKEN_WORD;
     column->name = dt_parser_take_text(parser);
-    while (bare && dt_token_is(parser->token, ".") && dt_parser_peek(parser).kind == DT_TOKEN_WORD) {
-        dt_parser_take(parser);
-        dt_parser_take(parser);
-        column->name.size = (size_t)(parser->taken_end - column->name.data);
-    }
-    return dt_parser_finish(parser, column);
+    column = dt_parser_finish(parser, column);
+    while (column && bare && dt_token_is(parser->token, ".") && dt_parser_peek(parser).kind == DT_TOKEN_WORD)
+        column = extend_name(parser, column);
+    return column;
 }
 
 static dt_syntax *parse_group(dt_parser *parser) {
@@ -232,7 +240,9 @@ static rule rule_for_word(const dt_parser *parser) {
     if (dt_token_is(parser->token, "interval") && (text_follows || bracket_follows || next.kind == DT_TOKEN_NUMBER))
         return parse_interval;
     if (text_follows && sees_any(parser, types, DT_COUNT_OF(types))) return parse_typed_literal;
+    if (dt_token_is(parser->token, "map") && dt_token_is(next, "{")) return dt_parse_map_literal;
     if (!bracket_follows) return parse_column;
+    if (dt_token_is(parser->token, "struct_pack")) return dt_parse_struct_literal;
     if (sees_any(parser, casts, DT_COUNT_OF(casts))) return parse_cast;
     return dt_token_is(parser->token, "extract") ? parse_extract : parse_call;
 }
@@ -242,10 +252,12 @@ static DT_NO_INLINE rule next_rule(const dt_parser *parser) {
     switch (parser->token.kind) {
     case DT_TOKEN_WORD: return rule_for_word(parser);
     case DT_TOKEN_QUOTED: return parse_column;
-    case DT_TOKEN_STRING: return parse_text;
+    case DT_TOKEN_STRING: return dt_parse_text;
     case DT_TOKEN_NUMBER: return parse_number;
     case DT_TOKEN_SYMBOL:
         if (dt_token_is(parser->token, "(")) return parse_group;
+        if (dt_token_is(parser->token, "[")) return dt_parse_list_literal;
+        if (dt_token_is(parser->token, "{")) return dt_parse_struct_literal;
         if (dt_token_is(parser->token, "?")) return parse_parameter;
         if (dt_token_is(parser->token, "-") && dt_parser_peek(parser).kind == DT_TOKEN_NUMBER) return parse_number;
         break;

@@ -88,6 +88,18 @@ static dt_syntax *parse_path(dt_parser *parser, const infix *rule, dt_syntax *ca
     return call;
 }
 
+static dt_syntax *parse_subscript(dt_parser *parser, const infix *rule, dt_syntax *call) {
+    (void)rule;
+    dt_parse_subscript(parser, call);
+    return call;
+}
+
+static dt_syntax *parse_field(dt_parser *parser, const infix *rule, dt_syntax *call) {
+    (void)rule;
+    dt_parser_add(parser, call, dt_parse_text(parser));
+    return call;
+}
+
 static dt_syntax *parse_type(dt_parser *parser, const infix *rule, dt_syntax *call) {
     return dt_parse_cast_type(parser, rule->name, call->span.data, call->arguments[0]);
 }
@@ -119,12 +131,15 @@ static const infix infixes[] = {
     {"**", "pow", LEVEL_POWER, parse_right},
     {"->", "json_extract", LEVEL_POSTFIX, parse_path},
     {"->>", "json_extract_string", LEVEL_POSTFIX, parse_path},
+    {"[", "[]", LEVEL_POSTFIX, parse_subscript},
+    {".", "[]", LEVEL_POSTFIX, parse_field},
     {"::", "cast", LEVEL_POSTFIX, parse_type},
 };
 
 /* The operator that comes next, perhaps after the `not` of `not in` and its like. */
 static DT_NO_INLINE const infix *next_infix(const dt_parser *parser) {
     if (parser->token.kind == DT_TOKEN_END || *parser->token.text.data == ',') return NULL; /* Most are these. */
+    if (dt_token_is(parser->token, ".") && !dt_token_is_name(dt_parser_peek(parser))) return NULL;
     bool negated = dt_token_is(parser->token, "not");
     dt_token token = negated ? dt_parser_peek(parser) : parser->token;
     for (const infix *rule = infixes; rule < infixes + DT_COUNT_OF(infixes); rule++)

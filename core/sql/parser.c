@@ -78,7 +78,7 @@ static void append_hint(const dt_parser *parser) {
         {".", "join texts with ||"},
         {"`", "a name goes in double quotes"},
         {",", "give each expression as an argument of its own"},
-        {"[", "a list goes in parentheses, and list ->> 0 is the first element of one"},
+        {"[", "the list of `in` goes in parentheses"},
     };
     const dt_slice *name = unquoted_name(parser);
     if (name) {

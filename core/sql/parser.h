@@ -1,5 +1,5 @@
 /* parser.h: what the parts of the parser share: parser.c (tokens and nodes), parse_operator.c, parse_operand.c,
- * parse_item.c and long_list.c.
+ * parse_nested.c, parse_item.c and long_list.c.
  *
  * Failure is sticky: the first one is worded, and after it there are no more tokens and every node is NULL. So a rule
  * reads straight through, and whatever takes a node accepts NULL. */
@@ -52,6 +52,13 @@ dt_slice dt_parser_take_text(dt_parser *parser);
 dt_syntax *dt_parse_expression(dt_parser *parser);
 /* What has no operator outside its own brackets or keywords. */
 dt_syntax *dt_parse_operand(dt_parser *parser);
+/* The next token as a text, be it a string or a name. */
+dt_syntax *dt_parse_text(dt_parser *parser);
+dt_syntax *dt_parse_list_literal(dt_parser *parser);
+dt_syntax *dt_parse_struct_literal(dt_parser *parser);
+dt_syntax *dt_parse_map_literal(dt_parser *parser);
+/* Reads what follows the `[` of an index or a slice into the call. */
+void dt_parse_subscript(dt_parser *parser, dt_syntax *call);
 /* Reads a type, and makes the call `name` ("cast" or "try_cast") that converts to it. */
 dt_syntax *dt_parse_cast_type(dt_parser *parser, const char *name, const char *start, const dt_syntax *operand);
 

@@ -13,7 +13,7 @@
 
 typedef enum dt_syntax_kind {
     DT_SYNTAX_STAR,   /* A whole item, or the argument of count(*). */
-    DT_SYNTAX_COLUMN, /* `name` */
+    DT_SYNTAX_COLUMN, /* `name`. A bare a.b.c has the arguments a.b and 'c', in case it is a field of that. */
     DT_SYNTAX_CALL,   /* A function, aggregate or operator, by its lower-case `name`. */
     DT_SYNTAX_LITERAL /* `value`, written out or given for a ?. A number that is written out has its digits in `name`.
                        */

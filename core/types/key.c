@@ -2,6 +2,8 @@
 /* Optimise: rows */
 #include "types/key.h"
 
+#include "types/interval.h"
+
 static bool has_spellings(dt_type type) {
     if (!dt_type_is_nested(type)) return type == DT_FLOAT64 || type == DT_JSON || type == DT_INTERVAL;
     const dt_nested_type *nested = dt_type_nested(type);
@@ -16,7 +18,7 @@ bool dt_type_needs_key(dt_type type, dt_key_use use) {
 
 /* ---- Keys ---- */
 
-enum { KEY_VALUE = 1, INTERVAL_LENGTH_BYTES = 8 };
+enum { KEY_VALUE = 1 };
 
 /* The first byte tells the sign, and how many follow. */
 char *dt_key_write_integer(char *out, int64_t value) {
@@ -44,12 +46,13 @@ static void append_byte(dt_string *key, uint8_t byte) {
 
 static void append_scalar(dt_string *key, const dt_value *value) {
     bool is_view = dt_type_is_view(value->type);
-    char *out = dt_string_room(key, is_view ? 2 * value->text.size + 2 : DT_KEY_INTEGER_MAX);
+    char *out = dt_string_room(key, (is_view ? 2 * value->text.size : 0) + DT_KEY_INTEGER_MAX);
     if (!out) return;
-    if (is_view) {
-        size_t size = value->type == DT_INTERVAL ? DT_MIN(value->text.size, INTERVAL_LENGTH_BYTES) : value->text.size;
+    if (value->type == DT_INTERVAL) {
+        out = dt_key_write_integer(out, dt_interval_key(dt_interval_unpack(value->text)).micros);
+    } else if (is_view) {
         *out = KEY_VALUE;
-        out = dt_key_write_text(out + 1, (dt_slice){value->text.data, size});
+        out = dt_key_write_text(out + 1, value->text);
     } else {
         out = dt_key_write_integer(out, (int64_t)(dt_word_rank(value->type, value->word) ^ UINT64_C(1) << 63));
     }

@@ -83,24 +83,40 @@ dt_status dt_nested_type_new(dt_memory *memory, int32_t id, const dt_member *mem
 
 /* ---- Elements ---- */
 
-bool dt_elements_next(dt_elements *elements, dt_value *element) {
+/* Moves past an element, and gives its bytes. False for a NULL. */
+static DT_ALWAYS_INLINE bool take_element(dt_elements *elements, dt_slice *bytes) {
     const uint8_t *at = (const uint8_t *)elements->rest.data, *end = at + elements->rest.size;
-    if (!elements->rest.size) return false;
-    uint64_t count = 0;
-    for (unsigned shift = 0; at < end && shift < 35; shift += 7) {
-        count |= (uint64_t)(*at & 127) << shift;
-        if (*at++ < 128) break;
-    }
+    uint64_t count = *at & 127;
+    for (unsigned shift = 7; *at++ >= 128 && at < end && shift < 35; shift += 7) count |= (uint64_t)(*at & 127) << shift;
     size_t size = (size_t)DT_MIN(count - (count > 0), (uint64_t)(end - at));
-    dt_type type = elements->type->members[elements->member].type;
-    *element = (dt_value){type, .is_null = !count || type == DT_NULL, .text = {(const char *)at, size}};
+    *bytes = (dt_slice){(const char *)at, size};
+    elements->rest = (dt_slice){(const char *)at + size, (size_t)(end - at) - size};
+    elements->member = elements->member + 1 == elements->type->count ? 0 : elements->member + 1;
+    return count > 0;
+}
+
+void dt_elements_skip(dt_elements *elements, uint64_t count) {
+    for (dt_slice bytes; count > 0 && elements->rest.size; count--) take_element(elements, &bytes);
+}
+
+char *dt_elements_copy_next(dt_elements *elements, char *out) {
+    dt_slice before = elements->rest;
+    dt_elements_skip(elements, 1);
+    size_t size = before.size - elements->rest.size;
+    return (char *)memcpy(out, before.data, size) + size;
+}
+
+bool dt_elements_next(dt_elements *elements, dt_value *element) {
+    if (!elements->rest.size) return false;
+    dt_type type = element->type = elements->type->members[elements->member].type;
+    element->is_null = !take_element(elements, &element->text) || type == DT_NULL;
     if (!dt_type_is_view(type)) {
+        const uint8_t *at = (const uint8_t *)element->text.data;
+        size_t size = element->text.size;
         uint64_t word = size && at[size - 1] >= 128 ? UINT64_MAX : 0;
         for (size_t i = DT_MIN(size, sizeof word); i-- > 0;) word = word << 8 | at[i];
         element->word = type == DT_BOOL ? word != 0 : word;
     }
-    elements->rest = (dt_slice){(const char *)at + size, (size_t)(end - at) - size};
-    elements->member = elements->member + 1 == elements->type->count ? 0 : elements->member + 1;
     return true;
 }
 

@@ -49,6 +49,10 @@ static inline dt_elements dt_elements_of(dt_type type, dt_slice bytes) {
 
 /* False after the last. A view borrows from the value's bytes. */
 bool dt_elements_next(dt_elements *elements, dt_value *element);
+/* Moves past so many elements, or as many as there are. */
+void dt_elements_skip(dt_elements *elements, uint64_t count);
+/* Moves past one, which it writes to `out` as it is encoded. Returns the end of that. */
+char *dt_elements_copy_next(dt_elements *elements, char *out);
 
 /* ---- Writing one ---- */
 

@@ -20,6 +20,7 @@ const char *dt_type_name(int32_t type) { return dt_is_type_id(type) ? descriptor
 
 static bool converts(dt_type from, dt_type to) {
     if (from == DT_DATE && to == DT_TIMESTAMP_NS) return true;
+    if (dt_type_is_nested(from) && (to == DT_JSON || (to == DT_TEXT && dt_type_id(from) == DT_LIST))) return true;
     return from == to || from == DT_NULL || (to != DT_NULL && dt_type_describe(from)->widens_to == to);
 }
 

@@ -90,7 +90,8 @@ typedef struct dt_type_descriptor {
 static inline bool dt_is_type_id(int64_t id) { return id >= 0 && id < DT_TYPE_COUNT; }
 
 const dt_type_descriptor *dt_type_describe(dt_type type);
-/* The type that values of both convert to implicitly. Null converts to any type. */
+/* The type that values of both convert to implicitly. Null converts to any type, and a nested one to json.
+ * Two nested types that differ need dt_type_unify. */
 bool dt_type_common(dt_type a, dt_type b, dt_type *common);
 
 /* ---- Layouts and families. Each question is a bit test on a constant, so a loop may ask it for every value. ---- */

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/digits.h"
-#include "expr/function.h"
+#include "expr/functions/numeric.h"
 
 /* What a call into libm or a division costs beyond a plain loop, in fuel. */
 #define SLOW_ROW_WORK 30
@@ -124,7 +124,7 @@ static void classify(dt_call *call) {
 
 /* ---- Rounding: half goes away from zero ---- */
 
-static double round_float(double value, int64_t places) {
+double dt_round_float(double value, int64_t places) {
     uint64_t distance = places < 0 ? 0 - (uint64_t)places : (uint64_t)places;
     double scale =
         distance < DT_COUNT_OF(dt_float_powers_of_ten) ? dt_float_powers_of_ten[distance] : pow(10, (double)distance);
@@ -136,7 +136,7 @@ static double round_float(double value, int64_t places) {
 static void round_floats(dt_call *call) {
     double *out = call->result->floats;
     for (uint32_t i = 0; i < call->count; i++)
-        out[i] = round_float(dt_call_float(call, 0, i), dt_call_has(call, 1) ? dt_call_int(call, 1, i) : 0);
+        out[i] = dt_round_float(dt_call_float(call, 0, i), dt_call_has(call, 1) ? dt_call_int(call, 1, i) : 0);
     call->evaluation->work += SLOW_ROW_WORK * call->count;
 }
 

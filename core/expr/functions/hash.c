@@ -4,6 +4,7 @@
 #include "column/keys.h"
 #include "expr/function.h"
 #include "expr/functions/numeric.h"
+#include "types/interval.h"
 
 #define GOLDEN_GAMMA UINT64_C(0x9e3779b97f4a7c15)
 #define NULL_WORD UINT64_C(0x6c6c756e) /* "null" */
@@ -38,23 +39,59 @@ static uint64_t word_of_decimal(dt_value value) {
     return word_of_float(dt_decimal_to_float(dt_value_digits(&value), dt_decimal_scale(value.type)));
 }
 
-static uint64_t word_of_operand(const dt_call *call, dt_type type, uint32_t i) {
-    if (dt_type_is_decimal(type)) return word_of_decimal(dt_call_value(call, 0, i));
-    switch (dt_type_layout(type)) {
-    case DT_LAYOUT_VIEW: return word_of_text(dt_call_text(call, 0, i));
-    case DT_LAYOUT_WORD: break;
+static uint64_t word_of_json_number(dt_slice text) {
+    dt_int128 whole;
+    double real = 0;
+    if (dt_decimal_parse(text, DT_INT64, &whole) == DT_DECIMAL_EXACT && dt_int128_fits_int64(whole)) return whole.low;
+    dt_parse_float64(text.data, text.size, &real);
+    return word_of_float(real);
+}
+
+/* A scalar hashes as what it holds, and an array or an object by its key. */
+static uint64_t word_of_json(const dt_value *json, dt_string *scratch) {
+    dt_json_value value = dt_json_peek(json->text);
+    scratch->size = 0;
+    switch (value.kind) {
+    case DT_JSON_NULL: return mix(NULL_WORD);
+    case DT_JSON_FALSE:
+    case DT_JSON_TRUE: return value.kind == DT_JSON_TRUE;
+    case DT_JSON_INTEGER:
+    case DT_JSON_FLOAT: return word_of_json_number((dt_slice){value.text, value.size});
+    case DT_JSON_STRING:
+        if (dt_string_room(scratch, value.size)) scratch->size = dt_json_unescape(&value, scratch->data, NULL);
+        break;
+    case DT_JSON_ARRAY:
+    case DT_JSON_OBJECT: dt_key_append(scratch, json); break;
     }
-    return type == DT_FLOAT64 ? word_of_float(dt_call_float(call, 0, i)) : (uint64_t)dt_call_int(call, 0, i);
+    return dt_string_room(scratch, DT_TEXT_SLACK) ? word_of_text(dt_string_slice(scratch)) : 0;
+}
+
+static uint64_t word_of_value(const dt_value *value, dt_string *scratch) {
+    dt_type type = value->type;
+    if (value->is_null) return mix(NULL_WORD);
+    if (dt_type_is_decimal(type)) return word_of_decimal(*value);
+    if (!dt_type_is_view(type)) return type == DT_FLOAT64 ? word_of_float(value->real) : value->word;
+    if (type == DT_JSON) return word_of_json(value, scratch);
+    if (type == DT_INTERVAL) return (uint64_t)dt_interval_key(dt_interval_unpack(value->text)).micros;
+    if (!dt_type_is_nested(type)) return word_of_text(value->text);
+    uint64_t word = 0;
+    dt_elements elements = dt_elements_of(type, value->text);
+    for (dt_value element; dt_elements_next(&elements, &element);) word = mix(word ^ mix(word_of_value(&element, scratch)));
+    return word;
 }
 
 /* Results have 63 bits, so that hash(x) % n is never negative. */
 static void hash(dt_call *call) {
     uint64_t *out = call->result->words;
     dt_type type = dt_call_type(call, 0);
+    dt_string scratch = {.memory = call->evaluation->memory};
     for (uint32_t i = 0; i < call->count; i++) {
-        uint64_t word = dt_call_is_null(call, 0, i) ? mix(NULL_WORD) : word_of_operand(call, type, i);
-        out[i] = mix(word) >> 1;
+        dt_value value = {type, dt_call_is_null(call, 0, i)};
+        if (dt_type_is_view(type)) value.text = dt_call_text(call, 0, i);
+        if (!dt_type_is_view(type)) value.integer = dt_call_int(call, 0, i);
+        out[i] = mix(type == DT_INT64 && !value.is_null ? value.word : word_of_value(&value, &scratch)) >> 1;
     }
+    dt_call_clear_scratch(call, &scratch);
 }
 
 static void hash_pair(dt_call *call) {

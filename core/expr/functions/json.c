@@ -4,7 +4,8 @@
 #include "base/json.h"
 
 #include "base/number.h"
-#include "expr/binder.h"
+#include "base/utf8.h"
+#include "expr/functions/nested.h"
 
 typedef struct step {
     dt_slice key; /* Its data is NULL when it selects no member. */
@@ -161,17 +162,6 @@ size_t dt_expr_unescape(dt_context *context, const dt_json_value *string, char *
     return size;
 }
 
-static void set_content(dt_call *call, uint32_t row, const dt_json_value *value) {
-    if (value->kind == DT_JSON_NULL) {
-        dt_vector_set_null(call->result, row);
-    } else if (value->kind != DT_JSON_STRING) {
-        dt_call_set_text(call, row, (dt_slice){value->text, value->size});
-    } else {
-        char *room = dt_call_room(call, row, value->size);
-        if (room) dt_call_commit(call, row, dt_expr_unescape(call->evaluation->context, value, room));
-    }
-}
-
 /* The type of the result says what is wanted of the value at the path. */
 static void extract(dt_call *call) {
     walker walk = {call, {.memory = call->evaluation->memory}};
@@ -182,7 +172,7 @@ static void extract(dt_call *call) {
         } else if (call->result->type == DT_JSON) {
             dt_call_set_part(call, i, (dt_slice){value.text, value.size});
         } else if (call->result->type == DT_TEXT) {
-            set_content(call, i, &value);
+            dt_call_set_content(call, i, &value);
         } else {
             call->result->ints[i] = count_elements(&value);
         }
@@ -190,7 +180,85 @@ static void extract(dt_call *call) {
     dt_string_clear(&walk.scratch);
 }
 
+/* x.name and x[i]: a key is never a path, positions count from 1, and a null is NULL. */
+static void subscript(dt_call *call) {
+    walker walk = {call, {.memory = call->evaluation->memory}};
+    bool by_key = dt_call_type(call, 1) == DT_TEXT;
+    for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
+        dt_slice document = dt_call_text(call, 0, i);
+        dt_json_value value = {.text = document.data, .size = document.size};
+        int64_t index = by_key ? 0 : dt_call_int(call, 1, i);
+        step next = {by_key ? dt_call_text(call, 1, i) : (dt_slice){0}, index != 0, .index = index - (index > 0)};
+        if (descend(&walk, &value, &next) && value.kind != DT_JSON_NULL) {
+            dt_call_set_part(call, i, (dt_slice){value.text, value.size});
+        } else {
+            dt_vector_set_null(call->result, i);
+        }
+    }
+    dt_string_clear(&walk.scratch);
+}
+
+/* ---- Keys and lengths ---- */
+
+static void append_content(dt_call *call, dt_string *text, const dt_json_value *string) {
+    char *room = dt_string_room(text, string->size);
+    if (room) text->size += dt_expr_unescape(call->evaluation->context, string, room);
+}
+
+static void list_keys(dt_call *call) {
+    walker walk = {call, {.memory = call->evaluation->memory}};
+    dt_string list = walk.scratch;
+    for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
+        dt_json_value value, key;
+        if (!find(&walk, i, &value)) {
+            dt_vector_set_null(call->result, i);
+            continue;
+        }
+        dt_json_scanner members = dt_json_scan(value.text, value.size);
+        list.size = 0;
+        for (bool is_object = dt_json_enter_object(&members); is_object && dt_json_next_member(&members, &key, &value);) {
+            size_t start = list.size;
+            append_content(call, &list, &key);
+            dt_element_enclose(&list, start);
+        }
+        dt_call_set_text(call, i, dt_string_slice(&list));
+    }
+    dt_call_clear_scratch(call, &list);
+    dt_string_clear(&walk.scratch);
+}
+
+/* That of an array or an object, or of a scalar's content. */
+static void length(dt_call *call) {
+    dt_string content = {.memory = call->evaluation->memory};
+    for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
+        dt_slice text = dt_slice_trim(dt_call_text(call, 0, i));
+        dt_json_scanner members = dt_json_scan(text.data, text.size), scalar = members;
+        dt_json_value value = {.text = text.data, .size = text.size}, key;
+        int64_t *count = &call->result->ints[i];
+        *count = 0;
+        if (dt_json_enter_object(&members)) {
+            while (dt_json_next_member(&members, &key, &value)) ++*count;
+        } else if (text.size && text.data[0] == '[') {
+            *count = count_elements(&value);
+        } else if (!dt_json_read_value(&scalar, &value) || value.kind == DT_JSON_NULL) {
+            dt_vector_set_null(call->result, i);
+        } else if (value.kind == DT_JSON_STRING) {
+            content.size = 0;
+            append_content(call, &content, &value);
+            *count = (int64_t)dt_utf8_count(dt_string_slice(&content).data, content.size);
+        } else {
+            *count = (int64_t)value.size;
+        }
+    }
+    dt_call_clear_scratch(call, &content);
+}
+
 const dt_function dt_json_functions[] = {
+    {"[]", DT_JSON, {DT_JSON, DT_TEXT}, DT_NEVER_FAILS, .kernel = subscript},
+    {"[]", DT_JSON, {DT_JSON, DT_INT64}, DT_NEVER_FAILS, .kernel = subscript},
+    {"length,len", DT_INT64, {DT_JSON}, DT_NEVER_FAILS, .kernel = length},
+    {"json_keys", DT_ANY, {DT_JSON}, DT_NEVER_FAILS, .kernel = list_keys, .type_of = dt_type_of_texts},
+    {"json_keys", DT_ANY, {DT_JSON, DT_TEXT}, DT_NEVER_FAILS, .kernel = list_keys, .type_of = dt_type_of_texts, .prepare = check_path},
     {"json_extract", DT_JSON, {DT_JSON, DT_TEXT}, DT_NEVER_FAILS, .kernel = extract, .prepare = check_path},
     {"json_extract", DT_JSON, {DT_JSON, DT_INT64}, DT_NEVER_FAILS, .kernel = extract},
     {"json_extract_string", DT_TEXT, {DT_JSON, DT_TEXT}, DT_NEVER_FAILS, .kernel = extract, .prepare = check_path},

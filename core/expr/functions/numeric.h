@@ -17,6 +17,9 @@ static inline int dt_compare_int_float(int64_t a, double b) {
     return dt_float_fits_int(b) ? (a > (int64_t)b) - (a < (int64_t)b) : -1;
 }
 
+/* Half goes away from zero. */
+double dt_round_float(double value, int64_t places);
+
 /* ---- Of an operand that is a decimal or an int64 ---- */
 
 static DT_ALWAYS_INLINE dt_int128 dt_operand_digits(const dt_operand *operand, bool is_view, uint32_t row) {

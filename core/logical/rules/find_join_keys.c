@@ -17,7 +17,7 @@ static bool is_of_side(const dt_logical_plan *plan, const dt_expr *expr, const d
 static bool add_key(dt_logical_plan *plan, dt_join_node *join, const dt_expr *condition, bool is_guarded) {
     dt_logical *const *inputs = join->node.inputs;
     const dt_expr *operands[2];
-    if (!dt_expr_split_equation(condition, operands) || dt_expr_uses_partition(condition)) return false;
+    if (!dt_expr_split_call(condition, "=", operands) || dt_expr_uses_partition(condition)) return false;
     int left = is_of_side(plan, operands[1], inputs[DT_LEFT]);
     const dt_expr *keys[2] = {operands[left], operands[!left]};
     if (!is_of_side(plan, keys[DT_LEFT], inputs[DT_LEFT]) || !is_of_side(plan, keys[DT_RIGHT], inputs[DT_RIGHT]))

@@ -76,7 +76,7 @@ static const dt_expr *inline_if_it_passes(dt_logical_plan *plan, dt_logical *com
     dt_burn(plan->fuel, UINT64_C(50) * DT_MIN(in.size, (uint32_t)DT_MOST_COPIED_NODES));
     if (!dt_logical_has(plan, inlined)) return NULL;
     if (in.size <= DT_MOST_COPIED_NODES && (is_shared || find_side(plan, floor, inlined) != NOWHERE ||
-                                            (floor->kind == &dt_join_class && dt_expr_split_equation(inlined, sides))))
+                                            (floor->kind == &dt_join_class && dt_expr_split_call(inlined, "=", sides))))
         return inlined;
     dt_arena_rewind(plan->lasting, &mark);
     return NULL;
