@@ -1,9 +1,8 @@
 /* accessors.c: how a host reads a batch, which is then flat and has its schema. */
 /* Optimise: rows */
-#include "base/digits.h"
-#include "base/number.h"
 #include "column/batch.h"
-#include "column/decimal.h"
+#include "column/conversion.h"
+#include "types/interval.h"
 
 #include <math.h>
 
@@ -63,31 +62,13 @@ uint32_t dt_batch_scale(const dt_batch *batch, uint32_t column) {
     return vector ? dt_decimal_scale(vector->type) : 0;
 }
 
-static DT_NO_INLINE double long_number(dt_int128 digits, dt_type type) {
-    dt_value number = {DT_FLOAT64, .real = dt_decimal_to_float(digits, dt_decimal_scale(type))};
-    if (dt_decimal_scale(type) == 0) return fabs(number.real) < 0x1p53 ? number.real : NAN;
-    dt_int128 printed;
-    bool is_exact = dt_decimal_from_value(&number, type, &printed) == DT_DECIMAL_EXACT;
-    return is_exact && dt_int128_compare(printed, digits) == 0 ? number.real : NAN;
-}
-
-/* The float64 that prints as a decimal's value, or NaN. No two numbers of 15 digits share a float. */
-static DT_ALWAYS_INLINE double number_of(dt_int128 digits, dt_type type) {
-    const int64_t most = INT64_C(999999999999999), low = (int64_t)digits.low;
-    uint32_t scale = dt_decimal_scale(type);
-    bool is_short = dt_int128_fits_int64(digits) && low >= -most && low <= most;
-    if (DT_LIKELY(is_short && scale < DT_COUNT_OF(dt_float_powers_of_ten)))
-        return (double)low / dt_float_powers_of_ten[scale];
-    return long_number(digits, type);
-}
-
 uint32_t dt_batch_numbers(const dt_batch *batch, uint32_t column, uint32_t first, uint32_t count, double *out) {
     const dt_vector *vector = decimals_at(batch, column);
     if (!vector || first > batch->row_count || count > batch->row_count - first) return 0;
     uint32_t spelled_count = 0;
     for (uint32_t i = 0; i < count; i++) {
         bool is_spelled = batch->exact_decimals && dt_vector_has_value(vector, first + i);
-        out[i] = is_spelled ? NAN : number_of(dt_vector_digits(vector, first + i), vector->type);
+        out[i] = is_spelled ? NAN : dt_decimal_number(dt_vector_digits(vector, first + i), vector->type);
         spelled_count += isnan(out[i]) != 0;
     }
     return spelled_count;
@@ -98,9 +79,77 @@ const char *dt_batch_text(const dt_batch *batch, uint32_t column, uint32_t row, 
     return hand_over(exists ? dt_text_slice(&batch->columns[column]->texts[row]) : (dt_slice){0}, size);
 }
 
+/* A nested column as JSON, made when it is first asked for. NULL when there is no memory. */
+static const dt_vector *spelled_column(const dt_batch *batch, uint32_t column) {
+    dt_batch **spelled = &((dt_batch *)(uintptr_t)batch)->spelled; /* NOLINT(performance-no-int-to-ptr) */
+    if (!*spelled) *spelled = dt_batch_new(batch->memory, batch->column_count, 0);
+    if (!*spelled) return NULL;
+    dt_vector **json = &(*spelled)->columns[column];
+    if (!*json) dt_host_vector_convert(batch->columns[column], batch->row_count, DT_JSON, json, &(uint32_t){0});
+    return *json;
+}
+
 const char *dt_batch_spell(const dt_batch *batch, uint32_t column, uint32_t row, char scratch[64], size_t *size) {
     const dt_vector *vector = column_at(batch, column);
-    bool exists =
-        vector && row < batch->row_count && dt_vector_has_value(vector, row) && !dt_type_is_nested(vector->type);
+    if (vector && dt_type_is_nested(vector->type)) vector = spelled_column(batch, column);
+    bool exists = vector && row < batch->row_count && dt_vector_has_value(vector, row);
     return hand_over(exists ? dt_vector_spell(vector, row, scratch) : (dt_slice){0}, size);
+}
+
+/* ---- Single values ---- */
+
+/* What a nested datum has in `internal`. Any other has its spelling there. */
+typedef struct nested_walk {
+    dt_elements elements;
+    bool exact_decimals;
+} nested_walk;
+
+_Static_assert(sizeof(nested_walk) <= DT_SPELLING_MAX && DT_SPELLING_MAX <= sizeof(dt_datum){0}.internal, "they fit");
+
+static void fill_datum(dt_datum *datum, const dt_value *value, bool exact_decimals) {
+    memset(cell, 0, offsetof(dt_datum, internal));
+    if (value->is_null) return;
+    datum->type = dt_type_id(value->type);
+    if (dt_type_is_nested(value->type)) {
+        nested_walk walk = {dt_elements_of(value->type, value->text), exact_decimals};
+        memcpy(datum->internal, &walk, sizeof walk);
+        return;
+    }
+    if (dt_type_is_decimal(value->type)) {
+        dt_int128 digits = dt_value_digits(value);
+        datum->scale = dt_decimal_scale(value->type);
+        datum->integer = (int64_t)digits.low;
+        datum->high = digits.high;
+        datum->real = exact_decimals ? NAN : dt_decimal_number(digits, value->type);
+    } else if (value->type == DT_INTERVAL) {
+        dt_interval interval = dt_interval_unpack(value->text);
+        datum->integer = interval.micros;
+        datum->high = interval.months;
+    } else if (value->type == DT_FLOAT64) {
+        datum->real = value->real;
+    } else if (!dt_type_is_view(value->type)) {
+        datum->integer = value->integer;
+    }
+    if (value->type != DT_BOOL && value->type != DT_FLOAT64)
+        datum->text = hand_over(dt_value_spell(value, (char *)datum->internal), &datum->size);
+}
+
+void dt_batch_datum(const dt_batch *batch, uint32_t column, uint32_t row, dt_datum *out) {
+    const dt_vector *vector = column_at(batch, column);
+    bool exists = vector && vector->type != DT_NULL && row < batch->row_count;
+    dt_value value = exists ? dt_vector_value(vector, row) : (dt_value){.is_null = true};
+    fill_datum(out, &value, exists && batch->exact_decimals);
+}
+
+int32_t dt_datum_next(dt_datum *datum, dt_datum *element) {
+    if (!datum || !dt_is_type_id(datum->type) || !dt_type_is_nested((dt_type)datum->type)) return 0;
+    nested_walk walk;
+    memcpy(&walk, datum->internal, sizeof walk);
+    dt_slice name = walk.elements.type->members[walk.elements.member].name;
+    dt_value value;
+    if (!dt_elements_next(&walk.elements, &value)) return 0;
+    memcpy(datum->internal, &walk, sizeof walk);
+    fill_datum(element, &value, walk.exact_decimals);
+    element->name = hand_over(name, &element->name_size);
+    return 1;
 }

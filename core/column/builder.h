@@ -11,10 +11,4 @@ dt_memory *dt_builder_memory(const dt_builder *builder);
 uint32_t dt_builder_row_count(const dt_builder *builder);
 bool dt_builder_is_full(const dt_builder *builder);
 
-/* Whether a float64 holds this integer exactly. */
-static inline bool dt_int_fits_float(int64_t value) {
-    double real = (double)value;
-    return real < 0x1p63 && (int64_t)real == value;
-}
-
 #endif

@@ -17,6 +17,14 @@ dt_vector *dt_vector_new(dt_memory *memory, dt_type type, uint32_t capacity) {
     return new_vector(memory, type, DT_FORM_FLAT, capacity, capacity * dt_type_width(type) + tail);
 }
 
+dt_vector *dt_vector_new_of_nulls(dt_memory *memory, dt_type type, uint32_t capacity) {
+    dt_vector *vector = dt_vector_new(memory, type, capacity);
+    if (!vector) return NULL;
+    memset(vector->values, 0, capacity * dt_type_width(type));
+    memset(dt_vector_own_validity(vector), 0, dt_bitmap_words(capacity) * sizeof(uint64_t));
+    return vector;
+}
+
 dt_vector *dt_vector_new_constant(dt_memory *memory, dt_type type) {
     dt_vector *vector = dt_vector_new(memory, type, 1);
     if (!vector) return NULL;

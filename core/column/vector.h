@@ -40,6 +40,8 @@ typedef struct dt_vector {
 
 /* A flat vector with no NULLs, whose slots the caller fills. */
 dt_vector *dt_vector_new(dt_memory *memory, dt_type type, uint32_t capacity);
+/* A flat vector of NULLs. Whoever sets a slot sets its bit of validity too. */
+dt_vector *dt_vector_new_of_nulls(dt_memory *memory, dt_type type, uint32_t capacity);
 /* A constant, which is zero until the caller sets slot 0. */
 dt_vector *dt_vector_new_constant(dt_memory *memory, dt_type type);
 dt_vector *dt_vector_new_null(dt_memory *memory, dt_type type); /* A constant NULL. */

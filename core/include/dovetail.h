@@ -215,7 +215,7 @@ DT_API int32_t dt_batch_column_type(const dt_batch *batch, uint32_t column);
 DT_API const char *dt_batch_spell_type(const dt_batch *batch, uint32_t column, char scratch[64], size_t *size);
 /* Bit `row % 8` of byte `row / 8` is set where there is a value. NULL when every row has one. */
 DT_API const uint8_t *dt_batch_validity(const dt_batch *batch, uint32_t column);
-/* The values of a bool, int64, date or timestamp column, or the digits of a DT_DECIMAL64: 1250 for 12.50. */
+/* The values of a bool, int64, date, time or timestamp column, or the digits of a DT_DECIMAL64: 1250 for 12.50. */
 DT_API const int64_t *dt_batch_int64s(const dt_batch *batch, uint32_t column);
 DT_API const double *dt_batch_float64s(const dt_batch *batch, uint32_t column);
 /* Of a decimal column: how many digits it may have, and how many of them follow the point. */
@@ -227,9 +227,28 @@ DT_API uint32_t dt_batch_scale(const dt_batch *batch, uint32_t column);
 DT_API uint32_t dt_batch_numbers(const dt_batch *batch, uint32_t column, uint32_t first, uint32_t count, double *out);
 /* One value of a text, bytes or json column. It has no terminating zero. */
 DT_API const char *dt_batch_text(const dt_batch *batch, uint32_t column, uint32_t row, size_t *size);
-/* Spells any value as a cast to text would. The result is in the batch or in `scratch`; NULL for a NULL. */
+/* Spells any value as a cast to text would. The result is in the batch or in `scratch`; NULL for a NULL. A list, struct
+ * or map is JSON, which the batch keeps; NULL when there is no memory for that. */
 DT_API const char *dt_batch_spell(const dt_batch *batch, uint32_t column, uint32_t row, char scratch[64], size_t *size);
 DT_API void dt_batch_free(dt_batch *batch);
+
+/* One value of any type, or one element of a list, struct or map. It points into its batch and into itself. */
+typedef struct dt_datum {
+    int32_t type;    /* DT_NULL for a NULL. */
+    uint32_t scale;  /* Of a decimal. */
+    int64_t integer; /* As in dt_batch_int64s; the microseconds of an interval; the low 64 bits of a decimal's digits. */
+    int64_t high;    /* The months of an interval; the high 64 bits of a decimal's digits. */
+    double real;     /* A float64, or a decimal as dt_batch_numbers gives it. */
+    const char *text; /* As dt_batch_spell gives it, for all but a bool, a float64, a list, a struct and a map. */
+    size_t size;
+    const char *name; /* Of a struct's field. */
+    size_t name_size;
+    uint64_t internal[12];
+} dt_datum;
+
+DT_API void dt_batch_datum(const dt_batch *batch, uint32_t column, uint32_t row, dt_datum *out);
+/* Gives the next element of a list, struct or map, or returns 0. A map has a key and then its value for each entry. */
+DT_API int32_t dt_datum_next(dt_datum *datum, dt_datum *element);
 
 /* Makes batches from the host's rows. */
 typedef struct dt_builder dt_builder;
@@ -240,13 +259,25 @@ DT_API dt_status dt_builder_new(dt_engine *engine, const char *schema, size_t sc
                                 dt_error *error);
 DT_API dt_status dt_builder_column(dt_builder *builder, const char *name, size_t name_size, uint32_t *column,
                                    dt_error *error);
-/* These set a value of the current row, where a column that is not set is NULL. `type` says what the value is: bool,
- * int64, date or timestamp for an integer; text, bytes or json for a text. */
+/* For the builder of a function's results: shows it a batch that the function is given. A result column with the name of
+ * an input column then takes that column's decimals, intervals and nested values back in the forms that scripts get. */
+DT_API dt_status dt_builder_note_input(dt_builder *builder, const dt_batch *input, dt_error *error);
+/* These set a value of the current row, where a column that is not set is NULL. `type` says what the value is. An integer
+ * is a bool, an int64, a date, a time, a timestamp of either kind, or an interval in microseconds. A text is text, bytes
+ * or json, or spells a decimal, a date, a time, a timestamp or an interval. */
+DT_API dt_status dt_builder_set_null(dt_builder *builder, uint32_t column, dt_error *error);
 DT_API dt_status dt_builder_set_int64(dt_builder *builder, uint32_t column, int32_t type, int64_t value,
                                       dt_error *error);
 DT_API dt_status dt_builder_set_float64(dt_builder *builder, uint32_t column, double value, dt_error *error);
 DT_API dt_status dt_builder_set_text(dt_builder *builder, uint32_t column, int32_t type, const char *text, size_t size,
                                      dt_error *error);
+/* The type that the column's next value or element should have, or DT_NULL if that is not known. */
+DT_API int32_t dt_builder_expected_type(const dt_builder *builder, uint32_t column);
+/* Starts the list, struct or map that is expected. Until its end, the values that are set are its elements: for a map
+ * each key and then its value, and for a struct each field's name and then its value. */
+DT_API dt_status dt_builder_begin_nested(dt_builder *builder, uint32_t column, dt_error *error);
+/* DT_AGAIN: only dt_builder_note_input gave the column its type, and the value does not have it. Set it as json. */
+DT_API dt_status dt_builder_end_nested(dt_builder *builder, dt_error *error);
 /* Answers DT_DONE in place of DT_OK when that row filled the batch, which must then be taken. */
 DT_API dt_status dt_builder_end_row(dt_builder *builder, dt_error *error);
 /* Forgets the values that were set since the last row ended. */

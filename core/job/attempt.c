@@ -40,7 +40,7 @@ static dt_poll start_attempt(dt_job *job) {
         if (!dt_catalog_add(&job->catalog, &job->context, job->dataset)) return dt_poll_no_memory(&job->context);
         if (dt_job_is_for_cluster(job) && dt_cluster_prepare(job) != DT_OK) return DT_POLL_FAILED;
         dt_catalog_find_usage(&job->catalog, job->dataset);
-        dt_inners_find(&job->inners, &job->catalog, job->dataset);
+        dt_inners_find(&job->inners, &job->catalog, job->dataset, !dt_job_is_for_cluster(job) && !has_checkpoint(job));
     }
     job->context.repairs = (dt_repairs){0};
     if (!dt_options_first(job->options, "strategy")) dt_job_settle_mode(job); /* So that the status has it. */
@@ -122,6 +122,11 @@ static dt_poll accept_plan(dt_job *job, dt_plan *plan) {
     bool may_change = status == DT_OK || status == DT_BAD_EXPRESSION;
     if (may_change && dt_catalog_reconsider(&job->catalog, status != DT_OK, job->inners.newest != NULL)) {
         forget_plan(job, plan);
+        job->error.code = DT_OK;
+        return start_describing(job);
+    }
+    if (may_change && dt_inners_find_more(&job->inners, &job->catalog, job->dataset, plan)) {
+        forget_plan(job, &job->plan);
         job->error.code = DT_OK;
         return start_describing(job);
     }

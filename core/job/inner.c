@@ -144,7 +144,7 @@ static void mark_entries(dt_inners *inners, dt_catalog *catalog, const dt_datase
     uint8_t visit = is_under_one ? 2 : 1;
     if (entry->cache || entry->visit >= visit) return;
     entry->visit = visit;
-    bool needs_one = dt_dataset_hides_its_columns(dataset) || (is_under_one && entry->uses > 1);
+    bool needs_one = dt_dataset_hides_its_columns(dataset) || entry->learns_decimals || (is_under_one && entry->uses > 1);
     inners->pending_count += needs_one && !entry->needs_inner;
     entry->needs_inner |= needs_one;
     for (uint32_t i = 0; i < dataset->verb->input_count; i++) {
@@ -152,8 +152,35 @@ static void mark_entries(dt_inners *inners, dt_catalog *catalog, const dt_datase
     }
 }
 
-void dt_inners_find(dt_inners *inners, dt_catalog *catalog, const dt_dataset *root) {
+void dt_inners_find(dt_inners *inners, dt_catalog *catalog, const dt_dataset *root, bool learns_decimals) {
+    for (uint32_t i = 0; i < catalog->count; i++) catalog->entries[i].can_learn_decimals = learns_decimals;
     mark_entries(inners, catalog, root, false);
+}
+
+static void free_newest(dt_inners *inners) {
+    dt_inner *inner = inners->newest;
+    inners->newest = inner->older;
+    dt_plan_clear(&inner->plan);
+    dt_spool_free(inner->rows);
+    dt_free(inner);
+}
+
+bool dt_inners_find_more(dt_inners *inners, dt_catalog *catalog, const dt_dataset *root, const dt_plan *tried) {
+    bool has_more = false;
+    for (dt_catalog_entry *entry = catalog->entries; entry < catalog->entries + catalog->count; entry++) {
+        has_more |= entry->learns_decimals && !entry->needs_inner;
+        entry->visit = 0;
+    }
+    if (!has_more) return false;
+    mark_entries(inners, catalog, root, false);
+    if (!tried->inner_root) return true;
+    /* The new ones are under the inner plan that was tried, and so come before it. */
+    dt_catalog_entry *entry = &catalog->entries[dt_catalog_find(catalog, tried->inner_root)];
+    entry->inner = NULL;
+    entry->inner_plan = NULL;
+    inners->pending_count++;
+    free_newest(inners);
+    return true;
 }
 
 dt_plan *dt_inners_add(dt_inners *inners, dt_catalog *catalog, dt_context *context) {
@@ -210,10 +237,5 @@ bool dt_inners_dismantle(dt_inners *inners) {
 }
 
 void dt_inners_clear(dt_inners *inners) {
-    while (inners->newest) {
-        dt_inner *inner = inners->newest;
-        inners->newest = inner->older;
-        dt_plan_clear(&inner->plan);
-        dt_free(inner);
-    }
+    while (inners->newest) free_newest(inners);
 }

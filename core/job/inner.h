@@ -19,8 +19,11 @@ typedef struct dt_inners {
     uint32_t pending_count; /* Of those that are not planned yet. */
 } dt_inners;
 
-/* Marks the entries of a new catalog that need an inner plan. */
-void dt_inners_find(dt_inners *inners, dt_catalog *catalog, const dt_dataset *root);
+/* Marks the entries of a new catalog that need an inner plan. With `learns_decimals`, binding may find more: the
+ * functions that have decimals under the * of their schema (ops/function/result.h). */
+void dt_inners_find(dt_inners *inners, dt_catalog *catalog, const dt_dataset *root, bool learns_decimals);
+/* Whether binding `tried` has found more. If so, and it was an inner plan, it is freed to be made again after them. */
+bool dt_inners_find_more(dt_inners *inners, dt_catalog *catalog, const dt_dataset *root, const dt_plan *tried);
 /* Readies the plan of the next one, whose inputs are ready, for dt_plan_make. NULL when there is no memory. */
 dt_plan *dt_inners_add(dt_inners *inners, dt_catalog *catalog, dt_context *context);
 /* A sink that runs the newest, once it is planned, until its columns are known. NULL when there is no memory. */

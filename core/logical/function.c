@@ -20,7 +20,7 @@ dt_function_node *dt_function_new(dt_verb_call *verb, int32_t shape) {
     dt_function_node *function = dt_logical_new(verb->plan, &dt_function_class, sizeof *function);
     if (function)
         *function = (dt_function_node){function->node, verb->arguments,  name_of_verb(verb),
-                                       shape,          .input_count = 1, .is_declared = true};
+                                       shape,          .input_count = 1};
     return function;
 }
 
@@ -34,11 +34,35 @@ dt_schema dt_bind_declaration(dt_verb_call *verb, dt_slice text, const dt_schema
     return (dt_schema){0};
 }
 
+bool dt_may_be_computed_as_float(const dt_verb_call *verb, const dt_field *declared) {
+    bool is_under_star = declared->id != 0;
+    return is_under_star && dt_type_is_decimal(declared->type) && !verb->plan->context->exact_decimals;
+}
+
+/* A job that can wait for the function's first rows asks for floats, and learns from those rows which decimals were
+ * left alone. Any other job settles for floats, except where they would lose most of the digits. */
+static void declare_result(dt_verb_call *verb, dt_function_node *function, dt_slice text, const dt_schema *input) {
+    dt_schema *expected = &function->expected;
+    *expected = dt_bind_declaration(verb, text, input);
+    for (uint32_t i = 0; i < expected->count; i++) {
+        dt_field *field = &expected->fields[i];
+        if (!dt_may_be_computed_as_float(verb, field)) continue;
+        if (!verb->entry->can_learn_decimals) {
+            if (!dt_type_is_view(field->type)) field->type = DT_FLOAT64;
+            continue;
+        }
+        if (!function->learns) function->declared = dt_bind_declaration(verb, text, input);
+        if (i < function->declared.count) function->declared.fields[i].type = DT_FLOAT64;
+        function->learns = verb->entry->learns_decimals = true;
+    }
+}
+
 void dt_bind_function_result(dt_verb_call *verb, dt_function_node *function, const dt_schema *input) {
     if (dt_next_step(verb)) {
         dt_slice declaration = dt_options_text(verb->arguments, "schema", "");
-        function->is_declared = declaration.size > 0;
-        function->expected = function->is_declared ? dt_bind_declaration(verb, declaration, input) : *input;
+        function->learns = declaration.size == 0;
+        function->expected = *input;
+        if (declaration.size) declare_result(verb, function, declaration, input);
     }
     if (function) function->first_id = dt_adopt_columns(verb, &function->node, &function->expected);
 }

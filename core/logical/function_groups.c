@@ -44,6 +44,10 @@ void dt_verb_map_groups(dt_verb_call *verb) {
 static void convert_to_declared(dt_verb_call *verb, dt_field declared) {
     dt_logical_plan *plan = verb->plan;
     const dt_field *given = dt_scope_find(&verb->inputs[0].scope, declared.name);
+    bool is_key = dt_scope_find(&verb->names[0], declared.name) != NULL;
+    /* Rows are folded before the exchange too, so no first batch can tell whether the function computes. */
+    if (!is_key && dt_may_be_computed_as_float(verb, &declared) && !dt_type_is_view(declared.type))
+        declared.type = DT_FLOAT64;
     dt_type common;
     if (given && !(dt_type_common(given->type, declared.type, &common) && common == declared.type)) {
         dt_logical_fail(plan, DT_BAD_EXPRESSION,
@@ -54,7 +58,6 @@ static void convert_to_declared(dt_verb_call *verb, dt_field declared) {
     }
     const dt_expr *value = given ? dt_expr_convert(plan->lasting, dt_expr_column(plan->lasting, given), declared.type)
                                  : dt_expr_null(plan->lasting, declared.type);
-    bool is_key = dt_scope_find(&verb->names[0], declared.name) != NULL;
     dt_name_column(plan, &verb->names[1], declared.name,
                    (is_key ? dt_compute : dt_compute_anew)(plan, &verb->computed[0], declared.name, value));
 }

@@ -198,7 +198,8 @@ typedef struct dt_function_node {
     dt_schema shown[2], group_keys; /* The function's inputs, and the keys as it knows them. */
     uint32_t input_count;
     uint32_t side;      /* With two inputs: the column that is true for a row of the second. */
-    bool is_declared;   /* Otherwise the function's first rows tell its columns, to an inner plan (job/inner.h). */
+    bool learns;        /* Its first rows tell its columns, to an inner plan (job/inner.h). */
+    dt_schema declared; /* What it is then asked for, if it has a schema: see ops/function/result.h. */
     dt_schema expected; /* From the function. */
     uint32_t first_id;  /* It defines those columns, with ids that count up, unless it filters or reduces. */
 } dt_function_node;

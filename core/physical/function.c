@@ -13,23 +13,25 @@ static dt_slice find_payload(const dt_plan *plan, const dt_options *arguments) {
     return given && given->kind == DT_OPTION_TEXT ? given->text : dt_options_text(arguments, "payload", "");
 }
 
-static bool expect_columns(dt_plan *plan, dt_call_spec *spec, dt_schema columns) {
+static bool ask_for_columns(dt_plan *plan, dt_call_spec *spec, const dt_schema *columns) {
     dt_string text = {.memory = plan->arena.memory};
-    dt_declaration_write(&columns, &text);
+    dt_declaration_write(columns, &text);
     dt_slice declaration = text.failed ? (dt_slice){0} : dt_arena_copy(&plan->arena, dt_string_slice(&text));
     dt_string_clear(&text);
     spec->call.schema = declaration.data;
     spec->call.schema_size = declaration.size;
-    spec->result.columns = dt_arena_alloc(&plan->arena, 1, sizeof columns);
-    if (spec->result.columns) *spec->result.columns = columns;
-    return spec->result.columns && declaration.data;
+    return declaration.data != NULL;
 }
 
-/* Such a function is the root of an inner plan, whose `schema` its first rows will set. */
-static bool learn_columns(dt_plan *plan, dt_call_spec *spec, dt_schema input) {
-    bool *had_value = dt_arena_alloc(&plan->arena, input.count, sizeof *had_value);
-    spec->result = (dt_call_result){spec->result.verb, &plan->schema, &plan->arena, input, had_value, false};
-    return had_value != NULL;
+static bool expect_columns(dt_plan *plan, dt_call_spec *spec, const dt_function_node *function) {
+    if (function->learns) { /* It is the root of an inner plan, whose `schema` its first rows will set. */
+        spec->result.columns = &plan->schema;
+        return dt_call_result_start_learning(&spec->result, &plan->arena, function->shown, function->declared) &&
+               ask_for_columns(plan, spec, &function->declared);
+    }
+    spec->result.columns = dt_arena_alloc(&plan->arena, 1, sizeof function->expected);
+    if (spec->result.columns) *spec->result.columns = function->expected;
+    return spec->result.columns && ask_for_columns(plan, spec, &function->expected);
 }
 
 /* A function on groups sees the keys after each input's own columns, and then the number of the group, which the
@@ -60,7 +62,6 @@ static dt_call_spec *new_call(dt_lowering *lowering, const dt_function_node *fun
                                     .handle = dt_options_int(function->arguments, "handle", 0),
                                     .payload = payload.data,
                                     .payload_size = payload.size,
-                                    .schema = "",
                                     .input_count = function->input_count,
                                     .key_count = function->group_keys.count,
                                     .max_attempts = plan->settings.max_attempts};
@@ -69,7 +70,7 @@ static dt_call_spec *new_call(dt_lowering *lowering, const dt_function_node *fun
     for (uint32_t i = 0; i < function->input_count; i++) {
         if (!show_input(lowering, function, i, layout, &spec->inputs[i])) return NULL;
     }
-    return (function->is_declared ? expect_columns : learn_columns)(plan, spec, function->expected) ? spec : NULL;
+    return expect_columns(plan, spec, function) ? spec : NULL;
 }
 
 /* ---- The nodes ---- */

@@ -56,7 +56,7 @@ static dt_poll present(caller *c, int32_t input, dt_batch *view, dt_fuel *fuel, 
     }
     view->exact_decimals = c->op.context->exact_decimals;
     c->spec->shown_rows += view->row_count;
-    if (input == 0) dt_call_result_watch(&c->spec->result, view);
+    dt_call_result_watch(&c->spec->result, input, view);
     dt_burn(fuel, (view->row_count + UINT64_C(100)) * view->column_count * 2);
     *out = view;
     return DT_POLL_READY;

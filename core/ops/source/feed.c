@@ -1,13 +1,15 @@
 /* feed.c: a source over a host's batches, whose columns may differ from one to the next. */
 #include "ops/source/feed.h"
 
-#include "column/builder.h"
+#include "column/conversion.h"
 #include "column/declaration.h"
 
 /* ---- Learning the columns ---- */
 
+/* Floats are left out of a decimal, where few would fit. */
 static bool holds(dt_type wide, dt_type narrow) {
-    return wide == narrow || narrow == DT_NULL || (wide == DT_FLOAT64 && narrow == DT_INT64);
+    if (!dt_type_is_decimal(wide) || narrow == DT_NULL) return dt_host_type_takes(wide, narrow);
+    return narrow != DT_FLOAT64 && dt_host_type_takes(wide, narrow) && dt_type_width(narrow) <= dt_type_width(wide);
 }
 
 /* Widens `known` for one column of a batch. */
@@ -27,12 +29,15 @@ static dt_status learn_column(dt_feed *feed, dt_field field) {
     }
     dt_type *type = &feed->known.fields[position].type;
     if (holds(*type, field.type)) return DT_OK;
-    if (position < feed->declared_count || !holds(field.type, *type)) {
-        return dt_fail(context->error, DT_BAD_DATA, "column %s: cannot take %s values as %s; check the schema option",
-                       dt_quote(field.name).text, dt_spell_type(field.type).text, dt_spell_type(*type).text);
+    dt_type wider[3];
+    uint32_t count = position < feed->declared_count ? 0 : dt_host_wider_types(*type, field.type, wider);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!holds(wider[i], *type) || !holds(wider[i], field.type)) continue;
+        *type = wider[i];
+        return DT_OK;
     }
-    *type = field.type;
-    return DT_OK;
+    return dt_fail(context->error, DT_BAD_DATA, "column %s: cannot take %s values as %s; check the schema option",
+                   dt_quote(field.name).text, dt_spell_type(field.type).text, dt_spell_type(*type).text);
 }
 
 static bool learn(dt_feed *feed, const dt_batch *batch) {
@@ -135,22 +140,16 @@ typedef struct feed_scan {
     uint32_t next_row;
 } feed_scan;
 
-static dt_poll widen_integers(dt_context *context, const dt_field *field, const dt_batch *batch, uint32_t position,
-                              dt_vector **out) {
-    const dt_vector *integers = batch->columns[position];
-    dt_vector *floats = *out = dt_vector_new(context->memory, DT_FLOAT64, batch->row_count);
-    if (!floats) return dt_poll_no_memory(context);
-    for (uint32_t row = 0; row < batch->row_count; row++) {
-        if (!dt_int_fits_float(integers->ints[row])) {
-            return dt_poll_fail(context, DT_BAD_DATA,
-                                "column %s has floats, and the integer %lld, which no float holds; "
-                                "declare it as text in the schema option to keep both",
-                                dt_quote(field->name).text, (long long)integers->ints[row]);
-        }
-        floats->floats[row] = (double)integers->ints[row];
-        if (!dt_vector_has_value(integers, row)) dt_vector_set_null(floats, row);
-    }
-    return DT_POLL_READY;
+static dt_poll widen(dt_context *context, const dt_field *field, const dt_batch *batch, uint32_t position,
+                     dt_vector **out) {
+    uint32_t row;
+    dt_status status = dt_host_vector_convert(batch->columns[position], batch->row_count, field->type, out, &row);
+    if (status != DT_BAD_DATA) return status == DT_OK ? DT_POLL_READY : dt_poll_no_memory(context);
+    dt_value value = dt_vector_value(batch->columns[position], row);
+    return dt_poll_fail(context, DT_BAD_DATA,
+                        "column %s has %s values, and %s, which that type does not hold; "
+                        "declare it as text in the schema option to keep both",
+                        dt_quote(field->name).text, dt_spell_type(field->type).text, dt_value_quote(&value).text);
 }
 
 static dt_poll fit_column(dt_context *context, const dt_field *field, const dt_batch *batch, dt_vector **out) {
@@ -160,7 +159,7 @@ static dt_poll fit_column(dt_context *context, const dt_field *field, const dt_b
         *out = dt_vector_new_null(context->memory, field->type);
         return *out ? DT_POLL_READY : dt_poll_no_memory(context);
     }
-    if (type != field->type) return widen_integers(context, field, batch, position, out);
+    if (type != field->type) return widen(context, field, batch, position, out);
     *out = dt_vector_retain(batch->columns[position]);
     return DT_POLL_READY;
 }
