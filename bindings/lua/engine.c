@@ -1,4 +1,4 @@
-/* engine.c: options, engines and datasets. */
+/* engine.c: options, and what is made from them: engines, datasets and reports. */
 #include <stdio.h>
 
 #include "dispatchers/dovetail_dispatchers.h"
@@ -78,6 +78,16 @@ static int engine_configure(lua_State *L) {
     return 0;
 }
 
+/* name_strategy(engine, name, handle) */
+static int engine_name_strategy(lua_State *L) {
+    dt_engine *engine = dt_lua_check_box(L, 1, DT_LUA_ENGINE)->engine;
+    size_t size;
+    const char *name = luaL_checklstring(L, 2, &size);
+    dt_error error;
+    dt_lua_check(L, dt_engine_name_strategy(engine, name, size, luaL_checkinteger(L, 3), &error), &error);
+    return 0;
+}
+
 static dt_dataset *optional_dataset(lua_State *L, int index) {
     return lua_isnoneornil(L, index) ? NULL : dt_lua_check_box(L, index, DT_LUA_DATASET)->dataset;
 }
@@ -91,6 +101,34 @@ static int dataset_new(lua_State *L) {
     dt_lua_box *box = dt_lua_new_box(L, DT_LUA_DATASET);
     dt_error error;
     dt_lua_check(L, dt_dataset_new(verb, size, arguments, input, other, &box->dataset, &error), &error);
+    return 1;
+}
+
+/* shuffle(options, list of datasets) */
+static int dataset_shuffle(lua_State *L) {
+    const dt_options *arguments = dt_lua_check_box(L, 1, DT_LUA_OPTIONS)->options;
+    luaL_checktype(L, 2, LUA_TTABLE);
+    uint32_t count = (uint32_t)lua_rawlen(L, 2);
+    dt_dataset **producers = lua_newuserdata(L, count * sizeof(dt_dataset *));
+    for (uint32_t i = 0; i < count; i++, lua_pop(L, 1)) {
+        lua_rawgeti(L, 2, (int)i + 1);
+        producers[i] = dt_lua_check_box(L, -1, DT_LUA_DATASET)->dataset;
+    }
+    dt_lua_box *box = dt_lua_new_box(L, DT_LUA_DATASET);
+    dt_error error;
+    dt_lua_check(L, dt_dataset_shuffle(arguments, producers, count, &box->dataset, &error), &error);
+    return 1;
+}
+
+/* fill_report(options) -> html */
+static int fill_report(lua_State *L) {
+    const dt_options *parts = dt_lua_check_box(L, 1, DT_LUA_OPTIONS)->options;
+    size_t size;
+    dt_error error;
+    dt_lua_check(L, dt_report_fill(parts, NULL, 0, &size, &error), &error);
+    char *html = lua_newuserdata(L, size);
+    dt_lua_check(L, dt_report_fill(parts, html, size, &size, &error), &error);
+    lua_pushlstring(L, html, size);
     return 1;
 }
 
@@ -120,5 +158,5 @@ static int dataset_uncache(lua_State *L) {
 
 const luaL_Reg dt_lua_engine_functions[] = {
     {"options", options_new},     {"engine", engine_new}, {"configure", engine_configure}, {"dataset", dataset_new},
-    {"uncache", dataset_uncache}, {"save", dataset_save}, {"load", dataset_load},          {NULL, NULL},
+    {"uncache", dataset_uncache}, {"save", dataset_save}, {"load", dataset_load}, {"name_strategy", engine_name_strategy}, {"shuffle", dataset_shuffle}, {"fill_report", fill_report}, {NULL, NULL},
 };

@@ -33,6 +33,59 @@ static bool is_lent_integer(lua_State *L, int positions, int name, const char *t
            !dt_lua_holds_int64(*integer);
 }
 
+static dt_status set_value(lua_State *L, dt_builder *builder, int positions, uint32_t column, int index, int name,
+                           dt_error *error);
+
+static bool is_sequence(lua_State *L, int table) {
+    size_t count = 0, length = lua_rawlen(L, table);
+    int64_t key;
+    for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1), count++) {
+        if (lua_type(L, -2) == LUA_TNUMBER && dt_lua_to_int64(L, -2, &key) && key >= 1 && (size_t)key <= length) continue;
+        lua_pop(L, 2);
+        return false;
+    }
+    return count == length;
+}
+
+/* Sets the top `count` values of the stack as elements, and leaves the stack at `top` unless that fails. */
+static dt_status set_elements(lua_State *L, dt_builder *builder, uint32_t column, int count, int top, dt_error *error) {
+    dt_status status = DT_OK;
+    for (int last = lua_gettop(L), index = last - count + 1; status == DT_OK && index <= last; index++)
+        status = set_value(L, builder, 0, column, index, 0, error);
+    if (status == DT_OK) lua_settop(L, top);
+    return status;
+}
+
+/* Sets a table as the list, struct or map that the builder expects. DT_AGAIN says to set it as JSON. */
+static dt_status set_nested(lua_State *L, dt_builder *builder, uint32_t column, int table, dt_error *error) {
+    int32_t type = dt_builder_expected_type(builder, column);
+    luaL_checkstack(L, 8, "a table is nested too deeply");
+    if (type == DT_LIST ? !is_sequence(L, table) : type != DT_STRUCT && type != DT_MAP) return DT_AGAIN;
+    int top = lua_gettop(L), next = top + 1;
+    dt_status status = dt_builder_begin_nested(builder, column, error);
+    if (type == DT_STRUCT) {
+        for (lua_pushnil(L); status == DT_OK && lua_next(L, table);)
+            status = set_elements(L, builder, column, 2, next, error);
+    } else if (type == DT_LIST) {
+        for (int i = 1, count = (int)lua_rawlen(L, table); status == DT_OK && i <= count; i++) {
+            lua_rawgeti(L, table, i);
+            status = set_elements(L, builder, column, 1, top, error);
+        }
+    } else {
+        lua_getfield(L, DT_LUA_LENT, "sorted_keys_of_any_type"); /* A table's own order changes from run to run. */
+        lua_pushvalue(L, table);
+        lua_call(L, 1, 1);
+        for (int i = 1, count = (int)lua_rawlen(L, next); status == DT_OK && i <= count; i++) {
+            lua_rawgeti(L, next, i);
+            lua_pushvalue(L, -1);
+            lua_rawget(L, table);
+            status = set_elements(L, builder, column, 2, next, error);
+        }
+    }
+    lua_settop(L, top);
+    return status == DT_OK ? dt_builder_end_nested(builder, error) : status;
+}
+
 /* Sets a column to the value at `index`. Its name is at `name` unless that is 0. */
 static dt_status set_value(lua_State *L, dt_builder *builder, int positions, uint32_t column, int index, int name,
                            dt_error *error) {
@@ -52,8 +105,13 @@ static dt_status set_value(lua_State *L, dt_builder *builder, int positions, uin
         }
         return dt_builder_set_text(builder, column, DT_TEXT, text, size, error);
     case LUA_TLIGHTUSERDATA:
-        if (!lua_touserdata(L, index)) return DT_OK;
+        if (!lua_touserdata(L, index)) return dt_builder_set_null(builder, column, error);
         break;
+    case LUA_TTABLE: {
+        dt_status status = set_nested(L, builder, column, index, error);
+        if (status != DT_AGAIN) return status;
+        break;
+    }
     default: break;
     }
     lua_getfield(L, DT_LUA_LENT, "encode_json");
@@ -211,16 +269,17 @@ static int builder_add_cells(lua_State *L) {
     return 2;
 }
 
-/* note_input(batch, positions): the function of that builder is about to be given the batch's rows. */
+/* note_input(builder, positions, batch): the function of that builder is about to be given the batch's rows. */
 static int note_input(lua_State *L) {
-    const dt_batch *batch = dt_lua_check_box(L, 1, DT_LUA_BATCH)->batch;
-    luaL_checktype(L, POSITIONS, LUA_TTABLE);
+    const dt_batch *batch = dt_lua_check_box(L, 3, DT_LUA_BATCH)->batch;
+    dt_error error;
+    dt_lua_check(L, dt_builder_note_input(check_builder(L), batch, &error), &error);
     for (uint32_t column = 0; column < dt_batch_column_count(batch); column++) {
         if (dt_lua_holds_int64(INT64_MAX) || dt_batch_column_type(batch, column) != DT_INT64) continue;
         const int64_t *values = dt_batch_int64s(batch, column), *end = values + dt_batch_row_count(batch);
         while (values < end && dt_lua_holds_int64(*values)) values++;
         if (values == end) continue;
-        lua_settop(L, POSITIONS);
+        lua_settop(L, POSITIONS + 1);
         lua_rawgeti(L, POSITIONS, SPELLED_COLUMNS);
         if (lua_isnil(L, -1)) lua_newtable(L);
         size_t size;

@@ -33,15 +33,60 @@ static void push_spelling(lua_State *L, const column_view *column, uint32_t row)
     lua_pushlstring(L, text, size);
 }
 
+/* A decimal is a number that is whole if its type is. */
+static void push_number(lua_State *L, double number, uint32_t scale) {
+    scale ? lua_pushnumber(L, number) : (void)dt_lua_push_int64(L, (int64_t)number);
+}
+
 static void push_decimal(lua_State *L, const column_view *column, uint32_t row) {
     double number;
-    if (dt_batch_numbers(column->batch, column->position, row, 1, &number)) {
-        push_spelling(L, column, row);
-    } else if (column->scale == 0) {
-        dt_lua_push_int64(L, (int64_t)number);
-    } else {
-        lua_pushnumber(L, number);
+    bool is_spelled = dt_batch_numbers(column->batch, column->position, row, 1, &number);
+    is_spelled ? push_spelling(L, column, row) : push_number(L, number, column->scale);
+}
+
+static void push_datum(lua_State *L, dt_datum *datum);
+
+static void push_nested(lua_State *L, dt_datum *nested) {
+    luaL_checkstack(L, 8, "a value is nested too deeply");
+    lua_newtable(L);
+    if (nested->type == DT_LIST) {
+        lua_getfield(L, DT_LUA_LENT, "array_metatable");
+        lua_setmetatable(L, -2);
     }
+    dt_datum element;
+    for (lua_Integer index = 1; dt_datum_next(nested, &element); index++) {
+        if (nested->type == DT_LIST) lua_pushinteger(L, index);
+        if (nested->type == DT_STRUCT) lua_pushlstring(L, element.name, element.name_size);
+        if (nested->type == DT_MAP) {
+            bool is_nan = element.type == DT_FLOAT64 && isnan(element.real); /* No table has that key. */
+            is_nan ? (void)lua_pushstring(L, "NaN") : push_datum(L, &element);
+            if (!dt_datum_next(nested, &element)) element.type = DT_NULL;
+        }
+        push_datum(L, &element);
+        lua_rawset(L, -3);
+    }
+}
+
+static void push_datum(lua_State *L, dt_datum *datum) {
+    switch (datum->type) {
+    case DT_NULL: lua_pushlightuserdata(L, NULL); return;
+    case DT_BOOL: lua_pushboolean(L, datum->integer != 0); return;
+    case DT_FLOAT64: lua_pushnumber(L, datum->real); return;
+    case DT_JSON: dt_lua_push_json(L, datum->text, datum->size); return;
+    case DT_LIST:
+    case DT_STRUCT:
+    case DT_MAP: push_nested(L, datum); return;
+    case DT_INT64:
+        if (dt_lua_push_int64(L, datum->integer)) return;
+        break;
+    case DT_DECIMAL64:
+    case DT_DECIMAL128:
+        if (isnan(datum->real)) break;
+        push_number(L, datum->real, datum->scale);
+        return;
+    default: break;
+    }
+    lua_pushlstring(L, datum->text, datum->size);
 }
 
 static inline void push_value(lua_State *L, const column_view *column, uint32_t row) {
@@ -53,10 +98,13 @@ static inline void push_value(lua_State *L, const column_view *column, uint32_t 
         break;
     case DT_DECIMAL64:
     case DT_DECIMAL128: push_decimal(L, column, row); break;
-    case DT_JSON: {
-        size_t size;
-        const char *text = dt_batch_text(column->batch, column->position, row, &size);
-        dt_lua_push_json(L, text, size);
+    case DT_JSON:
+    case DT_LIST:
+    case DT_STRUCT:
+    case DT_MAP: {
+        dt_datum datum;
+        dt_batch_datum(column->batch, column->position, row, &datum);
+        push_datum(L, &datum);
         break;
     }
     default: push_spelling(L, column, row); break;
@@ -71,9 +119,10 @@ static void push_name(lua_State *L, const dt_batch *batch, uint32_t position) {
 
 static const dt_batch *check_batch(lua_State *L) { return dt_lua_check_box(L, 1, DT_LUA_BATCH)->batch; }
 
-/* Appends a table to a list for each of the next few rows, from `first`, counted from 0. Returns how many. Taking few
- * keeps a step within its budget, and the new tables in the cache. */
-static int append_rows(lua_State *L, bool spelled) {
+/* read_rows(batch, first, list, its length, end?, how many last columns to hide?) -> how many were appended
+ * Appends a table to the list for each of the next few rows, from `first`, counted from 0. Taking few keeps a step within
+ * its budget, and the new tables in the cache. */
+static int read_rows(lua_State *L) {
     enum { LIST = 3, MOST_ROWS = 128, MOST_VALUES = 1024 };
     const dt_batch *batch = check_batch(L);
     uint32_t first = (uint32_t)luaL_checkinteger(L, 2), columns = dt_batch_column_count(batch);
@@ -88,14 +137,14 @@ static int append_rows(lua_State *L, bool spelled) {
 
     lua_settop(L, LIST);
     luaL_checkstack(L, count + LUA_MINSTACK, NULL);
-    for (int i = 0; i < count; i++) lua_createtable(L, spelled ? (int)columns : 0, spelled ? 0 : (int)columns);
+    for (int i = 0; i < count; i++) lua_createtable(L, 0, (int)columns);
     for (uint32_t position = 0; position < columns; position++) {
         column_view column = view_column(batch, position);
-        spelled ? lua_pushinteger(L, position + 1) : push_name(L, batch, position);
+        push_name(L, batch, position);
         for (int i = 0; i < count; i++) {
             if (!has_value(&column, first + i)) continue;
             lua_pushvalue(L, -1);
-            spelled ? push_spelling(L, &column, first + i) : push_value(L, &column, first + i);
+            push_value(L, &column, first + i);
             lua_rawset(L, LIST + 1 + i);
         }
         lua_pop(L, 1);
@@ -107,12 +156,6 @@ static int append_rows(lua_State *L, bool spelled) {
     lua_pushinteger(L, count);
     return 1;
 }
-
-/* read_rows(batch, first, list, its length, end?, how many last columns to hide?) -> how many were appended, as values
- * by column name */
-static int read_rows(lua_State *L) { return append_rows(L, false); }
-/* read_cells(batch, first, list, its length) -> the same, as text by column number */
-static int read_cells(lua_State *L) { return append_rows(L, true); }
 
 /* The batches of a function of groups end with its keys and the number of each row's group. */
 static const int64_t *check_groups(lua_State *L, const dt_batch *batch, uint32_t row) {
@@ -185,9 +228,20 @@ static int read_schema(lua_State *L) {
     return 1;
 }
 
+/* escape(text) -> the same with what could command a terminal spelled out */
+static int escape(lua_State *L) {
+    size_t text_size, size;
+    const char *text = luaL_checklstring(L, 1, &text_size);
+    char *escaped = lua_newuserdata(L, 4 * text_size); /* A byte becomes at most \xff. */
+    dt_error error;
+    dt_lua_check(L, dt_text_escape(text, text_size, escaped, 4 * text_size, &size, &error), &error);
+    lua_pushlstring(L, escaped, size);
+    return 1;
+}
+
 const luaL_Reg dt_lua_output_functions[] = {
     {"read_rows", read_rows},
-    {"read_cells", read_cells},
+    {"escape", escape},
     {"find_group", find_group},
     {"read_key", read_key},
     {"read_columns", read_columns},

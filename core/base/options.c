@@ -142,15 +142,18 @@ static void remove_overridden(dt_options *options, const dt_options *newer) {
     options->end = link;
 }
 
+void dt_options_add_copy(dt_options *to, dt_slice key, const dt_option *option) {
+    if (option->kind == DT_OPTION_GROUP) {
+        dt_options_merge(dt_options_add_group(to, key.data, key.size), option->group);
+    } else {
+        add_entry(to, key.data, key.size, *option);
+    }
+}
+
 bool dt_options_merge(dt_options *to, const dt_options *from) {
     if (!to) return false;
     remove_overridden(to, from);
-    for (const dt_option *option = dt_options_first(from, NULL); option; option = option->next) {
-        if (option->kind == DT_OPTION_GROUP) {
-            dt_options_merge(dt_options_add_group(to, option->key.data, option->key.size), option->group);
-        } else {
-            add_entry(to, option->key.data, option->key.size, *option);
-        }
-    }
+    for (const dt_option *option = dt_options_first(from, NULL); option; option = option->next)
+        dt_options_add_copy(to, option->key, option);
     return to->root->failure == DT_OK;
 }

@@ -59,6 +59,8 @@ dt_slice dt_options_text(const dt_options *options, const char *key, const char 
 int dt_options_choice(const dt_options *options, const char *key, const char *choices, int otherwise);
 
 const dt_allocator *dt_options_allocator(const dt_options *options);
+/* Adds an entry of other options under `key`. */
+void dt_options_add_copy(dt_options *to, dt_slice key, const dt_option *option);
 /* Copies the entries of `from` in place of those of `to` with the same keys. False when there is no memory. */
 bool dt_options_merge(dt_options *to, const dt_options *from);
 

@@ -107,7 +107,7 @@ typedef struct nested_walk {
 _Static_assert(sizeof(nested_walk) <= DT_SPELLING_MAX && DT_SPELLING_MAX <= sizeof(dt_datum){0}.internal, "they fit");
 
 static void fill_datum(dt_datum *datum, const dt_value *value, bool exact_decimals) {
-    memset(cell, 0, offsetof(dt_datum, internal));
+    memset(datum, 0, offsetof(dt_datum, internal));
     if (value->is_null) return;
     datum->type = dt_type_id(value->type);
     if (dt_type_is_nested(value->type)) {

@@ -61,7 +61,7 @@ dt_status dt_builder_create(dt_memory *memory, dt_slice schema, uint32_t max_row
                             .max_rows = (uint32_t)dt_clamp(max_rows, 1, DT_MAX_BATCH_ROWS),
                             .max_bytes = DT_MAX(max_bytes, 1),
                             .row_number = 1,
-.room = {.json = {.memory = memory}},
+.room = {.built = {.memory = memory}},
 .nested = {{.memory = memory}, {.memory = memory}}};
     dt_status status = dt_declaration_parse(schema, &builder->arena, &builder->schema, &builder->open, error);
     for (uint32_t i = 0; status == DT_OK && i < builder->schema.count; i++) {
@@ -77,7 +77,7 @@ dt_status dt_builder_create(dt_memory *memory, dt_slice schema, uint32_t max_row
 }
 
 static void clear_scratch(dt_builder *builder) {
-    dt_string_clear(&builder->room.json);
+    dt_string_clear(&builder->room.built);
     dt_nested_builder_clear(&builder->nested);
     builder->ignored_depth = 0;
 }

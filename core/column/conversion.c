@@ -2,6 +2,7 @@
 /* Optimise: rows */
 #include "column/conversion.h"
 
+#include "types/convert.h"
 #include "types/ticks.h"
 
 #include <math.h>
@@ -81,9 +82,9 @@ static bool to_text(const dt_value *value, dt_value *out, dt_conversion_room *ro
         out->text = dt_value_spell(value, room->bytes);
         return true;
     }
-    room->json.size = 0;
-    dt_value_append_json(&room->json, value);
-    out->text = dt_string_slice(&room->json);
+    room->built.size = 0;
+    dt_value_append_json(&room->built, value);
+    out->text = dt_string_slice(&room->built);
     return true;
 }
 
@@ -96,10 +97,12 @@ dt_status dt_host_value_convert(dt_value *value, dt_type type, dt_conversion_roo
     if (type == DT_INT64) converts = to_integer(value, &out.integer);
     if (dt_type_is_temporal(type)) converts = to_temporal(value, &out, room->bytes);
     if (dt_type_is_text(type)) converts = to_text(value, &out, room);
+    if (dt_type_is_nested(type) && (value->type == DT_JSON || dt_type_is_nested(value->type)))
+        converts = dt_value_convert(value, type, 0, &room->built, &out, NULL) == DT_OK && !out.is_null;
     if (dt_type_is_decimal(type) && (converts = to_digits(value, type, &digits)))
         out = dt_decimal_value(type, digits, room->bytes);
-    if (room->json.failed) {
-        dt_string_clear(&room->json);
+    if (room->built.failed) {
+        dt_string_clear(&room->built);
         return DT_NO_MEMORY;
     }
     if (converts) *value = out;
@@ -108,7 +111,7 @@ dt_status dt_host_value_convert(dt_value *value, dt_type type, dt_conversion_roo
 
 dt_status dt_host_vector_convert(const dt_vector *vector, uint32_t count, dt_type type, dt_vector **out,
                                  uint32_t *row) {
-    dt_conversion_room room = {.json = {.memory = vector->memory}};
+    dt_conversion_room room = {.built = {.memory = vector->memory}};
     dt_vector *converted = dt_vector_new_of_nulls(vector->memory, type, count);
     dt_status status = converted ? DT_OK : DT_NO_MEMORY;
     for (uint32_t at = 0; status == DT_OK && vector->type != DT_NULL && at < count; at++) {
@@ -118,10 +121,22 @@ dt_status dt_host_vector_convert(const dt_vector *vector, uint32_t count, dt_typ
         if (status == DT_OK && !dt_vector_set_value(converted, at, &value)) status = DT_NO_MEMORY;
         converted->validity[at / 64] |= UINT64_C(1) << (at % 64);
     }
-    dt_string_clear(&room.json);
+    dt_string_clear(&room.built);
     if (status != DT_OK) dt_vector_release(converted);
     *out = status == DT_OK ? converted : NULL;
     return status;
+}
+
+/* ---- Parameters ---- */
+
+bool dt_host_value_of_group(const dt_options *group, dt_value *value, char room[DT_PACKED_MAX]) {
+    dt_slice name = dt_options_text(group, "type", ""), text = dt_options_text(group, "value", "");
+    *value = (dt_value){DT_NULL};
+    for (dt_type type = 0; type < DT_TYPE_COUNT; type++)
+        if (dt_slice_is(name, dt_type_describe(type)->name)) value->type = type;
+    if (dt_type_is_temporal(value->type)) return read_temporal(text, value, room);
+    return dt_type_is_decimal(value->type) && dt_decimal_type_of_text(text, &value->type) &&
+           dt_type_describe(value->type)->parse(text, value, room);
 }
 
 /* ---- Columns that are typed by their values ---- */

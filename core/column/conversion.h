@@ -4,12 +4,13 @@
 
 #include "base/digits.h"
 #include "base/number.h"
+#include "base/options.h"
 #include "column/decimal.h"
 
-/* Holds the bytes of a converted value until the next conversion. Start with {.json = {.memory = memory}}, and clear
- * `json` at the end. */
+/* Holds the bytes of a converted value until the next conversion. Start with {.built = {.memory = memory}}, and clear
+ * `built` at the end. */
 typedef struct dt_conversion_room {
-    dt_string json;
+    dt_string built;
     char bytes[DT_SPELLING_MAX];
 } dt_conversion_room;
 
@@ -17,6 +18,9 @@ typedef struct dt_conversion_room {
 dt_status dt_host_value_convert(dt_value *value, dt_type type, dt_conversion_room *room);
 /* The first `count` slots of a flat vector. On DT_BAD_DATA, `*row` has the value that does not convert. */
 dt_status dt_host_vector_convert(const dt_vector *vector, uint32_t count, dt_type type, dt_vector **out, uint32_t *row);
+
+/* The value of a ? that is a group of `type` and `value`, such as "decimal" and "12.50". False for any other group. */
+bool dt_host_value_of_group(const dt_options *group, dt_value *value, char room[DT_PACKED_MAX]);
 
 /* Whether a column that is typed by its values keeps its type for a value of type `given` that converts. */
 bool dt_host_type_takes(dt_type type, dt_type given);

@@ -2,7 +2,7 @@
 /* Optimise: rows */
 #include "column/nested_builder.h"
 
-#include "base/hash.h"
+#include "types/convert.h"
 
 #define NO_FIELD UINT32_MAX
 
@@ -88,35 +88,15 @@ static dt_status order_fields(dt_string *bytes, const level *ended) {
     return DT_OK;
 }
 
-/* Keys that differ in the host may be equal once they are converted, as 1 and "1" are. */
-static dt_status check_keys(const dt_string *bytes, const level *ended, dt_error *error) {
-    size_t slot_count = ended->count; /* Two for each key. */
-    if (slot_count <= 2) return DT_OK;
-    uint32_t *offsets = dt_alloc_zeroed(bytes->memory, slot_count * sizeof *offsets); /* Each plus one. */
-    if (!offsets) return DT_NO_MEMORY;
-    dt_elements entries = dt_elements_of(ended->type, (dt_slice){bytes->data + ended->start, bytes->size - ended->start});
-    dt_status status = DT_OK;
-    dt_value key, value;
-    for (const char *start = entries.rest.data; status == DT_OK && dt_elements_next(&entries, &key);
-         start = entries.rest.data) {
-        size_t size = (size_t)(entries.rest.data - start), slot = (size_t)(dt_hash_bytes(0, start, size) % slot_count);
-        while (offsets[slot] && memcmp(bytes->data + offsets[slot] - 1, start, size) != 0)
-            slot = (slot + 1) % slot_count;
-        if (offsets[slot]) status = dt_fail(error, DT_BAD_DATA, "a map has the key %s twice", dt_value_quote(&key).text);
-        offsets[slot] = (uint32_t)(start - bytes->data) + 1;
-        dt_elements_next(&entries, &value);
-    }
-    dt_free(offsets);
-    return status;
-}
-
 dt_status dt_nested_builder_end(dt_nested_builder *builder, dt_error *error) {
     const level *ended = innermost(builder);
     int32_t id = dt_type_id(ended->type);
     if (id != DT_LIST && !awaits_key(ended)) return dt_fail(error, DT_MISUSE, "the last key has no value");
-    dt_status status = id == DT_STRUCT ? order_fields(&builder->bytes, ended)
-                       : id == DT_MAP  ? check_keys(&builder->bytes, ended, error)
-                                       : DT_OK;
+    dt_status status = id == DT_STRUCT ? order_fields(&builder->bytes, ended) : DT_OK;
+    if (id == DT_MAP && ended->count > 2) {
+        dt_slice entries = {builder->bytes.data + ended->start, builder->bytes.size - ended->start};
+        status = dt_map_check_keys(ended->type, entries, error);
+    }
     if (status != DT_OK) return status;
     builder->levels.size = builder->innermost;
     builder->innermost = ended->outer;

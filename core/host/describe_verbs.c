@@ -1,5 +1,5 @@
 /* describe_verbs.c: the table of verbs as JSON, from which a binding makes its methods and its help. */
-#include "base/string.h"
+#include "host/host_text.h"
 #include "logical/verbs.h"
 
 static void append_member(dt_string *json, const char *name, const char *text) {
@@ -29,17 +29,11 @@ static void append_verb(dt_string *json, const dt_verb *verb) {
 }
 
 dt_status dt_describe_verbs(char *json, size_t capacity, size_t *size, dt_error *error) {
-    dt_string text = {.memory = dt_memory_new(NULL, SIZE_MAX, false)};
-    if (!text.memory) return dt_fail(error, DT_NO_MEMORY, "no memory left to describe the verbs");
+    dt_string text = dt_host_text_new();
     for (size_t i = 0; dt_verb_at(i); i++) {
         dt_string_append_text(&text, i ? "," : "[");
         append_verb(&text, dt_verb_at(i));
     }
     dt_string_append_text(&text, "]");
-    dt_status status = text.failed ? dt_fail_memory(text.memory, error) : text.size > capacity ? DT_AGAIN : DT_OK;
-    if (status == DT_OK) memcpy(json, text.data, text.size);
-    *size = text.size;
-    dt_string_clear(&text);
-    dt_memory_release(text.memory);
-    return status;
+    return dt_host_text_hand_over(&text, json, capacity, size, error);
 }

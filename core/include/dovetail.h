@@ -310,9 +310,13 @@ typedef struct dt_dataset dt_dataset;
  * like "*, n int64", where * stands for the input's columns. Without one, the function's first batch tells its columns.
  *
  * An expression (expr, key, where) is text, or a group of `text` and one `value` for each ? in it. A list for
- * `in ?` is a group of `value`s. */
+ * `in ?` is a group of `value`s. A decimal, a time or an interval is a group of its `type` and its `value` as text. */
 DT_API dt_status dt_dataset_new(const char *verb, size_t verb_size, const dt_options *arguments, dt_dataset *input,
                                 dt_dataset *other, dt_dataset **out, dt_error *error);
+/* The rows of all `producers` after one exchange. Arguments: `key`s, `partitions`, `combine` for aggregates that make
+ * one row of each key's, and `sort` for the order of each partition. */
+DT_API dt_status dt_dataset_shuffle(const dt_options *arguments, dt_dataset *const *producers, uint32_t count,
+                                    dt_dataset **out, dt_error *error);
 /* The table of verbs as JSON, to make a binding's methods from. It sizes and writes as dt_dataset_save does. */
 DT_API dt_status dt_describe_verbs(char *json, size_t capacity, size_t *size, dt_error *error);
 /* Sets `size` to that of the dataset as JSON, and writes it if it fits in `capacity`; otherwise answers DT_AGAIN. */
@@ -415,7 +419,8 @@ typedef struct dt_job dt_job;
  *   stream = true    the default: they are polled, each of them once
  *   collect = true   they are polled, and the job may start over (DT_RESTARTED), which saves it a pass over its files
  *   write = path     with format and the other options of `write`; "-" is standard output
- *   describe = true  nothing runs: the job ends once it is planned, and a poll gives its columns, with no rows */
+ *   describe = true  nothing runs: the job ends once it is planned, and a poll gives its columns, with no rows
+ * With a group `table`, the rows that are polled are the lines of an aligned table, in one text column. */
 DT_API dt_status dt_job_new(dt_engine *engine, dt_dataset *dataset, const dt_options *options, dt_job **out,
                             dt_error *error);
 
@@ -476,6 +481,9 @@ DT_API void dt_job_ask_for_rows(dt_job *job, uint64_t request_id, uint32_t input
 typedef void (*dt_strategy)(void *context, dt_job *job);
 DT_API dt_status dt_engine_add_strategy(dt_engine *engine, const char *name, size_t name_size, dt_strategy decide,
                                         void *context, dt_error *error);
+/* Makes a name stand for such a number. */
+DT_API dt_status dt_engine_name_strategy(dt_engine *engine, const char *name, size_t name_size, int64_t handle,
+                                         dt_error *error);
 /* JSON with the plan, the sizes of its inputs, the options and the tags. Valid until the next call on the job. */
 DT_API dt_status dt_job_question(dt_job *job, const char **json, size_t *size, dt_error *error);
 /* `mode` is "staged" or "pipelined". */
@@ -508,6 +516,15 @@ DT_API dt_status dt_job_trace(dt_job *job, const char **json, size_t *size, dt_e
 DT_API dt_status dt_job_stages(dt_job *job, const char **json, size_t *size, dt_error *error);
 /* Frees a job that is still live all at once. */
 DT_API void dt_job_free(dt_job *job);
+
+/* ---- For people to read. Both size and write as dt_dataset_save does. ---- */
+
+/* A job as an HTML page. `parts` has texts: the `page`, `style` and `script` of the folder report/, the job's `status`,
+ * and perhaps its `explain`, its `trace` and a `title`. */
+DT_API dt_status dt_report_fill(const dt_options *parts, char *html, size_t capacity, size_t *size, dt_error *error);
+/* Spells out what could command a terminal: bytes that are not UTF-8, and control characters but for \n and \t. */
+DT_API dt_status dt_text_escape(const char *text, size_t text_size, char *escaped, size_t capacity, size_t *size,
+                                dt_error *error);
 
 /* ---- JSON, for a host that has no parser of its own ---- */
 

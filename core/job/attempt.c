@@ -1,5 +1,6 @@
 /* attempt.c: the phases of an attempt, and whether another follows it. */
 #include "format/writer.h"
+#include "host/table.h"
 #include "job/checkpoint.h"
 #include "job/cluster.h"
 #include "job/queue.h"
@@ -52,7 +53,9 @@ static dt_operator *make_sink(dt_run *run, dt_operator *rows) {
     const dt_schema *schema = &job->plan.schema;
     if (job->action == DT_ACTION_WRITE)
         return dt_writer_new(&job->context, job->options, schema, &job->rows_have_left, rows);
-    return dt_outbox_sink_new(&job->context, &job->outbox, schema, rows);
+    const dt_option *table = dt_options_last(job->options, "table");
+    if (table) rows = dt_table_new(&job->context, table->group, schema, rows);
+    return rows ? dt_outbox_sink_new(&job->context, &job->outbox, table ? &dt_table_schema : schema, rows) : NULL;
 }
 
 static dt_plan_settings read_settings(const dt_job *job) {

@@ -1,4 +1,5 @@
 /* job.c: a job as its host sees it. */
+#include "host/table.h"
 #include "job/job.h"
 
 #include "format/writer.h"
@@ -6,7 +7,7 @@
 #include "job/queue.h"
 #include "sched/trace.h"
 
-static const dt_option_rule action_rules[] = {{"stream", .kind = DT_OPTION_BOOL},
+static const dt_option_rule action_rules[] = {{"table", .kind = DT_OPTION_GROUP},{"stream", .kind = DT_OPTION_BOOL},
                                               {"collect", .kind = DT_OPTION_BOOL},
                                               {"describe", .kind = DT_OPTION_BOOL},
                                               {"cluster", .kind = DT_OPTION_GROUP},
@@ -30,7 +31,12 @@ static dt_status check_job_options(const dt_options *options, dt_error *error) {
         return dt_fail(error, DT_BAD_OPTION, "job: `%s` is an option of the engine; configure that with it", rule->key);
     }
     const dt_option_rule *tables[] = {dt_job_rules, action_rules, dt_write_rules, NULL};
-    return dt_options_check(options, tables, "job", error);
+    dt_status status = dt_options_check(options, tables, "job", error);
+    const dt_option *table = dt_options_last(options, "table");
+    if (status != DT_OK || !table) return status;
+    if (dt_options_first(options, "write"))
+        return dt_fail(error, DT_BAD_OPTION, "job: the lines of a `table` are polled, so it cannot go with `write`");
+    return dt_options_check(table->group, (const dt_option_rule *const[]){dt_table_rules, NULL}, "table", error);
 }
 
 static dt_status read_action(const dt_options *options, dt_action *action, dt_error *error) {

@@ -6,19 +6,42 @@
 struct dt_named_strategy {
     struct dt_named_strategy *next;
     dt_slice name;
-    dt_strategy decide;
+    dt_strategy decide; /* NULL for one that the host is asked for by its handle. */
     void *context;
+    int64_t handle;
 };
+
+static struct dt_named_strategy *find_strategy(const dt_engine *engine, dt_slice name) {
+    struct dt_named_strategy *strategy = engine->strategies;
+    while (strategy && !dt_slice_equals(strategy->name, name)) strategy = strategy->next;
+    return strategy;
+}
+
+static dt_status add_strategy(dt_engine *engine, struct dt_named_strategy given, dt_error *error) {
+    struct dt_named_strategy *strategy = find_strategy(engine, given.name);
+    if (!strategy) {
+        dt_slice copy = dt_arena_copy(&engine->arena, given.name);
+        strategy = copy.data ? dt_arena_alloc(&engine->arena, 1, sizeof *strategy) : NULL;
+        if (!strategy) return dt_fail_memory(engine->memory, error);
+        *strategy = (struct dt_named_strategy){.next = engine->strategies, .name = copy};
+        engine->strategies = strategy;
+    }
+    *strategy = (struct dt_named_strategy){strategy->next, strategy->name, given.decide, given.context, given.handle};
+    return DT_OK;
+}
 
 dt_status dt_engine_add_strategy(dt_engine *engine, const char *name, size_t name_size, dt_strategy decide,
                                  void *context, dt_error *error) {
     if (!engine || !decide) return dt_fail(error, DT_MISUSE, "a strategy needs an engine and a function");
-    dt_slice copy = dt_arena_copy(&engine->arena, dt_slice_from_host(name, name_size));
-    struct dt_named_strategy *strategy = copy.data ? dt_arena_alloc(&engine->arena, 1, sizeof *strategy) : NULL;
-    if (!strategy) return dt_fail_memory(engine->memory, error);
-    *strategy = (struct dt_named_strategy){engine->strategies, copy, decide, context};
-    engine->strategies = strategy;
-    return DT_OK;
+    struct dt_named_strategy given = {.name = dt_slice_from_host(name, name_size), decide, context};
+    return add_strategy(engine, given, error);
+}
+
+dt_status dt_engine_name_strategy(dt_engine *engine, const char *name, size_t name_size, int64_t handle,
+                                  dt_error *error) {
+    if (!engine) return dt_fail(error, DT_MISUSE, "a strategy needs an engine");
+    struct dt_named_strategy given = {.name = dt_slice_from_host(name, name_size), .handle = handle};
+    return add_strategy(engine, given, error);
 }
 
 const char *dt_mode_name(dt_mode mode) {
@@ -108,15 +131,14 @@ static dt_poll ask_host(dt_job *job, int64_t handle) {
 }
 
 static dt_poll ask_named(dt_job *job, dt_slice name) {
-    const struct dt_named_strategy *strategy = job->engine->strategies;
-    while (strategy && !dt_slice_equals(strategy->name, name)) strategy = strategy->next;
+    const struct dt_named_strategy *strategy = find_strategy(job->engine, name);
     if (!strategy) {
-        dt_fail(&job->error, DT_BAD_OPTION, "there is no strategy %s; the engine has \"default\"", dt_quote(name).text);
-        for (strategy = job->engine->strategies; strategy; strategy = strategy->next) {
-            dt_error_append(&job->error, ", %s", dt_quote(strategy->name).text);
-        }
+        dt_fail(&job->error, DT_BAD_OPTION, "there is no strategy %s; the known ones are default", dt_quote(name).text);
+        for (strategy = job->engine->strategies; strategy; strategy = strategy->next)
+            dt_error_append(&job->error, ", %s", strategy->name.data);
         return DT_POLL_FAILED;
     }
+    if (!strategy->decide) return ask_host(job, strategy->handle);
     job->is_asking = true;
     strategy->decide(strategy->context, job);
     if (job->error.code != DT_OK) return DT_POLL_FAILED;
@@ -132,7 +154,8 @@ dt_poll dt_job_settle_mode(dt_job *job) {
     if (given != DT_MODE_AUTO) return set_mode(job, given, dt_slice_of("the `mode` option says so"));
     const dt_option *strategy = dt_options_last(job->options, "strategy");
     if (strategy && strategy->kind == DT_OPTION_INT) return ask_host(job, strategy->integer);
-    if (strategy && !dt_slice_is(strategy->text, "default")) return ask_named(job, strategy->text);
+    if (strategy && (!dt_slice_is(strategy->text, "default") || find_strategy(job->engine, strategy->text)))
+        return ask_named(job, strategy->text);
     job->is_by_default = true;
     if (dt_job_writes_file(job)) return set_mode(job, DT_MODE_STAGED, dt_slice_of("the plan writes output"));
     return set_mode(job, DT_MODE_PIPELINED, dt_slice_of("the rows are wanted as they come"));

@@ -118,7 +118,7 @@ end
 ---@return dovetail.Job job
 function Dataset:rows(settings)
   local job = start("rows", self, settings, { stream = true })
-  return jobs.iterate(job, core.read_rows), nil, nil, job
+  return jobs.iterate(job), nil, nil, job
 end
 
 ---Iterates over batches, as `for columns, n in dataset:batches()`. It ends as `rows` does.

@@ -144,7 +144,7 @@ function calls.open(name, fn, engine, request)
     loops[name](fn, runner, request)
   end)
   runner.held.first = request.rows
-  if request.rows then core.note_input(request.rows, runner.positions) end
+  if request.rows then core.note_input(runner.builder, runner.positions, request.rows) end
   return runner
 end
 

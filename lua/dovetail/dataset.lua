@@ -52,6 +52,20 @@ function datasets.new(verb, arguments, input, other)
   return setmetatable({ handle = handle, sources = sources }, Dataset)
 end
 
+---@param producers dovetail.Dataset[]
+---@param arguments table
+---@return dovetail.Dataset
+function datasets.shuffled(producers, arguments)
+  local handles, sources = {}, {}
+  for i, producer in ipairs(producers) do
+    handles[i] = producer.handle
+    for handle, source in pairs(producer.sources) do
+      sources[handle] = source
+    end
+  end
+  return setmetatable({ handle = core.shuffle(options.to_core("shuffle", arguments), handles), sources = sources }, Dataset)
+end
+
 local last_handle = 0
 
 ---A dataset whose jobs ask the script for rows.

@@ -2,7 +2,6 @@
 local core = require "dovetail.core"
 local dispatch = require "dovetail.dispatch"
 local errors = require "dovetail.errors"
-local json = require "dovetail.json"
 local options = require "dovetail.options"
 
 ---@class dovetail.JobOptions
@@ -42,6 +41,7 @@ local options = require "dovetail.options"
 ---@field handle userdata
 ---@field callbacks table<string, function> The default `pause` and `on_progress`, which the core does not know.
 ---@field jobs table<dovetail.Job, true> They are held weakly, so a dropped job still ends.
+---@field strategy_count integer How many of the named strategies its core knows.
 ---@field dispatcher string Its `udf.dispatcher`.
 ---@field overrides? table Options that `configure` does not change: the command's flags.
 ---@field monitor? dovetail.Monitor
@@ -50,8 +50,9 @@ Engine.__index = Engine
 
 ---@alias dovetail.Strategy fun(job: table): "staged"|"pipelined", string?
 
----@type table<string, dovetail.Strategy>
-local strategies = {}
+---@type dovetail.Strategy[] The named ones, by handle. The handle 0 is a function that is given as the option itself.
+Engine.strategies = {}
+local strategy_names = {}
 
 ---Lets the `strategy` option name a function that chooses the mode of a job under "auto".
 ---@param name string
@@ -59,20 +60,17 @@ local strategies = {}
 function Engine.add_strategy(name, decide)
   errors.expect(type(name) == "string", "strategy", "a name", name)
   errors.expect(type(decide) == "function", "strategy", "a function", decide)
-  strategies[name] = decide
+  table.insert(Engine.strategies, decide)
+  table.insert(strategy_names, name)
 end
 
----@param name string
----@return dovetail.Strategy? decide Nothing for the core's own.
-function Engine.find_strategy(name)
-  if name == "default" then return nil end
-  return strategies[name]
-    or function(job) -- A script may add it after the command's flags have named it.
-      if strategies[name] then return strategies[name](job) end
-      local known =
-        table.concat(json.sorted_keys(options.merge("strategy", strategies, { default = true })) or {}, ", ")
-      error(errors.new("bad_option", ('there is no strategy "%s"; the known ones are %s'):format(name, known)))
-    end
+---Names are for every engine, so each is told the new ones when it starts a job.
+---@param engine dovetail.Engine
+function Engine.name_strategies(engine)
+  for handle = engine.strategy_count + 1, #strategy_names do
+    core.name_strategy(engine.handle, strategy_names[handle], handle)
+    engine.strategy_count = handle
+  end
 end
 
 ---Moves the options that are functions from `given` to a new table, which falls back on `defaults`.
@@ -81,15 +79,15 @@ end
 ---@return table<string, function>
 function Engine.take_callbacks(given, defaults)
   local callbacks = options.merge("options", defaults)
-  if type(given.strategy) == "string" then
-    callbacks.strategy, given.strategy = Engine.find_strategy(given.strategy), nil
-  end
+  local strategy = given.strategy
+  if type(strategy) == "string" then given.strategy = nil end
   for _, name in ipairs { "pause", "on_progress", "strategy" } do
     local callback = given[name]
     errors.expect(not callback or type(callback) == "function", name, "a function", callback)
     if callback ~= nil then callbacks[name] = callback or nil end
     given[name] = nil
   end
+  given.strategy = type(strategy) == "function" and 0 or strategy == false and "default" or strategy
   return callbacks
 end
 
@@ -103,7 +101,7 @@ function Engine.new(settings)
   local handle = core.engine(options.to_core("engine", given))
   local jobs = setmetatable({}, { __mode = "k" })
   return setmetatable(
-    { handle = handle, callbacks = callbacks, jobs = jobs, dispatcher = given["udf.dispatcher"] },
+    { handle = handle, callbacks = callbacks, jobs = jobs, strategy_count = 0, dispatcher = given["udf.dispatcher"] },
     Engine
   )
 end

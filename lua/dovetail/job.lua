@@ -45,7 +45,6 @@ local PROGRESS_INTERVAL_MS = 100
 ---@field package batch_in_hand? userdata The one being iterated over.
 ---@field package batch_size integer
 ---@field package batch_read integer
----@field package read function Appends some rows of a batch to a list.
 ---@field package rows? table[]
 ---@field package row_count integer
 ---@field package failure? dovetail.Error
@@ -74,9 +73,8 @@ end
 
 ---@param dataset dovetail.Dataset
 ---@param settings? dovetail.StartOptions
----@param read? function In place of `core.read_rows`.
 ---@return dovetail.Job
-function jobs.new(dataset, settings, read)
+function jobs.new(dataset, settings)
   local given = options.merge("start", settings)
   local engine = Engine.choose(given.engine)
   given.engine, given.payloads = nil, dispatch.payloads(engine.dispatcher, dataset.sources)
@@ -84,7 +82,7 @@ function jobs.new(dataset, settings, read)
   local is_rehearsal = given.write and not given.describe and engine.monitor and engine.monitor.explain ~= nil
   given.describe = given.describe or is_rehearsal or nil
   local kind = given.describe and "describe" or given.write and "write" or given.collect and "collect" or "stream"
-  if callbacks.strategy then given.strategy = 0 end -- Any number has the core ask.
+  Engine.name_strategies(engine)
   if given.write == "-" then io.stdout:flush() end -- The core writes past Lua's buffer.
   local job = setmetatable({
     handle = core.job(engine.handle, dataset.handle, options.to_core("start", given)),
@@ -95,7 +93,6 @@ function jobs.new(dataset, settings, read)
     sources = dataset.sources,
     suppliers = {},
     callbacks = callbacks,
-    read = read or core.read_rows,
     rows = (kind == "collect" or kind == "describe") and {} or nil,
     row_count = 0,
     reported_at = clock(),
@@ -158,10 +155,11 @@ local function note_stop(job, failure)
 end
 
 ---@param job dovetail.Job
----@param question string
-local function choose_mode(job, question)
+---@param request dovetail.Request
+local function choose_mode(job, request)
   job.request = nil
-  local mode, reason = job.callbacks.strategy(json.decode(question))
+  local decide = Engine.strategies[request.handle] or job.callbacks.strategy
+  local mode, reason = decide(json.decode(request.question))
   if not job.failure then core.decide(job.handle, tostring(mode), reason and tostring(reason)) end
 end
 
@@ -169,7 +167,7 @@ end
 ---@param deadline number
 local function answer_request(job, deadline)
   local request = assert(job.request)
-  if request.question then return choose_mode(job, request.question) end
+  if request.question then return choose_mode(job, request) end
   local key = request.call and -request.call or request.handle
   local supplier = job.suppliers[key] or job.sources[request.handle].open(job.engine, request)
   job.suppliers[key] = supplier
@@ -202,7 +200,7 @@ end
 
 ---@param job dovetail.Job
 local function collect_some(job)
-  local count = job.read(job.batch, job.batch_read, job.rows, job.row_count)
+  local count = core.read_rows(job.batch, job.batch_read, job.rows, job.row_count)
   job.row_count, job.batch_read = job.row_count + count, job.batch_read + count
   if job.batch_read == job.batch_size then
     core.free(job.batch)
@@ -375,9 +373,8 @@ end
 
 ---An iterator over the rows of a streaming job.
 ---@param job dovetail.Job
----@param read function `core.read_rows` or `core.read_cells`.
 ---@return fun(): table?
-function jobs.iterate(job, read)
+function jobs.iterate(job)
   local rows, index, count = {}, 0, 0
   local function refill()
     if not job.batch_in_hand or job.batch_read == job.batch_size then
@@ -388,7 +385,7 @@ function jobs.iterate(job, read)
       ---@cast size integer
       job.batch_in_hand, job.batch_size, job.batch_read = batch, size, 0
     end
-    index, count = 0, read(job.batch_in_hand, job.batch_read, rows, 0)
+    index, count = 0, core.read_rows(job.batch_in_hand, job.batch_read, rows, 0)
     job.batch_read = job.batch_read + count
     return true
   end

@@ -106,6 +106,23 @@ function json.encode(value)
   return encode(value, 1)
 end
 
+local function precedes(a, b)
+  if type(a) ~= type(b) then return type(a) < type(b) end
+  if type(a) == "number" or type(a) == "string" then return a < b end
+  return (json.encode(a) or "") < (json.encode(b) or "")
+end
+
+---For the entries of a `map`.
+local function sorted_keys_of_any_type(map)
+  local keys = {}
+  for key in next, map do
+    keys[#keys + 1] = key
+  end
+  table.sort(keys, precedes)
+  return keys
+end
+
+core.lend("sorted_keys_of_any_type", sorted_keys_of_any_type)
 core.lend("array_metatable", Array)
 core.lend("note_long_integer", note_long_integer)
 core.lend("encode_json", json.encode)

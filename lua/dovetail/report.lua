@@ -1,7 +1,8 @@
 -- A job as one HTML page that needs nothing else: its status, plan and trace, and the code that draws them.
 -- The build copies the checkout's report/ beside this file.
+local core = require "dovetail.core"
 local errors = require "dovetail.errors"
-local json = require "dovetail.json"
+local options = require "dovetail.options"
 
 local FOLDER = debug.getinfo(1, "S").source:match("^@(.*[/\\])") or ""
 
@@ -24,12 +25,6 @@ end
 ---@param job dovetail.ReportParts
 ---@return string html
 return function(job)
-  local data = ('{"title":%s,"explain":%s,"status":%s,"trace":%s}'):format(
-    json.encode(job.title or ""),
-    json.encode(job.explain or ""),
-    job.status,
-    job.trace or "null"
-  )
-  -- In JSON a < can only be inside a string. Without one, no text can end the element.
-  return read_asset("page.html"):format(read_asset("style.css"), data:gsub("<", "\\u003c"), read_asset("draw.mjs"))
+  local assets = { page = read_asset("page.html"), style = read_asset("style.css"), script = read_asset("draw.mjs") }
+  return core.fill_report(options.to_core("report", options.merge("report", job, assets)))
 end

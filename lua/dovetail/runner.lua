@@ -91,7 +91,7 @@ function Runner:read(input)
   end
   self.wanted_input = input
   coroutine.yield(self.thread)
-  if self.request.rows then core.note_input(self.request.rows, self.positions) end
+  if self.request.rows then core.note_input(self.builder, self.positions, self.request.rows) end
   return self.request.rows, self.request.row_count
 end
 

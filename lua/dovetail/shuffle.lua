@@ -1,4 +1,5 @@
 -- The shuffle alone: producer coroutines, one exchange by key, and a consumer coroutine for each partition.
+local datasets = require "dovetail.dataset"
 local errors = require "dovetail.errors"
 local jobs = require "dovetail.job"
 local options = require "dovetail.options"
@@ -12,6 +13,7 @@ local options = require "dovetail.options"
 
 ---@class dovetail.Shuffle
 ---@field package settings table Its own options.
+---@field package schema? string
 ---@field package job_settings table
 ---@field package generate function
 ---@field package producers dovetail.Dataset[]
@@ -24,14 +26,16 @@ Shuffle.__index = Shuffle
 ---@return dovetail.Shuffle
 function Shuffle.new(settings, generate)
   local own, others = {}, options.merge("shuffle", settings)
-  for _, name in ipairs { "key", "partitions", "sort", "combine", "schema" } do
+  for _, name in ipairs { "key", "partitions", "sort", "combine" } do
     own[name], others[name] = others[name], nil
   end
   -- As a job option, `combine` is a switch.
   if type(own.combine) == "boolean" then
     own.combine, others.combine = nil, own.combine
   end
-  return setmetatable({ settings = own, job_settings = others, generate = generate, producers = {} }, Shuffle)
+  local shuffle = { settings = own, schema = others.schema, job_settings = others, generate = generate, producers = {} }
+  others.schema = nil
+  return setmetatable(shuffle, Shuffle)
 end
 
 local function check_use(name, self, fn)
@@ -44,7 +48,7 @@ end
 ---@return dovetail.Shuffle self
 function Shuffle:producer(produce)
   check_use("producer", self, produce)
-  self.producers[#self.producers + 1] = self.generate(produce, { schema = self.settings.schema })
+  self.producers[#self.producers + 1] = self.generate(produce, { schema = self.schema })
   return self
 end
 
@@ -58,22 +62,10 @@ function Shuffle:consumer(consume)
   return self
 end
 
----By halves, so that many producers do not make a deep plan.
-local function unite(datasets, first, last)
-  if first == last then return datasets[first] end
-  local middle = math.floor((first + last) / 2)
-  return unite(datasets, first, middle):union(unite(datasets, middle + 1, last))
-end
-
 ---The rows that the consumers would get, to go on from with other verbs.
 ---@return dovetail.Dataset
 function Shuffle:dataset()
-  if not self.producers[1] then errors.misuse("the shuffle has no producer; add one with shuffle:producer(fn)") end
-  local settings = self.settings
-  local rows = unite(self.producers, 1, #self.producers)
-  if settings.combine then rows = rows:group_by(settings.key):agg(settings.combine) end
-  rows = rows:repartition(settings.partitions or 1, settings.key)
-  return settings.sort and rows:sort_within(settings.sort) or rows
+  return datasets.shuffled(self.producers, self.settings)
 end
 
 ---@param settings? dovetail.JobOptions

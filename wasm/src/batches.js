@@ -1,6 +1,6 @@
 // Copies the core's batches into values that the caller may keep.
 // Objects keyed by column get their keys by definition, never by assignment, so `__proto__` is only a name.
-import { parseJson } from "./json.js";
+import { fromSpelling, readValue, Type } from "./values.js";
 
 /** @import { Native } from "./native.js" */
 /** @typedef {Record<string, any>} Row */
@@ -12,8 +12,6 @@ import { parseJson } from "./json.js";
  * @property {Record<string, Column>} columns
  * @property {Record<string, Uint8Array>} valid For each row, 1 where it has a value and 0 for NULL.
  */
-
-export const Type = { NULL: 0, BOOL: 1, INT64: 2, FLOAT64: 3, DATE: 4, TIMESTAMP: 5, TEXT: 6, BYTES: 7, JSON: 8, DECIMAL64: 9, DECIMAL128: 10 };
 
 const GUESSED_TEXT_BYTES = 32;
 const SPELLING_BYTES = 64;
@@ -134,6 +132,10 @@ export class BatchReader {
       case Type.DECIMAL64:
       case Type.DECIMAL128:
         return this.#decimals(column, valid);
+      case Type.LIST:
+      case Type.STRUCT:
+      case Type.MAP:
+        return Array.from({ length: this.length }, (_, row) => readValue(this.#native, this.#batch, column, row));
       default:
         return this.#texts(column, valid);
     }
@@ -200,7 +202,6 @@ export class BatchReader {
       else if (type === Type.BYTES) values[row] = native.bytes.slice(at + start, at + ends[row]);
       else values[row] = isAscii ? whole.slice(start, ends[row]) : native.text(at + start, ends[row] - start);
     }
-    if (type === Type.JSON) return values.map((text) => text && parseJson(text));
-    return type === Type.TIMESTAMP ? values.map((text) => text && `${text.replace(" ", "T")}Z`) : values;
+    return type === Type.TEXT || type === Type.BYTES ? values : values.map((text) => text && fromSpelling(type, text));
   }
 }

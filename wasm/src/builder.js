@@ -1,8 +1,9 @@
 // JavaScript's rows into the core's batches. A row that throws half-way is dropped before the next one starts.
-import { Type } from "./batches.js";
 import { DovetailError, kindOf, messageOf } from "./errors.js";
 import { toJson } from "./json.js";
-import { DONE } from "./native.js";
+import { DONE, OK } from "./native.js";
+import { isPlainObject } from "./options.js";
+import { Type } from "./values.js";
 
 /** @import { Runtime } from "./runtime.js" */
 
@@ -12,6 +13,21 @@ import { DONE } from "./native.js";
  */
 export function isRow(value) {
   return typeof value === "object" && value !== null && !(Symbol.iterator in value) && !(value instanceof Date);
+}
+
+/**
+ * @param {any} value
+ * @param {number} type
+ * @returns {Iterable<unknown> | undefined} For a struct or a map, each key and then its value.
+ */
+function elementsOf(value, type) {
+  if (type === Type.LIST) {
+    const isList = Array.isArray(value) || value instanceof Set || (ArrayBuffer.isView(value) && Symbol.iterator in value);
+    return isList ? /** @type {Iterable<unknown>} */ (value) : undefined;
+  }
+  if (type !== Type.STRUCT && type !== Type.MAP) return undefined;
+  if (value instanceof Map) return [...value].flat();
+  return isPlainObject(value) ? Object.entries(value).flat() : undefined;
 }
 
 export class Builder {
@@ -50,6 +66,12 @@ export class Builder {
     this.#native.c.dt_builder_drop_row(this.#handle);
     for (let column = 0; column < values.length; column++) this.#set(column, values[column], column);
     return this.#endRow();
+  }
+
+  /** Shows the builder of a function's results a batch that the function is given. @param {number} batch */
+  noteInput(batch) {
+    const native = this.#native;
+    native.check(native.c.dt_builder_note_input(this.#handle, batch, native.error));
   }
 
   /** The batch, which the caller frees or hands on. */
@@ -96,8 +118,8 @@ export class Builder {
     } else if (typeof value === "boolean") {
       this.#setInteger(column, Type.BOOL, value ? 1n : 0n);
     } else if (typeof value === "bigint") {
-      if (BigInt.asIntN(64, value) !== value) throw refusal(name, `${value} is beyond int64; pass it as text`);
-      this.#setInteger(column, Type.INT64, value);
+      if (BigInt.asIntN(64, value) === value) this.#setInteger(column, Type.INT64, value);
+      else this.#setText(column, Type.DECIMAL128, String(value));
     } else if (value instanceof Date) {
       if (Number.isNaN(value.getTime())) throw refusal(name, "the Date is invalid");
       this.#setInteger(column, Type.TIMESTAMP, BigInt(value.getTime()) * 1000n);
@@ -105,9 +127,27 @@ export class Builder {
       const at = native.scratch(value.length);
       native.bytes.set(value, at);
       native.check(native.c.dt_builder_set_text(this.#handle, column, Type.BYTES, at, value.length, native.error));
-    } else {
+    } else if (!this.#setNested(column, value, name)) {
       this.#setText(column, Type.JSON, jsonOf(value, name));
     }
+  }
+
+  /**
+   * @param {number} column
+   * @param {unknown} value
+   * @param {string | number} name
+   * @returns {boolean} False unless the value is the list, struct or map that the builder expects.
+   */
+  #setNested(column, value, name) {
+    const native = this.#native;
+    const elements = elementsOf(value, native.c.dt_builder_expected_type(this.#handle, column));
+    if (!elements) return false;
+    native.check(native.c.dt_builder_begin_nested(this.#handle, column, native.error));
+    for (const element of elements) {
+      if (element !== null && element !== undefined) this.#set(column, element, name);
+      else native.check(native.c.dt_builder_set_null(this.#handle, column, native.error));
+    }
+    return native.check(native.c.dt_builder_end_nested(this.#handle, native.error)) === OK;
   }
 
   /**

@@ -2,7 +2,7 @@
 // They await only what is a promise, so a function that is not async costs no turn of the microtask queue.
 import { isRow } from "./builder.js";
 import { DovetailError, kindOf } from "./errors.js";
-import { copyBatch, Runner, refuseReturnedRows } from "./runner.js";
+import { Runner, refuseReturnedRows } from "./runner.js";
 
 /** @import { BatchReader, Row } from "./batches.js" */
 /** @import { Call, Server } from "./requests.js" */
@@ -262,13 +262,12 @@ export function callServer(name, fn) {
         const call = /** @type {Call} */ (request.call);
         let runner = runners.get(call.id);
         if (!runner) {
-          const first =
-            "first" in method
-              ? copyBatch(context, request.rows, /** @type {UserFunction} */ (method.first))
-              : undefined;
-          runner = new Runner(context, call.schema, (own) => method.loop(fn, own, call, first));
+          /** @type {unknown} */
+          let first; // The runner starts its body only after this turn.
+          runner = new Runner(context, call.schema, (own) => method.loop(fn, own, call, /** @type {any} */ (first)));
           runner.onClose = () => runners.delete(call.id);
           runners.set(call.id, runner);
+          if ("first" in method) first = runner.copyInput(request.rows, /** @type {UserFunction} */ (method.first));
         }
         runner.serve(request);
       },

@@ -16,6 +16,8 @@ import { Verbs } from "./verbs.js";
 /** @import { Emit } from "./runner.js" */
 /** @typedef {{ schema?: string }} MapOptions A schema is like "word text, n int64", or "*, n int64". */
 
+const WIDEST_CELL = 60;
+
 /**
  * @param {string} verb
  * @param {object} settings
@@ -44,6 +46,11 @@ export class Dataset extends Verbs {
   constructor(plan) {
     super((verb, settings, ...others) => derive(verb, settings, others.length ? this.#pair(verb, others[0]) : [plan]));
     this.#plan = plan;
+  }
+
+  /** For the package's own use. @param {Dataset} dataset */
+  static planOf(dataset) {
+    return dataset.#plan;
   }
 
   /**
@@ -273,7 +280,10 @@ export class Dataset extends Verbs {
    * @param {JobOptions} [options]
    */
   async show(count = 20, options = undefined) {
-    console.table(await this.limit(count).collect(options));
+    expect(Number.isSafeInteger(count) && count >= 0, "show", "a whole number of rows", count);
+    const table = { rows: count, cell_width: WIDEST_CELL };
+    const lines = await this.limit(count + 1).collect({ ...checked("show", options), table });
+    console.log("%s", lines.map(({ line }) => line).join("\n"));
   }
 }
 

@@ -8,7 +8,7 @@ import { checked, Expr, withOptions } from "./options.js";
 import { Runtime } from "./runtime.js";
 import { Shuffle } from "./shuffle.js";
 import { arrayServer, iterableServer, producerServer } from "./sources.js";
-import { checkStrategy } from "./strategy.js";
+import { takeStrategy } from "./strategy.js";
 
 /** @import { Row } from "./batches.js" */
 /** @import { Input } from "./inputs.js" */
@@ -56,12 +56,8 @@ export class Engine {
   configure(options) {
     const runtime = this.#runtime;
     const { native, defaults } = runtime;
-    const {
-      onProgress = defaults.onProgress,
-      strategy = defaults.strategy,
-      ...settings
-    } = checked("configure", options);
-    checkStrategy(strategy);
+    const { onProgress = defaults.onProgress, ...settings } = checked("configure", options);
+    const strategy = takeStrategy(settings) ?? defaults.strategy;
     if (!runtime.engine) throw misuse("the engine has been closed");
     withOptions(native, settings, (given) =>
       native.check(native.c.dt_engine_configure(runtime.engine, given, native.error)),
@@ -78,7 +74,12 @@ export class Engine {
   strategy(name, decide) {
     expect(typeof name === "string", "strategy", "a name", name);
     expect(typeof decide === "function", "strategy", "a function", decide);
-    this.#runtime.strategies.set(name, decide);
+    const runtime = this.#runtime;
+    const { native } = runtime;
+    if (!runtime.engine) throw misuse("the engine has been closed");
+    const handle = ++runtime.lastHandle;
+    native.check(native.c.dt_engine_name_strategy(runtime.engine, ...native.lend(name), BigInt(handle), native.error));
+    runtime.strategies.set(handle, decide);
   }
 
   /**
@@ -159,7 +160,7 @@ export class Engine {
 
   /** @param {ShuffleOptions} [options] */
   shuffle(options) {
-    return new Shuffle(this, checked("shuffle", options));
+    return new Shuffle(this, this.#runtime, checked("shuffle", options));
   }
 
   /** The dataset that `plan()` saved. @param {string} json */

@@ -8,7 +8,7 @@ import { withOptions } from "./options.js";
 import { NativePlan } from "./plan.js";
 import { takeRequest } from "./requests.js";
 import { JobFiles } from "./storage.js";
-import { checkStrategy, STRATEGY_HANDLE, strategyServer } from "./strategy.js";
+import { STRATEGY_HANDLE, strategyServer, takeStrategy } from "./strategy.js";
 
 /** @import { Batch, Row, Schema } from "./batches.js" */
 /** @import { Plan } from "./plan.js" */
@@ -19,7 +19,7 @@ import { checkStrategy, STRATEGY_HANDLE, strategyServer } from "./strategy.js";
 /**
  * @typedef {{
  *   signal?: AbortSignal, onProgress?: ProgressListener, mode?: "auto" | "staged" | "pipelined", partitions?: number,
- *   batchSize?: number, compression?: "none" | "light" | "zlib", trace?: boolean, pool?: string,
+ *   exactDecimals?: boolean, batchSize?: number, compression?: "none" | "light" | "zlib", trace?: boolean, pool?: string,
  *   strategy?: string | Strategy, tags?: Record<string, unknown> | string[], [option: string]: unknown,
  * }} JobOptions
  * @typedef {JobOptions & { format?: "csv" | "tsv" | "jsonl" | "ndjson" | "json" | "lines" | "dvt", partitionBy?: string | string[] }} WriteOptions
@@ -79,8 +79,8 @@ export class Job {
   constructor(plan, options) {
     const { runtime } = plan;
     const { native, defaults } = runtime;
-    const { signal, onProgress = defaults.onProgress, strategy = defaults.strategy, ...settings } = options;
-    checkStrategy(strategy);
+    const { signal, onProgress = defaults.onProgress, ...settings } = options;
+    const strategy = takeStrategy(settings) ?? defaults.strategy;
     expect(signal === undefined || signal instanceof AbortSignal, "signal", "an AbortSignal", signal);
     expect(onProgress === undefined || typeof onProgress === "function", "onProgress", "a function", onProgress);
     signal?.throwIfAborted();
@@ -93,10 +93,7 @@ export class Job {
     this.#writes = output !== undefined;
     if (output !== undefined) settings.write = this.#nameOutput(output);
     const nativePlan = new NativePlan();
-    if (strategy !== undefined && (strategy !== "default" || runtime.strategies.has(strategy))) {
-      Object.assign(settings, { strategy: STRATEGY_HANDLE });
-      nativePlan.servers.set(STRATEGY_HANDLE, strategyServer(strategy));
-    }
+    if (strategy) nativePlan.servers.set(STRATEGY_HANDLE, strategyServer(strategy));
     this.#handle = nativePlan.with(plan, (dataset) =>
       withOptions(native, settings, (given) => native.make("dt_job_new", runtime.engine, dataset, given)),
     );
@@ -182,14 +179,20 @@ export class Job {
 
   /** The event log of a job with the option `trace`, as JSON in Chrome's trace format. */
   trace() {
-    const trace = Job.traceOf(this);
+    const trace = this.#report("dt_job_trace");
     if (trace === undefined) throw misuse("the job kept no trace; start it with the option trace: true");
     return trace;
   }
 
-  /** The same, or nothing. @param {Job} job */
-  static traceOf(job) {
-    return job.#report("dt_job_trace");
+  /**
+   * For report.js, which has the assets.
+   * @param {Job} job
+   * @param {Record<string, string>} assets
+   */
+  static fillReport(job, assets) {
+    const { native } = job.#runtime;
+    const parts = { ...assets, explain: job.explain(), status: JSON.stringify(job.status()), trace: job.#report("dt_job_trace") };
+    return withOptions(native, parts, (given) => native.makeText("dt_report_fill", given));
   }
 
   /** Resolves once the job has freed all that it holds. Does nothing to a job that has ended. */
@@ -353,8 +356,9 @@ export class Job {
     for (; !this.#ending; served = true) {
       const request = takeRequest(native, this.#handle);
       if (!request) break;
-      const server =
-        this.#serving.get(request.handle) ?? /** @type {Server} */ (this.#servers.get(request.handle))(this.#context());
+      const named = this.#runtime.strategies.get(request.handle);
+      const open = /** @type {Server} */ (named ? strategyServer(named) : this.#servers.get(request.handle));
+      const server = this.#serving.get(request.handle) ?? open(this.#context());
       this.#serving.set(request.handle, server);
       server.serve(request);
     }

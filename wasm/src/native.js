@@ -114,6 +114,16 @@ export class Native {
   }
 
   /**
+   * Puts pointers into the scratch block.
+   * @param {number[]} words
+   */
+  lendWords(words) {
+    const at = this.scratch(4 * words.length);
+    new Uint32Array(this.bytes.buffer, at, words.length).set(words);
+    return at;
+  }
+
+  /**
    * @param {number} at
    * @param {number} [size] Up to the terminating zero, by default.
    */
@@ -166,5 +176,18 @@ export class Native {
   make(name, ...values) {
     this.check(this.c[name](...values, this.out, this.error));
     return this.word(this.out);
+  }
+
+  /**
+   * Calls a function that sizes a text, and writes it if there is room.
+   * @param {string} name
+   * @param {number} source
+   */
+  makeText(name, source) {
+    for (let capacity = 0; ; capacity = this.word(this.outSize) + 1) {
+      const at = this.scratch(capacity);
+      const status = this.check(this.c[name](source, at, capacity, this.outSize, this.error));
+      if (status !== AGAIN) return this.text(at, this.word(this.outSize));
+    }
   }
 }

@@ -56,6 +56,8 @@ function add(native, group, key, value, depth) {
     c.dt_options_add_bool(group, ...native.lend(key), value);
   } else if (Number.isSafeInteger(value) || (typeof value === "bigint" && BigInt.asIntN(64, value) === value)) {
     c.dt_options_add_int64(group, ...native.lend(key), BigInt(/** @type {number | bigint} */ (value)));
+  } else if (typeof value === "bigint") {
+    add(native, group, key, { type: "decimal", value: String(value) }, depth);
   } else if (typeof value === "number") {
     c.dt_options_add_float64(group, ...native.lend(key), value);
   } else if (typeof value === "string" || value instanceof Date) {
@@ -65,7 +67,7 @@ function add(native, group, key, value, depth) {
   } else if (typeof value === "function") {
     throw misuse(`"${key}" cannot be a function; the options that take one are onProgress and strategy`);
   } else {
-    throw misuse(`"${key}" cannot be ${typeof value === "bigint" ? "beyond int64" : kindOf(value)}`);
+    throw misuse(`"${key}" cannot be ${kindOf(value)}`);
   }
 }
 

@@ -1,7 +1,6 @@
 // A dataset's plan is plain JavaScript, and becomes the core's only while a job starts. So the WebAssembly heap never
 // waits for the garbage collector, except under `cache`, whose rows belong to a lasting dataset of the core's.
 import { misuse } from "./errors.js";
-import { AGAIN } from "./native.js";
 import { withOptions } from "./options.js";
 
 /** @import { NamedInput } from "./inputs.js" */
@@ -69,7 +68,13 @@ export class NativePlan {
   #make(plan) {
     const { native } = plan.runtime;
     if (plan.json !== undefined) return native.make("dt_dataset_load", ...native.lend(plan.json), 0);
-    const [input = 0, other = 0] = plan.inputs.map((each) => this.#convert(each));
+    const inputs = plan.inputs.map((each) => this.#convert(each));
+    if (plan.verb === "shuffle") {
+      return withOptions(native, plan.settings, (given) =>
+        native.make("dt_dataset_shuffle", given, native.lendWords(inputs), inputs.length),
+      );
+    }
+    const [input = 0, other = 0] = inputs;
     const settings = { ...plan.settings };
     if (plan.files) Object.assign(settings, { path: plan.files.map((file) => this.#name(file, plan.runtime)) });
     if (plan.serve) {
@@ -140,12 +145,5 @@ function releaser(runtime, dataset, names) {
 /** @param {Plan} plan */
 export function savePlan(plan) {
   const { native } = plan.runtime;
-  const nativePlan = new NativePlan();
-  return nativePlan.with(plan, (dataset) => {
-    for (let capacity = 0; ; capacity = native.word(native.outSize) + 1) {
-      const at = native.scratch(capacity);
-      const status = native.check(native.c.dt_dataset_save(dataset, at, capacity, native.outSize, native.error));
-      if (status !== AGAIN) return native.text(at, native.word(native.outSize));
-    }
-  });
+  return new NativePlan().with(plan, (dataset) => native.makeText("dt_dataset_save", dataset));
 }

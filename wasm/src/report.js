@@ -11,14 +11,5 @@ import { page, script, style } from "./report-parts.js";
 export function report(job, title = "") {
   expect(job instanceof Job, "report", "a job from start()", job);
   expect(typeof title === "string", "report", "a title", title);
-  const trace = Job.traceOf(job);
-  const data = JSON.stringify({
-    title,
-    explain: job.explain(),
-    status: job.status(),
-    trace: trace && JSON.parse(trace),
-  });
-  // In JSON a < can only be inside a string. Without one, no text can end the element.
-  const parts = [style, data.replaceAll("<", "\\u003c"), script];
-  return page.replaceAll("%s", () => /** @type {string} */ (parts.shift()));
+  return Job.fillReport(job, { page, style, script, title });
 }

@@ -96,11 +96,27 @@ export class Runner {
       /** @param {number} batch */
       const take = (batch) => {
         if (this.isClosed) reject(misuse("the function's job has ended"));
-        else resolve(batch ? copyBatch(this.#context, batch, copy) : undefined);
+        else resolve(batch ? this.copyInput(batch, copy) : undefined);
       };
       this.#reads.push({ input, isAsked: false, take });
       this.#deliver();
     });
+  }
+
+  /**
+   * Frees a batch of the call's input once `copy` has read it.
+   * @template T
+   * @param {number} batch
+   * @param {(reader: BatchReader) => T} copy
+   */
+  copyInput(batch, copy) {
+    const { native } = this.#context.runtime;
+    try {
+      this.#builder.noteInput(batch);
+      return copy(new BatchReader(native, batch));
+    } finally {
+      native.c.dt_batch_free(batch);
+    }
   }
 
   /** @param {Request} request */
@@ -187,19 +203,4 @@ export function refuseReturnedRows(verb, result) {
   if (!isIterator && !(Array.isArray(result) ? result.some(isPlainObject) : isPlainObject(result))) return;
   const found = isIterator ? "an iterator" : kindOf(result);
   throw misuse(`${verb}: its function returned ${found}; pass each row to emit, and return nothing`);
-}
-
-/**
- * Frees the batch once `copy` has read it.
- * @template T
- * @param {JobContext} context
- * @param {number} batch
- * @param {(reader: BatchReader) => T} copy
- */
-export function copyBatch({ runtime: { native } }, batch, copy) {
-  try {
-    return copy(new BatchReader(native, batch));
-  } finally {
-    native.c.dt_batch_free(batch);
-  }
 }

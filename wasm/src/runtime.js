@@ -36,9 +36,9 @@ export class Runtime {
   jobs = new Set();
   /** @type {Set<string>} The names that inputs have in the plans of cached datasets. */
   cachedNames = new Set();
-  /** @type {Pick<JobOptions, "onProgress" | "strategy">} Those that the core cannot keep. */
+  /** @type {{ onProgress?: JobOptions["onProgress"], strategy?: Strategy }} Those that the core cannot keep. */
   defaults = {};
-  /** @type {Map<string, Strategy>} */
+  /** @type {Map<number, Strategy>} The named ones, by handle. */
   strategies = new Map();
   hasPools = false;
   lastHandle = 0;
@@ -104,9 +104,7 @@ export class Runtime {
   #choose() {
     const { native } = this;
     const jobs = [...this.#contenders];
-    const at = native.scratch(4 * jobs.length);
-    new Uint32Array(native.bytes.buffer, at).set(jobs);
-    return jobs[native.c.dt_job_choose(at, jobs.length)];
+    return jobs[native.c.dt_job_choose(native.lendWords(jobs), jobs.length)];
   }
 
   /** @returns {Promise<void>} */

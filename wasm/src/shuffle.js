@@ -1,12 +1,13 @@
 // The shuffle alone: async producers, one exchange by key, and an async consumer for each partition.
+import { Dataset } from "./dataset.js";
 import { expect, misuse } from "./errors.js";
 import { checked } from "./options.js";
 
 /** @import { Row } from "./batches.js" */
-/** @import { Dataset } from "./dataset.js" */
 /** @import { Engine } from "./engine.js" */
 /** @import { JobOptions, Status } from "./job.js" */
 /** @import { Emit } from "./runner.js" */
+/** @import { Runtime } from "./runtime.js" */
 /**
  * @typedef {JobOptions & {
  *   key?: string | string[], partitions?: number, sort?: string | string[], combine?: string | string[] | boolean,
@@ -14,19 +15,11 @@ import { checked } from "./options.js";
  * }} ShuffleOptions
  */
 
-/**
- * By halves, so that many producers do not make a deep plan.
- * @param {Dataset[]} datasets
- * @returns {Dataset}
- */
-function unite(datasets) {
-  const middle = datasets.length >> 1;
-  return middle === 0 ? datasets[0] : unite(datasets.slice(0, middle)).union(unite(datasets.slice(middle)));
-}
-
 export class Shuffle {
   #engine;
+  #runtime;
   #settings;
+  #schema;
   #jobOptions;
   /** @type {Dataset[]} */
   #producers = [];
@@ -35,19 +28,22 @@ export class Shuffle {
 
   /**
    * @param {Engine} engine
+   * @param {Runtime} runtime
    * @param {ShuffleOptions} options
    */
-  constructor(engine, { key = [], partitions = 1, sort, combine, schema, ...jobOptions }) {
+  constructor(engine, runtime, { key, partitions, sort, combine, schema, ...jobOptions }) {
     // As a job option, `combine` is a switch.
     const isSwitch = typeof combine === "boolean";
     this.#engine = engine;
-    this.#settings = { key, partitions, sort, schema, aggregates: isSwitch ? undefined : combine };
+    this.#runtime = runtime;
+    this.#settings = { key, partitions, sort, combine: isSwitch ? undefined : combine };
+    this.#schema = schema;
     this.#jobOptions = isSwitch ? { ...jobOptions, combine } : jobOptions;
   }
 
   /** Adds a producer, which `await emit(row)` holds back while the shuffle is full. @param {(emit: Emit) => unknown} produce */
   producer(produce) {
-    this.#producers.push(this.#engine.generate(produce, { schema: this.#settings.schema }));
+    this.#producers.push(this.#engine.generate(produce, { schema: this.#schema }));
     return this;
   }
 
@@ -62,10 +58,8 @@ export class Shuffle {
   /** The rows that the consumers would get, to go on from with other verbs. */
   dataset() {
     if (this.#producers.length === 0) throw misuse("the shuffle has no producer; add one with producer(fn)");
-    const { key, partitions, sort, aggregates } = this.#settings;
-    const produced = unite(this.#producers);
-    const placed = (aggregates ? produced.groupBy(key).agg(aggregates) : produced).repartition(partitions, key);
-    return sort ? placed.sortWithin(sort) : placed;
+    const inputs = this.#producers.map(Dataset.planOf);
+    return new Dataset({ runtime: this.#runtime, verb: "shuffle", settings: this.#settings, inputs });
   }
 
   /** @param {JobOptions} [options] */

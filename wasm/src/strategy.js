@@ -1,5 +1,5 @@
 // A user's function that chooses the mode of a job under "auto". The core asks once, when its inputs' sizes are known.
-import { DovetailError, expect } from "./errors.js";
+import { expect } from "./errors.js";
 
 /** @import { Server } from "./requests.js" */
 /**
@@ -11,30 +11,24 @@ import { DovetailError, expect } from "./errors.js";
  * @typedef {(job: Question) => Decision | Promise<Decision>} Strategy
  */
 
-/** As the option `strategy`, it has the core ask. The handles of sources and functions start above it. */
+/** Of a function that is given as the option itself. All other handles start above it. */
 export const STRATEGY_HANDLE = 0;
 
 /**
- * @param {unknown} strategy
- * @returns {asserts strategy is string | Strategy | undefined}
+ * Puts its handle in the place of a function that is the option `strategy`, and returns that function.
+ * @param {{ [option: string]: unknown }} settings
+ * @returns {Strategy | undefined}
  */
-export function checkStrategy(strategy) {
+export function takeStrategy(settings) {
+  const { strategy } = settings;
   expect(["undefined", "string", "function"].includes(typeof strategy), "strategy", "a name or a function", strategy);
+  if (typeof strategy !== "function") return undefined;
+  settings.strategy = STRATEGY_HANDLE;
+  return /** @type {Strategy} */ (strategy);
 }
 
 /**
- * @param {string | Strategy} strategy
- * @param {Map<string, Strategy>} named
- */
-function find(strategy, named) {
-  const found = typeof strategy === "function" ? strategy : named.get(strategy);
-  if (found) return found;
-  const known = ["default", ...named.keys()].join(", ");
-  throw new DovetailError("bad_option", `there is no strategy "${strategy}"; the known ones are ${known}`);
-}
-
-/**
- * @param {string | Strategy} strategy
+ * @param {Strategy} strategy
  * @returns {Server}
  */
 export function strategyServer(strategy) {
@@ -42,7 +36,7 @@ export function strategyServer(strategy) {
     let isClosed = false;
     /** @param {Question} question */
     async function answer(question) {
-      const decision = await find(strategy, context.runtime.strategies)(question);
+      const decision = await strategy(question);
       const { mode, reason = "" } = typeof decision === "object" && decision ? decision : { mode: decision };
       if (!isClosed) context.decide(String(mode), String(reason));
     }

@@ -1,7 +1,6 @@
 """The actions, which run a plan as a job in this process."""
 
 import os
-from collections.abc import Callable
 from typing import Any
 
 from ._arrow_output import ArrowOutput, Reading
@@ -9,11 +8,12 @@ from ._calls import Function, UserFunction
 from ._errors import Error, expect
 from ._job import Job, Rows, Status
 from ._plan import Plan, make_plan
-from ._show import format_table
 from ._stream import Stream
 from ._values import Batch, Columns, Field, Row
 
 Path = str | os.PathLike[str]
+
+WIDEST_CELL = 60
 
 
 def counted(plan: Plan) -> Plan:
@@ -38,8 +38,8 @@ class Actions:
         """Returns a job at once, to step or to await. Pass `write=path`, `collect=True` or `stream=True`."""
         return Job(self._plan, options)
 
-    def _run(self, options: dict[str, Any], read: Callable[[Batch], list[Any]] = Batch.rows) -> Job:
-        with Job(self._plan, options, read) as job:
+    def _run(self, options: dict[str, Any]) -> Job:
+        with Job(self._plan, options) as job:
             job.wait()
         return job
 
@@ -98,6 +98,5 @@ class Actions:
         """Prints the first rows as a table."""
         if not isinstance(count, int) or count < 0:
             raise Error("misuse", f"show takes a whole number of rows, not {count!r}")
-        job = Actions(limited(self._plan, count + 1))._run({**options, "collect": True}, Batch.spelled_rows)
-        rows = job.result()
-        print(format_table(job._schema or [], rows[:count], has_more=len(rows) > count))
+        lines = Actions(limited(self._plan, count + 1)).collect(**options, table={"rows": count, "cell_width": WIDEST_CELL})
+        print("\n".join(row["line"] for row in lines))

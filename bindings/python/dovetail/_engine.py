@@ -5,38 +5,33 @@ from collections.abc import Callable
 from typing import Any
 
 from ._errors import Error, expect
-from ._native import Handle, call, lib
+from ._native import Handle, call, lib, sized
 from ._options import to_native
 
 Strategy = Callable[[dict[str, Any]], str | tuple[str, str]]
 Callbacks = dict[str, Callable[..., Any] | None]
 
-strategies: dict[str, Strategy] = {}
+# The named ones, whose handles count from 1. The handle 0 is a function that is given as the option itself.
+strategies: list[tuple[str, Strategy]] = []
 
 
 def strategy(name: str, decide: Strategy) -> None:
     """Lets the `strategy` option name a function that gets a job's plan and sizes, and returns a mode and a reason."""
     expect(isinstance(name, str), "strategy", "a name", name)
     expect(callable(decide), "strategy", "a function", decide)
-    strategies[name] = decide
-
-
-def find_strategy(name: str) -> Strategy | None:
-    if name != "default" and name not in strategies:
-        known = ", ".join(sorted({"default", *strategies}))
-        raise Error("bad_option", f'there is no strategy "{name}"; the known ones are {known}')
-    return strategies.get(name)
+    strategies.append((name, decide))
 
 
 def take_callbacks(options: dict[str, Any], defaults: Callbacks) -> Callbacks:
     """Moves the options that are functions, which the core does not know, out of `options`."""
     callbacks = dict(defaults)
     for name in options.keys() & {"pause", "on_progress", "strategy"}:
-        given = options.pop(name)
-        if name == "strategy" and isinstance(given, str):
-            given = find_strategy(given)
+        if name == "strategy" and isinstance(options[name], str):
+            continue
+        given = callbacks[name] = options.pop(name)
         expect(given is None or callable(given), name, "a function", given)
-        callbacks[name] = given
+        if name == "strategy":
+            options[name] = 0 if given else "default"
     return callbacks
 
 
@@ -57,6 +52,7 @@ class Engine:
         self._handle = Handle(lib.dt_engine_free, self._lock)
         self._callbacks = take_callbacks(options, {})
         self._options = options
+        self._strategy_count = 0
         call(lib.dt_engine_new, to_native("engine", {"udf.dispatcher": "host", **options}), None, self._handle.pointer)
 
     def configure(self, **options: Any) -> None:
@@ -67,6 +63,12 @@ class Engine:
             call(lib.dt_engine_configure, self._handle, to_native("configure", options))
         self._callbacks = callbacks
         self._options = {**self._options, **options}
+
+    def _name_strategies(self) -> None:
+        """Names are for every engine, so each is told the new ones when it starts a job. The caller holds the lock."""
+        for name, _ in strategies[self._strategy_count :]:
+            call(lib.dt_engine_name_strategy, self._handle, *sized(name), self._strategy_count + 1)
+            self._strategy_count += 1
 
 
 default_engine = Engine()

@@ -12,6 +12,7 @@ import time
 import weakref
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager, suppress
+from importlib import resources
 from time import perf_counter
 from typing import Any, Literal, NamedTuple
 
@@ -19,10 +20,9 @@ from . import _native as native
 from ._engine import Engine, choose_engine, take_callbacks
 from ._errors import Error, expect, wrap
 from ._mailbox import Mailbox, read_report
-from ._native import Failure, Handle, call, lib
+from ._native import Failure, Handle, call, lib, make_text
 from ._options import to_native
 from ._plan import Plan
-from ._show import draw_report
 from ._stack import Stack
 from ._values import Batch, Columns, Field, Row
 
@@ -31,6 +31,7 @@ SHARED_SLICE_MS = 2  # The same, when there is a loop to keep turning.
 TURN_MS = 0.25  # Of one job among several.
 IDLE_SECONDS = 0.002
 PROGRESS_INTERVAL_SECONDS = 0.1
+REPORT_FILES = {"page": "page.html", "style": "style.css", "script": "draw.mjs"}
 
 Status = dict[str, Any]
 Why = Literal["more", "input", "output", "done"]
@@ -64,18 +65,16 @@ def deadline_after(ms: float) -> float:
 class Job:
     """A running dataset. It works only while it is stepped, waited for or awaited. `with` closes it."""
 
-    def __init__(self, plan: Plan, options: dict[str, Any], read: Callable[[Batch], list[Any]] = Batch.rows) -> None:
+    def __init__(self, plan: Plan, options: dict[str, Any]) -> None:
         engine = self._engine = choose_engine(options.pop("engine", None))
         self._callbacks = take_callbacks(options, engine._callbacks)
-        if self._callbacks.get("strategy"):
-            options["strategy"] = 0  # Any number has the core ask.
         if options.get("write") == "-":
             sys.stdout.flush()  # The core writes past Python's buffer.
         self._kind = next((kind for kind in ("describe", "write", "collect") if options.get(kind)), "stream")
         self._sources = plan.sources
         self._handle = Handle(lib.dt_job_free, engine._lock, plan.handle)
         self._mailbox = Mailbox(engine, self._handle, plan.sources, self._callbacks.get("strategy"))
-        self._read, self._rows = read, Rows()
+        self._rows = Rows()
         self._schema: list[Field] | None = None
         self._columns: Batch | None = None  # Of a job that only describes.
         self._peeked: Batch | None = None
@@ -89,6 +88,7 @@ class Job:
         for source in plan.sources.values():
             source.join(engine)
         with engine._lock:
+            engine._name_strategies()
             call(lib.dt_job_new, engine._handle, plan.handle, to_native("start", options), self._handle.pointer)
             jobs_by_engine.setdefault(engine, weakref.WeakSet()).add(self)
 
@@ -164,7 +164,10 @@ class Job:
 
     def report(self, title: str = "") -> str:
         """An HTML page that draws the job as it is now, and needs no other file."""
-        return draw_report(title, self._report("dt_job_explain"), self.status(), self._report("dt_job_trace"))
+        folder = resources.files(__package__) / "report"
+        parts = {part: (folder / name).read_bytes() for part, name in REPORT_FILES.items()}
+        texts = {"title": title, "explain": self._report("dt_job_explain"), "trace": self._report("dt_job_trace")}
+        return make_text(lib.dt_report_fill, to_native("report", {**parts, **texts, "status": json.dumps(self.status())}))
 
     def cancel(self) -> None:
         """Only marks the job: its next steps free what it holds, and then it ends."""
@@ -235,7 +238,7 @@ class Job:
         elif batch and self._kind == "describe":
             self._columns = batch
         elif batch:
-            self._rows += self._read(batch)
+            self._rows += batch.rows()
             batch.free()
         return status in (native.OK, native.RESTARTED)
 

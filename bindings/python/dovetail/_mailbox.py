@@ -5,7 +5,7 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from . import _native as native
-from ._engine import Engine, Strategy
+from ._engine import Engine, Strategy, strategies
 from ._native import Handle, call, lib, sized
 from ._supply import Read, Request, Source, Supplier
 from ._values import Batch
@@ -70,7 +70,7 @@ class Mailbox:
                 request.call, request.partition, request.key_count = called.id, called.partition, called.key_count
                 request.schema = native.read_text(called.schema, called.schema_size)
         if raw.kind == native.REQUEST_STRATEGY:
-            self._choose_mode()
+            self._choose_mode(strategies[raw.handle - 1][1] if raw.handle else self._strategy)
             return True
         key = supplier_key(request)
         if key not in self._suppliers:
@@ -92,11 +92,11 @@ class Mailbox:
             self._suppliers.pop(supplier_key(request)).close()
         return True
 
-    def _choose_mode(self) -> None:
-        assert self._strategy
+    def _choose_mode(self, decide: Strategy | None) -> None:
+        assert decide
         with self._engine._lock:
             question = read_report(lib.dt_job_question, self._job)
-        choice = self._strategy(json.loads(question or "{}"))
+        choice = decide(json.loads(question or "{}"))
         mode, reason = choice if isinstance(choice, tuple) else (choice, "")
         with self._engine._lock:
             call(lib.dt_job_decide, self._job, *sized(str(mode)), *sized(str(reason)))

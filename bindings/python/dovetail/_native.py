@@ -16,6 +16,7 @@ from ._errors import Error
 
 OK, AGAIN, DONE, RESTARTED = range(4)
 NULL, BOOL, INT64, FLOAT64, DATE, TIMESTAMP, TEXT, BYTES, JSON, DECIMAL64, DECIMAL128 = range(11)
+LIST, STRUCT, MAP, INTERVAL, TIME, TIMESTAMP_NS = range(11, 17)
 REQUEST_INPUT, REQUEST_CALL, REQUEST_STRATEGY, REQUEST_EXCHANGE = range(1, 5)
 
 Lock = AbstractContextManager[Any]
@@ -27,6 +28,21 @@ class Failure(ctypes.Structure):
 
     def to_error(self) -> Error:
         return Error(lib.dt_status_name(self.code).decode(), self.message.decode(errors="replace"))
+
+
+class Datum(ctypes.Structure):
+    _fields_ = (
+        ("type", c_int32),
+        ("scale", c_uint32),
+        ("integer", c_int64),
+        ("high", c_int64),
+        ("real", c_double),
+        ("text", POINTER(ctypes.c_char)),
+        ("size", c_size_t),
+        ("name", POINTER(ctypes.c_char)),
+        ("name_size", c_size_t),
+        ("internal", c_uint64 * 12),
+    )
 
 
 class FunctionCall(ctypes.Structure):
@@ -108,13 +124,19 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "dt_batch_int64s": (POINTER(c_int64), ANY, c_uint32),
     "dt_batch_float64s": (POINTER(c_double), ANY, c_uint32),
     "dt_batch_text": (POINTER(ctypes.c_char), ANY, c_uint32, c_uint32, SIZE),
-    "dt_batch_spell": (POINTER(ctypes.c_char), ANY, c_uint32, c_uint32, ANY, SIZE),
+    "dt_batch_datum": (None, ANY, c_uint32, c_uint32, POINTER(Datum)),
+    "dt_datum_next": (c_int32, POINTER(Datum), POINTER(Datum)),
     "dt_batch_free": (None, ANY),
     "dt_builder_new": (STATUS, ANY, *STRING, OUT, ERROR),
     "dt_builder_column": (STATUS, ANY, *STRING, POINTER(c_uint32), ERROR),
     "dt_builder_set_int64": (STATUS, ANY, c_uint32, c_int32, c_int64, ERROR),
     "dt_builder_set_float64": (STATUS, ANY, c_uint32, c_double, ERROR),
     "dt_builder_set_text": (STATUS, ANY, c_uint32, c_int32, *STRING, ERROR),
+    "dt_builder_set_null": (STATUS, ANY, c_uint32, ERROR),
+    "dt_builder_note_input": (STATUS, ANY, ANY, ERROR),
+    "dt_builder_expected_type": (c_int32, ANY, c_uint32),
+    "dt_builder_begin_nested": (STATUS, ANY, c_uint32, ERROR),
+    "dt_builder_end_nested": (STATUS, ANY, ERROR),
     "dt_builder_end_row": (STATUS, ANY, ERROR),
     "dt_builder_drop_row": (None, ANY),
     "dt_builder_take": (STATUS, ANY, OUT, ERROR),
@@ -124,6 +146,9 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "dt_codec_decode": (STATUS, ANY, ANY, c_size_t, SIZE, OUT, ERROR),
     "dt_codec_free": (None, ANY),
     "dt_dataset_new": (STATUS, *STRING, ANY, ANY, ANY, OUT, ERROR),
+    "dt_dataset_shuffle": (STATUS, ANY, ANY, c_uint32, OUT, ERROR),
+    "dt_engine_name_strategy": (STATUS, ANY, *STRING, c_int64, ERROR),
+    "dt_report_fill": (STATUS, ANY, ANY, c_size_t, SIZE, ERROR),
     "dt_dataset_save": (STATUS, ANY, ANY, c_size_t, SIZE, ERROR),
     "dt_dataset_load": (STATUS, *STRING, ANY, OUT, ERROR),
     "dt_dataset_uncache": (None, ANY),
@@ -199,6 +224,15 @@ def sized(text: str) -> tuple[bytes, int]:
 
 def read_text(address: int | None, size: int) -> str:
     return ctypes.string_at(address, size).decode(errors="replace") if address else ""
+
+
+def make_text(function: Callable[..., int], source: object) -> str:
+    """Calls a function that sizes a text, and writes it if there is room."""
+    size = c_size_t()
+    call(function, source, None, 0, size)
+    text = ctypes.create_string_buffer(size.value + 1)
+    call(function, source, text, len(text), size)
+    return text.raw[: size.value].decode(errors="replace")
 
 
 def free_pointer(free: Callable[[c_void_p], None], pointer: c_void_p, lock: Lock, _inputs: object) -> None:

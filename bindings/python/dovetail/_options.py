@@ -7,11 +7,12 @@ import datetime
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from ._errors import Error, expect, kind_of
-from ._native import Handle, lib, sized
-from ._values import INT64_RANGE, as_builtin, to_naive_utc
+from ._native import INTERVAL, TIME, Handle, lib, sized
+from ._values import INT64_RANGE, as_builtin, spell_typed, to_naive_utc
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,10 @@ def expr(text: str, *values: Any) -> Expr:
     return Expr(text, tuple(value if (items := as_list(value)) is None else {"value": items} for value in values))
 
 
+def is_beyond_int64(value: object) -> bool:
+    return isinstance(value, int) and int(value) not in INT64_RANGE
+
+
 def add_value(group: object, owner: str, key: str, value: Any) -> None:
     name = sized(key)
     if isinstance(value, Expr):
@@ -46,6 +51,9 @@ def add_value(group: object, owner: str, key: str, value: Any) -> None:
         value = as_builtin(value)
         if isinstance(value, datetime.date):
             value = str(to_naive_utc(value) if isinstance(value, datetime.datetime) else value)
+        elif isinstance(value, Decimal | datetime.time | datetime.timedelta) or is_beyond_int64(value):
+            kind, text = spell_typed(value)
+            value = {"type": {TIME: "time", INTERVAL: "interval"}.get(kind, "decimal"), "value": text}
     except ValueError as problem:
         raise Error("bad_data", f'{owner}: "{key}": {problem}') from None
 
@@ -54,8 +62,6 @@ def add_value(group: object, owner: str, key: str, value: Any) -> None:
     elif isinstance(value, bool):
         lib.dt_options_add_bool(group, *name, value)
     elif isinstance(value, int):
-        if int(value) not in INT64_RANGE:
-            raise Error("overflow", f'{owner}: "{key}" is {value}, which does not fit in an int64')
         lib.dt_options_add_int64(group, *name, value)
     elif isinstance(value, float):
         lib.dt_options_add_float64(group, *name, value)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ._engine import Engine
 from ._errors import Error
-from ._native import NO_LOCK, Handle, Lock, call, lib, sized
+from ._native import NO_LOCK, Handle, Lock, call, lib, make_text, sized
 from ._options import to_native
 from ._supply import Source
 
@@ -51,11 +51,7 @@ class Plan:
         return self.recipe
 
     def to_json(self) -> str:
-        size = ctypes.c_size_t()
-        call(lib.dt_dataset_save, self.handle, None, 0, size)
-        text = ctypes.create_string_buffer(size.value + 1)
-        call(lib.dt_dataset_save, self.handle, text, len(text), size)
-        return text.raw[: size.value].decode()
+        return make_text(lib.dt_dataset_save, self.handle)
 
 
 def make_plan(
@@ -68,6 +64,14 @@ def make_plan(
         arguments = {**arguments, "handle": number}
     first, second, *_ = [*(each.handle for each in inputs), None, None]
     call(lib.dt_dataset_new, *sized(verb), to_native(verb, arguments), first, second, plan.handle.pointer)
+    return plan
+
+
+def shuffle_plan(arguments: Mapping[str, Any], producers: tuple[Plan, ...]) -> Plan:
+    plan = Plan(producers, {})
+    plan.recipe = shuffle_plan, (arguments, producers)
+    handles = (ctypes.c_void_p * len(producers))(*(each.handle.pointer for each in producers))
+    call(lib.dt_dataset_shuffle, to_native("shuffle", arguments), handles, len(handles), plan.handle.pointer)
     return plan
 
 

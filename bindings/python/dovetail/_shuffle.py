@@ -1,6 +1,5 @@
 """The shuffle alone: producers, one exchange by key, and a consumer for each partition."""
 
-from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from ._arguments import Expressions
@@ -8,15 +7,10 @@ from ._calls import UserFunction
 from ._dataset import Dataset
 from ._errors import Error, expect
 from ._job import Job, Status
+from ._plan import shuffle_plan
 from ._sources import generate
 
 AnyFunction = TypeVar("AnyFunction", bound=UserFunction)
-
-
-def unite(datasets: Sequence[Dataset]) -> Dataset:
-    """By halves, so that many producers do not make a deep plan."""
-    middle = len(datasets) // 2
-    return unite(datasets[:middle]).union(unite(datasets[middle:])) if middle else datasets[0]
 
 
 class Shuffle:
@@ -37,7 +31,7 @@ class Shuffle:
     ) -> None:
         if isinstance(combine, bool):  # As a job option, it is a switch.
             options["combine"], combine = combine, ()
-        self._key, self._partitions, self._sort, self._combine = key, partitions, sort, combine
+        self._arguments = {"key": key, "partitions": partitions, "sort": sort, "combine": combine}
         self._schema, self._options = schema, options
         self._producers: list[Dataset] = []
         self._consume: UserFunction | None = None
@@ -57,13 +51,7 @@ class Shuffle:
 
     def dataset(self) -> Dataset:
         """The rows that the consumers would get, to go on from with other verbs."""
-        if not self._producers:
-            raise Error("misuse", "the shuffle has no producer; add one with shuffle.producer(function)")
-        rows = unite(self._producers)
-        if self._combine:
-            rows = rows.group_by(self._key).agg(self._combine)
-        rows = rows.repartition(self._partitions, self._key)
-        return rows.sort_within(self._sort) if self._sort else rows
+        return Dataset(shuffle_plan(self._arguments, tuple(each._plan for each in self._producers)))
 
     def start(self, **options: Any) -> Job:
         if not self._consume:

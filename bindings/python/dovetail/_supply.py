@@ -95,6 +95,8 @@ class Supplier:
         """Returns None if the deadline came first, or it awaits something."""
         reply: object = request.rows if self._is_reading else None
         self._is_reading = False
+        if request.rows:
+            self._builder.note_input(request.rows)
         if self.future:
             if not self.future.done():
                 return Answer(self._builder.take())

@@ -7,11 +7,12 @@ import math
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
+from itertools import chain
 from typing import Any, NamedTuple
 
 from . import _native as native
 from ._errors import Error, kind_of
-from ._native import Failure, Handle, Lock, call, lib, sized
+from ._native import Datum, Failure, Handle, Lock, call, lib, sized
 
 Row = dict[str, Any]
 Columns = dict[str, list[Any]]
@@ -20,16 +21,20 @@ INT64_RANGE = range(-(2**63), 2**63)
 EPOCH = datetime.datetime(1970, 1, 1)
 EPOCH_DAY = EPOCH.toordinal()
 MICROSECOND = datetime.timedelta(microseconds=1)
-BUILTINS = (str, int, float, bytes, dict, list, tuple, datetime.date)
+BUILTINS = (str, int, float, bytes, dict, list, tuple, datetime.date, datetime.time, datetime.timedelta, Decimal)
 TOO_FINE = "is finer than a microsecond; round it, or pass it as a str"
 
-FROM_NATIVE: dict[int, Callable[[Any], Any]] = {
+MOST_DIGITS = 38
+DECIMALS = (native.DECIMAL64, native.DECIMAL128)
+
+FROM_INTEGER: dict[int, Callable[[int], Any]] = {
     native.BOOL: bool,
+    native.INT64: int,
     native.DATE: lambda days: datetime.date.fromordinal(EPOCH_DAY + days),
+    native.TIME: lambda micros: datetime.time(*divmod(micros // 60_000_000, 60), *divmod(micros % 60_000_000, 10**6)),
     native.TIMESTAMP: lambda microseconds: EPOCH + microseconds * MICROSECOND,
-    native.TEXT: bytes.decode,
-    native.JSON: json.loads,
 }
+FROM_TEXT: dict[int, Callable[[bytes], Any]] = {native.TEXT: bytes.decode, native.BYTES: bytes, native.JSON: json.loads}
 
 
 class Field(NamedTuple):
@@ -68,6 +73,32 @@ def from_datetime64(value: Any) -> datetime.date | None:
     raise ValueError(f"{value} is outside the years 1 to 9999; pass it as a str")
 
 
+def from_timedelta64(value: Any) -> Any:
+    if value.dtype.name.endswith(("[Y]", "[M]")):
+        return f"{value.astype('timedelta64[M]').item()} months"
+    if (coarse := value.astype("timedelta64[us]")) != value:
+        raise ValueError(f"{value} {TOO_FINE}")
+    return coarse.item()
+
+
+def spell_typed(value: Decimal | int | datetime.time | datetime.timedelta) -> tuple[int, str]:
+    """The type and the spelling of a value that the core reads from text."""
+    if isinstance(value, datetime.time):
+        if value.tzinfo:
+            raise ValueError(f"the time {value} has a zone; pass it without one, or as a str")
+        return native.TIME, value.isoformat()
+    if isinstance(value, datetime.timedelta):
+        if getattr(value, "nanoseconds", 0):
+            raise ValueError(f"{value} {TOO_FINE}")
+        return native.INTERVAL, f"{value.days} days {value.seconds} s {value.microseconds} us"
+    number = Decimal(value)
+    if not number.is_finite():
+        raise ValueError(f"no decimal is {number}; pass it as a float")
+    if max(number.adjusted() + 1, 0) + max(-int(number.as_tuple().exponent), 0) > MOST_DIGITS:
+        raise ValueError(f"{number:.6g} has more than the {MOST_DIGITS} digits of a decimal; round it, or pass it as a str")
+    return native.DECIMAL128, f"{number:f}"
+
+
 def as_builtin(value: Any) -> Any:
     """Unwraps buffers, and the scalars and arrays of NumPy and pandas. Anything else is returned as it is."""
     if is_missing(value):
@@ -83,9 +114,38 @@ def as_builtin(value: Any) -> Any:
             return list(value)
         if kind == "V":
             return [value[name] for name in value.dtype.names]
-        return None if value.item() is None else from_datetime64(value) if kind == "M" else value
+        return None if value.item() is None else from_datetime64(value) if kind == "M" else from_timedelta64(value)
     builtin = value.tolist()
     return value if type(builtin) is type(value) else builtin  # A long double gives another.
+
+
+def read_nested(nested: Datum) -> list[Any] | dict[Any, Any]:
+    element, items = Datum(), []
+    while lib.dt_datum_next(nested, element):
+        if nested.type == native.STRUCT:
+            items.append(element.name[: element.name_size].decode())
+        items.append(read_datum(element))
+    return items if nested.type == native.LIST else dict(zip(items[::2], items[1::2], strict=False))
+
+
+def read_datum(datum: Datum) -> Any:
+    kind = datum.type
+    if kind in FROM_INTEGER:
+        return FROM_INTEGER[kind](datum.integer)
+    if kind in FROM_TEXT:
+        return FROM_TEXT[kind](datum.text[: datum.size])
+    if kind in (native.LIST, native.STRUCT, native.MAP):
+        return read_nested(datum)
+    if kind == native.FLOAT64:
+        return datum.real
+    if kind == native.NULL:
+        return None
+    if kind in DECIMALS and not math.isnan(datum.real):
+        return datum.real if datum.scale else int(datum.real)
+    if kind == native.INTERVAL and not datum.high:  # A timedelta has no months.
+        return datum.integer * MICROSECOND
+    text = datum.text[: datum.size].decode()
+    return Decimal(text) if kind in DECIMALS else text
 
 
 def zip_rows(names: list[str], columns: list[list[Any]], count: int) -> list[Row]:
@@ -121,61 +181,51 @@ class Batch(Handle):
         names = [field.name for field in self.schema()]
         return zip_rows(names[columns], [self.values(at) for at in range(len(names))[columns]], self.row_count)
 
-    def spelled_rows(self) -> list[list[str | None]]:
-        columns = range(lib.dt_batch_column_count(self))
-        return [[self.spell(column, row) for column in columns] for row in range(self.row_count)]
-
-    def spell(self, column: int, row: int) -> str | None:
-        size, scratch = ctypes.c_size_t(), ctypes.create_string_buffer(64)
-        text = lib.dt_batch_spell(self, column, row, scratch, size)
-        return text[: size.value].decode(errors="backslashreplace") if text else None
-
     def values(self, column: int) -> list[Any]:
-        kind = lib.dt_batch_column_type(self, column)
-        values = self._raw_values(column, kind)
-        if validity := lib.dt_batch_validity(self, column):
-            bits = validity[: (len(values) + 7) // 8]
-            values = [value if bits[row >> 3] >> (row & 7) & 1 else None for row, value in enumerate(values)]
-        convert = FROM_NATIVE.get(kind)
-        if not convert:
-            return values
         try:
-            return [None if value is None else convert(value) for value in values]
-        except (OverflowError, ValueError) as problem:
+            return self._values(column, lib.dt_batch_column_type(self, column))
+        except (OverflowError, TypeError, ValueError) as problem:
             name, type_name = self.schema()[column]
             message = f'column "{name}" has a {type_name} that Python cannot hold ({problem}); cast it to text'
             raise Error("bad_data", message) from None
 
-    def _raw_values(self, column: int, kind: int) -> list[Any]:
-        count = self.row_count
-        if kind == native.NULL or count == 0:
-            return [None] * count
-        if kind in (native.DECIMAL64, native.DECIMAL128):
-            return self._decimals(column)
-        if kind < native.TEXT:
-            numbers = lib.dt_batch_float64s if kind == native.FLOAT64 else lib.dt_batch_int64s
-            return list(numbers(self, column)[:count])
-        size, pointer, text_at = ctypes.c_size_t(), self.pointer, lib.dt_batch_text
-        size_out = ctypes.pointer(size)
-        return [text_at(pointer, column, row, size_out)[: size.value] for row in range(count)]
+    def _values(self, column: int, kind: int) -> list[Any]:
+        values = self._all_at_once(column, kind) if self.row_count else []
+        if values is None:
+            return [self._value(column, row) for row in range(self.row_count)]
+        if validity := lib.dt_batch_validity(self, column):
+            bits = validity[: (len(values) + 7) // 8]
+            values = [value if bits[row >> 3] >> (row & 7) & 1 else None for row, value in enumerate(values)]
+        convert: Callable[[Any], Any] | None = FROM_INTEGER.get(kind) or FROM_TEXT.get(kind)
+        if not convert or kind in (native.INT64, native.BYTES):
+            return values
+        return [None if value is None else convert(value) for value in values]
 
-    def _decimals(self, column: int) -> list[Any]:
-        numbers = (ctypes.c_double * self.row_count)()
-        spelled_count = lib.dt_batch_numbers(self, column, 0, len(numbers), numbers)
-        convert = float if lib.dt_batch_scale(self, column) else int
-        if not spelled_count and convert is float:
-            return numbers[:]
-        return [
-            Decimal(self.spell(column, row) or 0) if math.isnan(number) else convert(number)
-            for row, number in enumerate(numbers[:])
-        ]
+    def _value(self, column: int, row: int) -> Any:
+        datum = Datum()
+        lib.dt_batch_datum(self, column, row, datum)
+        return read_datum(datum)
+
+    def _all_at_once(self, column: int, kind: int) -> list[Any] | None:
+        """The raw values, for the types that have a quicker way than one datum at a time."""
+        count = self.row_count
+        if kind in FROM_INTEGER or kind == native.FLOAT64:
+            return list((lib.dt_batch_int64s if kind in FROM_INTEGER else lib.dt_batch_float64s)(self, column)[:count])
+        if kind in FROM_TEXT:
+            size, pointer, text_at = ctypes.c_size_t(), self.pointer, lib.dt_batch_text
+            size_out = ctypes.pointer(size)
+            return [text_at(pointer, column, row, size_out)[: size.value] for row in range(count)]
+        if kind in DECIMALS and lib.dt_batch_scale(self, column):
+            numbers = (ctypes.c_double * count)()
+            return None if lib.dt_batch_numbers(self, column, 0, count, numbers) else numbers[:]
+        return [None] * count if kind == native.NULL else None
 
 
 def encode_json(value: Any) -> bytes:
     def spell_other(other: Any) -> Any:
         if (builtin := as_builtin(other)) is not other:
             return builtin
-        if isinstance(other, datetime.date):
+        if isinstance(other, datetime.date | datetime.time | datetime.timedelta | Decimal):
             return str(other)
         raise TypeError(f"JSON cannot hold the type {kind_of(other)}")
 
@@ -237,31 +287,48 @@ class RowWriter:
         if isinstance(value, str):
             text = value.encode()
             return lib.dt_builder_set_text(builder, column, native.TEXT, text, len(text), failure)
-        if isinstance(value, int):
-            if int(value) not in INT64_RANGE:
-                raise ValueError(f"{value} does not fit in an int64; pass it as a str")
+        if isinstance(value, int) and int(value) in INT64_RANGE:
             kind = native.BOOL if isinstance(value, bool) else native.INT64
             return lib.dt_builder_set_int64(builder, column, kind, value, failure)
         if isinstance(value, float):
             return lib.dt_builder_set_float64(builder, column, value, failure)
         if isinstance(value, datetime.datetime):
             if type(value) is not datetime.datetime and is_missing(value):
-                return native.OK
+                return lib.dt_builder_set_null(builder, column, failure)
+            if getattr(value, "nanosecond", 0):
+                return lib.dt_builder_set_text(builder, column, native.TIMESTAMP_NS, *sized(value.isoformat()), failure)
             microseconds = (to_naive_utc(value) - EPOCH) // MICROSECOND
             return lib.dt_builder_set_int64(builder, column, native.TIMESTAMP, microseconds, failure)
         if isinstance(value, datetime.date):
             return lib.dt_builder_set_int64(builder, column, native.DATE, value.toordinal() - EPOCH_DAY, failure)
         if isinstance(value, bytes):
             return lib.dt_builder_set_text(builder, column, native.BYTES, value, len(value), failure)
+        if isinstance(value, Decimal | int | datetime.time | datetime.timedelta):
+            kind, spelling = spell_typed(value)
+            return lib.dt_builder_set_text(builder, column, kind, *sized(spelling), failure)
         if isinstance(value, dict | list | tuple):
+            if (status := self._set_nested(builder, column, value)) != native.AGAIN:
+                return status
             text = encode_json(value)
             return lib.dt_builder_set_text(builder, column, native.JSON, text, len(text), failure)
         builtin = as_builtin(value)
         if builtin is None:
-            return native.OK
+            return lib.dt_builder_set_null(builder, column, failure)
         if not isinstance(builtin, BUILTINS):
             raise TypeError(f"no column holds the type {kind_of(value)}; convert it to a str or a number")
         return self._set(builder, column, builtin)
+
+    def _set_nested(self, builder: ctypes.c_void_p, column: int, value: Any) -> Any:
+        """Answers AGAIN unless the value is the list, struct or map that the builder expects."""
+        kind = lib.dt_builder_expected_type(builder, column)
+        if kind not in ((native.STRUCT, native.MAP) if isinstance(value, dict) else (native.LIST,)):
+            return native.AGAIN
+        if (status := lib.dt_builder_begin_nested(builder, column, self._failure_out)) < 0:
+            return status
+        for element in value if kind == native.LIST else chain.from_iterable(value.items()):
+            if (status := self._set(builder, column, element)) < 0:
+                return status
+        return lib.dt_builder_end_nested(builder, self._failure_out)
 
 
 class Builder(Handle):
@@ -279,6 +346,11 @@ class Builder(Handle):
             is_full = self._writer.write(self.pointer, row)
         self.row_count += 1
         return is_full
+
+    def note_input(self, batch: Batch) -> None:
+        """Shows the builder of a function's results a batch that the function is given."""
+        with self._lock:
+            call(lib.dt_builder_note_input, self, batch)
 
     def take(self) -> Batch:
         batch = Batch(self._lock)

@@ -20,7 +20,7 @@ local exit = os.exit
 local unpack = table.unpack or rawget(_G, "unpack")
 
 local function print_text(text)
-  if core.terminal_width(STDOUT) then text = require("dovetail.terminal").escape_lines(text) end
+  if core.terminal_width(STDOUT) then text = core.escape(text) end
   io.stdout:write(text, text:sub(-1) == "\n" and "" or "\n")
 end
 
@@ -145,9 +145,9 @@ end
 local function report(failure)
   if errors.is_interrupt(failure) then return INTERRUPTED end
   if failure.code == "io_error" and failure.message:find("standard output: [Bb]roken pipe") then return DONE end
-  local terminal = require "dovetail.terminal"
+  local name = require("dovetail.terminal").takes_color(STDERR) and "\27[1;31mdovetail:\27[0m" or "dovetail:"
   io.stdout:flush()
-  io.stderr:write(terminal.painter(STDERR)("red", "dovetail:"), " ", terminal.escape_lines(failure.message), "\n")
+  io.stderr:write(name, " ", core.escape(failure.message), "\n")
   if failure.code ~= "usage" then return FAILED end
   io.stderr:write("Try dovetail --help for examples.\n")
   return WRONG_USAGE

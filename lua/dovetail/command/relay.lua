@@ -1,6 +1,5 @@
 -- Shows CSV, TSV or JSON Lines on a terminal. The core writes into a pipe, and the text is escaped on its way out.
 local core = require "dovetail.core"
-local terminal = require "dovetail.terminal"
 
 ---@param dataset dovetail.Dataset
 ---@param settings table Of `write`.
@@ -14,7 +13,7 @@ return function(dataset, settings, monitor)
       local lines = piece:match("^.*\n")
       unfinished[#unfinished + 1] = lines or piece
       if lines then
-        io.stdout:write(terminal.escape_lines(table.concat(unfinished)))
+        io.stdout:write(core.escape(table.concat(unfinished)))
         unfinished = { piece:sub(#lines + 1) }
       end
     end
@@ -23,5 +22,5 @@ return function(dataset, settings, monitor)
   monitor.waiting = relay -- In place of the progress line.
   dataset:write("/dev/fd/" .. write_end, settings)
   relay()
-  io.stdout:write(terminal.escape_lines(table.concat(unfinished)))
+  io.stdout:write(core.escape(table.concat(unfinished)))
 end
