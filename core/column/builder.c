@@ -174,7 +174,7 @@ dt_status dt_builder_note_input(dt_builder *builder, const dt_batch *input, dt_e
     builder->input_has_exact_decimals = input->exact_decimals;
     for (uint32_t i = 0; i < input->column_count; i++) {
         dt_field field = input->schema->fields[i];
-        if (!dt_type_has_parameters(field.type) && field.type != DT_INTERVAL) continue;
+        if (!dt_type_has_parameters(field.type) && field.type != DT_INTERVAL && field.type != DT_TIMESTAMP_NS) continue;
         if (dt_schema_find(&builder->input, field.name) != DT_NO_COLUMN) continue;
         field.name = dt_arena_copy(&builder->arena, field.name);
         if (!field.name.data || !dt_schema_add(&builder->input, &builder->arena, field))
@@ -243,7 +243,7 @@ static dt_status refuse_in(dt_builder *builder, uint32_t column, dt_status statu
     return refuse(builder, status);
 }
 
-/* A script gets some decimals and intervals as strings. This makes such a string that value again. */
+/* A script gets some decimals, intervals and nanoseconds as strings. This makes such a string that value again. */
 static void read_as_input(const dt_builder *builder, dt_type type, dt_value *given, char room[DT_PACKED_MAX]) {
     if (given->type != DT_TEXT || type == DT_NULL || dt_type_is_nested(type)) return;
     char scratch[DT_SPELLING_MAX];

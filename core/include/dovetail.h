@@ -260,7 +260,7 @@ DT_API dt_status dt_builder_new(dt_engine *engine, const char *schema, size_t sc
 DT_API dt_status dt_builder_column(dt_builder *builder, const char *name, size_t name_size, uint32_t *column,
                                    dt_error *error);
 /* For the builder of a function's results: shows it a batch that the function is given. A result column with the name of
- * an input column then takes that column's decimals, intervals and nested values back in the forms that scripts get. */
+ * an input column then takes that column's values back in the forms that scripts get. */
 DT_API dt_status dt_builder_note_input(dt_builder *builder, const dt_batch *input, dt_error *error);
 /* These set a value of the current row, where a column that is not set is NULL. `type` says what the value is. An integer
  * is a bool, an int64, a date, a time, a timestamp of either kind, or an interval in microseconds. A text is text, bytes

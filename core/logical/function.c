@@ -40,7 +40,7 @@ bool dt_may_be_computed_as_float(const dt_verb_call *verb, const dt_field *decla
 }
 
 /* A job that can wait for the function's first rows asks for floats, and learns from those rows which decimals were
- * left alone. Any other job settles for floats, except where they would lose most of the digits. */
+ * left alone. Any other job settles for floats, where they lose no digits. */
 static void declare_result(dt_verb_call *verb, dt_function_node *function, dt_slice text, const dt_schema *input) {
     dt_schema *expected = &function->expected;
     *expected = dt_bind_declaration(verb, text, input);
@@ -48,7 +48,7 @@ static void declare_result(dt_verb_call *verb, dt_function_node *function, dt_sl
         dt_field *field = &expected->fields[i];
         if (!dt_may_be_computed_as_float(verb, field)) continue;
         if (!verb->entry->can_learn_decimals) {
-            if (!dt_type_is_view(field->type)) field->type = DT_FLOAT64;
+            if (dt_float_holds_decimals(field->type)) field->type = DT_FLOAT64;
             continue;
         }
         if (!function->learns) function->declared = dt_bind_declaration(verb, text, input);

@@ -46,7 +46,7 @@ static void convert_to_declared(dt_verb_call *verb, dt_field declared) {
     const dt_field *given = dt_scope_find(&verb->inputs[0].scope, declared.name);
     bool is_key = dt_scope_find(&verb->names[0], declared.name) != NULL;
     /* Rows are folded before the exchange too, so no first batch can tell whether the function computes. */
-    if (!is_key && dt_may_be_computed_as_float(verb, &declared) && !dt_type_is_view(declared.type))
+    if (!is_key && dt_may_be_computed_as_float(verb, &declared) && dt_float_holds_decimals(declared.type))
         declared.type = DT_FLOAT64;
     dt_type common;
     if (given && !(dt_type_common(given->type, declared.type, &common) && common == declared.type)) {

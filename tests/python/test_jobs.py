@@ -104,7 +104,7 @@ class Stepping(Case):
         job = dt.range(9).start(collect=True, trace=True)
         job.wait()
         self.assertTrue(json.loads(job.trace())["traceEvents"])
-        self.assertIn(r'"title": "\u003c/script>"', job.report("</script>"))
+        self.assertIn(r'"title":"\u003c/script>"', job.report("</script>"))
 
     def test_threads_share_an_engine_and_its_cache(self):
         engine, cached = dt.engine(memory="16MB"), dt.range(50000).with_("id % 7 as k").cache()

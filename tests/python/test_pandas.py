@@ -82,14 +82,12 @@ class Values(Case):
                 rows = dt.from_([{"v": missing, "j": [missing]}]).filter("? is null", missing)
                 self.assertEqual(rows.collect(), [{"v": None, "j": [None]}])
 
-    def test_a_time_finer_than_a_microsecond_is_refused(self):
+    def test_a_time_finer_than_a_microsecond_keeps_its_digits(self):
         text = "2025-01-01T00:00:00.123456789"
         for moment in (pd.Timestamp(text), np.datetime64(text)):
             for rows in ([{"t": moment}], {"t": np.array([moment])}, {"t": pd.Series([moment])}):
-                with self.fails("bad_data", 'column "t"', "123456789 is finer than a microsecond"):
-                    dt.from_(rows).collect()
-            with self.fails("bad_data", "finer than a microsecond"):
-                dt.range(1).filter("? is null", moment)
+                self.assertEqual(dt.from_(rows).schema(), [("t", "timestamp_ns")])
+                self.assertEqual(column(dt.from_(rows).filter("t = ?", moment), "t"), [text.replace("T", " ")])
 
     def test_other_scalars_that_no_column_holds_are_refused(self):
         far, long = np.datetime64("12000-01-01"), np.longdouble(1)

@@ -40,7 +40,7 @@ class Values(Case):
         self.assertEqual(times.filter("t = ?", noon).count(), 1)
 
     def test_a_value_that_no_column_holds_is_refused_with_its_place(self):
-        for value in (2**63, decimal.Decimal("0.1"), {1, 2}, "\ud800", [math.nan], [object()]):
+        for value in (10**38, decimal.Decimal("NaN"), decimal.Decimal("1e-999999"), {1, 2}, "\ud800", [math.nan], [object()]):
             with self.subTest(value), self.fails("bad_data", "index 1", 'column "v"'):
                 dt.from_([{}, {"v": value}]).collect()
         with self.fails("bad_data", "must be a dict"):
@@ -73,8 +73,8 @@ class Values(Case):
         self.assertEqual(trips.filter("city in ? and fare > ?", {"Oslo", "Lima"}, 20).count(), 1)
         self.assertEqual(trips.filter("city in ?", []).count(), 0)
         self.assertEqual(trips.select(dt.expr("coalesce(?, ?) as v", None, 7)).limit(1).collect(), [{"v": 7}])
-        with self.fails("overflow"):
-            trips.filter("fare > ?", 2**64)
+        with self.fails("bad_data", "38 digits"):
+            trips.filter("fare > ?", 2**128)
 
 
 class Verbs(Case):

@@ -109,7 +109,7 @@ test("a cache is computed once, until it is dropped", async () => {
 test("errors have a code, and name what is wrong", async () => {
   await assert.rejects(dt.range(1).select("idd").collect(), { code: "bad_expression", message: /idd/ });
   await assert.rejects(dt.range(1).collect({ batchSiz: 1 }), { code: "bad_option", message: /batch_size/ });
-  await assert.rejects(dt.from([{ n: 2n ** 64n }]).collect(), { code: "bad_data", message: /"n".*beyond int64/ });
+  await assert.rejects(dt.from([{ n: 10n ** 38n }]).collect(), { code: "bad_data", message: /"n".*38 digits/ });
   await assert.rejects(dt.from([7]).collect(), { code: "bad_data", message: /must be an object/ });
   await assert.rejects(Dovetail.open({ memory: "1KB" }), DovetailError);
   assert.throws(() => dt.range(1).sort(undefined), { code: "misuse", message: /sort takes names/ });

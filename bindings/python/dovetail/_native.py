@@ -100,6 +100,7 @@ class Storage(ctypes.Structure):
 SIGNATURES: dict[str, tuple[Any, ...]] = {
     "dt_version": (c_char_p,),
     "dt_status_name": (c_char_p, STATUS),
+    "dt_type_name": (c_char_p, c_int32),
     "dt_options_new": (ANY, ANY),
     "dt_options_free": (None, ANY),
     "dt_options_add_null": (None, ANY, *STRING),

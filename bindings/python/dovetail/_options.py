@@ -7,12 +7,11 @@ import datetime
 import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
 from ._errors import Error, expect, kind_of
-from ._native import INTERVAL, TIME, Handle, lib, sized
-from ._values import INT64_RANGE, as_builtin, spell_typed, to_naive_utc
+from ._native import Handle, lib, sized
+from ._values import INT64_RANGE, Spelled, as_builtin, spell_typed, to_naive_utc
 
 
 @dataclass(frozen=True)
@@ -51,9 +50,9 @@ def add_value(group: object, owner: str, key: str, value: Any) -> None:
         value = as_builtin(value)
         if isinstance(value, datetime.date):
             value = str(to_naive_utc(value) if isinstance(value, datetime.datetime) else value)
-        elif isinstance(value, Decimal | datetime.time | datetime.timedelta) or is_beyond_int64(value):
+        elif isinstance(value, Spelled) or is_beyond_int64(value):
             kind, text = spell_typed(value)
-            value = {"type": {TIME: "time", INTERVAL: "interval"}.get(kind, "decimal"), "value": text}
+            value = {"type": lib.dt_type_name(kind).decode(), "value": text}
     except ValueError as problem:
         raise Error("bad_data", f'{owner}: "{key}": {problem}') from None
 

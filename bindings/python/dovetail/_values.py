@@ -6,6 +6,7 @@ import json
 import math
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain
 from typing import Any, NamedTuple
@@ -44,13 +45,18 @@ class Field(NamedTuple):
     type: str
 
 
+@dataclass(frozen=True)
+class Nanoseconds:
+    """A time of pandas or NumPy that is finer than a microsecond."""
+
+    spelling: str
+
+
 def to_naive_utc(moment: datetime.datetime) -> datetime.datetime:
     offset = moment.utcoffset() or datetime.timedelta()
     if type(moment) is datetime.datetime:
         return moment.replace(tzinfo=None) - offset
     # pandas' subclass has more digits and more years, and arithmetic of its own that overflows.
-    if getattr(moment, "nanosecond", 0):
-        raise ValueError(f"{moment} {TOO_FINE}")
     return datetime.datetime.combine(datetime.date(moment.year, moment.month, moment.day), moment.time()) - offset
 
 
@@ -60,13 +66,13 @@ def is_missing(value: object) -> bool:
     return value is None or value is getattr(pandas, "NA", None) or value is getattr(pandas, "NaT", None)
 
 
-def from_datetime64(value: Any) -> datetime.date | None:
+def from_datetime64(value: Any) -> datetime.date | Nanoseconds | None:
     """NumPy gives a bare integer for a unit or a year that datetime lacks."""
     moment = value.item()
     if isinstance(moment, int) and value.dtype.name.endswith(("ns]", "ps]", "fs]", "as]")):
         coarse = value.astype("datetime64[us]")
         if coarse != value:
-            raise ValueError(f"{value} {TOO_FINE}")
+            return Nanoseconds(str(value))
         moment = coarse.item()
     if moment is None or isinstance(moment, datetime.date):
         return moment
@@ -81,8 +87,13 @@ def from_timedelta64(value: Any) -> Any:
     return coarse.item()
 
 
-def spell_typed(value: Decimal | int | datetime.time | datetime.timedelta) -> tuple[int, str]:
+Spelled = Decimal | datetime.time | datetime.timedelta | Nanoseconds
+
+
+def spell_typed(value: Spelled | int) -> tuple[int, str]:
     """The type and the spelling of a value that the core reads from text."""
+    if isinstance(value, Nanoseconds):
+        return native.TIMESTAMP_NS, value.spelling
     if isinstance(value, datetime.time):
         if value.tzinfo:
             raise ValueError(f"the time {value} has a zone; pass it without one, or as a str")
@@ -105,6 +116,8 @@ def as_builtin(value: Any) -> Any:
         return None
     if isinstance(value, bytearray | memoryview):
         return bytes(value)
+    if isinstance(value, datetime.datetime) and getattr(value, "nanosecond", 0):
+        return Nanoseconds(value.isoformat())
     if isinstance(value, BUILTINS) or not hasattr(value, "tolist"):
         return value
     dtype = getattr(value, "dtype", None)
@@ -144,6 +157,8 @@ def read_datum(datum: Datum) -> Any:
         return datum.real if datum.scale else int(datum.real)
     if kind == native.INTERVAL and not datum.high:  # A timedelta has no months.
         return datum.integer * MICROSECOND
+    if kind == native.TIMESTAMP_NS and datum.integer % 1000 == 0:
+        return EPOCH + datum.integer // 1000 * MICROSECOND
     text = datum.text[: datum.size].decode()
     return Decimal(text) if kind in DECIMALS else text
 
@@ -225,8 +240,10 @@ def encode_json(value: Any) -> bytes:
     def spell_other(other: Any) -> Any:
         if (builtin := as_builtin(other)) is not other:
             return builtin
-        if isinstance(other, datetime.date | datetime.time | datetime.timedelta | Decimal):
+        if isinstance(other, datetime.date):
             return str(other)
+        if isinstance(other, Spelled):
+            return spell_typed(other)[1]
         raise TypeError(f"JSON cannot hold the type {kind_of(other)}")
 
     return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=spell_other).encode()
@@ -293,17 +310,15 @@ class RowWriter:
         if isinstance(value, float):
             return lib.dt_builder_set_float64(builder, column, value, failure)
         if isinstance(value, datetime.datetime):
-            if type(value) is not datetime.datetime and is_missing(value):
-                return lib.dt_builder_set_null(builder, column, failure)
-            if getattr(value, "nanosecond", 0):
-                return lib.dt_builder_set_text(builder, column, native.TIMESTAMP_NS, *sized(value.isoformat()), failure)
+            if type(value) is not datetime.datetime and (builtin := as_builtin(value)) is not value:
+                return self._set(builder, column, builtin)
             microseconds = (to_naive_utc(value) - EPOCH) // MICROSECOND
             return lib.dt_builder_set_int64(builder, column, native.TIMESTAMP, microseconds, failure)
         if isinstance(value, datetime.date):
             return lib.dt_builder_set_int64(builder, column, native.DATE, value.toordinal() - EPOCH_DAY, failure)
         if isinstance(value, bytes):
             return lib.dt_builder_set_text(builder, column, native.BYTES, value, len(value), failure)
-        if isinstance(value, Decimal | int | datetime.time | datetime.timedelta):
+        if isinstance(value, Spelled | int):
             kind, spelling = spell_typed(value)
             return lib.dt_builder_set_text(builder, column, kind, *sized(spelling), failure)
         if isinstance(value, dict | list | tuple):
@@ -314,7 +329,7 @@ class RowWriter:
         builtin = as_builtin(value)
         if builtin is None:
             return lib.dt_builder_set_null(builder, column, failure)
-        if not isinstance(builtin, BUILTINS):
+        if not isinstance(builtin, (*BUILTINS, Nanoseconds)):
             raise TypeError(f"no column holds the type {kind_of(value)}; convert it to a str or a number")
         return self._set(builder, column, builtin)
 

@@ -12,7 +12,8 @@ static bool is_declared(const dt_call_result *result) { return !result->arena ||
 /* Whether a host may well have no way to tell the two apart. */
 static bool stands_for(dt_type given, dt_type type) {
     if (given == DT_TEXT) return dt_type_is_temporal(type) || type == DT_BYTES;
-    return dt_type_is_decimal(type) ? dt_type_is_number(given) : given == DT_INT64 && type == DT_FLOAT64;
+    if (dt_type_is_decimal(type)) return dt_type_is_number(given);
+    return (given == DT_INT64 && type == DT_FLOAT64) || (given == DT_TIMESTAMP && type == DT_TIMESTAMP_NS);
 }
 
 /* ---- Learning ---- */
@@ -171,8 +172,8 @@ static dt_poll refuse_value(const dt_call_result *result, dt_context *context, c
 
 /* Whether later values of one type may convert to the type that the first rows gave their column. */
 static bool may_join(dt_type given, dt_type type) {
-    return stands_for(given, type) || dt_host_type_takes(type, given) ||
-           (dt_type_is_number(given) && dt_type_is_number(type)) || (dt_type_is_nested(given) && type == DT_JSON);
+    return stands_for(given, type) || (dt_type_is_number(given) && dt_type_is_number(type)) ||
+           (dt_type_is_nested(given) && type == DT_JSON);
 }
 
 static dt_poll fit_column(const dt_call_result *result, dt_context *context, const dt_batch *given, uint32_t column,
