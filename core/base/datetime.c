@@ -163,6 +163,12 @@ dt_timestamp_result dt_parse_instant(const char *text, size_t size, dt_instant *
     return dt_time_sees_digit(&reader) ? DT_TIMESTAMP_TRUNCATED : DT_TIMESTAMP_EXACT;
 }
 
+bool dt_timestamp_has_offset(const char *text, size_t size) {
+    const char *at = memchr(text, ':', size), *end = text + size;
+    while (at && at < end && (dt_ascii_is_digit(*at) || *at == ':' || *at == '.')) at++;
+    return at && at < end;
+}
+
 dt_timestamp_result dt_parse_time(const char *text, size_t size, int64_t *micros) {
     if (size == 0) return DT_TIMESTAMP_INVALID;
     three_pairs clock;

@@ -115,6 +115,8 @@ typedef enum dt_timestamp_result {
 dt_timestamp_result dt_parse_timestamp(const char *text, size_t size, int64_t *micros);
 /* The same, to the nanosecond. */
 dt_timestamp_result dt_parse_instant(const char *text, size_t size, dt_instant *instant);
+/* Whether a text that those two accept ends in a zone or an offset. */
+bool dt_timestamp_has_offset(const char *text, size_t size);
 /* HH:MM[:SS[.fraction]], up to 24:00:00, as microseconds since midnight. */
 dt_timestamp_result dt_parse_time(const char *text, size_t size, int64_t *micros);
 

@@ -38,11 +38,17 @@ typedef struct dt_zone {
     const dt_zone_class *platform;
     const dt_zone_rules *rules; /* NULL for a fixed offset, whose spans never end. */
     dt_zone_span utc, wall;     /* The latest that were used: one in UTC, and one by the zone's own clocks. */
-    uint64_t work;              /* In fuel, for the caller to take. */
+    uint64_t work;              /* In fuel, since it was last taken. */
 } dt_zone;
 
 /* For a name such as "Europe/Berlin", "UTC" or "+05:30". DT_BAD_OPTION when there is no such zone. */
 dt_status dt_zone_open(const dt_zone_class *platform, dt_arena *arena, dt_slice name, dt_zone *zone, dt_error *error);
+
+static inline uint64_t dt_zone_take_work(dt_zone *zone) {
+    uint64_t work = zone->work;
+    zone->work = 0;
+    return work;
+}
 
 void dt_zone_seek_utc(dt_zone *zone, int64_t time);
 void dt_zone_seek_wall(dt_zone *zone, int64_t time);

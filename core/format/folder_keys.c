@@ -101,7 +101,7 @@ static dt_vector *key_vector(const dt_columns *columns, const dt_column *column,
     dt_fit fit = dt_type_is_text(type) ? DT_FIT_REFUSED : take_key(columns, &trial, value, &word);
     if (fit == DT_FIT_NULL) dt_vector_set_null(vector, 0);
     bool has_value = fit == DT_FIT_VALUE || fit == DT_FIT_ROUNDED;
-    if (has_value ? dt_vector_set_digits(vector, 0, word) : fit == DT_FIT_NULL) return vector;
+    if (has_value ? dt_store_word(vector, 0, word) : fit == DT_FIT_NULL) return vector;
     dt_vector_release(vector);
     return NULL;
 }

@@ -11,7 +11,7 @@
 #define TEXT_FORMAT(which) dt_text_source_open, dt_text_sink_new, dt_text_sink_check, .variant = (which)
 
 static const char *const reading_text[] = {"delimiter", "quote",       "escape",    "header",      "skip",
-                                           "decimal",   "date_format", "encoding",  "null_values", "types",
+                                           "decimal",   "date_format", "timezone", "encoding",  "null_values", "types",
                                            "infer",     "on_error",    "multiline", NULL};
 static const char *const writing_csv[] = {"delimiter", "header", "decimal", "spreadsheet", NULL};
 
@@ -37,6 +37,7 @@ static const dt_option_rule read_rules[] = {
     {.key = "escape", .kind = DT_OPTION_ANY},
     {.key = "skip", .kind = DT_OPTION_INT, .min = 0, .max = INT64_MAX},
     {.key = "date_format", .kind = DT_OPTION_TEXT},
+    {.key = "timezone", .kind = DT_OPTION_TEXT},
     {.key = "encoding", .kind = DT_OPTION_TEXT},
     {.key = "null_values", .kind = DT_OPTION_ANY},
     {.key = "types", .kind = DT_OPTION_GROUP},

@@ -30,6 +30,12 @@ static DT_ALWAYS_INLINE bool dt_instant_ticks(dt_instant instant, dt_type type, 
     return type != DT_TIMESTAMP_NS || dt_instant_nanos(instant, ticks);
 }
 
+/* Whether a timestamp_ns holds this timestamp, in whatever zone it is taken to be. */
+static inline bool dt_is_well_within_nanos(int64_t micros) {
+    const int64_t most = INT64_MAX / DT_NANOS_PER_MICRO - 2 * DT_MICROS_PER_DAY;
+    return micros > -most && micros < most;
+}
+
 #define DT_TIMESTAMP_NS_RANGE "1677-09-22 to 2262-04-11"
 
 #endif

@@ -147,6 +147,33 @@ class Time(unittest.TestCase):
         theirs = ", ".join(w if isinstance(w, str) else w[1] for w in windows)
         self.assertEqual(ours, self.theirs(f"select id, {theirs} from rows order by id"))
 
+    def test_files_read_back_equal(self):
+        expected = self.theirs("select id, n, t, i, -i from rows order by id")
+        for name, delimiter in ("a.csv", ","), ("b.csv", " "), ("c.csv", ":"), ("d.jsonl", None), ("e.dvt", None):
+            options = {"delimiter": delimiter} if delimiter else {}
+            types = {} if name == "e.dvt" else {"types": {"i": "interval", "j": "interval"}}
+            write = f'rows:select("id", "n", "t", "i", "-i as j"):write("{name}", {lua(options)})\n'
+            read = f'dt.read("{name}", {lua(options | types)})'
+            sums = ':with("n + interval 0 days as n", "t + interval 0 days as t", "i * 1 as i")'
+            self.assertEqual(self.ours(write + read + sums), expected, name)
+
+    def test_folder_keys_read_back_equal(self):
+        write = 'rows:limit(20):select("id", "n", "t", "i"):write("keys", { partition_by = { "n", "t", "i" } })\n'
+        read = 'dt.read("keys", { types = { i = "interval" } }):sort("id"):select("epoch_ns(n)", "epoch_us(t)", "i")'
+        expected = self.theirs("select epoch_ns(n), epoch_us(t), i from rows order by id limit 20")
+        self.assertEqual(self.ours(write + read), expected)
+
+    def test_a_late_value_widens_a_column_to_nanoseconds(self):
+        early, late = "2026-01-31 08:00:00\n" * 60000, "2026-01-31 08:00:00.000000001\n"
+        job = 'dt.read("late.csv"):sort("t desc"):limit(1):write("top.csv")\ndt.read("top.csv")'
+        (self.folder / "late.csv").write_text(f"t\n{early}{late}")
+        self.assertEqual(self.ours(job), [[late.strip()]])
+        for rows in f"{early}{late}0001-01-01\n", f"{early}0001-01-01\n{early}{late}":
+            (self.folder / "late.csv").write_text(f"t\n{rows}")
+            for way in job, 'dt.read("late.csv"):sort("t")':
+                with self.assertRaisesRegex(AssertionError, "to drop the nanoseconds, name it as timestamp in types"):
+                    self.ours(way)
+
     def test_what_is_out_of_range_is_refused(self):
         for expression, words in [
             ("u::timestamp_ns", "runs from 1677-09-22 to 2262-04-11"),

@@ -115,6 +115,19 @@ class Zones(unittest.TestCase):
         self.install(files)
         self.check({name: ZoneInfo.from_file(io.BytesIO(content)) for name, content in files.items()})
 
+    def test_read_takes_timestamps_without_an_offset_to_be_in_its_zone(self):
+        zone = ZoneInfo.from_file(io.BytesIO((SYSTEM_FOLDER / "Europe/Berlin").read_bytes()))
+        times = times_around_transitions(zone)
+        folder = self.folder / "in/start=2026-07-01 12%3A00%3A00"
+        folder.mkdir(parents=True)
+        (folder / "a.csv").write_text("iso,loose,utc\n" + "".join(f"{t},{t:%d %b %Y} {t.time()},{t}Z\n" for t in times))
+        printed = self.run_lua('dt.read("in", { timezone = "Europe/Berlin" }):write("-", { header = false })')
+        for time, answer in zip(times, csv.reader(io.StringIO(printed)), strict=True):
+            utc = both_ways(time, zone)[1]
+            self.assertEqual(list(map(datetime.fromisoformat, answer)), [utc, utc, time, datetime(2026, 7, 1, 10)])
+        with self.assertRaisesRegex(AssertionError, 'read: timezone: .* did you mean "Europe/Berlin"'):
+            self.run_lua('dt.read("in", { timezone = "Berlin" }):count()')
+
     def test_daylight_time_all_year_as_in_rfc_9636(self):
         self.install({"Always": tzif(b"3", [], [-14400], "EST5EDT,0/0,J365/25")})
         hours = 'dt.range(20000):select("to_timestamp(id * 3600) as t")'

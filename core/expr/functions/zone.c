@@ -76,8 +76,7 @@ static void convert(dt_call *call) {
         if (!(call->variant == TO_UTC ? dt_zone_to_utc(zone, &at.micros) : dt_zone_from_utc(zone, &at.micros)))
             dt_call_overflow(call, i);
         dt_call_set_instant(call, i, at);
-        call->evaluation->work += zone->work;
-        zone->work = 0;
+        call->evaluation->work += dt_zone_take_work(zone);
     }
 }
 

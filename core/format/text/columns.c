@@ -2,6 +2,7 @@
 #include "format/text/columns.h"
 
 #include "format/text/fields.h"
+#include "types/ticks.h"
 
 enum { LONGEST_NAME = 32 * 1024 };
 
@@ -94,7 +95,7 @@ dt_fit dt_column_take(const dt_columns *columns, dt_column *column, dt_slice tex
     bool is_news = traits != column->traits || memcmp(digits, column->digits, sizeof digits) != 0;
     dt_reading before = column->reading, after = is_news ? decide(columns, column, traits, digits) : before;
     bool is_text = dt_type_is_text(after.type);
-    dt_word_result result = is_text ? DT_WORD_NULL : dt_value_word(&value, after, word);
+    dt_word_result result = is_text ? DT_WORD_NULL : dt_value_word(&value, after, columns->settings->zone, word);
     if (result == DT_WORD_REFUSED) return DT_FIT_REFUSED;
     column->traits = traits;
     memcpy(column->digits, digits, sizeof digits);
@@ -139,6 +140,8 @@ static const char *const doubts[DT_DOUBT_COUNT] = {
                              "\"%d/%m/%y\", \"%m/%d/%y\" or \"%y/%m/%d\"",
     [DT_DOUBT_DATE_FORMAT] = "could hold dates, but has no date_format that fits them; pass one such as \"%d/%m/%Y\" "
                              "or \"%y-%m-%d\", with %Y for a year of four digits and %y for one of two",
+    [DT_DOUBT_NANOS_OR_RANGE] = ("has nanoseconds, and also times outside " DT_TIMESTAMP_NS_RANGE
+                                 ", the range of a timestamp_ns; to drop the nanoseconds, name it as timestamp in types"),
     [DT_DOUBT_POINT] = "could have points for decimals or for thousands; pass decimal = \".\" or decimal = \",\"",
     [DT_DOUBT_COMMA] = "could have commas for decimals or for thousands; pass decimal = \",\" or decimal = \".\"",
     [DT_DOUBT_LIST] = "could hold lists, or numbers with a decimal comma; for numbers, pass decimal = \",\"",

@@ -14,7 +14,7 @@ void dt_unwrap_formulas(dt_fields *fields, uint32_t *scratch);
 /* The values of a cut that are not text. */
 typedef struct dt_words {
     uint64_t *words;
-    int64_t *highs;   /* The upper halves of the digits of a decimal that is a view. */
+    int64_t *highs;   /* The upper halves of the values of a type that is a view. */
     uint32_t *misses; /* Rows. */
 } dt_words;
 

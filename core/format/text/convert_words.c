@@ -5,6 +5,7 @@
 #include "base/number_padded.h"
 #include "format/text/convert.h"
 #include "format/text/convert_lanes.h"
+#include "types/ticks.h"
 
 typedef bool (*word_parser)(const char *text, size_t size, dt_number_rules rules, uint64_t *word);
 
@@ -69,10 +70,18 @@ static DT_ALWAYS_INLINE bool parse_date(const char *text, size_t size, dt_number
     return size == 10 && text[4] == '-' && dt_parse_date(text, size, (int64_t *)word);
 }
 
+static DT_ALWAYS_INLINE bool parse_time(const char *text, size_t size, dt_number_rules rules, uint64_t *word) {
+    (void)rules;
+    return size - 8 < 8 && text[2] == ':' && dt_parse_time(text, size, (int64_t *)word) == DT_TIMESTAMP_EXACT;
+}
+
+static DT_ALWAYS_INLINE bool may_be_timestamp(const char *text, size_t size) {
+    return size - 10 < 40 && text[4] == '-' && text[7] == '-';
+}
+
 static DT_ALWAYS_INLINE bool parse_timestamp(const char *text, size_t size, dt_number_rules rules, uint64_t *word) {
     (void)rules;
-    return size - 10 < 40 && text[4] == '-' && text[7] == '-' &&
-           dt_parse_timestamp(text, size, (int64_t *)word) == DT_TIMESTAMP_EXACT;
+    return may_be_timestamp(text, size) && dt_parse_timestamp(text, size, (int64_t *)word) == DT_TIMESTAMP_EXACT;
 }
 
 /* Of the `count` listed rows, leaves those that it did not convert. */
@@ -182,11 +191,40 @@ static uint32_t convert_long_decimals(const dt_column *column, dt_number_rules r
     return miss_count;
 }
 
+/* ---- Timestamps with nanoseconds, or in a zone ---- */
+
+static bool parse_instant(dt_slice text, dt_type type, dt_zone *zone, int64_t *ticks) {
+    dt_instant instant;
+    if (!may_be_timestamp(text.data, text.size) || dt_parse_instant(text.data, text.size, &instant) != DT_TIMESTAMP_EXACT)
+        return false;
+    if (zone && !dt_timestamp_has_offset(text.data, text.size) && !dt_zone_to_utc(zone, &instant.micros)) return false;
+    return (!instant.nanos || type == DT_TIMESTAMP_NS) && dt_instant_ticks(instant, type, ticks);
+}
+
+static uint32_t convert_instants(dt_type type, dt_zone *zone, const dt_fields *fields, dt_words out) {
+    uint32_t miss_count = 0;
+    for (uint32_t row = 0; row < fields->count; row++)
+        if (!parse_instant(dt_field_text(fields, row), type, zone, (int64_t *)&out.words[row]))
+            out.misses[miss_count++] = row;
+    return miss_count;
+}
+
+/* Adds to the misses the first date or timestamp that would rule out nanoseconds later. */
+static uint32_t add_far_time(dt_type type, uint32_t row_count, dt_words out, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) out.words[out.misses[i]] = 0;
+    for (uint32_t row = 0; row < row_count; row++) {
+        if (dt_datetime_convert((int64_t)out.words[row], type, DT_TIMESTAMP_NS, &(int64_t){0})) continue;
+        out.misses[count++] = row;
+        break;
+    }
+    return count;
+}
+
 /* ---- A column ---- */
 
 static bool has_short_cut(const dt_columns *columns, const dt_column *column, const dt_fields *fields) {
     dt_type type = column->reading.type;
-    bool is_moment = type == DT_DATE || type == DT_TIMESTAMP;
+    bool is_moment = dt_type_is_temporal(type);
     if (is_moment ? columns->settings->date_format.size > 0 : fields->is_json && fields->has_quoted) return false;
     return !column->reading.doubt && (column->declared || !has_telling_quotes(column, fields));
 }
@@ -204,6 +242,7 @@ static uint32_t convert_short_words(const dt_column *column, dt_type type, dt_nu
         return convert_with(parse_integer, rules, fields, words, misses, count);
     case DT_FLOAT64: return convert_with(parse_float, rules, fields, words, misses, count);
     case DT_DATE: return convert_with(parse_date, rules, fields, words, misses, count);
+    case DT_TIME: return convert_with(parse_time, rules, fields, words, misses, count);
     case DT_TIMESTAMP: return convert_with(parse_timestamp, rules, fields, words, misses, count);
     default: return count;
     }
@@ -244,7 +283,12 @@ uint32_t dt_convert_words(const dt_columns *columns, const dt_column *column, bo
                           const dt_fields *fields, dt_words out) {
     dt_type type = has_short_cut(columns, column, fields) ? column->reading.type : DT_NULL;
     dt_number_rules rules = rules_of(column, learns);
-    uint32_t count = convert_short_words(column, type, rules, simd, fields, out.words, out.misses);
+    dt_zone *zone = columns->settings->zone;
+    uint32_t count = type == DT_TIMESTAMP_NS || (type == DT_TIMESTAMP && zone)
+                         ? convert_instants(type, zone, fields, out)
+                         : convert_short_words(column, type, rules, simd, fields, out.words, out.misses);
+    if (learns && dt_type_is_datetime(type) && !column->declared && !(column->traits & DT_BEYOND_NANOS))
+        return add_far_time(type, fields->count, out, count);
     if (!dt_type_is_number(type)) return count;
     count = add_news(column, learns, fields->count, out, count);
     if (dt_type_is_view(type)) {

@@ -4,9 +4,9 @@
 #include "format/text/pass_columns.h"
 
 #include "base/json.h"
-#include "column/decimal.h"
 #include "format/folder_keys.h"
 #include "format/text/strays.h"
+#include "types/ticks.h"
 
 enum { WORD_FUEL = 8, LONG_FUEL = 40, MISS_FUEL = 150, COLUMN_FUEL = 100, VECTOR_FUEL = 500 };
 
@@ -18,6 +18,11 @@ static DT_COLD void word_widening(dt_pass *p, uint32_t column, dt_slice value, d
     dt_type type = columns->items[column].reading.type;
     dt_window_word(&p->rows.window, value.data, &p->table->change, DT_TYPES_CHANGED, "column %s: ", name.text);
     dt_doubt doubt = columns->items[column].reading.doubt;
+    if (doubt == DT_DOUBT_NANOS_OR_RANGE) {
+        dt_error_append(&p->table->change, "with %s it has both nanoseconds and times outside " DT_TIMESTAMP_NS_RANGE
+                        "; to drop the nanoseconds, name it as timestamp in types", dt_quote(value).text);
+        return;
+    }
     if (type == before.type || dt_is_ambiguity(doubt)) {
         bool is_date = dt_is_ambiguity(doubt) ? dt_is_doubt_of_dates(doubt) : !dt_type_is_number(type);
         dt_error_append(&p->table->change, "%s is not spelled as the rows before it were read; pass %s",
@@ -75,7 +80,7 @@ dt_poll dt_pass_refuse_value(dt_pass *p, uint32_t column, uint32_t row, dt_slice
                         is_any_decimal ? "a decimal of up to 38 digits" : dt_spell_type(type).text,
                         reason ? reason : "", reason ? "; " : "",
                         dt_type_is_number(type)                   ? ", decimal"
-                        : type == DT_DATE || type == DT_TIMESTAMP ? ", date_format"
+                        : dt_type_is_datetime(type) ? ", date_format"
                                                                   : "");
     return skips ? DT_POLL_READY : DT_POLL_FAILED;
 }
@@ -107,11 +112,11 @@ static DT_COLD dt_poll note_rounding(dt_pass *p, uint32_t index, dt_slice value)
     return DT_POLL_FAILED;
 }
 
-static bool pack_long_decimals(dt_pass *p, dt_vector *vector, uint32_t count) {
+static bool pack_views(dt_pass *p, dt_vector *vector, uint32_t count) {
     size_t before = vector->heap ? vector->heap->bytes : 0;
     for (uint32_t row = 0, slot = p->batch->row_count; row < count; row++, slot++) {
-        dt_int128 digits = {p->words[row], p->highs[row]};
-        if (dt_vector_has_value(vector, slot) && !dt_vector_set_digits(vector, slot, digits)) return false;
+        dt_int128 word = {p->words[row], p->highs[row]};
+        if (dt_vector_has_value(vector, slot) && !dt_store_word(vector, slot, word)) return false;
     }
     p->heap_bytes += (vector->heap ? vector->heap->bytes : 0) - before;
     return true;
@@ -126,7 +131,8 @@ static dt_poll convert_words(dt_pass *p, uint32_t index, const dt_fields *fields
     bool is_view = vector && dt_type_is_view(vector->type);
     dt_words out = {vector && !is_view ? vector->words + first : p->words, p->highs, p->misses};
     uint32_t miss_count = dt_convert_words(columns, column, dt_pass_only_learns(p), p->op.context->simd, fields, out);
-    dt_burn(fuel, (dt_type_id(column->reading.type) == DT_DECIMAL128 ? LONG_FUEL : WORD_FUEL) * fields->count);
+    dt_burn(fuel, (dt_type_id(column->reading.type) == DT_DECIMAL128 || column->reading.type == DT_TIMESTAMP_NS ? LONG_FUEL : WORD_FUEL) * fields->count);
+    if (columns->settings->zone) dt_burn(fuel, dt_zone_take_work(columns->settings->zone));
     for (uint32_t i = 0; i < miss_count; i++) {
         uint32_t row = p->misses[i];
         dt_slice field = dt_field_text(fields, row);
@@ -157,7 +163,7 @@ static dt_poll convert_words(dt_pass *p, uint32_t index, const dt_fields *fields
             return DT_POLL_FAILED;
         }
     }
-    return !is_view || pack_long_decimals(p, vector, fields->count) ? DT_POLL_READY : dt_poll_no_memory(p->op.context);
+    return !is_view || pack_views(p, vector, fields->count) ? DT_POLL_READY : dt_poll_no_memory(p->op.context);
 }
 
 /* Text that was declared to be json. */

@@ -48,8 +48,19 @@ static dt_status decode_date_format(dt_read_settings *settings, const dt_options
                        "read: date_format must be a strptime pattern such as \"%%d/%%m/%%Y\", not %s",
                        dt_quote(pattern).text);
     }
-    settings->date_format_has_time = info.has_time;
+    settings->date_format_info = info;
     return DT_OK;
+}
+
+static dt_status decode_timezone(dt_read_settings *settings, const dt_options *options, dt_arena *arena,
+                                 dt_context *context) {
+    dt_slice name = dt_options_text(options, "timezone", "UTC");
+    if (dt_slice_is(name, "UTC")) return DT_OK;
+    settings->zone = dt_arena_alloc(arena, 1, sizeof *settings->zone);
+    if (!settings->zone) return dt_fail_memory(arena->memory, context->error);
+    dt_status status = dt_zone_open(context->zones, arena, name, settings->zone, context->error);
+    if (status != DT_OK) dt_error_prepend(context->error, "read: timezone: ");
+    return status;
 }
 
 static dt_status decode_null_values(dt_read_settings *settings, const dt_options *options, dt_arena *arena,
@@ -127,6 +138,7 @@ dt_status dt_read_settings_decode(dt_read_settings *settings, dt_text_format for
     settings->says_encoding = !dt_slice_is(encoding, "auto");
     if (status == DT_OK) status = dt_encoding_named(encoding, context, arena, &settings->encoding);
     if (status == DT_OK) status = decode_date_format(settings, options, error);
+    if (status == DT_OK) status = decode_timezone(settings, options, arena, context);
     if (status == DT_OK) status = decode_null_values(settings, options, arena, error);
     if (status == DT_OK) status = decode_types(settings, options, arena, error);
     return status == DT_OK ? decode_filename(settings, options, error) : status;

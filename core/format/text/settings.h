@@ -40,7 +40,8 @@ typedef struct dt_read_settings {
     uint64_t skip;
     const char *encoding; /* NULL for UTF-8. */
     dt_slice date_format;
-    bool date_format_has_time;
+    dt_pattern_info date_format_info;
+    dt_zone *zone; /* Of timestamps that have no offset. NULL for UTC. */
     dt_slice *null_values;
     uint32_t null_value_count;
     dt_schema types;    /* Those that were declared by name. */

@@ -33,7 +33,7 @@ typedef struct census {
 static census take_census(const dt_stray *stray, const dt_read_settings *settings, dt_fuel *fuel) {
     uint32_t counts[KIND_COUNT] = {0};
     dt_type before = stray->before.type;
-    bool had_dates = before == DT_DATE || before == DT_TIMESTAMP || dt_is_doubt_of_dates(stray->before.doubt);
+    bool had_dates = dt_type_is_temporal(before) || dt_is_doubt_of_dates(stray->before.doubt);
     if (stray->has_earlier_rows && (had_dates || dt_type_is_number(before)))
         counts[had_dates ? KIND_DATE : KIND_NUMBER] = EARLIER_ROWS_WEIGHT;
     census result = {.is_even = true};
@@ -101,6 +101,8 @@ DT_COLD bool dt_note_stray(dt_columns *columns, const dt_stray *stray, const dt_
     if (kind == KIND_DATE && stray->fields->is_json) return true;
     if (around.alike < DT_MAX(around.others, 1U) || (kind == KIND_CODE && around.is_even)) return true;
 
+    dt_traits own = dt_examine(stray->value, DT_SYNTAX_PLAIN, 0, DT_NULL, columns->settings).traits;
+    if (kind == KIND_DATE && ((own ^ column->traits) & DT_LACKS_DAY)) kind = KIND_WORD;
     bool is_mixed = kind == around.usual, is_clear = around.alike >= 3 * around.others;
     const char *cure = kind == KIND_CODE ? "name the column in types to say what it is"
                        : !is_mixed       ? "pass null_values if that stands for no value, or types"
@@ -111,7 +113,7 @@ DT_COLD bool dt_note_stray(dt_columns *columns, const dt_stray *stray, const dt_
     dt_error reason;
     dt_window_word(window, stray->value.data, &reason, DT_OK, "column %s is text, though %s %s, because of %s; %s",
                    dt_quote(dt_column_name(columns, stray->column)).text, is_mixed ? "its values are" : "mostly",
-                   is_dates ? "dates" : "numbers", dt_quote(stray->value).text, cure);
+                   !is_dates ? "numbers" : column->traits & DT_LACKS_DAY ? "times" : "dates", dt_quote(stray->value).text, cure);
     column->inference.reason = dt_arena_copy(&columns->arena, dt_slice_of(reason.message)).data;
     column->inference.kind = is_mixed && is_clear ? DT_INFERRED_AMBIGUOUS : DT_INFERRED_STRAYS;
     column->inference.is_surprising = kind != KIND_CODE && is_clear;

@@ -3,7 +3,6 @@
 /* Optimise: rows */
 #include "format/text/value.h"
 
-#include "base/datetime.h"
 #include "base/digits.h"
 #include "base/utf8.h"
 
@@ -87,8 +86,11 @@ dt_examined dt_examine(dt_slice text, dt_field_syntax syntax, dt_traits known, d
     if (!(known & DT_NOT_BOOL)) value.traits |= examine_bool(text, declared != DT_NULL, &value.truth);
     if ((known & DT_NOT_NUMBER) != DT_NOT_NUMBER)
         value.traits |= dt_examine_number(text, known, declared != DT_NULL, value.numbers);
-    if ((known & DT_NOT_DATE) != DT_NOT_DATE)
-        value.traits |= dt_examine_date(text, known, !is_json, declared != DT_NULL, settings, value.micros);
+    if (declared == DT_INTERVAL) {
+        value.traits |= dt_interval_parse(text, &value.interval) ? 0 : DT_NOT_DATE;
+    } else if ((known & DT_NOT_DATE) != DT_NOT_DATE) {
+        value.traits |= dt_examine_date(text, known, !is_json, declared != DT_NULL, settings, &value.moment);
+    }
     return value;
 }
 
@@ -121,20 +123,19 @@ static bool number_word(const dt_examined *value, dt_type type, unsigned style, 
     return true;
 }
 
-static bool moment_word(const dt_examined *value, dt_type type, unsigned style, uint64_t *word) {
-    int64_t micros = value->micros[style];
-    *word = (uint64_t)(type == DT_DATE ? dt_timestamp_days(micros) : micros);
-    if (type == DT_DATE && dt_timestamp_time_of_day(micros) != 0) return false;
-    return !(value->traits & (dt_traits)DT_NOT_DAY_FIRST << style);
+static bool temporal_word(const dt_examined *value, dt_type type, unsigned style, dt_zone *zone, dt_int128 *word) {
+    if (value->traits & (dt_traits)DT_NOT_DAY_FIRST << style) return false;
+    *word = (dt_int128){(uint64_t)value->interval.micros, value->interval.months};
+    return type == DT_INTERVAL || dt_moment_ticks(&value->moment, style, type, zone, (int64_t *)&word->low);
 }
 
-dt_word_result dt_value_word(const dt_examined *value, dt_reading reading, dt_int128 *word) {
+dt_word_result dt_value_word(const dt_examined *value, dt_reading reading, dt_zone *zone, dt_int128 *word) {
     bool is_nan = reading.type == DT_FLOAT64 && (value->traits & DT_FLOAT_WITH_POINT);
     if (!(value->traits & DT_HAS_VALUE) && !is_nan) return DT_WORD_NULL;
     unsigned style = dt_side_of(reading);
     *word = dt_int128_of(value->truth);
     bool fits = reading.type == DT_BOOL           ? !(value->traits & DT_NOT_BOOL)
                 : dt_type_is_number(reading.type) ? number_word(value, reading.type, style, word)
-                                                  : moment_word(value, reading.type, style, &word->low);
+                                                  : temporal_word(value, reading.type, style, zone, word);
     return fits ? DT_WORD_VALUE : DT_WORD_REFUSED;
 }

@@ -6,6 +6,8 @@
 #ifndef DT_FORMAT_TEXT_VALUE_H
 #define DT_FORMAT_TEXT_VALUE_H
 
+#include "column/decimal.h"
+#include "column/interval.h"
 #include "format/text/settings.h"
 
 typedef uint64_t dt_traits;
@@ -51,14 +53,27 @@ enum {
 /* Its point is in a file where decimal points are usual. An enum has no room for this bit. */
 #define DT_POINT_AMONG_COMMAS (UINT64_C(1) << 31)
 
-/* The upper bits hold tags: a byte beside its complement, so that a union shows whether all values had the same. */
+/* The next bits hold tags: a number beside its complement, so that a union shows whether all values had the same. */
 typedef enum dt_tag { DT_TAG_UNIT = 32, DT_TAG_DIGIT_COUNT = 48 } dt_tag;
 
-static inline dt_traits dt_tagged(dt_tag tag, uint8_t byte) { return (dt_traits)(byte << 8 | (uint8_t)~byte) << tag; }
-static inline bool dt_has_tag(dt_traits traits, dt_tag tag) { return (uint16_t)(traits >> tag) != 0; }
-static inline bool dt_tags_differ(dt_traits traits, dt_tag tag) {
-    return (uint8_t)(traits >> tag & traits >> tag >> 8);
+static inline unsigned dt_tag_bits(dt_tag tag) { return tag == DT_TAG_UNIT ? 8 : 6; }
+static inline dt_traits dt_tag_mask(dt_tag tag) { return (UINT64_C(1) << dt_tag_bits(tag)) - 1; }
+static inline dt_traits dt_tagged(dt_tag tag, uint8_t byte) {
+    dt_traits number = byte & dt_tag_mask(tag);
+    return (number << dt_tag_bits(tag) | (number ^ dt_tag_mask(tag))) << tag;
 }
+static inline bool dt_has_tag(dt_traits traits, dt_tag tag) {
+    return (traits | traits >> dt_tag_bits(tag)) >> tag & dt_tag_mask(tag);
+}
+static inline bool dt_tags_differ(dt_traits traits, dt_tag tag) {
+    return (traits & traits >> dt_tag_bits(tag)) >> tag & dt_tag_mask(tag);
+}
+
+/* A time of day counts as a date, of a kind that does not mix with the others. */
+#define DT_HAS_DAY (UINT64_C(1) << 60)
+#define DT_LACKS_DAY (UINT64_C(1) << 61)
+#define DT_HAS_NANOS (UINT64_C(1) << 62)
+#define DT_BEYOND_NANOS (UINT64_C(1) << 63) /* It is outside the range of a timestamp_ns. */
 
 static inline bool dt_is_only_text(dt_traits traits) { return (traits & DT_ONLY_TEXT) == DT_ONLY_TEXT; }
 static inline bool dt_sorts_unlike_text(dt_traits traits) {
@@ -103,6 +118,7 @@ typedef enum dt_doubt {
     DT_DOUBT_DAY_OR_MONTH, /* From here on, the values have two readings. */
     DT_DOUBT_DAY_OR_YEAR,
     DT_DOUBT_DATE_FORMAT,
+    DT_DOUBT_NANOS_OR_RANGE,
     DT_DOUBT_POINT,
     DT_DOUBT_COMMA,
     DT_DOUBT_LIST,
@@ -141,11 +157,18 @@ typedef struct dt_number {
     dt_digits digits;
 } dt_number;
 
+typedef struct dt_moment {
+    int64_t micros[2]; /* By style. In UTC if it has an offset, and otherwise as written. */
+    int32_t nanos;
+    bool has_offset;
+} dt_moment;
+
 typedef struct dt_examined {
     dt_traits traits;
     bool truth;
     dt_number numbers[2]; /* By style. */
-    int64_t micros[2];
+    dt_moment moment;
+    dt_interval interval;
 } dt_examined;
 
 /* ---- value.c ---- */
@@ -165,8 +188,15 @@ dt_examined dt_examine(dt_slice text, dt_field_syntax syntax, dt_traits known, d
                        const dt_read_settings *settings);
 
 typedef enum dt_word_result { DT_WORD_VALUE, DT_WORD_NULL, DT_WORD_REFUSED } dt_word_result;
-/* The value in a column that is not of a text type: the digits of a decimal, or else a word in `low`. */
-dt_word_result dt_value_word(const dt_examined *value, dt_reading reading, dt_int128 *word);
+/* The value in a column that is not of a text type: the digits of a decimal, or else a word in `low`, with the months
+ * of an interval in `high`. */
+dt_word_result dt_value_word(const dt_examined *value, dt_reading reading, dt_zone *zone, dt_int128 *word);
+/* Puts that in a slot. False when there is no memory. */
+static inline bool dt_store_word(dt_vector *vector, uint32_t slot, dt_int128 word) {
+    if (vector->type != DT_INTERVAL) return dt_vector_set_digits(vector, slot, word);
+    dt_vector_set_interval(vector, slot, (dt_interval){(int32_t)word.high, (int64_t)word.low});
+    return true;
+}
 /* Whether the float64 in `word` would be written as the number that was read. */
 bool dt_float_spells(uint64_t word, const dt_number *number);
 
@@ -177,7 +207,9 @@ enum { DT_LONGEST_VALUE = 400 };
 /* Both give the traits that they find, and fill in the styles that those allow. */
 dt_traits dt_examine_number(dt_slice text, dt_traits known, bool is_declared, dt_number numbers[2]);
 dt_traits dt_examine_date(dt_slice text, dt_traits known, bool takes_any_spelling, bool is_declared,
-                          const dt_read_settings *settings, int64_t micros[2]);
+                          const dt_read_settings *settings, dt_moment *moment);
+/* As a value of a type of dates or times. False when that has none that equals it. `zone` may be NULL. */
+bool dt_moment_ticks(const dt_moment *moment, unsigned style, dt_type type, dt_zone *zone, int64_t *ticks);
 
 /* ---- value_column.c ---- */
 

@@ -91,21 +91,28 @@ static dt_reading infer_number(dt_traits traits, const dt_digits by_style[2], dt
     return has_bare_and_percent || dt_tags_differ(traits, DT_TAG_UNIT) ? as_text(DT_DOUBT_UNITS) : reading;
 }
 
+static dt_reading infer_moment(dt_traits traits) {
+    dt_reading reading = choose_order(traits);
+    reading.type = traits & DT_LACKS_DAY   ? DT_TIME
+                   : traits & DT_HAS_NANOS ? DT_TIMESTAMP_NS
+                   : traits & DT_HAS_TIME  ? DT_TIMESTAMP
+                                           : DT_DATE;
+    if (!reading.doubt && (traits & DT_HAS_NANOS) && (traits & DT_BEYOND_NANOS)) reading.doubt = DT_DOUBT_NANOS_OR_RANGE;
+    return reading;
+}
+
 static dt_reading infer_values(dt_traits traits, const dt_digits digits[2], dt_conventions file) {
     if (!(traits & DT_HAS_VALUE)) return infer_number(traits, digits, file);
     if (!(traits & DT_NOT_BOOL)) return (dt_reading){DT_BOOL, DT_STYLE_EITHER, DT_DOUBT_NONE};
-    if ((traits & DT_NOT_DATE) != DT_NOT_DATE) { /* Before numbers, for a date_format such as %Y%m%d. */
-        dt_reading reading = choose_order(traits);
-        reading.type = traits & DT_HAS_TIME ? DT_TIMESTAMP : DT_DATE;
-        return reading;
-    }
+    /* Before numbers, for a date_format such as %Y%m%d. */
+    if ((traits & DT_NOT_DATE) != DT_NOT_DATE) return infer_moment(traits);
     return (traits & DT_NOT_NUMBER) != DT_NOT_NUMBER ? infer_number(traits, digits, file) : as_text(DT_DOUBT_NONE);
 }
 
 dt_reading dt_decide(dt_traits traits, const dt_digits digits[2], dt_type declared, dt_conventions conventions) {
     dt_reading reading = in_style(DT_STYLE_EITHER);
     if (dt_type_is_number(declared)) reading = choose_mark(traits, declared, conventions);
-    if (declared == DT_DATE || declared == DT_TIMESTAMP) reading = choose_order(traits);
+    if (dt_type_is_datetime(declared)) reading = choose_order(traits);
     if (declared == DT_ANY_DECIMAL) declared = decimal_for(digits[dt_side_of(reading)]);
     reading.type = declared ? declared : traits & DT_HAS_NESTED ? DT_JSON : DT_NULL;
     if (reading.type || !(traits & (DT_HAS_VALUE | DT_HAS_MISSING))) return reading;
