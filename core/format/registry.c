@@ -10,9 +10,9 @@
 #define NO_WORDS ((const char *const[]){NULL})
 #define TEXT_FORMAT(which) dt_text_source_open, dt_text_sink_new, dt_text_sink_check, .variant = (which)
 
-static const char *const reading_text[] = {"delimiter", "quote",       "escape",    "header",      "skip",
-                                           "decimal",   "date_format", "timezone", "encoding",  "null_values", "types",
-                                           "infer",     "on_error",    "multiline", NULL};
+static const char *const reading_text[] = {"delimiter", "quote",       "escape",   "header",    "skip",
+                                           "decimal",   "date_format", "timezone", "encoding",  "null_values",
+                                           "types",     "infer",       "on_error", "multiline", NULL};
 static const char *const writing_csv[] = {"delimiter", "header", "decimal", "spreadsheet", NULL};
 
 static const dt_format automatic = {"auto", .options = {reading_text}, dt_text_source_open};

@@ -14,6 +14,7 @@ local Dataset = require("dovetail.dataset").Dataset
 ---@field escape? string|number|boolean
 ---@field skip? integer
 ---@field date_format? string
+---@field timezone? string
 ---@field encoding? string
 ---@field null_values? string|number|boolean|(string|number|boolean)[]
 ---@field types? table<string, string> `types` gives columns their types by name, where "*" stands for all others.

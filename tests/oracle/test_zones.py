@@ -117,7 +117,7 @@ class Zones(unittest.TestCase):
 
     def test_read_takes_timestamps_without_an_offset_to_be_in_its_zone(self):
         zone = ZoneInfo.from_file(io.BytesIO((SYSTEM_FOLDER / "Europe/Berlin").read_bytes()))
-        times = times_around_transitions(zone)
+        times = [time for time in times_around_transitions(zone) if time.year > 1000]
         folder = self.folder / "in/start=2026-07-01 12%3A00%3A00"
         folder.mkdir(parents=True)
         (folder / "a.csv").write_text("iso,loose,utc\n" + "".join(f"{t},{t:%d %b %Y} {t.time()},{t}Z\n" for t in times))

@@ -31,7 +31,8 @@ static dt_traits ruled_out_by(dt_type declared) {
     if (declared == DT_NULL) return 0;
     if (declared == DT_BOOL) return DT_NOT_NUMBER | DT_NOT_DATE;
     if (dt_type_is_number(declared)) return DT_NOT_BOOL | DT_NOT_DATE;
-    return dt_type_is_text(declared) || dt_type_is_nested(declared) ? DT_ONLY_TEXT : DT_NOT_BOOL | DT_NOT_NUMBER;
+    if (!dt_type_is_temporal(declared)) return DT_ONLY_TEXT;
+    return DT_NOT_BOOL | DT_NOT_NUMBER | (declared == DT_TIME ? DT_LACKS_DAY : DT_HAS_DAY);
 }
 
 static dt_reading decide(const dt_columns *columns, const dt_column *column, dt_traits traits,
@@ -140,8 +141,9 @@ static const char *const doubts[DT_DOUBT_COUNT] = {
                              "\"%d/%m/%y\", \"%m/%d/%y\" or \"%y/%m/%d\"",
     [DT_DOUBT_DATE_FORMAT] = "could hold dates, but has no date_format that fits them; pass one such as \"%d/%m/%Y\" "
                              "or \"%y-%m-%d\", with %Y for a year of four digits and %y for one of two",
-    [DT_DOUBT_NANOS_OR_RANGE] = ("has nanoseconds, and also times outside " DT_TIMESTAMP_NS_RANGE
-                                 ", the range of a timestamp_ns; to drop the nanoseconds, name it as timestamp in types"),
+    [DT_DOUBT_NANOS_OR_RANGE] =
+        ("has nanoseconds, and also times outside " DT_TIMESTAMP_NS_RANGE
+         ", the range of a timestamp_ns; to drop the nanoseconds, name it as timestamp in types"),
     [DT_DOUBT_POINT] = "could have points for decimals or for thousands; pass decimal = \".\" or decimal = \",\"",
     [DT_DOUBT_COMMA] = "could have commas for decimals or for thousands; pass decimal = \",\" or decimal = \".\"",
     [DT_DOUBT_LIST] = "could hold lists, or numbers with a decimal comma; for numbers, pass decimal = \",\"",

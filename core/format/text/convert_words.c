@@ -195,7 +195,8 @@ static uint32_t convert_long_decimals(const dt_column *column, dt_number_rules r
 
 static bool parse_instant(dt_slice text, dt_type type, dt_zone *zone, int64_t *ticks) {
     dt_instant instant;
-    if (!may_be_timestamp(text.data, text.size) || dt_parse_instant(text.data, text.size, &instant) != DT_TIMESTAMP_EXACT)
+    if (!may_be_timestamp(text.data, text.size) ||
+        dt_parse_instant(text.data, text.size, &instant) != DT_TIMESTAMP_EXACT)
         return false;
     if (zone && !dt_timestamp_has_offset(text.data, text.size) && !dt_zone_to_utc(zone, &instant.micros)) return false;
     return (!instant.nanos || type == DT_TIMESTAMP_NS) && dt_instant_ticks(instant, type, ticks);

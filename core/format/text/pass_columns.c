@@ -19,8 +19,10 @@ static DT_COLD void word_widening(dt_pass *p, uint32_t column, dt_slice value, d
     dt_window_word(&p->rows.window, value.data, &p->table->change, DT_TYPES_CHANGED, "column %s: ", name.text);
     dt_doubt doubt = columns->items[column].reading.doubt;
     if (doubt == DT_DOUBT_NANOS_OR_RANGE) {
-        dt_error_append(&p->table->change, "with %s it has both nanoseconds and times outside " DT_TIMESTAMP_NS_RANGE
-                        "; to drop the nanoseconds, name it as timestamp in types", dt_quote(value).text);
+        dt_error_append(&p->table->change,
+                        "with %s it has both nanoseconds and times outside " DT_TIMESTAMP_NS_RANGE
+                        "; to drop the nanoseconds, name it as timestamp in types",
+                        dt_quote(value).text);
         return;
     }
     if (type == before.type || dt_is_ambiguity(doubt)) {
@@ -73,15 +75,16 @@ dt_poll dt_pass_refuse_value(dt_pass *p, uint32_t column, uint32_t row, dt_slice
     bool is_any_decimal = type == DT_ANY_DECIMAL;
     if (dt_type_is_decimal(type) && !is_any_decimal)
         reason = "reading rounds nothing, and a bare \"decimal\" takes the digits that the file has";
+    if (type == DT_TIMESTAMP_NS) reason = "that type runs from " DT_TIMESTAMP_NS_RANGE;
     bool skips =
         dt_window_skips(&p->rows.window, value.data,
                         "column %s: cannot read %s as %s, which types asks for; %s%scheck types%s and null_values",
                         dt_quote(dt_column_name(columns, column)).text, dt_quote(value).text,
                         is_any_decimal ? "a decimal of up to 38 digits" : dt_spell_type(type).text,
                         reason ? reason : "", reason ? "; " : "",
-                        dt_type_is_number(type)                   ? ", decimal"
+                        dt_type_is_number(type)     ? ", decimal"
                         : dt_type_is_datetime(type) ? ", date_format"
-                                                                  : "");
+                                                    : "");
     return skips ? DT_POLL_READY : DT_POLL_FAILED;
 }
 
@@ -131,7 +134,10 @@ static dt_poll convert_words(dt_pass *p, uint32_t index, const dt_fields *fields
     bool is_view = vector && dt_type_is_view(vector->type);
     dt_words out = {vector && !is_view ? vector->words + first : p->words, p->highs, p->misses};
     uint32_t miss_count = dt_convert_words(columns, column, dt_pass_only_learns(p), p->op.context->simd, fields, out);
-    dt_burn(fuel, (dt_type_id(column->reading.type) == DT_DECIMAL128 || column->reading.type == DT_TIMESTAMP_NS ? LONG_FUEL : WORD_FUEL) * fields->count);
+    dt_burn(fuel,
+            (dt_type_id(column->reading.type) == DT_DECIMAL128 || column->reading.type == DT_TIMESTAMP_NS ? LONG_FUEL
+                                                                                                          : WORD_FUEL) *
+                fields->count);
     if (columns->settings->zone) dt_burn(fuel, dt_zone_take_work(columns->settings->zone));
     for (uint32_t i = 0; i < miss_count; i++) {
         uint32_t row = p->misses[i];

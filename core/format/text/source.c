@@ -290,8 +290,7 @@ static void explain_styles(const dt_columns *columns, dt_string *text) {
     for (uint32_t i = 0; i < dt_columns_count(columns); i++) {
         dt_reading reading = columns->items[i].reading;
         comma |= dt_type_is_number(reading.type) && reading.style == DT_STYLE_SECOND;
-        if (dt_type_is_datetime(reading.type) && reading.style <= DT_STYLE_SECOND)
-            dates[reading.style] = true;
+        if (dt_type_is_datetime(reading.type) && reading.style <= DT_STYLE_SECOND) dates[reading.style] = true;
     }
     if (comma) dt_string_append_text(text, ", decimal comma");
     if (dates[DT_STYLE_FIRST]) dt_string_append_text(text, ", dates day-first");

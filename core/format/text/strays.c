@@ -113,7 +113,10 @@ DT_COLD bool dt_note_stray(dt_columns *columns, const dt_stray *stray, const dt_
     dt_error reason;
     dt_window_word(window, stray->value.data, &reason, DT_OK, "column %s is text, though %s %s, because of %s; %s",
                    dt_quote(dt_column_name(columns, stray->column)).text, is_mixed ? "its values are" : "mostly",
-                   !is_dates ? "numbers" : column->traits & DT_LACKS_DAY ? "times" : "dates", dt_quote(stray->value).text, cure);
+                   !is_dates                       ? "numbers"
+                   : column->traits & DT_LACKS_DAY ? "times"
+                                                   : "dates",
+                   dt_quote(stray->value).text, cure);
     column->inference.reason = dt_arena_copy(&columns->arena, dt_slice_of(reason.message)).data;
     column->inference.kind = is_mixed && is_clear ? DT_INFERRED_AMBIGUOUS : DT_INFERRED_STRAYS;
     column->inference.is_surprising = kind != KIND_CODE && is_clear;

@@ -97,7 +97,8 @@ static dt_reading infer_moment(dt_traits traits) {
                    : traits & DT_HAS_NANOS ? DT_TIMESTAMP_NS
                    : traits & DT_HAS_TIME  ? DT_TIMESTAMP
                                            : DT_DATE;
-    if (!reading.doubt && (traits & DT_HAS_NANOS) && (traits & DT_BEYOND_NANOS)) reading.doubt = DT_DOUBT_NANOS_OR_RANGE;
+    if (!reading.doubt && (traits & DT_HAS_NANOS) && (traits & DT_BEYOND_NANOS))
+        reading.doubt = DT_DOUBT_NANOS_OR_RANGE;
     return reading;
 }
 

@@ -303,5 +303,6 @@ dt_traits dt_examine_number(dt_slice text, dt_traits known, bool is_declared, dt
     if ((found & DT_NOT_NUMBER) == DT_NOT_NUMBER) return found;
     bool is_all_digits = count_digits(text) == text.size;
     return found | form.unit |
-           (is_all_digits ? dt_tagged(DT_TAG_DIGIT_COUNT, (uint8_t)DT_MIN(text.size, dt_tag_mask(DT_TAG_DIGIT_COUNT))) : DT_SORTS_UNLIKE_TEXT);
+           (is_all_digits ? dt_tagged(DT_TAG_DIGIT_COUNT, (uint8_t)DT_MIN(text.size, dt_tag_mask(DT_TAG_DIGIT_COUNT)))
+                          : DT_SORTS_UNLIKE_TEXT);
 }
