@@ -56,4 +56,10 @@ void dt_arena_rewind(dt_arena *arena, const dt_arena *mark) {
     *arena = *mark;
 }
 
+size_t dt_arena_cost(const dt_arena *arena) {
+    size_t cost = 0;
+    for (const struct dt_arena_chunk *chunk = arena->chunks; chunk; chunk = chunk->next) cost += dt_block_cost(chunk);
+    return cost;
+}
+
 void dt_arena_clear(dt_arena *arena) { dt_arena_rewind(arena, &(dt_arena){.memory = arena->memory}); }

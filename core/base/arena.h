@@ -22,6 +22,7 @@ void *dt_arena_extend(dt_arena *arena, void *items, size_t count, size_t size);
 dt_slice dt_arena_copy(dt_arena *arena, dt_slice text);
 /* Frees what was allocated since `mark` was copied from the arena. */
 void dt_arena_rewind(dt_arena *arena, const dt_arena *mark);
+size_t dt_arena_cost(const dt_arena *arena); /* What it adds to dt_memory_used. */
 void dt_arena_clear(dt_arena *arena);
 
 #endif

@@ -311,7 +311,8 @@ void *dt_alloc_zeroed(dt_memory *memory, size_t size) {
     return block ? memset(block, 0, size) : NULL;
 }
 
-size_t dt_block_size(const void *block) { return size_of((const block_header *)block - 1) - sizeof(block_header); }
+size_t dt_block_cost(const void *block) { return size_of((const block_header *)block - 1); }
+size_t dt_block_size(const void *block) { return dt_block_cost(block) - sizeof(block_header); }
 
 void *dt_resize(dt_memory *memory, void *block, size_t size) {
     void *resized = dt_alloc(memory, size);
@@ -326,7 +327,7 @@ dt_lasting *dt_alloc_lasting(dt_memory *memory, size_t size) {
     dt_lasting *block = dt_alloc(memory, sizeof *block + size);
     if (!block) return NULL;
     block->next = memory->lasting;
-    memory->lasting_bytes += size_of((block_header *)(void *)block - 1);
+    memory->lasting_bytes += dt_block_cost(block);
     return memory->lasting = block;
 }
 
@@ -342,12 +343,18 @@ static DT_ALWAYS_INLINE void free_block_at(dt_memory *memory, block_header *head
     }
 }
 
-static DT_COLD void destroy_if_unused(dt_memory *memory) {
-    if (memory->used != memory->lasting_bytes) return;
+void dt_memory_free_lasting(dt_memory *memory) {
     for (dt_lasting *block = memory->lasting, *next; block; block = next) {
         next = block->next;
         free_block_at(memory, (block_header *)(void *)block - 1);
     }
+    memory->lasting = NULL;
+    memory->lasting_bytes = 0;
+}
+
+static DT_COLD void destroy_if_unused(dt_memory *memory) {
+    if (memory->used != memory->lasting_bytes) return;
+    dt_memory_free_lasting(memory);
     give_back(memory, memory, sizeof *memory);
 }
 

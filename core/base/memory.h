@@ -32,14 +32,16 @@ void *dt_alloc_zeroed(dt_memory *memory, size_t size);
 void *dt_resize(dt_memory *memory, void *block, size_t size);
 void dt_free(void *block);               /* Accepts NULL. */
 size_t dt_block_size(const void *block); /* At least what was asked for. */
+size_t dt_block_cost(const void *block); /* What it adds to dt_memory_used. */
 
-/* A block that is never freed by itself, but with the budget. `size` bytes follow its link. */
+/* A block that is never freed by itself, but with all such, or with the budget. `size` bytes follow its link. */
 typedef struct dt_lasting {
     struct dt_lasting *next;
 } dt_lasting;
 
 dt_lasting *dt_alloc_lasting(dt_memory *memory, size_t size);
 dt_lasting *dt_memory_lasting(const dt_memory *memory); /* The newest, or NULL. */
+void dt_memory_free_lasting(dt_memory *memory);
 
 /* Words the last refusal, and returns DT_NO_MEMORY. */
 dt_status dt_fail_memory(const dt_memory *memory, dt_error *error);

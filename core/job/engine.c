@@ -96,6 +96,19 @@ void dt_engine_lend(dt_engine *engine, const dt_options *options, dt_context *co
                             .batch_bytes = dt_batch_bytes_for(limit)};
 }
 
+void dt_engine_forget_types(dt_engine *engine) {
+    size_t own_bytes = engine->own_bytes + dt_arena_cost(&engine->arena) + dt_arena_cost(&engine->dispatchers.arena);
+    if (dt_memory_used(engine->memory) == own_bytes) dt_memory_free_lasting(engine->memory);
+}
+
+static bool configure_spill_file(dt_engine *engine) {
+    size_t before = dt_memory_used(engine->memory);
+    bool is_done = dt_spill_file_configure(engine->spill_file, dt_options_text(engine->options, "temp_dir", ""),
+                                           (uint64_t)dt_options_int(engine->options, "max_spill", 0));
+    engine->own_bytes += dt_memory_used(engine->memory) - before;
+    return is_done;
+}
+
 static const dt_options *pool_settings(const dt_options *options) {
     const dt_option *pools = dt_options_last(options, "pools");
     return pools ? pools->group : NULL;
@@ -130,8 +143,7 @@ dt_status dt_engine_configure(dt_engine *engine, const dt_options *options, dt_e
                        dt_spell_size(limit).text);
     }
     if (dt_options_merge(engine->options, options) && dt_pools_configure(&engine->pools, pool_settings(options)) &&
-        dt_spill_file_configure(engine->spill_file, dt_options_text(engine->options, "temp_dir", ""),
-                                (uint64_t)dt_options_int(engine->options, "max_spill", 0))) {
+        configure_spill_file(engine)) {
         return DT_OK;
     }
     return dt_fail_memory(engine->memory, error);
@@ -150,6 +162,7 @@ static bool equip_engine(dt_engine *engine) {
     engine->spill_file = dt_spill_file_new(engine->memory);
     engine->options = dt_options_new(engine->host.allocator);
     engine->dispatchers = (dt_dispatchers){{.memory = engine->memory}, engine, .options = engine->options};
+    engine->own_bytes = dt_memory_used(engine->memory);
     return engine->storage.open && engine->spill_file && engine->options;
 }
 
@@ -215,6 +228,7 @@ dt_status dt_engine_register_dispatcher(dt_engine *engine, const char *name, siz
 dt_status dt_builder_new(dt_engine *engine, const char *schema, size_t schema_size, dt_builder **out, dt_error *error) {
     *out = NULL;
     if (!engine) return dt_fail(error, DT_MISUSE, "a builder needs an engine");
+    dt_engine_forget_types(engine);
     dt_context context;
     dt_engine_lend(engine, engine->options, &context);
     return dt_builder_create(engine->memory, dt_slice_from_host(schema, schema_size), context.batch_rows,
@@ -224,6 +238,7 @@ dt_status dt_builder_new(dt_engine *engine, const char *schema, size_t schema_si
 dt_status dt_inlet_new(dt_engine *engine, const dt_options *options, dt_inlet **out, dt_error *error) {
     *out = NULL;
     if (!engine) return dt_fail(error, DT_MISUSE, "an inlet needs an engine");
+    dt_engine_forget_types(engine);
     dt_context context;
     dt_engine_lend(engine, engine->options, &context);
     return dt_inlet_create(engine->memory, options, context.batch_rows, context.batch_bytes, out, error);

@@ -18,6 +18,7 @@ struct dt_engine {
     dt_spillables spillables;
     struct dt_cache_slot *caches;
     dt_arena arena; /* For what lasts as long as it does. */
+    size_t own_bytes; /* Of its other blocks, which hold no types. */
     dt_pools pools;
     dt_dispatchers dispatchers;
     dt_spent_pipes spent_pipes;
@@ -35,6 +36,8 @@ extern const dt_option_rule dt_engine_rules[], dt_job_rules[];
 
 /* Fills in the engine's part of a context, and the batch sizes that follow from `options`. */
 void dt_engine_lend(dt_engine *engine, const dt_options *options, dt_context *context);
+/* Frees the nested types that it has met, if it uses no memory but its own, so that nothing can refer to them. */
+void dt_engine_forget_types(dt_engine *engine);
 void dt_engine_log(const dt_engine *engine, int32_t level, const char *message);
 /* For measuring steps: CPU time, unless the host has a clock of its own. */
 uint64_t dt_engine_cpu_ns(const dt_engine *engine);

@@ -77,6 +77,7 @@ dt_status dt_job_new(dt_engine *engine, dt_dataset *dataset, const dt_options *o
     if (status == DT_OK) status = check_transport(options, engine->options, error);
     if (status != DT_OK) return status;
 
+    dt_engine_forget_types(engine);
     dt_memory *memory = engine->memory;
     dt_job *job = dt_alloc_zeroed(memory, sizeof *job);
     if (!job) return dt_fail_memory(memory, error);

@@ -1,5 +1,6 @@
 /* bind.c: the loops that let a binder pause, and what binders do with items, nodes and names. */
 #include "logical/bind.h"
+#include "types/convert.h"
 
 enum { INDEX_FUEL = 250, ITEM_FUEL = 2000, ITEM_BYTE_FUEL = 40, MOST_ITEM_FUEL = 50000 };
 
@@ -108,6 +109,12 @@ dt_status dt_fail_constant_key(const dt_syntax *key, dt_error *error) {
         key, error, "this key is a constant, the same for every row; name a column, in double quotes if it needs any");
 }
 
+bool dt_find_common_type(dt_logical_plan *plan, dt_type a, dt_type b, dt_type *common) {
+    dt_status status = dt_type_unify(a, b, common, plan->status == DT_OK ? plan->context->error : NULL);
+    if (status != DT_BAD_DATA) dt_logical_check(plan, status);
+    return status == DT_OK;
+}
+
 /* ---- Nodes ---- */
 
 void *dt_verb_node(dt_verb_call *verb, const dt_logical_class *kind, size_t size) {
@@ -133,10 +140,11 @@ void dt_apply_to_both(dt_verb_call *verb, dt_logical *node) {
     if (node) node->inputs[DT_RIGHT] = verb->inputs[DT_RIGHT].node;
 }
 
-void dt_bind_keys(dt_verb_call *verb, const char *key, dt_item_kind kind, dt_keys *keys) {
-    while (dt_next_item(verb, key, kind, &verb->rows[0])) {
+void dt_bind_keys(dt_verb_call *verb, const char *key, dt_key_use use, dt_keys *keys) {
+    while (dt_next_item(verb, key, use == DT_FOR_ORDER ? DT_ITEM_ORDERED : DT_ITEM_PLAIN, &verb->rows[0])) {
         const dt_item *item = &verb->item;
         uint32_t id = dt_compute(verb->plan, &verb->computed[0], item->name, dt_bind_key(verb, &verb->rows[0]));
+        id = dt_compute_key(verb->plan, &verb->computed[0], id, use);
         if (id) dt_keys_add(verb->plan, keys, (dt_sort_key){id, item->descending, item->nulls_first});
     }
 }

@@ -69,6 +69,8 @@ dt_slice dt_item_name(const dt_verb_call *verb, const dt_scope *scope);
 /* Fails if the key is text that a reader could not tell the order of. */
 dt_status dt_check_order(const dt_expr *key, const dt_syntax *syntax, dt_error *error);
 dt_status dt_fail_constant_key(const dt_syntax *key, dt_error *error);
+/* dt_type_unify. That there is none is no failure of the plan. */
+bool dt_find_common_type(dt_logical_plan *plan, dt_type a, dt_type b, dt_type *common);
 
 /* ---- Nodes and names ---- */
 
@@ -79,8 +81,8 @@ void dt_apply(dt_relation *relation, dt_logical *node);
 void dt_apply_computed(dt_verb_call *verb, int side);
 /* Puts `node` on both inputs, with what has been computed for them. */
 void dt_apply_to_both(dt_verb_call *verb, dt_logical *node);
-/* A loop that binds the arguments under `key` over the first input, and adds their columns to `keys`. */
-void dt_bind_keys(dt_verb_call *verb, const char *key, dt_item_kind kind, dt_keys *keys);
+/* A loop that binds the arguments under `key` over the first input, and adds to `keys` the columns that are compared for them. */
+void dt_bind_keys(dt_verb_call *verb, const char *key, dt_key_use use, dt_keys *keys);
 
 void dt_name_column(dt_logical_plan *plan, dt_scope *scope, dt_slice name, uint32_t id);
 /* The same, but it fails if the scope has that name. */

@@ -68,9 +68,9 @@ static dt_status bind_neighbour(dt_logical_plan *plan, dt_binding *binding, boun
     bound->call.spec.frame = (dt_frame){offset, offset, true};
     dt_type value = dt_expr_type(bound->call.arguments[0]);
     dt_type fallback = dt_expr_type(bound->call.arguments[call->argument_count - 1]);
-    bool have_one_type = dt_type_common(value, fallback, &call->type);
+    bool have_one_type = dt_find_common_type(plan, value, fallback, &call->type);
     call->argument_types[0] = call->argument_types[1] = call->type;
-    if (have_one_type) return DT_OK;
+    if (have_one_type || plan->status != DT_OK) return plan->status;
     return dt_syntax_fail(syntax->arguments[2], error, "the default is %s, but the value is %s; convert one with cast",
                           dt_spell_type(fallback).text, dt_spell_type(value).text);
 }
@@ -155,15 +155,16 @@ static dt_calls_node *find_set(dt_window_binding *windows, const bound_call *bou
                                uint32_t more_count) {
     dt_logical_plan *plan = windows->verb->plan;
     const dt_syntax_window *window = bound->syntax->window;
+    uint32_t partition_key_count = more_count + window->partition_count;
     dt_keys keys = {0};
     for (uint32_t i = 0; i < more_count + key_count_of(window); i++) {
         const dt_item *item =
             i < more_count ? &(dt_item){.name = dt_slice_of("value")} : key_item(window, i - more_count);
         uint32_t id =
             dt_compute(plan, &windows->operands, item->name, i < more_count ? more[i] : bound->keys[i - more_count]);
+        id = dt_compute_key(plan, &windows->operands, id, i < partition_key_count ? DT_FOR_EQUALITY : DT_FOR_ORDER);
         dt_keys_add(plan, &keys, (dt_sort_key){id, item->descending, item->nulls_first});
     }
-    uint32_t partition_key_count = more_count + window->partition_count;
     for (uint32_t i = 0; i < windows->pending_count; i++) {
         if (sorts_alike(&windows->pending[i]->node, keys, partition_key_count)) return windows->pending[i];
     }
@@ -210,8 +211,7 @@ dt_status dt_windows_intercept(dt_binding *binding, const dt_syntax *syntax, con
     const dt_window_call *spec = &bound->call.spec;
     bool grows = spec->frame.first == -DT_UNBOUNDED && spec->frame.last != DT_UNBOUNDED;
     if (spec->call.distinct && spec->call.argument_count && grows) filter_out_repeats(windows, bound);
-    return dt_stand_for_column(
-        plan, dt_add_call(plan, find_set(windows, bound, NULL, 0), &windows->operands, &bound->call), out);
+    return dt_stand_for_call(plan, find_set(windows, bound, NULL, 0), &windows->operands, &bound->call, out);
 }
 
 void dt_windows_start(dt_window_binding *windows, dt_verb_call *verb) {

@@ -5,10 +5,13 @@
 
 /* ---- Binding ---- */
 
-static dt_status choose_types(dt_bound_call *bound, dt_error *error) {
+static dt_status choose_types(dt_arena *arena, dt_bound_call *bound, dt_error *error) {
     dt_aggregate_call *call = &bound->spec.call;
+    if (call->argument_count && dt_aggregate_counts_distinct(call) &&
+        !(bound->arguments[0] = dt_expr_key(arena, bound->arguments[0], DT_FOR_EQUALITY)))
+        return dt_fail_memory(arena->memory, error);
     for (uint32_t i = 0; i < call->argument_count; i++) call->argument_types[i] = dt_expr_type(bound->arguments[i]);
-    dt_status status = dt_aggregate_bind(call, error);
+    dt_status status = dt_aggregate_bind(arena->memory, call, error);
     for (uint32_t i = 0; i < call->argument_count; i++) {
         dt_inference *inference = dt_expr_inference(bound->arguments[i]);
         if (status == DT_OK && dt_aggregate_orders_by(call, i)) status = dt_inference_allows_order(inference, error);
@@ -30,7 +33,8 @@ dt_status dt_bind_aggregate_call(dt_binding *rows, const dt_syntax *syntax, dt_b
     for (uint32_t i = 0; i < count && status == DT_OK; i++)
         status = dt_expr_bind(rows, syntax->arguments[i], &call->arguments[i], error);
     if (status != DT_OK) return status;
-    return choose_types(call, error) == DT_OK ? DT_OK : dt_syntax_blame(syntax, error);
+    status = choose_types(rows->arena, call, error);
+    return status == DT_OK || status == DT_NO_MEMORY ? status : dt_syntax_blame(syntax, error);
 }
 
 static bool calls_are_equal(const dt_logical_call *a, const dt_logical_call *b) {
@@ -65,12 +69,24 @@ static uint32_t define_result(dt_logical_plan *plan, dt_calls_node *node, dt_log
     return id;
 }
 
+/* A call that compares the values of its last argument is given their keys, where they need any. */
+static void compare_by_keys(dt_logical_plan *plan, dt_compute_node **inputs, dt_logical_call *call) {
+    dt_aggregate_call *spec = &call->spec.call;
+    if (!spec->function || !spec->argument_count) return;
+    uint32_t last = spec->argument_count - 1, values = call->arguments[last];
+    bool orders = dt_aggregate_orders_by(spec, last);
+    if (!orders && (!spec->distinct || last > 0)) return;
+    uint32_t keys = dt_compute_key(plan, inputs, values, orders ? DT_FOR_ORDER : DT_FOR_EQUALITY);
+    if (keys != values && dt_aggregate_take_keys(spec)) call->arguments[1] = keys;
+}
+
 uint32_t dt_add_call(dt_logical_plan *plan, dt_calls_node *node, dt_compute_node **inputs, const dt_bound_call *bound) {
     dt_logical_call call = {bound->spec, .filter = 0};
     for (uint32_t i = 0; i < call.spec.call.argument_count; i++) {
         const dt_expr *argument = dt_expr_convert(plan->lasting, bound->arguments[i], call.spec.call.argument_types[i]);
         call.arguments[i] = dt_compute(plan, inputs, dt_slice_of("argument"), argument);
     }
+    compare_by_keys(plan, inputs, &call);
     if (bound->filter) call.filter = dt_compute(plan, inputs, dt_slice_of("filter"), bound->filter);
     return node && plan->status == DT_OK ? define_result(plan, node, call) : 0;
 }
@@ -82,7 +98,7 @@ uint32_t dt_add_plain_call(dt_logical_plan *plan, dt_calls_node *node, const cha
                                                            {field.type},
                                                            .label = column ? field.name : dt_slice_of("count(*)")}},
                             .arguments = {column}};
-    if (plan->status != DT_OK || !dt_logical_check(plan, dt_aggregate_bind(&call.spec.call, plan->context->error)))
+    if (plan->status != DT_OK || !dt_logical_check(plan, dt_aggregate_bind(plan->context->memory, &call.spec.call, plan->context->error)))
         return 0;
     return define_result(plan, node, call);
 }
@@ -92,9 +108,34 @@ dt_status dt_stand_for_column(dt_logical_plan *plan, uint32_t id, const dt_expr 
     return plan->status;
 }
 
-void dt_add_group_key(dt_logical_plan *plan, dt_calls_node *aggregate, uint32_t id) {
-    dt_keys_add(plan, &aggregate->node.keys, (dt_sort_key){.column = id});
+/* The terms that a decimal holds are summed exactly, and only the others as floats. */
+static const dt_expr *sum_json(dt_logical_plan *plan, dt_calls_node *node, dt_compute_node **inputs,
+                               const dt_bound_call *bound) {
+    const dt_expr *terms = dt_column_reference(plan, dt_compute(plan, inputs, bound->spec.call.label, bound->arguments[0]));
+    const dt_expr *sums[2];
+    for (int is_float = 0; is_float < 2; is_float++) {
+        dt_bound_call part = *bound;
+        part.arguments[0] = dt_expr_call(plan->lasting, is_float ? "float term" : "exact term", &terms, 1);
+        if (!dt_logical_has(plan, part.arguments[0])) return NULL;
+        dt_logical_check(plan, choose_types(plan->lasting, &part, plan->context->error));
+        sums[is_float] = dt_column_reference(plan, dt_add_call(plan, node, inputs, &part));
+    }
+    return dt_expr_call(plan->lasting, "add sums", sums, 2);
+}
+
+dt_status dt_stand_for_call(dt_logical_plan *plan, dt_calls_node *node, dt_compute_node **inputs,
+                            const dt_bound_call *bound, const dt_expr **out) {
+    if (bound->spec.call.function != dt_aggregate_find(dt_slice_of("sum")) || !dt_expr_is_json_number(bound->arguments[0]))
+        return dt_stand_for_column(plan, dt_add_call(plan, node, inputs, bound), out);
+    dt_logical_has(plan, *out = sum_json(plan, node, inputs, bound));
+    return plan->status;
+}
+
+uint32_t dt_add_group_key(dt_logical_plan *plan, dt_calls_node *aggregate, dt_compute_node **inputs, uint32_t id) {
+    uint32_t key = dt_compute_key(plan, inputs, id, DT_FOR_EQUALITY);
+    dt_keys_add(plan, &aggregate->node.keys, (dt_sort_key){.column = key});
     aggregate->node.grouping_keys = aggregate->node.keys.count;
+    return key == id ? id : dt_add_plain_call(plan, aggregate, "first", id);
 }
 
 /* ---- The nodes ---- */

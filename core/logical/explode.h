@@ -8,7 +8,7 @@
 typedef struct dt_explode_node {
     dt_logical node;         /* It reads the list, or else a text and its separator. */
     uint32_t element, index; /* The second is 0 if it is not wanted. */
-    bool as_text, is_outer;
+    bool is_outer;
     dt_slice label;
 } dt_explode_node;
 

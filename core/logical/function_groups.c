@@ -16,10 +16,13 @@ static dt_function_node *start_function(dt_verb_call *verb, int32_t shape) {
     return verb->state;
 }
 
-static void group_by_keys(dt_logical_plan *plan, dt_function_node *function, dt_schema keys) {
+static void group_by_keys(dt_verb_call *verb, dt_function_node *function, dt_schema keys) {
+    dt_logical_plan *plan = verb->plan;
     function->group_keys = dt_read_columns(plan, &function->node, keys);
-    for (uint32_t i = 0; i < keys.count; i++)
-        dt_keys_add(plan, &function->node.keys, (dt_sort_key){.column = keys.fields[i].id});
+    for (uint32_t i = 0; i < keys.count; i++) {
+        uint32_t key = dt_compute_key(plan, &verb->computed[0], keys.fields[i].id, DT_FOR_EQUALITY);
+        dt_keys_add(plan, &function->node.keys, (dt_sort_key){.column = key});
+    }
 }
 
 void dt_verb_map_groups(dt_verb_call *verb) {
@@ -28,9 +31,9 @@ void dt_verb_map_groups(dt_verb_call *verb) {
     bind_named_keys(verb, "key", 0);
     if (dt_next_step(verb)) {
         function->shown[0] = dt_read_columns(verb->plan, &function->node, verb->inputs[0].scope.columns);
-        group_by_keys(verb->plan, function, verb->names[0].columns);
+        group_by_keys(verb, function, verb->names[0].columns);
     }
-    dt_bind_keys(verb, "sort", DT_ITEM_ORDERED, &function->node.keys);
+    dt_bind_keys(verb, "sort", DT_FOR_ORDER, &function->node.keys);
     if (dt_next_step(verb)) {
         dt_apply_computed(verb, 0);
         dt_apply(&verb->inputs[0], &function->node);
@@ -49,7 +52,7 @@ static void convert_to_declared(dt_verb_call *verb, dt_field declared) {
     if (!is_key && dt_may_be_computed_as_float(verb, &declared) && dt_float_holds_decimals(declared.type))
         declared.type = DT_FLOAT64;
     dt_type common;
-    if (given && !(dt_type_common(given->type, declared.type, &common) && common == declared.type)) {
+    if (given && !(dt_find_common_type(plan, given->type, declared.type, &common) && common == declared.type)) {
         dt_logical_fail(plan, DT_BAD_EXPRESSION,
                         "reduce: column %s is %s, and the schema option makes it %s; cast it with `with` first",
                         dt_quote(declared.name).text, dt_spell_type(given->type).text,
@@ -88,7 +91,7 @@ void dt_verb_reduce(dt_verb_call *verb) {
     for (uint32_t i; dt_next_index(verb, keys.count, &i);) find_declared_key(verb, &keys.fields[i]);
     if (!dt_next_step(verb)) return;
     function->expected = function->shown[0] = dt_read_columns(verb->plan, &function->node, verb->names[1].columns);
-    group_by_keys(verb->plan, function, keys);
+    group_by_keys(verb, function, keys);
     dt_apply_computed(verb, 0);
     dt_apply(relation, &function->node);
     dt_take_names(verb, &verb->names[1]);
@@ -130,13 +133,14 @@ void dt_verb_cogroup(dt_verb_call *verb) {
     dt_apply_union(verb, both);
     if (dt_next_step(verb)) {
         dt_field *next = both->columns.fields;
-        group_by_keys(plan, function, (dt_schema){next, verb->names[DT_LEFT].columns.count});
+        group_by_keys(verb, function, (dt_schema){next, verb->names[DT_LEFT].columns.count});
         next += verb->names[DT_LEFT].columns.count;
         for (int side = DT_LEFT; side <= DT_RIGHT; next += verb->inputs[side++].scope.columns.count)
             function->shown[side] =
                 dt_read_columns(plan, &function->node, (dt_schema){next, verb->inputs[side].scope.columns.count});
         function->input_count = 2;
         dt_ids_add(plan, &function->node.reads, function->side = next->id);
+        dt_apply_computed(verb, 0);
         dt_apply(&verb->inputs[0], &function->node);
     }
     dt_bind_function_result(verb, function, &function->shown[DT_LEFT]);

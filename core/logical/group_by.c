@@ -6,6 +6,7 @@ typedef struct group_binding {
     dt_binding binding; /* Over the keys. */
     dt_verb_call *verb;
     bool has_computed_key;
+    dt_ids key_values;
 } group_binding;
 
 /* The key that the syntax computes, however it spells that, or 0. */
@@ -16,7 +17,7 @@ static uint32_t find_key(group_binding *groups, const dt_syntax *syntax, dt_stat
         *status = dt_expr_bind(&verb->rows[0], syntax, &expr, NULL);
     if (*status == DT_BAD_EXPRESSION) *status = DT_OK;
     uint32_t id = expr && syntax->kind != DT_SYNTAX_LITERAL ? dt_find_computed(verb->plan, verb->computed[0], expr) : 0;
-    return verb->plan->columns[id].is_group_key ? id : 0;
+    return verb->plan->columns[id].shown_as;
 }
 
 /* A dotted name may also be a field of a key. */
@@ -44,8 +45,7 @@ static dt_status intercept_groups(dt_binding *binding, const dt_syntax *syntax, 
         dt_bound_call call = {0};
         status = dt_bind_aggregate_call(&verb->rows[0], syntax, &call, error);
         if (status != DT_OK) return status;
-        return dt_stand_for_column(
-            verb->plan, dt_add_call(verb->plan, (dt_calls_node *)verb->node, &verb->computed[0], &call), out);
+        return dt_stand_for_call(verb->plan, (dt_calls_node *)verb->node, &verb->computed[0], &call, out);
     }
     uint32_t key = find_key(groups, syntax, &status);
     if (key) return dt_stand_for_column(verb->plan, key, out);
@@ -61,16 +61,17 @@ void dt_verb_aggregate(dt_verb_call *verb) {
         dt_slice name = dt_item_name(verb, &verb->inputs[0].scope);
         uint32_t id = dt_compute(plan, &verb->computed[0], name, dt_bind_key(verb, &verb->rows[0]));
         if (!id) return;
-        plan->columns[id].is_group_key = true;
-        dt_add_group_key(plan, aggregate, id);
-        dt_name_new_column(verb, keys, name, id);
-        dt_name_column(plan, results, name, id);
+        uint32_t shown = dt_add_group_key(plan, aggregate, &verb->computed[0], id);
+        plan->columns[id].shown_as = shown;
+        dt_ids_add(plan, &groups->key_values, id);
+        dt_name_new_column(verb, keys, name, shown);
+        dt_name_column(plan, results, name, shown);
     }
     if (dt_next_step(verb)) {
         *groups = (group_binding){{plan->lasting, &verb->syntax, keys, .fuel = plan->fuel, .level = DT_OVER_GROUPS,
                                    .intercept = intercept_groups, .aggregate_name = dt_aggregate_name},
                                   verb,
-                                  verb->computed[0] != NULL};
+                                  verb->computed[0] != NULL, groups->key_values};
     }
     while (dt_next_item(verb, "expr", DT_ITEM_NAMED, NULL)) {
         uint32_t id = dt_compute(plan, &verb->computed[1], verb->item.name, dt_bind_item(verb, &groups->binding));
@@ -78,7 +79,7 @@ void dt_verb_aggregate(dt_verb_call *verb) {
     }
     if (!dt_next_step(verb)) return;
     if (results->columns.count == 0) dt_logical_fail(plan, DT_BAD_OPTION, "agg needs an aggregate, such as count(*)");
-    for (uint32_t i = 0; i < keys->columns.count; i++) plan->columns[keys->columns.fields[i].id].is_group_key = false;
+    for (uint32_t i = 0; i < groups->key_values.count; i++) plan->columns[groups->key_values.items[i]].shown_as = 0;
     dt_apply_computed(verb, 0);
     dt_apply(&verb->inputs[0], &aggregate->node);
     dt_apply(&verb->inputs[0], (dt_logical *)verb->computed[1]);
@@ -88,8 +89,9 @@ void dt_verb_aggregate(dt_verb_call *verb) {
 static void bind_distinct_rows(dt_verb_call *verb, dt_calls_node *aggregate) {
     dt_schema columns = verb->inputs[0].scope.columns;
     for (uint32_t i; dt_next_index(verb, columns.count, &i);)
-        dt_add_group_key(verb->plan, aggregate, columns.fields[i].id);
+        columns.fields[i].id = dt_add_group_key(verb->plan, aggregate, &verb->computed[0], columns.fields[i].id);
     if (!dt_next_step(verb)) return;
+    dt_apply_computed(verb, 0);
     if (columns.count) {
         dt_apply(&verb->inputs[0], &aggregate->node);
     } else {
@@ -114,7 +116,7 @@ void dt_verb_distinct(dt_verb_call *verb) {
         bind_distinct_rows(verb, aggregate);
         return;
     }
-    dt_bind_keys(verb, "key", DT_ITEM_PLAIN, &aggregate->node.keys);
+    dt_bind_keys(verb, "key", DT_FOR_EQUALITY, &aggregate->node.keys);
     dt_schema columns = relation->scope.columns;
     for (uint32_t i; dt_next_index(verb, columns.count, &i);) take_first(verb, aggregate, &columns.fields[i]);
     if (!dt_next_step(verb)) return;

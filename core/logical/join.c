@@ -53,6 +53,8 @@ static bool is_finer(dt_type a, dt_type b) {
  * A decimal meets a float as `=` has it, as one. */
 bool dt_unify_join_keys(dt_arena *arena, const dt_expr *keys[2]) {
     dt_type left = dt_expr_type(keys[DT_LEFT]), right = dt_expr_type(keys[DT_RIGHT]), common;
+    if (dt_type_needs_key(left, DT_FOR_ORDER) || dt_type_needs_key(right, DT_FOR_ORDER))
+        return dt_expr_make_comparable(arena, keys);
     int finer = is_finer(left, right) ? DT_LEFT : DT_RIGHT;
     dt_type coarser = dt_expr_type(keys[!finer]);
     bool is_exact = (dt_type_is_exact(left) && dt_type_is_exact(right)) ||
@@ -139,9 +141,11 @@ static void merge_key_columns(dt_verb_call *verb, dt_join_kind kind, const join_
     if (kind != DT_JOIN_RIGHT && kind != DT_JOIN_FULL) return;
     const dt_expr *value = right->expr;
     dt_type common;
-    if (kind == DT_JOIN_FULL && dt_type_common(dt_expr_type(left->expr), dt_expr_type(value), &common))
-        value =
-            dt_expr_coalesce(arena, dt_expr_convert(arena, left->expr, common), dt_expr_convert(arena, value, common));
+    if (kind == DT_JOIN_FULL) {
+        /* Keys that match and have no common type are JSON and a scalar. */
+        if (!dt_find_common_type(plan, dt_expr_type(left->expr), dt_expr_type(value), &common)) common = DT_JSON;
+        value = dt_expr_coalesce(arena, dt_expr_convert(arena, left->expr, common), dt_expr_convert(arena, value, common));
+    }
     dt_name_or_replace_column(plan, &verb->inputs[DT_LEFT].scope, left->name,
                               dt_compute(plan, &verb->computed[0], left->name, value));
 }

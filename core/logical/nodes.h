@@ -85,7 +85,9 @@ extern const dt_logical_class dt_compute_class;
 /* The column that holds `expr`: the one that it merely names, one of the node's that is equal, or a new one. The node
  * is made if it is NULL and there is need. */
 uint32_t dt_compute(dt_logical_plan *plan, dt_compute_node **node, dt_slice name, const dt_expr *expr);
-/* The same, with 0 in place of a new one. */
+/* The column that an operator compares in place of the column `id`: that one, or a hidden one with its keys. */
+uint32_t dt_compute_key(dt_logical_plan *plan, dt_compute_node **node, uint32_t id, dt_key_use use);
+/* As dt_compute, with 0 in place of a new one. */
 uint32_t dt_find_computed(dt_logical_plan *plan, const dt_compute_node *node, const dt_expr *expr);
 /* A new one, whatever `expr` is. */
 uint32_t dt_compute_anew(dt_logical_plan *plan, dt_compute_node **node, dt_slice name, const dt_expr *expr);

@@ -35,7 +35,7 @@ typedef struct dt_logical_column {
     uint32_t next_alike;  /* The next column in its bucket of `alike`. */
     uint32_t last_reader; /* The number of the highest node that reads it, or 0. Set after the rules. */
     float distinct;       /* An estimate of how many values it has. */
-    bool is_group_key;    /* Of the aggregate that is being bound. */
+    uint32_t shown_as;    /* Of a key of the aggregate that is being bound: the column that has it above. Else 0. */
 } dt_logical_column;
 
 /* Whether a condition on columns from below a node may be tested there instead. */

@@ -15,7 +15,7 @@ const dt_logical_class dt_coalesce_class = {"coalesce", DT_PASSES_ALL_ROWS, .exp
 static void bind_partitions(dt_verb_call *verb, const dt_logical_class *kind, dt_placement placement) {
     dt_repartition_node *node = dt_verb_node(verb, kind, sizeof *node);
     if (!node) return;
-    dt_bind_keys(verb, "key", placement == DT_PLACE_RANGE ? DT_ITEM_ORDERED : DT_ITEM_PLAIN, &node->node.keys);
+    dt_bind_keys(verb, "key", placement == DT_PLACE_RANGE ? DT_FOR_ORDER : DT_FOR_SPARK_HASH, &node->node.keys);
     if (!dt_next_step(verb)) return;
     node->placement = placement;
     if (placement == DT_PLACE_ROUND_ROBIN) node->node.order_use = DT_NEEDS_ORDER;

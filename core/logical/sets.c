@@ -4,7 +4,7 @@
 /* Asks for the spelling of a column that a reader has typed, if the other is text. */
 bool dt_check_common_type(dt_verb_call *verb, const char *what, const dt_field *left, const dt_field *right) {
     dt_type common;
-    if (dt_type_common(left->type, right->type, &common)) return true;
+    if (dt_find_common_type(verb->plan, left->type, right->type, &common)) return true;
     if (right->type == DT_TEXT) dt_inference_ask_for_spelling(left->inference);
     if (left->type == DT_TEXT) dt_inference_ask_for_spelling(right->inference);
     dt_logical_fail(verb->plan, DT_BAD_EXPRESSION,
@@ -31,7 +31,8 @@ static dt_field unify_columns(dt_verb_call *verb, dt_slice name, uint32_t ids[2]
     dt_field fields[2] = {plan->columns[ids[DT_LEFT]].field, plan->columns[ids[DT_RIGHT]].field};
     dt_field common = {name,
                        .inference = dt_inference_of_either(fields[DT_LEFT].inference, fields[DT_RIGHT].inference)};
-    dt_type_common(fields[DT_LEFT].type, fields[DT_RIGHT].type, &common.type);
+    if (plan->status != DT_OK) return common;
+    dt_find_common_type(plan, fields[DT_LEFT].type, fields[DT_RIGHT].type, &common.type);
     for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
         if (ids[side] && fields[side].type == common.type) continue;
         const dt_expr *value = ids[side]
@@ -118,8 +119,10 @@ static void add_matched_column(dt_verb_call *verb, dt_join_node *join, dt_slice 
                         verb->entry->dataset->verb->name, lacking == DT_RIGHT ? "left" : "right", dt_quote(name).text);
     }
     unify_columns(verb, name, ids);
-    for (int side = DT_LEFT; side <= DT_RIGHT; side++)
-        dt_keys_add(verb->plan, &join->keys[side], (dt_sort_key){.column = ids[side]});
+    for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
+        uint32_t key = dt_compute_key(verb->plan, &verb->computed[side], ids[side], DT_FOR_EQUALITY);
+        dt_keys_add(verb->plan, &join->keys[side], (dt_sort_key){.column = key});
+    }
     dt_name_column(verb->plan, &verb->names[0], name, ids[DT_LEFT]);
 }
 
@@ -134,6 +137,9 @@ static uint32_t group_side(dt_verb_call *verb, int side, dt_keys keys, bool all)
     if (!aggregate) return 0;
     aggregate->node.keys = keys;
     aggregate->node.grouping_keys = keys.count;
+    dt_field *shown = verb->names[0].columns.fields;
+    for (uint32_t i = 0; side == DT_LEFT && i < keys.count; i++)
+        if (shown[i].id != keys.items[i].column) shown[i].id = dt_add_plain_call(verb->plan, aggregate, "first", shown[i].id);
     dt_apply(&verb->inputs[side], &aggregate->node);
     return all ? dt_add_plain_call(verb->plan, aggregate, "count", 0) : 0;
 }

@@ -31,7 +31,7 @@ void dt_restore_order(dt_logical_plan *plan, dt_relation *relation, uint32_t ord
 static void bind_sort(dt_verb_call *verb, bool is_within) {
     dt_sort_node *sort = dt_verb_node(verb, &dt_sort_class, sizeof *sort);
     if (!sort) return;
-    dt_bind_keys(verb, "key", DT_ITEM_ORDERED, &sort->node.keys);
+    dt_bind_keys(verb, "key", DT_FOR_ORDER, &sort->node.keys);
     if (!dt_next_step(verb)) return;
     sort->limit = DT_NO_LIMIT;
     sort->is_within = is_within;

@@ -38,7 +38,7 @@ dt_node *dt_lower_explode(dt_lowering *lowering, const dt_logical *node, dt_node
                                       separator,
                                       kept,
                                       columns.count,
-                                      logical->as_text,
+                                      dt_field_of(lowering, logical->element).type,
                                       logical->index != 0,
                                       logical->is_outer,
                                       logical->label};

@@ -108,6 +108,7 @@ static dt_node *new_function(dt_plan *plan, dt_node *input, function_node model)
     if (!made) return NULL;
     *made = (function_node){made->node, model.order, model.takes};
     made->node.call = model.node.call;
+    if (model.node.call->call.shape == DT_CALL_REDUCE) made->node.schema = *model.node.call->result.columns;
     if (model.takes == GROUPS_IN_CHUNKS) made->node.distribution.is_labelled = false;
     return &made->node;
 }
@@ -123,6 +124,31 @@ static dt_node *give_results(dt_lowering *lowering, const dt_function_node *func
     return node->schema.fields ? node : NULL;
 }
 
+/* What `reduce` takes in: the columns that its function sees, and then the hidden keys of those that need any. */
+static dt_schema columns_to_reduce(dt_lowering *lowering, const dt_function_node *function) {
+    dt_schema hidden = dt_schema_with_room(lowering->plan, function->group_keys.count);
+    for (uint32_t i = 0; hidden.fields && i < function->group_keys.count; i++) {
+        uint32_t key = function->node.keys.items[i].column;
+        if (key != function->group_keys.fields[i].id) hidden.fields[hidden.count++] = dt_field_of(lowering, key);
+    }
+    return hidden.fields ? dt_schemas_concat(lowering->plan, function->shown[0], hidden) : hidden;
+}
+
+/* The function gives back only its own columns, so the hidden keys are computed again after it. */
+static dt_node *add_combiner(dt_lowering *lowering, const dt_function_node *function, dt_node *input,
+                             function_node model) {
+    dt_arena *arena = &lowering->plan->arena;
+    dt_node *combiner = new_function(lowering->plan, input, model);
+    const dt_expr **keys = dt_arena_alloc_raw(arena, function->group_keys.count, sizeof *keys);
+    uint32_t count = 0;
+    for (uint32_t i = 0; keys && i < function->group_keys.count; i++) {
+        const dt_field *value = &function->group_keys.fields[i];
+        if (value->id == function->node.keys.items[i].column) continue;
+        if (!(keys[count++] = dt_expr_key(arena, dt_expr_column(arena, value), DT_FOR_EQUALITY))) return NULL;
+    }
+    return !keys ? NULL : count ? dt_node_compute(lowering->plan, combiner, input->schema, keys) : combiner;
+}
+
 static dt_node *call_on_groups(dt_lowering *lowering, const dt_function_node *function, dt_node *input,
                                function_node model) {
     dt_plan *plan = lowering->plan;
@@ -133,7 +159,7 @@ static dt_node *call_on_groups(dt_lowering *lowering, const dt_function_node *fu
         input->distribution.task_count = 1;
     model.takes = GROUPS_IN_CHUNKS;
     if (moves_rows && function->shape == DT_CALL_REDUCE && plan->settings.combine)
-        input = new_function(plan, input, model);
+        input = add_combiner(lowering, function, input, model);
     model.takes = SORTED_GROUPS;
     input = dt_node_sort_as_built(plan, dt_node_bring_together(plan, input, keys), function->node.keys);
     dt_node *node = give_results(lowering, function, new_function(plan, input, model));
@@ -148,8 +174,9 @@ dt_node *dt_lower_function(dt_lowering *lowering, const dt_logical *node, dt_nod
     dt_plan *plan = lowering->plan;
     const dt_function_node *function = (const dt_function_node *)node;
     bool takes_groups = function->shape == DT_CALL_GROUPS;
-    dt_node *input =
-        takes_groups ? dt_narrow(lowering, inputs[0], node) : dt_pick_columns(lowering, inputs[0], function->shown[0]);
+    dt_schema taken = function->shape == DT_CALL_REDUCE ? columns_to_reduce(lowering, function) : function->shown[0];
+    if (!taken.fields) return NULL;
+    dt_node *input = takes_groups ? dt_narrow(lowering, inputs[0], node) : dt_pick_columns(lowering, inputs[0], taken);
     if (!input) return NULL;
     function_node model = {{.call = new_call(lowering, function, &input->schema)},
                            dt_keys_by_position(plan, node->keys, &input->schema),

@@ -4,16 +4,17 @@
 
 #include "types/interval.h"
 
-static bool has_spellings(dt_type type) {
-    if (!dt_type_is_nested(type)) return type == DT_FLOAT64 || type == DT_JSON || type == DT_INTERVAL;
+static bool has_spellings(dt_type type, dt_key_use use) {
+    if (!dt_type_is_nested(type))
+        return type == DT_JSON || (use != DT_FOR_SPARK_HASH && (type == DT_FLOAT64 || type == DT_INTERVAL));
     const dt_nested_type *nested = dt_type_nested(type);
     for (uint32_t i = 0; i < nested->count; i++)
-        if (has_spellings(nested->members[i].type)) return true;
+        if (has_spellings(nested->members[i].type, use)) return true;
     return false;
 }
 
 bool dt_type_needs_key(dt_type type, dt_key_use use) {
-    return (use == DT_FOR_ORDER && dt_type_is_nested(type)) || (dt_type_is_view(type) && has_spellings(type));
+    return (use == DT_FOR_ORDER && dt_type_is_nested(type)) || (dt_type_is_view(type) && has_spellings(type, use));
 }
 
 /* ---- Keys ---- */

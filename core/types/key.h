@@ -21,7 +21,11 @@ static inline uint64_t dt_word_rank(dt_type type, uint64_t word) {
     return bits & sign ? ~bits : bits | sign;
 }
 
-typedef enum dt_key_use { DT_FOR_EQUALITY, DT_FOR_ORDER } dt_key_use;
+typedef enum dt_key_use {
+    DT_FOR_EQUALITY,
+    DT_FOR_ORDER,
+    DT_FOR_SPARK_HASH /* Which goes by value, except for JSON. */
+} dt_key_use;
 
 /* False where an operator can use the slots as they are. */
 bool dt_type_needs_key(dt_type type, dt_key_use use);

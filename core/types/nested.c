@@ -2,15 +2,29 @@
 /* Optimise: rows */
 #include "types/nested.h"
 
+#include "base/hash.h"
 #include "types/name.h"
 
 /* ---- Types ---- */
 
 enum { ALIGNMENT = 1 << DT_TYPE_ID_BITS }; /* Leaves the low bits of an address free for the id. */
 
-static dt_nested_type *type_in(dt_lasting *block) {
-    char *start = (char *)(block + 1);
+/* The types of a budget form a tree, in which each bit of a name's hash picks a branch. */
+typedef struct entry {
+    dt_lasting block;
+    struct entry *root, *branches[2];
+} entry;
+
+static dt_nested_type *type_in(entry *in) {
+    char *start = (char *)(in + 1);
     return (dt_nested_type *)(void *)(start + (0 - (uintptr_t)start) % ALIGNMENT);
+}
+
+/* The link to the entry of that name, or the empty one where it belongs. */
+static entry **find_entry(entry **link, dt_slice name) {
+    uint64_t hash = dt_hash_bytes(0, name.data, name.size);
+    for (; *link && !dt_slice_equals(type_in(*link)->name, name); hash >>= 1) link = &(*link)->branches[hash & 1];
+    return link;
 }
 
 static void write_name(dt_string *name, int32_t id, const dt_member *members, uint32_t count) {
@@ -42,7 +56,7 @@ static dt_status check_names(const dt_member *members, uint32_t count, dt_error 
 }
 
 static dt_status add_type(dt_memory *memory, int32_t id, dt_slice name, const dt_member *members, uint32_t count,
-                          dt_nested_type **out, dt_error *error) {
+                          entry **out, dt_error *error) {
     uint32_t depth = 1;
     for (uint32_t i = 0; i < count; i++)
         if (dt_type_is_nested(members[i].type)) depth = DT_MAX(depth, dt_type_nested(members[i].type)->depth + 1);
@@ -54,10 +68,12 @@ static dt_status add_type(dt_memory *memory, int32_t id, dt_slice name, const dt
     }
     if (id == DT_STRUCT && check_names(members, count, error) != DT_OK) return DT_BAD_OPTION;
 
-    size_t size = ALIGNMENT + sizeof **out + count * sizeof *members + 2 * (name.size + 1);
-    dt_lasting *block = dt_alloc_lasting(memory, size);
-    if (!block) return dt_fail_memory(memory, error);
-    dt_nested_type *type = *out = type_in(block);
+    size_t size = sizeof(entry) + ALIGNMENT + sizeof(dt_nested_type) + count * sizeof *members + 2 * (name.size + 1);
+    const entry *newest = (entry *)dt_memory_lasting(memory);
+    entry *added = *out = (entry *)dt_alloc_lasting(memory, size);
+    if (!added) return dt_fail_memory(memory, error);
+    *added = (entry){added->block, .root = newest ? newest->root : added};
+    dt_nested_type *type = type_in(added);
     char *room = (char *)(type->members + count);
     *type = (dt_nested_type){memory, append_copy(&room, name), depth, count};
     for (uint32_t i = 0; i < count; i++)
@@ -71,13 +87,12 @@ dt_status dt_nested_type_new(dt_memory *memory, int32_t id, const dt_member *mem
     assert(id == DT_STRUCT || count == (id == DT_MAP ? 2U : 1U));
     dt_string name = {.memory = memory};
     write_name(&name, id, members, count);
+    const entry *newest = (entry *)dt_memory_lasting(memory);
+    entry *root = newest ? newest->root : NULL, **link = find_entry(&root, dt_string_slice(&name));
     dt_status status = name.failed ? dt_fail_memory(memory, error) : DT_OK;
-    dt_lasting *block = dt_memory_lasting(memory);
-    while (block && !dt_slice_equals(type_in(block)->name, dt_string_slice(&name))) block = block->next;
-    dt_nested_type *found = block ? type_in(block) : NULL;
-    if (status == DT_OK && !found) status = add_type(memory, id, dt_string_slice(&name), members, count, &found, error);
+    if (status == DT_OK && !*link) status = add_type(memory, id, dt_string_slice(&name), members, count, link, error);
     dt_string_clear(&name);
-    *type = status == DT_OK ? (dt_type)found + (dt_type)id : DT_NULL;
+    *type = status == DT_OK ? (dt_type)type_in(*link) + (dt_type)id : DT_NULL;
     return status;
 }
 

@@ -18,7 +18,7 @@ typedef struct dt_member {
     dt_type type;
 } dt_member;
 
-/* Made once for each type in a budget, and never changed. */
+/* Made once for each type in a budget, and never changed. It lasts while any block but the engine's own does. */
 typedef struct dt_nested_type {
     dt_memory *memory;
     dt_slice name; /* Such as `list(int64)`, with a terminating zero. */

@@ -89,7 +89,7 @@ function test_what_is_not_an_array_is_refused()
   fails("bad_data", explode { k = 1 }, "explode", '"v"', "not a JSON array")
   fails("bad_data", explode "[1,", "not a JSON array")
   fails("bad_data", explode "[1] 2", "not a JSON array")
-  fails("bad_expression", explode(1), "explode takes a JSON array, not int64")
+  fails("bad_expression", explode(1), "explode takes a list, a map or a JSON array, not int64")
   fails("bad_expression", explode("[]", "v as e", { index = "v" }), "two columns")
   fails("bad_expression", explode("[]", "*"))
 end

@@ -98,7 +98,6 @@ function test_a_type_error_says_which_value_made_the_column_text()
     fails_to_count("bad_expression", dataset, "orders.csv, line 5", '"soon"', "null_values")
   end
   fails_to_count("bad_expression", orders:agg("sum(Amount (EUR))"), 'write the column as "Amount (EUR)"')
-  fails_to_count("bad_expression", dt.from({ { address = { city = "Oslo" } } }):select("address.city"), "->>")
 end
 
 function test_numbers_and_dates_do_not_turn_into_text_without_a_word()

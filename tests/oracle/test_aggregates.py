@@ -137,7 +137,7 @@ class Aggregates(unittest.TestCase):
 
     def test_lists_near_the_largest_row_fit_the_least_budget(self):
         script = """range(1000000):group_by("id % 6"):agg("list(id % 100000) as l", "count(*) as n")
-            :agg("sum(length(l))", "sum(n)", "max(json_array_length(l))")"""
+            :agg("sum(length(l::text))", "sum(n)", "max(json_array_length(l))")"""
         characters = sum(len(str(number)) + 1 for number in range(100_000)) * 10 + 6
         for mode in ("pipelined", "staged"):
             command = [DOVETAIL, "-e", script, "--memory", "8MB", "--mode", mode]

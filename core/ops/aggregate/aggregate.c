@@ -62,12 +62,15 @@ typedef struct pass {
     uint32_t *first_states;
     uint32_t call_count;
     dt_schema schema;
-    /* The rest is for a call that cannot combine. Its schema is `columns` of the input: keys, arguments and filter. */
+    /* The rest is for a call that cannot combine. Its schema is `columns` of the input: keys, filter and arguments, the
+     * first of those last. */
     uint32_t *columns;
     uint32_t column_count;
     bool drops_repeats;
     bool numbers_rows; /* In one more column, which restores the order that dropping repeats loses. */
-    dt_aggregate_call least_number;
+    /* What is kept of repeats: the first of the values, where they go by their keys, and the least number. */
+    dt_aggregate_call kept[2];
+    uint32_t kept_count;
     dt_sort_key *sort_keys;
     uint32_t sort_key_count;
 } pass;
@@ -97,20 +100,23 @@ static bool plan_columns(pass *plan, dt_arena *arena, const dt_aggregate_spec *s
     for (uint32_t key = 0; key < spec->key_count; key++) {
         if (!pick_column(plan, arena, spec->input, &(uint32_t){key})) return false;
     }
-    for (uint32_t i = 0; i < call->argument_count; i++) {
+    if (call->filter != DT_NO_COLUMN && !pick_column(plan, arena, spec->input, &call->filter)) return false;
+    for (uint32_t i = call->argument_count; i-- > 0;) {
         if (!pick_column(plan, arena, spec->input, &call->arguments[i])) return false;
     }
-    return call->filter == DT_NO_COLUMN || pick_column(plan, arena, spec->input, &call->filter);
+    return true;
+}
+
+static void keep_of_repeats(pass *plan, const char *function, uint32_t column) {
+    dt_type type = plan->schema.fields[column].type;
+    plan->kept[plan->kept_count++] = (dt_aggregate_call){dt_aggregate_find(dt_slice_of(function)), 1, {type}, .type = type,
+                                                         .arguments = {column}, .filter = DT_NO_COLUMN};
 }
 
 static bool plan_numbering(pass *plan, dt_arena *arena) {
-    plan->least_number = (dt_aggregate_call){.function = dt_aggregate_find(dt_slice_of("min")),
-                                             .argument_count = 1,
-                                             .argument_types = {DT_INT64},
-                                             .type = DT_INT64,
-                                             .arguments = {plan->column_count},
-                                             .filter = DT_NO_COLUMN};
-    return dt_schema_add(&plan->schema, arena, (dt_field){.name = dt_slice_of("row"), .type = DT_INT64});
+    if (!dt_schema_add(&plan->schema, arena, (dt_field){.name = dt_slice_of("row"), .type = DT_INT64})) return false;
+    keep_of_repeats(plan, "min", plan->column_count);
+    return true;
 }
 
 static bool plan_sort(pass *plan, dt_arena *arena, uint32_t key_count) {
@@ -128,7 +134,9 @@ static bool plan_sort(pass *plan, dt_arena *arena, uint32_t key_count) {
 static bool plan_own_pass(pass *plan, dt_arena *arena, const dt_aggregate_spec *spec) {
     plan->drops_repeats = plan->calls->distinct;
     plan->numbers_rows = plan->drops_repeats && dt_aggregate_needs_order(plan->calls);
-    return plan_columns(plan, arena, spec) && (!plan->numbers_rows || plan_numbering(plan, arena)) &&
+    if (!plan_columns(plan, arena, spec)) return false;
+    if (plan->calls->has_keys) keep_of_repeats(plan, "first", plan->calls->arguments[0]);
+    return (!plan->numbers_rows || plan_numbering(plan, arena)) &&
            plan_sort(plan, arena, spec->key_count);
 }
 
@@ -187,9 +195,9 @@ static dt_operator *open_pass(passes *self, const pass *plan) {
     if (op && plan->drops_repeats) {
         dt_aggregate_spec distinct = {.phase = DT_AGGREGATE_WHOLE,
                                       .input = &plan->schema,
-                                      .key_count = plan->column_count,
-                                      .calls = &plan->least_number,
-                                      .call_count = plan->numbers_rows,
+                                      .key_count = plan->schema.count - plan->kept_count,
+                                      .calls = plan->kept,
+                                      .call_count = plan->kept_count,
                                       .share = self->share};
         op = dt_hash_aggregate_new(context, &distinct, op);
     }

@@ -18,6 +18,7 @@ typedef struct dt_aggregate_call {
     /* The types that the arguments have; dt_aggregate_bind changes them to those that they must be converted to. */
     dt_type argument_types[DT_MAX_AGGREGATE_ARGUMENTS];
     bool distinct;
+    bool has_keys;  /* See dt_aggregate_take_keys. */
     dt_type type;   /* Of the result, set by dt_aggregate_bind. */
     dt_slice label; /* As it was written, for messages. */
     /* Positions in the input. */
@@ -25,7 +26,11 @@ typedef struct dt_aggregate_call {
     uint32_t filter; /* A bool column, or DT_NO_COLUMN. */
 } dt_aggregate_call;
 
-dt_status dt_aggregate_bind(dt_aggregate_call *call, dt_error *error);
+dt_status dt_aggregate_bind(dt_memory *memory, dt_aggregate_call *call, dt_error *error);
+/* Has a bound call that orders by its last argument, or that is `distinct` in its only one, compare a second argument
+ * instead, which has the keys of those values. False, changing nothing, if it has no room for one. */
+bool dt_aggregate_take_keys(dt_aggregate_call *call);
+bool dt_aggregate_counts_distinct(const dt_aggregate_call *call);
 /* Whether its result depends on the order of the rows. The operator keeps that order for each key, in every phase. */
 bool dt_aggregate_orders_by(const dt_aggregate_call *call, uint32_t argument);
 bool dt_aggregate_picks_a_value(const dt_aggregate_call *call); /* Of its first argument, unchanged. */

@@ -70,7 +70,7 @@ typedef enum dt_result_rule {
     DT_GIVES_INT,
     DT_GIVES_TOTAL,
     DT_GIVES_FLOAT_OR_TIME,
-    DT_GIVES_JSON
+    DT_GIVES_LIST
 } dt_result_rule;
 
 struct dt_aggregate_function {

@@ -31,7 +31,7 @@ static const dt_aggregate_function functions[] = {
     {"median", 1, {DT_TAKES_FLOAT_OR_TIME}, DT_GIVES_ARGUMENT, &dt_quantile_accumulator, NULL},
     {"quantile_cont", 2, {DT_TAKES_FLOAT_OR_TIME, DT_TAKES_FLOAT}, DT_GIVES_ARGUMENT, &dt_quantile_accumulator, NULL},
     {"string_agg", 1, {DT_TAKES_AS_TEXT, DT_TAKES_AS_TEXT}, DT_GIVES_ARGUMENT, &dt_text_accumulator, NULL},
-    {"list", 1, {DT_TAKES_ANYTHING}, DT_GIVES_JSON, &dt_list_accumulator, NULL},
+    {"list", 1, {DT_TAKES_ANYTHING}, DT_GIVES_LIST, &dt_list_accumulator, NULL},
 };
 
 /* What `sum` becomes for a decimal that is no word. */
@@ -61,19 +61,19 @@ static const char *convert_argument(dt_argument_rule rule, dt_type *type) {
         return NULL;
     }
     if (given == DT_INTERVAL && rule == DT_TAKES_NUMBER) return NULL;
-    bool is_number = given == DT_NULL || dt_type_is_number(given);
+    bool is_number = given == DT_NULL || given == DT_JSON || dt_type_is_number(given);
     switch (rule) {
     case DT_TAKES_NOTHING:
     case DT_TAKES_ANYTHING:
     case DT_TAKES_ORDERED: break;
     case DT_TAKES_NUMBER:
     case DT_TAKES_NUMBER_OR_TIME:
-        if (!dt_type_is_number(given)) *type = DT_INT64;
+        if (!dt_type_is_number(given)) *type = given == DT_JSON ? DT_FLOAT64 : DT_INT64;
         if (dt_type_is_view(*type) && rule != DT_TAKES_NUMBER) *type = DT_FLOAT64;
         return is_number || given == DT_BOOL ? NULL : "a number";
     case DT_TAKES_FLOAT:
     case DT_TAKES_FLOAT_OR_TIME: *type = DT_FLOAT64; return is_number ? NULL : "a number";
-    case DT_TAKES_BOOL: *type = DT_BOOL; return given == DT_NULL || given == DT_BOOL ? NULL : "a bool";
+    case DT_TAKES_BOOL: *type = DT_BOOL; return given == DT_NULL || given == DT_BOOL || given == DT_JSON ? NULL : "a bool";
     case DT_TAKES_AS_TEXT: *type = DT_TEXT; break;
     }
     return NULL;
@@ -81,12 +81,12 @@ static const char *convert_argument(dt_argument_rule rule, dt_type *type) {
 
 static dt_type result_type(dt_result_rule rule, dt_type argument) {
     switch (rule) {
-    case DT_GIVES_ARGUMENT: break;
+    case DT_GIVES_ARGUMENT:
+    case DT_GIVES_LIST: break;
     case DT_GIVES_INT: return DT_INT64;
     case DT_GIVES_TOTAL:
         return dt_type_is_decimal(argument) ? dt_decimal_type(DT_MAX_DECIMAL_DIGITS, dt_decimal_scale(argument))
                                             : argument;
-    case DT_GIVES_JSON: return DT_JSON;
     case DT_GIVES_FLOAT_OR_TIME: return dt_type_is_temporal(argument) ? argument : DT_FLOAT64;
     }
     return argument;
@@ -103,7 +103,7 @@ static dt_status check_argument_count(const dt_aggregate_call *call, dt_error *e
                    wanted == 1 ? "" : "s", given);
 }
 
-dt_status dt_aggregate_bind(dt_aggregate_call *call, dt_error *error) {
+dt_status dt_aggregate_bind(dt_memory *memory, dt_aggregate_call *call, dt_error *error) {
     const dt_aggregate_function *function = call->function;
     dt_status status = check_argument_count(call, error);
     if (status != DT_OK) return status;
@@ -115,11 +115,27 @@ dt_status dt_aggregate_bind(dt_aggregate_call *call, dt_error *error) {
                        function->name, wanted, dt_spell_type(given).text);
     }
     call->type = result_type(function->gives, call->argument_types[0]);
+    if (function->gives == DT_GIVES_LIST) return dt_nested_type_new(memory, DT_LIST, &(dt_member){.type = call->type}, 1, &call->type, error);
     if (function->gives == DT_GIVES_TOTAL && dt_type_is_view(call->argument_types[0])) call->function = &long_sum;
     if (call->type == DT_INTERVAL && function->gives != DT_GIVES_ARGUMENT)
         call->function = function->gives == DT_GIVES_TOTAL ? &interval_sum : &interval_mean;
     if (function->accumulator->ignores_repeats) call->distinct = false;
     return DT_OK;
+}
+
+bool dt_aggregate_take_keys(dt_aggregate_call *call) {
+    const dt_accumulator *accumulator = call->function->accumulator;
+    if (accumulator == &dt_quantile_accumulator) return false;
+    if (accumulator == &dt_min_accumulator || accumulator == &dt_max_accumulator)
+        call->function = dt_aggregate_find(dt_slice_of(accumulator == &dt_min_accumulator ? "arg_min" : "arg_max"));
+    call->argument_count = 2;
+    call->argument_types[1] = DT_BYTES;
+    return call->has_keys = true;
+}
+
+bool dt_aggregate_counts_distinct(const dt_aggregate_call *call) {
+    const dt_accumulator *accumulator = call->function->accumulator;
+    return accumulator == &dt_sketch_accumulator || (accumulator == &dt_count_accumulator && call->distinct);
 }
 
 bool dt_aggregate_orders_by(const dt_aggregate_call *call, uint32_t argument) {

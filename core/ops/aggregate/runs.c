@@ -69,20 +69,6 @@ static dt_poll pop_earlier(runs *self, dt_fuel *fuel, dt_batch **out) {
 
 /* ---- Text and lists ---- */
 
-static void append_json_value(dt_string *json, const dt_vector *values, uint32_t row) {
-    char scratch[64];
-    if (!dt_vector_has_value(values, row)) {
-        dt_string_append_text(json, "null");
-        return;
-    }
-    dt_slice spelling = dt_vector_spell(values, row, scratch);
-    if (dt_spells_as_json(values->type, values->words[row])) {
-        dt_string_append(json, spelling);
-    } else {
-        dt_string_append_json(json, spelling);
-    }
-}
-
 static size_t text_bytes(const runs *self) { return self->earlier_text_bytes + self->latest_text.size; }
 
 static dt_poll check_text_size(const runs *self) {
@@ -113,14 +99,13 @@ static dt_poll add_text(runs *self, uint32_t row, dt_fuel *fuel) {
     dt_context *context = self->op.context;
     dt_string *text = &self->latest_text;
     size_t size_before = text->size;
-    dt_slice separator = dt_slice_of(",");
-    if (self->call->argument_count > 1) separator = dt_text_slice(&argument(self, 1)->texts[row]);
-    if (self->value_count > 0) dt_string_append(text, separator);
-    if (self->kind == DT_RUNS_TEXT) {
-        dt_string_append(text, dt_text_slice(&argument(self, 0)->texts[row]));
+    dt_value value = dt_vector_value(argument(self, 0), row);
+    if (self->kind == DT_RUNS_LIST) {
+        dt_element_append(text, &value);
     } else {
-        if (self->value_count == 0) dt_string_append_text(text, "[");
-        append_json_value(text, argument(self, 0), row);
+        dt_slice separator = self->call->argument_count > 1 ? dt_text_slice(&argument(self, 1)->texts[row]) : dt_slice_of(",");
+        if (self->value_count > 0) dt_string_append(text, separator);
+        dt_string_append(text, value.text);
     }
     dt_burn(fuel, 50 + text->size - size_before);
     if (text->failed) return dt_poll_no_memory(context);
@@ -147,8 +132,7 @@ static void copy_piece(runs *self, dt_slice piece, dt_fuel *fuel) {
 }
 
 static dt_poll close_text(runs *self, dt_fuel *fuel) {
-    dt_slice ending = dt_slice_of(self->kind == DT_RUNS_LIST ? "]" : "");
-    size_t size = text_bytes(self) + ending.size;
+    size_t size = text_bytes(self);
     dt_poll poll = self->whole_text ? DT_POLL_READY : make_room_for_text(self, size);
     dt_batch *piece;
     while (poll == DT_POLL_READY && (poll = pop_earlier(self, fuel, &piece)) == DT_POLL_READY) {
@@ -157,7 +141,6 @@ static dt_poll close_text(runs *self, dt_fuel *fuel) {
     }
     if (poll != DT_POLL_DONE) return poll;
     copy_piece(self, dt_string_slice(&self->latest_text), fuel);
-    copy_piece(self, ending, fuel);
     result_column(self)->texts[self->results->row_count] = dt_text_view(self->whole_text, size);
     self->result_text_bytes += size;
     self->latest_text.size = self->earlier_text_bytes = 0;

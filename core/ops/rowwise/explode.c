@@ -17,6 +17,7 @@ typedef struct exploder {
     size_t kept_bytes; /* What each of its elements adds, once a spillable has copied the kept columns. */
     dt_text_parts parts;
     dt_json_scanner elements;
+    dt_elements nested;
 } exploder;
 
 /* The batch that is being made. */
@@ -49,27 +50,9 @@ static DT_ALWAYS_INLINE dt_text view_with_slack(const char *data, size_t size) {
 
 /* ---- Parts of a text ---- */
 
-/* The first such byte, or `end`. It looks at eight at a time, into the text's slack. */
-static DT_ALWAYS_INLINE const char *find_byte(const char *at, const char *end, char byte) {
-    const uint64_t ones = UINT64_C(0x0101010101010101);
-    for (; at < end; at += 8) {
-        uint64_t differ = dt_load64(at) ^ ones * (uint8_t)byte, found = (differ - ones) & ~differ & ones * 0x80;
-        if (found) return DT_MIN(at + dt_lowest_bit(found) / 8, end);
-    }
-    return end;
-}
-
 static DT_ALWAYS_INLINE void add_parts(exploder *e, blast *out) {
     dt_text_parts parts = e->parts;
-    while (parts.at && has_room(out)) {
-        dt_slice part = {parts.at, 0};
-        if (parts.separator.size == 1) {
-            const char *stop = find_byte(parts.at, parts.end, parts.separator.data[0]);
-            part.size = (size_t)(stop - parts.at);
-            parts.at = stop < parts.end ? stop + 1 : NULL;
-        } else {
-            dt_next_part(&parts, &part);
-        }
+    for (dt_slice part; has_room(out) && dt_next_part(&parts, &part);) {
         out->values->texts[out->count] = view_with_slack(part.data, part.size);
         add_row(e, out, part.size);
     }
@@ -77,13 +60,37 @@ static DT_ALWAYS_INLINE void add_parts(exploder *e, blast *out) {
     e->is_in_row = parts.at != NULL;
 }
 
-/* ---- Elements of an array ---- */
+/* ---- Elements of a list, and entries of a map, each of which is encoded as a struct of its key and value is ---- */
+
+static void add_nested(exploder *e, blast *out) {
+    dt_vector *values = out->values;
+    while (e->nested.rest.size && has_room(out)) {
+        dt_value element = {.text = e->nested.rest};
+        if (e->nested.type->count == 1) {
+            dt_elements_next(&e->nested, &element);
+        } else {
+            dt_elements_skip(&e->nested, 2);
+            element.text.size -= e->nested.rest.size;
+        }
+        if (element.is_null) {
+            dt_vector_set_null(values, out->count);
+        } else if (dt_type_is_view(values->type)) {
+            values->texts[out->count] = view_with_slack(element.text.data, element.text.size);
+        } else {
+            values->words[out->count] = element.word;
+        }
+        add_row(e, out, dt_type_is_view(values->type) ? element.text.size : 0);
+    }
+    e->is_in_row = e->nested.rest.size > 0;
+}
+
+/* ---- Elements of a JSON array ---- */
 
 static bool set_element(const exploder *e, blast *out, dt_json_value element) {
     dt_vector *values = out->values;
     if (element.kind == DT_JSON_NULL) {
         dt_vector_set_null(values, out->count);
-    } else if (!e->spec->as_text) {
+    } else if (values->type == DT_JSON) {
         values->texts[out->count] = view_with_slack(element.text, element.size);
     } else if (element.kind != DT_JSON_STRING) {
         return dt_vector_set_text(values, out->count, (dt_slice){element.text, element.size});
@@ -129,6 +136,8 @@ static bool has_text(const exploder *e, uint32_t column) {
     return dt_vector_has_value(e->input->columns[column], e->row);
 }
 
+static bool is_nested(const exploder *e) { return dt_type_is_nested(e->input->columns[e->spec->list]->type); }
+
 /* Leaves `is_in_row` false if the row has no list. */
 static dt_poll enter_row(exploder *e) {
     const dt_explode_spec *spec = e->spec;
@@ -146,6 +155,11 @@ static dt_poll enter_row(exploder *e) {
         e->is_in_row = true;
         return DT_POLL_READY;
     }
+    if (is_nested(e)) {
+        e->nested = dt_elements_of(e->input->columns[spec->list]->type, list);
+        e->is_in_row = true;
+        return DT_POLL_READY;
+    }
     e->elements = dt_json_scan(list.data, list.size);
     e->is_in_row = dt_json_enter_array(&e->elements);
     return e->is_in_row || dt_slice_is(list, "null") ? DT_POLL_READY : refuse_list(e);
@@ -156,6 +170,8 @@ static dt_poll add_rows(exploder *e, blast *out) {
         dt_poll poll = e->is_in_row ? DT_POLL_READY : enter_row(e);
         if (e->is_in_row && e->spec->separator != DT_NO_COLUMN) {
             add_parts(e, out);
+        } else if (e->is_in_row && is_nested(e)) {
+            add_nested(e, out);
         } else if (e->is_in_row) {
             poll = add_elements(e, out);
         }
@@ -176,11 +192,12 @@ static dt_poll fill_batch(exploder *e, dt_batch *batch, dt_fuel *fuel) {
     uint32_t rows[DT_MAX_BATCH_ROWS];
     blast out = {rows, .capacity = context->batch_rows, .max_bytes = context->batch_bytes / 2};
     dt_vector **made = &batch->columns[spec->kept_count];
-    out.values = made[0] = dt_vector_new(context->memory, spec->as_text ? DT_TEXT : DT_JSON, out.capacity);
+    out.values = made[0] = dt_vector_new(context->memory, spec->type, out.capacity);
     if (spec->has_index) out.indexes = made[1] = dt_vector_new(context->memory, DT_INT64, out.capacity);
     if (!out.values || (spec->has_index && !out.indexes)) return dt_poll_no_memory(context);
     bool splits = spec->separator != DT_NO_COLUMN;
-    if (splits || !spec->as_text) out.values->heap = dt_heap_retain(e->input->columns[spec->list]->heap);
+    bool takes_parts = splits || spec->type == DT_JSON || (is_nested(e) && dt_type_is_view(spec->type));
+    if (takes_parts) out.values->heap = dt_heap_retain(e->input->columns[spec->list]->heap);
 
     uint32_t first_row = e->row;
     dt_poll poll = add_rows(e, &out);

@@ -1,4 +1,4 @@
-/* explode.h: one row for each element of a JSON array, or for each part of a text. */
+/* explode.h: one row for each element of a list, a map or a JSON array, or for each part of a text. */
 #ifndef DT_OPS_ROWWISE_EXPLODE_H
 #define DT_OPS_ROWWISE_EXPLODE_H
 
@@ -10,7 +10,7 @@ typedef struct dt_explode_spec {
     uint32_t separator; /* With one, `list` is text to split. Otherwise DT_NO_COLUMN. */
     uint32_t *kept;     /* The output has these columns, then the element, then its index if that is wanted. */
     uint32_t kept_count;
-    bool as_text; /* A JSON string loses its quotes. */
+    dt_type type; /* Of the elements. Those of JSON are json, or text, where a string loses its quotes. */
     bool has_index;
     bool is_outer; /* A row with no element gets a NULL one. */
     dt_slice name; /* Of the list, for errors. */

@@ -81,13 +81,12 @@ static inline const char *values_of(const char *text) {
     ck_assert_int_eq(vector->type, dt_expr_type(expr));
     dt_string spelled = {.memory = f->context.memory};
     for (uint32_t row = 0; row < batch->row_count; row++) {
-        char scratch[64];
         uint32_t slot = vector->form == DT_FORM_CONSTANT ? 0 : row;
         bool has_value = dt_vector_has_value(vector, slot);
         size_t width = dt_type_width(vector->type);
         if (!has_value) ck_assert_mem_eq((char *)vector->values + slot * width, &(dt_text){0}, width);
         dt_string_append_text(&spelled, row ? ";" : "");
-        dt_string_append(&spelled, has_value ? dt_vector_spell(vector, slot, scratch) : dt_slice_of("NULL"));
+        fixture_spell(&spelled, vector, slot);
     }
     dt_vector_release(vector);
     return trial_keep(&spelled);

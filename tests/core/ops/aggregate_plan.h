@@ -43,7 +43,7 @@ static inline dt_aggregate_spec read_spec(fixture *f, const dt_schema *input, ui
         calls = dt_arena_extend(&f->arena, calls, count, sizeof *calls);
         dt_aggregate_call *call = &calls[count];
         *call = read_call(input, &text);
-        ck_assert_msg(dt_aggregate_bind(call, &f->error) == DT_OK, "%s", f->error.message);
+        ck_assert_msg(dt_aggregate_bind(f->context.memory, call, &f->error) == DT_OK, "%s", f->error.message);
         for (uint32_t i = 0; i < call->argument_count; i++) {
             ck_assert_int_eq(call->argument_types[i], input->fields[call->arguments[i]].type);
         }

@@ -72,10 +72,10 @@ END_TEST
 START_TEST(binding_refuses_wrong_arguments) {
     dt_error error;
     dt_aggregate_call call = {dt_aggregate_find(dt_slice_of("sum")), 1, {DT_TEXT}, .filter = DT_NO_COLUMN};
-    ck_assert_int_eq(dt_aggregate_bind(&call, &error), DT_BAD_EXPRESSION);
+    ck_assert_int_eq(dt_aggregate_bind(NULL, &call, &error), DT_BAD_EXPRESSION);
     ck_assert_ptr_nonnull(strstr(error.message, "sum needs a number, not text"));
     call.argument_count = 2;
-    ck_assert_int_eq(dt_aggregate_bind(&call, &error), DT_BAD_EXPRESSION);
+    ck_assert_int_eq(dt_aggregate_bind(NULL, &call, &error), DT_BAD_EXPRESSION);
     ck_assert_str_eq(error.message, "sum takes 1 argument, not 2");
 }
 END_TEST

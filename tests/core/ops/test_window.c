@@ -86,7 +86,7 @@ static dt_window_call aggregate_of(const world *w, const char *name, uint32_t co
                               .label = dt_slice_of(name),
                               .arguments = {column},
                               .filter = DT_NO_COLUMN};
-    ck_assert_int_eq(dt_aggregate_bind(&call, NULL), DT_OK);
+    ck_assert_int_eq(dt_aggregate_bind(w->f->context.memory, &call, NULL), DT_OK);
     return (dt_window_call){DT_WINDOW_AGGREGATE, w->frame, call};
 }
 

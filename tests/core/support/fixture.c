@@ -192,15 +192,23 @@ dt_poll fixture_run(fixture *f) {
     return poll;
 }
 
+void fixture_spell(dt_string *text, const dt_vector *vector, uint32_t slot) {
+    char scratch[DT_SPELLING_MAX];
+    dt_value value = dt_vector_value(vector, slot);
+    if (!value.is_null && dt_type_is_nested(value.type)) {
+        dt_value_append_json(text, &value);
+    } else {
+        dt_string_append(text, value.is_null ? dt_slice_of("NULL") : dt_value_spell(&value, scratch));
+    }
+}
+
 static void spell_rows(void *state, const dt_batch *batch) {
     dt_string *text = state;
-    char scratch[64];
     for (uint32_t row = 0; row < batch->row_count; row++) {
         for (uint32_t i = 0; i < batch->column_count; i++) {
             const dt_vector *vector = batch->columns[i];
             if (i) dt_string_append_text(text, "|");
-            dt_string_append(text, dt_vector_has_value(vector, row) ? dt_vector_spell(vector, row, scratch)
-                                                                    : dt_slice_of("NULL"));
+            fixture_spell(text, vector, row);
         }
         dt_string_append_text(text, ";");
     }

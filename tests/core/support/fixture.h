@@ -49,5 +49,7 @@ const char *fixture_collect(fixture *f, dt_operator *input);
 
 /* SplitMix64. */
 uint64_t test_random(uint64_t *state);
+/* Appends a value as a cast to text has it, or NULL. */
+void fixture_spell(dt_string *text, const dt_vector *vector, uint32_t slot);
 
 #endif
