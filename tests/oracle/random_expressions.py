@@ -13,12 +13,23 @@ LITERALS = {
     "bool": ["true", "false"],
     "date": ["date '2026-01-31'", "date '2024-02-29'"],
     "time": ["timestamp '2026-01-31 08:00:00'"],
+    "money": ["0.00", "1.25", "(-0.10)"],
+    "large": ["123456789012345678901234567.890", "(-0.001)::decimal(38,3)"],
+    "nanos": ["timestamp_ns '2026-01-31 08:00:00.000000007'"],
+    "clock": ["time '08:00:00'", "time '23:59:59.5'"],
+    "span": ["interval 90 minutes", "interval 2 days"],
+    "list": ["[1, 2]", "[0]", "[1, null]"],
+    "pair": ["{'n': 1, 's': 'k2'}"],
+    "map": ["map {'a': 1}"],
 }
 TYPES = list(LITERALS)
 
 # <type> stands for an operand. All the <same> in a form are of one type, and <own> is the type of the result.
 FORMS = {
-    "int": ["(<int> + <int>)", "(<int> % 7)", "(<int> // 3)", "length(<text>)", "month(<date>)", "(<date> - <date>)"],
+    "int": [
+        *["(<int> + <int>)", "(<int> % 7)", "(<int> // 3)", "length(<text>)", "month(<date>)", "(<date> - <date>)"],
+        *["(<list>)[1]", "len(<list>)", "(<pair>).n", "(<map>)['a']", "hour(<clock>)"],
+    ],
     "float": ["(<float> - <int>)", "(<int> / 4)", "abs(<float>)", "floor(<float>)"],
     "text": ["upper(<text>)", "left(<text>, 2)", "(<text> || '-')", "concat(<text>, <int>)", "strftime(<date>, '%b')"],
     "bool": [
@@ -28,6 +39,9 @@ FORMS = {
         "(<same> is null)",
         "(<same> is not null)",
         "(<int> >= <float>)",
+        "(<money> < <int>)",
+        "(<large> > <money>)",
+        "list_contains(<list>, 1)",
         "(<int> in (0, 1, 5))",
         "(<text> like '%1%')",
         "(<bool> or <bool>)",
@@ -36,6 +50,14 @@ FORMS = {
     ],
     "date": ["(<date> + 3)", "cast(<time> as date)"],
     "time": ["(<time> + interval 90 minutes)", "cast(<date> as timestamp)"],
+    "money": ["(<money> + <money>)", "round(<money> * 1.075, 2)", "abs(<money>)", "(<money> % 3)"],
+    "large": ["(<large> - <money>)", "(-<large>)"],
+    "nanos": [],
+    "clock": ["(<clock> + interval 90 minutes)"],
+    "span": ["(<time> - <time>)"],
+    "list": ["[<int>, <int>]", "list_sort(<list>)"],
+    "pair": ["struct_pack(n := <int>, s := <text>)"],
+    "map": [],
 }
 FORMS_OF_ANY_TYPE = ["coalesce(<own>, <own>)", "case when <bool> then <own> end", "greatest(<own>, <own>)"]
 
@@ -45,6 +67,8 @@ AGGREGATES = [
     ("count(<same>)", "int"),
     ("sum(<int> % 1000)", "int"),
     ("sum(<float>)", "float"),
+    ("sum(<money>)", "money"),
+    ("sum(<large>)", "large"),
     ("min(<same>)", None),
     ("max(<same>)", None),
     ("bool_or(<bool>)", "bool"),
@@ -78,7 +102,7 @@ class Expressions:
         while True:
             kind = self.any_type()
             text = self.of_type(kind, 1)
-            if set(re.findall(r"(?<!['%])\b\w+\b(?!')", text)) & set(self.columns):
+            if set(re.findall(r"(?<!['%.])\b\w+\b(?!'| :=)", text)) & set(self.columns):
                 return text, kind
 
     def aggregate(self, choices: list[tuple[str, str | None]]) -> tuple[str, str]:

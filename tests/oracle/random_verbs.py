@@ -22,6 +22,17 @@ SOURCE_COLUMNS = {
     "d": ("date", "date '2024-02-20' + N::int"),
     "t": ("time", "timestamp '2026-01-31 08:00:00' + to_milliseconds(N * 60250)"),
 }
+# A pipeline has two of these. The last item is the type that `read` is told, if any.
+RARER_COLUMNS = {
+    "m": ("money", "N * 0.35 - 7", None),
+    "g": ("large", "N::decimal(30,0) * 1000000000000000000000 - 0.125", "decimal(38,3)"),
+    "ns": ("nanos", "('2026-01-31 08:00:00.' || lpad((N * 10 + 1)::text, 9, '0'))::timestamp_ns", "timestamp_ns"),
+    "c": ("clock", "time '08:00:00' + to_seconds(N * 61)", "time"),
+    "iv": ("span", "to_minutes(N % 1440)", "interval"),
+    "l": ("list", "[N % 3, N][: N % 3]", "bigint[]"),
+    "p": ("pair", "{'n': N % 3, 's': 'k' || N}", "struct(n bigint, s text)"),
+    "mp": ("map", "map {'a': N % 3, 'b': N}", "map(text, bigint)"),
+}
 FILE_FORMATS = {
     "csv": "",
     "csv.gz": "",
@@ -43,11 +54,19 @@ def call(verb: str, *arguments: object) -> str:
     return f":{verb}({', '.join(map(lua, arguments))})"
 
 
+def as_saved(name: str, kind: str) -> str:
+    """DuckDB's own text for a nested value is not JSON, and its JSON for a decimal is a float."""
+    if kind in ("list", "pair", "map"):
+        return f"to_json({name}) as {name}"
+    return f"{name}::text::json as {name}" if kind in ("money", "large") else name
+
+
 class Pipeline:
     def __init__(self, dice: random.Random, db: duckdb.DuckDBPyConnection, folder: Path) -> None:
         self.dice, self.db, self.folder = dice, db, folder
         self.numbers = itertools.count()
         self.is_large = dice.random() < 0.05
+        self.source_columns = SOURCE_COLUMNS | dict(dice.sample(list(RARER_COLUMNS.items()), 2))
 
     def draw(self) -> Rows:
         rows = self.source()
@@ -78,19 +97,21 @@ class Pipeline:
         """Some have no value until their last rows, which in a large file lie beyond the sample."""
         salt, distinct = self.dice.randrange(1000), self.dice.choice([2, 10, count // 3 + 1, count * 2 + 1])
         has_value = self.dice.choice(["true"] * 3 + [f"hash(i, {salt}, 1) % 5 > 0"] * 3 + [f"i >= {count} - 9"])
-        value = SOURCE_COLUMNS[name][1].replace("N", f"(hash(i, {salt}) % {distinct})::bigint")
+        value = self.source_columns[name][1].replace("N", f"(hash(i, {salt}) % {distinct})::bigint")
         return f"case when {'true' if name == 'v' else has_value} then {value} end as {name}"
 
     def source(self) -> Rows:
         count = self.dice.choice([60_000, 2000] if self.is_large else [0, 1, 30, 30, 30, 300, 300, 300, 3000])
-        values = ", ".join(self.source_column(name, count) for name in SOURCE_COLUMNS)
+        values = ", ".join(self.source_column(name, count) for name in self.source_columns)
         ending = self.dice.choice(list(FILE_FORMATS)) if count else "csv"
         stem, parts = self.name("in"), self.dice.choice([1, 1, 3])
-        columns = {name: kind for name, (kind, _) in SOURCE_COLUMNS.items()}
+        columns = {name: kind for name, (kind, *_) in self.source_columns.items()}
+        declared = {name: RARER_COLUMNS[name][2] for name in columns if name in RARER_COLUMNS and RARER_COLUMNS[name][2]}
+        saved = ", ".join(as_saved(name, kind) for name, kind in columns.items())
         query = f"select {values}, i as place from range({count}) r(i)"
-        rows = self.make(f"read({lua(f'{stem}-*.{ending}')})", query, columns, True)
+        rows = self.make(f"read({lua(f'{stem}-*.{ending}')}, {lua({'types': declared})})", query, columns, True)
         for part in range(parts):
-            query = f"select * exclude (place) from {rows.table} where place * {parts} // {max(count, 1)} = {part}"
+            query = f"select {saved} from {rows.table} where place * {parts} // {max(count, 1)} = {part}"
             self.db.execute(f"copy ({query}) to '{self.folder}/{stem}-{part}.{ending}' {FILE_FORMATS[ending]}")
         return rows
 
@@ -169,7 +190,7 @@ class Pipeline:
         left_key, kind = expressions.key()
         right_columns = {new: other.columns[old] for old, new in renamed.items()}
         right_keys = [
-            name for name, its_kind in right_columns.items() if {kind, its_kind} in ({kind}, {"int", "float"})
+            name for name, its_kind in right_columns.items() if {kind, its_kind} in ({kind}, {"int", "float"}, {"int", "money"})
         ]
         if not right_keys:
             return None

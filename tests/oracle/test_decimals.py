@@ -164,7 +164,8 @@ class Decimals(unittest.TestCase):
 
     def test_division_and_a_product_of_too_many_places_are_floats(self):
         cases = {"d15_6 / d30_10": lambda a, b: b and a / b, "d38_20 * d18_18": lambda a, b: a * b}
-        for (expression, compute), answer in zip(cases.items(), self.ask([f"rows:select('{e} as v')" for e in cases])):
+        answers = self.ask([f"rows:select('{expression} as v')" for expression in cases])
+        for (expression, compute), answer in zip(cases.items(), answers, strict=True):
             self.assertEqual(answer["type"], "float64")
             for row, ours in zip(self.rows, answer["values"], strict=True):
                 a, b = (row[name] for name in expression.split()[::2])

@@ -13,11 +13,13 @@ import shutil
 import subprocess
 import tempfile
 import unittest
+from decimal import Decimal
+from itertools import starmap
 from pathlib import Path
 
 import duckdb
 from harness import DOVETAIL
-from random_verbs import Pipeline
+from random_verbs import Pipeline, call
 
 FIRST_SEED, SEED_COUNT = map(int, os.environ.get("DOVETAIL_SEEDS", "1:60").split(":"))
 
@@ -49,18 +51,25 @@ RULES = [
 ]
 
 
-def comparable(value):
-    """As the value reads back from JSON, whose times have no trailing zeros."""
-    text = str(value)
-    if hasattr(value, "microsecond") and value.microsecond:
-        return text.rstrip("0")
-    return text if hasattr(value, "year") else value
+def as_read_back(name, kind):
+    """DuckDB's expression for a column as it reads back from JSON. An interval is compared by its seconds."""
+    if kind in ("date", "time", "nanos", "clock"):
+        return f"{name}::text"
+    return f"epoch({name})" if kind == "span" else name
+
+
+def sort_key(value):
+    if isinstance(value, (list, dict)):
+        return (False, [sort_key(item) for item in (value.values() if isinstance(value, dict) else value)])
+    return (value is None, value)
 
 
 def in_any_order(rows):
-    return sorted(
-        rows, key=lambda row: [(value is None, value or 0 if not isinstance(value, str) else value) for value in row]
-    )
+    return sorted(rows, key=lambda row: sort_key(list(row)))
+
+
+def parse(text):
+    return json.loads(text, parse_float=Decimal)
 
 
 class RandomPipelines(unittest.TestCase):
@@ -75,17 +84,18 @@ class RandomPipelines(unittest.TestCase):
         if output:
             self.run_command(folder, *arguments, "-o", output)
         if output == "out.json":
-            return json.loads((folder / output).read_text(encoding="utf-8"))
+            return parse((folder / output).read_text(encoding="utf-8"))
         if output == "out.jsonl":
             lines = (folder / output).read_text(encoding="utf-8")
         else:
             lines = self.run_command(folder, *(["-e", 'read("out.dvt")'] if output else arguments), "--format", "jsonl")
-        return [json.loads(line) for line in lines.splitlines()]
+        return [parse(line) for line in lines.splitlines()]
 
     def check(self, seed, folder, db):
         dice = random.Random(seed)
         result = Pipeline(dice, db, folder).draw()
-        arguments = ["-e", result.lua]
+        seconds = [f"epoch({name}) as {name}" for name, kind in result.columns.items() if kind == "span"]
+        arguments = ["-e", result.lua + (call("with", *seconds) if seconds else "")]
         for key, choices in OPTIONS.items():
             if dice.random() < 0.5:
                 arguments += ["--set", f"{key}={dice.choice(choices)}"]
@@ -100,8 +110,8 @@ class RandomPipelines(unittest.TestCase):
         for row in objects[:1]:
             self.assertEqual(list(row), list(result.columns), command)
         actual = [tuple(row.values()) for row in objects]
-        query = f"select {', '.join(result.columns)} from {result.table} order by place"
-        expected = [tuple(map(comparable, row)) for row in db.sql(query).fetchall()]
+        query = f"select {', '.join(starmap(as_read_back, result.columns.items()))} from {result.table} order by place"
+        expected = db.sql(query).fetchall()
         if not result.is_ordered:
             actual, expected = in_any_order(actual), in_any_order(expected)
         first_difference = next((pair for pair in zip(actual, expected, strict=False) if pair[0] != pair[1]), None)

@@ -8,17 +8,20 @@ import os
 import subprocess
 import tempfile
 import unittest
+from decimal import Decimal, InvalidOperation
 from pathlib import Path
 
 SCRIPTS = Path(__file__).resolve().parents[2] / "lua/examples/tpch"
 MEMORY_BYTES = 16 << 20
 
 
-def same_value(found, expected):
-    """The published answers are exact decimals, and ours are floats."""
+def same_value(name, found, expected):
+    """Only a quotient or an average is a float. Every sum is exact."""
+    if name.startswith("avg_") or name in ("mkt_share", "promo_revenue"):
+        return math.isclose(float(found), float(expected), rel_tol=1e-14)
     try:
-        return math.isclose(float(found), float(expected), rel_tol=1e-11)
-    except ValueError:
+        return Decimal(found) == Decimal(expected)
+    except InvalidOperation:
         return found == expected
 
 
@@ -36,12 +39,12 @@ class Tpch(unittest.TestCase):
     def check(self, number, *flags):
         name = f"q{number:02}"
         answer = Path(os.environ["TPCH_DATA"], f"{name}.answer").read_text()
-        expected = [line.split("|") for line in answer.splitlines()[1:]]
+        names, *expected = (line.split("|") for line in answer.splitlines())
         with self.subTest(query=name, flags=flags):
             rows = self.run_query(name, flags)
             self.assertEqual(len(rows), len(expected))
             for row, expected_row in zip(rows, expected, strict=True):
-                if len(row) != len(expected_row) or not all(map(same_value, row, expected_row)):
+                if len(row) != len(expected_row) or not all(map(same_value, names, row, expected_row)):
                     self.assertEqual(row, expected_row)
 
     def test_all_queries_give_the_published_answers(self):

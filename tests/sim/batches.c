@@ -1,6 +1,10 @@
 /* batches.c: one value at a time. */
 #include "sim/batches.h"
 
+#include "sim/kinds.h"
+
+#include <stdlib.h>
+
 dt_status build_row(dt_builder *builder, const table *t, uint32_t row, dt_error *error) {
     for (uint32_t i = 0; i < t->column_count; i++) {
         value v = row_at(t, row)[i];
@@ -11,6 +15,10 @@ dt_status build_row(dt_builder *builder, const table *t, uint32_t row, dt_error 
         if (status == DT_OK && v.type == DT_FLOAT64) status = dt_builder_set_float64(builder, at, v.number, error);
         if (status == DT_OK && v.type == DT_TEXT)
             status = dt_builder_set_text(builder, at, v.type, v.text, v.size, error);
+        if (status == DT_OK && is_ranked(v.type) && v.type != DT_BOOL) {
+            int32_t given_as = is_bare_in_json(v.type) ? DT_JSON : DT_TEXT;
+            status = dt_builder_set_text(builder, at, given_as, spell_ranked(v), SIZE_MAX, error);
+        }
         if (status != DT_OK) return status;
     }
     return dt_builder_end_row(builder, error);
@@ -30,16 +38,19 @@ dt_batch *build_batch(dt_engine *engine, const char *schema, const table *t, uin
     return batch;
 }
 
-static value value_at(const dt_batch *batch, uint32_t at, uint32_t row) {
+/* A column that the reference takes for floats is decimals when a reader has inferred it. */
+static value value_at(const dt_batch *batch, uint32_t at, uint32_t row, int32_t expected_type) {
     const uint8_t *validity = dt_batch_validity(batch, at);
     int32_t type = dt_batch_column_type(batch, at);
     if (type == DT_NULL || (validity && !(validity[row / 8] >> row % 8 & 1))) return (value){0};
     if (type == DT_INT64) return number_value(type, (double)dt_batch_int64s(batch, at)[row]);
     if (type == DT_FLOAT64) return number_value(type, dt_batch_float64s(batch, at)[row]);
+    char room[LONGEST_SPELLING];
     size_t size;
-    const char *text = dt_batch_text(batch, at, row, &size);
-    if (!text) fail("column %u is %s", at, dt_type_name(type));
-    return text_value(memcpy(scratch(size), text, size), size);
+    const char *text = dt_batch_spell(batch, at, row, room, &size);
+    if (expected_type == DT_FLOAT64) return number_value(DT_FLOAT64, strtod(format("%.*s", (int)size, text), NULL));
+    if (type != expected_type) fail("column %u is %s", at, dt_type_name(type));
+    return type == DT_TEXT ? text_value(memcpy(scratch(size), text, size), size) : read_ranked(type, text, size);
 }
 
 void keep_rows(table *t, const dt_batch *batch) {
@@ -53,6 +64,6 @@ void keep_rows(table *t, const dt_batch *batch) {
     }
     for (uint32_t row = 0; row < dt_batch_row_count(batch); row++) {
         value *values = add_row(t, NULL);
-        for (uint32_t i = 0; i < t->column_count; i++) values[i] = value_at(batch, i, row);
+        for (uint32_t i = 0; i < t->column_count; i++) values[i] = value_at(batch, i, row, t->columns[i].type);
     }
 }

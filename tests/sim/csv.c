@@ -1,5 +1,6 @@
 /* csv.c: RFC 4180, where an empty field is NULL and "" is empty text. */
 #include "sim/formats.h"
+#include "sim/kinds.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,7 @@ enum { LONGEST_NUMBER = 32 };
 
 static char *write_field(char *at, value v) {
     if (v.type == DT_NULL) return at;
+    if (is_ranked(v.type)) v = text_value(spell_ranked(v), strlen(spell_ranked(v)));
     if (v.type != DT_TEXT) return at + snprintf(at, LONGEST_NUMBER, v.type == DT_INT64 ? "%.0f" : "%.2f", v.number);
     bool is_quoted = v.size == 0 || memchr(v.text, ',', v.size);
     if (is_quoted) *at++ = '"';
@@ -20,7 +22,7 @@ static char *write_field(char *at, value v) {
 }
 
 static const char *write_csv(const table *t, uint32_t first, uint32_t end, size_t *size) {
-    char *text = scratch(2 * table_bytes(t) + (size_t)LONGEST_NUMBER * t->column_count), *at = text;
+    char *text = scratch(2 * table_bytes(t) + (size_t)t->row_count * LONGEST_SPELLING + (size_t)LONGEST_NUMBER * t->column_count), *at = text;
     for (uint32_t i = 0; i < t->column_count; i++) {
         at = write_field(at, text_value(t->columns[i].name, strlen(t->columns[i].name)));
         *at++ = i + 1 < t->column_count ? ',' : '\n';
@@ -49,6 +51,7 @@ static value read_field(char **cursor, int32_t type, char separator) {
     *to = '\0';
     if (to == start && (!is_quoted || type != DT_TEXT)) return (value){0};
     if (type == DT_TEXT) return text_value(start, (size_t)(to - start));
+    if (is_ranked(type)) return read_ranked(type, start, (size_t)(to - start));
     char *end;
     double number = strtod(start, &end);
     if (end != to) fail("the written CSV has %.40s for a number", start);

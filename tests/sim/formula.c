@@ -1,6 +1,8 @@
 /* formula.c: the forms of expression that are drawn. */
 #include "sim/formula.h"
 
+#include "sim/kinds.h"
+
 #include <math.h>
 
 typedef value (*rule)(const formula *f, const value *row);
@@ -79,6 +81,10 @@ static const formula *any_constant(dice *d, int32_t type) {
     uint32_t number = any_size(d, 2000);
     if (type == DT_INT64) return whole_number(number);
     if (type == DT_FLOAT64) return constant(format("(%u / 4)", number), number_value(type, number / 4.0));
+    if (is_ranked(type)) {
+        value v = ranked_value(type, number);
+        return constant(format("'%s'::%s", spell_ranked(v), declaration_of_type(type)), v);
+    }
     const char *text = format("k%u", number);
     return constant(format("'%s'", text), text_value(text, strlen(text)));
 }
@@ -116,6 +122,7 @@ const formula *any_formula(dice *d, const table *t) {
         return make(format("case when %s then %s end", b->text, a->text), a->type, of_case, b, a);
     case 3:
         if (a->type == DT_TEXT) return make(format("length(%s)", a->text), DT_INT64, of_length, a, NULL);
+        if (is_ranked(a->type)) return a;
         b = any_column_of(d, t, DT_INT64);
         return make(format("(%s + %s)", a->text, b->text), a->type, of_sum, a, b);
     case 4:

@@ -1,4 +1,5 @@
 /* functions.c: the verbs that call a user's function, and the functions that they call. */
+#include "sim/kinds.h"
 #include "sim/scenario.h"
 
 static step *add_call(recipe *r, const char *verb_name, const step *input, const step *other, user_function f) {
@@ -8,12 +9,12 @@ static step *add_call(recipe *r, const char *verb_name, const step *input, const
     return s;
 }
 
-static const char *declaration_of(const table *t) {
-    const char *text = "";
+/* Whether rows can tell their columns' types. */
+static bool show_their_types(const table *t) {
     for (uint32_t i = 0; i < t->column_count; i++) {
-        text = format("%s%s%s %s", text, i ? ", " : "", t->columns[i].name, dt_type_name(t->columns[i].type));
+        if (is_ranked(t->columns[i].type)) return false;
     }
-    return text;
+    return t->row_count > 0;
 }
 
 /* ---- Functions of rows ---- */
@@ -54,8 +55,7 @@ const step *draw_row_function(recipe *r, const step *input, const step *other) {
     user_function f = {repeat_rows, any_condition(&r->dice, input->rows), {input->rows}, input->rows};
     step *s = add_call(r, any_word(&r->dice, "map|map_partitions"), input, other, f);
     s->rows = repeat_rows(&f, f.inputs);
-    /* Only rows can tell the columns of a function that declares none. */
-    bool declares = s->rows->row_count == 0 || one_in(&r->dice, 2);
+    bool declares = !show_their_types(s->rows) || one_in(&r->dice, 2);
     if (declares) set(&s->arguments, "schema", one_in(&r->dice, 2) ? "*" : declaration_of(s->rows));
     return s;
 }
@@ -139,7 +139,7 @@ const step *draw_group_function(recipe *r, const step *input, const step *other)
     s->rows = f.apply(&f, f.inputs);
     set(&s->arguments, "key", reduces ? key->text : format("%s as %s", key->text, fresh_name(r)));
     for (uint32_t i = 0; sorts_within && i < in->column_count; i++) set(&s->arguments, "sort", in->columns[i].name);
-    if (!reduces && (in->row_count == 0 || one_in(d, 2))) set(&s->arguments, "schema", declaration_of(results));
+    if (!reduces && (!show_their_types(in) || one_in(d, 2))) set(&s->arguments, "schema", declaration_of(results));
     return s;
 }
 

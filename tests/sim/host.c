@@ -2,13 +2,11 @@
 #include "sim/host.h"
 
 #include "sim/batches.h"
-#include "sim/formats.h"
+#include "sim/output.h"
 #include "support/memory_storage.h"
 #include "support/meter.h"
 
 #include <stdio.h>
-
-#define EARLIER_OUTPUT "what was there before"
 
 enum { MOST_IDLE_TURNS = 1000, MOST_BYTES_IN_A_QUANTUM = 1 << 20 };
 
@@ -68,12 +66,10 @@ static dt_status make_dataset(session *s, const step *at) {
     return status;
 }
 
-static dt_slice output_path(const session *s) { return dt_slice_of(setting(&s->recipe->options, "write")); }
-
 static void start(session *s) {
     const step *result = s->recipe->result;
     s->rows = table_like(result->rows);
-    if (output_path(s).size) dt_memory_storage_put(s->world->files, output_path(s), dt_slice_of(EARLIER_OUTPUT));
+    put_earlier_output(s->world->files, s->recipe);
     dt_options *options = NULL;
     dt_status status = world_start(s->world, &s->error);
     if (status == DT_OK) status = make_dataset(s, result);
@@ -242,15 +238,13 @@ static bool has_too_wide_rows_together(const scenario *s) {
     return s->job_count > 1 && total > s->memory / 4;
 }
 
-static table *read_output(const session *s, dt_slice written) {
-    return format_of(output_path(s).data)->read(written.data, written.size, s->rows);
-}
-
 static void check_end(session *s) {
-    dt_slice written = output_path(s).size ? dt_memory_storage_get(s->world->files, output_path(s)) : (dt_slice){0};
+    if (s->error.code == DT_OK && *setting(&s->recipe->options, "write")) {
+        s->rows = check_output(s->world->files, s->recipe);
+        return;
+    }
     if (s->error.code == DT_OK) {
-        if (written.data) s->rows = read_output(s, written);
-        if (!written.data && !s->saw_columns) fail("the job gave no batch, not even an empty one");
+        if (!s->saw_columns) fail("the job gave no batch, not even an empty one");
         check_same_rows(s->rows, s->recipe->result->rows);
         return;
     }
@@ -260,9 +254,9 @@ static void check_end(session *s) {
         fail("%s failed with %s: %s", s->recipe->name, dt_status_name(s->error.code), s->error.message);
     }
     /* A job that is freed may have just committed. */
-    bool is_untouched = !output_path(s).size || dt_slice_is(written, EARLIER_OUTPUT);
+    bool is_untouched = has_earlier_output(s->world->files, s->recipe);
     if (!is_untouched && s->world->fault.kind != FAULT_FREE) fail("a job that failed has changed its output file");
-    if (!is_untouched) check_same_rows(read_output(s, written), s->recipe->result->rows);
+    if (!is_untouched) check_output(s->world->files, s->recipe);
 }
 
 static void finish(session *s) {

@@ -1,5 +1,6 @@
 /* json.c: flat objects, on lines or in one array. The simulation's texts need only two escapes. */
 #include "sim/formats.h"
+#include "sim/kinds.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +9,8 @@ enum { LONGEST_NUMBER = 32, LONGEST_NAME = 32 };
 
 static char *write_value(char *at, value v) {
     if (v.type == DT_NULL) return at + snprintf(at, LONGEST_NUMBER, "null");
+    if (is_ranked(v.type))
+        return at + snprintf(at, LONGEST_SPELLING, is_bare_in_json(v.type) ? "%s" : "\"%s\"", spell_ranked(v));
     if (v.type != DT_TEXT) return at + snprintf(at, LONGEST_NUMBER, v.type == DT_INT64 ? "%.0f" : "%.2f", v.number);
     *at++ = '"';
     for (uint32_t i = 0; i < v.size; i++) {
@@ -32,7 +35,7 @@ static char *write_object(char *at, const table *t, uint32_t row, bool spells_nu
 }
 
 static const char *write_objects(const table *t, uint32_t first, uint32_t end, bool in_array, size_t *size) {
-    char *text = scratch(3 * table_bytes(t) + LONGEST_NUMBER), *at = text;
+    char *text = scratch(3 * table_bytes(t) + (size_t)t->row_count * LONGEST_SPELLING + LONGEST_NUMBER), *at = text;
     if (in_array) *at++ = '[';
     for (uint32_t row = first; row < end; row++) {
         at = write_object(at, t, row, row == first || row % 4 == 0);
@@ -65,10 +68,19 @@ static void expect(char **cursor, const char *word) {
     if (!takes(cursor, word)) fail("the written JSON has %.40s in place of %s", *cursor, word);
 }
 
+/* Up to the comma or the brace that follows it. No ranked value has a bracket or a comma in a string. */
+static value read_bare_rank(char **cursor, int32_t type) {
+    const char *start = *cursor;
+    for (int depth = 0; **cursor && (depth > 0 || !strchr(",}", **cursor)); ++*cursor)
+        depth += (strchr("[{", **cursor) != NULL) - (strchr("]}", **cursor) != NULL);
+    return read_ranked(type, start, (size_t)(*cursor - start));
+}
+
 /* Unescapes in place. */
 static value read_value(char **cursor, int32_t type) {
     if (takes(cursor, "null")) return (value){0};
-    if (type != DT_TEXT) return number_value(type, strtod(*cursor, cursor));
+    if (is_bare_in_json(type))
+        return is_ranked(type) ? read_bare_rank(cursor, type) : number_value(type, strtod(*cursor, cursor));
     expect(cursor, "\"");
     char *start = *cursor, *from = start, *to = start;
     for (; *from && *from != '"'; from++) {
@@ -77,7 +89,7 @@ static value read_value(char **cursor, int32_t type) {
     }
     *cursor = from;
     expect(cursor, "\"");
-    return text_value(start, (size_t)(to - start));
+    return type == DT_TEXT ? text_value(start, (size_t)(to - start)) : read_ranked(type, start, (size_t)(to - start));
 }
 
 static void read_object(char **cursor, table *t) {

@@ -111,7 +111,7 @@ static void draw_join_keys(dice *d, join *j, settings *arguments) {
             j->keys[RIGHT][i] = column_formula(right, (uint32_t)namesake);
             if (i > 0 && strcmp(key->text, j->keys[LEFT][0]->text) == 0) j->appears_once = false;
         } else {
-            bool mixes_numbers = key->type != DT_TEXT && one_in(d, 6);
+            bool mixes_numbers = (key->type == DT_INT64 || key->type == DT_FLOAT64) && one_in(d, 6);
             j->keys[RIGHT][i] = any_column_of(d, right, mixes_numbers ? DT_INT64 + DT_FLOAT64 - key->type : key->type);
             j->appears_once = false;
         }

@@ -2,6 +2,8 @@
 #include "sim/scenario.h"
 
 #include "sim/formats.h"
+#include "sim/kinds.h"
+#include "sim/output.h"
 
 #include <stdio.h>
 
@@ -108,6 +110,7 @@ static recipe *add_job(scenario *s, uint32_t most_rows, uint64_t most_bytes, uin
     recipe *r = &s->jobs[s->job_count];
     *r = (recipe){{roll(&s->dice)}, format("job%u", s->job_count++), s->memory, most_rows, .most_bytes = most_bytes};
     r->outsize_odds = outsize_odds;
+    r->ranked_type = any_ranked_type(&r->dice);
     r->can_restart = one_in(&r->dice, 3);
     draw_job_options(r);
     r->result = draw_source(r);
@@ -140,6 +143,7 @@ scenario *draw_scenario(uint64_t seed) {
         recipe *r = add_job(s, most_rows, most_bytes, 10);
         uint32_t count = is_tiny ? 2 + below(d, 8) : any_size(d, 8);
         while (count-- > 0) r->result = apply(r, any_verb(d), r->result);
+        draw_partitioning(r);
     }
     return s;
 }
@@ -152,6 +156,7 @@ scenario *draw_heavy_scenario(uint64_t seed) {
     for (uint32_t jobs = one_in(d, 4) ? 2 + below(d, MOST_JOBS - 1) : 1; jobs > 0; jobs--) {
         recipe *r = add_job(s, one_in(d, 3) ? 60000 : 3000, 32 * DT_MIB, 2);
         for (uint32_t count = 1 + any_size(d, 12); count > 0; count--) r->result = apply(r, any_verb(d), r->result);
+        draw_partitioning(r);
     }
     return s;
 }
@@ -164,6 +169,7 @@ scenario *draw_small_scenario(uint64_t seed) {
     set(&r->options, "batch_size", "1024");
     set(&r->options, "partitions", any_word(&s->dice, "1|3"));
     r->result = apply(r, v, r->result);
+    draw_partitioning(r);
     return s;
 }
 

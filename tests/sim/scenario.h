@@ -44,6 +44,7 @@ typedef struct recipe {
     uint64_t most_bytes;   /* That any step may give. */
     uint32_t outsize_odds; /* Against a source having rows far larger than a batch. */
     bool can_restart;      /* Its sources can be read again, and its rows do not stream out. */
+    int32_t ranked_type;   /* Of its sources' column x. */
     uint32_t name_count;
     step steps[MOST_STEPS];
     uint32_t step_count;

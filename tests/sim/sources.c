@@ -1,6 +1,7 @@
 /* sources.c: drawing data, and the kind of source that gives it. */
 #define ZLIB_CONST
 #include "sim/formats.h"
+#include "sim/kinds.h"
 #include "sim/scenario.h"
 
 #include <stdio.h>
@@ -49,6 +50,7 @@ static value any_value(dice *d, int32_t type, column_shape shape, uint32_t row, 
     if (below(d, 100) < shape.null_percent) return (value){0};
     uint32_t key = any_key(d, shape, row, rows);
     if (type == DT_TEXT) return text_for(key, key * 7919 % shape.padding);
+    if (is_ranked(type)) return ranked_value(type, key);
     return number_value(type, type == DT_INT64 ? key - 2.0 : key / 4.0 - 1);
 }
 
@@ -63,22 +65,23 @@ static void add_outsize_rows(recipe *r, table *t, uint32_t position) {
     }
 }
 
-enum { COLUMN_K, COLUMN_S, COLUMN_F, COLUMN_V, SOURCE_COLUMNS };
+/* Two tables in three have the last, which is of a type that the whole job shares. */
+enum { COLUMN_K, COLUMN_S, COLUMN_F, COLUMN_V, COLUMN_X, SOURCE_COLUMNS };
 
 static table *draw_table(recipe *r) {
-    static const column columns[] = {{"k", DT_INT64}, {"s", DT_TEXT}, {"f", DT_FLOAT64}, {"v", DT_INT64}};
+    const column columns[] = {{"k", DT_INT64}, {"s", DT_TEXT}, {"f", DT_FLOAT64}, {"v", DT_INT64}, {"x", r->ranked_type}};
     dice *d = &r->dice;
     uint32_t rows = one_in(d, 25) ? 0 : one_in(d, 4) ? any_size(d, r->most_rows) : r->most_rows / (1 + below(d, 4));
     table *t = table_like(NULL);
     t->is_ordered = true;
     column_shape shapes[SOURCE_COLUMNS];
-    for (uint32_t i = 0; i < SOURCE_COLUMNS; i++) {
+    for (uint32_t i = 0, count = SOURCE_COLUMNS - one_in(d, 3); i < count; i++) {
         add_column(t, columns[i].name, columns[i].type);
         shapes[i] = any_shape(d, rows, r->most_bytes / 2);
     }
     for (uint32_t row = 0; row < rows; row++) {
         value *values = add_row(t, NULL);
-        for (uint32_t i = 0; i < SOURCE_COLUMNS; i++) values[i] = any_value(d, columns[i].type, shapes[i], row, rows);
+        for (uint32_t i = 0; i < t->column_count; i++) values[i] = any_value(d, columns[i].type, shapes[i], row, rows);
     }
     if (rows && one_in(d, r->outsize_odds)) add_outsize_rows(r, t, COLUMN_S);
     return t;
@@ -95,7 +98,7 @@ static void widen_late(dice *d, table *t) {
 
 /* Until late in the table, one column has no values, and so is taken to have no type. */
 static void start_late(dice *d, table *t) {
-    uint32_t late = t->row_count - below(d, t->row_count / 4 + 1), at = below(d, SOURCE_COLUMNS);
+    uint32_t late = t->row_count - below(d, t->row_count / 4 + 1), at = below(d, t->column_count);
     for (uint32_t row = 0; row + 1 < late; row++) row_at(t, row)[at] = (value){0};
 }
 
@@ -119,12 +122,12 @@ static void fill_empty_rows(table *t) {
     }
 }
 
-static const step *draw_files(recipe *r, table *t) {
+static const step *draw_files(recipe *r, const table *t, const file_format *kind) {
     dice *d = &r->dice;
-    const file_format *kind = t->row_count ? any_format(d) : &csv_format; /* JSON with no rows has no columns. */
-    if (kind == &csv_format) fill_empty_rows(t);
     step *s = add_step(r, "read", NULL, NULL);
     s->rows = t;
+    if (t->column_count > COLUMN_X && kind != &dvt_format)
+        set(&s->arguments, "types/x", declaration_of_type(t->columns[COLUMN_X].type));
     uint32_t count = one_in(d, 2) ? 1 : 1 + below(d, MOST_FILES);
     bool by_pattern = one_in(d, 2);
     if (by_pattern) set(&s->arguments, "path", format("%s.%u.*.%s", r->name, s->number, kind->ending));
@@ -152,21 +155,44 @@ static const step *draw_range(recipe *r) {
     return s;
 }
 
+static const step *draw_host_rows(recipe *r, const table *t) {
+    dice *d = &r->dice;
+    bool is_inlet = !r->can_restart && one_in(d, 3);
+    step *s = add_step(r, is_inlet ? "inlet" : "host", NULL, NULL);
+    s->rows = t;
+    if (!r->can_restart || t->row_count == 0 || is_ranked(t->columns[t->column_count - 1].type) || one_in(d, 2))
+        set(&s->arguments, "schema", declaration_of(t));
+    if (is_inlet) return s;
+    set(&s->arguments, "handle", format("%u", s->number));
+    set(&s->arguments, "repeatable", r->can_restart || one_in(d, 2) ? "true" : "false");
+    return s;
+}
+
+static const table *with_x_spelled(const table *t) {
+    table *spelled = table_like(t);
+    spelled->columns[COLUMN_X].type = DT_TEXT;
+    for (uint32_t row = 0; row < t->row_count; row++) {
+        value *v = &add_row(spelled, row_at(t, row))[COLUMN_X];
+        if (v->type) *v = text_value(spell_ranked(*v), strlen(spell_ranked(*v)));
+    }
+    return spelled;
+}
+
 const step *draw_source(recipe *r) {
     dice *d = &r->dice;
     if (one_in(d, 8)) return draw_range(r);
     table *t = draw_table(r);
     if (r->can_restart ? !one_in(d, 4) : one_in(d, 4)) widen_late(d, t);
     if (one_in(d, r->can_restart ? 3 : 8)) start_late(d, t);
-    if (one_in(d, 2)) return draw_files(r, t);
-    bool is_inlet = !r->can_restart && one_in(d, 3);
-    step *s = add_step(r, is_inlet ? "inlet" : "host", NULL, NULL);
+    /* JSON with no rows has no columns. */
+    const file_format *kind = one_in(d, 2) ? NULL : t->row_count ? any_format(d) : &csv_format;
+    if (kind == &csv_format) fill_empty_rows(t);
+    bool casts = t->column_count > COLUMN_X && (kind == &dvt_format || one_in(d, 3));
+    const table *given = casts ? with_x_spelled(t) : t;
+    const step *source = kind ? draw_files(r, given, kind) : draw_host_rows(r, given);
+    if (!casts) return source;
+    step *s = add_step(r, "with", source, NULL);
+    set(&s->arguments, "expr", format("x::%s as x", declaration_of_type(r->ranked_type)));
     s->rows = t;
-    if (!r->can_restart || t->row_count == 0 || one_in(d, 2)) {
-        set(&s->arguments, "schema", "k int64, s text, f float64, v int64");
-    }
-    if (is_inlet) return s;
-    set(&s->arguments, "handle", format("%u", s->number));
-    set(&s->arguments, "repeatable", r->can_restart || one_in(d, 2) ? "true" : "false");
     return s;
 }

@@ -9,7 +9,7 @@ enum { MOST_COLUMNS = 24 };
 
 /* Zeroed, it is a NULL. Numbers are small multiples of a quarter, so that doubles hold them and their sums exactly. */
 typedef struct value {
-    int32_t type; /* DT_NULL, DT_INT64, DT_FLOAT64 or DT_TEXT. */
+    int32_t type; /* DT_NULL, DT_INT64, DT_FLOAT64, DT_TEXT, or one whose number is a rank (kinds.h). */
     uint32_t size;
     union {
         double number;

@@ -87,6 +87,31 @@ static void remove_file(void *context, const char *path, size_t path_size) {
     inner->remove(inner->context, path, path_size);
 }
 
+static dt_status open_folder(void *context, const char *path, size_t path_size, void **folder, dt_error *error) {
+    faulty_storage *faulty = context;
+    dt_status status = interfere(faulty, error);
+    return status == DT_OK ? faulty->inner->open_folder(faulty->inner->context, path, path_size, folder, error) : status;
+}
+
+static dt_status open_in_folder(void *context, void *folder, const char *name, size_t name_size, void **file,
+                                dt_error *error) {
+    faulty_storage *faulty = context;
+    dt_status status = interfere(faulty, error);
+    if (status != DT_OK) return status;
+    return faulty->inner->open_in_folder(faulty->inner->context, folder, name, name_size, file, error);
+}
+
+static dt_status commit_folder(void *context, void *folder, dt_error *error) {
+    faulty_storage *faulty = context;
+    dt_status status = interfere(faulty, error);
+    return status == DT_OK ? faulty->inner->commit_folder(faulty->inner->context, folder, error) : status;
+}
+
+static void close_folder(void *context, void *folder) {
+    const dt_storage *inner = ((faulty_storage *)context)->inner;
+    inner->close_folder(inner->context, folder);
+}
+
 const dt_storage *faulty_storage_wrap(faulty_storage *faulty, const dt_storage *inner) {
     *faulty = (faulty_storage){.inner = inner};
     faulty->methods = (dt_storage){.struct_size = sizeof(dt_storage),
@@ -98,6 +123,10 @@ const dt_storage *faulty_storage_wrap(faulty_storage *faulty, const dt_storage *
                                    .close = close_file,
                                    .list = inner->list ? list_files : NULL,
                                    .truncate = inner->truncate ? truncate_file : NULL,
+                                   .open_folder = inner->open_folder ? open_folder : NULL,
+                                   .open_in_folder = open_in_folder,
+                                   .commit_folder = commit_folder,
+                                   .close_folder = close_folder,
                                    .remove = inner->remove ? remove_file : NULL};
     return &faulty->methods;
 }

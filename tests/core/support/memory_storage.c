@@ -3,8 +3,11 @@
 
 #include "storage/glob.h"
 
+#include <stdio.h>
+
 typedef struct memory_file {
     struct memory_file *next;
+    struct memory_file **home; /* The list that it joins when it is committed. */
     char *bytes;
     size_t size, capacity;
     int64_t version;
@@ -22,14 +25,21 @@ typedef struct memory_storage {
     int64_t last_version;
 } memory_storage;
 
+/* Its files have their whole paths, and stay in a list of its own until it is committed. */
+typedef struct memory_folder {
+    memory_file *files;
+    char path[256];
+} memory_folder;
+
 static dt_slice path_of(const memory_file *file) { return (dt_slice){file->path, file->path_size}; }
 
 /* The link that points to the file, or the one that ends the list. */
-static memory_file **find(memory_storage *storage, dt_slice path) {
-    memory_file **link = &storage->named;
+static memory_file **find_in(memory_file **link, dt_slice path) {
     while (*link && !dt_slice_equals(path_of(*link), path)) link = &(*link)->next;
     return link;
 }
+
+static memory_file **find(memory_storage *storage, dt_slice path) { return find_in(&storage->named, path); }
 
 static void release(memory_storage *storage, memory_file *file) {
     if (--file->references) return;
@@ -57,7 +67,7 @@ static dt_status open_file(void *context, const char *path, size_t path_size, in
     } else {
         file = storage->allocator.allocate(storage->allocator.context, sizeof *file + name.size);
         if (!file) return fail_full(name, error);
-        *file = (memory_file){.path_size = name.size};
+        *file = (memory_file){.home = &storage->named, .path_size = name.size};
         memcpy(file->path, name.data, name.size);
     }
     file->references++;
@@ -110,7 +120,7 @@ static dt_status write_file(void *context, void *handle, uint64_t offset, const 
 static dt_status commit_file(void *context, void *handle, dt_error *error) {
     (void)error;
     memory_storage *storage = context;
-    memory_file *file = handle, **link = find(storage, path_of(file)), *old = *link;
+    memory_file *file = handle, **link = find_in(file->home, path_of(file)), *old = *link;
     file->next = old ? old->next : NULL;
     file->references++;
     file->version = ++storage->last_version;
@@ -153,6 +163,59 @@ static void remove_file(void *context, const char *path, size_t path_size) {
     release(context, file);
 }
 
+/* ---- Folders ---- */
+
+static dt_status open_folder(void *context, const char *path, size_t path_size, void **out, dt_error *error) {
+    memory_storage *storage = context;
+    dt_slice name = dt_slice_from_host(path, path_size);
+    memory_folder *folder = *out = storage->allocator.allocate(storage->allocator.context, sizeof *folder);
+    if (!folder) return fail_full(name, error);
+    folder->files = NULL;
+    snprintf(folder->path, sizeof folder->path, "%.*s/", DT_SLICE_ARGS(name));
+    storage->open_count++;
+    return DT_OK;
+}
+
+static dt_status open_in_folder(void *context, void *handle, const char *name, size_t name_size, void **out,
+                                dt_error *error) {
+    memory_folder *folder = handle;
+    char path[1024];
+    snprintf(path, sizeof path, "%s%.*s", folder->path, DT_SLICE_ARGS(dt_slice_from_host(name, name_size)));
+    dt_status status = open_file(context, path, SIZE_MAX, DT_OPEN_REPLACE, out, &(dt_file_info){0}, error);
+    if (status == DT_OK) ((memory_file *)*out)->home = &folder->files;
+    return status;
+}
+
+static void remove_files(memory_storage *storage, memory_file **link, dt_slice prefix) {
+    for (memory_file *file; (file = *link);) {
+        if (dt_slice_equals((dt_slice){file->path, DT_MIN(file->path_size, prefix.size)}, prefix)) {
+            *link = file->next;
+            release(storage, file);
+        } else {
+            link = &file->next;
+        }
+    }
+}
+
+static dt_status commit_folder(void *context, void *handle, dt_error *error) {
+    (void)error;
+    memory_storage *storage = context;
+    memory_folder *folder = handle;
+    remove_files(storage, &storage->named, dt_slice_of(folder->path));
+    *find(storage, dt_slice_of(folder->path)) = folder->files;
+    folder->files = NULL;
+    return DT_DONE;
+}
+
+static void close_folder(void *context, void *handle) {
+    memory_storage *storage = context;
+    remove_files(storage, &((memory_folder *)handle)->files, dt_slice_of(""));
+    storage->allocator.release(storage->allocator.context, handle, sizeof(memory_folder));
+    storage->open_count--;
+}
+
+/* ---- The storage ---- */
+
 dt_storage *dt_memory_storage_new(const dt_allocator *allocator) {
     if (!allocator) allocator = dt_malloc_allocator();
     memory_storage *storage = allocator->allocate(allocator->context, sizeof *storage);
@@ -167,6 +230,10 @@ dt_storage *dt_memory_storage_new(const dt_allocator *allocator) {
                                     .close = close_file,
                                     .list = list_files,
                                     .truncate = truncate_file,
+                                    .open_folder = open_folder,
+                                    .open_in_folder = open_in_folder,
+                                    .commit_folder = commit_folder,
+                                    .close_folder = close_folder,
                                     .remove = remove_file};
     return &storage->methods;
 }
@@ -174,11 +241,7 @@ dt_storage *dt_memory_storage_new(const dt_allocator *allocator) {
 void dt_memory_storage_free(dt_storage *storage) {
     if (!storage) return;
     memory_storage *state = storage->context;
-    while (state->named) {
-        memory_file *file = state->named;
-        state->named = file->next;
-        release(state, file);
-    }
+    remove_files(state, &state->named, dt_slice_of(""));
     state->allocator.release(state->allocator.context, state, sizeof *state);
 }
 
