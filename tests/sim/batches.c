@@ -16,7 +16,8 @@ dt_status build_row(dt_builder *builder, const table *t, uint32_t row, dt_error 
         if (status == DT_OK && v.type == DT_TEXT)
             status = dt_builder_set_text(builder, at, v.type, v.text, v.size, error);
         if (status == DT_OK && is_ranked(v.type) && v.type != DT_BOOL) {
-            int32_t given_as = is_bare_in_json(v.type) ? DT_JSON : DT_TEXT;
+            bool is_decimal = v.type == DT_DECIMAL64 || v.type == DT_DECIMAL128;
+            int32_t given_as = is_bare_in_json(v.type) && !is_decimal ? DT_JSON : DT_TEXT;
             status = dt_builder_set_text(builder, at, given_as, spell_ranked(v), SIZE_MAX, error);
         }
         if (status != DT_OK) return status;
