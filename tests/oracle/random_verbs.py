@@ -55,10 +55,10 @@ def call(verb: str, *arguments: object) -> str:
 
 
 def as_saved(name: str, kind: str) -> str:
-    """DuckDB's own text for a nested value is not JSON, and its JSON for a decimal is a float."""
+    """DuckDB's own text for a nested value is not JSON, and its JSON for a long decimal is a float."""
     if kind in ("list", "pair", "map"):
         return f"to_json({name}) as {name}"
-    return f"{name}::text::json as {name}" if kind in ("money", "large") else name
+    return f"{name}::text as {name}" if kind == "large" else name
 
 
 class Pipeline:
@@ -106,7 +106,9 @@ class Pipeline:
         ending = self.dice.choice(list(FILE_FORMATS)) if count else "csv"
         stem, parts = self.name("in"), self.dice.choice([1, 1, 3])
         columns = {name: kind for name, (kind, *_) in self.source_columns.items()}
-        declared = {name: RARER_COLUMNS[name][2] for name in columns if name in RARER_COLUMNS and RARER_COLUMNS[name][2]}
+        declared = {
+            name: RARER_COLUMNS[name][2] for name in columns if name in RARER_COLUMNS and RARER_COLUMNS[name][2]
+        }
         saved = ", ".join(as_saved(name, kind) for name, kind in columns.items())
         query = f"select {values}, i as place from range({count}) r(i)"
         rows = self.make(f"read({lua(f'{stem}-*.{ending}')}, {lua({'types': declared})})", query, columns, True)
@@ -190,7 +192,9 @@ class Pipeline:
         left_key, kind = expressions.key()
         right_columns = {new: other.columns[old] for old, new in renamed.items()}
         right_keys = [
-            name for name, its_kind in right_columns.items() if {kind, its_kind} in ({kind}, {"int", "float"}, {"int", "money"})
+            name
+            for name, its_kind in right_columns.items()
+            if {kind, its_kind} in ({kind}, {"int", "float"}, {"int", "money"})
         ]
         if not right_keys:
             return None

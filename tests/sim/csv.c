@@ -22,7 +22,9 @@ static char *write_field(char *at, value v) {
 }
 
 static const char *write_csv(const table *t, uint32_t first, uint32_t end, size_t *size) {
-    char *text = scratch(2 * table_bytes(t) + (size_t)t->row_count * LONGEST_SPELLING + (size_t)LONGEST_NUMBER * t->column_count), *at = text;
+    char *text = scratch(2 * table_bytes(t) + (size_t)t->row_count * LONGEST_SPELLING +
+                         (size_t)LONGEST_NUMBER * t->column_count),
+         *at = text;
     for (uint32_t i = 0; i < t->column_count; i++) {
         at = write_field(at, text_value(t->columns[i].name, strlen(t->columns[i].name)));
         *at++ = i + 1 < t->column_count ? ',' : '\n';

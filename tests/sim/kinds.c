@@ -23,7 +23,12 @@ static const ranking rankings[] = {
     {DT_BYTES, "bytes", "b%04u-%02u-%02u and more", {9999, 9, 9}, 0, false},
     {DT_JSON, "json", "[%u,[%u],%u]", {9999, 12, 12}, 0, true},
     {DT_LIST, "list(int64)", "[%u,%u,1000000000000,%u]", {9999, 3, 300}, 0, true},
-    {DT_STRUCT, "struct(a int64, b list(text), c float64)", "{\"a\":%u,\"b\":[\"x%02u\"],\"c\":%u.5}", {9999, 12, 12}, 0, true},
+    {DT_STRUCT,
+     "struct(a int64, b list(text), c float64)",
+     "{\"a\":%u,\"b\":[\"x%02u\"],\"c\":%u.5}",
+     {9999, 12, 12},
+     0,
+     true},
     {DT_MAP, "map(text, int64)", "{\"k\":%u,\"m\":%u,\"z\":%u}", {9999, 12, 12}, 0, true},
 };
 
@@ -36,7 +41,9 @@ static const ranking *ranking_of(int32_t type) {
 
 bool is_ranked(int32_t type) { return ranking_of(type) != NULL; }
 int32_t any_ranked_type(dice *d) { return rankings[below(d, DT_COUNT_OF(rankings))].type; }
-const char *declaration_of_type(int32_t type) { return is_ranked(type) ? ranking_of(type)->declaration : dt_type_name(type); }
+const char *declaration_of_type(int32_t type) {
+    return is_ranked(type) ? ranking_of(type)->declaration : dt_type_name(type);
+}
 bool is_bare_in_json(int32_t type) { return is_ranked(type) ? ranking_of(type)->is_bare_in_json : type != DT_TEXT; }
 
 const char *declaration_of(const table *t) {

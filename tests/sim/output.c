@@ -26,7 +26,8 @@ void draw_partitioning(recipe *r) {
     uint32_t position = below(&r->dice, rows->column_count);
     int32_t type = rows->columns[position].type;
     bool names_a_folder = type != DT_TEXT && type != DT_JSON && type != DT_LIST && type != DT_STRUCT && type != DT_MAP;
-    if (*setting(&r->options, "write") && names_a_folder && count_keys(rows, position) <= MOST_FOLDERS && one_in(&r->dice, 2))
+    if (*setting(&r->options, "write") && names_a_folder && count_keys(rows, position) <= MOST_FOLDERS &&
+        one_in(&r->dice, 2))
         set(&r->options, "partition_by", rows->columns[position].name);
 }
 

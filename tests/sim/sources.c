@@ -69,7 +69,8 @@ static void add_outsize_rows(recipe *r, table *t, uint32_t position) {
 enum { COLUMN_K, COLUMN_S, COLUMN_F, COLUMN_V, COLUMN_X, SOURCE_COLUMNS };
 
 static table *draw_table(recipe *r) {
-    const column columns[] = {{"k", DT_INT64}, {"s", DT_TEXT}, {"f", DT_FLOAT64}, {"v", DT_INT64}, {"x", r->ranked_type}};
+    const column columns[] = {
+        {"k", DT_INT64}, {"s", DT_TEXT}, {"f", DT_FLOAT64}, {"v", DT_INT64}, {"x", r->ranked_type}};
     dice *d = &r->dice;
     uint32_t rows = one_in(d, 25) ? 0 : one_in(d, 4) ? any_size(d, r->most_rows) : r->most_rows / (1 + below(d, 4));
     table *t = table_like(NULL);

@@ -90,7 +90,8 @@ static void remove_file(void *context, const char *path, size_t path_size) {
 static dt_status open_folder(void *context, const char *path, size_t path_size, void **folder, dt_error *error) {
     faulty_storage *faulty = context;
     dt_status status = interfere(faulty, error);
-    return status == DT_OK ? faulty->inner->open_folder(faulty->inner->context, path, path_size, folder, error) : status;
+    return status == DT_OK ? faulty->inner->open_folder(faulty->inner->context, path, path_size, folder, error)
+                           : status;
 }
 
 static dt_status open_in_folder(void *context, void *folder, const char *name, size_t name_size, void **file,
