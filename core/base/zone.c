@@ -71,7 +71,7 @@ static dt_status fail_unknown(const dt_zone_class *platform, dt_slice name, dt_e
 }
 
 dt_status dt_zone_open(const dt_zone_class *platform, dt_arena *arena, dt_slice name, dt_zone *zone, dt_error *error) {
-    *zone = (dt_zone){platform};
+    *zone = (dt_zone){.platform = platform};
     dt_zone_span always = {INT64_MIN, INT64_MAX, 0};
     if (read_fixed_offset(name, &always.offset)) {
         zone->utc = zone->wall = always;

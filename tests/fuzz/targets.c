@@ -71,7 +71,7 @@ static void fuzz_zone(trial *t, dt_slice input) {
     (void)t;
     static const dt_zone_class platform = {.span_at = dt_tzif_span_at};
     dt_arena arena = {.memory = dt_memory_new(NULL, 8 * DT_MIB, false)};
-    dt_zone zone = {&platform};
+    dt_zone zone = {.platform = &platform};
     bool is_valid = dt_tzif_read(&arena, input, &zone.rules) == DT_OK;
     for (int64_t far = INT64_MAX; is_valid && far; far /= -3) {
         dt_zone_from_utc(&zone, &(int64_t){far});

@@ -128,7 +128,7 @@ class Time(unittest.TestCase):
             self.assertNotEqual(ours, [["0"]])
 
     def test_sorts_and_aggregates(self):
-        for key, theirs in ("n", "n"), ("t", "t"), ("(t - s) * k", "(epoch_us(t) - epoch_us(s)) * k"):
+        for key, theirs in ("n", "n"), ("t", "t"), ("i - j", "epoch_us(i) - epoch_us(j)"):
             ours = self.ours(f'rows:filter("({key}) is not null"):sort({lua(key)}, "id"):select("id")')
             self.assertEqual(ours, self.theirs(f"select id from rows where {theirs} is not null order by {theirs}, id"))
         mean = "(2 * sum(#) + count(#)) // (2 * count(#))"
@@ -146,6 +146,11 @@ class Time(unittest.TestCase):
         )
         theirs = ", ".join(w if isinstance(w, str) else w[1] for w in windows)
         self.assertEqual(ours, self.theirs(f"select id, {theirs} from rows order by id"))
+
+    def test_a_month_and_thirty_days_are_one_key(self):
+        self.agree(["count(distinct i)", "count(distinct t)", "count(distinct n)"], "agg", "")
+        ours = self.ours('rows:select("i"):join(rows:select("j as i"), { on = "i" }):agg("count(*)")')
+        self.assertEqual(ours, self.theirs("select count(*) from rows a join rows b on a.i = b.j"))
 
     def test_files_read_back_equal(self):
         expected = self.theirs("select id, n, t, i, -i from rows order by id")

@@ -145,11 +145,6 @@ static void subtract_times(dt_call *call) {
     }
 }
 
-static void keys(dt_call *call) {
-    for (uint32_t i = 0; i < call->count; i++)
-        dt_call_set_interval(call, i, dt_interval_key(dt_call_interval(call, 0, i)));
-}
-
 static void seconds(dt_call *call) {
     for (uint32_t i = 0; i < call->count; i++) {
         dt_interval interval = dt_call_interval(call, 0, i);
@@ -183,6 +178,5 @@ const dt_function dt_interval_functions[] = {
     {"*", DT_INTERVAL, {DT_FLOAT64, DT_INTERVAL}, .kernel = scale},
     {"/", DT_INTERVAL, {DT_INTERVAL, DT_FLOAT64}, .kernel = divide},
     {"epoch", DT_FLOAT64, {DT_INTERVAL}, DT_NEVER_FAILS, .kernel = seconds},
-    {"interval key", DT_INTERVAL, {DT_INTERVAL}, DT_NEVER_FAILS, .kernel = keys},
     {0},
 };

@@ -373,7 +373,7 @@ const dt_function dt_time_functions[] = {
     {"to_timestamp", DT_TIMESTAMP, {DT_FLOAT64}, .kernel = from_seconds},
     {"strftime", DT_TEXT, {DT_ANY_STAMP, DT_TEXT}, 0, FORMAT, .kernel = format_times, .prepare = prepare_pattern},
     {"strftime", DT_TEXT, {DT_TEXT, DT_ANY_STAMP}, 0, FORMAT, .kernel = format_times, .prepare = prepare_pattern},
-    {"strptime", DT_TIMESTAMP, {DT_TEXT, DT_TEXT}, 0, PARSE, parse_times, type_of_pattern, prepare_pattern},
+    {"strptime", DT_TIMESTAMP, {DT_TEXT, DT_TEXT}, 0, PARSE, parse_times, type_of_pattern, .prepare = prepare_pattern},
     {"try_strptime",
      DT_TIMESTAMP,
      {DT_TEXT, DT_TEXT},
@@ -381,6 +381,6 @@ const dt_function dt_time_functions[] = {
      TRY_PARSE,
      parse_times,
      type_of_pattern,
-     prepare_pattern},
+     .prepare = prepare_pattern},
     {0},
 };
