@@ -43,7 +43,8 @@ static dt_status supply_end(arrow_supplier *supplier, dt_context *context, dt_ba
     supplier->has_ended = true;
     supplier->gave_columns = !supplier->gave_columns;
     if (!supplier->gave_columns) return DT_DONE;
-    return import_without_pause(context->memory, &(dt_arrow_slice){&supplier->schema, NULL, 0, 1, 1}, out, context->error);
+    return import_without_pause(context->memory, &(dt_arrow_slice){&supplier->schema, NULL, 0, 1, 1}, out,
+                                context->error);
 }
 
 static dt_status supply_arrow_rows(dt_supplier *base, dt_context *context, dt_fuel *fuel, dt_batch **out) {

@@ -37,11 +37,12 @@ static inline uint32_t murmur_bytes(uint32_t hash, dt_slice bytes) {
 
 /* Java's BigInteger.toByteArray: big-endian, in as few bytes as keep the sign. */
 static uint32_t murmur_digits(uint32_t hash, dt_int128 digits) {
-    uint64_t words[2] = {__builtin_bswap64((uint64_t)digits.high), __builtin_bswap64(digits.low)};
-    const int8_t *bytes = (const int8_t *)words;
+    int8_t bytes[16];
+    dt_store64(bytes, __builtin_bswap64((uint64_t)digits.high));
+    dt_store64(bytes + 8, __builtin_bswap64(digits.low));
     size_t skipped = 0;
-    while (skipped + 1 < sizeof words && bytes[skipped] == -(bytes[skipped + 1] < 0)) skipped++;
-    return murmur_bytes(hash, (dt_slice){(const char *)bytes + skipped, sizeof words - skipped});
+    while (skipped + 1 < sizeof bytes && bytes[skipped] == -(bytes[skipped + 1] < 0)) skipped++;
+    return murmur_bytes(hash, (dt_slice){(const char *)bytes + skipped, sizeof bytes - skipped});
 }
 
 static uint32_t murmur_elements(uint32_t hash, const dt_value *value);

@@ -67,7 +67,10 @@ def sample_columns():
     for bits in (8, 16, 32, 64):
         low = -(1 << bits - 1)
         yield column(f"int{bits}", lambda low=low: dice.choice((low, ~low, dice.randrange(low, -low)))), pa.int64()
-        yield column(f"uint{bits}", lambda bits=bits: dice.getrandbits(bits)), pa.int64() if bits < 64 else pa.decimal128(20)
+        yield (
+            column(f"uint{bits}", lambda bits=bits: dice.getrandbits(bits)),
+            pa.int64() if bits < 64 else pa.decimal128(20),
+        )
     for kind in (pa.float16(), pa.float32(), pa.float64()):
         yield column(pa.float64(), lambda: dice.gauss(0, 1) * 10.0 ** dice.randint(-7, 3)).cast(kind), pa.float64()
     yield column(pa.bool_(), lambda: dice.random() < 0.5), pa.bool_()

@@ -103,7 +103,9 @@ def find_offsets(dice, count):
 
 def lists(dice, flags, depth):
     offsets = find_offsets(dice, len(flags))
-    make, width = dice.choice(((pa.list_, 4), (pa.large_list, 8), (pa.list_view, 4), (pa.large_list_view, 8), (None, 0)))
+    make, width = dice.choice(
+        ((pa.list_, 4), (pa.large_list, 8), (pa.list_view, 4), (pa.large_list_view, 8), (None, 0))
+    )
     size = dice.randrange(4)
     items = random_array(dice, offsets[-1] if make else size * len(flags), depth)
     if make in (pa.list_, pa.large_list):

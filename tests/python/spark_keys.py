@@ -30,7 +30,11 @@ KEYS = [
     ("array(1L, null, -300L)", pa.array([[1, None, -300]]), 1300351079),
     ("array()", pa.array([[]]), 42),
     ("array(double('nan'), -0.0d, 0.5d)", pa.array([[-math.nan, -0.0, 0.5]]), 631862611),
-    ("array(array('a', 'é🐎 and a longer text'), null)", pa.array([[["a", "é🐎 and a longer text"], None]]), -1381174456),
+    (
+        "array(array('a', 'é🐎 and a longer text'), null)",
+        pa.array([[["a", "é🐎 and a longer text"], None]]),
+        -1381174456,
+    ),
     ("array(interval '1' second)", pa.array([[datetime.timedelta(seconds=1)]]), -1715802514),
     (
         "struct(date '1969-12-31', true, array(cast(-0.5 as decimal(20,1))))",

@@ -52,7 +52,9 @@ class Types(Case):
             hashed=n.hash(),
             clock=(n * 1000).cast(polars.Time),
             pair=polars.concat_arr(n, n + 1),
-            nest=polars.struct(tags=polars.int_ranges(n % 4), kind=(n % 3).cast(polars.String).cast(polars.Categorical)),
+            nest=polars.struct(
+                tags=polars.int_ranges(n % 4), kind=(n % 3).cast(polars.String).cast(polars.Categorical)
+            ),
         )[11:4000]
         self.assertEqual(polars.DataFrame(dt.from_(frame)).rows(), frame.rows())
 
@@ -60,6 +62,7 @@ class Types(Case):
         for given, kept, fitting, beyond in (
             (pa.decimal256(76, 38), pa.decimal128(38, 18), "-12.000000000000000001", "1e-19"),
             (pa.decimal256(50, 2), pa.decimal128(38, 2), "9" * 36 + ".99", "1e36"),
+            (pa.decimal256(50, 0), pa.decimal128(38, 0), "-1", str(2**128 + 1)),
             (pa.decimal256(40, -30), pa.decimal128(38, 0), "-99e36", "1e38"),
         ):
             table = pa.table({"d": pa.array([Decimal(fitting), Decimal(beyond)], given)})

@@ -29,6 +29,17 @@ class Frames(Case):
         )
         pd.testing.assert_frame_equal(pd.DataFrame.from_arrow(dt.from_(frame)), frame)
 
+    def test_whole_microseconds_in_a_column_of_nanoseconds_reach_python_as_datetimes(self):
+        moment = datetime.datetime(2025, 1, 1, 8, 0, 0, 5)
+        rows = dt.from_(pd.DataFrame({"t": pd.Series([moment], dtype="datetime64[ns]")}))
+        self.assertEqual(rows.filter("t = ?", moment).collect(), [{"t": moment}])
+        self.assertEqual(pd.DataFrame.from_arrow(rows.select("t::timestamp as t"))["t"].dtype, "datetime64[us]")
+
+    def test_a_duration_comes_back_by_its_microseconds(self):
+        frame = pd.DataFrame({"span": pd.to_timedelta(["-1 days 02:00:00.000001", None]).as_unit("us")})
+        counts = pyarrow.table(dt.from_(frame).select("epoch_us(span) as span"))
+        pd.testing.assert_frame_equal(counts.cast(pyarrow.schema({"span": pyarrow.duration("us")})).to_pandas(), frame)
+
     def test_an_unnamed_index_is_no_column(self):
         for index in (None, [0, 5, 6, 9], list("wxyz"), pd.MultiIndex.from_product([[1, 2], [3, 4]])):
             frame = pd.DataFrame({"a": [1, 1, 2, 1]}, index=index)

@@ -10,7 +10,7 @@ typedef struct dt_arrow_column {
     dt_type type;
     dt_arrow_type format;           /* Of the indices, if there is a dictionary. */
     const struct ArrowArray *array; /* NULL when only the type is wanted. */
-    const uint8_t *validity;        /* NULL when no value is. */
+    const uint8_t *validity;        /* NULL when the array has no NULLs. */
     struct dt_arrow_column *dictionary;
     struct dt_arrow_column *children; /* A map's one child is the struct of its entries. */
     uint32_t child_count;
@@ -60,9 +60,11 @@ static DT_ALWAYS_INLINE dt_arrow_place dt_arrow_locate(const dt_arrow_column *co
     }
 }
 
-/* The same for a field of a struct, or a column of a table. It is NULL where its parent is. */
-static DT_ALWAYS_INLINE dt_arrow_place dt_arrow_locate_child(dt_arrow_place parent, uint32_t child) {
-    return parent.slot < 0 ? parent : dt_arrow_locate(&parent.column->children[child], parent.slot);
+/* The same for a column of a table, or of a map's entries. It is NULL where the whole row is. */
+static DT_ALWAYS_INLINE dt_arrow_place dt_arrow_locate_cell(const dt_arrow_column *table, int64_t row, uint32_t column) {
+    int64_t slot = table->array->offset + row;
+    if (table->validity && !dt_arrow_bit(table->validity, slot)) return (dt_arrow_place){table, DT_ARROW_NULL_SLOT};
+    return dt_arrow_locate(&table->children[column], slot);
 }
 
 #endif

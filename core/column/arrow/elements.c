@@ -4,7 +4,7 @@
 
 #include "column/arrow/values.h"
 
-enum { ARROW_ELEMENT_FUEL = 30, ARROW_BYTE_FUEL = 2 };
+enum { ARROW_ELEMENT_FUEL = 50, ARROW_BYTE_FUEL = 2 };
 
 /* The positions in its child of a list's elements, or of a map's entries. False if they are not all there. */
 static bool find_arrow_range(dt_arrow_place place, int64_t *first, int64_t *count) {
@@ -74,8 +74,9 @@ static dt_status prepend_arrow_element(dt_arrow_encoder *encoder, dt_arrow_level
     } else if (parent->format.type == DT_LIST) {
         place = dt_arrow_locate(parent->children, level->first + (int64_t)at);
     } else {
-        place = dt_arrow_locate_child(dt_arrow_locate(parent->children, level->first + (int64_t)(at / 2)), at % 2);
-        if (at % 2 == 0 && place.slot == DT_ARROW_NULL_SLOT) return dt_arrow_fail_malformed(error, "a map's key is NULL");
+        place = dt_arrow_locate_cell(parent->children, level->first + (int64_t)(at / 2), at % 2);
+        if (at % 2 == 0 && place.slot == DT_ARROW_NULL_SLOT)
+            return dt_arrow_fail_malformed(error, "a map's key is NULL");
     }
     encoder->element_count++;
     if (place.slot >= 0 && dt_type_is_nested(place.column->type)) return enter_arrow_value(encoder, place, error);

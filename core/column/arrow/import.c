@@ -28,8 +28,8 @@ struct dt_arrow_import {
     uint32_t heap_bytes[DT_MAX_BATCH_ROWS]; /* Of each row. */
 };
 
-static dt_arrow_place locate_arrow_cell(const dt_arrow_import *import, uint32_t row, uint32_t column) {
-    return dt_arrow_locate_child(dt_arrow_locate(&import->table, (int64_t)import->slice.offset + row), column);
+static DT_ALWAYS_INLINE dt_arrow_place locate_arrow_cell(const dt_arrow_import *import, uint32_t row, uint32_t column) {
+    return dt_arrow_locate_cell(&import->table, (int64_t)import->slice.offset + row, column);
 }
 
 static dt_status blame_arrow_cell(const dt_arrow_import *import, int64_t row, uint32_t column, dt_status status,
@@ -40,7 +40,7 @@ static dt_status blame_arrow_cell(const dt_arrow_import *import, int64_t row, ui
 
 /* ---- Cutting the batch by bytes ---- */
 
-static dt_status add_to_arrow_row(dt_arrow_import *import, uint32_t row, uint64_t size, dt_error *error) {
+static inline dt_status add_to_arrow_row(dt_arrow_import *import, uint32_t row, uint64_t size, dt_error *error) {
     if (size <= DT_TEXT_INLINE) return DT_OK;
     dt_memory *memory = import->arena.memory;
     if (size > import->most_row_bytes - import->heap_bytes[row]) {
@@ -57,7 +57,8 @@ static dt_status weigh_arrow_texts(dt_arrow_import *import, uint32_t column, dt_
     for (uint32_t row = 0; row < import->row_count; row++) {
         dt_arrow_place place = locate_arrow_cell(import, row, column);
         dt_status status = place.slot < 0 ? DT_OK : add_to_arrow_row(import, row, dt_arrow_text(place).size, error);
-        if (status != DT_OK) return blame_arrow_cell(import, (int64_t)import->slice.offset + row, column, status, error);
+        if (status != DT_OK)
+            return blame_arrow_cell(import, (int64_t)import->slice.offset + row, column, status, error);
         total += import->heap_bytes[row] + import->row_width;
         if (total >= import->slice.max_bytes) import->row_count = row + 1;
     }

@@ -129,7 +129,8 @@ static bool apply_extension(dt_slice name, dt_arrow_type *type) {
         type->type = DT_BOOL;
         return true;
     }
-    return dt_type_is_nested(type->type) || type->layout == DT_ARROW_OFFSETS || type->layout == DT_ARROW_VIEWS || dt_slice_is(name, "arrow.uuid");
+    return dt_type_is_nested(type->type) || type->layout == DT_ARROW_OFFSETS || type->layout == DT_ARROW_VIEWS ||
+           dt_slice_is(name, "arrow.uuid");
 }
 
 dt_status dt_arrow_type_parse(const char *format, const char *metadata, dt_arrow_type *out, dt_error *error) {

@@ -113,7 +113,7 @@ static char *spell_wide_integer(const char *bytes, size_t width, char *end) {
     return end;
 }
 
-/* For 256 bits, another scale or a refusal, all of which are rare. */
+/* For another scale or a refusal, which are rare. */
 static dt_status read_decimal_as_text(dt_arrow_place place, dt_int128 *digits, dt_error *error) {
     const dt_arrow_type *format = &place.column->format;
     char text[MOST_DECIMAL_CHARS + 1 + DT_NUMBER_TEXT_MAX];
@@ -132,7 +132,9 @@ static dt_status read_arrow_decimal(dt_arrow_place place, dt_value *value, char 
     const char *at = arrow_value_at(place);
     dt_int128 digits = format->width < 16 ? dt_int128_of(dt_arrow_integer(place.column, 1, place.slot))
                                           : (dt_int128){dt_load64(at), (int64_t)dt_load64(at + 8)};
-    bool is_as_given = format->width <= 16 && format->scale == (int32_t)dt_decimal_scale(format->type) &&
+    uint64_t sign = 0 - (uint64_t)(digits.high < 0);
+    bool is_whole = format->width <= 16 || (dt_load64(at + 16) == sign && dt_load64(at + 24) == sign);
+    bool is_as_given = is_whole && format->scale == (int32_t)dt_decimal_scale(format->type) &&
                        dt_decimal_fits(digits, dt_decimal_precision(format->type));
     dt_status status = is_as_given ? DT_OK : read_decimal_as_text(place, &digits, error);
     *value = dt_decimal_value(format->type, digits, room);
@@ -152,7 +154,7 @@ static dt_slice read_view(const struct ArrowArray *array, const char *view) {
     return exists ? (dt_slice){(const char *)array->buffers[2 + buffer] + offset, size} : (dt_slice){0};
 }
 
-dt_slice dt_arrow_text(dt_arrow_place place) {
+static DT_ALWAYS_INLINE dt_slice find_arrow_text(dt_arrow_place place) {
     const dt_arrow_type *format = &place.column->format;
     const struct ArrowArray *array = place.column->array;
     if (format->layout == DT_ARROW_VIEWS) return read_view(array, arrow_value_at(place));
@@ -166,24 +168,28 @@ dt_slice dt_arrow_text(dt_arrow_place place) {
     return (dt_slice){(const char *)array->buffers[2] + start, (size_t)(end - start)};
 }
 
-static dt_status read_arrow_text(dt_arrow_place place, dt_value *value, dt_error *error) {
-    dt_slice text = value->text = dt_arrow_text(place);
+dt_slice dt_arrow_text(dt_arrow_place place) { return find_arrow_text(place); }
+
+static DT_ALWAYS_INLINE dt_status read_arrow_text(dt_arrow_place place, dt_value *value, dt_error *error) {
+    dt_slice text = value->text = find_arrow_text(place);
     if (!text.data) return dt_arrow_fail_malformed(error, "a text lies outside its buffer");
     if (value->type != DT_BYTES && !dt_utf8_is_valid(text.data, text.size)) {
         return dt_fail(error, DT_BAD_DATA, "%s is not UTF-8; cast the column to binary", dt_quote(text).text);
     }
+    if (value->type != DT_JSON) return DT_OK;
     dt_json_scanner scanner = dt_json_scan(text.data, text.size);
-    if (value->type != DT_JSON || dt_json_read_document(&scanner, &(dt_json_value){0})) return DT_OK;
+    if (dt_json_read_document(&scanner, &(dt_json_value){0})) return DT_OK;
     return dt_fail(error, DT_BAD_DATA, "%s is not JSON: %s; cast the column to a string", dt_quote(text).text,
                    scanner.problem);
 }
 
 /* ---- Any of them ---- */
 
-dt_status dt_arrow_read_value(dt_arrow_place place, dt_value *value, char room[DT_PACKED_MAX], dt_error *error) {
+static DT_ALWAYS_INLINE dt_status read_arrow_value(dt_arrow_place place, dt_value *value, char *room, dt_error *error) {
     const dt_arrow_column *column = place.column;
     *value = (dt_value){column->type, .is_null = place.slot < 0};
-    if (place.slot == DT_ARROW_STRAY_SLOT) return dt_arrow_fail_malformed(error, "an index lies outside its dictionary");
+    if (place.slot == DT_ARROW_STRAY_SLOT)
+        return dt_arrow_fail_malformed(error, "an index lies outside its dictionary");
     if (value->is_null) return DT_OK;
     if (column->type == DT_INTERVAL) return read_arrow_interval(place, value, room, error);
     switch (column->format.layout) {
@@ -196,17 +202,31 @@ dt_status dt_arrow_read_value(dt_arrow_place place, dt_value *value, char room[D
     }
 }
 
-/* Whether each value is one of our words as it stands. */
-static bool has_our_own_words(const dt_arrow_column *column) {
+dt_status dt_arrow_read_value(dt_arrow_place place, dt_value *value, char room[DT_PACKED_MAX], dt_error *error) {
+    return read_arrow_value(place, value, room, error);
+}
+
+/* Whether any bits make a word, so that even those under a NULL can be read. */
+static bool has_plain_words(const dt_arrow_column *column) {
     const dt_arrow_type *format = &column->format;
-    bool is_number = format->layout == DT_ARROW_SIGNED || format->layout == DT_ARROW_FLOAT;
-    return is_number && format->width == 8 && !format->multiplier && !format->divisor && !column->dictionary &&
-           column->type != DT_TIME && column->type != DT_INTERVAL;
+    if (column->dictionary || format->multiplier || format->divisor) return false;
+    return format->layout == DT_ARROW_BITS || column->type == DT_INT64 || column->type == DT_FLOAT64 ||
+           dt_type_is_datetime(column->type);
 }
 
 static void copy_arrow_words(const dt_arrow_column *column, int64_t position, uint32_t count, dt_vector *vector) {
     int64_t first = column->array->offset + position;
-    memcpy(vector->words, arrow_value_at((dt_arrow_place){column, first}), count * sizeof *vector->words);
+    size_t width = column->format.width;
+    const char *values = arrow_value_at((dt_arrow_place){column, first});
+    if (width == sizeof *vector->words) {
+        memcpy(vector->words, values, count * width);
+    } else if (column->type == DT_FLOAT64) {
+        for (uint32_t row = 0; row < count; row++) vector->floats[row] = load_float(values + row * width, width);
+    } else if (column->type == DT_BOOL) {
+        for (uint32_t row = 0; row < count; row++) vector->ints[row] = dt_arrow_bit(column->array->buffers[1], first + row);
+    } else {
+        for (uint32_t row = 0; row < count; row++) vector->ints[row] = dt_arrow_integer(column, 1, first + row);
+    }
     for (uint32_t row = 0; column->validity && row < count; row++) {
         if (!dt_arrow_bit(column->validity, first + row)) dt_vector_set_null(vector, row);
     }
@@ -214,19 +234,22 @@ static void copy_arrow_words(const dt_arrow_column *column, int64_t position, ui
 
 dt_status dt_arrow_copy_values(const dt_arrow_column *table, uint32_t column, int64_t *row, uint32_t count,
                                dt_vector *vector, dt_error *error) {
-    if (!table->validity && has_our_own_words(&table->children[column])) {
+    if (!table->validity && has_plain_words(&table->children[column])) {
         copy_arrow_words(&table->children[column], table->array->offset + *row, count, vector);
         return DT_OK;
     }
+    bool is_view = dt_type_is_view(vector->type);
     for (uint32_t slot = 0; slot < count; slot++, ++*row) {
         char room[DT_PACKED_MAX];
         dt_value value;
-        dt_arrow_place place = dt_arrow_locate_child(dt_arrow_locate(table, *row), column);
-        dt_status status = dt_arrow_read_value(place, &value, room, error);
+        dt_arrow_place place = dt_arrow_locate_cell(table, *row, column);
+        dt_status status = read_arrow_value(place, &value, room, error);
         if (status != DT_OK) return status;
-        if (!value.is_null && !dt_type_is_view(value.type)) {
+        if (value.is_null) {
+            dt_vector_set_null(vector, slot);
+        } else if (!is_view) {
             vector->words[slot] = value.word;
-        } else if (!dt_vector_set_value(vector, slot, &value)) {
+        } else if (!dt_vector_set_text(vector, slot, value.text)) {
             return dt_fail_memory(vector->memory, error);
         }
     }

@@ -199,7 +199,8 @@ START_TEST(a_long_list_pauses_and_makes_a_batch_of_its_own) {
     lists.schema = (struct ArrowSchema){"+s", FIELDS(&field), .release = release_schema};
     lists.array = (struct ArrowArray){4, ARRAYS(&column), .release = release_array};
     dt_engine *engine = engine_with("memory=8MB", NULL);
-    dt_dataset *rows = dataset_of(engine, (struct ArrowArrayStream){give_schema, give_array, NULL, release_stream, &lists});
+    dt_dataset *rows =
+        dataset_of(engine, (struct ArrowArrayStream){give_schema, give_array, NULL, release_stream, &lists});
     dt_job *job = job_of(engine, rows, "");
     dt_batch *batch;
     int steps = 0, most_steps = _i ? 20 : INT32_MAX; /* The second run leaves in the middle of a list. */
