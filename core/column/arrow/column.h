@@ -61,7 +61,8 @@ static DT_ALWAYS_INLINE dt_arrow_place dt_arrow_locate(const dt_arrow_column *co
 }
 
 /* The same for a column of a table, or of a map's entries. It is NULL where the whole row is. */
-static DT_ALWAYS_INLINE dt_arrow_place dt_arrow_locate_cell(const dt_arrow_column *table, int64_t row, uint32_t column) {
+static DT_ALWAYS_INLINE dt_arrow_place dt_arrow_locate_cell(const dt_arrow_column *table, int64_t row,
+                                                            uint32_t column) {
     int64_t slot = table->array->offset + row;
     if (table->validity && !dt_arrow_bit(table->validity, slot)) return (dt_arrow_place){table, DT_ARROW_NULL_SLOT};
     return dt_arrow_locate(&table->children[column], slot);

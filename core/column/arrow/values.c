@@ -223,7 +223,8 @@ static void copy_arrow_words(const dt_arrow_column *column, int64_t position, ui
     } else if (column->type == DT_FLOAT64) {
         for (uint32_t row = 0; row < count; row++) vector->floats[row] = load_float(values + row * width, width);
     } else if (column->type == DT_BOOL) {
-        for (uint32_t row = 0; row < count; row++) vector->ints[row] = dt_arrow_bit(column->array->buffers[1], first + row);
+        for (uint32_t row = 0; row < count; row++)
+            vector->ints[row] = dt_arrow_bit(column->array->buffers[1], first + row);
     } else {
         for (uint32_t row = 0; row < count; row++) vector->ints[row] = dt_arrow_integer(column, 1, first + row);
     }
