@@ -180,7 +180,7 @@ print(scan.read_next_batch()["id"][0], is_reading.wait())"""
         self.file("n.csv", "n\n2\n3\n")
         self.assertEqual(query.fetchall(), [(2,), (3,)])
         self.file("n.csv", "n\n0.5\n")
-        with self.assertRaisesRegex(Exception, r"as \(n int64\), and they are now \(n float64\)"):
+        with self.assertRaisesRegex(Exception, r"as \(n int64\), and they are now \(n decimal\(\d+,1\)\)"):
             query.fetchall()
 
     def test_a_relation_is_refused_to_a_query_of_its_own_connection(self):

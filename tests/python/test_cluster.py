@@ -43,6 +43,12 @@ class StandIn(ClusterCases, Case):
             placed = dt.from_(pyarrow.table({"k": key})).repartition(997, "k").select("partition_id() as place")
             self.assertEqual(placed.collect(), [{"place": recorded % 997}], sql)
 
+    def test_repartition_keeps_equal_json_together(self):
+        spellings = pyarrow.array(['{"a":1,"b":"c"}', '{"b": "\\u0063", "a": 1}'], pyarrow.json_())
+        for key in ("j", "[j]"):
+            placed = dt.from_(pyarrow.table({"j": spellings})).repartition(997, key).select("partition_id()")
+            self.assertEqual(placed.distinct().count(), 1)
+
     def test_each_type_is_a_key_across_tasks(self):
         given = random_table(random.Random(2), 60, width=30, depth=2)[0]
         for part in range(2):
