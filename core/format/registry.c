@@ -10,18 +10,21 @@
 #define NO_WORDS ((const char *const[]){NULL})
 #define TEXT_FORMAT(which) dt_text_source_open, dt_text_sink_new, dt_text_sink_check, .variant = (which)
 
-static const char *const reading_text[] = {"delimiter", "quote",       "escape",   "header",    "skip",
-                                           "decimal",   "date_format", "timezone", "encoding",  "null_values",
-                                           "types",     "infer",       "on_error", "multiline", NULL};
+#define TEXT_OPTIONS                                                                                                   \
+    "delimiter", "quote", "escape", "header", "skip", "decimal", "date_format", "encoding", "null_values", "types",    \
+        "timezone", "infer", "on_error", "multiline"
+
+static const char *const reading_text[] = {TEXT_OPTIONS, NULL};
+static const char *const reading_json[] = {TEXT_OPTIONS, "json_path", NULL};
 static const char *const writing_csv[] = {"delimiter", "header", "decimal", "spreadsheet", NULL};
 
-static const dt_format automatic = {"auto", .options = {reading_text}, dt_text_source_open};
+static const dt_format automatic = {"auto", .options = {reading_json}, dt_text_source_open};
 /* Name, alias, endings, magic, options for reading and for writing, and functions. */
 static const dt_format formats[] = {
     {"csv", NULL, WORDS(".csv", ".txt", ".dat"), NULL, {reading_text, writing_csv}, TEXT_FORMAT(DT_FORMAT_CSV)},
     {"tsv", NULL, WORDS(".tsv", ".tab"), NULL, {reading_text, writing_csv}, TEXT_FORMAT(DT_FORMAT_TSV)},
-    {"jsonl", "ndjson", WORDS(".jsonl", ".ndjson"), NULL, {reading_text, NO_WORDS}, TEXT_FORMAT(DT_FORMAT_JSON_LINES)},
-    {"json", NULL, WORDS(".json"), NULL, {reading_text, NO_WORDS}, TEXT_FORMAT(DT_FORMAT_JSON)},
+    {"jsonl", "ndjson", WORDS(".jsonl", ".ndjson"), NULL, {reading_json, NO_WORDS}, TEXT_FORMAT(DT_FORMAT_JSON_LINES)},
+    {"json", NULL, WORDS(".json"), NULL, {reading_json, NO_WORDS}, TEXT_FORMAT(DT_FORMAT_JSON)},
     {"lines", NULL, WORDS(".txt"), NULL, {reading_text, NO_WORDS}, TEXT_FORMAT(DT_FORMAT_LINES)},
     {"dvt", NULL, WORDS(".dvt"), DT_DVT_MAGIC, .options = {WORDS("partition"), NO_WORDS}, dt_dvt_source_open,
      dt_dvt_sink_new, .has_index = true, .keeps_partitions = true},
@@ -45,6 +48,7 @@ static const dt_option_rule read_rules[] = {
     {.key = "filename", .kind = DT_OPTION_ANY},
     {.key = "on_error", .kind = DT_OPTION_CHOICE, .choices = DT_ON_ERROR_CHOICES},
     {.key = "multiline", .kind = DT_OPTION_BOOL},
+    {.key = "json_path", .kind = DT_OPTION_TEXT}, /* Scripts call it `path`, since they give the files by position. */
     {.key = "partition", .kind = DT_OPTION_INT, .min = 0, .max = DT_DVT_MAX_PARTITION},
     {.key = NULL},
 };

@@ -41,12 +41,14 @@ end
 ---@return dovetail.Dataset
 function dt.read(path, settings)
   if path == dt then errors.misuse("read is not a method: write dt.read(...), with a dot") end
+  local named = options.merge("read", settings)
+  named.json_path, named.path = named.path or named.json_path, nil -- The core's `path` is the files.
   if datasets.is(path) then
     if not path.bytes then errors.misuse("read takes only an inlet that was made with {bytes = true}") end
-    return datasets.new("read", options.merge("read", settings), path --[[@as dovetail.Inlet]])
+    return datasets.new("read", named, path --[[@as dovetail.Inlet]])
   end
   errors.expect(type(path) == "string" or type(path) == "table", "read", "a path or a list of paths", path)
-  return datasets.new("read", options.merge("read", settings, { path = path }))
+  return datasets.new("read", options.merge("read", named, { path = path }))
 end
 
 ---One text column, `line`.

@@ -22,6 +22,7 @@ local Dataset = require("dovetail.dataset").Dataset
 ---@field filename? string|number|boolean
 ---@field on_error? "fail"|"skip"|"replace"|string
 ---@field multiline? boolean
+---@field path? string
 ---@field partition? integer
 ---@field [string] any
 

@@ -63,6 +63,10 @@ for _, verb in ipairs(require("dovetail.core").verbs()) do
   if verb.signature and not verb.usage then methods[#methods + 1] = parse(verb) end
 end
 
+for _, key in ipairs(assert(read).options) do
+  if key.name == "json_path" then key.name = "path" end -- The core's `path` is the files.
+end
+
 ---@class verbs.Writer
 local out = { NOTICE = "Generated from core/logical/verbs.c by scripts/verbs. Do not edit." }
 

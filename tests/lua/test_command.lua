@@ -36,8 +36,8 @@ function test_a_dataset_goes_to_a_pipe_as_csv_or_as_asked()
   assert_prints(TOTALS .. " --format tsv", "city\ttotal\nOslo\t15.0\nRome\t2.5\n")
   assert_prints(TOTALS .. " --format=jsonl | head -1", '{"city":"Oslo","total":15.0}\n')
   assert_prints(TOTALS .. " -o totals.tsv && cat totals.tsv", "city\ttotal\nOslo\t15.0\nRome\t2.5\n")
-  local drawn =
-    "city          total\ntext  decimal(38,1)\n────  ─────────────\nOslo           15.0\nRome            2.5\n(2 rows)\n"
+  local drawn = "city          total\ntext  decimal(38,1)\n────  ─────────────\n"
+    .. "Oslo           15.0\nRome            2.5\n(2 rows)\n"
   assert_prints(TOTALS .. " --format table", drawn)
   assert_prints(TOTALS .. " --format table -o table.txt && cat table.txt", drawn)
 end

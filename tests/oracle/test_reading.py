@@ -293,6 +293,16 @@ class Folders(Reading):
         self.assert_fails('read("absent.csv")', "absent.csv")
 
 
+class JsonPath(Reading):
+    def test_the_error_for_a_large_document_names_the_option_that_reads_it(self):
+        self.put("a.json", json.dumps({"meta": {"n": 1}, "data": [{"id": i} for i in range(200_000)]}, indent=1))
+        small = '(dt.configure{memory = "8MB"} and nil) or '
+        self.assert_fails(small + 'read("a.json")', 'pass path = "$.data"')
+        job = 'read("a.json", {path = "$.data"}):agg("count(*)", "max(id)")'
+        self.assertEqual(self.rows(small + job), [(200_000, 199_999)])
+        self.assertEqual(self.rows("dt.load(" + job + ":save())"), [(200_000, 199_999)])
+
+
 class LateKeys(Reading):
     # More than a pipe's sample, which is an eighth of 8MB.
     ROWS = '{"a":1,"pad":"' + "x" * 1000 + '"}\n'

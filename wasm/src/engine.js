@@ -101,7 +101,8 @@ export class Engine {
     const inputs = isList ? Array.from(/** @type {Input[]} */ (input)) : [/** @type {Input} */ (input)];
     if (inputs.length === 0) throw misuse("read was given a list with no files in it");
     const files = inputs.map((each) => nameInput(inletChunks.get(Object(each)) ?? each, this.#runtime.platform));
-    return this.#source("read", checked("read", options), { files });
+    const { path, ...settings } = checked("read", options); // The core's `path` is the files.
+    return this.#source("read", path === undefined ? settings : { ...settings, jsonPath: path }, { files });
   }
 
   /**

@@ -10,7 +10,7 @@ import { checked } from "./options.js";
  *   timezone?: string, encoding?: string,
  *   nullValues?: string | number | boolean | Array<string | number | boolean>, types?: Record<string, string>,
  *   infer?: "auto" | "all" | "none" | string & {}, filename?: string | number | boolean,
- *   onError?: "fail" | "skip" | "replace" | string & {}, multiline?: boolean, partition?: number,
+ *   onError?: "fail" | "skip" | "replace" | string & {}, multiline?: boolean, path?: string, partition?: number,
  *   [option: string]: unknown }} ReadOptions
  * @typedef {{ on?: Expression | Array<Expression>, leftOn?: Expression | Array<Expression>,
  *   rightOn?: Expression | Array<Expression>, where?: Expression,

@@ -14,14 +14,21 @@ from ._plan import load_plan, make_plan
 from ._supply import Listed
 
 
-def read(path: Path | Sequence[Path] | Inlet, **options: Any) -> Dataset:
-    """The rows of a file, a glob, a list of those, "-" for standard input, or an inlet of bytes."""
-    if isinstance(path, Inlet):
-        if not path._takes_bytes:
+def read(source: Path | Sequence[Path] | Inlet | None = None, /, **options: Any) -> Dataset:
+    """The rows of a file, a glob, a list of those, "-" for standard input, or an inlet of bytes.
+
+    `path` names the array of rows inside JSON, as in "$.data". With nothing before it, it is the source.
+    """
+    if source is None:
+        source = options.pop("path", None)
+    elif "path" in options:
+        options["json_path"] = options.pop("path")
+    if isinstance(source, Inlet):
+        if not source._takes_bytes:
             raise Error("misuse", "read takes only an inlet that was made with bytes=True")
-        return path._derive("read", options)
-    expect(isinstance(path, str | os.PathLike | list | tuple), "read", "a path or a list of paths", path)
-    return Dataset(make_plan("read", {**options, "path": path}))
+        return source._derive("read", options)
+    expect(isinstance(source, str | os.PathLike | list | tuple), "read", "a path or a list of paths", source)
+    return Dataset(make_plan("read", {**options, "path": source}))
 
 
 def lines(path: Path | Sequence[Path] | Inlet, **options: Any) -> Dataset:

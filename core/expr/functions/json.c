@@ -1,86 +1,15 @@
-/* json.c: reaching into json values. A path is $ and steps such as .key, ."a key", [0] and [-1]; or a JSON pointer
- * such as /a/0; or one bare key; or an index. What it finds keeps its spelling. */
+/* json.c: reaching into json values, by a path (base/json_path.h) or an index. What it finds keeps its spelling. */
 /* Optimise: rows */
-#include "base/json.h"
+#include "base/json_path.h"
 
-#include "base/number.h"
 #include "base/utf8.h"
 #include "expr/functions/nested.h"
-
-typedef struct step {
-    dt_slice key; /* Its data is NULL when it selects no member. */
-    bool has_index, in_pointer;
-    int64_t index;
-} step;
-
-/* Walks a path. Its first character says which kind it is. */
-typedef struct path_reader {
-    const char *at, *end;
-    char kind;
-} path_reader;
-
-static path_reader path_of(dt_slice text) {
-    char kind = text.size ? text.data[0] : '$';
-    return (path_reader){text.data + (text.size && kind == '$'), text.data + text.size, kind};
-}
-
-static bool accept(path_reader *path, char expected) {
-    if (path->at == path->end || *path->at != expected) return false;
-    path->at++;
-    return true;
-}
-
-static dt_slice take_until(path_reader *path, char stop, char other_stop) {
-    const char *start = path->at;
-    while (path->at < path->end && *path->at != stop && *path->at != other_stop) path->at++;
-    return (dt_slice){start, (size_t)(path->at - start)};
-}
-
-static bool read_index(dt_slice digits, step *next) {
-    return next->has_index = dt_parse_int64(digits.data, digits.size, &next->index) == DT_NUMBER_OK;
-}
-
-/* False when the path is malformed. */
-static bool read_step(path_reader *path, step *next) {
-    *next = (step){.in_pointer = path->kind == '/'};
-    if (next->in_pointer) {
-        path->at++;
-        next->key = take_until(path, '/', '/');
-        next->has_index = read_index(next->key, next) && next->index >= 0;
-        return true;
-    }
-    if (path->kind != '$') {
-        next->key = (dt_slice){path->at, (size_t)(path->end - path->at)};
-        path->at = path->end;
-        return true;
-    }
-    if (accept(path, '[')) {
-        bool from_end = accept(path, '#');
-        return read_index(take_until(path, ']', ']'), next) && accept(path, ']') && (!from_end || next->index < 0);
-    }
-    if (!accept(path, '.')) return false;
-    if (accept(path, '"')) {
-        next->key = take_until(path, '"', '"');
-        return accept(path, '"');
-    }
-    next->key = take_until(path, '.', '[');
-    return next->key.size && !dt_slice_is(next->key, "*");
-}
-
-static bool is_valid_path(dt_slice text) {
-    step next;
-    for (path_reader path = path_of(text); path.at < path.end;)
-        if (!read_step(&path, &next)) return false;
-    return true;
-}
-
-static const char path_cure[] = "write it as $.a[0].b, with no wildcards";
 
 static bool check_path(dt_binder *binder, dt_expr *call) {
     const dt_expr *path = call->operands[1];
     call->can_fail |= path->kind != DT_EXPR_CONSTANT;
-    if (path->kind != DT_EXPR_CONSTANT || is_valid_path(path->value.text)) return true;
-    return dt_bind_fail(binder, "%s is not a json path; %s", dt_quote(path->value.text).text, path_cure);
+    if (path->kind != DT_EXPR_CONSTANT || dt_json_path_is_valid(path->value.text)) return true;
+    return dt_bind_fail(binder, "%s is not a json path; %s", dt_quote(path->value.text).text, DT_JSON_PATH_CURE);
 }
 
 /* ---- Walking ---- */
@@ -90,28 +19,10 @@ typedef struct walker {
     dt_string scratch; /* For keys with escapes. */
 } walker;
 
-/* In a pointer, ~0 stands for ~ and ~1 for /. */
-static bool is_pointer_to(dt_slice token, dt_slice key) {
-    size_t matched = 0;
-    for (size_t i = 0; i < token.size; i++) {
-        char c = token.data[i];
-        if (c == '~' && i + 1 < token.size) c = token.data[++i] == '1' ? '/' : '~';
-        if (matched == key.size || key.data[matched++] != c) return false;
-    }
-    return matched == key.size;
-}
-
-static bool is_key(walker *walk, const dt_json_value *key, const step *wanted) {
-    dt_slice name = {key->text + 1, key->size - 2};
-    if (key->has_escapes) {
-        char *room = dt_string_room(&walk->scratch, key->size);
-        if (!room) {
-            dt_call_no_memory(walk->call);
-            return false;
-        }
-        name = (dt_slice){room, dt_json_unescape(key, room, NULL)};
-    }
-    return wanted->in_pointer ? is_pointer_to(wanted->key, name) : dt_slice_equals(wanted->key, name);
+static bool is_key(walker *walk, const dt_json_value *key, const dt_json_step *wanted) {
+    if (dt_json_step_has_key(wanted, key, &walk->scratch)) return true;
+    if (walk->scratch.failed) dt_call_no_memory(walk->call);
+    return false;
 }
 
 /* 0 for what is not an array. */
@@ -124,7 +35,7 @@ static int64_t count_elements(const dt_json_value *array) {
 }
 
 /* Replaces the value with its member or element. */
-static bool descend(walker *walk, dt_json_value *value, const step *next) {
+static bool descend(walker *walk, dt_json_value *value, const dt_json_step *next) {
     dt_json_scanner members = dt_json_scan(value->text, value->size), elements = members;
     if (next->key.data && dt_json_enter_object(&members)) {
         for (dt_json_value key; dt_json_next_member(&members, &key, value);)
@@ -143,13 +54,13 @@ static bool find(walker *walk, uint32_t row, dt_json_value *value) {
     *value = (dt_json_value){.text = document.data, .size = document.size};
     if (!dt_call_has(call, 1)) return true;
     if (dt_call_type(call, 1) == DT_INT64)
-        return descend(walk, value, &(step){.has_index = true, .index = dt_call_int(call, 1, row)});
-    path_reader path = path_of(dt_call_text(call, 1, row));
+        return descend(walk, value, &(dt_json_step){.has_index = true, .index = dt_call_int(call, 1, row)});
+    dt_json_path path = dt_json_path_of(dt_call_text(call, 1, row));
     dt_json_scanner whole = dt_json_scan(document.data, document.size);
     bool found = path.at < path.end || dt_json_read_value(&whole, value);
-    for (step next; path.at < path.end; found = found && descend(walk, value, &next)) {
-        if (read_step(&path, &next)) continue;
-        dt_call_fail(call, row, DT_BAD_DATA, "a json path is malformed", path_cure);
+    for (dt_json_step next; path.at < path.end; found = found && descend(walk, value, &next)) {
+        if (dt_json_read_step(&path, &next)) continue;
+        dt_call_fail(call, row, DT_BAD_DATA, "a json path is malformed", DT_JSON_PATH_CURE);
         return false;
     }
     return found;
@@ -188,7 +99,8 @@ static void subscript(dt_call *call) {
         dt_slice document = dt_call_text(call, 0, i);
         dt_json_value value = {.text = document.data, .size = document.size};
         int64_t index = by_key ? 0 : dt_call_int(call, 1, i);
-        step next = {by_key ? dt_call_text(call, 1, i) : (dt_slice){0}, index != 0, .index = index - (index > 0)};
+        dt_json_step next = {by_key ? dt_call_text(call, 1, i) : (dt_slice){0}, index != 0,
+                             .index = index - (index > 0)};
         if (descend(&walk, &value, &next) && value.kind != DT_JSON_NULL) {
             dt_call_set_part(call, i, (dt_slice){value.text, value.size});
         } else {
@@ -216,7 +128,8 @@ static void list_keys(dt_call *call) {
         }
         dt_json_scanner members = dt_json_scan(value.text, value.size);
         list.size = 0;
-        for (bool is_object = dt_json_enter_object(&members); is_object && dt_json_next_member(&members, &key, &value);) {
+        for (bool is_object = dt_json_enter_object(&members);
+             is_object && dt_json_next_member(&members, &key, &value);) {
             size_t start = list.size;
             append_content(call, &list, &key);
             dt_element_enclose(&list, start);
@@ -258,7 +171,13 @@ const dt_function dt_json_functions[] = {
     {"[]", DT_JSON, {DT_JSON, DT_INT64}, DT_NEVER_FAILS, .kernel = subscript},
     {"length,len", DT_INT64, {DT_JSON}, DT_NEVER_FAILS, .kernel = length},
     {"json_keys", DT_ANY, {DT_JSON}, DT_NEVER_FAILS, .kernel = list_keys, .type_of = dt_type_of_texts},
-    {"json_keys", DT_ANY, {DT_JSON, DT_TEXT}, DT_NEVER_FAILS, .kernel = list_keys, .type_of = dt_type_of_texts, .prepare = check_path},
+    {"json_keys",
+     DT_ANY,
+     {DT_JSON, DT_TEXT},
+     DT_NEVER_FAILS,
+     .kernel = list_keys,
+     .type_of = dt_type_of_texts,
+     .prepare = check_path},
     {"json_extract", DT_JSON, {DT_JSON, DT_TEXT}, DT_NEVER_FAILS, .kernel = extract, .prepare = check_path},
     {"json_extract", DT_JSON, {DT_JSON, DT_INT64}, DT_NEVER_FAILS, .kernel = extract},
     {"json_extract_string", DT_TEXT, {DT_JSON, DT_TEXT}, DT_NEVER_FAILS, .kernel = extract, .prepare = check_path},

@@ -5,6 +5,10 @@
 #include "base/utf8.h"
 #include "format/json/row.h"
 
+static bool is_in_envelope(const dt_json_rows *rows) {
+    return rows->place == DT_JSON_OUTSIDE && rows->envelope.path.data;
+}
+
 /* Moves `rows->size` over white space and punctuation. READ if a row is next. */
 static dt_json_outcome seek_row(dt_json_rows *rows, const char *end) {
     const char *text = dt_json_text(rows), *at = text + rows->size + 1;
@@ -15,7 +19,7 @@ static dt_json_outcome seek_row(dt_json_rows *rows, const char *end) {
     for (;; at++) {
         at = dt_json_skip_space(at, end);
         rows->size = (uint32_t)(at - 1 - text);
-        if (at >= end) return DT_JSON_CUT_OFF;
+        if (at >= end || is_in_envelope(rows)) return DT_JSON_CUT_OFF;
         if (rows->place == DT_JSON_OUTSIDE && rows->arrays_hold_rows) {
             if (*at != '[') return dt_json_refuse(rows, at, end, "expected nothing after the array");
             rows->place = DT_JSON_FIRST_ELEMENT;
@@ -58,7 +62,13 @@ static DT_COLD dt_poll reject_row(dt_json_rows *rows) {
 
 static dt_poll fill(dt_json_rows *rows, dt_fuel *fuel) {
     dt_poll poll = dt_window_fill(rows->window, fuel);
-    if (poll != DT_POLL_DONE || (!rows->member && rows->place == DT_JSON_OUTSIDE)) return poll;
+    dt_window *window = rows->window;
+    if (window->is_overfull && !rows->arrays_hold_rows && rows->shape == DT_JSON_OBJECT_ROWS && rows->member) {
+        size_t size = DT_MIN(dt_window_size(window) + 1 - rows->member, (size_t)DT_JSON_STRETCH_BYTES);
+        dt_json_suggest_path((dt_slice){dt_json_text(rows) + rows->member, size}, window->bytes.context->error);
+    }
+    bool is_between = !rows->member && rows->place == DT_JSON_OUTSIDE && rows->envelope.part == DT_BEFORE_DOCUMENT;
+    if (poll != DT_POLL_DONE || is_between) return poll;
     rows->problem = "the file is cut short";
     rows->problem_at = (uint32_t)dt_window_size(rows->window);
     return reject_row(rows);
@@ -75,6 +85,38 @@ static dt_poll keep_walking(dt_json_rows *rows, dt_fuel *fuel) {
     rows->problem = rows->walk.problem ? rows->walk.problem : "a number that is too long";
     rows->problem_at = (uint32_t)rows->walk.at;
     return reject_row(rows);
+}
+
+static dt_poll pass_envelope(dt_json_rows *rows, dt_fuel *fuel) {
+    dt_window *window = rows->window;
+    dt_context *context = window->bytes.context;
+    dt_json_walk *walk = &rows->envelope.walk;
+    size_t stop = DT_MIN(dt_window_size(window), (size_t)DT_JSON_STRETCH_BYTES);
+    bool may_wait = stop < DT_JSON_STRETCH_BYTES;
+    dt_error reason;
+    walk->at = 0;
+    dt_envelope_outcome outcome =
+        dt_json_pass_envelope(&rows->envelope, dt_window_text(window), stop, may_wait, context->memory, &reason);
+    dt_burn(fuel, 200 + 4 * walk->at);
+    switch (outcome) {
+    case DT_ENVELOPE_AT_ROWS: rows->place = DT_JSON_FIRST_ELEMENT; break;
+    case DT_ENVELOPE_CUT_OFF:
+        if (walk->at > 0) break;
+        if (may_wait) return fill(rows, fuel);
+        walk->problem = "a number that is too long";
+        /* fall through */
+    case DT_ENVELOPE_BAD_JSON:
+        rows->problem = walk->problem;
+        rows->problem_at = (uint32_t)walk->at + 1;
+        return reject_row(rows);
+    case DT_ENVELOPE_NO_ROWS:
+        dt_window_word(window, dt_window_text(window) + walk->at - (walk->at > 0), context->error, DT_BAD_DATA, "%s",
+                       reason.message);
+        return DT_POLL_FAILED;
+    case DT_ENVELOPE_NO_MEMORY: return dt_poll_no_memory(context);
+    }
+    rows->size = (uint32_t)walk->at;
+    return DT_POLL_READY;
 }
 
 /* The first row of a cut has made no progress in a stretch that ended at `stop`. */
@@ -135,6 +177,7 @@ dt_poll dt_json_cut(dt_json_rows *rows, uint32_t max_rows, dt_fuel *fuel) {
     rows->size = rows->count = 0;
     if (!dt_json_widen(rows)) return dt_poll_no_memory(rows->window->bytes.context);
     if (dt_window_size(rows->window) == 0) return fill(rows, fuel);
+    if (is_in_envelope(rows)) return pass_envelope(rows, fuel);
     return rows->is_walking ? keep_walking(rows, fuel) : read_stretch(rows, max_rows, fuel);
 }
 

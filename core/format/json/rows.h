@@ -5,11 +5,11 @@
 #ifndef DT_FORMAT_JSON_ROWS_H
 #define DT_FORMAT_JSON_ROWS_H
 
-#include "format/json/walk.h"
+#include "format/json/envelope.h"
 #include "format/text/columns.h"
 #include "format/text/fields.h"
 
-/* Start with the first five fields. Offsets count from the byte before the window's text. */
+/* Start with the first five fields and the path. Offsets count from the byte before the window's text. */
 typedef struct dt_json_rows {
     dt_window *window;
     dt_columns *columns;
@@ -17,6 +17,7 @@ typedef struct dt_json_rows {
     const dt_source *source;
     uint32_t most_unused; /* Beyond this many columns, a key that the job does not use adds no column. */
 
+    dt_json_envelope envelope; /* Its path's data is NULL if the rows are at the top. */
     enum { DT_JSON_OUTSIDE, DT_JSON_FIRST_ELEMENT, DT_JSON_ELEMENT, DT_JSON_AFTER_ELEMENT, DT_JSON_BAD_LINE } place;
     enum { DT_JSON_ANY_ROWS, DT_JSON_OBJECT_ROWS, DT_JSON_VALUE_ROWS } shape;
     dt_name_table slots;      /* Entry i is slot i's key, with its column or DT_NO_COLUMN. */

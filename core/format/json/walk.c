@@ -10,10 +10,6 @@ static const char *fail(dt_json_walk *walk, const char *problem) {
     return NULL;
 }
 
-static bool in_object(const dt_json_walk *walk) {
-    return walk->is_object[(walk->depth - 1) / 8] >> (walk->depth - 1) % 8 & 1;
-}
-
 static const char *step_in_string(dt_json_walk *walk, const char *at, const char *end) {
     if (*at == '"') {
         walk->state = walk->state == DT_WALK_IN_KEY ? DT_WALK_COLON : DT_WALK_AFTER_VALUE;
@@ -52,7 +48,7 @@ static const char *step_value(dt_json_walk *walk, const char *at, const char *en
 }
 
 static const char *step_between_items(dt_json_walk *walk, const char *at) {
-    bool is_first = walk->state == DT_WALK_FIRST_ITEM, is_object = in_object(walk);
+    bool is_first = walk->state == DT_WALK_FIRST_ITEM, is_object = dt_json_walk_in_object(walk);
     if (*at == (is_object ? '}' : ']')) {
         walk->depth--;
         walk->state = DT_WALK_AFTER_VALUE;
@@ -77,11 +73,15 @@ static const char *step(dt_json_walk *walk, const char *at, const char *end) {
     return *at == ':' ? at + 1 : fail(walk, "expected ':' after the key");
 }
 
+bool dt_json_walk_step(dt_json_walk *walk, const char *text, size_t stop) {
+    const char *next = walk->at < stop ? step(walk, text + walk->at, text + stop) : NULL;
+    if (next) walk->at = (size_t)(next - text);
+    return next != NULL;
+}
+
 bool dt_json_walk_on(dt_json_walk *walk, const char *text, size_t stop) {
-    while (walk->depth > 0 || walk->state != DT_WALK_AFTER_VALUE) {
-        const char *next = walk->at < stop ? step(walk, text + walk->at, text + stop) : NULL;
-        if (!next) return false;
-        walk->at = (size_t)(next - text);
+    while (!dt_json_walk_has_ended(walk)) {
+        if (!dt_json_walk_step(walk, text, stop)) return false;
     }
     return true;
 }

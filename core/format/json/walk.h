@@ -22,6 +22,16 @@ typedef struct dt_json_walk {
     const char *problem;                      /* With `at` on the offending byte. */
 } dt_json_walk;
 
+static inline bool dt_json_walk_has_ended(const dt_json_walk *walk) {
+    return walk->depth == 0 && walk->state == DT_WALK_AFTER_VALUE;
+}
+
+static inline bool dt_json_walk_in_object(const dt_json_walk *walk) {
+    return walk->is_object[(walk->depth - 1) / 8] >> (walk->depth - 1) % 8 & 1;
+}
+
+/* Takes a token, white space or a run of a string. False on a problem, or for a token that may be cut off at `stop`. */
+bool dt_json_walk_step(dt_json_walk *walk, const char *text, size_t stop);
 /* Goes on towards offset `stop`, short of a token that may be cut off there. True once the value has ended, at `at`. */
 bool dt_json_walk_on(dt_json_walk *walk, const char *text, size_t stop);
 

@@ -87,6 +87,7 @@ static void start_format(dt_file_rows *rows) {
     rows->csv = (dt_csv_rows){.window = &rows->window, .dialect = layout->dialect};
     rows->json.window = &rows->window;
     rows->json.columns = rows->columns;
+    rows->json.envelope.path = rows->columns->settings->json_path;
     rows->json.arrays_hold_rows = layout->format == DT_FORMAT_JSON;
     rows->state = dt_layout_is_json(layout) ? DT_FILE_AT_ROWS : DT_FILE_AT_HEADER;
     if (layout->format != DT_FORMAT_CSV || layout->has_header || rows->columns->settings->says_header) return;

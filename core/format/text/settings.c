@@ -2,6 +2,7 @@
 #include "format/text/settings.h"
 
 #include "base/datetime.h"
+#include "base/json_path.h"
 #include "base/number.h"
 #include "base/utf8.h"
 #include "format/text/window.h"
@@ -119,6 +120,22 @@ static dt_status decode_filename(dt_read_settings *settings, const dt_options *o
     return DT_OK;
 }
 
+static dt_status decode_json_path(dt_read_settings *settings, const dt_options *options, dt_error *error) {
+    const dt_option *option = dt_options_last(options, "json_path");
+    if (!option || option->kind == DT_OPTION_NULL) return DT_OK;
+    dt_slice text = settings->json_path = option->text;
+    const char *fault = settings->format == DT_FORMAT_CSV ? "is for JSON; leave out that option or `delimiter`" : NULL;
+    dt_json_step step;
+    for (dt_json_path path = dt_json_path_of(text); !fault && path.at < path.end;) {
+        if (!dt_json_read_step(&path, &step)) {
+            fault = "is no JSON path; " DT_JSON_PATH_CURE;
+        } else if (step.has_index && step.index < 0) {
+            fault = "counts from the end of an array, which is not known in time; count from its start";
+        }
+    }
+    return fault ? dt_fail(error, DT_BAD_OPTION, "read: the path %s %s", dt_quote(text).text, fault) : DT_OK;
+}
+
 dt_poll dt_fail_filename_taken(dt_context *context, dt_slice name) {
     return dt_poll_fail(context, DT_BAD_OPTION,
                         "read: the files have a column %s; give the filename option another name for its own",
@@ -141,5 +158,6 @@ dt_status dt_read_settings_decode(dt_read_settings *settings, dt_text_format for
     if (status == DT_OK) status = decode_timezone(settings, options, arena, context);
     if (status == DT_OK) status = decode_null_values(settings, options, arena, error);
     if (status == DT_OK) status = decode_types(settings, options, arena, error);
+    if (status == DT_OK) status = decode_json_path(settings, options, error);
     return status == DT_OK ? decode_filename(settings, options, error) : status;
 }

@@ -34,6 +34,7 @@ typedef struct dt_write_settings {
 /* Zero means "detect it". */
 typedef struct dt_read_settings {
     dt_text_format format;
+    dt_slice json_path; /* Its data is NULL for none. */
     char delimiter, quote, escape, decimal;
     bool says_header, has_header;
     bool says_skip, says_encoding;

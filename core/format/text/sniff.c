@@ -278,7 +278,9 @@ dt_poll dt_sniff(dt_sniffer *sniffer, dt_slice text, dt_layout *layout, dt_conte
     dt_slice content = skip_space(text), line = first_line(text);
     dt_burn(fuel, 2000 + 2 * line.size);
     if (!layout->dialect.comment) layout->dialect.comment = DT_NO_BYTE;
-    if (format == DT_FORMAT_JSON_LINES) {
+    if (sniffer->settings->json_path.data) {
+        layout->format = DT_FORMAT_JSON;
+    } else if (format == DT_FORMAT_JSON_LINES) {
         layout->format = format;
     } else if (format == DT_FORMAT_JSON || (!format && looks_like_json(content, sniffer->name))) {
         layout->format = json_format(content);

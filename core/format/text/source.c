@@ -307,6 +307,7 @@ static void text_explain(const dt_source *source, dt_string *text) {
     dt_string_append_text(text, " (");
     if (first->origin.codec) dt_string_format(text, "%s, ", first->origin.codec->name);
     dt_layout_explain(&dt_text_file_of(first)->layout, text);
+    if (table->settings.json_path.data) dt_string_format(text, " at %s", dt_quote(table->settings.json_path).text);
     explain_styles(&table->columns, text);
     dt_string_format(text, ", %s)", encoding ? encoding : "utf-8");
 }

@@ -8,12 +8,13 @@
 /* What a bookmark keeps besides its place, in `state`. */
 enum { AFTER_RETURN = 1, JSON_PLACE_SHIFT = 8, JSON_SHAPE_SHIFT = 16, ROWS_ABOVE_SHIFT = 24 };
 
-/* A place in the text must be the same place in the file. */
+/* A place in the text must be the same place in the file. A bookmark has no room for the way into a JSON path. */
 static bool can_be_cut(const dt_input *input, const dt_read_settings *settings) {
     const dt_origin *origin = &input->origin;
     bool has_plain_offsets =
         !dt_encoding_of(origin->mark, settings->encoding) && settings->on_error != DT_ON_ERROR_REPLACE;
-    return has_plain_offsets && dt_text_file_of(input)->layout.format && dt_origin_can_seek(origin);
+    return has_plain_offsets && !settings->json_path.data && dt_text_file_of(input)->layout.format &&
+           dt_origin_can_seek(origin);
 }
 
 uint32_t dt_paths_cut(dt_paths *paths, const dt_read_settings *settings, uint32_t wanted) {

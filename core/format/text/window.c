@@ -188,6 +188,7 @@ static DT_COLD dt_poll start_growing(dt_window *window) {
     size_t longest_row = DT_MIN(dt_memory_limit(context->memory) / 8, 1024 * DT_MIB);
     size_t largest = longest_row + 2 * (size_t)LEAST_READ_ROOM;
     if (window->capacity < largest) return start_moving(window, DT_MIN(2 * window->capacity, largest));
+    window->is_overfull = true;
     dt_window_word(window, dt_window_text(window), context->error, DT_BAD_DATA,
                    "the row is longer than %s, which is the limit (an eighth of memory, and at most 1GB); look for a "
                    "quote that is never closed, or raise the memory option",

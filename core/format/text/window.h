@@ -34,6 +34,7 @@ typedef struct dt_window {
     uint64_t damage_end;            /* In `text_bytes`: after the last DT_UNDECODED, or 0. */
     char last_byte;
     bool knows_head, bytes_ended, ended;
+    bool is_overfull;    /* It has failed for a row that is too long. */
     bool lacks_line_end; /* So the last one has been added. */
     uint32_t dry_polls, dry_polls_in_a_row;
 } dt_window;

@@ -434,6 +434,34 @@ static const example json[] = {
     {"{\"a\":1}\n{\"zz\":1,\n{\"a\":2}\noops\n7\n{\"a\":3}\n{\"a\"", "a int64\n1\n2\n3", "on_error=skip", "line 2"},
 };
 
+static const example paths[] = {
+    {"{\"m\":{\"data\":[9]},\"s\":\"]\\\"data\",\"data\" :\n[ {\"a\":1} , {\"a\":2} ] ,\"data\":[3],\"z\":[{}]}",
+     "a int64\n1\n2", "json_path=$.data"},
+    {"{\"d\\u0061ta\":[1]}\n{\"data\":[]} {\"n\":NaN,\"data\":[2]}\n", "value int64\n1\n2", "json_path=data"},
+    {"[12, [0], {\"a b\":{\"c\":[true]}}, 4]", "value bool\ntrue", "json_path=$[2].\"a b\".c"},
+    {"{\"a/b\":[7,[[1],[2]]]}", "value json\n[1]\n[2]", "json_path=/a~1b/1&format=jsonl"},
+    {"[1,2]", "value int64\n1\n2", "json_path=$"},
+    {"{\"data\":[]}", "", "json_path=$.data"},
+    {"{\"meta\":1,\n\"rows\":[1]}",
+     "error: line 2: there is nothing at the path \"$.data\"; where it leads, the keys "
+     "include \"meta\", \"rows\"",
+     "json_path=$.data"},
+    {"{\"a\":1}", "error: nothing at the path", "json_path=$.a.b"},
+    {"[[1]]", "error: nothing at the path", "json_path=$[1]"},
+    {"[{\"data\":[1]}]", "error: nothing at the path", "json_path=$.data"},
+    {"{\"data\":[1]}\n{}", "error: line 2: there is nothing", "json_path=$.data"},
+    {"{\"data\":{\"a\":1}}", "error: leads to an object; it must lead to an array", "json_path=$.data"},
+    {"{\"data\":null}", "error: leads to null", "json_path=$.data"},
+    {"{\"data\":[1]", "error: cut short", "json_path=$.data"},
+    {"{\"data\"", "error: cut short", "json_path=$.data"},
+    {"{\"data\":[1],\n\"z\":tru }", "error: line 2: invalid JSON", "json_path=$.data"},
+    {"{\"data\":[1]}}", "error: invalid JSON", "json_path=$.data"},
+    {"a,b\n1,2\n", "error: invalid JSON", "json_path=$.data"},
+    {"a,b\n1,2\n", "error: not for csv", "json_path=$.data&format=csv"},
+    {"{}", "error: is no JSON path", "json_path=$.data[*]"},
+    {"{}", "error: count from its start", "json_path=$[-1]"},
+};
+
 #define EXAMPLE_TEST(name, examples)                                                                                   \
     START_TEST(name) { check_example((examples)[_i]); }                                                                \
     END_TEST
@@ -450,6 +478,7 @@ EXAMPLE_TEST(what_surrounds_a_table_is_left_out, non_rows)
 EXAMPLE_TEST(declared_types_are_kept_or_refused, declared)
 EXAMPLE_TEST(text_is_decoded_and_other_files_are_named, encodings)
 EXAMPLE_TEST(json_keys_are_columns, json)
+EXAMPLE_TEST(a_path_leads_to_the_rows, paths)
 
 static void damage(text *content, uint64_t *seed) {
     static const char bytes[] = "\",;\t\r\n #{}[]:\\-.01eNu\xc3\xa9";
@@ -510,6 +539,7 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, declared_types_are_kept_or_refused, 0, DT_COUNT_OF(declared));
     tcase_add_loop_test(tests, text_is_decoded_and_other_files_are_named, 0, DT_COUNT_OF(encodings));
     tcase_add_loop_test(tests, json_keys_are_columns, 0, DT_COUNT_OF(json));
+    tcase_add_loop_test(tests, a_path_leads_to_the_rows, 0, DT_COUNT_OF(paths));
     tcase_add_loop_test(tests, a_damaged_file_gives_one_outcome_however_its_bytes_arrive, 0, 9);
     tcase_set_timeout(tests, 120);
     suite_add_tcase(suite, tests);

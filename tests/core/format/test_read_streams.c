@@ -437,6 +437,26 @@ START_TEST(the_same_rows_are_skipped_and_counted_whichever_columns_are_in_use) {
 }
 END_TEST
 
+START_TEST(a_document_larger_than_memory_streams_by_its_path) {
+    add_text(&content, "{\"note\":\"");
+    add_repeated(&content, "a \\\"]", _i ? 1 : 2000000);
+    add_text(&content, "\",\"");
+    add_repeated(&content, "k", _i ? 1 : 100000);
+    add_text(&content, "\":0,\"the result\":{\"n\":[1],\"data\":[");
+    add_repeated(&content, "{\"a\":1},", 200000);
+    add_text(&content, "{\"a\":2.5}]},\"links\":[");
+    add_repeated(&content, "[[],{}],", _i ? 1 : 1200000);
+    add_text(&content, "0]}");
+    put_text(r, "in", &content);
+    add_text(&expected, "a decimal(15,1)");
+    add_repeated(&expected, "\n1.0", 200000);
+    add_text(&expected, "\n2.5");
+    assert_same_text(read_with(r, "path=in&json_path=$.\"the result\".data"), expected.data);
+    assert_quanta_were_short();
+    assert_contains(read_with(r, "path=in"), _i ? "pass path = '$.\"the result\".data'" : "as in path = \"$.data\"");
+}
+END_TEST
+
 /* ---- Several files ---- */
 
 START_TEST(files_are_sorted_and_matched_by_name_each_in_its_own_dialect) {
@@ -721,6 +741,7 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, a_generated_table_reads_back_however_its_bytes_arrive, 0, 12);
     tcase_add_loop_test(tests, decimals_of_every_shape_keep_their_digits, 0, 4);
     tcase_add_loop_test(tests, columns_that_widen_late_cost_one_more_attempt_together, 0, 2);
+    tcase_add_loop_test(tests, a_document_larger_than_memory_streams_by_its_path, 0, 2);
     tcase_add_test(tests, places_that_grow_one_by_one_cost_one_more_attempt);
     tcase_add_loop_test(tests, decimals_on_a_long_pipe_are_floats_that_may_lose_no_digit, 0, 2);
     tcase_add_test(tests, a_column_that_is_not_in_use_never_restarts_the_job_but_its_rows_are_checked);
