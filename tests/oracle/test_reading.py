@@ -300,7 +300,7 @@ class JsonPath(Reading):
         self.assert_fails(small + 'read("a.json")', 'pass path = "$.data"')
         job = 'read("a.json", {path = "$.data"}):agg("count(*)", "max(id)")'
         self.assertEqual(self.rows(small + job), [(200_000, 199_999)])
-        self.assertEqual(self.rows("dt.load(" + job + ":save())"), [(200_000, 199_999)])
+        self.assertEqual(self.rows("dt.load(" + job + ":plan())"), [(200_000, 199_999)])
 
 
 class LateKeys(Reading):

@@ -98,23 +98,19 @@ static dt_poll pass_envelope(dt_json_rows *rows, dt_fuel *fuel) {
     dt_envelope_outcome outcome =
         dt_json_pass_envelope(&rows->envelope, dt_window_text(window), stop, may_wait, context->memory, &reason);
     dt_burn(fuel, 200 + 4 * walk->at);
-    switch (outcome) {
-    case DT_ENVELOPE_AT_ROWS: rows->place = DT_JSON_FIRST_ELEMENT; break;
-    case DT_ENVELOPE_CUT_OFF:
-        if (walk->at > 0) break;
-        if (may_wait) return fill(rows, fuel);
-        walk->problem = "a number that is too long";
-        /* fall through */
-    case DT_ENVELOPE_BAD_JSON:
-        rows->problem = walk->problem;
+    bool is_stuck = outcome == DT_ENVELOPE_CUT_OFF && walk->at == 0;
+    if (is_stuck && may_wait) return fill(rows, fuel);
+    if (is_stuck || outcome == DT_ENVELOPE_BAD_JSON) {
+        rows->problem = is_stuck ? "a number that is too long" : walk->problem;
         rows->problem_at = (uint32_t)walk->at + 1;
         return reject_row(rows);
-    case DT_ENVELOPE_NO_ROWS:
-        dt_window_word(window, dt_window_text(window) + walk->at - (walk->at > 0), context->error, DT_BAD_DATA, "%s",
-                       reason.message);
-        return DT_POLL_FAILED;
-    case DT_ENVELOPE_NO_MEMORY: return dt_poll_no_memory(context);
     }
+    if (outcome == DT_ENVELOPE_NO_MEMORY) return dt_poll_no_memory(context);
+    if (outcome == DT_ENVELOPE_NO_ROWS) {
+        dt_window_word(window, dt_window_text(window) + walk->at, context->error, DT_BAD_DATA, "%s", reason.message);
+        return DT_POLL_FAILED;
+    }
+    if (outcome == DT_ENVELOPE_AT_ROWS) rows->place = DT_JSON_FIRST_ELEMENT;
     rows->size = (uint32_t)walk->at;
     return DT_POLL_READY;
 }
