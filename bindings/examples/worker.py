@@ -7,23 +7,31 @@ import struct
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-Column = tuple[int, list[Any]]  # A type's number, and values with None for NULL.
+
+class Column(NamedTuple):
+    kind: int  # The type's number.
+    values: list[Any]  # None for NULL. A decimal is its digits, and a type that is stored as texts is their bytes.
+    parameters: bytes = b""  # Of a decimal, list, struct or map.
+
+
 Batch = dict[str, Column]
 
 HEADER = struct.Struct("<4scBBBQIIII")
 MAGIC = b"DTW\x01"
 NAMES_TAG = 0xFFFFFFFC
-FLOAT64, TEXT, BYTES, JSON = 3, 6, 7, 8
+FLOAT64, TEXT = 3, 6
+DECIMALS, NESTED, STORED_AS_TEXTS = (9, 10), (11, 12, 13), (6, 7, 8, 10, 11, 12, 13, 14)
 SHORT_TEXT_BYTES, PAYLOAD_BYTES, MASK = 12, 61392, 2**64 - 1
 read = sys.stdin.buffer.read
 
 
 def shout(batch: Batch) -> Batch:
-    return {
-        name: (kind, [value and value.decode().upper().encode() for value in values] if kind == TEXT else values)
-        for name, (kind, values) in batch.items()
+    return batch | {
+        name: Column(TEXT, [value and value.decode().upper().encode() for value in column.values])
+        for name, column in batch.items()
+        if column.kind == TEXT
     }
 
 
@@ -57,7 +65,7 @@ class BlockReader:
         return [next(short) if size <= SHORT_TEXT_BYTES else self.take(size) for size in sizes]
 
     def values(self, kind: int, is_dictionary: int, count: int) -> list[Any]:
-        if kind not in (TEXT, BYTES, JSON):
+        if kind not in STORED_AS_TEXTS:
             packed = struct.pack(f"<{count}Q", *self.words(count))
             return list(struct.unpack(f"<{count}{'d' if kind == FLOAT64 else 'q'}", packed))
         if not is_dictionary:
@@ -68,17 +76,20 @@ class BlockReader:
 
     def column(self, rows: int) -> Column:
         kind, has_nulls, encoding = self.take(3)
+        parameters = self.take(2) if kind in DECIMALS + NESTED else b""
+        if kind in NESTED:
+            parameters += self.take(int.from_bytes(parameters, "little"))
         bits = self.number((rows + 7) // 8) if has_nulls else -1
         present = [bits >> row & 1 for row in range(rows)]
         values = iter(self.values(kind, encoding, sum(present)))
-        return kind, [next(values) if is_present else None for is_present in present]
+        return Column(kind, [next(values) if is_present else None for is_present in present], parameters)
 
     def block(self) -> list[Column]:
         rows, columns, _ = struct.unpack("<III", self.take(12))
         return [self.column(rows) for _ in range(columns)]
 
     def batch(self) -> Batch:
-        return dict(zip([names[0].decode() for _, names in self.block()], self.block(), strict=True))
+        return dict(zip([name.values[0].decode() for name in self.block()], self.block(), strict=True))
 
 
 def mix(state: int, x: int, y: int) -> int:
@@ -97,21 +108,21 @@ def frame(payload: bytes) -> bytes:
 
 def payloads(columns: list[Column], partition: int) -> Iterator[bytes]:
     """Each column gets a frame of its own, which always has room for it."""
-    rows = len(columns[0][1])
+    rows = len(columns[0].values)
     yield struct.pack("<III", rows, len(columns), partition)
-    for kind, column in columns:
+    for kind, column, parameters in columns:
         values = [value for value in column if value is not None]
         bits = sum(1 << row for row, value in enumerate(column) if value is not None)
-        numbers, texts = (values, []) if kind not in (TEXT, BYTES, JSON) else ([len(text) for text in values], values)
+        numbers, texts = (values, []) if kind not in STORED_AS_TEXTS else ([len(text) for text in values], values)
         words = b"\x08" + struct.pack(f"<{len(numbers)}{'d' if kind == FLOAT64 else 'q'}", *numbers)
         short = b"".join(text for text in texts if len(text) <= SHORT_TEXT_BYTES)
-        yield bytes([kind, 1, 0]) + bits.to_bytes((rows + 7) // 8, "little") + words + short
+        yield bytes([kind, 1, 0]) + parameters + bits.to_bytes((rows + 7) // 8, "little") + words + short
         long = b"".join(text for text in texts if len(text) > SHORT_TEXT_BYTES)
         yield from (long[at : at + PAYLOAD_BYTES] for at in range(0, len(long), PAYLOAD_BYTES))
 
 
 def encode(batch: Batch) -> bytes:
-    names = [(TEXT, [name.encode()]) for name in batch]
+    names = [Column(TEXT, [name.encode()]) for name in batch]
     return b"".join(map(frame, [*payloads(names, NAMES_TAG), *payloads(list(batch.values()), 0)]))
 
 

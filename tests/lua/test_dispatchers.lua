@@ -330,6 +330,10 @@ function test_a_worker_can_be_written_in_python()
     "id % 2 = 0 as even",
     "date '2026-01-31' as day",
     "null as nothing",
+    "id * 0.25 as price",
+    "1234567890123456789012345678901.25 + id as wide",
+    "interval (id) day as span",
+    "{'id': id, 'sizes': [id, null]} as item",
     "'the same long text' as constant",
     dt.expr("case when id = 5 then ? when id % 3 > 0 then 'é' || id * id * id * id end as s", ("x"):rep(99999))
   )

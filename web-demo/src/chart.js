@@ -8,7 +8,7 @@ import { isNumeric } from "./table.js";
 const [MOST_BARS, MOST_POINTS] = [30, 5000];
 
 /** @param {Column} column */
-const isTime = ({ type }) => type === "date" || type === "timestamp";
+const isTime = ({ type }) => type === "date" || type.startsWith("timestamp");
 /** @param {Column} column */
 export const isContinuous = (column) => isNumeric(column) || isTime(column);
 

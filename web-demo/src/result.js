@@ -36,6 +36,12 @@ function drawRows(columns, rows, first) {
   return html`<table><thead><tr><th scope="col" aria-label="Row"></th>${heads}</tr></thead><tbody>${lines}</tbody></table>`;
 }
 
+/** @param {string} type Nested values are JSON there. */
+function typeInCsv(type) {
+  if (/^(list|struct|map)/.test(type)) return "json";
+  return type === "bytes" || type === "null" ? "text" : type;
+}
+
 /**
  * @param {Table} table
  * @param {string} name
@@ -44,7 +50,7 @@ function drawRows(columns, rows, first) {
  */
 async function convert(table, name, options) {
   const types = table.columns.map(
-    ({ name, type }) => `[${luaString(name)}] = "${type === "bytes" || type === "null" ? "text" : type}"`,
+    ({ name, type }) => `[${luaString(name)}] = "${typeInCsv(type)}"`,
   );
   const script = `require("dovetail")
     .read("in.csv", { delimiter = ",", header = true, skip = 0, encoding = "utf-8", types = { ${types.join(", ")} } })

@@ -6,10 +6,9 @@
 const [QUOTE, NEWLINE] = [34, 10];
 const [FIRST_CHUNK_BYTES, LARGEST_CHUNK_BYTES] = [1 << 16, 1 << 24];
 const LINES_PER_MARK = 256;
-const TYPE = /^(null|bool|int64|float64|date|timestamp|text|bytes|json)(, )?/;
 
 /** @param {Column} column */
-export const isNumeric = ({ type }) => type === "int64" || type === "float64";
+export const isNumeric = ({ type }) => /^(int64|float64|decimal)/.test(type);
 
 /**
  * @param {string} text Whole lines. An empty field is NULL unless it has quotes.
@@ -31,6 +30,17 @@ function parse(text) {
   return rows.slice(0, -1);
 }
 
+/** @param {string} text Starts with a type, such as `struct("a)" decimal(4,2), b text)`. */
+function leadingType(text) {
+  let depth = 0;
+  for (const { 0: token, index } of text.matchAll(/"[^"]*"|[(),\n]/g)) {
+    if (token === "(") depth++;
+    else if (token === ")") depth--;
+    else if (depth === 0) return text.slice(0, index);
+  }
+  return text;
+}
+
 /**
  * @param {string[]} names
  * @param {string} plan It ends with "columns: name type, name type".
@@ -39,8 +49,8 @@ function parse(text) {
 function withTypes(names, plan) {
   let rest = plan.slice(plan.lastIndexOf(`\ncolumns: ${names[0]} `) + "\ncolumns: ".length);
   return names.map((name) => {
-    const [spelled = "", type = "text"] = rest.slice(name.length + 1).match(TYPE) ?? [];
-    rest = rest.slice(name.length + 1 + spelled.length);
+    const type = leadingType(rest.slice(name.length + 1)) || "text";
+    rest = rest.slice(`${name} ${type}, `.length);
     return { name, type };
   });
 }

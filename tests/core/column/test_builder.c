@@ -3,6 +3,7 @@
 #include "column/builder.h"
 #include "support/fixture.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -21,7 +22,8 @@ static dt_status create(const char *schema, uint32_t max_rows, size_t max_bytes)
     return dt_builder_create(f->context.memory, dt_slice_of(schema), max_rows, max_bytes, &builder, &f->error);
 }
 
-/* The first letter of `value` is its type: integer, float, bool, date, text, raw bytes or json. */
+/* The first letter of `value` is its type: integer, float, bool, date, text, raw bytes, json, spelled decimal or
+ * NULL. A bracket begins or ends a nested value. */
 static dt_status set(const char *name, const char *value) {
     uint32_t column;
     dt_status status = dt_builder_column(builder, name, SIZE_MAX, &column, &f->error);
@@ -33,6 +35,10 @@ static dt_status set(const char *name, const char *value) {
     case 'd': return dt_builder_set_int64(builder, column, DT_DATE, integer, &f->error);
     case 'f': return dt_builder_set_float64(builder, column, strtod(value + 1, NULL), &f->error);
     case 'r': return dt_builder_set_text(builder, column, DT_BYTES, value + 1, SIZE_MAX, &f->error);
+    case 's': return dt_builder_set_text(builder, column, DT_DECIMAL64, value + 1, SIZE_MAX, &f->error);
+    case 'n': return dt_builder_set_null(builder, column, &f->error);
+    case '[': return dt_builder_begin_nested(builder, column, &f->error);
+    case ']': return dt_builder_end_nested(builder, &f->error);
     case 'j': return dt_builder_set_text(builder, column, DT_JSON, value + 1, SIZE_MAX, &f->error);
     default: return dt_builder_set_text(builder, column, DT_TEXT, value + 1, SIZE_MAX, &f->error);
     }
@@ -96,6 +102,14 @@ static const struct {
     {"x bytes", "t\xff", "x bytes: \xff; "},
     {"x json", "ta\"b", "x json: \"a\\\"b\"; "},
     {"x json", "b1", "x json: true; "},
+    {"x decimal(4,2)", "f0.30000000000000004", "x decimal: 0.30; "},
+    {"x decimal(4,2)", "f5.551115123125783e-17", "x decimal: 0.00; "},
+    {"x decimal(38,2)", "t-123456789012345678901234567890123456.7", "x decimal: -123456789012345678901234567890123456.70; "},
+    {"x int64", "s12.00", "x int64: 12; "},
+    {"x time", "t08:00", "x time: 08:00:00; "},
+    {"x interval", "t14 months 36h", "x interval: 1 year 2 months 1 day 12:00:00; "},
+    {"x timestamp_ns", "d1", "x timestamp_ns: 1970-01-02 00:00:00; "},
+    {"x list(date)", "j[\"2024-02-29\", null]", "x list: [\"2024-02-29\",null]; "},
     {" \"a \"\"b\"\", c\"  INT64 , *", "j[1]", "a \"b\", c int64: NULL; x json: [1]; "},
 };
 
@@ -118,6 +132,14 @@ static const struct {
     {"x date", "d0", "t2023-02-29"},
     {"x timestamp", "d0", "t2024-01-01 00:00:00.0000001"},
     {"x text", "ta", "t\xff"},
+    {"x decimal(4,2)", "i1", "f15.125"},
+    {"x decimal(4,2)", "i1", "f12.500001"},
+    {"x decimal(4,2)", "i1", "i100"},
+    {"x decimal(4,2)", "i1", "fnan"},
+    {"x float64", "i1", "s0.12345678901234567891"},
+    {"x time", "t08:00", "t08:00:00.0000001"},
+    {"x list(int64)", "j[]", "j[1.5]"},
+    {"", "f1e-60", "s0.12345678901234567891"},
     {"", "i1", "ta"},
     {"", "ta", "i1"},
     {"", "i9007199254740993", "f0.5"},
@@ -188,6 +210,90 @@ START_TEST(a_batch_fills_by_rows_or_by_bytes) {
 }
 END_TEST
 
+START_TEST(decimals_widen_an_undeclared_column_and_keep_every_digit) {
+    create("", 100, DT_MIB);
+    add("a", "i999999999999999999");
+    add("a", "s1.5");
+    add("a", "s-0.125");
+    add("a", "f0.25");
+    ck_assert_int_eq(set("a", "s0.00001"), DT_OK);
+    dt_builder_drop_row(builder);
+    assert_taken("a decimal: 999999999999999999.000 1.500 -0.125 0.250; ");
+}
+END_TEST
+
+/* Sets each of the values, which have a space between them. */
+static dt_status set_all(const char *name, const char *values) {
+    dt_status status = DT_OK;
+    char value[64];
+    for (int size; status == DT_OK && sscanf(values, "%63s%n", value, &size) == 1; values += size)
+        status = set(name, value);
+    return status;
+}
+
+#define ITEM "x struct(id int64, sizes list(decimal(20,1)), stock map(date, bytes))"
+
+START_TEST(a_nested_value_takes_its_fields_in_any_order) {
+    create(ITEM, 100, DT_MIB);
+    ck_assert_int_eq(set_all("x", "[ tstock [ d1 t\xff d0 n ] tsizes [ f1.5 n t1234567890123456789 ] tid i-7 ]"), DT_OK);
+    end_row();
+    ck_assert_int_eq(set_all("x", "[ tsizes [ ] ]"), DT_OK);
+    end_row();
+    assert_taken("x struct: {\"id\":-7,\"sizes\":[1.5,null,1234567890123456789.0],\"stock\":{\"1970-01-02\":\"\\\\xFF\","
+                 "\"1970-01-01\":null}} {\"id\":null,\"sizes\":[],\"stock\":null}; ");
+}
+END_TEST
+
+static const struct {
+    const char *values, *message;
+    dt_status status;
+} nested_refusals[] = {{"[ tsku", "has no field \"sku\"", DT_BAD_DATA},
+                       {"[ tsizes [ f1.25", "\"1.25\" as decimal(20,1)", DT_BAD_DATA},
+                       {"[ tstock [ n", "a key cannot be NULL", DT_BAD_DATA},
+                       {"[ tstock [ d0 ta t1970-01-01 tb ]", "twice", DT_BAD_DATA},
+                       {"[ tid ]", "has no value", DT_MISUSE},
+                       {"[ tid [", "expects no list", DT_MISUSE},
+                       {"[ tid i1 ] ]", "has begun", DT_MISUSE}};
+
+START_TEST(a_wrong_element_drops_its_row_and_leaves_the_builder_usable) {
+    create(ITEM, 100, DT_MIB);
+    ck_assert_int_eq(set_all("x", nested_refusals[_i].values), nested_refusals[_i].status);
+    assert_mentions(nested_refusals[_i].message);
+    ck_assert_int_eq(set_all("x", "[ tid i1 ]"), DT_OK);
+    end_row();
+    assert_taken("x struct: {\"id\":1,\"sizes\":null,\"stock\":null}; ");
+}
+END_TEST
+
+START_TEST(a_list_stops_growing_at_an_eighth_of_the_memory) {
+    create("x list(int64)", 100, DT_MIB);
+    dt_status status = set("x", "[");
+    while (status == DT_OK) status = dt_builder_set_int64(builder, 0, DT_INT64, INT64_MAX, &f->error);
+    ck_assert_int_eq(status, DT_NO_MEMORY);
+    assert_mentions("an eighth of the memory");
+}
+END_TEST
+
+START_TEST(a_datum_has_the_digits_of_a_decimal_and_the_parts_of_an_interval) {
+    create("x struct(wide decimal(38,2), span interval, none text)", 100, DT_MIB);
+    ck_assert_int_eq(set_all("x", "[ twide t-184467440737095516.17 tspan t14mon1s ]"), DT_OK); /* -(2^64 + 1) cents */
+    end_row();
+    dt_batch *batch;
+    ck_assert_int_eq(dt_builder_take(builder, &batch, NULL), DT_OK);
+    dt_datum whole, field;
+    dt_batch_datum(batch, 0, 0, &whole);
+    ck_assert(whole.type == DT_STRUCT && dt_datum_next(&whole, &field));
+    ck_assert(field.type == DT_DECIMAL128 && field.scale == 2 && field.high == -2 && field.integer == -1);
+    ck_assert(isnan(field.real) && dt_slice_is((dt_slice){field.name, field.name_size}, "wide"));
+    ck_assert(dt_datum_next(&whole, &field) && field.high == 14 && field.integer == 1000000);
+    ck_assert(!dt_datum_next(&field, &whole));
+    ck_assert(dt_datum_next(&whole, &field) && field.type == DT_NULL && !dt_datum_next(&whole, &field));
+    dt_batch_datum(batch, 0, 1, &whole);
+    ck_assert_int_eq(whole.type, DT_NULL);
+    dt_batch_free(batch);
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("builder");
     TCase *tests = tcase_create("builder");
@@ -199,6 +305,11 @@ Suite *test_suite(void) {
     tcase_add_test(tests, an_unknown_key_suggests_the_nearest_declared_one);
     tcase_add_loop_test(tests, a_wrong_schema_is_an_error_that_quotes_it, 0, DT_COUNT_OF(bad_schemas));
     tcase_add_loop_test(tests, a_batch_fills_by_rows_or_by_bytes, 0, 2);
+    tcase_add_test(tests, decimals_widen_an_undeclared_column_and_keep_every_digit);
+    tcase_add_test(tests, a_nested_value_takes_its_fields_in_any_order);
+    tcase_add_loop_test(tests, a_wrong_element_drops_its_row_and_leaves_the_builder_usable, 0, DT_COUNT_OF(nested_refusals));
+    tcase_add_test(tests, a_list_stops_growing_at_an_eighth_of_the_memory);
+    tcase_add_test(tests, a_datum_has_the_digits_of_a_decimal_and_the_parts_of_an_interval);
     suite_add_tcase(suite, tests);
     return suite;
 }
