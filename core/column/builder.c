@@ -103,7 +103,7 @@ bool dt_builder_is_full(const dt_builder *builder) {
 static dt_status retype(dt_builder *builder, uint32_t column, dt_type type) {
     dt_vector *old = builder->columns[column].vector, *converted = NULL;
     dt_status status =
-        old && type != DT_NULL ? dt_host_vector_convert(old, old->capacity, type, &converted, &(uint32_t){0}) : DT_OK;
+        old && type != DT_NULL ? dt_host_vector_convert(old, old->capacity, type, DT_EXACTLY, &converted, &(uint32_t){0}) : DT_OK;
     if (status != DT_OK) return status;
     dt_vector_release(old);
     builder->columns[column].vector = converted;
@@ -259,11 +259,11 @@ static dt_status convert_or_widen(dt_builder *builder, uint32_t column, dt_value
     column_state *state = &builder->columns[column];
     dt_type type = builder->schema.fields[column].type, wider[3];
     dt_status status =
-        dt_host_type_takes(type, given->type) ? dt_host_value_convert(given, type, &builder->room) : DT_BAD_DATA;
+        dt_host_type_takes(type, given->type) ? dt_host_value_convert(given, type, DT_EXACTLY, &builder->room) : DT_BAD_DATA;
     uint32_t count = status == DT_BAD_DATA ? dt_host_wider_types(type, given->type, wider) : 0;
     for (uint32_t i = 0; status == DT_BAD_DATA && i < count; i++) {
         dt_value converted = *given;
-        status = dt_host_value_convert(&converted, wider[i], &builder->room);
+        status = dt_host_value_convert(&converted, wider[i], DT_EXACTLY, &builder->room);
         if (status == DT_OK) status = retype(builder, column, wider[i]);
         if (status != DT_OK) continue;
         if (state->retyped_in != builder->row_number) state->type_before = type;
@@ -278,7 +278,7 @@ static DT_NO_INLINE dt_status convert_and_store(dt_builder *builder, uint32_t co
     dt_type type = builder->schema.fields[column].type;
     char room[DT_PACKED_MAX];
     if (!state->is_declared) read_as_input(builder, state->input_type, &given, room);
-    dt_status status = state->is_declared ? dt_host_value_convert(&given, type, &builder->room)
+    dt_status status = state->is_declared ? dt_host_value_convert(&given, type, DT_DESPITE_ROUNDING_ERROR, &builder->room)
                                           : convert_or_widen(builder, column, &given);
     if (status == DT_OK) return store(builder, column, &given, error);
     fail_conversion(&given, type, error);
@@ -326,7 +326,7 @@ static DT_NO_INLINE dt_status add_element(dt_builder *builder, dt_value given, d
     dt_status status = given.is_null ? DT_OK
                        : is_spelled && !builder->columns[builder->nested_column].is_declared
                            ? DT_BAD_DATA
-                           : dt_host_value_convert(&given, type, &builder->room);
+                           : dt_host_value_convert(&given, type, DT_DESPITE_ROUNDING_ERROR, &builder->room);
     if (status == DT_BAD_DATA) fail_conversion(&given, type, error);
     if (status == DT_OK) status = dt_nested_builder_add(&builder->nested, &given, error);
     return check_element(builder, status, error);
@@ -414,7 +414,7 @@ static DT_NO_INLINE dt_status set_spelled(dt_builder *builder, uint32_t column, 
         }
         type = dt_decimal_type(dt_type_is_view(type) ? DT_MAX_DECIMAL_DIGITS : DT_MAX_WORD_DIGITS, dt_decimal_scale(type));
     }
-    if (dt_host_value_convert(&given, type, &room) == DT_OK) return set(builder, column, given, error);
+    if (dt_host_value_convert(&given, type, DT_EXACTLY, &room) == DT_OK) return set(builder, column, given, error);
     return refuse_in(builder, column, fail_conversion(&given, type, error), error);
 }
 

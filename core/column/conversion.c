@@ -45,12 +45,12 @@ static bool is_rounding_error(double real, dt_int128 digits, uint32_t scale) {
     return fabs(real - dt_decimal_to_float(digits, scale)) <= tolerance;
 }
 
-static bool to_digits(const dt_value *value, dt_type type, dt_int128 *digits) {
+static bool to_digits(const dt_value *value, dt_type type, dt_tolerance tolerance, dt_int128 *digits) {
     if (value->type == DT_TEXT) return dt_decimal_parse(value->text, type, digits) == DT_DECIMAL_EXACT;
     if (!dt_type_is_number(value->type)) return false;
     dt_decimal_result result = dt_decimal_from_value(value, type, digits);
     if (result != DT_DECIMAL_ROUNDED || value->type != DT_FLOAT64) return result == DT_DECIMAL_EXACT;
-    return is_rounding_error(value->real, *digits, dt_decimal_scale(type));
+    return tolerance == DT_DESPITE_ROUNDING_ERROR && is_rounding_error(value->real, *digits, dt_decimal_scale(type));
 }
 
 /* ---- Times ---- */
@@ -88,7 +88,7 @@ static bool to_text(const dt_value *value, dt_value *out, dt_conversion_room *ro
     return true;
 }
 
-dt_status dt_host_value_convert(dt_value *value, dt_type type, dt_conversion_room *room) {
+dt_status dt_host_value_convert(dt_value *value, dt_type type, dt_tolerance tolerance, dt_conversion_room *room) {
     if (value->type == type) return DT_OK;
     dt_value out = {type};
     dt_int128 digits;
@@ -99,7 +99,7 @@ dt_status dt_host_value_convert(dt_value *value, dt_type type, dt_conversion_roo
     if (dt_type_is_text(type)) converts = to_text(value, &out, room);
     if (dt_type_is_nested(type) && (value->type == DT_JSON || dt_type_is_nested(value->type)))
         converts = dt_value_convert(value, type, 0, &room->built, &out, NULL) == DT_OK && !out.is_null;
-    if (dt_type_is_decimal(type) && (converts = to_digits(value, type, &digits)))
+    if (dt_type_is_decimal(type) && (converts = to_digits(value, type, tolerance, &digits)))
         out = dt_decimal_value(type, digits, room->bytes);
     if (room->built.failed) {
         dt_string_clear(&room->built);
@@ -109,7 +109,7 @@ dt_status dt_host_value_convert(dt_value *value, dt_type type, dt_conversion_roo
     return converts ? DT_OK : DT_BAD_DATA;
 }
 
-dt_status dt_host_vector_convert(const dt_vector *vector, uint32_t count, dt_type type, dt_vector **out,
+dt_status dt_host_vector_convert(const dt_vector *vector, uint32_t count, dt_type type, dt_tolerance tolerance, dt_vector **out,
                                  uint32_t *row) {
     dt_conversion_room room = {.built = {.memory = vector->memory}};
     dt_vector *converted = dt_vector_new_of_nulls(vector->memory, type, count);
@@ -117,7 +117,7 @@ dt_status dt_host_vector_convert(const dt_vector *vector, uint32_t count, dt_typ
     for (uint32_t at = 0; status == DT_OK && vector->type != DT_NULL && at < count; at++) {
         if (!dt_vector_has_value(vector, at)) continue;
         dt_value value = dt_vector_value(vector, *row = at);
-        status = dt_host_value_convert(&value, type, &room);
+        status = dt_host_value_convert(&value, type, tolerance, &room);
         if (status == DT_OK && !dt_vector_set_value(converted, at, &value)) status = DT_NO_MEMORY;
         converted->validity[at / 64] |= UINT64_C(1) << (at % 64);
     }

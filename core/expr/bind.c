@@ -4,6 +4,7 @@
 #include <stdarg.h>
 
 #include "base/utf8.h"
+#include "column/conversion.h"
 #include "expr/binder.h"
 
 /* The planner takes these over wherever they are allowed. They are here only to be refused in the right words. */
@@ -77,7 +78,7 @@ bool dt_value_of_option(const dt_option *option, dt_slice written, dt_value *val
         *value = (dt_value){.type = DT_TEXT, .text = option->text};
         if (!dt_utf8_is_valid(option->text.data, option->text.size)) value->type = DT_BYTES;
         return true;
-    default: return false;
+    default: return dt_host_value_of_group(option->group, value, room);
     }
 }
 

@@ -24,7 +24,8 @@ static bool add_test(dt_binder *binder, membership *list, const dt_expr *test) {
 }
 
 static bool is_list(const dt_syntax *item) {
-    return item->kind == DT_SYNTAX_LITERAL && item->value->kind == DT_OPTION_GROUP;
+    return item->kind == DT_SYNTAX_LITERAL && item->value->kind == DT_OPTION_GROUP &&
+           !dt_options_first(item->value->group, "type");
 }
 
 /* The set has room for a list that is given for the first item, as in `in ?`. Later lists are compared one by one. */

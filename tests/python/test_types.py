@@ -1,11 +1,11 @@
 """Decimals, times and nested values as Python's own, checked against `decimal` and `datetime`."""
 
 import random
-import unittest
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
-from support import Case, column, dt
+import dovetail as dt
+from support import Case, column
 
 SCHEMA = (
     "price decimal(12,2), wide decimal(38,10), at time, span interval, fine timestamp_ns, days list(date), "
@@ -66,10 +66,6 @@ class Types(Case):
         self.assertEqual(rows.filter("d = ?", Decimal("0.12345678901234567891")).count(), 0)
 
     def test_what_python_cannot_hold_names_its_column(self):
-        for value in ("time '24:00:00'", "map {[1]: 2}"):
-            with self.subTest(value), self.fails("bad_data", 'column "v"', "cast it to text"):
-                dt.range(1).select(f"{value} as v").collect()
-
-
-if __name__ == "__main__":
-    unittest.main()
+        for kind, value in (("time", "24:00:00"), ("map(list(int64), int64)", {(1,): 2})):
+            with self.subTest(kind), self.fails("bad_data", 'column "v"', "cast it to text"):
+                dt.from_([{"v": value}], schema=f"v {kind}").collect()

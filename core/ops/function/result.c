@@ -77,7 +77,7 @@ static bool learn_type(const dt_call_result *result, const dt_batch *batch, uint
     dt_status status = given->type == DT_NULL ? DT_OK : DT_BAD_DATA;
     if (stands_for(given->type, field->type)) {
         dt_vector *converted;
-        status = dt_host_vector_convert(given, batch->row_count, field->type, &converted, &(uint32_t){0});
+        status = dt_host_vector_convert(given, batch->row_count, field->type, DT_EXACTLY, &converted, &(uint32_t){0});
         if (converted && dt_type_is_decimal(field->type) && !were_given(result, field->name, converted, batch->row_count))
             status = DT_BAD_DATA;
         dt_vector_release(converted);
@@ -191,7 +191,7 @@ static dt_poll fit_column(const dt_call_result *result, dt_context *context, con
     }
     bool may_convert = is_declared(result) ? type != DT_NULL : may_join(field->type, type);
     dt_status status =
-        may_convert ? dt_host_vector_convert(given->columns[column], given->row_count, type, &fitted->columns[at], &row)
+        may_convert ? dt_host_vector_convert(given->columns[column], given->row_count, type, DT_DESPITE_ROUNDING_ERROR, &fitted->columns[at], &row)
                     : DT_BAD_DATA;
     if (status == DT_BAD_DATA) return refuse_value(result, context, given, column, row, type);
     return status == DT_OK ? DT_POLL_READY : dt_poll_no_memory(context);
