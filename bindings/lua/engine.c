@@ -157,6 +157,15 @@ static int dataset_uncache(lua_State *L) {
 }
 
 const luaL_Reg dt_lua_engine_functions[] = {
-    {"options", options_new},     {"engine", engine_new}, {"configure", engine_configure}, {"dataset", dataset_new},
-    {"uncache", dataset_uncache}, {"save", dataset_save}, {"load", dataset_load}, {"name_strategy", engine_name_strategy}, {"shuffle", dataset_shuffle}, {"fill_report", fill_report}, {NULL, NULL},
+    {"options", options_new},
+    {"engine", engine_new},
+    {"configure", engine_configure},
+    {"dataset", dataset_new},
+    {"uncache", dataset_uncache},
+    {"save", dataset_save},
+    {"load", dataset_load},
+    {"name_strategy", engine_name_strategy},
+    {"shuffle", dataset_shuffle},
+    {"fill_report", fill_report},
+    {NULL, NULL},
 };

@@ -40,7 +40,8 @@ static bool is_sequence(lua_State *L, int table) {
     size_t count = 0, length = lua_rawlen(L, table);
     int64_t key;
     for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1), count++) {
-        if (lua_type(L, -2) == LUA_TNUMBER && dt_lua_to_int64(L, -2, &key) && key >= 1 && (size_t)key <= length) continue;
+        if (lua_type(L, -2) == LUA_TNUMBER && dt_lua_to_int64(L, -2, &key) && key >= 1 && (size_t)key <= length)
+            continue;
         lua_pop(L, 2);
         return false;
     }

@@ -120,8 +120,8 @@ static void push_name(lua_State *L, const dt_batch *batch, uint32_t position) {
 static const dt_batch *check_batch(lua_State *L) { return dt_lua_check_box(L, 1, DT_LUA_BATCH)->batch; }
 
 /* read_rows(batch, first, list, its length, end?, how many last columns to hide?) -> how many were appended
- * Appends a table to the list for each of the next few rows, from `first`, counted from 0. Taking few keeps a step within
- * its budget, and the new tables in the cache. */
+ * Appends a table to the list for each of the next few rows, from `first`, counted from 0. Taking few keeps a step
+ * within its budget, and the new tables in the cache. */
 static int read_rows(lua_State *L) {
     enum { LIST = 3, MOST_ROWS = 128, MOST_VALUES = 1024 };
     const dt_batch *batch = check_batch(L);

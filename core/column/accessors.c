@@ -85,7 +85,8 @@ static const dt_vector *spelled_column(const dt_batch *batch, uint32_t column) {
     if (!*spelled) *spelled = dt_batch_new(batch->memory, batch->column_count, 0);
     if (!*spelled) return NULL;
     dt_vector **json = &(*spelled)->columns[column];
-    if (!*json) dt_host_vector_convert(batch->columns[column], batch->row_count, DT_JSON, DT_EXACTLY, json, &(uint32_t){0});
+    if (!*json)
+        dt_host_vector_convert(batch->columns[column], batch->row_count, DT_JSON, DT_EXACTLY, json, &(uint32_t){0});
     return *json;
 }
 

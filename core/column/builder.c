@@ -61,8 +61,8 @@ dt_status dt_builder_create(dt_memory *memory, dt_slice schema, uint32_t max_row
                             .max_rows = (uint32_t)dt_clamp(max_rows, 1, DT_MAX_BATCH_ROWS),
                             .max_bytes = DT_MAX(max_bytes, 1),
                             .row_number = 1,
-.room = {.built = {.memory = memory}},
-.nested = {{.memory = memory}, {.memory = memory}}};
+                            .room = {.built = {.memory = memory}},
+                            .nested = {{.memory = memory}, {.memory = memory}}};
     dt_status status = dt_declaration_parse(schema, &builder->arena, &builder->schema, &builder->open, error);
     for (uint32_t i = 0; status == DT_OK && i < builder->schema.count; i++) {
         if (!add_state(builder, i, (column_state){.is_declared = true})) status = dt_fail_memory(memory, error);
@@ -102,8 +102,9 @@ bool dt_builder_is_full(const dt_builder *builder) {
 /* Changes an undeclared column's type, if all its values convert. Words nothing. */
 static dt_status retype(dt_builder *builder, uint32_t column, dt_type type) {
     dt_vector *old = builder->columns[column].vector, *converted = NULL;
-    dt_status status =
-        old && type != DT_NULL ? dt_host_vector_convert(old, old->capacity, type, DT_EXACTLY, &converted, &(uint32_t){0}) : DT_OK;
+    dt_status status = old && type != DT_NULL
+                           ? dt_host_vector_convert(old, old->capacity, type, DT_EXACTLY, &converted, &(uint32_t){0})
+                           : DT_OK;
     if (status != DT_OK) return status;
     dt_vector_release(old);
     builder->columns[column].vector = converted;
@@ -189,22 +190,21 @@ dt_status dt_builder_note_input(dt_builder *builder, const dt_batch *input, dt_e
     return DT_OK;
 }
 
-/* Gives a column at least `slots` slots. */
-static DT_NO_INLINE bool grow(dt_builder *builder, uint32_t column, uint32_t slots) {
+/* Gives a column at least `slots` slots. NULL when there is no memory. */
+static DT_NO_INLINE dt_vector *grow(dt_builder *builder, uint32_t column, uint32_t slots) {
     dt_type type = builder->schema.fields[column].type;
     dt_vector *old = builder->columns[column].vector;
     size_t width = dt_type_width(type);
     uint32_t capacity = DT_MIN(DT_MAX(slots, DT_MAX(builder->first_capacity, LEAST_CAPACITY)), builder->max_rows);
     dt_vector *vector = dt_vector_new_of_nulls(builder->arena.memory, type, capacity);
-    if (!vector) return false;
+    if (!vector) return NULL;
     if (old) {
         memcpy(vector->values, old->values, old->capacity * width);
         memcpy(vector->validity, old->validity, dt_bitmap_words(old->capacity) * sizeof(uint64_t));
         vector->heap = dt_heap_retain(old->heap);
         dt_vector_release(old);
     }
-    builder->columns[column].vector = vector;
-    return true;
+    return builder->columns[column].vector = vector;
 }
 
 /* ---- Values ---- */
@@ -212,19 +212,18 @@ static DT_NO_INLINE bool grow(dt_builder *builder, uint32_t column, uint32_t slo
 /* Sets the current row's value, which has the column's type. */
 static DT_ALWAYS_INLINE dt_status store(dt_builder *builder, uint32_t column, const dt_value *given, dt_error *error) {
     uint32_t row = builder->row_count;
-    column_state *state = &builder->columns[column];
+    dt_vector *vector = builder->columns[column].vector;
     builder->row_started = true;
-    if (DT_UNLIKELY(!state->vector || row >= state->vector->capacity) && !grow(builder, column, row * GROWTH)) {
+    if (DT_UNLIKELY(!vector || row >= vector->capacity) && !(vector = grow(builder, column, row * GROWTH)))
         return refuse_for_memory(builder, error);
-    }
     switch (dt_type_layout(given->type)) {
-    case DT_LAYOUT_WORD: state->vector->words[row] = given->word; break;
+    case DT_LAYOUT_WORD: vector->words[row] = given->word; break;
     case DT_LAYOUT_VIEW:
-        if (!dt_vector_set_text(state->vector, row, given->text)) return refuse_for_memory(builder, error);
+        if (!dt_vector_set_text(vector, row, given->text)) return refuse_for_memory(builder, error);
         builder->row_text_bytes += given->text.size > DT_TEXT_INLINE ? given->text.size : 0;
         break;
     }
-    state->vector->validity[row / 64] |= UINT64_C(1) << (row % 64);
+    vector->validity[row / 64] |= UINT64_C(1) << (row % 64);
     return DT_OK;
 }
 
@@ -258,8 +257,9 @@ static void read_as_input(const dt_builder *builder, dt_type type, dt_value *giv
 static dt_status convert_or_widen(dt_builder *builder, uint32_t column, dt_value *given) {
     column_state *state = &builder->columns[column];
     dt_type type = builder->schema.fields[column].type, wider[3];
-    dt_status status =
-        dt_host_type_takes(type, given->type) ? dt_host_value_convert(given, type, DT_EXACTLY, &builder->room) : DT_BAD_DATA;
+    dt_status status = dt_host_type_takes(type, given->type)
+                           ? dt_host_value_convert(given, type, DT_EXACTLY, &builder->room)
+                           : DT_BAD_DATA;
     uint32_t count = status == DT_BAD_DATA ? dt_host_wider_types(type, given->type, wider) : 0;
     for (uint32_t i = 0; status == DT_BAD_DATA && i < count; i++) {
         dt_value converted = *given;
@@ -278,8 +278,9 @@ static DT_NO_INLINE dt_status convert_and_store(dt_builder *builder, uint32_t co
     dt_type type = builder->schema.fields[column].type;
     char room[DT_PACKED_MAX];
     if (!state->is_declared) read_as_input(builder, state->input_type, &given, room);
-    dt_status status = state->is_declared ? dt_host_value_convert(&given, type, DT_DESPITE_ROUNDING_ERROR, &builder->room)
-                                          : convert_or_widen(builder, column, &given);
+    dt_status status = state->is_declared
+                           ? dt_host_value_convert(&given, type, DT_DESPITE_ROUNDING_ERROR, &builder->room)
+                           : convert_or_widen(builder, column, &given);
     if (status == DT_OK) return store(builder, column, &given, error);
     fail_conversion(&given, type, error);
     dt_error_append(error,
@@ -292,7 +293,8 @@ static DT_NO_INLINE dt_status convert_and_store(dt_builder *builder, uint32_t co
 static dt_status check_size(dt_builder *builder, uint32_t column, size_t size, dt_error *error) {
     size_t limit = dt_memory_limit(builder->arena.memory);
     if ((uint64_t)size + builder->row_text_bytes <= DT_MIN(limit / 8, UINT32_MAX)) return DT_OK;
-    dt_fail(error, DT_NO_MEMORY, "column %s: a value of %s makes its row larger than an eighth of the memory option, %s",
+    dt_fail(error, DT_NO_MEMORY,
+            "column %s: a value of %s makes its row larger than an eighth of the memory option, %s",
             dt_quote(builder->schema.fields[column].name).text, dt_spell_size(size).text, dt_spell_size(limit).text);
     return refuse(builder, DT_NO_MEMORY);
 }
@@ -393,7 +395,8 @@ dt_status dt_builder_set_float64(dt_builder *builder, uint32_t column, double va
 
 static dt_status check_text(const dt_builder *builder, uint32_t column, const dt_value *given, dt_error *error) {
     dt_slice text = given->text;
-    if (given->type != DT_BYTES && !dt_utf8_is_valid(text.data, text.size) && expected_type(builder, column) != DT_BYTES)
+    if (given->type != DT_BYTES && !dt_utf8_is_valid(text.data, text.size) &&
+        expected_type(builder, column) != DT_BYTES)
         return dt_fail(error, DT_BAD_DATA, "%s is not UTF-8; declare it as bytes in the schema option",
                        dt_quote(text).text);
     dt_json_scanner scanner = dt_json_scan(text.data, text.size);
@@ -412,7 +415,8 @@ static DT_NO_INLINE dt_status set_spelled(dt_builder *builder, uint32_t column, 
             dt_fail(error, DT_BAD_DATA, "%s is no decimal of up to 38 digits; pass it as text", dt_quote(text).text);
             return refuse_in(builder, column, DT_BAD_DATA, error);
         }
-        type = dt_decimal_type(dt_type_is_view(type) ? DT_MAX_DECIMAL_DIGITS : DT_MAX_WORD_DIGITS, dt_decimal_scale(type));
+        type =
+            dt_decimal_type(dt_type_is_view(type) ? DT_MAX_DECIMAL_DIGITS : DT_MAX_WORD_DIGITS, dt_decimal_scale(type));
     }
     if (dt_host_value_convert(&given, type, DT_EXACTLY, &room) == DT_OK) return set(builder, column, given, error);
     return refuse_in(builder, column, fail_conversion(&given, type, error), error);

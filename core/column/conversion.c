@@ -109,8 +109,8 @@ dt_status dt_host_value_convert(dt_value *value, dt_type type, dt_tolerance tole
     return converts ? DT_OK : DT_BAD_DATA;
 }
 
-dt_status dt_host_vector_convert(const dt_vector *vector, uint32_t count, dt_type type, dt_tolerance tolerance, dt_vector **out,
-                                 uint32_t *row) {
+dt_status dt_host_vector_convert(const dt_vector *vector, uint32_t count, dt_type type, dt_tolerance tolerance,
+                                 dt_vector **out, uint32_t *row) {
     dt_conversion_room room = {.built = {.memory = vector->memory}};
     dt_vector *converted = dt_vector_new_of_nulls(vector->memory, type, count);
     dt_status status = converted ? DT_OK : DT_NO_MEMORY;

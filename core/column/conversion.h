@@ -20,7 +20,8 @@ typedef enum dt_tolerance { DT_EXACTLY, DT_DESPITE_ROUNDING_ERROR } dt_tolerance
 /* For a value that is not NULL. Fails with DT_BAD_DATA or DT_NO_MEMORY, words nothing, and then leaves it as it was. */
 dt_status dt_host_value_convert(dt_value *value, dt_type type, dt_tolerance tolerance, dt_conversion_room *room);
 /* The first `count` slots of a flat vector. On DT_BAD_DATA, `*row` has the value that does not convert. */
-dt_status dt_host_vector_convert(const dt_vector *vector, uint32_t count, dt_type type, dt_tolerance tolerance, dt_vector **out, uint32_t *row);
+dt_status dt_host_vector_convert(const dt_vector *vector, uint32_t count, dt_type type, dt_tolerance tolerance,
+                                 dt_vector **out, uint32_t *row);
 
 /* The value of a ? that is a group of `type` and `value`, such as "decimal" and "12.50". False for any other group. */
 bool dt_host_value_of_group(const dt_options *group, dt_value *value, char room[DT_PACKED_MAX]);

@@ -12,11 +12,11 @@ typedef struct span {
 
 typedef struct level {
     dt_type type;
-    size_t outer;     /* The offset of the level around it. */
-    size_t start;     /* Of its bytes. */
-    size_t count;     /* Of its elements so far, with the names of fields. */
-    uint32_t field;   /* Of a struct: the one that was named last. */
-    span fields[];    /* Of a struct. Empty for one that has not come. */
+    size_t outer;   /* The offset of the level around it. */
+    size_t start;   /* Of its bytes. */
+    size_t count;   /* Of its elements so far, with the names of fields. */
+    uint32_t field; /* Of a struct: the one that was named last. */
+    span fields[];  /* Of a struct. Empty for one that has not come. */
 } level;
 
 static level *innermost(const dt_nested_builder *builder) {

@@ -31,7 +31,8 @@ static void append_job(dt_string *html, const dt_options *parts) {
 }
 
 dt_status dt_report_fill(const dt_options *parts, char *html, size_t capacity, size_t *size, dt_error *error) {
-#define TEXT(key) {key, .kind = DT_OPTION_TEXT}
+#define TEXT(key)                                                                                                      \
+    { key, .kind = DT_OPTION_TEXT }
     static const dt_option_rule rules[] = {TEXT("page"),    TEXT("style"), TEXT("script"), TEXT("status"),
                                            TEXT("explain"), TEXT("trace"), TEXT("title"),  {0}};
 #undef TEXT

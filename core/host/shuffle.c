@@ -1,4 +1,5 @@
-/* shuffle.c: the shuffle alone, as verbs: a union of the producers, perhaps an aggregate, an exchange, perhaps a sort. */
+/* shuffle.c: the shuffle alone, as verbs: a union of the producers, perhaps an aggregate, an exchange, perhaps a sort.
+ */
 #include "logical/dataset.h"
 
 /* By halves, so that many producers do not make a deep plan. */
@@ -50,14 +51,17 @@ dt_status dt_dataset_shuffle(const dt_options *arguments, dt_dataset *const *pro
                                  {"repartition", NULL, {{"count", "partitions"}, {"key", "key"}}},
                                  {"sort_within", "sort", {{"key", "sort"}}}};
     *out = NULL;
-    if (!producers || !count) return dt_fail(error, DT_MISUSE, "the shuffle has no producer; add one with producer(fn)");
+    if (!producers || !count)
+        return dt_fail(error, DT_MISUSE, "the shuffle has no producer; add one with producer(fn)");
     dt_status status = dt_options_check(arguments, (const dt_option_rule *const[]){rules, NULL}, "shuffle", error);
     if (status != DT_OK) return status;
     dt_options *nothing = dt_options_new(dt_options_allocator(arguments));
     dt_dataset *rows = NULL;
-    status = nothing ? unite(nothing, producers, count, &rows, error) : dt_fail(error, DT_NO_MEMORY, "shuffle: out of memory");
+    status = nothing ? unite(nothing, producers, count, &rows, error)
+                     : dt_fail(error, DT_NO_MEMORY, "shuffle: out of memory");
     dt_options_free(nothing);
-    for (size_t i = 0; status == DT_OK && i < DT_COUNT_OF(steps); i++) status = apply(&steps[i], arguments, &rows, error);
+    for (size_t i = 0; status == DT_OK && i < DT_COUNT_OF(steps); i++)
+        status = apply(&steps[i], arguments, &rows, error);
     if (status != DT_OK) dt_dataset_free(rows);
     *out = status == DT_OK ? rows : NULL;
     return status;

@@ -234,11 +234,12 @@ DT_API void dt_batch_free(dt_batch *batch);
 
 /* One value of any type, or one element of a list, struct or map. It points into its batch and into itself. */
 typedef struct dt_datum {
-    int32_t type;    /* DT_NULL for a NULL. */
-    uint32_t scale;  /* Of a decimal. */
-    int64_t integer; /* As in dt_batch_int64s; the microseconds of an interval; the low 64 bits of a decimal's digits. */
-    int64_t high;    /* The months of an interval; the high 64 bits of a decimal's digits. */
-    double real;     /* A float64, or a decimal as dt_batch_numbers gives it. */
+    int32_t type;   /* DT_NULL for a NULL. */
+    uint32_t scale; /* Of a decimal. */
+    int64_t
+        integer;  /* As in dt_batch_int64s; the microseconds of an interval; the low 64 bits of a decimal's digits. */
+    int64_t high; /* The months of an interval; the high 64 bits of a decimal's digits. */
+    double real;  /* A float64, or a decimal as dt_batch_numbers gives it. */
     const char *text; /* As dt_batch_spell gives it, for all but a bool, a float64, a list, a struct and a map. */
     size_t size;
     const char *name; /* Of a struct's field. */
@@ -259,12 +260,12 @@ DT_API dt_status dt_builder_new(dt_engine *engine, const char *schema, size_t sc
                                 dt_error *error);
 DT_API dt_status dt_builder_column(dt_builder *builder, const char *name, size_t name_size, uint32_t *column,
                                    dt_error *error);
-/* For the builder of a function's results: shows it a batch that the function is given. A result column with the name of
- * an input column then takes that column's values back in the forms that scripts get. */
+/* For the builder of a function's results: shows it a batch that the function is given. A result column with the name
+ * of an input column then takes that column's values back in the forms that scripts get. */
 DT_API dt_status dt_builder_note_input(dt_builder *builder, const dt_batch *input, dt_error *error);
-/* These set a value of the current row, where a column that is not set is NULL. `type` says what the value is. An integer
- * is a bool, an int64, a date, a time, a timestamp of either kind, or an interval in microseconds. A text is text, bytes
- * or json, or spells a decimal, a date, a time, a timestamp or an interval. */
+/* These set a value of the current row, where a column that is not set is NULL. `type` says what the value is. An
+ * integer is a bool, an int64, a date, a time, a timestamp of either kind, or an interval in microseconds. A text is
+ * text, bytes or json, or spells a decimal, a date, a time, a timestamp or an interval. */
 DT_API dt_status dt_builder_set_null(dt_builder *builder, uint32_t column, dt_error *error);
 DT_API dt_status dt_builder_set_int64(dt_builder *builder, uint32_t column, int32_t type, int64_t value,
                                       dt_error *error);

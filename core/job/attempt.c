@@ -1,6 +1,6 @@
 /* attempt.c: the phases of an attempt, and whether another follows it. */
+#include "format/table.h"
 #include "format/writer.h"
-#include "host/table.h"
 #include "job/checkpoint.h"
 #include "job/cluster.h"
 #include "job/queue.h"

@@ -1,17 +1,15 @@
 /* job.c: a job as its host sees it. */
-#include "host/table.h"
 #include "job/job.h"
+#include "format/table.h"
 
 #include "format/writer.h"
 #include "job/progress.h"
 #include "job/queue.h"
 #include "sched/trace.h"
 
-static const dt_option_rule action_rules[] = {{"table", .kind = DT_OPTION_GROUP},{"stream", .kind = DT_OPTION_BOOL},
-                                              {"collect", .kind = DT_OPTION_BOOL},
-                                              {"describe", .kind = DT_OPTION_BOOL},
-                                              {"cluster", .kind = DT_OPTION_GROUP},
-                                              {0}};
+static const dt_option_rule action_rules[] = {
+    {"table", .kind = DT_OPTION_GROUP},   {"stream", .kind = DT_OPTION_BOOL},   {"collect", .kind = DT_OPTION_BOOL},
+    {"describe", .kind = DT_OPTION_BOOL}, {"cluster", .kind = DT_OPTION_GROUP}, {0}};
 
 static void keep_warning(dt_context *context, const char *message) {
     dt_job *job = DT_CONTAINER_OF(context, dt_job, context);

@@ -20,7 +20,8 @@ typedef struct dt_catalog_entry {
     const struct dt_plan *inner_plan;
     dt_source *inner;
     bool needs_inner;
-    /* Of a function with a schema: whether it may have such a plan, and whether binding has found decimals under its *. */
+    /* Of a function with a schema: whether it may have such a plan, and whether binding has found decimals under its *.
+     */
     bool can_learn_decimals, learns_decimals;
     uint8_t visit;
 } dt_catalog_entry;

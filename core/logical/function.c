@@ -19,8 +19,7 @@ static const char *name_of_verb(const dt_verb_call *verb) {
 dt_function_node *dt_function_new(dt_verb_call *verb, int32_t shape) {
     dt_function_node *function = dt_logical_new(verb->plan, &dt_function_class, sizeof *function);
     if (function)
-        *function = (dt_function_node){function->node, verb->arguments,  name_of_verb(verb),
-                                       shape,          .input_count = 1};
+        *function = (dt_function_node){function->node, verb->arguments, name_of_verb(verb), shape, .input_count = 1};
     return function;
 }
 

@@ -57,7 +57,8 @@ static void explain_stages(const dt_plan *plan, dt_string *text) {
 void dt_schema_explain(const dt_schema *schema, dt_string *text) {
     for (uint32_t i = 0; i < schema->count && dt_explain_item(text, " ", i, schema->count); i++) {
         dt_explain_label(text, schema->fields[i].name);
-        dt_string_format(text, " %s", dt_spell_type(schema->fields[i].type).text);
+        dt_string_append_text(text, " ");
+        dt_type_write(text, schema->fields[i].type);
     }
 }
 

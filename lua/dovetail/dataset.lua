@@ -63,7 +63,10 @@ function datasets.shuffled(producers, arguments)
       sources[handle] = source
     end
   end
-  return setmetatable({ handle = core.shuffle(options.to_core("shuffle", arguments), handles), sources = sources }, Dataset)
+  return setmetatable(
+    { handle = core.shuffle(options.to_core("shuffle", arguments), handles), sources = sources },
+    Dataset
+  )
 end
 
 local last_handle = 0

@@ -7,7 +7,11 @@ local terminal = require "dovetail.terminal"
 ---@param is_for_stdout boolean
 local function table_option(rows, is_for_stdout)
   local width = is_for_stdout and terminal.width(terminal.STDOUT) or nil
-  return { rows = rows, width = width and math.max(width, 1), color = is_for_stdout and terminal.takes_color(terminal.STDOUT) }
+  return {
+    rows = rows,
+    width = width and math.max(width, 1),
+    color = is_for_stdout and terminal.takes_color(terminal.STDOUT),
+  }
 end
 
 local show = {}

@@ -17,7 +17,8 @@ local function same(row)
 end
 
 local EVERY_TYPE = "id int64, price decimal(12,2), wide decimal(38,10), at time, span interval, fine timestamp_ns, "
-  .. "days list(date), item struct(blob bytes, big int64, costs list(decimal(30,2)), extra json), stock map(int64, text)"
+  .. "days list(date), "
+  .. "item struct(blob bytes, big int64, costs list(decimal(30,2)), extra json), stock map(int64, text)"
 
 local ROWS = {
   { id = 1, wide = 0.5, stock = { "a", "b" }, days = {} },

@@ -40,7 +40,15 @@ class Values(Case):
         self.assertEqual(times.filter("t = ?", noon).count(), 1)
 
     def test_a_value_that_no_column_holds_is_refused_with_its_place(self):
-        for value in (10**38, decimal.Decimal("NaN"), decimal.Decimal("1e-999999"), {1, 2}, "\ud800", [math.nan], [object()]):
+        for value in (
+            10**38,
+            decimal.Decimal("NaN"),
+            decimal.Decimal("1e-999999"),
+            {1, 2},
+            "\ud800",
+            [math.nan],
+            [object()],
+        ):
             with self.subTest(value), self.fails("bad_data", "index 1", 'column "v"'):
                 dt.from_([{}, {"v": value}]).collect()
         with self.fails("bad_data", "must be a dict"):

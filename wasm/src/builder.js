@@ -22,7 +22,8 @@ export function isRow(value) {
  */
 function elementsOf(value, type) {
   if (type === Type.LIST) {
-    const isList = Array.isArray(value) || value instanceof Set || (ArrayBuffer.isView(value) && Symbol.iterator in value);
+    const isList =
+      Array.isArray(value) || value instanceof Set || (ArrayBuffer.isView(value) && Symbol.iterator in value);
     return isList ? /** @type {Iterable<unknown>} */ (value) : undefined;
   }
   if (type !== Type.STRUCT && type !== Type.MAP) return undefined;

@@ -191,7 +191,12 @@ export class Job {
    */
   static fillReport(job, assets) {
     const { native } = job.#runtime;
-    const parts = { ...assets, explain: job.explain(), status: JSON.stringify(job.status()), trace: job.#report("dt_job_trace") };
+    const parts = {
+      ...assets,
+      explain: job.explain(),
+      status: JSON.stringify(job.status()),
+      trace: job.#report("dt_job_trace"),
+    };
     return withOptions(native, parts, (given) => native.makeText("dt_report_fill", given));
   }
 

@@ -47,7 +47,8 @@ function readNested(native, at) {
   while (native.c.dt_datum_next(at, element)) {
     const value = readDatum(native, element);
     if (type === Type.LIST) items.push(value);
-    else if (type === Type.MAP) items.push([value, native.c.dt_datum_next(at, element) ? readDatum(native, element) : null]);
+    else if (type === Type.MAP)
+      items.push([value, native.c.dt_datum_next(at, element) ? readDatum(native, element) : null]);
     else items.push([native.text(native.word(element + DATUM.name), native.word(element + DATUM.nameSize)), value]);
   }
   if (type === Type.LIST) return items;

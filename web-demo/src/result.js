@@ -49,9 +49,7 @@ function typeInCsv(type) {
  * @returns {Promise<Blob>}
  */
 async function convert(table, name, options) {
-  const types = table.columns.map(
-    ({ name, type }) => `[${luaString(name)}] = "${typeInCsv(type)}"`,
-  );
+  const types = table.columns.map(({ name, type }) => `[${luaString(name)}] = "${typeInCsv(type)}"`);
   const script = `require("dovetail")
     .read("in.csv", { delimiter = ",", header = true, skip = 0, encoding = "utf-8", types = { ${types.join(", ")} } })
     :write("${name}", ${options})`;

@@ -49,7 +49,7 @@ function leadingType(text) {
 function withTypes(names, plan) {
   let rest = plan.slice(plan.lastIndexOf(`\ncolumns: ${names[0]} `) + "\ncolumns: ".length);
   return names.map((name) => {
-    const type = leadingType(rest.slice(name.length + 1)) || "text";
+    const type = rest.startsWith(`${name} `) ? leadingType(rest.slice(name.length + 1)) : "text";
     rest = rest.slice(`${name} ${type}, `.length);
     return { name, type };
   });

@@ -98,5 +98,7 @@ class Actions:
         """Prints the first rows as a table."""
         if not isinstance(count, int) or count < 0:
             raise Error("misuse", f"show takes a whole number of rows, not {count!r}")
-        lines = Actions(limited(self._plan, count + 1)).collect(**options, table={"rows": count, "cell_width": WIDEST_CELL})
+        lines = Actions(limited(self._plan, count + 1)).collect(
+            **options, table={"rows": count, "cell_width": WIDEST_CELL}
+        )
         print("\n".join(row["line"] for row in lines))

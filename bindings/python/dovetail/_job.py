@@ -167,7 +167,9 @@ class Job:
         folder = resources.files(__package__) / "report"
         parts = {part: (folder / name).read_bytes() for part, name in REPORT_FILES.items()}
         texts = {"title": title, "explain": self._report("dt_job_explain"), "trace": self._report("dt_job_trace")}
-        return make_text(lib.dt_report_fill, to_native("report", {**parts, **texts, "status": json.dumps(self.status())}))
+        return make_text(
+            lib.dt_report_fill, to_native("report", {**parts, **texts, "status": json.dumps(self.status())})
+        )
 
     def cancel(self) -> None:
         """Only marks the job: its next steps free what it holds, and then it ends."""

@@ -106,7 +106,9 @@ def spell_typed(value: Spelled | int) -> tuple[int, str]:
     if not number.is_finite():
         raise ValueError(f"no decimal is {number}; pass it as a float")
     if max(number.adjusted() + 1, 0) + max(-int(number.as_tuple().exponent), 0) > MOST_DIGITS:
-        raise ValueError(f"{number:.6g} has more than the {MOST_DIGITS} digits of a decimal; round it, or pass it as a str")
+        raise ValueError(
+            f"{number:.6g} has more than the {MOST_DIGITS} digits of a decimal; round it, or pass it as a str"
+        )
     return native.DECIMAL128, f"{number:f}"
 
 
@@ -116,7 +118,7 @@ def as_builtin(value: Any) -> Any:
         return None
     if isinstance(value, bytearray | memoryview):
         return bytes(value)
-    if isinstance(value, datetime.datetime) and getattr(value, "nanosecond", 0):
+    if isinstance(value, datetime.datetime) and getattr(value, "nanosecond", 0) > 0:
         return Nanoseconds(value.isoformat())
     if isinstance(value, BUILTINS) or not hasattr(value, "tolist"):
         return value

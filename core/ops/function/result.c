@@ -55,7 +55,8 @@ void dt_call_result_watch(dt_call_result *result, int32_t input, const dt_batch 
         const dt_vector *vector = rows->columns[i];
         if (dt_type_is_decimal(vector->type))
             note_decimals(result, result->inputs[input].fields[i].name, vector, rows->row_count);
-        for (uint32_t row = 0; !input && !result->had_value[i] && vector->type != DT_NULL && row < rows->row_count; row++)
+        for (uint32_t row = 0; !input && !result->had_value[i] && vector->type != DT_NULL && row < rows->row_count;
+             row++)
             result->had_value[i] = dt_vector_has_value(vector, row);
     }
 }
@@ -78,7 +79,8 @@ static bool learn_type(const dt_call_result *result, const dt_batch *batch, uint
     if (stands_for(given->type, field->type)) {
         dt_vector *converted;
         status = dt_host_vector_convert(given, batch->row_count, field->type, DT_EXACTLY, &converted, &(uint32_t){0});
-        if (converted && dt_type_is_decimal(field->type) && !were_given(result, field->name, converted, batch->row_count))
+        if (converted && dt_type_is_decimal(field->type) &&
+            !were_given(result, field->name, converted, batch->row_count))
             status = DT_BAD_DATA;
         dt_vector_release(converted);
     }
@@ -152,7 +154,8 @@ static dt_poll refuse_value(const dt_call_result *result, dt_context *context, c
     const dt_field *field = &batch->schema->fields[column];
     char scratch[DT_SPELLING_MAX];
     dt_value value = dt_vector_value(batch->columns[column], row);
-    dt_quoted quoted = dt_type_is_nested(value.type) ? dt_value_quote(&value) : dt_quote(dt_value_spell(&value, scratch));
+    dt_quoted quoted =
+        dt_type_is_nested(value.type) ? dt_value_quote(&value) : dt_quote(dt_value_spell(&value, scratch));
     dt_fail(context->error, DT_BAD_DATA, "%s: column %s: cannot take the %s %s", result->verb,
             dt_quote(field->name).text, dt_spell_type(field->type).text, quoted.text);
     if (dt_type_is_number(field->type) && (dt_type_is_decimal(type) || dt_type_is_decimal(field->type))) {
@@ -190,9 +193,9 @@ static dt_poll fit_column(const dt_call_result *result, dt_context *context, con
         return DT_POLL_READY;
     }
     bool may_convert = is_declared(result) ? type != DT_NULL : may_join(field->type, type);
-    dt_status status =
-        may_convert ? dt_host_vector_convert(given->columns[column], given->row_count, type, DT_DESPITE_ROUNDING_ERROR, &fitted->columns[at], &row)
-                    : DT_BAD_DATA;
+    dt_status status = may_convert ? dt_host_vector_convert(given->columns[column], given->row_count, type,
+                                                            DT_DESPITE_ROUNDING_ERROR, &fitted->columns[at], &row)
+                                   : DT_BAD_DATA;
     if (status == DT_BAD_DATA) return refuse_value(result, context, given, column, row, type);
     return status == DT_OK ? DT_POLL_READY : dt_poll_no_memory(context);
 }

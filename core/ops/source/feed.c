@@ -143,7 +143,8 @@ typedef struct feed_scan {
 static dt_poll widen(dt_context *context, const dt_field *field, const dt_batch *batch, uint32_t position,
                      dt_vector **out) {
     uint32_t row;
-    dt_status status = dt_host_vector_convert(batch->columns[position], batch->row_count, field->type, DT_EXACTLY, out, &row);
+    dt_status status =
+        dt_host_vector_convert(batch->columns[position], batch->row_count, field->type, DT_EXACTLY, out, &row);
     if (status != DT_BAD_DATA) return status == DT_OK ? DT_POLL_READY : dt_poll_no_memory(context);
     dt_value value = dt_vector_value(batch->columns[position], row);
     return dt_poll_fail(context, DT_BAD_DATA,

@@ -104,7 +104,8 @@ static const struct {
     {"x json", "b1", "x json: true; "},
     {"x decimal(4,2)", "f0.30000000000000004", "x decimal: 0.30; "},
     {"x decimal(4,2)", "f5.551115123125783e-17", "x decimal: 0.00; "},
-    {"x decimal(38,2)", "t-123456789012345678901234567890123456.7", "x decimal: -123456789012345678901234567890123456.70; "},
+    {"x decimal(38,2)", "t-123456789012345678901234567890123456.7",
+     "x decimal: -123456789012345678901234567890123456.70; "},
     {"x int64", "s12.00", "x int64: 12; "},
     {"x time", "t08:00", "x time: 08:00:00; "},
     {"x interval", "t14 months 36h", "x interval: 1 year 2 months 1 day 12:00:00; "},
@@ -235,12 +236,14 @@ static dt_status set_all(const char *name, const char *values) {
 
 START_TEST(a_nested_value_takes_its_fields_in_any_order) {
     create(ITEM, 100, DT_MIB);
-    ck_assert_int_eq(set_all("x", "[ tstock [ d1 t\xff d0 n ] tsizes [ f1.5 n t1234567890123456789 ] tid i-7 ]"), DT_OK);
+    ck_assert_int_eq(set_all("x", "[ tstock [ d1 t\xff d0 n ] tsizes [ f1.5 n t1234567890123456789 ] tid i-7 ]"),
+                     DT_OK);
     end_row();
     ck_assert_int_eq(set_all("x", "[ tsizes [ ] ]"), DT_OK);
     end_row();
-    assert_taken("x struct: {\"id\":-7,\"sizes\":[1.5,null,1234567890123456789.0],\"stock\":{\"1970-01-02\":\"\\\\xFF\","
-                 "\"1970-01-01\":null}} {\"id\":null,\"sizes\":[],\"stock\":null}; ");
+    assert_taken(
+        "x struct: {\"id\":-7,\"sizes\":[1.5,null,1234567890123456789.0],\"stock\":{\"1970-01-02\":\"\\\\xFF\","
+        "\"1970-01-01\":null}} {\"id\":null,\"sizes\":[],\"stock\":null}; ");
 }
 END_TEST
 
@@ -307,7 +310,8 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, a_batch_fills_by_rows_or_by_bytes, 0, 2);
     tcase_add_test(tests, decimals_widen_an_undeclared_column_and_keep_every_digit);
     tcase_add_test(tests, a_nested_value_takes_its_fields_in_any_order);
-    tcase_add_loop_test(tests, a_wrong_element_drops_its_row_and_leaves_the_builder_usable, 0, DT_COUNT_OF(nested_refusals));
+    tcase_add_loop_test(tests, a_wrong_element_drops_its_row_and_leaves_the_builder_usable, 0,
+                        DT_COUNT_OF(nested_refusals));
     tcase_add_test(tests, a_list_stops_growing_at_an_eighth_of_the_memory);
     tcase_add_test(tests, a_datum_has_the_digits_of_a_decimal_and_the_parts_of_an_interval);
     suite_add_tcase(suite, tests);

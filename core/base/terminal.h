@@ -1,6 +1,6 @@
 /* terminal.h: text for a terminal: how wide it is, and how to keep data from being taken for commands. */
-#ifndef DT_HOST_TERMINAL_H
-#define DT_HOST_TERMINAL_H
+#ifndef DT_BASE_TERMINAL_H
+#define DT_BASE_TERMINAL_H
 
 #include "base/string.h"
 

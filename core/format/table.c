@@ -1,8 +1,8 @@
-/* table.c: lays out a table. The first rows are held as escaped cells and set the widths; the others follow as they come.
- * Where the width is limited, long values are cut first, and then the last columns are left out. */
-#include "host/table.h"
+/* table.c: lays out a table. The first rows are held as escaped cells and set the widths; the others follow as they
+ * come. Where the width is limited, long values are cut first, and then the last columns are left out. */
+#include "format/table.h"
 
-#include "host/terminal.h"
+#include "base/terminal.h"
 
 enum {
     GAP = 2,
@@ -57,7 +57,8 @@ static void add_cell(table *t, uint32_t column, const dt_value *value, dt_fuel *
         if (dt_type_is_nested(value->type)) dt_value_append_json(&t->text, value);
         dt_slice text = dt_type_is_nested(value->type) ? dt_string_slice(&t->text) : dt_value_spell(value, scratch);
         dt_burn(fuel, text.size);
-        text.size = (size_t)DT_MIN(text.size, (DT_MIN(t->room, t->cell_room) + UINT64_C(64)) * 16); /* The rest is cut. */
+        text.size =
+            (size_t)DT_MIN(text.size, (DT_MIN(t->room, t->cell_room) + UINT64_C(64)) * 16); /* The rest is cut. */
         dt_terminal_escape(&t->cells, text, false);
         dt_terminal_fit((dt_slice){dt_string_slice(&t->cells).data + start, t->cells.size - start}, SIZE_MAX, &width);
     }
@@ -104,7 +105,9 @@ static dt_poll add_row(table *t, dt_fuel *fuel) {
 
 /* ---- Widths ---- */
 
-static size_t capped(const table_column *column, size_t cap) { return DT_MIN(column->width, DT_MAX(column->least, cap)); }
+static size_t capped(const table_column *column, size_t cap) {
+    return DT_MIN(column->width, DT_MAX(column->least, cap));
+}
 
 static uint64_t total_width(const table *t, size_t cap) {
     uint64_t total = 0;
@@ -207,7 +210,8 @@ static dt_poll give_lines(table *t, dt_fuel *fuel, dt_batch **out) {
     bool is_stored = lines != NULL;
     for (size_t bytes = 0; is_stored && has_line(t) && lines->row_count < context->batch_rows;) {
         write_line(t);
-        is_stored = !t->text.failed && dt_vector_set_text(lines->columns[0], lines->row_count++, dt_string_slice(&t->text));
+        is_stored =
+            !t->text.failed && dt_vector_set_text(lines->columns[0], lines->row_count++, dt_string_slice(&t->text));
         dt_burn(fuel, 50 + 8 * t->text.size + 10 * (uint64_t)t->schema->count);
         if ((bytes += t->text.size) >= context->batch_bytes || !dt_fuel_remains(fuel)) break;
     }

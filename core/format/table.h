@@ -1,6 +1,6 @@
 /* table.h: rows as the lines of an aligned table, for the job option `table`. */
-#ifndef DT_HOST_TABLE_H
-#define DT_HOST_TABLE_H
+#ifndef DT_FORMAT_TABLE_H
+#define DT_FORMAT_TABLE_H
 
 #include "base/options.h"
 #include "sched/operator.h"
