@@ -40,12 +40,6 @@ static dt_status fail_unknown_column(const dt_schema *schema, dt_slice name, dt_
     dt_suggestion suggestion = {.wrong = name};
     for (uint32_t i = 0; i < schema->count; i++) dt_suggestion_offer(&suggestion, schema->fields[i].name);
     dt_fail(error, DT_BAD_EXPRESSION, "unknown column %s", dt_quote(name).text);
-    const char *dot = name.size ? memchr(name.data, '.', name.size) : NULL;
-    uint32_t parent = dot ? dt_schema_find(schema, (dt_slice){name.data, (size_t)(dot - name.data)}) : DT_NO_COLUMN;
-    if (parent != DT_NO_COLUMN && schema->fields[parent].type == DT_JSON) {
-        dt_error_append(error, "; reach into json with a path, as in column ->> '$.key'");
-        return DT_BAD_EXPRESSION;
-    }
     if (dt_suggestion_append(&suggestion, error)) return DT_BAD_EXPRESSION;
     dt_error_append(error, schema->count ? "; the columns are " : "; there are no columns");
     for (uint32_t i = 0; i < schema->count && i < MOST_LISTED; i++) {

@@ -5,7 +5,7 @@
 
 #include "base/utf8.h"
 #include "column/conversion.h"
-#include "expr/binder.h"
+#include "expr/functions/nested.h"
 
 /* The planner takes these over wherever they are allowed. They are here only to be refused in the right words. */
 static const char windows[] = "row_number,rank,dense_rank,lag,lead";
@@ -82,11 +82,20 @@ bool dt_value_of_option(const dt_option *option, dt_slice written, dt_value *val
     }
 }
 
-static DT_NO_INLINE const dt_expr *bind_literal(dt_binder *binder, const dt_syntax *syntax) {
+static DT_NO_INLINE const dt_expr *bind_option(dt_binder *binder, const dt_option *option, dt_slice written,
+                                               uint32_t depth) {
     dt_value value;
     char room[DT_PACKED_MAX];
-    if (dt_value_of_option(syntax->value, syntax->name, &value, room)) return dt_bind_constant(binder, value);
-    return dt_bind_fail(binder, "the value for this ? is a list, which only `in ?` takes");
+    if (dt_value_of_option(option, written, &value, room)) return dt_bind_constant(binder, value);
+    if (depth == DT_MAX_TYPE_DEPTH) return dt_bind_fail(binder, "a list may be nested %d deep", DT_MAX_TYPE_DEPTH);
+    const dt_expr **elements = NULL;
+    uint32_t count = 0;
+    for (option = dt_options_first(option->group, NULL); option; option = option->next) {
+        elements = dt_arena_extend(binder->binding->syntax, elements, count, sizeof *elements);
+        if (!elements) return dt_bind_no_memory(binder);
+        if (!(elements[count++] = bind_option(binder, option, (dt_slice){0}, depth + 1))) return NULL;
+    }
+    return dt_bind_list_value(binder, elements, count);
 }
 
 /* ---- Columns ---- */
@@ -178,7 +187,7 @@ static DT_NO_INLINE const dt_expr *bind_leaf(dt_binder *binder, const dt_syntax 
     if (names_a_field(binder, syntax)) return bind_field(binder, syntax);
     if (!dt_bind_spend(binder, LEAF_FUEL)) return NULL;
     if (syntax->kind == DT_SYNTAX_STAR) return dt_bind_fail(binder, "* stands alone or in count(*)");
-    return syntax->kind == DT_SYNTAX_COLUMN ? bind_column(binder, syntax) : bind_literal(binder, syntax);
+    return syntax->kind == DT_SYNTAX_COLUMN ? bind_column(binder, syntax) : bind_option(binder, syntax->value, syntax->name, 0);
 }
 
 /* ---- Calls ---- */
