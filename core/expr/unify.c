@@ -33,7 +33,9 @@ const dt_expr *dt_bind_adapt(dt_binder *binder, const dt_expr *expr, dt_type typ
 
 static const dt_expr *fail_mismatch(dt_binder *binder, const char *verb, dt_type a, dt_type b) {
     const char *other_cure = "";
-    if (a == DT_TEXT || b == DT_TEXT) {
+    if ((dt_type_id(a) == DT_LIST) != (dt_type_id(b) == DT_LIST)) {
+        other_cure = ", or look for an element with `in ?` or list_contains";
+    } else if (a == DT_TEXT || b == DT_TEXT) {
         other_cure = ", or give read the column's type in `types`";
     } else if (dt_type_is_datetime(a) || dt_type_is_datetime(b)) {
         other_cure = ", or write a date in single quotes, as '2026-01-31'";
@@ -122,7 +124,9 @@ bool dt_bind_comparable(dt_binder *binder, const dt_expr *pair[2], dt_key_use us
     if (!pair[0] || !pair[1]) return false;
     dt_type left = pair[0]->type, right = pair[1]->type;
     if (!find_common_type(binder, "compare", left, right, &type)) return false;
-    if (type == DT_JSON && dt_type_is_nested(left) && dt_type_is_nested(right))
+    const dt_expr *list = pair[dt_type_is_nested(right)];
+    bool is_slip_for_in = type == DT_TEXT && dt_type_is_nested(list->type) && list->kind == DT_EXPR_CONSTANT;
+    if (is_slip_for_in || (type == DT_JSON && dt_type_is_nested(left) && dt_type_is_nested(right)))
         return fail_mismatch(binder, "compare", left, right);
     bool has_nanos = type == DT_TIMESTAMP_NS && left != DT_NULL && right != DT_NULL;
     if (has_nanos || (dt_type_is_exact(left) && dt_type_is_exact(right))) {

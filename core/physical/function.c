@@ -134,19 +134,11 @@ static dt_schema columns_to_reduce(dt_lowering *lowering, const dt_function_node
     return hidden.fields ? dt_schemas_concat(lowering->plan, function->shown[0], hidden) : hidden;
 }
 
-/* The function gives back only its own columns, so the hidden keys are computed again after it. */
-static dt_node *add_combiner(dt_lowering *lowering, const dt_function_node *function, dt_node *input,
-                             function_node model) {
-    dt_arena *arena = &lowering->plan->arena;
-    dt_node *combiner = new_function(lowering->plan, input, model);
-    const dt_expr **keys = dt_arena_alloc_raw(arena, function->group_keys.count, sizeof *keys);
-    uint32_t count = 0;
-    for (uint32_t i = 0; keys && i < function->group_keys.count; i++) {
-        const dt_field *value = &function->group_keys.fields[i];
-        if (value->id == function->node.keys.items[i].column) continue;
-        if (!(keys[count++] = dt_expr_key(arena, dt_expr_column(arena, value), DT_FOR_EQUALITY))) return NULL;
-    }
-    return !keys ? NULL : count ? dt_node_compute(lowering->plan, combiner, input->schema, keys) : combiner;
+/* A combiner's rows have no hidden keys, and a script may give a map back in another order. */
+static bool can_combine(const dt_function_node *function) {
+    for (uint32_t i = 0; i < function->group_keys.count; i++)
+        if (dt_type_needs_key(function->group_keys.fields[i].type, DT_FOR_ORDER)) return false;
+    return function->shape == DT_CALL_REDUCE;
 }
 
 static dt_node *call_on_groups(dt_lowering *lowering, const dt_function_node *function, dt_node *input,
@@ -158,8 +150,8 @@ static dt_node *call_on_groups(dt_lowering *lowering, const dt_function_node *fu
     if (moves_rows && input->distribution.is_ordered && !plan->settings.is_for_cluster)
         input->distribution.task_count = 1;
     model.takes = GROUPS_IN_CHUNKS;
-    if (moves_rows && function->shape == DT_CALL_REDUCE && plan->settings.combine)
-        input = add_combiner(lowering, function, input, model);
+    if (moves_rows && can_combine(function) && plan->settings.combine)
+        input = new_function(plan, input, model);
     model.takes = SORTED_GROUPS;
     input = dt_node_sort_as_built(plan, dt_node_bring_together(plan, input, keys), function->node.keys);
     dt_node *node = give_results(lowering, function, new_function(plan, input, model));

@@ -183,6 +183,8 @@ static dt_syntax *parse_call(dt_parser *parser) {
 
 /* ---- Columns ---- */
 
+enum { MOST_DOTS = 32 }; /* Each start of a name is looked up. After so many, a dot always takes a field. */
+
 /* A name with one more dot and word. It keeps what came before, and that word, for when no column is so named. */
 static dt_syntax *extend_name(dt_parser *parser, const dt_syntax *before) {
     dt_parser_take(parser);
@@ -210,7 +212,7 @@ static dt_syntax *parse_column(dt_parser *parser) {
     bool bare = parser->token.kind == DT_TOKEN_WORD;
     column->name = dt_parser_take_text(parser);
     column = dt_parser_finish(parser, column);
-    while (column && bare && dt_token_is(parser->token, ".") && dt_parser_peek(parser).kind == DT_TOKEN_WORD)
+    while (column && bare && column->depth < MOST_DOTS && dt_token_is(parser->token, ".") && dt_parser_peek(parser).kind == DT_TOKEN_WORD)
         column = extend_name(parser, column);
     return column;
 }

@@ -48,7 +48,7 @@ bool dt_scope_add(dt_scope *scope, dt_field field) {
 /* Returns the exact match, if any. Until that is met, `alike` gets the columns whose names differ only in case. */
 static dt_field *probe(const dt_scope *scope, dt_slice name, dt_field **alike, uint32_t *alike_count) {
     *alike_count = 0;
-    if (!scope->slots) return NULL;
+    if (!scope->slots || name.size > scope->longest_name) return NULL;
     for (uint32_t slot = first_slot(scope, name); scope->slots[slot]; slot = next_slot(scope, slot)) {
         dt_field *field = &scope->columns.fields[scope->slots[slot] - 1];
         if (field->name.size != name.size) continue;

@@ -61,6 +61,8 @@ static dt_status add_type(dt_memory *memory, int32_t id, dt_slice name, const dt
     for (uint32_t i = 0; i < count; i++)
         if (dt_type_is_nested(members[i].type)) depth = DT_MAX(depth, dt_type_nested(members[i].type)->depth + 1);
     if (!count) return dt_fail(error, DT_BAD_OPTION, "a struct needs at least one field");
+    if (id == DT_MAP && dt_type_is_nested(members[0].type)) /* JSON and the hosts' own maps have no such keys. */
+        return dt_fail(error, DT_BAD_OPTION, "the key of a map cannot be %s; use a list of structs instead", dt_spell_type(members[0].type).text);
     if (depth > DT_MAX_TYPE_DEPTH || name.size > DT_MAX_TYPE_NAME_BYTES) {
         return dt_fail(error, DT_BAD_OPTION,
                        "a type may be nested %d deep, and take %d bytes to write out; use json for a larger one",

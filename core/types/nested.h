@@ -30,8 +30,8 @@ static inline const dt_nested_type *dt_type_nested(dt_type type) {
     return (const dt_nested_type *)(type - (dt_type)dt_type_id(type)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-/* `id` is DT_LIST, DT_STRUCT or DT_MAP. Fails with DT_NO_MEMORY, or with DT_BAD_OPTION for a type beyond the limits
- * and for a struct with no members or two of one name. */
+/* `id` is DT_LIST, DT_STRUCT or DT_MAP. Fails with DT_NO_MEMORY, or with DT_BAD_OPTION for a type beyond the limits,
+ * for a struct with no members or two of one name, and for a map whose key is nested. */
 dt_status dt_nested_type_new(dt_memory *memory, int32_t id, const dt_member *members, uint32_t count, dt_type *type,
                              dt_error *error);
 

@@ -56,7 +56,18 @@ seed("plan", input:join(input:repartition(3, "k"), { on = "k", how = "full" }):d
 seed("options", "delimiter=,\nheader=true\nskip=0\ndecimal=.\ndate_format=%Y-%m-%d\nnull_values=abc\nencoding=utf-8\n")
 seed("options", "on_error=skip\nfilename=true\n\nmode=staged\nbatch_size=1\nformat=tsv\npartition_by=s\ntrace=on\n")
 
-local page = assert(io.open("docs/expressions.md")):read("a")
+for _, text in ipairs {
+  "list_sort(list_distinct([k, 2, null] || [3])[-2:], 'desc')[1]",
+  "{'a': [f], b: map {s: j}}.b[s].a[2] * 1.5 + k",
+  "j::struct(a decimal(4,1)[]).a < [1, f] or j::json in ('a', 1, '[]')",
+  "array_to_string(map_keys(map(string_split(s, ','), [d])), s) || hash([t], j::json)",
+  "sum(j::json.a[1]) + len(list(distinct {d: d, j: j::json})) + len(max([f]))",
+} do
+  seed("expression", text)
+  seed("expression", text .. (" "):rep(-#text % 4)) -- A length that 4 divides goes to `agg`.
+end
+
+local page = assert(io.open("docs/expressions.md")):read("a") .. assert(io.open("docs/nested.md")):read("a")
 for text in page:gmatch("`([^`\n]+)`") do
   seed("expression", (text:gsub("%f[%w]x%f[%W]", "f"):gsub("%f[%w][an]%f[%W]", "k")))
 end

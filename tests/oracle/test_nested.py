@@ -22,7 +22,7 @@ for index, job in ipairs(JOBS) do
   local ok, status = pcall(function()
     return load("local rows, dt = ... return " .. job)(rows, dt):write(index .. ".jsonl", OPTIONS)
   end)
-  print(ok and status.spilled_bytes or (tostring(status):gsub("\\n", " ")))
+  print(ok and status.spill.bytes or (tostring(status):gsub("\\n", " ")))
 end
 """
 
@@ -149,7 +149,7 @@ class Functions(AgainstDuckDB):
             *[f"{name}[{index}]" for name in LISTS for index in ("i", "i:k")],
             *["ints[:2]", "ints[-2:]", "ints[:]", "lists[1][-1]", "item.sku", "item.SKU", "item['price']"],
             *["items[1].sku", "items[i].sizes[1]", "item.sizes[1]", "(item).price * 2", "{'a': {'b': i}}.a.b"],
-            *["counts['a']", "counts[s]", "map {1: s}[i]", "map {[1]: 1, [2]: 2}[[i]]", "-ints[1]::double"],
+            *["counts['a']", "counts[s]", "map {1: s}[i]", "-ints[1]::double"],
             *["list_extract(ints, i)", "list_slice(texts, i, k)", "struct_extract(item, 'sku')"],
         )
 
@@ -175,7 +175,7 @@ class Functions(AgainstDuckDB):
 
     def test_comparisons(self):
         sides = [("ints", "ints[:i]"), ("texts", "list_sort(texts)"), ("floats", "list_sort(floats)")]
-        sides += [("lists[1]", "lists[2]"), ("item", "items[1]"), ("ints", "[0.5]"), ("counts", "map {'a': 1}")]
+        sides += [("lists[1]", "lists[2]"), ("item", "items[1]"), ("floats", "[1.5]"), ("counts", "map {'a': 1}")]
         operators = ["=", "<", ">=", "is distinct from"]
         self.check(
             *[f"{left} {operator} {right}" for left, right in sides for operator in operators],
@@ -393,7 +393,7 @@ class JsonByValue(Jobs):
     def test_what_has_no_right_answer_is_an_error(self):
         failures = {
             "select('o.plan * 2')": 'expected json that holds a number in "o.plan * 2"',
-            "agg('sum(j)')": 'expected json that holds a number in "sum(j)"',
+            "agg('sum(j)')": 'expected json that holds a number in "j"',
             "agg('avg(o.plan)')": 'expected json that holds a number in "o.plan"',
             "filter('o.n')": "expected json that holds a value of type bool",
             "select('o.id + 0')": "a float64 would lose digits of this integer",

@@ -13,8 +13,6 @@ import duckdb
 from harness import DOVETAIL, run_script
 
 CASES = Path(__file__).resolve().parents[3] / "shared/cases"
-# These need JSON that is compared by value, or nanoseconds.
-CASES_TO_COME = ("json-numbers-", "json-equal-", "time-finer-")
 
 
 class Reading(unittest.TestCase):
@@ -122,7 +120,7 @@ class NoPlausibleWrongAnswer(Reading):
 class SharedCases(unittest.TestCase):
     @unittest.skipUnless(CASES.is_dir(), "there is no ../shared/cases")
     def test_each_gives_its_rows(self):
-        cases = [str(job.parent) for job in CASES.glob("*/job.lua") if not job.parent.name.startswith(CASES_TO_COME)]
+        cases = [str(job.parent) for job in CASES.glob("*/job.lua")]
         for flags in ([], ["--", "--memory", "8MB", "--mode", "staged"]):
             command = [sys.executable, CASES / "run", DOVETAIL, *cases, *flags]
             done = subprocess.run(command, capture_output=True, text=True, check=False)

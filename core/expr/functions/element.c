@@ -174,9 +174,10 @@ static const dt_expr *bind_search(dt_binder *binder, const dt_function *function
     if (!container) return NULL;
     int32_t id = dt_type_id(container->type);
     dt_member members[2] = {{.type = dt_member_type(container, 0)}, {.type = dt_member_type(container, id == DT_MAP)}};
-    const dt_expr *alike[] = {dt_bind_null(binder, members[0].type), sought};
+    const dt_expr *alike[] = {dt_expr_column(binder->arena, &(dt_field){.type = members[0].type}), sought};
+    if (!alike[0]) return dt_bind_no_memory(binder);
     if (members[0].type == DT_JSON) alike[1] = dt_bind_unary(binder, "to_json", dt_bind_adapt(binder, sought, DT_JSON));
-    if (!alike[0] || !alike[1] || !dt_bind_unify(binder, alike, 2, NULL)) return NULL;
+    if (!alike[1] || !dt_bind_unify(binder, alike, 2, NULL)) return NULL;
     members[0].type = alike[1]->type;
     dt_type type = dt_bind_nested_type(binder, id, members, id == DT_MAP ? 2 : 1);
     alike[0] = type ? dt_bind_cast(binder, container, type, false) : NULL;

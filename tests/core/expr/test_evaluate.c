@@ -96,7 +96,9 @@ START_TEST(a_parameter_is_a_value_and_never_text_to_parse) {
     give_int(parameters, 1);
     assert_failure("s = 'a'", "more values were given");
     give_list();
-    assert_failure("s = ?", "only `in ?` takes");
+    assert_failure("s = ?", "look for an element with `in ?`");
+    give_text(give_list(), "x");
+    assert_values("list_append(?, 'y')", "[\"x\",\"y\"];[\"x\",\"y\"]");
     give_int(give_list(), 1);
     assert_failure("s in ?", "cannot compare text with int64");
 }

@@ -35,7 +35,7 @@ static const char *const texts[] = {
     "[1]",
 };
 static const char *const documents[] = {
-    "1", "null", "\"\"", "[]", "{\"\\u0061\":[1,\"a long string with \\n in it\"]}", "\"1e999\""};
+    "1", "null", "\"\"", "[]", "{\"\\u0061\":[1,\"a long string with \\n in it\"]}", "\"1e999\"", "-0.0", "12.50", "1e999", "-1e-999", "9e99999999999999999999", "99999999999999999999999999999999999999", "0.00000000000000000000000000000000000001", "{\"b\":{},\"a\":-1}"};
 
 #define PICK(array, seed) (array)[test_random(seed) % DT_COUNT_OF(array)]
 
@@ -169,10 +169,52 @@ START_TEST(so_does_every_cast) {
 }
 END_TEST
 
+/* The kernels that forms choose are in no table. The first columns have damaged values, and the others sound ones. */
+START_TEST(so_does_every_function_of_nested_values) {
+    static const char *const templates[] = {
+        "[#, #[n:], null]", "{a: #, b: n, c: #, d: t}", "#[n]", "#[n:-n // 2]", "len(#)", "# || #", "list_concat(#, #, #, #)",
+        "list_sort(#)", "list_sort(#, 'desc', 'nulls first')", "list_distinct(#)", "list_contains(#, #[2])",
+        "list_position(#, #[-1])", "array_to_string(#, t)", "#::json[]", "# < #[2:]", "greatest(#, #[2:])", "hash(#)",
+        "map {t: #, 'k': #}[t]", "map_values(map(['a', 'b'], [#, #]))"};
+    static const char *const subjects[] = {"l", "string_split(t, '')", "[f, -f, null]", "[j, j -> 0]", "[i, i]", "[s, s]", "map_keys(m)"};
+    static const struct {
+        const char *name;
+        int32_t id;
+    } columns[] = {{"l", DT_LIST}, {"s", DT_STRUCT}, {"m", DT_MAP}, {"t", DT_TEXT}, {"n", DT_INT64}, {"f", DT_FLOAT64}, {"j", DT_JSON}, {"i", DT_INTERVAL}};
+    make_table(3);
+    dt_scope_clear(&scope);
+    for (size_t i = 0; i < DT_COUNT_OF(columns); i++) {
+        dt_field field = schema->fields[columns[i].id - 1];
+        field.name = dt_slice_of(columns[i].name);
+        ck_assert(dt_scope_add(&scope, field));
+    }
+    for (size_t i = 0; i < DT_COUNT_OF(templates); i++) {
+        dt_string text = {.memory = f->context.memory};
+        for (const char *at = templates[i]; *at; at++)
+            dt_string_append(&text, *at == '#' ? dt_slice_of(subjects[_i]) : (dt_slice){at, 1});
+        const char *kept = trial_keep(&text);
+        check(trial_bind(kept), kept);
+    }
+}
+END_TEST
+
+START_TEST(and_all_arithmetic_on_json) {
+    static const char *const names[] = {"+", "-", "*", "/", "//", "%", "round", "abs"};
+    static const dt_type others[] = {DT_INT64, DT_JSON, DT_DECIMAL128};
+    make_table((uint64_t)_i);
+    for (size_t i = 0; i < DT_COUNT_OF(names); i++) {
+        const dt_expr *operands[] = {column_of(DT_JSON, 0), column_of(*names[i] == 'r' ? DT_INT64 : others[_i], 1)};
+        check(dt_bind_function(&(dt_binder){.arena = &f->arena}, dt_slice_of(names[i]), operands, *names[i] == 'a' ? 1 : 2), names[i]);
+    }
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("kernels");
     TCase *tests = trial_case(suite);
     tcase_add_loop_test(tests, every_function_gives_a_row_the_same_value_alone_and_among_others, 0, 3);
     tcase_add_loop_test(tests, so_does_every_cast, 0, 2);
+    tcase_add_loop_test(tests, so_does_every_function_of_nested_values, 0, 7);
+    tcase_add_loop_test(tests, and_all_arithmetic_on_json, 0, 3);
     return suite;
 }
