@@ -87,6 +87,7 @@ static DT_NO_INLINE const dt_expr *bind_option(dt_binder *binder, const dt_optio
     dt_value value;
     char room[DT_PACKED_MAX];
     if (dt_value_of_option(option, written, &value, room)) return dt_bind_constant(binder, value);
+    if (dt_options_first(option->group, "type")) return dt_bind_fail(binder, "the value for this ? is out of range");
     if (depth == DT_MAX_TYPE_DEPTH) return dt_bind_fail(binder, "a list may be nested %d deep", DT_MAX_TYPE_DEPTH);
     const dt_expr **elements = NULL;
     uint32_t count = 0;
