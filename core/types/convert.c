@@ -278,7 +278,7 @@ static bool check_json(converter *c, dt_value *value, dt_type type) {
 
 dt_status dt_value_convert(const dt_value *value, dt_type type, unsigned allowed, dt_string *room, dt_value *out,
                            dt_error *error) {
-    converter c = {room, {.memory = room->memory}, allowed, error};
+    converter c = {room, {.memory = room->memory}, allowed, .error = error};
     dt_value from = *value;
     room->size = 0;
     bool is_json = from.type == DT_JSON || (from.type == DT_TEXT && dt_type_is_nested(type));

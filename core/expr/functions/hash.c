@@ -86,7 +86,7 @@ static void hash(dt_call *call) {
     dt_type type = dt_call_type(call, 0);
     dt_string scratch = {.memory = call->evaluation->memory};
     for (uint32_t i = 0; i < call->count; i++) {
-        dt_value value = {type, dt_call_is_null(call, 0, i)};
+        dt_value value = {type, .is_null = dt_call_is_null(call, 0, i)};
         if (dt_type_is_view(type)) value.text = dt_call_text(call, 0, i);
         if (!dt_type_is_view(type)) value.integer = dt_call_int(call, 0, i);
         out[i] = mix(type == DT_INT64 && !value.is_null ? value.word : word_of_value(&value, &scratch)) >> 1;

@@ -50,7 +50,7 @@ static bool parse_number(dt_slice text, number *n) {
         if (at != point) digits = 10 * digits + (*at - '0');
     }
     if (at < end || at == first) return parse_long_number(text, point, at, n);
-    *n = (number){true, !point, point ? (uint32_t)(end - point - 1) : 0, dt_int128_of(first > text.data ? -digits : digits)};
+    *n = (number){true, !point, point ? (uint32_t)(end - point - 1) : 0, .digits = dt_int128_of(first > text.data ? -digits : digits)};
     return true;
 }
 
@@ -58,7 +58,7 @@ static bool parse_number(dt_slice text, number *n) {
 static bool read_number(dt_call *call, uint32_t operand, uint32_t row, number *n) {
     dt_type type = dt_call_type(call, operand);
     if (dt_type_is_exact(type)) {
-        *n = (number){true, type == DT_INT64, dt_decimal_scale(type), dt_call_digits(call, operand, row)};
+        *n = (number){true, type == DT_INT64, dt_decimal_scale(type), .digits = dt_call_digits(call, operand, row)};
         return true;
     }
     char scratch[DT_NUMBER_TEXT_MAX];
@@ -152,16 +152,16 @@ bool dt_expr_is_json_number(const dt_expr *expr) {
 
 const dt_function *dt_json_arithmetic_find(dt_slice name, const dt_expr *const *operands, uint32_t count) {
     static const dt_function functions[] = {
-        {"+", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, ADD, compute},
-        {"-", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, SUBTRACT, compute},
-        {"*", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, MULTIPLY, compute},
-        {"/", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, DIVIDE, compute},
-        {"//", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, QUOTIENT, compute},
-        {"%,mod", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, REMAINDER, compute},
-        {"-", DT_FLOAT64, {DT_JSON}, 0, NEGATE, compute},
-        {"abs", DT_FLOAT64, {DT_JSON}, 0, ABSOLUTE, compute},
-        {"round", DT_FLOAT64, {DT_JSON}, 0, ROUND, compute},
-        {"round", DT_FLOAT64, {DT_JSON, DT_INT64}, 0, ROUND, compute},
+        {"+", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, ADD, .kernel = compute},
+        {"-", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, SUBTRACT, .kernel = compute},
+        {"*", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, MULTIPLY, .kernel = compute},
+        {"/", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, DIVIDE, .kernel = compute},
+        {"//", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, QUOTIENT, .kernel = compute},
+        {"%,mod", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, REMAINDER, .kernel = compute},
+        {"-", DT_FLOAT64, {DT_JSON}, 0, NEGATE, .kernel = compute},
+        {"abs", DT_FLOAT64, {DT_JSON}, 0, ABSOLUTE, .kernel = compute},
+        {"round", DT_FLOAT64, {DT_JSON}, 0, ROUND, .kernel = compute},
+        {"round", DT_FLOAT64, {DT_JSON, DT_INT64}, 0, ROUND, .kernel = compute},
     };
     bool has_json = false;
     for (uint32_t i = 0; i < count; i++) {

@@ -33,7 +33,7 @@ static void string_split(dt_call *call) {
         uint64_t size = (uint64_t)(parts.end - parts.at);
         char *start = dt_call_room(call, i, size + (parts.separator.size ? size / 31 : size) + 1), *out = start;
         if (!start) return;
-        for (dt_value part = {DT_TEXT}; dt_next_part(&parts, &part.text);) out = dt_element_write(out, &part);
+        for (dt_value part = {.type = DT_TEXT}; dt_next_part(&parts, &part.text);) out = dt_element_write(out, &part);
         dt_call_commit(call, i, (size_t)(out - start));
     }
 }
