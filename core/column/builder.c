@@ -62,7 +62,7 @@ dt_status dt_builder_create(dt_memory *memory, dt_slice schema, uint32_t max_row
                             .max_bytes = DT_MAX(max_bytes, 1),
                             .row_number = 1,
                             .room = {.built = {.memory = memory}},
-                            .nested = {{.memory = memory}, {.memory = memory}}};
+                            .nested = {.bytes = {.memory = memory}, .levels = {.memory = memory}}};
     dt_status status = dt_declaration_parse(schema, &builder->arena, &builder->schema, &builder->open, error);
     for (uint32_t i = 0; status == DT_OK && i < builder->schema.count; i++) {
         if (!add_state(builder, i, (column_state){.is_declared = true})) status = dt_fail_memory(memory, error);
@@ -246,7 +246,7 @@ static dt_status refuse_in(dt_builder *builder, uint32_t column, dt_status statu
 static void read_as_input(const dt_builder *builder, dt_type type, dt_value *given, char room[DT_PACKED_MAX]) {
     if (given->type != DT_TEXT || type == DT_NULL || dt_type_is_nested(type)) return;
     char scratch[DT_SPELLING_MAX];
-    dt_value read = {type};
+    dt_value read = {.type = type};
     if (!dt_type_describe(type)->parse(given->text, &read, room)) return;
     bool was_number = dt_type_is_decimal(type) && !builder->input_has_exact_decimals &&
                       !isnan(dt_decimal_number(dt_value_digits(&read), type));

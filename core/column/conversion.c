@@ -90,7 +90,7 @@ static bool to_text(const dt_value *value, dt_value *out, dt_conversion_room *ro
 
 dt_status dt_host_value_convert(dt_value *value, dt_type type, dt_tolerance tolerance, dt_conversion_room *room) {
     if (value->type == type) return DT_OK;
-    dt_value out = {type};
+    dt_value out = {.type = type};
     dt_int128 digits;
     bool converts = false;
     if (type == DT_FLOAT64) converts = to_float(value, &out.real);
@@ -131,7 +131,7 @@ dt_status dt_host_vector_convert(const dt_vector *vector, uint32_t count, dt_typ
 
 bool dt_host_value_of_group(const dt_options *group, dt_value *value, char room[DT_PACKED_MAX]) {
     dt_slice name = dt_options_text(group, "type", ""), text = dt_options_text(group, "value", "");
-    *value = (dt_value){DT_NULL};
+    *value = (dt_value){.type = DT_NULL};
     for (dt_type type = 0; type < DT_TYPE_COUNT; type++)
         if (dt_slice_is(name, dt_type_describe(type)->name)) value->type = type;
     if (dt_type_is_temporal(value->type)) return read_temporal(text, value, room);
