@@ -46,7 +46,7 @@ void dt_zone_offer(dt_zone_search *search, dt_slice name) {
     size_t city = name.size;
     while (city && name.data[city - 1] != '/') city--;
     dt_suggestion suggestion = {.wrong = search->wrong};
-    dt_suggestion_offer(&suggestion, name);
+    if (search->wrong.size > city) dt_suggestion_offer(&suggestion, name); /* "Europe" is near to none of its cities. */
     if (city) dt_suggestion_offer(&suggestion, (dt_slice){name.data + city, name.size - city});
     if (!suggestion.nearest.data || !dt_is_zone_name(name) || suggestion.distance > search->distance) return;
     if (suggestion.distance && search->wrong.size <= LONGEST_ABBREVIATION) return;

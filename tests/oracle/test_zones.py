@@ -144,7 +144,7 @@ class Zones(unittest.TestCase):
     def test_an_unknown_zone_suggests_the_nearest(self):
         for wrong in "Europe/Berln", "europe/berlin", "Berlin":
             self.assertIn('did you mean "Europe/Berlin"?', self.failure(wrong))
-        for wrong in "PST", "+19:00", "+05:60", "", "localtime":
+        for wrong in "PST", "Europe", "+19:00", "+05:60", "", "localtime":
             self.assertIn("give a name such as", self.failure(wrong))
         with self.assertRaisesRegex(AssertionError, 'no time zone "New York"; did you mean "America/New_York"'):
             self.run_lua('dt.from({ { z = "New York" } }):select("to_utc_timestamp(\'2026-01-01\', z)"):show()')
