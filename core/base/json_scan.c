@@ -178,7 +178,8 @@ dt_json_value dt_json_peek(dt_slice json) {
     scanner.takes_non_finite = true;
     dt_json_value scalar;
     if (!opens_container(&scanner, json.data) && dt_json_read_value(&scanner, &scalar)) return scalar;
-    return (dt_json_value){json.data, json.size, is_at(&scanner, json.data, '{') ? DT_JSON_OBJECT : DT_JSON_ARRAY, false};
+    return (dt_json_value){json.data, json.size, is_at(&scanner, json.data, '{') ? DT_JSON_OBJECT : DT_JSON_ARRAY,
+                           false};
 }
 
 static bool enter(dt_json_scanner *scanner, char bracket, const char *problem) {

@@ -188,7 +188,8 @@ static DT_NO_INLINE const dt_expr *bind_leaf(dt_binder *binder, const dt_syntax 
     if (names_a_field(binder, syntax)) return bind_field(binder, syntax);
     if (!dt_bind_spend(binder, LEAF_FUEL)) return NULL;
     if (syntax->kind == DT_SYNTAX_STAR) return dt_bind_fail(binder, "* stands alone or in count(*)");
-    return syntax->kind == DT_SYNTAX_COLUMN ? bind_column(binder, syntax) : bind_option(binder, syntax->value, syntax->name, 0);
+    return syntax->kind == DT_SYNTAX_COLUMN ? bind_column(binder, syntax)
+                                            : bind_option(binder, syntax->value, syntax->name, 0);
 }
 
 /* ---- Calls ---- */

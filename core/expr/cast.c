@@ -239,7 +239,8 @@ static bool members_cast(dt_type from, dt_type to) {
 
 static dt_kernel *kernel_for(dt_type from, dt_type to) {
     if (dt_type_is_nested(to))
-        return (dt_type_is_nested(from) ? members_cast(from, to) : from == DT_TEXT || from == DT_JSON) ? to_nested : NULL;
+        return (dt_type_is_nested(from) ? members_cast(from, to) : from == DT_TEXT || from == DT_JSON) ? to_nested
+                                                                                                       : NULL;
     if (is_bool_or_number(from) && is_bool_or_number(to)) return kernel_for_numbers(from, to);
     if (dt_type_is_temporal(from) && dt_type_is_temporal(to)) return dt_time_cast_kernel(from, to);
     if (dt_type_is_nested(from)) return to == DT_TEXT || to == DT_JSON ? dt_spell_as_json : NULL;
@@ -278,7 +279,8 @@ static const dt_expr *bind_cast(dt_binder *binder, const dt_expr *operand, dt_ty
     }
     dt_function *cast = dt_arena_alloc(binder->arena, 1, sizeof *cast);
     if (!cast) return dt_bind_no_memory(binder);
-    *cast = (dt_function){.names = variant == DT_CAST_OR_FAIL ? "cast" : "try_cast", .variant = variant, .kernel = convert};
+    *cast =
+        (dt_function){.names = variant == DT_CAST_OR_FAIL ? "cast" : "try_cast", .variant = variant, .kernel = convert};
     if (variant != DT_CAST_OR_FAIL || always_converts(from, type)) cast->flags = DT_NEVER_FAILS;
     return dt_bind_kernel(binder, cast, type, &operand, 1, NULL);
 }

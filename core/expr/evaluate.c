@@ -62,7 +62,8 @@ static DT_NO_INLINE dt_vector *evaluate_wide_call(dt_evaluation *evaluation, con
         return NULL;
     }
     dt_vector **operands = dt_alloc(evaluation->memory, expr->operand_count * sizeof *operands);
-    dt_vector *result = operands ? evaluate_call(evaluation, expr, rows, count, operands) : dt_evaluation_no_memory(evaluation);
+    dt_vector *result =
+        operands ? evaluate_call(evaluation, expr, rows, count, operands) : dt_evaluation_no_memory(evaluation);
     dt_free(operands);
     return result;
 }

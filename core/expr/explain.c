@@ -56,7 +56,8 @@ static dt_slice name_of(const dt_expr *expr) {
 static bool is_operator(const dt_expr *expr) {
     if (!expr->operand_count || expr->kind == DT_EXPR_CASE) return false;
     dt_slice name = name_of(expr);
-    return (!dt_ascii_is_letter(name.data[0]) && name.data[0] != '[') || dt_names_include("and,or,not,like,in,is null", name);
+    return (!dt_ascii_is_letter(name.data[0]) && name.data[0] != '[') ||
+           dt_names_include("and,or,not,like,in,is null", name);
 }
 
 static void append_operand(dt_string *text, const dt_expr *parent, uint32_t position, size_t stop) {

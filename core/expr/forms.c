@@ -25,8 +25,9 @@ static const dt_expr *by_value(dt_binder *binder, const dt_expr *operand) {
 
 static const dt_expr *bind_distinct(dt_binder *binder, const dt_expr **operands, uint32_t count) {
     const dt_expr *differ = dt_bind_comparison(binder, "<>", operands[0], operands[1]);
-    const dt_expr *one_is_null = dt_bind_binary(binder, "<>", dt_bind_unary(binder, "is null", by_value(binder, operands[0])),
-                                                dt_bind_unary(binder, "is null", by_value(binder, operands[1])));
+    const dt_expr *one_is_null =
+        dt_bind_binary(binder, "<>", dt_bind_unary(binder, "is null", by_value(binder, operands[0])),
+                       dt_bind_unary(binder, "is null", by_value(binder, operands[1])));
     return dt_bind_branch(binder, DT_EXPR_COALESCE, (const dt_expr *[]){differ, one_is_null}, count);
 }
 
@@ -41,7 +42,8 @@ static const dt_expr *bind_ilike(dt_binder *binder, const dt_expr **operands, ui
 
 const dt_expr *dt_bind_condition(dt_binder *binder, const dt_expr *operand) {
     if (!operand) return NULL;
-    if (operand->type == DT_BOOL || operand->type == DT_NULL || operand->type == DT_JSON) return dt_bind_conversion(binder, operand, DT_BOOL);
+    if (operand->type == DT_BOOL || operand->type == DT_NULL || operand->type == DT_JSON)
+        return dt_bind_conversion(binder, operand, DT_BOOL);
     return dt_bind_fail(binder, "a condition must be a bool, but %s is %s; compare it with something",
                         dt_quote(operand->label).text, dt_spell_type(operand->type).text);
 }
@@ -87,7 +89,8 @@ static const dt_expr *bind_extreme(dt_binder *binder, const dt_expr **operands, 
     if (!dt_bind_unify(binder, operands, count, NULL)) return NULL;
     if (operands[0]->type == DT_NULL) return bind_coalesce(binder, operands, count);
     if (!dt_type_needs_key(operands[0]->type, DT_FOR_ORDER)) return pair_up(binder, own_name(binder), operands, count);
-    return pair_up(binder, dt_slice_is(binder->syntax->name, "least") ? "least by key" : "greatest by key", operands, count);
+    return pair_up(binder, dt_slice_is(binder->syntax->name, "least") ? "least by key" : "greatest by key", operands,
+                   count);
 }
 
 static const dt_expr *bind_concat(dt_binder *binder, const dt_expr **operands, uint32_t count) {

@@ -176,7 +176,9 @@ static uint64_t work_of(const dt_vector *vector, uint32_t count) {
     if (!vector->heap) return work;
     uint64_t bytes = 0;
     for (uint32_t i = 0, mask = dt_slot_mask(vector); i < count; i++) bytes += vector->texts[i & mask].size;
-    return work + bytes * (vector->type == DT_JSON || dt_type_is_nested(vector->type) ? 4 : 1); /* Those are read in small steps. */
+    return work + bytes * (vector->type == DT_JSON || dt_type_is_nested(vector->type)
+                               ? 4
+                               : 1); /* Those are read in small steps. */
 }
 
 DT_NO_INLINE dt_vector *dt_evaluate_function(dt_evaluation *evaluation, const dt_expr *expr, dt_vector *const *operands,

@@ -55,7 +55,8 @@ struct dt_function {
 extern const dt_function *const dt_function_tables[];
 extern const dt_function dt_number_functions[], dt_decimal_functions[], dt_compare_functions[], dt_text_functions[],
     dt_split_functions[], dt_like_functions[], dt_letter_case_functions[], dt_time_functions[], dt_interval_functions[],
-    dt_json_functions[], dt_json_value_functions[], dt_json_number_functions[], dt_key_functions[], dt_hash_functions[], dt_zone_functions[];
+    dt_json_functions[], dt_json_value_functions[], dt_json_number_functions[], dt_key_functions[], dt_hash_functions[],
+    dt_zone_functions[];
 
 typedef struct dt_operand {
     const dt_vector *vector;

@@ -5,7 +5,8 @@
 const dt_function *const dt_function_tables[] = {
     dt_number_functions,   dt_decimal_functions, dt_compare_functions,     dt_text_functions,
     dt_split_functions,    dt_like_functions,    dt_letter_case_functions, dt_time_functions,
-    dt_interval_functions, dt_json_functions,    dt_json_value_functions, dt_json_number_functions, dt_key_functions, dt_hash_functions, dt_zone_functions,        NULL,
+    dt_interval_functions, dt_json_functions,    dt_json_value_functions,  dt_json_number_functions,
+    dt_key_functions,      dt_hash_functions,    dt_zone_functions,        NULL,
 };
 
 /* Walks the entries of all tables. Start with {0}. */
@@ -72,7 +73,7 @@ static int cost_of(const dt_function *function, const dt_expr *const *operands, 
         cost += parameter == DT_ANY_EXACT && from == DT_INT64 ? COST_WIDEN : 0;
         if (from == target || from == DT_NULL) continue;
         bool converts = widens(from, target) || (parameter == DT_SPELLED && from != DT_BYTES);
-        cost += converts ? COST_WIDEN
+        cost += converts                                ? COST_WIDEN
                 : from == DT_JSON && target != DT_BYTES ? (target == DT_FLOAT64 ? COST_JSON_FLOAT : COST_JSON_OTHER)
                 : reads_as(operands[i], parameter, &(dt_value){0}, (char[DT_PACKED_MAX]){0}) ? COST_READ
                                                                                              : COST_IMPOSSIBLE;

@@ -109,9 +109,10 @@ static void unwrap(dt_binder *binder, const dt_expr **json, const dt_expr **othe
 /* Exact numbers, and a timestamp_ns and any other time, are compared as they are. But one type is quickest. */
 static const dt_expr *match_constant(dt_binder *binder, const dt_expr *expr, dt_type other) {
     if (expr->kind != DT_EXPR_CONSTANT) return expr;
-    bool is_exact = dt_type_is_datetime(other)
-                        ? dt_datetime_convert(expr->value.integer, expr->type, other, &(int64_t){0}) == DT_TIMESTAMP_EXACT
-                        : dt_decimal_from_value(&expr->value, other, &(dt_int128){0}) == DT_DECIMAL_EXACT;
+    bool is_exact =
+        dt_type_is_datetime(other)
+            ? dt_datetime_convert(expr->value.integer, expr->type, other, &(int64_t){0}) == DT_TIMESTAMP_EXACT
+            : dt_decimal_from_value(&expr->value, other, &(dt_int128){0}) == DT_DECIMAL_EXACT;
     return is_exact ? dt_bind_cast(binder, expr, other, false) : expr;
 }
 

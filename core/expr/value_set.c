@@ -16,7 +16,8 @@ struct dt_value_set {
     dt_type type;
     uint32_t size, slot_count, cleared_count;
     bool has_null;
-    const char *viewed_by; /* The function that the constants have been through, and a subject must go through. Or NULL. */
+    const char
+        *viewed_by;  /* The function that the constants have been through, and a subject must go through. Or NULL. */
     uint64_t digest; /* Of the constants, in their order. */
     uint32_t *slots; /* Linear probing. 0, or the low bits of a hash above a constant's number plus one. */
     uint64_t *words; /* The constants. Of a text, its address, */
@@ -118,7 +119,8 @@ static fit convert_to_key(dt_value_set *set, dt_value *value, char room[DT_PACKE
     bool is_content = is_json && value->type == DT_TEXT && !dt_text_reads_as_json(value->text);
     const char *view = is_number ? "number key" : is_content ? "json content" : "value key";
     if (!is_json && value->type == DT_TEXT) dt_value_read(value, set->type, room);
-    if ((!is_number && !is_content && value->type != set->type) || (set->viewed_by && strcmp(set->viewed_by, view) != 0))
+    if ((!is_number && !is_content && value->type != set->type) ||
+        (set->viewed_by && strcmp(set->viewed_by, view) != 0))
         return NEEDS_COMPARISON;
     if (!is_content) {
         dt_string key = {.memory = set->arena->memory};
@@ -134,7 +136,7 @@ static fit convert_to_key(dt_value_set *set, dt_value *value, char room[DT_PACKE
 
 bool dt_value_set_add(dt_value_set *set, dt_value value) {
     char room[DT_PACKED_MAX];
-    fit outcome = value.is_null || set->type == DT_NULL ? NEVER_EQUAL
+    fit outcome = value.is_null || set->type == DT_NULL           ? NEVER_EQUAL
                   : dt_type_needs_key(set->type, DT_FOR_EQUALITY) ? convert_to_key(set, &value, room)
                                                                   : convert_exactly(&value, set->type, room);
     if (outcome == NEEDS_COMPARISON) return false;

@@ -17,7 +17,7 @@ struct dt_engine {
     struct dt_spill_file *spill_file;
     dt_spillables spillables;
     struct dt_cache_slot *caches;
-    dt_arena arena; /* For what lasts as long as it does. */
+    dt_arena arena;   /* For what lasts as long as it does. */
     size_t own_bytes; /* Of its other blocks, which hold no types. */
     dt_pools pools;
     dt_dispatchers dispatchers;

@@ -81,7 +81,8 @@ void dt_apply(dt_relation *relation, dt_logical *node);
 void dt_apply_computed(dt_verb_call *verb, int side);
 /* Puts `node` on both inputs, with what has been computed for them. */
 void dt_apply_to_both(dt_verb_call *verb, dt_logical *node);
-/* A loop that binds the arguments under `key` over the first input, and adds to `keys` the columns that are compared for them. */
+/* A loop that binds the arguments under `key` over the first input, and adds to `keys` the columns that are compared
+ * for them. */
 void dt_bind_keys(dt_verb_call *verb, const char *key, dt_key_use use, dt_keys *keys);
 
 void dt_name_column(dt_logical_plan *plan, dt_scope *scope, dt_slice name, uint32_t id);

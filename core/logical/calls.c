@@ -98,7 +98,8 @@ uint32_t dt_add_plain_call(dt_logical_plan *plan, dt_calls_node *node, const cha
                                                            {field.type},
                                                            .label = column ? field.name : dt_slice_of("count(*)")}},
                             .arguments = {column}};
-    if (plan->status != DT_OK || !dt_logical_check(plan, dt_aggregate_bind(plan->context->memory, &call.spec.call, plan->context->error)))
+    if (plan->status != DT_OK ||
+        !dt_logical_check(plan, dt_aggregate_bind(plan->context->memory, &call.spec.call, plan->context->error)))
         return 0;
     return define_result(plan, node, call);
 }
@@ -111,7 +112,8 @@ dt_status dt_stand_for_column(dt_logical_plan *plan, uint32_t id, const dt_expr 
 /* The terms that a decimal holds are summed exactly, and only the others as floats. */
 static const dt_expr *sum_json(dt_logical_plan *plan, dt_calls_node *node, dt_compute_node **inputs,
                                const dt_bound_call *bound) {
-    const dt_expr *terms = dt_column_reference(plan, dt_compute(plan, inputs, bound->spec.call.label, bound->arguments[0]));
+    const dt_expr *terms =
+        dt_column_reference(plan, dt_compute(plan, inputs, bound->spec.call.label, bound->arguments[0]));
     const dt_expr *sums[2];
     for (int is_float = 0; is_float < 2; is_float++) {
         dt_bound_call part = *bound;
@@ -125,7 +127,8 @@ static const dt_expr *sum_json(dt_logical_plan *plan, dt_calls_node *node, dt_co
 
 dt_status dt_stand_for_call(dt_logical_plan *plan, dt_calls_node *node, dt_compute_node **inputs,
                             const dt_bound_call *bound, const dt_expr **out) {
-    if (bound->spec.call.function != dt_aggregate_find(dt_slice_of("sum")) || !dt_expr_is_json_number(bound->arguments[0]))
+    if (bound->spec.call.function != dt_aggregate_find(dt_slice_of("sum")) ||
+        !dt_expr_is_json_number(bound->arguments[0]))
         return dt_stand_for_column(plan, dt_add_call(plan, node, inputs, bound), out);
     dt_logical_has(plan, *out = sum_json(plan, node, inputs, bound));
     return plan->status;

@@ -18,8 +18,8 @@ dt_status dt_bind_aggregate_call(dt_binding *rows, const dt_syntax *syntax, dt_b
 uint32_t dt_add_call(dt_logical_plan *plan, dt_calls_node *node, dt_compute_node **inputs, const dt_bound_call *bound);
 /* The same for `function(column)`, or for count(*) with column 0. */
 uint32_t dt_add_plain_call(dt_logical_plan *plan, dt_calls_node *node, const char *function, uint32_t column);
-/* For the end of an intercept: these set `*out` to the column, or add the call and set it to its result. They return the
- * plan's status. */
+/* For the end of an intercept: these set `*out` to the column, or add the call and set it to its result. They return
+ * the plan's status. */
 dt_status dt_stand_for_column(dt_logical_plan *plan, uint32_t id, const dt_expr **out);
 dt_status dt_stand_for_call(dt_logical_plan *plan, dt_calls_node *node, dt_compute_node **inputs,
                             const dt_bound_call *bound, const dt_expr **out);

@@ -32,7 +32,8 @@ uint32_t dt_compute(dt_logical_plan *plan, dt_compute_node **node, dt_slice name
 
 uint32_t dt_compute_key(dt_logical_plan *plan, dt_compute_node **node, uint32_t id, dt_key_use use) {
     if (!id || !dt_type_needs_key(plan->columns[id].field.type, use)) return id;
-    return dt_compute(plan, node, plan->columns[id].field.name, dt_expr_key(plan->lasting, dt_column_reference(plan, id), use));
+    return dt_compute(plan, node, plan->columns[id].field.name,
+                      dt_expr_key(plan->lasting, dt_column_reference(plan, id), use));
 }
 
 /* From the last, since a column may be read by a later one alone. */

@@ -27,7 +27,8 @@ static dt_type element_type(dt_verb_call *verb, dt_type list, dt_type wanted) {
     if (dt_type_id(list) == DT_MAP) {
         const dt_member *members = dt_type_nested(list)->members;
         dt_member fields[] = {{dt_slice_of("key"), members[0].type}, {dt_slice_of("value"), members[1].type}};
-        dt_logical_check(plan, dt_nested_type_new(plan->context->memory, DT_STRUCT, fields, 2, &entry, plan->context->error));
+        dt_logical_check(plan,
+                         dt_nested_type_new(plan->context->memory, DT_STRUCT, fields, 2, &entry, plan->context->error));
     } else {
         plan->status = dt_syntax_fail(verb->item.syntax, plan->context->error,
                                       "explode takes a list, a map or a JSON array, not %s", dt_spell_type(list).text);
@@ -61,8 +62,10 @@ static void apply_explode(dt_verb_call *verb, dt_explode_node *explode, const dt
     dt_logical_plan *plan = verb->plan;
     dt_relation *relation = &verb->inputs[0];
     dt_type wanted = DT_NULL;
-    dt_slice type_name = dt_options_text(verb->arguments, "type", ""), index = dt_options_text(verb->arguments, "index", "");
-    if (type_name.size && !dt_logical_check(plan, dt_type_parse(plan->context->memory, type_name, &wanted, plan->context->error)))
+    dt_slice type_name = dt_options_text(verb->arguments, "type", ""),
+             index = dt_options_text(verb->arguments, "index", "");
+    if (type_name.size &&
+        !dt_logical_check(plan, dt_type_parse(plan->context->memory, type_name, &wanted, plan->context->error)))
         return;
     dt_field element = {dt_item_name(verb, &relation->scope), .type = element_type(verb, dt_expr_type(list), wanted)};
     read_list(verb, &explode->node, list);

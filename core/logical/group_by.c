@@ -71,7 +71,8 @@ void dt_verb_aggregate(dt_verb_call *verb) {
         *groups = (group_binding){{plan->lasting, &verb->syntax, keys, .fuel = plan->fuel, .level = DT_OVER_GROUPS,
                                    .intercept = intercept_groups, .aggregate_name = dt_aggregate_name},
                                   verb,
-                                  verb->computed[0] != NULL, groups->key_values};
+                                  verb->computed[0] != NULL,
+                                  groups->key_values};
     }
     while (dt_next_item(verb, "expr", DT_ITEM_NAMED, NULL)) {
         uint32_t id = dt_compute(plan, &verb->computed[1], verb->item.name, dt_bind_item(verb, &groups->binding));

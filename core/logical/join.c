@@ -144,7 +144,8 @@ static void merge_key_columns(dt_verb_call *verb, dt_join_kind kind, const join_
     if (kind == DT_JOIN_FULL) {
         /* Keys that match and have no common type are JSON and a scalar. */
         if (!dt_find_common_type(plan, dt_expr_type(left->expr), dt_expr_type(value), &common)) common = DT_JSON;
-        value = dt_expr_coalesce(arena, dt_expr_convert(arena, left->expr, common), dt_expr_convert(arena, value, common));
+        value =
+            dt_expr_coalesce(arena, dt_expr_convert(arena, left->expr, common), dt_expr_convert(arena, value, common));
     }
     dt_name_or_replace_column(plan, &verb->inputs[DT_LEFT].scope, left->name,
                               dt_compute(plan, &verb->computed[0], left->name, value));

@@ -139,7 +139,8 @@ static uint32_t group_side(dt_verb_call *verb, int side, dt_keys keys, bool all)
     aggregate->node.grouping_keys = keys.count;
     dt_field *shown = verb->names[0].columns.fields;
     for (uint32_t i = 0; side == DT_LEFT && i < keys.count; i++)
-        if (shown[i].id != keys.items[i].column) shown[i].id = dt_add_plain_call(verb->plan, aggregate, "first", shown[i].id);
+        if (shown[i].id != keys.items[i].column)
+            shown[i].id = dt_add_plain_call(verb->plan, aggregate, "first", shown[i].id);
     dt_apply(&verb->inputs[side], &aggregate->node);
     return all ? dt_add_plain_call(verb->plan, aggregate, "count", 0) : 0;
 }

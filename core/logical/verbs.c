@@ -105,10 +105,11 @@ static const dt_verb verbs[] = {
      BY_HAND("cogroup(other, {on}, fn)", "Calls a function for each key that either side has.")},
     {"explode", 1, RULES(EXPRESSION("expr"), FLAG("outer"), TEXT("index"), TEXT("type")), "expr",
      .bind = dt_verb_explode,
-     METHOD("expr {index?}", "One row for each element of a list, map or JSON array, as in \"tags as tag\".\n"
-                             "`outer` keeps a row whose list is empty or NULL, with a NULL element.\n"
-                             "`index` names a column for the element's position, from 0. True names it \"index\".\n"
-                             "`type` casts the elements. Those of a JSON array are `json`, and those of a map are structs.")},
+     METHOD("expr {index?}",
+            "One row for each element of a list, map or JSON array, as in \"tags as tag\".\n"
+            "`outer` keeps a row whose list is empty or NULL, with a NULL element.\n"
+            "`index` names a column for the element's position, from 0. True names it \"index\".\n"
+            "`type` casts the elements. Those of a JSON array are `json`, and those of a map are structs.")},
 };
 
 const dt_verb dt_inlet_verb = {"inlet", .open = dt_open_inlet};

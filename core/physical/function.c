@@ -150,8 +150,7 @@ static dt_node *call_on_groups(dt_lowering *lowering, const dt_function_node *fu
     if (moves_rows && input->distribution.is_ordered && !plan->settings.is_for_cluster)
         input->distribution.task_count = 1;
     model.takes = GROUPS_IN_CHUNKS;
-    if (moves_rows && can_combine(function) && plan->settings.combine)
-        input = new_function(plan, input, model);
+    if (moves_rows && can_combine(function) && plan->settings.combine) input = new_function(plan, input, model);
     model.takes = SORTED_GROUPS;
     input = dt_node_sort_as_built(plan, dt_node_bring_together(plan, input, keys), function->node.keys);
     dt_node *node = give_results(lowering, function, new_function(plan, input, model));

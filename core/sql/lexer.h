@@ -23,7 +23,9 @@ typedef struct dt_token {
 dt_token dt_token_read(const char *at, const char *end);
 /* Whether it is this symbol, or this word in any letter case. */
 bool dt_token_is(dt_token token, const char *text);
-static inline bool dt_token_is_name(dt_token token) { return token.kind == DT_TOKEN_WORD || token.kind == DT_TOKEN_QUOTED; }
+static inline bool dt_token_is_name(dt_token token) {
+    return token.kind == DT_TOKEN_WORD || token.kind == DT_TOKEN_QUOTED;
+}
 /* Whether a name can be written without quotes. */
 bool dt_is_bare_name(dt_slice name);
 

@@ -8,7 +8,8 @@ static dt_syntax *finish_list(dt_parser *parser, dt_syntax *call, const dt_list_
 }
 
 dt_syntax *dt_parse_list_literal(dt_parser *parser) {
-    return finish_list(parser, dt_parser_call(parser, "list_value", dt_parser_take(parser).text.data), &dt_comma_list, "]");
+    return finish_list(parser, dt_parser_call(parser, "list_value", dt_parser_take(parser).text.data), &dt_comma_list,
+                       "]");
 }
 
 static dt_syntax *parse_name_or_value(dt_parser *parser) {

@@ -212,7 +212,8 @@ static dt_syntax *parse_column(dt_parser *parser) {
     bool bare = parser->token.kind == DT_TOKEN_WORD;
     column->name = dt_parser_take_text(parser);
     column = dt_parser_finish(parser, column);
-    while (column && bare && column->depth < MOST_DOTS && dt_token_is(parser->token, ".") && dt_parser_peek(parser).kind == DT_TOKEN_WORD)
+    while (column && bare && column->depth < MOST_DOTS && dt_token_is(parser->token, ".") &&
+           dt_parser_peek(parser).kind == DT_TOKEN_WORD)
         column = extend_name(parser, column);
     return column;
 }

@@ -169,7 +169,8 @@ static DT_NO_INLINE bool next_item(converter *c, items *from, dt_value *name, dt
         return dt_elements_next(&from->elements, item);
     }
     dt_json_value key, json;
-    if (!(from->have_names ? dt_json_next_member(&from->scanner, &key, &json) : dt_json_next_element(&from->scanner, &json)))
+    if (!(from->have_names ? dt_json_next_member(&from->scanner, &key, &json)
+                           : dt_json_next_element(&from->scanner, &json)))
         return false;
     if (from->have_names) *name = (dt_value){DT_JSON, .text = {key.text, key.size}};
     *item = json_value(json);

@@ -7,7 +7,19 @@
 #include "base/utf8.h"
 #include "types/key.h"
 
-enum { IS_FALSE = 2, IS_TRUE, MINUS_INFINITY, NEGATIVE, ZERO, POSITIVE, PLUS_INFINITY, NOT_A_NUMBER, STRING, ARRAY, OBJECT };
+enum {
+    IS_FALSE = 2,
+    IS_TRUE,
+    MINUS_INFINITY,
+    NEGATIVE,
+    ZERO,
+    POSITIVE,
+    PLUS_INFINITY,
+    NOT_A_NUMBER,
+    STRING,
+    ARRAY,
+    OBJECT
+};
 
 static void append_tag(dt_string *key, uint8_t tag) { dt_string_append(key, (dt_slice){(const char *)&tag, 1}); }
 

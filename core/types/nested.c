@@ -62,7 +62,8 @@ static dt_status add_type(dt_memory *memory, int32_t id, dt_slice name, const dt
         if (dt_type_is_nested(members[i].type)) depth = DT_MAX(depth, dt_type_nested(members[i].type)->depth + 1);
     if (!count) return dt_fail(error, DT_BAD_OPTION, "a struct needs at least one field");
     if (id == DT_MAP && dt_type_is_nested(members[0].type)) /* JSON and the hosts' own maps have no such keys. */
-        return dt_fail(error, DT_BAD_OPTION, "the key of a map cannot be %s; use a list of structs instead", dt_spell_type(members[0].type).text);
+        return dt_fail(error, DT_BAD_OPTION, "the key of a map cannot be %s; use a list of structs instead",
+                       dt_spell_type(members[0].type).text);
     if (depth > DT_MAX_TYPE_DEPTH || name.size > DT_MAX_TYPE_NAME_BYTES) {
         return dt_fail(error, DT_BAD_OPTION,
                        "a type may be nested %d deep, and take %d bytes to write out; use json for a larger one",
@@ -104,7 +105,8 @@ dt_status dt_nested_type_new(dt_memory *memory, int32_t id, const dt_member *mem
 static DT_ALWAYS_INLINE bool take_element(dt_elements *elements, dt_slice *bytes) {
     const uint8_t *at = (const uint8_t *)elements->rest.data, *end = at + elements->rest.size;
     uint64_t count = *at & 127;
-    for (unsigned shift = 7; *at++ >= 128 && at < end && shift < 35; shift += 7) count |= (uint64_t)(*at & 127) << shift;
+    for (unsigned shift = 7; *at++ >= 128 && at < end && shift < 35; shift += 7)
+        count |= (uint64_t)(*at & 127) << shift;
     size_t size = (size_t)DT_MIN(count - (count > 0), (uint64_t)(end - at));
     *bytes = (dt_slice){(const char *)at, size};
     elements->rest = (dt_slice){(const char *)at + size, (size_t)(end - at) - size};

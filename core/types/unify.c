@@ -43,7 +43,8 @@ uint32_t dt_struct_match(const dt_nested_type *type, uint32_t field, const dt_ne
 
 dt_status dt_type_unify(dt_type a, dt_type b, dt_type *common, dt_error *error) {
     int32_t id = dt_type_id(a);
-    if (a == b || id != dt_type_id(b) || !dt_type_is_nested(a)) return dt_type_common(a, b, common) ? DT_OK : DT_BAD_DATA;
+    if (a == b || id != dt_type_id(b) || !dt_type_is_nested(a))
+        return dt_type_common(a, b, common) ? DT_OK : DT_BAD_DATA;
     dt_status status = unify_members(id, dt_type_nested(a), dt_type_nested(b), common, error);
     if (status != DT_BAD_DATA || id != DT_LIST) return status;
     *common = DT_JSON;

@@ -178,11 +178,11 @@ function Dataset:cache(level)
 end
 
 ---@class dovetail.ExplodeOptions
----@field outer? boolean `outer` keeps a row whose array is empty or NULL, with a NULL element.
+---@field outer? boolean `outer` keeps a row whose list is empty or NULL, with a NULL element.
 ---@field index? string|boolean `index` names a column for the element's position, from 0. True names it "index".
----@field type? string `type` casts the elements. They are `text` from `string_split`, and otherwise `json`.
+---@field type? string `type` casts the elements. Those of a JSON array are `json`, and those of a map are structs.
 
----One row for each element of a JSON array, as in "tags as tag".
+---One row for each element of a list, map or JSON array, as in "tags as tag".
 ---@param expression dovetail.Expression
 ---@param settings? dovetail.ExplodeOptions
 ---@return dovetail.Dataset

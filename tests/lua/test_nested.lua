@@ -17,7 +17,10 @@ function test_a_column_with_a_dot_in_its_name_wins_over_a_field()
     ["user.tags[-1]"] = 2,
   })
   lu.assertEquals(ROW:select("{'a': id} as made", "made.a as v"):collect()[1].v, 1)
-  lu.assertEquals(ROW:group_by("user as u"):agg("user.plan as p", "u.tags[1] as t"):drop("u"):collect()[1], { p = "pro", t = "x" })
+  lu.assertEquals(
+    ROW:group_by("user as u"):agg("user.plan as p", "u.tags[1] as t"):drop("u"):collect()[1],
+    { p = "pro", t = "x" }
+  )
   lu.assertNil(value_of(ROW, "user" .. (".a"):rep(1000)))
 end
 
@@ -37,7 +40,9 @@ function test_a_mistake_is_named()
     ["list_sort([id], 'up')"] = "'asc' or 'desc'",
     [("["):rep(65) .. "id" .. ("]"):rep(65)] = "nested 64 deep",
   } do
-    fails("bad_expression", function() value_of(ROW, expression) end, part)
+    fails("bad_expression", function()
+      value_of(ROW, expression)
+    end, part)
   end
   for expression, part in pairs {
     ["map {id: 1, 1: 2}"] = "a key twice",
@@ -45,7 +50,9 @@ function test_a_mistake_is_named()
     ["map([1, 2], [id])"] = "as many values as keys",
     ["user.tags::int64[]"] = '"x" does not fit int64',
   } do
-    fails("bad_data", function() value_of(ROW, expression) end, part)
+    fails("bad_data", function()
+      value_of(ROW, expression)
+    end, part)
   end
   lu.assertNil(value_of(ROW, "try_cast(user.tags as int64[])"))
 end
@@ -58,7 +65,7 @@ function test_a_list_serves_where_json_or_text_does()
     ["p ->> '$[0]'"] = "a",
     ["json_array_length(p)"] = 2,
     ["p || '!'"] = '["a","b"]!',
-    ["p = '[\"a\",\"b\"]'"] = true,
+    ['p = \'["a","b"]\''] = true,
     ["p ilike '%\"A\"%'"] = true,
     ["coalesce(p, 'none')"] = '["a","b"]',
   } do
@@ -75,7 +82,10 @@ function test_the_type_of_an_element_is_that_of_the_value()
     lu.assertEquals(column(dataset:collect(), "p"), { "a", "b" })
   end
   local holes = dt.range(3):explode("[id, null][:id] as n", { outer = true, index = "at" })
-  lu.assertEquals((holes:collect()), { { id = 0 }, { id = 1, n = 1, at = 0 }, { id = 2, n = 2, at = 0 }, { id = 2, at = 1 } })
+  lu.assertEquals(
+    (holes:collect()),
+    { { id = 0 }, { id = 1, n = 1, at = 0 }, { id = 2, n = 2, at = 0 }, { id = 2, at = 1 } }
+  )
 end
 
 function test_a_month_and_thirty_days_are_one_key()
@@ -84,7 +94,12 @@ function test_a_month_and_thirty_days_are_one_key()
     lu.assertEquals(rows:distinct("span"):count(), 1)
     lu.assertEquals(rows:join(rows, { on = "span" }):count(), 16)
     lu.assertEquals(column(rows:sort("span"):collect(), "id"), { 0, 1, 2, 3 })
-    for _, call in ipairs { "count(distinct span)", "approx_count_distinct(span)", "len(list(distinct span))", "count(distinct hash(span))" } do
+    for _, call in ipairs {
+      "count(distinct span)",
+      "approx_count_distinct(span)",
+      "len(list(distinct span))",
+      "count(distinct hash(span))",
+    } do
       lu.assertEquals(rows:agg(call .. " as n"):collect()[1].n, 1, call)
     end
   end
@@ -104,7 +119,9 @@ function test_functions_get_equal_json_as_one_group()
     emit { n = 10 * count(left) + count(right) }
   end)
   lu.assertEquals(column(met:sort("n"):collect(), "n"), { 10, 21 })
-  local totals = rows:group_by("k"):reduce(function(a, b) return { k = a.k, id = a.id + b.id } end)
+  local totals = rows:group_by("k"):reduce(function(a, b)
+    return { k = a.k, id = a.id + b.id }
+  end)
   lu.assertEquals(column(totals:sort("id"):collect(), "id"), { 1, 2 })
 end
 
@@ -113,7 +130,9 @@ function test_large_values_fit_the_least_budget_or_are_refused()
   local long = dt.range(200000):agg("list(id * 7919 % 30000) as l")
   local sorted = long:select("list_sort(l)[-1] as last", "len(list_distinct(l)) as n"):collect(small)
   lu.assertEquals(sorted[1], { last = 29999, n = 30000 })
-  fails("bad_data", function() long:select("l || l"):collect(small) end, "an eighth of the memory limit")
+  fails("bad_data", function()
+    long:select("l || l"):collect(small)
+  end, "an eighth of the memory limit")
   local wide = "[" .. ("id + 1, "):rep(2000) .. "0]"
   lu.assertEquals(dt.range(2000):agg(("sum(%s[2000]) as n"):format(wide)):collect(small)[1].n, 2001000)
 end

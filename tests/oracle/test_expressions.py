@@ -292,7 +292,10 @@ class Expressions(unittest.TestCase):
             *["replace(s, t, pattern)", "replace(s, 'a', '')", "replace(s, 'ab', s)", "concat(s, k, null, d)"],
             *["split_part(s, t, k)", "split_part(s, ',', 2)", "contains(s, 'aab')"],
             *[
-                (f"string_split(s, {by})::json", f"case when s || {by} is not null then to_json(string_split(s, {by})) end")
+                (
+                    f"string_split(s, {by})::json",
+                    f"case when s || {by} is not null then to_json(string_split(s, {by})) end",
+                )
                 for by in ["' '", "'a'", "'ab'", "''", "t"]
             ],
         )

@@ -90,7 +90,13 @@ def draw_row(dice, number):
         some(lambda: dice.choice(["1969-12-31", "1970-01-01", "2026-01-31"]), 3),
     ]
     spelled = [None if value is None else json.dumps(value) for value in values]
-    return [number, maybe(dice.randint(-5, 5)), maybe(dice.randint(-5, 5)), dice.choice(["a", "b", "é", None]), *spelled]
+    return [
+        number,
+        maybe(dice.randint(-5, 5)),
+        maybe(dice.randint(-5, 5)),
+        dice.choice(["a", "b", "é", None]),
+        *spelled,
+    ]
 
 
 ITEM = "struct(sku text, price decimal(4,2), sizes bigint[])"
@@ -212,7 +218,10 @@ def jobs_keyed_by(key):
         (f"{first_ids}:sort('first')", f"select v, min(id) as first from {ids} group by v order by first"),
         (f"{narrow}:repartition(5, 'v'):select('v'):distinct():sort('v')", f"select distinct v from {ids} order by v"),
         (f"{narrow}:distinct('v'):select('id')", f"select min(id) as id from {ids} group by v order by id"),
-        (f"{narrow}:group_by('i'):agg({named[1]}):sort('i')", f"select i, {', '.join(calls)} from {ids} group by i order by i"),
+        (
+            f"{narrow}:group_by('i'):agg({named[1]}):sort('i')",
+            f"select i, {', '.join(calls)} from {ids} group by i order by i",
+        ),
         (f"{narrow}:select({named[0]})", f"select {', '.join(windows)} from {ids} order by id"),
         (
             f"{narrow}:join({first_ids}, {{ on = 'v' }}):sort('id'):select('id', 'first')",
@@ -248,7 +257,7 @@ class Spills(AgainstDuckDB):
     row_count = 14000
 
     def test_keys_that_do_not_fit_in_memory(self):
-        self.agree(jobs_keyed_by('{a: floats, b: lpad(s, 300, s), c: [k, i]}'))
+        self.agree(jobs_keyed_by("{a: floats, b: lpad(s, 300, s), c: [k, i]}"))
         self.assertGreater(self.spilled, 5)
 
 
@@ -265,7 +274,9 @@ def draw_json(dice, depth=0):
 
     kind, comma = dice.random() * (0.7 if depth > 1 else 1), dice.choice([",", " , "])
     if kind < 0.7:
-        return dice.choice(NUMBERS) if kind < 0.4 else string() if kind < 0.6 else dice.choice(["null", "true", "false"])
+        return (
+            dice.choice(NUMBERS) if kind < 0.4 else string() if kind < 0.6 else dice.choice(["null", "true", "false"])
+        )
     if kind < 0.85:
         return f"[{comma.join(draw_json(dice, depth + 1) for _ in range(dice.randint(0, 2)))}]"
     names = dice.sample([dice.choice(['"a"', '"\\u0061"']), '"b"', '"ab"'], dice.randint(0, 3))
@@ -316,7 +327,7 @@ class JsonByValue(Jobs):
                 (self.spellings[groups[value][0]], len(groups[value])) for value in sorted(groups)
             ],
             "rows:group_by('j'):agg('count(distinct hash(j)) as n'):agg('max(n)')": [1],
-            "rows:repartition(7, 'j'):with('partition_id() as p'):group_by('j'):agg('max(p) - min(p) as d'):agg('max(d)')": [0],
+            "rows:repartition(7, 'j'):with('partition_id() as p'):distinct('j', 'p'):agg('count(*)')": [len(groups)],
             "rows:agg('count(distinct j)', 'arg_max(id, j)', 'min(j)::text')": [
                 (len(groups) - 1, max(valued, key=ranks.__getitem__), "false")
             ],
@@ -346,7 +357,9 @@ class JsonByValue(Jobs):
         cent = Decimal("0.01")
         expressions = {
             "o.paid * o.n + 0.1": each(lambda paid, n: paid * n + Decimal("0.1"), "paid", "n"),
-            "round(o.paid * 1.19, 2)": each(lambda paid: (paid * Decimal("1.19")).quantize(cent, ROUND_HALF_UP), "paid"),
+            "round(o.paid * 1.19, 2)": each(
+                lambda paid: (paid * Decimal("1.19")).quantize(cent, ROUND_HALF_UP), "paid"
+            ),
             "abs(-o.paid) % o.n": each(lambda paid, n: abs(paid) % n, "paid", "n"),
             "o.id % 10": each(lambda number: number % 10, "id"),
             "o.id = 9007199254740993": each(lambda number: number == 2**53 + 1, "id"),
@@ -401,7 +414,9 @@ class JsonByValue(Jobs):
             "filter('o.plan > 1')": "cannot compare json that is no number with a number",
             "select('list_sort(o)')": "does not fit list(json)",
         }
-        for (job, part), outcome in zip(failures.items(), self.outcomes([f"rows:{job}" for job in failures]), strict=True):
+        for (job, part), outcome in zip(
+            failures.items(), self.outcomes([f"rows:{job}" for job in failures]), strict=True
+        ):
             self.assertIn(part, outcome, job)
 
 

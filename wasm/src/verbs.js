@@ -165,10 +165,10 @@ export class Verbs {
   }
 
   /**
-   * One row for each element of a JSON array, as in "tags as tag".
-   * `outer` keeps a row whose array is empty or NULL, with a NULL element.
+   * One row for each element of a list, map or JSON array, as in "tags as tag".
+   * `outer` keeps a row whose list is empty or NULL, with a NULL element.
    * `index` names a column for the element's position, from 0. True names it "index".
-   * `type` casts the elements. They are `text` from `string_split`, and otherwise `json`.
+   * `type` casts the elements. Those of a JSON array are `json`, and those of a map are structs.
    * @param {Expression} expression
    * @param {ExplodeOptions} [options]
    */

@@ -28,7 +28,8 @@ static const dt_expr *bind_length(dt_binder *binder, const dt_expr **operands, u
 }
 
 static const dt_expr *bind_size(dt_binder *binder, const dt_expr **operands, uint32_t count) {
-    const dt_expr *subject = dt_type_id(operands[0]->type) == DT_MAP ? operands[0] : dt_bind_as(binder, DT_LIST, operands[0]);
+    const dt_expr *subject =
+        dt_type_id(operands[0]->type) == DT_MAP ? operands[0] : dt_bind_as(binder, DT_LIST, operands[0]);
     return dt_bind_kernel(binder, &counting, DT_INT64, &subject, count, NULL);
 }
 
@@ -58,7 +59,8 @@ static const dt_expr *bind_index(dt_binder *binder, const dt_expr *index) {
     if (index->type == DT_INT64 || index->type == DT_NULL || index->type == DT_JSON)
         return dt_bind_conversion(binder, index, DT_INT64);
     const char *cure = index->type == DT_TEXT ? "pick an element first, as in items[1].sku" : "cast it to int64";
-    return dt_bind_fail(binder, "a list is indexed by an integer, not by %s; %s", dt_spell_type(index->type).text, cure);
+    return dt_bind_fail(binder, "a list is indexed by an integer, not by %s; %s", dt_spell_type(index->type).text,
+                        cure);
 }
 
 /* An element of a list of texts is taken as it is, and not by way of the list's JSON. */
@@ -112,7 +114,8 @@ static const dt_expr *bind_field(dt_binder *binder, const dt_expr **operands) {
     static const dt_function function = {"[]", .flags = DT_NEVER_FAILS, .kernel = field};
     const dt_nested_type *type = dt_type_nested(operands[0]->type);
     if (!dt_expr_is_text_constant(operands[1]) || operands[1]->value.is_null)
-        return dt_bind_fail(binder, "a struct's field is chosen by a name that is the same for all rows, as in user.plan");
+        return dt_bind_fail(binder,
+                            "a struct's field is chosen by a name that is the same for all rows, as in user.plan");
     dt_suggestion suggestion = {.wrong = operands[1]->value.text};
     uint32_t at = dt_struct_find(type, suggestion.wrong, 0);
     if (at < type->count) return dt_bind_kernel(binder, &function, type->members[at].type, operands, 2, NULL);
@@ -181,7 +184,8 @@ static const dt_expr *bind_search(dt_binder *binder, const dt_function *function
     members[0].type = alike[1]->type;
     dt_type type = dt_bind_nested_type(binder, id, members, id == DT_MAP ? 2 : 1);
     alike[0] = type ? dt_bind_cast(binder, container, type, false) : NULL;
-    return dt_bind_kernel(binder, function, function->variant == ITS_VALUE ? members[1].type : function->result, alike, 2, NULL);
+    return dt_bind_kernel(binder, function, function->variant == ITS_VALUE ? members[1].type : function->result, alike,
+                          2, NULL);
 }
 
 static const dt_expr *bind_contains(dt_binder *binder, const dt_expr **operands, uint32_t count) {
@@ -195,7 +199,8 @@ static const dt_expr *bind_contains(dt_binder *binder, const dt_expr **operands,
 
 /* It can find a NULL. */
 static const dt_expr *bind_position(dt_binder *binder, const dt_expr **operands, uint32_t count) {
-    static const dt_function function = {"list_position", DT_INT64, .flags = DT_NEVER_FAILS | DT_SEES_NULLS, WHERE, search};
+    static const dt_function function = {"list_position", DT_INT64, .flags = DT_NEVER_FAILS | DT_SEES_NULLS, WHERE,
+                                         search};
     (void)count;
     return bind_search(binder, &function, dt_bind_as(binder, DT_LIST, operands[0]), operands[1]);
 }

@@ -76,7 +76,8 @@ static uint64_t word_of_value(const dt_value *value, dt_string *scratch) {
     if (!dt_type_is_nested(type)) return word_of_text(value->text);
     uint64_t word = 0;
     dt_elements elements = dt_elements_of(type, value->text);
-    for (dt_value element; dt_elements_next(&elements, &element);) word = mix(word ^ mix(word_of_value(&element, scratch)));
+    for (dt_value element; dt_elements_next(&elements, &element);)
+        word = mix(word ^ mix(word_of_value(&element, scratch)));
     return word;
 }
 

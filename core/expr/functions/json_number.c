@@ -37,7 +37,8 @@ static DT_NO_INLINE bool parse_long_number(dt_slice text, const char *point, con
     int64_t places = (point ? stop - point - 1 : 0) - DT_MAX(exponent, -DT_MAX_DECIMAL_DIGITS);
     n->scale = (uint32_t)DT_MIN(DT_MAX(places, 0), DT_MAX_DECIMAL_DIGITS);
     n->is_integer = !point && stop == end;
-    n->is_exact = dt_decimal_parse(text, dt_decimal_type(DT_MAX_DECIMAL_DIGITS, n->scale), &n->digits) == DT_DECIMAL_EXACT;
+    n->is_exact =
+        dt_decimal_parse(text, dt_decimal_type(DT_MAX_DECIMAL_DIGITS, n->scale), &n->digits) == DT_DECIMAL_EXACT;
     return n->is_exact || dt_parse_float64(text.data, text.size, &n->real);
 }
 
@@ -50,7 +51,8 @@ static bool parse_number(dt_slice text, number *n) {
         if (at != point) digits = 10 * digits + (*at - '0');
     }
     if (at < end || at == first) return parse_long_number(text, point, at, n);
-    *n = (number){true, !point, point ? (uint32_t)(end - point - 1) : 0, .digits = dt_int128_of(first > text.data ? -digits : digits)};
+    *n = (number){true, !point, point ? (uint32_t)(end - point - 1) : 0,
+                  .digits = dt_int128_of(first > text.data ? -digits : digits)};
     return true;
 }
 
@@ -62,8 +64,9 @@ static bool read_number(dt_call *call, uint32_t operand, uint32_t row, number *n
         return true;
     }
     char scratch[DT_NUMBER_TEXT_MAX];
-    dt_slice text = type == DT_JSON ? dt_slice_trim(dt_call_text(call, operand, row))
-                                    : (dt_slice){scratch, dt_format_float64(dt_call_float(call, operand, row), scratch)};
+    dt_slice text = type == DT_JSON
+                        ? dt_slice_trim(dt_call_text(call, operand, row))
+                        : (dt_slice){scratch, dt_format_float64(dt_call_float(call, operand, row), scratch)};
     call->evaluation->work += ROW_WORK;
     if (parse_number(text, n)) return true;
     if (dt_slice_is(text, "null")) dt_vector_set_null(call->result, row);
@@ -75,7 +78,8 @@ static void set_result(dt_call *call, uint32_t row, const number *n) {
     double real = call->result->floats[row] = real_of(n);
     if (!n->is_exact || !n->is_integer || fabs(real) < 0x1p53) return;
     dt_int128 digits;
-    if (dt_decimal_from_value(&(dt_value){DT_FLOAT64, .real = real}, dt_decimal_type(DT_MAX_DECIMAL_DIGITS, n->scale), &digits) &&
+    if (dt_decimal_from_value(&(dt_value){DT_FLOAT64, .real = real}, dt_decimal_type(DT_MAX_DECIMAL_DIGITS, n->scale),
+                              &digits) &&
         dt_int128_compare(digits, n->digits) == 0)
         return;
     dt_call_fail(call, row, DT_OVERFLOW, "a float64 would lose digits of this integer",
@@ -108,7 +112,9 @@ static bool combine_exactly(uint32_t operation, number *a, number b) {
     dt_int128 rest;
     switch (operation) {
     case MULTIPLY: return scale <= DT_MAX_DECIMAL_DIGITS && dt_int128_multiply(a->digits, b.digits, &a->digits);
-    case DIVIDE: *a = (number){.real = dt_decimal_to_float(a->digits, 0) / dt_decimal_to_float(b.digits, 0)}; return true;
+    case DIVIDE:
+        *a = (number){.real = dt_decimal_to_float(a->digits, 0) / dt_decimal_to_float(b.digits, 0)};
+        return true;
     case QUOTIENT: a->digits = dt_int128_divide(a->digits, b.digits, &rest); return true;
     case REMAINDER: dt_int128_divide(a->digits, b.digits, &a->digits); return true;
     default: return dt_int128_add(a->digits, operation == ADD ? b.digits : dt_int128_negate(b.digits), &a->digits);

@@ -9,7 +9,8 @@ void dt_call_refuse_json(dt_call *call, uint32_t row, const char *wanted) {
     if (!dt_vector_has_value(call->result, row)) return;
     dt_error problem;
     dt_fail(&problem, DT_BAD_DATA, "expected json that holds %s", wanted);
-    dt_call_fail(call, row, DT_BAD_DATA, problem.message, "cast converts what it can, and try_cast gives NULL for the rest");
+    dt_call_fail(call, row, DT_BAD_DATA, problem.message,
+                 "cast converts what it can, and try_cast gives NULL for the rest");
 }
 
 void dt_call_set_content(dt_call *call, uint32_t row, const dt_json_value *value) {
@@ -50,7 +51,9 @@ static void scalar(dt_call *call) {
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
         dt_value json = dt_call_value(call, 0, i), value;
         dt_json_kind kind = dt_json_peek(json.text).kind;
-        dt_status status = kind == DT_JSON_NULL || is_of_kind(type, kind) ? dt_value_convert(&json, type, 0, &room, &value, NULL) : DT_BAD_DATA;
+        dt_status status = kind == DT_JSON_NULL || is_of_kind(type, kind)
+                               ? dt_value_convert(&json, type, 0, &room, &value, NULL)
+                               : DT_BAD_DATA;
         if (status == DT_OK) dt_call_set_value(call, i, &value);
         if (status == DT_NO_MEMORY) dt_call_no_memory(call);
         if (status != DT_BAD_DATA) continue;

@@ -37,7 +37,8 @@ static void number_key(dt_call *call) {
     char scratch[DT_SPELLING_MAX];
     bool is_json = dt_call_type(call, 0) == DT_JSON;
     for (uint32_t i = 0; !key.failed && dt_call_seek(call, &i); i++) {
-        dt_slice text = is_json ? dt_slice_trim(dt_call_text(call, 0, i)) : dt_vector_spell(call->vectors[0], i, scratch);
+        dt_slice text =
+            is_json ? dt_slice_trim(dt_call_text(call, 0, i)) : dt_vector_spell(call->vectors[0], i, scratch);
         dt_slice number = number_in(text);
         if (number.data) {
             dt_key_append_number(&key, number);

@@ -1,4 +1,5 @@
-/* list.c: functions of a whole list: joining, sorting, and dropping repeats. Elements are copied as they are encoded. */
+/* list.c: functions of a whole list: joining, sorting, and dropping repeats. Elements are copied as they are encoded.
+ */
 /* Optimise: rows */
 #include "base/utf8.h"
 #include "expr/functions/nested.h"

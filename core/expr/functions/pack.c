@@ -31,7 +31,8 @@ const dt_expr *dt_bind_as(dt_binder *binder, int32_t id, const dt_expr *operand)
         return dt_bind_fail(binder, "expected a %s, but %s is %s", dt_type_name(id), dt_quote(operand->label).text,
                             dt_spell_type(operand->type).text);
     dt_type element = is_json ? DT_JSON : DT_NULL;
-    dt_type type = id == DT_LIST ? dt_bind_list_type(binder, element) : map_type(binder, is_json ? DT_TEXT : DT_NULL, element);
+    dt_type type =
+        id == DT_LIST ? dt_bind_list_type(binder, element) : map_type(binder, is_json ? DT_TEXT : DT_NULL, element);
     return type ? dt_bind_cast(binder, operand, type, false) : NULL;
 }
 
@@ -109,7 +110,8 @@ static void zip(dt_call *call) {
         dt_elements keys = dt_call_elements(call, 0, i), values = dt_call_elements(call, 1, i);
         char *start = dt_call_room(call, i, keys.rest.size + values.rest.size), *out = start;
         if (!start) return;
-        while (keys.rest.size && values.rest.size) out = dt_elements_copy_next(&values, dt_elements_copy_next(&keys, out));
+        while (keys.rest.size && values.rest.size)
+            out = dt_elements_copy_next(&values, dt_elements_copy_next(&keys, out));
         if (keys.rest.size || values.rest.size) {
             dt_call_fail(call, i, DT_BAD_DATA, "a map needs as many values as keys", NULL);
         } else {

@@ -109,8 +109,12 @@ static bool plan_columns(pass *plan, dt_arena *arena, const dt_aggregate_spec *s
 
 static void keep_of_repeats(pass *plan, const char *function, uint32_t column) {
     dt_type type = plan->schema.fields[column].type;
-    plan->kept[plan->kept_count++] = (dt_aggregate_call){dt_aggregate_find(dt_slice_of(function)), 1, {type}, .type = type,
-                                                         .arguments = {column}, .filter = DT_NO_COLUMN};
+    plan->kept[plan->kept_count++] = (dt_aggregate_call){dt_aggregate_find(dt_slice_of(function)),
+                                                         1,
+                                                         {type},
+                                                         .type = type,
+                                                         .arguments = {column},
+                                                         .filter = DT_NO_COLUMN};
 }
 
 static bool plan_numbering(pass *plan, dt_arena *arena) {
@@ -136,8 +140,7 @@ static bool plan_own_pass(pass *plan, dt_arena *arena, const dt_aggregate_spec *
     plan->numbers_rows = plan->drops_repeats && dt_aggregate_needs_order(plan->calls);
     if (!plan_columns(plan, arena, spec)) return false;
     if (plan->calls->has_keys) keep_of_repeats(plan, "first", plan->calls->arguments[0]);
-    return (!plan->numbers_rows || plan_numbering(plan, arena)) &&
-           plan_sort(plan, arena, spec->key_count);
+    return (!plan->numbers_rows || plan_numbering(plan, arena)) && plan_sort(plan, arena, spec->key_count);
 }
 
 static bool add_call(pass *plan, dt_arena *arena, const dt_aggregate_call *call, uint32_t first_state) {

@@ -73,7 +73,9 @@ static const char *convert_argument(dt_argument_rule rule, dt_type *type) {
         return is_number || given == DT_BOOL ? NULL : "a number";
     case DT_TAKES_FLOAT:
     case DT_TAKES_FLOAT_OR_TIME: *type = DT_FLOAT64; return is_number ? NULL : "a number";
-    case DT_TAKES_BOOL: *type = DT_BOOL; return given == DT_NULL || given == DT_BOOL || given == DT_JSON ? NULL : "a bool";
+    case DT_TAKES_BOOL:
+        *type = DT_BOOL;
+        return given == DT_NULL || given == DT_BOOL || given == DT_JSON ? NULL : "a bool";
     case DT_TAKES_AS_TEXT: *type = DT_TEXT; break;
     }
     return NULL;
@@ -115,7 +117,8 @@ dt_status dt_aggregate_bind(dt_memory *memory, dt_aggregate_call *call, dt_error
                        function->name, wanted, dt_spell_type(given).text);
     }
     call->type = result_type(function->gives, call->argument_types[0]);
-    if (function->gives == DT_GIVES_LIST) return dt_nested_type_new(memory, DT_LIST, &(dt_member){.type = call->type}, 1, &call->type, error);
+    if (function->gives == DT_GIVES_LIST)
+        return dt_nested_type_new(memory, DT_LIST, &(dt_member){.type = call->type}, 1, &call->type, error);
     if (function->gives == DT_GIVES_TOTAL && dt_type_is_view(call->argument_types[0])) call->function = &long_sum;
     if (call->type == DT_INTERVAL && function->gives != DT_GIVES_ARGUMENT)
         call->function = function->gives == DT_GIVES_TOTAL ? &interval_sum : &interval_mean;

@@ -103,7 +103,8 @@ static dt_poll add_text(runs *self, uint32_t row, dt_fuel *fuel) {
     if (self->kind == DT_RUNS_LIST) {
         dt_element_append(text, &value);
     } else {
-        dt_slice separator = self->call->argument_count > 1 ? dt_text_slice(&argument(self, 1)->texts[row]) : dt_slice_of(",");
+        dt_slice separator =
+            self->call->argument_count > 1 ? dt_text_slice(&argument(self, 1)->texts[row]) : dt_slice_of(",");
         if (self->value_count > 0) dt_string_append(text, separator);
         dt_string_append(text, value.text);
     }
@@ -210,7 +211,8 @@ static dt_poll close_quantile(runs *self, dt_fuel *fuel) {
         dt_batch_free(values);
     }
     pick_neighbours(self, self->latest_values, ranks);
-    dt_quantile_interpolate(result_column(self), self->results->row_count, self->neighbours[0], self->neighbours[1], rank - floor(rank));
+    dt_quantile_interpolate(result_column(self), self->results->row_count, self->neighbours[0], self->neighbours[1],
+                            rank - floor(rank));
     self->latest_values->row_count = 0;
     return DT_POLL_READY;
 }

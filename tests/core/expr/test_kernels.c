@@ -34,8 +34,20 @@ static const char *const texts[] = {
     "  a text of more than thirty-two bytes, with é and 😁  ",
     "[1]",
 };
-static const char *const documents[] = {
-    "1", "null", "\"\"", "[]", "{\"\\u0061\":[1,\"a long string with \\n in it\"]}", "\"1e999\"", "-0.0", "12.50", "1e999", "-1e-999", "9e99999999999999999999", "99999999999999999999999999999999999999", "0.00000000000000000000000000000000000001", "{\"b\":{},\"a\":-1}"};
+static const char *const documents[] = {"1",
+                                        "null",
+                                        "\"\"",
+                                        "[]",
+                                        "{\"\\u0061\":[1,\"a long string with \\n in it\"]}",
+                                        "\"1e999\"",
+                                        "-0.0",
+                                        "12.50",
+                                        "1e999",
+                                        "-1e-999",
+                                        "9e99999999999999999999",
+                                        "99999999999999999999999999999999999999",
+                                        "0.00000000000000000000000000000000000001",
+                                        "{\"b\":{},\"a\":-1}"};
 
 #define PICK(array, seed) (array)[test_random(seed) % DT_COUNT_OF(array)]
 
@@ -51,7 +63,8 @@ static void fill(dt_vector *column, uint32_t row, uint64_t *seed) {
     case DT_DECIMAL128: dt_vector_set_digits(column, row, dt_int128_product(PICK(ints, seed), PICK(ints, seed))); break;
     case DT_INTERVAL: {
         int64_t count = PICK(ints, seed);
-        dt_vector_set_interval(column, row, count % 3 ? (dt_interval){0, count} : (dt_interval){(int32_t)(count % 99), 0});
+        dt_vector_set_interval(column, row,
+                               count % 3 ? (dt_interval){0, count} : (dt_interval){(int32_t)(count % 99), 0});
         break;
     }
     case DT_LIST:
@@ -137,7 +150,10 @@ static const dt_expr *operand_for(dt_binder *binder, const dt_function *function
     if (type == DT_ANY_EXACT)
         return column_of(round + position == 2 && position ? DT_INT64 : DT_DECIMAL64 + (round > 0), position);
     if (type == DT_ANY_TIME || type == DT_ANY_STAMP)
-        return column_of(round == 1 ? DT_TIMESTAMP_NS : round || type == DT_ANY_STAMP ? DT_TIMESTAMP : DT_DATE, position);
+        return column_of(round == 1                      ? DT_TIMESTAMP_NS
+                         : round || type == DT_ANY_STAMP ? DT_TIMESTAMP
+                                                         : DT_DATE,
+                         position);
     return column_of(type >= DT_TYPE_COUNT ? any[round] : type, position);
 }
 
@@ -145,7 +161,8 @@ START_TEST(every_function_gives_a_row_the_same_value_alone_and_among_others) {
     make_table((uint64_t)_i);
     for (const dt_function *const *table = dt_function_tables; *table; table++) {
         for (const dt_function *function = *table; function->names; function++) {
-            dt_binder binder = {.arena = &f->arena, .binding = &(dt_binding){.zones = f->context.zones}, .error = &f->error};
+            dt_binder binder = {
+                .arena = &f->arena, .binding = &(dt_binding){.zones = f->context.zones}, .error = &f->error};
             const dt_expr *operands[DT_MAX_OPERANDS];
             uint32_t count = 0;
             for (; count < DT_MAX_OPERANDS && function->parameters[count]; count++)
@@ -171,16 +188,32 @@ END_TEST
 
 /* The kernels that forms choose are in no table. The first columns have damaged values, and the others sound ones. */
 START_TEST(so_does_every_function_of_nested_values) {
-    static const char *const templates[] = {
-        "[#, #[n:], null]", "{a: #, b: n, c: #, d: t}", "#[n]", "#[n:-n // 2]", "len(#)", "# || #", "list_concat(#, #, #, #)",
-        "list_sort(#)", "list_sort(#, 'desc', 'nulls first')", "list_distinct(#)", "list_contains(#, #[2])",
-        "list_position(#, #[-1])", "array_to_string(#, t)", "#::json[]", "# < #[2:]", "greatest(#, #[2:])", "hash(#)",
-        "map {t: #, 'k': #}[t]", "map_values(map(['a', 'b'], [#, #]))"};
-    static const char *const subjects[] = {"l", "string_split(t, '')", "[f, -f, null]", "[j, j -> 0]", "[i, i]", "[s, s]", "map_keys(m)"};
+    static const char *const templates[] = {"[#, #[n:], null]",
+                                            "{a: #, b: n, c: #, d: t}",
+                                            "#[n]",
+                                            "#[n:-n // 2]",
+                                            "len(#)",
+                                            "# || #",
+                                            "list_concat(#, #, #, #)",
+                                            "list_sort(#)",
+                                            "list_sort(#, 'desc', 'nulls first')",
+                                            "list_distinct(#)",
+                                            "list_contains(#, #[2])",
+                                            "list_position(#, #[-1])",
+                                            "array_to_string(#, t)",
+                                            "#::json[]",
+                                            "# < #[2:]",
+                                            "greatest(#, #[2:])",
+                                            "hash(#)",
+                                            "map {t: #, 'k': #}[t]",
+                                            "map_values(map(['a', 'b'], [#, #]))"};
+    static const char *const subjects[] = {"l",      "string_split(t, '')", "[f, -f, null]", "[j, j -> 0]", "[i, i]",
+                                           "[s, s]", "map_keys(m)"};
     static const struct {
         const char *name;
         int32_t id;
-    } columns[] = {{"l", DT_LIST}, {"s", DT_STRUCT}, {"m", DT_MAP}, {"t", DT_TEXT}, {"n", DT_INT64}, {"f", DT_FLOAT64}, {"j", DT_JSON}, {"i", DT_INTERVAL}};
+    } columns[] = {{"l", DT_LIST},  {"s", DT_STRUCT},  {"m", DT_MAP},  {"t", DT_TEXT},
+                   {"n", DT_INT64}, {"f", DT_FLOAT64}, {"j", DT_JSON}, {"i", DT_INTERVAL}};
     make_table(3);
     dt_scope_clear(&scope);
     for (size_t i = 0; i < DT_COUNT_OF(columns); i++) {
@@ -204,7 +237,9 @@ START_TEST(and_all_arithmetic_on_json) {
     make_table((uint64_t)_i);
     for (size_t i = 0; i < DT_COUNT_OF(names); i++) {
         const dt_expr *operands[] = {column_of(DT_JSON, 0), column_of(*names[i] == 'r' ? DT_INT64 : others[_i], 1)};
-        check(dt_bind_function(&(dt_binder){.arena = &f->arena}, dt_slice_of(names[i]), operands, *names[i] == 'a' ? 1 : 2), names[i]);
+        check(dt_bind_function(&(dt_binder){.arena = &f->arena}, dt_slice_of(names[i]), operands,
+                               *names[i] == 'a' ? 1 : 2),
+              names[i]);
     }
 }
 END_TEST
