@@ -15,6 +15,11 @@ TRIPS = [{"city": "Oslo", "fare": 12.5}, {"city": "Rome", "fare": 30.0}, {"city"
 
 
 class Values(Case):
+    def test_path_names_the_rows_inside_json_or_else_the_file(self):
+        file = self.file("a.json", '{"data": [{"n": 1}, {"n": 2}]}')
+        self.assertEqual(dt.read(file, path="$.data").collect(), [{"n": 1}, {"n": 2}])
+        self.assertEqual(dt.read(path=file).count(), 1)
+
     def test_every_type_comes_back_equal(self):
         row = {
             "flag": True,

@@ -90,3 +90,8 @@ test("a late JSON key from a URL is no error unless the job uses it", async (t) 
   const rows = dt.read(`http://127.0.0.1:${server.address().port}/rows.jsonl`);
   assert.deepEqual(await rows.agg("sum(a) as total").collect(), [{ total: 3 }]);
 });
+
+test("`path` names the rows inside a JSON document", async () => {
+  const document = new Blob(['{"page": 1, "data": [{"name": "a"}, {"name": "b"}]}']);
+  assert.deepEqual(await namesOf(document, { path: "$.data" }), ["a", "b"]);
+});

@@ -33,12 +33,29 @@ test("integers of every size are read beside those of every other", async () => 
   );
 });
 
-test("decimals of every shape round as JavaScript rounds them, with either mark", async () => {
+test("floats of every shape round as JavaScript rounds them, with either mark", async () => {
   const fractions = ["", ...wholeNumbers(10).filter((text) => !text.startsWith("-")), "00000001", "05"];
   const texts = wholeNumbers(9).flatMap((whole) => fractions.map((part) => (part ? `${whole}.${part}` : whole)));
   for (const decimal of [".", ","]) {
     const spelled = texts.map((text) => text.replace(".", decimal));
     assert.deepEqual(await valuesOf(spelled, { decimal }), texts.map(Number));
+  }
+});
+
+test("decimals of every shape keep their digits, at even places or not, with either mark", async () => {
+  for (let scale = 1; scale <= 9; scale++) {
+    for (const least of [0, scale]) {
+      const decimal = scale % 2 ? "." : ",";
+      const fractions = Array.from({ length: scale - least + 1 }, (_, index) => "123456789".slice(0, least + index));
+      const wholes = wholeNumbers(15 - scale).filter((whole) => whole !== "-0");
+      const pairs = wholes.flatMap((whole) => fractions.map((part) => [whole, part]));
+      const texts = pairs.map(([whole, part]) => (part ? whole + decimal + part : whole));
+      const rows = await read(texts, { decimal }).select("n::text as n").collect();
+      assert.deepEqual(
+        rows.map((row) => row.n),
+        pairs.map(([whole, part]) => `${whole}.${part.padEnd(scale, "0")}`),
+      );
+    }
   }
 });
 
