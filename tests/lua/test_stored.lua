@@ -44,6 +44,36 @@ for _, compression in ipairs { "none", "light", "zlib" } do
   end
 end
 
+function TestStored.test_dvt_version_2_opens_with_every_type()
+  local dataset = dt.read(stored "rows-v2.dvt")
+  lu.assertStrContains(
+    dataset:explain(),
+    "columns: id int64, price decimal(9,2), large decimal(38,4), clock time, instant timestamp_ns, span interval, "
+      .. "sizes list(int64), item struct(sku text, cost decimal(9,2)), stock map(text, date)"
+  )
+  local spelled = {}
+  for position, column in ipairs(dataset:schema()) do
+    spelled[position] = ("%s::text as %s"):format(column.name, column.name)
+  end
+  local rows = dataset:sort("id"):select((table.unpack or unpack)(spelled)):collect()
+  lu.assertEquals(#rows, 60)
+  for position, row in ipairs(rows) do
+    local id = position - 1
+    local price = ("%d.%02d"):format(math.floor(id / 4), id % 4 * 25)
+    lu.assertEquals(row, {
+      id = tostring(id),
+      price = id % 5 ~= 0 and price or nil,
+      large = ("-%d%s.0001"):format(id + 1, ("0"):rep(id % 32)),
+      clock = ("08:%02d:00.5"):format(id),
+      instant = ("2026-01-31 08:00:%02d.000000001"):format(id),
+      span = ("2 months 00:%02d:30"):format(id),
+      sizes = ("[%d,null,-1000000]"):format(id),
+      item = ('{"sku":"item number %d","cost":%s}'):format(id, price),
+      stock = ('{"k%d":"2026-01-%02d"}'):format(id, id % 28 + 1),
+    })
+  end
+end
+
 function TestStored.test_the_index_of_version_1_finds_a_partition()
   local rows = dt.read(stored "rows-v1-light.dvt", { partition = 1 }):agg("min(id) as low", "max(id) as high"):collect()
   lu.assertEquals(rows, { { low = 20, high = 39 } })
