@@ -78,3 +78,23 @@ class RoundTrip(unittest.TestCase):
             [field for name, field in zip(names, row or [""], strict=True) if types[name] == "text"] for row in fields
         ]
         self.assertEqual(texts, [[row[name] or "" for name in names if types[name] == "text"] for row in rows])
+
+    def test_a_json_scalar_is_written_as_what_it_holds(self):
+        long = '=é"\\\n😁, ' * 9000
+        values = ["pro", "12", "", 'a "b", é\n', "=1+1", long, long[1:], "x" * 9000, 100, -0.5, True, None, [1, "a"]]
+        spelled = [
+            v if isinstance(v, str) else "" if v is None else json.dumps(v, separators=(",", ":")) for v in values
+        ]
+        csv.field_size_limit(1 << 20)
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch)
+            (folder / "in.jsonl").write_text("".join(json.dumps({"o": {"v": value}}) + "\n" for value in values))
+            script = """local rows = require("dovetail").read("in.jsonl"):select("1 as n", "o -> 'v' as v")
+                rows:write("plain.csv") rows:write("sheet.csv", { spreadsheet = true })"""
+            run_script(script, folder)
+            guarded = ["'" + text if text.startswith("=") else text for text in spelled]
+            for name, expected in (("plain.csv", spelled), ("sheet.csv", guarded)):
+                with (folder / name).open(encoding="utf-8-sig", newline="") as file:
+                    self.assertEqual([row["v"] for row in csv.DictReader(file)], expected)
+            self.assertIn('\n1,"12"\n1,""\n', (folder / "plain.csv").read_text(encoding="utf-8"))
+            self.assertIn("\n1,100\n1,-0.5\n1,true\n1,\n", (folder / "plain.csv").read_text(encoding="utf-8"))

@@ -206,7 +206,8 @@ static bool invites_thousands(const dt_field_style *style) {
 static bool could_have_thousands(const char *number, size_t size) {
     size_t sign = *number == '-';
     bool has_three_places = size >= 5 && (number[size - 4] == ',' || number[size - 4] == '.');
-    return has_three_places && size - sign <= strlen("123,456") && number[sign] != '0' && !memchr(number, 'e', size);
+    return has_three_places && size - sign <= strlen("123,456") && number[sign] != '0' && !memchr(number, 'e', size) &&
+           !memchr(number, 'E', size);
 }
 
 static DT_NO_INLINE char *put_any_float(const dt_field_style *style, double value, char *out) {
@@ -215,6 +216,31 @@ static DT_NO_INLINE char *put_any_float(const dt_field_style *style, double valu
     if (point) *point = ',';
     out[size] = '0';
     return out + size + could_have_thousands(out, size);
+}
+
+dt_slice dt_unescape_piece(dt_slice piece, char *room) {
+    room[0] = room[piece.size + 1] = '"';
+    memcpy(room + 1, piece.data, piece.size);
+    dt_json_scanner scanner = dt_json_scan(room, piece.size + 2);
+    dt_json_value string;
+    if (!dt_json_read_document(&scanner, &string)) return piece; /* From a damaged file. */
+    piece = (dt_slice){room, dt_json_unescape(&string, room, NULL)};
+    memset(room + piece.size, 0, DT_TEXT_SLACK);
+    return piece;
+}
+
+/* In CSV, a JSON scalar is written as what it holds. */
+static DT_NO_INLINE char *put_csv_json(const dt_field_style *style, dt_slice json, char *out) {
+    char room[DT_LONGEST_WHOLE_FIELD + DT_TEXT_SLACK];
+    if (dt_is_json_string(json))
+        return put_any_text(style, DT_TEXT, dt_unescape_piece((dt_slice){json.data + 1, json.size - 2}, room), out);
+    if (dt_slice_is(json, "null")) return out;
+    if (!json.size || json.data[0] == '[' || json.data[0] == '{') return put_any_text(style, DT_JSON, json, out);
+    memcpy(out, json.data, json.size);
+    char *point = style->has_decimal_comma ? memchr(out, '.', json.size) : NULL;
+    if (point) *point = ',';
+    out[json.size] = '0';
+    return out + json.size + (invites_thousands(style) && could_have_thousands(out, json.size));
 }
 
 /* Spells a value as a cast to text does, and quotes it where it is no JSON value or holds the delimiter. */
@@ -286,6 +312,7 @@ typedef enum field_kind {
     ANY_FLOAT,
     CSV_TEXT,
     JSON_TEXT,
+    CSV_JSON,
     ANY_TEXT,
     ANY_WORD
 } field_kind;
@@ -332,6 +359,7 @@ static DT_ALWAYS_INLINE void put_column(field_kind kind, const dt_field_style *s
             break;
         }
         case JSON_TEXT: *ends = put_json_text(dt_text_slice(&vector.texts[slot]), out); break;
+        case CSV_JSON: *ends = put_csv_json(style, dt_text_slice(&vector.texts[slot]), out); break;
         case ANY_TEXT: *ends = put_any_text(style, vector.type, dt_text_slice(&vector.texts[slot]), out); break;
         case ANY_WORD: *ends = put_any_word(style, column, slot, out); break;
         }
@@ -373,6 +401,8 @@ void dt_put_fields(const dt_field_style *style, const dt_vector *vector, uint32_
         put_column(CSV_TEXT, style, vector, first, count, prefix, ends);
     } else if (type == DT_TEXT && style->is_json) {
         put_column(JSON_TEXT, style, vector, first, count, prefix, ends);
+    } else if (type == DT_JSON && !style->is_json) {
+        put_column(CSV_JSON, style, vector, first, count, prefix, ends);
     } else if (dt_type_is_text(type)) {
         put_column(ANY_TEXT, style, vector, first, count, prefix, ends);
     } else {

@@ -7,6 +7,7 @@
 #include "format/text/settings.h"
 
 #define DT_FIELD_SLACK 64
+#define DT_LONGEST_WHOLE_FIELD (16 * DT_KIB) /* Of the texts that dt_put_fields takes. */
 
 /* When a text of CSV is quoted, besides the usual cases: see quoting.h. */
 typedef enum dt_care { DT_CARE_USUAL, DT_CARE_FOR_VALUE, DT_CARE_FOR_NAME, DT_CARE_ALWAYS } dt_care;
@@ -42,5 +43,8 @@ bool dt_outline_needs_quotes(const dt_field_style *style, dt_type type, dt_slice
 bool dt_piece_needs_quotes(const dt_field_style *style, dt_slice piece);
 char *dt_put_opening_quote(const dt_field_style *style, dt_slice text, char *out);
 char *dt_put_piece(const dt_field_style *style, dt_type type, dt_slice piece, char *out);
+static inline bool dt_is_json_string(dt_slice json) { return json.size >= 2 && json.data[0] == '"'; }
+/* The text of a part of a JSON string that cuts no escape. `room` has two bytes more than that, and a text's slack. */
+dt_slice dt_unescape_piece(dt_slice piece, char *room);
 
 #endif

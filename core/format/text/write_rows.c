@@ -20,6 +20,7 @@
 #define PIECE_BYTES (AREA_BYTES / 8)
 #define FIELD_FUEL 10
 
+_Static_assert(AREA_BYTES / 2 <= DT_LONGEST_WHOLE_FIELD, "a text may double, so none that fits the area is longer");
 _Static_assert(DT_JSON_PIECE_BYTES <= PIECE_BYTES, "a piece of JSON fits where one of text does");
 
 struct dt_row_writer {
@@ -130,7 +131,9 @@ static void choose_care(dt_row_writer *writer, const dt_batch *names, const dt_b
     for (uint32_t i = 0; i < writer->column_count; i++) {
         const dt_vector *vector = first_rows->columns[i];
         dt_text_care *care = &writer->columns[i].care;
-        if (dt_type_is_text(vector->type))
+        if (vector->type == DT_JSON)
+            care->checks_values = true; /* For its strings. */
+        else if (dt_type_is_text(vector->type))
             *care = dt_choose_text_care(vector, first_rows->row_count, writer->style.delimiter,
                                         writer->columns[i].is_ambiguous, fuel);
         has_bare_name =
@@ -280,6 +283,20 @@ static dt_slice take_piece(dt_row_writer *writer, dt_slice whole) {
     return piece;
 }
 
+/* The same within the quotes of a JSON string. A piece ends before an escape that it might cut. */
+static dt_slice take_unescaped_piece(dt_row_writer *writer, dt_slice whole) {
+    const char *start = whole.data + writer->done, *end = whole.data + whole.size, *at = start;
+    for (const char *stop = start + DT_MIN(whole.size - writer->done, PIECE_BYTES / 2); at < stop;) {
+        bool is_escape = *at == '\\', is_unit = is_escape && at[1] == 'u';
+        bool starts_pair =
+            is_unit && (at[2] | ' ') == 'd' && strchr("89ab", at[3] | ' ') && at[6] == '\\' && at[7] == 'u';
+        at += starts_pair ? 12 : is_unit ? 6 : 1 + is_escape;
+    }
+    at = DT_MIN(at, end);
+    writer->done = at == end ? 0 : (size_t)(at - whole.data);
+    return dt_unescape_piece((dt_slice){start, (size_t)(at - start)}, writer->area);
+}
+
 static char *end_field(dt_row_writer *writer, char *out) {
     writer->phase = IN_PREFIX;
     if (++writer->column < writer->column_count) return out;
@@ -290,20 +307,24 @@ static char *end_field(dt_row_writer *writer, char *out) {
 }
 
 static char *put_large_text(dt_row_writer *writer, dt_type type, dt_slice text, char *out) {
+    bool unescapes = type == DT_JSON && !writer->style.is_json && dt_is_json_string(text);
+    if (unescapes) text = (dt_slice){text.data + 1, text.size - 2};
     if (writer->phase == COPYING_TEXT) {
-        out = dt_put_piece(&writer->style, type, take_piece(writer, text), out);
+        out = dt_put_piece(&writer->style, type, (unescapes ? take_unescaped_piece : take_piece)(writer, text), out);
         if (writer->done) return out;
         *out = '"';
         return end_field(writer, out + writer->is_quoted);
     }
     writer->is_quoted =
+        unescapes ||
         (writer->phase == AT_VALUE && dt_outline_needs_quotes(style_of(writer, writer->column), type, text)) ||
         dt_piece_needs_quotes(&writer->style, take_piece(writer, text));
     writer->phase = SCANNING_TEXT;
     if (writer->done && !writer->is_quoted) return out;
     writer->phase = COPYING_TEXT;
+    dt_slice start = unescapes ? take_unescaped_piece(writer, text) : text;
     writer->done = 0;
-    return writer->is_quoted ? dt_put_opening_quote(&writer->style, text, out) : out;
+    return writer->is_quoted ? dt_put_opening_quote(&writer->style, start, out) : out;
 }
 
 /* In CSV the JSON is always in quotes. */

@@ -157,6 +157,7 @@ static dt_vector *counting_sketches(const call_input *input) {
 static dt_vector *counting_words(const call_input *input, bool is_high) {
     dt_vector *words = dt_vector_new(input->memory, DT_INT64, input->count);
     if (!words) return NULL;
+    assert(input->arguments[0]);
     const dt_text *views = input->arguments[0]->texts;
     uint64_t *out = words->words;
     if (input->arguments[0]->type == DT_INTERVAL) {
@@ -260,9 +261,8 @@ static dt_poll finish_call(dt_context *context, const dt_aggregate_call *call, d
         dt_status status = finish(states, row, *out);
         if (status == DT_OK) continue;
         if (status == DT_NO_MEMORY) return dt_poll_no_memory(context);
-        return dt_poll_fail(context, DT_OVERFLOW,
-                            "%s overflows %s; %s for an approximate total", dt_quote(call->label).text,
-                            dt_spell_type(call->type).text,
+        return dt_poll_fail(context, DT_OVERFLOW, "%s overflows %s; %s for an approximate total",
+                            dt_quote(call->label).text, dt_spell_type(call->type).text,
                             call->type == DT_INTERVAL ? "take epoch of its argument" : "cast its argument to float64");
     }
     return DT_POLL_READY;
