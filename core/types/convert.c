@@ -162,6 +162,7 @@ static bool open_items(items *from, const dt_value *value) {
 }
 
 static DT_NO_INLINE bool next_item(converter *c, items *from, dt_value *name, dt_value *item) {
+    *name = (dt_value){.is_null = true};
     if (dt_type_is_nested(from->type)) {
         if (dt_type_id(from->type) == DT_MAP && !dt_elements_next(&from->elements, name)) return false;
         if (dt_type_id(from->type) == DT_STRUCT)

@@ -87,10 +87,14 @@ static void hash(dt_call *call) {
     dt_type type = dt_call_type(call, 0);
     dt_string scratch = {.memory = call->evaluation->memory};
     for (uint32_t i = 0; i < call->count; i++) {
-        dt_value value = {type, .is_null = dt_call_is_null(call, 0, i)};
-        if (dt_type_is_view(type)) value.text = dt_call_text(call, 0, i);
-        if (!dt_type_is_view(type)) value.integer = dt_call_int(call, 0, i);
-        out[i] = mix(type == DT_INT64 && !value.is_null ? value.word : word_of_value(&value, &scratch)) >> 1;
+        uint64_t word;
+        if (dt_call_is_null(call, 0, i) || (type != DT_INT64 && type != DT_TEXT)) {
+            dt_value value = dt_call_value(call, 0, i);
+            word = word_of_value(&value, &scratch);
+        } else { /* The usual two, with no call for each row. */
+            word = type == DT_TEXT ? word_of_text(dt_call_text(call, 0, i)) : (uint64_t)dt_call_int(call, 0, i);
+        }
+        out[i] = mix(word) >> 1;
     }
     dt_call_clear_scratch(call, &scratch);
 }

@@ -20,6 +20,8 @@ typedef struct walker {
 } walker;
 
 static bool is_key(walker *walk, const dt_json_value *key, const dt_json_step *wanted) {
+    if (!key->has_escapes && !wanted->in_pointer)
+        return dt_slice_equals(wanted->key, (dt_slice){key->text + 1, key->size - 2});
     if (dt_json_step_has_key(wanted, key, &walk->scratch)) return true;
     if (walk->scratch.failed) dt_call_no_memory(walk->call);
     return false;
