@@ -178,7 +178,7 @@ test("a report holds its job as data, in which the user's text stays text", asyn
     const job = (await Dovetail.open()).range(10).repartition(2, "id").start({ collect: true, trace });
     await job.result();
     const [, json] = report(job, title).match(/<script type="application\/json" id="job">(.*?)<\/script>/s);
-    const kept = trace ? { trace: JSON.parse(job.trace()) } : {};
+    const kept = trace ? { trace: JSON.parse(job.trace()) } : { trace: null };
     assert.deepEqual(JSON.parse(json), { title, explain: job.explain(), status: job.status(), ...kept });
   }
 });

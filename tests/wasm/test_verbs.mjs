@@ -94,7 +94,7 @@ test("a dataset describes, explains and saves itself", async () => {
   const job = mainJob(dt.read(fileWith("trips.csv", TRIPS)));
   assert.deepEqual(await job.schema(), [
     { name: "city", type: "text" },
-    { name: "total", type: "float64" },
+    { name: "total", type: "decimal(38,1)" },
   ]);
   assert.match(await job.explain(), /trips\.csv/);
   assert.deepEqual(await dt.load(job.plan()).collect(), TOTALS);
