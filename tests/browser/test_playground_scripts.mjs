@@ -27,7 +27,7 @@ test("a file is detected, totalled, charted and downloaded in each format", asyn
   await addFile(page, fileWith("fares [1].csv.gz", gzipSync("city;fare\nOslo;10,5\n=1+1;3\nOslo;4,5\n")));
   assert.match((await textOf(page, ".file > p"))[0], /gzip/);
   assert.match((await textOf(page, ".file > p"))[0], /delimiter ";".*decimal comma/);
-  assert.deepEqual(await textOf(page, ".columns li"), ["city text", "fare float64"]);
+  assert.deepEqual(await textOf(page, ".columns li"), ["city text", "fare decimal(15,1)"]);
   await press(page, "Run");
   assert.deepEqual(await shownRows(page), [
     ["Oslo", "2", "15.0"],
