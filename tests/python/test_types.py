@@ -66,6 +66,5 @@ class Types(Case):
         self.assertEqual(rows.filter("d = ?", Decimal("0.12345678901234567891")).count(), 0)
 
     def test_what_python_cannot_hold_names_its_column(self):
-        for kind, value in (("time", "24:00:00"), ("map(list(int64), int64)", {(1,): 2})):
-            with self.subTest(kind), self.fails("bad_data", 'column "v"', "cast it to text"):
-                dt.from_([{"v": value}], schema=f"v {kind}").collect()
+        with self.fails("bad_data", 'column "v"', "cast it to text"):
+            dt.from_([{"v": "24:00:00"}], schema="v time").collect()

@@ -201,7 +201,7 @@ class Batch(Handle):
     def values(self, column: int) -> list[Any]:
         try:
             return self._values(column, lib.dt_batch_column_type(self, column))
-        except (OverflowError, TypeError, ValueError) as problem:
+        except (OverflowError, ValueError) as problem:
             name, type_name = self.schema()[column]
             message = f'column "{name}" has a {type_name} that Python cannot hold ({problem}); cast it to text'
             raise Error("bad_data", message) from None
