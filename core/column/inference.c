@@ -34,5 +34,10 @@ const char *dt_inference_warning(const dt_inference *inference) {
 }
 
 dt_inference *dt_inference_of_either(dt_inference *a, dt_inference *b) {
+    /* The values of one may not fit the way that the other was stored. */
+    if (!a || !b || !dt_slice_equals(a->stored_as, b->stored_as)) {
+        if (a && a->stored_as.size) a = NULL;
+        if (b && b->stored_as.size) b = NULL;
+    }
     return !a || (b && b->kind > a->kind) ? b : a;
 }

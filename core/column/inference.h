@@ -21,6 +21,8 @@ typedef struct dt_inference {
     const char *reason; /* With the place and the cure, or NULL. */
     dt_inference_kind kind;
     bool is_surprising; /* Any job that uses the column is warned. */
+    /* How a Parquet file stored the column, so that it is written back alike (format/parquet/parquet.h). Or empty. */
+    dt_slice stored_as;
     /* The planner's: */
     bool is_ordered, is_disputed;
 } dt_inference;

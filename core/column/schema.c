@@ -71,7 +71,7 @@ dt_status dt_schema_resolve(const dt_schema *schema, dt_slice name, uint32_t *po
 }
 
 static bool keeps_inference(const dt_field *field, bool keeps_any) {
-    return keeps_any && field->inference && field->inference->reason;
+    return keeps_any && field->inference && (field->inference->reason || field->inference->stored_as.size);
 }
 
 static const char *append_copy(char **room, dt_slice text) {
@@ -89,7 +89,7 @@ static dt_schema *clone_schema(dt_memory *memory, const dt_schema *schema, bool 
         texts += field->name.size + 1;
         if (!keeps_inference(field, keeps_inferences)) continue;
         fixed += sizeof *field->inference;
-        texts += strlen(field->inference->reason) + 1;
+        texts += dt_slice_from_host(field->inference->reason, SIZE_MAX).size + field->inference->stored_as.size + 2;
     }
     dt_schema *clone = dt_alloc(memory, fixed + texts);
     if (!clone) return NULL;
@@ -101,8 +101,10 @@ static dt_schema *clone_schema(dt_memory *memory, const dt_schema *schema, bool 
         clone->fields[i] =
             (dt_field){{append_copy(&room, field->name), field->name.size}, field->type, field->id, NULL};
         if (!keeps_inference(field, keeps_inferences)) continue;
-        *inference =
-            (dt_inference){append_copy(&room, dt_slice_of(field->inference->reason)), .kind = field->inference->kind};
+        const dt_inference *original = field->inference;
+        *inference = (dt_inference){.kind = original->kind, .stored_as = original->stored_as};
+        inference->stored_as.data = append_copy(&room, original->stored_as);
+        if (original->reason) inference->reason = append_copy(&room, dt_slice_of(original->reason));
         clone->fields[i].inference = inference++;
     }
     return clone;
