@@ -21,16 +21,11 @@ typedef struct zlib_coder {
 
 static void *allocate(void *memory, unsigned count, unsigned size) { return dt_alloc(memory, (size_t)count * size); }
 
-static void release(void *memory, void *block) {
-    (void)memory;
-    dt_free(block);
-}
-
 static zlib_coder *new_coder(dt_memory *memory, const dt_coder_class *methods, int window_bits) {
     zlib_coder *self = dt_alloc(memory, sizeof *self);
     if (self)
         *self = (zlib_coder){
-            {.methods = methods}, {.zalloc = allocate, .zfree = release, .opaque = memory}, window_bits > 0};
+            {.methods = methods}, {.zalloc = allocate, .zfree = dt_library_release, .opaque = memory}, window_bits > 0};
     return self;
 }
 
@@ -42,9 +37,8 @@ static int call(zlib_coder *self, int (*function)(z_stream *, int), int flush, s
     self->z.next_in = (Bytef *)coder->input.data;
     self->z.next_out = (Bytef *)coder->output;
     int result = function(&self->z, in < coder->input.size ? Z_NO_FLUSH : flush);
-    coder->input = (dt_slice){(const char *)self->z.next_in, coder->input.size - (in - self->z.avail_in)};
-    coder->output = (char *)self->z.next_out;
-    coder->room -= out - self->z.avail_out;
+    dt_coder_take(coder, in - self->z.avail_in);
+    dt_coder_give(coder, out - self->z.avail_out);
     return result;
 }
 
@@ -106,7 +100,7 @@ static dt_poll decode(dt_coder *coder, dt_flush flush, dt_fuel *fuel) {
             coder->problem = result == Z_MEM_ERROR ? NULL : self->z.msg ? self->z.msg : "not deflate";
             return DT_POLL_FAILED;
         }
-        if (self->z.avail_out) return DT_POLL_READY;
+        if (self->z.avail_out || (!input->size && dt_decoder_has_given_page(coder))) return DT_POLL_READY;
         if (!coder->room) return DT_POLL_WAIT_OUTPUT;
     } while (dt_fuel_remains(fuel));
     return DT_POLL_YIELD;
@@ -136,5 +130,5 @@ static dt_coder *new_block_encoder(dt_memory *memory) {
 static dt_coder *new_gzip_decoder(dt_memory *memory) { return new_decoder(memory, GZIP_WINDOW_BITS); }
 static dt_coder *new_block_decoder(dt_memory *memory) { return new_decoder(memory, BLOCK_WINDOW_BITS); }
 
-const dt_codec_class dt_gzip_codec = {"gzip", ".gz", "\x1f\x8b", new_gzip_encoder, new_gzip_decoder};
-const dt_codec_class dt_deflate_codec = {"deflate", NULL, NULL, new_block_encoder, new_block_decoder};
+const dt_codec_class dt_gzip_codec = {"gzip", ".gz", "\x1f\x8b", new_gzip_encoder, new_gzip_decoder, NULL};
+const dt_codec_class dt_deflate_codec = {"deflate", NULL, NULL, new_block_encoder, new_block_decoder, NULL};

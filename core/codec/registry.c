@@ -2,9 +2,7 @@
 #include "base/utf8.h"
 #include "codec/codec.h"
 
-extern const dt_codec_class dt_gzip_codec;
-
-static const dt_codec_class *const codecs[] = {&dt_gzip_codec, NULL};
+static const dt_codec_class *const codecs[] = {&dt_gzip_codec, &dt_zstd_codec, NULL};
 
 const dt_codec_class *dt_codec_at(uint32_t index) { return index < DT_COUNT_OF(codecs) ? codecs[index] : NULL; }
 

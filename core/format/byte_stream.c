@@ -215,7 +215,13 @@ static dt_poll read_stored(dt_byte_stream *stream, char *bytes, size_t size, siz
 
 /* ---- The decoder ---- */
 
+static dt_poll name_the_failure(const dt_byte_stream *stream) {
+    dt_error_prepend(stream->context->error, "%s: ", dt_origin_name(stream->origin));
+    return DT_POLL_FAILED;
+}
+
 static dt_poll start_decoder(dt_byte_stream *stream) {
+    if (dt_codec_check(stream->origin->codec, false, stream->context->error) != DT_OK) return name_the_failure(stream);
     stream->decoder = stream->origin->codec->new_decoder(stream->context->memory);
     stream->compressed = dt_alloc(stream->context->memory, COMPRESSED_BYTES);
     if (!stream->decoder || !stream->compressed) return dt_poll_no_memory(stream->context);
@@ -224,7 +230,10 @@ static dt_poll start_decoder(dt_byte_stream *stream) {
 }
 
 static dt_poll fail_decoding(dt_byte_stream *stream, const char *problem, const char *detail) {
-    if (!detail) return dt_poll_no_memory(stream->context);
+    if (!detail) {
+        dt_fail_window(stream->decoder, stream->origin->codec, stream->context);
+        return name_the_failure(stream);
+    }
     return dt_poll_fail(stream->context, DT_BAD_DATA, "%s: the %s data is %s at byte %llu (%s); fetch the file again",
                         dt_origin_name(stream->origin), stream->origin->codec->name, problem,
                         (unsigned long long)(stream->offset - stream->decoder->input.size), detail);
@@ -242,11 +251,12 @@ static dt_poll read_decoded(dt_byte_stream *stream, char *bytes, size_t size, si
         }
         decoder->output = bytes;
         decoder->room = size;
-        dt_poll poll = decoder->methods->run(decoder, DT_FLUSH_NONE, fuel);
+        dt_poll poll = dt_decode(decoder, stream->context, fuel);
         if (poll == DT_POLL_FAILED) return fail_decoding(stream, "damaged", decoder->problem);
         stream->decoder_is_drained = poll == DT_POLL_READY;
         *moved = size - decoder->room;
         if (*moved) return DT_POLL_READY;
+        if (poll == DT_POLL_WAIT_MEMORY) return poll;
     } while (dt_fuel_remains(fuel));
     return DT_POLL_YIELD;
 }

@@ -56,9 +56,13 @@ static dt_status check_target(const dt_options *options, dt_error *error) {
     dt_status status = check_partition_keys(options, target.path, error);
     if (status == DT_OK) status = dt_format_check_options(target.format, DT_WRITING, options, error);
     if (status != DT_OK) return status;
+    if (target.codec && dt_codec_check(target.codec, true, error) != DT_OK) {
+        dt_error_prepend(error, "write: ");
+        return DT_BAD_OPTION;
+    }
     if (target.codec && target.format->has_index) {
         return dt_fail(error, DT_BAD_OPTION,
-                       "write: %s would hide the index of a %s file; leave out %s and pass compression = \"zlib\"",
+                       "write: %s would hide the index of a %s file; leave out %s and pass `compression`",
                        target.codec->name, target.format->endings[0], target.codec->ending);
     }
     return target.format->check_sink ? target.format->check_sink(&target, error) : DT_OK;

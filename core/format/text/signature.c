@@ -37,7 +37,6 @@ static const char *describe_foreign(dt_slice head) {
                  {0, "ARROW1", "an Arrow file; convert it to CSV or JSON Lines first"},
                  {0, "Obj\1", "an Avro file; convert it to JSON Lines first"},
                  {0, "ORC", "an ORC file; convert it to CSV or JSON Lines first"},
-                 {0, "\x28\xb5\x2f\xfd", "compressed with zstd; pipe it in through zstd -dc"},
                  {0, "BZh", "compressed with bzip2; pipe it in through bzip2 -dc"},
                  {1, "7zXZ", "compressed with xz; pipe it in through xz -dc"},
                  {0, "7z\xbc\xaf", "a 7z archive; unpack it first"},

@@ -62,7 +62,7 @@ START_TEST(every_name_and_ending_serves_both_directions) {
     for (uint32_t i = 0; dt_codec_at(i); i++) {
         const char *path = spell("a%s%s", format->endings[0], dt_codec_at(i)->ending);
         dt_slice bytes = write_with(spell("write=%s", path), "line text", ROWS);
-        ck_assert_int_eq(bytes.data == NULL, format->has_index);
+        ck_assert_int_eq(bytes.data == NULL, format->has_index || !dt_codec_at(i)->new_encoder);
         if (!bytes.data) continue;
         ck_assert_uint_le(strlen(dt_codec_at(i)->magic), DT_MAGIC_BYTES);
         ck_assert_mem_eq(bytes.data, dt_codec_at(i)->magic, strlen(dt_codec_at(i)->magic));
