@@ -1,8 +1,11 @@
 /* The codecs of pages. Snappy and LZ4 are spelled here element by element, from their specifications. */
+#include "codec/crc32.h"
 #include "codec/pages.h"
+#include "sched/simd_detect.h"
 #include "support/fixture.h"
 
 #include <stdio.h>
+#include <zlib.h>
 
 enum { MOST = 1 << 20 };
 enum { SNAPPY, BARE_LZ4, HADOOP_LZ4, FRAMED_LZ4, SPELLINGS };
@@ -206,6 +209,13 @@ START_TEST(a_codec_that_the_build_lacks_names_its_package) {
 }
 END_TEST
 
+START_TEST(the_checksum_is_zlibs_at_any_size) {
+    put_literal(1000);
+    for (size_t size = 1; size < 1000; size++)
+        ck_assert_uint_eq(dt_crc32(dt_simd_detect(), 7, (dt_slice){plain + 1, size}), crc32(7, (Bytef *)plain + 1, size));
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("pages");
     TCase *tests = tcase_create("pages");
@@ -217,6 +227,7 @@ Suite *test_suite(void) {
     tcase_add_test(tests, brotli_decodes_what_pyarrow_encodes);
     tcase_add_test(tests, a_window_that_cannot_fit_says_how_much_memory_it_takes);
     tcase_add_test(tests, a_codec_that_the_build_lacks_names_its_package);
+    tcase_add_test(tests, the_checksum_is_zlibs_at_any_size);
     suite_add_tcase(suite, tests);
     return suite;
 }
