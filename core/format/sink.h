@@ -51,10 +51,16 @@ struct dt_sink {
 void *dt_sink_new(dt_context *context, const dt_sink_class *methods, size_t size, const dt_write_target *target,
                   dt_operator *input);
 
+/* Where the next byte will be, before any codec. */
+static inline uint64_t dt_sink_position(const dt_sink *sink) { return sink->drained + sink->size; }
+
 static inline void dt_sink_put(dt_sink *sink, const void *bytes, size_t size) {
     memcpy(sink->bytes + sink->size, bytes, size);
     sink->size += size;
 }
+
+/* Refuses a codec that this build cannot write. Accepts NULL. */
+dt_status dt_check_encoder(const dt_codec_class *codec, dt_error *error);
 
 /* For `partition_by`: one file for each run of rows that are equal in those columns. */
 dt_operator *dt_folder_sink_new(dt_context *context, const dt_write_target *target, dt_operator *input);

@@ -48,6 +48,23 @@ static void choose_format(const dt_options *options, dt_write_target *target, dt
     if (!target->format) fail_unknown_ending(target->path, ending_of(path), error);
 }
 
+dt_status dt_check_encoder(const dt_codec_class *codec, dt_error *error) {
+    dt_status status = codec ? dt_codec_check(codec, true, error) : DT_OK;
+    if (status != DT_OK) dt_error_prepend(error, "write: ");
+    return status;
+}
+
+/* Any job takes the first three names, for its blocks. */
+static dt_status check_compression(const dt_write_target *target, dt_error *error) {
+    if (dt_options_choice(target->options, "compression", DT_COMPRESSION_CHOICES, 0) <= DT_COMPRESSION_ZLIB ||
+        strcmp(target->format->name, "parquet") == 0) {
+        return dt_check_encoder(target->codec, error);
+    }
+    return dt_fail(error, DT_BAD_OPTION, "write: compression = %s is for Parquet; %s",
+                   dt_quote(dt_options_text(target->options, "compression", "")).text,
+                   target->format->has_index ? "use \"zlib\"" : "end the path in .gz or .zst");
+}
+
 static dt_status check_target(const dt_options *options, dt_error *error) {
     dt_write_target target = {0};
     choose_format(options, &target, error);
@@ -55,11 +72,8 @@ static dt_status check_target(const dt_options *options, dt_error *error) {
     if (!target.path.size) return dt_fail(error, DT_BAD_OPTION, "write: the path is empty; \"-\" is standard output");
     dt_status status = check_partition_keys(options, target.path, error);
     if (status == DT_OK) status = dt_format_check_options(target.format, DT_WRITING, options, error);
+    if (status == DT_OK) status = check_compression(&target, error);
     if (status != DT_OK) return status;
-    if (target.codec && dt_codec_check(target.codec, true, error) != DT_OK) {
-        dt_error_prepend(error, "write: ");
-        return DT_BAD_OPTION;
-    }
     if (target.codec && target.format->has_index) {
         return dt_fail(error, DT_BAD_OPTION,
                        "write: %s would hide the index of a %s file; leave out %s and pass `compression`",

@@ -6,7 +6,16 @@
 #include "column/batch.h"
 #include "sched/poll.h"
 
-typedef enum dt_compression { DT_COMPRESSION_NONE, DT_COMPRESSION_LIGHT, DT_COMPRESSION_ZLIB } dt_compression;
+/* The last three are for Parquet's pages, and leave blocks light. */
+#define DT_COMPRESSION_CHOICES "none|light|zlib|snappy|zstd|gzip"
+typedef enum dt_compression {
+    DT_COMPRESSION_NONE,
+    DT_COMPRESSION_LIGHT,
+    DT_COMPRESSION_ZLIB,
+    DT_COMPRESSION_SNAPPY,
+    DT_COMPRESSION_ZSTD,
+    DT_COMPRESSION_GZIP
+} dt_compression;
 typedef enum dt_simd { DT_SIMD_NONE, DT_SIMD_BASELINE /* SSE2, NEON or SIMD128 */, DT_SIMD_AVX2 } dt_simd;
 
 /* What `on_error` has let pass. */

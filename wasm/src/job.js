@@ -19,10 +19,12 @@ import { checkStrategy, STRATEGY_HANDLE, strategyServer } from "./strategy.js";
 /**
  * @typedef {{
  *   signal?: AbortSignal, onProgress?: ProgressListener, mode?: "auto" | "staged" | "pipelined", partitions?: number,
- *   batchSize?: number, compression?: "none" | "light" | "zlib", trace?: boolean, pool?: string,
+ *   batchSize?: number, compression?: "none" | "light" | "zlib" | "snappy" | "gzip",
+ *   trace?: boolean, pool?: string,
  *   strategy?: string | Strategy, tags?: Record<string, unknown> | string[], [option: string]: unknown,
  * }} JobOptions
- * @typedef {JobOptions & { format?: "csv" | "tsv" | "jsonl" | "ndjson" | "json" | "lines" | "dvt", partitionBy?: string | string[] }} WriteOptions
+ * @typedef {JobOptions & { format?: "csv" | "tsv" | "jsonl" | "ndjson" | "json" | "lines" | "dvt" | "parquet",
+ *   partitionBy?: string | string[], rowGroupRows?: number }} WriteOptions
  * @typedef {WriteOptions & { write?: Output, collect?: boolean, stream?: boolean }} StartOptions
  * @typedef {{
  *   state: "running" | "done" | "failed" | "cancelled", progress: number, warnings: string[],

@@ -19,8 +19,6 @@ typedef struct dvt_sink {
     uint64_t end_offset;
 } dvt_sink;
 
-static uint64_t position(const dvt_sink *self) { return self->sink.drained + self->sink.size; }
-
 static dt_poll encode_frame(dvt_sink *self, dt_fuel *fuel) {
     size_t size;
     dt_poll poll = dt_block_encode(self->encoder, self->block, self->frame, &size, fuel);
@@ -73,7 +71,7 @@ static bool index_block(dvt_sink *self) {
             if (!runs) return false;
         }
         runs->columns[DT_DVT_RUN_PARTITION]->words[runs->row_count] = self->block->partition;
-        runs->columns[DT_DVT_RUN_OFFSET]->words[runs->row_count] = position(self);
+        runs->columns[DT_DVT_RUN_OFFSET]->words[runs->row_count] = dt_sink_position(&self->sink);
         runs->columns[DT_DVT_RUN_ROWS]->words[runs->row_count++] = 0;
         self->totals[DT_DVT_RUNS]++;
     }
@@ -86,7 +84,7 @@ static bool index_block(dvt_sink *self) {
 
 static bool mark_end(dvt_sink *self) {
     close_runs(self);
-    self->end_offset = position(self);
+    self->end_offset = dt_sink_position(&self->sink);
     self->block = new_list(self->sink.op.context->memory, DT_DVT_END_TAG, DT_DVT_END_COLUMNS);
     if (!self->block) return false;
     for (uint32_t i = 0; i < DT_DVT_END_COLUMNS; i++) self->block->columns[i]->words[0] = self->totals[i];
