@@ -25,7 +25,7 @@ pub fn addModule(emscripten: Emscripten) void {
     const lua = b.option([]const u8, "lua-source", "The folder of Lua 5.4's C files, for WebAssembly") orelse {
         return step.dependOn(&b.addFail("pass -Dlua-source=FOLDER, or run ./dev demo").step);
     };
-    if (!emscripten.requireZlib(step)) return;
+    if (!emscripten.requireCodecs(step)) return;
     const link = emscripten.link(emscripten.engineObjects(), &link_flags);
     link.addFileArg(emscripten.coreObject("wasm/module/system.c"));
 

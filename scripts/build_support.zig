@@ -19,13 +19,11 @@ pub const public_includes = [_][]const u8{"core/include"};
 pub const core_includes = public_includes ++ .{"core"};
 pub const binding_includes = public_includes ++ .{"bindings"};
 
-/// The files of zlib that the core needs, where it cannot link the system's.
-pub const zlib_units = [_][]const u8{ "adler32", "crc32", "deflate", "inffast", "inflate", "inftrees", "trees", "zutil" };
-
 /// Compiles with Zig's own C compiler.
 pub const Native = struct {
     b: *Build,
     target: Build.ResolvedTarget,
+    codecs: @import("build_codecs.zig").Codecs,
 
     pub fn module(self: Native, sources: Strings, flags: Strings, includes: Strings) *Build.Module {
         const result = self.b.createModule(.{

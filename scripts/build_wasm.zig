@@ -1,7 +1,7 @@
 //! Builds for WebAssembly, with Emscripten.
 //!
 //! Another module, such as one with Lua in it, takes the `Emscripten` that build.zig makes once, and then:
-//! calls `requireZlib` on its step, links `engineObjects` with its own `object`s through `link`, and installs the output.
+//! calls `requireCodecs` on its step, links `engineObjects` with its own `object`s through `link`, and installs the output.
 //! The engine's objects are compiled once, for all modules. They leave out core/os but for its allocator and policy, so a
 //! module either supplies those functions, as wasm/module/system.c does, or compiles the rest of that folder.
 
@@ -11,6 +11,8 @@ const LazyPath = Build.LazyPath;
 
 const levels = @import("build_levels.zig");
 const shared_steps = @import("build_support.zig");
+const Codecs = @import("build_codecs.zig").Codecs;
+const Library = @import("build_codecs.zig").Library;
 const Strings = shared_steps.Strings;
 const concat = shared_steps.concat;
 const findFiles = shared_steps.findFiles;
@@ -30,20 +32,19 @@ const package_link_flags = [_][]const u8{
     "-sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=0,--low-memory-unused",
 };
 
+const small_zlib_flags = [_][]const u8{ "-DDYNAMIC_CRC_TABLE", "-DBUILDFIXED" };
+const small_zstd_flags = [_][]const u8{ "-DHUF_FORCE_DECOMPRESS_X1", "-DZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT" };
+const library_kernels = [_][]const u8{ "/inffast.c", "/huf_decompress.c", "/zstd_decompress_block.c" };
+
 pub const Emscripten = struct {
     b: *Build,
     core: Strings,
-    zlib_source: ?[]const u8,
+    codecs: Codecs,
 
-    pub fn init(b: *Build, core: Strings) Emscripten {
-        const zlib_source = b.option([]const u8, "zlib-source", "The folder of zlib's source, for WebAssembly and other systems");
-        return .{ .b = b, .core = core, .zlib_source = zlib_source };
-    }
-
-    /// False when zlib's source was not named. `step` then fails with advice, and nothing else here may be called.
-    pub fn requireZlib(self: Emscripten, step: *Build.Step) bool {
-        if (self.zlib_source != null) return true;
-        step.dependOn(&self.b.addFail("pass -Dzlib-source=FOLDER, or build through ./dev").step);
+    /// False when a source was not named. `step` then fails with advice, and nothing else here may be called.
+    pub fn requireCodecs(self: Emscripten, step: *Build.Step) bool {
+        if (self.codecs.zlib.source != null and self.codecs.zstd.source != null) return true;
+        step.dependOn(&self.b.addFail("pass -Dzlib-source=FOLDER and -Dzstd-source=FOLDER, or build through ./dev").step);
         return false;
     }
 
@@ -54,12 +55,16 @@ pub const Emscripten = struct {
 
     /// Compiles a file of the checkout as the core is compiled.
     pub fn coreObject(self: Emscripten, source: []const u8) LazyPath {
-        const own_flags: Strings = &.{ "-Wno-missing-prototypes", "-isystem", self.zlib_source.? };
+        const own_flags: Strings = &.{
+            "-Wno-missing-prototypes", "-DDT_WITH_ZSTD",
+            "-isystem",                self.codecs.zlib.headerFolder(self.b),
+            "-isystem",                self.codecs.zstd.headerFolder(self.b),
+        };
         const flags = concat(self.b, []const u8, &.{ &shared_steps.strict_flags, own_flags, level(levels.heatOf(self.b, source)) });
         return self.object(self.b.path(source), flags, &shared_steps.core_includes);
     }
 
-    /// The core and zlib.
+    /// The core, zlib, and the decoder of zstd.
     pub fn engineObjects(self: Emscripten) []const LazyPath {
         const b = self.b;
         var objects: std.ArrayList(LazyPath) = .empty;
@@ -68,13 +73,28 @@ pub const Emscripten = struct {
             if (std.mem.startsWith(u8, source, "core/os/") and !is_portable) continue;
             objects.append(b.allocator, self.coreObject(source)) catch @panic("out of memory");
         }
-        for (shared_steps.zlib_units) |unit| {
-            const source = b.fmt("{s}/{s}.c", .{ self.zlib_source.?, unit });
-            const heat: levels.Heat = if (std.mem.eql(u8, unit, "inffast")) .kernel else .cold;
-            const flags = concat(b, []const u8, &.{ &.{ "-w", "-DDYNAMIC_CRC_TABLE", "-DBUILDFIXED" }, level(heat) });
-            objects.append(b.allocator, self.object(.{ .cwd_relative = source }, flags, &.{})) catch @panic("out of memory");
+        const zlib = self.codecs.zlib;
+        const zstd = self.codecs.zstd;
+        return concat(b, LazyPath, &.{
+            objects.items,
+            self.libraryObjects(zlib, concat(b, []const u8, &.{ zlib.decoder, zlib.encoder }), &small_zlib_flags),
+            self.libraryObjects(zstd, zstd.decoder, &small_zstd_flags),
+        });
+    }
+
+    fn libraryObjects(self: Emscripten, library: Library, parts: Strings, own_flags: Strings) []const LazyPath {
+        const b = self.b;
+        const sources = library.files(b, parts);
+        const objects = b.allocator.alloc(LazyPath, sources.len) catch @panic("out of memory");
+        for (sources, objects) |source, *output| {
+            var heat: levels.Heat = .cold;
+            for (library_kernels) |name| {
+                if (std.mem.endsWith(u8, source, name)) heat = .kernel;
+            }
+            const flags = concat(b, []const u8, &.{ &.{"-w"}, library.flags, own_flags, level(heat) });
+            output.* = self.object(.{ .cwd_relative = source }, flags, &.{});
         }
-        return objects.items;
+        return objects;
     }
 
     /// The caller adds the output, with `addPrefixedOutputFileArg("-o", name)`.
@@ -91,7 +111,7 @@ pub const Emscripten = struct {
 pub fn addPackage(emscripten: Emscripten) void {
     const b = emscripten.b;
     const step = b.step("wasm", "Build the npm package into zig-out/wasm");
-    if (!emscripten.requireZlib(step)) return;
+    if (!emscripten.requireCodecs(step)) return;
     const link = emscripten.link(emscripten.engineObjects(), &package_link_flags);
     for (findFiles(b, "wasm/module", "", ".c")) |source| link.addFileArg(emscripten.coreObject(source));
     link.addPrefixedFileArg("-sEXPORTED_FUNCTIONS=@", b.path("wasm/module/exports.txt"));

@@ -45,13 +45,13 @@ lint_c() {
     if pick '^(core|bindings)/.*\.[ch]$'; then check include_order "${PICKED[@]}"; fi
     pick '\.c$' || return 0
     need_lua
-    need_zlib
+    need_codecs
     need_check
     local file native=() wasm=()
     for file in "${PICKED[@]}"; do
         if [[ $file == wasm/* || $file == web-demo/* ]]; then wasm+=("$file"); else native+=("$file"); fi
     done
-    TIDY_FLAGS=(-isystem "$LUA_INCLUDE")
+    TIDY_FLAGS=(-isystem "$LUA_INCLUDE" -DDT_WITH_ZSTD -DDT_WITH_BROTLI)
     ((${#native[@]} == 0)) || check clang_tidy "${native[@]}"
     ((${#wasm[@]} > 0)) || return 0
     need_emscripten

@@ -49,6 +49,10 @@ static inline dt_elements dt_elements_of(dt_type type, dt_slice bytes) {
 
 /* False after the last. A view borrows from the value's bytes. */
 bool dt_elements_next(dt_elements *elements, dt_value *element);
+/* Moves past so many elements, or as many as there are. */
+void dt_elements_skip(dt_elements *elements, uint64_t count);
+/* Moves past one, which it writes to `out` as it is encoded. Returns the end of that. */
+char *dt_elements_copy_next(dt_elements *elements, char *out);
 
 /* ---- Writing one ---- */
 
@@ -57,6 +61,8 @@ static inline size_t dt_element_max(const dt_value *element) {
     return !element->is_null && dt_type_is_view(element->type) ? 5 + element->text.size : 9;
 }
 char *dt_element_write(char *out, const dt_value *element);
+/* Only what stands before `size` bytes to make them an element. */
+char *dt_element_write_size(char *out, size_t size);
 
 void dt_element_append(dt_string *bytes, const dt_value *element);
 /* Makes one element of all that was appended from the size `start` on, such as the elements of an inner list. */

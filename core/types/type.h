@@ -47,7 +47,11 @@ typedef enum dt_spark_hash {
     DT_SPARK_LONG,
     DT_SPARK_DOUBLE,
     DT_SPARK_DIGITS, /* The bytes of a BigInteger. */
-    DT_SPARK_BYTES
+    DT_SPARK_BYTES,
+    DT_SPARK_TIME,      /* A long of nanoseconds, from our microseconds. */
+    DT_SPARK_TIMESTAMP, /* A long of microseconds, from our nanoseconds. */
+    DT_SPARK_DAY_TIME,  /* A long of an interval's length in microseconds. */
+    DT_SPARK_ELEMENTS
 } dt_spark_hash;
 
 /* One value outside any vector. */
@@ -78,7 +82,7 @@ typedef struct dt_type_descriptor {
     bool (*parse)(dt_slice text, dt_value *value, char room[DT_PACKED_MAX]);
     struct {
         const char *format;
-        uint32_t bits; /* Of an exported word, or of a view's offset. */
+        uint32_t bits; /* Of an exported value, or of a text's offset. */
     } arrow;
 } dt_type_descriptor;
 
@@ -86,7 +90,8 @@ typedef struct dt_type_descriptor {
 static inline bool dt_is_type_id(int64_t id) { return id >= 0 && id < DT_TYPE_COUNT; }
 
 const dt_type_descriptor *dt_type_describe(dt_type type);
-/* The type that values of both convert to implicitly. Null converts to any type. */
+/* The type that values of both convert to implicitly. Null converts to any type, and a nested one to json.
+ * Two nested types that differ need dt_type_unify. */
 bool dt_type_common(dt_type a, dt_type b, dt_type *common);
 
 /* ---- Layouts and families. Each question is a bit test on a constant, so a loop may ask it for every value. ---- */

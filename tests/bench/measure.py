@@ -15,7 +15,7 @@ from string import Template
 import polars as pl
 from answers import digest
 from cases import CASES
-from data import TOOLS, table_file
+from data import TOOLS, parquet_file, table_file
 
 HERE = Path(__file__).parent
 DOVETAIL = os.environ["DOVETAIL"]
@@ -74,14 +74,15 @@ class Workload:
     name: str
     rows: int
     scratch: Path
+    is_parquet: bool = False
 
     @property
     def inputs(self) -> list[Path]:
-        return [table_file(table, self.rows) for table in CASES[self.name].tables]
+        return [(parquet_file if self.is_parquet else table_file)(table, self.rows) for table in CASES[self.name].tables]
 
     @property
     def output(self) -> Path:
-        return self.scratch / "answer.csv"
+        return self.scratch / ("answer.parquet" if self.is_parquet else "answer.csv")
 
     @property
     def expression(self) -> str:

@@ -7,6 +7,7 @@ import argparse
 import os
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -41,7 +42,7 @@ def run_duckdb(case: Case, options: argparse.Namespace) -> None:
             connection.execute(f"create table {name}_rows as from {path}")
         tables = {name: f"{name}_rows" for name in tables}
     query = Template(case.sql).substitute(tables)
-    write = f"copy ({query}) to {sql_text(options.output)} (header)"
+    write = f"copy ({query}) to {sql_text(options.output)}"
     if not options.cached:
         timed(lambda: connection.execute(write))
         return
@@ -51,12 +52,15 @@ def run_duckdb(case: Case, options: argparse.Namespace) -> None:
 
 
 def scan(path: Path) -> pl.LazyFrame:
+    if path.suffix == ".parquet":
+        return pl.scan_parquet(path, glob=False)
     return pl.scan_ndjson(path) if path.suffix == ".jsonl" else pl.scan_csv(path, glob=False)
 
 
 def run_polars(case: Case, options: argparse.Namespace) -> None:
     assert os.environ["POLARS_MAX_THREADS"] == "1"
     is_streaming = options.peer == "polars-stream"
+    is_parquet = options.output.suffix == ".parquet"
     tables = [scan(path).collect().rechunk().lazy() if options.cached else scan(path) for path in options.inputs]
     query = case.polars(*tables)
     if options.cached:
@@ -64,7 +68,10 @@ def run_polars(case: Case, options: argparse.Namespace) -> None:
         if options.cached == "checked":
             answer.write_csv(options.output)
     elif is_streaming:
-        timed(lambda: query.sink_csv(options.output, engine="streaming", maintain_order=case.sorted_by is not None))
+        sink = partial(query.sink_parquet, compression="snappy") if is_parquet else query.sink_csv
+        timed(lambda: sink(options.output, engine="streaming", maintain_order=case.sorted_by is not None))
+    elif is_parquet:
+        timed(lambda: query.collect(engine="in-memory").write_parquet(options.output, compression="snappy"))
     else:
         timed(lambda: query.collect(engine="in-memory").write_csv(options.output))
 

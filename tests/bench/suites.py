@@ -41,6 +41,22 @@ def files(work: Workload, settings: Settings) -> Row:
 
 
 @suite(MAIN_CASES)
+def parquet(work: Workload, settings: Settings) -> Row:
+    """Parquet in, Parquet out, with Snappy. Target: 2.5x, no case below 1.5x, and at most 1.1x DuckDB's size."""
+    work = replace(work, is_parquet=True)
+    sizes = {}
+
+    def sized(label: str, engine: Callable[[], Sample]) -> Sample:
+        sample = engine()
+        sizes[label] = work.output.stat().st_size
+        return sample
+
+    peers: Engines = {peer: partial(sized, peer, partial(work.peer, peer)) for peer in PEERS}
+    row = race(work, settings, partial(sized, "ours", work.dovetail), peers) | {"floor s": work.floor_seconds()}
+    return row | ({"size/duckdb": sizes["ours"] / sizes["duckdb"]} if settings.with_peers else {})
+
+
+@suite(MAIN_CASES)
 def memory(work: Workload, settings: Settings) -> Row:
     """From cached tables to batches. Target: 1.5x the fastest peer by geometric mean, no case below 1x."""
 

@@ -1,6 +1,7 @@
 """The frames of pandas, and the values of pandas and NumPy."""
 
 import datetime
+from decimal import Decimal
 
 import dovetail as dt
 import numpy as np
@@ -15,6 +16,18 @@ class Frames(Case):
         frame = pd.DataFrame({"n": [1, 2], "text": ["a", None]})
         pd.testing.assert_frame_equal(pd.DataFrame.from_arrow(dt.from_(frame)), frame)
         pd.testing.assert_frame_equal(pyarrow.table(dt.from_(frame)).to_pandas(), frame)
+
+    def test_nanoseconds_decimals_times_and_nested_values_come_back(self):
+        frame = pd.DataFrame(
+            {
+                "moment": pd.to_datetime(["2025-01-01 00:00:00.123456789", None]),
+                "price": [Decimal("89.90"), None],
+                "clock": [datetime.time(9, 30), None],
+                "tags": [["a", "b"], None],
+                "user": [{"name": "Ada", "paid": Decimal("0.10")}, None],
+            }
+        )
+        pd.testing.assert_frame_equal(pd.DataFrame.from_arrow(dt.from_(frame)), frame)
 
     def test_an_unnamed_index_is_no_column(self):
         for index in (None, [0, 5, 6, 9], list("wxyz"), pd.MultiIndex.from_product([[1, 2], [3, 4]])):
@@ -69,14 +82,12 @@ class Values(Case):
                 rows = dt.from_([{"v": missing, "j": [missing]}]).filter("? is null", missing)
                 self.assertEqual(rows.collect(), [{"v": None, "j": [None]}])
 
-    def test_a_time_finer_than_a_microsecond_is_refused(self):
+    def test_a_time_finer_than_a_microsecond_keeps_its_digits(self):
         text = "2025-01-01T00:00:00.123456789"
         for moment in (pd.Timestamp(text), np.datetime64(text)):
             for rows in ([{"t": moment}], {"t": np.array([moment])}, {"t": pd.Series([moment])}):
-                with self.fails("bad_data", 'column "t"', "123456789 is finer than a microsecond"):
-                    dt.from_(rows).collect()
-            with self.fails("bad_data", "finer than a microsecond"):
-                dt.range(1).filter("? is null", moment)
+                self.assertEqual(dt.from_(rows).schema(), [("t", "timestamp_ns")])
+                self.assertEqual(column(dt.from_(rows).filter("t = ?", moment), "t"), [text.replace("T", " ")])
 
     def test_other_scalars_that_no_column_holds_are_refused(self):
         far, long = np.datetime64("12000-01-01"), np.longdouble(1)

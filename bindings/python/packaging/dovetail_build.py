@@ -1,4 +1,5 @@
 """Builds the wheel and the source archive with a C compiler and zlib alone, so installing needs no other package.
+zstd and Brotli are used if they are there.
 
 It is pip's build backend (PEP 517). As a script it takes a folder for the wheel, and a libdovetail.a to link in place
 of compiling the core.
@@ -22,6 +23,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[3]
 BINDING = ROOT / "bindings/python"
 REPORT = ROOT / "report"
+FIND_CODECS = "scripts/find_codecs.sh"
 IS_MACOS = sys.platform == "darwin"
 
 # Contraction into fused multiply-adds would make float results differ between CPUs.
@@ -51,8 +53,17 @@ def make_metadata() -> bytes:
     return METADATA.format(version=read_version(), description=(ROOT / "docs/python.md").read_text("utf-8")).encode()
 
 
+def words_of(variable: str, default: str = "") -> list[str]:
+    return shlex.split(os.environ.get(variable, default))
+
+
+def find_codecs() -> list[str]:
+    command = ["sh", FIND_CODECS, *words_of("CC", "cc"), *words_of("CFLAGS"), *words_of("LDFLAGS")]
+    return subprocess.run(command, check=False, cwd=ROOT, stdout=subprocess.PIPE, text=True).stdout.split()
+
+
 def run_compiler(*arguments: str | Path, flags_variable: str) -> None:
-    command = [*shlex.split(os.environ.get("CC", "cc")), *arguments, *shlex.split(os.environ.get(flags_variable, ""))]
+    command = [*words_of("CC", "cc"), *arguments, *words_of(flags_variable)]
     try:
         subprocess.run(command, check=True, cwd=ROOT)
     except (OSError, subprocess.CalledProcessError) as problem:
@@ -61,11 +72,12 @@ def run_compiler(*arguments: str | Path, flags_variable: str) -> None:
 
 def build_library(archive: Path | None) -> bytes:
     sources = [*BINDING.glob("*.c"), *([] if archive else sorted(ROOT.glob("core/**/*.c")))]
+    codecs = find_codecs()
     with tempfile.TemporaryDirectory() as folder:
 
         def compile_one(source: Path) -> Path:
             output = Path(folder, f"{source.parent.name}-{source.stem}.o")
-            flags = [*COMPILER_FLAGS, "-Icore", "-Icore/include"]
+            flags = [*COMPILER_FLAGS, "-Icore", "-Icore/include", *(flag for flag in codecs if flag.startswith("-D"))]
             run_compiler(*flags, "-c", source.relative_to(ROOT), "-o", output, flags_variable="CFLAGS")
             return output
 
@@ -77,7 +89,7 @@ def build_library(archive: Path | None) -> bytes:
         # The interpreter supplies Python's own symbols, and no other copy of Dovetail in it may supply ours.
         kind = ["-bundle", "-undefined", "dynamic_lookup"] if IS_MACOS else ["-shared", "-s", "-Wl,-Bsymbolic"]
         library = Path(folder, "libdovetail.so")
-        run_compiler(*kind, *inputs, "-lz", "-lm", "-o", library, flags_variable="LDFLAGS")
+        run_compiler(*kind, *inputs, *codecs, "-lz", "-lm", "-o", library, flags_variable="LDFLAGS")
         return library.read_bytes()
 
 
@@ -115,7 +127,7 @@ def build_wheel(wheel_directory: str, config_settings: object = None, metadata_d
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
     name = f"dovetail_engine-{read_version()}"
-    paths = [ROOT / each for each in ("pyproject.toml", "LICENSE", "docs/python.md")] + list(REPORT.iterdir())
+    paths = [ROOT / each for each in ("pyproject.toml", "LICENSE", "docs/python.md", FIND_CODECS)] + list(REPORT.iterdir())
     paths += [path for path in (*ROOT.glob("core/**/*.[ch]"), *BINDING.rglob("*")) if "__pycache__" not in path.parts]
     with tarfile.open(Path(sdist_directory, f"{name}.tar.gz"), "w:gz") as archive:
         for path in sorted(filter(Path.is_file, paths)):

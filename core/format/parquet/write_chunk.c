@@ -116,7 +116,7 @@ static DT_COLD dt_poll refuse_or_retype(dt_chunk_writer *self, const void *slots
     return dt_poll_fail(self->context, DT_BAD_DATA, "write: column %s has the value %s, %s",
                         dt_quote(dt_written_column_name(self->schema, (uint32_t)(self->node - self->schema->nodes))).text,
                         dt_quote(value).text,
-                        type == DT_INTERVAL ? "but Parquet's intervals are whole milliseconds and never negative; cast "
+                        type == DT_INTERVAL ? "but Parquet's intervals are whole milliseconds; cast "
                                               "the column to text, or write its `epoch`"
                         : is_usual          ? "which is beyond Parquet's dates; cast the column to text"
                                    : "which does not fit the Parquet type that the column was read from; cast the "

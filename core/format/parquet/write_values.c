@@ -96,12 +96,12 @@ static bool store_int96(int64_t ticks, dt_type type, char *out) {
     return true;
 }
 
-/* Unsigned counts of months, days and milliseconds. */
+/* Months, days and milliseconds. The specification has no negative counts, but readers take the first two as signed. */
 static bool store_interval(dt_interval interval, char *out) {
     dt_store32(out, (uint32_t)interval.months);
-    dt_store32(out + 4, (uint32_t)(interval.micros / DT_MICROS_PER_DAY));
-    dt_store32(out + 8, (uint32_t)(interval.micros % DT_MICROS_PER_DAY / 1000));
-    return interval.months >= 0 && interval.micros >= 0 && interval.micros % 1000 == 0;
+    dt_store32(out + 4, (uint32_t)dt_timestamp_days(interval.micros));
+    dt_store32(out + 8, (uint32_t)(dt_timestamp_time_of_day(interval.micros) / 1000));
+    return interval.micros % 1000 == 0;
 }
 
 /* Only the spelling that reads back: lower case, in groups of 8, 4, 4, 4 and 12. */

@@ -42,7 +42,7 @@ static bool is_past_extent(const dt_pass *p) {
 static bool all_types_are_declared(const dt_pass *p) {
     const dt_columns *columns = &p->table->columns;
     for (uint32_t i = 0; i < dt_columns_count(columns); i++) {
-        if (!columns->items[i].declared || columns->items[i].reading.doubt) return false;
+        if (!dt_column_has_fixed_type(&columns->items[i]) || columns->items[i].reading.doubt) return false;
     }
     return !dt_layout_is_json(&p->rows.layout);
 }
@@ -93,7 +93,7 @@ static dt_poll take_cut(dt_pass *p, dt_fuel *fuel) {
     if (poll != DT_POLL_READY) return poll;
     notice_new_columns(p);
     p->has_cut = p->rows.count > 0;
-    p->next_column = 0;
+    p->next_column = p->nested_row = 0;
     if (p->has_cut && p->is_survey) dt_pass_compare_folder_keys(p, fuel);
     if (!p->has_cut || p->batch || dt_pass_only_learns(p)) return poll;
     p->batch = dt_batch_new(p->op.context->memory, p->wanted_count, 0);
@@ -114,7 +114,10 @@ static dt_poll survey_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
         bool may_stop = !p->has_cut && (poll == DT_POLL_READY || dt_poll_is_dry(poll));
         if (p->looks_ahead && may_stop && is_past_extent(p)) return DT_POLL_DONE;
         if (poll == DT_POLL_DONE || (p->is_survey && may_stop && has_surveyed_enough(p))) {
-            if (p->is_survey) p->rows.file->is_surveyed = poll == DT_POLL_DONE || p->rows.input->origin.is_pipe;
+            if (p->is_survey) {
+                p->rows.file->is_seen_whole = poll == DT_POLL_DONE;
+                p->rows.file->is_surveyed = poll == DT_POLL_DONE || p->rows.input->origin.is_pipe;
+            }
             close_input(p);
         } else if (poll != DT_POLL_READY) {
             return poll;
