@@ -14,6 +14,7 @@ local Dataset = require("dovetail.dataset").Dataset
 ---@field escape? string|number|boolean
 ---@field skip? integer
 ---@field date_format? string
+---@field timezone? string
 ---@field encoding? string
 ---@field null_values? string|number|boolean|(string|number|boolean)[]
 ---@field types? table<string, string> `types` gives columns their types by name, where "*" stands for all others.
@@ -21,6 +22,7 @@ local Dataset = require("dovetail.dataset").Dataset
 ---@field filename? string|number|boolean
 ---@field on_error? "fail"|"skip"|"replace"|string
 ---@field multiline? boolean
+---@field path? string
 ---@field partition? integer
 ---@field [string] any
 

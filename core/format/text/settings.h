@@ -34,13 +34,15 @@ typedef struct dt_write_settings {
 /* Zero means "detect it". */
 typedef struct dt_read_settings {
     dt_text_format format;
+    dt_slice json_path; /* Its data is NULL for none. */
     char delimiter, quote, escape, decimal;
     bool says_header, has_header;
     bool says_skip, says_encoding;
     uint64_t skip;
     const char *encoding; /* NULL for UTF-8. */
     dt_slice date_format;
-    bool date_format_has_time;
+    dt_pattern_info date_format_info;
+    dt_zone *zone; /* Of timestamps that have no offset. NULL for UTC. */
     dt_slice *null_values;
     uint32_t null_value_count;
     dt_schema types;    /* Those that were declared by name. */

@@ -290,8 +290,7 @@ static void explain_styles(const dt_columns *columns, dt_string *text) {
     for (uint32_t i = 0; i < dt_columns_count(columns); i++) {
         dt_reading reading = columns->items[i].reading;
         comma |= dt_type_is_number(reading.type) && reading.style == DT_STYLE_SECOND;
-        if ((reading.type == DT_DATE || reading.type == DT_TIMESTAMP) && reading.style <= DT_STYLE_SECOND)
-            dates[reading.style] = true;
+        if (dt_type_is_datetime(reading.type) && reading.style <= DT_STYLE_SECOND) dates[reading.style] = true;
     }
     if (comma) dt_string_append_text(text, ", decimal comma");
     if (dates[DT_STYLE_FIRST]) dt_string_append_text(text, ", dates day-first");
@@ -308,6 +307,7 @@ static void text_explain(const dt_source *source, dt_string *text) {
     dt_string_append_text(text, " (");
     if (first->origin.codec) dt_string_format(text, "%s, ", first->origin.codec->name);
     dt_layout_explain(&dt_text_file_of(first)->layout, text);
+    if (table->settings.json_path.data) dt_string_format(text, " at %s", dt_quote(table->settings.json_path).text);
     explain_styles(&table->columns, text);
     dt_string_format(text, ", %s)", encoding ? encoding : "utf-8");
 }

@@ -156,8 +156,8 @@ static const example dates[] = {
     {"d\n01/02/2024\n", "error: day-first or month-first", "types.d=date"},
     {"d,n\n20240131,20240131\n20240201,7\n", "d date, n int64\n2024-01-31|20240131\n2024-02-01|7",
      "date_format=%Y%m%d"},
-    {"a,b,c,d\n13/01/2024,2024-02-30,1.2.10,2024-01-01 00:00:00.123456789\n01/13/2024,2024-02-01,1.2.11,\n",
-     "a text, b text, c text, d text\n13/01/2024|2024-02-30|1.2.10|2024-01-01 00:00:00.123456789\n"
+    {"a,b,c,d\n13/01/2024,2024-02-30,1.2.10,2024-01-01 00:00:00.1234567891\n01/13/2024,2024-02-01,1.2.11,\n",
+     "a text, b text, c text, d text\n13/01/2024|2024-02-30|1.2.10|2024-01-01 00:00:00.1234567891\n"
      "01/13/2024|2024-02-01|1.2.11|NULL",
      NULL, "day and month the other way round"},
     {"a,b,c,d\n12/30/24,31.12.68,5-Jan-69,15/01/25\n9/3/24,01.02.99,31-DEC-24,31/1/99\n",
@@ -175,6 +175,35 @@ static const example dates[] = {
     {"t;u\n1/31/2025, 9:05:00\u202fPM;31\u00a0Jan\u00a02025 9:05\u00a0p.m.\n",
      "t timestamp, u timestamp\n2025-01-31 21:05:00|2025-01-31 21:05:00"},
     {"t\n9:05\u202fPM\n", "t timestamp\n1900-01-01 21:05:00", "date_format=%I:%M %p"},
+    {"t,u\n2026-01-31,1/31/2026 8:05:00.000000001 pm\n2026-01-31T08:00:00.1234567+01:00,1/2/2026\n",
+     "t timestamp_ns, u timestamp_ns\n2026-01-31 00:00:00|2026-01-31 20:05:00.000000001\n"
+     "2026-01-31 07:00:00.1234567|2026-01-02 00:00:00"},
+    {"t,u\n2026-01-31 08:00:00.123456000,1677-09-21 00:12:43.145224192\n,2262-04-11 23:47:16.854775807\n",
+     "t timestamp, u timestamp_ns\n2026-01-31 08:00:00.123456|1677-09-21 00:12:43.145224192\n"
+     "NULL|2262-04-11 23:47:16.854775807"},
+    {"t\n2026-01-31\n9999-12-31\n2026-01-31 08:00:00.123456789\n",
+     "t text\n2026-01-31\n9999-12-31\n2026-01-31 08:00:00.123456789", NULL, "has nanoseconds, and also times outside"},
+    {"t\n9999-12-31\n2026-01-31 08:00:00.123456789\n", "t timestamp\n9999-12-31 00:00:00\n2026-01-31 08:00:00.123456",
+     "types.t=timestamp"},
+    {"t\n9999-12-31\n", "error: in, line 2: column \"t\": cannot read \"9999-12-31\" as timestamp_ns",
+     "types.t=timestamp_ns"},
+    {"a,b,c,d,e\n08:05:00,8:05 pm,12:30,08:05:00,2026-01-31\n23:59:59.25,9:05:01,13:45,25:00:00,08:05:00\n",
+     "a time, b time, c text, d text, e text\n08:05:00|20:05:00|12:30|08:05:00|2026-01-31\n"
+     "23:59:59.25|09:05:01|13:45|25:00:00|08:05:00",
+     NULL, "is text"},
+    {"a,b,c\n12:30,0805,90 min\n,NA,1 year -2 days 36:00:00\n",
+     "a time, b time, c interval\n12:30:00|08:05:00|01:30:00\nNULL|NULL|1 year -12:00:00",
+     "types.a=time&types.b=time&types.c=interval&date_format=%H%M"},
+    {"a\n2026-01-31 08:00:00\n", "error: in, line 2: column \"a\": cannot read", "types.a=time"},
+    {"a\nsoon\n", "error: in, line 2: column \"a\": cannot read \"soon\" as interval", "types.a=interval"},
+    {"d,t,u,c\n2026-01-31,2026-01-31 08:00,31.01.2026 8:00:00.000000001,08:00:00\n"
+     "2026-02-01,2026-01-31 08:00Z,31.01.2026 8:00 +01,09:00:00\n2026-02-02,2026-01-31,31.01.2026,10:00:00\n",
+     "d date, t timestamp, u timestamp_ns, c time\n2026-01-31|2026-01-31 02:30:00|2026-01-31 "
+     "02:30:00.000000001|08:00:00\n"
+     "2026-02-01|2026-01-31 08:00:00|2026-01-31 07:00:00|09:00:00\n"
+     "2026-02-02|2026-01-30 18:30:00|2026-01-30 18:30:00|10:00:00",
+     "timezone=+05:30"},
+    {"t\n08 +01\n", "t timestamp\n1900-01-01 07:00:00", "timezone=+05:30&date_format=%H %z"},
     {"t,u\n2016-12-31 23:59:60,2016-12-31 23:58:60\n", "t timestamp, u text\n2017-01-01 00:00:00|2016-12-31 23:58:60"},
     {"d\n", "error: date_format must be a strptime pattern", "date_format=dd/mm/yyyy"},
 };
@@ -405,6 +434,34 @@ static const example json[] = {
     {"{\"a\":1}\n{\"zz\":1,\n{\"a\":2}\noops\n7\n{\"a\":3}\n{\"a\"", "a int64\n1\n2\n3", "on_error=skip", "line 2"},
 };
 
+static const example paths[] = {
+    {"{\"m\":{\"data\":[9]},\"s\":\"]\\\"data\",\"data\" :\n[ {\"a\":1} , {\"a\":2} ] ,\"data\":[3],\"z\":[{}]}",
+     "a int64\n1\n2", "json_path=$.data"},
+    {"{\"d\\u0061ta\":[1]}\n{\"data\":[]} {\"n\":NaN,\"data\":[2]}\n", "value int64\n1\n2", "json_path=data"},
+    {"[12, [0], {\"a b\":{\"c\":[true]}}, 4]", "value bool\ntrue", "json_path=$[2].\"a b\".c"},
+    {"{\"a/b\":[7,[[1],[2]]]}", "value json\n[1]\n[2]", "json_path=/a~1b/1&format=jsonl"},
+    {"[1,2]", "value int64\n1\n2", "json_path=$"},
+    {"{\"data\":[]}", "", "json_path=$.data"},
+    {"{\"meta\":1,\n\"rows\":[1]}",
+     "error: line 2: there is nothing at the path \"$.data\"; where it leads, the keys "
+     "include \"meta\", \"rows\"",
+     "json_path=$.data"},
+    {"{\"a\":1}", "error: nothing at the path", "json_path=$.a.b"},
+    {"[[1]]", "error: nothing at the path", "json_path=$[1]"},
+    {"[{\"data\":[1]}]", "error: nothing at the path", "json_path=$.data"},
+    {"{\"data\":[1]}\n{}", "error: line 2: there is nothing", "json_path=$.data"},
+    {"{\"data\":{\"a\":1}}", "error: leads to an object; it must lead to an array", "json_path=$.data"},
+    {"{\"data\":null}", "error: leads to null", "json_path=$.data"},
+    {"{\"data\":[1]", "error: cut short", "json_path=$.data"},
+    {"{\"data\"", "error: cut short", "json_path=$.data"},
+    {"{\"data\":[1],\n\"z\":tru }", "error: line 2: invalid JSON", "json_path=$.data"},
+    {"{\"data\":[1]}}", "error: invalid JSON", "json_path=$.data"},
+    {"a,b\n1,2\n", "error: invalid JSON", "json_path=$.data"},
+    {"a,b\n1,2\n", "error: not for csv", "json_path=$.data&format=csv"},
+    {"{}", "error: is no JSON path", "json_path=$.data[*]"},
+    {"{}", "error: count from its start", "json_path=$[-1]"},
+};
+
 #define EXAMPLE_TEST(name, examples)                                                                                   \
     START_TEST(name) { check_example((examples)[_i]); }                                                                \
     END_TEST
@@ -421,6 +478,7 @@ EXAMPLE_TEST(what_surrounds_a_table_is_left_out, non_rows)
 EXAMPLE_TEST(declared_types_are_kept_or_refused, declared)
 EXAMPLE_TEST(text_is_decoded_and_other_files_are_named, encodings)
 EXAMPLE_TEST(json_keys_are_columns, json)
+EXAMPLE_TEST(a_path_leads_to_the_rows, paths)
 
 static void damage(text *content, uint64_t *seed) {
     static const char bytes[] = "\",;\t\r\n #{}[]:\\-.01eNu\xc3\xa9";
@@ -481,6 +539,7 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, declared_types_are_kept_or_refused, 0, DT_COUNT_OF(declared));
     tcase_add_loop_test(tests, text_is_decoded_and_other_files_are_named, 0, DT_COUNT_OF(encodings));
     tcase_add_loop_test(tests, json_keys_are_columns, 0, DT_COUNT_OF(json));
+    tcase_add_loop_test(tests, a_path_leads_to_the_rows, 0, DT_COUNT_OF(paths));
     tcase_add_loop_test(tests, a_damaged_file_gives_one_outcome_however_its_bytes_arrive, 0, 9);
     tcase_set_timeout(tests, 120);
     suite_add_tcase(suite, tests);
