@@ -157,7 +157,8 @@ static DT_ALWAYS_INLINE uint32_t hash_of(uint32_t bytes, uint32_t mask) {
     return (bytes * UINT32_C(0x1e35a7bd)) >> (32 - TABLE_BITS) & mask;
 }
 
-/* The search takes longer strides the longer it finds nothing, so data that does not compress costs little. */
+/* The search takes longer strides the longer it finds nothing, or only what chance would, so data that does not compress
+ * costs little. */
 static char *encode_fragment(const char *in, size_t size, char *out, uint16_t *table) {
     size_t written = 0, at = 1, last = size > TAIL_BYTES ? size - TAIL_BYTES : 0;
     uint32_t mask = (uint32_t)dt_clamp((size_t)2 << dt_highest_bit(size), 256, 1 << TABLE_BITS) - 1;
@@ -172,7 +173,8 @@ static char *encode_fragment(const char *in, size_t size, char *out, uint16_t *t
             stride += stride / 32;
             continue;
         }
-        out = put_literal(out, in + written, at - written, true);
+        size_t found_at = at, literal = at - written;
+        out = put_literal(out, in + written, literal, true);
         do {
             size_t matched = match_size(in + earlier, in + at, in + size);
             out = put_copy(out, (uint32_t)(at - earlier), matched);
@@ -185,8 +187,8 @@ static char *encode_fragment(const char *in, size_t size, char *out, uint16_t *t
             earlier = *entry;
             *entry = (uint16_t)at;
         } while (dt_load32(in + earlier) == bytes);
+        if (at - found_at > 5 || literal < 24) stride = 32;
         at++;
-        stride = 32;
     }
     return written < size ? put_literal(out, in + written, size - written, false) : out;
 }

@@ -29,7 +29,7 @@ static const dt_format formats[] = {
     {"lines", NULL, WORDS(".txt"), NULL, {reading_text, NO_WORDS}, TEXT_FORMAT(DT_FORMAT_LINES)},
     {"dvt", NULL, WORDS(".dvt"), DT_DVT_MAGIC, .options = {WORDS("partition"), NO_WORDS}, dt_dvt_source_open,
      dt_dvt_sink_new, .has_index = true, .keeps_partitions = true},
-    {"parquet", NULL, WORDS(".parquet", ".parq", ".pq"), "PAR1\x15", .options = {NO_WORDS, WORDS("row_group_rows")},
+    {"parquet", NULL, WORDS(".parquet", ".parq", ".pq"), "PAR1\x15", .options = {NO_WORDS, WORDS("row_group_rows", "deltas")},
      dt_text_source_open, dt_parquet_sink_new, dt_parquet_sink_check, .has_index = true},
 };
 
@@ -66,6 +66,7 @@ const dt_option_rule dt_write_rules[] = {
     {.key = "spreadsheet", .kind = DT_OPTION_BOOL},
     {.key = "partition_by", .kind = DT_OPTION_TEXT},
     {.key = "row_group_rows", .kind = DT_OPTION_INT, .min = 1, .max = INT32_MAX},
+    {.key = "deltas", .kind = DT_OPTION_BOOL},
     {.key = "keep_keys", .kind = DT_OPTION_BOOL},
     {.key = NULL},
 };

@@ -158,6 +158,7 @@ class RandomTest(Case):
                 rows, columns = dice.choice([(0, 5), (1, 9), (70, 90), (700, 9), (700, 9), (33_000, 2)])
                 compression = dice.choice(list(COMPRESSIONS))
                 options = {"compression": compression, "row_group_rows": dice.choice([None, rows // 3 + 1])}
+                options["deltas"] = dice.random() < 0.7
                 self.rewrite(random_table(dice, rows, columns), options)
                 self.check_readers()
                 self.check_statistics()
@@ -165,6 +166,8 @@ class RandomTest(Case):
                 if rows:
                     self.assertEqual(metadata.row_group(0).num_rows, options["row_group_rows"] or rows)
                     self.assertEqual(metadata.row_group(0).column(0).compression, COMPRESSIONS[compression])
+                    encodings = [metadata.row_group(0).column(leaf).encodings for leaf in range(metadata.num_columns)]
+                    self.assertTrue(options["deltas"] or "DELTA" not in str(encodings))
                 first = self.copy.read_bytes()
                 self.run_lua(f'dt.read("in.parquet"):write("again.parquet", {lua({**options, "batch_size": 37})})')
                 self.assertTrue((self.folder / "again.parquet").read_bytes() == first, "the batches changed the bytes")

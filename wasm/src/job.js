@@ -24,7 +24,7 @@ import { STRATEGY_HANDLE, strategyServer, takeStrategy } from "./strategy.js";
  *   strategy?: string | Strategy, tags?: Record<string, unknown> | string[], [option: string]: unknown,
  * }} JobOptions
  * @typedef {JobOptions & { format?: "csv" | "tsv" | "jsonl" | "ndjson" | "json" | "lines" | "dvt" | "parquet",
- *   partitionBy?: string | string[], rowGroupRows?: number }} WriteOptions
+ *   partitionBy?: string | string[], rowGroupRows?: number, deltas?: boolean }} WriteOptions
  * @typedef {WriteOptions & { write?: Output, collect?: boolean, stream?: boolean }} StartOptions
  * @typedef {{
  *   state: "running" | "done" | "failed" | "cancelled", progress: number, warnings: string[],

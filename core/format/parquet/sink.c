@@ -68,6 +68,10 @@ static uint32_t admit_rows(parquet_sink *self, dt_fuel *fuel) {
     }
     dt_burn(fuel, (10 + 2 * (uint64_t)most) * rows->column_count);
     uint64_t bytes = self->group_bytes, row_bytes = 8 * (uint64_t)self->schema.leaf_count;
+    uint64_t all_bytes = most * row_bytes;
+    for (uint32_t i = 0; i < most; i++) all_bytes += text_bytes[i];
+    if (bytes + all_bytes < self->most_bytes) count = most;
+    if (count) bytes += all_bytes;
     for (; count < most && bytes < self->most_bytes; count++) bytes += row_bytes + text_bytes[count];
     self->group_bytes = bytes;
     self->group_rows += count;
@@ -80,8 +84,9 @@ static dt_poll end_rows(parquet_sink *self) {
     self->state = self->group_rows ? FINDING_LEAF : SENDING_FOOTER;
     if (!self->group_rows) return DT_POLL_READY;
     self->next_leaf = 0;
-    self->chunk_writer =
-        dt_chunk_writer_new(sink->op.context, &self->schema, self->compression.codec, !self->footer.group_count);
+    dt_chunk_settings settings = {self->compression.codec, dt_options_bool(sink->target.options, "deltas", true),
+                                  .may_retype = !self->footer.group_count};
+    self->chunk_writer = dt_chunk_writer_new(sink->op.context, &self->schema, settings);
     return self->chunk_writer ? DT_POLL_READY : dt_poll_no_memory(sink->op.context);
 }
 

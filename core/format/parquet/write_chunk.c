@@ -1,7 +1,7 @@
 /* write_chunk.c: gathers a page, encodes it, and hands it to the page writer.
  *
  * A chunk starts with a dictionary. When the first page shows that it will not pay, or it fills up, the chunk is begun
- * again without one. Integers are then deltas, which cost less to write and to read than compressing them would. */
+ * again without one. Integers and the sizes of texts are then deltas, which cost less than compressing them would. */
 /* Optimise: kernel */
 #include "format/parquet/write_chunk.h"
 
@@ -26,7 +26,7 @@ typedef struct open_page {
 struct dt_chunk_writer {
     dt_context *context;
     dt_written_schema *schema;
-    bool may_retype;
+    dt_chunk_settings settings;
     size_t page_bytes; /* A page of plain text ends once it has this many. */
     dt_page_writer page_writer;
 
@@ -46,10 +46,10 @@ struct dt_chunk_writer {
 
     /* The page's: */
     open_page page;
-    dt_string bytes; /* Room for the levels, up to `levels_end`, and then the values. */
+    dt_string bytes; /* Room for the levels and the sizes of texts, up to `levels_end`, and then the values. */
     size_t levels_end;
     dt_plain_page encoded;
-    uint64_t *words;
+    uint64_t *words; /* Or the sizes of views. */
     uint16_t definitions[PAGE_ENTRIES + 8], repetitions[PAGE_ENTRIES + 8], numbers[PAGE_ENTRIES + 8];
 
     /* For one run of a piece: */
@@ -73,6 +73,7 @@ static void drop_progress(dt_chunk_writer *self) {
 
 static void open_next_page(dt_chunk_writer *self) {
     self->page = (open_page){0};
+    dt_forget_seen(&self->dictionary);
     self->bytes.size = self->levels_end;
     self->state = GATHERING;
 }
@@ -89,6 +90,7 @@ static DT_COLD dt_poll begin(dt_chunk_writer *self, dt_fuel *fuel) {
     self->cursor = dt_spool_cursor_new(self->pieces);
     size_t entries = (size_t)DT_MIN(dt_spool_rows(self->pieces), (uint64_t)PAGE_ENTRIES);
     self->levels_end = 2 * (sizeof(uint32_t) + dt_most_run_bytes(entries, dt_bits_for(self->node->definition)));
+    if (!self->has_dictionary && has_sizes(self)) self->levels_end += dt_most_delta_bytes(entries, 32);
     dt_burn(fuel, 3000);
     if (!self->cursor || !dt_string_room(&self->bytes, self->levels_end)) return dt_poll_no_memory(self->context);
     open_next_page(self);
@@ -106,7 +108,7 @@ static DT_COLD dt_poll refuse_or_retype(dt_chunk_writer *self, const void *slots
     dt_type type = self->node->type;
     dt_parquet_type usual = dt_parquet_type_for(type);
     bool is_usual = type == DT_DATE || type == DT_INTERVAL;
-    if (!is_usual && self->may_retype) {
+    if (!is_usual && self->settings.may_retype) {
         *self->stored = usual;
         self->state = BEGINNING;
         return DT_POLL_READY;
@@ -134,9 +136,10 @@ static uint32_t measure_run(const dt_chunk_writer *self, size_t *bytes) {
     const dt_vector *values = self->piece->columns[DT_PIECE_VALUES];
     const open_page *page = &self->page;
     uint32_t most = DT_MIN(self->piece->row_count - self->slot, DT_MIN(PAGE_ENTRIES - page->entries, RUN_ENTRIES));
-    const dt_text *texts = !self->width && dt_type_is_text(values->type) ? values->texts + self->slot : NULL;
+    bool is_text = dt_type_is_text(values->type) && self->stored->logical != DT_LOGICAL_UUID;
+    const dt_text *texts = is_text ? values->texts + self->slot : NULL;
     const uint64_t *levels = self->node->repetition ? levels_in(self->piece) + self->slot : NULL;
-    size_t room = self->has_dictionary ? SIZE_MAX / 2 : self->page_bytes;
+    size_t room = self->has_dictionary || !is_text ? SIZE_MAX / 2 : self->page_bytes;
     *bytes = (size_t)most * (texts && !values->heap ? DT_TEXT_INLINE : DT_STORED_VIEW_BYTES);
     if (!levels && (!texts || (!values->heap && page->text_bytes + *bytes < room))) return most;
     size_t total = 0;
@@ -191,22 +194,34 @@ static const void *present_slots(dt_chunk_writer *self, uint32_t *count) {
     return out;
 }
 
+static bool append_views(dt_chunk_writer *self, const dt_text *views, uint32_t count, size_t most_bytes) {
+    char *room = dt_string_room(&self->bytes, most_bytes + count * sizeof(uint32_t) + DT_ENCODING_SLOP);
+    if (!room) return false;
+    bool has_inline_sizes = has_sizes(self) && !self->settings.has_deltas;
+    size_t size = (size_t)(dt_encode_plain_views(room, views, count, has_inline_sizes) - room);
+    self->bytes.size += size;
+    self->page.text_bytes += size - (has_inline_sizes ? count * sizeof(uint32_t) : 0);
+    uint64_t *sizes = self->words + self->page.values;
+    for (uint32_t i = 0; i < count; i++) sizes[i] = views[i].size;
+    return true;
+}
+
 static dt_poll gather_views(dt_chunk_writer *self, const void *slots, uint32_t count, size_t most_bytes) {
     dt_type type = self->node->type;
     const dt_text *views;
     uint32_t fitting = dt_store_views(self->stored, type, slots, count, &views, self->scratch->views, self->scratch->room);
     if (fitting < count) return refuse_or_retype(self, slots, fitting);
-    dt_bound_views(&self->page.statistics, self->stored, views, dt_type_is_decimal(type) ? slots : views, count);
     if (self->has_dictionary) {
-        bool has_room = dt_number_views(&self->dictionary, views, count, self->numbers + self->page.values);
-        return has_room ? DT_POLL_READY : begin_without_dictionary(self);
+        uint16_t *numbers = self->numbers + self->page.values;
+        if (!dt_number_views(&self->dictionary, views, count, numbers)) return begin_without_dictionary(self);
+        if (views == slots) {
+            count = (uint32_t)dt_keep_unseen(&self->dictionary, views, numbers, count, self->scratch->views);
+            views = self->scratch->views;
+        }
+    } else if (!append_views(self, views, count, most_bytes)) {
+        return dt_poll_no_memory(self->context);
     }
-    char *room = dt_string_room(&self->bytes, most_bytes + count * sizeof(uint32_t) + DT_ENCODING_SLOP);
-    if (!room) return dt_poll_no_memory(self->context);
-    size_t size = (size_t)(dt_encode_plain_views(room, views, count, has_sizes(self)) - room);
-    self->bytes.size += size;
-    if (views == slots) self->page.text_bytes += size - (has_sizes(self) ? count * sizeof(uint32_t) : 0);
-    if (type == DT_TEXT && views != slots) self->page.text_bytes += (size_t)count * ((const dt_text *)slots)->size;
+    if (count) dt_bound_views(&self->page.statistics, self->stored, views, dt_type_is_decimal(type) ? slots : views, count);
     return DT_POLL_READY;
 }
 
@@ -234,7 +249,7 @@ static dt_poll gather_run(dt_chunk_writer *self, uint32_t count, size_t bytes, d
 static bool suits_deltas(const dt_chunk_writer *self, uint64_t range) {
     const dt_parquet_type *stored = self->stored;
     bool is_integer = stored->physical == DT_PARQUET_INT32 || stored->physical == DT_PARQUET_INT64;
-    return is_integer && !stored->is_unsigned && self->page.values > 1 && !(range >> (7 * self->width - 2));
+    return self->settings.has_deltas && is_integer && !stored->is_unsigned && self->page.values > 1 && !(range >> (7 * self->width - 2));
 }
 
 static char *encode_words(dt_chunk_writer *self, char *out, uint64_t range) {
@@ -272,27 +287,35 @@ static DT_COLD bool dictionary_pays(dt_chunk_writer *self, char *out, uint64_t r
     return with * pages + entries * entry_bytes / 2 <= without * pages;
 }
 
-/* Puts the levels, after their size, before `*start`. */
+static void prepend(char **start, const char *from, const char *end) {
+    *start = memcpy(*start - (end - from), from, (size_t)(end - from));
+}
+
 static void prepend_levels(dt_chunk_writer *self, char **start, uint16_t *levels, unsigned most, char *scratch) {
-    size_t size = (size_t)(dt_encode_runs(scratch, levels, self->page.entries, dt_bits_for(most)) - scratch);
-    *start = (char *)memcpy(*start - size, scratch, size) - sizeof(uint32_t);
-    dt_store32(*start, (uint32_t)size);
+    char *end = dt_encode_runs(scratch + sizeof(uint32_t), levels, self->page.entries, dt_bits_for(most));
+    dt_store32(scratch, (uint32_t)(end - scratch) - (uint32_t)sizeof(uint32_t));
+    prepend(start, scratch, end);
 }
 
 static dt_poll encode_page(dt_chunk_writer *self, dt_fuel *fuel) {
     open_page *page = &self->page;
-    dt_burn(fuel, 2000 + (self->width ? 12 : 2) * (size_t)page->entries);
-    size_t most_bytes = self->width ? dt_most_delta_bytes(page->values) : dt_most_run_bytes(page->values, 16);
+    dt_burn(fuel, 2000 + (self->width ? 12 : 4) * (size_t)page->entries);
+    size_t most_bytes = self->width ? dt_most_delta_bytes(page->values, 64) : dt_most_run_bytes(page->values, 16);
     char *out = dt_string_room(&self->bytes, DT_MAX(most_bytes, self->levels_end) + DT_ENCODING_SLOP), *end = out;
     if (!out) return dt_poll_no_memory(self->context);
     char *start = self->bytes.data + self->levels_end;
+    self->encoded = (dt_plain_page){.count = page->entries, .type = DT_PARQUET_DATA_PAGE, .encoding = DT_PARQUET_PLAIN};
+    if (!self->has_dictionary && has_sizes(self) && self->settings.has_deltas && page->values) {
+        self->encoded.encoding = DT_PARQUET_DELTA_LENGTH_BYTE_ARRAY;
+        prepend(&start, out, dt_encode_deltas(out, self->words, page->values));
+    }
     prepend_levels(self, &start, self->definitions, self->node->definition, out);
     if (self->node->repetition) prepend_levels(self, &start, self->repetitions, self->node->repetition, out);
 
     bool has_words = self->width && page->values;
     uint64_t range = has_words ? dt_bound_words(&page->statistics, self->stored, self->words, page->values) : 0;
+    page->statistics.values = page->values;
     page->statistics.nulls = page->entries - page->values;
-    self->encoded = (dt_plain_page){.count = page->entries, .type = DT_PARQUET_DATA_PAGE, .encoding = DT_PARQUET_PLAIN};
     if (self->has_dictionary) {
         if (has_words && !dt_number_words(&self->dictionary, self->words, page->values, self->numbers))
             return begin_without_dictionary(self);
@@ -390,16 +413,16 @@ void dt_chunk_writer_start(dt_chunk_writer *self, uint32_t leaf, dt_spool *piece
 }
 
 DT_COLD dt_chunk_writer *dt_chunk_writer_new(dt_context *context, dt_written_schema *schema,
-                                             const dt_codec_class *codec, bool may_retype) {
+                                             dt_chunk_settings settings) {
     dt_memory *memory = context->memory;
     dt_chunk_writer *self = dt_alloc(memory, sizeof *self);
     if (!self) return NULL;
     memset(self, 0, offsetof(dt_chunk_writer, definitions));
     self->context = self->chunk.dictionary_page.context = self->chunk.data_pages.context = context;
     self->schema = schema;
-    self->may_retype = may_retype;
+    self->settings = settings;
     self->page_bytes = DT_SCALED(dt_clamp(dt_memory_limit(memory) / 128, 64 * DT_KIB, 512 * DT_KIB));
-    self->page_writer = (dt_page_writer){context, .codec = codec};
+    self->page_writer = (dt_page_writer){context, .codec = settings.codec};
     /* A megabyte is the most that other writers make, and so what readers are ready for. */
     self->dictionary.most_bytes = DT_SCALED(DT_MIN(dt_memory_limit(memory) / 32, DT_MIB));
     self->dictionary.entries.memory = self->bytes.memory = memory;

@@ -19,10 +19,16 @@ typedef struct dt_written_chunk {
 
 typedef struct dt_chunk_writer dt_chunk_writer;
 
-/* With `may_retype`, a leaf whose values do not fit the type that it was read from gets the usual one, in the schema.
- * Otherwise that is an error. NULL when there is no memory. */
-dt_chunk_writer *dt_chunk_writer_new(dt_context *context, dt_written_schema *schema, const dt_codec_class *codec,
-                                     bool may_retype);
+typedef struct dt_chunk_settings {
+    const dt_codec_class *codec; /* Or NULL. */
+    bool has_deltas;
+    /* A leaf whose values do not fit the type that it was read from gets the usual one, in the schema. Otherwise that is
+     * an error. */
+    bool may_retype;
+} dt_chunk_settings;
+
+/* NULL when there is no memory. */
+dt_chunk_writer *dt_chunk_writer_new(dt_context *context, dt_written_schema *schema, dt_chunk_settings settings);
 void dt_chunk_writer_free(dt_chunk_writer *self); /* Accepts NULL. */
 
 /* Takes the spool of the leaf's pieces, which has at least one. */

@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "format/parquet/write_encodings.h"
 
-enum { FIRST_BITS = 10, MOST_BITS = 17, MOST_ENTRIES = DT_SCALED(UINT16_MAX) };
+enum { FIRST_BITS = 13, MOST_BITS = 17, MOST_ENTRIES = DT_SCALED(UINT16_MAX) };
 enum { MOST_TRIES = 200 }; /* Values that were made to collide get no dictionary. */
 
 static uint32_t capacity_of(unsigned bits) { return bits < MOST_BITS ? UINT32_C(1) << (bits - 3) : MOST_ENTRIES; }
@@ -15,7 +15,7 @@ static DT_ALWAYS_INLINE uint64_t hash_of_word(uint64_t word) { return (word ^ wo
 
 static DT_ALWAYS_INLINE uint64_t hash_of_view(const dt_text *view) {
     if (!dt_text_is_inline(view)) return dt_hash_bytes(0, view->data, view->size);
-    return hash_of_word(view->words[0] * DT_HASH_ODD_B + view->words[1] * DT_HASH_ODD_A);
+    return dt_hash_step(view->words[0] * DT_HASH_ODD_B, view->words[1]);
 }
 
 static dt_text view_at(const dt_chunk_dictionary *self, uint32_t number) {
@@ -23,15 +23,22 @@ static dt_text view_at(const dt_chunk_dictionary *self, uint32_t number) {
     return dt_text_view(entry + sizeof(uint32_t), dt_load32(entry));
 }
 
+static bool grow_for_views(dt_chunk_dictionary *self, size_t capacity) {
+    uint32_t *offsets = dt_resize(self->entries.memory, self->offsets, capacity * sizeof *offsets);
+    if (offsets) self->offsets = offsets;
+    uint8_t *is_seen = dt_resize(self->entries.memory, self->is_seen, capacity);
+    if (is_seen) self->is_seen = is_seen;
+    if (is_seen) memset(is_seen + self->count, 0, capacity - self->count);
+    return offsets && is_seen;
+}
+
 static DT_NO_INLINE bool grow(dt_chunk_dictionary *self, bool has_views) {
     if (self->table_bits == MOST_BITS || self->count >= MOST_ENTRIES) return false;
-    unsigned bits = self->table_bits = self->table ? DT_MIN(self->table_bits + 2, (unsigned)MOST_BITS) : FIRST_BITS + 1;
+    unsigned bits = self->table_bits = self->table ? DT_MIN(self->table_bits + 2, (unsigned)MOST_BITS) : FIRST_BITS;
     dt_memory *memory = self->entries.memory;
     dt_free(self->table);
     self->table = dt_alloc_zeroed(memory, sizeof *self->table << bits);
-    uint32_t *offsets = has_views ? dt_resize(memory, self->offsets, capacity_of(bits) * sizeof *offsets) : NULL;
-    if (offsets) self->offsets = offsets;
-    self->entries.failed |= !self->table || (has_views && !offsets);
+    self->entries.failed |= !self->table || (has_views && !grow_for_views(self, capacity_of(bits)));
     if (self->entries.failed) return false;
     for (uint32_t number = 0; number < self->count; number++) {
         dt_text view = has_views ? view_at(self, number) : (dt_text){{dt_load64(self->entries.data + 8 * (size_t)number)}};
@@ -115,6 +122,24 @@ bool dt_number_views(dt_chunk_dictionary *self, const dt_text *views, size_t cou
     return number_values(self, (const char *)views, count, numbers, true);
 }
 
+size_t dt_keep_unseen(dt_chunk_dictionary *self, const dt_text *views, const uint16_t *numbers, size_t count,
+                      dt_text *out) {
+    size_t kept = 0;
+    uint8_t *is_seen = self->is_seen;
+    for (size_t i = 0, unseen = self->count - self->seen_count; i < count && kept < unseen; i++) {
+        out[kept] = views[i];
+        kept += !is_seen[numbers[i]];
+        is_seen[numbers[i]] = true;
+    }
+    self->seen_count += (uint32_t)kept;
+    return kept;
+}
+
+void dt_forget_seen(dt_chunk_dictionary *self) {
+    if (self->seen_count) memset(self->is_seen, 0, self->count);
+    self->seen_count = 0;
+}
+
 dt_slice dt_chunk_dictionary_finish(dt_chunk_dictionary *self, size_t width, bool has_sizes) {
     char *start = self->entries.data, *end = has_sizes ? start + self->entries.size : start;
     if (width) end = dt_encode_plain_words(start, (const void *)start, self->count, width);
@@ -129,5 +154,6 @@ void dt_chunk_dictionary_clear(dt_chunk_dictionary *self) {
     dt_string_clear(&self->entries);
     dt_free(self->table);
     dt_free(self->offsets);
+    dt_free(self->is_seen);
     *self = (dt_chunk_dictionary){self->entries, .most_bytes = self->most_bytes};
 }

@@ -44,9 +44,12 @@ typedef struct key_range {
 } key_range;
 
 static DT_ALWAYS_INLINE key_range range_of(const uint64_t *words, size_t count, uint64_t magnitude, uint64_t flip) {
-    key_range range = {INT64_MAX, INT64_MIN};
+    /* Of sorted values, the first and the last are the bounds already. */
+    int64_t first = key_of(words[0], magnitude, flip), last = key_of(words[count - 1], magnitude, flip);
+    key_range range = {DT_MIN(first, last), DT_MAX(first, last)};
     for (size_t i = 0; i < count; i++) {
         int64_t key = key_of(words[i], magnitude, flip);
+        if (DT_LIKELY((uint64_t)key - (uint64_t)range.least <= (uint64_t)range.greatest - (uint64_t)range.least)) continue;
         range = (key_range){DT_MIN(range.least, key), DT_MAX(range.greatest, key)};
     }
     return range;
@@ -92,7 +95,6 @@ static dt_value_bound bound_of_view(const dt_text *view, const dt_parquet_type *
 
 void dt_bound_views(dt_written_statistics *self, const dt_parquet_type *type, const dt_text *views, const dt_text *keys,
                     size_t count) {
-    /* Of sorted values, the first and the last are the bounds already. */
     bool falls = dt_text_compare(&keys[0], &keys[count - 1]) > 0;
     size_t least = falls ? count - 1 : 0, greatest = falls ? 0 : count - 1;
     view_key least_key = key_of_view(&keys[least]), greatest_key = key_of_view(&keys[greatest]);
