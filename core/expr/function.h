@@ -16,8 +16,9 @@
 
 /* In a table, besides the types: */
 enum {
-    DT_ANY = DT_TYPE_COUNT, /* Any type that a column may have. As a result, the type of the first operand. */
+    DT_ANY = DT_TYPE_COUNT, /* Any type. As a result, the type of the first operand. */
     DT_ANY_TIME,            /* A date or a timestamp, as it is. */
+    DT_ANY_STAMP,           /* A timestamp or a timestamp_ns. As a result, the type of the first such operand. */
     DT_ANY_EXACT,           /* A decimal or an int64, as it is. */
     DT_SPELLED              /* Anything, cast to text. */
 };
@@ -54,7 +55,7 @@ struct dt_function {
 extern const dt_function *const dt_function_tables[];
 extern const dt_function dt_number_functions[], dt_decimal_functions[], dt_compare_functions[], dt_text_functions[],
     dt_split_functions[], dt_like_functions[], dt_letter_case_functions[], dt_time_functions[], dt_interval_functions[],
-    dt_json_functions[], dt_hash_functions[];
+    dt_json_functions[], dt_hash_functions[], dt_zone_functions[];
 
 typedef struct dt_operand {
     const dt_vector *vector;

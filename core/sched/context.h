@@ -3,6 +3,7 @@
 #define DT_SCHED_CONTEXT_H
 
 #include "base/decoder.h"
+#include "base/zone.h"
 #include "column/batch.h"
 #include "sched/poll.h"
 
@@ -36,6 +37,7 @@ struct dt_context {
     dt_memory *memory;
     const dt_storage *storage;
     const dt_decoder_class *decoders;
+    const dt_zone_class *zones;
     struct dt_spill_file *spill_file;
     struct dt_spillables *spillables;
     struct dt_cache_slot **caches;
@@ -54,6 +56,7 @@ struct dt_context {
     void (*warn)(dt_context *context, const char *message); /* The same message counts once. */
     struct dt_trace *trace;                                 /* NULL unless the job keeps one. */
     dt_compression compression;
+    bool exact_decimals; /* The job option. */
     /* An operator takes batches of any size, and makes them of at most this many rows and about this many bytes. */
     uint32_t batch_rows;
     size_t batch_bytes;

@@ -1,17 +1,13 @@
-/* interval.c: making intervals, and arithmetic on them, on dates and on timestamps. */
+/* interval.c: making intervals, and arithmetic on them, on dates, on timestamps and on times of day. */
 /* Optimise: rows */
 #include "expr/functions/interval.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "base/datetime.h"
-#include "base/number.h"
-#include "base/utf8.h"
 #include "expr/binder.h"
 #include "expr/functions/numeric.h"
 
-#define DAYS_PER_MONTH 30 /* Where a month must be measured. */
 #define MAX_DAYS (INT64_MAX / DT_MICROS_PER_DAY)
 
 bool dt_prepare_time_unit(dt_binder *binder, dt_expr *call, uint32_t operand) {
@@ -23,103 +19,20 @@ bool dt_prepare_time_unit(dt_binder *binder, dt_expr *call, uint32_t operand) {
                         "'week', 'month', 'quarter', 'year', 'decade' and 'century'");
 }
 
-static char *spell_count(char *at, int64_t count, const char *unit) {
-    if (!count) return at;
-    return at + snprintf(at, 32, "%lld %s%s ", (long long)count, unit, count == 1 || count == -1 ? "" : "s");
-}
-
-dt_slice dt_interval_spell(dt_interval interval, char scratch[DT_INTERVAL_TEXT_MAX]) {
-    char *at = spell_count(scratch, interval.months / 12, "year");
-    at = spell_count(at, interval.months % 12, "month");
-    at = spell_count(at, interval.micros / DT_MICROS_PER_DAY, "day");
-    int64_t time = interval.micros % DT_MICROS_PER_DAY;
-    if (!time && at > scratch) return (dt_slice){scratch, (size_t)(at - scratch - 1)};
-    if (time < 0) *at++ = '-';
-    char stamp[DT_DATETIME_TEXT_MAX];
-    size_t date_size = strlen("1970-01-01 "), size = dt_format_timestamp(time < 0 ? -time : time, stamp) - date_size;
-    memcpy(at, stamp + date_size, size);
-    return (dt_slice){scratch, (size_t)(at - scratch) + size};
-}
-
-static void set_interval(dt_call *call, uint32_t row, dt_interval interval) {
-    call->result->texts[row].words[0] = DT_TEXT_INLINE | (uint64_t)(uint32_t)interval.months << 32;
-    call->result->texts[row].words[1] = (uint64_t)interval.micros;
-}
-
-/* Adds `factor` times `length` to `sum`. A fraction of a month becomes days. False when that is out of range. */
-static bool add_scaled(dt_interval *sum, dt_interval length, double factor) {
-    int64_t whole, micros;
-    double months = length.months * factor;
-    double rest = (months - trunc(months)) * DAYS_PER_MONTH * (double)DT_MICROS_PER_DAY;
-    if (!(fabs(months) < INT32_MAX) || __builtin_add_overflow(sum->months, (int32_t)months, &sum->months)) return false;
-    if (dt_float_is_int(factor, &whole)) {
-        if (__builtin_mul_overflow(length.micros, whole, &micros)) return false;
-    } else if (!dt_float_is_int(round((double)length.micros * factor + rest), &micros)) {
-        return false;
-    }
-    return !__builtin_add_overflow(sum->micros, micros, &sum->micros);
-}
-
-/* ---- Reading: '1 month 2 days', '1.5h', '2 days 03:00:00' ---- */
-
-static bool is_number_part(char c) { return dt_ascii_is_digit(c) || c == '.' || c == '-' || c == '+'; }
-
-static dt_slice take_while(dt_slice *text, bool (*test)(char c)) {
-    dt_slice taken = {text->data, 0};
-    while (taken.size < text->size && test(taken.data[taken.size])) taken.size++;
-    *text = (dt_slice){text->data + taken.size, text->size - taken.size};
-    return taken;
-}
-
-static bool take_number(dt_slice *text, double *number) {
-    dt_slice digits = take_while(text, is_number_part);
-    return dt_parse_float64(digits.data, digits.size, number);
-}
-
-static bool read_clock(dt_slice *text, double hours, dt_interval *sum) {
-    if (!add_scaled(sum, (dt_interval){0, DT_MICROS_PER_HOUR}, hours)) return false;
-    for (int64_t unit = DT_MICROS_PER_MINUTE; unit >= DT_MICROS_PER_SECOND && text->size && *text->data == ':';
-         unit /= 60) {
-        double count;
-        *text = (dt_slice){text->data + 1, text->size - 1};
-        if (!take_number(text, &count) || !add_scaled(sum, (dt_interval){0, unit}, copysign(count, hours)))
-            return false;
-    }
-    return true;
-}
-
-bool dt_interval_read(dt_slice text, dt_interval *sum) {
-    *sum = (dt_interval){0};
-    take_while(&text, dt_ascii_is_space);
-    do {
-        double count;
-        if (!take_number(&text, &count)) return false;
-        if (text.size && *text.data == ':') {
-            if (!read_clock(&text, count, sum)) return false;
-        } else {
-            take_while(&text, dt_ascii_is_space);
-            const dt_interval *unit = dt_time_unit_find(take_while(&text, dt_ascii_is_letter));
-            if (!unit || !add_scaled(sum, *unit, count)) return false;
-        }
-        take_while(&text, dt_ascii_is_space);
-    } while (text.size);
-    return true;
-}
-
 static const char spelling_cure[] = "write it as '90 minutes' or '1 month 2 days'";
 
 static void from_text(dt_call *call) {
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
         dt_interval interval;
-        if (!dt_interval_read(dt_call_text(call, 0, i), &interval))
+        if (!dt_interval_parse(dt_call_text(call, 0, i), &interval))
             dt_call_fail(call, i, DT_BAD_DATA, "cannot read an interval", spelling_cure);
-        set_interval(call, i, interval);
+        dt_call_set_interval(call, i, interval);
     }
 }
 
 static bool check_text(dt_binder *binder, dt_expr *call) {
     const dt_expr *text = call->operands[0];
-    if (text->kind != DT_EXPR_CONSTANT || dt_interval_read(text->value.text, &(dt_interval){0})) return true;
+    if (text->kind != DT_EXPR_CONSTANT || dt_interval_parse(text->value.text, &(dt_interval){0})) return true;
     return dt_bind_fail(binder, "cannot read %s as an interval; %s", dt_quote(text->value.text).text, spelling_cure);
 }
 
@@ -134,17 +47,37 @@ static void scale(dt_call *call) {
     uint32_t factor = dt_call_type(call, 0) == DT_INTERVAL;
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
         dt_interval product = {0}, length = unit ? *unit : dt_call_interval(call, !factor, i);
-        if (!add_scaled(&product, length, dt_call_has(call, 1) ? dt_call_float(call, factor, i) : -1))
+        if (!dt_interval_add(&product, length, dt_call_has(call, 1) ? dt_call_float(call, factor, i) : -1))
             dt_call_overflow(call, i);
-        set_interval(call, i, product);
+        dt_call_set_interval(call, i, product);
+    }
+}
+
+/* The months that do not divide evenly become days. A divisor of zero gives NULL. */
+static void divide(dt_call *call) {
+    for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
+        dt_interval whole = dt_call_interval(call, 0, i), part = {0};
+        double divisor = dt_call_float(call, 1, i);
+        int64_t months, micros;
+        if (divisor == 0) {
+            dt_vector_set_null(call->result, i);
+            continue;
+        }
+        double rest = (double)whole.micros +
+                      (whole.months - trunc(whole.months / divisor) * divisor) * (double)DT_MICROS_PER_MONTH;
+        if (!dt_float_is_int(trunc(whole.months / divisor), &months) ||
+            !dt_float_is_int(trunc(rest / divisor), &micros) || !dt_interval_make(months, 0, micros, &part))
+            dt_call_overflow(call, i);
+        dt_call_set_interval(call, i, part);
     }
 }
 
 static void add_intervals(dt_call *call) {
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
         dt_interval sum = dt_call_interval(call, 0, i);
-        if (!add_scaled(&sum, dt_call_interval(call, 1, i), call->variant == MINUS ? -1 : 1)) dt_call_overflow(call, i);
-        set_interval(call, i, sum);
+        if (!dt_interval_add(&sum, dt_call_interval(call, 1, i), call->variant == MINUS ? -1 : 1))
+            dt_call_overflow(call, i);
+        dt_call_set_interval(call, i, sum);
     }
 }
 
@@ -159,17 +92,34 @@ static bool add_months(int64_t *micros, int64_t months) {
 }
 
 static void shift_timestamps(dt_call *call) {
-    int64_t *out = call->result->ints;
-    uint32_t time = dt_call_type(call, 1) == DT_TIMESTAMP;
+    uint32_t time = dt_call_type(call, 0) == DT_INTERVAL;
     bool back = call->variant == MINUS;
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
-        int64_t micros = dt_call_int(call, time, i);
+        dt_instant at = dt_call_instant(call, time, i);
         dt_interval by = dt_call_interval(call, !time, i);
-        if ((by.months && !add_months(&micros, back ? -(int64_t)by.months : by.months)) ||
-            (back ? __builtin_sub_overflow(micros, by.micros, &out[i])
-                  : __builtin_add_overflow(micros, by.micros, &out[i])))
+        if ((by.months && !add_months(&at.micros, back ? -(int64_t)by.months : by.months)) ||
+            (back ? __builtin_sub_overflow(at.micros, by.micros, &at.micros)
+                  : __builtin_add_overflow(at.micros, by.micros, &at.micros)))
             dt_call_overflow(call, i);
+        dt_call_set_instant(call, i, at);
     }
+}
+
+/* Around the clock. */
+static void shift_times(dt_call *call) {
+    uint32_t time = dt_call_type(call, 0) == DT_INTERVAL;
+    for (uint32_t i = 0; i < call->count; i++) {
+        int64_t at = dt_call_int(call, time, i) % DT_MICROS_PER_DAY;
+        int64_t by = dt_call_interval(call, !time, i).micros % DT_MICROS_PER_DAY;
+        call->result->ints[i] = dt_timestamp_time_of_day(call->variant == MINUS ? at - by : at + by);
+    }
+}
+
+static void add_date_and_time(dt_call *call) {
+    uint32_t time = dt_call_type(call, 0) == DT_DATE;
+    for (uint32_t i = 0; i < call->count; i++)
+        if (!dt_make_timestamp(dt_call_int(call, !time, i), dt_call_int(call, time, i), &call->result->ints[i]))
+            dt_call_overflow(call, i);
 }
 
 /* A date and days, or two dates. */
@@ -184,29 +134,27 @@ static void add_days(dt_call *call) {
     }
 }
 
-static void subtract_timestamps(dt_call *call) {
+/* An interval has no nanoseconds, so the exact difference is cut toward zero. */
+static void subtract_times(dt_call *call) {
     for (uint32_t i = 0; i < call->count; i++) {
-        dt_interval between = {0};
-        if (__builtin_sub_overflow(dt_call_int(call, 0, i), dt_call_int(call, 1, i), &between.micros))
-            dt_call_overflow(call, i);
-        set_interval(call, i, between);
+        dt_instant a = dt_call_instant(call, 0, i), b = dt_call_instant(call, 1, i);
+        int64_t micros;
+        if (__builtin_sub_overflow(a.micros, b.micros, &micros)) dt_call_overflow(call, i);
+        micros += (micros < 0 && a.nanos > b.nanos) - (micros > 0 && a.nanos < b.nanos);
+        dt_call_set_interval(call, i, (dt_interval){0, micros});
     }
 }
 
-/* A number that orders intervals. */
-static void rank(dt_call *call) {
-    for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
-        dt_interval interval = dt_call_interval(call, 0, i);
-        if (!dt_make_timestamp((int64_t)interval.months * DAYS_PER_MONTH, interval.micros, &call->result->ints[i]))
-            dt_call_overflow(call, i);
-    }
+static void keys(dt_call *call) {
+    for (uint32_t i = 0; i < call->count; i++)
+        dt_call_set_interval(call, i, dt_interval_key(dt_call_interval(call, 0, i)));
 }
 
 static void seconds(dt_call *call) {
     for (uint32_t i = 0; i < call->count; i++) {
         dt_interval interval = dt_call_interval(call, 0, i);
         int32_t years = interval.months / 12;
-        double days = years * 365.25 + interval.months % 12 * DAYS_PER_MONTH;
+        double days = years * 365.25 + interval.months % 12 * DT_DAYS_PER_MONTH;
         call->result->floats[i] = days * 86400 + (double)interval.micros / 1e6;
     }
 }
@@ -216,18 +164,25 @@ const dt_function dt_interval_functions[] = {
     {"interval", DT_INTERVAL, {DT_FLOAT64, DT_TEXT}, .kernel = scale, .prepare = prepare_unit},
     {"+", DT_DATE, {DT_DATE, DT_INT64}, .kernel = add_days},
     {"+", DT_DATE, {DT_INT64, DT_DATE}, .kernel = add_days},
-    {"+,date_add", DT_TIMESTAMP, {DT_TIMESTAMP, DT_INTERVAL}, .kernel = shift_timestamps},
-    {"+", DT_TIMESTAMP, {DT_INTERVAL, DT_TIMESTAMP}, .kernel = shift_timestamps},
+    {"+,date_add", DT_ANY_STAMP, {DT_ANY_STAMP, DT_INTERVAL}, .kernel = shift_timestamps},
+    {"+", DT_ANY_STAMP, {DT_INTERVAL, DT_ANY_STAMP}, .kernel = shift_timestamps},
     {"+", DT_INTERVAL, {DT_INTERVAL, DT_INTERVAL}, .kernel = add_intervals},
+    {"+,date_add", DT_TIME, {DT_TIME, DT_INTERVAL}, DT_NEVER_FAILS, .kernel = shift_times},
+    {"+", DT_TIME, {DT_INTERVAL, DT_TIME}, DT_NEVER_FAILS, .kernel = shift_times},
+    {"+", DT_TIMESTAMP, {DT_DATE, DT_TIME}, .kernel = add_date_and_time},
+    {"+", DT_TIMESTAMP, {DT_TIME, DT_DATE}, .kernel = add_date_and_time},
     {"-", DT_DATE, {DT_DATE, DT_INT64}, 0, MINUS, .kernel = add_days},
     {"-", DT_INT64, {DT_DATE, DT_DATE}, 0, MINUS, .kernel = add_days},
-    {"-", DT_TIMESTAMP, {DT_TIMESTAMP, DT_INTERVAL}, 0, MINUS, .kernel = shift_timestamps},
-    {"-", DT_INTERVAL, {DT_TIMESTAMP, DT_TIMESTAMP}, .kernel = subtract_timestamps},
+    {"-", DT_ANY_STAMP, {DT_ANY_STAMP, DT_INTERVAL}, 0, MINUS, .kernel = shift_timestamps},
+    {"-", DT_INTERVAL, {DT_ANY_STAMP, DT_ANY_STAMP}, .kernel = subtract_times},
     {"-", DT_INTERVAL, {DT_INTERVAL, DT_INTERVAL}, 0, MINUS, .kernel = add_intervals},
+    {"-", DT_TIME, {DT_TIME, DT_INTERVAL}, DT_NEVER_FAILS, MINUS, .kernel = shift_times},
+    {"-", DT_INTERVAL, {DT_TIME, DT_TIME}, .kernel = subtract_times},
     {"-", DT_INTERVAL, {DT_INTERVAL}, .kernel = scale},
     {"*", DT_INTERVAL, {DT_INTERVAL, DT_FLOAT64}, .kernel = scale},
     {"*", DT_INTERVAL, {DT_FLOAT64, DT_INTERVAL}, .kernel = scale},
+    {"/", DT_INTERVAL, {DT_INTERVAL, DT_FLOAT64}, .kernel = divide},
     {"epoch", DT_FLOAT64, {DT_INTERVAL}, DT_NEVER_FAILS, .kernel = seconds},
-    {"interval rank", DT_INT64, {DT_INTERVAL}, .kernel = rank},
+    {"interval key", DT_INTERVAL, {DT_INTERVAL}, DT_NEVER_FAILS, .kernel = keys},
     {0},
 };

@@ -1,24 +1,28 @@
-/* interval.h: intervals as operands and as text. */
+/* interval.h: intervals and timestamps as operands and results. */
 #ifndef DT_EXPR_FUNCTIONS_INTERVAL_H
 #define DT_EXPR_FUNCTIONS_INTERVAL_H
 
+#include "column/interval.h"
 #include "expr/function.h"
-#include "sql/time_unit.h"
-
-/* In a vector or a constant, an interval is a short text of twelve bytes. */
-static inline dt_interval dt_interval_load(const char *bytes) {
-    return (dt_interval){(int32_t)dt_load32(bytes), (int64_t)dt_load64(bytes + 4)};
-}
+#include "types/ticks.h"
 
 static inline dt_interval dt_call_interval(const dt_call *call, uint32_t operand, uint32_t row) {
-    return dt_interval_load(dt_call_view(call, operand, row)->bytes);
+    return dt_interval_unpack(dt_call_text(call, operand, row));
 }
 
-/* From text such as '1 month 2 days'. */
-bool dt_interval_read(dt_slice text, dt_interval *sum);
+/* For an interval that is in range. */
+static inline void dt_call_set_interval(dt_call *call, uint32_t row, dt_interval interval) {
+    dt_vector_set_interval(call->result, row, interval);
+}
 
-#define DT_INTERVAL_TEXT_MAX 96 /* Also enough for dt_vector_spell. */
-dt_slice dt_interval_spell(dt_interval interval, char scratch[DT_INTERVAL_TEXT_MAX]);
+/* Of a timestamp, a timestamp_ns or a time. */
+static DT_ALWAYS_INLINE dt_instant dt_call_instant(const dt_call *call, uint32_t operand, uint32_t row) {
+    return dt_ticks_instant(dt_call_int(call, operand, row), dt_call_type(call, operand));
+}
+
+static DT_ALWAYS_INLINE void dt_call_set_instant(dt_call *call, uint32_t row, dt_instant instant) {
+    if (!dt_instant_ticks(instant, call->result->type, &call->result->ints[row])) dt_call_overflow(call, row);
+}
 
 /* Prepares a call with the unit that an operand names. */
 bool dt_prepare_time_unit(dt_binder *binder, dt_expr *call, uint32_t operand);
