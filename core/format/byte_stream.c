@@ -296,6 +296,11 @@ void dt_byte_stream_seek(dt_byte_stream *stream, uint64_t offset) {
     stream->tap->ended = false;
 }
 
+void dt_byte_stream_prefetch(const dt_byte_stream *stream, uint64_t offset, size_t size) {
+    const dt_file *file = &stream->tap->file;
+    if (file->storage->prefetch) file->storage->prefetch(file->storage->context, file->handle, offset, size);
+}
+
 void dt_byte_stream_close(dt_byte_stream *stream) {
     dt_coder_free(stream->decoder);
     dt_free(stream->compressed);

@@ -62,6 +62,8 @@ dt_poll dt_byte_stream_read(dt_byte_stream *stream, char *bytes, size_t size, si
 dt_poll dt_byte_stream_check(dt_byte_stream *stream, dt_fuel *fuel);
 /* Needs an origin that can seek, whose first bytes have been read. */
 void dt_byte_stream_seek(dt_byte_stream *stream, uint64_t offset);
+/* Tells storage which bytes of such an origin will be read soon. */
+void dt_byte_stream_prefetch(const dt_byte_stream *stream, uint64_t offset, size_t size);
 void dt_byte_stream_close(dt_byte_stream *stream); /* Accepts one that is all zeros. */
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "base/utf8.h"
 #include "format/dvt/dvt.h"
+#include "format/parquet/source.h"
 #include "format/text/text.h"
 #include "format/writer.h"
 
@@ -23,8 +24,11 @@ static const dt_format formats[] = {
     {"jsonl", "ndjson", WORDS(".jsonl", ".ndjson"), NULL, {reading_text, NO_WORDS}, TEXT_FORMAT(DT_FORMAT_JSON_LINES)},
     {"json", NULL, WORDS(".json"), NULL, {reading_text, NO_WORDS}, TEXT_FORMAT(DT_FORMAT_JSON)},
     {"lines", NULL, WORDS(".txt"), NULL, {reading_text, NO_WORDS}, TEXT_FORMAT(DT_FORMAT_LINES)},
-    {"dvt", NULL, WORDS(".dvt"), DT_DVT_MAGIC, .options = {WORDS("partition"), NO_WORDS}, dt_dvt_source_open,
+    {"dvt", NULL, WORDS(".dvt"), DT_DVT_MAGIC, .options = {WORDS("partition", "types"), NO_WORDS}, dt_dvt_source_open,
      dt_dvt_sink_new, .has_index = true, .keeps_partitions = true},
+    /* A CSV file may start with PAR1 too. In Parquet, a struct follows whose first field is an integer. */
+    {"parquet", NULL, WORDS(".parquet", ".parq", ".pq"), DT_PARQUET_MAGIC "\x15", .options = {WORDS("types"), NO_WORDS},
+     dt_parquet_source_open, .has_index = true},
 };
 
 static const dt_option_rule read_rules[] = {

@@ -1,318 +1,287 @@
-/* typed_source.c: each file is one split. Describing opens every file in turn, and keeps only a pipe open, in its
- * input's `state`, since a pipe cannot be opened again. */
-#include "format/typed_source.h"
+/* typed_source.c: describing opens every file in turn, and keeps only a pipe open, in its input's `state`, since a pipe
+ * cannot be opened again. A cluster's task is told what came of that instead. */
+#include "format/typed_state.h"
 
-#include "column/decimal.h"
-#include "format/folder_keys.h"
+#include "types/convert.h"
+#include "types/decimal.h"
 
-typedef struct typed_source {
-    dt_reader *reader;
-    const dt_typed_file_class *files;
-    dt_read_settings settings;
-    dt_columns keys; /* Of folders. */
-    uint32_t described_count;
-    uint32_t filename_column; /* Or DT_NO_COLUMN. */
-    enum { STARTING, OPENING_FILES, DESCRIBED } state;
-} typed_source;
-
-static typed_source *state_of(const dt_source *source) { return ((const dt_reader *)source)->state; }
-
-/* Files mostly have the same columns in the same order, so `likely` is tried first. */
-static uint32_t find_column(const dt_schema *schema, dt_slice name, uint32_t likely, dt_fuel *fuel) {
+uint32_t dt_typed_find_column(const dt_schema *schema, dt_slice name, uint32_t likely, dt_fuel *fuel) {
     dt_burn(fuel, 20);
     if (likely < schema->count && dt_slice_equals(schema->fields[likely].name, name)) return likely;
     dt_burn(fuel, 3 * (uint64_t)schema->count);
     return dt_schema_find(schema, name);
 }
 
-static void expect_rows_of(dt_context *context, uint64_t bytes) {
+void dt_typed_expect_rows_of(dt_context *context, uint64_t bytes) {
     size_t largest = dt_memory_limit(context->memory) / 8;
     if (bytes > context->batch_bytes) dt_expect_row(context, (size_t)DT_MIN(bytes, (uint64_t)largest));
 }
 
-/* ---- Files that differ in a column's type ---- */
-
-/* The type that holds every value of both. False if there is none. */
-static bool meet(dt_type a, dt_type b, dt_type *common) {
-    if (a != b && a != DT_NULL && b != DT_NULL && !(dt_type_is_exact(a) && dt_type_is_exact(b))) return false;
-    dt_type_common(a, b, common);
-    return !dt_type_is_decimal(*common) || a == DT_NULL || b == DT_NULL ||
-           dt_decimal_whole_digits(*common) >= DT_MAX(dt_decimal_whole_digits(a), dt_decimal_whole_digits(b));
+dt_type dt_typed_declared_type(const dt_reader *reader, dt_slice name) {
+    const dt_typed_source *self = reader->state;
+    const struct dt_name *mention = dt_name_table_find(&self->keys.declared, name);
+    return mention ? self->settings.types.fields[mention->number].type : self->settings.other_type;
 }
 
-/* The first `count` rows of a flat vector, in a type that `meet` gave for its own. */
-static dt_vector *widen(const dt_vector *vector, uint32_t count, dt_type type, dt_fuel *fuel) {
-    dt_vector *wide = dt_vector_new(vector->memory, type, count);
-    dt_burn(fuel, 20 * (uint64_t)count);
-    for (uint32_t row = 0; wide && row < count; row++) {
-        dt_int128 digits = dt_vector_digits(vector, row);
-        dt_decimal_rescale(&digits, dt_decimal_scale(vector->type), dt_decimal_scale(type));
-        if (!dt_vector_has_value(vector, row)) {
-            dt_vector_set_null(wide, row);
-        } else if (!dt_vector_set_digits(wide, row, digits)) {
-            dt_vector_release(wide);
-            return NULL;
-        }
+uint32_t *dt_typed_findings(const dt_reader *reader) { return &((dt_typed_source *)reader->state)->findings; }
+
+/* ---- Columns ---- */
+
+static bool add_column(dt_reader *reader, dt_slice name, dt_type type, dt_slice stored_as) {
+    dt_field field = {dt_arena_copy(&reader->arena, name), type};
+    if (stored_as.size) {
+        field.inference = dt_arena_alloc(&reader->arena, 1, sizeof *field.inference);
+        if (!field.inference || !(field.inference->stored_as = dt_arena_copy(&reader->arena, stored_as)).data) return false;
     }
-    return wide;
+    return field.name.data && dt_schema_add(&reader->source.schema, &reader->arena, field);
 }
 
-/* ---- Describing ---- */
+static dt_slice stored_as(const dt_field *field) { return field->inference ? field->inference->stored_as : (dt_slice){0}; }
 
-static dt_poll start(typed_source *self) {
-    dt_reader *reader = self->reader;
-    dt_context *context = reader->source.context;
-    self->state = OPENING_FILES;
-    if (dt_read_settings_decode(&self->settings, DT_FORMAT_UNKNOWN, reader->arguments, &reader->arena, context) !=
-        DT_OK)
-        return DT_POLL_FAILED;
-    return dt_columns_init(&self->keys, context->memory, &self->settings) ? DT_POLL_READY : dt_poll_no_memory(context);
-}
-
-static dt_poll learn_columns(typed_source *self, const char *name, const dt_schema *columns, dt_fuel *fuel) {
-    dt_context *context = self->reader->source.context;
-    dt_schema *known = &self->reader->source.schema;
-    bool is_first = known->count == 0;
-    for (uint32_t i = 0; i < columns->count; i++) {
-        dt_field field = columns->fields[i];
-        dt_type common;
-        uint32_t at = is_first ? DT_NO_COLUMN : find_column(known, field.name, i, fuel);
-        if (at == DT_NO_COLUMN) {
-            field.name = dt_arena_copy(&self->reader->arena, field.name);
-            if (!field.name.data || !dt_schema_add(known, &self->reader->arena, field))
-                return dt_poll_no_memory(context);
-        } else if (meet(known->fields[at].type, field.type, &common)) {
-            known->fields[at].type = common;
-        } else {
-            return dt_poll_fail(
-                context, DT_BAD_DATA,
-                "%s: column %s is %s, and %s in the files before it; read them apart, cast it, and take "
-                "their union",
-                name, dt_quote(field.name).text, dt_spell_type(field.type).text,
-                dt_spell_type(known->fields[at].type).text);
-        }
+/* `decimal` alone leaves the digits to the file. */
+static dt_poll apply_declared_type(dt_typed_source *self, const char *name, dt_field *field) {
+    dt_type declared = dt_typed_declared_type(self->reader, field->name);
+    if (declared == DT_ANY_DECIMAL && !dt_type_is_exact(field->type)) {
+        return dt_poll_fail(self->reader->source.context, DT_BAD_OPTION,
+                            "%s: column %s is %s; in `types`, give its digits, as in decimal(18,2)", name,
+                            dt_quote(field->name).text, dt_spell_type(field->type).text);
     }
+    if (declared == DT_ANY_DECIMAL) declared = dt_decimal_type(dt_decimal_precision(field->type), dt_decimal_scale(field->type));
+    if (declared && declared != field->type) *field = (dt_field){field->name, declared};
     return DT_POLL_READY;
 }
 
+static dt_poll unify(dt_typed_source *self, const char *name, dt_field *known, const dt_field *field) {
+    dt_context *context = self->reader->source.context;
+    dt_type before = known->type;
+    if (!dt_slice_equals(stored_as(known), stored_as(field))) known->inference = NULL;
+    dt_status status = dt_type_unify(before, field->type, &known->type, context->error);
+    if (status != DT_BAD_DATA) return status == DT_OK ? DT_POLL_READY : DT_POLL_FAILED;
+    return dt_poll_fail(context, DT_BAD_DATA, "%s: column %s is %s, and %s in the files before it; give it one type in `types`",
+                        name, dt_quote(field->name).text, dt_spell_type(field->type).text, dt_spell_type(before).text);
+}
+
+static dt_poll learn_columns(dt_typed_source *self, const char *name, const dt_schema *columns, dt_fuel *fuel) {
+    dt_schema *known = &self->reader->source.schema;
+    bool is_first = known->count == 0;
+    dt_poll poll = DT_POLL_READY;
+    for (uint32_t i = 0, at = DT_NO_COLUMN; i < columns->count && poll == DT_POLL_READY; i++) {
+        dt_field field = columns->fields[i];
+        if (apply_declared_type(self, name, &field) != DT_POLL_READY) return DT_POLL_FAILED;
+        at = is_first ? DT_NO_COLUMN : dt_typed_find_column(known, field.name, at + 1, fuel);
+        dt_burn(fuel, 100);
+        if (at != DT_NO_COLUMN) {
+            poll = unify(self, name, &known->fields[at], &field);
+        } else if (!add_column(self->reader, field.name, field.type, stored_as(&field))) {
+            poll = dt_poll_no_memory(self->reader->source.context);
+        }
+    }
+    return poll;
+}
+
 /* A folder key that some file has as a column is an ordinary column, and no file is skipped by it. */
-static bool add_key_columns(dt_columns *keys, dt_schema *schema, dt_arena *arena, dt_context *context) {
+static dt_poll add_key_columns(dt_columns *keys, dt_schema *schema, dt_arena *arena, dt_context *context) {
     dt_columns_settle(keys);
     for (uint32_t i = 0; i < dt_columns_count(keys); i++) {
         dt_column *key = &keys->items[i];
         key->is_folder_key = dt_schema_find(schema, dt_column_name(keys, i)) == DT_NO_COLUMN;
-        if (dt_column_conclude(keys, i, context) != DT_POLL_READY) return false;
+        if (dt_column_conclude(keys, i, context) != DT_POLL_READY) return DT_POLL_FAILED;
         dt_field field = {dt_column_name(keys, i), key->reading.type, .inference = &key->inference};
-        if (key->is_folder_key && !dt_schema_add(schema, arena, field)) return false;
+        if (key->is_folder_key && !dt_schema_add(schema, arena, field)) return dt_poll_no_memory(context);
     }
-    return true;
+    return DT_POLL_READY;
 }
 
-static dt_poll publish(typed_source *self) {
+static dt_poll check_declared_names(const dt_typed_source *self) {
+    const dt_source *source = &self->reader->source;
+    for (uint32_t i = 0, found = 0; i < self->settings.types.count; i++) {
+        dt_suggestion suggestion = {.wrong = self->settings.types.fields[i].name};
+        found = dt_typed_find_column(&source->schema, suggestion.wrong, found + 1, &(dt_fuel){0});
+        if (found != DT_NO_COLUMN) continue;
+        for (uint32_t c = 0; c < source->schema.count; c++) dt_suggestion_offer(&suggestion, source->schema.fields[c].name);
+        dt_poll_fail(source->context, DT_BAD_OPTION, "read: `types` names the column %s, which no file has",
+                     dt_quote(suggestion.wrong).text);
+        dt_suggestion_append(&suggestion, source->context->error);
+        return DT_POLL_FAILED;
+    }
+    return DT_POLL_READY;
+}
+
+static dt_poll publish(dt_typed_source *self) {
     dt_source *source = &self->reader->source;
     dt_slice filename = self->settings.filename;
-    self->state = DESCRIBED;
+    self->state = DT_TYPED_DESCRIBED;
     dt_paths_identify(&self->reader->paths, source);
+    source->reading_hash = self->findings;
+    source->split_count = self->first_splits[self->reader->paths.count];
+    source->can_preview = self->files->can_preview && source->repeatable;
     if (!source->repeatable) source->size = 0;
-    if (!add_key_columns(&self->keys, &source->schema, &self->reader->arena, source->context))
-        return dt_poll_no_memory(source->context);
-    if (!filename.data) return DT_POLL_READY;
+    self->file_column_count = source->schema.count;
+    dt_poll poll = add_key_columns(&self->keys, &source->schema, &self->reader->arena, source->context);
+    if (poll == DT_POLL_READY) poll = check_declared_names(self);
+    if (poll != DT_POLL_READY || !filename.data) return poll;
     if (dt_schema_find(&source->schema, filename) != DT_NO_COLUMN)
         return dt_fail_filename_taken(source->context, filename);
     self->filename_column = source->schema.count;
-    bool added = dt_schema_add(&source->schema, &self->reader->arena, (dt_field){filename, .type = DT_TEXT});
-    return added ? DT_POLL_READY : dt_poll_no_memory(source->context);
+    return add_column(self->reader, filename, DT_TEXT, (dt_slice){0}) ? DT_POLL_READY : dt_poll_no_memory(source->context);
 }
 
-static dt_poll open_next_file(typed_source *self, dt_fuel *fuel) {
-    if (self->described_count == self->reader->paths.count) return publish(self);
+/* ---- What a cluster's task is told ---- */
+
+static void typed_save_detected_schema(const dt_source *source, dt_string *out) {
+    const dt_typed_source *self = dt_typed_source_of(source);
+    dt_reader_save_files(self->reader, out);
+    dt_put_word(out, self->findings);
+    dt_put_word(out, source->size);
+    dt_put_word(out, self->file_column_count);
+    for (uint32_t i = 0; i < self->file_column_count; i++) {
+        const dt_field *field = &source->schema.fields[i];
+        dt_put_slice(out, field->name);
+        dt_put_slice(out, dt_type_text(field->type, (char[DT_SPELLING_MAX]){0}));
+        dt_put_slice(out, stored_as(field));
+    }
+    for (uint32_t i = 0; i < self->reader->paths.count; i++) {
+        const dt_input *input = self->reader->paths.inputs[i];
+        const dt_file_version *version = &input->origin.version;
+        uint64_t words[] = {self->first_splits[i + 1] - self->first_splits[i], input->was_listed, version->info.size,
+                            (uint64_t)version->info.modified_ns, version->fingerprint};
+        for (size_t w = 0; w < DT_COUNT_OF(words); w++) dt_put_word(out, words[w]);
+    }
+}
+
+static dt_poll load_columns(dt_typed_source *self) {
+    dt_reader *reader = self->reader;
+    dt_context *context = reader->source.context;
+    dt_word_reader *in = &reader->detected;
+    self->findings = (uint32_t)dt_take_word(in, UINT32_MAX);
+    reader->source.size = dt_take_word(in, UINT64_MAX);
+    for (uint64_t left = dt_take_word(in, UINT32_MAX); left && !in->failed; left--) {
+        dt_slice name = dt_take_slice(in), type_text = dt_take_slice(in);
+        dt_type type = DT_NULL;
+        dt_status status = dt_slice_is(type_text, "null") ? DT_OK : dt_type_parse(context->memory, type_text, &type, NULL);
+        if (status == DT_NO_MEMORY || !add_column(reader, name, type, dt_take_slice(in))) return dt_poll_no_memory(context);
+        in->failed |= status != DT_OK;
+    }
+    return in->failed ? dt_reader_fail_detected_schema(context) : DT_POLL_READY;
+}
+
+/* Machines may number one file differently, so the file's identity is not sent. */
+static dt_poll load_file(dt_typed_source *self, dt_input *input, uint32_t *split_count) {
+    dt_word_reader *in = &self->reader->detected;
+    dt_file_version *version = &input->origin.version;
+    *split_count = (uint32_t)dt_take_word(in, UINT32_MAX);
+    input->was_listed = dt_take_word(in, true);
+    input->origin.size = version->info.size = dt_take_word(in, UINT64_MAX);
+    version->info.modified_ns = (int64_t)dt_take_word(in, UINT64_MAX);
+    version->fingerprint = dt_take_word(in, UINT64_MAX);
+    version->is_known = true;
+    return in->failed ? dt_reader_fail_detected_schema(self->reader->source.context) : DT_POLL_READY;
+}
+
+/* ---- Describing ---- */
+
+static dt_poll start(dt_typed_source *self) {
+    dt_reader *reader = self->reader;
+    dt_context *context = reader->source.context;
+    self->state = DT_TYPED_FORGETTING;
+    self->first_splits = dt_arena_alloc(&reader->arena, reader->paths.count + 1, sizeof *self->first_splits);
+    if (!self->first_splits) return dt_poll_no_memory(context);
+    dt_status status = dt_read_settings_decode(&self->settings, DT_FORMAT_UNKNOWN, reader->arguments, &reader->arena, context);
+    return status == DT_OK ? DT_POLL_READY : DT_POLL_FAILED;
+}
+
+static dt_poll forget_files(dt_typed_source *self) {
     dt_source *source = &self->reader->source;
-    dt_input *input = self->reader->paths.inputs[self->described_count];
+    self->state = DT_TYPED_OPENING_FILES;
+    self->described_count = 0;
+    self->filename_column = DT_NO_COLUMN;
+    source->schema = (dt_schema){0};
+    source->total = source->size = 0;
+    dt_columns_clear(&self->keys);
+    if (!dt_columns_init(&self->keys, source->context->memory, &self->settings)) return dt_poll_no_memory(source->context);
+    return source->detected_schema.size ? load_columns(self) : DT_POLL_READY;
+}
+
+static dt_poll open_file(dt_typed_source *self, dt_input *input, uint32_t *split_count, dt_fuel *fuel) {
+    dt_source *source = &self->reader->source;
     if (!input->state) input->state = self->files->create(self->reader, &input->origin);
     dt_typed_file *file = input->state;
     if (!file) return dt_poll_no_memory(source->context);
     dt_poll poll = self->files->open(file, fuel);
     if (poll == DT_POLL_READY) poll = learn_columns(self, dt_origin_name(&input->origin), &file->schema, fuel);
-    if (poll == DT_POLL_READY) poll = dt_learn_folder_keys(&self->keys, input, source->context);
     if (poll != DT_POLL_READY) return poll;
-    self->described_count++;
-    source->total += input->origin.size;
+    *split_count = file->split_count;
     source->size += DT_MIN(file->value_bytes, UINT64_C(1) << 44);
     source->repeatable &= !input->origin.is_pipe;
-    expect_rows_of(source->context, file->widest_row);
+    dt_typed_expect_rows_of(source->context, file->widest_row);
     if (input->origin.is_pipe) return DT_POLL_READY;
     self->files->free(file);
     input->state = NULL;
     return DT_POLL_READY;
 }
 
+static dt_poll describe_next_file(dt_typed_source *self, dt_fuel *fuel) {
+    if (self->described_count == self->reader->paths.count) return publish(self);
+    dt_source *source = &self->reader->source;
+    dt_input *input = self->reader->paths.inputs[self->described_count];
+    uint32_t split_count = 0, *splits = self->first_splits + self->described_count;
+    dt_burn(fuel, 500);
+    dt_poll poll = source->detected_schema.size ? load_file(self, input, &split_count) : open_file(self, input, &split_count, fuel);
+    if (poll == DT_POLL_READY) poll = dt_learn_folder_keys(&self->keys, input, source->context);
+    if (poll != DT_POLL_READY) return poll;
+    splits[1] = splits[0] + (split_count && split_count <= INT32_MAX - DT_MIN(splits[0], INT32_MAX) ? split_count : 1);
+    self->described_count++;
+    source->total += input->origin.size;
+    return DT_POLL_READY;
+}
+
 static dt_poll typed_describe(dt_source *source, bool can_restart, dt_fuel *fuel) {
     (void)can_restart;
-    typed_source *self = state_of(source);
-    dt_poll poll = self->state == STARTING ? start(self) : DT_POLL_READY;
-    while (poll == DT_POLL_READY && self->state != DESCRIBED)
-        poll = dt_fuel_remains(fuel) ? open_next_file(self, fuel) : DT_POLL_YIELD;
+    dt_typed_source *self = dt_typed_source_of(source);
+    self->previewed = (dt_skipping){0};
+    dt_poll poll = self->state == DT_TYPED_STARTING ? start(self) : DT_POLL_READY;
+    if (poll == DT_POLL_READY && self->state == DT_TYPED_FORGETTING) poll = forget_files(self);
+    while (poll == DT_POLL_READY && self->state != DT_TYPED_DESCRIBED)
+        poll = dt_fuel_remains(fuel) ? describe_next_file(self, fuel) : DT_POLL_YIELD;
     return poll;
 }
 
-/* ---- Scanning ---- */
-
-typedef struct typed_scan {
-    dt_operator op;
-    typed_source *source;
-    dt_scan_spec spec; /* Its first split is the one being read. */
-    uint64_t rows_wanted;
-    dt_typed_file *file;
-    uint64_t *wanted;  /* A bit for each column of that file, once it is open. */
-    uint64_t reported; /* How much of that file counts as done. */
-    dt_batch *rest;
-    uint32_t positions[]; /* In that file, of each of the scan's columns, or DT_NO_COLUMN. */
-} typed_scan;
-
-static dt_poll match_columns(typed_scan *scan, const dt_input *input, dt_fuel *fuel) {
-    const dt_schema *in_file = &scan->file->schema;
-    scan->wanted = dt_alloc_zeroed(scan->op.context->memory, dt_bitmap_words(in_file->count + 1) * sizeof(uint64_t));
-    if (!scan->wanted) return dt_poll_no_memory(scan->op.context);
-    for (uint32_t i = 0; i < scan->spec.column_count; i++) {
-        const dt_field *field = &scan->source->reader->source.schema.fields[scan->spec.columns[i]];
-        uint32_t at = scan->positions[i] = find_column(in_file, field->name, scan->spec.columns[i], fuel);
-        if (at == DT_NO_COLUMN) continue;
-        dt_type common;
-        if (!meet(in_file->fields[at].type, field->type, &common) || common != field->type)
-            return dt_fail_changed_file(scan->op.context, dt_origin_name(&input->origin), "was replaced");
-        scan->wanted[at / 64] |= UINT64_C(1) << at % 64;
-    }
-    return DT_POLL_READY;
-}
-
-/* One of the source's columns, for a block of a file that may lack it. */
-static dt_vector *column_of(const typed_source *self, uint32_t column, const dt_input *input, const dt_batch *block,
-                            uint32_t in_block, dt_fuel *fuel) {
-    const dt_field *field = &self->reader->source.schema.fields[column];
-    if (column == self->filename_column) {
-        dt_vector *name = dt_vector_new_constant(block->memory, DT_TEXT);
-        if (name && dt_vector_set_text(name, 0, dt_slice_of(dt_origin_name(&input->origin)))) return name;
-        dt_vector_release(name);
-        return NULL;
-    }
-    uint32_t key = in_block == DT_NO_COLUMN ? dt_columns_find(&self->keys, field->name) : DT_NO_COLUMN;
-    dt_vector *from_folder = NULL;
-    if (key != DT_NO_COLUMN && !dt_folder_column(&self->keys, key, input, block->memory, &from_folder)) return NULL;
-    if (from_folder) return from_folder;
-    dt_vector *values = in_block == DT_NO_COLUMN ? NULL : block->columns[in_block];
-    if (!values || values->type == DT_NULL) return dt_vector_new_null(block->memory, field->type);
-    return values->type == field->type ? dt_vector_retain(values) : widen(values, block->row_count, field->type, fuel);
-}
-
-static bool choose_columns(typed_scan *scan, const dt_input *input, const dt_batch *block, dt_fuel *fuel) {
-    scan->rest = dt_batch_new(scan->op.context->memory, scan->spec.column_count, block->row_count);
-    if (!scan->rest) return false;
-    scan->rest->partition = block->partition;
-    for (uint32_t i = 0; i < scan->spec.column_count; i++) {
-        scan->rest->columns[i] = column_of(scan->source, scan->spec.columns[i], input, block, scan->positions[i], fuel);
-        if (!scan->rest->columns[i]) return false;
-    }
-    return true;
-}
-
-static void report_progress(typed_scan *scan, uint64_t offset, const dt_origin *origin) {
-    offset = DT_MAX(DT_MIN(offset, origin->size), scan->reported);
-    scan->source->reader->source.done += offset - scan->reported;
-    scan->reported = offset;
-}
-
-static void close_file(typed_scan *scan) {
-    scan->source->files->free(scan->file);
-    dt_free(scan->wanted);
-    scan->file = NULL;
-    scan->wanted = NULL;
-    scan->reported = 0;
-}
-
-/* READY with rows in `rest`, or DONE at the end of the file. */
-static dt_poll read_file(typed_scan *scan, dt_input *input, dt_fuel *fuel) {
-    const dt_typed_file_class *files = scan->source->files;
-    if (!scan->file) scan->file = input->state ? input->state : files->create(scan->source->reader, &input->origin);
-    input->state = NULL;
-    if (!scan->file) return dt_poll_no_memory(scan->op.context);
-    dt_batch *block = NULL;
-    dt_poll poll = files->open(scan->file, fuel);
-    if (poll == DT_POLL_READY && !scan->wanted) poll = match_columns(scan, input, fuel);
-    if (poll == DT_POLL_READY) poll = files->next(scan->file, scan->wanted, fuel, &block);
-    if (poll == DT_POLL_DONE) report_progress(scan, UINT64_MAX, &input->origin);
-    if (poll != DT_POLL_READY) return poll;
-    report_progress(scan, scan->file->offset, &input->origin);
-    expect_rows_of(scan->op.context, scan->file->widest_row);
-    dt_burn(fuel, 20 * (uint64_t)scan->spec.column_count);
-    bool is_chosen = choose_columns(scan, input, block, fuel);
-    dt_batch_free(block);
-    return is_chosen ? DT_POLL_READY : dt_poll_no_memory(scan->op.context);
-}
-
-static dt_poll scan_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
-    typed_scan *scan = (typed_scan *)op;
-    if (!scan->rows_wanted) return DT_POLL_DONE;
-    while (!scan->rest) {
-        if (scan->spec.first_split == scan->spec.end_split) return DT_POLL_DONE;
-        if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
-        dt_burn(fuel, 50);
-        dt_input *input = scan->source->reader->paths.inputs[scan->spec.first_split];
-        dt_poll poll = input->is_skipped ? DT_POLL_DONE : read_file(scan, input, fuel);
-        if (poll == DT_POLL_READY) break;
-        if (poll != DT_POLL_DONE) return poll;
-        close_file(scan);
-        scan->spec.first_split++;
-    }
-    *out = dt_batch_take_rows(&scan->rest, (uint32_t)DT_MIN((uint64_t)op->context->batch_rows, scan->rows_wanted));
-    if (!*out) return dt_poll_no_memory(op->context);
-    scan->rows_wanted -= (*out)->row_count;
-    return DT_POLL_READY;
-}
-
-static void scan_clear(dt_operator *op) {
-    close_file((typed_scan *)op);
-    dt_batch_free(((typed_scan *)op)->rest);
-}
-
-static dt_operator *typed_scan_new(dt_source *source, const dt_scan_spec *spec) {
-    static const dt_operator_class methods = {.next = scan_next, .clear = scan_clear, .starts_stage = true};
-    typed_scan *scan =
-        dt_operator_new(source->context, &methods, sizeof *scan + spec->column_count * sizeof(uint32_t), NULL, NULL);
-    if (!scan) return NULL;
-    scan->source = state_of(source);
-    scan->spec = *spec;
-    scan->rows_wanted = dt_rows_wanted(spec);
-    return &scan->op;
-}
-
 static void typed_explain(const dt_source *source, dt_string *text) {
-    const typed_source *self = state_of(source);
+    const dt_typed_source *self = dt_typed_source_of(source);
     const dt_codec_class *codec = self->reader->paths.inputs[0]->origin.codec;
+    dt_skipping groups = self->previewed;
     dt_paths_explain(&self->reader->paths, text);
     dt_string_format(text, " (%s%s%s", codec ? codec->name : "", codec ? ", " : "", self->reader->format->name);
-    self->files->explain(self->reader, text);
+    if (self->files->explain) self->files->explain(self->reader, text);
+    if (groups.skipped_row_groups || groups.skipped_pages) {
+        dt_string_format(text, ", skipping %llu of %llu row groups", (unsigned long long)groups.skipped_row_groups,
+                         (unsigned long long)(groups.skipped_row_groups + groups.read_row_groups));
+        if (groups.skipped_pages) dt_string_format(text, " and %llu pages", (unsigned long long)groups.skipped_pages);
+        dt_string_append_text(text, " by their statistics");
+    }
     dt_string_append_text(text, ")");
 }
 
 static void typed_skip_files(dt_source *source, const dt_scan_filter *filter) {
-    dt_skip_by_folder_keys(&state_of(source)->reader->paths, &state_of(source)->keys, filter);
+    dt_typed_source *self = dt_typed_source_of(source);
+    dt_skip_by_folder_keys(&self->reader->paths, &self->keys, filter);
 }
 
 static void typed_free(dt_source *source) {
-    typed_source *self = state_of(source);
+    dt_typed_source *self = dt_typed_source_of(source);
     for (uint32_t i = 0; i < self->reader->paths.count; i++) self->files->free(self->reader->paths.inputs[i]->state);
     dt_columns_clear(&self->keys);
     dt_reader_free(source);
 }
 
 bool dt_typed_source_open(dt_reader *reader, const dt_typed_file_class *files) {
-    static const dt_source_class methods = {typed_describe, typed_scan_new, typed_explain, typed_free,
-                                            .skip_files = typed_skip_files};
-    typed_source *self = reader->state = dt_arena_alloc(&reader->arena, 1, sizeof *self);
+    static const dt_source_class methods = {typed_describe, dt_typed_scan_new, typed_explain, typed_free,
+                                            .skip_files = typed_skip_files,
+                                            .save_detected_schema = typed_save_detected_schema};
+    dt_typed_source *self = reader->state = dt_arena_alloc(&reader->arena, 1, sizeof *self);
     if (!self) return false;
-    *self = (typed_source){reader, files, .filename_column = DT_NO_COLUMN};
+    *self = (dt_typed_source){reader, files};
     reader->source.methods = &methods;
-    reader->source.split_count = reader->paths.count;
     reader->source.labels_rows = reader->format->keeps_partitions;
     return true;
 }

@@ -43,6 +43,7 @@ static dt_poll start_attempt(dt_job *job) {
         dt_inners_find(&job->inners, &job->catalog, job->dataset);
     }
     job->context.repairs = (dt_repairs){0};
+    job->context.skipping = (dt_skipping){0};
     if (!dt_options_first(job->options, "strategy")) dt_job_settle_mode(job); /* So that the status has it. */
     return start_describing(job);
 }

@@ -191,6 +191,9 @@ static void put_summary(dt_string *json, const dt_job *job) {
               (job->phase == DT_JOB_ENDED ? job->elapsed_ns : dt_now_ns(context) - job->started_ns) / 1000);
     put_count(json, "skipped_rows", context->repairs.skipped_rows);
     put_count(json, "replaced_characters", context->repairs.replaced_characters);
+    put_count(json, "read_row_groups", context->skipping.read_row_groups);
+    put_count(json, "skipped_row_groups", context->skipping.skipped_row_groups);
+    put_count(json, "skipped_pages", context->skipping.skipped_pages);
     dt_string_append_text(json, "\"warnings\":[");
     for (uint32_t i = 0; i < job->warning_count; i++) put_word(json, NULL, job->warnings[i]);
     close_with(json, "],\"memory\":{");

@@ -22,6 +22,11 @@ static inline dt_repairs dt_repairs_minus(dt_repairs a, dt_repairs b) {
     return (dt_repairs){a.skipped_rows - b.skipped_rows, a.replaced_characters - b.replaced_characters};
 }
 
+/* What scans have read and left out by the statistics of Parquet files. */
+typedef struct dt_skipping {
+    uint64_t read_row_groups, skipped_row_groups, skipped_pages;
+} dt_skipping;
+
 /* Of each kind, this many get a warning of their own. */
 enum { DT_WARNED_REPAIRS = 5 };
 
@@ -64,6 +69,8 @@ struct dt_context {
     size_t widest_row;
     uint64_t spilled_bytes;
     dt_repairs repairs;
+    dt_skipping skipping;
+    size_t page_bytes; /* What its scans hold of Parquet's pages and dictionaries. */
 };
 
 /* For what outlives the job: the engine's part and the settings, with no pointer into the job. */

@@ -18,14 +18,22 @@ typedef struct dt_scan_filter {
     const dt_schema *layout;
 } dt_scan_filter;
 
+/* The parts of a nested value that a job uses. A scan may leave the others NULL. */
+typedef struct dt_member_use {
+    bool is_whole;
+    struct dt_member_use *members; /* One for each of its type's. NULL when none is used. */
+} dt_member_use;
+
 /* What one task reads. */
 typedef struct dt_scan_spec {
     uint32_t first_split, end_split;
     const uint32_t *columns; /* Ascending positions in the source's schema. There may be none. */
     uint32_t column_count;
+    const dt_member_use *uses; /* For each of those, or NULL when all are used whole. */
     /* A scan may go by these two to leave rows out, and need not. */
     dt_scan_filter filter;
     uint64_t limit; /* Only so many of its first rows are wanted. 0 for all. */
+    bool is_preview; /* It gives no rows, and only finds out what it would skip, for `explain`. */
 } dt_scan_spec;
 
 /* Where a split starts in a file, as a scan has found out. */
@@ -65,6 +73,7 @@ struct dt_source {
     uint32_t split_count; /* At least one. */
     bool repeatable;      /* Whether another attempt can read it again. */
     bool was_scanned;
+    bool can_preview; /* Its scans heed `is_preview`. */
     bool labels_rows; /* Its batches have the `partition` that they were written with. */
     uint64_t size;    /* About how many bytes its rows take, or 0 if that is unknown. */
     /* Progress, in a unit of its own. Scans add to `done`, which the job zeroes for each attempt. */

@@ -21,6 +21,7 @@ typedef struct dvt_input {
     dt_arena arena;
     dt_byte_stream stream;
     dt_block_decoder *decoder;
+    uint64_t *wanted; /* A bit for each column. */
 
     char *buffer; /* Its bytes from `start` to `end` are the file's from `offset` on. */
     size_t start, end;
@@ -42,6 +43,7 @@ static void free_input(dt_typed_file *file) {
     dt_block_decoder_free(input->decoder);
     dt_batch_free(input->runs);
     dt_arena_clear(&input->arena);
+    dt_free(input->wanted);
     dt_free(input->buffer);
     dt_free(input);
 }
@@ -365,9 +367,31 @@ static dt_poll read_run(dvt_input *input, dt_fuel *fuel, dt_batch **out) {
     return DT_POLL_READY;
 }
 
-static dt_poll next_block(dt_typed_file *file, const uint64_t *wanted, dt_fuel *fuel, dt_batch **out) {
+static bool choose_columns(dvt_input *input, const dt_typed_request *request) {
+    uint32_t count = input->file.schema.count;
+    input->wanted = dt_alloc_zeroed(input->context->memory, dt_bitmap_words(count + 1) * sizeof *input->wanted);
+    for (uint32_t i = 0; input->wanted && i < request->spec.column_count; i++) {
+        uint32_t at = request->spec.columns[i];
+        if (at != DT_NO_COLUMN) input->wanted[at / 64] |= UINT64_C(1) << at % 64;
+    }
+    if (input->wanted) dt_block_decoder_want(input->decoder, input->wanted, count);
+    return input->wanted;
+}
+
+/* Frees the block. NULL when there is no memory. */
+static dt_batch *arrange_columns(dt_batch *block, const dt_scan_spec *spec) {
+    dt_batch *rows = dt_batch_new(block->memory, spec->column_count, block->row_count);
+    if (rows) rows->partition = block->partition;
+    for (uint32_t i = 0; rows && i < spec->column_count; i++) {
+        if (spec->columns[i] != DT_NO_COLUMN) rows->columns[i] = dt_vector_retain(block->columns[spec->columns[i]]);
+    }
+    dt_batch_free(block);
+    return rows;
+}
+
+static dt_poll next_block(dt_typed_file *file, const dt_typed_request *request, dt_fuel *fuel, dt_batch **out) {
     dvt_input *input = (dvt_input *)file;
-    dt_block_decoder_want(input->decoder, wanted, file->schema.count);
+    if (!input->wanted && !choose_columns(input, request)) return dt_poll_no_memory(input->context);
     *out = NULL;
     dt_poll poll = DT_POLL_READY;
     while (poll == DT_POLL_READY && !*out) {
@@ -382,6 +406,7 @@ static dt_poll next_block(dt_typed_file *file, const uint64_t *wanted, dt_fuel *
     }
     file->offset = input->stream.offset;
     if (*out && !dt_origin_can_seek(input->origin)) file->widest_row = dt_dvt_widest_row(*out);
+    if (*out && !(*out = arrange_columns(*out, &request->spec))) return dt_poll_no_memory(input->context);
     if (poll != DT_POLL_DONE) return poll;
     poll = dt_byte_stream_check(&input->stream, fuel);
     return poll == DT_POLL_READY ? DT_POLL_DONE : poll;
