@@ -171,7 +171,7 @@ static dt_poll expand_some(dt_dictionary *dictionary, const dt_dictionary_use *u
     return DT_POLL_READY;
 }
 
-dt_poll dt_dictionary_load(dt_dictionary *dictionary, const dt_dictionary_use *use, dt_fuel *fuel) {
+dt_poll dt_dictionary_prepare(dt_dictionary *dictionary, const dt_dictionary_use *use, dt_fuel *fuel) {
     dt_context *context = use->pages->context;
     if (dictionary->vector) return DT_POLL_READY;
     if (!dictionary->load) {

@@ -31,7 +31,7 @@ typedef struct dt_dictionary_use {
 } dt_dictionary_use;
 
 /* READY once the dictionary has its vector, or `values` has become PLAIN. */
-dt_poll dt_dictionary_load(dt_dictionary *dictionary, const dt_dictionary_use *use, dt_fuel *fuel);
+dt_poll dt_dictionary_prepare(dt_dictionary *dictionary, const dt_dictionary_use *use, dt_fuel *fuel);
 /* Fails unless all of these are in its vector. */
 dt_poll dt_dictionary_check(const dt_dictionary *dictionary, dt_context *context, const uint32_t *indices, uint32_t count);
 /* Adds their values to `out`, with copies of long text. */

@@ -235,7 +235,7 @@ static dt_poll read_values(dt_leaf *leaf, uint32_t wanted, dt_fuel *fuel) {
     if (leaf->dictionary.vector) return look_up(leaf, count, wanted, fuel);
     dt_dictionary_use use = {&setting->pages, leaf->start,        leaf->codec,     &leaf->out,       leaf->type,
                              &leaf->values,   leaf->page_entries, setting->window, &setting->scratch};
-    return dt_dictionary_load(&leaf->dictionary, &use, fuel);
+    return dt_dictionary_prepare(&leaf->dictionary, &use, fuel);
 }
 
 /* ---- Pieces ---- */

@@ -1,7 +1,7 @@
 /* pages.c: a body is decompressed in place if its store is a block, and otherwise a piece at a time. */
 #include "format/parquet/pages.h"
 
-#include <zlib.h>
+#include "codec/crc32.h"
 
 /* Most headers are far shorter. What is read beyond one is the start of its body. */
 #define HEADER_WINDOW 512
@@ -132,9 +132,9 @@ static dt_poll fetch(dt_pages *pages, dt_fuel *fuel) {
     dt_poll poll = dt_cursor_need(input, 1, fuel);
     if (poll != DT_POLL_READY || !pages->header.has_crc || input->end_offset <= pages->checked) return poll;
     size_t size = (size_t)(input->end_offset - pages->checked);
-    pages->crc = (uint32_t)crc32(pages->crc, (const Bytef *)input->end - size, (uInt)size);
+    pages->crc = dt_crc32(pages->context->simd, pages->crc, (dt_slice){input->end - size, size});
     pages->checked = input->end_offset;
-    dt_burn(fuel, size / 2);
+    dt_burn(fuel, size);
     if (pages->checked < pages->header.end || pages->crc == pages->header.crc) return DT_POLL_READY;
     return dt_parquet_damaged(pages->context, "the page's checksum is wrong");
 }
