@@ -118,8 +118,15 @@ static dt_poll add_time_as_text(dt_decoded *out, int64_t nanos) {
 
 /* ---- Decimals, whose bytes are big-endian ---- */
 
+static DT_COLD dt_poll fail_longer(const dt_decoded *out) {
+    if (out->stored->precision >= DT_MAX_DECIMAL_DIGITS) return fail_out_of_range(out);
+    return dt_poll_fail(out->context, DT_TYPES_CHANGED,
+                        "a value has more digits than its type, %s; in `types`, give the column \"decimal(38,%u)\"",
+                        dt_spell_type(out->vector->type).text, (unsigned)out->stored->scale);
+}
+
 static dt_poll add_digits(dt_decoded *out, dt_int128 digits) {
-    if (!dt_decimal_fits(digits, dt_decimal_precision(out->vector->type))) return fail_out_of_range(out);
+    if (!dt_decimal_fits(digits, dt_decimal_precision(out->vector->type))) return fail_longer(out);
     return dt_vector_set_digits(out->vector, out->count++, digits) ? DT_POLL_READY : dt_poll_no_memory(out->context);
 }
 
@@ -259,7 +266,7 @@ dt_poll dt_decoded_add_fixed(dt_decoded *out, const char *values, uint32_t count
     widen(stored, values, words, count);
     out->count += count;
     dt_burn(fuel, 2 * (uint64_t)count);
-    if (is_short_decimal && !are_within(words, count, dt_decimal_precision(type))) return fail_out_of_range(out);
+    if (is_short_decimal && !are_within(words, count, dt_decimal_precision(type))) return fail_longer(out);
     return stored->unit ? bring_to_micros(out, (int64_t *)words, count) : DT_POLL_READY;
 }
 

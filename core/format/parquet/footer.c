@@ -111,8 +111,7 @@ static dt_poll take_file_field(dt_footer *footer, const dt_thrift *field, dt_are
     case GROUP_PLAIN_SIZE: footer->plain_size += DT_MIN((uint64_t)field->integer, MAX_GROUP_ROWS); break;
     case GROUP_ROWS: footer->group_rows = (uint64_t)field->integer; break;
     case DT_END_OF(ROW_GROUP): return add_row_group(footer);
-    /* It took that name until Arrow 4.0, which mended its comparison of decimals in bytes (PARQUET-1655). */
-    case CREATED_BY: footer->misorders_decimals = starts_with(field->bytes, "parquet-cpp version"); break;
+    case CREATED_BY: footer->is_from_early_arrow = starts_with(field->bytes, "parquet-cpp version"); break;
     case DT_END_OF(DT_FIELD(COLUMN_ORDER, 1)): /* By its type, by IEEE 754, and for INT96. */
     case DT_END_OF(DT_FIELD(COLUMN_ORDER, 2)):
     case DT_END_OF(DT_FIELD(COLUMN_ORDER, 3)): footer->known_order_count++; break;

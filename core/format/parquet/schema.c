@@ -2,8 +2,6 @@
  * A logical type that is unknown, or does not suit its physical type, counts as none. */
 #include "format/parquet/schema.h"
 
-#include "types/decimal.h"
-
 #include <stdio.h>
 
 /* ---- Leaves ---- */
@@ -147,7 +145,10 @@ static bool add_leaf(const builder *b, const dt_element *element, place at) {
     if (stored.physical > DT_PARQUET_BYTE_ARRAY && (stored.physical != DT_PARQUET_FIXED_LEN_BYTE_ARRAY || !has_length))
         return fail_malformed(b);
     dt_schema_node *node = add_node(b, at);
-    node->type = type_of_leaf(&stored, schema->findings, at.depth ? DT_NULL : b->declared);
+    dt_type declared = at.depth ? DT_NULL : b->declared;
+    bool is_longer = schema->findings & DT_DECIMALS_ARE_LONGER || dt_type_id(declared) == DT_DECIMAL128;
+    if (stored.precision && is_longer) stored.precision = DT_MAX(stored.precision, DT_MAX_DECIMAL_DIGITS);
+    node->type = type_of_leaf(&stored, schema->findings, declared);
     stored.type_id = (uint16_t)dt_type_id(node->type);
     schema->leaves[node->end_leaf++] = stored;
     schema->leaf_count++;

@@ -4,6 +4,7 @@
 
 #include "format/parquet/footer.h"
 #include "format/text/name_table.h"
+#include "types/decimal.h"
 
 /* A column, or a member of one. Nodes are listed depth first, and a type's members are its node's children. */
 typedef struct dt_schema_node {
@@ -14,12 +15,14 @@ typedef struct dt_schema_node {
     uint8_t repetition; /* That of a list's later elements, or a leaf's greatest. */
 } dt_schema_node;
 
-/* Types that the schema does not settle. INT96 is a timestamp, and a time in nanoseconds a time, until a value has
- * digits that those lack. They are then a timestamp_ns and text. */
-enum { DT_INT96_HAS_NANOS = 1, DT_TIME_HAS_NANOS = 2 };
+/* What values may show about their types. INT96 is a timestamp, and a time in nanoseconds a time, until a value has
+ * digits that those lack: they are then a timestamp_ns and text. Decimals have 38 digits once one has more than its
+ * schema says. */
+enum { DT_INT96_HAS_NANOS = 1, DT_TIME_HAS_NANOS = 2, DT_DECIMALS_ARE_LONGER = 4 };
 
 /* Which of those may turn out so for a leaf, or 0. */
 static inline unsigned dt_parquet_doubt(const dt_parquet_type *stored) {
+    if (stored->logical == DT_LOGICAL_DECIMAL) return stored->precision < DT_MAX_DECIMAL_DIGITS ? DT_DECIMALS_ARE_LONGER : 0;
     if (stored->physical == DT_PARQUET_INT96) return stored->type_id == DT_TIMESTAMP ? DT_INT96_HAS_NANOS : 0;
     return stored->type_id == DT_TIME && stored->unit == DT_PARQUET_NANOS ? DT_TIME_HAS_NANOS : 0;
 }

@@ -16,7 +16,7 @@ static bool orders_alike(const dt_footer *footer, const dt_parquet_type *stored)
     bool is_bytes = stored->physical >= DT_PARQUET_BYTE_ARRAY;
     if (stored->physical == DT_PARQUET_INT96 || stored->type_id == DT_JSON || stored->type_id == DT_INTERVAL) return false;
     if (stored->logical == DT_LOGICAL_DECIMAL || stored->logical == DT_LOGICAL_TIME)
-        return stored->type_id != DT_TEXT && !(is_bytes && footer->misorders_decimals);
+        return stored->type_id != DT_TEXT && !(is_bytes && footer->is_from_early_arrow);
     return true;
 }
 

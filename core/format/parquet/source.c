@@ -155,15 +155,16 @@ static dt_poll finish_opening(parquet_file *self) {
 }
 
 /* Most files that have nanoseconds where their schema does not say so have them in their first rows. To find them now
- * saves a job from starting over, which not every job can. */
+ * saves a job from starting over, which not every job can. Only early Arrow is known for decimals that are too long. */
 static dt_poll choose_sample(parquet_file *self) {
     const dt_parquet_schema *schema = &self->schema;
     uint32_t *findings = dt_typed_findings(self->reader), *columns = NULL, count = 0, doubts = 0;
+    uint32_t sought = ~(*findings >> SAMPLED_SHIFT | (self->footer.is_from_early_arrow ? 0 : DT_DECIMALS_ARE_LONGER));
     for (uint32_t i = 0; i < schema->columns.count; i++) {
         const dt_schema_node *node = &schema->nodes[schema->column_nodes[i]];
         unsigned doubt = 0;
         for (uint32_t leaf = node->first_leaf; leaf < node->end_leaf; leaf++) doubt |= dt_parquet_doubt(&schema->leaves[leaf]);
-        if (!(doubt & ~(*findings >> SAMPLED_SHIFT))) continue;
+        if (!(doubt &= sought)) continue;
         if (!(columns = dt_arena_extend(&self->arena, columns, count, sizeof *columns))) return dt_poll_no_memory(self->context);
         columns[count++] = i;
         doubts |= doubt;
