@@ -5,15 +5,25 @@ CC_FLAGS=(-std=c11 -fPIC -fvisibility=hidden -ffp-contract=off -Icore -Icore/inc
 CC_RELEASE_FLAGS=("${CC_FLAGS[@]}" -O3 -DNDEBUG)
 CC_TEST_FLAGS=("${CC_FLAGS[@]}" -O1 -Itests/core -Itests)
 
+# codec_flags PATTERN: those flags of the optional codecs, one to a line.
+codec_flags() { scripts/find_codecs.sh cc 2>/dev/null | tr ' ' '\n' | grep -e "$1" || true; }
+
+# shellcheck disable=SC2046 # The flags are separate words.
+cc_link() { cc "$@" $(codec_flags ^-l) -lz -lm; }
+
 # cc_archive NAME FOLDER FLAGS...: compiles the folder's sources into zig-out/cc/NAME.a, unless that is current.
 cc_archive() {
     local archive=zig-out/cc/$1.a objects=zig-out/cc/$1 folder=$2
     shift 2
-    [[ -f $archive && -z $(find core "$folder" scripts/build_cc.sh -newer "$objects/began" -print -quit) ]] && return
     need_cc
+    local macros
+    macros=$(codec_flags ^-D)
+    # shellcheck disable=SC2086 # The macros are separate words.
+    set -- "$@" $macros
+    [[ -f $archive && $(<"$objects/began") == "$macros" && -z $(find core "$folder" scripts/build_cc.sh -newer "$objects/began" -print -quit) ]] && return
     say "Zig $ZIG_VERSION is not available, so cc compiles $folder"
     rm -rf "$archive" "$objects"
-    find "$folder" -type d -exec mkdir -p "$objects/{}" ';' && touch "$objects/began" &&
+    find "$folder" -type d -exec mkdir -p "$objects/{}" ';' && echo "$macros" >"$objects/began" &&
         find "$folder" -name '*.c' -print0 | xargs -0 -P "$JOBS" -I {} cc "$@" -c {} -o "$objects/{}.o" &&
         find "$objects" -name '*.o' -exec ar qcs "$archive" {} +
 }
@@ -24,8 +34,8 @@ cc_lua_module() {
     [[ $OSTYPE == darwin* ]] && link=(-bundle -undefined dynamic_lookup)
     mkdir -p "${module%/*}"
     cc_archive release core "${CC_RELEASE_FLAGS[@]}" &&
-        cc "${CC_RELEASE_FLAGS[@]}" -I"$2" "${link[@]}" bindings/{lua,dispatchers}/*.c zig-out/cc/release.a \
-            -lz -lm -ldl -o "$module"
+        cc_link "${CC_RELEASE_FLAGS[@]}" -I"$2" "${link[@]}" bindings/{lua,dispatchers}/*.c zig-out/cc/release.a \
+            -ldl -o "$module"
 }
 
 # The same layout as addLuaPackage in build.zig.
@@ -52,7 +62,7 @@ cc_tests() {
             read -ra inputs <<<"tests/${step#plain/}.c zig-out/cc/support.a zig-out/cc/asserting.a $(pkg-config --libs check)"
         fi
         mkdir -p "zig-out/tests/${step%/*}"
-        cc "${CC_TEST_FLAGS[@]}" "${inputs[@]}" -lz -lm -o "zig-out/tests/$step" || status=1
+        cc_link "${CC_TEST_FLAGS[@]}" "${inputs[@]}" -o "zig-out/tests/$step" || status=1
     done
     return "$status"
 }

@@ -6,6 +6,7 @@ const Build = std.Build;
 const LazyPath = Build.LazyPath;
 
 const shared_steps = @import("build_support.zig");
+const Codecs = @import("build_codecs.zig").Codecs;
 const External = shared_steps.External;
 const Strings = shared_steps.Strings;
 const concat = shared_steps.concat;
@@ -23,18 +24,19 @@ const profiler = [_][]const u8{"-fprofile-instr-generate"};
 /// An assertion has a branch that no test should take, so they are left out.
 const covered_flags = strict_flags ++ profiler ++ .{ "-fcoverage-mapping", "-O1", "-fPIC", "-DNDEBUG" };
 
-pub fn addSteps(b: *Build, core: Strings, lua_headers: []const u8) void {
+pub fn addSteps(codecs: Codecs, core: Strings, lua_headers: []const u8) void {
+    const b = codecs.b;
     const check = b.option([]const u8, "check-libs", "Linker flags for Check") orelse "-lcheck";
-    const sanitize: Flavour = .{ .b = b, .name = "sanitize", .flags = &sanitized_flags, .link_flags = &sanitizers };
+    const sanitize: Flavour = .{ .b = b, .codecs = codecs, .name = "sanitize", .flags = &sanitized_flags, .link_flags = &sanitizers };
     sanitize.addCheckTests(sanitize.compileCore(core), findFiles(b, "tests/core", "test_", ".c"), check);
     sanitize.addMiniatureSimulation(core);
     addFuzzer(sanitize, core);
 
     const races = [_][]const u8{"-fsanitize=thread"};
-    const threads: Flavour = .{ .b = b, .name = "threads", .flags = &(strict_flags ++ races ++ .{"-O0"}), .link_flags = &races };
+    const threads: Flavour = .{ .b = b, .codecs = codecs, .name = "threads", .flags = &(strict_flags ++ races ++ .{"-O0"}), .link_flags = &races };
     threads.addCheckTests(threads.compileCore(core), &.{"tests/core/job/test_threads.c"}, check);
 
-    const coverage: Flavour = .{ .b = b, .name = "coverage", .flags = &covered_flags, .link_flags = &profiler };
+    const coverage: Flavour = .{ .b = b, .codecs = codecs, .name = "coverage", .flags = &covered_flags, .link_flags = &profiler };
     const covered_core = coverage.compileCore(core);
     coverage.addCheckTests(covered_core, findFiles(b, "tests/core", "test_", ".c"), check);
     coverage.addMiniatureSimulation(core);
@@ -81,6 +83,7 @@ const Objects = []const LazyPath;
 
 const Flavour = struct {
     b: *Build,
+    codecs: Codecs,
     name: []const u8,
     flags: Strings,
     link_flags: Strings,
@@ -96,7 +99,7 @@ const Flavour = struct {
     }
 
     fn compileCore(self: Flavour, sources: Strings) Objects {
-        return self.clang().objects(sources, self.flags, &core_includes);
+        return self.clang().objects(sources, self.with(self.codecs.compilerFlags()).flags, &core_includes);
     }
 
     /// Tests keep their assertions in any flavour.
@@ -105,7 +108,7 @@ const Flavour = struct {
     }
 
     fn addProgram(self: Flavour, name: []const u8, parts: []const Objects, libraries: Strings) void {
-        const flags = concat(self.b, []const u8, &.{ self.link_flags, libraries, &.{ "-lz", "-lm" } });
+        const flags = concat(self.b, []const u8, &.{ self.link_flags, libraries, self.codecs.linkerFlags(self.b.graph.host), &.{"-lm"} });
         const link = self.clang().link(concat(self.b, LazyPath, parts), flags);
         addTestStep(self.b, self.name, name, link.addPrefixedOutputFileArg("-o", std.fs.path.basename(name)));
     }

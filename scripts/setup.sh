@@ -95,13 +95,31 @@ probe_lua() {
 }
 need_lua() { require lua probe_lua "lua=5.4" "lua5.4 liblua5.4-dev"; }
 
-probe_zlib() {
-    [[ -f /usr/include/zlib.h ]] || cc -E -include zlib.h -x c /dev/null && return
-    [[ -f $CACHE/zlib/include/zlib.h ]] || return
-    export C_INCLUDE_PATH=$CACHE/zlib/include${C_INCLUDE_PATH:+:$C_INCLUDE_PATH}
-    export LIBRARY_PATH=$CACHE/zlib/lib${LIBRARY_PATH:+:$LIBRARY_PATH}
+# probe_header GROUP HEADER
+probe_header() {
+    [[ -f /usr/include/$2 ]] || cc -E -include "$2" -x c /dev/null && return
+    [[ -f $CACHE/$1/include/$2 ]] || return
+    export C_INCLUDE_PATH=$CACHE/$1/include${C_INCLUDE_PATH:+:$C_INCLUDE_PATH}
+    export LIBRARY_PATH=$CACHE/$1/lib${LIBRARY_PATH:+:$LIBRARY_PATH}
+    export LD_RUN_PATH=$CACHE/$1/lib${LD_RUN_PATH:+:$LD_RUN_PATH}
 }
-need_zlib() { require zlib probe_zlib zlib zlib1g-dev; }
+
+# try_codec GROUP HEADER CONDA_PACKAGE APT_PACKAGE: the system's comes first, since programs find it without a run path.
+try_codec() {
+    provide "$1" "probe_header $1 $2" "" "$4" || provide "$1" "probe_header $1 $2" "$3" "" && return
+    say "building without $1; to add it, install the Debian package \"$4\" or its equivalent"
+    return 1
+}
+
+# Sets ZIG_CODECS, the options of build.zig for the optional codecs that could be had.
+ZIG_CODECS=()
+need_codecs() {
+    ((${#ZIG_CODECS[@]} == 0)) || return 0
+    require zlib "probe_header zlib zlib.h" zlib zlib1g-dev
+    ZIG_CODECS=(-Dzstd=false -Dbrotli=false)
+    if try_codec zstd zstd.h zstd libzstd-dev; then ZIG_CODECS[0]=-Dzstd=true; fi
+    if try_codec brotli brotli/decode.h brotli libbrotli-dev; then ZIG_CODECS[1]=-Dbrotli=true; fi
+}
 
 need_check() { require check "pkg-config --exists check" "" "check pkg-config"; }
 
@@ -193,22 +211,26 @@ download_source() (
         tar -xf "$1"_*.orig.tar.*[z2] -C source --strip-components=1 && mv source "$2" && rm -rf "$work"
 )
 
-# Sets ZLIB_SOURCE. WebAssembly cannot link the system's zlib.
-need_zlib_source() {
-    ZLIB_SOURCE=$CACHE/zlib-source
-    [[ -f $ZLIB_SOURCE/inflate.c ]] && return
-    say "fetching zlib's source into $ZLIB_SOURCE"
-    run_installer download_source zlib "$ZLIB_SOURCE" ||
-        die "cannot fetch zlib's source; unpack a zlib release as $ZLIB_SOURCE"
+# need_source NAME DEBIAN_PACKAGE FILE: unpacks it as $CACHE/NAME-source, unless that has the file.
+need_source() {
+    local folder=$CACHE/$1-source
+    [[ -f $folder/$3 ]] && return
+    say "fetching the source of $1 into $folder"
+    run_installer download_source "$2" "$folder" || die "cannot fetch the source of $1; unpack a release of $2 as $folder"
+}
+
+# Sets CODEC_SOURCES, options of build.zig. WebAssembly and other systems cannot link this one's libraries.
+need_codec_sources() {
+    need_source zlib zlib inflate.c
+    need_source zstd libzstd lib/zstd.h
+    need_source brotli brotli c/dec/decode.c
+    CODEC_SOURCES=("-Dzlib-source=$CACHE/zlib-source" "-Dzstd-source=$CACHE/zstd-source" "-Dbrotli-source=$CACHE/brotli-source")
 }
 
 # Sets LUA_SOURCE, for the playground.
 need_lua_source() {
     LUA_SOURCE=$CACHE/lua-source
-    [[ -f $LUA_SOURCE/src/lvm.c ]] && return
-    say "fetching Lua's source into $LUA_SOURCE"
-    run_installer download_source lua5.4 "$LUA_SOURCE" ||
-        die "cannot fetch Lua's source; unpack a Lua 5.4 release as $LUA_SOURCE"
+    need_source lua lua5.4 src/lvm.c
 }
 
 # Sets CLANG_FORMAT and CLANG_TIDY. Other versions format differently and run other checks.

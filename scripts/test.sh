@@ -19,7 +19,7 @@ select_tests() {
 
 # build_c_tests STEP...
 build_c_tests() {
-    need_zlib
+    need_codecs
     [[ $1 == plain/* ]] || need_zig
     if try_zig; then zig_build "-Dcheck-libs=$(pkg-config --libs check 2>/dev/null)" "$@"; else cc_tests "$@"; fi
 }
@@ -133,6 +133,9 @@ run_product_tests() {
     fi
     if [[ $oracle_tests ]] && tools_for tests/oracle need_peers need_zones; then
         for file in $oracle_tests; do
+            if [[ $file == */test_parquet_writing.py && ${DOVETAIL_TEST_ALL:-} ]] && tools_for "Parquet in Spark" need_spark; then
+                export SPARK_PYTHON
+            fi
             if [[ $file != */test_tpch.py ]] || tools_for "$file" need_tpch_data; then start_part run_oracle_test "$file"; fi
         done
     fi
@@ -171,7 +174,7 @@ run_javascript_tests() {
         browser_tests=""
     fi
     [[ $node_tests$browser_tests ]] || return 0
-    tools_for "the JavaScript tests" need_zig need_emscripten need_zlib_source need_javascript_linters || return 0
+    tools_for "the JavaScript tests" need_zig need_emscripten need_codec_sources need_javascript_linters || return 0
     if ! build_wasm || { [[ $node_tests =~ test_(native|outputs)\.mjs ]] && ! build_if_stale; }; then
         record_build_failure "the npm package"
         return

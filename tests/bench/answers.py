@@ -35,9 +35,25 @@ def sql_text(value: object) -> str:
     return "'" + str(value).replace("'", "''") + "'"
 
 
+def parquet_columns(path: Path) -> str:
+    """DuckDB writes a sum of integers as a double, so numbers compare by value and not by type."""
+    columns = duckdb.sql(f"from read_parquet({sql_text(path)})")
+    return ", ".join(
+        f'"{name}"::bigint as "{name}"' if is_whole(columns, name, str(kind)) else f'"{name}"'
+        for name, kind in zip(columns.columns, columns.types, strict=True)
+    )
+
+
+def is_whole(table: duckdb.DuckDBPyRelation, column: str, kind: str) -> bool:
+    is_number = kind in ("DOUBLE", "INTEGER", "UINTEGER") or kind.startswith("DECIMAL")
+    return is_number and not table.filter(f'"{column}" != round("{column}")').limit(1).fetchall()
+
+
 def digest(path: Path, sorted_by: str | None) -> Digest:
     """Only the key's order counts, because the peers' sorts are not stable."""
     table = f"read_csv({sql_text(path)}, header = true, delim = ',')"
+    if path.suffix == ".parquet":
+        table = f"(select {parquet_columns(path)} from read_parquet({sql_text(path)}))"
     with duckdb.connect() as connection:
         connection.execute("set enable_progress_bar = false")
         types = sorted(

@@ -48,3 +48,13 @@ def table_file(table: str, rows: int) -> Path:
             subprocess.run([TOOLS / "generate", table, str(rows)], stdout=output, check=True)
 
     return kept(f"{table}-{rows}", GENERATOR, ".csv", generate)
+
+
+def parquet_file(table: str, rows: int) -> Path:
+    """The table as DuckDB writes it, with Snappy."""
+    source = table_file(table, rows)
+
+    def convert(path: Path) -> None:
+        duckdb.sql(f"copy (from {sql_text(source)}) to {sql_text(path)} (format parquet)")
+
+    return kept(source.stem, duckdb.__version__.encode(), ".parquet", convert)

@@ -37,6 +37,12 @@ enum { MOST_STEPS = 300 };
 /* Writes a first input into a corpus. */
 void save_seed(const char *folder, dt_slice content);
 
+void fuzz_snappy(trial *t, dt_slice input);
+void fuzz_lz4(trial *t, dt_slice input);
+void fuzz_zstd(trial *t, dt_slice input);
+void save_snappy_seeds(const char *folder);
+void save_lz4_seeds(const char *folder);
+void save_zstd_seeds(const char *folder);
 void fuzz_checkpoint(trial *t, dt_slice input);
 void save_checkpoint_seeds(const char *folder);
 void fuzz_worker(trial *t, dt_slice input);

@@ -71,7 +71,7 @@ class InterfaceTest(unittest.TestCase):
         self.assertEqual(defined_symbols('-D "$PREFIX/lib/libdovetail.so"'), self.functions)
         linking = shell('readelf -d "$PREFIX/lib/libdovetail.so"').stdout
         self.assertIn(f"soname: [libdovetail.so.{VERSION.split('.')[0]}]", linking)
-        self.assertLessEqual(set(re.findall(r"library: \[lib(\w+)", linking)), {"c", "m", "z"})
+        self.assertLessEqual(set(re.findall(r"library: \[lib(\w+)", linking)), {"c", "m", "z", "zstd", "brotlidec"})
         self.assertNotRegex(linking, "RPATH|RUNPATH")
 
     def test_the_static_libraries_define_only_prefixed_names(self):
