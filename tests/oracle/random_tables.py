@@ -64,6 +64,7 @@ LEAVES += [
     (pa.timestamp("ns"), integers(-(2**62), 2**62)),
     (pa.time32("ms"), integers(0, 86_399_999)),
     (pa.time64("us"), integers(0, 86_399_999_999)),
+    (pa.time64("ns"), lambda dice: 1000 * dice.randrange(86_400_000_000)),
 ]
 EXTENSIONS = [
     (pa.uuid(), lambda dice: uuid.UUID(int=dice.getrandbits(128)).bytes),

@@ -43,9 +43,14 @@ dt_parquet_type dt_parquet_type_for(dt_type type) {
 
 /* Decimals keep their precision and scale by their type, so they are stored in the usual way. */
 static bool can_store_as(dt_type type, const dt_parquet_type *stored) {
-    if (stored->type_id != dt_type_id(type) || stored->logical == DT_LOGICAL_DECIMAL || type == DT_NULL) return false;
-    if (dt_type_is_decimal(type)) return type == dt_decimal_type(20, 0) && stored->is_unsigned;
-    return stored->physical != DT_PARQUET_FIXED_LEN_BYTE_ARRAY || stored->length;
+    if (stored->type_id != dt_type_id(type) || stored->logical == DT_LOGICAL_DECIMAL) return false;
+    if (type == DT_TEXT) return stored->logical == DT_LOGICAL_ENUM || stored->logical == DT_LOGICAL_UUID;
+    if (type == DT_BYTES) {
+        return (stored->logical == DT_LOGICAL_NONE || stored->logical == DT_LOGICAL_BSON) &&
+               (stored->physical == DT_PARQUET_BYTE_ARRAY || stored->length);
+    }
+    if (dt_type_is_decimal(type)) return type == dt_decimal_type(DT_INT64_DIGITS + 1, 0) && stored->is_unsigned;
+    return type == DT_INT64 || type == DT_FLOAT64 || type == DT_TIME || type == DT_TIMESTAMP || type == DT_TIMESTAMP_NS;
 }
 
 /* ---- The tree ---- */

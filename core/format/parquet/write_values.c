@@ -48,7 +48,7 @@ static bool store_in_unit(int64_t value, int steps, uint64_t *out) {
 }
 
 static int steps_to_unit(const dt_parquet_type *stored, dt_type type) {
-    if (!stored->unit || type == DT_INT64) return 0;
+    if (!stored->unit) return 0;
     return stored->unit - (type == DT_TIMESTAMP_NS ? DT_PARQUET_NANOS : DT_PARQUET_MICROS);
 }
 

@@ -60,6 +60,7 @@ static const struct {
     {"expr=*", "write=rows.csv", "path=rows.csv"},
     {"expr=*", "write=rows.json", "path=rows.json"},
     {"expr=*", "write=rows.dvt", "path=rows.dvt"},
+    {"expr=*;expr=[k, id % 9] as l;expr='k' || k % 9000 as d", "write=rows.parquet", "path=rows.parquet"},
     {"expr=s", "write=rows.txt;format=lines", "path=rows.txt;format=lines"},
 };
 
