@@ -23,7 +23,7 @@ REMOVAL_TRIES = 5
 
 def ending_of(path: Path, format: str | None) -> str:
     """The parts end as the folder does, so that the same rule gives their format."""
-    suffixes = path.suffixes[-2:] if path.suffix.lower() == ".gz" else path.suffixes[-1:]
+    suffixes = path.suffixes[-2:] if path.suffix.lower() in (".gz", ".zst") else path.suffixes[-1:]
     return "".join(suffixes) or f".{format or 'csv'}"
 
 

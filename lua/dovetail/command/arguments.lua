@@ -32,7 +32,7 @@ actions: count collect show schema explain rows write
 flags:
   -e LUA            An expression or statements, with the sources in scope.
   -o, --output FILE Write the result there, all or nothing. Its ending gives the format.
-  --format FORMAT   A format to write, such as csv, jsonl or dvt; or table, for every row as a table.
+  --format FORMAT   A format to write, such as csv, jsonl or parquet; or table, for every row as a table.
   --memory SIZE     The most that the engine may hold, from 8MB. The default is 512MB.
   --temp-dir DIR    Where to spill what does not fit.
   --partitions N    How many partitions each shuffle has.
@@ -82,12 +82,12 @@ local function format_problem(format)
   core.free(job)
 end
 
----Whether the ending of a path, before any .gz, is the name of a format.
+---Whether the ending of a path, before any .gz or .zst, is the name of a format.
 ---@param path string
 ---@param expected string The ending that the path should have, which does not count.
 ---@return boolean
 function arguments.looks_like_data(path, expected)
-  local ending = path:lower():gsub("%.gz$", ""):match("%.(%a+)$")
+  local ending = path:lower():gsub("%.gz$", ""):gsub("%.zst$", ""):match("%.(%a+)$")
   return ending ~= nil and ending ~= expected and not format_problem(ending)
 end
 

@@ -58,7 +58,7 @@ local function load_code(code)
 end
 
 local function load_script(path)
-  if arguments.looks_like_data(path, "lua") or path:lower():find("%.gz$") then
+  if arguments.looks_like_data(path, "lua") or path:lower():find("%.gz$") or path:lower():find("%.zst$") then
     arguments.reject("%s is data, not a script; to look at it, run dovetail -e 'read(%q)'", path, path)
   end
   local chunk, problem = loadfile(path ~= "-" and path or nil, "t")
