@@ -138,13 +138,16 @@ static DT_ALWAYS_INLINE char *put_copy(char *out, uint32_t offset, size_t size) 
         size -= part;
     }
     uint32_t is_short = (size < 12) & (offset < 2048);
-    uint32_t tag = is_short ? SHORT_COPY | (uint32_t)(size - 4) << 2 | offset >> 8 << 5 : COPY | (uint32_t)(size - 1) << 2;
-    dt_store32(out, tag | offset << 8);
+    uint32_t tag = COPY | (uint32_t)(size - 1) << 2, short_tag = SHORT_COPY | (uint32_t)(size - 4) << 2 | offset >> 8 << 5;
+    dt_store32(out, (tag ^ ((tag ^ short_tag) & (0 - is_short))) | offset << 8);
     return out + 3 - is_short;
 }
 
+/* The first four bytes are equal, and a tail follows. */
 static DT_ALWAYS_INLINE size_t match_size(const char *earlier, const char *at, const char *end) {
-    size_t size = 4;
+    uint64_t first = dt_load64(earlier + 4) ^ dt_load64(at + 4);
+    if (DT_LIKELY(first)) return 4 + dt_lowest_bit(first) / 8;
+    size_t size = 12;
     for (; at + size + 8 <= end; size += 8) {
         uint64_t difference = dt_load64(earlier + size) ^ dt_load64(at + size);
         if (difference) return size + dt_lowest_bit(difference) / 8;
@@ -157,8 +160,7 @@ static DT_ALWAYS_INLINE uint32_t hash_of(uint32_t bytes, uint32_t mask) {
     return (bytes * UINT32_C(0x1e35a7bd)) >> (32 - TABLE_BITS) & mask;
 }
 
-/* The search takes longer strides the longer it finds nothing, or only what chance would, so data that does not compress
- * costs little. */
+/* The search takes longer strides the longer it finds nothing, so data that does not compress costs little. */
 static char *encode_fragment(const char *in, size_t size, char *out, uint16_t *table) {
     size_t written = 0, at = 1, last = size > TAIL_BYTES ? size - TAIL_BYTES : 0;
     uint32_t mask = (uint32_t)dt_clamp((size_t)2 << dt_highest_bit(size), 256, 1 << TABLE_BITS) - 1;
@@ -173,8 +175,7 @@ static char *encode_fragment(const char *in, size_t size, char *out, uint16_t *t
             stride += stride / 32;
             continue;
         }
-        size_t found_at = at, literal = at - written;
-        out = put_literal(out, in + written, literal, true);
+        out = put_literal(out, in + written, at - written, true);
         do {
             size_t matched = match_size(in + earlier, in + at, in + size);
             out = put_copy(out, (uint32_t)(at - earlier), matched);
@@ -187,7 +188,7 @@ static char *encode_fragment(const char *in, size_t size, char *out, uint16_t *t
             earlier = *entry;
             *entry = (uint16_t)at;
         } while (dt_load32(in + earlier) == bytes);
-        if (at - found_at > 5 || literal < 24) stride = 32;
+        stride = 32;
         at++;
     }
     return written < size ? put_literal(out, in + written, size - written, false) : out;
