@@ -238,8 +238,9 @@ class LayoutTest(Case):
 
     def test_it_is_no_larger_than_duckdbs_by_a_tenth(self):
         columns = "i, hash(i) % 100, (hash(i + 1) % 100000)::bigint, 'id' || hash(i) % 5000, md5(i::text), sqrt(i)"
+        columns += ", repeat(md5((hash(i) % 9000)::text), 4)"
         duckdb.sql(f"copy (select {columns} from range(150000) t(i)) to '{self.source}'")
-        self.run_lua('dt.read("in.parquet"):write("in-out.parquet")')
+        self.run_lua('dt.read("in.parquet"):write("in-out.parquet")', "--memory", "256MB")
         self.check_duckdb()
         self.assertLess(self.copy.stat().st_size, 1.1 * self.source.stat().st_size)
 

@@ -15,6 +15,10 @@
 enum { PAGE_ENTRIES = DT_SCALED(15360), FULL_PAGE_ENTRIES = PAGE_ENTRIES / 4 * 3 };
 enum { RUN_ENTRIES = 1024, RUN_BYTES = 64 * 1024, LEAST_SAMPLE = DT_SCALED(1024) };
 
+/* A reader holds a dictionary whole, so one above the usual megabyte must save much. */
+#define USUAL_DICTIONARY DT_MIB
+#define LARGEST_DICTIONARY (7 * DT_MIB / 2)
+
 /* What is known of the page that is being gathered. */
 typedef struct open_page {
     uint32_t entries, rows;
@@ -280,6 +284,7 @@ static DT_COLD bool dictionary_pays(dt_chunk_writer *self, char *out, uint64_t r
     const dt_chunk_dictionary *dictionary = &self->dictionary;
     uint64_t entries = foresee_entries(self, pages), entry_bytes = dictionary->entries.size / dictionary->count;
     if (entries > UINT16_MAX || entries * entry_bytes > dictionary->most_bytes) return false;
+    if (entries * entry_bytes > USUAL_DICTIONARY && 8 * entries > pages * self->page.values) return false;
     if (self->width) entry_bytes = self->width;
     uint64_t without = self->page.values * entry_bytes / 2;
     if (suits_deltas(self, range)) without = (uint64_t)(encode_words(self, out, range) - out);
@@ -423,8 +428,7 @@ DT_COLD dt_chunk_writer *dt_chunk_writer_new(dt_context *context, dt_written_sch
     self->settings = settings;
     self->page_bytes = DT_SCALED(dt_clamp(dt_memory_limit(memory) / 128, 64 * DT_KIB, 512 * DT_KIB));
     self->page_writer = (dt_page_writer){context, .codec = settings.codec};
-    /* A megabyte is the most that other writers make, and so what readers are ready for. */
-    self->dictionary.most_bytes = DT_SCALED(DT_MIN(dt_memory_limit(memory) / 32, DT_MIB));
+    self->dictionary.most_bytes = DT_SCALED(DT_MIN(dt_memory_limit(memory) / 32, LARGEST_DICTIONARY));
     self->dictionary.entries.memory = self->bytes.memory = memory;
     self->words = dt_alloc(memory, PAGE_ENTRIES * sizeof *self->words);
     self->scratch = dt_alloc(memory, sizeof *self->scratch);
