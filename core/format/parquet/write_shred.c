@@ -5,8 +5,6 @@
 
 enum { VALUE_FUEL = 40 };
 
-static uint64_t levels_of(unsigned repetition, unsigned definition) { return repetition << 8 | definition; }
-
 /* Each leaf below a NULL or an empty list gets one entry, whose level says how much of its path exists. */
 static bool add_absent(const dt_written_schema *schema, const dt_written_node *node, uint64_t levels,
                        dt_leaf_spools *spools, dt_fuel *fuel) {
@@ -21,7 +19,7 @@ static bool add_absent(const dt_written_schema *schema, const dt_written_node *n
 static dt_poll visit(dt_shredder *self, uint32_t at, const dt_value *value, uint8_t repetition, dt_leaf_spools *spools,
                      dt_fuel *fuel) {
     const dt_written_node *node = &self->schema->nodes[at];
-    uint64_t levels = levels_of(repetition, node->definition - value->is_null);
+    uint64_t levels = dt_piece_levels(repetition, node->definition - value->is_null);
     bool is_added = true;
     if (value->is_null && node->is_key) {
         return dt_poll_fail(self->context, DT_BAD_DATA,

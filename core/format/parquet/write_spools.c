@@ -5,7 +5,7 @@
 /* Optimise: rows */
 #include "format/parquet/write_spools.h"
 
-enum { MOST_SPOOLS = DT_MINIATURE ? 4 : 64, LEAST_JOINED_ROWS = 8, PASSING_ROWS = 128 };
+enum { MOST_SPOOLS = DT_MINIATURE ? 4 : 64, PASSING_ROWS = 128 };
 
 struct dt_leaf_spools {
     dt_context *context;
@@ -75,8 +75,7 @@ static dt_batch *open_piece(dt_leaf_spools *self, uint32_t leaf, dt_type type, u
 }
 
 static void close_if_full(dt_leaf_spools *self, const dt_batch *piece) {
-    if (piece->row_count == piece->columns[DT_PIECE_VALUES]->capacity || heap_bytes(piece) > self->quota ||
-        self->quota < LEAST_JOINED_ROWS * sizeof(uint64_t))
+    if (piece->row_count == piece->columns[DT_PIECE_VALUES]->capacity || heap_bytes(piece) > self->quota)
         close_piece(self, piece->partition);
 }
 
