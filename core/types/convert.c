@@ -169,7 +169,8 @@ static DT_NO_INLINE bool next_item(converter *c, items *from, dt_value *name, dt
         return dt_elements_next(&from->elements, item);
     }
     dt_json_value key, json;
-    if (!(from->have_names ? dt_json_next_member(&from->scanner, &key, &json) : dt_json_next_element(&from->scanner, &json)))
+    if (!(from->have_names ? dt_json_next_member(&from->scanner, &key, &json)
+                           : dt_json_next_element(&from->scanner, &json)))
         return false;
     if (from->have_names) *name = (dt_value){DT_JSON, .text = {key.text, key.size}};
     *item = json_value(json);
@@ -278,7 +279,7 @@ static bool check_json(converter *c, dt_value *value, dt_type type) {
 
 dt_status dt_value_convert(const dt_value *value, dt_type type, unsigned allowed, dt_string *room, dt_value *out,
                            dt_error *error) {
-    converter c = {room, {.memory = room->memory}, allowed, error};
+    converter c = {room, {.memory = room->memory}, allowed, .error = error};
     dt_value from = *value;
     room->size = 0;
     bool is_json = from.type == DT_JSON || (from.type == DT_TEXT && dt_type_is_nested(type));

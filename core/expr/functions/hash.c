@@ -76,7 +76,8 @@ static uint64_t word_of_value(const dt_value *value, dt_string *scratch) {
     if (!dt_type_is_nested(type)) return word_of_text(value->text);
     uint64_t word = 0;
     dt_elements elements = dt_elements_of(type, value->text);
-    for (dt_value element; dt_elements_next(&elements, &element);) word = mix(word ^ mix(word_of_value(&element, scratch)));
+    for (dt_value element; dt_elements_next(&elements, &element);)
+        word = mix(word ^ mix(word_of_value(&element, scratch)));
     return word;
 }
 
@@ -86,7 +87,7 @@ static void hash(dt_call *call) {
     dt_type type = dt_call_type(call, 0);
     dt_string scratch = {.memory = call->evaluation->memory};
     for (uint32_t i = 0; i < call->count; i++) {
-        dt_value value = {type, dt_call_is_null(call, 0, i)};
+        dt_value value = {type, .is_null = dt_call_is_null(call, 0, i)};
         if (dt_type_is_view(type)) value.text = dt_call_text(call, 0, i);
         if (!dt_type_is_view(type)) value.integer = dt_call_int(call, 0, i);
         out[i] = mix(type == DT_INT64 && !value.is_null ? value.word : word_of_value(&value, &scratch)) >> 1;

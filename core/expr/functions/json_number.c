@@ -37,7 +37,8 @@ static DT_NO_INLINE bool parse_long_number(dt_slice text, const char *point, con
     int64_t places = (point ? stop - point - 1 : 0) - DT_MAX(exponent, -DT_MAX_DECIMAL_DIGITS);
     n->scale = (uint32_t)DT_MIN(DT_MAX(places, 0), DT_MAX_DECIMAL_DIGITS);
     n->is_integer = !point && stop == end;
-    n->is_exact = dt_decimal_parse(text, dt_decimal_type(DT_MAX_DECIMAL_DIGITS, n->scale), &n->digits) == DT_DECIMAL_EXACT;
+    n->is_exact =
+        dt_decimal_parse(text, dt_decimal_type(DT_MAX_DECIMAL_DIGITS, n->scale), &n->digits) == DT_DECIMAL_EXACT;
     return n->is_exact || dt_parse_float64(text.data, text.size, &n->real);
 }
 
@@ -50,7 +51,8 @@ static bool parse_number(dt_slice text, number *n) {
         if (at != point) digits = 10 * digits + (*at - '0');
     }
     if (at < end || at == first) return parse_long_number(text, point, at, n);
-    *n = (number){true, !point, point ? (uint32_t)(end - point - 1) : 0, dt_int128_of(first > text.data ? -digits : digits)};
+    *n = (number){true, !point, point ? (uint32_t)(end - point - 1) : 0,
+                  .digits = dt_int128_of(first > text.data ? -digits : digits)};
     return true;
 }
 
@@ -58,12 +60,13 @@ static bool parse_number(dt_slice text, number *n) {
 static bool read_number(dt_call *call, uint32_t operand, uint32_t row, number *n) {
     dt_type type = dt_call_type(call, operand);
     if (dt_type_is_exact(type)) {
-        *n = (number){true, type == DT_INT64, dt_decimal_scale(type), dt_call_digits(call, operand, row)};
+        *n = (number){true, type == DT_INT64, dt_decimal_scale(type), .digits = dt_call_digits(call, operand, row)};
         return true;
     }
     char scratch[DT_NUMBER_TEXT_MAX];
-    dt_slice text = type == DT_JSON ? dt_slice_trim(dt_call_text(call, operand, row))
-                                    : (dt_slice){scratch, dt_format_float64(dt_call_float(call, operand, row), scratch)};
+    dt_slice text = type == DT_JSON
+                        ? dt_slice_trim(dt_call_text(call, operand, row))
+                        : (dt_slice){scratch, dt_format_float64(dt_call_float(call, operand, row), scratch)};
     call->evaluation->work += ROW_WORK;
     if (parse_number(text, n)) return true;
     if (dt_slice_is(text, "null")) dt_vector_set_null(call->result, row);
@@ -75,7 +78,8 @@ static void set_result(dt_call *call, uint32_t row, const number *n) {
     double real = call->result->floats[row] = real_of(n);
     if (!n->is_exact || !n->is_integer || fabs(real) < 0x1p53) return;
     dt_int128 digits;
-    if (dt_decimal_from_value(&(dt_value){DT_FLOAT64, .real = real}, dt_decimal_type(DT_MAX_DECIMAL_DIGITS, n->scale), &digits) &&
+    if (dt_decimal_from_value(&(dt_value){DT_FLOAT64, .real = real}, dt_decimal_type(DT_MAX_DECIMAL_DIGITS, n->scale),
+                              &digits) &&
         dt_int128_compare(digits, n->digits) == 0)
         return;
     dt_call_fail(call, row, DT_OVERFLOW, "a float64 would lose digits of this integer",
@@ -108,7 +112,9 @@ static bool combine_exactly(uint32_t operation, number *a, number b) {
     dt_int128 rest;
     switch (operation) {
     case MULTIPLY: return scale <= DT_MAX_DECIMAL_DIGITS && dt_int128_multiply(a->digits, b.digits, &a->digits);
-    case DIVIDE: *a = (number){.real = dt_decimal_to_float(a->digits, 0) / dt_decimal_to_float(b.digits, 0)}; return true;
+    case DIVIDE:
+        *a = (number){.real = dt_decimal_to_float(a->digits, 0) / dt_decimal_to_float(b.digits, 0)};
+        return true;
     case QUOTIENT: a->digits = dt_int128_divide(a->digits, b.digits, &rest); return true;
     case REMAINDER: dt_int128_divide(a->digits, b.digits, &a->digits); return true;
     default: return dt_int128_add(a->digits, operation == ADD ? b.digits : dt_int128_negate(b.digits), &a->digits);
@@ -152,16 +158,16 @@ bool dt_expr_is_json_number(const dt_expr *expr) {
 
 const dt_function *dt_json_arithmetic_find(dt_slice name, const dt_expr *const *operands, uint32_t count) {
     static const dt_function functions[] = {
-        {"+", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, ADD, compute},
-        {"-", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, SUBTRACT, compute},
-        {"*", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, MULTIPLY, compute},
-        {"/", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, DIVIDE, compute},
-        {"//", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, QUOTIENT, compute},
-        {"%,mod", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, REMAINDER, compute},
-        {"-", DT_FLOAT64, {DT_JSON}, 0, NEGATE, compute},
-        {"abs", DT_FLOAT64, {DT_JSON}, 0, ABSOLUTE, compute},
-        {"round", DT_FLOAT64, {DT_JSON}, 0, ROUND, compute},
-        {"round", DT_FLOAT64, {DT_JSON, DT_INT64}, 0, ROUND, compute},
+        {"+", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, ADD, .kernel = compute},
+        {"-", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, SUBTRACT, .kernel = compute},
+        {"*", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, MULTIPLY, .kernel = compute},
+        {"/", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, DIVIDE, .kernel = compute},
+        {"//", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, QUOTIENT, .kernel = compute},
+        {"%,mod", DT_FLOAT64, {DT_JSON, DT_JSON}, 0, REMAINDER, .kernel = compute},
+        {"-", DT_FLOAT64, {DT_JSON}, 0, NEGATE, .kernel = compute},
+        {"abs", DT_FLOAT64, {DT_JSON}, 0, ABSOLUTE, .kernel = compute},
+        {"round", DT_FLOAT64, {DT_JSON}, 0, ROUND, .kernel = compute},
+        {"round", DT_FLOAT64, {DT_JSON, DT_INT64}, 0, ROUND, .kernel = compute},
     };
     bool has_json = false;
     for (uint32_t i = 0; i < count; i++) {
