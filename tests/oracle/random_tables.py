@@ -106,8 +106,7 @@ def random_type(dice, leaves, depth):
 
 
 def random_column(dice, arrow, draw, rows):
-    storage = getattr(arrow, "storage_type", arrow)
-    return pa.array([draw(dice) for _ in range(rows)], storage).cast(arrow)
+    return pa.array([draw(dice) for _ in range(rows)], arrow)
 
 
 def random_table(dice, rows, columns, leaves=LEAVES, depth=3):
