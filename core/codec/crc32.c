@@ -24,8 +24,8 @@ __attribute__((target("pclmul"))) static uint32_t fold(uint32_t crc, const char 
     for (size_t at = STRIDE; at < size; at += STRIDE) {
 #pragma GCC unroll 4
         for (size_t i = 0; i < LANES; i++) {
-            __m128i product =
-                _mm_xor_si128(_mm_clmulepi64_si128(lanes[i], factors, 0), _mm_clmulepi64_si128(lanes[i], factors, 0x11));
+            __m128i product = _mm_xor_si128(_mm_clmulepi64_si128(lanes[i], factors, 0),
+                                            _mm_clmulepi64_si128(lanes[i], factors, 0x11));
             lanes[i] = _mm_xor_si128(product, _mm_loadu_si128((const void *)(bytes + at + 16 * i)));
         }
     }

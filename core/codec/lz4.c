@@ -77,7 +77,9 @@ static void start_block(decoder *self, uint32_t size) {
 
 static void end_block(decoder *self) {
     self->ignored_bytes = self->is_frame && self->flags & HAS_BLOCK_CHECKSUMS ? 4 : 0;
-    self->state = self->is_frame ? IN_FRAME_SIZE : dt_lz77_made(&self->lz) < self->group_end ? IN_HADOOP_SIZE : IN_MAGIC;
+    self->state = self->is_frame                              ? IN_FRAME_SIZE
+                  : dt_lz77_made(&self->lz) < self->group_end ? IN_HADOOP_SIZE
+                                                              : IN_MAGIC;
 }
 
 static const char *take_framing(decoder *self, uint8_t byte) {

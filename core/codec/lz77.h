@@ -1,8 +1,8 @@
 /* lz77.h: the decoder that Snappy and LZ4 share. A page of either is a row of elements: literal bytes, and copies of
  * earlier output.
  *
- * A format supplies two readers of elements: a fast loop that stays clear of the ends of its buffers, and one that takes
- * a byte at a time and leaves a literal or a copy pending. The output is made in place, or else in a ring. */
+ * A format supplies two readers of elements: a fast loop that stays clear of the ends of its buffers, and one that
+ * takes a byte at a time and leaves a literal or a copy pending. The output is made in place, or else in a ring. */
 #ifndef DT_CODEC_LZ77_H
 #define DT_CODEC_LZ77_H
 

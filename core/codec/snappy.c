@@ -20,10 +20,10 @@ typedef struct decoder {
 
 /* For each tag: its size, less the part of the offset that it holds. A literal counts as a copy from 256 bytes back,
  * and the elements that the fast loop leaves alone have a size above any offset. */
-#define SIZE_LESS_OFFSET(tag) \
-    ((tag) % 4 == LITERAL      ? ((tag) / 4 < LONGEST_TAGGED_LITERAL ? (tag) / 4 + 1 - 256 : 255) \
-     : (tag) % 4 == SHORT_COPY ? (tag) / 4 % 8 + 4 - (tag) / 32 * 256 \
-     : (tag) % 4 == COPY       ? (tag) / 4 + 1 \
+#define SIZE_LESS_OFFSET(tag)                                                                                          \
+    ((tag) % 4 == LITERAL      ? ((tag) / 4 < LONGEST_TAGGED_LITERAL ? (tag) / 4 + 1 - 256 : 255)                      \
+     : (tag) % 4 == SHORT_COPY ? (tag) / 4 % 8 + 4 - (tag) / 32 * 256                                                  \
+     : (tag) % 4 == COPY       ? (tag) / 4 + 1                                                                         \
                                : 255)
 #define TAGS_4(n) SIZE_LESS_OFFSET(n), SIZE_LESS_OFFSET((n) + 1), SIZE_LESS_OFFSET((n) + 2), SIZE_LESS_OFFSET((n) + 3)
 #define TAGS_16(n) TAGS_4(n), TAGS_4((n) + 4), TAGS_4((n) + 8), TAGS_4((n) + 12)
@@ -138,7 +138,8 @@ static DT_ALWAYS_INLINE char *put_copy(char *out, uint32_t offset, size_t size) 
         size -= part;
     }
     uint32_t is_short = (size < 12) & (offset < 2048);
-    uint32_t tag = COPY | (uint32_t)(size - 1) << 2, short_tag = SHORT_COPY | (uint32_t)(size - 4) << 2 | offset >> 8 << 5;
+    uint32_t tag = COPY | (uint32_t)(size - 1) << 2,
+             short_tag = SHORT_COPY | (uint32_t)(size - 4) << 2 | offset >> 8 << 5;
     dt_store32(out, (tag ^ ((tag ^ short_tag) & (0 - is_short))) | offset << 8);
     return out + 3 - is_short;
 }

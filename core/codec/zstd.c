@@ -214,4 +214,5 @@ static dt_coder *new_encoder(dt_memory *memory) {
 #define DT_ZSTD_ENCODER NULL
 #endif
 
-const dt_codec_class dt_zstd_codec = {"zstd", ".zst", "\x28\xb5\x2f\xfd", DT_ZSTD_ENCODER, DT_ZSTD_DECODER, "libzstd-dev"};
+const dt_codec_class dt_zstd_codec = {"zstd",          ".zst",          "\x28\xb5\x2f\xfd",
+                                      DT_ZSTD_ENCODER, DT_ZSTD_DECODER, "libzstd-dev"};

@@ -89,8 +89,8 @@ void dt_engine_lend(dt_engine *engine, const dt_options *options, dt_context *co
                             .simd = engine->simd,
                             .max_open_files = (uint32_t)dt_options_int(engine->options, "max_open_files", 64),
                             .max_bytes_in_flight = (size_t)DT_MIN((uint64_t)in_flight, limit / 4),
-                            .compression = (dt_compression)dt_options_choice(options, "compression", DT_COMPRESSION_CHOICES,
-                                                                             DT_COMPRESSION_LIGHT),
+                            .compression = (dt_compression)dt_options_choice(
+                                options, "compression", DT_COMPRESSION_CHOICES, DT_COMPRESSION_LIGHT),
                             .exact_decimals = dt_options_bool(options, "exact_decimals", false),
                             .batch_rows = (uint32_t)DT_MIN(batch_rows, DT_MAX_BATCH_ROWS),
                             .batch_bytes = dt_batch_bytes_for(limit)};

@@ -17,7 +17,8 @@ static bool system_saves_avx_registers(void) {
 dt_simd dt_simd_detect(void) {
     unsigned a, b, c, d;
     __cpuid(1, a, b, c, d);
-    if (!has_all(c, bit_OSXSAVE | bit_AVX | bit_POPCNT | bit_PCLMUL) || !system_saves_avx_registers()) return DT_SIMD_BASELINE;
+    if (!has_all(c, bit_OSXSAVE | bit_AVX | bit_POPCNT | bit_PCLMUL) || !system_saves_avx_registers())
+        return DT_SIMD_BASELINE;
     __cpuid_count(7, 0, a, b, c, d); /* A processor with XSAVE has leaves up to 13. */
     return has_all(b, bit_AVX2 | bit_BMI | bit_BMI2) ? DT_SIMD_AVX2 : DT_SIMD_BASELINE;
 }

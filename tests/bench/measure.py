@@ -78,7 +78,9 @@ class Workload:
 
     @property
     def inputs(self) -> list[Path]:
-        return [(parquet_file if self.is_parquet else table_file)(table, self.rows) for table in CASES[self.name].tables]
+        return [
+            (parquet_file if self.is_parquet else table_file)(table, self.rows) for table in CASES[self.name].tables
+        ]
 
     @property
     def output(self) -> Path:

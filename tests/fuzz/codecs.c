@@ -1,5 +1,5 @@
-/* codecs.c: the input is a page, after a byte that chooses its pieces and three that give its plain size. It must decode
- * alike in place and in pieces. The same bytes, taken as plain, must come back from the encoder. */
+/* codecs.c: the input is a page, after a byte that chooses its pieces and three that give its plain size. It must
+ * decode alike in place and in pieces. The same bytes, taken as plain, must come back from the encoder. */
 #include "fuzz/trial.h"
 
 #include "codec/pages.h"
@@ -53,7 +53,8 @@ static void save_encoded_seeds(const char *folder, const dt_codec_class *codec) 
     dt_coder *encoder = codec->new_encoder(memory);
     for (uint32_t size = 700; size <= sizeof plain; size *= 100) {
         dt_store32(seed, size << 8 | 0x77);
-        save_seed(folder, (dt_slice){seed, HEAD_BYTES + encode_page(encoder, (dt_slice){plain, size}, seed + HEAD_BYTES)});
+        save_seed(folder,
+                  (dt_slice){seed, HEAD_BYTES + encode_page(encoder, (dt_slice){plain, size}, seed + HEAD_BYTES)});
     }
     dt_coder_free(encoder);
     dt_memory_release(memory);

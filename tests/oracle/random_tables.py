@@ -86,22 +86,28 @@ def in_a_pattern(dice, draw):
     return draw_next
 
 
+def random_struct(dice, member):
+    members = {f"m{at}": member() for at in range(dice.randint(1, 3))}
+    arrow = pa.struct({name: kind for name, (kind, _) in members.items()})
+    return arrow, lambda dice: {name: draw(dice) for name, (_, draw) in members.items()}
+
+
+def random_list(_, member):
+    item, draw = member()
+    return pa.list_(item), lambda dice: [draw(dice) for _ in range(dice.randrange(4))]
+
+
+def random_map(dice, member):
+    (key, spell), (item, draw) = dice.choice([(pa.string(), str), (pa.int32(), int)]), member()
+    return pa.map_(key, item), lambda dice: [(spell(n), draw(dice)) for n in dice.sample(range(9), dice.randrange(3))]
+
+
 def random_type(dice, leaves, depth):
-    kind = dice.choice(["list", "struct", "map", "leaf", "leaf", "leaf"]) if depth else "leaf"
-    if kind == "leaf":
-        arrow, draw = dice.choice(leaves)
-    elif kind == "struct":
-        members = {f"m{at}": random_type(dice, leaves, depth - 1) for at in range(dice.randint(1, 3))}
-        arrow = pa.struct({name: member for name, (member, _) in members.items()})
-        draw = lambda dice: {name: draw_member(dice) for name, (_, draw_member) in members.items()}
-    elif kind == "list":
-        item, draw_item = random_type(dice, leaves, depth - 1)
-        arrow, draw = pa.list_(item), lambda dice: [draw_item(dice) for _ in range(dice.randrange(4))]
+    if depth and dice.random() < 0.5:
+        nest = dice.choice([random_struct, random_list, random_map])
+        arrow, draw = nest(dice, lambda: random_type(dice, leaves, depth - 1))
     else:
-        item, draw_item = random_type(dice, leaves, depth - 1)
-        key, spell = dice.choice([(pa.string(), str), (pa.int32(), int)])
-        arrow = pa.map_(key, item)
-        draw = lambda dice: [(spell(key), draw_item(dice)) for key in dice.sample(range(9), dice.randrange(3))]
+        arrow, draw = dice.choice(leaves)
     return arrow, in_a_pattern(dice, draw)
 
 

@@ -83,6 +83,10 @@ class Thrift:
         return fields
 
 
+def plain(value):
+    return value.encode() if isinstance(value, str) else value.to_bytes(8, "little")
+
+
 def footer_of(data):
     return Thrift(data, len(data) - 8 - int.from_bytes(data[-8:-4], "little")).read()
 
@@ -204,7 +208,6 @@ class LayoutTest(Case):
                 self.assertEqual(header[4] % 2**32, zlib.crc32(data[reader.at : place[1] + place[2]]))
                 self.assertEqual(header[5][1], end - place[3])
                 present = [value for value in values[place[3] : end] if value is not None]
-                plain = lambda value: value.encode() if isinstance(value, str) else value.to_bytes(8, "little")
                 bounds = (plain(min(present)), plain(max(present))) if present else (b"", b"")
                 self.assertEqual((index[1][at], index[2][at], index[3][at]), (not present, *bounds))
                 self.assertEqual(index[5][at], end - place[3] - len(present))
@@ -224,7 +227,9 @@ class LayoutTest(Case):
         self.check_readers()
 
     def test_thousands_of_columns_fit_in_the_least_memory(self):
-        columns = ", ".join(f"""\"{f"id + {n}" if n % 2 else f"'t' || (id % {n + 1})"} as c{n}\"""" for n in range(2000))
+        columns = ", ".join(
+            f"""\"{f"id + {n}" if n % 2 else f"'t' || (id % {n + 1})"} as c{n}\"""" for n in range(2000)
+        )
         self.run_lua(f'dt.range(300):select({{{columns}}}):write("a.csv")', "--memory", "64MB")
         self.run_lua('dt.read("a.csv"):write("a.parquet")')
         self.assertEqual(pq.read_metadata(self.folder / "a.parquet").num_row_groups, 1)
@@ -266,12 +271,25 @@ class UseTest(Case):
         self.check_readers()
 
     def test_a_value_that_has_outgrown_its_old_type_gets_a_wider_one(self):
-        pq.write_table(pa.table({"n": pa.array([100, None], pa.int8()), "u": random_column(random.Random(0), *EXTENSIONS[0], 2)}), self.source)
-        columns = ["n", "n + 100 as m", "coalesce(n, 1000) as c", "lag(n, 1, 1000) over () as l", "trim(u, '0123456789abcdef') as u"]
-        self.run_lua(f'local rows = dt.read("in.parquet"):select({lua(columns)}) rows:write("a.parquet") rows:write("a.jsonl")')
+        pq.write_table(
+            pa.table({"n": pa.array([100, None], pa.int8()), "u": random_column(random.Random(0), *EXTENSIONS[0], 2)}),
+            self.source,
+        )
+        columns = [
+            "n",
+            "n + 100 as m",
+            "coalesce(n, 1000) as c",
+            "lag(n, 1, 1000) over () as l",
+            "trim(u, '0123456789abcdef') as u",
+        ]
+        self.run_lua(
+            f'local rows = dt.read("in.parquet"):select({lua(columns)}) rows:write("a.parquet") rows:write("a.jsonl")'
+        )
         table = pq.read_table(self.folder / "a.parquet")
         self.assertEqual(table.schema.types, [pa.int8(), pa.int64(), pa.int64(), pa.int64(), pa.string()])
-        self.assertEqual(table.to_pylist(), [json.loads(line) for line in (self.folder / "a.jsonl").read_text().splitlines()])
+        self.assertEqual(
+            table.to_pylist(), [json.loads(line) for line in (self.folder / "a.jsonl").read_text().splitlines()]
+        )
 
     def test_what_parquet_cannot_hold_is_refused(self):
         for code, message in {

@@ -127,7 +127,9 @@ def build_wheel(wheel_directory: str, config_settings: object = None, metadata_d
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
     name = f"dovetail_engine-{read_version()}"
-    paths = [ROOT / each for each in ("pyproject.toml", "LICENSE", "docs/python.md", FIND_CODECS)] + list(REPORT.iterdir())
+    paths = [ROOT / each for each in ("pyproject.toml", "LICENSE", "docs/python.md", FIND_CODECS)] + list(
+        REPORT.iterdir()
+    )
     paths += [path for path in (*ROOT.glob("core/**/*.[ch]"), *BINDING.rglob("*")) if "__pycache__" not in path.parts]
     with tarfile.open(Path(sdist_directory, f"{name}.tar.gz"), "w:gz") as archive:
         for path in sorted(filter(Path.is_file, paths)):

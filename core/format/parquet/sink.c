@@ -135,7 +135,8 @@ static dt_poll encode_chunk(parquet_sink *self, dt_fuel *fuel) {
     dt_poll poll = dt_chunk_writer_run(self->chunk_writer, fuel, &self->chunk);
     if (poll != DT_POLL_READY) return poll;
     self->state = SENDING_CHUNK;
-    bool is_added = dt_footer_writer_add(&self->footer, self->chunk, dt_sink_position(&self->sink), self->group_rows, fuel);
+    bool is_added =
+        dt_footer_writer_add(&self->footer, self->chunk, dt_sink_position(&self->sink), self->group_rows, fuel);
     return is_added ? DT_POLL_READY : dt_poll_no_memory(self->sink.op.context);
 }
 

@@ -9,9 +9,9 @@
 
 typedef struct dt_written_chunk {
     uint32_t leaf;
-    dt_byte_queue dictionary_page, data_pages; /* In the order of the file. */
-    uint64_t plain_size;                       /* Of those, were they not compressed. */
-    uint32_t distinct;                         /* The entries of its dictionary, or 0. */
+    dt_byte_queue dictionary_page, data_pages;           /* In the order of the file. */
+    uint64_t plain_size;                                 /* Of those, were they not compressed. */
+    uint32_t distinct;                                   /* The entries of its dictionary, or 0. */
     uint32_t page_counts[DT_PARQUET_RLE_DICTIONARY + 1]; /* The data pages of each encoding. */
     dt_written_statistics statistics;
     dt_written_index index;
@@ -22,8 +22,8 @@ typedef struct dt_chunk_writer dt_chunk_writer;
 typedef struct dt_chunk_settings {
     const dt_codec_class *codec; /* Or NULL. */
     bool has_deltas;
-    /* A leaf whose values do not fit the type that it was read from gets the usual one, in the schema. Otherwise that is
-     * an error. */
+    /* A leaf whose values do not fit the type that it was read from gets the usual one, in the schema. Otherwise that
+     * is an error. */
     bool may_retype;
 } dt_chunk_settings;
 

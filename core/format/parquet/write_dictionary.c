@@ -41,7 +41,8 @@ static DT_NO_INLINE bool grow(dt_chunk_dictionary *self, bool has_views) {
     self->entries.failed |= !self->table || (has_views && !grow_for_views(self, capacity_of(bits)));
     if (self->entries.failed) return false;
     for (uint32_t number = 0; number < self->count; number++) {
-        dt_text view = has_views ? view_at(self, number) : (dt_text){{dt_load64(self->entries.data + 8 * (size_t)number)}};
+        dt_text view =
+            has_views ? view_at(self, number) : (dt_text){{dt_load64(self->entries.data + 8 * (size_t)number)}};
         size_t slot = (size_t)((has_views ? hash_of_view(&view) : hash_of_word(view.words[0])) >> (64 - bits));
         while (self->table[slot]) slot = (slot + 1) & (((size_t)1 << bits) - 1);
         self->table[slot] = (uint16_t)(number + 1);
@@ -50,8 +51,11 @@ static DT_NO_INLINE bool grow(dt_chunk_dictionary *self, bool has_views) {
 }
 
 /* The bits of each word of a short view that belong to its size and its bytes. */
-#define MASKS_OF(size) \
-    {(size) < 4 ? UINT64_MAX >> (32 - 8 * (size) % 32) : UINT64_MAX, (size) > 4 ? UINT64_MAX >> (96 - 8 * (size)) % 64 : 0}
+#define MASKS_OF(size)                                                                                                 \
+    {                                                                                                                  \
+        (size)<4 ? UINT64_MAX >> (32 - 8 * (size) % 32) : UINT64_MAX, (size)> 4 ? UINT64_MAX >> (96 - 8 * (size)) % 64 \
+                                                                                : 0                                    \
+    }
 static const uint64_t view_masks[DT_TEXT_INLINE + 1][2] = {
     MASKS_OF(0), MASKS_OF(1), MASKS_OF(2), MASKS_OF(3),  MASKS_OF(4),  MASKS_OF(5), MASKS_OF(6),
     MASKS_OF(7), MASKS_OF(8), MASKS_OF(9), MASKS_OF(10), MASKS_OF(11), MASKS_OF(12)};

@@ -119,6 +119,7 @@ static char *put_block(char *out, const uint64_t *words, size_t count) {
 char *dt_encode_deltas(char *out, const uint64_t *words, size_t count) {
     out = dt_put_varint(dt_put_varint(dt_put_varint(out, BLOCK), MINIBLOCKS), count);
     out = dt_put_zigzag(out, (int64_t)words[0]);
-    for (size_t at = 0; at + 1 < count; at += BLOCK) out = put_block(out, words + at, DT_MIN(count - 1 - at, (size_t)BLOCK));
+    for (size_t at = 0; at + 1 < count; at += BLOCK)
+        out = put_block(out, words + at, DT_MIN(count - 1 - at, (size_t)BLOCK));
     return out;
 }

@@ -19,7 +19,9 @@ char *dt_encode_plain_words(char *out, const uint64_t *words, size_t count, size
 char *dt_encode_plain_views(char *out, const dt_text *views, size_t count, bool has_sizes);
 
 /* DELTA_BINARY_PACKED, of at least one word. The greatest is less than 2^54 above the least, so no delta overflows. */
-static inline size_t dt_most_delta_bytes(size_t count, unsigned bits) { return (count + 64) * bits / 8 + count / 16 + 50; }
+static inline size_t dt_most_delta_bytes(size_t count, unsigned bits) {
+    return (count + 64) * bits / 8 + count / 16 + 50;
+}
 char *dt_encode_deltas(char *out, const uint64_t *words, size_t count);
 
 #endif

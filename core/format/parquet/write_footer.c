@@ -157,7 +157,8 @@ static dt_poll send_row_groups(dt_footer_writer *self, dt_sink *sink, dt_fuel *f
     if (poll != DT_POLL_READY || !mark) return poll;
     dt_thrift_resume_struct(&self->thrift, CHUNK_METADATA);
     put_index_place(&self->thrift, CHUNK_OFFSET_INDEX, &self->offset_index_offset, (uint32_t)mark);
-    put_index_place(&self->thrift, CHUNK_COLUMN_INDEX, &self->column_index_offset, (uint32_t)((mark - CHUNK_MARK) >> 32));
+    put_index_place(&self->thrift, CHUNK_COLUMN_INDEX, &self->column_index_offset,
+                    (uint32_t)((mark - CHUNK_MARK) >> 32));
     dt_thrift_put_end(&self->thrift);
     dt_burn(fuel, 300);
     return DT_POLL_READY;

@@ -14,8 +14,8 @@ typedef struct dt_footer_writer {
     uint64_t group_offset, group_plain_size;
     /* While it is being sent: */
     int part;
-    uint32_t item;  /* Of that part. */
-    size_t sent;    /* Of the bytes of `thrift`. */
+    uint32_t item; /* Of that part. */
+    size_t sent;   /* Of the bytes of `thrift`. */
     uint64_t column_index_offset, offset_index_offset, offset;
 } dt_footer_writer;
 

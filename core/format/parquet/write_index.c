@@ -53,7 +53,10 @@ void dt_thrift_put_column_index(dt_thrift_writer *writer, const dt_written_index
     put_list(writer, NULL_PAGES, DT_THRIFT_TRUE, index, 0);
     put_list(writer, LEAST_VALUES, DT_THRIFT_BINARY, index, 1);
     put_list(writer, GREATEST_VALUES, DT_THRIFT_BINARY, index, 2);
-    dt_thrift_put_i32(writer, BOUNDARY_ORDER, !index->has_fallen ? ASCENDING : index->has_risen ? UNORDERED : DESCENDING);
+    dt_thrift_put_i32(writer, BOUNDARY_ORDER,
+                      !index->has_fallen ? ASCENDING
+                      : index->has_risen ? UNORDERED
+                                         : DESCENDING);
     put_list(writer, NULL_COUNTS, DT_THRIFT_I64, index, 3);
     dt_thrift_put_end(writer);
 }

@@ -1,12 +1,13 @@
-/* write_index.h: the page index of one chunk: a ColumnIndex of the pages' bounds, and an OffsetIndex of their places. */
+/* write_index.h: the page index of one chunk: a ColumnIndex of the pages' bounds, and an OffsetIndex of their places.
+ */
 #ifndef DT_FORMAT_PARQUET_WRITE_INDEX_H
 #define DT_FORMAT_PARQUET_WRITE_INDEX_H
 
 #include "format/parquet/write_statistics.h"
 
 typedef struct dt_written_index {
-    dt_thrift_writer lists[4]; /* The items of the ColumnIndex. */
-    dt_string pages;           /* A dt_written_page for each. */
+    dt_thrift_writer lists[4];  /* The items of the ColumnIndex. */
+    dt_string pages;            /* A dt_written_page for each. */
     dt_written_statistics last; /* Of the last page that had values, as its bounds will be compared. */
     bool has_risen, has_fallen;
     bool lacks_bounds; /* It then has only an OffsetIndex. */

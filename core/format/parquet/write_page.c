@@ -31,12 +31,12 @@ static bool has_delta_sizes(const dt_page_builder *self) {
 }
 
 DT_COLD bool dt_page_builder_init(dt_page_builder *self, dt_memory *memory) {
-    *self = (dt_page_builder){
-        .most_text_bytes = DT_SCALED(dt_clamp(dt_memory_limit(memory) / 128, 64 * DT_KIB, 512 * DT_KIB)),
-        .bytes.memory = memory,
-        .words = dt_alloc(memory, PAGE_ENTRIES * sizeof *self->words),
-        .numbers = dt_alloc(memory, sizeof *self->numbers),
-        .scratch = dt_alloc(memory, sizeof *self->scratch)};
+    *self = (dt_page_builder){.most_text_bytes =
+                                  DT_SCALED(dt_clamp(dt_memory_limit(memory) / 128, 64 * DT_KIB, 512 * DT_KIB)),
+                              .bytes.memory = memory,
+                              .words = dt_alloc(memory, PAGE_ENTRIES * sizeof *self->words),
+                              .numbers = dt_alloc(memory, sizeof *self->numbers),
+                              .scratch = dt_alloc(memory, sizeof *self->scratch)};
     return self->words && self->numbers && self->scratch;
 }
 
@@ -170,7 +170,8 @@ static dt_page_outcome add_views(dt_page_builder *self, const void *slots, uint3
 }
 
 static dt_page_outcome add_words(dt_page_builder *self, const void *slots, uint32_t count) {
-    uint32_t fitting = dt_store_words(&self->plan.stored, self->plan.node->type, slots, count, self->words + self->values);
+    uint32_t fitting =
+        dt_store_words(&self->plan.stored, self->plan.node->type, slots, count, self->words + self->values);
     return fitting < count ? note_misfit(self, slots, fitting) : DT_PAGE_GOES_ON;
 }
 
@@ -194,7 +195,7 @@ static bool suits_deltas(const dt_page_builder *self, uint64_t range) {
     const dt_parquet_type *stored = &self->plan.stored;
     bool is_integer = stored->physical == DT_PARQUET_INT32 || stored->physical == DT_PARQUET_INT64;
     return self->plan.has_deltas && is_integer && !stored->is_unsigned && self->values > 1 &&
-           !(range >> (7 * self->width - 2));
+           !(range >> (self->width == 8 ? 54 : 26));
 }
 
 static char *encode_words(dt_page_builder *self, char *out, uint64_t range) {
@@ -254,7 +255,8 @@ static char *encode_head(dt_page_builder *self, char *scratch) {
         start = prepend(start, scratch, dt_encode_deltas(scratch, self->words, self->values));
     }
     start = prepend_levels(self, start, self->numbers->definitions, node->definition, scratch);
-    return node->repetition ? prepend_levels(self, start, self->numbers->repetitions, node->repetition, scratch) : start;
+    return node->repetition ? prepend_levels(self, start, self->numbers->repetitions, node->repetition, scratch)
+                            : start;
 }
 
 dt_page_outcome dt_page_builder_encode(dt_page_builder *self, dt_fuel *fuel) {
@@ -269,7 +271,8 @@ dt_page_outcome dt_page_builder_encode(dt_page_builder *self, dt_fuel *fuel) {
     self->statistics.values = self->values;
     self->statistics.nulls = self->entries - self->values;
     if (self->plan.dictionary) {
-        if (has_words && !dt_number_words(self->plan.dictionary, self->words, self->values, self->numbers->in_dictionary))
+        if (has_words &&
+            !dt_number_words(self->plan.dictionary, self->words, self->values, self->numbers->in_dictionary))
             return why_unnumbered(self);
         if (!dictionary_pays(self, out, range)) return DT_PAGE_DROPS_DICTIONARY;
         end = encode_numbers(self, out);

@@ -141,7 +141,8 @@ static int converted_type(const dt_parquet_type *type) {
     case DT_LOGICAL_JSON: return DT_CONVERTED_JSON;
     case DT_LOGICAL_BSON: return DT_CONVERTED_BSON;
     case DT_LOGICAL_INTEGER:
-        return (type->is_unsigned ? DT_CONVERTED_UINT_8 : DT_CONVERTED_INT_8) + (int)dt_highest_bit(type->bits / 8U | 1);
+        return (type->is_unsigned ? DT_CONVERTED_UINT_8 : DT_CONVERTED_INT_8) +
+               (int)dt_highest_bit(type->bits / 8U | 1);
     case DT_LOGICAL_TIME:
     case DT_LOGICAL_TIMESTAMP:
         if (type->unit == DT_PARQUET_NANOS) return NO_CONVERTED_TYPE;
@@ -209,7 +210,8 @@ void dt_thrift_put_node(dt_thrift_writer *writer, const dt_written_schema *schem
 }
 
 /* The list starts at the column, once all the names below have been counted. */
-static void put_names(dt_thrift_writer *writer, unsigned id, const dt_written_node *nodes, uint32_t at, uint32_t below) {
+static void put_names(dt_thrift_writer *writer, unsigned id, const dt_written_node *nodes, uint32_t at,
+                      uint32_t below) {
     uint32_t parent = nodes[at].parent;
     if (parent == DT_NO_COLUMN) {
         dt_thrift_put_list(writer, id, DT_THRIFT_BINARY, below + 1);

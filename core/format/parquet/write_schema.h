@@ -44,7 +44,7 @@ dt_parquet_type dt_parquet_type_for(dt_type type);
 dt_slice dt_written_column_name(const dt_written_schema *self, uint32_t node);
 void dt_thrift_put_root(dt_thrift_writer *writer, uint32_t column_count);
 /* The SchemaElement of a node, and that of its repeated group. */
-void dt_thrift_put_node(dt_thrift_writer *writer, const dt_written_schema *schema, uint32_t node);
+void dt_thrift_put_node(dt_thrift_writer *writer, const dt_written_schema *schema, uint32_t at);
 /* The list of names from the column down to a node. */
 void dt_thrift_put_path(dt_thrift_writer *writer, unsigned id, const dt_written_schema *schema, uint32_t node);
 

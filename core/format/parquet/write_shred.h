@@ -1,4 +1,5 @@
-/* write_shred.h: takes rows apart into the values of their leaves, with Dremel's levels of repetition and definition. */
+/* write_shred.h: takes rows apart into the values of their leaves, with Dremel's levels of repetition and definition.
+ */
 #ifndef DT_FORMAT_PARQUET_WRITE_SHRED_H
 #define DT_FORMAT_PARQUET_WRITE_SHRED_H
 

@@ -81,7 +81,8 @@ static void close_if_full(dt_leaf_spools *self, const dt_batch *piece) {
 
 static bool is_worth_joining(const dt_leaf_spools *self, const dt_batch *piece) {
     const dt_vector *values = piece->columns[DT_PIECE_VALUES];
-    if (piece->row_count >= PASSING_ROWS || 2 * piece->row_count > capacity_for(self, values->type, piece->column_count))
+    if (piece->row_count >= PASSING_ROWS ||
+        2 * piece->row_count > capacity_for(self, values->type, piece->column_count))
         return false;
     size_t text_bytes = 0;
     for (uint32_t i = 0; values->heap && i < piece->row_count; i++) text_bytes += values->texts[i].size;
@@ -96,7 +97,8 @@ bool dt_leaf_spools_add(dt_leaf_spools *self, dt_batch *piece, dt_fuel *fuel) {
         push(self, piece);
         return true;
     }
-    dt_batch *open = open_piece(self, leaf, piece->columns[DT_PIECE_VALUES]->type, piece->column_count, piece->row_count);
+    dt_batch *open =
+        open_piece(self, leaf, piece->columns[DT_PIECE_VALUES]->type, piece->column_count, piece->row_count);
     bool is_copied = open != NULL;
     for (uint32_t i = 0; is_copied && i < piece->column_count; i++)
         is_copied = dt_vector_copy(open->columns[i], open->row_count, piece->columns[i], NULL, piece->row_count);

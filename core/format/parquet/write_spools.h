@@ -10,7 +10,9 @@
 /* The columns of a piece. Only a leaf of a nested column has levels. */
 enum { DT_PIECE_VALUES, DT_PIECE_LEVELS };
 
-static inline uint64_t dt_piece_levels(unsigned repetition, unsigned definition) { return repetition << 8 | definition; }
+static inline uint64_t dt_piece_levels(unsigned repetition, unsigned definition) {
+    return repetition << 8 | definition;
+}
 static inline uint8_t dt_piece_repetition(const dt_batch *piece, uint32_t slot) {
     return (uint8_t)(piece->columns[DT_PIECE_LEVELS]->words[slot] >> 8);
 }

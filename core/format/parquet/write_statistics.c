@@ -11,7 +11,8 @@
 #define SIGN_BIT (UINT64_C(1) << 63)
 
 void dt_written_statistics_add(dt_written_statistics *self, const dt_written_statistics *more) {
-    if (more->values && (!self->values || dt_value_bound_compare(&more->least, &self->least) < 0)) self->least = more->least;
+    if (more->values && (!self->values || dt_value_bound_compare(&more->least, &self->least) < 0))
+        self->least = more->least;
     if (more->values && (!self->values || dt_value_bound_compare(&more->greatest, &self->greatest) > 0))
         self->greatest = more->greatest;
     self->values += more->values;
@@ -49,7 +50,8 @@ static DT_ALWAYS_INLINE key_range range_of(const uint64_t *words, size_t count, 
     key_range range = {DT_MIN(first, last), DT_MAX(first, last)};
     for (size_t i = 0; i < count; i++) {
         int64_t key = key_of(words[i], magnitude, flip);
-        if (DT_LIKELY((uint64_t)key - (uint64_t)range.least <= (uint64_t)range.greatest - (uint64_t)range.least)) continue;
+        if (DT_LIKELY((uint64_t)key - (uint64_t)range.least <= (uint64_t)range.greatest - (uint64_t)range.least))
+            continue;
         range = (key_range){DT_MIN(range.least, key), DT_MAX(range.greatest, key)};
     }
     return range;
@@ -60,7 +62,8 @@ uint64_t dt_bound_words(dt_written_statistics *self, const dt_parquet_type *type
     key_range range = magnitude || flip ? range_of(words, count, magnitude, flip) : range_of(words, count, 0, 0);
     size_t width = dt_stored_word_bytes(type);
     int64_t infinity = width == 8 ? INT64_C(0x7ff) << 52 : width == 4 ? 0x7f800000 : 0x7c00;
-    bool has_nan = magnitude && (range.greatest > infinity || range.least < key_of(~magnitude | (uint64_t)infinity, magnitude, 0));
+    bool has_nan =
+        magnitude && (range.greatest > infinity || range.least < key_of(~magnitude | (uint64_t)infinity, magnitude, 0));
     if (magnitude && range.least == 0) range.least = key_of(~magnitude, magnitude, 0);
     if (magnitude && range.greatest == key_of(~magnitude, magnitude, 0)) range.greatest = 0;
     dt_written_statistics_add(
@@ -126,7 +129,8 @@ static bool raise_text(dt_value_bound *bound) {
         char next[4];
         if (!dt_utf8_is_valid(bound->bytes + start, end - start)) continue;
         dt_utf8_decode(bound->bytes + start, end - start, &character);
-        if (character == 0xd7ff || character == 0x10ffff || dt_utf8_encode(character + 1, next) != end - start) continue;
+        if (character == 0xd7ff || character == 0x10ffff || dt_utf8_encode(character + 1, next) != end - start)
+            continue;
         memcpy(bound->bytes + start, next, end - start);
         bound->size = (uint8_t)end;
         return true;

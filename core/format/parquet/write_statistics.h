@@ -33,7 +33,9 @@ bool dt_written_statistics_spell(dt_written_statistics *statistics, const dt_par
 void dt_thrift_put_statistics(dt_thrift_writer *writer, unsigned id, const dt_written_statistics *statistics,
                               const dt_parquet_type *type, uint32_t distinct);
 
-static inline dt_slice dt_value_bound_slice(const dt_value_bound *bound) { return (dt_slice){bound->bytes, bound->size}; }
+static inline dt_slice dt_value_bound_slice(const dt_value_bound *bound) {
+    return (dt_slice){bound->bytes, bound->size};
+}
 
 /* Negative, zero or positive. */
 static inline int dt_value_bound_compare(const dt_value_bound *a, const dt_value_bound *b) {

@@ -139,8 +139,8 @@ uint32_t dt_store_views(const dt_parquet_type *stored, dt_type type, const void 
     for (size_t size = stored->physical == DT_PARQUET_INT96 ? 12 : stored->length; i < count; i++) {
         char *bytes = room + (size_t)i * DT_STORED_VIEW_BYTES;
         bool is_decimal = stored->logical == DT_LOGICAL_DECIMAL;
-        bool fits = is_decimal             ? true
-                    : type == DT_TEXT      ? store_uuid(dt_text_slice(&texts[i]), bytes)
+        bool fits = is_decimal            ? true
+                    : type == DT_TEXT     ? store_uuid(dt_text_slice(&texts[i]), bytes)
                     : type == DT_INTERVAL ? store_interval(dt_interval_unpack(dt_text_slice(&texts[i])), bytes)
                                           : store_int96(((const int64_t *)slots)[i], type, bytes);
         if (!fits) break;

@@ -132,8 +132,16 @@ local SETTINGS = {
   ["--temp-dir"] = "temp_dir",
 }
 local RECORD_ENDINGS = { status = "json", trace = "json", report = "html" }
-local OF_THE_OUTPUT =
-  { header = true, delimiter = true, decimal = true, spreadsheet = true, partition_by = true, keep_keys = true, row_group_rows = true, deltas = true }
+local OF_THE_OUTPUT = {
+  header = true,
+  delimiter = true,
+  decimal = true,
+  spreadsheet = true,
+  partition_by = true,
+  keep_keys = true,
+  row_group_rows = true,
+  deltas = true,
+}
 
 ---Raises the error that ends the command with status 2.
 ---@param format string

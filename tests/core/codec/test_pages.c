@@ -58,7 +58,7 @@ static void spell_snappy(size_t size, size_t reach) {
         size_t offset = 1 + (below(2) ? mostly_small : below)(DT_MIN(plain_size, reach));
         offset = DT_MIN(offset, plain_size);
         count = DT_MIN(count, 64U);
-        bool is_short = count >= 4 && count < 12 && offset < 2048, is_far = offset > 65535 || !below(20);
+        bool is_short = count >= 4 && count < 12 && offset<2048, is_far = offset> 65535 || !below(20);
         put(is_short ? 1 | (count - 4) << 2 | offset >> 8 << 5 : (is_far ? 3 : 2) | (count - 1) << 2, 1);
         put(offset, is_short ? 1 : is_far ? 4 : 2);
         repeat(offset, count);
@@ -80,7 +80,8 @@ static void spell_lz4_block(size_t end) {
         put_lz4_size(literal);
         put_literal(literal);
         if (is_last) return;
-        size_t reach = DT_MIN(plain_size, 65535U), offset = below(2) ? 1 + mostly_small(reach - 1) : reach - below(reach);
+        size_t reach = DT_MIN(plain_size, 65535U),
+               offset = below(2) ? 1 + mostly_small(reach - 1) : reach - below(reach);
         put(offset, 2);
         put_lz4_size(copy);
         repeat(offset, copy + 4);
@@ -174,7 +175,7 @@ END_TEST
 START_TEST(brotli_decodes_what_pyarrow_encodes) {
     if (!dt_brotli_codec.new_decoder) skip_test("the build lacks Brotli");
     static const char sample[] = "\x5b\xbf\xb6\x06\x40\x1a\xa4\x0c\x8d\x6e\x0f\xd2\x88\x28\x8f\x69\x89\xaa\x40\x7d"
-"\x01\xcd\x09\x3f\x99\xab\x81\x02";
+                                 "\x01\xcd\x09\x3f\x99\xab\x81\x02";
     memcpy(page, sample, page_size = sizeof sample - 1);
     while (plain_size < 440000) plain_size += (size_t)snprintf(plain + plain_size, 23, "the time of the world ");
     check_every_way(&dt_brotli_codec);
@@ -212,7 +213,8 @@ END_TEST
 START_TEST(the_checksum_is_zlibs_at_any_size) {
     put_literal(1000);
     for (size_t size = 1; size < 1000; size++)
-        ck_assert_uint_eq(dt_crc32(dt_simd_detect(), 7, (dt_slice){plain + 1, size}), crc32(7, (Bytef *)plain + 1, size));
+        ck_assert_uint_eq(dt_crc32(dt_simd_detect(), 7, (dt_slice){plain + 1, size}),
+                          crc32(7, (Bytef *)plain + 1, size));
 }
 END_TEST
 

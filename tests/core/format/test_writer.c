@@ -157,10 +157,10 @@ END_TEST
 
 START_TEST(options_that_do_not_go_together_are_refused) {
     static const char *const cases[][4] = {
-        {"a.orc", "header", "true", "no format"}, {"a.csv.xz", "header", "true", "no format"},
-        {"", "header", "true", "path is empty"},      {"a.jsonl", "delimiter", ";", "`delimiter` is for csv"},
-        {"a.csv", "delimiter", "::", "not \"::\""},   {"a.csv", "delimiter", ".", "part of a number"},
-        {"a.csv", "delimiter", "", "one ASCII"},      {"a.json.gz", "spreadsheet", "true", "`spreadsheet` is for"},
+        {"a.orc", "header", "true", "no format"},   {"a.csv.xz", "header", "true", "no format"},
+        {"", "header", "true", "path is empty"},    {"a.jsonl", "delimiter", ";", "`delimiter` is for csv"},
+        {"a.csv", "delimiter", "::", "not \"::\""}, {"a.csv", "delimiter", ".", "part of a number"},
+        {"a.csv", "delimiter", "", "one ASCII"},    {"a.json.gz", "spreadsheet", "true", "`spreadsheet` is for"},
     };
     set("write", cases[_i][0]);
     set(cases[_i][1], cases[_i][2]);
