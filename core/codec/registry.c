@@ -16,5 +16,6 @@ const dt_codec_class *dt_codec_by_ending(dt_slice *path) {
 const dt_codec_class *dt_codec_by_magic(dt_slice head) {
     const dt_codec_class *const *codec = codecs;
     while (*codec && !dt_magic_agrees((*codec)->magic, head)) codec++;
-    return *codec;
+    /* A zstd file may start with a frame to be skipped, as those of pzstd do. */
+    return !*codec && dt_magic_agrees("P*M\x18", head) ? &dt_zstd_codec : *codec;
 }

@@ -314,10 +314,10 @@ class UseTest(Case):
 class ZstdFileTest(Case):
     def test_text_files_go_through_zstd_both_ways(self):
         text = "n\n" + "".join(f"{n * 7919 % 1_000_003}\n" for n in range(600_000))
-        with pa.CompressedOutputStream(self.folder / "in.csv.zst", "zstd") as file:
+        with pa.CompressedOutputStream(self.folder / "first.zst", "zstd") as file:
             file.write(text.encode())
-        with (self.folder / "in.csv.zst").open("ab") as file:  # A skippable frame, and a second frame.
-            file.write(b"\x50\x2a\x4d\x18\2\0\0\0ab" + pa.compress(b"-1\n", "zstd", asbytes=True))
+        skipped, last = b"P*M\x18\2\0\0\0ab", pa.compress(b"-1\n", "zstd", asbytes=True)
+        (self.folder / "in.csv.zst").write_bytes(skipped + (self.folder / "first.zst").read_bytes() + skipped + last)
         self.run_lua('dt.read("in.csv.zst"):sort("n"):write("out.csv.zst")')
         written = pa.CompressedInputStream(pa.OSFile(str(self.folder / "out.csv.zst")), "zstd").read().decode()
         self.assertTrue(written.split() == ["n", "-1", *sorted(text.split()[1:], key=int)])
