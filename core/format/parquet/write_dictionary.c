@@ -75,7 +75,9 @@ static DT_ALWAYS_INLINE bool append(dt_chunk_dictionary *self, const void *value
     dt_string *entries = &self->entries;
     size_t size = is_view ? sizeof(uint32_t) + ((const dt_text *)value)->size : sizeof(uint64_t);
     if (size > self->most_bytes - entries->size) return false;
-    char *room = dt_string_room(entries, size + DT_ENCODING_SLOP);
+    /* To copy megabytes would take too long for a step, so a large dictionary gets all its room at once. */
+    bool is_large = entries->size + size > 2 * DT_BLOCK_BYTES;
+    char *room = dt_string_room(entries, (is_large ? self->most_bytes - entries->size : size) + DT_ENCODING_SLOP);
     if (!room) return false;
     if (is_view) {
         self->offsets[self->count] = (uint32_t)entries->size;
