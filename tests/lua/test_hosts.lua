@@ -52,7 +52,8 @@ local function check_rock(interpreter)
     (cd checkout && rocks make)
     rm -rf checkout
     echo 'city,fare/Oslo,1/Rome,2/Oslo,3' | tr / '\n' | gzip > trips.csv.gz
-    tree/bin/dovetail -e 'read("trips.csv.gz"):group_by("city"):agg("sum(fare) as total"):sort("city")'
+    tree/bin/dovetail -e 'read("trips.csv.gz")' -o trips.csv.zst
+    tree/bin/dovetail -e 'read("trips.csv.zst"):group_by("city"):agg("sum(fare) as total"):sort("city")'
     tree/bin/dovetail -e 'range(1):map(function() return {n = 42} end)' --set udf.dispatcher=process
     tree/bin/dovetail -e 'jit and jit.version or _VERSION'
     eval "$(luarocks --lua-version $version --tree "$tree" path)"
