@@ -7,6 +7,7 @@ const Build = std.Build;
 const LazyPath = Build.LazyPath;
 
 const shared_steps = @import("scripts/build_support.zig");
+const Codecs = @import("scripts/build_codecs.zig").Codecs;
 const demo = @import("scripts/build_demo.zig");
 const instrumented = @import("scripts/build_instrumented.zig");
 const libraries = @import("scripts/build_libraries.zig");
@@ -28,13 +29,14 @@ pub fn build(b: *Build) void {
     const native: Native = .{
         .b = b,
         .target = b.standardTargetOptions(.{ .default_target = .{ .cpu_model = .baseline } }),
+        .codecs = Codecs.init(b),
     };
     const core = findFiles(b, "core", "", ".c");
     const lua_headers = b.option([]const u8, "lua-include", "The folder of Lua 5.4's lua.h") orelse "/usr/include/lua5.4";
-    const emscripten = wasm.Emscripten.init(b, core);
-    addLuaPackage(native, libraries.add(native, core, emscripten.zlib_source), lua_headers);
+    const emscripten: wasm.Emscripten = .{ .b = b, .core = core, .codecs = native.codecs };
+    addLuaPackage(native, libraries.add(native, core), lua_headers);
     addPlainTests(native, core);
-    instrumented.addSteps(b, core, lua_headers);
+    instrumented.addSteps(native.codecs, core, lua_headers);
     wasm.addPackage(emscripten);
     demo.addModule(emscripten);
     addBenchTools(native);
@@ -72,7 +74,7 @@ fn luaModule(native: Native, core: *Build.Step.Compile, headers: []const u8) Laz
     module.addCSourceFiles(.{ .files = findFiles(native.b, "bindings/dispatchers", "", ".c"), .flags = &release_flags });
     module.addSystemIncludePath(.{ .cwd_relative = headers });
     module.linkLibrary(core);
-    module.linkSystemLibrary("z", .{});
+    native.codecs.link(module);
     const library = native.library("core", .dynamic, module);
     library.linker_allow_shlib_undefined = true; // The host supplies Lua's own symbols.
     return library.getEmittedBin();
@@ -84,21 +86,22 @@ fn addPlainTests(native: Native, core: Strings) void {
     const b = native.b;
     const flags = asserting_flags ++ instrumented.test_only_flags;
     const includes = &instrumented.test_includes;
-    const core_archive = native.library("core", .static, native.module(core, &metered_flags, &core_includes));
+    const core_archive = native.library("core", .static, native.codecs.declare(native.module(core, &metered_flags, &core_includes)));
     const support = findFiles(b, "tests/core/support", "", ".c");
     const support_archive = native.library("support", .static, native.module(support, &flags, includes));
     for (findFiles(b, "tests/core", "test_", ".c")) |source| {
         const module = native.module(&.{source}, &flags, includes);
         module.linkLibrary(support_archive);
         module.linkSystemLibrary("check", .{});
-        addPlainProgram(b, instrumented.testName(source), module, core_archive);
+        addPlainProgram(native, instrumented.testName(source), module, core_archive);
     }
-    addPlainProgram(b, "sim", native.module(instrumented.simulationSources(b), &asserting_flags, includes), core_archive);
+    addPlainProgram(native, "sim", native.module(instrumented.simulationSources(b), &asserting_flags, includes), core_archive);
 }
 
-fn addPlainProgram(b: *Build, name: []const u8, module: *Build.Module, core: *Build.Step.Compile) void {
+fn addPlainProgram(native: Native, name: []const u8, module: *Build.Module, core: *Build.Step.Compile) void {
+    const b = native.b;
     module.linkLibrary(core);
-    module.linkSystemLibrary("z", .{});
+    native.codecs.link(module);
     const program = b.addExecutable(.{ .name = std.fs.path.basename(name), .root_module = module });
     instrumented.addTestStep(b, "plain", name, program.getEmittedBin());
 }

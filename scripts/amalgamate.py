@@ -22,7 +22,7 @@ PROLOGUE = """\
  *
  *     cc -O3 -c dovetail.c
  *
- * Define DT_DEBUG to keep its assertions.
+ * Define DT_DEBUG to keep its assertions. For zstd and Brotli, add -DDT_WITH_ZSTD -lzstd -DDT_WITH_BROTLI -lbrotlidec.
  *
 {licence} */
 #ifndef _GNU_SOURCE
@@ -136,7 +136,7 @@ def make_names_private(path: Path, source: str) -> str:
     if any(token.text == "#" for macro in macros for token in macro[1:]):
         sys.exit(f"{path}: a macro turns its argument into a string, which renaming could change; pass the string")
     names = {*declared_names(code), *(macro[2].text for macro in macros)}
-    names = {name for name in names - KEYWORDS if not name.startswith(("dt_", "DT_", "_", "static_assert"))}
+    names = {name for name in names - KEYWORDS if not name.startswith(("dt_", "DT_", "_", "static_assert", "ZSTD_"))}
     renamed: list[Token] = []
     for tokens in (code, *(directive[2:] for directive in directives)):
         mark_members(tokens)

@@ -4,14 +4,15 @@ BUILD_STAMP=zig-out/.built
 
 # After a compile error Zig prints each failed command, screens long, which would bury the error.
 zig_build() {
-    zig build "-j$JOBS" --summary none "$@" 2>&1 |
+    need_codecs
+    zig build "-j$JOBS" --summary none "${ZIG_CODECS[@]}" "$@" 2>&1 |
         awk '/^error: the following .*command/ { getline; next } { print }' >&2
 }
 
 # build_product STEP: `install` is everything; `command` leaves out the shared library, which compiles the core again.
 build_product() {
     need_lua
-    need_zlib
+    need_codecs
     mkdir -p zig-out
     rm -f "$BUILD_STAMP"
     touch "$BUILD_STAMP.$$" # Dated before the build, so that an edit made during it counts as new.
@@ -42,8 +43,8 @@ build_wasm() {
     local types=zig-out/wasm/types
     need_zig
     need_emscripten
-    need_zlib_source
-    zig_build wasm "-Dzlib-source=$ZLIB_SOURCE" || return
+    need_codec_sources
+    zig_build wasm "${CODEC_SOURCES[@]}" || return
     [[ -f $types/index.d.ts && -z $(find wasm/src -newer "$types/index.d.ts" -print -quit) ]] && return
     need_javascript_linters
     rm -rf "$types"

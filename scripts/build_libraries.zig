@@ -15,33 +15,31 @@ const version_text = @import("../build.zig.zon").version;
 const version = std.SemanticVersion.parse(version_text) catch unreachable;
 
 /// Adds the step `libraries`, and returns the static library.
-/// For another system, the shared library has zlib inside it, from `zlib_source`.
-pub fn add(native: Native, core: Strings, zlib_source: ?[]const u8) *Build.Step.Compile {
+/// For another system, the shared library has the codecs inside it.
+pub fn add(native: Native, core: Strings) *Build.Step.Compile {
     const b = native.b;
     const step = b.step("libraries", "Install the C package alone");
     b.getInstallStep().dependOn(step);
     _ = b.option(std.builtin.OptimizeMode, "optimize", "Taken from a dependent, and ignored: the core is always optimised");
-    const own_zlib = if (native.target.query.isNativeOs() and native.target.query.cpu_arch == null) null else zlib_source;
     const is_windows = native.target.result.os.tag == .windows;
 
-    const static = native.library("dovetail", .static, coreModule(native, core));
-    if (own_zlib) |folder| static.root_module.addSystemIncludePath(.{ .cwd_relative = folder });
+    const static = native.library("dovetail", .static, native.codecs.declare(coreModule(native, core)));
     static.installHeader(b.path("core/include/dovetail.h"), "dovetail.h");
     const installed_static = b.addInstallArtifact(static, .{ .dest_sub_path = "libdovetail.a" });
     step.dependOn(&installed_static.step);
     b.getInstallStep().dependOn(&installed_static.step); // Where a dependent's `artifact("dovetail")` looks.
-    addZigModule(native, static, own_zlib);
+    addZigModule(native, static);
 
     const shared = b.addLibrary(.{ .name = "dovetail", .linkage = .dynamic, .version = version, .root_module = native.module(&.{}, &.{}, &.{}) });
     exportFromArchive(shared, static);
-    linkZlib(shared.root_module, own_zlib);
+    native.codecs.link(shared.root_module);
     step.dependOn(&b.addInstallArtifact(shared, .{ .implib_dir = .disabled }).step);
     if (is_windows) install(step, shared.getEmittedImplib(), "lib/libdovetail.dll.a") else addDispatchers(native, step);
 
     const shared_path = b.fmt("{s}/{s}", .{ if (is_windows) "bin" else "lib", shared.out_filename });
     inline for (.{ "pkgconfig/dovetail.pc", "cmake/dovetail/dovetail-config.cmake", "cmake/dovetail/dovetail-config-version.cmake" }) |path| {
         const name = comptime std.fs.path.basenamePosix(path);
-        const text = fillTemplate(b, @embedFile("package/" ++ name ++ ".in"), shared_path);
+        const text = fillTemplate(native, @embedFile("package/" ++ name ++ ".in"), shared_path);
         install(step, b.addWriteFiles().add(name, text), "lib/" ++ path);
     }
     return static;
@@ -81,8 +79,8 @@ fn exportFromArchive(shared: *Build.Step.Compile, static: *Build.Step.Compile) v
     shared.root_module.addAssemblyFile(b.addWriteFiles().add("exports.s", directives));
 }
 
-/// `@import("dovetail")`: the header in Zig, with the library and zlib linked.
-fn addZigModule(native: Native, static: *Build.Step.Compile, own_zlib: ?[]const u8) void {
+/// `@import("dovetail")`: the header in Zig, with the library and its codecs linked.
+fn addZigModule(native: Native, static: *Build.Step.Compile) void {
     const b = native.b;
     const header = b.addTranslateC(.{
         .root_source_file = b.path("core/include/dovetail.h"),
@@ -91,17 +89,7 @@ fn addZigModule(native: Native, static: *Build.Step.Compile, own_zlib: ?[]const 
     });
     const module = b.addModule("dovetail", .{ .root_source_file = header.getOutput(), .target = native.target, .link_libc = true });
     module.linkLibrary(static);
-    linkZlib(module, own_zlib);
-}
-
-fn linkZlib(module: *Build.Module, source: ?[]const u8) void {
-    const folder = source orelse return module.linkSystemLibrary("z", .{});
-    module.addSystemIncludePath(.{ .cwd_relative = folder });
-    for (shared_steps.zlib_units) |unit| {
-        const file: Build.LazyPath = .{ .cwd_relative = module.owner.fmt("{s}/{s}.c", .{ folder, unit }) };
-        // Left to itself, an older zlib takes macOS for Mac OS 9 and defines fdopen away.
-        module.addCSourceFile(.{ .file = file, .flags = &.{ "-O3", "-w", "-fvisibility=hidden", "-Dfdopen=fdopen" } });
-    }
+    native.codecs.link(module);
 }
 
 fn addDispatchers(native: Native, step: *Build.Step) void {
@@ -112,11 +100,14 @@ fn addDispatchers(native: Native, step: *Build.Step) void {
     install(step, b.path("bindings/dispatchers/dovetail_dispatchers.h"), "include/dovetail_dispatchers.h");
 }
 
-fn fillTemplate(b: *Build, template: []const u8, shared_path: []const u8) []const u8 {
+fn fillTemplate(native: Native, template: []const u8, shared_path: []const u8) []const u8 {
+    const b = native.b;
+    const optional_codecs = native.codecs.linkerFlags(native.target)[1..];
     const values = [_][2][]const u8{
         .{ "@VERSION@", version_text },
         .{ "@MAJOR@", b.fmt("{d}", .{version.major}) },
         .{ "@SHARED@", shared_path },
+        .{ "@CODECS@", std.mem.join(b.allocator, " ", optional_codecs) catch @panic("out of memory") },
     };
     var text = template;
     for (values) |pair| text = std.mem.replaceOwned(u8, b.allocator, text, pair[0], pair[1]) catch @panic("out of memory");

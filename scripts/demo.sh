@@ -18,7 +18,8 @@ vite() { node web-demo/node_modules/vite/bin/vite.js "$@"; }
 demo_licences() {
     local file
     printf '== Lua ==\n\n%s\n\n' "$(sed -n '/^\* Copyright (C)/,/^\*\*\*/p' "$LUA_SOURCE/src/lua.h")"
-    printf '== zlib ==\n\n%s\n\n' "$(sed -n '1,/\*\//p' "$ZLIB_SOURCE/zlib.h")"
+    printf '== zlib ==\n\n%s\n\n' "$(sed -n '1,/\*\//p' "$CACHE/zlib-source/zlib.h")"
+    printf '== zstd ==\n\n%s\n\n' "$(<"$CACHE/zstd-source/LICENSE")"
     for file in web-demo/node_modules/{@codemirror/*,@lezer/*,@marijn/*,@fontsource*/*,crelt,style-mod,w3c-keyname}/LICENSE; do
         printf '== %s ==\n\n%s\n\n' "$(dirname "${file#web-demo/node_modules/}")" "$(<"$file")"
     done
@@ -28,11 +29,11 @@ demo_licences() {
 build_demo() {
     need_zig
     need_emscripten
-    need_zlib_source
+    need_codec_sources
     need_lua_source
     need_demo_packages
     [[ -d zig-out/demo ]] || say "building the playground for the first time, which takes a few minutes"
-    zig_build demo "-Dzlib-source=$ZLIB_SOURCE" "-Dlua-source=$LUA_SOURCE/src" || return
+    zig_build demo "${CODEC_SOURCES[@]}" "-Dlua-source=$LUA_SOURCE/src" || return
     vite build web-demo --logLevel warn >&2 || return
     demo_licences >web-demo/dist/licences.txt
 }

@@ -13,10 +13,8 @@ package_c() {
     name=dovetail-$VERSION-${1:-$(uname -m)-$(uname -s | tr '[:upper:]' '[:lower:]')}
     need_zig
     if [[ ${1:-} ]]; then
-        need_zlib_source
-        flags=("-Dtarget=$1" "-Dzlib-source=$ZLIB_SOURCE")
-    else
-        need_zlib
+        need_codec_sources
+        flags=("-Dtarget=$1" "${CODEC_SOURCES[@]}")
     fi
     C_PACKAGE=$PACKAGES/$name
     rm -rf "$C_PACKAGE"
@@ -37,7 +35,8 @@ package_rock() {
     local name=dovetail-$VERSION work=$PACKAGES/rock
     need_python
     rm -rf "$work" "$PACKAGES/$name-1.src.rock"
-    mkdir -p "$work/$name/bindings"
+    mkdir -p "$work/$name"/{bindings,scripts}
+    cp scripts/find_codecs.sh "$work/$name/scripts"
     cp -R LICENSE CHANGELOG.md core docs lua report "$work/$name"
     cp -R bindings/{lua,dispatchers} "$work/$name/bindings"
     sed -e "s/^version = .*/version = \"$VERSION-1\"/" -e "s/^source = .*/source = { url = \"$name.tar.gz\" }/" -e '/^--/d' \
@@ -149,10 +148,10 @@ run_aarch64_tests() {
         file=${file#tests/}
         steps+=("plain/${file%.c}")
     done
-    ((${#steps[@]} > 0)) && tools_for "the C tests for aarch64" need_zig need_qemu need_aarch64_libraries || return 0
+    ((${#steps[@]} > 0)) && tools_for "the C tests for aarch64" need_zig need_qemu need_aarch64_libraries need_codec_sources || return 0
     rm -rf zig-out/aarch64
     PKG_CONFIG_LIBDIR=/nonexistent zig_build -Dtarget=aarch64-linux-gnu.2.36 --search-prefix "$AARCH64/usr" \
-        --prefix zig-out/aarch64 "${steps[@]}" || true
+        "${CODEC_SOURCES[@]}" --prefix zig-out/aarch64 "${steps[@]}" || true
     for step in "${steps[@]}"; do
         if [[ -x zig-out/aarch64/tests/$step ]]; then
             # Emulation is ten times slower, so it gets the usual number of samples, and more time for them.

@@ -3,6 +3,8 @@
 
 #include "base/utf8.h"
 #include "format/dvt/dvt.h"
+#include "format/parquet/sink.h"
+#include "format/parquet/source.h"
 #include "format/text/text.h"
 #include "format/writer.h"
 
@@ -26,8 +28,12 @@ static const dt_format formats[] = {
     {"jsonl", "ndjson", WORDS(".jsonl", ".ndjson"), NULL, {reading_json, NO_WORDS}, TEXT_FORMAT(DT_FORMAT_JSON_LINES)},
     {"json", NULL, WORDS(".json"), NULL, {reading_json, NO_WORDS}, TEXT_FORMAT(DT_FORMAT_JSON)},
     {"lines", NULL, WORDS(".txt"), NULL, {reading_text, NO_WORDS}, TEXT_FORMAT(DT_FORMAT_LINES)},
-    {"dvt", NULL, WORDS(".dvt"), DT_DVT_MAGIC, .options = {WORDS("partition"), NO_WORDS}, dt_dvt_source_open,
+    {"dvt", NULL, WORDS(".dvt"), DT_DVT_MAGIC, .options = {WORDS("partition", "types"), NO_WORDS}, dt_dvt_source_open,
      dt_dvt_sink_new, .has_index = true, .keeps_partitions = true},
+    /* A CSV file may start with PAR1 too. In Parquet, a struct follows whose first field is an integer. */
+    {"parquet", NULL, WORDS(".parquet", ".parq", ".pq"), DT_PARQUET_MAGIC "\x15",
+     .options = {WORDS("types"), WORDS("row_group_rows", "deltas")}, dt_parquet_source_open, dt_parquet_sink_new,
+     dt_parquet_sink_check, .has_index = true},
 };
 
 static const dt_option_rule read_rules[] = {
@@ -62,6 +68,8 @@ const dt_option_rule dt_write_rules[] = {
     {.key = "decimal", .kind = DT_OPTION_CHOICE, .choices = DT_DECIMAL_MARKS},
     {.key = "spreadsheet", .kind = DT_OPTION_BOOL},
     {.key = "partition_by", .kind = DT_OPTION_TEXT},
+    {.key = "row_group_rows", .kind = DT_OPTION_INT, .min = 1, .max = INT32_MAX},
+    {.key = "deltas", .kind = DT_OPTION_BOOL},
     {.key = "keep_keys", .kind = DT_OPTION_BOOL},
     {.key = NULL},
 };

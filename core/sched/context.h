@@ -7,7 +7,16 @@
 #include "column/batch.h"
 #include "sched/poll.h"
 
-typedef enum dt_compression { DT_COMPRESSION_NONE, DT_COMPRESSION_LIGHT, DT_COMPRESSION_ZLIB } dt_compression;
+/* The last three are for Parquet's pages, and leave blocks light. */
+#define DT_COMPRESSION_CHOICES "none|light|zlib|snappy|zstd|gzip"
+typedef enum dt_compression {
+    DT_COMPRESSION_NONE,
+    DT_COMPRESSION_LIGHT,
+    DT_COMPRESSION_ZLIB,
+    DT_COMPRESSION_SNAPPY,
+    DT_COMPRESSION_ZSTD,
+    DT_COMPRESSION_GZIP
+} dt_compression;
 typedef enum dt_simd { DT_SIMD_NONE, DT_SIMD_BASELINE /* SSE2, NEON or SIMD128 */, DT_SIMD_AVX2 } dt_simd;
 
 /* What `on_error` has let pass. */
@@ -21,6 +30,11 @@ static inline dt_repairs dt_repairs_plus(dt_repairs a, dt_repairs b) {
 static inline dt_repairs dt_repairs_minus(dt_repairs a, dt_repairs b) {
     return (dt_repairs){a.skipped_rows - b.skipped_rows, a.replaced_characters - b.replaced_characters};
 }
+
+/* What scans have read and left out by the statistics of Parquet files. */
+typedef struct dt_skipping {
+    uint64_t read_row_groups, skipped_row_groups, skipped_pages;
+} dt_skipping;
 
 /* Of each kind, this many get a warning of their own. */
 enum { DT_WARNED_REPAIRS = 5 };
@@ -64,6 +78,8 @@ struct dt_context {
     size_t widest_row;
     uint64_t spilled_bytes;
     dt_repairs repairs;
+    dt_skipping skipping;
+    size_t page_bytes; /* What its scans hold of Parquet's pages and dictionaries. */
 };
 
 /* For what outlives the job: the engine's part and the settings, with no pointer into the job. */

@@ -97,6 +97,9 @@ static const target targets[] = {
     {"options", fuzz_options, NULL},
     {"checkpoint", fuzz_checkpoint, save_checkpoint_seeds},
     {"worker", fuzz_worker, save_worker_seeds},
+    {"snappy", fuzz_snappy, save_snappy_seeds},
+    {"lz4", fuzz_lz4, save_lz4_seeds},
+    {"zstd", fuzz_zstd, save_zstd_seeds},
     {"zone", fuzz_zone, NULL},
 };
 

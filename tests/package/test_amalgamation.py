@@ -41,8 +41,8 @@ class AmalgamationTest(unittest.TestCase):
         shell(f'{compiler} {WARNINGS} -I{self.folder} {self.folder}/dovetail.c "$EXAMPLES/totals.c" -lz -lm -o whole')
         assert_runs_main_job("./whole - -")
 
-    def test_clang_builds_it_cleanly_with_its_assertions(self):
-        self.check("clang -std=c11 -DDT_DEBUG")
+    def test_clang_builds_it_cleanly_with_its_assertions_and_all_codecs(self):
+        self.check("clang -std=c11 -DDT_DEBUG -DDT_WITH_ZSTD -lzstd -DDT_WITH_BROTLI -lbrotlidec")
 
     def test_gcc_accepts_it(self):
         shell(f"gcc -fsyntax-only {WARNINGS} {self.folder}/dovetail.c")
