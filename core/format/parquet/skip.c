@@ -184,6 +184,14 @@ static void keep_rows(dt_skipper *self, dt_string *ranges, dt_row_range rows) {
     }
 }
 
+/* Polars also calls a page null if it has a NaN, and so no bounds. */
+static void set_page_bounds(const dt_skipper *self, dt_tested_column *column, size_t number, dt_fuel *fuel) {
+    page_statistics page = ((const page_statistics *)(const void *)self->page_statistics.data)[number];
+    if (page.has_only_nulls) page.values.min.data = NULL;
+    page.has_only_nulls &= (uint64_t)page.values.null_count == self->page_rows.end - self->page_rows.first;
+    set_bounds(self, column, &page, fuel);
+}
+
 static dt_poll try_pages(dt_skipper *self, dt_tested_column *column, dt_fuel *fuel) {
     size_t count = self->page_statistics.size / sizeof(page_statistics);
     start_index(self, column->chunk.offset_index);
@@ -193,7 +201,7 @@ static dt_poll try_pages(dt_skipper *self, dt_tested_column *column, dt_fuel *fu
         const dt_row_range *range = first_range_in_page(self);
         poll = DT_POLL_DONE;
         if (number < count && is_in_page(self, range)) {
-            set_bounds(self, column, (const page_statistics *)(const void *)self->page_statistics.data + number, fuel);
+            set_page_bounds(self, column, number, fuel);
             poll = try_filter(self, fuel);
         }
         if (poll == DT_POLL_YIELD) return poll;
