@@ -32,7 +32,7 @@ static const dt_format formats[] = {
      dt_dvt_sink_new, .has_index = true, .keeps_partitions = true},
     /* A CSV file may start with PAR1 too. In Parquet, a struct follows whose first field is an integer. */
     {"parquet", NULL, WORDS(".parquet", ".parq", ".pq"), DT_PARQUET_MAGIC "\x15",
-     .options = {WORDS("types"), WORDS("row_group_rows")}, dt_parquet_source_open, dt_parquet_sink_new,
+     .options = {WORDS("types"), WORDS("row_group_rows", "deltas")}, dt_parquet_source_open, dt_parquet_sink_new,
      dt_parquet_sink_check, .has_index = true},
 };
 
@@ -69,6 +69,7 @@ const dt_option_rule dt_write_rules[] = {
     {.key = "spreadsheet", .kind = DT_OPTION_BOOL},
     {.key = "partition_by", .kind = DT_OPTION_TEXT},
     {.key = "row_group_rows", .kind = DT_OPTION_INT, .min = 1, .max = INT32_MAX},
+    {.key = "deltas", .kind = DT_OPTION_BOOL},
     {.key = "keep_keys", .kind = DT_OPTION_BOOL},
     {.key = NULL},
 };
