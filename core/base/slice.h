@@ -24,6 +24,12 @@ static inline bool dt_slice_equals(dt_slice a, dt_slice b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+/* By unsigned bytes: negative, zero or positive. */
+static inline int dt_slice_compare(dt_slice a, dt_slice b) {
+    int order = a.size && b.size ? memcmp(a.data, b.data, DT_MIN(a.size, b.size)) : 0;
+    return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
 static inline bool dt_slice_is(dt_slice slice, const char *text) { return dt_slice_equals(slice, dt_slice_of(text)); }
 
 #endif

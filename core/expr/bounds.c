@@ -3,6 +3,7 @@
 #include "expr/bounds.h"
 
 #include "expr/function.h"
+#include "expr/value_set.h"
 
 #include <math.h>
 
@@ -24,11 +25,6 @@ static dt_bounds truths(bool may_be_false, bool may_be_true, bool has_no_null) {
 
 static bool may_be(dt_bounds bounds, bool truth) {
     return !bounds.has_only_nulls && (!bounds.has_range || (truth ? bounds.high : bounds.low).word == truth);
-}
-
-static bool is_named(const dt_expr *call, const char *name) {
-    const char *names = call->function->names;
-    return names && strncmp(names, name, strlen(name)) == 0 && strcspn(names, ",") == strlen(name);
 }
 
 /* False if the call fails, or gives NULL or a view. */
@@ -54,7 +50,7 @@ static bool apply(const walk *w, const dt_expr *call, const dt_value *operands, 
 /* For values of the types of the comparison's operands. True if that cannot be told. */
 static bool may_compare(const walk *w, const dt_expr *comparison, dt_value a, const char *name, dt_value b) {
     dt_expr other = *comparison;
-    for (other.function = dt_compare_functions; !is_named(&other, name);) other.function++;
+    for (other.function = dt_compare_functions; !dt_call_is_named(&other, name);) other.function++;
     dt_value holds;
     return !apply(w, &other, (dt_value[DT_MAX_OPERANDS]){a, b}, &holds) || holds.word;
 }
@@ -75,16 +71,12 @@ static dt_bounds compare(const walk *w, const dt_expr *call, dt_bounds a, dt_bou
     return truths(outcomes[false], outcomes[true], a.has_no_null && b.has_no_null);
 }
 
-static int compare_starts(dt_slice text, dt_slice prefix) {
-    int order = text.size ? memcmp(text.data, prefix.data, DT_MIN(text.size, prefix.size)) : 0;
-    return order ? order : -(text.size < prefix.size);
-}
-
 /* A match starts with what the pattern has before its first wildcard. */
 static bool may_be_like(dt_bounds text, dt_slice pattern) {
     dt_slice prefix = {pattern.data, 0};
     while (prefix.size < pattern.size && !strchr("%_", pattern.data[prefix.size])) prefix.size++;
-    return !prefix.size || (compare_starts(text.low.text, prefix) <= 0 && compare_starts(text.high.text, prefix) >= 0);
+    dt_slice start = {text.low.text.data, DT_MIN(text.low.text.size, prefix.size)};
+    return dt_slice_compare(start, prefix) <= 0 && dt_slice_compare(text.high.text, prefix) >= 0;
 }
 
 /* ---- Other calls ---- */
@@ -92,22 +84,23 @@ static bool may_be_like(dt_bounds text, dt_slice pattern) {
 /* Whether the result never falls as the last operand rises, while the others are constants. */
 static bool keeps_order(const dt_expr *call) {
     dt_type from = call->operands[call->operand_count - 1]->type, to = call->type;
-    if (is_named(call, "cast"))
+    if (dt_call_is_named(call, "cast"))
         return (dt_type_is_number(from) && dt_type_is_number(to)) || (dt_type_is_datetime(from) && dt_type_is_datetime(to));
     bool has_constant = call->operand_count == 2 && call->operands[0]->kind == DT_EXPR_CONSTANT;
-    return dt_type_is_datetime(from) && (is_named(call, "year") || (has_constant && is_named(call, "date_trunc")));
+    return dt_type_is_datetime(from) && (dt_call_is_named(call, "year") || (has_constant && dt_call_is_named(call, "date_trunc")));
 }
 
 static dt_bounds bounds_of_call(const walk *w, const dt_expr *call) {
     if (!call->operand_count || call->operand_count > 2) return (dt_bounds){0};
     dt_bounds a = bounds_of(w, call->operands[0]), b = call->operand_count == 2 ? bounds_of(w, call->operands[1]) : a;
-    if (is_named(call, "is null")) return truths(!a.has_only_nulls, !a.has_no_null, true);
+    if (dt_call_is_named(call, "is null")) return truths(!a.has_only_nulls, !a.has_no_null, true);
     if (call->function->flags & DT_SEES_NULLS) return (dt_bounds){0};
     if (a.has_only_nulls || b.has_only_nulls) return (dt_bounds){.has_only_nulls = true};
-    if (is_named(call, "not")) return truths(may_be(a, true), may_be(a, false), a.has_no_null);
+    if (dt_call_is_named(call, "not")) return truths(may_be(a, true), may_be(a, false), a.has_no_null);
     if (!a.has_range || !b.has_range) return (dt_bounds){0};
     if (is_comparison(call)) return compare(w, call, a, b);
-    if (is_named(call, "like") && call->operands[1]->kind == DT_EXPR_CONSTANT)
+    if (dt_call_is_named(call, "in")) return truths(true, dt_value_set_may_meet(call->prepared, a.low, a.high, w->fuel), false);
+    if (dt_call_is_named(call, "like") && call->operands[1]->kind == DT_EXPR_CONSTANT)
         return truths(true, may_be_like(a, b.low.text), a.has_no_null);
     dt_bounds result = {.has_no_null = a.has_no_null && b.has_no_null, .has_no_nan = true, .has_range = true};
     dt_value lows[DT_MAX_OPERANDS] = {a.low, b.low}, highs[DT_MAX_OPERANDS] = {a.high, b.high};

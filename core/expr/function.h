@@ -51,6 +51,12 @@ struct dt_function {
     bool (*are_equal)(const void *a, const void *b);
 };
 
+/* Whether that is the first name of a call's function. */
+static inline bool dt_call_is_named(const dt_expr *call, const char *name) {
+    const char *names = call->function->names;
+    return names && strcspn(names, ",") == strlen(name) && memcmp(names, name, strlen(name)) == 0;
+}
+
 /* All tables, and then NULL. */
 extern const dt_function *const dt_function_tables[];
 extern const dt_function dt_number_functions[], dt_decimal_functions[], dt_compare_functions[], dt_text_functions[],

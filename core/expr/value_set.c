@@ -161,6 +161,21 @@ bool dt_value_set_add(dt_value_set *set, dt_value value) {
 
 uint32_t dt_value_set_size(const dt_value_set *set) { return set->size; }
 
+/* A constant that equals nothing lies there as zero, which at worst says yes. */
+bool dt_value_set_may_meet(const dt_value_set *set, dt_value low, dt_value high, dt_fuel *fuel) {
+    enum { MOST_COMPARED = 10000 };
+    if (set->size > MOST_COMPARED) return true;
+    dt_burn(fuel, (set->sizes ? 15 : 2) * (uint64_t)set->size);
+    for (uint32_t i = 0; i < set->size; i++) {
+        dt_value constant = {.word = set->words[i]};
+        bool is_outside = set->type == DT_FLOAT64 ? constant.real < low.real || constant.real > high.real
+                                                  : constant.integer < low.integer || constant.integer > high.integer;
+        if (set->sizes) is_outside = dt_slice_compare(text_at(set, i), low.text) < 0 || dt_slice_compare(text_at(set, i), high.text) > 0;
+        if (!is_outside) return true;
+    }
+    return false;
+}
+
 /* ---- Membership ---- */
 
 static void test_membership(dt_call *call) {

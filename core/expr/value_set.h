@@ -14,6 +14,8 @@ bool dt_value_set_clear_some(dt_value_set *set);
 /* False for a constant that only a comparison can tell equal. A text must outlive the set. */
 bool dt_value_set_add(dt_value_set *set, dt_value value);
 uint32_t dt_value_set_size(const dt_value_set *set);
+/* False if no constant is from `low` to `high`, which are of the set's type, nor is NaN. */
+bool dt_value_set_may_meet(const dt_value_set *set, dt_value low, dt_value high, dt_fuel *fuel);
 
 /* Whether `subject` is in the set, as `in` has it. */
 const dt_expr *dt_bind_membership(dt_binder *binder, const dt_expr *subject, const dt_value_set *set);

@@ -23,6 +23,8 @@ dt_type dt_typed_declared_type(const dt_reader *reader, dt_slice name) {
     return mention ? self->settings.types.fields[mention->number].type : self->settings.other_type;
 }
 
+dt_zone *dt_typed_zone(const dt_reader *reader) { return ((dt_typed_source *)reader->state)->settings.zone; }
+
 uint32_t *dt_typed_findings(const dt_reader *reader) { return &((dt_typed_source *)reader->state)->findings; }
 
 /* ---- Columns ---- */

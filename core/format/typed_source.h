@@ -41,6 +41,8 @@ typedef struct dt_typed_file_class {
 bool dt_typed_source_open(dt_reader *reader, const dt_typed_file_class *files);
 /* What `types` says of a column, or DT_NULL. The source converts to it, but a format may know a better way. */
 dt_type dt_typed_declared_type(const dt_reader *reader, dt_slice name);
+/* That of `timezone`, or NULL for UTC. */
+dt_zone *dt_typed_zone(const dt_reader *reader);
 /* The format's own bits, for what values have shown about their types. After it changes them in a scan, it fails with
  * DT_TYPES_CHANGED, and the files are described again. */
 uint32_t *dt_typed_findings(const dt_reader *reader);

@@ -89,13 +89,28 @@ static bool mark_read(void *state, uint32_t id) {
     return true;
 }
 
+static dt_member_use *find_use(void *state, uint32_t id) {
+    dt_logical_plan *plan = state;
+    dt_logical_column *column = &plan->columns[id];
+    if (column->definer->kind != &dt_scan_class || !dt_type_is_nested(column->field.type)) return NULL;
+    if (!column->use) dt_logical_has(plan, column->use = dt_arena_alloc(plan->lasting, 1, sizeof *column->use));
+    return column->use;
+}
+
 void dt_mark_read(dt_logical_plan *plan, const dt_logical *reader, uint32_t id) {
     dt_burn(plan->fuel, EXPR_NODE_FUEL);
     mark_read(&(column_question){plan, reader}, id);
+    dt_member_use *use = find_use(plan, id);
+    if (use) use->is_whole = true;
+}
+
+static bool is_flat(void *state, uint32_t id) {
+    return !dt_type_is_nested(((const column_question *)state)->plan->columns[id].field.type);
 }
 
 void dt_mark_expr_read(dt_logical_plan *plan, const dt_logical *reader, const dt_expr *expr) {
     ask_of_columns(plan, reader, expr, mark_read);
+    if (!ask_of_columns(plan, reader, expr, is_flat)) dt_expr_mark_members(expr, find_use, plan, plan->lasting);
 }
 
 bool dt_column_is_from(const dt_logical_plan *plan, uint32_t id, const dt_logical *node) {

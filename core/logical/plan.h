@@ -9,7 +9,7 @@
 #define DT_LOGICAL_PLAN_H
 
 #include "column/keys.h"
-#include "expr/expr.h"
+#include "expr/member_uses.h"
 
 typedef struct dt_logical dt_logical;
 typedef struct dt_logical_plan dt_logical_plan;
@@ -31,6 +31,7 @@ typedef struct dt_logical_column {
     union {
         const dt_expr *value;               /* If a compute node defines it. */
         const struct dt_logical_call *call; /* If an aggregate or a window does. */
+        dt_member_use *use;                 /* If a scan does, and it is nested: what its readers look at. */
     };
     uint32_t next_alike;  /* The next column in its bucket of `alike`. */
     uint32_t last_reader; /* The number of the highest node that reads it, or 0. Set after the rules. */

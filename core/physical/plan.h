@@ -84,11 +84,15 @@ struct dt_plan {
     dt_string logical_text;     /* The logical plan, for `explain`. */
     uint32_t column_count;      /* Ids so far. */
     struct dt_planner *planner; /* While it is being made. */
+    struct dt_scan_to_preview *to_preview;
 };
 
 /* Plans a dataset whose sources have described themselves. `plan` starts with its first four fields set, and its place
  * among the job's plans. DT_AGAIN once the fuel is spent. A failure is worded in the context. */
 dt_status dt_plan_make(dt_plan *plan, const dt_dataset *dataset, dt_fuel *fuel);
+/* For a plan that is only explained: has its scans find out what they would skip, and answers DONE. The caller keeps
+ * `scan`, which starts as NULL, and frees it. */
+dt_poll dt_plan_preview(dt_plan *plan, dt_operator **scan, dt_fuel *fuel);
 /* In any state, even all zeros. */
 void dt_plan_clear(dt_plan *plan);
 /* Gives out shares of the budget, or refuses a group that is too wide for it or for `max_tasks`. */

@@ -1,9 +1,10 @@
 /* scan.c: the node that reads a source. Its partitions are runs of splits. */
 #include "physical/lower.h"
 
-typedef struct scan_node {
+typedef struct dt_scan_to_preview {
     dt_node node;
     dt_scan_spec spec; /* All but its splits. */
+    struct dt_scan_to_preview *next_to_preview;
 } scan_node;
 
 void dt_warn_of_columns(dt_context *context, const dt_schema *columns) {
@@ -20,6 +21,21 @@ static dt_operator *build_scan(const dt_node *node, dt_assignment work) {
     node->source->was_scanned = true;
     dt_warn_of_columns(work.context, &node->schema);
     return node->source->methods->scan(node->source, &spec);
+}
+
+dt_poll dt_plan_preview(dt_plan *plan, dt_operator **scan, dt_fuel *fuel) {
+    for (; plan->to_preview; plan->to_preview = plan->to_preview->next_to_preview) {
+        dt_source *source = plan->to_preview->node.source;
+        dt_scan_spec spec = plan->to_preview->spec;
+        spec.end_split = source->split_count;
+        spec.is_preview = true;
+        if (!*scan && !(*scan = source->methods->scan(source, &spec))) return dt_poll_no_memory(plan->context);
+        dt_poll poll = dt_pull(*scan, fuel, &(dt_batch *){0});
+        if (poll != DT_POLL_DONE) return poll;
+        dt_operator_free(*scan);
+        *scan = NULL;
+    }
+    return DT_POLL_DONE;
 }
 
 static void explain_scan(const dt_node *node, dt_string *text) {
@@ -43,6 +59,21 @@ static bool gather_conditions(dt_lowering *lowering, const dt_logical *scan, dt_
         }
     }
     filter->conditions = conditions;
+    return true;
+}
+
+/* Leaves `uses` NULL unless some column is used only in part. */
+static bool gather_uses(dt_lowering *lowering, const dt_schema *columns, const dt_member_use **uses) {
+    dt_member_use *all = NULL;
+    for (uint32_t i = 0; i < columns->count; i++) {
+        const dt_member_use *use = lowering->logical->columns[columns->fields[i].id].use;
+        if (!use || use->is_whole) continue;
+        if (!all) {
+            if (!(*uses = all = dt_arena_alloc(&lowering->plan->arena, columns->count, sizeof *all))) return false;
+            for (uint32_t c = 0; c < columns->count; c++) all[c].is_whole = true;
+        }
+        all[i] = *use;
+    }
     return true;
 }
 
@@ -80,6 +111,11 @@ dt_node *dt_lower_scan(dt_lowering *lowering, const dt_logical *node, dt_node *c
                                 .filter = {.layout = &scan->node.schema},
                                 .limit = logical->limit == DT_NO_LIMIT ? 0 : logical->limit};
     if (!scan->node.schema.fields || !gather_conditions(lowering, node, &scan->spec.filter)) return NULL;
+    if (!gather_uses(lowering, &scan->node.schema, &scan->spec.uses)) return NULL;
+    if (source->can_preview && scan->spec.filter.count) {
+        scan->next_to_preview = plan->to_preview;
+        plan->to_preview = scan;
+    }
     if (source->methods->skip_files) source->methods->skip_files(source, &scan->spec.filter);
     if (source != logical->entry->inner) return &scan->node;
     return partition_as_inner(plan, &scan->node, &logical->entry->inner_plan->last_stage->root->distribution);

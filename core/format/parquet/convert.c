@@ -59,7 +59,7 @@ static dt_poll add_int96(dt_decoded *out, const char *bytes) {
                         ", as a timestamp_ns must be; in `types`, give the column \"timestamp\"");
 }
 
-static dt_poll bring_to_micros(dt_decoded *out, int64_t *values, size_t count) {
+static dt_poll adjust_times(dt_decoded *out, int64_t *values, size_t count, dt_fuel *fuel) {
     bool is_wrong = false;
     if (out->stored->unit == DT_PARQUET_MILLIS) {
         for (size_t i = 0; i < count; i++) is_wrong |= __builtin_mul_overflow(values[i], 1000, &values[i]);
@@ -71,6 +71,11 @@ static dt_poll bring_to_micros(dt_decoded *out, int64_t *values, size_t count) {
     }
     for (size_t i = 0; out->vector->type == DT_TIME && i < count; i++)
         is_wrong |= (uint64_t)values[i] > DT_MICROS_PER_DAY;
+    for (size_t i = 0; out->zone && i < count; i++) {
+        dt_instant instant = dt_ticks_instant(values[i], out->vector->type);
+        is_wrong |= !dt_zone_to_utc(out->zone, &instant.micros) || !dt_instant_ticks(instant, out->vector->type, &values[i]);
+    }
+    if (out->zone) dt_burn(fuel, 5 * count + dt_zone_take_work(out->zone));
     return is_wrong ? fail_out_of_range(out) : DT_POLL_READY;
 }
 
@@ -267,7 +272,7 @@ dt_poll dt_decoded_add_fixed(dt_decoded *out, const char *values, uint32_t count
     out->count += count;
     dt_burn(fuel, 2 * (uint64_t)count);
     if (is_short_decimal && !are_within(words, count, dt_decimal_precision(type))) return fail_longer(out);
-    return stored->unit ? bring_to_micros(out, (int64_t *)words, count) : DT_POLL_READY;
+    return stored->unit ? adjust_times(out, (int64_t *)words, count, fuel) : DT_POLL_READY;
 }
 
 /* ---- Many byte arrays ---- */

@@ -9,9 +9,10 @@
 typedef struct dt_decoded {
     dt_context *context;
     const dt_parquet_type *stored;
-    dt_vector *vector;
+    dt_zone *zone;     /* Or NULL: timestamps are by its clocks, and are brought to UTC. */
+    bool may_truncate; /* Nanoseconds. Otherwise they fail with DT_TYPES_CHANGED, if the type has no place for them. */
     uint32_t count;
-    bool may_truncate;    /* Nanoseconds. Otherwise they fail with DT_TYPES_CHANGED, if the type has no place for them. */
+    dt_vector *vector;
     size_t bytes, enough; /* Of long text. Decoders stop at the value that makes it enough. */
     size_t longest;
 } dt_decoded;

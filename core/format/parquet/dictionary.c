@@ -77,8 +77,8 @@ static dt_poll choose_way(dt_dictionary *dictionary, const dt_dictionary_use *us
     if (bytes > context->batch_bytes && !dt_reserve(context, (size_t)bytes)) return DT_POLL_WAIT_MEMORY;
     load->state = is_kept ? DECODING : bytes ? FINDING_ENTRIES : EXPANDING;
     if (is_kept) {
-        load->decoded = (dt_decoded){context, use->out->stored, dt_vector_new(context->memory, use->type, load->count),
-                                     .may_truncate = use->out->may_truncate, .enough = SIZE_MAX};
+        load->decoded = (dt_decoded){context, use->out->stored, use->out->zone, use->out->may_truncate,
+                                     .vector = dt_vector_new(context->memory, use->type, load->count), .enough = SIZE_MAX};
         dt_values_open(&load->values, DT_PARQUET_PLAIN, &load->page, 0, 0);
         return load->decoded.vector ? DT_POLL_READY : dt_poll_no_memory(context);
     }

@@ -115,12 +115,12 @@ static dt_poll make_column(dt_groups *self, uint32_t number, dt_fuel *fuel) {
     column *made = &self->columns[number];
     const dt_schema_node *root = made->node;
     dt_slice name = field_of(self, number)->name;
-    bool is_declared = self->schema->declared_type(self->schema->state, name) != DT_NULL;
+    bool is_declared = dt_typed_declared_type(self->schema->reader, name) != DT_NULL;
     for (const dt_schema_node *node = root; node < root + root->size; node++) {
         if (node->size > 1 || node->first_leaf == node->end_leaf || !is_read(self, node->first_leaf)) continue;
         uint32_t at = self->read_before[node->first_leaf];
         self->leaves[at] = (dt_leaf){&self->setting, node->type, node->definition, node->repetition, node != root,
-                                     .out = {self->context, &self->schema->leaves[node->first_leaf], .may_truncate = is_declared},
+                                     .out = {self->context, &self->schema->leaves[node->first_leaf], dt_parquet_zone_of(self->schema, node->first_leaf), is_declared},
                                      .page = {self->context}};
         self->notes[at] = (leaf_notes){.tested = DT_NO_COLUMN};
         self->slot_bytes += dt_type_width(node->type);

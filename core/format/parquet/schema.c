@@ -252,7 +252,7 @@ static dt_poll add_column(builder *b, dt_fuel *fuel) {
     if (!name.data || !inference) return dt_poll_no_memory(b->context);
     const dt_schema_node *node = &schema->nodes[schema->node_count];
     schema->column_nodes[schema->columns.count] = schema->node_count;
-    b->declared = schema->declared_type(schema->state, name);
+    b->declared = dt_typed_declared_type(schema->reader, name);
     if (!add_field(b, (place){0})) {
         dt_error_prepend(b->context->error, "column %s: ", dt_quote(name).text);
         return DT_POLL_FAILED;
@@ -260,6 +260,9 @@ static dt_poll add_column(builder *b, dt_fuel *fuel) {
     dt_burn(fuel, node->size > 1 ? 2000 * (uint64_t)node->size : 300);
     inference->stored_as = (dt_slice){(const char *)&schema->leaves[node->first_leaf],
                                       (node->end_leaf - node->first_leaf) * sizeof *schema->leaves};
+    for (uint32_t leaf = node->first_leaf; leaf < node->end_leaf; leaf++) {
+        if (dt_parquet_zone_of(schema, leaf)) inference->stored_as.size = 0; /* Its values are no longer as stored. */
+    }
     schema->columns.fields[schema->columns.count++] = (dt_field){name, node->type, .inference = inference};
     return DT_POLL_READY;
 }
@@ -294,5 +297,5 @@ dt_poll dt_parquet_schema_build(dt_parquet_schema *schema, const dt_footer *foot
 void dt_parquet_schema_clear(dt_parquet_schema *schema) {
     dt_name_table_clear(&schema->names);
     dt_arena_clear(&schema->arena);
-    *schema = (dt_parquet_schema){schema->arena, schema->findings, schema->declared_type, schema->state};
+    *schema = (dt_parquet_schema){schema->arena, schema->findings, schema->reader};
 }

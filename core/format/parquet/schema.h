@@ -4,6 +4,7 @@
 
 #include "format/parquet/footer.h"
 #include "format/text/name_table.h"
+#include "format/typed_source.h"
 #include "types/decimal.h"
 
 /* A column, or a member of one. Nodes are listed depth first, and a type's members are its node's children. */
@@ -27,13 +28,11 @@ static inline unsigned dt_parquet_doubt(const dt_parquet_type *stored) {
     return stored->type_id == DT_TIME && stored->unit == DT_PARQUET_NANOS ? DT_TIME_HAS_NANOS : 0;
 }
 
-/* Start with the first four fields. */
+/* Start with the first three fields. */
 typedef struct dt_parquet_schema {
     dt_arena arena;
     unsigned findings; /* DT_INT96_HAS_NANOS and the like. */
-    /* The type that a user has given a column, or DT_NULL. It is heeded where a leaf has more than one reading. */
-    dt_type (*declared_type)(const void *state, dt_slice name);
-    const void *state;
+    const dt_reader *reader; /* Its `types` is heeded where a leaf has more than one reading. */
 
     dt_schema columns;
     uint32_t *column_nodes;
@@ -44,6 +43,12 @@ typedef struct dt_parquet_schema {
     uint32_t next_element;
     dt_name_table names;
 } dt_parquet_schema;
+
+/* The zone by whose clocks a leaf's timestamps are, or NULL if they need no change. */
+static inline dt_zone *dt_parquet_zone_of(const dt_parquet_schema *schema, uint32_t leaf) {
+    bool is_local = schema->leaves[leaf].logical == DT_LOGICAL_TIMESTAMP && !schema->leaves[leaf].is_utc;
+    return is_local ? dt_typed_zone(schema->reader) : NULL;
+}
 
 /* From the elements of a footer that has been read. Their names must outlive the schema. */
 dt_poll dt_parquet_schema_build(dt_parquet_schema *schema, const dt_footer *footer, dt_fuel *fuel);

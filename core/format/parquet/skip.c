@@ -37,7 +37,7 @@ static bool decode_ends(dt_tested_column *column, const dt_slice ends[2], dt_fue
     dt_context *context = leaf->out.context;
     dt_vector_release(column->ends);
     dt_vector *vector = column->ends = dt_vector_new(context->memory, leaf->type, 2);
-    dt_decoded decoded = {context, leaf->out.stored, vector, .may_truncate = true};
+    dt_decoded decoded = {context, leaf->out.stored, .may_truncate = true, .vector = vector};
     bool is_own_bytes = dt_type_is_text(leaf->type) && decoded.stored->logical != DT_LOGICAL_UUID, is_sound = vector;
     for (uint32_t i = 0; is_sound && i < 2; i++) {
         is_sound = is_own_bytes ? dt_vector_set_text(vector, i, ends[i]) : dt_decoded_add(&decoded, ends[i], fuel) == DT_POLL_READY;
@@ -57,7 +57,7 @@ static void set_bounds(const dt_skipper *self, dt_tested_column *column, const p
     dt_burn(fuel, 300);
     *bounds = (dt_bounds){!column->leaf->max_definition || !values->null_count, statistics->has_only_nulls, !values->nan_count};
     bounds->has_no_null &= !bounds->has_only_nulls;
-    bounds->has_range = choose_ends(self->footer, column->leaf->out.stored, values, ends) && decode_ends(column, ends, fuel);
+    bounds->has_range = !column->leaf->out.zone && choose_ends(self->footer, column->leaf->out.stored, values, ends) && decode_ends(column, ends, fuel);
     if (!bounds->has_range) return;
     bounds->low = dt_vector_value(column->ends, 0);
     bounds->high = dt_vector_value(column->ends, 1);

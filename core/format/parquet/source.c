@@ -50,15 +50,13 @@ static void free_file(dt_typed_file *file) {
     dt_free(self);
 }
 
-static dt_type declared_type(const void *reader, dt_slice name) { return dt_typed_declared_type(reader, name); }
-
 static dt_typed_file *create_file(const dt_reader *reader, dt_origin *origin) {
     dt_context *context = reader->source.context;
     parquet_file *self = dt_alloc(context->memory, sizeof *self);
     if (!self) return NULL;
     *self = (parquet_file){.reader = reader, context, origin, .stream = {context, origin}, .bytes = {context},
                            .arena = {context->memory},
-                           .schema = {{context->memory}, *dt_typed_findings(reader), declared_type, reader}};
+                           .schema = {{context->memory}, *dt_typed_findings(reader), reader}};
     return &self->file;
 }
 
