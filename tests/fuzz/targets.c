@@ -100,6 +100,8 @@ static const target targets[] = {
     {"snappy", fuzz_snappy, save_snappy_seeds},
     {"lz4", fuzz_lz4, save_lz4_seeds},
     {"zstd", fuzz_zstd, save_zstd_seeds},
+    {"parquet_footer", fuzz_parquet_footer, save_parquet_footer_seeds},
+    {"parquet_pages", fuzz_parquet_pages, save_parquet_page_seeds},
     {"zone", fuzz_zone, NULL},
 };
 

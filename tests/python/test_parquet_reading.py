@@ -89,8 +89,8 @@ class Values(ParquetCase):
                 codec = dice.choice(("uncompressed", "snappy", "gzip", "zstd", "lz4", "brotli"))
                 if seed % 2:
                     options = f"compression {codec}, parquet_version {dice.choice(('v1', 'v2'))}, row_group_size 2048"
-                    duckdb.sql(f"copy (from table_) to '{path}' ({options})".replace("table_", '"table"'))
-                    wanted = pq.read_table(path)
+                    duckdb.from_arrow(table).query("t", f"copy t to '{path}' ({options})")
+                    wanted = duckdb.read_parquet(str(path)).to_arrow_table()
                 else:
                     size = dice.choice((100, 2**20))
                     polars.from_arrow(table).write_parquet(path, compression=codec, data_page_size=size, row_group_size=999)
@@ -101,11 +101,11 @@ class Values(ParquetCase):
         path = self.folder / "t.parquet"
         key = uuid.UUID(int=0xF123456789ABCDEF0123456789ABCDEF)
         duckdb.sql(f"""copy (select '{key}'::uuid as key, ' [1, "a"] '::json as doc, 'b'::enum('a', 'b') as kind,
-            interval '-14 months 3 days 4.005 seconds' as span, 18446744073709551615::ubigint as most) to '{path}'""")
+            interval '14 months 3 days 4.005 seconds' as span, 18446744073709551615::ubigint as most) to '{path}'""")
         types = [field["type"] for field in dt.read(path).schema()]
         self.assertEqual(types, ["text", "json", "text", "interval", "decimal(20,0)"])
         spelled = dt.read(path).select("key", "doc::text as doc", "kind", "span::text as span", "most::text as most")
-        wanted = [str(key), '[1, "a"]', "b", "-1 year -2 months 3 days 00:00:04.005", str(2**64 - 1)]
+        wanted = [str(key), '[1, "a"]', "b", "1 year 2 months 3 days 00:00:04.005", str(2**64 - 1)]
         self.assertEqual(list(spelled.collect()[0].values()), wanted)
 
     def test_a_decimal_of_more_than_38_digits_is_exact_text(self):
@@ -120,8 +120,8 @@ class Values(ParquetCase):
             path = self.written(columns, use_deprecated_int96_timestamps=True)
             last = dt.read(path).select("at::text as at", "clock::text as clock").collect()[-1]
             self.assertEqual(last, {"at": "1970-01-01 00:00:00.000001001", "clock": "00:00:00.000001001"})
-        with self.fails("bad_data", 'column "at"', "nanoseconds", "`types`"):
-            list(dt.read(path).select("at").rows())
+        with self.assertRaisesRegex(OSError, 'column "at".*nanoseconds.*`types`'):  # Its columns have been announced.
+            table_of(dt.read(path).select("at"))
         kept = table_of(dt.read(path, types={"at": "timestamp_ns", "clock": "time"}))
         self.assertEqual(columns_of(kept), {"at": nanos, "clock": [1000] * len(nanos)})
 

@@ -183,7 +183,7 @@ static double float_of_half(const uint8_t *bytes) {
     return bytes[1] & 128 ? -size : size;
 }
 
-/* Months, days and milliseconds. They are unsigned by the specification, but DuckDB writes negative ones. */
+/* Months, days and milliseconds. They are unsigned by the specification, but DuckDB reads the first two with a sign. */
 static dt_poll add_interval(dt_decoded *out, const char *bytes) {
     dt_interval interval;
     int64_t micros = (int64_t)dt_load32(bytes + 8) * 1000;

@@ -149,10 +149,15 @@ static inline bool spell_batch(reading *r, dt_batch *batch) {
         for (uint32_t column = 0; column < batch->column_count; column++) {
             char scratch[64];
             const dt_vector *vector = batch->columns[column];
-            dt_slice value =
-                dt_vector_has_value(vector, row) ? dt_vector_spell(vector, row, scratch) : dt_slice_of("NULL");
+            dt_value value = dt_vector_value(vector, row);
+            dt_slice spelled = value.is_null ? dt_slice_of("NULL") : (dt_slice){scratch, 0};
+            if (!value.is_null && !dt_type_is_nested(value.type)) spelled = dt_value_spell(&value, scratch);
+            if (!value.is_null && dt_type_is_nested(value.type)) {
+                size_t size = dt_value_write_json(&value, scratch, sizeof scratch);
+                spelled.size = size <= sizeof scratch ? size : 0;
+            }
             if (column) add_text(&r->table, "|");
-            add_bytes(&r->table, value.data, value.size);
+            add_bytes(&r->table, spelled.data, spelled.size);
         }
     }
     dt_batch_free(batch);
