@@ -102,7 +102,7 @@ class Values(ParquetCase):
         key = uuid.UUID(int=0xF123456789ABCDEF0123456789ABCDEF)
         duckdb.sql(f"""copy (select '{key}'::uuid as key, ' [1, "a"] '::json as doc, 'b'::enum('a', 'b') as kind,
             interval '14 months 3 days 4.005 seconds' as span, 18446744073709551615::ubigint as most) to '{path}'""")
-        types = [field["type"] for field in dt.read(path).schema()]
+        types = [kind for _, kind in dt.read(path).schema()]
         self.assertEqual(types, ["text", "json", "text", "interval", "decimal(20,0)"])
         spelled = dt.read(path).select("key", "doc::text as doc", "kind", "span::text as span", "most::text as most")
         wanted = [str(key), '[1, "a"]', "b", "1 year 2 months 3 days 00:00:04.005", str(2**64 - 1)]
@@ -117,7 +117,7 @@ class Values(ParquetCase):
         for row in (0, 5000):
             nanos = [1000] * row + [1001]
             columns = {"at": pa.array(nanos, pa.timestamp("ns")), "clock": pa.array(nanos, pa.time64("ns"))}
-            path = self.written(columns, use_deprecated_int96_timestamps=True)
+            path = self.written(columns, use_deprecated_int96_timestamps=True, use_dictionary=False)
             last = dt.read(path).select("at::text as at", "clock::text as clock").collect()[-1]
             self.assertEqual(last, {"at": "1970-01-01 00:00:00.000001001", "clock": "00:00:00.000001001"})
         with self.assertRaisesRegex(OSError, 'column "at".*nanoseconds.*`types`'):  # Its columns have been announced.

@@ -2,6 +2,7 @@
 #ifndef DT_TESTS_FORMAT_READING_H
 #define DT_TESTS_FORMAT_READING_H
 
+#include "expr/expr.h"
 #include "format/reader.h"
 #include "sched/simd_detect.h"
 #include "support/fixture_storage.h"
@@ -64,7 +65,7 @@ typedef struct reading {
     bool cannot_restart;
     uint64_t columns; /* A bit for each column to scan, or 0 for all. */
     uint64_t limit;
-    uint32_t condition_count; /* Of the scan's filter, at which no scan looks more closely. */
+    uint32_t condition_count; /* Of the scan's filter: none, or one that is always true. */
     dt_source *chunks;
     /* What the last read gave: */
     text table; /* "a int64, b text\n1|x\n2|NULL", or "error: " and the message. */
@@ -180,7 +181,8 @@ static inline dt_poll attempt(reading *r, dt_source *source) {
         dt_inference *inference = source->schema.fields[i].inference;
         if (dt_inference_warning(inference)) r->f->context.warn(&r->f->context, dt_inference_warning(inference));
     }
-    dt_scan_spec spec = {0, source->split_count, columns, count, {.count = r->condition_count}, r->limit};
+    const dt_expr *always = r->condition_count ? dt_expr_from_text(&r->f->arena, "true", NULL, 0) : NULL;
+    dt_scan_spec spec = {0, source->split_count, columns, count, {&always, r->condition_count}, r->limit};
     dt_operator *scan = source->methods->scan(source, &spec);
     dt_poll poll = scan ? DT_POLL_READY : dt_poll_no_memory(source->context);
     while (poll == DT_POLL_READY) {

@@ -91,22 +91,35 @@ START_TEST(each_failure_of_storage_is_reported) {
         r->storage->faults.failing_call = call;
         const char *got = read_with(r, "path=in");
         has_failed = r->storage->faults.has_failed;
-        assert_contains(got, has_failed ? "injected failure" : "word text\nNULL\nthe word number 7");
+        /* The last call only asks whether the file has changed. */
+        bool is_last = !has_failed || call == r->storage->faults.calls;
+        if (!is_last || strncmp(got, "error: ", 7) == 0) assert_contains(got, "injected failure");
+        if (!has_failed) assert_contains(got, "word text\nNULL\nthe word number 7");
         reading_free(r);
     }
 }
 END_TEST
 
-START_TEST(too_little_memory_is_an_error_that_leaks_nothing) {
+static void *allocate_unless_due(void *left, size_t size) { return --*(int64_t *)left ? malloc(size) : NULL; }
+
+START_TEST(each_failed_allocation_is_an_error_that_leaks_nothing) {
     text content = sample(_i, "-small");
-    bool has_fitted = false;
-    for (size_t limit = 8 * DT_KIB; !has_fitted; limit += 64) {
-        reading *r = reading_new(limit);
+    for (int64_t failing = 2, left = 0; left <= 0; failing++) {
+        reading *r = reading_new(8 * DT_MIB);
+        dt_allocator allocator = {&left, allocate_unless_due, dt_malloc_allocator()->release};
+        dt_memory *fixtures_memory = r->f->context.memory;
+        left = failing;
+        dt_memory *memory = r->f->context.memory = dt_memory_new(&allocator, 8 * DT_MIB, false);
         put_bytes(r, "in.parquet", content.data, content.size);
         const char *got = read_with(r, "path=in.parquet");
-        has_fitted = strncmp(got, "error: ", 7) != 0;
-        if (has_fitted) assert_rows(got, SMALL_ROWS);
-        if (!has_fitted) assert_contains(got, "`memory`");
+        if (strncmp(got, "error: ", 7) == 0) {
+            assert_contains(got, "out of memory");
+        } else {
+            assert_rows(got, SMALL_ROWS);
+        }
+        ck_assert_uint_eq(dt_memory_used(memory), 0);
+        dt_memory_release(memory);
+        r->f->context.memory = fixtures_memory;
         reading_free(r);
     }
     free(content.data);
@@ -150,7 +163,7 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, rows_are_the_same_from_any_storage_and_with_no_room_for_pages, 0, 8 * KIND_COUNT);
     tcase_add_test(tests, one_column_takes_little_more_than_its_bytes_and_the_footer);
     tcase_add_loop_test(tests, each_failure_of_storage_is_reported, 0, KIND_COUNT);
-    tcase_add_loop_test(tests, too_little_memory_is_an_error_that_leaks_nothing, 0, KIND_COUNT);
+    tcase_add_loop_test(tests, each_failed_allocation_is_an_error_that_leaks_nothing, 0, KIND_COUNT);
     tcase_add_test(tests, a_file_cut_anywhere_is_an_error);
     tcase_add_loop_test(tests, any_changed_byte_gives_rows_or_an_error_that_names_the_file, 0, KIND_COUNT);
     suite_add_tcase(suite, tests);
