@@ -28,11 +28,16 @@ static void make_request(typed_scan *scan, dt_fuel *fuel) {
     spec.first_split = DT_MAX(spec.first_split, splits[0]) - splits[0];
     spec.end_split = spec.end_split < splits[1] ? spec.end_split - splits[0] : UINT32_MAX;
     spec.columns = scan->positions;
-    for (uint32_t i = 0, shift = 0; i < spec.column_count; i++) {
-        uint32_t at = dt_typed_find_column(&scan->file->schema, fields[columns[i]].name, columns[i] + shift, fuel);
-        scan->positions[i] = at;
-        shift = at == DT_NO_COLUMN ? shift - 1 : at - columns[i];
+    const dt_schema *in_file = &scan->file->schema;
+    for (uint32_t i = 0; i < spec.column_count; i++) scan->positions[i] = DT_NO_COLUMN;
+    for (uint32_t at = 0; spec.column_count && at < in_file->count; at++) {
+        uint32_t position = dt_typed_find_column(scan->source, in_file->fields[at].name, at), i = 0;
+        for (uint32_t count = spec.column_count; count > 1; count -= count / 2) {
+            if (columns[i + count / 2] <= position) i += count / 2;
+        }
+        if (columns[i] == position) scan->positions[i] = at;
     }
+    dt_burn(fuel, 50 * (uint64_t)in_file->count);
     scan->request = (dt_typed_request){spec, fields, columns};
     scan->has_request = true;
 }
@@ -76,7 +81,7 @@ static dt_vector *stand_in(const typed_scan *scan, uint32_t position) {
         dt_vector_release(vector);
         return NULL;
     }
-    uint32_t key = position >= self->file_column_count ? dt_columns_find(&self->keys, field->name) : DT_NO_COLUMN;
+    uint32_t key = position >= self->names.count ? dt_columns_find(&self->keys, field->name) : DT_NO_COLUMN;
     if (key != DT_NO_COLUMN && !dt_folder_column(&self->keys, key, input_of(scan), memory, &vector)) return NULL;
     return vector ? vector : dt_vector_new_null(memory, field->type);
 }

@@ -5,11 +5,11 @@
 #include "types/convert.h"
 #include "types/decimal.h"
 
-uint32_t dt_typed_find_column(const dt_schema *schema, dt_slice name, uint32_t likely, dt_fuel *fuel) {
-    dt_burn(fuel, 20);
-    if (likely < schema->count && dt_slice_equals(schema->fields[likely].name, name)) return likely;
-    dt_burn(fuel, 3 * (uint64_t)schema->count);
-    return dt_schema_find(schema, name);
+uint32_t dt_typed_find_column(const dt_typed_source *self, dt_slice name, uint32_t likely) {
+    const dt_name_table *names = &self->names;
+    if (likely < names->count && dt_slice_equals(names->entries[likely].name, name)) return likely;
+    const struct dt_name *found = dt_name_table_find(names, name);
+    return found ? found->number : DT_NO_COLUMN;
 }
 
 void dt_typed_expect_rows_of(dt_context *context, uint64_t bytes) {
@@ -29,13 +29,15 @@ uint32_t *dt_typed_findings(const dt_reader *reader) { return &((dt_typed_source
 
 /* ---- Columns ---- */
 
-static bool add_column(dt_reader *reader, dt_slice name, dt_type type, dt_slice stored_as) {
+static bool add_column(dt_typed_source *self, dt_slice name, dt_type type, dt_slice stored_as) {
+    dt_reader *reader = self->reader;
     dt_field field = {dt_arena_copy(&reader->arena, name), type};
     if (stored_as.size) {
         field.inference = dt_arena_alloc(&reader->arena, 1, sizeof *field.inference);
         if (!field.inference || !(field.inference->stored_as = dt_arena_copy(&reader->arena, stored_as)).data) return false;
     }
-    return field.name.data && dt_schema_add(&reader->source.schema, &reader->arena, field);
+    if (!field.name.data || !dt_name_table_add(&self->names, field.name, reader->source.schema.count)) return false;
+    return dt_schema_add(&reader->source.schema, &reader->arena, field);
 }
 
 static dt_slice stored_as(const dt_field *field) { return field->inference ? field->inference->stored_as : (dt_slice){0}; }
@@ -64,21 +66,18 @@ static dt_poll unify(dt_typed_source *self, const char *name, dt_field *known, c
 }
 
 static dt_poll learn_columns(dt_typed_source *self, const char *name, const dt_schema *columns, dt_fuel *fuel) {
-    dt_schema *known = &self->reader->source.schema;
-    bool is_first = known->count == 0;
-    dt_poll poll = DT_POLL_READY;
-    for (uint32_t i = 0, at = DT_NO_COLUMN; i < columns->count && poll == DT_POLL_READY; i++) {
-        dt_field field = columns->fields[i];
+    dt_source *source = &self->reader->source;
+    for (; self->learnt_count < columns->count; self->learnt_count++) {
+        if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
+        dt_field field = columns->fields[self->learnt_count];
+        uint32_t at = dt_typed_find_column(self, field.name, self->learnt_count);
+        dt_burn(fuel, dt_type_is_nested(field.type) ? 5000 : 200);
         if (apply_declared_type(self, name, &field) != DT_POLL_READY) return DT_POLL_FAILED;
-        at = is_first ? DT_NO_COLUMN : dt_typed_find_column(known, field.name, at + 1, fuel);
-        dt_burn(fuel, 100);
-        if (at != DT_NO_COLUMN) {
-            poll = unify(self, name, &known->fields[at], &field);
-        } else if (!add_column(self->reader, field.name, field.type, stored_as(&field))) {
-            poll = dt_poll_no_memory(self->reader->source.context);
-        }
+        if (at != DT_NO_COLUMN && unify(self, name, &source->schema.fields[at], &field) != DT_POLL_READY) return DT_POLL_FAILED;
+        if (at == DT_NO_COLUMN && !add_column(self, field.name, field.type, stored_as(&field))) return dt_poll_no_memory(source->context);
     }
-    return poll;
+    self->learnt_count = 0;
+    return DT_POLL_READY;
 }
 
 /* A folder key that some file has as a column is an ordinary column, and no file is skipped by it. */
@@ -96,10 +95,9 @@ static dt_poll add_key_columns(dt_columns *keys, dt_schema *schema, dt_arena *ar
 
 static dt_poll check_declared_names(const dt_typed_source *self) {
     const dt_source *source = &self->reader->source;
-    for (uint32_t i = 0, found = 0; i < self->settings.types.count; i++) {
+    for (uint32_t i = 0; i < self->settings.types.count; i++) {
         dt_suggestion suggestion = {.wrong = self->settings.types.fields[i].name};
-        found = dt_typed_find_column(&source->schema, suggestion.wrong, found + 1, &(dt_fuel){0});
-        if (found != DT_NO_COLUMN) continue;
+        if (dt_name_table_find(&self->names, suggestion.wrong) || dt_columns_find(&self->keys, suggestion.wrong) != DT_NO_COLUMN) continue;
         for (uint32_t c = 0; c < source->schema.count; c++) dt_suggestion_offer(&suggestion, source->schema.fields[c].name);
         dt_poll_fail(source->context, DT_BAD_OPTION, "read: `types` names the column %s, which no file has",
                      dt_quote(suggestion.wrong).text);
@@ -118,14 +116,13 @@ static dt_poll publish(dt_typed_source *self) {
     source->split_count = self->first_splits[self->reader->paths.count];
     source->can_preview = self->files->can_preview && source->repeatable;
     if (!source->repeatable) source->size = 0;
-    self->file_column_count = source->schema.count;
     dt_poll poll = add_key_columns(&self->keys, &source->schema, &self->reader->arena, source->context);
     if (poll == DT_POLL_READY) poll = check_declared_names(self);
     if (poll != DT_POLL_READY || !filename.data) return poll;
     if (dt_schema_find(&source->schema, filename) != DT_NO_COLUMN)
         return dt_fail_filename_taken(source->context, filename);
     self->filename_column = source->schema.count;
-    return add_column(self->reader, filename, DT_TEXT, (dt_slice){0}) ? DT_POLL_READY : dt_poll_no_memory(source->context);
+    return dt_schema_add(&source->schema, &self->reader->arena, (dt_field){filename, DT_TEXT}) ? DT_POLL_READY : dt_poll_no_memory(source->context);
 }
 
 /* ---- What a cluster's task is told ---- */
@@ -135,8 +132,8 @@ static void typed_save_detected_schema(const dt_source *source, dt_string *out) 
     dt_reader_save_files(self->reader, out);
     dt_put_word(out, self->findings);
     dt_put_word(out, source->size);
-    dt_put_word(out, self->file_column_count);
-    for (uint32_t i = 0; i < self->file_column_count; i++) {
+    dt_put_word(out, self->names.count);
+    for (uint32_t i = 0; i < self->names.count; i++) {
         const dt_field *field = &source->schema.fields[i];
         dt_put_slice(out, field->name);
         dt_put_slice(out, dt_type_text(field->type, (char[DT_SPELLING_MAX]){0}));
@@ -161,8 +158,9 @@ static dt_poll load_columns(dt_typed_source *self) {
         dt_slice name = dt_take_slice(in), type_text = dt_take_slice(in);
         dt_type type = DT_NULL;
         dt_status status = dt_slice_is(type_text, "null") ? DT_OK : dt_type_parse(context->memory, type_text, &type, NULL);
-        if (status == DT_NO_MEMORY || !add_column(reader, name, type, dt_take_slice(in))) return dt_poll_no_memory(context);
-        in->failed |= status != DT_OK;
+        if (status == DT_NO_MEMORY) return dt_poll_no_memory(context);
+        in->failed |= status != DT_OK || dt_name_table_find(&self->names, name);
+        if (!in->failed && !add_column(self, name, type, dt_take_slice(in))) return dt_poll_no_memory(context);
     }
     return in->failed ? dt_reader_fail_detected_schema(context) : DT_POLL_READY;
 }
@@ -196,6 +194,7 @@ static dt_poll forget_files(dt_typed_source *self) {
     dt_source *source = &self->reader->source;
     self->state = DT_TYPED_OPENING_FILES;
     self->described_count = 0;
+    dt_name_table_clear(&self->names);
     self->filename_column = DT_NO_COLUMN;
     source->schema = (dt_schema){0};
     source->total = source->size = 0;
@@ -272,6 +271,7 @@ static void typed_skip_files(dt_source *source, const dt_scan_filter *filter) {
 static void typed_free(dt_source *source) {
     dt_typed_source *self = dt_typed_source_of(source);
     for (uint32_t i = 0; i < self->reader->paths.count; i++) self->files->free(self->reader->paths.inputs[i]->state);
+    dt_name_table_clear(&self->names);
     dt_columns_clear(&self->keys);
     dt_reader_free(source);
 }
@@ -282,7 +282,7 @@ bool dt_typed_source_open(dt_reader *reader, const dt_typed_file_class *files) {
                                             .save_detected_schema = typed_save_detected_schema};
     dt_typed_source *self = reader->state = dt_arena_alloc(&reader->arena, 1, sizeof *self);
     if (!self) return false;
-    *self = (dt_typed_source){reader, files};
+    *self = (dt_typed_source){reader, files, .names = {reader->arena.memory}};
     reader->source.methods = &methods;
     reader->source.labels_rows = reader->format->keeps_partitions;
     return true;

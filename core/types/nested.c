@@ -154,10 +154,7 @@ char *dt_element_write(char *out, const dt_value *element) {
         if (element->text.size) memcpy(out, element->text.data, element->text.size);
         return out + element->text.size;
     }
-    uint64_t bits = element->word ^ (element->integer < 0 ? UINT64_MAX : 0);
-    size_t size = element->word ? dt_highest_bit(bits << 1 | 1) / 8 + 1 : 0;
-    dt_store64(out + 1, element->word);
-    return write_count(out, size + 1) + size;
+    return dt_element_write_word(out, element->word);
 }
 
 void dt_element_append(dt_string *bytes, const dt_value *element) {

@@ -61,6 +61,14 @@ static inline size_t dt_element_max(const dt_value *element) {
     return !element->is_null && dt_type_is_view(element->type) ? 5 + element->text.size : 9;
 }
 char *dt_element_write(char *out, const dt_value *element);
+/* The same for a word that is not NULL. */
+static inline char *dt_element_write_word(char *out, uint64_t word) {
+    uint64_t bits = word ^ (0 - (word >> 63));
+    size_t size = word ? dt_highest_bit(bits << 1 | 1) / 8 + 1 : 0;
+    *out = (char)(size + 1);
+    dt_store64(out + 1, word);
+    return out + 1 + size;
+}
 /* Only what stands before `size` bytes to make them an element. */
 char *dt_element_write_size(char *out, size_t size);
 

@@ -3,7 +3,7 @@
 /* Optimise: rows */
 #include "format/parquet/assemble.h"
 
-enum { STEP_FUEL = 15 };
+enum { STEP_FUEL = 10, ELEMENT_BYTES = 9 /* Besides a view's own. */, SHORT_BYTES = 126 /* With a count of one byte. */ };
 
 typedef struct dt_assembly_frame frame;
 
@@ -31,31 +31,46 @@ static DT_ALWAYS_INLINE dt_poll need_entry(dt_assembler *self, dt_leaf *leaf, dt
     return dt_leaf_fill(leaf, leaf->setting->entries, fuel);
 }
 
-static DT_ALWAYS_INLINE dt_poll append(dt_assembler *self, const dt_value *element) {
+static DT_NO_INLINE dt_poll grow(dt_assembler *self, size_t more) {
     dt_string *value = &self->value;
-    size_t most = dt_element_max(element);
-    if (DT_UNLIKELY(value->size + most > self->expected)) {
-        dt_poll poll = dt_parquet_expect(self->context, (uint64_t)value->size + most);
-        if (poll != DT_POLL_READY) return poll;
-        self->expected = value->size + most + DT_MIN(value->size / 8 + 256, self->context->batch_bytes);
-        if (!dt_string_room(value, self->expected - value->size)) return dt_poll_no_memory(self->context);
-    }
-    value->size = (size_t)(dt_element_write(value->data + value->size, element) - value->data);
-    return DT_POLL_READY;
+    dt_poll poll = dt_parquet_expect(self->context, (uint64_t)value->size + more);
+    if (poll != DT_POLL_READY) return poll;
+    self->expected = value->size + more + DT_MIN(value->size / 8 + 256, self->context->batch_bytes);
+    bool has_room = dt_string_room(value, self->expected - value->size + DT_TEXT_SLACK);
+    return has_room ? DT_POLL_READY : dt_poll_no_memory(self->context);
+}
+
+static DT_ALWAYS_INLINE dt_poll need_room(dt_assembler *self, size_t more) {
+    return DT_LIKELY(self->value.size + more <= self->expected) ? DT_POLL_READY : grow(self, more);
+}
+
+/* An element with no bytes: one that is NULL, or else empty. */
+static DT_ALWAYS_INLINE dt_poll append_bare(dt_assembler *self, bool is_null) {
+    dt_poll poll = need_room(self, 1);
+    if (poll == DT_POLL_READY) self->value.data[self->value.size++] = (char)!is_null;
+    return poll;
 }
 
 static DT_ALWAYS_INLINE dt_poll append_entry(dt_assembler *self, dt_leaf *leaf) {
     const dt_vector *vector = leaf->piece.vector;
     uint32_t slot = (uint32_t)leaf->piece.at;
-    dt_value element = {vector->type, .is_null = !dt_vector_has_value(vector, slot)};
-    if (dt_type_is_view(vector->type)) {
-        element.text = dt_text_slice(&vector->texts[slot]);
+    bool is_view = dt_type_is_view(vector->type);
+    dt_slice text = is_view ? dt_text_slice(&vector->texts[slot]) : (dt_slice){0};
+    dt_poll poll = need_room(self, text.size + ELEMENT_BYTES);
+    if (poll != DT_POLL_READY) return poll;
+    char *out = self->value.data + self->value.size;
+    if (!dt_vector_has_value(vector, slot)) {
+        *out++ = 0;
+    } else if (is_view) {
+        out = dt_element_write_size(out, text.size);
+        dt_text_copy_bytes(out, text.data, text.size);
+        out += text.size;
     } else {
-        element.word = vector->words[slot];
+        out = dt_element_write_word(out, vector->words[slot]);
     }
-    dt_poll poll = append(self, &element);
-    leaf->piece.at += poll == DT_POLL_READY;
-    return poll;
+    self->value.size = (size_t)(out - self->value.data);
+    leaf->piece.at++;
+    return DT_POLL_READY;
 }
 
 static dt_poll finish_row(dt_assembler *self, bool is_null, dt_fuel *fuel) {
@@ -75,49 +90,67 @@ static dt_poll finish_row(dt_assembler *self, bool is_null, dt_fuel *fuel) {
 }
 
 /* Adds a node that has nothing inside, or else starts a frame for it. After a pause nothing has changed. */
-static dt_poll enter(dt_assembler *self, const dt_schema_node *node, dt_fuel *fuel) {
+static DT_ALWAYS_INLINE dt_poll enter(dt_assembler *self, const dt_schema_node *node, dt_fuel *fuel) {
     dt_leaf *leaf = self->leaves + self->read_before[node->first_leaf], *end = self->leaves + self->read_before[node->end_leaf];
-    if (leaf == end) return append(self, &(dt_value){.is_null = true});
+    if (leaf == end) return append_bare(self, true);
     dt_poll poll = need_entry(self, leaf, fuel);
     if (poll != DT_POLL_READY) return poll;
     if (node->size == 1) return append_entry(self, leaf);
     unsigned definition = leaf->max_definition ? leaf->definitions[leaf->piece.at] : 0;
     if (definition >= node->definition + (unsigned)(dt_type_id(node->type) != DT_STRUCT)) {
-        self->frames[self->depth++] = (frame){node, node + 1, self->value.size};
-        return DT_POLL_READY;
+        if (self->depth) poll = append_bare(self, false); /* Its count, for now. */
+        if (poll == DT_POLL_READY) self->frames[self->depth++] = (frame){node, node + 1, node + node->size, leaf, self->value.size};
+        return poll;
     }
     bool is_null = definition < node->definition;
-    poll = self->depth ? append(self, &(dt_value){DT_BYTES, is_null}) : finish_row(self, is_null, fuel);
+    poll = self->depth ? append_bare(self, is_null) : finish_row(self, is_null, fuel);
     dt_burn(fuel, 2 * (uint64_t)(end - leaf));
     for (; poll == DT_POLL_READY && leaf < end; leaf++) leaf->piece.at++;
     return poll;
 }
 
-/* After the last child of the top frame: goes round again if the list goes on, and otherwise ends the frame. */
-static dt_poll repeat_or_leave(dt_assembler *self, frame *top, dt_fuel *fuel) {
-    const dt_schema_node *node = top->node;
-    if (dt_type_id(node->type) != DT_STRUCT) {
-        dt_leaf *leaf = self->leaves + self->read_before[node->first_leaf];
-        dt_poll poll = need_entry(self, leaf, fuel);
-        if (poll != DT_POLL_READY && poll != DT_POLL_DONE) return poll;
-        if (poll == DT_POLL_READY && leaf->repetitions[leaf->piece.at] == node->repetition) {
-            top->child = node + 1;
-            return DT_POLL_READY;
-        }
-    }
+/* A long element needs more than the one byte that it has for its count. */
+static dt_poll leave(dt_assembler *self, size_t start, dt_fuel *fuel) {
     if (--self->depth == 0) return finish_row(self, false, fuel);
-    dt_element_enclose(&self->value, top->start);
-    dt_burn(fuel, (self->value.size - top->start) / 8);
-    return self->value.failed ? dt_poll_no_memory(self->context) : DT_POLL_READY;
+    dt_string *value = &self->value;
+    size_t size = value->size - start;
+    if (size <= SHORT_BYTES) {
+        dt_element_write_size(value->data + start - 1, size);
+        return DT_POLL_READY;
+    }
+    memmove(value->data + start - 1, value->data + start, size);
+    value->size--;
+    dt_element_enclose(value, start - 1);
+    dt_burn(fuel, size / 4);
+    return value->failed ? dt_poll_no_memory(self->context) : DT_POLL_READY;
 }
 
-static dt_poll step(dt_assembler *self, dt_fuel *fuel) {
-    if (!self->depth) return enter(self, self->root, fuel);
-    frame *top = &self->frames[self->depth - 1];
-    if (top->child == top->node + top->node->size) return repeat_or_leave(self, top, fuel);
-    dt_poll poll = enter(self, top->child, fuel);
-    if (poll == DT_POLL_READY) top->child += top->child->size;
-    return poll;
+/* Adds the children of the top frame, and again for as long as its list goes on, until one of them has a frame. */
+static dt_poll fill_frame(dt_assembler *self, dt_fuel *fuel) {
+    const uint32_t depth = self->depth;
+    frame *top = &self->frames[depth - 1];
+    const dt_schema_node *node = top->node;
+    dt_leaf *first = top->first_leaf;
+    bool is_of_leaf = dt_type_id(node->type) == DT_LIST && node->size == 2;
+    for (;;) {
+        while (top->child < top->end) {
+            dt_poll poll = enter(self, top->child, fuel);
+            if (poll != DT_POLL_READY) return poll;
+            dt_burn(fuel, STEP_FUEL);
+            top->child += top->child->size;
+            if (self->depth > depth) return DT_POLL_READY;
+        }
+        if (dt_type_id(node->type) == DT_STRUCT) return leave(self, top->start, fuel);
+        for (;;) {
+            dt_poll poll = dt_fuel_remains(fuel) ? need_entry(self, first, fuel) : DT_POLL_YIELD;
+            if (poll != DT_POLL_READY && poll != DT_POLL_DONE) return poll;
+            if (poll == DT_POLL_DONE || first->repetitions[first->piece.at] != node->repetition) return leave(self, top->start, fuel);
+            if (!is_of_leaf) break;
+            if ((poll = append_entry(self, first)) != DT_POLL_READY) return poll;
+            dt_burn(fuel, STEP_FUEL);
+        }
+        top->child = node + 1;
+    }
 }
 
 dt_poll dt_assembler_fill(dt_assembler *self, uint32_t wanted, dt_fuel *fuel) {
@@ -131,7 +164,7 @@ dt_poll dt_assembler_fill(dt_assembler *self, uint32_t wanted, dt_fuel *fuel) {
         if (!self->vector) return dt_poll_no_memory(self->context);
     }
     while (self->count < self->vector->capacity && self->bytes < self->enough) {
-        dt_poll poll = dt_fuel_remains(fuel) ? step(self, fuel) : DT_POLL_YIELD;
+        dt_poll poll = !dt_fuel_remains(fuel) ? DT_POLL_YIELD : self->depth ? fill_frame(self, fuel) : enter(self, self->root, fuel);
         if (poll != DT_POLL_READY) return poll;
         dt_burn(fuel, STEP_FUEL);
     }

@@ -21,8 +21,9 @@ typedef struct dt_assembler {
     size_t expected; /* How large that may grow before the budget is asked. */
     uint32_t depth;
     struct dt_assembly_frame {
-        const dt_schema_node *node, *child; /* The child is the next to add, or the node after the last. */
-        size_t start;                       /* In `value`. */
+        const dt_schema_node *node, *child, *end; /* The child is the next to add. */
+        dt_leaf *first_leaf;
+        size_t start; /* Of its elements, in `value`. */
     } frames[];
 } dt_assembler;
 
