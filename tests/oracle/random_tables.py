@@ -64,6 +64,7 @@ LEAVES += [
     (pa.timestamp("ns"), integers(-(2**62), 2**62)),
     (pa.time32("ms"), integers(0, 86_399_999)),
     (pa.time64("us"), integers(0, 86_399_999_999)),
+    (pa.time64("ns"), lambda dice: 1000 * dice.randrange(86_400_000_000)),
 ]
 EXTENSIONS = [
     (pa.uuid(), lambda dice: uuid.UUID(int=dice.getrandbits(128)).bytes),
@@ -105,8 +106,7 @@ def random_type(dice, leaves, depth):
 
 
 def random_column(dice, arrow, draw, rows):
-    storage = getattr(arrow, "storage_type", arrow)
-    return pa.array([draw(dice) for _ in range(rows)], storage).cast(arrow)
+    return pa.array([draw(dice) for _ in range(rows)], arrow)
 
 
 def random_table(dice, rows, columns, leaves=LEAVES, depth=3):
