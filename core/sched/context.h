@@ -79,7 +79,8 @@ struct dt_context {
     uint64_t spilled_bytes;
     dt_repairs repairs;
     dt_skipping skipping;
-    size_t page_bytes; /* What its scans hold of Parquet's pages and dictionaries. */
+    uint32_t page_scans; /* Its open scans of Parquet, */
+    size_t page_bytes;   /* and what they hold of pages and dictionaries. */
 };
 
 /* For what outlives the job: the engine's part and the settings, with no pointer into the job. */

@@ -49,6 +49,11 @@ class StandIn(ClusterCases, Case):
             placed = dt.from_(pyarrow.table({"j": spellings})).repartition(997, key).select("partition_id()")
             self.assertEqual(placed.distinct().count(), 1)
 
+    def test_parquet_is_divided_by_row_groups(self):
+        self.trips.with_("[id, zone] as pair").write(self.folder / "trips", format="parquet", partition_by="city", row_group_rows=500)
+        rows = dt.read(self.folder / "trips").filter("id > 3000 and city <> 'Rome'")
+        self.assert_same(rows.sort("id"), in_order=True, map_tasks=12)
+
     def test_each_type_is_a_key_across_tasks(self):
         given = random_table(random.Random(2), 60, width=30, depth=2)[0]
         for part in range(2):

@@ -2,7 +2,7 @@
 /* Optimise: kernel */
 #include "format/parquet/dictionary.h"
 
-#define EXPANDED_AT_ONCE (60 * DT_KIB)
+#define EXPANDED_AT_ONCE (32 * DT_KIB)
 
 typedef struct dt_dictionary_load {
     enum { READING_HEADER, READING_BODY, CHOOSING, DECODING, FINDING_ENTRIES, EXPANDING } state;

@@ -52,6 +52,7 @@ void dt_groups_free(dt_groups *self) {
     for (uint32_t i = 0; self->leaves && i < self->leaf_count; i++) {
         if (self->leaves[i].setting) dt_leaf_clear(&self->leaves[i]);
     }
+    self->context->page_scans--;
     dt_skipper_clear(&self->skipper);
     dt_pages_clear(&self->setting.pages);
     void *blocks[] = {self->columns, self->read_before, self->leaves, self->notes, self->skipper.columns, self->places, self};
@@ -167,14 +168,13 @@ static dt_poll start_skipper(dt_groups *self, dt_fuel *fuel) {
     return DT_POLL_READY;
 }
 
-/* Windows have a sixteenth of the budget between them, and the places of ranges a sixty-fourth. */
+/* The places of ranges have a sixty-fourth of the budget. */
 static dt_poll make_columns(dt_groups *self, dt_fuel *fuel) {
     for (; self->next < self->request->spec.column_count; self->next++) {
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
         if (self->columns[self->next].node && make_column(self, self->next, fuel) != DT_POLL_READY) return DT_POLL_FAILED;
     }
     size_t each = DT_SCALED(dt_memory_limit(self->context->memory)) / DT_MAX(self->leaf_count, 1);
-    self->setting.window = dt_clamp(each / 24, DT_SCALED(SMALLEST_WINDOW), DT_SCALED(60 * DT_KIB));
     self->setting.entries = (uint32_t)dt_clamp(self->context->batch_bytes / DT_MAX(self->slot_bytes, 1), FEWEST_ENTRIES, DT_MAX_BATCH_ROWS);
     self->setting.prefetch = (uint32_t)dt_clamp(32 * DT_MIB / DT_MAX(self->leaf_count, 1), 16 * DT_KIB, 2 * DT_MIB);
     self->skipper.most_ranges = (uint32_t)dt_clamp(each / 64 / sizeof(dt_range_place), 1, 4096);
@@ -192,6 +192,7 @@ dt_groups *dt_groups_new(dt_typed_file *file, const dt_parquet_schema *schema, d
                         .skipper = {&self->setting.pages, footer, request->spec.filter, .ranges = {memory}, .arena = {memory},
                                     .page_statistics = {memory}, .kept = {memory}},
                         .setting = {{context, footer->cursor.store, footer->range.offset}}};
+    context->page_scans++;
     dt_footer_start(footer, footer->cursor.store, footer->range);
     if (choose_leaves(self)) return self;
     dt_groups_free(self);
@@ -421,6 +422,9 @@ static dt_poll read_batch(dt_groups *self, dt_fuel *fuel, dt_batch **out) {
 }
 
 dt_poll dt_groups_next(dt_groups *self, dt_fuel *fuel, dt_batch **out) {
+    /* A leaf has a window and a half, and those of all scans have a sixteenth of the budget. */
+    size_t each = dt_memory_limit(self->context->memory) / self->context->page_scans / DT_MAX(self->leaf_count, 1);
+    self->setting.window = DT_SCALED(dt_clamp(each / 24, SMALLEST_WINDOW, 60 * DT_KIB));
     dt_poll poll = DT_POLL_READY;
     while (poll == DT_POLL_READY) {
         switch (self->state) {

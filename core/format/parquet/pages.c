@@ -5,7 +5,7 @@
 
 /* Most headers are far shorter. What is read beyond one is the start of its body. */
 #define HEADER_WINDOW 512
-#define PIECE_BYTES (60 * DT_KIB)
+#define PIECE_BYTES (32 * DT_KIB)
 
 enum { DATA_HEADER = 5, DICTIONARY_HEADER = 7, V2_HEADER = 8 };
 
