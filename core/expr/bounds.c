@@ -19,8 +19,12 @@ typedef struct walk {
 static dt_bounds bounds_of(const walk *w, const dt_expr *expr);
 
 static dt_bounds truths(bool may_be_false, bool may_be_true, bool has_no_null) {
-    return (dt_bounds){has_no_null, .has_only_nulls = !may_be_false && !may_be_true, .has_no_nan = true, true,
-                       {DT_BOOL, .word = !may_be_false}, {DT_BOOL, .word = may_be_true}};
+    return (dt_bounds){has_no_null,
+                       .has_only_nulls = !may_be_false && !may_be_true,
+                       .has_no_nan = true,
+                       true,
+                       {DT_BOOL, .word = !may_be_false},
+                       {DT_BOOL, .word = may_be_true}};
 }
 
 static bool may_be(dt_bounds bounds, bool truth) {
@@ -85,9 +89,11 @@ static bool may_be_like(dt_bounds text, dt_slice pattern) {
 static bool keeps_order(const dt_expr *call) {
     dt_type from = call->operands[call->operand_count - 1]->type, to = call->type;
     if (dt_call_is_named(call, "cast"))
-        return (dt_type_is_number(from) && dt_type_is_number(to)) || (dt_type_is_datetime(from) && dt_type_is_datetime(to));
+        return (dt_type_is_number(from) && dt_type_is_number(to)) ||
+               (dt_type_is_datetime(from) && dt_type_is_datetime(to));
     bool has_constant = call->operand_count == 2 && call->operands[0]->kind == DT_EXPR_CONSTANT;
-    return dt_type_is_datetime(from) && (dt_call_is_named(call, "year") || (has_constant && dt_call_is_named(call, "date_trunc")));
+    return dt_type_is_datetime(from) &&
+           (dt_call_is_named(call, "year") || (has_constant && dt_call_is_named(call, "date_trunc")));
 }
 
 static dt_bounds bounds_of_call(const walk *w, const dt_expr *call) {
@@ -99,12 +105,14 @@ static dt_bounds bounds_of_call(const walk *w, const dt_expr *call) {
     if (dt_call_is_named(call, "not")) return truths(may_be(a, true), may_be(a, false), a.has_no_null);
     if (!a.has_range || !b.has_range) return (dt_bounds){0};
     if (is_comparison(call)) return compare(w, call, a, b);
-    if (dt_call_is_named(call, "in")) return truths(true, dt_value_set_may_meet(call->prepared, a.low, a.high, w->fuel), false);
+    if (dt_call_is_named(call, "in"))
+        return truths(true, dt_value_set_may_meet(call->prepared, a.low, a.high, w->fuel), false);
     if (dt_call_is_named(call, "like") && call->operands[1]->kind == DT_EXPR_CONSTANT)
         return truths(true, may_be_like(a, b.low.text), a.has_no_null);
     dt_bounds result = {.has_no_null = a.has_no_null && b.has_no_null, .has_no_nan = true, .has_range = true};
     dt_value lows[DT_MAX_OPERANDS] = {a.low, b.low}, highs[DT_MAX_OPERANDS] = {a.high, b.high};
-    bool is_known = b.has_no_nan && keeps_order(call) && apply(w, call, lows, &result.low) && apply(w, call, highs, &result.high);
+    bool is_known =
+        b.has_no_nan && keeps_order(call) && apply(w, call, lows, &result.low) && apply(w, call, highs, &result.high);
     return is_known ? result : (dt_bounds){0};
 }
 
@@ -126,7 +134,8 @@ static dt_bounds bounds_of(const walk *w, const dt_expr *expr) {
     switch ((dt_expr_kind)expr->kind) {
     case DT_EXPR_CONSTANT: {
         dt_value value = expr->value;
-        return (dt_bounds){!value.is_null, value.is_null, value.type != DT_FLOAT64 || !isnan(value.real), true, value, value};
+        return (dt_bounds){!value.is_null, value.is_null, value.type != DT_FLOAT64 || !isnan(value.real),
+                           true,           value,         value};
     }
     case DT_EXPR_COLUMN:
         bounds = w->find(w->state, expr->column_id);
@@ -146,5 +155,6 @@ static dt_bounds bounds_of(const walk *w, const dt_expr *expr) {
 }
 
 bool dt_expr_may_hold(const dt_expr *condition, dt_bounds_finder *find, void *state, dt_memory *memory, dt_fuel *fuel) {
-    return condition->size > DT_MAX_BOUNDED_NODES || may_be(bounds_of(&(walk){find, state, memory, fuel}, condition), true);
+    return condition->size > DT_MAX_BOUNDED_NODES ||
+           may_be(bounds_of(&(walk){find, state, memory, fuel}, condition), true);
 }

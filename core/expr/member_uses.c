@@ -34,7 +34,8 @@ static dt_member_use *follow(const walk *w, const dt_expr *expr) {
     const dt_expr *subject = expr->operand_count ? expr->operands[0] : NULL;
     bool is_on_nested = expr->kind == DT_EXPR_CALL && subject && dt_type_is_nested(subject->type);
     bool is_step = is_on_nested && dt_call_is_named(expr, "[]");
-    bool looks_inside = is_step || (is_on_nested && (dt_call_is_named(expr, "is null") || dt_call_is_named(expr, "len")));
+    bool looks_inside =
+        is_step || (is_on_nested && (dt_call_is_named(expr, "is null") || dt_call_is_named(expr, "len")));
     for (uint32_t i = looks_inside; i < expr->operand_count; i++) use_whole(w, expr->operands[i]);
     dt_member_use *members = looks_inside ? members_of(w, subject) : NULL;
     if (!members || !is_step) return NULL;

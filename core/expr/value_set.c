@@ -172,7 +172,9 @@ bool dt_value_set_may_meet(const dt_value_set *set, dt_value low, dt_value high,
         dt_value constant = {.word = set->words[i]};
         bool is_outside = set->type == DT_FLOAT64 ? constant.real < low.real || constant.real > high.real
                                                   : constant.integer < low.integer || constant.integer > high.integer;
-        if (set->sizes) is_outside = dt_slice_compare(text_at(set, i), low.text) < 0 || dt_slice_compare(text_at(set, i), high.text) > 0;
+        if (set->sizes)
+            is_outside =
+                dt_slice_compare(text_at(set, i), low.text) < 0 || dt_slice_compare(text_at(set, i), high.text) > 0;
         if (!is_outside) return true;
     }
     return false;

@@ -32,8 +32,8 @@ static const dt_format formats[] = {
      dt_dvt_sink_new, .has_index = true, .keeps_partitions = true},
     /* A CSV file may start with PAR1 too. In Parquet, a struct follows whose first field is an integer. */
     {"parquet", NULL, WORDS(".parquet", ".parq", ".pq"), DT_PARQUET_MAGIC "\x15",
-     .options = {WORDS("types", "timezone"), WORDS("row_group_rows", "deltas")}, dt_parquet_source_open, dt_parquet_sink_new,
-     dt_parquet_sink_check, .has_index = true},
+     .options = {WORDS("types", "timezone"), WORDS("row_group_rows", "deltas")}, dt_parquet_source_open,
+     dt_parquet_sink_new, dt_parquet_sink_check, .has_index = true},
 };
 
 static const dt_option_rule read_rules[] = {

@@ -13,7 +13,7 @@ typedef struct typed_scan {
     dt_typed_file *file;
     dt_typed_request request; /* For that file, once it is open. */
     bool has_request;
-    uint64_t reported;        /* How much of that file counts as done. */
+    uint64_t reported; /* How much of that file counts as done. */
     dt_batch *rest;
     uint32_t finished_count; /* Of its columns. */
     uint32_t positions[];    /* In that file, of each of the scan's columns, or DT_NO_COLUMN. */
@@ -48,7 +48,8 @@ static void make_request(typed_scan *scan, dt_fuel *fuel) {
 static dt_poll convert(typed_scan *scan, const dt_field *field, dt_vector **column, dt_fuel *fuel) {
     dt_context *context = scan->op.context;
     uint32_t count = scan->rest->row_count;
-    unsigned allowed = dt_typed_declared_type(scan->source->reader, field->name) ? DT_MAY_ROUND | DT_MAY_DROP_FIELDS : 0;
+    unsigned allowed =
+        dt_typed_declared_type(scan->source->reader, field->name) ? DT_MAY_ROUND | DT_MAY_DROP_FIELDS : 0;
     dt_vector *from = dt_vector_gather(*column, NULL, count), *to = dt_vector_new(context->memory, field->type, count);
     dt_string room = {.memory = context->memory};
     dt_status status = from && to ? DT_OK : dt_fail_memory(context->memory, context->error);
@@ -56,14 +57,16 @@ static dt_poll convert(typed_scan *scan, const dt_field *field, dt_vector **colu
         dt_value value = dt_vector_value(from, row), converted;
         dt_burn(fuel, 50 + (dt_type_is_view(value.type) ? 8 * value.text.size : 0));
         status = dt_value_convert(&value, field->type, allowed, &room, &converted, context->error);
-        if (status == DT_OK && !dt_vector_set_value(to, row, &converted)) status = dt_fail_memory(context->memory, context->error);
+        if (status == DT_OK && !dt_vector_set_value(to, row, &converted))
+            status = dt_fail_memory(context->memory, context->error);
     }
     dt_string_clear(&room);
     dt_vector_release(from);
     dt_vector_release(*column);
     *column = to;
     if (status == DT_BAD_DATA) {
-        dt_error_prepend(context->error, "%s: column %s: ", dt_origin_name(&input_of(scan)->origin), dt_quote(field->name).text);
+        dt_error_prepend(context->error, "%s: column %s: ", dt_origin_name(&input_of(scan)->origin),
+                         dt_quote(field->name).text);
         dt_error_append(context->error, "; in `types`, give the column a type that holds all of its values");
     }
     return status == DT_OK ? DT_POLL_READY : DT_POLL_FAILED;
@@ -77,7 +80,8 @@ static dt_vector *stand_in(const typed_scan *scan, uint32_t position) {
     dt_vector *vector = NULL;
     if (position == self->filename_column) {
         vector = dt_vector_new_constant(memory, DT_TEXT);
-        if (vector && dt_vector_set_text(vector, 0, dt_slice_of(dt_origin_name(&input_of(scan)->origin)))) return vector;
+        if (vector && dt_vector_set_text(vector, 0, dt_slice_of(dt_origin_name(&input_of(scan)->origin))))
+            return vector;
         dt_vector_release(vector);
         return NULL;
     }
@@ -140,7 +144,8 @@ static dt_poll read_file(typed_scan *scan, dt_input *input, dt_fuel *fuel) {
     if (poll != DT_POLL_READY) return poll;
     if (!scan->has_request) make_request(scan, fuel);
     poll = files->next(scan->file, &scan->request, fuel, &scan->rest);
-    if (poll == DT_POLL_FAILED && scan->op.context->error->code == DT_TYPES_CHANGED) scan->source->state = DT_TYPED_FORGETTING;
+    if (poll == DT_POLL_FAILED && scan->op.context->error->code == DT_TYPES_CHANGED)
+        scan->source->state = DT_TYPED_FORGETTING;
     report(scan, poll == DT_POLL_DONE);
     dt_typed_expect_rows_of(scan->op.context, scan->file->widest_row);
     scan->finished_count = 0;
@@ -156,7 +161,7 @@ static dt_poll scan_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
         dt_burn(fuel, 50);
         dt_input *input = input_of(scan);
         dt_poll poll = input->is_skipped ? DT_POLL_DONE : read_file(scan, input, fuel);
-        if (poll == DT_POLL_READY) break;
+        if (poll == DT_POLL_READY) continue;
         if (poll != DT_POLL_DONE) return poll;
         close_file(scan);
         scan->file_number++;
@@ -183,7 +188,8 @@ dt_operator *dt_typed_scan_new(dt_source *source, const dt_scan_spec *spec) {
     scan->spec = *spec;
     scan->rows_wanted = dt_rows_wanted(spec);
     for (uint32_t count = scan->source->reader->paths.count; count > 1; count -= count / 2) {
-        if (scan->source->first_splits[scan->file_number + count / 2] <= spec->first_split) scan->file_number += count / 2;
+        if (scan->source->first_splits[scan->file_number + count / 2] <= spec->first_split)
+            scan->file_number += count / 2;
     }
     return &scan->op;
 }

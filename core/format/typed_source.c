@@ -34,13 +34,16 @@ static bool add_column(dt_typed_source *self, dt_slice name, dt_type type, dt_sl
     dt_field field = {dt_arena_copy(&reader->arena, name), type};
     if (stored_as.size) {
         field.inference = dt_arena_alloc(&reader->arena, 1, sizeof *field.inference);
-        if (!field.inference || !(field.inference->stored_as = dt_arena_copy(&reader->arena, stored_as)).data) return false;
+        if (!field.inference || !(field.inference->stored_as = dt_arena_copy(&reader->arena, stored_as)).data)
+            return false;
     }
     if (!field.name.data || !dt_name_table_add(&self->names, field.name, reader->source.schema.count)) return false;
     return dt_schema_add(&reader->source.schema, &reader->arena, field);
 }
 
-static dt_slice stored_as(const dt_field *field) { return field->inference ? field->inference->stored_as : (dt_slice){0}; }
+static dt_slice stored_as(const dt_field *field) {
+    return field->inference ? field->inference->stored_as : (dt_slice){0};
+}
 
 /* `decimal` alone leaves the digits to the file. */
 static dt_poll apply_declared_type(dt_typed_source *self, const char *name, dt_field *field) {
@@ -50,7 +53,8 @@ static dt_poll apply_declared_type(dt_typed_source *self, const char *name, dt_f
                             "%s: column %s is %s; in `types`, give its digits, as in decimal(18,2)", name,
                             dt_quote(field->name).text, dt_spell_type(field->type).text);
     }
-    if (declared == DT_ANY_DECIMAL) declared = dt_decimal_type(dt_decimal_precision(field->type), dt_decimal_scale(field->type));
+    if (declared == DT_ANY_DECIMAL)
+        declared = dt_decimal_type(dt_decimal_precision(field->type), dt_decimal_scale(field->type));
     if (declared && declared != field->type) *field = (dt_field){field->name, declared};
     return DT_POLL_READY;
 }
@@ -61,8 +65,9 @@ static dt_poll unify(dt_typed_source *self, const char *name, dt_field *known, c
     if (!dt_slice_equals(stored_as(known), stored_as(field))) known->inference = NULL;
     dt_status status = dt_type_unify(before, field->type, &known->type, context->error);
     if (status != DT_BAD_DATA) return status == DT_OK ? DT_POLL_READY : DT_POLL_FAILED;
-    return dt_poll_fail(context, DT_BAD_DATA, "%s: column %s is %s, and %s in the files before it; give it one type in `types`",
-                        name, dt_quote(field->name).text, dt_spell_type(field->type).text, dt_spell_type(before).text);
+    return dt_poll_fail(context, DT_BAD_DATA,
+                        "%s: column %s is %s, and %s in the files before it; give it one type in `types`", name,
+                        dt_quote(field->name).text, dt_spell_type(field->type).text, dt_spell_type(before).text);
 }
 
 static dt_poll learn_columns(dt_typed_source *self, const char *name, const dt_schema *columns, dt_fuel *fuel) {
@@ -73,8 +78,10 @@ static dt_poll learn_columns(dt_typed_source *self, const char *name, const dt_s
         uint32_t at = dt_typed_find_column(self, field.name, self->learnt_count);
         dt_burn(fuel, dt_type_is_nested(field.type) ? 5000 : 200);
         if (apply_declared_type(self, name, &field) != DT_POLL_READY) return DT_POLL_FAILED;
-        if (at != DT_NO_COLUMN && unify(self, name, &source->schema.fields[at], &field) != DT_POLL_READY) return DT_POLL_FAILED;
-        if (at == DT_NO_COLUMN && !add_column(self, field.name, field.type, stored_as(&field))) return dt_poll_no_memory(source->context);
+        if (at != DT_NO_COLUMN && unify(self, name, &source->schema.fields[at], &field) != DT_POLL_READY)
+            return DT_POLL_FAILED;
+        if (at == DT_NO_COLUMN && !add_column(self, field.name, field.type, stored_as(&field)))
+            return dt_poll_no_memory(source->context);
     }
     self->learnt_count = 0;
     return DT_POLL_READY;
@@ -97,8 +104,11 @@ static dt_poll check_declared_names(const dt_typed_source *self) {
     const dt_source *source = &self->reader->source;
     for (uint32_t i = 0; i < self->settings.types.count; i++) {
         dt_suggestion suggestion = {.wrong = self->settings.types.fields[i].name};
-        if (dt_name_table_find(&self->names, suggestion.wrong) || dt_columns_find(&self->keys, suggestion.wrong) != DT_NO_COLUMN) continue;
-        for (uint32_t c = 0; c < source->schema.count; c++) dt_suggestion_offer(&suggestion, source->schema.fields[c].name);
+        if (dt_name_table_find(&self->names, suggestion.wrong) ||
+            dt_columns_find(&self->keys, suggestion.wrong) != DT_NO_COLUMN)
+            continue;
+        for (uint32_t c = 0; c < source->schema.count; c++)
+            dt_suggestion_offer(&suggestion, source->schema.fields[c].name);
         dt_poll_fail(source->context, DT_BAD_OPTION, "read: `types` names the column %s, which no file has",
                      dt_quote(suggestion.wrong).text);
         dt_suggestion_append(&suggestion, source->context->error);
@@ -122,7 +132,9 @@ static dt_poll publish(dt_typed_source *self) {
     if (dt_schema_find(&source->schema, filename) != DT_NO_COLUMN)
         return dt_fail_filename_taken(source->context, filename);
     self->filename_column = source->schema.count;
-    return dt_schema_add(&source->schema, &self->reader->arena, (dt_field){filename, DT_TEXT}) ? DT_POLL_READY : dt_poll_no_memory(source->context);
+    return dt_schema_add(&source->schema, &self->reader->arena, (dt_field){filename, DT_TEXT})
+               ? DT_POLL_READY
+               : dt_poll_no_memory(source->context);
 }
 
 /* ---- What a cluster's task is told ---- */
@@ -157,7 +169,8 @@ static dt_poll load_columns(dt_typed_source *self) {
     for (uint64_t left = dt_take_word(in, UINT32_MAX); left && !in->failed; left--) {
         dt_slice name = dt_take_slice(in), type_text = dt_take_slice(in);
         dt_type type = DT_NULL;
-        dt_status status = dt_slice_is(type_text, "null") ? DT_OK : dt_type_parse(context->memory, type_text, &type, NULL);
+        dt_status status =
+            dt_slice_is(type_text, "null") ? DT_OK : dt_type_parse(context->memory, type_text, &type, NULL);
         if (status == DT_NO_MEMORY) return dt_poll_no_memory(context);
         in->failed |= status != DT_OK || dt_name_table_find(&self->names, name);
         if (!in->failed && !add_column(self, name, type, dt_take_slice(in))) return dt_poll_no_memory(context);
@@ -186,7 +199,8 @@ static dt_poll start(dt_typed_source *self) {
     self->state = DT_TYPED_FORGETTING;
     self->first_splits = dt_arena_alloc(&reader->arena, reader->paths.count + 1, sizeof *self->first_splits);
     if (!self->first_splits) return dt_poll_no_memory(context);
-    dt_status status = dt_read_settings_decode(&self->settings, DT_FORMAT_UNKNOWN, reader->arguments, &reader->arena, context);
+    dt_status status =
+        dt_read_settings_decode(&self->settings, DT_FORMAT_UNKNOWN, reader->arguments, &reader->arena, context);
     return status == DT_OK ? DT_POLL_READY : DT_POLL_FAILED;
 }
 
@@ -199,7 +213,8 @@ static dt_poll forget_files(dt_typed_source *self) {
     source->schema = (dt_schema){0};
     source->total = source->size = 0;
     dt_columns_clear(&self->keys);
-    if (!dt_columns_init(&self->keys, source->context->memory, &self->settings)) return dt_poll_no_memory(source->context);
+    if (!dt_columns_init(&self->keys, source->context->memory, &self->settings))
+        return dt_poll_no_memory(source->context);
     return source->detected_schema.size ? load_columns(self) : DT_POLL_READY;
 }
 
@@ -227,7 +242,8 @@ static dt_poll describe_next_file(dt_typed_source *self, dt_fuel *fuel) {
     dt_input *input = self->reader->paths.inputs[self->described_count];
     uint32_t split_count = 0, *splits = self->first_splits + self->described_count;
     dt_burn(fuel, 500);
-    dt_poll poll = source->detected_schema.size ? load_file(self, input, &split_count) : open_file(self, input, &split_count, fuel);
+    dt_poll poll = source->detected_schema.size ? load_file(self, input, &split_count)
+                                                : open_file(self, input, &split_count, fuel);
     if (poll == DT_POLL_READY) poll = dt_learn_folder_keys(&self->keys, input, source->context);
     if (poll != DT_POLL_READY) return poll;
     splits[1] = splits[0] + (split_count && split_count <= INT32_MAX - DT_MIN(splits[0], INT32_MAX) ? split_count : 1);
@@ -256,7 +272,7 @@ static void typed_explain(const dt_source *source, dt_string *text) {
     if (self->files->explain) self->files->explain(self->reader, text);
     if (groups.skipped_row_groups || groups.skipped_pages) {
         dt_string_format(text, ", skipping %llu of %llu row groups", (unsigned long long)groups.skipped_row_groups,
-                         (unsigned long long)(groups.skipped_row_groups + groups.read_row_groups));
+                         (unsigned long long)groups.skipped_row_groups + groups.read_row_groups);
         if (groups.skipped_pages) dt_string_format(text, " and %llu pages", (unsigned long long)groups.skipped_pages);
         dt_string_append_text(text, " by their statistics");
     }
@@ -277,7 +293,10 @@ static void typed_free(dt_source *source) {
 }
 
 bool dt_typed_source_open(dt_reader *reader, const dt_typed_file_class *files) {
-    static const dt_source_class methods = {typed_describe, dt_typed_scan_new, typed_explain, typed_free,
+    static const dt_source_class methods = {typed_describe,
+                                            dt_typed_scan_new,
+                                            typed_explain,
+                                            typed_free,
                                             .skip_files = typed_skip_files,
                                             .save_detected_schema = typed_save_detected_schema};
     dt_typed_source *self = reader->state = dt_arena_alloc(&reader->arena, 1, sizeof *self);

@@ -1,6 +1,6 @@
 /* typed_source.h: the source for a format whose files declare their columns. The format reads one file; this matches
- * the files' columns by name, converts those whose types differ, adds the folder keys and `filename`, skips files by the
- * filter, and stops at the limit. */
+ * the files' columns by name, converts those whose types differ, adds the folder keys and `filename`, skips files by
+ * the filter, and stops at the limit. */
 #ifndef DT_FORMAT_TYPED_SOURCE_H
 #define DT_FORMAT_TYPED_SOURCE_H
 

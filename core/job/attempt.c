@@ -103,7 +103,8 @@ static dt_poll planning_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
     (void)out;
     dt_job *job = ((planning *)op)->job;
     dt_plan *plan = job->planning;
-    dt_status status = plan->is_made ? DT_OK : dt_plan_make(plan, plan->inner_root ? plan->inner_root : job->dataset, fuel);
+    dt_status status =
+        plan->is_made ? DT_OK : dt_plan_make(plan, plan->inner_root ? plan->inner_root : job->dataset, fuel);
     if (status != DT_OK) return status == DT_AGAIN ? DT_POLL_YIELD : DT_POLL_FAILED;
     bool is_only_explained = job->action == DT_ACTION_DESCRIBE && !plan->inner_root && !dt_job_is_for_cluster(job);
     return is_only_explained ? dt_plan_preview(plan, &op->inputs[0], fuel) : DT_POLL_DONE;

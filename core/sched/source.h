@@ -31,9 +31,9 @@ typedef struct dt_scan_spec {
     uint32_t column_count;
     /* A scan may go by these two to leave rows out, and need not. */
     dt_scan_filter filter;
-    uint64_t limit; /* Only so many of its first rows are wanted. 0 for all. */
+    uint64_t limit;            /* Only so many of its first rows are wanted. 0 for all. */
     const dt_member_use *uses; /* For each of its columns, or NULL when all are used whole. */
-    bool is_preview; /* It gives no rows, and only finds out what it would skip, for `explain`. */
+    bool is_preview;           /* It gives no rows, and only finds out what it would skip, for `explain`. */
 } dt_scan_spec;
 
 /* Where a split starts in a file, as a scan has found out. */

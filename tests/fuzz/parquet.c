@@ -14,7 +14,8 @@ typedef struct sample {
 
 static const sample *sample_for(uint8_t choices) {
     static const char *const paths[SAMPLE_COUNT] = {"tests/samples/dictionary-small.parquet",
-                                                    "tests/samples/plain-small.parquet", "tests/samples/delta-small.parquet"};
+                                                    "tests/samples/plain-small.parquet",
+                                                    "tests/samples/delta-small.parquet"};
     static sample samples[SAMPLE_COUNT];
     sample *chosen = &samples[choices / 4 % SAMPLE_COUNT];
     if (chosen->size) return chosen;
@@ -57,8 +58,8 @@ void fuzz_parquet_pages(trial *t, dt_slice input) {
 }
 
 static void save_parts(const char *folder, bool of_footer) {
-    for (uint8_t choices = 0; choices < 4 * SAMPLE_COUNT; choices += 1 + choices % 2 * 2) {
-        const sample *original = sample_for(choices);
+    for (unsigned choices = 0; choices < 4 * SAMPLE_COUNT; choices += 1 + choices % 2 * 2) {
+        const sample *original = sample_for((uint8_t)choices);
         char seed[MOST_BYTES + 1] = {(char)choices};
         size_t size = of_footer ? original->size - TRAILER_BYTES - original->footer_start : original->footer_start;
         memcpy(seed + 1, original->bytes + (of_footer ? original->footer_start : 0), size);

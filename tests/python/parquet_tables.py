@@ -32,7 +32,10 @@ def values_of(array):
         counts = array.view(pa.int64() if kind.bit_width == 64 else pa.int32()).to_pylist()
         return [each and each * NANOS.get(getattr(kind, "unit", None), 1) for each in counts]
     elif types.is_floating(kind):
-        return [each if each is None or (each and math.isfinite(each)) else repr(each) for each in array.cast(pa.float64()).to_pylist()]
+        return [
+            each if each is None or (each and math.isfinite(each)) else repr(each)
+            for each in array.cast(pa.float64()).to_pylist()
+        ]
     else:
         return array.to_pylist()
     return [value if is_valid else None for value, is_valid in zip(values, array.is_valid().to_pylist(), strict=True)]
@@ -43,7 +46,9 @@ def columns_of(table):
 
 
 def of_any_size(dice, least, most):
-    return dice.choice((least, most, dice.randint(least, most), dice.randint(least, most) >> dice.randrange(most.bit_length())))
+    return dice.choice(
+        (least, most, dice.randint(least, most), dice.randint(least, most) >> dice.randrange(most.bit_length()))
+    )
 
 
 def random_leaf(dice, kinds):
@@ -57,9 +62,14 @@ def random_leaf(dice, kinds):
         least = -(2 ** (kind.bit_width - 1)) if pa.types.is_signed_integer(kind) else 0
         return kind, lambda: of_any_size(dice, least, least + 2**kind.bit_width - 1)
     if pa.types.is_floating(kind):
-        return kind, lambda: dice.choice((math.nan, math.inf, -0.0, dice.gauss(0, 1e-5), dice.gauss(0, 99), dice.gauss(0, 99)))
+        return kind, lambda: dice.choice(
+            (math.nan, math.inf, -0.0, dice.gauss(0, 1e-5), dice.gauss(0, 99), dice.gauss(0, 99))
+        )
     if pa.types.is_time(kind):
-        return kind, lambda: dice.randrange(86_400 * 10**9 // max(NANOS[kind.unit], 1000)) * (1000 if kind.unit == "ns" else 1)
+        return (
+            kind,
+            lambda: dice.randrange(86_400 * 10**9 // max(NANOS[kind.unit], 1000)) * (1000 if kind.unit == "ns" else 1),
+        )
     if pa.types.is_temporal(kind):
         most = 2**62 // NANOS[kind.unit] if pa.types.is_timestamp(kind) else 700_000
         return kind, lambda: of_any_size(dice, -most, most)

@@ -50,7 +50,9 @@ class StandIn(ClusterCases, Case):
             self.assertEqual(placed.distinct().count(), 1)
 
     def test_parquet_is_divided_by_row_groups(self):
-        self.trips.with_("[id, zone] as pair").write(self.folder / "trips", format="parquet", partition_by="city", row_group_rows=500)
+        self.trips.with_("[id, zone] as pair").write(
+            self.folder / "trips", format="parquet", partition_by="city", row_group_rows=500
+        )
         rows = dt.read(self.folder / "trips").filter("id > 3000 and city <> 'Rome'")
         self.assert_same(rows.sort("id"), in_order=True, map_tasks=12)
 

@@ -29,14 +29,18 @@ def thrift(value):
         return 8, varint(len(value)) + value
     if isinstance(value, list):
         items = [thrift(each) for each in value]
-        return 9, bytes([0xF0 | (items[0][0] if items else 12)]) + varint(len(items)) + b"".join(data for _, data in items)
+        return 9, bytes([0xF0 | (items[0][0] if items else 12)]) + varint(len(items)) + b"".join(
+            data for _, data in items
+        )
     fields = [(key, *thrift(each)) for key, each in value.items()]
     return 12, b"".join(bytes([kind]) + varint(2 * key) + data for key, kind, data in fields) + b"\0"
 
 
 def element(name, repetition, physical=None, children=None, converted=None, **more):
     fields = {1: physical, 3: repetition, 4: name.encode(), 5: children, 6: converted}
-    return {key: each for key, each in fields.items() if each is not None} | {int(key[1:]): each for key, each in more.items()}
+    return {key: each for key, each in fields.items() if each is not None} | {
+        int(key[1:]): each for key, each in more.items()
+    }
 
 
 def levels(*values):
@@ -66,7 +70,9 @@ class ByHand(Case):
         data, columns = b"PAR1", []
         for leaf, (pages, count) in zip((each for each in elements if 1 in each), chunks, strict=True):
             sizes = {5: Long(count), 6: Long(len(pages)), 7: Long(len(pages)), 9: Long(len(data))}
-            columns.append({2: Long(0), 3: {1: leaf[1], 2: [0], 3: [leaf[4]], 4: 0} | sizes | (metadata or {})} | (chunk or {}))
+            columns.append(
+                {2: Long(0), 3: {1: leaf[1], 2: [0], 3: [leaf[4]], 4: 0} | sizes | (metadata or {})} | (chunk or {})
+            )
             data += pages
         groups = [{1: columns, 2: Long(0), 3: Long(rows)}]
         end = thrift({1: 1, 2: [{4: b"schema", 5: 1}, *elements], 3: Long(rows), 4: groups} | (footer or {}))[1]
@@ -83,8 +89,14 @@ class ByHand(Case):
             ([outer, element("bag", REPEATED, children=1), number], [1, 2]),
             ([outer, element("array", REPEATED, children=1), number], [{"n": 1}, {"n": 2}]),
             ([outer, element("x_tuple", REPEATED, children=1), number], [{"n": 1}, {"n": 2}]),
-            ([outer, element("e", REPEATED, children=2), number, number | {4: b"m"}], [{"n": 1, "m": 1}, {"n": 2, "m": 2}]),
-            ([outer | {6: MAP_KEY_VALUE}, element("map", REPEATED, children=2), number, number | {4: b"m"}], {1: 1, 2: 2}),
+            (
+                [outer, element("e", REPEATED, children=2), number, number | {4: b"m"}],
+                [{"n": 1, "m": 1}, {"n": 2, "m": 2}],
+            ),
+            (
+                [outer | {6: MAP_KEY_VALUE}, element("map", REPEATED, children=2), number, number | {4: b"m"}],
+                {1: 1, 2: 2},
+            ),
         ):
             with self.subTest(elements):
                 rows = self.made(elements, 2, *[pair] * sum(1 in each for each in elements))
@@ -97,14 +109,19 @@ class ByHand(Case):
 
     def test_a_list_may_go_on_in_the_next_page(self):
         pages = page(levels(0, 1) + levels(1, 1) + ints(1, 2), 2) + page(levels(1, 0) + levels(1, 1) + ints(3, 4), 2)
-        self.assertEqual(self.made([element("x", REPEATED, INT32)], 2, (pages, 4)).collect(), [{"x": [1, 2, 3]}, {"x": [4]}])
+        self.assertEqual(
+            self.made([element("x", REPEATED, INT32)], 2, (pages, 4)).collect(), [{"x": [1, 2, 3]}, {"x": [4]}]
+        )
 
     def test_a_decimal_with_more_digits_than_its_schema_says(self):
         rows = self.made([element("x", REQUIRED, INT32, converted=DECIMAL, f7=1, f8=3)], 1, (page(ints(123456), 1), 1))
         self.assertEqual(rows.select("(x * x)::text as y").collect(), [{"y": "152413839.36"}])
 
     def test_statistics_in_the_order_of_old_writers_skip_nothing(self):
-        text, unsigned = element("x", REQUIRED, BYTE_ARRAY, converted=UTF8), element("x", REQUIRED, INT32, converted=UINT_32)
+        text, unsigned = (
+            element("x", REQUIRED, BYTE_ARRAY, converted=UTF8),
+            element("x", REQUIRED, INT32, converted=UINT_32),
+        )
         words, nan = texts(b"a", b"b", "é".encode()), struct.pack("<d", float("nan"))
         one, two = struct.pack("<d", 1), struct.pack("<d", 2)
         for leaf, values, statistics, orders, condition in (

@@ -93,7 +93,9 @@ class Values(ParquetCase):
                     wanted = duckdb.read_parquet(str(path)).to_arrow_table()
                 else:
                     size = dice.choice((100, 2**20))
-                    polars.from_arrow(table).write_parquet(path, compression=codec, data_page_size=size, row_group_size=999)
+                    polars.from_arrow(table).write_parquet(
+                        path, compression=codec, data_page_size=size, row_group_size=999
+                    )
                     wanted = pq.read_table(path)
                 self.assert_same(table_of(dt.read(path)), wanted)
 
@@ -147,7 +149,9 @@ class Files(ParquetCase):
         self.written({"n": pa.array([1], pa.int8()), "at": [day], "s": [{"x": 1}], "z": [None]}, "d/1.parquet")
         self.written({"s": [{"y": "b", "x": 2.5}], "n": [Decimal("1.25")], "z": ["z"], "new": [True]}, "d/2.parquet")
         self.written({"at": [datetime.datetime(2026, 1, 2, 3)]}, "d/3.parquet")
-        wanted = duckdb.sql(f"""select n, "at", s, z, new from read_parquet('{self.folder}/d/*', union_by_name = true)""")
+        wanted = duckdb.sql(
+            f"""select n, "at", s, z, new from read_parquet('{self.folder}/d/*', union_by_name = true)"""
+        )
         found = table_of(dt.read(self.folder / "d").select("n", "at", "s", "z", "new"))
         self.assertEqual(duckdb.from_arrow(found).fetchall(), wanted.fetchall())
 
@@ -172,9 +176,9 @@ class Files(ParquetCase):
         for first in (0, 1000):
             self.written({"n": range(first, first + 1000)}, f"d/{first:04}.parquet", row_group_size=300)
         for tasks in (3, 8, 20):
-            parts = []
-            dt.read(self.folder / "d").each_partition(lambda rows, *_: parts.append([row["n"] for row in rows]), map_tasks=tasks)
-            self.assertEqual((len(parts), sorted(sum(parts, []))), (min(tasks, 8), list(range(2000))))
+            rows = dt.read(self.folder / "d").with_("partition_id() as task").collect(map_tasks=tasks)
+            self.assertEqual([row["n"] for row in rows], list(range(2000)))
+            self.assertEqual(len({row["task"] for row in rows}), min(tasks, 8))
 
     def test_a_pipe_and_a_compressed_file(self):
         path = self.written({"n": range(50_000)}, row_group_size=20_000)
@@ -223,9 +227,9 @@ def random_condition(dice, depth):
     day = datetime.date(2000, 1, 1) + datetime.timedelta(days=n * dice.choice((1, 30)))
     subject, *constants = dice.choice((
         ("id", n * n, n * n + 99), ("i", n, n + 0.5), ("i", "d", "f"), ("u", n % 2**32, 5), ("big", n % 2**64, 5),
-        ("f", n / 2, "'nan'::double"), ("d", n / 4, n), ("s", text, "'é'"), ("year(day)", 2000, 2001), ("b", "true", "false"),
+        ("f", n / 2, "'nan'::double"), ("d", n / 4, n), ("s", text, "'é'"), ("year(day)", 2000, 2001),
         ("day", f"date '{day}'", f"timestamp '{day} 01:00:00'"), ("ts", f"date '{day}'", f"timestamp '{day} 09:00:00'"),
-        ("ts::date", f"date '{day}'", f"date '{day}'"), ("i::double", n, n),
+        ("ts::date", f"date '{day}'", f"date '{day}'"), ("i::double", n, n), ("b", "true", "false"),
     ))  # fmt: skip
     first, second = dice.sample(constants, 2)
     sign = dice.choice(("=", "=", "<>", "<", "<=", ">", ">="))
@@ -241,7 +245,9 @@ class Skipping(ParquetCase):
         for seed in range(6 * SEEDS):
             dice = random.Random(seed)
             table = clustered_table(dice, 1500)
-            path = self.written(table, **random_pyarrow_options(dice, table) | {"row_group_size": 500, "data_page_size": 1})
+            path = self.written(
+                table, **random_pyarrow_options(dice, table) | {"row_group_size": 500, "data_page_size": 1}
+            )
             if seed % 6 == 5:
                 polars.from_arrow(table).write_parquet(path, row_group_size=200, data_page_size=100)
             with duckdb.connect() as peer:
@@ -250,7 +256,9 @@ class Skipping(ParquetCase):
                 for _ in range(25):
                     condition = random_condition(dice, 2)
                     with self.subTest(seed=seed, condition=condition):
-                        ids = [each for (each,) in peer.sql(f"select id from t where {condition} order by id").fetchall()]
+                        ids = [
+                            each for (each,) in peer.sql(f"select id from t where {condition} order by id").fetchall()
+                        ]
                         kept = dt.read(path).filter(condition)
                         self.assert_same(table_of(kept), table.take(pa.array(ids, pa.int64())))
                         status = status_of(kept.select("id"))
@@ -263,17 +271,27 @@ class Skipping(ParquetCase):
         for condition in ("n = 4321", "word like 'w043%'", "n > 4300 and n < 4350.5", "n in (4321, 4322, 99999)"):
             with self.subTest(condition):
                 status = status_of(rows.filter(condition))
-                self.assertEqual([status[key] for key in ("read_row_groups", "skipped_row_groups", "skipped_pages")], [1, 9, 18])
-                self.assertIn("skipping 9 of 10 row groups and 18 pages by their statistics", rows.filter(condition).explain())
+                self.assertEqual(
+                    [status[key] for key in ("read_row_groups", "skipped_row_groups", "skipped_pages")], [1, 9, 18]
+                )
+                self.assertIn(
+                    "skipping 9 of 10 row groups and 18 pages by their statistics", rows.filter(condition).explain()
+                )
         self.assertEqual(status_of(rows.limit(1500))["read_row_groups"], 2)
 
     def test_what_is_not_used_is_not_read(self):
-        columns = {"n": range(100), "bad": range(100), "s": [{"good": n, "bad": n, "list": [{"good": n, "bad": n}]} for n in range(100)]}
+        columns = {
+            "n": range(100),
+            "bad": range(100),
+            "s": [{"good": n, "bad": n, "list": [{"good": n, "bad": n}]} for n in range(100)],
+        }
         path = self.written(columns)
         data, group = bytearray(path.read_bytes()), pq.read_metadata(path).row_group(0)
         for chunk in map(group.column, range(group.num_columns)):
             if chunk.path_in_schema.endswith("bad"):
-                data[chunk.dictionary_page_offset : chunk.data_page_offset + 9] = b"\xff" * (chunk.data_page_offset + 9 - chunk.dictionary_page_offset)
+                data[chunk.dictionary_page_offset : chunk.data_page_offset + 9] = b"\xff" * (
+                    chunk.data_page_offset + 9 - chunk.dictionary_page_offset
+                )
         path.write_bytes(data)
         self.assertEqual(dt.read(path).count(), 100)
         used = dt.read(path).filter("s.good = 7 and s is not null").select("n", "s.list[1].good as good")
@@ -289,8 +307,8 @@ class Memory(ParquetCase):
         self.assertTrue(found.equals(table))
 
     def test_pages_of_many_megabytes(self):
-        table = duckdb.sql("""select n, n * 0.37::double as f, md5(n::text) as hash, case when n % 3 > 0 then [n, n] end as pair
-            from range(400_000) r(n)""").to_arrow_table()
+        table = duckdb.sql("""select n, n * 0.37::double as f, md5(n::text) as hash,
+            case when n % 3 > 0 then [n, n] end as pair from range(400_000) r(n)""").to_arrow_table()
         table = table.cast(pa.schema([*list(table.schema)[:3], ("pair", pa.list_(pa.int64()))]))
         encodings = {"n": "DELTA_BINARY_PACKED", "f": "BYTE_STREAM_SPLIT", "hash": "DELTA_BYTE_ARRAY"}
         for codec, chosen in (("snappy", None), ("zstd", encodings), ("none", encodings)):
@@ -301,7 +319,11 @@ class Memory(ParquetCase):
         self.assertEqual(status_of(dt.read(path).agg("max(hash)"))["spill"]["bytes"], 0)
 
     def test_dictionaries_that_fit_only_one_at_a_time(self):
-        columns = ", ".join(f"hash(n, {c}) // 2 % 50_000 || ' of a long name' as s{c}, nullif((hash(n, {c}) % 99_999)::bigint, 7) as n{c}" for c in range(5))
+        columns = ", ".join(
+            f"hash(n, {c}) // 2 % 50_000 || ' of a long name' as s{c},"
+            f"nullif((hash(n, {c}) % 99_999)::bigint, 7) as n{c}"
+            for c in range(5)
+        )
         table = duckdb.sql(f"select {columns} from range(100_000) r(n)").to_arrow_table()
         self.assert_reads_in_8mb(self.written(table), table)
 
@@ -322,7 +344,11 @@ class Memory(ParquetCase):
 
     def test_what_cannot_fit_says_how_much_it_takes(self):
         words = pa.array(range(400_000)).cast(pa.string())
-        for columns, part in (({"x": words}, "its dictionary"), ({"x": ["x" * 2**21]}, "a row"), ({"x": [[1.5] * 200_000]}, "a row")):
+        for columns, part in (
+            ({"x": words}, "its dictionary"),
+            ({"x": ["x" * 2**21]}, "a row"),
+            ({"x": [[1.5] * 200_000]}, "a row"),
+        ):
             path = self.written(columns, dictionary_pagesize_limit=2**30)
             with self.fails("no_memory", 't.parquet: column "x"', part, "`memory` of at least") as caught:
                 dt.read(path).agg("count(x)").collect(engine=dt.engine(memory="8MB"))

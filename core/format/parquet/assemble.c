@@ -3,7 +3,11 @@
 /* Optimise: rows */
 #include "format/parquet/assemble.h"
 
-enum { STEP_FUEL = 10, ELEMENT_BYTES = 9 /* Besides a view's own. */, SHORT_BYTES = 126 /* With a count of one byte. */ };
+enum {
+    STEP_FUEL = 10,
+    ELEMENT_BYTES = 9 /* Besides a view's own. */,
+    SHORT_BYTES = 126 /* With a count of one byte. */
+};
 
 typedef struct dt_assembly_frame frame;
 
@@ -11,8 +15,8 @@ dt_assembler *dt_assembler_new(dt_context *context, const dt_schema_node *root, 
                                const uint32_t *read_before) {
     dt_assembler *self = dt_alloc(context->memory, sizeof *self + dt_type_nested(root->type)->depth * sizeof(frame));
     if (self) {
-        *self = (dt_assembler){.context = context, .root = root, .leaves = leaves, .read_before = read_before,
-                               .value = {context->memory}};
+        *self = (dt_assembler){
+            .context = context, .root = root, .leaves = leaves, .read_before = read_before, .value = {context->memory}};
     }
     return self;
 }
@@ -91,7 +95,8 @@ static dt_poll finish_row(dt_assembler *self, bool is_null, dt_fuel *fuel) {
 
 /* Adds a node that has nothing inside, or else starts a frame for it. After a pause nothing has changed. */
 static DT_ALWAYS_INLINE dt_poll enter(dt_assembler *self, const dt_schema_node *node, dt_fuel *fuel) {
-    dt_leaf *leaf = self->leaves + self->read_before[node->first_leaf], *end = self->leaves + self->read_before[node->end_leaf];
+    dt_leaf *leaf = self->leaves + self->read_before[node->first_leaf],
+            *end = self->leaves + self->read_before[node->end_leaf];
     if (leaf == end) return append_bare(self, true);
     dt_poll poll = need_entry(self, leaf, fuel);
     if (poll != DT_POLL_READY) return poll;
@@ -99,7 +104,8 @@ static DT_ALWAYS_INLINE dt_poll enter(dt_assembler *self, const dt_schema_node *
     unsigned definition = leaf->max_definition ? leaf->definitions[leaf->piece.at] : 0;
     if (definition >= node->definition + (unsigned)(dt_type_id(node->type) != DT_STRUCT)) {
         if (self->depth) poll = append_bare(self, false); /* Its count, for now. */
-        if (poll == DT_POLL_READY) self->frames[self->depth++] = (frame){node, node + 1, node + node->size, leaf, self->value.size};
+        if (poll == DT_POLL_READY)
+            self->frames[self->depth++] = (frame){node, node + 1, node + node->size, leaf, self->value.size};
         return poll;
     }
     bool is_null = definition < node->definition;
@@ -144,7 +150,8 @@ static dt_poll fill_frame(dt_assembler *self, dt_fuel *fuel) {
         for (;;) {
             dt_poll poll = dt_fuel_remains(fuel) ? need_entry(self, first, fuel) : DT_POLL_YIELD;
             if (poll != DT_POLL_READY && poll != DT_POLL_DONE) return poll;
-            if (poll == DT_POLL_DONE || first->repetitions[first->piece.at] != node->repetition) return leave(self, top->start, fuel);
+            if (poll == DT_POLL_DONE || first->repetitions[first->piece.at] != node->repetition)
+                return leave(self, top->start, fuel);
             if (!is_of_leaf) break;
             if ((poll = append_entry(self, first)) != DT_POLL_READY) return poll;
             dt_burn(fuel, STEP_FUEL);
@@ -164,7 +171,9 @@ dt_poll dt_assembler_fill(dt_assembler *self, uint32_t wanted, dt_fuel *fuel) {
         if (!self->vector) return dt_poll_no_memory(self->context);
     }
     while (self->count < self->vector->capacity && self->bytes < self->enough) {
-        dt_poll poll = !dt_fuel_remains(fuel) ? DT_POLL_YIELD : self->depth ? fill_frame(self, fuel) : enter(self, self->root, fuel);
+        dt_poll poll = !dt_fuel_remains(fuel) ? DT_POLL_YIELD
+                       : self->depth          ? fill_frame(self, fuel)
+                                              : enter(self, self->root, fuel);
         if (poll != DT_POLL_READY) return poll;
         dt_burn(fuel, STEP_FUEL);
     }

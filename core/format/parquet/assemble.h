@@ -32,7 +32,7 @@ typedef struct dt_assembler {
 dt_assembler *dt_assembler_new(dt_context *context, const dt_schema_node *root, dt_leaf *leaves,
                                const uint32_t *read_before);
 /* READY when the piece has a value at `at`. It assembles at most `wanted` for that. DONE if a leaf ends too soon. */
-dt_poll dt_assembler_fill(dt_assembler *assembler, uint32_t wanted, dt_fuel *fuel);
-void dt_assembler_free(dt_assembler *assembler); /* Accepts NULL. */
+dt_poll dt_assembler_fill(dt_assembler *self, uint32_t wanted, dt_fuel *fuel);
+void dt_assembler_free(dt_assembler *self); /* Accepts NULL. */
 
 #endif

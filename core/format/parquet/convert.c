@@ -23,7 +23,7 @@ dt_poll dt_parquet_expect(dt_context *context, uint64_t size) {
         return dt_poll_fail(context, DT_NO_MEMORY,
                             "a row has %s or more, which takes a `memory` of at least %lluMB; raise that option, or "
                             "leave the column out",
-                            dt_spell_size(size).text, (unsigned long long)(8 * size / DT_MIB + 1));
+                            dt_spell_size(size).text, 8 * (unsigned long long)size / DT_MIB + 1);
     }
     dt_expect_row(context, (size_t)size);
     return dt_reserve(context, (size_t)size) ? DT_POLL_READY : DT_POLL_WAIT_MEMORY;
@@ -73,7 +73,8 @@ static dt_poll adjust_times(dt_decoded *out, int64_t *values, size_t count, dt_f
         is_wrong |= (uint64_t)values[i] > DT_MICROS_PER_DAY;
     for (size_t i = 0; out->zone && i < count; i++) {
         dt_instant instant = dt_ticks_instant(values[i], out->vector->type);
-        is_wrong |= !dt_zone_to_utc(out->zone, &instant.micros) || !dt_instant_ticks(instant, out->vector->type, &values[i]);
+        is_wrong |=
+            !dt_zone_to_utc(out->zone, &instant.micros) || !dt_instant_ticks(instant, out->vector->type, &values[i]);
     }
     if (out->zone) dt_burn(fuel, 5 * count + dt_zone_take_work(out->zone));
     return is_wrong ? fail_out_of_range(out) : DT_POLL_READY;
@@ -142,7 +143,8 @@ static dt_poll add_decimal(dt_decoded *out, dt_slice bytes) {
     }
     memset(wide, sign, sizeof wide);
     memcpy(wide + sizeof wide - bytes.size, bytes.data, bytes.size);
-    return add_digits(out, (dt_int128){__builtin_bswap64(dt_load64(wide + 8)), (int64_t)__builtin_bswap64(dt_load64(wide))});
+    return add_digits(out,
+                      (dt_int128){__builtin_bswap64(dt_load64(wide + 8)), (int64_t)__builtin_bswap64(dt_load64(wide))});
 }
 
 /* For more than 38 digits. Long division by ten gives them from the last. */
@@ -214,7 +216,8 @@ dt_poll dt_decoded_add(dt_decoded *out, dt_slice value, dt_fuel *fuel) {
     if (stored->physical != DT_PARQUET_BYTE_ARRAY && value.size != dt_parquet_width(stored))
         return dt_parquet_damaged(out->context, "a value is not of its column's length");
     if (is_number(stored))
-        return dt_type_is_view(type) ? add_integer_as_view(out, value.data) : dt_decoded_add_fixed(out, value.data, 1, fuel);
+        return dt_type_is_view(type) ? add_integer_as_view(out, value.data)
+                                     : dt_decoded_add_fixed(out, value.data, 1, fuel);
     if (stored->physical == DT_PARQUET_INT96) return add_int96(out, value.data);
     switch (stored->logical) {
     case DT_LOGICAL_DECIMAL: return type == DT_TEXT ? add_decimal_as_text(out, value, fuel) : add_decimal(out, value);
@@ -280,7 +283,8 @@ dt_poll dt_decoded_add_fixed(dt_decoded *out, const char *values, uint32_t count
 /* For a value after its length, with slack after it. There is no branch, since short and long text are often mixed. */
 static DT_ALWAYS_INLINE dt_text view_of(const char *length, uint32_t size) {
 #define LOW(bytes) ((bytes) >= 8 ? UINT64_MAX : (UINT64_C(1) << 8 * ((bytes)&7)) - 1)
-#define MASKS(size) {LOW((size) + 4), (size) > 4 ? LOW((size)-4) : 0}
+#define MASKS(size)                                                                                                    \
+    { LOW((size) + 4), (size) > 4 ? LOW((size)-4) : 0 }
     static const uint64_t masks[][2] = {MASKS(0), MASKS(1), MASKS(2), MASKS(3),  MASKS(4),  MASKS(5),  MASKS(6),
                                         MASKS(7), MASKS(8), MASKS(9), MASKS(10), MASKS(11), MASKS(12), {UINT64_MAX, 0}};
 #undef MASKS

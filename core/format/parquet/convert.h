@@ -24,7 +24,8 @@ static inline bool dt_decoded_is_full(const dt_decoded *out) { return out->bytes
 /* How many of `count` values may be added at once, if each has up to `size` bytes. At least one. */
 static inline uint32_t dt_decoded_room(const dt_decoded *out, uint32_t count, size_t size) {
     if (size <= DT_TEXT_INLINE) return count;
-    return (uint32_t)dt_clamp(DT_MIN(out->enough - DT_MIN(out->bytes, out->enough), DT_BLOCK_BYTES * 2) / size, 1, count);
+    return (uint32_t)dt_clamp(DT_MIN(out->enough - DT_MIN(out->bytes, out->enough), DT_BLOCK_BYTES * 2) / size, 1,
+                              count);
 }
 
 /* Before a value or a row of this size is held: makes room for an outsize one, or refuses it. */

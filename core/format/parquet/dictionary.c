@@ -50,7 +50,8 @@ static dt_poll read_header(dt_dictionary_load *load, const dt_dictionary_use *us
     if (header->type != DT_PARQUET_DICTIONARY_PAGE) return dt_parquet_damaged(context, "its dictionary is missing");
     uint64_t width = dt_parquet_width(use->out->stored), count = load->count = header->value_count;
     uint64_t least = use->out->stored->physical == DT_PARQUET_BOOLEAN ? count / 8 : count * (width ? width : 4);
-    if (least > header->plain_size || (header->encoding != DT_PARQUET_PLAIN && header->encoding != DT_PARQUET_PLAIN_DICTIONARY))
+    if (least > header->plain_size ||
+        (header->encoding != DT_PARQUET_PLAIN && header->encoding != DT_PARQUET_PLAIN_DICTIONARY))
         return dt_parquet_damaged(context, "its dictionary is malformed");
     /* It cannot spill, and its decoder may have a window beside it. */
     uint64_t bytes = header->plain_size + (width ? 0 : 4 * count), needed = bytes * 8 / 3;
@@ -58,7 +59,7 @@ static dt_poll read_header(dt_dictionary_load *load, const dt_dictionary_use *us
         return dt_poll_fail(context, DT_NO_MEMORY,
                             "its dictionary has %s, which takes a `memory` of at least %lluMB; raise that option, or "
                             "leave the column out",
-                            dt_spell_size(bytes).text, (unsigned long long)(needed / DT_MIB + 1));
+                            dt_spell_size(bytes).text, (unsigned long long)needed / DT_MIB + 1);
     }
     load->state = READING_BODY;
     return DT_POLL_READY;
@@ -68,7 +69,8 @@ static dt_poll read_header(dt_dictionary_load *load, const dt_dictionary_use *us
 static dt_poll choose_way(dt_dictionary *dictionary, const dt_dictionary_use *use) {
     dt_dictionary_load *load = dictionary->load;
     dt_context *context = use->pages->context;
-    uint64_t bytes = load->count * (uint64_t)dt_type_width(use->type) + (dt_type_is_view(use->type) ? load->page.size : 0);
+    uint64_t bytes =
+        load->count * (uint64_t)dt_type_width(use->type) + (dt_type_is_view(use->type) ? load->page.size : 0);
     size_t most = DT_SCALED(dt_memory_limit(context->memory) / 5);
     bool is_kept = bytes <= use->window || use->out->stored->physical == DT_PARQUET_BOOLEAN || dictionary->claimed ||
                    (bytes <= most && dt_parquet_claim(context, &dictionary->claimed, (size_t)bytes, most));
@@ -77,8 +79,12 @@ static dt_poll choose_way(dt_dictionary *dictionary, const dt_dictionary_use *us
     if (bytes > context->batch_bytes && !dt_reserve(context, (size_t)bytes)) return DT_POLL_WAIT_MEMORY;
     load->state = is_kept ? DECODING : bytes ? FINDING_ENTRIES : EXPANDING;
     if (is_kept) {
-        load->decoded = (dt_decoded){context, use->out->stored, use->out->zone, use->out->may_truncate,
-                                     .vector = dt_vector_new(context->memory, use->type, load->count), .enough = SIZE_MAX};
+        load->decoded = (dt_decoded){context,
+                                     use->out->stored,
+                                     use->out->zone,
+                                     use->out->may_truncate,
+                                     .vector = dt_vector_new(context->memory, use->type, load->count),
+                                     .enough = SIZE_MAX};
         dt_values_open(&load->values, DT_PARQUET_PLAIN, &load->page, 0, 0);
         return load->decoded.vector ? DT_POLL_READY : dt_poll_no_memory(context);
     }
@@ -176,7 +182,8 @@ dt_poll dt_dictionary_prepare(dt_dictionary *dictionary, const dt_dictionary_use
     if (dictionary->vector) return DT_POLL_READY;
     if (!dictionary->load) {
         dt_dictionary_clear(dictionary, context);
-        if (!(dictionary->load = dt_alloc(context->memory, sizeof(dt_dictionary_load)))) return dt_poll_no_memory(context);
+        if (!(dictionary->load = dt_alloc(context->memory, sizeof(dt_dictionary_load))))
+            return dt_poll_no_memory(context);
         *dictionary->load = (dt_dictionary_load){.page = {context}, .bytes = {context->memory}};
     }
     dt_dictionary_load *load = dictionary->load;

@@ -33,7 +33,8 @@ typedef struct dt_dictionary_use {
 /* READY once the dictionary has its vector, or `values` has become PLAIN. */
 dt_poll dt_dictionary_prepare(dt_dictionary *dictionary, const dt_dictionary_use *use, dt_fuel *fuel);
 /* Fails unless all of these are in its vector. */
-dt_poll dt_dictionary_check(const dt_dictionary *dictionary, dt_context *context, const uint32_t *indices, uint32_t count);
+dt_poll dt_dictionary_check(const dt_dictionary *dictionary, dt_context *context, const uint32_t *indices,
+                            uint32_t count);
 /* Adds their values to `out`, with copies of long text. */
 dt_poll dt_dictionary_look_up(const dt_dictionary *dictionary, const uint32_t *indices, uint32_t count, dt_decoded *out,
                               dt_fuel *fuel);

@@ -13,7 +13,7 @@ enum { SMALLEST_WINDOW = 256, FEWEST_ENTRIES = 16, COLUMN_FUEL = 30 };
 typedef struct leaf_notes {
     dt_file_range offset_index;
     uint64_t plain_size; /* Of its chunk. */
-    uint32_t tested;    /* Its place among the skipper's columns, or DT_NO_COLUMN. */
+    uint32_t tested;     /* Its place among the skipper's columns, or DT_NO_COLUMN. */
 } leaf_notes;
 
 typedef struct column {
@@ -27,7 +27,16 @@ struct dt_groups {
     const dt_parquet_schema *schema;
     dt_footer *footer;
     const dt_typed_request *request;
-    enum { MAKING_COLUMNS, NEXT_GROUP, READING_CHUNKS, CHOOSING_ROWS, LOCATING_ROWS, NEXT_RANGE, SKIPPING, READING } state;
+    enum {
+        MAKING_COLUMNS,
+        NEXT_GROUP,
+        READING_CHUNKS,
+        CHOOSING_ROWS,
+        LOCATING_ROWS,
+        NEXT_RANGE,
+        SKIPPING,
+        READING
+    } state;
     uint32_t next; /* The column, the chunk or the leaf that the state has come to. */
     const dt_leaf *current;
 
@@ -48,14 +57,16 @@ struct dt_groups {
 
 void dt_groups_free(dt_groups *self) {
     if (!self) return;
-    for (uint32_t i = 0; self->columns && i < self->request->spec.column_count; i++) dt_assembler_free(self->columns[i].assembler);
+    for (uint32_t i = 0; self->columns && i < self->request->spec.column_count; i++)
+        dt_assembler_free(self->columns[i].assembler);
     for (uint32_t i = 0; self->leaves && i < self->leaf_count; i++) {
         if (self->leaves[i].setting) dt_leaf_clear(&self->leaves[i]);
     }
     self->context->page_scans--;
     dt_skipper_clear(&self->skipper);
     dt_pages_clear(&self->setting.pages);
-    void *blocks[] = {self->columns, self->read_before, self->leaves, self->notes, self->skipper.columns, self->places, self};
+    void *blocks[] = {self->columns,         self->read_before, self->leaves, self->notes,
+                      self->skipper.columns, self->places,      self};
     for (size_t i = 0; i < DT_COUNT_OF(blocks); i++) dt_free(blocks[i]);
 }
 
@@ -65,8 +76,8 @@ static const dt_field *field_of(const dt_groups *self, uint32_t column) {
     return &self->request->fields[self->request->field_positions[column]];
 }
 
-/* Sets `marks` for the leaves that a use needs, where `type` is the node's type in the source. A node that is used at all
- * needs some leaf to say where it is NULL, and a map needs its keys. */
+/* Sets `marks` for the leaves that a use needs, where `type` is the node's type in the source. A node that is used at
+ * all needs some leaf to say where it is NULL, and a map needs its keys. */
 static void mark_leaves(const dt_schema_node *node, dt_type type, const dt_member_use *use, uint32_t *marks) {
     bool is_whole = !use || use->is_whole || !dt_type_is_nested(type) || dt_type_id(type) != dt_type_id(node->type);
     if (is_whole) {
@@ -86,7 +97,7 @@ static void mark_leaves(const dt_schema_node *node, dt_type type, const dt_membe
         mark_leaves(child, other->members[match].type, is_key ? NULL : part, marks);
         has_any = true;
     }
-    if (!has_any) mark_leaves(first_stored, first_stored->type, &(dt_member_use){0}, marks);
+    if (!has_any && first_stored) mark_leaves(first_stored, first_stored->type, &(dt_member_use){0}, marks);
 }
 
 static bool choose_leaves(dt_groups *self) {
@@ -97,7 +108,8 @@ static bool choose_leaves(dt_groups *self) {
     self->read_before = dt_alloc_zeroed(memory, (schema->leaf_count + 1) * sizeof *self->read_before);
     if (!self->columns || !self->read_before) return false;
     for (uint32_t i = 0; i < spec->column_count; i++) {
-        const dt_schema_node *node = spec->columns[i] == DT_NO_COLUMN ? NULL : &schema->nodes[schema->column_nodes[spec->columns[i]]];
+        const dt_schema_node *node =
+            spec->columns[i] == DT_NO_COLUMN ? NULL : &schema->nodes[schema->column_nodes[spec->columns[i]]];
         if (!node || node->type == DT_NULL) continue;
         self->columns[i].node = node;
         mark_leaves(node, field_of(self, i)->type, spec->uses ? &spec->uses[i] : NULL, self->read_before + 1);
@@ -110,18 +122,25 @@ static bool choose_leaves(dt_groups *self) {
     return self->leaves && self->notes;
 }
 
-static bool is_read(const dt_groups *self, uint32_t leaf) { return self->read_before[leaf] < self->read_before[leaf + 1]; }
+static bool is_read(const dt_groups *self, uint32_t leaf) {
+    return self->read_before[leaf] < self->read_before[leaf + 1];
+}
 
 static dt_poll make_column(dt_groups *self, uint32_t number, dt_fuel *fuel) {
     column *made = &self->columns[number];
     const dt_schema_node *root = made->node;
     dt_slice name = field_of(self, number)->name;
-    bool is_declared = dt_typed_declared_type(self->schema->reader, name) != DT_NULL;
+    bool is_declared = root->size == 1 && dt_typed_declared_type(self->schema->reader, name) == root->type;
     for (const dt_schema_node *node = root; node < root + root->size; node++) {
         if (node->size > 1 || node->first_leaf == node->end_leaf || !is_read(self, node->first_leaf)) continue;
         uint32_t at = self->read_before[node->first_leaf];
-        self->leaves[at] = (dt_leaf){&self->setting, node->type, node->definition, node->repetition, node != root,
-                                     .out = {self->context, &self->schema->leaves[node->first_leaf], dt_parquet_zone_of(self->schema, node->first_leaf), is_declared},
+        self->leaves[at] = (dt_leaf){&self->setting,
+                                     node->type,
+                                     node->definition,
+                                     node->repetition,
+                                     node != root,
+                                     .out = {self->context, &self->schema->leaves[node->first_leaf],
+                                             dt_parquet_zone_of(self->schema, node->first_leaf), is_declared},
                                      .page = {self->context}};
         self->notes[at] = (leaf_notes){.tested = DT_NO_COLUMN};
         self->slot_bytes += dt_type_width(node->type);
@@ -134,7 +153,9 @@ static dt_poll make_column(dt_groups *self, uint32_t number, dt_fuel *fuel) {
     return made->assembler ? DT_POLL_READY : dt_poll_no_memory(self->context);
 }
 
-static dt_leaf *first_leaf_of(const dt_groups *self, const column *of) { return &self->leaves[self->read_before[of->node->first_leaf]]; }
+static dt_leaf *first_leaf_of(const dt_groups *self, const column *of) {
+    return &self->leaves[self->read_before[of->node->first_leaf]];
+}
 
 /* A column that is converted has no bounds in the type that the filter knows. */
 static bool test_column(void *state, uint32_t id) {
@@ -142,7 +163,8 @@ static bool test_column(void *state, uint32_t id) {
     dt_skipper *skipper = &self->skipper;
     uint32_t number = dt_schema_find_id(skipper->filter.layout, id);
     const column *tested = number == DT_NO_COLUMN ? NULL : &self->columns[number];
-    if (!tested || !tested->node || tested->assembler || tested->node->type != field_of(self, number)->type) return true;
+    if (!tested || !tested->node || tested->assembler || tested->node->type != field_of(self, number)->type)
+        return true;
     leaf_notes *notes = &self->notes[first_leaf_of(self, tested) - self->leaves];
     skipper->column_count += notes->tested == DT_NO_COLUMN;
     notes->tested = 0;
@@ -158,7 +180,8 @@ static dt_poll start_skipper(dt_groups *self, dt_fuel *fuel) {
     }
     size_t count = skipper->column_count;
     skipper->column_count = 0;
-    if (!(skipper->columns = dt_alloc(self->context->memory, count * sizeof *skipper->columns))) return dt_poll_no_memory(self->context);
+    if (!(skipper->columns = dt_alloc(self->context->memory, count * sizeof *skipper->columns)))
+        return dt_poll_no_memory(self->context);
     for (uint32_t i = 0; skipper->column_count < count; i++) {
         const dt_leaf *leaf = self->columns[i].node ? first_leaf_of(self, &self->columns[i]) : NULL;
         if (!leaf || self->notes[leaf - self->leaves].tested == DT_NO_COLUMN) continue;
@@ -172,10 +195,12 @@ static dt_poll start_skipper(dt_groups *self, dt_fuel *fuel) {
 static dt_poll make_columns(dt_groups *self, dt_fuel *fuel) {
     for (; self->next < self->request->spec.column_count; self->next++) {
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
-        if (self->columns[self->next].node && make_column(self, self->next, fuel) != DT_POLL_READY) return DT_POLL_FAILED;
+        if (self->columns[self->next].node && make_column(self, self->next, fuel) != DT_POLL_READY)
+            return DT_POLL_FAILED;
     }
     size_t each = DT_SCALED(dt_memory_limit(self->context->memory)) / DT_MAX(self->leaf_count, 1);
-    self->setting.entries = (uint32_t)dt_clamp(self->context->batch_bytes / DT_MAX(self->slot_bytes, 1), FEWEST_ENTRIES, DT_MAX_BATCH_ROWS);
+    self->setting.entries =
+        (uint32_t)dt_clamp(self->context->batch_bytes / DT_MAX(self->slot_bytes, 1), FEWEST_ENTRIES, DT_MAX_BATCH_ROWS);
     self->setting.prefetch = (uint32_t)dt_clamp(32 * DT_MIB / DT_MAX(self->leaf_count, 1), 16 * DT_KIB, 2 * DT_MIB);
     self->skipper.most_ranges = (uint32_t)dt_clamp(each / 64 / sizeof(dt_range_place), 1, 4096);
     self->state = NEXT_GROUP;
@@ -188,9 +213,13 @@ dt_groups *dt_groups_new(dt_typed_file *file, const dt_parquet_schema *schema, d
     dt_memory *memory = context->memory;
     dt_groups *self = dt_alloc(memory, sizeof *self);
     if (!self) return NULL;
-    *self = (dt_groups){context, file, schema, footer, request,
-                        .skipper = {&self->setting.pages, footer, request->spec.filter, .ranges = {memory}, .arena = {memory},
-                                    .page_statistics = {memory}, .kept = {memory}},
+    *self = (dt_groups){context,
+                        file,
+                        schema,
+                        footer,
+                        request,
+                        .skipper = {&self->setting.pages, footer, request->spec.filter, .ranges = {memory},
+                                    .arena = {memory}, .page_statistics = {memory}, .kept = {memory}},
                         .setting = {{context, footer->cursor.store, footer->range.offset}}};
     context->page_scans++;
     dt_footer_start(footer, footer->cursor.store, footer->range);
@@ -232,10 +261,13 @@ static dt_poll take_chunk(dt_groups *self, uint32_t at, const dt_chunk *chunk) {
     self->current = leaf;
     if (chunk->is_encrypted || chunk->is_elsewhere) {
         return dt_poll_fail(self->context, DT_BAD_DATA, "%s",
-                            chunk->is_encrypted ? "it is encrypted, which Dovetail cannot read; leave the column out, or write the file without encryption"
-                                                : "its values are in another file; read the data files, and not their summary");
+                            chunk->is_encrypted
+                                ? "it is encrypted, which Dovetail cannot read; leave the column out, or write the "
+                                  "file without encryption"
+                                : "its values are in another file; read the data files, and not their summary");
     }
-    if (chunk->physical != leaf->out.stored->physical) return dt_parquet_damaged(self->context, "its type is not the schema's");
+    if (chunk->physical != leaf->out.stored->physical)
+        return dt_parquet_damaged(self->context, "its type is not the schema's");
     if (chunk->entry_count && (chunk->pages.offset >= data_end || chunk->entry_count > INT64_MAX))
         return dt_parquet_damaged(self->context, "its pages are not within the file");
     uint64_t start = DT_MIN(chunk->pages.offset, data_end);
@@ -258,7 +290,8 @@ static dt_poll read_chunks(dt_groups *self, dt_fuel *fuel) {
         if (poll != DT_POLL_READY) return poll;
     }
     if (!is_requested(self) || !self->footer->group_rows) return finish_group(self);
-    if (self->next != self->schema->leaf_count) return dt_parquet_damaged(self->context, "it does not have the schema's columns");
+    if (self->next != self->schema->leaf_count)
+        return dt_parquet_damaged(self->context, "it does not have the schema's columns");
     self->state = CHOOSING_ROWS;
     return DT_POLL_READY;
 }
@@ -266,7 +299,8 @@ static dt_poll read_chunks(dt_groups *self, dt_fuel *fuel) {
 /* What a leaf adds to a row besides one slot, by a guess. */
 static size_t extra_bytes(const dt_groups *self, uint32_t at) {
     const dt_leaf *leaf = &self->leaves[at];
-    uint64_t bytes = DT_MIN(self->notes[at].plain_size / self->footer->group_rows, (uint64_t)self->context->batch_bytes);
+    uint64_t bytes =
+        DT_MIN(self->notes[at].plain_size / self->footer->group_rows, (uint64_t)self->context->batch_bytes);
     return leaf->is_nested || (dt_type_is_view(leaf->type) && bytes > DT_TEXT_INLINE) ? (size_t)bytes : 0;
 }
 
@@ -281,7 +315,8 @@ static void size_batches(dt_groups *self, dt_fuel *fuel) {
         const column *each = &self->columns[i];
         if (!each->node) continue;
         if (each->assembler) each->assembler->enough = even;
-        for (uint32_t at = self->read_before[each->node->first_leaf]; at < self->read_before[each->node->end_leaf]; at++) {
+        for (uint32_t at = self->read_before[each->node->first_leaf]; at < self->read_before[each->node->end_leaf];
+             at++) {
             size_t expected = extra_bytes(self, at) * rows / 4 * 5;
             self->leaves[at].out.enough = even + expected;
             if (each->assembler) each->assembler->enough += expected + sizeof(uint64_t) * rows;
@@ -311,7 +346,8 @@ static dt_poll choose_rows(dt_groups *self, dt_fuel *fuel) {
 static dt_poll locate_rows(dt_groups *self, dt_fuel *fuel) {
     for (; self->places && self->next < self->leaf_count; self->next++) {
         dt_range_place *places = self->places + (size_t)self->next * dt_range_count(&self->skipper);
-        dt_poll poll = dt_skipper_locate(&self->skipper, &self->leaves[self->next], self->notes[self->next].offset_index, places, fuel);
+        dt_poll poll = dt_skipper_locate(&self->skipper, &self->leaves[self->next],
+                                         self->notes[self->next].offset_index, places, fuel);
         if (poll != DT_POLL_READY) return poll;
     }
     self->file->skipping.skipped_pages += self->skipper.skipped_pages;
@@ -329,7 +365,8 @@ static dt_poll start_range(dt_groups *self, dt_fuel *fuel) {
     for (; self->next < self->leaf_count; self->next++) {
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
         dt_leaf *leaf = &self->leaves[self->next];
-        dt_range_place place = self->places ? self->places[(size_t)self->next * count + self->range] : (dt_range_place){.end = leaf->end};
+        dt_range_place place =
+            self->places ? self->places[(size_t)self->next * count + self->range] : (dt_range_place){.end = leaf->end};
         dt_leaf_skip(leaf, first - self->row, place.page, place.rows_in_page, place.end);
         dt_burn(fuel, 500);
     }
@@ -368,7 +405,8 @@ static dt_poll fill_columns(dt_groups *self, dt_fuel *fuel) {
         const column *each = &self->columns[self->next];
         if (!each->node) continue;
         dt_leaf *leaf = first_leaf_of(self, each);
-        dt_poll poll = each->assembler ? dt_assembler_fill(each->assembler, self->wanted, fuel) : dt_leaf_fill(leaf, self->wanted, fuel);
+        dt_poll poll = each->assembler ? dt_assembler_fill(each->assembler, self->wanted, fuel)
+                                       : dt_leaf_fill(leaf, self->wanted, fuel);
         self->current = each->assembler && each->assembler->failed ? each->assembler->failed : leaf;
         if (poll != DT_POLL_READY) return fail_unless_filled(self, poll);
         const dt_piece *piece = piece_of(self, each);
@@ -445,7 +483,7 @@ const dt_parquet_type *dt_groups_name_place(const dt_groups *self) {
     dt_error *error = self->context->error;
     const dt_leaf *leaf = self->current;
     if (self->state == MAKING_COLUMNS) return NULL;
-    uint64_t offset = self->state == READING_CHUNKS ? dt_cursor_offset(&self->footer->cursor)
+    uint64_t offset = self->state == READING_CHUNKS    ? dt_cursor_offset(&self->footer->cursor)
                       : leaf && !leaf->dictionary.load ? leaf->page_offset
                                                        : self->setting.pages.offset;
     dt_error_prepend(error, "row group %u, at byte %llu: ", (unsigned)self->group + 1, (unsigned long long)offset);

@@ -12,9 +12,9 @@ typedef struct dt_groups dt_groups;
 dt_groups *dt_groups_new(dt_typed_file *file, const dt_parquet_schema *schema, dt_footer *footer,
                          const dt_typed_request *request);
 /* As a typed file's `next`. */
-dt_poll dt_groups_next(dt_groups *groups, dt_fuel *fuel, dt_batch **out);
+dt_poll dt_groups_next(dt_groups *self, dt_fuel *fuel, dt_batch **out);
 /* After a failure: prepends its place to the error, and gives the leaf that it concerns, or NULL. */
-const dt_parquet_type *dt_groups_name_place(const dt_groups *groups);
-void dt_groups_free(dt_groups *groups); /* Accepts NULL. */
+const dt_parquet_type *dt_groups_name_place(const dt_groups *self);
+void dt_groups_free(dt_groups *self); /* Accepts NULL. */
 
 #endif

@@ -90,7 +90,8 @@ static dt_poll read_header(dt_leaf *leaf, dt_fuel *fuel) {
     return DT_POLL_READY;
 }
 
-static dt_poll start_levels(dt_leaf *leaf, dt_runs *runs, uint8_t max, uint32_t encoding, uint64_t size, dt_fuel *fuel) {
+static dt_poll start_levels(dt_leaf *leaf, dt_runs *runs, uint8_t max, uint32_t encoding, uint64_t size,
+                            dt_fuel *fuel) {
     const dt_page_header *header = &leaf->setting->pages.header;
     dt_cursor *cursor = &runs->cursor;
     uint64_t start = leaf->section;
@@ -100,7 +101,8 @@ static dt_poll start_levels(dt_leaf *leaf, dt_runs *runs, uint8_t max, uint32_t 
     if (!cursor->store) dt_cursor_open(cursor, &leaf->page, leaf->setting->window / 4);
     if (is_first_version) size = ((uint64_t)header->value_count * width + 7) / 8;
     if (is_first_version && max && !is_bit_packed) {
-        if (encoding != DT_PARQUET_RLE) return dt_parquet_damaged(leaf->out.context, "its levels have no known encoding");
+        if (encoding != DT_PARQUET_RLE)
+            return dt_parquet_damaged(leaf->out.context, "its levels have no known encoding");
         dt_cursor_seek(cursor, start, leaf->page.size);
         dt_poll poll = dt_cursor_need(cursor, 4, fuel);
         if (poll != DT_POLL_READY) return poll;
@@ -298,9 +300,10 @@ static dt_poll read_piece(dt_leaf *leaf, uint32_t wanted, dt_fuel *fuel) {
         /* Where rows are not entries, the next page may not be wanted at all. */
         if (!owes_values && !leaf->left_in_page && leaf->level_count && leaf->is_nested) break;
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
-        dt_poll poll = owes_values          ? read_values(leaf, wanted, fuel)
-                       : leaf->left_in_page ? read_levels(leaf, DT_MIN(wanted - leaf->level_count, leaf->left_in_page), fuel)
-                                            : open_page(leaf, fuel);
+        dt_poll poll = owes_values ? read_values(leaf, wanted, fuel)
+                       : leaf->left_in_page
+                           ? read_levels(leaf, DT_MIN(wanted - leaf->level_count, leaf->left_in_page), fuel)
+                           : open_page(leaf, fuel);
         if (poll == DT_POLL_DONE && leaf->level_count) break;
         if (poll != DT_POLL_READY) return poll;
     }

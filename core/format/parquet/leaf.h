@@ -54,9 +54,9 @@ typedef struct dt_leaf {
 
 /* For the chunk in that range of the file. */
 void dt_leaf_start(dt_leaf *leaf, uint32_t codec, uint64_t start, uint64_t end, uint64_t entry_count);
-/* Leaves rows out, from the start of one. `page` is the offset of a page that starts `rows_in_page` rows before the next
- * that is wanted, or 0 if that is unknown. Nothing is needed from `wanted_end` on. While it has `rows_to_skip`, its
- * piece means nothing: fill it first. */
+/* Leaves rows out, from the start of one. `page` is the offset of a page that starts `rows_in_page` rows before the
+ * next that is wanted, or 0 if that is unknown. Nothing is needed from `wanted_end` on. While it has `rows_to_skip`,
+ * its piece means nothing: fill it first. */
 void dt_leaf_skip(dt_leaf *leaf, uint64_t rows, uint64_t page, uint64_t rows_in_page, uint64_t wanted_end);
 /* READY when the piece has an entry at `at`, and DONE at the end of the chunk. It reads at most `wanted` for that. */
 dt_poll dt_leaf_fill(dt_leaf *leaf, uint32_t wanted, dt_fuel *fuel);

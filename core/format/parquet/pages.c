@@ -61,7 +61,8 @@ dt_poll dt_pages_read_header(dt_pages *pages, uint64_t offset, dt_fuel *fuel) {
     if (pages->state != DT_IN_HEADER) {
         if (offset >= pages->data_end) return dt_parquet_damaged(pages->context, "its pages run into its footer");
         start_thrift(pages, offset, pages->data_end, HEADER_WINDOW);
-        *header = (dt_page_header){.end = UINT32_MAX, .type = UINT32_MAX, .plain_size = UINT32_MAX, .is_compressed = true};
+        *header =
+            (dt_page_header){.end = UINT32_MAX, .type = UINT32_MAX, .plain_size = UINT32_MAX, .is_compressed = true};
         pages->state = DT_IN_HEADER;
     }
     dt_poll poll;
@@ -85,8 +86,9 @@ static dt_poll fail_wrong_size(const dt_pages *pages) {
 
 static dt_poll choose_decoder(dt_pages *pages, uint32_t number) {
     static const dt_codec_class *const codecs[] = {
-        [DT_PARQUET_SNAPPY] = &dt_snappy_codec, [DT_PARQUET_GZIP] = &dt_gzip_codec, [DT_PARQUET_LZ4] = &dt_lz4_codec,
-        [DT_PARQUET_BROTLI] = &dt_brotli_codec, [DT_PARQUET_ZSTD] = &dt_zstd_codec, [DT_PARQUET_LZ4_RAW] = &dt_lz4_codec};
+        [DT_PARQUET_SNAPPY] = &dt_snappy_codec, [DT_PARQUET_GZIP] = &dt_gzip_codec,
+        [DT_PARQUET_LZ4] = &dt_lz4_codec,       [DT_PARQUET_BROTLI] = &dt_brotli_codec,
+        [DT_PARQUET_ZSTD] = &dt_zstd_codec,     [DT_PARQUET_LZ4_RAW] = &dt_lz4_codec};
     const dt_codec_class *codec = number < DT_COUNT_OF(codecs) ? codecs[number] : NULL;
     if (!codec) {
         return dt_poll_fail(pages->context, DT_BAD_DATA,

@@ -12,9 +12,9 @@ static inline uint32_t mask_of(unsigned width) { return (uint32_t)((UINT64_C(1) 
 /* Eight values take `width` bytes, so one shuffle and one shift serve every eight. */
 DT_TARGET_AVX2 static void unpack_in_lanes(const char *in, unsigned bit, unsigned width, uint32_t *out, size_t count) {
     int upper = (int)(bit + 4 * width) / 8;
-    __m256i starts = _mm256_add_epi32(
-        _mm256_mullo_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), _mm256_set1_epi32((int)width)),
-        _mm256_set1_epi32((int)bit));
+    __m256i starts =
+        _mm256_add_epi32(_mm256_mullo_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), _mm256_set1_epi32((int)width)),
+                         _mm256_set1_epi32((int)bit));
     __m256i bytes =
         _mm256_sub_epi32(_mm256_srli_epi32(starts, 3), _mm256_setr_epi32(0, 0, 0, 0, upper, upper, upper, upper));
     __m256i order =

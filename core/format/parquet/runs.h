@@ -19,7 +19,8 @@ static inline void dt_runs_start(dt_runs *runs, unsigned width) {
 
 /* For values that are all one packed run, with no header. */
 static inline void dt_runs_start_packed(dt_runs *runs, unsigned width, bool is_from_top) {
-    *runs = (dt_runs){runs->cursor, UINT32_MAX, 0, (uint8_t)width, 0, is_from_top ? DT_RUN_PACKED_FROM_TOP : DT_RUN_PACKED};
+    *runs =
+        (dt_runs){runs->cursor, UINT32_MAX, 0, (uint8_t)width, 0, is_from_top ? DT_RUN_PACKED_FROM_TOP : DT_RUN_PACKED};
 }
 
 /* `out` has room for this many more than are asked for. */

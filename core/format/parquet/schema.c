@@ -8,11 +8,11 @@
 
 static void take_converted(dt_parquet_type *type, unsigned converted) {
     static const uint8_t logicals[] = {
-        [DT_CONVERTED_UTF8] = DT_LOGICAL_STRING,        [DT_CONVERTED_MAP] = DT_LOGICAL_MAP,
-        [DT_CONVERTED_MAP_KEY_VALUE] = DT_LOGICAL_MAP,  [DT_CONVERTED_LIST] = DT_LOGICAL_LIST,
-        [DT_CONVERTED_ENUM] = DT_LOGICAL_ENUM,          [DT_CONVERTED_DECIMAL] = DT_LOGICAL_DECIMAL,
-        [DT_CONVERTED_DATE] = DT_LOGICAL_DATE,          [DT_CONVERTED_JSON] = DT_LOGICAL_JSON,
-        [DT_CONVERTED_BSON] = DT_LOGICAL_BSON,          [DT_CONVERTED_INTERVAL] = DT_LOGICAL_INTERVAL};
+        [DT_CONVERTED_UTF8] = DT_LOGICAL_STRING,       [DT_CONVERTED_MAP] = DT_LOGICAL_MAP,
+        [DT_CONVERTED_MAP_KEY_VALUE] = DT_LOGICAL_MAP, [DT_CONVERTED_LIST] = DT_LOGICAL_LIST,
+        [DT_CONVERTED_ENUM] = DT_LOGICAL_ENUM,         [DT_CONVERTED_DECIMAL] = DT_LOGICAL_DECIMAL,
+        [DT_CONVERTED_DATE] = DT_LOGICAL_DATE,         [DT_CONVERTED_JSON] = DT_LOGICAL_JSON,
+        [DT_CONVERTED_BSON] = DT_LOGICAL_BSON,         [DT_CONVERTED_INTERVAL] = DT_LOGICAL_INTERVAL};
     if (converted >= DT_CONVERTED_TIME_MILLIS && converted <= DT_CONVERTED_TIMESTAMP_MICROS) {
         type->logical = converted <= DT_CONVERTED_TIME_MICROS ? DT_LOGICAL_TIME : DT_LOGICAL_TIMESTAMP;
         type->unit = DT_PARQUET_MILLIS + (converted - DT_CONVERTED_TIME_MILLIS) % 2;
@@ -73,6 +73,10 @@ static dt_parquet_type stored_type_of(const dt_element *element) {
     return type;
 }
 
+static dt_type either(dt_type micros, dt_type nanos, dt_type declared, bool has_nanos) {
+    return declared == nanos || (has_nanos && declared != micros) ? nanos : micros;
+}
+
 static dt_type type_of_leaf(const dt_parquet_type *stored, unsigned findings, dt_type declared) {
     switch (stored->logical) {
     case DT_LOGICAL_STRING:
@@ -84,7 +88,7 @@ static dt_type type_of_leaf(const dt_parquet_type *stored, unsigned findings, dt
     case DT_LOGICAL_DATE: return DT_DATE;
     case DT_LOGICAL_TIME:
         if (stored->unit != DT_PARQUET_NANOS) return DT_TIME;
-        return (declared ? declared == DT_TEXT : findings & DT_TIME_HAS_NANOS) ? DT_TEXT : DT_TIME;
+        return either(DT_TIME, DT_TEXT, declared, findings & DT_TIME_HAS_NANOS);
     case DT_LOGICAL_TIMESTAMP: return stored->unit == DT_PARQUET_NANOS ? DT_TIMESTAMP_NS : DT_TIMESTAMP;
     case DT_LOGICAL_INTERVAL: return DT_INTERVAL;
     case DT_LOGICAL_FLOAT16: return DT_FLOAT64;
@@ -95,8 +99,7 @@ static dt_type type_of_leaf(const dt_parquet_type *stored, unsigned findings, dt
     case DT_PARQUET_BOOLEAN: return DT_BOOL;
     case DT_PARQUET_INT32: return DT_INT64;
     case DT_PARQUET_INT64: return stored->is_unsigned ? dt_decimal_type(DT_INT64_DIGITS + 1, 0) : DT_INT64;
-    case DT_PARQUET_INT96:
-        return (declared ? declared == DT_TIMESTAMP_NS : findings & DT_INT96_HAS_NANOS) ? DT_TIMESTAMP_NS : DT_TIMESTAMP;
+    case DT_PARQUET_INT96: return either(DT_TIMESTAMP, DT_TIMESTAMP_NS, declared, findings & DT_INT96_HAS_NANOS);
     case DT_PARQUET_FLOAT:
     case DT_PARQUET_DOUBLE: return DT_FLOAT64;
     default: return DT_BYTES;
@@ -134,7 +137,8 @@ static bool is_repeated(const dt_element *element) { return element && element->
 static dt_schema_node *add_node(const builder *b, place at) {
     dt_parquet_schema *schema = b->schema;
     dt_schema_node *node = &schema->nodes[schema->node_count++];
-    *node = (dt_schema_node){DT_NULL, 1, schema->leaf_count, schema->leaf_count, (uint8_t)at.definition, (uint8_t)at.repetition};
+    *node = (dt_schema_node){
+        DT_NULL, 1, schema->leaf_count, schema->leaf_count, (uint8_t)at.definition, (uint8_t)at.repetition};
     return node;
 }
 
@@ -189,7 +193,8 @@ static bool add_struct(const builder *b, uint32_t count, place at) {
     if (count > b->count - b->schema->next_element) return fail_malformed(b);
     dt_schema_node *node = add_node(b, at);
     dt_member *members = dt_alloc(b->context->memory, count * sizeof *members);
-    bool is_built = members || dt_poll_no_memory(b->context) == DT_POLL_READY;
+    bool is_built = members;
+    if (!members) dt_poll_no_memory(b->context);
     for (uint32_t i = 0; is_built && i < count; i++) {
         if (peek(b, 0)) members[i].name = peek(b, 0)->name;
         is_built = add_field(b, (place){at.definition, at.repetition, at.depth + 1});
@@ -217,7 +222,8 @@ static bool add_value(const builder *b, place at) {
         return false;
     }
     if (!element->child_count && element->has_physical) return add_leaf(b, element, at);
-    unsigned logical = element->child_count == 1 && is_repeated(child) ? annotation_of(element).logical : DT_LOGICAL_NONE;
+    unsigned logical =
+        element->child_count == 1 && is_repeated(child) ? annotation_of(element).logical : DT_LOGICAL_NONE;
     if (logical == DT_LOGICAL_LIST) return add_repeated(b, at, is_wrapper(element, child, peek(b, 1)));
     if (logical == DT_LOGICAL_MAP && (child->child_count == 1 || child->child_count == 2))
         return add_repeated(b, at, child->child_count);

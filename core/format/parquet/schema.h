@@ -23,7 +23,8 @@ enum { DT_INT96_HAS_NANOS = 1, DT_TIME_HAS_NANOS = 2, DT_DECIMALS_ARE_LONGER = 4
 
 /* Which of those may turn out so for a leaf, or 0. */
 static inline unsigned dt_parquet_doubt(const dt_parquet_type *stored) {
-    if (stored->logical == DT_LOGICAL_DECIMAL) return stored->precision < DT_MAX_DECIMAL_DIGITS ? DT_DECIMALS_ARE_LONGER : 0;
+    if (stored->logical == DT_LOGICAL_DECIMAL)
+        return stored->precision < DT_MAX_DECIMAL_DIGITS ? DT_DECIMALS_ARE_LONGER : 0;
     if (stored->physical == DT_PARQUET_INT96) return stored->type_id == DT_TIMESTAMP ? DT_INT96_HAS_NANOS : 0;
     return stored->type_id == DT_TIME && stored->unit == DT_PARQUET_NANOS ? DT_TIME_HAS_NANOS : 0;
 }
@@ -31,7 +32,7 @@ static inline unsigned dt_parquet_doubt(const dt_parquet_type *stored) {
 /* Start with the first three fields. */
 typedef struct dt_parquet_schema {
     dt_arena arena;
-    unsigned findings; /* DT_INT96_HAS_NANOS and the like. */
+    unsigned findings;       /* DT_INT96_HAS_NANOS and the like. */
     const dt_reader *reader; /* Its `types` is heeded where a leaf has more than one reading. */
 
     dt_schema columns;

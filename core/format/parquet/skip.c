@@ -14,7 +14,8 @@ typedef struct page_statistics {
 /* Whether the file's order of a leaf's values is that of the type that they are read as. */
 static bool orders_alike(const dt_footer *footer, const dt_parquet_type *stored) {
     bool is_bytes = stored->physical >= DT_PARQUET_BYTE_ARRAY;
-    if (stored->physical == DT_PARQUET_INT96 || stored->type_id == DT_JSON || stored->type_id == DT_INTERVAL) return false;
+    if (stored->physical == DT_PARQUET_INT96 || stored->type_id == DT_JSON || stored->type_id == DT_INTERVAL)
+        return false;
     if (stored->logical == DT_LOGICAL_DECIMAL || stored->logical == DT_LOGICAL_TIME)
         return stored->type_id != DT_TEXT && !(is_bytes && footer->is_from_early_arrow);
     return true;
@@ -40,24 +41,29 @@ static bool decode_ends(dt_tested_column *column, const dt_slice ends[2], dt_fue
     dt_decoded decoded = {context, leaf->out.stored, .may_truncate = true, .vector = vector};
     bool is_own_bytes = dt_type_is_text(leaf->type) && decoded.stored->logical != DT_LOGICAL_UUID, is_sound = vector;
     for (uint32_t i = 0; is_sound && i < 2; i++) {
-        is_sound = is_own_bytes ? dt_vector_set_text(vector, i, ends[i]) : dt_decoded_add(&decoded, ends[i], fuel) == DT_POLL_READY;
+        is_sound = is_own_bytes ? dt_vector_set_text(vector, i, ends[i])
+                                : dt_decoded_add(&decoded, ends[i], fuel) == DT_POLL_READY;
     }
     if (!is_sound) {
         context->error->code = DT_OK;
         return false;
     }
     if (leaf->type == DT_FLOAT64) return vector->floats[0] <= vector->floats[1]; /* So neither is NaN. */
-    return dt_type_is_view(leaf->type) ? dt_text_compare(vector->texts, vector->texts + 1) <= 0 : vector->ints[0] <= vector->ints[1];
+    return dt_type_is_view(leaf->type) ? dt_text_compare(vector->texts, vector->texts + 1) <= 0
+                                       : vector->ints[0] <= vector->ints[1];
 }
 
-static void set_bounds(const dt_skipper *self, dt_tested_column *column, const page_statistics *statistics, dt_fuel *fuel) {
+static void set_bounds(const dt_skipper *self, dt_tested_column *column, const page_statistics *statistics,
+                       dt_fuel *fuel) {
     const dt_statistics *values = &statistics->values;
     dt_bounds *bounds = &column->bounds;
     dt_slice ends[2];
     dt_burn(fuel, 300);
-    *bounds = (dt_bounds){!column->leaf->max_definition || !values->null_count, statistics->has_only_nulls, !values->nan_count};
+    *bounds = (dt_bounds){!column->leaf->max_definition || !values->null_count, statistics->has_only_nulls,
+                          !values->nan_count};
     bounds->has_no_null &= !bounds->has_only_nulls;
-    bounds->has_range = !column->leaf->out.zone && choose_ends(self->footer, column->leaf->out.stored, values, ends) && decode_ends(column, ends, fuel);
+    bounds->has_range = !column->leaf->out.zone && choose_ends(self->footer, column->leaf->out.stored, values, ends) &&
+                        decode_ends(column, ends, fuel);
     if (!bounds->has_range) return;
     bounds->low = dt_vector_value(column->ends, 0);
     bounds->high = dt_vector_value(column->ends, 1);
@@ -65,7 +71,8 @@ static void set_bounds(const dt_skipper *self, dt_tested_column *column, const p
 
 static void set_chunk_bounds(const dt_skipper *self, dt_tested_column *column, dt_fuel *fuel) {
     const dt_chunk *chunk = &column->chunk;
-    bool has_only_nulls = column->leaf->max_definition && (uint64_t)chunk->statistics.null_count == self->footer->group_rows;
+    bool has_only_nulls =
+        column->leaf->max_definition && (uint64_t)chunk->statistics.null_count == self->footer->group_rows;
     set_bounds(self, column, &(page_statistics){chunk->statistics, has_only_nulls}, fuel);
 }
 
@@ -81,7 +88,8 @@ static dt_bounds find_bounds(void *state, uint32_t id) {
 /* READY if the filter may hold within the columns' bounds, and DONE if not. */
 static dt_poll try_filter(dt_skipper *self, dt_fuel *fuel) {
     dt_poll poll = DT_POLL_READY;
-    for (; poll == DT_POLL_READY && self->column_count && self->next_condition < self->filter.count; self->next_condition++) {
+    for (; poll == DT_POLL_READY && self->column_count && self->next_condition < self->filter.count;
+         self->next_condition++) {
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
         const dt_expr *condition = self->filter.conditions[self->next_condition];
         if (!dt_expr_may_hold(condition, find_bounds, self, self->arena.memory, fuel)) poll = DT_POLL_DONE;
@@ -154,9 +162,10 @@ static dt_poll next_page(dt_skipper *self, const dt_leaf *leaf, dt_fuel *fuel) {
         self->page = self->following;
         self->page_rows = (dt_row_range){self->has_page ? self->page_rows.end : 0, self->first_row};
         self->following = (dt_file_range){self->offset, self->size};
-        self->is_sound = self->has_page ? self->page_rows.first <= self->first_row && self->page.offset >= leaf->start &&
-                                              self->page.offset < leaf->end && self->first_row <= self->footer->group_rows
-                                        : !self->first_row;
+        self->is_sound = self->has_page
+                             ? self->page_rows.first <= self->first_row && self->page.offset >= leaf->start &&
+                                   self->page.offset < leaf->end && self->first_row <= self->footer->group_rows
+                             : !self->first_row;
     }
     if (self->has_page && self->is_sound) return DT_POLL_READY;
     self->is_in_index = false;
@@ -206,7 +215,9 @@ static dt_poll try_pages(dt_skipper *self, dt_tested_column *column, dt_fuel *fu
         }
         if (poll == DT_POLL_YIELD) return poll;
         for (; poll == DT_POLL_READY && is_in_page(self, range); range++) {
-            keep_rows(self, &self->kept, (dt_row_range){DT_MAX(range->first, self->page_rows.first), DT_MIN(range->end, self->page_rows.end)});
+            keep_rows(
+                self, &self->kept,
+                (dt_row_range){DT_MAX(range->first, self->page_rows.first), DT_MIN(range->end, self->page_rows.end)});
         }
         self->has_page = false;
     }
@@ -231,7 +242,8 @@ static dt_poll try_chunks(dt_skipper *self, dt_fuel *fuel) {
     dt_poll poll = try_filter(self, fuel);
     if (poll == DT_POLL_YIELD) return poll;
     self->ranges.size = self->next_column = 0;
-    if (poll == DT_POLL_READY && self->footer->group_rows) keep_rows(self, &self->ranges, (dt_row_range){0, self->footer->group_rows});
+    if (poll == DT_POLL_READY && self->footer->group_rows)
+        keep_rows(self, &self->ranges, (dt_row_range){0, self->footer->group_rows});
     self->state = DT_SKIP_CHOOSING_INDEX;
     return self->ranges.failed ? dt_poll_no_memory(self->pages->context) : DT_POLL_READY;
 }
@@ -288,13 +300,15 @@ dt_poll dt_skipper_locate(dt_skipper *self, const dt_leaf *leaf, dt_file_range o
         self->skipped_pages += !is_in_page(self, range);
         for (; is_in_page(self, range); range++) {
             dt_range_place *place = &places[range - dt_ranges(self)];
-            if (range->first >= self->page_rows.first) *place = (dt_range_place){self->page.offset, range->first - self->page_rows.first};
+            if (range->first >= self->page_rows.first)
+                *place = (dt_range_place){self->page.offset, range->first - self->page_rows.first};
             place->end = DT_MIN(self->page.offset + self->page.size, leaf->end);
         }
         self->has_page = false;
     }
     if (poll != DT_POLL_DONE) return poll;
-    for (uint32_t i = 0; !self->is_sound && i < dt_range_count(self); i++) places[i] = (dt_range_place){.end = leaf->end};
+    for (uint32_t i = 0; !self->is_sound && i < dt_range_count(self); i++)
+        places[i] = (dt_range_place){.end = leaf->end};
     return DT_POLL_READY;
 }
 

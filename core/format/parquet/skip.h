@@ -50,14 +50,16 @@ typedef struct dt_skipper {
     dt_row_range page_rows;
 } dt_skipper;
 
-static inline uint32_t dt_range_count(const dt_skipper *skipper) { return (uint32_t)(skipper->ranges.size / sizeof(dt_row_range)); }
-static inline const dt_row_range *dt_ranges(const dt_skipper *skipper) { return (const void *)skipper->ranges.data; }
+static inline uint32_t dt_range_count(const dt_skipper *self) {
+    return (uint32_t)(self->ranges.size / sizeof(dt_row_range));
+}
+static inline const dt_row_range *dt_ranges(const dt_skipper *self) { return (const void *)self->ranges.data; }
 
 /* Finds the ranges, once the columns have their chunks and the footer has the group's rows. */
-dt_poll dt_skipper_choose(dt_skipper *skipper, dt_fuel *fuel);
+dt_poll dt_skipper_choose(dt_skipper *self, dt_fuel *fuel);
 /* Fills in a place for each range from a leaf's offset index, and counts the pages that no range needs. */
-dt_poll dt_skipper_locate(dt_skipper *skipper, const dt_leaf *leaf, dt_file_range offset_index, dt_range_place *places,
+dt_poll dt_skipper_locate(dt_skipper *self, const dt_leaf *leaf, dt_file_range offset_index, dt_range_place *places,
                           dt_fuel *fuel);
-void dt_skipper_clear(dt_skipper *skipper);
+void dt_skipper_clear(dt_skipper *self);
 
 #endif

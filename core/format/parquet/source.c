@@ -21,7 +21,7 @@ typedef struct parquet_file {
     const dt_reader *reader;
     dt_context *context;
     dt_origin *origin;
-    enum { MAGIC, COPYING, TRAILER, FOOTER, SCHEMA, SAMPLING, OPEN } state;
+    enum { MAGIC, CHECKING_MAGIC, COPYING, TRAILER, FOOTER, SCHEMA, SAMPLING, OPEN } state;
     dt_byte_stream stream;
     dt_store bytes;
     char head[DT_PARQUET_MAGIC_BYTES];
@@ -54,21 +54,26 @@ static dt_typed_file *create_file(const dt_reader *reader, dt_origin *origin) {
     dt_context *context = reader->source.context;
     parquet_file *self = dt_alloc(context->memory, sizeof *self);
     if (!self) return NULL;
-    *self = (parquet_file){.reader = reader, context, origin, .stream = {context, origin}, .bytes = {context},
+    *self = (parquet_file){.reader = reader,
+                           context,
+                           origin,
+                           .stream = {context, origin},
+                           .bytes = {context},
                            .arena = {context->memory},
                            .schema = {{context->memory}, *dt_typed_findings(reader), reader}};
     return &self->file;
 }
 
-/* Adds the place and the cure to a failure, and notes what it says about a type. Storage's own name their file. */
+/* Adds the place and the cure to a failure, and notes what it says about a type. Storage and the stream name the file themselves. */
 static dt_poll fail_here(parquet_file *self) {
     dt_error *error = self->context->error;
     const char *name = dt_origin_name(self->origin);
-    if (error->code == DT_IO_ERROR || strncmp(error->message, name, strlen(name)) == 0) return DT_POLL_FAILED;
+    if (error->code == DT_IO_ERROR) return DT_POLL_FAILED;
     const dt_parquet_type *leaf = self->groups ? dt_groups_name_place(self->groups) : NULL;
-    if (error->code == DT_TYPES_CHANGED) *dt_typed_findings(self->reader) |= dt_parquet_doubt(leaf);
+    if (leaf && error->code == DT_TYPES_CHANGED) *dt_typed_findings(self->reader) |= dt_parquet_doubt(leaf);
     if (self->state == FOOTER)
-        dt_error_prepend(error, "in its footer, at byte %llu: ", (unsigned long long)dt_cursor_offset(&self->footer.cursor));
+        dt_error_prepend(error,
+                         "in its footer, at byte %llu: ", (unsigned long long)dt_cursor_offset(&self->footer.cursor));
     dt_error_prepend(error, "%.600s: ", name);
     if (error->code == DT_CORRUPT) {
         dt_error_append(error, self->origin->is_pipe ? "; check that its writer succeeded, and send it again"
@@ -80,7 +85,8 @@ static dt_poll fail_here(parquet_file *self) {
 /* ---- The ends of the file ---- */
 
 static dt_poll fail_encrypted(const parquet_file *self) {
-    return dt_poll_fail(self->context, DT_BAD_DATA, "it is encrypted, which Dovetail cannot read; write it without encryption");
+    return dt_poll_fail(self->context, DT_BAD_DATA,
+                        "it is encrypted, which Dovetail cannot read; write it without encryption");
 }
 
 static dt_poll fail_cut_short(const parquet_file *self) {
@@ -90,12 +96,20 @@ static dt_poll fail_cut_short(const parquet_file *self) {
 
 static dt_poll read_magic(parquet_file *self, dt_fuel *fuel) {
     size_t moved = 0;
-    dt_poll poll = dt_byte_stream_read(&self->stream, self->head + self->size, sizeof self->head - self->size, &moved, fuel);
+    dt_poll poll =
+        dt_byte_stream_read(&self->stream, self->head + self->size, sizeof self->head - self->size, &moved, fuel);
     if (poll != DT_POLL_READY && poll != DT_POLL_DONE) return poll;
     if (poll == DT_POLL_READY && (self->size += moved) < sizeof self->head) return poll;
+    self->state = CHECKING_MAGIC;
+    return DT_POLL_READY;
+}
+
+static dt_poll check_magic(parquet_file *self) {
     if (memcmp(self->head, ENCRYPTED_MAGIC, sizeof self->head) == 0) return fail_encrypted(self);
-    if (memcmp(self->head, DT_PARQUET_MAGIC, self->size) != 0)
-        return dt_poll_fail(self->context, DT_BAD_DATA, "it does not start as a Parquet file does; if it is text, pass `format`");
+    if (memcmp(self->head, DT_PARQUET_MAGIC, self->size) != 0) {
+        return dt_poll_fail(self->context, DT_BAD_DATA,
+                            "it does not start as a Parquet file does; if it is text, pass `format`");
+    }
     if (dt_origin_can_seek(self->origin)) {
         self->bytes = (dt_store){self->context, DT_IN_FILE, self->origin->size, .stream = &self->stream};
         self->state = TRAILER;
@@ -161,9 +175,11 @@ static dt_poll choose_sample(parquet_file *self) {
     for (uint32_t i = 0; i < schema->columns.count; i++) {
         const dt_schema_node *node = &schema->nodes[schema->column_nodes[i]];
         unsigned doubt = 0;
-        for (uint32_t leaf = node->first_leaf; leaf < node->end_leaf; leaf++) doubt |= dt_parquet_doubt(&schema->leaves[leaf]);
+        for (uint32_t leaf = node->first_leaf; leaf < node->end_leaf; leaf++)
+            doubt |= dt_parquet_doubt(&schema->leaves[leaf]);
         if (!(doubt &= sought)) continue;
-        if (!(columns = dt_arena_extend(&self->arena, columns, count, sizeof *columns))) return dt_poll_no_memory(self->context);
+        if (!(columns = dt_arena_extend(&self->arena, columns, count, sizeof *columns)))
+            return dt_poll_no_memory(self->context);
         columns[count++] = i;
         doubts |= doubt;
     }
@@ -182,13 +198,14 @@ static dt_poll read_sample(parquet_file *self, dt_fuel *fuel) {
     dt_batch *rows = NULL;
     dt_poll poll = dt_groups_next(self->groups, fuel, &rows);
     dt_batch_free(rows);
-    if (poll != DT_POLL_READY && poll != DT_POLL_DONE && (poll != DT_POLL_FAILED || error->code == DT_IO_ERROR)) return poll;
-    bool has_changed = error->code == DT_TYPES_CHANGED;
-    *findings |= has_changed ? dt_parquet_doubt(dt_groups_name_place(self->groups)) : self->sampled_doubts << SAMPLED_SHIFT;
+    if (poll != DT_POLL_READY && poll != DT_POLL_DONE && (poll != DT_POLL_FAILED || error->code == DT_IO_ERROR))
+        return poll;
+    const dt_parquet_type *changed = error->code == DT_TYPES_CHANGED ? dt_groups_name_place(self->groups) : NULL;
+    *findings |= changed ? dt_parquet_doubt(changed) : self->sampled_doubts << SAMPLED_SHIFT;
     *error = (dt_error){.code = DT_OK};
     dt_groups_free(self->groups);
     self->groups = NULL;
-    if (!has_changed) return finish_opening(self);
+    if (!changed) return finish_opening(self);
     self->schema.findings = *findings;
     dt_parquet_schema_clear(&self->schema);
     self->state = SCHEMA;
@@ -202,6 +219,7 @@ static dt_poll open_file(dt_typed_file *file, dt_fuel *fuel) {
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
         switch (self->state) {
         case MAGIC: poll = read_magic(self, fuel); break;
+        case CHECKING_MAGIC: poll = check_magic(self); break;
         case COPYING: poll = copy_some(self, fuel); break;
         case TRAILER: poll = read_trailer(self, fuel); break;
         case FOOTER:
@@ -216,7 +234,8 @@ static dt_poll open_file(dt_typed_file *file, dt_fuel *fuel) {
         case OPEN: break;
         }
     }
-    return poll == DT_POLL_FAILED ? fail_here(self) : poll;
+    bool is_the_streams = (self->state == MAGIC || self->state == COPYING) && self->context->error->code != DT_NO_MEMORY;
+    return poll == DT_POLL_FAILED && !is_the_streams ? fail_here(self) : poll;
 }
 
 static dt_poll next_batch(dt_typed_file *file, const dt_typed_request *request, dt_fuel *fuel, dt_batch **out) {

@@ -89,7 +89,8 @@ void dt_store_prefetch(const dt_store *store, uint64_t offset, uint64_t size) {
 /* Some of the bytes, of which it may have moved a few even if it pauses. */
 static dt_poll read_store(const dt_store *store, uint64_t offset, char *bytes, size_t size, size_t *moved,
                           dt_fuel *fuel) {
-    if (store->place == DT_IN_SPILL) return dt_chain_read(&store->chain, store->context, offset, bytes, size, moved, fuel);
+    if (store->place == DT_IN_SPILL)
+        return dt_chain_read(&store->chain, store->context, offset, bytes, size, moved, fuel);
     if (store->place == DT_IN_PARTS) {
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
         *moved = DT_MIN(size, PART_BYTES - (size_t)(offset % PART_BYTES));
@@ -150,7 +151,7 @@ static dt_poll make_room(dt_cursor *cursor, size_t size) {
     dt_context *context = cursor->store->context;
     size_t held = dt_cursor_held(cursor), room = cursor->buffer ? dt_block_size(cursor->buffer) - DT_CURSOR_SLACK : 0;
     char *buffer = cursor->buffer;
-    if (room < size || room > 2 * size + DT_BLOCK_BYTES) {
+    if (!buffer || room < size || room > 2 * size + DT_BLOCK_BYTES) {
         if (size > DT_BLOCK_BYTES && !dt_reserve(context, size)) return DT_POLL_WAIT_MEMORY;
         if (!(buffer = dt_alloc(context->memory, size + DT_CURSOR_SLACK))) return dt_poll_no_memory(context);
     }

@@ -43,7 +43,9 @@ void dt_values_open(dt_values *values, uint32_t encoding, const dt_store *store,
 }
 
 /* A pause with some values to show for it is left to come again. */
-static dt_poll unless_some(dt_poll poll, uint32_t count) { return count && poll != DT_POLL_FAILED ? DT_POLL_READY : poll; }
+static dt_poll unless_some(dt_poll poll, uint32_t count) {
+    return count && poll != DT_POLL_FAILED ? DT_POLL_READY : poll;
+}
 
 /* ---- PLAIN, and runs ---- */
 
@@ -166,7 +168,8 @@ static dt_poll read_delta_integers(dt_values *values, dt_decoded *out, uint32_t 
 static dt_poll fetch_lengths(length_stream *stream, uint32_t most, dt_fuel *fuel) {
     if (stream->next < stream->count) return DT_POLL_READY;
     stream->next = stream->count = 0;
-    dt_poll poll = dt_deltas_read(&stream->deltas, stream->lengths, DT_MIN(most, LENGTHS_AT_ONCE), &stream->count, fuel);
+    dt_poll poll =
+        dt_deltas_read(&stream->deltas, stream->lengths, DT_MIN(most, LENGTHS_AT_ONCE), &stream->count, fuel);
     return unless_some(poll, stream->count);
 }
 
