@@ -34,7 +34,7 @@ static bool may_be(dt_bounds bounds, bool truth) {
 /* False if the call fails, or gives NULL or a view. */
 static bool apply(const walk *w, const dt_expr *call, const dt_value *operands, dt_value *out) {
     dt_error ignored = {0};
-    dt_evaluation evaluation = {w->memory, &ignored};
+    dt_evaluation evaluation = {w->memory, .error = &ignored};
     dt_vector *vectors[DT_MAX_OPERANDS] = {0}, *result = NULL;
     bool has_all = !dt_type_is_view(call->type);
     for (uint32_t i = 0; has_all && i < call->operand_count; i++) {

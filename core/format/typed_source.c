@@ -31,7 +31,7 @@ uint32_t *dt_typed_findings(const dt_reader *reader) { return &((dt_typed_source
 
 static bool add_column(dt_typed_source *self, dt_slice name, dt_type type, dt_slice stored_as) {
     dt_reader *reader = self->reader;
-    dt_field field = {dt_arena_copy(&reader->arena, name), type};
+    dt_field field = {dt_arena_copy(&reader->arena, name), .type = type};
     if (stored_as.size) {
         field.inference = dt_arena_alloc(&reader->arena, 1, sizeof *field.inference);
         if (!field.inference || !(field.inference->stored_as = dt_arena_copy(&reader->arena, stored_as)).data)
@@ -55,7 +55,7 @@ static dt_poll apply_declared_type(dt_typed_source *self, const char *name, dt_f
     }
     if (declared == DT_ANY_DECIMAL)
         declared = dt_decimal_type(dt_decimal_precision(field->type), dt_decimal_scale(field->type));
-    if (declared && declared != field->type) *field = (dt_field){field->name, declared};
+    if (declared && declared != field->type) *field = (dt_field){field->name, .type = declared};
     return DT_POLL_READY;
 }
 
@@ -132,7 +132,7 @@ static dt_poll publish(dt_typed_source *self) {
     if (dt_schema_find(&source->schema, filename) != DT_NO_COLUMN)
         return dt_fail_filename_taken(source->context, filename);
     self->filename_column = source->schema.count;
-    return dt_schema_add(&source->schema, &self->reader->arena, (dt_field){filename, DT_TEXT})
+    return dt_schema_add(&source->schema, &self->reader->arena, (dt_field){filename, .type = DT_TEXT})
                ? DT_POLL_READY
                : dt_poll_no_memory(source->context);
 }
@@ -301,7 +301,7 @@ bool dt_typed_source_open(dt_reader *reader, const dt_typed_file_class *files) {
                                             .save_detected_schema = typed_save_detected_schema};
     dt_typed_source *self = reader->state = dt_arena_alloc(&reader->arena, 1, sizeof *self);
     if (!self) return false;
-    *self = (dt_typed_source){reader, files, .names = {reader->arena.memory}};
+    *self = (dt_typed_source){reader, files, .names = {.memory = reader->arena.memory}};
     reader->source.methods = &methods;
     reader->source.labels_rows = reader->format->keeps_partitions;
     return true;

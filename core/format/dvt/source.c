@@ -418,6 +418,6 @@ static void explain(const dt_reader *reader, dt_string *text) {
 }
 
 bool dt_dvt_source_open(dt_reader *reader) {
-    static const dt_typed_file_class methods = {create_input, open_input, next_block, free_input, explain};
+    static const dt_typed_file_class methods = {create_input, open_input, next_block, free_input, .explain = explain};
     return dt_typed_source_open(reader, &methods);
 }

@@ -91,7 +91,7 @@ static dt_poll choose_way(dt_dictionary *dictionary, const dt_dictionary_use *us
     if (bytes && !(load->starts = dt_alloc(context->memory, (size_t)bytes))) return dt_poll_no_memory(context);
     if (bytes) load->starts[0] = 0;
     if (!(dictionary->expansion = dt_alloc(context->memory, sizeof(dt_store)))) return dt_poll_no_memory(context);
-    *dictionary->expansion = (dt_store){context};
+    *dictionary->expansion = (dt_store){.context = context};
     return DT_POLL_READY;
 }
 
@@ -184,7 +184,7 @@ dt_poll dt_dictionary_prepare(dt_dictionary *dictionary, const dt_dictionary_use
         dt_dictionary_clear(dictionary, context);
         if (!(dictionary->load = dt_alloc(context->memory, sizeof(dt_dictionary_load))))
             return dt_poll_no_memory(context);
-        *dictionary->load = (dt_dictionary_load){.page = {context}, .bytes = {context->memory}};
+        *dictionary->load = (dt_dictionary_load){.page = {.context = context}, .bytes = {.memory = context->memory}};
     }
     dt_dictionary_load *load = dictionary->load;
     dt_poll poll = DT_POLL_READY;

@@ -25,7 +25,7 @@ static const dt_chunk no_chunk = {.physical = UINT32_MAX, .statistics = {.null_c
 
 void dt_footer_start(dt_footer *footer, const dt_store *file, dt_file_range range) {
     if (!footer->context) {
-        *footer = (dt_footer){file->context, .range = range, .elements = {file->context->memory}};
+        *footer = (dt_footer){file->context, .range = range, .elements = {.memory = file->context->memory}};
         dt_cursor_open(&footer->cursor, file,
                        dt_clamp(dt_memory_limit(file->context->memory) / 512, 0, DT_BLOCK_BYTES));
         dt_store_prefetch(file, range.offset, DT_MIN(range.size, (uint64_t)PREFETCHED_BYTES));

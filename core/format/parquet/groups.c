@@ -140,8 +140,8 @@ static dt_poll make_column(dt_groups *self, uint32_t number, dt_fuel *fuel) {
                                      node->repetition,
                                      node != root,
                                      .out = {self->context, &self->schema->leaves[node->first_leaf],
-                                             dt_parquet_zone_of(self->schema, node->first_leaf), is_declared},
-                                     .page = {self->context}};
+                                             dt_parquet_zone_of(self->schema, node->first_leaf), .may_truncate = is_declared},
+                                     .page = {.context = self->context}};
         self->notes[at] = (leaf_notes){.tested = DT_NO_COLUMN};
         self->slot_bytes += dt_type_width(node->type);
         self->view_count += dt_type_is_view(node->type);
@@ -186,7 +186,7 @@ static dt_poll start_skipper(dt_groups *self, dt_fuel *fuel) {
         const dt_leaf *leaf = self->columns[i].node ? first_leaf_of(self, &self->columns[i]) : NULL;
         if (!leaf || self->notes[leaf - self->leaves].tested == DT_NO_COLUMN) continue;
         self->notes[leaf - self->leaves].tested = skipper->column_count;
-        skipper->columns[skipper->column_count++] = (dt_tested_column){skipper->filter.layout->fields[i].id, leaf};
+        skipper->columns[skipper->column_count++] = (dt_tested_column){skipper->filter.layout->fields[i].id, .leaf = leaf};
     }
     return DT_POLL_READY;
 }
@@ -218,9 +218,9 @@ dt_groups *dt_groups_new(dt_typed_file *file, const dt_parquet_schema *schema, d
                         schema,
                         footer,
                         request,
-                        .skipper = {&self->setting.pages, footer, request->spec.filter, .ranges = {memory},
-                                    .arena = {memory}, .page_statistics = {memory}, .kept = {memory}},
-                        .setting = {{context, footer->cursor.store, footer->range.offset}}};
+                        .skipper = {&self->setting.pages, footer, request->spec.filter, .ranges = {.memory = memory},
+                                    .arena = {.memory = memory}, .page_statistics = {.memory = memory}, .kept = {.memory = memory}},
+                        .setting = {.pages = {context, footer->cursor.store, .data_end = footer->range.offset}}};
     context->page_scans++;
     dt_footer_start(footer, footer->cursor.store, footer->range);
     if (choose_leaves(self)) return self;

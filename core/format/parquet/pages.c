@@ -211,5 +211,5 @@ void dt_pages_clear(dt_pages *pages) {
     dt_cursor_close(&pages->input);
     dt_coder_free(pages->decoder);
     dt_free(pages->piece);
-    *pages = (dt_pages){pages->context, pages->file, pages->data_end};
+    *pages = (dt_pages){pages->context, pages->file, .data_end = pages->data_end};
 }

@@ -278,7 +278,7 @@ static dt_poll allocate(const builder *b, uint32_t column_count) {
     if (column_count >= b->count) return dt_parquet_damaged(b->context, "its schema is malformed");
     size_t node_count = b->count; /* A repeated element may make a list and its element. */
     for (uint32_t i = 0; i < b->count; i++) node_count += is_repeated(&b->elements[i]);
-    schema->names = (dt_name_table){b->context->memory};
+    schema->names = (dt_name_table){.memory = b->context->memory};
     schema->next_element = 1;
     schema->nodes = dt_arena_alloc_raw(&schema->arena, node_count, sizeof *schema->nodes);
     schema->leaves = dt_arena_alloc_raw(&schema->arena, b->count, sizeof *schema->leaves);
@@ -290,7 +290,7 @@ static dt_poll allocate(const builder *b, uint32_t column_count) {
 
 dt_poll dt_parquet_schema_build(dt_parquet_schema *schema, const dt_footer *footer, dt_fuel *fuel) {
     builder b = {schema, footer->context, (const dt_element *)(const void *)footer->elements.data,
-                 (uint32_t)(footer->elements.size / sizeof(dt_element))};
+                 .count = (uint32_t)(footer->elements.size / sizeof(dt_element))};
     uint32_t column_count = b.elements[0].child_count;
     dt_poll poll = schema->next_element ? DT_POLL_READY : allocate(&b, column_count);
     while (poll == DT_POLL_READY && schema->columns.count < column_count)
@@ -303,5 +303,5 @@ dt_poll dt_parquet_schema_build(dt_parquet_schema *schema, const dt_footer *foot
 void dt_parquet_schema_clear(dt_parquet_schema *schema) {
     dt_name_table_clear(&schema->names);
     dt_arena_clear(&schema->arena);
-    *schema = (dt_parquet_schema){schema->arena, schema->findings, schema->reader};
+    *schema = (dt_parquet_schema){schema->arena, schema->findings, .reader = schema->reader};
 }

@@ -60,7 +60,7 @@ static void set_bounds(const dt_skipper *self, dt_tested_column *column, const p
     dt_slice ends[2];
     dt_burn(fuel, 300);
     *bounds = (dt_bounds){!column->leaf->max_definition || !values->null_count, statistics->has_only_nulls,
-                          !values->nan_count};
+                          .has_no_nan = !values->nan_count};
     bounds->has_no_null &= !bounds->has_only_nulls;
     bounds->has_range = !column->leaf->out.zone && choose_ends(self->footer, column->leaf->out.stored, values, ends) &&
                         decode_ends(column, ends, fuel);
@@ -119,7 +119,7 @@ static bool take_page_statistic(dt_skipper *self, const dt_thrift *field) {
     if (!list) return true;
     dt_string *pages = &self->page_statistics;
     size_t at = self->counts[list - lists]++ * sizeof(page_statistics);
-    const page_statistics unknown = {{.null_count = -1, .nan_count = -1}};
+    const page_statistics unknown = {.values = {.null_count = -1, .nan_count = -1}};
     if (at == pages->size) dt_string_append(pages, (dt_slice){(const char *)&unknown, sizeof unknown});
     if (pages->failed) return false;
     page_statistics *page = (page_statistics *)(void *)(pages->data + at);
@@ -301,7 +301,7 @@ dt_poll dt_skipper_locate(dt_skipper *self, const dt_leaf *leaf, dt_file_range o
         for (; is_in_page(self, range); range++) {
             dt_range_place *place = &places[range - dt_ranges(self)];
             if (range->first >= self->page_rows.first)
-                *place = (dt_range_place){self->page.offset, range->first - self->page_rows.first};
+                *place = (dt_range_place){self->page.offset, .rows_in_page = range->first - self->page_rows.first};
             place->end = DT_MIN(self->page.offset + self->page.size, leaf->end);
         }
         self->has_page = false;

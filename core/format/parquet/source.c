@@ -57,10 +57,10 @@ static dt_typed_file *create_file(const dt_reader *reader, dt_origin *origin) {
     *self = (parquet_file){.reader = reader,
                            context,
                            origin,
-                           .stream = {context, origin},
-                           .bytes = {context},
-                           .arena = {context->memory},
-                           .schema = {{context->memory}, *dt_typed_findings(reader), reader}};
+                           .stream = {context, .origin = origin},
+                           .bytes = {.context = context},
+                           .arena = {.memory = context->memory},
+                           .schema = {{.memory = context->memory}, *dt_typed_findings(reader), .reader = reader}};
     return &self->file;
 }
 
@@ -160,7 +160,7 @@ static dt_poll finish_opening(parquet_file *self) {
     const dt_footer *footer = &self->footer;
     uint64_t slots = DT_MIN(footer->row_count, UINT64_C(1) << 40) * self->schema.columns.count;
     self->file = (dt_typed_file){self->schema.columns, self->bytes.place == DT_IN_FILE ? footer->group_count : 1,
-                                 DT_MAX(slots * DT_GUESSED_VALUE_BYTES, footer->plain_size)};
+                                 .value_bytes = DT_MAX(slots * DT_GUESSED_VALUE_BYTES, footer->plain_size)};
     dt_string_clear(&self->footer.elements);
     self->state = OPEN;
     return DT_POLL_READY;
@@ -185,7 +185,7 @@ static dt_poll choose_sample(parquet_file *self) {
     }
     if (!count) return finish_opening(self);
     self->sampled_doubts = doubts;
-    self->sample = (dt_typed_request){{0, UINT32_MAX, columns, count}, schema->columns.fields, columns};
+    self->sample = (dt_typed_request){{0, UINT32_MAX, columns, .column_count = count}, schema->columns.fields, columns};
     self->groups = dt_groups_new(&self->file, schema, &self->footer, &self->sample);
     self->state = SAMPLING;
     return self->groups ? DT_POLL_READY : dt_poll_no_memory(self->context);

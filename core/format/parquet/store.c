@@ -32,7 +32,7 @@ void dt_store_clear(dt_store *store) {
     case DT_IN_FILE: break;
     }
     dt_parquet_unclaim(store->context, &store->claimed);
-    *store = (dt_store){store->context};
+    *store = (dt_store){.context = store->context};
 }
 
 dt_poll dt_store_begin(dt_store *store, size_t size, size_t small) {

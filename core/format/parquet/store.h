@@ -16,7 +16,7 @@ DT_COLD dt_poll dt_parquet_damaged(dt_context *context, const char *problem);
 bool dt_parquet_claim(dt_context *context, size_t *claimed, size_t bytes, size_t most);
 void dt_parquet_unclaim(dt_context *context, size_t *claimed);
 
-/* Start with {context}, which is empty and in the spill file. It must not move while it has bytes. */
+/* Start with {.context = context}, which is empty and in the spill file. It must not move while it has bytes. */
 typedef struct dt_store {
     dt_context *context;
     enum { DT_IN_SPILL, DT_IN_BLOCK, DT_IN_PARTS, DT_IN_FILE } place;

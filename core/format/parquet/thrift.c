@@ -21,9 +21,9 @@ static dt_poll fail_malformed(const dt_thrift *thrift) {
 }
 
 static dt_poll enter(dt_thrift *thrift, unsigned type, const char *at) {
-    frame inner = {thrift->path};
+    frame inner = {.path = thrift->path};
     if (type == DT_THRIFT_MAP) {
-        inner = (frame){UNKNOWN_PATH, 2 * dt_take_varint(&at)};
+        inner = (frame){UNKNOWN_PATH, .left = 2 * dt_take_varint(&at)};
         if (inner.left) inner.types = (uint8_t)*at++;
     } else if (type != DT_THRIFT_STRUCT) {
         uint8_t header = (uint8_t)*at++;

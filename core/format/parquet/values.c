@@ -132,7 +132,7 @@ static dt_poll start_deltas(dt_values *values, dt_fuel *fuel) {
     if (!values->deltas) {
         values->deltas = dt_alloc_zeroed(context->memory, sizeof(dt_delta_values) + count * sizeof(length_stream));
         if (!values->deltas) return dt_poll_no_memory(context);
-        *values->deltas = (dt_delta_values){{context->memory}, count};
+        *values->deltas = (dt_delta_values){{.memory = context->memory}, count};
     }
     for (; values->progress < count; values->progress++) {
         dt_deltas *deltas = &values->deltas->streams[values->progress].deltas;
