@@ -24,6 +24,10 @@ typedef struct dt_typed_request {
     const uint32_t *field_positions; /* Of the spec's columns. */
 } dt_typed_request;
 
+static inline const dt_field *dt_requested_field(const dt_typed_request *request, uint32_t column) {
+    return &request->fields[request->field_positions[column]];
+}
+
 typedef struct dt_typed_file_class {
     /* `origin` outlives the file. NULL when there is no memory. */
     dt_typed_file *(*create)(const dt_reader *reader, dt_origin *origin);

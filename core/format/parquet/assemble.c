@@ -15,8 +15,11 @@ dt_assembler *dt_assembler_new(dt_context *context, const dt_schema_node *root, 
                                const uint32_t *read_before) {
     dt_assembler *self = dt_alloc(context->memory, sizeof *self + dt_type_nested(root->type)->depth * sizeof(frame));
     if (self) {
-        *self = (dt_assembler){
-            .context = context, .root = root, .leaves = leaves, .read_before = read_before, .value = {.memory = context->memory}};
+        *self = (dt_assembler){.context = context,
+                               .root = root,
+                               .leaves = leaves,
+                               .read_before = read_before,
+                               .value = {.memory = context->memory}};
     }
     return self;
 }

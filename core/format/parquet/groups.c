@@ -3,9 +3,8 @@
 /* Optimise: rows */
 #include "format/parquet/groups.h"
 
-#include "format/parquet/assemble.h"
+#include "format/parquet/projection.h"
 #include "format/parquet/skip.h"
-#include "types/convert.h"
 
 enum { SMALLEST_WINDOW = 256, FEWEST_ENTRIES = 16, COLUMN_FUEL = 30 };
 
@@ -15,11 +14,6 @@ typedef struct leaf_notes {
     uint64_t plain_size; /* Of its chunk. */
     uint32_t tested;     /* Its place among the skipper's columns, or DT_NO_COLUMN. */
 } leaf_notes;
-
-typedef struct column {
-    const dt_schema_node *node; /* NULL if it has no values. */
-    dt_assembler *assembler;    /* NULL unless it is nested. */
-} column;
 
 struct dt_groups {
     dt_context *context;
@@ -40,12 +34,8 @@ struct dt_groups {
     uint32_t next; /* The column, the chunk or the leaf that the state has come to. */
     const dt_leaf *current;
 
-    column *columns;
-    uint32_t *read_before; /* As an assembler takes it. */
-    dt_leaf *leaves;
+    dt_projection used;
     leaf_notes *notes;
-    uint32_t leaf_count, view_count;
-    size_t slot_bytes; /* Of one entry of each leaf. */
     dt_skipper skipper;
     dt_range_place *places; /* For each leaf and range, unless all rows are read. */
 
@@ -57,115 +47,28 @@ struct dt_groups {
 
 void dt_groups_free(dt_groups *self) {
     if (!self) return;
-    for (uint32_t i = 0; self->columns && i < self->request->spec.column_count; i++)
-        dt_assembler_free(self->columns[i].assembler);
-    for (uint32_t i = 0; self->leaves && i < self->leaf_count; i++) {
-        if (self->leaves[i].setting) dt_leaf_clear(&self->leaves[i]);
-    }
     self->context->page_scans--;
     dt_skipper_clear(&self->skipper);
+    dt_projection_clear(&self->used);
     dt_pages_clear(&self->setting.pages);
-    void *blocks[] = {self->columns,         self->read_before, self->leaves, self->notes,
-                      self->skipper.columns, self->places,      self};
-    for (size_t i = 0; i < DT_COUNT_OF(blocks); i++) dt_free(blocks[i]);
+    dt_free(self->notes);
+    dt_free(self->skipper.columns);
+    dt_free(self->places);
+    dt_free(self);
 }
 
-/* ---- Choosing the leaves ---- */
-
-static const dt_field *field_of(const dt_groups *self, uint32_t column) {
-    return &self->request->fields[self->request->field_positions[column]];
-}
-
-/* Sets `marks` for the leaves that a use needs, where `type` is the node's type in the source. A node that is used at
- * all needs some leaf to say where it is NULL, and a map needs its keys. */
-static void mark_leaves(const dt_schema_node *node, dt_type type, const dt_member_use *use, uint32_t *marks) {
-    bool is_whole = !use || use->is_whole || !dt_type_is_nested(type) || dt_type_id(type) != dt_type_id(node->type);
-    if (is_whole) {
-        for (uint32_t leaf = node->first_leaf; leaf < node->end_leaf; leaf++) marks[leaf] = 1;
-        return;
-    }
-    const dt_nested_type *own = dt_type_nested(node->type), *other = dt_type_nested(type);
-    const dt_schema_node *child = node + 1, *first_stored = NULL;
-    bool has_any = false;
-    for (uint32_t i = 0; i < own->count; i++, child += child->size) {
-        if (child->first_leaf == child->end_leaf) continue;
-        if (!first_stored) first_stored = child;
-        uint32_t match = dt_type_id(type) == DT_STRUCT && own != other ? dt_struct_match(own, i, other) : i;
-        const dt_member_use *part = use->members && match < other->count ? &use->members[match] : NULL;
-        bool is_key = dt_type_id(type) == DT_MAP && i == 0;
-        if (!is_key && !(part && (part->is_whole || part->members))) continue;
-        mark_leaves(child, other->members[match].type, is_key ? NULL : part, marks);
-        has_any = true;
-    }
-    if (!has_any && first_stored) mark_leaves(first_stored, first_stored->type, &(dt_member_use){0}, marks);
-}
-
-static bool choose_leaves(dt_groups *self) {
-    const dt_parquet_schema *schema = self->schema;
-    const dt_scan_spec *spec = &self->request->spec;
-    dt_memory *memory = self->context->memory;
-    self->columns = dt_alloc_zeroed(memory, spec->column_count * sizeof *self->columns);
-    self->read_before = dt_alloc_zeroed(memory, (schema->leaf_count + 1) * sizeof *self->read_before);
-    if (!self->columns || !self->read_before) return false;
-    for (uint32_t i = 0; i < spec->column_count; i++) {
-        const dt_schema_node *node =
-            spec->columns[i] == DT_NO_COLUMN ? NULL : &schema->nodes[schema->column_nodes[spec->columns[i]]];
-        if (!node || node->type == DT_NULL) continue;
-        self->columns[i].node = node;
-        mark_leaves(node, field_of(self, i)->type, spec->uses ? &spec->uses[i] : NULL, self->read_before + 1);
-    }
-    for (uint32_t i = 0; i < schema->leaf_count; i++) self->read_before[i + 1] += self->read_before[i];
-    self->leaf_count = self->read_before[schema->leaf_count];
-    self->leaves = dt_alloc(memory, self->leaf_count * sizeof *self->leaves);
-    for (uint32_t i = 0; self->leaves && i < self->leaf_count; i++) self->leaves[i].setting = NULL;
-    self->notes = dt_alloc(memory, self->leaf_count * sizeof *self->notes);
-    return self->leaves && self->notes;
-}
-
-static bool is_read(const dt_groups *self, uint32_t leaf) {
-    return self->read_before[leaf] < self->read_before[leaf + 1];
-}
-
-static dt_poll make_column(dt_groups *self, uint32_t number, dt_fuel *fuel) {
-    column *made = &self->columns[number];
-    const dt_schema_node *root = made->node;
-    dt_slice name = field_of(self, number)->name;
-    bool is_declared = root->size == 1 && dt_typed_declared_type(self->schema->reader, name) == root->type;
-    for (const dt_schema_node *node = root; node < root + root->size; node++) {
-        if (node->size > 1 || node->first_leaf == node->end_leaf || !is_read(self, node->first_leaf)) continue;
-        uint32_t at = self->read_before[node->first_leaf];
-        self->leaves[at] = (dt_leaf){&self->setting,
-                                     node->type,
-                                     node->definition,
-                                     node->repetition,
-                                     node != root,
-                                     .out = {self->context, &self->schema->leaves[node->first_leaf],
-                                             dt_parquet_zone_of(self->schema, node->first_leaf), .may_truncate = is_declared},
-                                     .page = {.context = self->context}};
-        self->notes[at] = (leaf_notes){.tested = DT_NO_COLUMN};
-        self->slot_bytes += dt_type_width(node->type);
-        self->view_count += dt_type_is_view(node->type);
-        dt_burn(fuel, 500);
-    }
-    if (root->size == 1) return DT_POLL_READY;
-    self->view_count++;
-    made->assembler = dt_assembler_new(self->context, root, self->leaves, self->read_before);
-    return made->assembler ? DT_POLL_READY : dt_poll_no_memory(self->context);
-}
-
-static dt_leaf *first_leaf_of(const dt_groups *self, const column *of) {
-    return &self->leaves[self->read_before[of->node->first_leaf]];
-}
+/* ---- Starting ---- */
 
 /* A column that is converted has no bounds in the type that the filter knows. */
 static bool test_column(void *state, uint32_t id) {
     dt_groups *self = state;
     dt_skipper *skipper = &self->skipper;
     uint32_t number = dt_schema_find_id(skipper->filter.layout, id);
-    const column *tested = number == DT_NO_COLUMN ? NULL : &self->columns[number];
-    if (!tested || !tested->node || tested->assembler || tested->node->type != field_of(self, number)->type)
+    const dt_projected *tested = number == DT_NO_COLUMN ? NULL : &self->used.columns[number];
+    if (!tested || !tested->node || tested->assembler ||
+        tested->node->type != dt_requested_field(self->request, number)->type)
         return true;
-    leaf_notes *notes = &self->notes[first_leaf_of(self, tested) - self->leaves];
+    leaf_notes *notes = &self->notes[dt_first_leaf(&self->used, tested) - self->used.leaves];
     skipper->column_count += notes->tested == DT_NO_COLUMN;
     notes->tested = 0;
     return true;
@@ -183,25 +86,27 @@ static dt_poll start_skipper(dt_groups *self, dt_fuel *fuel) {
     if (!(skipper->columns = dt_alloc(self->context->memory, count * sizeof *skipper->columns)))
         return dt_poll_no_memory(self->context);
     for (uint32_t i = 0; skipper->column_count < count; i++) {
-        const dt_leaf *leaf = self->columns[i].node ? first_leaf_of(self, &self->columns[i]) : NULL;
-        if (!leaf || self->notes[leaf - self->leaves].tested == DT_NO_COLUMN) continue;
-        self->notes[leaf - self->leaves].tested = skipper->column_count;
-        skipper->columns[skipper->column_count++] = (dt_tested_column){skipper->filter.layout->fields[i].id, .leaf = leaf};
+        const dt_leaf *leaf = self->used.columns[i].node ? dt_first_leaf(&self->used, &self->used.columns[i]) : NULL;
+        if (!leaf || self->notes[leaf - self->used.leaves].tested == DT_NO_COLUMN) continue;
+        self->notes[leaf - self->used.leaves].tested = skipper->column_count;
+        skipper->columns[skipper->column_count++] =
+            (dt_tested_column){skipper->filter.layout->fields[i].id, .leaf = leaf};
     }
     return DT_POLL_READY;
 }
 
 /* The places of ranges have a sixty-fourth of the budget. */
 static dt_poll make_columns(dt_groups *self, dt_fuel *fuel) {
-    for (; self->next < self->request->spec.column_count; self->next++) {
-        if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
-        if (self->columns[self->next].node && make_column(self, self->next, fuel) != DT_POLL_READY)
-            return DT_POLL_FAILED;
-    }
-    size_t each = DT_SCALED(dt_memory_limit(self->context->memory)) / DT_MAX(self->leaf_count, 1);
-    self->setting.entries =
-        (uint32_t)dt_clamp(self->context->batch_bytes / DT_MAX(self->slot_bytes, 1), FEWEST_ENTRIES, DT_MAX_BATCH_ROWS);
-    self->setting.prefetch = (uint32_t)dt_clamp(32 * DT_MIB / DT_MAX(self->leaf_count, 1), 16 * DT_KIB, 2 * DT_MIB);
+    dt_poll poll = dt_projection_make(&self->used, fuel);
+    if (poll != DT_POLL_READY) return poll;
+    self->notes = dt_alloc(self->context->memory, self->used.leaf_count * sizeof *self->notes);
+    if (!self->notes) return dt_poll_no_memory(self->context);
+    for (uint32_t i = 0; i < self->used.leaf_count; i++) self->notes[i] = (leaf_notes){.tested = DT_NO_COLUMN};
+    size_t each = DT_SCALED(dt_memory_limit(self->context->memory)) / DT_MAX(self->used.leaf_count, 1);
+    self->setting.entries = (uint32_t)dt_clamp(self->context->batch_bytes / DT_MAX(self->used.slot_bytes, 1),
+                                               FEWEST_ENTRIES, DT_MAX_BATCH_ROWS);
+    self->setting.prefetch =
+        (uint32_t)dt_clamp(32 * DT_MIB / DT_MAX(self->used.leaf_count, 1), 16 * DT_KIB, 2 * DT_MIB);
     self->skipper.most_ranges = (uint32_t)dt_clamp(each / 64 / sizeof(dt_range_place), 1, 4096);
     self->state = NEXT_GROUP;
     return start_skipper(self, fuel);
@@ -218,14 +123,14 @@ dt_groups *dt_groups_new(dt_typed_file *file, const dt_parquet_schema *schema, d
                         schema,
                         footer,
                         request,
+                        .used = {context, schema, request, .setting = &self->setting},
                         .skipper = {&self->setting.pages, footer, request->spec.filter, .ranges = {.memory = memory},
-                                    .arena = {.memory = memory}, .page_statistics = {.memory = memory}, .kept = {.memory = memory}},
+                                    .arena = {.memory = memory}, .page_statistics = {.memory = memory},
+                                    .kept = {.memory = memory}},
                         .setting = {.pages = {context, footer->cursor.store, .data_end = footer->range.offset}}};
     context->page_scans++;
     dt_footer_start(footer, footer->cursor.store, footer->range);
-    if (choose_leaves(self)) return self;
-    dt_groups_free(self);
-    return NULL;
+    return self;
 }
 
 /* ---- A row group ---- */
@@ -255,7 +160,7 @@ static dt_poll start_group(dt_groups *self) {
 }
 
 static dt_poll take_chunk(dt_groups *self, uint32_t at, const dt_chunk *chunk) {
-    dt_leaf *leaf = &self->leaves[at];
+    dt_leaf *leaf = &self->used.leaves[at];
     leaf_notes *notes = &self->notes[at];
     uint64_t data_end = self->footer->range.offset;
     self->current = leaf;
@@ -281,8 +186,9 @@ static dt_poll take_chunk(dt_groups *self, uint32_t at, const dt_chunk *chunk) {
 
 static dt_poll read_chunks(dt_groups *self, dt_fuel *fuel) {
     for (;; self->next++) {
-        bool is_wanted = self->next < self->schema->leaf_count && is_read(self, self->next) && is_requested(self);
-        uint32_t at = is_wanted ? self->read_before[self->next] : 0;
+        bool is_wanted =
+            self->next < self->schema->leaf_count && dt_projection_reads(&self->used, self->next) && is_requested(self);
+        uint32_t at = is_wanted ? self->used.read_before[self->next] : 0;
         bool is_tested = is_wanted && self->notes[at].tested != DT_NO_COLUMN;
         dt_poll poll = dt_footer_next_chunk(self->footer, is_tested ? &self->skipper.arena : NULL, fuel);
         if (poll == DT_POLL_DONE) break;
@@ -298,7 +204,7 @@ static dt_poll read_chunks(dt_groups *self, dt_fuel *fuel) {
 
 /* What a leaf adds to a row besides one slot, by a guess. */
 static size_t extra_bytes(const dt_groups *self, uint32_t at) {
-    const dt_leaf *leaf = &self->leaves[at];
+    const dt_leaf *leaf = &self->used.leaves[at];
     uint64_t bytes =
         DT_MIN(self->notes[at].plain_size / self->footer->group_rows, (uint64_t)self->context->batch_bytes);
     return leaf->is_nested || (dt_type_is_view(leaf->type) && bytes > DT_TEXT_INLINE) ? (size_t)bytes : 0;
@@ -306,23 +212,23 @@ static size_t extra_bytes(const dt_groups *self, uint32_t at) {
 
 /* A batch has about `batch_bytes`. Each column may have somewhat more text than the file's sizes lead one to expect. */
 static void size_batches(dt_groups *self, dt_fuel *fuel) {
-    size_t batch_bytes = self->context->batch_bytes, row_bytes = self->slot_bytes;
-    for (uint32_t i = 0; i < self->leaf_count && row_bytes < batch_bytes; i++) row_bytes += extra_bytes(self, i);
+    size_t batch_bytes = self->context->batch_bytes, row_bytes = self->used.slot_bytes;
+    for (uint32_t i = 0; i < self->used.leaf_count && row_bytes < batch_bytes; i++) row_bytes += extra_bytes(self, i);
     uint32_t rows = DT_MIN(dt_batch_rows_for(self->context, row_bytes), self->setting.entries);
     self->batch_rows = rows > 64 ? rows / 64 * 64 : rows;
-    size_t even = batch_bytes / DT_MAX(self->view_count, 1) + 1;
+    size_t even = batch_bytes / DT_MAX(self->used.view_count, 1) + 1;
     for (uint32_t i = 0; i < self->request->spec.column_count; i++) {
-        const column *each = &self->columns[i];
+        const dt_projected *each = &self->used.columns[i];
         if (!each->node) continue;
         if (each->assembler) each->assembler->enough = even;
-        for (uint32_t at = self->read_before[each->node->first_leaf]; at < self->read_before[each->node->end_leaf];
-             at++) {
+        for (uint32_t at = self->used.read_before[each->node->first_leaf];
+             at < self->used.read_before[each->node->end_leaf]; at++) {
             size_t expected = extra_bytes(self, at) * rows / 4 * 5;
-            self->leaves[at].out.enough = even + expected;
+            self->used.leaves[at].out.enough = even + expected;
             if (each->assembler) each->assembler->enough += expected + sizeof(uint64_t) * rows;
         }
     }
-    dt_burn(fuel, COLUMN_FUEL * (uint64_t)self->leaf_count);
+    dt_burn(fuel, COLUMN_FUEL * (uint64_t)self->used.leaf_count);
 }
 
 static dt_poll choose_rows(dt_groups *self, dt_fuel *fuel) {
@@ -339,14 +245,14 @@ static dt_poll choose_rows(dt_groups *self, dt_fuel *fuel) {
     self->state = LOCATING_ROWS;
     dt_row_range first = dt_ranges(&self->skipper)[0];
     if (first.end - first.first == self->footer->group_rows) return DT_POLL_READY;
-    self->places = dt_alloc_zeroed(self->context->memory, count * self->leaf_count * sizeof *self->places);
+    self->places = dt_alloc_zeroed(self->context->memory, count * self->used.leaf_count * sizeof *self->places);
     return self->places ? DT_POLL_READY : dt_poll_no_memory(self->context);
 }
 
 static dt_poll locate_rows(dt_groups *self, dt_fuel *fuel) {
-    for (; self->places && self->next < self->leaf_count; self->next++) {
+    for (; self->places && self->next < self->used.leaf_count; self->next++) {
         dt_range_place *places = self->places + (size_t)self->next * dt_range_count(&self->skipper);
-        dt_poll poll = dt_skipper_locate(&self->skipper, &self->leaves[self->next],
+        dt_poll poll = dt_skipper_locate(&self->skipper, &self->used.leaves[self->next],
                                          self->notes[self->next].offset_index, places, fuel);
         if (poll != DT_POLL_READY) return poll;
     }
@@ -362,9 +268,9 @@ static dt_poll start_range(dt_groups *self, dt_fuel *fuel) {
     uint32_t count = dt_range_count(&self->skipper);
     if (self->range == count) return finish_group(self);
     uint64_t first = dt_ranges(&self->skipper)[self->range].first;
-    for (; self->next < self->leaf_count; self->next++) {
+    for (; self->next < self->used.leaf_count; self->next++) {
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
-        dt_leaf *leaf = &self->leaves[self->next];
+        dt_leaf *leaf = &self->used.leaves[self->next];
         dt_range_place place =
             self->places ? self->places[(size_t)self->next * count + self->range] : (dt_range_place){.end = leaf->end};
         dt_leaf_skip(leaf, first - self->row, place.page, place.rows_in_page, place.end);
@@ -381,8 +287,8 @@ static dt_poll fail_unless_filled(dt_groups *self, dt_poll poll) {
 }
 
 static dt_poll skip_rows(dt_groups *self, dt_fuel *fuel) {
-    for (; self->next < self->leaf_count; self->next++) {
-        dt_leaf *leaf = &self->leaves[self->next];
+    for (; self->next < self->used.leaf_count; self->next++) {
+        dt_leaf *leaf = &self->used.leaves[self->next];
         self->current = leaf;
         dt_poll poll = leaf->rows_to_skip ? dt_leaf_fill(leaf, self->setting.entries, fuel) : DT_POLL_READY;
         if (poll != DT_POLL_READY) return fail_unless_filled(self, poll);
@@ -395,16 +301,16 @@ static dt_poll skip_rows(dt_groups *self, dt_fuel *fuel) {
 
 /* ---- A batch ---- */
 
-static dt_piece *piece_of(const dt_groups *self, const column *of) {
-    return of->assembler ? &of->assembler->piece : &first_leaf_of(self, of)->piece;
+static dt_piece *piece_of(const dt_groups *self, const dt_projected *of) {
+    return of->assembler ? &of->assembler->piece : &dt_first_leaf(&self->used, of)->piece;
 }
 
 /* Leaves `wanted` at the rows that every column has. */
 static dt_poll fill_columns(dt_groups *self, dt_fuel *fuel) {
     for (; self->next < self->request->spec.column_count; self->next++) {
-        const column *each = &self->columns[self->next];
+        const dt_projected *each = &self->used.columns[self->next];
         if (!each->node) continue;
-        dt_leaf *leaf = first_leaf_of(self, each);
+        dt_leaf *leaf = dt_first_leaf(&self->used, each);
         dt_poll poll = each->assembler ? dt_assembler_fill(each->assembler, self->wanted, fuel)
                                        : dt_leaf_fill(leaf, self->wanted, fuel);
         self->current = each->assembler && each->assembler->failed ? each->assembler->failed : leaf;
@@ -441,9 +347,9 @@ static dt_poll read_batch(dt_groups *self, dt_fuel *fuel, dt_batch **out) {
     dt_batch *batch = dt_batch_new(self->context->memory, self->request->spec.column_count, self->wanted);
     if (!batch) return dt_poll_no_memory(self->context);
     for (uint32_t i = 0; i < batch->column_count; i++) {
-        const column *each = &self->columns[i];
+        const dt_projected *each = &self->used.columns[i];
         if (!each->node) continue;
-        widest += each->assembler ? each->assembler->longest : first_leaf_of(self, each)->out.longest;
+        widest += each->assembler ? each->assembler->longest : dt_first_leaf(&self->used, each)->out.longest;
         dt_burn(fuel, COLUMN_FUEL + (piece_of(self, each)->at ? 2 * self->wanted : 0));
         if ((batch->columns[i] = take_rows(piece_of(self, each), self->wanted))) continue;
         dt_batch_free(batch);
@@ -459,12 +365,16 @@ static dt_poll read_batch(dt_groups *self, dt_fuel *fuel, dt_batch **out) {
     return DT_POLL_READY;
 }
 
-dt_poll dt_groups_next(dt_groups *self, dt_fuel *fuel, dt_batch **out) {
-    /* A leaf has a window and a half, and those of all scans have a sixteenth of the budget. */
-    size_t each = dt_memory_limit(self->context->memory) / self->context->page_scans / DT_MAX(self->leaf_count, 1);
+/* A leaf has a window and a half, and those of all scans have a sixteenth of the budget. */
+static void share_windows(dt_groups *self) {
+    size_t each = dt_memory_limit(self->context->memory) / self->context->page_scans / DT_MAX(self->used.leaf_count, 1);
     self->setting.window = DT_SCALED(dt_clamp(each / 24, SMALLEST_WINDOW, 60 * DT_KIB));
+}
+
+dt_poll dt_groups_next(dt_groups *self, dt_fuel *fuel, dt_batch **out) {
     dt_poll poll = DT_POLL_READY;
     while (poll == DT_POLL_READY) {
+        share_windows(self);
         switch (self->state) {
         case MAKING_COLUMNS: poll = make_columns(self, fuel); break;
         case NEXT_GROUP: poll = start_group(self); break;

@@ -1,10 +1,9 @@
 /* source.c: opens one Parquet file, by its footer. That is at its end, so a pipe or a compressed file is copied to the
  * spill file first.
  *
- *     source    the file            groups     its row groups, as batches     leaf        a column chunk, in pieces
- *     footer    its metadata        skip       the rows that a filter needs   pages       a page's header and body
- *     schema    its columns         assemble   nested values                  values      the encodings
- *     thrift    metadata's syntax   store      where bytes are                convert     Dovetail's types
+ * Its metadata is read by thrift.c, footer.c and schema.c. A scan is groups.c, which has the columns of projection.c
+ * and the rows of skip.c. A column comes from leaf.c, or if it is nested from several by way of assemble.c. A leaf
+ * loads its pages by pages.c into a store.c, and decodes them by values.c and dictionary.c.
  */
 #include "format/parquet/source.h"
 
@@ -64,7 +63,8 @@ static dt_typed_file *create_file(const dt_reader *reader, dt_origin *origin) {
     return &self->file;
 }
 
-/* Adds the place and the cure to a failure, and notes what it says about a type. Storage and the stream name the file themselves. */
+/* Adds the place and the cure to a failure, and notes what it says about a type. Storage and the stream name the file
+ * themselves. */
 static dt_poll fail_here(parquet_file *self) {
     dt_error *error = self->context->error;
     const char *name = dt_origin_name(self->origin);
@@ -234,7 +234,8 @@ static dt_poll open_file(dt_typed_file *file, dt_fuel *fuel) {
         case OPEN: break;
         }
     }
-    bool is_the_streams = (self->state == MAGIC || self->state == COPYING) && self->context->error->code != DT_NO_MEMORY;
+    bool is_the_streams =
+        (self->state == MAGIC || self->state == COPYING) && self->context->error->code != DT_NO_MEMORY;
     return poll == DT_POLL_FAILED && !is_the_streams ? fail_here(self) : poll;
 }
 

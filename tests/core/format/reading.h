@@ -182,7 +182,8 @@ static inline dt_poll attempt(reading *r, dt_source *source) {
         if (dt_inference_warning(inference)) r->f->context.warn(&r->f->context, dt_inference_warning(inference));
     }
     const dt_expr *always = r->condition_count ? dt_expr_from_text(&r->f->arena, "true", NULL, 0) : NULL;
-    dt_scan_spec spec = {0, source->split_count, columns, count, {&always, .count = r->condition_count}, .limit = r->limit};
+    dt_scan_spec spec = {
+        0, source->split_count, columns, count, {&always, .count = r->condition_count}, .limit = r->limit};
     dt_operator *scan = source->methods->scan(source, &spec);
     dt_poll poll = scan ? DT_POLL_READY : dt_poll_no_memory(source->context);
     while (poll == DT_POLL_READY) {

@@ -15,6 +15,7 @@ static text sample(int kind, const char *size) {
     FILE *file = fopen(path, "rb");
     ck_assert_ptr_nonnull(file);
     text content = {0};
+    add_text(&content, "");
     while (!feof(file) && !ferror(file)) add_bytes(&content, bytes, fread(bytes, 1, sizeof bytes, file));
     fclose(file);
     return content;
