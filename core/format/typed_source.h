@@ -1,6 +1,6 @@
 /* typed_source.h: the source for a format whose files declare their columns. The format reads one file; this matches
- * the files' columns by name, converts those whose types differ, adds the folder keys and `filename`, skips files by the
- * filter, and stops at the limit. */
+ * the files' columns by name, converts those whose types differ, adds the folder keys and `filename`, skips files by
+ * the filter, and stops at the limit. */
 #ifndef DT_FORMAT_TYPED_SOURCE_H
 #define DT_FORMAT_TYPED_SOURCE_H
 
@@ -24,6 +24,10 @@ typedef struct dt_typed_request {
     const uint32_t *field_positions; /* Of the spec's columns. */
 } dt_typed_request;
 
+static inline const dt_field *dt_requested_field(const dt_typed_request *request, uint32_t column) {
+    return &request->fields[request->field_positions[column]];
+}
+
 typedef struct dt_typed_file_class {
     /* `origin` outlives the file. NULL when there is no memory. */
     dt_typed_file *(*create)(const dt_reader *reader, dt_origin *origin);
@@ -41,6 +45,8 @@ typedef struct dt_typed_file_class {
 bool dt_typed_source_open(dt_reader *reader, const dt_typed_file_class *files);
 /* What `types` says of a column, or DT_NULL. The source converts to it, but a format may know a better way. */
 dt_type dt_typed_declared_type(const dt_reader *reader, dt_slice name);
+/* That of `timezone`, or NULL for UTC. */
+dt_zone *dt_typed_zone(const dt_reader *reader);
 /* The format's own bits, for what values have shown about their types. After it changes them in a scan, it fails with
  * DT_TYPES_CHANGED, and the files are described again. */
 uint32_t *dt_typed_findings(const dt_reader *reader);

@@ -21,8 +21,9 @@ typedef struct dt_assembler {
     size_t expected; /* How large that may grow before the budget is asked. */
     uint32_t depth;
     struct dt_assembly_frame {
-        const dt_schema_node *node, *child; /* The child is the next to add, or the node after the last. */
-        size_t start;                       /* In `value`. */
+        const dt_schema_node *node, *child, *end; /* The child is the next to add. */
+        dt_leaf *first_leaf;
+        size_t start; /* Of its elements, in `value`. */
     } frames[];
 } dt_assembler;
 
@@ -31,7 +32,7 @@ typedef struct dt_assembler {
 dt_assembler *dt_assembler_new(dt_context *context, const dt_schema_node *root, dt_leaf *leaves,
                                const uint32_t *read_before);
 /* READY when the piece has a value at `at`. It assembles at most `wanted` for that. DONE if a leaf ends too soon. */
-dt_poll dt_assembler_fill(dt_assembler *assembler, uint32_t wanted, dt_fuel *fuel);
-void dt_assembler_free(dt_assembler *assembler); /* Accepts NULL. */
+dt_poll dt_assembler_fill(dt_assembler *self, uint32_t wanted, dt_fuel *fuel);
+void dt_assembler_free(dt_assembler *self); /* Accepts NULL. */
 
 #endif

@@ -8,11 +8,11 @@
 
 static void take_converted(dt_parquet_type *type, unsigned converted) {
     static const uint8_t logicals[] = {
-        [DT_CONVERTED_UTF8] = DT_LOGICAL_STRING,        [DT_CONVERTED_MAP] = DT_LOGICAL_MAP,
-        [DT_CONVERTED_MAP_KEY_VALUE] = DT_LOGICAL_MAP,  [DT_CONVERTED_LIST] = DT_LOGICAL_LIST,
-        [DT_CONVERTED_ENUM] = DT_LOGICAL_ENUM,          [DT_CONVERTED_DECIMAL] = DT_LOGICAL_DECIMAL,
-        [DT_CONVERTED_DATE] = DT_LOGICAL_DATE,          [DT_CONVERTED_JSON] = DT_LOGICAL_JSON,
-        [DT_CONVERTED_BSON] = DT_LOGICAL_BSON,          [DT_CONVERTED_INTERVAL] = DT_LOGICAL_INTERVAL};
+        [DT_CONVERTED_UTF8] = DT_LOGICAL_STRING,       [DT_CONVERTED_MAP] = DT_LOGICAL_MAP,
+        [DT_CONVERTED_MAP_KEY_VALUE] = DT_LOGICAL_MAP, [DT_CONVERTED_LIST] = DT_LOGICAL_LIST,
+        [DT_CONVERTED_ENUM] = DT_LOGICAL_ENUM,         [DT_CONVERTED_DECIMAL] = DT_LOGICAL_DECIMAL,
+        [DT_CONVERTED_DATE] = DT_LOGICAL_DATE,         [DT_CONVERTED_JSON] = DT_LOGICAL_JSON,
+        [DT_CONVERTED_BSON] = DT_LOGICAL_BSON,         [DT_CONVERTED_INTERVAL] = DT_LOGICAL_INTERVAL};
     if (converted >= DT_CONVERTED_TIME_MILLIS && converted <= DT_CONVERTED_TIMESTAMP_MICROS) {
         type->logical = converted <= DT_CONVERTED_TIME_MICROS ? DT_LOGICAL_TIME : DT_LOGICAL_TIMESTAMP;
         type->unit = DT_PARQUET_MILLIS + (converted - DT_CONVERTED_TIME_MILLIS) % 2;
@@ -73,6 +73,10 @@ static dt_parquet_type stored_type_of(const dt_element *element) {
     return type;
 }
 
+static dt_type either(dt_type micros, dt_type nanos, dt_type declared, bool has_nanos) {
+    return declared == nanos || (has_nanos && declared != micros) ? nanos : micros;
+}
+
 static dt_type type_of_leaf(const dt_parquet_type *stored, unsigned findings, dt_type declared) {
     switch (stored->logical) {
     case DT_LOGICAL_STRING:
@@ -84,7 +88,7 @@ static dt_type type_of_leaf(const dt_parquet_type *stored, unsigned findings, dt
     case DT_LOGICAL_DATE: return DT_DATE;
     case DT_LOGICAL_TIME:
         if (stored->unit != DT_PARQUET_NANOS) return DT_TIME;
-        return (declared ? declared == DT_TEXT : findings & DT_TIME_HAS_NANOS) ? DT_TEXT : DT_TIME;
+        return either(DT_TIME, DT_TEXT, declared, findings & DT_TIME_HAS_NANOS);
     case DT_LOGICAL_TIMESTAMP: return stored->unit == DT_PARQUET_NANOS ? DT_TIMESTAMP_NS : DT_TIMESTAMP;
     case DT_LOGICAL_INTERVAL: return DT_INTERVAL;
     case DT_LOGICAL_FLOAT16: return DT_FLOAT64;
@@ -95,8 +99,7 @@ static dt_type type_of_leaf(const dt_parquet_type *stored, unsigned findings, dt
     case DT_PARQUET_BOOLEAN: return DT_BOOL;
     case DT_PARQUET_INT32: return DT_INT64;
     case DT_PARQUET_INT64: return stored->is_unsigned ? dt_decimal_type(DT_INT64_DIGITS + 1, 0) : DT_INT64;
-    case DT_PARQUET_INT96:
-        return (declared ? declared == DT_TIMESTAMP_NS : findings & DT_INT96_HAS_NANOS) ? DT_TIMESTAMP_NS : DT_TIMESTAMP;
+    case DT_PARQUET_INT96: return either(DT_TIMESTAMP, DT_TIMESTAMP_NS, declared, findings & DT_INT96_HAS_NANOS);
     case DT_PARQUET_FLOAT:
     case DT_PARQUET_DOUBLE: return DT_FLOAT64;
     default: return DT_BYTES;
@@ -134,7 +137,8 @@ static bool is_repeated(const dt_element *element) { return element && element->
 static dt_schema_node *add_node(const builder *b, place at) {
     dt_parquet_schema *schema = b->schema;
     dt_schema_node *node = &schema->nodes[schema->node_count++];
-    *node = (dt_schema_node){DT_NULL, 1, schema->leaf_count, schema->leaf_count, (uint8_t)at.definition, (uint8_t)at.repetition};
+    *node = (dt_schema_node){
+        DT_NULL, 1, schema->leaf_count, schema->leaf_count, (uint8_t)at.definition, (uint8_t)at.repetition};
     return node;
 }
 
@@ -189,7 +193,8 @@ static bool add_struct(const builder *b, uint32_t count, place at) {
     if (count > b->count - b->schema->next_element) return fail_malformed(b);
     dt_schema_node *node = add_node(b, at);
     dt_member *members = dt_alloc(b->context->memory, count * sizeof *members);
-    bool is_built = members || dt_poll_no_memory(b->context) == DT_POLL_READY;
+    bool is_built = members;
+    if (!members) dt_poll_no_memory(b->context);
     for (uint32_t i = 0; is_built && i < count; i++) {
         if (peek(b, 0)) members[i].name = peek(b, 0)->name;
         is_built = add_field(b, (place){at.definition, at.repetition, at.depth + 1});
@@ -217,7 +222,8 @@ static bool add_value(const builder *b, place at) {
         return false;
     }
     if (!element->child_count && element->has_physical) return add_leaf(b, element, at);
-    unsigned logical = element->child_count == 1 && is_repeated(child) ? annotation_of(element).logical : DT_LOGICAL_NONE;
+    unsigned logical =
+        element->child_count == 1 && is_repeated(child) ? annotation_of(element).logical : DT_LOGICAL_NONE;
     if (logical == DT_LOGICAL_LIST) return add_repeated(b, at, is_wrapper(element, child, peek(b, 1)));
     if (logical == DT_LOGICAL_MAP && (child->child_count == 1 || child->child_count == 2))
         return add_repeated(b, at, child->child_count);
@@ -252,7 +258,7 @@ static dt_poll add_column(builder *b, dt_fuel *fuel) {
     if (!name.data || !inference) return dt_poll_no_memory(b->context);
     const dt_schema_node *node = &schema->nodes[schema->node_count];
     schema->column_nodes[schema->columns.count] = schema->node_count;
-    b->declared = schema->declared_type(schema->state, name);
+    b->declared = dt_typed_declared_type(schema->reader, name);
     if (!add_field(b, (place){0})) {
         dt_error_prepend(b->context->error, "column %s: ", dt_quote(name).text);
         return DT_POLL_FAILED;
@@ -260,6 +266,9 @@ static dt_poll add_column(builder *b, dt_fuel *fuel) {
     dt_burn(fuel, node->size > 1 ? 2000 * (uint64_t)node->size : 300);
     inference->stored_as = (dt_slice){(const char *)&schema->leaves[node->first_leaf],
                                       (node->end_leaf - node->first_leaf) * sizeof *schema->leaves};
+    for (uint32_t leaf = node->first_leaf; leaf < node->end_leaf; leaf++) {
+        if (dt_parquet_zone_of(schema, leaf)) inference->stored_as.size = 0; /* Its values are no longer as stored. */
+    }
     schema->columns.fields[schema->columns.count++] = (dt_field){name, node->type, .inference = inference};
     return DT_POLL_READY;
 }
@@ -269,7 +278,7 @@ static dt_poll allocate(const builder *b, uint32_t column_count) {
     if (column_count >= b->count) return dt_parquet_damaged(b->context, "its schema is malformed");
     size_t node_count = b->count; /* A repeated element may make a list and its element. */
     for (uint32_t i = 0; i < b->count; i++) node_count += is_repeated(&b->elements[i]);
-    schema->names = (dt_name_table){b->context->memory};
+    schema->names = (dt_name_table){.memory = b->context->memory};
     schema->next_element = 1;
     schema->nodes = dt_arena_alloc_raw(&schema->arena, node_count, sizeof *schema->nodes);
     schema->leaves = dt_arena_alloc_raw(&schema->arena, b->count, sizeof *schema->leaves);
@@ -281,7 +290,7 @@ static dt_poll allocate(const builder *b, uint32_t column_count) {
 
 dt_poll dt_parquet_schema_build(dt_parquet_schema *schema, const dt_footer *footer, dt_fuel *fuel) {
     builder b = {schema, footer->context, (const dt_element *)(const void *)footer->elements.data,
-                 (uint32_t)(footer->elements.size / sizeof(dt_element))};
+                 .count = (uint32_t)(footer->elements.size / sizeof(dt_element))};
     uint32_t column_count = b.elements[0].child_count;
     dt_poll poll = schema->next_element ? DT_POLL_READY : allocate(&b, column_count);
     while (poll == DT_POLL_READY && schema->columns.count < column_count)
@@ -294,5 +303,5 @@ dt_poll dt_parquet_schema_build(dt_parquet_schema *schema, const dt_footer *foot
 void dt_parquet_schema_clear(dt_parquet_schema *schema) {
     dt_name_table_clear(&schema->names);
     dt_arena_clear(&schema->arena);
-    *schema = (dt_parquet_schema){schema->arena, schema->findings, schema->declared_type, schema->state};
+    *schema = (dt_parquet_schema){schema->arena, schema->findings, .reader = schema->reader};
 }

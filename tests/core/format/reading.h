@@ -2,6 +2,7 @@
 #ifndef DT_TESTS_FORMAT_READING_H
 #define DT_TESTS_FORMAT_READING_H
 
+#include "expr/expr.h"
 #include "format/reader.h"
 #include "sched/simd_detect.h"
 #include "support/fixture_storage.h"
@@ -64,7 +65,7 @@ typedef struct reading {
     bool cannot_restart;
     uint64_t columns; /* A bit for each column to scan, or 0 for all. */
     uint64_t limit;
-    uint32_t condition_count; /* Of the scan's filter, at which no scan looks more closely. */
+    uint32_t condition_count; /* Of the scan's filter: none, or one that is always true. */
     dt_source *chunks;
     /* What the last read gave: */
     text table; /* "a int64, b text\n1|x\n2|NULL", or "error: " and the message. */
@@ -149,10 +150,15 @@ static inline bool spell_batch(reading *r, dt_batch *batch) {
         for (uint32_t column = 0; column < batch->column_count; column++) {
             char scratch[64];
             const dt_vector *vector = batch->columns[column];
-            dt_slice value =
-                dt_vector_has_value(vector, row) ? dt_vector_spell(vector, row, scratch) : dt_slice_of("NULL");
+            dt_value value = dt_vector_value(vector, row);
+            dt_slice spelled = value.is_null ? dt_slice_of("NULL") : (dt_slice){scratch, 0};
+            if (!value.is_null && !dt_type_is_nested(value.type)) spelled = dt_value_spell(&value, scratch);
+            if (!value.is_null && dt_type_is_nested(value.type)) {
+                size_t size = dt_value_write_json(&value, scratch, sizeof scratch);
+                spelled.size = size <= sizeof scratch ? size : 0;
+            }
             if (column) add_text(&r->table, "|");
-            add_bytes(&r->table, value.data, value.size);
+            add_bytes(&r->table, spelled.data, spelled.size);
         }
     }
     dt_batch_free(batch);
@@ -175,7 +181,9 @@ static inline dt_poll attempt(reading *r, dt_source *source) {
         dt_inference *inference = source->schema.fields[i].inference;
         if (dt_inference_warning(inference)) r->f->context.warn(&r->f->context, dt_inference_warning(inference));
     }
-    dt_scan_spec spec = {0, source->split_count, columns, count, {.count = r->condition_count}, r->limit};
+    const dt_expr *always = r->condition_count ? dt_expr_from_text(&r->f->arena, "true", NULL, 0) : NULL;
+    dt_scan_spec spec = {
+        0, source->split_count, columns, count, {&always, .count = r->condition_count}, .limit = r->limit};
     dt_operator *scan = source->methods->scan(source, &spec);
     dt_poll poll = scan ? DT_POLL_READY : dt_poll_no_memory(source->context);
     while (poll == DT_POLL_READY) {
