@@ -248,6 +248,8 @@ class Skipping(ParquetCase):
             path = self.written(
                 table, **random_pyarrow_options(dice, table) | {"row_group_size": 500, "data_page_size": 1}
             )
+            if seed % 6 == 4:
+                dt.read(path).write(path, row_group_rows=100)
             if seed % 6 == 5:
                 polars.from_arrow(table).write_parquet(path, row_group_size=200, data_page_size=100)
             with duckdb.connect() as peer:
@@ -264,6 +266,14 @@ class Skipping(ParquetCase):
                         status = status_of(kept.select("id"))
                         skipped = {key: count + status[key] for key, count in skipped.items()}
         self.assertGreater(min(skipped.values()), 50)
+
+    def test_the_nulls_that_polars_counts_twice_skip_nothing(self):
+        path = self.folder / "t.parquet"
+        for nulls in (10, 20, 25, 50):
+            frame = polars.DataFrame({"x": [None] * nulls + [float("nan"), 1.0] * (100 - nulls // 2)})[:200]
+            frame.with_columns(n=polars.col("x").is_nan().cast(polars.Int32)).write_parquet(path, data_page_size=100)
+            counts = [dt.read(path).filter(f"{name} is not null").count() for name in "xn"]
+            self.assertEqual(counts, [200 - nulls] * 2)
 
     def test_the_status_and_the_plan_count_what_is_skipped(self):
         columns = {"n": range(10_000), "word": [f"w{n:05}" for n in range(10_000)]}

@@ -112,7 +112,10 @@ static dt_poll take_file_field(dt_footer *footer, const dt_thrift *field, dt_are
     case GROUP_PLAIN_SIZE: footer->plain_size += DT_MIN((uint64_t)field->integer, MAX_GROUP_ROWS); break;
     case GROUP_ROWS: footer->group_rows = (uint64_t)field->integer; break;
     case DT_END_OF(ROW_GROUP): return add_row_group(footer);
-    case CREATED_BY: footer->is_from_early_arrow = starts_with(field->bytes, "parquet-cpp version"); break;
+    case CREATED_BY:
+        footer->is_from_early_arrow = starts_with(field->bytes, "parquet-cpp version");
+        footer->is_from_polars = starts_with(field->bytes, "Polars");
+        break;
     case DT_END_OF(DT_FIELD(COLUMN_ORDER, 1)): /* By its type, by IEEE 754, and for INT96. */
     case DT_END_OF(DT_FIELD(COLUMN_ORDER, 2)):
     case DT_END_OF(DT_FIELD(COLUMN_ORDER, 3)): footer->known_order_count++; break;

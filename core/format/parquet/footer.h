@@ -49,6 +49,7 @@ typedef struct dt_footer {
     uint64_t claimed_rows, row_count, plain_size;
     uint32_t group_count;
     uint32_t order_count, known_order_count; /* Of the leaves' sort orders. */
+    bool is_from_polars;      /* It may count a NULL once for each page, and calls a page null if it has a NaN. */
     bool is_from_early_arrow; /* Before 4.0, when it put decimals in bytes in the wrong order (PARQUET-1655). */
 
     /* The row group and the chunk that a scan has come to: */

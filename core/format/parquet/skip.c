@@ -59,9 +59,11 @@ static void set_bounds(const dt_skipper *self, dt_tested_column *column, const p
     dt_bounds *bounds = &column->bounds;
     dt_slice ends[2];
     dt_burn(fuel, 300);
-    *bounds = (dt_bounds){!column->leaf->max_definition || !values->null_count, statistics->has_only_nulls,
+    *bounds = (dt_bounds){.has_no_null = !column->leaf->max_definition || !values->null_count,
                           .has_no_nan = !values->nan_count};
-    bounds->has_no_null &= !bounds->has_only_nulls;
+    bool has_bounds = values->min.data || values->old_min.data;
+    bounds->has_only_nulls =
+        statistics->has_only_nulls && !bounds->has_no_null && !has_bounds && !self->footer->is_from_polars;
     bounds->has_range = !column->leaf->out.zone && choose_ends(self->footer, column->leaf->out.stored, values, ends) &&
                         decode_ends(column, ends, fuel);
     if (!bounds->has_range) return;
@@ -193,7 +195,6 @@ static void keep_rows(dt_skipper *self, dt_string *ranges, dt_row_range rows) {
     }
 }
 
-/* Polars also calls a page null if it has a NaN, and so no bounds. */
 static void set_page_bounds(const dt_skipper *self, dt_tested_column *column, size_t number, dt_fuel *fuel) {
     page_statistics page = ((const page_statistics *)(const void *)self->page_statistics.data)[number];
     if (page.has_only_nulls) page.values.min.data = NULL;
