@@ -39,6 +39,7 @@ FILE_FORMATS = {
     "tsv": "(format csv, delimiter '\t')",
     "jsonl": "(format json)",
     "json": "(format json, array true)",
+    "parquet": "(format parquet, row_group_size 2048)",
 }
 
 

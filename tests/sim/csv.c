@@ -75,4 +75,4 @@ static table *read_csv(const char *text, size_t size, const table *model) {
     return t;
 }
 
-const file_format csv_format = {"csv", write_csv, read_csv};
+const file_format csv_format = {"csv", write_csv, read_csv, .is_binary = false};

@@ -1,8 +1,5 @@
-/* dvt.c: writes .dvt files from docs/formats.md alone, in the plainest encoding, which also tests that page. What the
- * engine wrote is read back by another engine. */
-#include "sim/batches.h"
+/* dvt.c: writes .dvt files from docs/formats.md alone, in the plainest encoding, which also tests that page. */
 #include "sim/formats.h"
-#include "support/memory_storage.h"
 
 #define MAGIC "\211DVT\r\n\032\n"
 #define SCHEMA_TAG UINT32_C(0xffffffff)
@@ -150,33 +147,4 @@ static const char *write_dvt(const table *t, uint32_t first, uint32_t end, size_
     return bytes;
 }
 
-static table *read_dvt(const char *bytes, size_t size, const table *model) {
-    dt_storage *files = dt_memory_storage_new(NULL);
-    dt_memory_storage_put(files, dt_slice_of("written.dvt"), (dt_slice){bytes, size});
-    dt_options *arguments = dt_options_new(NULL);
-    dt_options_add_text(arguments, "path", SIZE_MAX, "written.dvt", SIZE_MAX);
-    dt_engine *engine;
-    dt_dataset *dataset;
-    dt_job *job;
-    dt_engine_new(NULL, &(dt_host){sizeof(dt_host), .storage = files}, &engine, NULL);
-    dt_dataset_new("read", SIZE_MAX, arguments, NULL, NULL, &dataset, NULL);
-    dt_job_new(engine, dataset, NULL, &job, NULL);
-    table *t = table_like(model);
-    dt_error error;
-    for (dt_status status = DT_AGAIN; status != DT_DONE;) {
-        dt_batch *batch;
-        dt_job_step(job, 1000, NULL, NULL);
-        status = dt_job_poll(job, &batch, &error);
-        if (status < 0) fail("the written file cannot be read: %s", error.message);
-        if (batch) keep_rows(t, batch);
-        dt_batch_free(batch);
-    }
-    dt_job_free(job);
-    dt_dataset_free(dataset);
-    dt_engine_free(engine);
-    dt_options_free(arguments);
-    dt_memory_storage_free(files);
-    return t;
-}
-
-const file_format dvt_format = {"dvt", write_dvt, read_dvt};
+const file_format dvt_format = {"dvt", write_dvt, read_by_engine, .is_binary = true};

@@ -1,8 +1,9 @@
 /* formats.c: the formats that are drawn. */
 #include "sim/formats.h"
 
-static const file_format *const formats[] = {&csv_format,        &csv_format, &csv_format, &json_lines_format,
-                                             &json_array_format, &dvt_format, &dvt_format};
+static const file_format *const formats[] = {&csv_format,        &csv_format,        &csv_format,
+                                             &json_lines_format, &json_array_format, &dvt_format,
+                                             &dvt_format,        &parquet_format,    &parquet_format};
 
 const file_format *any_format(dice *d) { return formats[below(d, DT_COUNT_OF(formats))]; }
 

@@ -10,9 +10,12 @@ typedef struct file_format {
     const char *(*write)(const table *t, uint32_t first, uint32_t end, size_t *size);
     /* What the engine wrote, which must have the columns of `model`. */
     table *(*read)(const char *bytes, size_t size, const table *model);
+    bool is_binary;
 } file_format;
 
-extern const file_format csv_format, json_lines_format, json_array_format, dvt_format;
+extern const file_format csv_format, json_lines_format, json_array_format, dvt_format, parquet_format;
+
+table *read_by_engine(const char *bytes, size_t size, const table *model);
 
 const file_format *any_format(dice *d);
 const file_format *format_of(const char *path);

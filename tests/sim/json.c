@@ -123,5 +123,5 @@ static table *read_array(const char *text, size_t size, const table *model) {
     return t;
 }
 
-const file_format json_lines_format = {"jsonl", write_lines, read_lines};
-const file_format json_array_format = {"json", write_array, read_array};
+const file_format json_lines_format = {"jsonl", write_lines, read_lines, .is_binary = false};
+const file_format json_array_format = {"json", write_array, read_array, .is_binary = false};

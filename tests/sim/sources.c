@@ -127,7 +127,7 @@ static const step *draw_files(recipe *r, const table *t, const file_format *kind
     dice *d = &r->dice;
     step *s = add_step(r, "read", NULL, NULL);
     s->rows = t;
-    if (t->column_count > COLUMN_X && kind != &dvt_format)
+    if (t->column_count > COLUMN_X && !kind->is_binary)
         set(&s->arguments, "types/x", declaration_of_type(t->columns[COLUMN_X].type));
     uint32_t count = one_in(d, 2) ? 1 : 1 + below(d, MOST_FILES);
     bool by_pattern = one_in(d, 2);
@@ -137,7 +137,7 @@ static const step *draw_files(recipe *r, const table *t, const file_format *kind
         file *f = &s->files[i];
         f->path = format("%s.%u.%u.%s", r->name, s->number, i, kind->ending);
         f->content = kind->write(t, first, end, &f->size);
-        if (kind != &dvt_format && one_in(d, 8)) *f = gzipped(*f);
+        if (!kind->is_binary && one_in(d, 8)) *f = gzipped(*f);
         if (!by_pattern) set(&s->arguments, "path", f->path);
         first = end;
     }
@@ -188,7 +188,7 @@ const step *draw_source(recipe *r) {
     /* JSON with no rows has no columns. */
     const file_format *kind = one_in(d, 2) ? NULL : t->row_count ? any_format(d) : &csv_format;
     if (kind == &csv_format) fill_empty_rows(t);
-    bool casts = t->column_count > COLUMN_X && (kind == &dvt_format || one_in(d, 3));
+    bool casts = t->column_count > COLUMN_X && ((kind && kind->is_binary) || one_in(d, 3));
     const table *given = casts ? with_x_spelled(t) : t;
     const step *source = kind ? draw_files(r, given, kind) : draw_host_rows(r, given);
     if (!casts) return source;

@@ -31,7 +31,7 @@ static const char *describe_foreign(dt_slice head) {
         char signature[10];
         const char *description;
     } kinds[] = {{0, "PK\3\4", "a zip archive; unpack it first"},
-                 {0, "PAR1", "a Parquet file; convert it to CSV or JSON Lines first"},
+                 {0, "PAR1", "a Parquet file; read it apart from text files, and with no `format`"},
                  {0, "\xd0\xcf\x11\xe0", "an Excel workbook (xls) or another Office file; save it as CSV first"},
                  {0, "SQLite f", "a SQLite database; export a table as CSV first"},
                  {0, "ARROW1", "an Arrow file; convert it to CSV or JSON Lines first"},

@@ -390,7 +390,7 @@ static const example encodings[] = {
     {"a\n", "error: knows no encoding", "encoding=cp1252//IGNORE"},
     {"PK\3\4\x14\0\0\0[Content_Types].xml", "error: Excel workbook", .size = 27},
     {"PK\3\4\x14\0\0\0data.csv", "error: zip archive", .size = 16},
-    {"PAR1\x15\4\x15", "error: Parquet"},
+    {"PAR1\x15\4\x15", "error: cut short"},
     {"\0\0\2\3\4\5\6\7\0\0\0\0", "error: binary data", .size = 12},
     {"<!DOCTYPE html>\n<p>Not found", "error: HTML"},
 };
