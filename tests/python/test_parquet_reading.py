@@ -239,7 +239,31 @@ def random_condition(dice, depth):
     ))  # fmt: skip
 
 
+def random_path(dice, path, kind):
+    """An expression that looks at some part of a nested column."""
+    if not pa.types.is_nested(kind) or dice.random() < 0.15:
+        return path
+    if dice.random() < 0.2:
+        return f"{path} is null" if pa.types.is_struct(kind) else f"len({path})"
+    if pa.types.is_struct(kind):
+        field = dice.choice(list(kind))
+        return random_path(dice, f"{path}.{field.name}", field.type)
+    if pa.types.is_map(kind):
+        return random_path(dice, f"{path}['key 1']", kind.item_type)
+    return random_path(dice, f"{path}[{dice.choice((1, 2, -1))}]", kind.value_type)
+
+
 class Skipping(ParquetCase):
+    def test_random_paths_give_what_they_do_in_the_whole_value(self):
+        for seed in range(40 * SEEDS):
+            dice = random.Random(seed)
+            table = random_table(dice, 60, 6, 4, (pa.int64(), pa.string()))
+            path = self.written(table, **random_pyarrow_options(dice, table))
+            fields = dice.choices(list(table.schema), k=8)
+            paths = [f"{random_path(dice, field.name, field.type)} as p{at}" for at, field in enumerate(fields)]
+            with self.subTest(seed=seed, paths=paths):
+                self.assert_same(table_of(dt.read(path).select(*paths)), table_of(dt.from_(table).select(*paths)))
+
     def test_random_filters_keep_the_rows_that_duckdb_does(self):
         skipped = {"skipped_row_groups": 0, "skipped_pages": 0}
         for seed in range(6 * SEEDS):
