@@ -100,8 +100,9 @@ export class Engine {
     const isList = Array.isArray(input) || (typeof FileList === "function" && input instanceof FileList);
     const inputs = isList ? Array.from(/** @type {Input[]} */ (input)) : [/** @type {Input} */ (input)];
     if (inputs.length === 0) throw misuse("read was given a list with no files in it");
-    const files = inputs.map((each) => nameInput(inletChunks.get(Object(each)) ?? each, this.#runtime.platform));
     const { path, ...settings } = checked("read", options); // The core's `path` is the files.
+    const reading = { format: settings.format ?? undefined, isAlone: inputs.length === 1 };
+    const files = inputs.map((each) => nameInput(inletChunks.get(Object(each)) ?? each, this.#runtime.platform, reading));
     return this.#source("read", path === undefined ? settings : { ...settings, jsonPath: path }, { files });
   }
 

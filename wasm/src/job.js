@@ -428,6 +428,7 @@ export class Job {
     let last = this.#step();
     for (; last.why !== STEP_ENDED; last = this.#step())
       await (last.why === STEP_INPUT ? runtime.sleep() : runtime.breathe());
+    this.#files.close();
     // A file that was in place before the stop came has been written, and the caller must not be told otherwise.
     if (last.status === OK && this.#writes) this.#failure = undefined;
     if (this.#failure) this.#writer?.abort(this.#failure.reason).catch(() => {});

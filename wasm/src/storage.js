@@ -2,6 +2,7 @@
 // later. They never throw either, since an exception would unwind through the core.
 import { messageOf } from "./errors.js";
 import { AGAIN, DONE, IO_ERROR, OK } from "./native.js";
+import { RangeBuffer, RangedFile } from "./ranges.js";
 
 /** @import { Runtime } from "./runtime.js" */
 /**
@@ -17,13 +18,14 @@ import { AGAIN, DONE, IO_ERROR, OK } from "./native.js";
  * @property {(name: string) => OpenFile} [add] Of a folder.
  * @property {() => void} close
  */
-/** @typedef {(wake: () => void) => OpenFile} Opener */
+/** @typedef {(wake: () => void, files: JobFiles) => OpenFile | undefined} Opener May answer "not now" too. */
+/** @typedef {(files: JobFiles) => Promise<Opener>} Probe Never fails: it leaves a failure to the first read. */
 
 const MODES = ["read", "write", "spill to"];
 const READ = 0;
 const REPLACE = 1;
 
-/** The files of the job that is being stepped, and what went wrong with them. */
+/** The files of the job that is being stepped, its requests for them, and what went wrong. */
 export class JobFiles {
   /** @type {Map<string, Opener>} Inputs that are not paths, by the name that the core knows them by. */
   inputs = new Map();
@@ -31,6 +33,67 @@ export class JobFiles {
   outputs = new Map();
   /** @type {unknown} */
   lastFailure;
+  /** @type {Map<Probe, Opener | undefined>} */
+  #probed = new Map();
+  #buffer = new RangeBuffer();
+  /** @type {Set<AbortController>} One each, since `fetch` leaves its listener on a signal that lasts. */
+  #requests = new Set();
+  #isClosed = false;
+
+  /**
+   * Opens an input in the way that `probe` finds, which it is asked once in a job.
+   * @param {Probe} probe
+   * @param {() => void} wake
+   */
+  openProbed(probe, wake) {
+    if (this.#probed.has(probe)) return this.#probed.get(probe)?.(wake, this);
+    this.#probed.set(probe, undefined);
+    Promise.resolve(this)
+      .then(probe)
+      .then((open) => {
+        if (!this.#isClosed) this.#probed.set(probe, open);
+        wake();
+      });
+    return undefined;
+  }
+
+  /**
+   * @param {number} size
+   * @param {Uint8Array} head The file's first bytes.
+   * @param {(start: number, end: number) => Promise<Uint8Array>} fetch
+   * @returns {Opener}
+   */
+  openByRanges(size, head, fetch) {
+    /** @type {RangedFile | undefined} */
+    let file;
+    return (wake) => {
+      file ??= new RangedFile(size, head, fetch, this.#buffer, wake);
+      return file.open();
+    };
+  }
+
+  /**
+   * Runs a request that the end of the job aborts.
+   * @template T
+   * @param {(signal: AbortSignal) => Promise<T>} request
+   * @param {boolean} [lasts] Its body is read later.
+   */
+  async abortable(request, lasts) {
+    const controller = new AbortController();
+    if (this.#isClosed) controller.abort();
+    this.#requests.add(controller);
+    const outcome = await request(controller.signal);
+    if (!lasts) this.#requests.delete(controller);
+    return outcome;
+  }
+
+  close() {
+    this.#isClosed = true;
+    for (const request of this.#requests) request.abort();
+    this.#requests.clear();
+    this.#probed.clear();
+    this.#buffer = new RangeBuffer();
+  }
 }
 
 /** @param {Runtime} runtime */
@@ -58,11 +121,12 @@ export function storageImports(runtime) {
    * @param {string} action
    * @param {number} out
    * @param {number} error
-   * @param {() => OpenFile} open
+   * @param {() => OpenFile | undefined} open
    */
   function keep(action, out, error, open) {
     return guard(action, error, () => {
       const file = open();
+      if (!file) return AGAIN;
       lastId = (lastId % 2 ** 30) + 1;
       while (opened.has(lastId)) lastId++;
       opened.set(lastId, { file, action });
@@ -82,8 +146,10 @@ export function storageImports(runtime) {
    */
   function openFile(path, mode) {
     const { files, wake, native } = runtime;
-    if (mode === READ) return files.inputs.get(path)?.(wake) ?? platform.openToRead(path, wake);
-    if (mode === REPLACE) return files.outputs.get(path)?.(wake) ?? platform.openToReplace(path, wake, native);
+    const open = (mode === READ && files.inputs.get(path)) || (mode === REPLACE && files.outputs.get(path));
+    if (open) return open(wake, files);
+    if (mode === READ) return platform.openToRead(path, wake);
+    if (mode === REPLACE) return platform.openToReplace(path, wake, native);
     return platform.openScratch(path, wake);
   }
 

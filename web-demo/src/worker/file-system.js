@@ -6,9 +6,10 @@ import { DiskFile } from "./disk.js";
 /** @import { Disk } from "./disk.js" */
 /** @import { OpenFile } from "../../../wasm/src/storage.js" */
 
-const WINDOW_BYTES = 4 << 20;
+const [SMALLEST_WINDOW, LARGEST_WINDOW] = [1 << 16, 4 << 20];
 
 /**
+ * The window grows only while the file is read in order, since Parquet is read a page here and a page there.
  * @param {Blob} blob
  * @returns {OpenFile}
  */
@@ -21,8 +22,10 @@ function openBlob(blob) {
     read(offset, into) {
       if (offset >= blob.size) return 0;
       if (offset < start || offset >= start + window.length) {
+        const size = offset === start + window.length ? Math.min(2 * window.length, LARGEST_WINDOW) : 0;
+        const end = offset + Math.max(size, SMALLEST_WINDOW);
         try {
-          window = new Uint8Array(reader.readAsArrayBuffer(blob.slice(offset, offset + WINDOW_BYTES)));
+          window = new Uint8Array(reader.readAsArrayBuffer(blob.slice(offset, end)));
         } catch {
           throw new Error("it has changed or moved since it was added; add it again");
         }
