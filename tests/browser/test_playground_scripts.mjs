@@ -51,6 +51,15 @@ test("a file is detected, totalled, charted and downloaded in each format", asyn
   );
 });
 
+test("a Parquet file is detected and totalled", async (t) => {
+  const page = await visit(t, "");
+  await addFile(page, join(ROOT, "tests/samples/zstd-small.parquet"));
+  assert.deepEqual(await textOf(page, ".file > p"), ["parquet"]);
+  assert.deepEqual((await textOf(page, ".columns li")).slice(0, 3), ["id int64", "real float64", "word text"]);
+  await press(page, "Run");
+  assert.deepEqual((await shownRows(page))[0], ["NULL", "5", "-2.00"]);
+});
+
 test("a file several times the memory is sorted, paged to its end and downloaded, and leaves nothing", async (t) => {
   const count = 400000;
   const line = (key) => `${key},"line one of ${key}\nand, ""two"" ${(key * 2654435761).toString(36).repeat(4)}"\n`;

@@ -38,3 +38,8 @@ for kind, options in KINDS.items():
     codec = "snappy" if kind == "delta" else "gzip"
     large = {"compression": codec, "row_group_size": 1100, "max_rows_per_page": 700, "write_page_checksum": True}
     pq.write_table(table_of(1200), folder / f"{kind}.parquet", **large, **shared)
+
+for codec in ["zstd", "brotli"]:
+    pq.write_table(
+        table_of(24), Path(__file__).parent / f"{codec}-small.parquet", compression=codec, store_schema=False
+    )

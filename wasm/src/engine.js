@@ -102,7 +102,9 @@ export class Engine {
     if (inputs.length === 0) throw misuse("read was given a list with no files in it");
     const { path, ...settings } = checked("read", options); // The core's `path` is the files.
     const reading = { format: settings.format ?? undefined, isAlone: inputs.length === 1 };
-    const files = inputs.map((each) => nameInput(inletChunks.get(Object(each)) ?? each, this.#runtime.platform, reading));
+    const files = inputs.map((each) =>
+      nameInput(inletChunks.get(Object(each)) ?? each, this.#runtime.platform, reading),
+    );
     return this.#source("read", path === undefined ? settings : { ...settings, jsonPath: path }, { files });
   }
 
