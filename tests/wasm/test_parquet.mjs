@@ -7,7 +7,7 @@ import { gzipSync } from "node:zlib";
 import { COLUMN_BYTES, ROWS, serveRanges, TOTAL, wideFile } from "./range-server.mjs";
 import { Dovetail, newFolder, ROOT } from "./support.mjs";
 
-const dt = await Dovetail.open({ memory: "8MB" });
+const dt = await Dovetail.open({ memory: "8MB", log: "off" });
 const wide = await wideFile(dt);
 const totalOf = (input, options) => dt.read(input, options).agg("sum(c3) as total").collect();
 const sample = (name) => join(ROOT, "tests/samples", name);
@@ -88,6 +88,13 @@ for (const [name, meddle, message] of [
     await assert.rejects(totalOf(url), { code: "io_error", message });
   });
 }
+
+test("a task whose request failed is retried, and asks again", async (t) => {
+  let failures = 0;
+  const { url } = await serveRanges(t, wide, (answer) => inTheMiddle(answer) && !failures++ && (answer.status = 503));
+  assert.deepEqual(await totalOf(url), TOTAL);
+  assert.equal(failures, 2);
+});
 
 test("a missing file is named without the query", async (t) => {
   const { url } = await serveRanges(t, wide, (answer) => Object.assign(answer, { status: 404, body: "" }));

@@ -83,15 +83,19 @@ export class RangeBuffer {
     for (const range of this.#unread) if (range.reader === reader) this.touch(range, true);
   }
 
+  /** @param {Range} range */
+  drop(range) {
+    this.touch(range, true);
+    this.#spent.delete(range);
+    this.#heldBytes -= weightOf(range);
+    range.file.ranges.splice(search(range.file.ranges, range.start), 1);
+  }
+
   /** @param {Set<Range>} ranges */
   #evict(ranges) {
     for (const range of ranges) {
       if (this.#heldBytes <= HELD_BYTES) return;
-      if (!range.bytes) continue;
-      ranges.delete(range);
-      range.file.ranges.splice(search(range.file.ranges, range.start), 1);
-      this.#heldBytes -= weightOf(range);
-      if (ranges === this.#unread) this.#unreadBytes -= weightOf(range);
+      if (range.bytes) this.drop(range);
     }
   }
 }
@@ -107,21 +111,22 @@ export class RangedFile {
    * @param {Uint8Array} head Its first bytes.
    * @param {(start: number, end: number) => Promise<Uint8Array>} fetch
    * @param {RangeBuffer} buffer
-   * @param {() => void} wake
    */
-  constructor(size, head, fetch, buffer, wake) {
+  constructor(size, head, fetch, buffer) {
     this.size = size;
     this.buffer = buffer;
-    this.requests = new Background(wake);
     this.#fetch = fetch;
     this.ranges.push({ file: this, start: 0, end: head.length, bytes: head });
     buffer.add(this.ranges[0]);
     buffer.touch(this.ranges[0], true);
   }
 
-  /** @returns {OpenFile} */
-  open() {
-    return new RangeReader(this);
+  /**
+   * @param {() => void} wake
+   * @returns {OpenFile}
+   */
+  open(wake) {
+    return new RangeReader(this, wake);
   }
 
   /** @param {number} offset */
@@ -143,8 +148,12 @@ export class RangedFile {
     const range = { file: this, start, end, reader };
     this.ranges.splice(index, 0, range);
     this.buffer.add(range);
-    this.requests.run(async () => {
-      range.bytes = await this.#fetch(start, end);
+    reader.requests.run(async () => {
+      try {
+        range.bytes = await this.#fetch(start, end);
+      } finally {
+        if (!range.bytes) this.buffer.drop(range); // A task that is retried asks again.
+      }
     });
     return range;
   }
@@ -157,8 +166,12 @@ class RangeReader {
   #hints = [];
   #stride = 0;
 
-  /** @param {RangedFile} file */
-  constructor(file) {
+  /**
+   * @param {RangedFile} file
+   * @param {() => void} wake
+   */
+  constructor(file, wake) {
+    this.requests = new Background(wake);
     this.#file = file;
     this.size = file.size;
   }
@@ -169,7 +182,7 @@ class RangeReader {
    */
   read(offset, into) {
     const file = this.#file;
-    file.requests.check();
+    this.requests.check();
     if (offset >= file.size) return 0;
     const range = file.rangeAt(offset) ?? this.#requestMissing(offset, into.length);
     const part = range.bytes?.subarray(offset - range.start, offset - range.start + into.length);
@@ -221,7 +234,7 @@ class RangeReader {
   #requestHinted() {
     const file = this.#file;
     const hints = this.#hints;
-    while (hints.length > 0 && file.requests.load < PARALLEL_REQUESTS && file.buffer.hasRoomForHints) {
+    while (hints.length > 0 && this.requests.load < PARALLEL_REQUESTS && file.buffer.hasRoomForHints) {
       const [hint] = hints;
       if (hint.start >= hint.end) hints.shift();
       else hint.start = (file.rangeAt(hint.start) ?? file.request(hint.start, hint.end, this)).end;

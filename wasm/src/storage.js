@@ -64,12 +64,8 @@ export class JobFiles {
    * @returns {Opener}
    */
   openByRanges(size, head, fetch) {
-    /** @type {RangedFile | undefined} */
-    let file;
-    return (wake) => {
-      file ??= new RangedFile(size, head, fetch, this.#buffer, wake);
-      return file.open();
-    };
+    const file = new RangedFile(size, head, fetch, this.#buffer);
+    return (wake) => file.open(wake);
   }
 
   /**
