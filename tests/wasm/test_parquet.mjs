@@ -90,10 +90,12 @@ for (const [name, meddle, message] of [
 }
 
 test("a task whose request failed is retried, and asks again", async (t) => {
-  let failures = 0;
-  const { url } = await serveRanges(t, wide, (answer) => inTheMiddle(answer) && !failures++ && (answer.status = 503));
+  let tries = 0;
+  const { url } = await serveRanges(t, wide, (answer) => {
+    if (inTheMiddle(answer) && ++tries === 1) answer.status = 503;
+  });
   assert.deepEqual(await totalOf(url), TOTAL);
-  assert.equal(failures, 2);
+  assert.equal(tries, 2);
 });
 
 test("a missing file is named without the query", async (t) => {
