@@ -239,7 +239,31 @@ def random_condition(dice, depth):
     ))  # fmt: skip
 
 
+def random_path(dice, path, kind):
+    """An expression that looks at some part of a nested column."""
+    if not pa.types.is_nested(kind) or dice.random() < 0.15:
+        return path
+    if dice.random() < 0.2:
+        return f"{path} is null" if pa.types.is_struct(kind) else f"len({path})"
+    if pa.types.is_struct(kind):
+        field = dice.choice(list(kind))
+        return random_path(dice, f"{path}.{field.name}", field.type)
+    if pa.types.is_map(kind):
+        return random_path(dice, f"{path}['key 1']", kind.item_type)
+    return random_path(dice, f"{path}[{dice.choice((1, 2, -1))}]", kind.value_type)
+
+
 class Skipping(ParquetCase):
+    def test_random_paths_give_what_they_do_in_the_whole_value(self):
+        for seed in range(40 * SEEDS):
+            dice = random.Random(seed)
+            table = random_table(dice, 60, 6, 4, (pa.int64(), pa.string()))
+            path = self.written(table, **random_pyarrow_options(dice, table))
+            fields = dice.choices(list(table.schema), k=8)
+            paths = [f"{random_path(dice, field.name, field.type)} as p{at}" for at, field in enumerate(fields)]
+            with self.subTest(seed=seed, paths=paths):
+                self.assert_same(table_of(dt.read(path).select(*paths)), table_of(dt.from_(table).select(*paths)))
+
     def test_random_filters_keep_the_rows_that_duckdb_does(self):
         skipped = {"skipped_row_groups": 0, "skipped_pages": 0}
         for seed in range(6 * SEEDS):
@@ -248,6 +272,8 @@ class Skipping(ParquetCase):
             path = self.written(
                 table, **random_pyarrow_options(dice, table) | {"row_group_size": 500, "data_page_size": 1}
             )
+            if seed % 6 == 4:
+                dt.read(path).write(path, row_group_rows=100)
             if seed % 6 == 5:
                 polars.from_arrow(table).write_parquet(path, row_group_size=200, data_page_size=100)
             with duckdb.connect() as peer:
@@ -264,6 +290,14 @@ class Skipping(ParquetCase):
                         status = status_of(kept.select("id"))
                         skipped = {key: count + status[key] for key, count in skipped.items()}
         self.assertGreater(min(skipped.values()), 50)
+
+    def test_the_nulls_that_polars_counts_twice_skip_nothing(self):
+        path = self.folder / "t.parquet"
+        for nulls in (10, 20, 25, 50):
+            frame = polars.DataFrame({"x": [None] * nulls + [float("nan"), 1.0] * (100 - nulls // 2)})[:200]
+            frame.with_columns(n=polars.col("x").is_nan().cast(polars.Int32)).write_parquet(path, data_page_size=100)
+            counts = [dt.read(path).filter(f"{name} is not null").count() for name in "xn"]
+            self.assertEqual(counts, [200 - nulls] * 2)
 
     def test_the_status_and_the_plan_count_what_is_skipped(self):
         columns = {"n": range(10_000), "word": [f"w{n:05}" for n in range(10_000)]}
