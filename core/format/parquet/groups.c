@@ -37,7 +37,7 @@ struct dt_groups {
     dt_projection used;
     leaf_notes *notes;
     dt_skipper skipper;
-    dt_range_place *places; /* For each leaf and range, unless all rows are read. */
+    dt_range_pages *places; /* For each leaf and range, unless all rows are read. */
 
     uint32_t group, range;
     uint64_t row, rows_before; /* In the group, and in the request's earlier groups. */
@@ -107,7 +107,7 @@ static dt_poll make_columns(dt_groups *self, dt_fuel *fuel) {
                                                FEWEST_ENTRIES, DT_MAX_BATCH_ROWS);
     self->setting.prefetch =
         (uint32_t)dt_clamp(32 * DT_MIB / DT_MAX(self->used.leaf_count, 1), 16 * DT_KIB, 2 * DT_MIB);
-    self->skipper.most_ranges = (uint32_t)dt_clamp(each / 64 / sizeof(dt_range_place), 1, 4096);
+    self->skipper.most_ranges = (uint32_t)dt_clamp(each / 64 / sizeof(dt_range_pages), 1, 4096);
     self->state = NEXT_GROUP;
     return start_skipper(self, fuel);
 }
@@ -251,7 +251,7 @@ static dt_poll choose_rows(dt_groups *self, dt_fuel *fuel) {
 
 static dt_poll locate_rows(dt_groups *self, dt_fuel *fuel) {
     for (; self->places && self->next < self->used.leaf_count; self->next++) {
-        dt_range_place *places = self->places + (size_t)self->next * dt_range_count(&self->skipper);
+        dt_range_pages *places = self->places + (size_t)self->next * dt_range_count(&self->skipper);
         dt_poll poll = dt_skipper_locate(&self->skipper, &self->used.leaves[self->next],
                                          self->notes[self->next].offset_index, places, fuel);
         if (poll != DT_POLL_READY) return poll;
@@ -271,8 +271,8 @@ static dt_poll start_range(dt_groups *self, dt_fuel *fuel) {
     for (; self->next < self->used.leaf_count; self->next++) {
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
         dt_leaf *leaf = &self->used.leaves[self->next];
-        dt_range_place place =
-            self->places ? self->places[(size_t)self->next * count + self->range] : (dt_range_place){.end = leaf->end};
+        dt_range_pages place =
+            self->places ? self->places[(size_t)self->next * count + self->range] : (dt_range_pages){.end = leaf->end};
         dt_leaf_skip(leaf, first - self->row, place.page, place.rows_in_page, place.end);
         dt_burn(fuel, 500);
     }

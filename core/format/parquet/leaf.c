@@ -90,7 +90,7 @@ static dt_poll read_header(dt_leaf *leaf, dt_fuel *fuel) {
     return DT_POLL_READY;
 }
 
-static dt_poll start_levels(dt_leaf *leaf, dt_runs *runs, uint8_t max, uint32_t encoding, uint64_t size,
+static dt_poll start_levels(dt_leaf *leaf, dt_run_reader *runs, uint8_t max, uint32_t encoding, uint64_t size,
                             dt_fuel *fuel) {
     const dt_page_header *header = &leaf->setting->pages.header;
     dt_cursor *cursor = &runs->cursor;
@@ -167,7 +167,7 @@ static uint32_t count_greatest(const uint8_t *levels, size_t count, uint8_t max)
 static dt_poll read_levels(dt_leaf *leaf, uint32_t count, dt_fuel *fuel) {
     uint32_t due = count;
     if (leaf->max_definition) {
-        const dt_runs *runs = &leaf->definition_runs;
+        const dt_run_reader *runs = &leaf->definition_runs;
         size_t room = leaf->setting->entries + DT_RUNS_SLACK;
         if (!leaf->definitions) leaf->definitions = dt_alloc(leaf->out.context->memory, (1 + leaf->is_nested) * room);
         if (!leaf->definitions) return dt_poll_no_memory(leaf->out.context);

@@ -47,7 +47,7 @@ typedef struct dt_leaf {
     uint32_t repetition_count, definition_count; /* Levels that have been read beyond those. */
     uint32_t section;                            /* Where the next part of the page starts. */
     bool is_filling, is_skipping_row;
-    dt_runs repetition_runs, definition_runs;
+    dt_run_reader repetition_runs, definition_runs;
     dt_values values;
     dt_dictionary dictionary;
 } dt_leaf;

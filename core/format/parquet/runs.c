@@ -27,7 +27,7 @@ DT_TARGET_AVX2 static void unpack_in_lanes(const char *in, unsigned bit, unsigne
 }
 #endif
 
-static void unpack(const dt_runs *runs, uint32_t *restrict out, size_t count) {
+static void unpack(const dt_run_reader *runs, uint32_t *restrict out, size_t count) {
     const char *in = runs->cursor.at;
     size_t bit = runs->bit, width = runs->width;
 #ifdef DT_HAS_AVX2
@@ -40,7 +40,7 @@ static void unpack(const dt_runs *runs, uint32_t *restrict out, size_t count) {
     for (size_t i = 0; i < count; i++, bit += width) out[i] = (uint32_t)(dt_load64(in + bit / 8) >> bit % 8) & mask;
 }
 
-static void unpack_levels(const dt_runs *runs, uint8_t *restrict out, size_t count) {
+static void unpack_levels(const dt_run_reader *runs, uint8_t *restrict out, size_t count) {
     const uint64_t ones = UINT64_C(0x0101010101010101);
     const char *in = runs->cursor.at;
     size_t bit = runs->bit, width = runs->width;
@@ -58,7 +58,7 @@ static void unpack_levels(const dt_runs *runs, uint8_t *restrict out, size_t cou
     }
 }
 
-static DT_ALWAYS_INLINE dt_poll read_header(dt_runs *runs, dt_fuel *fuel) {
+static DT_ALWAYS_INLINE dt_poll read_header(dt_run_reader *runs, dt_fuel *fuel) {
     dt_poll poll = dt_fuel_remains(fuel) ? dt_cursor_peek(&runs->cursor, HEADER_BYTES, fuel) : DT_POLL_YIELD;
     if (poll != DT_POLL_READY) return poll;
     dt_burn(fuel, RUN_FUEL);
@@ -76,8 +76,8 @@ static DT_ALWAYS_INLINE dt_poll read_header(dt_runs *runs, dt_fuel *fuel) {
     return dt_cursor_advance(&runs->cursor, at);
 }
 
-static DT_ALWAYS_INLINE dt_poll read_runs(dt_runs *runs, void *out, bool are_levels, uint32_t count, uint32_t *done,
-                                          dt_fuel *fuel) {
+static DT_ALWAYS_INLINE dt_poll read_runs(dt_run_reader *runs, void *out, bool are_levels, uint32_t count,
+                                          uint32_t *done, dt_fuel *fuel) {
     dt_cursor *cursor = &runs->cursor;
     while (*done < count) {
         dt_poll poll = runs->left ? DT_POLL_READY : read_header(runs, fuel);
@@ -106,10 +106,10 @@ static DT_ALWAYS_INLINE dt_poll read_runs(dt_runs *runs, void *out, bool are_lev
     return DT_POLL_READY;
 }
 
-dt_poll dt_runs_read(dt_runs *runs, uint32_t *out, uint32_t count, uint32_t *done, dt_fuel *fuel) {
+dt_poll dt_runs_read(dt_run_reader *runs, uint32_t *out, uint32_t count, uint32_t *done, dt_fuel *fuel) {
     return read_runs(runs, out, false, count, done, fuel);
 }
 
-dt_poll dt_runs_read_levels(dt_runs *runs, uint8_t *out, uint32_t count, uint32_t *done, dt_fuel *fuel) {
+dt_poll dt_runs_read_levels(dt_run_reader *runs, uint8_t *out, uint32_t count, uint32_t *done, dt_fuel *fuel) {
     return read_runs(runs, out, true, count, done, fuel);
 }

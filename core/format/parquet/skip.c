@@ -291,7 +291,7 @@ dt_poll dt_skipper_choose(dt_skipper *self, dt_fuel *fuel) {
     return DT_POLL_READY;
 }
 
-dt_poll dt_skipper_locate(dt_skipper *self, const dt_leaf *leaf, dt_file_range offset_index, dt_range_place *places,
+dt_poll dt_skipper_locate(dt_skipper *self, const dt_leaf *leaf, dt_file_range offset_index, dt_range_pages *places,
                           dt_fuel *fuel) {
     dt_poll poll = DT_POLL_DONE;
     self->is_sound &= self->is_in_index;
@@ -300,16 +300,16 @@ dt_poll dt_skipper_locate(dt_skipper *self, const dt_leaf *leaf, dt_file_range o
         const dt_row_range *range = first_range_in_page(self);
         self->skipped_pages += !is_in_page(self, range);
         for (; is_in_page(self, range); range++) {
-            dt_range_place *place = &places[range - dt_ranges(self)];
+            dt_range_pages *place = &places[range - dt_ranges(self)];
             if (range->first >= self->page_rows.first)
-                *place = (dt_range_place){self->page.offset, .rows_in_page = range->first - self->page_rows.first};
+                *place = (dt_range_pages){self->page.offset, .rows_in_page = range->first - self->page_rows.first};
             place->end = DT_MIN(self->page.offset + self->page.size, leaf->end);
         }
         self->has_page = false;
     }
     if (poll != DT_POLL_DONE) return poll;
     for (uint32_t i = 0; !self->is_sound && i < dt_range_count(self); i++)
-        places[i] = (dt_range_place){.end = leaf->end};
+        places[i] = (dt_range_pages){.end = leaf->end};
     return DT_POLL_READY;
 }
 

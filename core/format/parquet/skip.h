@@ -11,9 +11,9 @@ typedef struct dt_row_range {
 } dt_row_range;
 
 /* Where a leaf finds a range of rows: as dt_leaf_skip takes it. */
-typedef struct dt_range_place {
+typedef struct dt_range_pages {
     uint64_t page, rows_in_page, end;
-} dt_range_place;
+} dt_range_pages;
 
 /* A column that the filter names, and that is one leaf. */
 typedef struct dt_tested_column {
@@ -58,7 +58,7 @@ static inline const dt_row_range *dt_ranges(const dt_skipper *self) { return (co
 /* Finds the ranges, once the columns have their chunks and the footer has the group's rows. */
 dt_poll dt_skipper_choose(dt_skipper *self, dt_fuel *fuel);
 /* Fills in a place for each range from a leaf's offset index, and counts the pages that no range needs. */
-dt_poll dt_skipper_locate(dt_skipper *self, const dt_leaf *leaf, dt_file_range offset_index, dt_range_place *places,
+dt_poll dt_skipper_locate(dt_skipper *self, const dt_leaf *leaf, dt_file_range offset_index, dt_range_pages *places,
                           dt_fuel *fuel);
 void dt_skipper_clear(dt_skipper *self);
 

@@ -14,7 +14,7 @@ typedef union dt_scratch {
 
 /* Start with {0}. */
 typedef struct dt_values {
-    dt_runs runs; /* Its cursor is every encoding's. */
+    dt_run_reader runs; /* Its cursor is every encoding's. */
     uint32_t encoding;
     uint32_t progress; /* In starting, or among the streams of BYTE_STREAM_SPLIT. */
     bool has_started;
