@@ -85,7 +85,9 @@ extern const dt_logical_class dt_compute_class;
 /* The column that holds `expr`: the one that it merely names, one of the node's that is equal, or a new one. The node
  * is made if it is NULL and there is need. */
 uint32_t dt_compute(dt_logical_plan *plan, dt_compute_node **node, dt_slice name, const dt_expr *expr);
-/* The same, with 0 in place of a new one. */
+/* The column that an operator compares in place of the column `id`: that one, or a hidden one with its keys. */
+uint32_t dt_compute_key(dt_logical_plan *plan, dt_compute_node **node, uint32_t id, dt_key_use use);
+/* As dt_compute, with 0 in place of a new one. */
 uint32_t dt_find_computed(dt_logical_plan *plan, const dt_compute_node *node, const dt_expr *expr);
 /* A new one, whatever `expr` is. */
 uint32_t dt_compute_anew(dt_logical_plan *plan, dt_compute_node **node, dt_slice name, const dt_expr *expr);
@@ -198,7 +200,8 @@ typedef struct dt_function_node {
     dt_schema shown[2], group_keys; /* The function's inputs, and the keys as it knows them. */
     uint32_t input_count;
     uint32_t side;      /* With two inputs: the column that is true for a row of the second. */
-    bool is_declared;   /* Otherwise the function's first rows tell its columns, to an inner plan (job/inner.h). */
+    bool learns;        /* Its first rows tell its columns, to an inner plan (job/inner.h). */
+    dt_schema declared; /* What it is then asked for, if it has a schema: see ops/function/result.h. */
     dt_schema expected; /* From the function. */
     uint32_t first_id;  /* It defines those columns, with ids that count up, unless it filters or reduces. */
 } dt_function_node;
