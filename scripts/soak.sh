@@ -3,7 +3,7 @@
 source "$ROOT/scripts/test.sh"
 source "$ROOT/scripts/coverage.sh"
 
-FUZZ_TARGETS=(csv json dvt stream expression plan options checkpoint worker zone)
+FUZZ_TARGETS=(csv json dvt stream expression plan options checkpoint worker zone regex)
 CORPUS=$CACHE/fuzz
 PARTS_OF_A_KIND=10
 

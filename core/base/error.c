@@ -99,7 +99,7 @@ dt_quoted dt_spell_size(uint64_t bytes) {
     return spelled;
 }
 
-enum { LONGEST_COMPARED = 64 };
+enum { LONGEST_COMPARED = 64, SHORT_NAME = 6 };
 
 /* Insertions, deletions, changes and swaps of neighbours, with letter case ignored. */
 static size_t edit_distance(dt_slice a, dt_slice b) {
@@ -129,7 +129,11 @@ void dt_suggestion_offer(dt_suggestion *suggestion, dt_slice known) {
     size_t longer = DT_MAX(wrong.size, known.size);
     bool is_abbreviation = shorter >= 3 && distance == longer - shorter &&
                            dt_ascii_equal_ignoring_case(wrong.data, shorter, known.data, shorter);
-    if (distance > (longer + 1) / 3 && !is_abbreviation) return;
+    /* Many short words differ in their first letter alone, which is seldom the one that is mistyped. */
+    bool starts_alike = shorter && dt_ascii_lower(wrong.data[0]) == dt_ascii_lower(known.data[0]);
+    bool starts_swapped = shorter > 1 && wrong.data[0] == known.data[1] && wrong.data[1] == known.data[0];
+    size_t doubt = longer <= SHORT_NAME && !starts_alike && !starts_swapped;
+    if (distance + doubt > (longer + 1) / 3 && !is_abbreviation) return;
     if (suggestion->nearest.data && suggestion->distance <= distance) return;
     suggestion->nearest = known;
     suggestion->distance = distance;

@@ -155,6 +155,9 @@ static DT_NO_INLINE const dt_expr *bind_column(dt_binder *binder, const dt_synta
     dt_binding *binding = binder->binding;
     if (syntax->side && !binding->right)
         return dt_bind_fail(binder, "left. and right. belong in the `where` of a join");
+    bool is_date = dt_slice_is_in_any_case(syntax->span, "current_date");
+    if ((is_date || dt_slice_is_in_any_case(syntax->span, "current_timestamp")) && !is_a_column(binding, syntax))
+        return dt_bind_job_time(binder, is_date ? DT_DATE : DT_TIMESTAMP);
     if (binding->scope->columns.count == 0 &&
         !binding->right) { /* An input with no rows could not show which columns it has. */
         const dt_expr *null = dt_expr_null(binder->arena, DT_NULL);

@@ -70,6 +70,11 @@ const dt_function *dt_json_arithmetic_find(dt_slice name, const dt_expr *const *
 /* As dt_expr_key. */
 const dt_expr *dt_bind_key_of(dt_binder *binder, const dt_expr *operand, dt_key_use use);
 
+/* ---- functions/calendar.c ---- */
+
+/* The job's time, as a constant timestamp or date. */
+const dt_expr *dt_bind_job_time(dt_binder *binder, dt_type type);
+
 /* ---- unify.c ---- */
 
 /* A constant text takes on the type of what it meets. Anything else stays as it is. */
@@ -99,7 +104,7 @@ typedef struct dt_form_rule {
     const dt_expr *(*bind)(dt_binder *binder, const dt_expr **operands, uint32_t count);
 } dt_form_rule;
 
-extern const dt_form_rule dt_pack_forms[], dt_element_forms[], dt_list_forms[];
+extern const dt_form_rule dt_pack_forms[], dt_element_forms[], dt_list_forms[], dt_regexp_forms[], dt_calendar_forms[], dt_compose_forms[], dt_printf_forms[];
 
 const dt_form_rule *dt_form_find(dt_slice name); /* Or NULL. */
 void dt_form_offer_names(dt_suggestion *suggestion);

@@ -6,6 +6,9 @@
 
 #define NODE_WORK 100
 
+/* What the rows of one slice may cost. Each node adds a little, since fewer rows would not make it cheaper. */
+enum { MOST_SLICE_WORK = 5 * DT_QUANTUM_FUEL, NODE_ALLOWANCE = 4 * NODE_WORK };
+
 dt_vector *dt_evaluation_no_memory(dt_evaluation *evaluation) {
     evaluation->status = dt_fail_memory(evaluation->memory, evaluation->error);
     return NULL;
@@ -69,6 +72,7 @@ static DT_NO_INLINE dt_vector *evaluate_wide_call(dt_evaluation *evaluation, con
 
 dt_vector *dt_evaluate(dt_evaluation *evaluation, const dt_expr *expr, const uint32_t *rows, uint32_t count) {
     evaluation->work += NODE_WORK;
+    evaluation->most_work += NODE_ALLOWANCE;
     switch ((dt_expr_kind)expr->kind) {
     case DT_EXPR_CONSTANT: return evaluate_constant(evaluation, &expr->value);
     case DT_EXPR_COLUMN: return evaluate_column(evaluation, expr, rows, count);
@@ -90,7 +94,7 @@ static uint32_t narrow(dt_evaluation *evaluation, const dt_expr *condition, uint
         count = narrow(evaluation, condition->operands[0], rows, count);
     if (!count) return 0;
     dt_vector *truth = dt_evaluate(evaluation, condition, count == evaluation->batch->row_count ? NULL : rows, count);
-    if (evaluation->status == DT_AGAIN) {
+    if (evaluation->status == DT_AGAIN && !dt_is_overworked(evaluation)) {
         uint32_t half = count / 2;
         evaluation->status = DT_OK;
         uint32_t first = narrow(evaluation, condition, rows, half);
@@ -119,25 +123,66 @@ static dt_evaluation evaluation_of(dt_context *context, const dt_schema *layout,
         .memory = context->memory, .error = context->error, .context = context, .layout = layout, .batch = batch};
 }
 
+/* ---- Slices ---- */
+
+uint32_t dt_pace_take(dt_pace *pace, uint32_t available) {
+    if (!pace->rows) pace->rows = DT_MAX_BATCH_ROWS;
+    if (pace->taken == pace->rows && !pace->was_heavy) pace->rows = DT_MIN(2 * pace->rows, DT_MAX_BATCH_ROWS);
+    pace->was_heavy = false;
+    return pace->taken = DT_MIN(pace->rows, available);
+}
+
+static void limit_work(dt_evaluation *evaluation, uint32_t count) { evaluation->most_work = MOST_SLICE_WORK;
+ evaluation->can_take_fewer_rows = count > 1; }
+
+/* After too much work, aims at half of the limit. */
+static void adjust_pace(dt_pace *pace, const dt_evaluation *evaluation, uint32_t count) {
+    uint64_t work = evaluation->work + evaluation->coming_work, most = evaluation->most_work;
+    pace->was_heavy |= 5 * work > 2 * most;
+    if (evaluation->status == DT_AGAIN && dt_is_overworked(evaluation))
+        pace->rows = (uint32_t)DT_MAX((count * most + work) / (2 * work), 1);
+}
+
 dt_status dt_expr_evaluate(const dt_expr *expr, dt_context *context, const dt_schema *layout, const dt_batch *batch,
-                           dt_fuel *fuel, dt_branching **paused, dt_vector **out) {
+                           dt_fuel *fuel, dt_pace *pace, dt_branching **paused, dt_vector **out) {
     dt_evaluation evaluation = evaluation_of(context, layout, batch);
     evaluation.pausable = paused ? expr : NULL;
+    if (pace) limit_work(&evaluation, batch->row_count);
     *out = paused && *paused  ? dt_resume_choice(&evaluation, expr, *paused)
            : batch->row_count ? dt_evaluate(&evaluation, expr, NULL, batch->row_count)
                               : evaluate_constant(&evaluation, &(dt_value){.type = expr->type, .is_null = true});
     if (paused) *paused = evaluation.paused;
+    if (pace) adjust_pace(pace, &evaluation, batch->row_count);
     dt_burn(fuel, evaluation.work);
     return evaluation.status;
+}
+
+static dt_status select_among(dt_evaluation *evaluation, const dt_expr *condition, uint32_t first, dt_fuel *fuel,
+                              uint32_t *rows, uint32_t *count) {
+    for (uint32_t i = 0, all = *count; i < all; i++) rows[i] = first + i;
+    *count = narrow(evaluation, condition, rows, *count);
+    dt_burn(fuel, evaluation->work);
+    return evaluation->status;
 }
 
 dt_status dt_expr_select(const dt_expr *condition, dt_context *context, const dt_schema *layout, const dt_batch *batch,
                          dt_fuel *fuel, uint32_t *rows, uint32_t *count) {
     dt_evaluation evaluation = evaluation_of(context, layout, batch);
-    for (uint32_t i = 0, all = batch->row_count; i < all; i++) rows[i] = i;
-    *count = narrow(&evaluation, condition, rows, batch->row_count);
-    dt_burn(fuel, evaluation.work);
-    return evaluation.status;
+    *count = batch->row_count;
+    return select_among(&evaluation, condition, 0, fuel, rows, count);
+}
+
+dt_status dt_expr_select_slice(const dt_expr *condition, dt_context *context, const dt_schema *layout, const dt_batch *batch,
+                               dt_fuel *fuel, dt_selecting *selecting, uint32_t *rows) {
+    dt_evaluation evaluation = evaluation_of(context, layout, batch);
+    uint32_t count = dt_pace_take(&selecting->pace, batch->row_count - selecting->tested), kept = count;
+    limit_work(&evaluation, count);
+    dt_status status = select_among(&evaluation, condition, selecting->tested, fuel, rows + selecting->kept, &kept);
+    adjust_pace(&selecting->pace, &evaluation, count);
+    if (status != DT_OK) return status == DT_AGAIN ? DT_OK : status;
+    selecting->tested += count;
+    selecting->kept += kept;
+    return DT_OK;
 }
 
 dt_status dt_expr_constant(const dt_expr *expr, dt_context *context, dt_vector **out) {

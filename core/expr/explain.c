@@ -71,7 +71,7 @@ static void append_operand(dt_string *text, const dt_expr *parent, uint32_t posi
 
 static void append_operator(dt_string *text, const dt_expr *expr, size_t stop) {
     dt_slice name = name_of(expr);
-    bool is_prefix = expr->operand_count == 1 && dt_names_include("-,not", name);
+    bool is_prefix = expr->operand_count == 1 && dt_names_include("-,~,not", name);
     if (is_prefix) dt_string_format(text, "%.*s ", DT_SLICE_ARGS(name));
     append_operand(text, expr, 0, stop);
     if (!is_prefix) dt_string_format(text, " %.*s", DT_SLICE_ARGS(name));

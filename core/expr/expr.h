@@ -29,7 +29,7 @@ struct dt_binding {
     dt_status (*intercept)(dt_binding *binding, const dt_syntax *syntax, const dt_expr **out, dt_error *error);
     /* Optional. Lists the aggregates, and then gives NULL, so that one out of place is refused in the right words. */
     const char *(*aggregate_name)(uint32_t index);
-    const dt_zone_class *zones;       /* For the functions that take a time zone. */
+    dt_context *context;              /* For time zones, the job's time and its patterns. */
     const dt_expr *recent_columns[8]; /* So that a column which is named over and over takes one node. */
 };
 
@@ -113,14 +113,34 @@ size_t dt_expr_unescape(dt_context *context, const dt_json_value *string, char *
 typedef struct dt_branching dt_branching;
 void dt_branching_free(dt_branching *paused); /* Accepts NULL. */
 
-/* `layout` gives the ids of the batch's columns, by position. Both burn fuel, and word a failure in
+/* How many rows to evaluate at once, so that no step grows long. It follows the work that the slices before have
+ * reported, and is whole batches until one is too much. Start with {0}. */
+typedef struct dt_pace {
+    uint32_t rows, taken;
+    bool was_heavy;
+} dt_pace;
+
+/* The size of the next slice. */
+uint32_t dt_pace_take(dt_pace *pace, uint32_t available);
+
+/* `layout` gives the ids of the batch's columns, by position. All burn fuel, and word a failure in
  * the context. The result is flat or constant, with one slot for each row of the batch: its selection is applied.
- * DT_AGAIN says that the text of so many rows would be too much at once; one row never is.
+ * DT_AGAIN says that the text of so many rows would be too much at once, or given a `pace` their work; one row never is.
  * Given `paused`, which starts as NULL, a `case` may set that in place of `out`. The same call then goes on with it. */
 dt_status dt_expr_evaluate(const dt_expr *expr, dt_context *context, const dt_schema *layout, const dt_batch *batch,
-                           dt_fuel *fuel, dt_branching **paused, dt_vector **out);
+                           dt_fuel *fuel, dt_pace *pace, dt_branching **paused, dt_vector **out);
 /* Lists, in order, the rows of the batch for which a condition is true. `rows` has room for all. */
 dt_status dt_expr_select(const dt_expr *condition, dt_context *context, const dt_schema *layout, const dt_batch *batch,
                          dt_fuel *fuel, uint32_t *rows, uint32_t *count);
+
+/* How far a batch has been tested. Both counts start at 0 for each batch, while the pace lasts. */
+typedef struct dt_selecting {
+    dt_pace pace;
+    uint32_t tested, kept;
+} dt_selecting;
+
+/* The same with bounded work: it tests the next slice of the rows, which may be none, and adds to `rows`. */
+dt_status dt_expr_select_slice(const dt_expr *condition, dt_context *context, const dt_schema *layout, const dt_batch *batch,
+                               dt_fuel *fuel, dt_selecting *selecting, uint32_t *rows);
 
 #endif

@@ -199,11 +199,17 @@ DT_NO_INLINE dt_vector *dt_evaluate_function(dt_evaluation *evaluation, const dt
 
     call.result = result;
     call.count = constant ? 1 : count;
+    bool is_charged = !(expr->function->flags & DT_COUNTS_ITS_WORK);
+    evaluation->coming_work = is_charged ? 0 : 12 * (uint64_t)call.count;
     for (uint32_t i = 0; i < expr->operand_count; i++) {
         if (strict) inherit_nulls(result, operands[i], count);
-        evaluation->work += work_of(operands[i], call.count);
+        if (is_charged) evaluation->coming_work += work_of(operands[i], call.count);
     }
-    expr->function->kernel(&call);
+    if (dt_call_may_go_on(&call)) {
+        evaluation->work += evaluation->coming_work;
+        evaluation->coming_work = 0;
+        expr->function->kernel(&call);
+    }
     if (!call.count) {
         dt_vector_release(result);
         return NULL;
@@ -213,6 +219,6 @@ DT_NO_INLINE dt_vector *dt_evaluate_function(dt_evaluation *evaluation, const dt
         dt_heap_release(result->heap);
         result->heap = NULL;
     }
-    evaluation->work += work_of(result, call.count);
+    if (is_charged) evaluation->work += work_of(result, call.count);
     return result;
 }

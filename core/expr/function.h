@@ -28,7 +28,8 @@ enum {
     DT_SEES_NULLS = 2, /* The kernel decides by itself which rows are NULL. */
     DT_USES_PARTITION = 4,
     DT_KEEPS_SPELLING = 8, /* Of its first operand, so that what was ambiguous there still is. */
-    DT_FAILS_IF_CUT = 16   /* It can fail only when its type is a decimal of 38 digits. */
+    DT_FAILS_IF_CUT = 16,  /* It can fail only when its type is a decimal of 38 digits. */
+    DT_COUNTS_ITS_WORK = 32 /* Any other is charged for each byte of its operands and its result. */
 };
 
 typedef struct dt_call dt_call;
@@ -55,7 +56,7 @@ struct dt_function {
 extern const dt_function *const dt_function_tables[];
 extern const dt_function dt_number_functions[], dt_decimal_functions[], dt_compare_functions[], dt_text_functions[],
     dt_split_functions[], dt_like_functions[], dt_letter_case_functions[], dt_time_functions[], dt_interval_functions[],
-    dt_json_functions[], dt_json_value_functions[], dt_json_number_functions[], dt_key_functions[], dt_hash_functions[], dt_zone_functions[];
+    dt_json_functions[], dt_json_value_functions[], dt_json_number_functions[], dt_key_functions[], dt_hash_functions[], dt_zone_functions[], dt_bit_functions[], dt_trigonometry_functions[], dt_calendar_functions[], dt_encoding_functions[], dt_compose_functions[];
 
 typedef struct dt_operand {
     const dt_vector *vector;
@@ -79,6 +80,16 @@ struct dt_call {
 static DT_ALWAYS_INLINE bool dt_call_seek(const dt_call *call, uint32_t *row) {
     while (*row < call->count && !dt_vector_has_value(call->result, *row)) ++*row;
     return *row < call->count;
+}
+
+/* For a kernel that adds to the evaluation's work as it goes, to ask between rows. Once that is too much it ends the
+ * call, which is then made again with fewer rows. */
+static DT_ALWAYS_INLINE bool dt_call_may_go_on(dt_call *call) {
+    if (DT_UNLIKELY(dt_is_overworked(call->evaluation)) && call->count) {
+        call->evaluation->status = DT_AGAIN;
+        call->count = 0;
+    }
+    return call->count > 0;
 }
 
 /* Fails with "PROBLEM in EXPRESSION for VALUES; CURE", unless the row is NULL anyway. `cure` may be NULL. */

@@ -64,11 +64,19 @@ typedef struct dt_evaluation {
     dt_context *context; /* These three are NULL while constants are folded. */
     const dt_schema *layout;
     const dt_batch *batch;
-    uint64_t work; /* In fuel. */
+    uint64_t work;      /* In fuel. */
+    /* If it can take fewer rows, it ends with DT_AGAIN beyond this, at the next call or row. */
+    uint64_t most_work;
+    bool can_take_fewer_rows;
+    uint64_t coming_work; /* That of the call which it is about to make. */
     /* The root, which may pause between its arms if it is a `case`. It then gives NULL, and sets `paused`. */
     const dt_expr *pausable;
     dt_branching *paused;
 } dt_evaluation;
+
+static inline bool dt_is_overworked(const dt_evaluation *evaluation) {
+    return evaluation->can_take_fewer_rows && evaluation->work + evaluation->coming_work > evaluation->most_work;
+}
 
 /* The values for `count` rows of the batch, more than none: those in `rows`, or the first if that is NULL. The vector
  * is constant, or flat with a slot for each. NULL after a failure, which is then in the evaluation. */

@@ -5,7 +5,7 @@
 const dt_function *const dt_function_tables[] = {
     dt_number_functions,   dt_decimal_functions, dt_compare_functions,     dt_text_functions,
     dt_split_functions,    dt_like_functions,    dt_letter_case_functions, dt_time_functions,
-    dt_interval_functions, dt_json_functions,    dt_json_value_functions, dt_json_number_functions, dt_key_functions, dt_hash_functions, dt_zone_functions,        NULL,
+    dt_interval_functions, dt_json_functions,    dt_json_value_functions, dt_json_number_functions, dt_key_functions, dt_hash_functions, dt_zone_functions, dt_bit_functions, dt_trigonometry_functions, dt_calendar_functions, dt_encoding_functions, dt_compose_functions,        NULL,
 };
 
 /* Walks the entries of all tables. Start with {0}. */
@@ -116,6 +116,8 @@ static DT_NO_INLINE const dt_expr *fail_signature(dt_binder *binder, dt_slice na
     }
     const char *cure = has_text && dt_slice_is(name, "+") ? "; join texts with ||, or convert with cast(x as type)"
                                                           : "; convert with cast(x as type)";
+    if (count == 2 && operands[0]->type == DT_BOOL && dt_names_include("&,|", name))
+        cure = *name.data == '&' ? "; write and" : "; write or";
     return dt_bind_fail(binder, "%s)%s", text.message, cure);
 }
 

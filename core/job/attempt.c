@@ -141,6 +141,12 @@ static dt_poll accept_plan(dt_job *job, dt_plan *plan) {
     }
     if (status != DT_OK) dt_inners_explain_failure(&job->inners, &job->error);
     if (status != DT_OK || (dt_job_is_for_cluster(job) && dt_cluster_take_plan(job) != DT_OK)) return DT_POLL_FAILED;
+    if (job->context.has_told_time && has_checkpoint(job) && job->time_origin == DT_TIME_IS_OWN) {
+        job->time_origin = DT_TIME_IS_SOUGHT;
+        forget_plan(job, plan);
+        forget_plan(job, &job->plan); /* Which gives it its settings. */
+        return DT_POLL_YIELD;
+    }
     if (dt_plan_admit(plan, &job->error) == DT_OK) return DT_POLL_READY;
     bool is_auto = dt_options_choice(job->options, "mode", DT_MODE_CHOICES, DT_MODE_AUTO) == DT_MODE_AUTO;
     if (!is_auto || job->mode == DT_MODE_STAGED) return DT_POLL_FAILED;
@@ -204,6 +210,10 @@ static dt_poll finish_describing(dt_job *job) {
     if (poll != DT_POLL_READY) return poll;
     if (has_checkpoint(job) && !job->inners.newest) dt_checkpoint_cut_sources(job);
     if (dt_job_is_for_cluster(job) && dt_cluster_cut_sources(job) != DT_OK) return DT_POLL_FAILED;
+    if (job->time_origin == DT_TIME_IS_SOUGHT) {
+        if ((poll = dt_checkpoint_recall_time(job)) != DT_POLL_READY) return poll;
+        job->time_origin = DT_TIME_IS_SETTLED;
+    }
     dt_plan *inner = dt_inners_plan(&job->inners);
     if (inner && !inner->is_made) return start_planning(job, inner);
     if (job->inners.pending_count)
@@ -253,6 +263,7 @@ static void end_attempt(dt_job *job) {
         warn_of_total(job, job->context.repairs.replaced_characters, "characters were replaced");
     }
     dt_catalog_clear(&job->catalog);
+    dt_regex_cache_clear(&job->regexes);
     job->phase = DT_JOB_TIDYING;
 }
 

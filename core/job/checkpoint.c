@@ -5,6 +5,7 @@
 #include "job/checkpoint.h"
 
 #include "base/hash.h"
+#include "base/utf8.h"
 #include "job/fingerprint.h"
 #include "job/record.h"
 #include "job/rerun.h"
@@ -44,7 +45,7 @@ struct dt_checkpoint {
     dt_job *job;
     dt_arena arena;
     dt_slice folder;
-    char stem[ATTEMPT_END + 1]; /* Of its files' names. */
+    char stem[ATTEMPT_END + HASH_CHARACTERS + 1]; /* Of its files' names. It ends with the time, if that counts. */
     dt_string path;
     stage_records *stages;
     enum { NEW, MAKING_FOLDER, LISTING, PROBING, OPEN } state;
@@ -237,28 +238,40 @@ static bool add_producers(dt_checkpoint *self, dt_stage *stage) {
     return producers != NULL;
 }
 
-static dt_poll prepare(dt_checkpoint *self, dt_fuel *fuel) {
-    dt_job *job = self->job;
-    if (!job->context.storage->list || !job->context.storage->remove) {
-        return dt_poll_fail(&job->context, DT_BAD_OPTION,
+static dt_poll make_stem(dt_checkpoint *self, dt_fuel *fuel) {
+    dt_context *context = &self->job->context;
+    if (!context->storage->list || !context->storage->remove) {
+        return dt_poll_fail(context, DT_BAD_OPTION,
                             "checkpoint: this engine's storage cannot list and remove files; leave the option out");
     }
     dt_fingerprint print;
+    if (!dt_fingerprint_take(self->job, &print, fuel)) return dt_poll_no_memory(context);
+    snprintf(self->stem, sizeof self->stem, PREFIX "%016llx-%016llx-%016llx-%016llx-", (unsigned long long)print.plan,
+             (unsigned long long)print.setup, (unsigned long long)print.attempt, (unsigned long long)context->time_us);
+    if (!context->has_told_time) self->stem[ATTEMPT_END] = 0;
+    return DT_POLL_READY;
+}
+
+static dt_poll prepare(dt_checkpoint *self, dt_fuel *fuel) {
+    dt_job *job = self->job;
+    if (make_stem(self, fuel) != DT_POLL_READY) return DT_POLL_FAILED;
     self->stages = dt_arena_alloc(&self->arena, job->plan.last_stage->id + 1, sizeof *self->stages);
-    bool is_ready = self->stages && dt_fingerprint_take(job, &print, fuel);
+    bool is_ready = self->stages != NULL;
     for (dt_stage *stage = job->plan.stages; is_ready && stage->output; stage = stage->next) {
         is_ready = add_producers(self, stage);
     }
-    if (!is_ready) return dt_poll_no_memory(&job->context);
-    snprintf(self->stem, sizeof self->stem, PREFIX "%016llx-%016llx-%016llx-", (unsigned long long)print.plan,
-             (unsigned long long)print.setup, (unsigned long long)print.attempt);
-    return DT_POLL_READY;
+    return is_ready ? DT_POLL_READY : dt_poll_no_memory(&job->context);
+}
+
+static const char *name_in(const char *path, size_t size) {
+    const char *name = path + size;
+    while (name > path && name[-1] != '/') name--;
+    return name;
 }
 
 static dt_status note_file(void *context, const char *path, size_t size) {
     dt_checkpoint *self = context;
-    const char *name = path + size;
-    while (name > path && name[-1] != '/') name--;
+    const char *name = name_in(path, size);
     if (path + size - name < ATTEMPT_END) return DT_OK;
     if (memcmp(name, self->stem, ATTEMPT_END) == 0) {
         self->listed_count++;
@@ -275,7 +288,7 @@ static dt_status note_file(void *context, const char *path, size_t size) {
     return DT_OK;
 }
 
-static dt_poll list_files(dt_checkpoint *self, dt_fuel *fuel) {
+static dt_poll list_files(dt_checkpoint *self, dt_path_visitor visit, dt_fuel *fuel) {
     dt_string *pattern = &self->path;
     pattern->size = 0;
     for (size_t i = 0; i < self->folder.size; i++) {
@@ -287,7 +300,7 @@ static dt_poll list_files(dt_checkpoint *self, dt_fuel *fuel) {
     self->listed_count = self->leftover_count = 0;
     self->leftovers = NULL;
     self->stage = self->job->plan.stages;
-    return dt_files_list(&self->job->context, dt_string_slice(pattern), note_file, self, fuel);
+    return dt_files_list(&self->job->context, dt_string_slice(pattern), visit, self, fuel);
 }
 
 /* The producer at the cursor, or else the next that there is. NULL after the last. */
@@ -355,7 +368,7 @@ dt_poll dt_checkpoint_open(dt_checkpoint *self) {
     switch (self->state) {
     case NEW: poll = prepare(self, &fuel); break;
     case MAKING_FOLDER: poll = dt_folder_make(&self->job->context, self->folder, &fuel); break;
-    case LISTING: poll = list_files(self, &fuel); break;
+    case LISTING: poll = list_files(self, note_file, &fuel); break;
     case PROBING: poll = probe_files(self, &fuel); break;
     case OPEN: return DT_POLL_READY;
     }
@@ -371,6 +384,30 @@ dt_checkpoint *dt_checkpoint_new(dt_job *job) {
         *self =
             (dt_checkpoint){job, {.memory = memory}, dt_checkpoint_folder(job->options), .path = {.memory = memory}};
     return self;
+}
+
+/* Takes the earliest, so that the order of the listing does not matter. */
+static dt_status note_time(void *context, const char *path, size_t size) {
+    dt_checkpoint *self = context;
+    const char *name = name_in(path, size);
+    if (path + size - name < ATTEMPT_END + HASH_CHARACTERS || memcmp(name, self->stem, SETUP_END) != 0) return DT_OK;
+    uint64_t time = 0;
+    for (const char *digit = name + ATTEMPT_END; digit < name + ATTEMPT_END + HASH_CHARACTERS - 1; digit++) {
+        if (dt_ascii_hex_value(*digit) < 0) return DT_OK;
+        time = time << 4 | (uint64_t)dt_ascii_hex_value(*digit);
+    }
+    int64_t *own = &self->job->context.time_us;
+    *own = self->listed_count++ ? DT_MIN(*own, (int64_t)time) : (int64_t)time;
+    return DT_OK;
+}
+
+dt_poll dt_checkpoint_recall_time(dt_job *job) {
+    dt_checkpoint *self = dt_checkpoint_new(job);
+    dt_fuel fuel = {DT_QUANTUM_FUEL};
+    dt_poll poll = self ? make_stem(self, &fuel) : dt_poll_no_memory(&job->context);
+    if (poll == DT_POLL_READY) poll = list_files(self, note_time, &fuel);
+    dt_checkpoint_free(self);
+    return poll;
 }
 
 /* ---- Ending ---- */

@@ -12,6 +12,10 @@ dt_slice dt_checkpoint_folder(const dt_options *options);
 /* Before planning: has each source ask for enough tasks that little is lost with one. */
 void dt_checkpoint_cut_sources(dt_job *job);
 
+/* For a job whose plan has told the time. If the folder has files of the same job over the same inputs, the job takes
+ * the time that their names hold. It must then plan again. */
+dt_poll dt_checkpoint_recall_time(dt_job *job);
+
 /* It belongs to one attempt, which has its plan. NULL when there is no memory. */
 dt_checkpoint *dt_checkpoint_new(dt_job *job);
 /* Finds what can be reused, and takes the stages that nobody needs out of the run. READY at once after that. */

@@ -1,4 +1,4 @@
-/* cluster.c: the briefing is in hexadecimal. It holds a checksum of the rest, the plan's hash, and each source's
+/* cluster.c: the briefing is in hexadecimal. It holds a checksum of the rest, the plan's hash, the job's time, and each source's
  * detected schema. Only the release that wrote it reads it. */
 #include "job/cluster.h"
 
@@ -63,6 +63,7 @@ static dt_status brief_sources(dt_job *job, dt_slice hex) {
     uint64_t checksum = dt_take_word(&reader, UINT64_MAX);
     reader.failed |= checksum != checksum_of(reader.rest);
     job->briefed_plan_hash = dt_take_word(&reader, UINT64_MAX);
+    job->context.time_us = (int64_t)dt_take_word(&reader, UINT64_MAX);
     for (uint32_t i = 0; i < job->catalog.count; i++) {
         if (job->catalog.entries[i].source) job->catalog.entries[i].source->detected_schema = dt_take_slice(&reader);
     }
@@ -137,6 +138,7 @@ static void put_hex(dt_string *json, const void *bytes, size_t size) {
 
 static bool list_stages(dt_job *job, uint64_t plan_hash, dt_string *briefing) {
     dt_put_word(briefing, plan_hash);
+    dt_put_word(briefing, job->context.has_told_time ? (uint64_t)job->context.time_us : 0);
     for (uint32_t i = 0; i < job->catalog.count; i++) {
         if (job->catalog.entries[i].source) put_detected_schema(job->catalog.entries[i].source, briefing);
     }

@@ -50,6 +50,7 @@ bool dt_fingerprint_take(const dt_job *job, dt_fingerprint *fingerprint, dt_fuel
     spell_setup(job, &text);
     fingerprint->setup = take_hash(&text, fuel);
     dt_plan_explain_stages(&job->plan, &text);
+    if (job->context.has_told_time) dt_string_append_int(&text, job->context.time_us);
     fingerprint->attempt = take_hash(&text, fuel);
     for (uint32_t i = 0; i < job->catalog.count; i++) {
         const dt_source *source = job->catalog.entries[i].source;

@@ -7,10 +7,10 @@
 typedef struct dt_fingerprint {
     uint64_t plan;    /* Which job it is. */
     uint64_t setup;   /* Its inputs, its options and the release. */
-    uint64_t attempt; /* Its types, and the stages that follow from them. */
+    uint64_t attempt; /* Its types, the stages that follow from them, and its time if it has told that. */
 } dt_fingerprint;
 
-/* Of a job that has its plan. False when there is no memory. */
+/* Before the job has its plan, `attempt` means nothing. False when there is no memory. */
 bool dt_fingerprint_take(const dt_job *job, dt_fingerprint *fingerprint, dt_fuel *fuel);
 /* Whether the fingerprint would change with the rows that this stage makes of its inputs. */
 bool dt_fingerprint_covers(const dt_job *job, const dt_stage *stage);

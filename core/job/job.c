@@ -6,6 +6,7 @@
 #include "job/progress.h"
 #include "job/queue.h"
 #include "sched/trace.h"
+#include "os/os.h"
 
 static const dt_option_rule action_rules[] = {{"table", .kind = DT_OPTION_GROUP},{"stream", .kind = DT_OPTION_BOOL},
                                               {"collect", .kind = DT_OPTION_BOOL},
@@ -92,6 +93,8 @@ dt_status dt_job_new(dt_engine *engine, dt_dataset *dataset, const dt_options *o
     job->context.error = &job->error;
     job->context.mailbox = &job->mailbox;
     job->context.warn = keep_warning;
+    job->context.regexes = &job->regexes;
+    job->context.time_us = dt_os_time_us();
     job->scheduler.context = &job->context;
     job->catalog.arena.memory = job->explanation.memory = job->report.memory = job->stage_list.memory = memory;
     job->started_ns = dt_now_ns(&job->context);

@@ -3,6 +3,7 @@
 #ifndef DT_JOB_JOB_H
 #define DT_JOB_JOB_H
 
+#include "expr/regex/regex.h"
 #include "job/engine.h"
 #include "job/inner.h"
 #include "job/outbox.h"
@@ -34,6 +35,7 @@ struct dt_job {
     dt_mailbox mailbox;
     dt_outbox outbox;
     dt_scheduler scheduler;
+    dt_regex_cache regexes;
     dt_pool_seat seat;
     bool has_place, found_standstill; /* See job/queue.h. */
 
@@ -53,6 +55,7 @@ struct dt_job {
     char reason[sizeof(dt_error)];
     bool is_asking; /* Its strategy, for the mode. */
     dt_letter question;
+    enum { DT_TIME_IS_OWN, DT_TIME_IS_SOUGHT, DT_TIME_IS_SETTLED } time_origin; /* See dt_checkpoint_recall_time. */
 
     dt_poll last_poll;
     double progress;

@@ -11,6 +11,7 @@ typedef enum dt_mode { DT_MODE_AUTO, DT_MODE_STAGED, DT_MODE_PIPELINED } dt_mode
 #define DT_MODE_CHOICES "auto|staged|pipelined"
 #define DT_JOIN_CHOICES "inner|left|right|full|semi|anti|cross"
 #define DT_JOIN_STRATEGY_CHOICES "auto|hash|merge|broadcast"
+#define DT_EXTRACT_ERROR_CHOICES "error|skip|null"
 #define DT_MOST_PARTITIONS 100000
 
 typedef void dt_verb_binder(dt_verb_call *verb); /* See bind.h. */
@@ -22,6 +23,6 @@ dt_verb_binder dt_verb_filter, dt_verb_select, dt_verb_with, dt_verb_drop, dt_ve
     dt_verb_sample, dt_verb_sort, dt_verb_sort_within, dt_verb_aggregate, dt_verb_join, dt_verb_distinct, dt_verb_union,
     dt_verb_intersect, dt_verb_except, dt_verb_coalesce, dt_verb_repartition, dt_verb_repartition_by_range, dt_verb_map,
     dt_verb_filter_by, dt_verb_map_partitions, dt_verb_each_partition, dt_verb_map_groups, dt_verb_reduce,
-    dt_verb_cogroup;
+    dt_verb_cogroup, dt_verb_extract;
 
 #endif

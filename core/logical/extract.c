@@ -128,6 +128,8 @@ static void add_group_column(dt_verb_call *verb, extraction_binding *self, uint3
 void dt_verb_extract(dt_verb_call *verb) {
     extraction_binding *self = dt_verb_state(verb, sizeof *self);
     if (!self) return;
+    if (dt_next_step(verb) && !dt_options_first(verb->arguments, "column"))
+        check_argument(verb->plan, dt_fail(verb->plan->context->error, DT_BAD_OPTION, "`column` is missing"));
     while (dt_next_item(verb, "column", DT_ITEM_PLAIN, &verb->rows[0])) {
         if (dt_options_next(verb->argument, "column")) continue; /* The last counts. */
         const dt_expr *text = dt_bind_item(verb, &verb->rows[0]);

@@ -103,6 +103,11 @@ static const dt_verb verbs[] = {
     {"cogroup", 2, FUNCTION_RULES(EXPRESSION("on"), TEXT("schema")), "handle", .bind = dt_verb_cogroup,
      .calls = DT_CALLS_FOR_ANY_COLUMNS,
      BY_HAND("cogroup(other, {on}, fn)", "Calls a function for each key that either side has.")},
+    {"extract", 1, RULES(EXPRESSION("column"), TEXT("pattern"), {"types", .kind = DT_OPTION_GROUP}, CHOICE("on_error", DT_EXTRACT_ERROR_CHOICES)), "pattern",
+     .bind = dt_verb_extract,
+     METHOD("column pattern {}", "A column for each named group of a regular expression.\n"
+                             "`types` gives groups their types by name, where \"*\" stands for all others. They are text by default.\n"
+                             "`on_error` is for a row that does not match or convert: \"skip\" leaves it out, and \"null\" gives NULLs.")},
     {"explode", 1, RULES(EXPRESSION("expr"), FLAG("outer"), TEXT("index"), TEXT("type")), "expr",
      .bind = dt_verb_explode,
      METHOD("expr {index?}", "One row for each element of a list, map or JSON array, as in \"tags as tag\".\n"

@@ -16,6 +16,12 @@ uint64_t dt_os_clock_ns(void) {
     return nanoseconds(time);
 }
 
+int64_t dt_os_time_us(void) {
+    struct timespec time = {0};
+    clock_gettime(CLOCK_REALTIME, &time);
+    return (int64_t)time.tv_sec * 1000000 + time.tv_nsec / 1000;
+}
+
 uint64_t dt_os_cpu_clock_ns(void) {
 #if defined(CLOCK_THREAD_CPUTIME_ID) && !defined(__EMSCRIPTEN__)
     struct timespec time;

@@ -7,6 +7,7 @@
 
 uint64_t dt_os_clock_ns(void);     /* Never goes back. */
 uint64_t dt_os_cpu_clock_ns(void); /* This thread's CPU time, or the clock above where there is none. */
+int64_t dt_os_time_us(void);       /* Since 1970, in UTC. */
 
 /* For pages and other large blocks, whose memory goes back to the system when they are released. */
 const dt_allocator *dt_os_allocator(void);

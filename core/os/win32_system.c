@@ -18,6 +18,13 @@ uint64_t dt_os_clock_ns(void) {
 /* A thread's own time moves only every 15 ms, which is longer than a step. */
 uint64_t dt_os_cpu_clock_ns(void) { return dt_os_clock_ns(); }
 
+int64_t dt_os_time_us(void) {
+    const int64_t micros_from_1601 = INT64_C(11644473600) * 1000000;
+    FILETIME now;
+    GetSystemTimeAsFileTime(&now);
+    return (int64_t)(((uint64_t)now.dwHighDateTime << 32 | now.dwLowDateTime) / 10) - micros_from_1601;
+}
+
 static void *allocate(void *context, size_t size) {
     (void)context;
     return size < DT_LEAST_MAPPED_BYTES ? malloc(size)

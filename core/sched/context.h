@@ -64,6 +64,9 @@ struct dt_context {
     size_t widest_row;
     uint64_t spilled_bytes;
     dt_repairs repairs;
+    struct dt_regex_cache *regexes;
+    int64_t time_us;    /* What `now()` gives: when the job was made, or the one that it goes on from. */
+    bool has_told_time; /* To an expression. */
 };
 
 /* For what outlives the job: the engine's part and the settings, with no pointer into the job. */

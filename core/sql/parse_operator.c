@@ -9,7 +9,7 @@ typedef enum level {
     LEVEL_IS,
     LEVEL_COMPARE,
     LEVEL_MATCH,
-    LEVEL_CONCAT,
+    LEVEL_OTHER, /* As in PostgreSQL, all the other operators share one. */
     LEVEL_SUM,
     LEVEL_PRODUCT,
     LEVEL_POWER,
@@ -74,6 +74,15 @@ static dt_syntax *parse_like(dt_parser *parser, const infix *rule, dt_syntax *ca
     return dt_parser_accept(parser, "escape") ? parse_right(parser, rule, call) : call;
 }
 
+static dt_syntax *parse_similar(dt_parser *parser, const infix *rule, dt_syntax *call) {
+    dt_parser_expect(parser, "to");
+    return parse_right(parser, rule, call);
+}
+
+static dt_syntax *parse_negated(dt_parser *parser, const infix *rule, dt_syntax *call) {
+    return negate(parser, parse_right(parser, rule, call));
+}
+
 static dt_syntax *parse_in(dt_parser *parser, const infix *rule, dt_syntax *call) {
     if (dt_token_is(parser->token, "?")) return parse_right(parser, rule, call);
     dt_parser_expect(parser, "(");
@@ -120,7 +129,14 @@ static const infix infixes[] = {
     {"in", "in", LEVEL_MATCH, parse_in},
     {"like", "like", LEVEL_MATCH, parse_like},
     {"ilike", "ilike", LEVEL_MATCH, parse_like},
-    {"||", "||", LEVEL_CONCAT, parse_right},
+    {"similar", "regexp_full_match", LEVEL_MATCH, parse_similar},
+    {"||", "||", LEVEL_OTHER, parse_right},
+    {"~", "regexp_full_match", LEVEL_OTHER, parse_right},
+    {"!~", "regexp_full_match", LEVEL_OTHER, parse_negated},
+    {"&", "&", LEVEL_OTHER, parse_right},
+    {"|", "|", LEVEL_OTHER, parse_right},
+    {"<<", "<<", LEVEL_OTHER, parse_right},
+    {">>", ">>", LEVEL_OTHER, parse_right},
     {"+", "+", LEVEL_SUM, parse_right},
     {"-", "-", LEVEL_SUM, parse_right},
     {"*", "*", LEVEL_PRODUCT, parse_right},
@@ -151,6 +167,7 @@ static dt_syntax *parse_prefixed(dt_parser *parser) {
     const char *start = parser->token.text.data;
     if (dt_parser_accept(parser, "not"))
         return dt_parser_apply(parser, "not", start, parse_from(parser, LEVEL_NOT), NULL);
+    if (dt_parser_accept(parser, "~")) return dt_parser_apply(parser, "~", start, parse_from(parser, LEVEL_SUM), NULL);
     bool minus = dt_token_is(parser->token, "-");
     /* The sign of a number is a part of it, or the least int64 could not be written. */
     if (minus ? dt_parser_peek(parser).kind == DT_TOKEN_NUMBER : !dt_token_is(parser->token, "+"))

@@ -55,10 +55,10 @@ dt_syntax *dt_parser_no_memory(dt_parser *parser) {
 }
 
 /* The name of a column that needs quotes, and stands without them around the next token. */
-static const dt_slice *unquoted_name(const dt_parser *parser) {
+static const dt_slice *unquoted_name(const dt_parser *parser, const dt_scope *scope) {
     size_t place = (size_t)(parser->token.text.data - parser->source.data);
-    for (uint32_t i = 0; parser->columns && i < parser->columns->columns.count; i++) {
-        const dt_slice *name = &parser->columns->columns.fields[i].name;
+    for (uint32_t i = 0; scope && i < scope->columns.count; i++) {
+        const dt_slice *name = &scope->columns.fields[i].name;
         if (dt_is_bare_name(*name)) continue;
         for (size_t at = place - DT_MIN(place, name->size); at <= place && at + name->size <= parser->source.size; at++)
             if (name->size &&
@@ -71,8 +71,6 @@ static const dt_slice *unquoted_name(const dt_parser *parser) {
 static void append_hint(const dt_parser *parser) {
     static const char *const habits[][2] = {
         {"&&", "write and"},
-        {"&", "write and"},
-        {"|", "write or"},
         {"!", "write not"},
         {"~=", "write <>"},
         {".", "join texts with ||"},
@@ -80,7 +78,8 @@ static void append_hint(const dt_parser *parser) {
         {",", "give each expression as an argument of its own"},
         {"[", "the list of `in` goes in parentheses"},
     };
-    const dt_slice *name = unquoted_name(parser);
+    const dt_slice *name = unquoted_name(parser, parser->columns);
+    for (size_t i = 0; i < 2 && !name; i++) name = unquoted_name(parser, parser->parsing->inputs[i]);
     if (name) {
         dt_error_append(parser->error, "; within an expression, write the column as %s", dt_quote(*name).text);
         return;

@@ -82,6 +82,7 @@ typedef struct dt_parsing {
     dt_arena *syntax; /* For nodes, which are not needed once they are bound. */
     dt_arena *texts;  /* For names and literals that the source does not hold as they are. */
     dt_syntax_tail *tails;
+    const dt_scope *inputs[2]; /* Optional. A message may point out a name of theirs that lacks its quotes. */
 } dt_parsing;
 
 /* Parses a verb's argument: text, or a group of `text` and a `value` for each ?, which must outlive the syntax.

@@ -51,6 +51,9 @@ local function parse(verb)
   for _, key in ipairs(verb.keys) do
     if key == keys[key.name] and not key.parameter and not key.name:find("*") then table.insert(verb.options, key) end
   end
+  for i = #verb.parameters - 1, 1, -1 do -- One that is required cannot follow one that is left out.
+    verb.parameters[i].is_required = verb.parameters[i].is_required or verb.parameters[i + 1].is_required
+  end
   verb.help, verb.takes_options = help, not verb.rest and (#verb.options > 0 or braces ~= "")
   verb.has_keys = verb.options[1] and verb.options[1].mark == "*"
   verb.options_type = ("_" .. verb.name):gsub("_(%l)", string.upper) .. "Options"

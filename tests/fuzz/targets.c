@@ -98,6 +98,7 @@ static const target targets[] = {
     {"checkpoint", fuzz_checkpoint, save_checkpoint_seeds},
     {"worker", fuzz_worker, save_worker_seeds},
     {"zone", fuzz_zone, NULL},
+    {"regex", fuzz_regex, save_regex_seeds},
 };
 
 static const target *chosen;

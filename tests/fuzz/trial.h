@@ -39,6 +39,8 @@ void save_seed(const char *folder, dt_slice content);
 
 void fuzz_checkpoint(trial *t, dt_slice input);
 void save_checkpoint_seeds(const char *folder);
+void fuzz_regex(trial *t, dt_slice input);
+void save_regex_seeds(const char *folder);
 void fuzz_worker(trial *t, dt_slice input);
 void save_worker_seeds(const char *folder);
 

@@ -297,6 +297,47 @@ class Expressions(unittest.TestCase):
             ],
         )
 
+    def test_bits(self) -> None:
+        self.agree(
+            *each("i # j", "&", "|"),
+            *each("# k", "i <<", "i >>", "m <<", "~"),
+            *["xor(i, j)", "i >> 64", "abs(k) << m * 5", "k | m & 6 = 2", "1 << abs(k) + 1", "~k + 1", "2 * ~k & m"],
+        )
+
+    def test_trigonometry(self) -> None:
+        self.agree(
+            *each("#(x)", "sin", "cos", "tan", "cot", "atan", "degrees", "radians"),
+            *["asin(k / 5)", "acos(k / 5)", "atan2(x, y)", "atan2(k, m)", "pi() * k"],
+        )
+
+    def test_composed_text(self) -> None:
+        clusters = "e\u0301 🇩🇪🇫🇷 👩\u200d🔬 👍🏽 \r\n \u1112\u1161\u11ab"
+        self.agree(
+            *["concat_ws(t, s, k, null, d)", "concat_ws(', ', s, t)", "repeat(t, k)", "repeat(s, 3)", "reverse(s)"],
+            f"reverse(t || '{clusters}')",
+            *["hex(s)", "hex(i)", "url_encode(s)", "url_decode(url_encode(s))", "url_decode(pattern || k || m || '+')"],
+            *["url_decode('%' || hex(k + 126))", "last_day(d)", "last_day(u)", "dayname(d)", "monthname(u)"],
+        )
+
+    def test_printf(self) -> None:
+        integers = ["%d", "%5d|", "%-5d|", "%05d", "%+d", "% d", "%x", "%#X", "%o", "%b", "%.4d", "%,d", "%ld", "%u"]
+        floats = ["%f", "%.0f", "%.2f", "%#.0f", "%12.3f|", "%-12.1f|", "%012.2f", "%+.30f", "%,.2f", "%e", "%.0e"]
+        floats += ["%.20E", "%g", "%.3g", "%G", "%.17g"]
+        finite = "case when abs(x) < 1e17 then x end"  # Beyond that, DuckDB's digits are not C's.
+        self.agree(
+            *each("printf('#', i)", *integers),
+            *each(f"printf('#', {finite})", *floats),
+            *["printf('%g %G', x, y)", "printf('%s: %5s|%-5s|%.2s %%', s, t, t, s)", "printf('%2$s %1$d', k, t)"],
+            *["printf('%*d|%.*f', abs(k), m, abs(m), 1 / 3)", "printf('%s %d %s %c', p, p, d, 70 + k)"],
+            # Where DuckDB would print a float's digits.
+            ("printf('%.2f', abs(i // 2) * 0.001)", "round(abs(i // 2)::decimal(38, 0) * 0.001, 2)::text"),
+        )
+
+    def test_ip_to_int(self) -> None:
+        address = "concat_ws('.', abs(k) * 30, abs(m), 255, id % 256)"
+        parts = "k * 0 + m * 0 + abs(k) * 30 * 16777216 + abs(m) * 65536 + 255 * 256 + id % 256"
+        self.agree((f"try_ip_to_int({address})", f"case when k < 9 then {parts} end"))
+
     def test_letter_case_of_every_character(self) -> None:
         letters = "".join(chr(code) for code in range(40, 0x20000) if not 0xD800 <= code < 0xE000)
         self.agree(*each(f"case when id = 0 then #('{letters}') end", "upper", "lower"))

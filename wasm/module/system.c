@@ -8,6 +8,7 @@
 #define IMPORT(name) __attribute__((import_module("host"), import_name(#name))) host_##name
 
 double IMPORT(now_ms)(void);
+double IMPORT(date_ms)(void);
 dt_status IMPORT(open)(void *, const char *, size_t, int32_t, void **, dt_file_info *, dt_error *);
 dt_status IMPORT(read)(void *, void *, uint64_t, void *, size_t, size_t *, dt_error *);
 dt_status IMPORT(write)(void *, void *, uint64_t, const void *, size_t, size_t *, dt_error *);
@@ -30,6 +31,7 @@ void IMPORT(log)(void *, int32_t, const char *, size_t);
 
 uint64_t dt_os_clock_ns(void) { return (uint64_t)(host_now_ms() * 1e6); }
 uint64_t dt_os_cpu_clock_ns(void) { return dt_os_clock_ns(); }
+int64_t dt_os_time_us(void) { return (int64_t)host_date_ms() * 1000; }
 
 static dt_status open_text_decoder(dt_memory *memory, const char *encoding, dt_decoder **out) {
     (void)memory;

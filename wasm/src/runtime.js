@@ -65,6 +65,7 @@ export class Runtime {
         ...decoderImports(this),
         ...zoneImports(this),
         now_ms: () => performance.now(),
+        date_ms: () => Date.now(),
         log,
       },
       env: { emscripten_notify_memory_growth: () => this.native.noteGrowth() },

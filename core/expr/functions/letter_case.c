@@ -1,5 +1,7 @@
 /* letter_case.c: `upper` and `lower`, one character for one, by Unicode's simple case mappings. */
 /* Optimise: rows */
+#include "expr/functions/letter_case.h"
+
 #include "base/utf8.h"
 #include "expr/function.h"
 
@@ -71,6 +73,27 @@ static const struct {
 } high_runs[] = {{0x10400, 40, 40}, {0x104B0, 36, 40}, {0x10570, 11, 39}, {0x1057C, 15, 39}, {0x1058C, 7, 39},
                  {0x10594, 2, 39},  {0x10C80, 51, 64}, {0x118A0, 32, 32}, {0x16E40, 32, 32}, {0x1E900, 34, 34}};
 
+bool dt_case_pairs(size_t index, dt_case_run *run) {
+    size_t high = index - DT_COUNT_OF(runs) - 1;
+    if (index < DT_COUNT_OF(runs)) {
+        *run = (dt_case_run){runs[index].upper, runs[index].lower, runs[index].count, runs[index].stride};
+    } else if (high < DT_COUNT_OF(high_runs)) {
+        *run = (dt_case_run){high_runs[high].upper, high_runs[high].upper + high_runs[high].distance, high_runs[high].count, 1};
+    } else {
+        *run = (dt_case_run){'A', 'a', 26, 1};
+    }
+    return index <= DT_COUNT_OF(runs) + DT_COUNT_OF(high_runs);
+}
+
+bool dt_case_variants(size_t index, dt_case_run *run) {
+    size_t lowered = DT_COUNT_OF(only_lowered);
+    if (index >= lowered + DT_COUNT_OF(only_raised)) return false;
+    const uint16_t *letters = index < lowered ? only_lowered[index] : only_raised[index - lowered];
+    bool is_turkish_i = letters[0] == 0x0130 || letters[0] == 0x0131; /* Each folds to itself alone. */
+    *run = (dt_case_run){letters[0], letters[!is_turkish_i], 1, 1};
+    return true;
+}
+
 enum { LOWER, UPPER };
 
 static uint32_t look_up_high(uint32_t letter, bool upper) {
@@ -141,7 +164,7 @@ static size_t map_text(recent_letters *recent, dt_slice text, char *out, bool up
 static void change_case(dt_call *call) {
     recent_letters recent = {0};
     bool upper = call->variant == UPPER;
-    for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
+    for (uint32_t i = 0; dt_call_seek(call, &i) && dt_call_may_go_on(call); i++) {
         dt_slice text = dt_call_text(call, 0, i);
         char *out = dt_call_room(call, i, text.size);
         if (out && !map_ascii(text, out, upper)) {

@@ -16,6 +16,7 @@ typedef struct pattern {
     dt_string bytes;
     dt_slice head, middle, tail; /* Before the first %, from there to the last one with it, and after that. */
     uint64_t *fits; /* Made when first needed: for each byte, a bit for each place in `middle` that has it. */
+    uint64_t work;  /* Beyond one pass over the text. */
     bool has_any_text, has_any_character, has_no_memory;
 } pattern;
 
@@ -119,6 +120,7 @@ static const char *match_anywhere(pattern *compiled, const char *at, const char 
         at = dt_search(at, end, piece);
         return at ? at + piece.size : NULL;
     }
+    compiled->work += (uint64_t)(end - at) * (4 + piece.size / 32);
     if (piece.size > SHORT_PIECE_BYTES && end - at > SHORT_TEXT_BYTES) return match_by_bits(compiled, at, end, piece);
     for (; piece.size <= (size_t)(end - at); at++) {
         const char *after = dt_utf8_is_continuation(*at) ? NULL : match_forward(at, end, piece);
@@ -146,7 +148,11 @@ static void like(dt_call *call) {
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
         if (varies || !ready) ready = compile(call, i, &compiled);
         call->result->ints[i] = ready && matches(&compiled, dt_call_text(call, 0, i));
+        if (!compiled.work) continue;
+        call->evaluation->work += compiled.work;
+        compiled.work = 0;
         if (compiled.has_no_memory) dt_call_no_memory(call);
+        dt_call_may_go_on(call);
     }
     dt_string_clear(&compiled.bytes);
     dt_free(compiled.fits);

@@ -182,13 +182,16 @@ static void append_replacement(matcher *m, dt_slice replacement) {
     m->search.work += 2 * replacement.size;
 }
 
+static uint32_t last_replacing_group(const dt_call *call, uint32_t row) {
+    return dt_call_seek(call, &row) ? last_group_in(dt_call_text(call, 2, row)) : 0;
+}
+
 /* An empty match just after another match is not replaced. */
 static void replace_matches(dt_call *call) {
     matcher m = matcher_of(call);
-    for (uint32_t i = 0; dt_call_seek(call, &i) || m.regex; i++) {
-        dt_slice replacement = i < call->count ? dt_call_text(call, 2, i) : dt_slice_of("");
-        uint32_t last_group = last_group_in(replacement), copied = 0, last_end = DT_REGEX_UNSET;
-        if (!start_row(&m, &i, last_group)) return;
+    for (uint32_t i = 0, last_group; start_row(&m, &i, last_group = last_replacing_group(call, i)); i++) {
+        dt_slice replacement = dt_call_text(call, 2, i);
+        uint32_t copied = 0, last_end = DT_REGEX_UNSET;
         if (last_group > dt_regex_group_count(m.regex)) dt_call_fail(call, i, DT_BAD_DATA, BAD_REPLACEMENT, NULL);
         for (uint32_t from = 0; call->count && find_next(&m, &from);) {
             if (m.search.slots[1] == last_end) continue;

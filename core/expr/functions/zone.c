@@ -43,7 +43,7 @@ static bool prepare_zones(dt_binder *binder, dt_expr *call) {
     uint32_t bucket_count = name->kind == DT_EXPR_CONSTANT ? 1 : COLUMN_BUCKETS;
     zone_table *table = dt_arena_alloc(binder->arena, 1, sizeof *table + bucket_count * sizeof *table->buckets);
     if (!table) return dt_bind_no_memory(binder);
-    *table = (zone_table){binder->binding->zones, binder->arena, bucket_count};
+    *table = (zone_table){binder->binding->context->zones, binder->arena, bucket_count};
     call->prepared = table;
     if (name->kind != DT_EXPR_CONSTANT) return true;
     dt_error problem;

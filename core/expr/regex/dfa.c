@@ -80,22 +80,22 @@ static dt_neighbour neighbour_for(const dt_regex *regex, dt_slice text, size_t a
 static DT_NO_INLINE uint32_t make_transition(dfa_scan *scan, uint32_t state, uint32_t column, uint32_t character,
                                              dt_neighbour next) {
     const dt_regex *regex = scan->search->regex;
-    dt_walk *walk = dt_walk_of(scan->search);
-    if (!walk) return DEAD;
+    dt_nfa *nfa = dt_nfa_of(scan->search);
+    if (!nfa) return DEAD;
     const uint32_t *from = scan->dfa->words + state;
-    memcpy(walk->lists[0], from + regex->column_count, from[-PLACE_COUNT] * sizeof(uint16_t));
-    walk->program = scan->is_backward ? regex->backward : regex->forward;
-    walk->taken.places = walk->lists[1];
-    walk->wants_longest = scan->is_backward;
-    walk->work = walk->slot_count = 0;
-    dt_walk_step(walk, regex->size, character, dt_assertions_between(from[-NEIGHBOUR], next));
+    memcpy(nfa->lists[0], from + regex->column_count, from[-PLACE_COUNT] * sizeof(uint16_t));
+    nfa->program = scan->is_backward ? regex->backward : regex->forward;
+    nfa->taken.places = nfa->lists[1];
+    nfa->wants_longest = scan->is_backward;
+    nfa->work = nfa->slot_count = 0;
+    dt_nfa_step(nfa, regex->size, character, dt_assertions_between(from[-NEIGHBOUR], next));
     bool has_matched = false;
-    for (uint32_t i = 0; i < from[-PLACE_COUNT] && (!has_matched || walk->wants_longest); i++)
-        has_matched |= dt_walk_follow(walk, walk->lists[0][i], NULL);
-    scan->search->work += walk->work;
+    for (uint32_t i = 0; i < from[-PLACE_COUNT] && (!has_matched || nfa->wants_longest); i++)
+        has_matched |= dt_nfa_follow(nfa, nfa->lists[0][i], NULL);
+    scan->search->work += nfa->work;
 
-    dt_threads *taken = &walk->taken;
-    for (uint32_t i = 0; i < taken->count; i++) taken->places[i] = (uint16_t)dt_place_after(walk->program, taken->places[i]);
+    dt_threads *taken = &nfa->taken;
+    for (uint32_t i = 0; i < taken->count; i++) taken->places[i] = (uint16_t)dt_place_after(nfa->program, taken->places[i]);
     scan->was_emptied = false;
     uint32_t to = (taken->count ? find_state(scan, taken->places, taken->count, next) : DEAD) | (has_matched ? AFTER_MATCH : 0);
     if (!scan->was_emptied && scan->dfa->words) scan->dfa->words[state + column] = to;

@@ -9,7 +9,7 @@
 
 typedef struct pike_machine {
     dt_regex_search *search;
-    dt_walk *walk;
+    dt_nfa *nfa;
     dt_threads running;
     uint32_t doomed_count; /* They come first. */
     uint32_t *fresh_slots;
@@ -24,66 +24,66 @@ static bool prepare_machine(pike_machine *m) {
         regex->thread_slots = dt_alloc(regex->arena.memory, bytes);
     }
     m->search->has_no_memory |= !regex->thread_slots;
-    dt_walk *walk = m->walk = dt_walk_of(m->search);
-    if (!walk || !regex->thread_slots) return false;
-    m->running = (dt_threads){walk->lists[0], regex->thread_slots, 0};
+    dt_nfa *nfa = m->nfa = dt_nfa_of(m->search);
+    if (!nfa || !regex->thread_slots) return false;
+    m->running = (dt_threads){nfa->lists[0], regex->thread_slots, 0};
     m->fresh_slots = regex->thread_slots + 2 * list_size;
-    walk->taken = (dt_threads){walk->lists[1], regex->thread_slots + list_size, 0};
-    walk->program = regex->forward;
-    walk->slot_count = (uint32_t)slot_count;
-    walk->matched_slots = m->search->slots;
-    walk->wants_longest = false;
-    walk->work = 0;
+    nfa->taken = (dt_threads){nfa->lists[1], regex->thread_slots + list_size, 0};
+    nfa->program = regex->forward;
+    nfa->slot_count = (uint32_t)slot_count;
+    nfa->matched_slots = m->search->slots;
+    nfa->wants_longest = false;
+    nfa->work = 0;
     return true;
 }
 
 static void add_doomed(const pike_machine *m, dt_threads *threads) {
     threads->count = m->search->doomed_count;
-    memcpy(threads->places, m->walk->lists[2], threads->count * sizeof *threads->places);
+    memcpy(threads->places, m->nfa->lists[2], threads->count * sizeof *threads->places);
 }
 
 /* Takes the running threads over one character, and then a new one if `starts`. Says whether any met the match. */
 static bool step_threads(pike_machine *m, bool starts) {
-    dt_walk *walk = m->walk;
+    dt_nfa *nfa = m->nfa;
     uint32_t was_doomed = m->doomed_count;
-    m->doomed_count = walk->taken.count;
+    m->doomed_count = nfa->taken.count;
     for (uint32_t i = 0; i < m->running.count; i++) {
-        uint32_t place = dt_place_after(walk->program, m->running.places[i]);
-        if (dt_walk_follow(walk, place, m->running.slots + i * walk->slot_count)) return true;
-        if (i < was_doomed) m->doomed_count = walk->taken.count;
+        uint32_t place = dt_place_after(nfa->program, m->running.places[i]);
+        if (dt_nfa_follow(nfa, place, m->running.slots + i * nfa->slot_count)) return true;
+        if (i < was_doomed) m->doomed_count = nfa->taken.count;
     }
     if (!starts) return false;
-    memset(m->fresh_slots, 0xFF, walk->slot_count * sizeof *m->fresh_slots);
-    m->fresh_slots[0] = walk->position;
-    return dt_walk_follow(walk, DT_ANCHORED_START, m->fresh_slots);
+    memset(m->fresh_slots, 0xFF, nfa->slot_count * sizeof *m->fresh_slots);
+    m->fresh_slots[0] = nfa->position;
+    return dt_nfa_follow(nfa, DT_ANCHORED_START, m->fresh_slots);
 }
 
 bool dt_pike_find(dt_regex_search *search, uint32_t from, uint32_t end) {
     pike_machine m = {.search = search};
     if (!prepare_machine(&m)) return false;
-    dt_walk *walk = m.walk;
+    dt_nfa *nfa = m.nfa;
     dt_slice text = search->text;
     bool is_known = end != DT_REGEX_UNSET, has_matched = false;
     uint32_t first = search->doomed_count ? search->doomed_at : from;
     for (uint32_t at = first;;) {
         uint32_t character = DT_NO_CHARACTER;
         size_t size = at < text.size ? dt_utf8_decode(text.data + at, text.size - at, &character) : 0;
-        dt_walk_step(walk, search->regex->size, character, dt_assertions_at(text, at));
-        walk->position = at;
-        if (at == first) add_doomed(&m, &walk->taken);
-        for (uint32_t i = 0; i < walk->taken.count; i++) walk->marks[walk->taken.places[i]] = walk->generation;
+        dt_nfa_step(nfa, search->regex->size, character, dt_assertions_at(text, at));
+        nfa->position = at;
+        if (at == first) add_doomed(&m, &nfa->taken);
+        for (uint32_t i = 0; i < nfa->taken.count; i++) nfa->marks[nfa->taken.places[i]] = nfa->generation;
         if (step_threads(&m, !has_matched && (is_known ? at == from : at >= from))) {
             has_matched = true;
             search->slots[1] = search->doomed_at = at;
-            search->doomed_count = is_known ? 0 : walk->taken.count;
-            memcpy(walk->lists[2], walk->taken.places, search->doomed_count * sizeof *walk->taken.places);
+            search->doomed_count = is_known ? 0 : nfa->taken.count;
+            memcpy(nfa->lists[2], nfa->taken.places, search->doomed_count * sizeof *nfa->taken.places);
         }
-        if (!size || at == end || (has_matched && walk->taken.count == m.doomed_count)) break;
+        if (!size || at == end || (has_matched && nfa->taken.count == m.doomed_count)) break;
         dt_threads spare = m.running;
-        m.running = walk->taken;
-        walk->taken = spare;
+        m.running = nfa->taken;
+        nfa->taken = spare;
         at += (uint32_t)size;
     }
-    search->work += walk->work;
+    search->work += nfa->work;
     return has_matched;
 }

@@ -76,7 +76,7 @@ struct dt_regex {
     uint32_t *slots;
     uint32_t distrust; /* While it is high the backtracker is not tried, since it has often given up. */
     dt_dfa dfas[2];    /* Forward and backward. */
-    struct dt_walk *walk;
+    struct dt_nfa *nfa;
     uint32_t *thread_slots;
 };
 
@@ -104,7 +104,7 @@ static inline uint32_t dt_assertions_at(dt_slice text, size_t at) {
 /* Gives the characters their columns, and the builder's sets their guards. Fails as dt_regex_compile does. */
 dt_status dt_regex_make_alphabet(dt_regex *regex, dt_set_builder *sets, dt_arena *scratch, dt_error *error);
 
-/* ---- walk.c: one step of all threads at once, for the DFA and the Pike machine ---- */
+/* ---- nfa.c: one step of all threads at once, for the DFA and the Pike machine ---- */
 
 #define DT_NO_CHARACTER UINT32_MAX
 
@@ -115,7 +115,7 @@ typedef struct dt_threads {
     uint32_t count;
 } dt_threads;
 
-typedef struct dt_walk {
+typedef struct dt_nfa {
     const dt_instruction *program;
     uint32_t position, character, assertions; /* The place in the text, what follows it, and what holds there. */
     uint32_t slot_count;
@@ -127,15 +127,15 @@ typedef struct dt_walk {
     uint32_t *marks, generation; /* An instruction has been visited in this step if its mark is the generation. */
     uint32_t *stack;
     uint16_t *lists[3]; /* Room for as many places as there are instructions. */
-} dt_walk;
+} dt_nfa;
 
 /* The regex's own, made at the first call. NULL when there is no memory, which it notes in the search. */
-dt_walk *dt_walk_of(dt_regex_search *search);
+dt_nfa *dt_nfa_of(dt_regex_search *search);
 /* Starts a step, with no thread taken. */
-void dt_walk_step(dt_walk *walk, uint32_t program_size, uint32_t character, uint32_t assertions);
+void dt_nfa_step(dt_nfa *nfa, uint32_t program_size, uint32_t character, uint32_t assertions);
 /* Follows a thread from `place` to each instruction that takes the character, and says whether it met the match.
  * May change `slots`. */
-bool dt_walk_follow(dt_walk *walk, uint32_t place, uint32_t *slots);
+bool dt_nfa_follow(dt_nfa *nfa, uint32_t place, uint32_t *slots);
 
 /* Where a thread goes on after that instruction has taken a character. */
 static inline uint32_t dt_place_after(const dt_instruction *program, uint32_t place) {

@@ -152,18 +152,21 @@ static dt_join_pairs pairs_between(const dt_matcher *matcher, uint32_t first, ui
 static dt_poll apply_condition(dt_matcher *matcher, dt_fuel *fuel) {
     dt_context *context = matcher->table.context;
     dt_pair_list *pairs = &matcher->pairs;
-    dt_batch *batch = dt_join_assemble(&matcher->condition, pairs_between(matcher, pairs->tested, pairs->count), fuel);
+    dt_selecting *selecting = &matcher->selecting;
+    /* The next slice is at most twice the last, so no more is assembled. */
+    uint32_t end = DT_MIN(pairs->count, selecting->pace.rows ? pairs->tested + 2 * selecting->pace.rows : UINT32_MAX);
+    dt_batch *batch = dt_join_assemble(&matcher->condition, pairs_between(matcher, pairs->tested, end), fuel);
     if (!batch) return dt_poll_no_memory(context);
     uint32_t passed[DT_MAX_BATCH_ROWS];
-    uint32_t count = 0;
+    selecting->tested = selecting->kept = 0;
     dt_status status =
-        dt_expr_select(matcher->spec.condition, context, &matcher->condition.schema, batch, fuel, passed, &count);
-    for (uint32_t i = 0; status == DT_OK && i < count; i++) {
+        dt_expr_select_slice(matcher->spec.condition, context, &matcher->condition.schema, batch, fuel, selecting, passed);
+    for (uint32_t i = 0; i < selecting->kept; i++) {
         pairs->rows[pairs->kept + i] = pairs->rows[pairs->tested + passed[i]];
         pairs->ids[pairs->kept + i] = pairs->ids[pairs->tested + passed[i]];
     }
-    pairs->kept += count;
-    pairs->tested += batch->row_count;
+    pairs->kept += selecting->kept;
+    pairs->tested += selecting->tested;
     dt_batch_free(batch);
     return status == DT_OK ? DT_POLL_READY : DT_POLL_FAILED;
 }

@@ -53,6 +53,7 @@ typedef struct dt_matcher {
     uint32_t listed_segments;
     dt_probe probe;
     dt_pair_list pairs;
+    dt_selecting selecting;
 } dt_matcher;
 
 /* False when there is no memory. */

@@ -5,8 +5,8 @@
 
 typedef struct filter filter;
 
-/* Lists the rows to keep. */
-typedef dt_status (*row_chooser)(filter *f, const dt_batch *batch, dt_fuel *fuel, uint32_t *rows, uint32_t *count);
+/* Tests more of the batch, and adds the rows to keep to the list. */
+typedef dt_status (*row_chooser)(filter *f, dt_fuel *fuel, uint32_t *rows);
 
 struct filter {
     dt_operator op;
@@ -15,49 +15,64 @@ struct filter {
     const dt_expr *condition;
     double fraction;
     uint64_t seed, position;
+    dt_batch *batch;
+    dt_selecting selecting;
+    uint32_t *kept_rows; /* Only for a batch that takes several slices. */
 };
 
-static dt_status choose_by_condition(filter *f, const dt_batch *batch, dt_fuel *fuel, uint32_t *rows, uint32_t *count) {
-    return dt_expr_select(f->condition, f->op.context, f->layout, batch, fuel, rows, count);
+static dt_status choose_by_condition(filter *f, dt_fuel *fuel, uint32_t *rows) {
+    return dt_expr_select_slice(f->condition, f->op.context, f->layout, f->batch, fuel, &f->selecting, rows);
 }
 
-static dt_status choose_by_chance(filter *f, const dt_batch *batch, dt_fuel *fuel, uint32_t *rows, uint32_t *count) {
+static dt_status choose_by_chance(filter *f, dt_fuel *fuel, uint32_t *rows) {
     uint64_t start = dt_hash_start(f->seed);
-    *count = 0;
-    for (uint32_t row = 0; row < batch->row_count; row++) {
+    uint32_t count = 0, all = f->batch->row_count;
+    for (uint32_t row = 0; row < all; row++) {
         uint64_t draw = dt_hash_finish(dt_hash_step(start, f->position++));
-        rows[*count] = row;
-        *count += (double)(int64_t)(draw >> 11) * 0x1p-53 < f->fraction;
+        rows[count] = row;
+        count += (double)(int64_t)(draw >> 11) * 0x1p-53 < f->fraction;
     }
-    dt_burn(fuel, UINT64_C(3) * batch->row_count);
+    f->selecting = (dt_selecting){.tested = all, .kept = count};
+    dt_burn(fuel, UINT64_C(3) * all);
     return DT_OK;
 }
 
-/* Not inlined, so that its scratch is not on the stack while the input is pulled. */
-static DT_NO_INLINE dt_status narrow_batch(filter *f, dt_batch *batch, dt_fuel *fuel) {
-    uint32_t rows[DT_MAX_BATCH_ROWS];
-    uint32_t count;
-    dt_status status = f->choose(f, batch, fuel, rows, &count);
-    if (status != DT_OK || count == batch->row_count || dt_batch_select(batch, rows, count)) return status;
-    return dt_fail_memory(batch->memory, f->op.context->error);
+/* YIELD while some rows are untested. Not inlined, so that its scratch is not on the stack while the input is pulled. */
+static DT_NO_INLINE dt_poll narrow_batch(filter *f, dt_fuel *fuel) {
+    uint32_t scratch[DT_MAX_BATCH_ROWS], *rows = f->kept_rows ? f->kept_rows : scratch, all = f->batch->row_count;
+    if (f->choose(f, fuel, rows) != DT_OK) return DT_POLL_FAILED;
+    uint32_t kept = f->selecting.kept;
+    if (f->selecting.tested < all) {
+        if (f->kept_rows) return DT_POLL_YIELD;
+        if (!(f->kept_rows = dt_alloc(f->batch->memory, all * sizeof *rows))) return dt_poll_no_memory(f->op.context);
+        memcpy(f->kept_rows, rows, kept * sizeof *rows);
+        return DT_POLL_YIELD;
+    }
+    return kept == all || dt_batch_select(f->batch, rows, kept) ? DT_POLL_READY : dt_poll_no_memory(f->op.context);
+}
+
+static void filter_clear(dt_operator *op) {
+    filter *f = (filter *)op;
+    dt_batch_free(f->batch);
+    dt_free(f->kept_rows);
+    f->batch = NULL;
+    f->kept_rows = NULL;
+    f->selecting.tested = f->selecting.kept = 0;
 }
 
 static dt_poll filter_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
-    for (;;) {
-        dt_batch *batch;
-        dt_poll poll = dt_pull(op->inputs[0], fuel, &batch);
+    for (filter *f = (filter *)op; !*out; filter_clear(op)) {
+        dt_poll poll = f->batch ? DT_POLL_READY : dt_pull(op->inputs[0], fuel, &f->batch);
+        if (poll == DT_POLL_READY) poll = narrow_batch(f, fuel);
         if (poll != DT_POLL_READY) return poll;
-        dt_status status = narrow_batch((filter *)op, batch, fuel);
-        if (status == DT_OK && batch->row_count) {
-            *out = batch;
-            return DT_POLL_READY;
-        }
-        dt_batch_free(batch);
-        if (status != DT_OK) return DT_POLL_FAILED;
+        if (!f->batch->row_count) continue;
+        *out = f->batch;
+        f->batch = NULL;
     }
+    return DT_POLL_READY;
 }
 
-static const dt_operator_class filter_methods = {.next = filter_next};
+static const dt_operator_class filter_methods = {.next = filter_next, .clear = filter_clear};
 
 dt_operator *dt_filter_new(dt_context *context, const dt_schema *layout, const dt_expr *condition, dt_operator *input) {
     filter *f = dt_operator_new(context, &filter_methods, sizeof *f, input, NULL);

@@ -8,7 +8,8 @@ enum { MOST_BATCHES = 8 };
 typedef struct projector {
     dt_operator op;
     const dt_project_spec *spec;
-    dt_batch *whole; /* As it came. It goes in slices when its rows grow much longer. */
+    dt_batch *whole; /* As it came. It goes in slices when its rows grow much longer, or take much work. */
+    dt_pace pace;
     uint32_t sliced, slice_rows, most_rows;
     /* One slice, with room for the computed columns. Its selection is not theirs, so it has none if they are read. */
     dt_batch *slice;
@@ -20,7 +21,7 @@ static uint32_t input_count(const dt_project_spec *spec) { return spec->layout.c
 
 static bool start_slice(projector *p, dt_fuel *fuel) {
     const dt_batch *whole = p->whole;
-    uint32_t count = DT_MIN(p->slice_rows, whole->row_count - p->sliced);
+    uint32_t count = dt_pace_take(&p->pace, DT_MIN(p->slice_rows, whole->row_count - p->sliced));
     dt_batch *rows = dt_batch_share(whole, NULL, whole->column_count);
     bool has_rows = rows && dt_batch_slice(rows, p->sliced, count) && (!p->spec->is_chained || dt_batch_flatten(rows));
     p->slice = has_rows ? dt_batch_new(whole->memory, p->spec->layout.count, count) : NULL;
@@ -63,7 +64,7 @@ static dt_poll compute_slice(projector *p, dt_fuel *fuel, dt_batch **out) {
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
         dt_vector **column = &p->slice->columns[input_count(spec) + p->done];
         dt_status status =
-            dt_expr_evaluate(spec->exprs[p->done], p->op.context, &spec->layout, p->slice, fuel, &p->paused, column);
+            dt_expr_evaluate(spec->exprs[p->done], p->op.context, &spec->layout, p->slice, fuel, &p->pace, &p->paused, column);
         if (p->paused) return DT_POLL_YIELD;
         if (status == DT_OK) continue;
         if (status != DT_AGAIN) return DT_POLL_FAILED;

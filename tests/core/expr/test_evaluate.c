@@ -268,7 +268,7 @@ static dt_status run_with(dt_memory *memory, const char *text) {
     dt_vector *result = NULL;
     dt_status status = dt_item_parse(&own, &argument, DT_ITEM_PLAIN, &scope, NULL, &item, &f->error);
     if (status == DT_OK) status = dt_expr_bind(&binding, item.syntax, &expr, &f->error);
-    if (status == DT_OK) status = dt_expr_evaluate(expr, &context, schema, batch, &(dt_fuel){0}, NULL, &result);
+    if (status == DT_OK) status = dt_expr_evaluate(expr, &context, schema, batch, &(dt_fuel){0}, NULL, NULL, &result);
     dt_vector_release(result);
     dt_arena_clear(&arena);
     dt_arena_clear(&syntax);

@@ -86,7 +86,7 @@ static dt_vector *evaluate_alone(const dt_expr *expr, uint32_t row) {
         alone->columns[i]->form = DT_FORM_CONSTANT;
     }
     dt_vector *value;
-    dt_status status = dt_expr_evaluate(expr, &f->context, schema, alone, &(dt_fuel){0}, NULL, &value);
+    dt_status status = dt_expr_evaluate(expr, &f->context, schema, alone, &(dt_fuel){0}, NULL, NULL, &value);
     if (status != DT_OK) ck_assert_msg(!dt_expr_can_move(expr), "%s", f->error.message);
     dt_batch_free(alone);
     return value;
@@ -110,7 +110,7 @@ static void check(const dt_expr *expr, const char *name) {
     }
     dt_batch *answered = dt_batch_share(batch, NULL, schema->count);
     ck_assert(count > 0 && dt_batch_select(answered, rows, count));
-    ck_assert_msg(dt_expr_evaluate(expr, &f->context, schema, answered, &(dt_fuel){0}, NULL, &together) == DT_OK,
+    ck_assert_msg(dt_expr_evaluate(expr, &f->context, schema, answered, &(dt_fuel){0}, NULL, NULL, &together) == DT_OK,
                   "%s: %s", name, f->error.message);
     for (uint32_t i = 0; i < count; i++) {
         if (!same_value(together, i, values[i])) ck_abort_msg("%s differs in row %u", name, rows[i]);
@@ -145,7 +145,7 @@ START_TEST(every_function_gives_a_row_the_same_value_alone_and_among_others) {
     make_table((uint64_t)_i);
     for (const dt_function *const *table = dt_function_tables; *table; table++) {
         for (const dt_function *function = *table; function->names; function++) {
-            dt_binder binder = {.arena = &f->arena, .binding = &(dt_binding){.zones = f->context.zones}, .error = &f->error};
+            dt_binder binder = {.arena = &f->arena, .binding = &(dt_binding){.context = &f->context}, .error = &f->error};
             const dt_expr *operands[DT_MAX_OPERANDS];
             uint32_t count = 0;
             for (; count < DT_MAX_OPERANDS && function->parameters[count]; count++)

@@ -73,6 +73,32 @@ START_TEST(no_quantum_of_a_reader_or_a_writer_grows_with_its_file) {
 }
 END_TEST
 
+/* A join repeats one text of 200 KB, which takes a batch no room. */
+static const struct {
+    const char *verb, *arguments;
+} long_texts[] = {
+    {"filter", "expr=s like '%b_d%x' || id or s like '%cd%'"},
+    {"select", "expr=s like '%ab_b_c%' as found"},
+    {"select", "expr=length(upper(s)) as n"},
+    {"select", "expr=regexp_matches(s, '[ab]+[cd]') as found"},
+    {"filter", "expr=regexp_extract(s, '(a|b)[cd]', 1) = 'b'"},
+    {"select", "expr=s ->> '$.last' as last"},
+    {"extract", "column=s;pattern=(?<last>\\d+)}"},
+    {"join", "how=cross;where=contains(left.s, right.id || 'c')"},
+};
+
+START_TEST(no_quantum_of_an_expression_grows_with_a_batch_of_long_texts) {
+    dt_dataset *text = apply("select", "expr='{\"a\":\"' || repeat('ab', 100000 + id) || '\",\"last\":1}' as s",
+                             apply("range", "count=1", NULL, NULL), NULL);
+    bool is_join = strcmp(long_texts[_i].verb, "join") == 0;
+    dt_dataset *ids = apply("range", "count=100", NULL, NULL), *rows = is_join ? text : apply("join", "how=cross", ids, text);
+    dt_engine *engine = engine_with("", NULL);
+    rows = apply(long_texts[_i].verb, long_texts[_i].arguments, rows, is_join ? ids : NULL);
+    check_pace(engine, rows, "optimizer_off=all");
+    dt_engine_free(engine);
+}
+END_TEST
+
 /* Each # in `item` is its number. */
 static const struct {
     const char *verb, *start, *item, *end;
@@ -125,6 +151,7 @@ Suite *test_suite(void) {
     if (blocks_entered()) {
         tcase_add_loop_test(tests, no_quantum_of_an_operator_grows_with_its_input, 0, 2 * DT_COUNT_OF(jobs));
         tcase_add_loop_test(tests, no_quantum_of_a_reader_or_a_writer_grows_with_its_file, 0, DT_COUNT_OF(formats));
+        tcase_add_loop_test(tests, no_quantum_of_an_expression_grows_with_a_batch_of_long_texts, 0, DT_COUNT_OF(long_texts));
         tcase_add_loop_test(tests, no_quantum_of_planning_grows_with_the_arguments, 0, DT_COUNT_OF(long_arguments));
         tcase_add_loop_test(tests, no_quantum_of_planning_grows_with_the_chain, 0, 2);
     } else {

@@ -81,6 +81,7 @@ async function open({ module, files: inputs, results }) {
       ...decoderImports(runtime),
       ...zoneImports(runtime),
       now_ms: clock.now,
+      date_ms: () => Date.now(),
       log() {},
     },
     playground: { ...paths, post: postText, hold_clock: clock.hold },
