@@ -13,8 +13,6 @@ import duckdb
 from harness import DOVETAIL, run_script
 
 CASES = Path(__file__).resolve().parents[3] / "shared/cases"
-# These need JSON that is compared by value, or nanoseconds.
-CASES_TO_COME = ("json-numbers-", "json-equal-", "time-finer-")
 
 
 class Reading(unittest.TestCase):
@@ -122,7 +120,7 @@ class NoPlausibleWrongAnswer(Reading):
 class SharedCases(unittest.TestCase):
     @unittest.skipUnless(CASES.is_dir(), "there is no ../shared/cases")
     def test_each_gives_its_rows(self):
-        cases = [str(job.parent) for job in CASES.glob("*/job.lua") if not job.parent.name.startswith(CASES_TO_COME)]
+        cases = [str(job.parent) for job in CASES.glob("*/job.lua")]
         for flags in ([], ["--", "--memory", "8MB", "--mode", "staged"]):
             command = [sys.executable, CASES / "run", DOVETAIL, *cases, *flags]
             done = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -291,6 +289,16 @@ class Folders(Reading):
         self.put("empty/_SUCCESS", "")
         self.assert_fails('read("empty")', "empty")
         self.assert_fails('read("absent.csv")', "absent.csv")
+
+
+class JsonPath(Reading):
+    def test_the_error_for_a_large_document_names_the_option_that_reads_it(self):
+        self.put("a.json", json.dumps({"meta": {"n": 1}, "data": [{"id": i} for i in range(200_000)]}, indent=1))
+        small = '(dt.configure{memory = "8MB"} and nil) or '
+        self.assert_fails(small + 'read("a.json")', 'pass path = "$.data"')
+        job = 'read("a.json", {path = "$.data"}):agg("count(*)", "max(id)")'
+        self.assertEqual(self.rows(small + job), [(200_000, 199_999)])
+        self.assertEqual(self.rows("dt.load(" + job + ":plan())"), [(200_000, 199_999)])
 
 
 class LateKeys(Reading):
