@@ -136,6 +136,14 @@ static bool is_a_column(const dt_binding *binding, const dt_syntax *syntax) {
     return dt_scope_resolve(binding->scope, syntax->name, NULL) || (is_on_right && !syntax->side);
 }
 
+/* SQL writes these two without parentheses. A column of such a name comes first. */
+static DT_NO_INLINE const dt_expr *bind_if_time(dt_binder *binder, const dt_syntax *syntax) {
+    bool is_date = dt_slice_is_in_any_case(syntax->span, "current_date");
+    if (!is_date && !dt_slice_is_in_any_case(syntax->span, "current_timestamp")) return NULL;
+    binder->syntax = syntax;
+    return is_a_column(binder->binding, syntax) ? NULL : dt_bind_job_time(binder, is_date ? DT_DATE : DT_TIMESTAMP);
+}
+
 /* Whether a dotted name that is no column's starts with one that is, or with what the planner takes over. */
 static DT_NO_INLINE bool names_a_field(dt_binder *binder, const dt_syntax *syntax) {
     dt_binding *binding = binder->binding;
@@ -166,9 +174,6 @@ static DT_NO_INLINE const dt_expr *bind_column(dt_binder *binder, const dt_synta
     dt_binding *binding = binder->binding;
     if (syntax->side && !binding->right)
         return dt_bind_fail(binder, "left. and right. belong in the `where` of a join");
-    bool is_date = dt_slice_is_in_any_case(syntax->span, "current_date");
-    if ((is_date || dt_slice_is_in_any_case(syntax->span, "current_timestamp")) && !is_a_column(binding, syntax))
-        return dt_bind_job_time(binder, is_date ? DT_DATE : DT_TIMESTAMP);
     if (binding->scope->columns.count == 0 &&
         !binding->right) { /* An input with no rows could not show which columns it has. */
         const dt_expr *null = dt_expr_null(binder->arena, DT_NULL);
@@ -306,7 +311,8 @@ const dt_expr *dt_bind(dt_binder *binder, const dt_syntax *syntax) {
     dt_syntax_note *note = &syntax->notes[binding->level];
     if (note->bound) return note->bound;
     if (note->has_failed && !binder->error) binder->status = DT_BAD_EXPRESSION;
-    if (binder->status == DT_OK && binding->intercept)
+    if (binder->status == DT_OK && syntax->kind == DT_SYNTAX_COLUMN) note->bound = bind_if_time(binder, syntax);
+    if (binder->status == DT_OK && !note->bound && binding->intercept)
         binder->status = binding->intercept(binding, syntax, &note->bound, binder->error);
     binder->syntax = syntax;
     if (binder->status == DT_OK && !note->bound)

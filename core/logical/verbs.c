@@ -103,17 +103,22 @@ static const dt_verb verbs[] = {
     {"cogroup", 2, FUNCTION_RULES(EXPRESSION("on"), TEXT("schema")), "handle", .bind = dt_verb_cogroup,
      .calls = DT_CALLS_FOR_ANY_COLUMNS,
      BY_HAND("cogroup(other, {on}, fn)", "Calls a function for each key that either side has.")},
-    {"extract", 1, RULES(EXPRESSION("column"), TEXT("pattern"), {"types", .kind = DT_OPTION_GROUP}, CHOICE("on_error", DT_EXTRACT_ERROR_CHOICES)), "pattern",
-     .bind = dt_verb_extract,
-     METHOD("column pattern {}", "A column for each named group of a regular expression.\n"
-                             "`types` gives groups their types by name, where \"*\" stands for all others. They are text by default.\n"
-                             "`on_error` is for a row that does not match or convert: \"skip\" leaves it out, and \"null\" gives NULLs.")},
+    {"extract", 1,
+     RULES(EXPRESSION("column"), TEXT("pattern"), {"types", .kind = DT_OPTION_GROUP},
+           CHOICE("on_error", DT_EXTRACT_ERROR_CHOICES)),
+     "pattern", .bind = dt_verb_extract,
+     METHOD(
+         "column pattern {}",
+         "A column for each named group of a regular expression.\n"
+         "`types` gives groups their types by name, where \"*\" stands for all others. They are text by default.\n"
+         "`on_error` is for a row that does not match or convert: \"skip\" leaves it out, and \"null\" gives NULLs.")},
     {"explode", 1, RULES(EXPRESSION("expr"), FLAG("outer"), TEXT("index"), TEXT("type")), "expr",
      .bind = dt_verb_explode,
-     METHOD("expr {index?}", "One row for each element of a list, map or JSON array, as in \"tags as tag\".\n"
-                             "`outer` keeps a row whose list is empty or NULL, with a NULL element.\n"
-                             "`index` names a column for the element's position, from 0. True names it \"index\".\n"
-                             "`type` casts the elements. Those of a JSON array are `json`, and those of a map are structs.")},
+     METHOD("expr {index?}",
+            "One row for each element of a list, map or JSON array, as in \"tags as tag\".\n"
+            "`outer` keeps a row whose list is empty or NULL, with a NULL element.\n"
+            "`index` names a column for the element's position, from 0. True names it \"index\".\n"
+            "`type` casts the elements. Those of a JSON array are `json`, and those of a map are structs.")},
 };
 
 const dt_verb dt_inlet_verb = {"inlet", .open = dt_open_inlet};

@@ -177,12 +177,26 @@ function Dataset:cache(level)
   return derive.dataset("cache", self, { level = level })
 end
 
----@class dovetail.ExplodeOptions
----@field outer? boolean `outer` keeps a row whose array is empty or NULL, with a NULL element.
----@field index? string|boolean `index` names a column for the element's position, from 0. True names it "index".
----@field type? string `type` casts the elements. They are `text` from `string_split`, and otherwise `json`.
+---@class dovetail.ExtractOptions
+---@field types? table<string, string> `types` gives groups their types by name, where "*" stands for all others. They are text by default.
+---@field on_error? "error"|"skip"|"null" `on_error` is for a row that does not match or convert: "skip" leaves it out, and "null" gives NULLs.
 
----One row for each element of a JSON array, as in "tags as tag".
+---A column for each named group of a regular expression.
+---@param column dovetail.Expression
+---@param pattern string
+---@param settings? dovetail.ExtractOptions
+---@return dovetail.Dataset
+function Dataset:extract(column, pattern, settings)
+  derive.check("extract", self, "any", column)
+  return derive.dataset("extract", self, { column = column, pattern = pattern }, settings)
+end
+
+---@class dovetail.ExplodeOptions
+---@field outer? boolean `outer` keeps a row whose list is empty or NULL, with a NULL element.
+---@field index? string|boolean `index` names a column for the element's position, from 0. True names it "index".
+---@field type? string `type` casts the elements. Those of a JSON array are `json`, and those of a map are structs.
+
+---One row for each element of a list, map or JSON array, as in "tags as tag".
 ---@param expression dovetail.Expression
 ---@param settings? dovetail.ExplodeOptions
 ---@return dovetail.Dataset

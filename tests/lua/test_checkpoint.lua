@@ -90,6 +90,24 @@ end
 
 TestResuming = {}
 
+function TestResuming.test_a_resumed_job_keeps_its_time_unless_its_input_has_changed()
+  local function times(path)
+    local stamped = dt.read(path):with("epoch_us(now()) as at"):repartition(3, "k")
+    return stamped:agg("min(at) as first", "max(at) as last", "epoch_us(now()) as at")
+  end
+  for _, changes in ipairs { false, true } do
+    local options, path = settings(new_folder()), support.file("timed.csv", events_text(0))
+    interrupt(times(path), options, 2)
+    if changes then support.file("timed.csv", events_text(100000)) end
+    local between = dt.range(1):select("epoch_us(now()) as at"):collect()[1].at
+    local rows, status = times(path):collect(options)
+    lu.assertEquals({ rows[1].first, rows[1].last }, { rows[1].at, rows[1].at })
+    lu.assertEquals(rows[1].at >= between, changes)
+    lu.assertEquals(reused(status)[1], changes and 0 or 2)
+    lu.assertEquals(support.list(options.checkpoint), {})
+  end
+end
+
 function TestResuming.test_finished_producers_are_reused_and_unneeded_stages_do_not_run()
   for files, outcome in pairs {
     [1] = { { 1, 0, 0, 0 }, { 1, 1, 1, 1 } },

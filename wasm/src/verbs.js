@@ -18,6 +18,7 @@ import { checked } from "./options.js";
  *   strategy?: "auto" | "hash" | "merge" | "broadcast", suffix?: string, }} JoinOptions
  * @typedef {{ all?: boolean, }} IntersectOptions
  * @typedef {{ all?: boolean, }} ExceptOptions
+ * @typedef {{ types?: Record<string, string>, onError?: "error" | "skip" | "null", }} ExtractOptions
  * @typedef {{ outer?: boolean, index?: string | boolean, type?: string, }} ExplodeOptions
  */
 
@@ -165,10 +166,26 @@ export class Verbs {
   }
 
   /**
-   * One row for each element of a JSON array, as in "tags as tag".
-   * `outer` keeps a row whose array is empty or NULL, with a NULL element.
+   * A column for each named group of a regular expression.
+   * `types` gives groups their types by name, where "*" stands for all others. They are text by default.
+   * `on_error` is for a row that does not match or convert: "skip" leaves it out, and "null" gives NULLs.
+   * @param {Expression} column
+   * @param {string} pattern
+   * @param {ExtractOptions} [options]
+   */
+  extract(column, pattern, options) {
+    return this.#derive("extract", {
+      ...checked("extract", options),
+      column: required("extract", "any", column),
+      pattern,
+    });
+  }
+
+  /**
+   * One row for each element of a list, map or JSON array, as in "tags as tag".
+   * `outer` keeps a row whose list is empty or NULL, with a NULL element.
    * `index` names a column for the element's position, from 0. True names it "index".
-   * `type` casts the elements. They are `text` from `string_split`, and otherwise `json`.
+   * `type` casts the elements. Those of a JSON array are `json`, and those of a map are structs.
    * @param {Expression} expression
    * @param {ExplodeOptions} [options]
    */

@@ -125,14 +125,29 @@ class Verbs(Generic[DatasetT]):
         """
         return self._derive("cache", {"level": level})
 
+    def extract(
+        self,
+        column: Expression,
+        pattern: str,
+        *,
+        types: Mapping[str, str] | None = None,
+        on_error: Literal["error", "skip", "null"] | None = None,
+    ) -> DatasetT:
+        """A column for each named group of a regular expression.
+
+        `types` gives groups their types by name, where "*" stands for all others. They are text by default.
+        `on_error` is for a row that does not match or convert: "skip" leaves it out, and "null" gives NULLs.
+        """
+        return self._derive("extract", {"column": column, "pattern": pattern, "types": types, "on_error": on_error})
+
     def explode(
         self, expression: Expression, *, outer: bool = False, index: str | bool = False, type: str | None = None
     ) -> DatasetT:
-        """One row for each element of a JSON array, as in "tags as tag".
+        """One row for each element of a list, map or JSON array, as in "tags as tag".
 
-        `outer` keeps a row whose array is empty or NULL, with a NULL element.
+        `outer` keeps a row whose list is empty or NULL, with a NULL element.
         `index` names a column for the element's position, from 0. True names it "index".
-        `type` casts the elements. They are `text` from `string_split`, and otherwise `json`.
+        `type` casts the elements. Those of a JSON array are `json`, and those of a map are structs.
         """
         return self._derive(
             "explode", {"expr": expression, "outer": outer, "index": default_name(index, "index"), "type": type}

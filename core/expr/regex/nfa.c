@@ -20,9 +20,9 @@ dt_nfa *dt_nfa_of(dt_regex_search *search) {
 }
 
 void dt_nfa_step(dt_nfa *nfa, uint32_t program_size, uint32_t character, uint32_t assertions) {
-    if (++nfa->generation == UINT32_MAX) {
+    if (!(nfa->generation += 2)) {
         memset(nfa->marks, 0, program_size * sizeof *nfa->marks);
-        nfa->generation = 1;
+        nfa->generation = 2;
     }
     nfa->character = character;
     nfa->assertions = assertions;
@@ -42,14 +42,14 @@ bool dt_nfa_follow(dt_nfa *nfa, uint32_t place, uint32_t *slots) {
     bool has_matched = false;
     for (;;) {
         const dt_instruction *at = &nfa->program[place];
-        bool goes_on = nfa->marks[place] != nfa->generation;
+        bool goes_on = nfa->marks[place] != nfa->generation, is_taken = nfa->marks[place] == nfa->generation + 1;
         nfa->marks[place] = nfa->generation;
         nfa->work += 6;
         switch (goes_on ? (dt_opcode)at->opcode : DT_OP_JUMP) {
         case DT_OP_BYTE:
         case DT_OP_SET:
         case DT_OP_SPAN:
-            if (dt_set_has(at->set, nfa->character)) take_thread(nfa, place, slots);
+            if (!is_taken && dt_set_has(at->set, nfa->character)) take_thread(nfa, place, slots);
             goes_on = at->opcode == DT_OP_SPAN;
             place++;
             break;

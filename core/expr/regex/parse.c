@@ -2,7 +2,7 @@
  * a function that makes a node gives NULL. */
 #include "expr/regex/parse.h"
 
-enum { MOST_BYTES = 30000, MOST_SIZE = 10000, MOST_DEPTH = 100, MOST_GROUPS = 200, MOST_REPEATS = 1000 };
+enum { MOST_BYTES = 30000, MOST_SIZE = 10000, MOST_DEPTH = 100, MOST_GROUPS = 100, MOST_REPEATS = 1000 };
 enum { NODE_FUEL = 40, KNOWN_CLASSES = 16, KNOWN_LETTERS = 256 };
 
 /* A set that the pattern has spelled before, and so need not be built again. */
@@ -268,7 +268,7 @@ static void add_group(pattern_parser *p, const char *start, bool is_named) {
     for (size_t i = 0; i < name.size; i++)
         is_word &= dt_regex_is_word_byte(name.data[i]) || (uint8_t)name.data[i] >= 0x80;
     if (is_named && !is_word) refuse(p, start, "a group's name has letters, digits and _, and ends with >");
-    if (regex->group_count == MOST_GROUPS) refuse(p, start, "the pattern has more than 200 groups; (?:...) is not one");
+    if (regex->group_count == MOST_GROUPS) refuse(p, start, "the pattern has more than 100 groups; (?:...) is not one");
     dt_slice *names = check_memory(p, dt_arena_extend(&regex->arena, regex->names, regex->group_count, sizeof *names));
     if (!names) return;
     regex->names = names;

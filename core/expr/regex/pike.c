@@ -71,7 +71,7 @@ bool dt_pike_find(dt_regex_search *search, uint32_t from, uint32_t end) {
         dt_nfa_step(nfa, search->regex->size, character, dt_assertions_at(text, at));
         nfa->position = at;
         if (at == first) add_doomed(&m, &nfa->taken);
-        for (uint32_t i = 0; i < nfa->taken.count; i++) nfa->marks[nfa->taken.places[i]] = nfa->generation;
+        for (uint32_t i = 0; i < nfa->taken.count; i++) nfa->marks[nfa->taken.places[i]] = nfa->generation + 1;
         if (step_threads(&m, !has_matched && (is_known ? at == from : at >= from))) {
             has_matched = true;
             search->slots[1] = search->doomed_at = at;

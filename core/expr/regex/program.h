@@ -124,7 +124,9 @@ typedef struct dt_nfa {
     uint32_t *matched_slots;
     uint64_t work;
 
-    uint32_t *marks, generation; /* An instruction has been visited in this step if its mark is the generation. */
+    /* An instruction's mark is the generation once this step has visited it, and one more if it is among `taken` before
+     * that. */
+    uint32_t *marks, generation;
     uint32_t *stack;
     uint16_t *lists[3]; /* Room for as many places as there are instructions. */
 } dt_nfa;

@@ -73,7 +73,7 @@ static const struct {
     int fitting, refused;
 } large[] = {
     {"a", "10,000 steps", 10000, 10001},          {"(?:a{1000})", "10,000 steps", 10, 11},
-    {"(?:)", "30,000 bytes", 7500, 7501},         {"(a)", "200 groups", 140, 201},
+    {"(?:)", "30,000 bytes", 7500, 7501},         {"(a)", "100 groups", 100, 101},
     {"(a{10})", "times its", 70, 71},             {"[#\\pL]", "large classes", 4, 3000},
     {"(?i)[#\\pL]", "large classes", 2, 2000},    {"[^#]", "large classes", 200, 4000},
     {"(?i)#", "large classes", 200, 4000},        {"\\pL", "10,000 steps", 10000, 0},

@@ -76,7 +76,7 @@ static inline const char *trial_keep(dt_string *text) {
 static inline const char *values_of(const char *text) {
     const dt_expr *expr = trial_bind(text);
     dt_vector *vector = NULL;
-    if (!expr || dt_expr_evaluate(expr, &f->context, schema, batch, &(dt_fuel){0}, NULL, &vector) != DT_OK)
+    if (!expr || dt_expr_evaluate(expr, &f->context, schema, batch, &(dt_fuel){0}, NULL, NULL, &vector) != DT_OK)
         return f->error.message;
     ck_assert_int_eq(vector->type, dt_expr_type(expr));
     dt_string spelled = {.memory = f->context.memory};

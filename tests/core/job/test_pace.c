@@ -94,7 +94,7 @@ START_TEST(no_quantum_of_an_expression_grows_with_a_batch_of_long_texts) {
     dt_dataset *ids = apply("range", "count=100", NULL, NULL), *rows = is_join ? text : apply("join", "how=cross", ids, text);
     dt_engine *engine = engine_with("", NULL);
     rows = apply(long_texts[_i].verb, long_texts[_i].arguments, rows, is_join ? ids : NULL);
-    check_pace(engine, rows, "optimizer_off=all");
+    check_pace(engine, rows, "disable_rules=push_filters");
     dt_engine_free(engine);
 }
 END_TEST
