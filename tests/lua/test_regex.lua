@@ -151,9 +151,10 @@ function test_now_is_one_time_for_the_whole_job()
   end)
   local row = rows
     :agg("count(distinct first) as n", "min(first::timestamp) = current_timestamp as same", "epoch(now()) as at")
+    :agg("min(n) as n", "min(same) as same", "min(at) as at", "from_utc_timestamp(now(), 'UTC') = now() as is_utc")
     :with("current_date = now()::date and today() = current_date as is_today")
     :collect()[1]
-  lu.assertEquals({ row.n, row.same, row.is_today }, { 1, true, true })
+  lu.assertEquals({ row.n, row.same, row.is_today, row.is_utc }, { 1, true, true, true })
   lu.assertTrue(row.at >= before and row.at <= os.time() + 2)
   lu.assertEquals(dt.from({ { current_date = 7 } }):select("current_date + 1 as n"):collect(), { { n = 8 } })
 end
