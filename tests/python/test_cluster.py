@@ -43,6 +43,11 @@ class StandIn(ClusterCases, Case):
             placed = dt.from_(pyarrow.table({"k": key})).repartition(997, "k").select("partition_id() as place")
             self.assertEqual(placed.collect(), [{"place": recorded % 997}], sql)
 
+    def test_every_task_has_the_drivers_time(self):
+        stamped = dt.range(100).repartition(3).with_("epoch_us(now()) as at").repartition(2, "id")
+        times = stamped.agg("count(distinct at) as n", "min(at) = epoch_us(now()) as same")
+        self.assertEqual(list(times.run_on(self.spark).collect()), [{"n": 1, "same": True}])
+
     def test_repartition_keeps_equal_json_together(self):
         spellings = pyarrow.array(['{"a":1,"b":"c"}', '{"b": "\\u0063", "a": 1}'], pyarrow.json_())
         for key in ("j", "[j]"):

@@ -91,6 +91,8 @@ class Verbs(Case):
         self.assertEqual(rows.select(["b", "a"]).filter("a > 1").collect(), [{"b": 4, "a": 2}])
         tags = dt.from_([{"tags": [5, 6]}, {"tags": []}]).explode("tags as tag", outer=True, index=True, type="int64")
         self.assertEqual([(row["index"], row["tag"]) for row in tags.collect()], [(0, 5), (1, 6), (None, None)])
+        numbers = dt.from_([{"s": "n=7"}, {"s": "x"}]).extract("s", r"(?P<n>\d)", types={"n": "int64"}, on_error="null")
+        self.assertEqual(column(numbers, "n"), [7, None])
         self.assertEqual(column(dt.range(999).sample(0.5, 1)), column(dt.range(999).sample(0.5, 1)))
 
     def test_verbs_that_shuffle(self):

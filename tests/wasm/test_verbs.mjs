@@ -23,6 +23,16 @@ test("explode makes a row of each element", async () => {
   assert.deepEqual([first.word, second.word, second.index - first.index], ["a", "b", 1]);
 });
 
+test("extract makes typed columns of a line, and now() is the host's time", async () => {
+  const lines = dt.from([{ line: `GET /${"é".repeat(40)} 200` }, { line: "noise" }]);
+  const pattern = String.raw`(?<path>/\S*) (?<status>\d+)`;
+  const rows = lines.extract("line", pattern, { types: { status: "int64" }, onError: "skip" });
+  const before = Date.now();
+  const [row, ...others] = await rows.select("length(path) as size", "status", "epoch_ms(now()) as at").collect();
+  assert.deepEqual([row.size, row.status, others], [41, 200, []]);
+  assert.ok(row.at >= before && row.at <= Date.now());
+});
+
 test("joins take their options in camelCase", async () => {
   const joined = dt.range(2).join(dt.from([{ key: 1, name: "one" }]), { leftOn: "id", rightOn: "key", how: "left" });
   assert.deepEqual(await joined.sort("id").select("name").collect(), [{ name: null }, { name: "one" }]);

@@ -69,9 +69,15 @@ static bool find_next(matcher *m, uint32_t *from) {
     return true;
 }
 
-static void append_part(matcher *m, uint32_t start, size_t end) {
-    dt_string_append(&m->scratch, (dt_slice){m->search.text.data + start, end - start});
+/* For a part of an operand, which has its slack. */
+static DT_ALWAYS_INLINE void append_bytes(matcher *m, const char *bytes, size_t size) {
+    dt_string *scratch = &m->scratch;
+    if (scratch->capacity - scratch->size < size + DT_TEXT_SLACK && !dt_string_room(scratch, size + DT_TEXT_SLACK)) return;
+    dt_text_copy_bytes(scratch->data + scratch->size, bytes, size);
+    scratch->size += size;
 }
+
+static void append_part(matcher *m, uint32_t start, size_t end) { append_bytes(m, m->search.text.data + start, end - start); }
 
 static void append_text_element(matcher *m, dt_slice text) {
     dt_element_append(&m->scratch, &(dt_value){DT_TEXT, !text.data, .text = text});
@@ -173,10 +179,10 @@ static void append_replacement(matcher *m, dt_slice replacement) {
     for (const char *at = replacement.data, *end = at + replacement.size; at < end;) {
         const char *escape = at;
         while (escape < end && *escape != '\\') escape++;
-        dt_string_append(&m->scratch, (dt_slice){at, (size_t)(escape - at)});
+        append_bytes(m, at, (size_t)(escape - at));
         if (escape == end || m->scratch.size > m->call->max_text_size) break;
         dt_slice text = escape[1] == '\\' ? (dt_slice){escape, 1} : dt_regex_group(&m->search, (uint32_t)(escape[1] - '0'));
-        if (text.size) dt_string_append(&m->scratch, text);
+        if (text.size) append_bytes(m, text.data, text.size);
         at = escape + 2;
     }
     m->search.work += 2 * replacement.size;

@@ -25,13 +25,23 @@ static DT_ALWAYS_INLINE uint64_t guard_at(const dt_regex *regex, const char *at,
     return UINT64_C(1) << (at < end ? regex->guard_bits[(uint8_t)*at] : DT_GUARD_END);
 }
 
-/* Moves the choice back to the last of its places where its way may go on. False when there is none. */
+/* Moves the choice back to the last of its places where its way may go on, or else to the first. False if that
+ * lies within a character. */
 static DT_ALWAYS_INLINE bool back_off(const dt_regex *regex, open_choice *choice, const char *end, int64_t *steps) {
-    for (const char *at = choice->at;; at--, ++*steps) {
-        choice->at = at;
-        if (choice->next->guard & guard_at(regex, at, end) && (at == end || !dt_utf8_is_continuation(*at))) return true;
-        if (at == choice->least) return false;
-    }
+    const char *at = choice->at, *least = choice->least;
+    uint64_t guard = choice->next->guard;
+    if (at == end) return true;
+    while (at > least && !(guard >> regex->guard_bits[(uint8_t)*at] & 1 && !dt_utf8_is_continuation(*at))) at--;
+    *steps += (choice->at - at) / 2;
+    choice->at = at;
+    return !dt_utf8_is_continuation(*at);
+}
+
+/* Goes round a lazy loop until what follows it may match. */
+static DT_ALWAYS_INLINE const char *pass_lazily(const dt_regex *regex, const dt_instruction *split, const char *at, const char *end) {
+    uint64_t guard = split[1].guard;
+    for (size_t size; at < end && !(guard >> regex->guard_bits[(uint8_t)*at] & 1) && (size = dt_set_take(split->set, at, end));) at += size;
+    return at;
 }
 
 static dt_verdict try_at(dt_regex_search *search, uint32_t from, int64_t *steps_left) {
@@ -56,16 +66,24 @@ static dt_verdict try_at(dt_regex_search *search, uint32_t from, int64_t *steps_
             at += size;
             continue;
         }
+        case DT_OP_PLUS:
         case DT_OP_SPAN: {
-            const char *start = at;
+            const char *start = at, *least = at;
             at = dt_set_span(now->set, at, end, &steps);
-            steps += (int64_t)((size_t)(at - start) / BYTES_PER_STEP) + 1;
-            if (!(next->guard & now->set->guard) || at == start) continue;
+            steps += (int64_t)((size_t)(at - start) / BYTES_PER_STEP) + 2;
+            if (now->opcode == DT_OP_PLUS) { /* With its span, in one step. */
+                if (at == least++) break;
+                next++;
+            }
+            if (!(next->guard & now->set->guard) || at == least) continue;
             if (top == choices + MOST_CHOICES) goto stop;
-            *top++ = (open_choice){next, .at = at - 1, .least = start};
+            *top++ = (open_choice){next, .at = at - 1, .least = least};
             continue;
         }
         case DT_OP_SPLIT: {
+            const char *start = at;
+            if (now->set) at = pass_lazily(regex, now, at, end);
+            steps += at - start;
             uint64_t guard = guard_at(regex, at, end);
             const dt_instruction *other = program + now->other;
             next = program + now->target;
@@ -80,8 +98,10 @@ static dt_verdict try_at(dt_regex_search *search, uint32_t from, int64_t *steps_
         case DT_OP_JUMP: next = program + now->target; continue;
         case DT_OP_SAVE:
             if (now->value >= slot_count) continue;
-            if (top == choices + MOST_CHOICES) goto stop;
-            if (top > choices) *top++ = (open_choice){.slot = now->value, .value = slots[now->value]};
+            if (top > choices) {
+                if (top == choices + MOST_CHOICES) goto stop;
+                *top++ = (open_choice){.slot = now->value, .value = slots[now->value]};
+            }
             slots[now->value] = (uint32_t)(at - text);
             continue;
         case DT_OP_ASSERT:
@@ -131,8 +151,11 @@ uint32_t dt_regex_skip(dt_regex_search *search, uint32_t from) {
 dt_verdict dt_regex_backtrack(dt_regex_search *search, uint32_t from, bool only_there, int64_t *steps_left) {
     for (dt_slice text = search->text;;) {
         dt_verdict verdict = try_at(search, from, steps_left);
-        if (verdict != DT_NO_MATCH || only_there || from == text.size) return verdict;
+        if (verdict != DT_NO_MATCH || only_there) return verdict;
         if (*steps_left < 0) return DT_GAVE_UP;
+        const dt_char_set *span = search->regex->leading_span;
+        if (span) from = (uint32_t)(dt_set_span(span, text.data + from, text.data + text.size, &(int64_t){0}) - text.data);
+        if (from == text.size) return DT_NO_MATCH;
         do from++;
         while (from < text.size && dt_utf8_is_continuation(text.data[from]));
         if ((from = dt_regex_skip(search, from)) == DT_REGEX_UNSET) return DT_NO_MATCH;

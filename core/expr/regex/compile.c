@@ -33,6 +33,7 @@ static void emit_repeat(emitter *e, const dt_pattern *node, uint32_t at) {
     for (uint32_t i = 0; i < node->min; i++, at += part->size) emit(e, part, at);
     if (dt_pattern_is_span(node)) {
         e->program[at] = (dt_instruction){DT_OP_SPAN, .set = part->set};
+        if (node->min) e->program[at - 1].opcode = DT_OP_PLUS;
         e->has_no_memory |= !dt_set_prepare_span(part->set, e->arena);
         return;
     }
@@ -42,6 +43,7 @@ static void emit_repeat(emitter *e, const dt_pattern *node, uint32_t at) {
         emit(e, part, at + 1);
     }
     if (loops) emit_split(e, at, at - part->size, end, node->is_lazy);
+    if (loops && part->kind == DT_PATTERN_SET) e->program[at].set = part->set;
 }
 
 /* Writes the node's `size` instructions from `at` on. */
@@ -87,7 +89,8 @@ static void emit(emitter *e, const dt_pattern *node, uint32_t at) {
 static uint64_t guard_of(const dt_instruction *program, const dt_instruction *at) {
     switch ((dt_opcode)at->opcode) {
     case DT_OP_BYTE:
-    case DT_OP_SET: return at->set->guard;
+    case DT_OP_SET:
+    case DT_OP_PLUS: return at->set->guard;
     case DT_OP_SPAN: return at->set->guard | at[1].guard;
     case DT_OP_SPLIT: return program[at->target].guard | program[at->other].guard;
     case DT_OP_JUMP: return program[at->target].guard;
@@ -121,6 +124,7 @@ typedef struct literal_finder {
     dt_regex *regex;
     char run[32], best[32];
     size_t run_size, best_size;
+    bool has_passed_assertion;
     bool has_passed_other; /* Something that takes text, and is not in the run. */
 } literal_finder;
 
@@ -129,6 +133,7 @@ static void find_literal(literal_finder *f, const dt_pattern *node) {
         for (const dt_pattern *part = node->parts; part; part = part->next) find_literal(f, part);
     } else if (node->kind == DT_PATTERN_ASSERTION) {
         f->regex->is_anchored |= node->assertion == DT_AT_TEXT_START && !f->has_passed_other && !f->run_size;
+        f->has_passed_assertion = true;
     } else if (node->kind == DT_PATTERN_SET && is_one_character(node->set) && f->run_size + DT_UTF8_MAX <= sizeof f->run) {
         f->run_size += dt_utf8_encode(node->set->ranges[0].first, f->run + f->run_size);
         /* A prefix also says where to start, so it gives way only if it is too short to be rare. */
@@ -136,6 +141,8 @@ static void find_literal(literal_finder *f, const dt_pattern *node) {
         memcpy(f->best, f->run, f->best_size = f->run_size);
         f->regex->literal_is_prefix = !f->has_passed_other;
     } else {
+        bool is_first = !f->has_passed_other && !f->has_passed_assertion && !f->run_size;
+        if (is_first && node->kind == DT_PATTERN_REPEAT && dt_pattern_is_span(node)) f->regex->leading_span = node->parts->set;
         f->run_size = 0;
         f->has_passed_other = true;
     }

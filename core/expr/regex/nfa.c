@@ -48,6 +48,7 @@ bool dt_nfa_follow(dt_nfa *nfa, uint32_t place, uint32_t *slots) {
         switch (goes_on ? (dt_opcode)at->opcode : DT_OP_JUMP) {
         case DT_OP_BYTE:
         case DT_OP_SET:
+        case DT_OP_PLUS:
         case DT_OP_SPAN:
             if (!is_taken && dt_set_has(at->set, nfa->character)) take_thread(nfa, place, slots);
             goes_on = at->opcode == DT_OP_SPAN;

@@ -22,8 +22,9 @@ enum {
 typedef enum dt_opcode {
     DT_OP_BYTE,   /* A set of one ASCII character, which is `value`. */
     DT_OP_SET,    /* One character of the set. */
+    DT_OP_PLUS,   /* The same, where a span of that set follows. */
     DT_OP_SPAN,   /* As many as there are, or else fewer. */
-    DT_OP_SPLIT,  /* To `target`, or else to `other`. */
+    DT_OP_SPLIT,  /* To `target`, or else to `other`. With a set, it ends a lazy loop over that set. */
     DT_OP_JUMP,   /* To `target`. */
     DT_OP_SAVE,   /* Notes the place in the slot `value`. */
     DT_OP_ASSERT, /* That in `value`. */
@@ -64,6 +65,7 @@ struct dt_regex {
 
     dt_slice literal; /* The longest that every match has. */
     bool literal_is_prefix;
+    const dt_char_set *leading_span; /* As in \w+@: where a match fails to start, so it does in the rest of the span. */
     const dt_char_set *non_starters; /* No match starts with one of these. */
 
     /* The column of each ASCII byte; column 0 for all others, which must be decoded and looked up in `intervals`. */

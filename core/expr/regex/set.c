@@ -181,10 +181,10 @@ bool dt_set_prepare_span(dt_char_set *set, dt_arena *arena) {
         dt_char_range range = set->ranges[i];
         uint32_t width = (range.last == DT_LAST_CHARACTER ? 0xFF : DT_MIN(range.last, 0x7F)) + 1 - range.first, slot = 0;
         for (uint32_t other = 1; other < 4; other++) slot = widths[other] < widths[slot] ? other : slot;
+        bytes->count += width > 0;
         if (width <= widths[slot]) continue;
         firsts[slot] = range.first;
         widths[slot] = width;
-        bytes->count++;
     }
     for (uint32_t i = 0; i < 4; i++) {
         memset(&bytes->shifts[i], (uint8_t)(0x80 - firsts[i]), sizeof *bytes->shifts);

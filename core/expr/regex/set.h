@@ -3,6 +3,7 @@
 #define DT_EXPR_REGEX_SET_H
 
 #include "base/arena.h"
+#include "base/simd.h"
 #include "base/string.h"
 #include "base/utf8.h"
 
@@ -20,7 +21,7 @@ typedef uint8_t dt_unsigned_lanes __attribute__((vector_size(16), aligned(1)));
 typedef struct dt_byte_ranges {
     dt_unsigned_lanes shifts[4];
     dt_byte_lanes bounds[4];
-    uint32_t count;
+    uint32_t count; /* Of all that it has, which may be more. */
 } dt_byte_ranges;
 
 typedef struct dt_char_set {
@@ -80,6 +81,17 @@ static DT_ALWAYS_INLINE dt_byte_lanes dt_lanes_outside(const dt_byte_ranges *byt
     return (dt_byte_lanes)(text + bytes->shifts[range]) > bytes->bounds[range];
 }
 
+/* The position of the first lane that is set, or 16. */
+static DT_ALWAYS_INLINE unsigned dt_first_lane(dt_byte_lanes lanes) {
+#ifdef __SSE2__
+    return dt_lowest_bit((unsigned)_mm_movemask_epi8((__m128i)lanes) | 1U << sizeof lanes);
+#else
+    uint64_t halves[2];
+    memcpy(halves, &lanes, sizeof halves);
+    return halves[0] ? dt_lowest_bit(halves[0]) / 8 : halves[1] ? 8 + dt_lowest_bit(halves[1]) / 8 : 16;
+#endif
+}
+
 /* The first character from `at` on that the set lacks, or `end`. Adds to `*steps` those that it took one at a time. */
 static DT_ALWAYS_INLINE const char *dt_set_span(const dt_char_set *set, const char *at, const char *end,
                                                 int64_t *steps) {
@@ -89,16 +101,11 @@ static DT_ALWAYS_INLINE const char *dt_set_span(const dt_char_set *set, const ch
         memcpy(&text, at, sizeof text);
         dt_byte_lanes outside = dt_lanes_outside(bytes, text, 0) & dt_lanes_outside(bytes, text, 1);
         if (bytes->count > 2) outside &= dt_lanes_outside(bytes, text, 2) & dt_lanes_outside(bytes, text, 3);
-        uint64_t halves[2];
-        memcpy(halves, &outside, sizeof halves);
-        if (!(halves[0] | halves[1])) {
-            if ((at += sizeof text) >= end) return end;
-            continue;
-        }
-        at += halves[0] ? dt_lowest_bit(halves[0]) / 8 : 8 + dt_lowest_bit(halves[1]) / 8;
-        if (at >= end) return end;
-        size_t size = dt_set_take(set, at, end);
-        if (!size) return at;
+        unsigned taken = dt_first_lane(outside);
+        if ((at += taken) >= end) return end;
+        if (taken == sizeof text) continue;
+        size_t size = bytes->count <= 4 && (uint8_t)*at < 0x80 ? 0 : dt_set_take(set, at, end);
+        if (DT_LIKELY(!size)) return at;
         at += size;
         *steps += 2;
     }
