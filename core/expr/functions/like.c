@@ -9,8 +9,8 @@
 #define ANY_TEXT ((char)0xFF)
 #define ANY_CHARACTER ((char)0xFE)
 
-/* Within either of these, trying a piece with _ at each place is quick enough. */
-enum { SHORT_PIECE_BYTES = 16, SHORT_TEXT_BYTES = 256 };
+/* Within this, trying a piece with _ at each place is quick enough. */
+enum { SHORT_TEXT_BYTES = 256 };
 
 typedef struct pattern {
     dt_string bytes;
@@ -102,6 +102,12 @@ static const char *match_by_bits(pattern *compiled, const char *at, const char *
     uint64_t *fits = compiled->fits + place / 64, *matched = fits + 256 * words;
     const uint64_t *any = fits + (uint8_t)ANY_CHARACTER * words;
     memset(matched, 0, (last / 64 + 1) * sizeof *matched);
+    if (last < 64) { /* Over ASCII, the usual piece stays in a register. */
+        uint64_t bits = 0;
+        for (; at < end && !((bits >> last & 1) | (uint8_t)*at >> 7); at++)
+            bits = (bits << 1 | UINT64_C(1) << first) & (fits[(uint8_t)*at * words] | *any);
+        *matched = bits;
+    }
     for (; at < end && !(dt_bit(matched, last) && !dt_utf8_is_continuation(*at)); at++) {
         const uint64_t *literal = fits + (uint8_t)*at * words;
         uint64_t continues = dt_utf8_is_continuation(*at) ? UINT64_MAX : 0, carry = UINT64_C(1) << first;
@@ -121,7 +127,7 @@ static const char *match_anywhere(pattern *compiled, const char *at, const char 
         return at ? at + piece.size : NULL;
     }
     compiled->work += (uint64_t)(end - at) * (4 + piece.size / 32);
-    if (piece.size > SHORT_PIECE_BYTES && end - at > SHORT_TEXT_BYTES) return match_by_bits(compiled, at, end, piece);
+    if (end - at > SHORT_TEXT_BYTES) return match_by_bits(compiled, at, end, piece);
     for (; piece.size <= (size_t)(end - at); at++) {
         const char *after = dt_utf8_is_continuation(*at) ? NULL : match_forward(at, end, piece);
         if (after) return after;

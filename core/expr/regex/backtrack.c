@@ -7,6 +7,7 @@
 #include "expr/regex/program.h"
 
 enum { MOST_CHOICES = 256, STEP_FUEL = 3, BYTES_PER_STEP = 16 };
+enum { FAILED_STEPS = 60, BYTES_PER_FAILED_STEP = 4 };
 
 /* A way that is left to try: `next` at each place from `at` back to `least`. With no `next`, a slot to restore. */
 typedef struct open_choice {
@@ -149,10 +150,12 @@ uint32_t dt_regex_skip(dt_regex_search *search, uint32_t from) {
 }
 
 dt_verdict dt_regex_backtrack(dt_regex_search *search, uint32_t from, bool only_there, int64_t *steps_left) {
+    /* Where many starts fail, the DFA is the quicker. */
+    int64_t patience = *steps_left - FAILED_STEPS + from / BYTES_PER_FAILED_STEP;
     for (dt_slice text = search->text;;) {
         dt_verdict verdict = try_at(search, from, steps_left);
         if (verdict != DT_NO_MATCH || only_there) return verdict;
-        if (*steps_left < 0) return DT_GAVE_UP;
+        if (*steps_left < DT_MAX(patience - from / BYTES_PER_FAILED_STEP, 0)) return DT_GAVE_UP;
         const dt_char_set *span = search->regex->leading_span;
         if (span) from = (uint32_t)(dt_set_span(span, text.data + from, text.data + text.size, &(int64_t){0}) - text.data);
         if (from == text.size) return DT_NO_MATCH;
