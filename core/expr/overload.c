@@ -72,7 +72,7 @@ static int cost_of(const dt_function *function, const dt_expr *const *operands, 
         cost += parameter == DT_ANY_EXACT && from == DT_INT64 ? COST_WIDEN : 0;
         if (from == target || from == DT_NULL) continue;
         bool converts = widens(from, target) || (parameter == DT_SPELLED && from != DT_BYTES);
-        cost += converts ? COST_WIDEN
+        cost += converts                                ? COST_WIDEN
                 : from == DT_JSON && target != DT_BYTES ? (target == DT_FLOAT64 ? COST_JSON_FLOAT : COST_JSON_OTHER)
                 : reads_as(operands[i], parameter, &(dt_value){0}, (char[DT_PACKED_MAX]){0}) ? COST_READ
                                                                                              : COST_IMPOSSIBLE;

@@ -39,9 +39,12 @@ static DT_ALWAYS_INLINE bool back_off(const dt_regex *regex, open_choice *choice
 }
 
 /* Goes round a lazy loop until what follows it may match. */
-static DT_ALWAYS_INLINE const char *pass_lazily(const dt_regex *regex, const dt_instruction *split, const char *at, const char *end) {
+static DT_ALWAYS_INLINE const char *pass_lazily(const dt_regex *regex, const dt_instruction *split, const char *at,
+                                                const char *end) {
     uint64_t guard = split[1].guard;
-    for (size_t size; at < end && !(guard >> regex->guard_bits[(uint8_t)*at] & 1) && (size = dt_set_take(split->set, at, end));) at += size;
+    for (size_t size;
+         at < end && !(guard >> regex->guard_bits[(uint8_t)*at] & 1) && (size = dt_set_take(split->set, at, end));)
+        at += size;
     return at;
 }
 
@@ -157,7 +160,8 @@ dt_verdict dt_regex_backtrack(dt_regex_search *search, uint32_t from, bool only_
         if (verdict != DT_NO_MATCH || only_there) return verdict;
         if (*steps_left < DT_MAX(patience - from / BYTES_PER_FAILED_STEP, 0)) return DT_GAVE_UP;
         const dt_char_set *span = search->regex->leading_span;
-        if (span) from = (uint32_t)(dt_set_span(span, text.data + from, text.data + text.size, &(int64_t){0}) - text.data);
+        if (span)
+            from = (uint32_t)(dt_set_span(span, text.data + from, text.data + text.size, &(int64_t){0}) - text.data);
         if (from == text.size) return DT_NO_MATCH;
         do from++;
         while (from < text.size && dt_utf8_is_continuation(text.data[from]));

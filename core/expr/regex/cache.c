@@ -1,5 +1,6 @@
 /* cache.c: compiled patterns by their text and flags. The one that was used longest ago goes first.
- * They are kept here, and not in the bound expressions, because a DFA grows as it runs and a pattern may vary by row. */
+ * They are kept here, and not in the bound expressions, because a DFA grows as it runs and a pattern may vary by row.
+ */
 #include "base/hash.h"
 #include "expr/regex/regex.h"
 
@@ -51,7 +52,8 @@ dt_status dt_regex_cache_get(dt_regex_cache *cache, dt_memory *memory, dt_slice 
         return dt_fail_memory(memory, error);
     count_newest(cache);
     *work += LOOKUP_FUEL + pattern.size / 2;
-    cached_regex **bucket = &cache->buckets[dt_hash_reduce(dt_hash_bytes(flags, pattern.data, pattern.size), BUCKET_COUNT)];
+    cached_regex **bucket =
+        &cache->buckets[dt_hash_reduce(dt_hash_bytes(flags, pattern.data, pattern.size), BUCKET_COUNT)];
     cached_regex *entry = *bucket;
     while (entry && !(entry->flags == flags && dt_slice_equals(pattern, (dt_slice){entry->pattern, entry->size})))
         entry = entry->next;

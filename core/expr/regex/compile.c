@@ -113,7 +113,8 @@ static const dt_instruction *make_program(dt_regex *regex, const dt_pattern *roo
     /* The second pass carries the guards round the loops. More would be needed only past an empty loop, and there the
      * guard of the start is right all the same. */
     for (int pass = 0; pass < 2 && !is_backward; pass++) {
-        for (uint32_t i = regex->size; i-- > DT_ANCHORED_START;) e.program[i].guard = guard_of(e.program, &e.program[i]);
+        for (uint32_t i = regex->size; i-- > DT_ANCHORED_START;)
+            e.program[i].guard = guard_of(e.program, &e.program[i]);
     }
     return e.has_no_memory ? NULL : e.program;
 }
@@ -134,15 +135,18 @@ static void find_literal(literal_finder *f, const dt_pattern *node) {
     } else if (node->kind == DT_PATTERN_ASSERTION) {
         f->regex->is_anchored |= node->assertion == DT_AT_TEXT_START && !f->has_passed_other && !f->run_size;
         f->has_passed_assertion = true;
-    } else if (node->kind == DT_PATTERN_SET && is_one_character(node->set) && f->run_size + DT_UTF8_MAX <= sizeof f->run) {
+    } else if (node->kind == DT_PATTERN_SET && is_one_character(node->set) &&
+               f->run_size + DT_UTF8_MAX <= sizeof f->run) {
         f->run_size += dt_utf8_encode(node->set->ranges[0].first, f->run + f->run_size);
         /* A prefix also says where to start, so it gives way only if it is too short to be rare. */
-        if (f->run_size <= f->best_size || (f->has_passed_other && f->regex->literal_is_prefix && f->best_size > 2)) return;
+        if (f->run_size <= f->best_size || (f->has_passed_other && f->regex->literal_is_prefix && f->best_size > 2))
+            return;
         memcpy(f->best, f->run, f->best_size = f->run_size);
         f->regex->literal_is_prefix = !f->has_passed_other;
     } else {
         bool is_first = !f->has_passed_other && !f->has_passed_assertion && !f->run_size;
-        if (is_first && node->kind == DT_PATTERN_REPEAT && dt_pattern_is_span(node)) f->regex->leading_span = node->parts->set;
+        if (is_first && node->kind == DT_PATTERN_REPEAT && dt_pattern_is_span(node))
+            f->regex->leading_span = node->parts->set;
         f->run_size = 0;
         f->has_passed_other = true;
     }
@@ -175,7 +179,8 @@ static dt_status build_regex(dt_regex *regex, const dt_pattern *root, dt_set_bui
                        (unsigned)root->size, (unsigned)regex->group_count);
     dt_set_negate(sets, 0);
     const dt_char_set *any = dt_set_finish(sets);
-    dt_status status = any ? dt_regex_make_alphabet(regex, sets, scratch, error) : dt_fail_memory(scratch->memory, error);
+    dt_status status =
+        any ? dt_regex_make_alphabet(regex, sets, scratch, error) : dt_fail_memory(scratch->memory, error);
     if (status != DT_OK) return status;
     sets->work += (uint64_t)INSTRUCTION_FUEL * regex->size;
     regex->forward = make_program(regex, root, any, false);

@@ -123,7 +123,8 @@ static dt_pattern *new_letter(pattern_parser *p, uint32_t letter) {
 static int take_digits(pattern_parser *p, int base, int most, uint32_t *value) {
     int count = 0;
     *value = 0;
-    for (int digit; count < most && p->at < p->end && (digit = dt_ascii_hex_value(*p->at)) >= 0 && digit < base; p->at++) {
+    for (int digit; count < most && p->at < p->end && (digit = dt_ascii_hex_value(*p->at)) >= 0 && digit < base;
+         p->at++) {
         *value = DT_MIN(*value * (uint32_t)base + (uint32_t)digit, DT_LAST_CHARACTER + 1);
         count++;
     }
@@ -131,7 +132,8 @@ static int take_digits(pattern_parser *p, int base, int most, uint32_t *value) {
 }
 
 static const char *problem_of_escape(char letter) {
-    if (is_one_of(letter, "123456789gk")) return "backreferences are not supported, since they cannot match in linear time";
+    if (is_one_of(letter, "123456789gk"))
+        return "backreferences are not supported, since they cannot match in linear time";
     if (letter == 'Z') return "\\Z is not supported; the end of the text is \\z";
     if (letter == 'u') return "\\u is not supported; write a character's number as in \\x{20AC}";
     if (letter == 'x') return "\\x takes two hexadecimal digits, or a character's number as in \\x{20AC}";
@@ -179,7 +181,8 @@ static void parse_class_escape(pattern_parser *p) {
         dt_slice name = has_braces ? take_until(p, '}') : (dt_slice){p->at, p->at < p->end};
         if (!has_braces) p->at += name.size;
         if (!dt_set_add_property(p->sets, name))
-            refuse(p, start, "this is not a general category, such as \\p{Lu}, or a supported script, such as \\p{Greek}");
+            refuse(p, start,
+                   "this is not a general category, such as \\p{Lu}, or a supported script, such as \\p{Greek}");
     } else {
         dt_set_add_ascii_class(p->sets, (dt_slice){&letter, 1});
     }
@@ -227,7 +230,8 @@ static dt_pattern *parse_class(pattern_parser *p) {
     const char *start = p->at;
     for (const known_set *known = p->classes; known < p->classes + KNOWN_CLASSES && known->set; known++) {
         size_t size = known->key & 0xFFFFFF;
-        if (known->key != key_of(p, size) || size > (size_t)(p->end - start) || memcmp(start, known->spelling, size) != 0)
+        if (known->key != key_of(p, size) || size > (size_t)(p->end - start) ||
+            memcmp(start, known->spelling, size) != 0)
             continue;
         p->at += size;
         return new_set(p, known->set);
@@ -281,7 +285,8 @@ static dt_pattern *parse_group(pattern_parser *p) {
     const char *start = p->at++;
     uint32_t outer_flags = p->flags, group = 0;
     if (is_next(p, "?=") || is_next(p, "?!") || is_next(p, "?<=") || is_next(p, "?<!"))
-        return refuse(p, start, "lookahead and lookbehind are not supported; match the neighbour too, and take a group");
+        return refuse(p, start,
+                      "lookahead and lookbehind are not supported; match the neighbour too, and take a group");
     if (is_next(p, "?P=")) return refuse(p, start, problem_of_escape('k'));
     if (is_next(p, "?>")) return refuse(p, start, "atomic groups are not supported, nor needed for speed");
     bool is_named = take(p, "?P<") || take(p, "?<");
@@ -299,7 +304,9 @@ static dt_pattern *parse_group(pattern_parser *p) {
     if (!inside || !take(p, ")")) return refuse(p, start, "this ( is never closed");
     if (!group) return inside;
     dt_pattern *node = new_pattern(p, DT_PATTERN_GROUP, inside->size + 2U);
-    if (node) *node = (dt_pattern){node->kind, inside->can_be_empty, .size = node->size, .group = (uint16_t)group, .parts = inside};
+    if (node)
+        *node = (dt_pattern){node->kind, inside->can_be_empty, .size = node->size, .group = (uint16_t)group,
+                             .parts = inside};
     return node;
 }
 
@@ -341,14 +348,20 @@ static dt_pattern *parse_repeat(pattern_parser *p, dt_pattern *part) {
     uint32_t min, max;
     if (!take_repeat(p, &min, &max)) return part;
     bool is_lazy = take(p, "?") != ((p->flags & DT_REGEX_UNGREEDY) != 0);
-    if (min > MOST_REPEATS || (max > MOST_REPEATS && max != UINT32_MAX)) return refuse(p, start, "a repeat counts to 1,000 at most");
+    if (min > MOST_REPEATS || (max > MOST_REPEATS && max != UINT32_MAX))
+        return refuse(p, start, "a repeat counts to 1,000 at most");
     if (max < min) return refuse(p, start, "this repeat's counts go backward");
     if (is_next(p, "+")) return refuse(p, start, "possessive repeats are not supported, nor needed for speed");
-    if (take_repeat(p, &(uint32_t){0}, &(uint32_t){0})) return refuse(p, start, "to repeat a repeat, put it in (?:...)");
+    if (take_repeat(p, &(uint32_t){0}, &(uint32_t){0}))
+        return refuse(p, start, "to repeat a repeat, put it in (?:...)");
     dt_pattern *node = new_pattern(p, DT_PATTERN_REPEAT, 0);
     if (!node) return NULL;
-    *node = (dt_pattern){node->kind, !min || part->can_be_empty, is_lazy, .min = (uint16_t)min,
-                         .max = (uint16_t)DT_MIN(max, DT_REGEX_UNBOUNDED), .parts = part};
+    *node = (dt_pattern){node->kind,
+                         !min || part->can_be_empty,
+                         is_lazy,
+                         .min = (uint16_t)min,
+                         .max = (uint16_t)DT_MIN(max, DT_REGEX_UNBOUNDED),
+                         .parts = part};
     p->regex->has_empty_loop |= max == UINT32_MAX && part->can_be_empty;
     return resize(p, node, size_of_repeat(node), start);
 }
@@ -426,8 +439,11 @@ dt_status dt_regex_parse(dt_regex *regex, dt_slice pattern, uint32_t flags, dt_s
                          dt_pattern **out, dt_error *error) {
     if (pattern.size > MOST_BYTES)
         return dt_fail(error, DT_BAD_DATA, "the pattern is longer than 30,000 bytes; split it into several");
-    pattern_parser p = {regex, sets, nodes, pattern.data, pattern.data, pattern.data + pattern.size, flags,
-                        .is_quoting = flags & DT_REGEX_LITERAL, .error = error};
+    pattern_parser p = {regex,         sets,
+                        nodes,         pattern.data,
+                        pattern.data,  pattern.data + pattern.size,
+                        flags,         .is_quoting = flags & DT_REGEX_LITERAL,
+                        .error = error};
     part_list whole = {0};
     if (flags & DT_REGEX_MATCHES_WHOLE) add_part(&p, &whole, new_assertion(&p, DT_AT_TEXT_START));
     add_part(&p, &whole, parse_choice(&p));

@@ -45,7 +45,12 @@ typedef struct dt_instruction {
 enum { DT_UNANCHORED_START = 0, DT_ANCHORED_START = 3 };
 
 /* What an assertion sees on one side of a place. */
-typedef enum dt_neighbour { DT_NEIGHBOUR_OTHER, DT_NEIGHBOUR_WORD, DT_NEIGHBOUR_NEWLINE, DT_NEIGHBOUR_NONE } dt_neighbour;
+typedef enum dt_neighbour {
+    DT_NEIGHBOUR_OTHER,
+    DT_NEIGHBOUR_WORD,
+    DT_NEIGHBOUR_NEWLINE,
+    DT_NEIGHBOUR_NONE
+} dt_neighbour;
 
 typedef struct dt_dfa {
     uint32_t *words; /* The buckets of a hash table, and then the states. */
