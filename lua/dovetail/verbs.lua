@@ -177,6 +177,20 @@ function Dataset:cache(level)
   return derive.dataset("cache", self, { level = level })
 end
 
+---@class dovetail.ExtractOptions
+---@field types? table<string, string> `types` gives groups their types by name, where "*" stands for all others. They are text by default.
+---@field on_error? "error"|"skip"|"null" `on_error` is for a row that does not match or convert: "skip" leaves it out, and "null" gives NULLs.
+
+---A column for each named group of a regular expression.
+---@param column dovetail.Expression
+---@param pattern string
+---@param settings? dovetail.ExtractOptions
+---@return dovetail.Dataset
+function Dataset:extract(column, pattern, settings)
+  derive.check("extract", self, "any", column)
+  return derive.dataset("extract", self, { column = column, pattern = pattern }, settings)
+end
+
 ---@class dovetail.ExplodeOptions
 ---@field outer? boolean `outer` keeps a row whose list is empty or NULL, with a NULL element.
 ---@field index? string|boolean `index` names a column for the element's position, from 0. True names it "index".

@@ -18,6 +18,7 @@ import { checked } from "./options.js";
  *   strategy?: "auto" | "hash" | "merge" | "broadcast", suffix?: string, }} JoinOptions
  * @typedef {{ all?: boolean, }} IntersectOptions
  * @typedef {{ all?: boolean, }} ExceptOptions
+ * @typedef {{ types?: Record<string, string>, onError?: "error" | "skip" | "null", }} ExtractOptions
  * @typedef {{ outer?: boolean, index?: string | boolean, type?: string, }} ExplodeOptions
  */
 
@@ -162,6 +163,22 @@ export class Verbs {
    */
   cache(level) {
     return this.#derive("cache", { level });
+  }
+
+  /**
+   * A column for each named group of a regular expression.
+   * `types` gives groups their types by name, where "*" stands for all others. They are text by default.
+   * `on_error` is for a row that does not match or convert: "skip" leaves it out, and "null" gives NULLs.
+   * @param {Expression} column
+   * @param {string} pattern
+   * @param {ExtractOptions} [options]
+   */
+  extract(column, pattern, options) {
+    return this.#derive("extract", {
+      ...checked("extract", options),
+      column: required("extract", "any", column),
+      pattern,
+    });
   }
 
   /**

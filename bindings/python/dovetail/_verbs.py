@@ -125,6 +125,21 @@ class Verbs(Generic[DatasetT]):
         """
         return self._derive("cache", {"level": level})
 
+    def extract(
+        self,
+        column: Expression,
+        pattern: str,
+        *,
+        types: Mapping[str, str] | None = None,
+        on_error: Literal["error", "skip", "null"] | None = None,
+    ) -> DatasetT:
+        """A column for each named group of a regular expression.
+
+        `types` gives groups their types by name, where "*" stands for all others. They are text by default.
+        `on_error` is for a row that does not match or convert: "skip" leaves it out, and "null" gives NULLs.
+        """
+        return self._derive("extract", {"column": column, "pattern": pattern, "types": types, "on_error": on_error})
+
     def explode(
         self, expression: Expression, *, outer: bool = False, index: str | bool = False, type: str | None = None
     ) -> DatasetT:
