@@ -69,6 +69,7 @@ static bool follows(const dt_option *option, const dt_option_rule *rule) {
     case DT_OPTION_SIZE: return read_size(option, &integer) && integer >= rule->min && integer <= rule->max;
     case DT_OPTION_FLOAT: return read_float(option, &real);
     case DT_OPTION_CHOICE: return find_choice(option->text, rule->choices) >= 0;
+    case DT_OPTION_SPAN: return option->kind == DT_OPTION_TEXT || read_float(option, &real);
     case DT_OPTION_ANY: return true;
     case DT_OPTION_NULL:
     case DT_OPTION_TEXT:
@@ -85,6 +86,8 @@ static void append_expected(const dt_option_rule *rule, dt_error *error) {
         dt_error_append(error, "a size such as \"64MB\"");
         if (rule->min > 0) dt_error_append(error, ", of at least %s", dt_spell_size((uint64_t)rule->min).text);
         if (rule->max < INT64_MAX) dt_error_append(error, ", up to %s", dt_spell_size((uint64_t)rule->max).text);
+    } else if (rule->kind == DT_OPTION_SPAN) {
+        dt_error_append(error, "a number, or an interval such as \"5 minutes\"");
     } else if (rule->kind == DT_OPTION_CHOICE) {
         for (const char *choices = rule->choices; *choices;) {
             dt_slice word = next_choice(&choices);

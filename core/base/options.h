@@ -15,6 +15,7 @@ typedef enum dt_option_kind {
     /* Only in rules: */
     DT_OPTION_SIZE,   /* Bytes, as a number or as "64MB". */
     DT_OPTION_CHOICE, /* One of the rule's words. */
+    DT_OPTION_SPAN,   /* A number, or an interval as text, which its reader checks. */
     DT_OPTION_ANY     /* Whoever reads it checks it. */
 } dt_option_kind;
 

@@ -62,6 +62,8 @@ const dt_expr *dt_expr_coalesce(dt_arena *arena, const dt_expr *first, const dt_
  */
 const dt_expr *dt_expr_try(dt_arena *arena, const dt_expr *operand);
 const dt_expr *dt_expr_unless_false(dt_arena *arena, const dt_expr *condition);
+/* The same, with a value below or above all others where it fails. That is only for comparing. */
+const dt_expr *dt_expr_or_extreme(dt_arena *arena, const dt_expr *operand, bool greatest);
 const dt_expr *dt_expr_and(dt_arena *arena, const dt_expr *first, const dt_expr *second);
 const dt_expr *dt_expr_or(dt_arena *arena, const dt_expr *first, const dt_expr *second);
 
@@ -91,6 +93,7 @@ uint32_t dt_expr_hash(const dt_expr *expr);
 /* The two sides of an `and`, and of a call such as `=`, by its first name. False for anything else. */
 bool dt_expr_split_and(const dt_expr *expr, const dt_expr *sides[2]);
 bool dt_expr_split_call(const dt_expr *expr, const char *name, const dt_expr *sides[2]);
+bool dt_expr_split_unary(const dt_expr *expr, const char *name, const dt_expr **operand);
 /* Whether `test` holds for the id of every column that it names; stops at the first for which it does not. */
 typedef bool dt_column_test(void *state, uint32_t id);
 bool dt_expr_all_columns(const dt_expr *expr, dt_column_test *test, void *state);

@@ -200,6 +200,17 @@ const dt_expr *dt_expr_unless_false(dt_arena *arena, const dt_expr *condition) {
     return branch_of(arena, DT_EXPR_TRY, condition, dt_bind_constant(&(dt_binder){.arena = arena}, truth));
 }
 
+const dt_expr *dt_expr_or_extreme(dt_arena *arena, const dt_expr *operand, bool greatest) {
+    if (!operand || !operand->can_fail) return operand;
+    dt_value extreme = {operand->type, .integer = greatest ? INT64_MAX : INT64_MIN};
+    if (extreme.type == DT_BOOL) extreme.integer = greatest;
+    if (extreme.type == DT_FLOAT64) extreme.real = greatest ? __builtin_nan("") : -__builtin_inf();
+    /* No view is above all others, but no key, decimal or likely text is above these. */
+    const char *last = extreme.type == DT_TEXT ? "\U0010FFFF\U0010FFFF" : "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff";
+    if (dt_type_is_view(extreme.type)) extreme.text = dt_slice_of(greatest ? last : "");
+    return branch_of(arena, DT_EXPR_TRY, operand, dt_bind_constant(&(dt_binder){.arena = arena}, extreme));
+}
+
 dt_type dt_expr_type(const dt_expr *expr) { return expr->type; }
 dt_inference *dt_expr_inference(const dt_expr *expr) { return expr->inference; }
 uint32_t dt_expr_column_id(const dt_expr *expr) {

@@ -40,8 +40,14 @@ static bool calls_one_of(const dt_expr *expr, const char *names) {
 }
 
 bool dt_expr_split_call(const dt_expr *expr, const char *name, const dt_expr *sides[2]) {
-    if (!calls_one_of(expr, name)) return false;
+    if (!calls_one_of(expr, name) || expr->operand_count != 2) return false;
     memcpy(sides, expr->operands, 2 * sizeof *sides);
+    return true;
+}
+
+bool dt_expr_split_unary(const dt_expr *expr, const char *name, const dt_expr **operand) {
+    if (!calls_one_of(expr, name) || expr->operand_count != 1) return false;
+    *operand = expr->operands[0];
     return true;
 }
 

@@ -1,5 +1,5 @@
 /* join.c: the node that joins, and its verb: giving each pair of keys one type, and naming the output's columns. */
-#include "logical/bind.h"
+#include "logical/asof.h"
 #include "types/decimal.h"
 
 enum { HOW_CROSS = DT_JOIN_ANTI + 1 };
@@ -11,6 +11,10 @@ static void mark_reads_of_join(dt_logical_plan *plan, const dt_logical *node) {
     for (uint32_t i = 0; i < join->keys[DT_LEFT].count; i++) {
         for (int side = DT_LEFT; side <= DT_RIGHT; side++) dt_mark_read(plan, node, join->keys[side].items[i].column);
     }
+    for (uint32_t i = 0; i < join->inequality_count; i++) {
+        for (int side = DT_LEFT; side <= DT_RIGHT; side++) dt_mark_read(plan, node, join->inequalities[i].columns[side]);
+    }
+    if (join->ordinal) dt_mark_read(plan, node, join->ordinal);
     dt_conditions_mark_read(plan, node, join->conditions);
 }
 
@@ -20,7 +24,8 @@ static double estimate_join(dt_logical_plan *plan, const dt_logical *node) {
     const dt_join_node *join = (const dt_join_node *)node;
     double left = node->inputs[DT_LEFT]->rows, right = node->inputs[DT_RIGHT]->rows;
     if (join->kind == DT_JOIN_SEMI || join->kind == DT_JOIN_ANTI) return left;
-    return join->keys[DT_LEFT].count || join->conditions ? DT_MAX(left, right) : DT_MAX(left, 1.0) * DT_MAX(right, 1.0);
+    if (join->ordinal && !dt_join_preserves(join->kind, DT_RIGHT)) return left;
+    return join->keys[DT_LEFT].count || join->conditions || join->inequality_count ? DT_MAX(left, right) : DT_MAX(left, 1.0) * DT_MAX(right, 1.0);
 }
 
 const char *dt_join_kind_name(dt_join_kind kind) {
@@ -28,13 +33,26 @@ const char *dt_join_kind_name(dt_join_kind kind) {
     return names[kind];
 }
 
+void dt_explain_join_term(dt_string *text, uint32_t index, dt_slice left, const dt_join_inequality *inequality,
+                          dt_slice right) {
+    dt_string_append_text(text, index ? ", " : " on ");
+    dt_explain_label(text, left);
+    dt_string_format(text, " %s%s ", inequality->lesser_side == DT_LEFT ? "<" : ">", inequality->is_strict ? "" : "=");
+    dt_explain_label(text, right);
+}
+
 static void explain_join(const dt_logical_plan *plan, const dt_logical *node, dt_string *text) {
     const dt_join_node *join = (const dt_join_node *)node;
-    dt_string_format(text, " %s", dt_join_kind_name(join->kind));
+    dt_string_format(text, " %s%s", dt_join_kind_name(join->kind), join->ordinal ? " as-of" : "");
     for (uint32_t i = 0, count = join->keys[DT_LEFT].count; i < count && dt_explain_item(text, " on ", i, count); i++) {
         dt_explain_label(text, plan->columns[join->keys[DT_LEFT].items[i].column].field.name);
         dt_string_append_text(text, " = ");
         dt_explain_label(text, plan->columns[join->keys[DT_RIGHT].items[i].column].field.name);
+    }
+    for (uint32_t i = 0; i < join->inequality_count; i++) {
+        const dt_join_inequality *each = &join->inequalities[i];
+        dt_explain_join_term(text, join->keys[DT_LEFT].count + i, plan->columns[each->columns[DT_LEFT]].field.name, each,
+                             plan->columns[each->columns[DT_RIGHT]].field.name);
     }
     dt_conditions_explain(join->conditions, " where ", text);
 }
@@ -68,6 +86,22 @@ bool dt_unify_join_keys(dt_arena *arena, const dt_expr *keys[2]) {
     return true;
 }
 
+bool dt_split_inequality(const dt_expr *condition, dt_comparison *out) {
+    if (!dt_expr_split_call(condition, "<,<=,>,>=", out->operands)) return false;
+    out->lesser = dt_expr_split_call(condition, ">,>=", out->operands);
+    out->is_strict = dt_expr_split_call(condition, "<,>", out->operands);
+    return true;
+}
+
+/* The binder leaves two types only where they are numbers or times, which have a common one. */
+bool dt_unify_comparison(dt_arena *arena, dt_comparison *comparison) {
+    const dt_expr **operands = comparison->operands;
+    dt_type left = dt_expr_type(operands[0]), right = dt_expr_type(operands[1]), common;
+    if (left == right || !dt_type_common(left, right, &common)) return false;
+    for (int side = DT_LEFT; side <= DT_RIGHT; side++) operands[side] = dt_expr_convert(arena, operands[side], common);
+    return true;
+}
+
 /* ---- The verb ---- */
 
 typedef struct join_key {
@@ -77,7 +111,7 @@ typedef struct join_key {
 } join_key;
 
 typedef struct join_binding {
-    dt_binding both;   /* For `where`. */
+    dt_binding both;   /* For `where` and `asof`. */
     join_key *keys[2]; /* Those of `on` come first. */
     uint32_t key_counts[2];
 } join_binding;
@@ -123,7 +157,9 @@ static void check_matching(dt_verb_call *verb, const dt_join_node *join, int how
     bool has_keys = join->keys[DT_LEFT].count > 0;
     if (how == HOW_CROSS && has_keys)
         dt_logical_fail(verb->plan, DT_BAD_OPTION, "join: a cross join has no keys; leave out either them or `how`");
-    if (how != HOW_CROSS && !has_keys && !join->conditions) {
+    if (how == HOW_CROSS && join->ordinal)
+        dt_logical_fail(verb->plan, DT_BAD_OPTION, "join: a cross join has no `asof`; leave out either that or `how`");
+    if (how != HOW_CROSS && !has_keys && !join->conditions && !join->ordinal) {
         dt_logical_fail(verb->plan, DT_BAD_OPTION,
                         "join: say which rows match with `on`, `left_on` and `right_on`, or `where`; for every pair of "
                         "rows, pass how = \"cross\"");
@@ -201,6 +237,7 @@ void dt_verb_join(dt_verb_call *verb) {
         if (dt_options_next(verb->argument, "where")) continue; /* The last counts. */
         dt_conditions_add(plan, &join->conditions, dt_bind_item_condition(verb, &b->both));
     }
+    dt_bind_asof(verb, join, &b->both);
     if (dt_next_step(verb)) {
         check_matching(verb, join, how);
         dt_apply_to_both(verb, &join->node);

@@ -165,7 +165,10 @@ typedef struct dt_join_node {
     dt_join_strategy strategy;
     dt_keys keys[2]; /* Pairwise of the same type. */
     bool nulls_match;
-    dt_condition *conditions; /* Part of the match. */
+    dt_condition *conditions;           /* Part of the match. */
+    dt_join_inequality inequalities[2]; /* So are these, whose columns are ids. */
+    uint32_t inequality_count;
+    uint32_t ordinal; /* Only of an as-of join: the column that orders the right rows that tie. */
 } dt_join_node;
 
 /* Whether a side's rows can come out with no match, or without the row that they match. */
@@ -177,6 +180,24 @@ static inline bool dt_join_preserves(dt_join_kind kind, int side) {
 const char *dt_join_kind_name(dt_join_kind kind);
 /* Converts a key of each side to one type, or to NULL when there is no memory. False if they can never be equal. */
 bool dt_unify_join_keys(dt_arena *arena, const dt_expr *keys[2]);
+
+/* An inequality taken apart. */
+typedef struct dt_comparison {
+    const dt_expr *operands[2];
+    int lesser;
+    bool is_strict;
+} dt_comparison;
+
+/* False unless the condition is a call of <, <=, > or >=. */
+bool dt_split_inequality(const dt_expr *condition, dt_comparison *out);
+static inline dt_comparison dt_comparison_mirrored(dt_comparison c) {
+    return (dt_comparison){{c.operands[1], c.operands[0]}, !c.lesser, c.is_strict};
+}
+/* Converts the operands to one type, or to NULL when there is no memory. False if they had one already. */
+bool dt_unify_comparison(dt_arena *arena, dt_comparison *comparison);
+/* One item of what a join is on, after `index` others. */
+void dt_explain_join_term(dt_string *text, uint32_t index, dt_slice left, const dt_join_inequality *inequality,
+                          dt_slice right);
 
 /* Its columns have ids that count up. Each comes from a column of the same type on either side. */
 typedef struct dt_union_node {

@@ -64,11 +64,13 @@ static const dt_verb verbs[] = {
      BY_HAND("group_by(key...):agg(expr...)", "One row for each group, or for all rows with `agg` alone.")},
     {"join", 2,
      RULES(EXPRESSION("on"), EXPRESSION("left_on"), EXPRESSION("right_on"), EXPRESSION("where"),
-           CHOICE("how", DT_JOIN_CHOICES), CHOICE("strategy", DT_JOIN_STRATEGY_CHOICES), TEXT("suffix")),
+           EXPRESSION("asof"), {"tolerance", .kind = DT_OPTION_SPAN}, CHOICE("how", DT_JOIN_CHOICES), CHOICE("strategy", DT_JOIN_STRATEGY_CHOICES), TEXT("suffix")),
      .bind = dt_verb_join,
      METHOD("{on* left_on* right_on*}",
             "Pairs the rows whose keys are equal.\n"
             "`where` is part of the match, as in \"left.a < right.b\".\n"
+            "`asof`, as in \"left.at >= right.at\", takes only the nearest right row that meets it.\n"
+            "`tolerance` is how far away that may be: a number, or an interval such as \"5 minutes\".\n"
             "`suffix` ends the name of a right column that the left has too. It is \"_right\" by default.")},
     {"distinct", 1, RULES(EXPRESSION("key")), NULL, true, .bind = dt_verb_distinct,
      METHOD("key*", "Keeps the first row of each key, or of each whole row.")},

@@ -88,7 +88,7 @@ static dt_distribution distribution_of_join(const join_node *join, int build) {
     return distribution;
 }
 
-static bool merges(const join_node *join) { return join->strategy == DT_JOIN_BY_MERGE && !join->is_broadcast; }
+static bool merges(const join_node *join) { return join->strategy == DT_JOIN_BY_MERGE && !join->is_broadcast && !join->spec.inequality_count; }
 
 /* Whether more than half of the other partitions have less than a fifth of these bytes. */
 static bool dwarfs_the_median(const dt_node *input, uint64_t bytes) {
@@ -109,10 +109,10 @@ static void note_skew(const join_node *join, dt_assignment work, const uint64_t 
 }
 
 /* Where both sides are staged, each lane builds the side that is really the smaller. So the large side of a skewed
- * partition is never held, whichever side the plan has. Any kind of join can build either side. */
+ * partition is never held, whichever side the plan has. */
 static int choose_build_side(const join_node *join, dt_assignment work) {
     int planned = join->spec.build_side;
-    if (!work.plan->settings.adaptive || !join->node.distribution.is_staged || merges(join)) return planned;
+    if (!work.plan->settings.adaptive || !join->node.distribution.is_staged || merges(join) || !dt_join_may_build_left(&join->spec)) return planned;
     uint64_t bytes[2];
     for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
         bytes[side] = dt_node_staged_bytes(join->node.inputs[side], work.first, work.end);
@@ -148,7 +148,7 @@ static dt_operator *build_join(const dt_node *node, dt_assignment work) {
     }
     if (inputs[DT_LEFT] && inputs[DT_RIGHT]) {
         dt_operator *rows =
-            (merges(join) ? dt_merge_join_new : dt_hash_join_new)(work.context, &spec, inputs[0], inputs[1]);
+            (spec.inequality_count ? dt_range_join_new : merges(join) ? dt_merge_join_new : dt_hash_join_new)(work.context, &spec, inputs[0], inputs[1]);
         return rows && node->counter ? dt_stopwatch_new(work.context, &node->counter->given, rows) : rows;
     }
     dt_operator_free(inputs[DT_LEFT]);
@@ -159,7 +159,8 @@ static dt_operator *build_join(const dt_node *node, dt_assignment work) {
 static void explain_join(const dt_node *node, dt_string *text) {
     const join_node *join = (const join_node *)node;
     const dt_join_spec *spec = &join->spec;
-    dt_string_format(text, " (%s, %s", dt_join_kind_name(spec->kind),
+    dt_string_format(text, " (%s, %s%s", dt_join_kind_name(spec->kind),
+                     spec->is_asof ? "as-of, " : spec->inequality_count ? "range, " : "",
                      merges(join)         ? "merge"
                      : join->is_broadcast ? "broadcast"
                                           : "hash");
@@ -170,6 +171,12 @@ static void explain_join(const dt_node *node, dt_string *text) {
         dt_string_append_text(text, " = ");
         dt_explain_label(text, spec->inputs[DT_RIGHT]->fields[spec->keys[DT_RIGHT][i]].name);
     }
+    for (uint32_t i = 0; i < spec->inequality_count; i++) {
+        const dt_join_inequality *each = &spec->inequalities[i];
+        dt_explain_join_term(text, spec->key_count + i, spec->inputs[DT_LEFT]->fields[each->columns[DT_LEFT]].name, each,
+                             spec->inputs[DT_RIGHT]->fields[each->columns[DT_RIGHT]].name);
+    }
+    if (!spec->key_count && !spec->inequality_count) dt_string_append_text(text, " on every pair of rows");
     if (!spec->condition) return;
     dt_string_append_text(text, " where ");
     dt_expr_explain(spec->condition, text);
@@ -178,7 +185,8 @@ static void explain_join(const dt_node *node, dt_string *text) {
 /* Returns the side to build. */
 static int place_inputs(dt_plan *plan, join_node *join) {
     dt_node **inputs = join->node.inputs;
-    int build = dt_node_bytes(inputs[DT_LEFT]) < dt_node_bytes(inputs[DT_RIGHT]) / 2 ? DT_LEFT : DT_RIGHT;
+    bool left_is_smaller = dt_node_bytes(inputs[DT_LEFT]) < dt_node_bytes(inputs[DT_RIGHT]) / 2;
+    int build = left_is_smaller && dt_join_may_build_left(&join->spec) ? DT_LEFT : DT_RIGHT;
     if (should_broadcast(plan, join, build)) {
         broadcast_build_side(plan, join, build);
     } else {
@@ -204,6 +212,11 @@ static bool locate_columns(dt_lowering *lowering, const dt_logical *node, join_n
         for (uint32_t i = 0; i < join->spec.key_count; i++)
             positions[i] = dt_locate(lowering, schema, join->keys[side].items[i].column);
         join->spec.keys[side] = positions;
+        for (uint32_t i = 0; i < join->spec.inequality_count; i++) {
+            uint32_t *column = &join->spec.inequalities[i].columns[side];
+            *column = dt_locate(lowering, schema, *column);
+        }
+        if (side == DT_RIGHT && join->spec.is_asof) join->spec.ordinal = dt_locate(lowering, schema, join->spec.ordinal);
         for (uint32_t i = 0; i < schema->count; i++) {
             if (dt_is_read_above(lowering, node, schema->fields[i].id))
                 output->fields[output->count++] = schema->fields[i];
@@ -239,14 +252,17 @@ dt_node *dt_lower_join(dt_lowering *lowering, const dt_logical *node, dt_node *c
     memcpy(join->keys, logical->keys, sizeof join->keys);
     join->strategy = logical->strategy;
     join->spec = (dt_join_spec){logical->kind, .key_count = logical->keys[DT_LEFT].count,
-                                .nulls_match = logical->nulls_match, .output = &join->node.schema};
+                                .nulls_match = logical->nulls_match, .output = &join->node.schema,
+        .inequality_count = logical->inequality_count, .is_asof = logical->ordinal != 0, .ordinal = logical->ordinal};
+    memcpy(join->spec.inequalities, logical->inequalities, sizeof logical->inequalities);
+    join->node.inner_shares = logical->inequality_count ? 2 : 0;
     if (logical->conditions && !(join->spec.condition = dt_conditions_and(&plan->arena, logical->conditions)))
         return NULL;
     int build = join->spec.build_side = place_inputs(plan, join);
     if (!locate_columns(lowering, node, join)) return NULL;
     join->node.distribution = distribution_of_join(join, build);
     join->node.probe_side = !build;
-    bool is_cross = !join->spec.key_count && !join->spec.condition && join->spec.kind == DT_JOIN_INNER;
+    bool is_cross = !join->spec.key_count && !join->spec.inequality_count && !join->spec.condition && join->spec.kind == DT_JOIN_INNER;
     if (is_cross && !(join->node.counter = dt_arena_alloc(&plan->arena, 1, sizeof *join->node.counter))) return NULL;
     return dt_node_in_lanes(plan, &join->node);
 }

@@ -26,7 +26,7 @@ bool dt_node_has(const dt_node *node, dt_node_test *test, const void *state) {
 }
 
 uint32_t dt_node_count_shares(const dt_node *node) {
-    uint32_t count = node->methods->holds_rows;
+    uint32_t count = node->methods->holds_rows + node->inner_shares;
     for (uint32_t i = 0; i < node->methods->input_count; i++) count += dt_node_count_shares(node->inputs[i]);
     return count;
 }

@@ -59,6 +59,7 @@ struct dt_node {
     bool opens_files;
     bool tells_partitions_apart; /* What it gives depends on which partition each row is in. */
     bool is_silent;              /* It only moves columns or partitions about, so `explain` leaves it out. */
+    uint8_t inner_shares;        /* For operators that its own operator makes. */
     dt_call_spec *call;          /* Of a node that calls a user's function. */
     /* For progress, of a limit and of a cross join: */
     dt_progress_counter *counter;

@@ -7,6 +7,7 @@ local TYPES = {
   group = "Record<string, string>",
   size = "string | number",
   choice = "%s",
+  span = "string | number",
   any = "Expression",
 }
 local READ_TYPES = setmetatable({ choice = "%s | string & {}", any = "string | number | boolean" }, { __index = TYPES })

@@ -7,6 +7,7 @@ local TYPES = {
   group = "table<string, string>",
   size = "string|integer",
   choice = "%s",
+  span = "string|number",
   any = "dovetail.Expression",
 }
 local READ_TYPES = setmetatable({ choice = "%s|string", any = "string|number|boolean" }, { __index = TYPES })

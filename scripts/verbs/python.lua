@@ -7,6 +7,7 @@ local TYPES = {
   group = "Mapping[str, str]",
   size = "str | int",
   choice = "Literal[%s]",
+  span = "str | float",
   any = "Expression",
 }
 local LISTS = { any = "Expressions", text = "str | Sequence[str]" }

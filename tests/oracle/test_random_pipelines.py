@@ -41,6 +41,7 @@ OPTIONS = {
 RULES = [
     "push_filters",
     "find_join_keys",
+    "find_join_ranges",
     "infer_filters",
     "filter_shared",
     "merge_computes",

@@ -24,7 +24,7 @@ static const struct {
     {"trace", "true|false|false"},
     {"fallback", "true|false"},
     {"compression", "none|light|zlib"},
-    {"disable_rules", "push_filters|find_join_keys|infer_filters|filter_shared|merge_computes|compute_before_explode|"
+    {"disable_rules", "push_filters|find_join_keys|find_join_ranges|infer_filters|filter_shared|merge_computes|compute_before_explode|"
                       "push_limits|drop_sorts|prune_columns|all"},
 };
 

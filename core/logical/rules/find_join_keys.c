@@ -50,7 +50,7 @@ static void take_keys(dt_logical_plan *plan, dt_join_node *join, dt_condition **
 
 void dt_find_join_keys(dt_logical_plan *plan, dt_logical *node) {
     dt_join_node *join = (dt_join_node *)node;
-    if (node->kind != &dt_join_class || join->nulls_match) return;
+    if (node->kind != &dt_join_class || join->nulls_match || join->ordinal) return;
     take_keys(plan, join, &join->conditions, false);
     dt_filter_node *above = join->kind == DT_JOIN_INNER ? dt_filter_above(node) : NULL;
     if (above) take_keys(plan, join, &above->conditions, join->conditions != NULL);

@@ -25,11 +25,13 @@ static bool is_grouping_key(void *state, uint32_t id) {
 }
 
 /* The side of a join that the condition can move to, or NOWHERE. A filter above the join cannot move to a side that is
- * padded with NULLs. A condition of the match cannot move to a side whose unmatched rows are kept. */
+ * padded with NULLs. A condition of the match cannot move to a side whose unmatched rows are kept. Without
+ * some of its right rows, an as-of join would choose others. */
 static int side_of_join(const dt_logical_plan *plan, const dt_logical *node, const dt_expr *condition,
                         bool is_of_match) {
     for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
-        if (dt_join_preserves(((const dt_join_node *)node)->kind, is_of_match ? side : !side)) continue;
+        const dt_join_node *join = (const dt_join_node *)node;
+        if (dt_join_preserves(join->kind, is_of_match ? side : !side) || (join->ordinal && side == DT_RIGHT)) continue;
         if (dt_expr_is_from(plan, condition, node->inputs[side])) return side;
     }
     return NOWHERE;
@@ -64,6 +66,13 @@ static bool inline_column(void *state, const dt_expr *part, const dt_expr **out)
     return true;
 }
 
+/* Whether a later rule may make a key of it, or a range for a join that has no keys. */
+static bool may_be_part_of_match(const dt_logical *node, const dt_expr *condition) {
+    if (node->kind != &dt_join_class) return false;
+    const dt_expr *sides[2];
+    return dt_expr_split_call(condition, ((const dt_join_node *)node)->keys[DT_LEFT].count ? "=" : "=,<,<=,>,>=", sides);
+}
+
 /* The condition over the columns from before the computes, if it can then pass the node beneath them. Otherwise NULL,
  * since testing it there would only compute things twice. */
 static const dt_expr *inline_if_it_passes(dt_logical_plan *plan, dt_logical *compute, const dt_expr *condition) {
@@ -72,11 +81,11 @@ static const dt_expr *inline_if_it_passes(dt_logical_plan *plan, dt_logical *com
     inlining in = {plan, floor, dt_expr_size(condition)};
     if ((floor->kind->passage == DT_STOPS_FILTERS && !is_shared) || in.size > DT_MOST_COPIED_NODES) return NULL;
     dt_arena mark = *plan->lasting;
-    const dt_expr *inlined = dt_expr_rewrite(plan->lasting, condition, inline_column, &in), *sides[2];
+    const dt_expr *inlined = dt_expr_rewrite(plan->lasting, condition, inline_column, &in);
     dt_burn(plan->fuel, UINT64_C(50) * DT_MIN(in.size, (uint32_t)DT_MOST_COPIED_NODES));
     if (!dt_logical_has(plan, inlined)) return NULL;
     if (in.size <= DT_MOST_COPIED_NODES && (is_shared || find_side(plan, floor, inlined) != NOWHERE ||
-                                            (floor->kind == &dt_join_class && dt_expr_split_call(inlined, "=", sides))))
+                                            may_be_part_of_match(floor, inlined)))
         return inlined;
     dt_arena_rewind(plan->lasting, &mark);
     return NULL;

@@ -18,6 +18,7 @@ static const struct {
 } rules[] = {
     {"push_filters", dt_push_filters, 0},
     {"find_join_keys", dt_find_join_keys, 0},
+    {"find_join_ranges", dt_find_join_ranges, 0},
     {"infer_filters", dt_infer_filters, 0},
     {"filter_shared", dt_filter_shared, 0},
     {"merge_computes", dt_merge_computes, 1},

@@ -7,8 +7,7 @@
  * A search first takes each row's likeliest candidate by the hash bits in the slots, then checks the candidates one
  * column at a time. Only the few that prove wrong are searched for again, row by row. */
 /* Optimise: kernel */
-#include "column/keys.h"
-#include "ops/join/table.h"
+#include "ops/join/order.h"
 
 enum { PAGE_BITS = 13, PAGE_SLOTS = 1 << PAGE_BITS, SLOTS_PER_ROW = 3, DIRECT_SLOTS_PER_ROW = 16 };
 
@@ -76,8 +75,7 @@ static bool holds_null_key(const dt_join_table *table, uint32_t key) {
 
 /* ---- Building ---- */
 
-/* Room for `count` numbers, which lasts as long as the index. */
-static uint32_t *add_block(dt_join_table *table, uint32_t count) {
+uint32_t *dt_join_table_add_block(dt_join_table *table, uint32_t count) {
     dt_memory *memory = table->context->memory;
     dt_batch *owner = dt_batch_new(memory, 1, 0);
     if (owner) owner->columns[0] = dt_vector_new(memory, DT_INT64, (count + 1) / 2);
@@ -91,7 +89,7 @@ static uint32_t *add_block(dt_join_table *table, uint32_t count) {
 
 static bool plan_slots(dt_join_table *table) {
     dt_join_index *index = &table->index;
-    uint64_t rows = table->segments.rows;
+    uint64_t rows = table->spec->key_count ? table->segments.rows : 1; /* With no key, all share a slot. */
     uint64_t hashed_slots = rows * SLOTS_PER_ROW + 1;
     uint64_t spare_slots = (table->limit - DT_MIN(table->limit, dt_join_table_bytes(table))) / sizeof(uint32_t);
     /* While the slots stay in cache, a collision costs more than an empty slot. */
@@ -108,7 +106,7 @@ static bool plan_slots(dt_join_table *table) {
 static bool add_page(dt_join_table *table, dt_fuel *fuel) {
     dt_join_index *index = &table->index;
     uint32_t count = DT_MIN(index->slot_count - index->page_count * PAGE_SLOTS, (uint32_t)PAGE_SLOTS);
-    uint32_t *page = add_block(table, count);
+    uint32_t *page = dt_join_table_add_block(table, count);
     if (page) index->pages[index->page_count++] = memset(page, 0, count * sizeof *page);
     dt_burn(fuel, (uint64_t)count * 3);
     return page != NULL;
@@ -126,7 +124,7 @@ static bool index_segment(dt_join_table *table, dt_fuel *fuel) {
     uint32_t first_id = dt_join_id(++index->segment_count, 0);
     const dt_batch *segment = dt_join_segment(table, first_id);
     uint32_t count = segment->row_count;
-    uint32_t *links = add_block(table, count);
+    uint32_t *links = dt_join_table_add_block(table, count);
     if (!links) return false;
     dt_join_line(table, first_id)[DT_JOIN_LINKS_ENTRY].links = links;
 
@@ -135,6 +133,10 @@ static bool index_segment(dt_join_table *table, dt_fuel *fuel) {
     for (uint32_t i = 0; !spec->nulls_match && i < spec->key_count; i++) {
         exclude_nulls(segment->columns[keys[i]], count, links);
     }
+    if (spec->inequality_count) exclude_nulls(segment->columns[spec->inequalities[0].columns[table->side]], count, links);
+    uint32_t end = count;
+    while (end && !links[end - 1]) end--;
+    if (end) index->last_id = links[end - 1];
     uint64_t hashes[DT_MAX_BATCH_ROWS];
     const uint64_t *direct_keys = index->is_direct ? segment->columns[keys[0]]->words : NULL;
     if (!direct_keys) hash_keys(table, segment, table->side, hashes);
@@ -151,7 +153,7 @@ static bool index_segment(dt_join_table *table, dt_fuel *fuel) {
     index->row_count += indexed;
     index->has_duplicates |= any_link != 0;
     dt_burn(fuel, search_fuel(table, segment));
-    return true;
+    return !spec->inequality_count || dt_join_order_segment(table, first_id, fuel);
 }
 
 dt_poll dt_join_table_index(dt_join_table *table, dt_fuel *fuel) {

@@ -11,6 +11,7 @@ dt_lone_rows dt_join_lone_rows(dt_join_kind kind, int side) {
 
 dt_poll dt_join_feed_next(const dt_join_feed *feed, dt_context *context, dt_fuel *fuel, dt_batch **out) {
     if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
+    if (feed->sweep) return dt_join_sweep_next(feed->sweep, fuel, out);
     dt_batch *batch;
     dt_poll poll = feed->input    ? dt_pull(feed->input, fuel, &batch)
                    : feed->cursor ? dt_spool_cursor_next(feed->cursor, fuel, &batch)
@@ -64,7 +65,7 @@ static void list_first_candidates(dt_matcher *matcher) {
     dt_probe *probe = &matcher->probe;
     dt_pair_list *pairs = &matcher->pairs;
     /* Rows with none go out among the pairs if they can, so that the batch's vectors pass as they are. */
-    bool keeps_all = matcher->gives_pairs && probe->owes_lone_rows && !matcher->spec.condition;
+    bool keeps_all = matcher->gives_pairs && probe->owes_lone_rows && !matcher->spec.condition && !probe->is_never_lone;
     uint32_t row_count = probe->batch->row_count;
     uint32_t count = 0;
     for (uint32_t row = 0; row < row_count; row++) {
@@ -86,7 +87,10 @@ static void accept_probe(dt_matcher *matcher, dt_batch *batch, dt_fuel *fuel) {
     probe->owes_lone_rows = matcher->probe_lone_rows != DT_LONE_NONE;
     if (probe->owes_lone_rows) memset(probe->matched, 0, batch->row_count * sizeof *probe->matched);
     dt_join_table_find(&matcher->table, batch, probe->candidates, fuel);
-    if (!matcher->table.index.has_duplicates || (settles_probe_rows(matcher) && !matcher->spec.condition)) {
+    const dt_join_spec *spec = &matcher->spec;
+    if (spec->inequality_count) dt_join_bisect(&matcher->table, batch, probe->candidates, fuel);
+    if (spec->inequality_count == 2) return;
+    if (spec->is_asof || !matcher->table.index.has_duplicates || (settles_probe_rows(matcher) && !spec->condition)) {
         list_first_candidates(matcher);
     }
 }
@@ -104,18 +108,11 @@ static bool has_candidates(const dt_probe *probe) {
     return probe->row < probe->batch->row_count || probe->needs_another_sweep;
 }
 
-/* Goes on along the chains until the list is full or the sweep ends. Where a match settles a probe row, the sweeps
- * start shallow and deepen, so a row that matches early is spared the rest of a long chain. */
-static void sweep_candidates(dt_matcher *matcher, dt_fuel *fuel) {
+static void sweep_chains(dt_matcher *matcher, dt_fuel *fuel) {
     const dt_join_table *table = &matcher->table;
     dt_probe *probe = &matcher->probe;
     dt_pair_list *pairs = &matcher->pairs;
     uint32_t row_count = probe->batch->row_count;
-    if (probe->row == row_count) {
-        probe->row = 0;
-        probe->depth = DT_MIN(probe->depth * 4, (uint32_t)DT_MAX_BATCH_ROWS);
-        probe->needs_another_sweep = false;
-    }
     bool skips_probe_rows = settles_probe_rows(matcher);
     bool skips_table_rows = settles_table_rows(matcher);
     uint32_t count = pairs->tested = pairs->kept;
@@ -140,6 +137,45 @@ static void sweep_candidates(dt_matcher *matcher, dt_fuel *fuel) {
                       (DT_MAX_BATCH_ROWS - pairs->kept - steps) * 2 * dt_join_table_access_fuel(table));
     probe->row = row;
     pairs->count = count;
+}
+
+/* For the rows of the chains that meet a second inequality. */
+static void sweep_ranges(dt_matcher *matcher, dt_fuel *fuel) {
+    enum { MOST_STEPS = 4 * DT_MAX_BATCH_ROWS };
+    dt_probe *probe = &matcher->probe;
+    dt_pair_list *pairs = &matcher->pairs;
+    dt_join_bound bound = dt_join_second_bound(&matcher->table, probe->batch);
+    bool skips_probe_rows = settles_probe_rows(matcher);
+    uint32_t count = pairs->tested = pairs->kept;
+    uint32_t row = probe->row;
+    for (uint32_t row_count = probe->batch->row_count; row < row_count && bound.steps < MOST_STEPS; row++) {
+        uint32_t *id = &probe->candidates[row];
+        if (!*id || (skips_probe_rows && probe->matched[row])) continue;
+        uint32_t most = DT_MIN(probe->depth, DT_MAX_BATCH_ROWS - count);
+        for (uint32_t end = count + dt_join_list_within(&bound, row, id, pairs->ids + count, most); count < end; count++)
+            pairs->rows[count] = row;
+        if (*id && count == DT_MAX_BATCH_ROWS) break;
+        probe->needs_another_sweep |= *id != 0;
+    }
+    dt_burn(fuel, 50 + (row - probe->row) * 5 + bound.steps * dt_join_table_access_fuel(&matcher->table));
+    probe->row = row;
+    pairs->count = count;
+}
+
+/* Goes on along the chains until the list is full or the sweep ends. Where a match settles a probe row, the sweeps
+ * start shallow and deepen, so a row that matches early is spared the rest of a long chain. */
+static void sweep_candidates(dt_matcher *matcher, dt_fuel *fuel) {
+    dt_probe *probe = &matcher->probe;
+    if (probe->row == probe->batch->row_count) {
+        probe->row = 0;
+        probe->depth = DT_MIN(probe->depth * 4, (uint32_t)DT_MAX_BATCH_ROWS);
+        probe->needs_another_sweep = false;
+    }
+    if (matcher->spec.inequality_count == 2) {
+        sweep_ranges(matcher, fuel);
+    } else {
+        sweep_chains(matcher, fuel);
+    }
 }
 
 /* ---- Testing them ---- */
@@ -205,10 +241,11 @@ static void list_lone_probe_rows(dt_matcher *matcher, dt_fuel *fuel) {
     dt_pair_list *pairs = &matcher->pairs;
     bool wanted = matcher->probe_lone_rows == DT_LONE_MATCHED;
     uint32_t row_count = probe->batch->row_count;
+    const bool *is_never_lone = wanted ? NULL : probe->is_never_lone;
     uint32_t count = 0;
     for (uint32_t row = 0; row < row_count; row++) {
         pairs->rows[count] = row;
-        count += probe->matched[row] == wanted;
+        count += (probe->matched[row] == wanted) & !(is_never_lone && is_never_lone[row]);
     }
     memset(pairs->ids, 0, count * sizeof *pairs->ids);
     pairs->kept = pairs->tested = pairs->count = count;
@@ -246,6 +283,7 @@ static dt_poll take_probe_batch(dt_matcher *matcher, const dt_join_feed *feed, d
     matcher->probe.batch = NULL;
     dt_batch *batch;
     dt_poll poll = is_settled(matcher) ? DT_POLL_DONE : dt_join_feed_next(feed, matcher->table.context, fuel, &batch);
+    matcher->probe.is_never_lone = feed->sweep && !matcher->spec.is_asof ? feed->sweep->is_never_lone : NULL;
     if (poll == DT_POLL_READY) accept_probe(matcher, batch, fuel);
     if (poll != DT_POLL_DONE) return poll;
     matcher->state = DT_PASS_LISTING_TABLE;

@@ -2,22 +2,22 @@
  *
  * A join's output is its pairs of matching rows, and then each side's lone rows: those that it keeps without a partner.
  * The table's lone rows are known when a pass ends. A probe row is known to be one only if the table has the whole
- * of its side. */
+ * of its side, or if a sweep says so. */
 #ifndef DT_OPS_JOIN_MATCHER_H
 #define DT_OPS_JOIN_MATCHER_H
 
 #include "ops/join/output.h"
-#include "storage/spool.h"
+#include "ops/join/sweep.h"
 
 typedef enum dt_lone_rows { DT_LONE_NONE, DT_LONE_UNMATCHED, DT_LONE_MATCHED } dt_lone_rows;
 dt_lone_rows dt_join_lone_rows(dt_join_kind kind, int side);
-static inline bool dt_join_gives_pairs(dt_join_kind kind) { return kind != DT_JOIN_SEMI && kind != DT_JOIN_ANTI; }
 
 /* Where one side's rows come from: the first of these that is set. */
 typedef struct dt_join_feed {
     dt_operator *input;
     dt_spool_cursor *cursor;
     dt_spool *spool;
+    dt_join_sweep *sweep;
 } dt_join_feed;
 
 /* Hands over the next batch, flat. */
@@ -37,6 +37,7 @@ typedef struct dt_probe {
     bool needs_another_sweep, owes_lone_rows;
     uint32_t candidates[DT_MAX_BATCH_ROWS]; /* The id of each row's next. */
     bool matched[DT_MAX_BATCH_ROWS];
+    const bool *is_never_lone; /* Of a batch that meets other chunks too. Otherwise NULL. */
 } dt_probe;
 
 /* Start with {0}. It must not move. */

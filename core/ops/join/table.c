@@ -4,6 +4,7 @@
 
 enum {
     INDEX_BYTES_PER_ROW = 16, /* Three slots and a link. */
+    ORDER_BYTES_PER_ROW = 6,  /* For each inequality. */
     /* The batch that fills the table may add a segment for each of its rows. */
     MAX_LINES = (1 << (DT_JOIN_ID_BITS - DT_JOIN_SLOT_BITS)) - DT_MAX_BATCH_ROWS - 1,
     MAX_DIRECTORY_BYTES = DT_MIB,
@@ -18,7 +19,8 @@ uint64_t dt_join_table_size(uint64_t rows, uint64_t bytes) { return bytes + rows
 size_t dt_join_table_bytes(const dt_join_table *table) {
     const dt_batch *open = table->appender.batch;
     uint64_t open_bytes = open ? dt_join_table_size(open->row_count, dt_batch_bytes(open)) : 0;
-    return (size_t)(dt_join_table_size(table->segments.rows, table->segments.bytes) + open_bytes);
+    uint64_t order_bytes = table->segments.rows * table->spec->inequality_count * ORDER_BYTES_PER_ROW;
+    return (size_t)(dt_join_table_size(table->segments.rows, table->segments.bytes) + open_bytes + order_bytes);
 }
 
 bool dt_join_table_is_full(const dt_join_table *table) {
@@ -44,14 +46,14 @@ bool dt_join_table_open(dt_join_table *table, int side) {
     static const dt_text no_value = {{0, 0}};
     uint32_t column_count = table->spec->inputs[side]->count;
     table->side = side;
-    table->line_size = DT_JOIN_COLUMN_ENTRIES + column_count;
+    table->line_size = DT_JOIN_COLUMN_ENTRIES + column_count + (table->spec->inequality_count ? DT_JOIN_ORDER_ENTRIES : 0);
     table->least_key = INT64_MAX;
     table->greatest_key = INT64_MIN;
     table->no_link = DT_JOIN_MATCHED;
     table->columns = dt_alloc_zeroed(table->context->memory, column_count * sizeof *table->columns);
     dt_join_entry *line = table->columns ? add_line(table) : NULL;
     if (!line) return false;
-    line[DT_JOIN_BATCH_ENTRY].batch = NULL;
+    memset(line, 0, table->line_size * sizeof *line);
     line[DT_JOIN_LINKS_ENTRY].links = &table->no_link;
     for (uint32_t i = 0; i < column_count; i++) line[DT_JOIN_COLUMN_ENTRIES + i].values = &no_value;
     return true;
@@ -142,11 +144,12 @@ bool dt_join_table_add(dt_join_table *table, dt_batch *batch, dt_fuel *fuel) {
         dt_burn(fuel, 200 + (uint64_t)batch->row_count * 2 + bytes / 2);
         /* A batch that is large enough, and wastes little, is a segment as it is. */
         bool is_large = batch->row_count >= DT_MAX_BATCH_ROWS / 2 || bytes >= segment_bytes(table) / 4;
-        if (is_large && dt_batch_bytes(batch) <= bytes + bytes / 4) {
+        if (!is_large || dt_batch_bytes(batch) > bytes + bytes / 4) {
+            added = pack_rows(table, batch, bytes / batch->row_count);
+        } else if ((added = !table->spec->inequality_count || dt_join_table_seal(table))) { /* Sorted rows stay so. */
             prefetch_values(batch);
             return add_segment(table, batch);
         }
-        added = pack_rows(table, batch, bytes / batch->row_count);
     }
     dt_batch_free(batch);
     return added;

@@ -16,13 +16,16 @@ enum { DT_JOIN_SLOT_BITS = 11, DT_JOIN_ID_BITS = 26 };
 /* A row's link has the id of the next row with its key, and this bit once the row has found a match. */
 #define DT_JOIN_MATCHED (UINT32_C(1) << 31)
 
-/* The directory has a line for each segment: its batch, its links, and the values of each column. */
+/* The directory has a line for each segment: its batch, its links, and the values of each column. That of a sorted
+ * table ends with the entries of order.c. */
 typedef union dt_join_entry {
     dt_batch *batch;
     uint32_t *links;
     const void *values;
+    uint32_t last_id;
 } dt_join_entry;
 enum { DT_JOIN_BATCH_ENTRY, DT_JOIN_LINKS_ENTRY, DT_JOIN_COLUMN_ENTRIES };
+enum { DT_JOIN_LAST_ID_ENTRY, DT_JOIN_FIRSTS_ENTRY, DT_JOIN_ANCESTORS_ENTRY, DT_JOIN_ORDER_ENTRIES };
 
 typedef struct dt_join_column {
     bool has_nulls, has_long_text;
@@ -36,6 +39,7 @@ typedef struct dt_join_index {
     bool has_duplicates;
     uint32_t segment_count; /* Those that it covers so far. */
     uint32_t row_count;     /* Those that can match, which a NULL key usually cannot. */
+    uint32_t last_id;       /* Of those. */
 } dt_join_index;
 
 /* Start with {.context, .spec, .limit}. It must not move after that. */
@@ -71,6 +75,8 @@ void dt_join_table_clear(dt_join_table *table);
 
 /* Answers READY once the rows of a sealed table can be found. */
 dt_poll dt_join_table_index(dt_join_table *table, dt_fuel *fuel);
+/* Room for `count` numbers, which lasts as long as the index. NULL when there is no memory. */
+uint32_t *dt_join_table_add_block(dt_join_table *table, uint32_t count);
 /* For each row of a flat batch of the other side, the id of the first row with its key, or 0. */
 void dt_join_table_find(const dt_join_table *table, const dt_batch *probe, uint32_t *ids, dt_fuel *fuel);
 /* A flat vector, with its own text, of one column of those rows. Id 0 gives zero. NULL when there is no memory. */
