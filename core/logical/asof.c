@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "base/number.h"
-#include "expr/binder.h"
+#include "base/utf8.h"
 #include "types/interval.h"
 
 static bool is_in_schema(void *schema, uint32_t id) { return dt_schema_find_id(schema, id) != DT_NO_COLUMN; }
@@ -28,7 +28,7 @@ typedef struct tolerance {
 
 /* False unless it is a finite number or an interval, and not negative. */
 static bool read_tolerance(const dt_option *option, tolerance *out) {
-    dt_value value = {DT_TEXT, .text = option->text};
+    dt_value value = {.type = DT_INTERVAL};
     char room[DT_PACKED_MAX], scratch[DT_SPELLING_MAX];
     double number;
     if (option->kind == DT_OPTION_INT) {
@@ -37,7 +37,7 @@ static bool read_tolerance(const dt_option *option, tolerance *out) {
         value = (dt_value){DT_FLOAT64, .real = option->real};
     } else if (dt_parse_float64(option->text.data, option->text.size, &number)) {
         value = (dt_value){DT_FLOAT64, .real = number};
-    } else if (!dt_value_read(&value, DT_INTERVAL, room)) {
+    } else if (!dt_type_describe(DT_INTERVAL)->parse(dt_slice_trim(option->text), &value, room)) {
         return false;
     }
     out->is_interval = value.type == DT_INTERVAL;

@@ -204,6 +204,8 @@ class Pipeline:
         options["strategy"] = self.dice.choice(["auto", "auto", "hash", "merge"])
         match = f"{left_key} = {options['right_on']}"
         right = f"(select {', '.join(items)} from {other.table})"
+        if self.dice.random() < 0.3:
+            return self.join_by_order(rows, replace(other, columns=right_columns), items, options, match)
         if self.count(f"(from {rows.table} join {right} on {match} limit {MOST_ROWS + 1})") > MOST_ROWS:
             return None
         if self.dice.random() < 0.3:
@@ -212,6 +214,33 @@ class Pipeline:
         columns = rows.columns if how in ("semi", "anti") else rows.columns | right_columns
         text = f"{rows.lua}:join({other.lua}{call('select', *items)}, {lua(options)})"
         return self.make(text, f"from {rows.table} {how} join {right} on {match}", columns, False)
+
+    def join_by_order(self, rows: Rows, other: Rows, items: list[str], options: dict[str, str], keys: str) -> Rows | None:
+        """A range join, or an as-of join. `other` has the columns that `items` give it."""
+        pairs = [(a, b) for a, kind in rows.columns.items() for b in other.columns if other.columns[b] == kind]
+        if not pairs or self.count(rows.table) * self.count(other.table) > 100 * MOST_ROWS:
+            return None
+        terms = [(a, self.dice.choice(["<", "<=", ">", ">="]), b) for a, b in self.dice.choices(pairs, k=2)]
+        if self.dice.random() < 0.5:
+            options, keys = {"how": options["how"]}, "true"
+        right = f"(select {', '.join(items)}, place as right_place from {other.table})"
+        if other.is_ordered and self.dice.random() < 0.5:
+            options["asof"] = " ".join(terms[0])
+            way = "desc" if ">" in terms[0][1] else "asc"
+            nearest = f"row_number() over (partition by place order by {terms[0][2]} {way}, right_place {way}) = 1"
+            match = f"{keys} and {options['asof']} qualify {nearest}"
+        else:
+            options["where"] = " and ".join(" ".join(term) for term in terms[: self.dice.randint(1, 2)])
+            match = f"{keys} and {options['where']}"
+        found = f"(select place as ours, right_place as theirs from {rows.table} join {right} on {match})"
+        if self.count(f"(from {found} limit {MOST_ROWS + 1})") > MOST_ROWS:
+            return None
+        how, columns = options["how"], rows.columns
+        query = f"from {rows.table} {dict(right='inner', full='left').get(how, how)} join {found} on place = ours"
+        if how not in ("semi", "anti"):
+            query, columns = f"{query} {how} join {right} on right_place = theirs", columns | other.columns
+        query = f"select {', '.join(columns)}, place {query}"
+        return self.make(f"{rows.lua}:join({other.lua}{call('select', *items)}, {lua(options)})", query, columns, False)
 
     def combine(self, rows: Rows, _: Expressions) -> Rows | None:
         other = self.other(rows)

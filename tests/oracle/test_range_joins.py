@@ -47,11 +47,12 @@ TABLES = {
 
 # Prints the digest of each case: its rows, and sums that depend on which rows were paired.
 SCRIPT = """
-local function rows(name, types) return read(name .. ".csv", {types = (name == "small" or name == "other") and types or nil}) end
+local dt, types = require "dovetail", %s
+local function rows(name) return dt.read(name .. ".csv", {types = (name == "small" or name == "other") and types or nil}) end
 for _, case in ipairs(%s) do
-  local joined = rows(case.left, %s):join(rows(case.right, %s), case.join)
+  local joined = rows(case.left):join(rows(case.right), case.join)
   if case.filter then joined = joined:filter(case.filter) end
-  local sums, status = joined:agg(case.sums):collect(case.job)
+  local sums = joined:agg(case.sums):collect(case.job)
   print(sums[1].n, sums[1].pairs, joined:explain(case.job):match("join %%(.-\\n"))
 end
 """
@@ -102,7 +103,7 @@ class Joins(unittest.TestCase):
             {"left": left, "right": right, "join": join, "sums": digest(join["how"], left != "small"), **more}
             for left, right, join, _, more in cases
         ]
-        printed = run_script(SCRIPT % (lua(specs), lua(TYPES), lua(TYPES)), self.folder, "--memory", memory)
+        printed = run_script(SCRIPT % (lua(TYPES), lua(specs)), self.folder, "--memory", memory)
         for spec, case, line in zip(specs, cases, filter(None, printed.splitlines()), strict=True):
             with self.subTest(left=spec["left"], right=spec["right"], join=spec["join"], **case[4]):
                 *found, explained = line.split("\t")
@@ -119,12 +120,14 @@ def range_case(left, right, where, how, on=None, **more):
 
 
 def asof_case(left, right, asof, how, on=None, tolerance=None, near="true", **more):
-    """DuckDB takes any of the rows that tie, so it is shown only the one that must win."""
+    """DuckDB takes any of the rows that tie, so it is shown only the one that must win. It is shown no NULL
+    on the left either, which version 1.5.1 can match."""
     ours, sign, theirs = in_sql(asof).split()
     winner = f"row_number() over (partition by {theirs}, {on or 0} order by i {'desc' if '>' in sign else 'asc'}) = 1"
     match = in_sql(asof) + f" and l.{on} = r.{on}" * bool(on)
     rights = f"(from {right} r where {theirs} is not null qualify {winner})"
-    nearest = f"select l.i as li, r.i as ri, {ours} as x, {theirs} as y from {left} l asof join {rights} r on {match}"
+    lefts = f"(from {left} l where {ours} is not null)"
+    nearest = f"select l.i as li, r.i as ri, {ours} as x, {theirs} as y from {lefts} l asof join {rights} r on {match}"
     join = {"asof": asof, "how": how, "on": on, "tolerance": tolerance}
     return left, right, join, f"select li, ri from ({nearest}) where {near}", more
 
@@ -185,11 +188,12 @@ class RangeJoins(Joins):
         self.check(cases, "range", "8MB")
 
     def test_a_bound_that_overflows_fails_only_where_the_written_condition_does(self):
-        sides = 'dt.range(3):join(dt.range(3):select("id * 4611686018427387903 as t"), {where = "%s"}):count()'
+        right = 'dt.range(3):select("id * 4611686018427387903 as t")'
+        sides = f'local dt = require "dovetail" print(dt.range(3):join({right}, {{where = "%s"}}):count())'
         guarded = sides % "t < id + 5 and id <= t + 5 and id >= t - 5"
-        self.assertEqual(run_script(f"print({guarded})", self.folder), "3\n")
+        self.assertEqual(run_script(guarded, self.folder), "3\n")
         with self.assertRaisesRegex(AssertionError, "overflow|out of range"):
-            run_script(f"print({sides % 'id <= t + 5'})", self.folder)
+            run_script(sides % "id <= t + 5", self.folder)
 
 
 class AsOfJoins(Joins):

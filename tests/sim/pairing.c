@@ -23,7 +23,12 @@ typedef struct join {
     const formula *keys[2][MOST_KEYS];
     uint32_t key_count;
     bool appears_once;        /* The keys are given by `on`. */
-    const formula *lesser[2]; /* The condition is that the left one is below the right one. Optional. */
+    struct inequality {
+        const formula *operands[2];
+        const char *sign;
+    } inequalities[2];
+    uint32_t inequality_count;
+    bool is_asof;
     table *output;
 } join;
 
@@ -63,30 +68,60 @@ static void add_pair(join *j, const value *left, const value *right) {
 }
 
 static bool meets_condition(const join *j, const value *left, const value *right) {
-    if (!j->lesser[LEFT]) return true;
-    value a = evaluate(j->lesser[LEFT], left), b = evaluate(j->lesser[RIGHT], right);
-    return a.type && b.type && compare_values(a, b) < 0;
+    for (const struct inequality *each = j->inequalities; each < j->inequalities + j->inequality_count; each++) {
+        value a = evaluate(each->operands[LEFT], left), b = evaluate(each->operands[RIGHT], right);
+        int order = a.type && b.type ? compare_values(a, b) : 0;
+        if (!a.type || !b.type || !strchr(each->sign, order < 0 ? '<' : order > 0 ? '>' : '=')) return false;
+    }
+    return true;
+}
+
+/* Narrows the positions of `order` to that of an as-of join's one candidate. False if no order settles a tie. */
+static bool keep_nearest(const join *j, const value *left, const uint32_t *order, uint32_t *first, uint32_t *end) {
+    const table *right = j->sides[RIGHT];
+    const formula *time = j->inequalities[0].operands[RIGHT];
+    bool is_backward = j->inequalities[0].sign[0] == '>', is_tied = false;
+    uint32_t best = *end;
+    for (uint32_t at = *first; at < *end; at++) {
+        const value *row = row_at(right, order[at]);
+        if (!meets_condition(j, left, row)) continue;
+        int later = best == *end ? 0 : compare_values(evaluate(time, row), evaluate(time, row_at(right, order[best])));
+        bool ties = best != *end && later == 0;
+        if (best != *end && (ties ? order[at] > order[best] : later > 0) != is_backward) {
+            is_tied |= ties;
+        } else {
+            best = at;
+            is_tied = ties;
+        }
+    }
+    *first = best;
+    if (best < *end) *end = best + 1;
+    return right->is_ordered || !is_tied;
 }
 
 static bool has_null(const value *values, uint32_t count) {
     return count > 0 && (values->type == DT_NULL || has_null(values + 1, count - 1));
 }
 
-/* False when there are more than `most_pairs` to look at. */
+/* False when more than `most_pairs` match, or far more must be looked at. */
 static bool join_rows(join *j, uint64_t most_pairs) {
     const table *left = j->sides[LEFT], *right = j->sides[RIGHT];
     const table *left_keys = evaluate_all(left, j->keys[LEFT], j->key_count);
     const table *right_keys = evaluate_all(right, j->keys[RIGHT], j->key_count);
     const uint32_t *order = sorted_order(right_keys, NULL);
     bool *right_matched = scratch(right->row_count);
-    uint64_t pairs = 0;
+    uint64_t pairs = 0, looks = 0;
     for (uint32_t row = 0; row < left->row_count; row++) {
         const value *key = row_at(left_keys, row);
         uint32_t end = has_null(key, j->key_count) ? 0 : bisect(right_keys, order, key, true);
+        uint32_t at = end ? bisect(right_keys, order, key, false) : 0;
+        if (j->is_asof && ((looks += end - at) > 50 * most_pairs || !keep_nearest(j, row_at(left, row), order, &at, &end)))
+            return false;
         bool matched = false;
-        for (uint32_t at = bisect(right_keys, order, key, false); at < end; at++) {
-            if (++pairs > most_pairs) return false;
+        for (; at < end; at++) {
+            if (++looks > 50 * most_pairs) return false;
             if (!meets_condition(j, row_at(left, row), row_at(right, order[at]))) continue;
+            if (++pairs > most_pairs) return false;
             matched = right_matched[order[at]] = true;
             if (is(j, "semi anti")) break;
             add_pair(j, row_at(left, row), row_at(right, order[at]));
@@ -122,6 +157,23 @@ static void draw_join_keys(dice *d, join *j, settings *arguments) {
     }
 }
 
+static void draw_inequalities(dice *d, join *j, settings *arguments) {
+    const table *left = j->sides[LEFT], *right = j->sides[RIGHT];
+    const char *text = "";
+    j->is_asof = one_in(d, 3);
+    j->inequality_count = j->is_asof ? 1 : 1 + below(d, 2);
+    for (uint32_t i = 0; i < j->inequality_count; i++) {
+        const formula *ours = column_formula(left, below(d, left->column_count));
+        const formula *theirs = any_column_of(d, right, ours->type);
+        const char *sign = any_word(d, "<|<=|>|>=");
+        j->inequalities[i] = (struct inequality){{ours, theirs}, sign};
+        j->is_asof &= is_column(right, theirs);
+        text = format("%s%sleft.%s %s %s%s", text, i ? " and " : "", ours->text, sign,
+                      is_column(right, theirs) ? "right." : "", theirs->text);
+    }
+    set(arguments, j->is_asof ? "asof" : "where", text);
+}
+
 const step *draw_join(recipe *r, const step *input, const step *other) {
     dice *d = &r->dice;
     step *s = add_step(r, "join", input, other);
@@ -131,12 +183,7 @@ const step *draw_join(recipe *r, const step *input, const step *other) {
     set(&s->arguments, "strategy", any_word(d, "auto|auto|hash|merge|broadcast"));
     j.key_count = is(&j, "cross") || one_in(d, 12) ? 0 : any_size(d, MOST_KEYS);
     draw_join_keys(d, &j, &s->arguments);
-    if (!is(&j, "cross") && (j.key_count == 0 || one_in(d, 4))) {
-        j.lesser[LEFT] = column_formula(input->rows, below(d, input->rows->column_count));
-        j.lesser[RIGHT] = any_column_of(d, other->rows, j.lesser[LEFT]->type);
-        const char *owner = is_column(other->rows, j.lesser[RIGHT]) ? "right." : "";
-        set(&s->arguments, "where", format("left.%s < %s%s", j.lesser[LEFT]->text, owner, j.lesser[RIGHT]->text));
-    }
+    if (!is(&j, "cross") && (j.key_count == 0 || one_in(d, 3))) draw_inequalities(d, &j, &s->arguments);
     name_columns(&j);
     s->rows = j.output;
     return join_rows(&j, UINT64_C(4) * r->most_rows) ? s : NULL;
