@@ -9,7 +9,8 @@ static void append_member(dt_string *json, const char *name, const char *text) {
 }
 
 static void append_verb(dt_string *json, const dt_verb *verb) {
-    static const char *const kinds[] = {"null", "bool", "int", "float", "text", "group", "size", "choice", "span", "any"};
+    static const char *const kinds[] = {"null",  "bool", "int",    "float", "text",
+                                        "group", "size", "choice", "span",  "any"};
     _Static_assert(DT_COUNT_OF(kinds) == DT_OPTION_ANY + 1, "each kind of option has a name");
     dt_string_format(json, "{\"name\":\"%s\",\"inputs\":%u", verb->name, (unsigned)verb->input_count);
     append_member(json, "required", verb->required);

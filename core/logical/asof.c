@@ -42,8 +42,10 @@ static bool read_tolerance(const dt_option *option, tolerance *out) {
     }
     out->is_interval = value.type == DT_INTERVAL;
     dt_slice spelled = dt_value_spell(&value, scratch);
-    snprintf(out->text, sizeof out->text, out->is_interval ? "interval '%.*s'" : "%.*s", (int)spelled.size, spelled.data);
-    if (value.type != DT_INTERVAL) return value.type == DT_INT64 ? value.integer >= 0 : isfinite(value.real) && value.real >= 0;
+    snprintf(out->text, sizeof out->text, out->is_interval ? "interval '%.*s'" : "%.*s", (int)spelled.size,
+             spelled.data);
+    if (value.type != DT_INTERVAL)
+        return value.type == DT_INT64 ? value.integer >= 0 : isfinite(value.real) && value.real >= 0;
     dt_interval interval = dt_interval_unpack(value.text);
     return interval.months >= 0 && interval.micros >= 0;
 }
@@ -106,7 +108,8 @@ static void add_inequality(dt_verb_call *verb, dt_join_node *join, const dt_expr
     dt_join_inequality *nearest = &join->inequalities[join->inequality_count++];
     *nearest = (dt_join_inequality){.lesser_side = comparison.lesser, comparison.is_strict};
     for (int side = DT_LEFT; side <= DT_RIGHT; side++)
-        nearest->columns[side] = dt_compute(plan, &verb->computed[side], dt_slice_of("bound"), comparison.operands[side]);
+        nearest->columns[side] =
+            dt_compute(plan, &verb->computed[side], dt_slice_of("bound"), comparison.operands[side]);
     join->ordinal = dt_apply_ordinal(plan, &verb->inputs[DT_RIGHT]);
     const dt_option *most = dt_options_last(verb->arguments, "tolerance");
     if (most && plan->status == DT_OK && !dt_expr_all_columns(condition, has_no_values, plan))
@@ -118,10 +121,12 @@ void dt_bind_asof(dt_verb_call *verb, dt_join_node *join, dt_binding *both) {
     if (dt_next_step(verb)) {
         bool is_asof = dt_options_first(arguments, "asof");
         if (!is_asof && dt_options_first(arguments, "tolerance"))
-            dt_logical_fail(verb->plan, DT_BAD_OPTION, "join: `tolerance` needs `asof`, such as \"left.at >= right.at\"");
-        if (is_asof && dt_options_first(arguments, "where"))
             dt_logical_fail(verb->plan, DT_BAD_OPTION,
-                            "join: `asof` takes no `where`; filter the right side before the join, or the pairs after it");
+                            "join: `tolerance` needs `asof`, such as \"left.at >= right.at\"");
+        if (is_asof && dt_options_first(arguments, "where"))
+            dt_logical_fail(
+                verb->plan, DT_BAD_OPTION,
+                "join: `asof` takes no `where`; filter the right side before the join, or the pairs after it");
     }
     while (dt_next_item(verb, "asof", DT_ITEM_PLAIN, NULL)) {
         if (dt_options_next(verb->argument, "asof")) continue; /* The last counts. */

@@ -12,7 +12,8 @@ static void mark_reads_of_join(dt_logical_plan *plan, const dt_logical *node) {
         for (int side = DT_LEFT; side <= DT_RIGHT; side++) dt_mark_read(plan, node, join->keys[side].items[i].column);
     }
     for (uint32_t i = 0; i < join->inequality_count; i++) {
-        for (int side = DT_LEFT; side <= DT_RIGHT; side++) dt_mark_read(plan, node, join->inequalities[i].columns[side]);
+        for (int side = DT_LEFT; side <= DT_RIGHT; side++)
+            dt_mark_read(plan, node, join->inequalities[i].columns[side]);
     }
     if (join->ordinal) dt_mark_read(plan, node, join->ordinal);
     dt_conditions_mark_read(plan, node, join->conditions);
@@ -25,7 +26,9 @@ static double estimate_join(dt_logical_plan *plan, const dt_logical *node) {
     double left = node->inputs[DT_LEFT]->rows, right = node->inputs[DT_RIGHT]->rows;
     if (join->kind == DT_JOIN_SEMI || join->kind == DT_JOIN_ANTI) return left;
     if (join->ordinal && !dt_join_preserves(join->kind, DT_RIGHT)) return left;
-    return join->keys[DT_LEFT].count || join->conditions || join->inequality_count ? DT_MAX(left, right) : DT_MAX(left, 1.0) * DT_MAX(right, 1.0);
+    return join->keys[DT_LEFT].count || join->conditions || join->inequality_count
+               ? DT_MAX(left, right)
+               : DT_MAX(left, 1.0) * DT_MAX(right, 1.0);
 }
 
 const char *dt_join_kind_name(dt_join_kind kind) {
@@ -51,8 +54,8 @@ static void explain_join(const dt_logical_plan *plan, const dt_logical *node, dt
     }
     for (uint32_t i = 0; i < join->inequality_count; i++) {
         const dt_join_inequality *each = &join->inequalities[i];
-        dt_explain_join_term(text, join->keys[DT_LEFT].count + i, plan->columns[each->columns[DT_LEFT]].field.name, each,
-                             plan->columns[each->columns[DT_RIGHT]].field.name);
+        dt_explain_join_term(text, join->keys[DT_LEFT].count + i, plan->columns[each->columns[DT_LEFT]].field.name,
+                             each, plan->columns[each->columns[DT_RIGHT]].field.name);
     }
     dt_conditions_explain(join->conditions, " where ", text);
 }
@@ -180,7 +183,8 @@ static void merge_key_columns(dt_verb_call *verb, dt_join_kind kind, const join_
     if (kind == DT_JOIN_FULL) {
         /* Keys that match and have no common type are JSON and a scalar. */
         if (!dt_find_common_type(plan, dt_expr_type(left->expr), dt_expr_type(value), &common)) common = DT_JSON;
-        value = dt_expr_coalesce(arena, dt_expr_convert(arena, left->expr, common), dt_expr_convert(arena, value, common));
+        value =
+            dt_expr_coalesce(arena, dt_expr_convert(arena, left->expr, common), dt_expr_convert(arena, value, common));
     }
     dt_name_or_replace_column(plan, &verb->inputs[DT_LEFT].scope, left->name,
                               dt_compute(plan, &verb->computed[0], left->name, value));

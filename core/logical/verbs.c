@@ -63,8 +63,9 @@ static const dt_verb verbs[] = {
     {"aggregate", 1, RULES(EXPRESSION("key"), EXPRESSION("expr")), NULL, true, .bind = dt_verb_aggregate,
      BY_HAND("group_by(key...):agg(expr...)", "One row for each group, or for all rows with `agg` alone.")},
     {"join", 2,
-     RULES(EXPRESSION("on"), EXPRESSION("left_on"), EXPRESSION("right_on"), EXPRESSION("where"),
-           EXPRESSION("asof"), {"tolerance", .kind = DT_OPTION_SPAN}, CHOICE("how", DT_JOIN_CHOICES), CHOICE("strategy", DT_JOIN_STRATEGY_CHOICES), TEXT("suffix")),
+     RULES(EXPRESSION("on"), EXPRESSION("left_on"), EXPRESSION("right_on"), EXPRESSION("where"), EXPRESSION("asof"),
+           {"tolerance", .kind = DT_OPTION_SPAN}, CHOICE("how", DT_JOIN_CHOICES),
+           CHOICE("strategy", DT_JOIN_STRATEGY_CHOICES), TEXT("suffix")),
      .bind = dt_verb_join,
      METHOD("{on* left_on* right_on*}",
             "Pairs the rows whose keys are equal.\n"
@@ -107,10 +108,11 @@ static const dt_verb verbs[] = {
      BY_HAND("cogroup(other, {on}, fn)", "Calls a function for each key that either side has.")},
     {"explode", 1, RULES(EXPRESSION("expr"), FLAG("outer"), TEXT("index"), TEXT("type")), "expr",
      .bind = dt_verb_explode,
-     METHOD("expr {index?}", "One row for each element of a list, map or JSON array, as in \"tags as tag\".\n"
-                             "`outer` keeps a row whose list is empty or NULL, with a NULL element.\n"
-                             "`index` names a column for the element's position, from 0. True names it \"index\".\n"
-                             "`type` casts the elements. Those of a JSON array are `json`, and those of a map are structs.")},
+     METHOD("expr {index?}",
+            "One row for each element of a list, map or JSON array, as in \"tags as tag\".\n"
+            "`outer` keeps a row whose list is empty or NULL, with a NULL element.\n"
+            "`index` names a column for the element's position, from 0. True names it \"index\".\n"
+            "`type` casts the elements. Those of a JSON array are `json`, and those of a map are structs.")},
 };
 
 const dt_verb dt_inlet_verb = {"inlet", .open = dt_open_inlet};

@@ -88,7 +88,9 @@ static dt_distribution distribution_of_join(const join_node *join, int build) {
     return distribution;
 }
 
-static bool merges(const join_node *join) { return join->strategy == DT_JOIN_BY_MERGE && !join->is_broadcast && !join->spec.inequality_count; }
+static bool merges(const join_node *join) {
+    return join->strategy == DT_JOIN_BY_MERGE && !join->is_broadcast && !join->spec.inequality_count;
+}
 
 /* Whether more than half of the other partitions have less than a fifth of these bytes. */
 static bool dwarfs_the_median(const dt_node *input, uint64_t bytes) {
@@ -112,7 +114,9 @@ static void note_skew(const join_node *join, dt_assignment work, const uint64_t 
  * partition is never held, whichever side the plan has. */
 static int choose_build_side(const join_node *join, dt_assignment work) {
     int planned = join->spec.build_side;
-    if (!work.plan->settings.adaptive || !join->node.distribution.is_staged || merges(join) || !dt_join_may_build_left(&join->spec)) return planned;
+    if (!work.plan->settings.adaptive || !join->node.distribution.is_staged || merges(join) ||
+        !dt_join_may_build_left(&join->spec))
+        return planned;
     uint64_t bytes[2];
     for (int side = DT_LEFT; side <= DT_RIGHT; side++) {
         bytes[side] = dt_node_staged_bytes(join->node.inputs[side], work.first, work.end);
@@ -147,8 +151,9 @@ static dt_operator *build_join(const dt_node *node, dt_assignment work) {
         }
     }
     if (inputs[DT_LEFT] && inputs[DT_RIGHT]) {
-        dt_operator *rows =
-            (spec.inequality_count ? dt_range_join_new : merges(join) ? dt_merge_join_new : dt_hash_join_new)(work.context, &spec, inputs[0], inputs[1]);
+        dt_operator *rows = (spec.inequality_count ? dt_range_join_new
+                             : merges(join)        ? dt_merge_join_new
+                                                   : dt_hash_join_new)(work.context, &spec, inputs[0], inputs[1]);
         return rows && node->counter ? dt_stopwatch_new(work.context, &node->counter->given, rows) : rows;
     }
     dt_operator_free(inputs[DT_LEFT]);
@@ -160,7 +165,9 @@ static void explain_join(const dt_node *node, dt_string *text) {
     const join_node *join = (const join_node *)node;
     const dt_join_spec *spec = &join->spec;
     dt_string_format(text, " (%s, %s%s", dt_join_kind_name(spec->kind),
-                     spec->is_asof ? "as-of, " : spec->inequality_count ? "range, " : "",
+                     spec->is_asof            ? "as-of, "
+                     : spec->inequality_count ? "range, "
+                                              : "",
                      merges(join)         ? "merge"
                      : join->is_broadcast ? "broadcast"
                                           : "hash");
@@ -173,8 +180,8 @@ static void explain_join(const dt_node *node, dt_string *text) {
     }
     for (uint32_t i = 0; i < spec->inequality_count; i++) {
         const dt_join_inequality *each = &spec->inequalities[i];
-        dt_explain_join_term(text, spec->key_count + i, spec->inputs[DT_LEFT]->fields[each->columns[DT_LEFT]].name, each,
-                             spec->inputs[DT_RIGHT]->fields[each->columns[DT_RIGHT]].name);
+        dt_explain_join_term(text, spec->key_count + i, spec->inputs[DT_LEFT]->fields[each->columns[DT_LEFT]].name,
+                             each, spec->inputs[DT_RIGHT]->fields[each->columns[DT_RIGHT]].name);
     }
     if (!spec->key_count && !spec->inequality_count) dt_string_append_text(text, " on every pair of rows");
     if (!spec->condition) return;
@@ -216,7 +223,8 @@ static bool locate_columns(dt_lowering *lowering, const dt_logical *node, join_n
             uint32_t *column = &join->spec.inequalities[i].columns[side];
             *column = dt_locate(lowering, schema, *column);
         }
-        if (side == DT_RIGHT && join->spec.is_asof) join->spec.ordinal = dt_locate(lowering, schema, join->spec.ordinal);
+        if (side == DT_RIGHT && join->spec.is_asof)
+            join->spec.ordinal = dt_locate(lowering, schema, join->spec.ordinal);
         for (uint32_t i = 0; i < schema->count; i++) {
             if (dt_is_read_above(lowering, node, schema->fields[i].id))
                 output->fields[output->count++] = schema->fields[i];
@@ -251,9 +259,13 @@ dt_node *dt_lower_join(dt_lowering *lowering, const dt_logical *node, dt_node *c
     if (!join || !(join->has_swapped = dt_arena_alloc(&plan->arena, 1, sizeof *join->has_swapped))) return NULL;
     memcpy(join->keys, logical->keys, sizeof join->keys);
     join->strategy = logical->strategy;
-    join->spec = (dt_join_spec){logical->kind, .key_count = logical->keys[DT_LEFT].count,
-                                .nulls_match = logical->nulls_match, .output = &join->node.schema,
-        .inequality_count = logical->inequality_count, .is_asof = logical->ordinal != 0, .ordinal = logical->ordinal};
+    join->spec = (dt_join_spec){logical->kind,
+                                .key_count = logical->keys[DT_LEFT].count,
+                                .nulls_match = logical->nulls_match,
+                                .output = &join->node.schema,
+                                .inequality_count = logical->inequality_count,
+                                .is_asof = logical->ordinal != 0,
+                                .ordinal = logical->ordinal};
     memcpy(join->spec.inequalities, logical->inequalities, sizeof logical->inequalities);
     join->node.inner_shares = logical->inequality_count ? 2 : 0;
     if (logical->conditions && !(join->spec.condition = dt_conditions_and(&plan->arena, logical->conditions)))
@@ -262,7 +274,8 @@ dt_node *dt_lower_join(dt_lowering *lowering, const dt_logical *node, dt_node *c
     if (!locate_columns(lowering, node, join)) return NULL;
     join->node.distribution = distribution_of_join(join, build);
     join->node.probe_side = !build;
-    bool is_cross = !join->spec.key_count && !join->spec.inequality_count && !join->spec.condition && join->spec.kind == DT_JOIN_INNER;
+    bool is_cross = !join->spec.key_count && !join->spec.inequality_count && !join->spec.condition &&
+                    join->spec.kind == DT_JOIN_INNER;
     if (is_cross && !(join->node.counter = dt_arena_alloc(&plan->arena, 1, sizeof *join->node.counter))) return NULL;
     return dt_node_in_lanes(plan, &join->node);
 }

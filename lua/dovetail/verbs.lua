@@ -90,6 +90,8 @@ end
 ---@field left_on? dovetail.Expression|dovetail.Expression[]
 ---@field right_on? dovetail.Expression|dovetail.Expression[]
 ---@field where? dovetail.Expression `where` is part of the match, as in "left.a < right.b".
+---@field asof? dovetail.Expression `asof`, as in "left.at >= right.at", takes only the nearest right row that meets it.
+---@field tolerance? string|number `tolerance` is how far away that may be: a number, or an interval such as "5 minutes".
 ---@field how? "inner"|"left"|"right"|"full"|"semi"|"anti"|"cross"
 ---@field strategy? "auto"|"hash"|"merge"|"broadcast"
 ---@field suffix? string `suffix` ends the name of a right column that the left has too. It is "_right" by default.
@@ -178,11 +180,11 @@ function Dataset:cache(level)
 end
 
 ---@class dovetail.ExplodeOptions
----@field outer? boolean `outer` keeps a row whose array is empty or NULL, with a NULL element.
+---@field outer? boolean `outer` keeps a row whose list is empty or NULL, with a NULL element.
 ---@field index? string|boolean `index` names a column for the element's position, from 0. True names it "index".
----@field type? string `type` casts the elements. They are `text` from `string_split`, and otherwise `json`.
+---@field type? string `type` casts the elements. Those of a JSON array are `json`, and those of a map are structs.
 
----One row for each element of a JSON array, as in "tags as tag".
+---One row for each element of a list, map or JSON array, as in "tags as tag".
 ---@param expression dovetail.Expression
 ---@param settings? dovetail.ExplodeOptions
 ---@return dovetail.Dataset

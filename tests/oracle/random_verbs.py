@@ -215,7 +215,9 @@ class Pipeline:
         text = f"{rows.lua}:join({other.lua}{call('select', *items)}, {lua(options)})"
         return self.make(text, f"from {rows.table} {how} join {right} on {match}", columns, False)
 
-    def join_by_order(self, rows: Rows, other: Rows, items: list[str], options: dict[str, str], keys: str) -> Rows | None:
+    def join_by_order(
+        self, rows: Rows, other: Rows, items: list[str], options: dict[str, str], keys: str
+    ) -> Rows | None:
         """A range join, or an as-of join. `other` has the columns that `items` give it."""
         pairs = [(a, b) for a, kind in rows.columns.items() for b in other.columns if other.columns[b] == kind]
         if not pairs or self.count(rows.table) * self.count(other.table) > 100 * MOST_ROWS:

@@ -27,7 +27,14 @@ SPELLINGS = {
 }
 TYPES = {f"{name}_{end}": kind for name, (kind, _) in SPELLINGS.items() for end in "ab"}
 TYPED = ", ".join(f"{sql.format(end)} as {name}_{end}" for name, (_, sql) in SPELLINGS.items() for end in "ab")
-MIXED = [("int", "float"), ("cents", "int"), ("long", "cents"), ("float", "cents"), ("date", "stamp"), ("stamp", "nanos")]
+MIXED = [
+    ("int", "float"),
+    ("cents", "int"),
+    ("long", "cents"),
+    ("float", "cents"),
+    ("date", "stamp"),
+    ("stamp", "nanos"),
+]
 
 # `h` and `g` stand for pseudo-random numbers below a million. A range runs from `a` to `b`, and may be inverted.
 SMALL = "nullif(h % 120 - 20, 7) as a, nullif(h % 120 - 23 + g % if(i % 50 = 0, 200, 9), 9) as b, nullif(g // 9 % 5, 4) as k"
@@ -42,7 +49,11 @@ TABLES = {
     "larger": (90_000, LARGE, "k, a, b, pad"),
     # All of these are open at once, in a gap between the rows of `gapped`, and take more than 8 MB.
     "open": (60_000, "500000 + h as a, 1600000 + g as b, repeat(md5(i::text), 6) as pad", "1 as k, a, b, pad"),
-    "gapped": (90_000, "if(i < 4, 1000000 + i * 300000, h // 2 + i % 2 * 3000000) as a", "1 as k, a, a as b, 'x' as pad"),
+    "gapped": (
+        90_000,
+        "if(i < 4, 1000000 + i * 300000, h // 2 + i % 2 * 3000000) as a",
+        "1 as k, a, a as b, 'x' as pad",
+    ),
 }
 
 # Prints the digest of each case: its rows, and sums that depend on which rows were paired.
@@ -158,7 +169,10 @@ class RangeJoins(Joins):
         self.check(cases, "range")
 
     def test_every_type_and_mixed_ones(self):
-        shapes = ("left.{0}_a between right.{1}_a and right.{1}_b", "left.{0}_a < right.{1}_b and left.{0}_b > right.{1}_a")
+        shapes = (
+            "left.{0}_a between right.{1}_a and right.{1}_b",
+            "left.{0}_a < right.{1}_b and left.{0}_b > right.{1}_a",
+        )
         pairs = [(name, name) for name in SPELLINGS] + MIXED + [pair[::-1] for pair in MIXED]
         self.check([range_case("small", "other", s.format(*pair), "full") for pair in pairs for s in shapes], "range")
 
@@ -169,7 +183,9 @@ class RangeJoins(Joins):
 
     def test_without_the_rule_it_compares_every_pair_and_says_so(self):
         where = "left.int_a between right.int_a and right.int_b"
-        self.check([range_case("small", "other", where, "full", job={"disable_rules": "find_join_ranges"})], "every pair")
+        self.check(
+            [range_case("small", "other", where, "full", job={"disable_rules": "find_join_ranges"})], "every pair"
+        )
 
     def test_both_sides_larger_than_8_mb(self):
         shapes = [
@@ -208,7 +224,9 @@ class AsOfJoins(Joins):
 
     def test_every_type_and_mixed_ones(self):
         pairs = [(name, name) for name in SPELLINGS] + MIXED
-        cases = [asof_case("small", "other", f"left.{a}_a {s} right.{b}_b", "left") for a, b in pairs for s in (">=", "<")]
+        cases = [
+            asof_case("small", "other", f"left.{a}_a {s} right.{b}_b", "left") for a, b in pairs for s in (">=", "<")
+        ]
         self.check(cases, "as-of")
 
     def test_a_tolerance(self):

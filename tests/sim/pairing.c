@@ -22,7 +22,7 @@ typedef struct join {
     const table *sides[2];
     const formula *keys[2][MOST_KEYS];
     uint32_t key_count;
-    bool appears_once;        /* The keys are given by `on`. */
+    bool appears_once; /* The keys are given by `on`. */
     struct inequality {
         const formula *operands[2];
         const char *sign;
@@ -115,7 +115,8 @@ static bool join_rows(join *j, uint64_t most_pairs) {
         const value *key = row_at(left_keys, row);
         uint32_t end = has_null(key, j->key_count) ? 0 : bisect(right_keys, order, key, true);
         uint32_t at = end ? bisect(right_keys, order, key, false) : 0;
-        if (j->is_asof && ((looks += end - at) > 50 * most_pairs || !keep_nearest(j, row_at(left, row), order, &at, &end)))
+        if (j->is_asof &&
+            ((looks += end - at) > 50 * most_pairs || !keep_nearest(j, row_at(left, row), order, &at, &end)))
             return false;
         bool matched = false;
         for (; at < end; at++) {

@@ -13,7 +13,7 @@ import { checked } from "./options.js";
  *   onError?: "fail" | "skip" | "replace" | string & {}, multiline?: boolean, path?: string, partition?: number,
  *   [option: string]: unknown }} ReadOptions
  * @typedef {{ on?: Expression | Array<Expression>, leftOn?: Expression | Array<Expression>,
- *   rightOn?: Expression | Array<Expression>, where?: Expression,
+ *   rightOn?: Expression | Array<Expression>, where?: Expression, asof?: Expression, tolerance?: string | number,
  *   how?: "inner" | "left" | "right" | "full" | "semi" | "anti" | "cross",
  *   strategy?: "auto" | "hash" | "merge" | "broadcast", suffix?: string, }} JoinOptions
  * @typedef {{ all?: boolean, }} IntersectOptions
@@ -80,6 +80,8 @@ export class Verbs {
   /**
    * Pairs the rows whose keys are equal.
    * `where` is part of the match, as in "left.a < right.b".
+   * `asof`, as in "left.at >= right.at", takes only the nearest right row that meets it.
+   * `tolerance` is how far away that may be: a number, or an interval such as "5 minutes".
    * `suffix` ends the name of a right column that the left has too. It is "_right" by default.
    * @param {Dataset} other
    * @param {JoinOptions} options
@@ -165,10 +167,10 @@ export class Verbs {
   }
 
   /**
-   * One row for each element of a JSON array, as in "tags as tag".
-   * `outer` keeps a row whose array is empty or NULL, with a NULL element.
+   * One row for each element of a list, map or JSON array, as in "tags as tag".
+   * `outer` keeps a row whose list is empty or NULL, with a NULL element.
    * `index` names a column for the element's position, from 0. True names it "index".
-   * `type` casts the elements. They are `text` from `string_split`, and otherwise `json`.
+   * `type` casts the elements. Those of a JSON array are `json`, and those of a map are structs.
    * @param {Expression} expression
    * @param {ExplodeOptions} [options]
    */

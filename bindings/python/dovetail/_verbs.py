@@ -55,6 +55,8 @@ class Verbs(Generic[DatasetT]):
         left_on: Expressions | None = None,
         right_on: Expressions | None = None,
         where: Expression | None = None,
+        asof: Expression | None = None,
+        tolerance: str | float | None = None,
         how: Literal["inner", "left", "right", "full", "semi", "anti", "cross"] | None = None,
         strategy: Literal["auto", "hash", "merge", "broadcast"] | None = None,
         suffix: str | None = None,
@@ -62,6 +64,8 @@ class Verbs(Generic[DatasetT]):
         """Pairs the rows whose keys are equal.
 
         `where` is part of the match, as in "left.a < right.b".
+        `asof`, as in "left.at >= right.at", takes only the nearest right row that meets it.
+        `tolerance` is how far away that may be: a number, or an interval such as "5 minutes".
         `suffix` ends the name of a right column that the left has too. It is "_right" by default.
         """
         return self._derive(
@@ -71,6 +75,8 @@ class Verbs(Generic[DatasetT]):
                 "left_on": left_on,
                 "right_on": right_on,
                 "where": where,
+                "asof": asof,
+                "tolerance": tolerance,
                 "how": how,
                 "strategy": strategy,
                 "suffix": suffix,
@@ -128,11 +134,11 @@ class Verbs(Generic[DatasetT]):
     def explode(
         self, expression: Expression, *, outer: bool = False, index: str | bool = False, type: str | None = None
     ) -> DatasetT:
-        """One row for each element of a JSON array, as in "tags as tag".
+        """One row for each element of a list, map or JSON array, as in "tags as tag".
 
-        `outer` keeps a row whose array is empty or NULL, with a NULL element.
+        `outer` keeps a row whose list is empty or NULL, with a NULL element.
         `index` names a column for the element's position, from 0. True names it "index".
-        `type` casts the elements. They are `text` from `string_split`, and otherwise `json`.
+        `type` casts the elements. Those of a JSON array are `json`, and those of a map are structs.
         """
         return self._derive(
             "explode", {"expr": expression, "outer": outer, "index": default_name(index, "index"), "type": type}

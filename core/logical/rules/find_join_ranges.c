@@ -70,7 +70,8 @@ static void consider_difference(search *s, dt_comparison written) {
         return;
     }
     consider(s, (dt_comparison){{terms[0], apply(s, "+", terms[1], limit)}, written.lesser, written.is_strict}, NULL);
-    if (is_distance) consider(s, (dt_comparison){{terms[0], apply(s, "-", terms[1], limit)}, 1, written.is_strict}, NULL);
+    if (is_distance)
+        consider(s, (dt_comparison){{terms[0], apply(s, "-", terms[1], limit)}, 1, written.is_strict}, NULL);
 }
 
 /* ---- Choosing ---- */

@@ -133,7 +133,8 @@ static bool index_segment(dt_join_table *table, dt_fuel *fuel) {
     for (uint32_t i = 0; !spec->nulls_match && i < spec->key_count; i++) {
         exclude_nulls(segment->columns[keys[i]], count, links);
     }
-    if (spec->inequality_count) exclude_nulls(segment->columns[spec->inequalities[0].columns[table->side]], count, links);
+    if (spec->inequality_count)
+        exclude_nulls(segment->columns[spec->inequalities[0].columns[table->side]], count, links);
     uint32_t end = count;
     while (end && !links[end - 1]) end--;
     if (end) index->last_id = links[end - 1];

@@ -152,7 +152,8 @@ static void sweep_ranges(dt_matcher *matcher, dt_fuel *fuel) {
         uint32_t *id = &probe->candidates[row];
         if (!*id || (skips_probe_rows && probe->matched[row])) continue;
         uint32_t most = DT_MIN(probe->depth, DT_MAX_BATCH_ROWS - count);
-        for (uint32_t end = count + dt_join_list_within(&bound, row, id, pairs->ids + count, most); count < end; count++)
+        for (uint32_t end = count + dt_join_list_within(&bound, row, id, pairs->ids + count, most); count < end;
+             count++)
             pairs->rows[count] = row;
         if (*id && count == DT_MAX_BATCH_ROWS) break;
         probe->needs_another_sweep |= *id != 0;

@@ -165,7 +165,8 @@ static bool find_ancestors(dt_join_table *table, uint32_t first_id, dt_fuel *fue
     dt_join_bound bound = bound_of(table, &easier, segment->columns[easier.columns[table->side]]);
     const uint32_t *links = dt_join_link(table, first_id);
     for (uint32_t row = 0; row < segment->row_count; row++) {
-        uint32_t parent = dt_vector_has_value(bound.limits, row) ? climb(&bound, bound.kind, links[row], row) : links[row];
+        uint32_t parent =
+            dt_vector_has_value(bound.limits, row) ? climb(&bound, bound.kind, links[row], row) : links[row];
         *ancestors_of(table, first_id + row) = descend_from(table, parent);
     }
     dt_burn(fuel, UINT64_C(6) * (segment->row_count + bound.steps));

@@ -35,8 +35,8 @@ typedef struct dt_join_bound {
 } dt_join_bound;
 
 dt_join_bound dt_join_second_bound(const dt_join_table *table, const dt_batch *probe);
-/* Lists up to `most` of the rows that meet the bound for that row of the batch, from `*id` back to the first of its key.
- * Returns how many, and leaves in `*id` where to go on, or 0. */
+/* Lists up to `most` of the rows that meet the bound for that row of the batch, from `*id` back to the first of its
+ * key. Returns how many, and leaves in `*id` where to go on, or 0. */
 uint32_t dt_join_list_within(dt_join_bound *bound, uint32_t row, uint32_t *id, uint32_t *ids, uint32_t most);
 
 #endif

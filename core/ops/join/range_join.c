@@ -1,7 +1,7 @@
 /* range_join.c: a join on inequalities, which is a range join or an as-of join.
  *
- * It sorts the build side into a table (order.h). If all of it fits, the probe side goes past as it comes. Otherwise that
- * is sorted too, and swept past one chunk of the build side after another (sweep.h). */
+ * It sorts the build side into a table (order.h). If all of it fits, the probe side goes past as it comes. Otherwise
+ * that is sorted too, and swept past one chunk of the build side after another (sweep.h). */
 #include "ops/join/matcher.h"
 #include "ops/sort/sort.h"
 

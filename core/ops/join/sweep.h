@@ -1,5 +1,5 @@
-/* sweep.h: feeds a sorted probe side past the chunks of a sorted build side, so that each row meets only the chunks that
- * it may match.
+/* sweep.h: feeds a sorted probe side past the chunks of a sorted build side, so that each row meets only the chunks
+ * that it may match.
  *
  * A row is open while it may match the first row of the next chunk, which is the boundary. An as-of join leaves such
  * rows for that chunk. A range join matches them with this one too, and keeps them, in order, to be read again before
@@ -21,9 +21,10 @@ typedef struct dt_join_sweep {
 
     dt_batch *boundary; /* Those columns of the next chunk's first batch. NULL during the last chunk. */
     bool is_beyond_chunk;
-    struct dt_open_rows *open; /* A stack of spools. From the top down, and then on into the input, they are in order. */
-    dt_spool *kept;            /* By this pass. */
-    dt_schema kept_schema;     /* The side's columns, and whether the row has matched. */
+    struct dt_open_rows
+        *open;             /* A stack of spools. From the top down, and then on into the input, they are in order. */
+    dt_spool *kept;        /* By this pass. */
+    dt_schema kept_schema; /* The side's columns, and whether the row has matched. */
     dt_appender appender;
 
     dt_batch *batch; /* The last that a range join was given. */

@@ -46,7 +46,8 @@ bool dt_join_table_open(dt_join_table *table, int side) {
     static const dt_text no_value = {{0, 0}};
     uint32_t column_count = table->spec->inputs[side]->count;
     table->side = side;
-    table->line_size = DT_JOIN_COLUMN_ENTRIES + column_count + (table->spec->inequality_count ? DT_JOIN_ORDER_ENTRIES : 0);
+    table->line_size =
+        DT_JOIN_COLUMN_ENTRIES + column_count + (table->spec->inequality_count ? DT_JOIN_ORDER_ENTRIES : 0);
     table->least_key = INT64_MAX;
     table->greatest_key = INT64_MIN;
     table->no_link = DT_JOIN_MATCHED;
