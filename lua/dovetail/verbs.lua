@@ -90,8 +90,6 @@ end
 ---@field left_on? dovetail.Expression|dovetail.Expression[]
 ---@field right_on? dovetail.Expression|dovetail.Expression[]
 ---@field where? dovetail.Expression `where` is part of the match, as in "left.a < right.b".
----@field asof? dovetail.Expression `asof`, as in "left.at >= right.at", takes only the nearest right row that meets it.
----@field tolerance? string|number `tolerance` is how far away that may be: a number, or an interval such as "5 minutes".
 ---@field how? "inner"|"left"|"right"|"full"|"semi"|"anti"|"cross"
 ---@field strategy? "auto"|"hash"|"merge"|"broadcast"
 ---@field suffix? string `suffix` ends the name of a right column that the left has too. It is "_right" by default.
@@ -177,6 +175,20 @@ end
 ---@return dovetail.Dataset
 function Dataset:cache(level)
   return derive.dataset("cache", self, { level = level })
+end
+
+---@class dovetail.ExtractOptions
+---@field types? table<string, string> `types` gives groups their types by name, where "*" stands for all others. They are text by default.
+---@field on_error? "error"|"skip"|"null" `on_error` is for a row that does not match or convert: "skip" leaves it out, and "null" gives NULLs.
+
+---A column for each named group of a regular expression.
+---@param column dovetail.Expression
+---@param pattern string
+---@param settings? dovetail.ExtractOptions
+---@return dovetail.Dataset
+function Dataset:extract(column, pattern, settings)
+  derive.check("extract", self, "any", column)
+  return derive.dataset("extract", self, { column = column, pattern = pattern }, settings)
 end
 
 ---@class dovetail.ExplodeOptions

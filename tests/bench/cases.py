@@ -65,6 +65,24 @@ def join_to_own_keys(table: str, key: str) -> Case:
     )
 
 
+def range_join(left: str, right: str, where: str, *predicates: Any) -> Case:
+    lua = f'$a:join($b, {{where = "{where}"}})'
+    return Case((left, right), lua, f"from $a join $b on {where}", lambda a, b: a.join_where(b, *predicates))
+
+
+def asof_join(by_symbol: bool) -> Case:
+    """Both tables are in order of time, which Polars needs."""
+    keys = {"by_left": "symbol", "by_right": "stock"} if by_symbol else {}
+    options = 'asof = "t >= quoted", how = "left"' + ', left_on = "symbol", right_on = "stock"' * by_symbol
+    columns = ["t", "symbol", "shares", "price"]
+    return Case(
+        ("trades", "quotes"),
+        f"$a:join($b, {{{options}}}):select({quoted(columns)})",
+        f"select {', '.join(columns)} from $a asof left join $b on t >= quoted{' and symbol = stock' * by_symbol}",
+        lambda a, b: a.join_asof(b, left_on="t", right_on="quoted", check_sortedness=False, **keys).select(columns),
+    )
+
+
 MAIN_CASES = {
     "q1": group_by("groupby", "id1", v1=total("v1")),
     "q2": group_by("groupby", "id1, id2", v1=total("v1")),
@@ -94,4 +112,21 @@ SHAPE_CASES = {
         "join": join_to_own_keys(shape, "k"),
     }.items()
 }
-CASES = MAIN_CASES | SHAPE_CASES
+JOIN_CASES = {
+    "range-lookup": range_join(
+        "requests", "networks", "ip between lo and hi", pl.col("ip") >= pl.col("lo"), pl.col("ip") <= pl.col("hi")
+    ),
+    "range-band": range_join(
+        "requests",
+        "alarms",
+        "ip between near - 10 and near + 10",
+        pl.col("ip") >= pl.col("near") - 10,
+        pl.col("ip") <= pl.col("near") + 10,
+    ),
+    "range-overlap": range_join(
+        "visits", "outages", "came < up and down < went", pl.col("came") < pl.col("up"), pl.col("went") > pl.col("down")
+    ),
+    "asof-plain": asof_join(by_symbol=False),
+    "asof-keys": asof_join(by_symbol=True),
+}
+CASES = MAIN_CASES | SHAPE_CASES | JOIN_CASES

@@ -238,7 +238,8 @@ class Pipeline:
         if self.count(f"(from {found} limit {MOST_ROWS + 1})") > MOST_ROWS:
             return None
         how, columns = options["how"], rows.columns
-        query = f"from {rows.table} {dict(right='inner', full='left').get(how, how)} join {found} on place = ours"
+        first = {"right": "inner", "full": "left"}.get(how, how)
+        query = f"from {rows.table} {first} join {found} on place = ours"
         if how not in ("semi", "anti"):
             query, columns = f"{query} {how} join {right} on right_place = theirs", columns | other.columns
         query = f"select {', '.join(columns)}, place {query}"

@@ -37,7 +37,10 @@ MIXED = [
 ]
 
 # `h` and `g` stand for pseudo-random numbers below a million. A range runs from `a` to `b`, and may be inverted.
-SMALL = "nullif(h % 120 - 20, 7) as a, nullif(h % 120 - 23 + g % if(i % 50 = 0, 200, 9), 9) as b, nullif(g // 9 % 5, 4) as k"
+SMALL = (
+    "nullif(h % 120 - 20, 7) as a, nullif(h % 120 - 23 + g % if(i % 50 = 0, 200, 9), 9) as b, "
+    "nullif(g // 9 % 5, 4) as k"
+)
 LARGE = (
     "nullif(h // 5, 7) as a, if(i % 97 = 0, null, h // 5 + g % if(i % 9001 = 0, 100000, 9) - 1) as b, "
     "if(i % 3 > 0, 1, nullif(g % 50, 4)) as k, repeat('x', g % 70) || i as pad"
@@ -59,7 +62,9 @@ TABLES = {
 # Prints the digest of each case: its rows, and sums that depend on which rows were paired.
 SCRIPT = """
 local dt, types = require "dovetail", %s
-local function rows(name) return dt.read(name .. ".csv", {types = (name == "small" or name == "other") and types or nil}) end
+local function rows(name)
+  return dt.read(name .. ".csv", {types = (name == "small" or name == "other") and types or nil})
+end
 for _, case in ipairs(%s) do
   local joined = rows(case.left):join(rows(case.right), case.join)
   if case.filter then joined = joined:filter(case.filter) end
@@ -105,7 +110,8 @@ class Joins(unittest.TestCase):
         else:
             pad = ", pad as pad_right" * (left != "small")
             first = "left" if kind in ("left", "full") else "inner"
-            rows = f"from {left} {first} join pairs on i = li {kind} join (select i as i_right{pad} from {right}) on i_right = ri"
+            rights = f"(select i as i_right{pad} from {right})"
+            rows = f"from {left} {first} join pairs on i = li {kind} join {rights} on i_right = ri"
         return [str(number) for number in self.database.sql(f"select {', '.join(case['sums'])} {rows}").fetchone()]
 
     def check(self, cases, method, memory="512MB"):

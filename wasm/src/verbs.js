@@ -13,11 +13,12 @@ import { checked } from "./options.js";
  *   onError?: "fail" | "skip" | "replace" | string & {}, multiline?: boolean, path?: string, partition?: number,
  *   [option: string]: unknown }} ReadOptions
  * @typedef {{ on?: Expression | Array<Expression>, leftOn?: Expression | Array<Expression>,
- *   rightOn?: Expression | Array<Expression>, where?: Expression, asof?: Expression, tolerance?: string | number,
+ *   rightOn?: Expression | Array<Expression>, where?: Expression,
  *   how?: "inner" | "left" | "right" | "full" | "semi" | "anti" | "cross",
  *   strategy?: "auto" | "hash" | "merge" | "broadcast", suffix?: string, }} JoinOptions
  * @typedef {{ all?: boolean, }} IntersectOptions
  * @typedef {{ all?: boolean, }} ExceptOptions
+ * @typedef {{ types?: Record<string, string>, onError?: "error" | "skip" | "null", }} ExtractOptions
  * @typedef {{ outer?: boolean, index?: string | boolean, type?: string, }} ExplodeOptions
  */
 
@@ -80,8 +81,6 @@ export class Verbs {
   /**
    * Pairs the rows whose keys are equal.
    * `where` is part of the match, as in "left.a < right.b".
-   * `asof`, as in "left.at >= right.at", takes only the nearest right row that meets it.
-   * `tolerance` is how far away that may be: a number, or an interval such as "5 minutes".
    * `suffix` ends the name of a right column that the left has too. It is "_right" by default.
    * @param {Dataset} other
    * @param {JoinOptions} options
@@ -164,6 +163,22 @@ export class Verbs {
    */
   cache(level) {
     return this.#derive("cache", { level });
+  }
+
+  /**
+   * A column for each named group of a regular expression.
+   * `types` gives groups their types by name, where "*" stands for all others. They are text by default.
+   * `on_error` is for a row that does not match or convert: "skip" leaves it out, and "null" gives NULLs.
+   * @param {Expression} column
+   * @param {string} pattern
+   * @param {ExtractOptions} [options]
+   */
+  extract(column, pattern, options) {
+    return this.#derive("extract", {
+      ...checked("extract", options),
+      column: required("extract", "any", column),
+      pattern,
+    });
   }
 
   /**
