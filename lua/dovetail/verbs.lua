@@ -90,6 +90,8 @@ end
 ---@field left_on? dovetail.Expression|dovetail.Expression[]
 ---@field right_on? dovetail.Expression|dovetail.Expression[]
 ---@field where? dovetail.Expression `where` is part of the match, as in "left.a < right.b".
+---@field asof? dovetail.Expression `asof`, as in "left.at >= right.at", takes only the nearest right row that meets it.
+---@field tolerance? string|number `tolerance` is how far away that may be: a number, or an interval such as "5 minutes".
 ---@field how? "inner"|"left"|"right"|"full"|"semi"|"anti"|"cross"
 ---@field strategy? "auto"|"hash"|"merge"|"broadcast"
 ---@field suffix? string `suffix` ends the name of a right column that the left has too. It is "_right" by default.

@@ -13,7 +13,7 @@ import { checked } from "./options.js";
  *   onError?: "fail" | "skip" | "replace" | string & {}, multiline?: boolean, path?: string, partition?: number,
  *   [option: string]: unknown }} ReadOptions
  * @typedef {{ on?: Expression | Array<Expression>, leftOn?: Expression | Array<Expression>,
- *   rightOn?: Expression | Array<Expression>, where?: Expression,
+ *   rightOn?: Expression | Array<Expression>, where?: Expression, asof?: Expression, tolerance?: string | number,
  *   how?: "inner" | "left" | "right" | "full" | "semi" | "anti" | "cross",
  *   strategy?: "auto" | "hash" | "merge" | "broadcast", suffix?: string, }} JoinOptions
  * @typedef {{ all?: boolean, }} IntersectOptions
@@ -81,6 +81,8 @@ export class Verbs {
   /**
    * Pairs the rows whose keys are equal.
    * `where` is part of the match, as in "left.a < right.b".
+   * `asof`, as in "left.at >= right.at", takes only the nearest right row that meets it.
+   * `tolerance` is how far away that may be: a number, or an interval such as "5 minutes".
    * `suffix` ends the name of a right column that the left has too. It is "_right" by default.
    * @param {Dataset} other
    * @param {JoinOptions} options
