@@ -55,6 +55,8 @@ class Verbs(Generic[DatasetT]):
         left_on: Expressions | None = None,
         right_on: Expressions | None = None,
         where: Expression | None = None,
+        asof: Expression | None = None,
+        tolerance: str | float | None = None,
         how: Literal["inner", "left", "right", "full", "semi", "anti", "cross"] | None = None,
         strategy: Literal["auto", "hash", "merge", "broadcast"] | None = None,
         suffix: str | None = None,
@@ -62,6 +64,8 @@ class Verbs(Generic[DatasetT]):
         """Pairs the rows whose keys are equal.
 
         `where` is part of the match, as in "left.a < right.b".
+        `asof`, as in "left.at >= right.at", takes only the nearest right row that meets it.
+        `tolerance` is how far away that may be: a number, or an interval such as "5 minutes".
         `suffix` ends the name of a right column that the left has too. It is "_right" by default.
         """
         return self._derive(
@@ -71,6 +75,8 @@ class Verbs(Generic[DatasetT]):
                 "left_on": left_on,
                 "right_on": right_on,
                 "where": where,
+                "asof": asof,
+                "tolerance": tolerance,
                 "how": how,
                 "strategy": strategy,
                 "suffix": suffix,
