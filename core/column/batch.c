@@ -47,6 +47,15 @@ dt_batch *dt_batch_share(const dt_batch *batch, const uint32_t *positions, uint3
     return shared;
 }
 
+dt_batch *dt_batch_empty(dt_batch *batch) {
+    for (uint32_t i = 0; i < batch->column_count; i++) {
+        dt_heap_release(batch->columns[i]->heap);
+        batch->columns[i]->heap = NULL;
+    }
+    batch->row_count = 0;
+    return batch;
+}
+
 bool dt_batch_select(dt_batch *batch, const uint32_t *rows, uint32_t count) {
     uint32_t *selection = dt_alloc(batch->memory, count * sizeof *rows);
     if (!selection) return false;

@@ -28,6 +28,8 @@ dt_batch *dt_batch_new(dt_memory *memory, uint32_t column_count, uint32_t row_co
 dt_batch *dt_batch_new_flat(dt_memory *memory, const dt_schema *schema, uint32_t capacity);
 /* A second owner's batch of the same rows, with the columns at `positions`, or the first `count` if that is NULL. */
 dt_batch *dt_batch_share(const dt_batch *batch, const uint32_t *positions, uint32_t count);
+/* Drops the rows and the long text of a flat batch that shares no vector, to fill it again. Returns it. */
+dt_batch *dt_batch_empty(dt_batch *batch);
 
 /* Keeps the listed rows of the batch, in that order, by selection. */
 bool dt_batch_select(dt_batch *batch, const uint32_t *rows, uint32_t count);

@@ -47,6 +47,13 @@ void dt_hash_rows(const dt_batch *batch, const uint32_t *positions, uint32_t cou
     }
 }
 
+bool dt_sort_keys_equal(const dt_sort_key *a, const dt_sort_key *b, uint32_t count) {
+    for (; count > 0; count--, a++, b++) {
+        if (a->column != b->column || a->descending != b->descending || a->nulls_first != b->nulls_first) return false;
+    }
+    return true;
+}
+
 static int compare_values(const dt_vector *a, uint32_t a_row, const dt_vector *b, uint32_t b_row) {
     switch (dt_type_layout(a->type)) {
     case DT_LAYOUT_VIEW: return dt_text_compare(&a->texts[a_row], &b->texts[b_row]);

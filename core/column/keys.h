@@ -27,6 +27,7 @@ typedef struct dt_sort_key {
     bool nulls_first;
 } dt_sort_key;
 
+bool dt_sort_keys_equal(const dt_sort_key *a, const dt_sort_key *b, uint32_t count);
 /* Compares a row of one flat batch with a row of another: negative when the first sorts before the second. */
 int dt_compare_rows(const dt_sort_key *keys, uint32_t key_count, const dt_batch *a, uint32_t a_row, const dt_batch *b,
                     uint32_t b_row);

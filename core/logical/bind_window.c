@@ -132,22 +132,23 @@ static bool is_computed_already(void *plan, uint32_t id) {
     return definer->kind != &dt_window_class || definer->inputs[0];
 }
 
-/* Computes the pending sets if the call takes one of their results. */
-static void make_way(dt_window_binding *windows, const bound_call *bound) {
-    const dt_expr *const own[] = {bound->call.arguments[0], bound->call.arguments[1], bound->call.filter};
-    for (uint32_t i = 0; i < DT_COUNT_OF(own) + key_count_of(bound->syntax->window); i++) {
-        const dt_expr *expr = i < DT_COUNT_OF(own) ? own[i] : bound->keys[i - DT_COUNT_OF(own)];
-        if (expr && !dt_expr_all_columns(expr, is_computed_already, windows->verb->plan)) apply_pending(windows);
+static void make_way_for(dt_window_binding *windows, const dt_expr *const *exprs, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        if (exprs[i] && !dt_expr_all_columns(exprs[i], is_computed_already, windows->verb->plan)) apply_pending(windows);
     }
 }
 
+/* Computes the pending sets if the call takes one of their results. */
+static void make_way(dt_window_binding *windows, const bound_call *bound) {
+    make_way_for(windows, bound->call.arguments, DT_MAX_AGGREGATE_ARGUMENTS);
+    make_way_for(windows, &bound->call.filter, 1);
+    make_way_for(windows, bound->call.order, bound->call.spec.call.order_count);
+    make_way_for(windows, bound->keys, key_count_of(bound->syntax->window));
+}
+
 static bool sorts_alike(const dt_logical *set, dt_keys keys, uint32_t partition_key_count) {
-    if (set->keys.count != keys.count || set->grouping_keys != partition_key_count) return false;
-    for (uint32_t i = 0; i < keys.count; i++) {
-        dt_sort_key a = set->keys.items[i], b = keys.items[i];
-        if (a.column != b.column || a.descending != b.descending || a.nulls_first != b.nulls_first) return false;
-    }
-    return true;
+    return set->keys.count == keys.count && set->grouping_keys == partition_key_count &&
+           dt_sort_keys_equal(set->keys.items, keys.items, keys.count);
 }
 
 /* The set with the call's keys, and `more` partition keys before them. */

@@ -20,6 +20,48 @@ static dt_status choose_types(dt_arena *arena, dt_bound_call *bound, dt_error *e
     return status;
 }
 
+dt_status dt_constant_value(dt_binding *binding, const dt_expr *expr, dt_type type, dt_vector **out) {
+    *out = NULL;
+    if (dt_expr_has_columns(expr) || dt_expr_uses_partition(expr)) return DT_OK;
+    if (type != DT_NULL && !(expr = dt_expr_convert(binding->arena, expr, type))) return DT_NO_MEMORY;
+    dt_status status = dt_expr_constant(expr, binding->context, out);
+    if (*out && dt_vector_has_value(*out, 0)) return status;
+    dt_vector_release(*out);
+    *out = NULL;
+    return status;
+}
+
+static dt_status check_fraction(dt_binding *rows, const dt_syntax *syntax, const dt_expr *fraction, dt_error *error) {
+    dt_vector *value;
+    dt_status status = dt_constant_value(rows, fraction, DT_FLOAT64, &value);
+    bool is_valid = value && value->floats[0] >= 0 && value->floats[0] <= 1;
+    dt_vector_release(value);
+    if (is_valid || status != DT_OK) return status;
+    return dt_syntax_fail(syntax, error, "the quantile must be from 0 to 1, such as 0.95, and the same for all rows");
+}
+
+/* The order is dropped, once it is checked, where the result does not depend on it. */
+static dt_status bind_order(dt_binding *rows, const dt_syntax *syntax, dt_bound_call *call, dt_error *error) {
+    dt_aggregate_call *spec = &call->spec.call;
+    const dt_expr **order = dt_arena_alloc(rows->syntax, syntax->order_count, sizeof *order);
+    if (!order) return DT_NO_MEMORY;
+    bool matters = dt_aggregate_needs_order(spec);
+    for (uint32_t i = 0; i < syntax->order_count; i++) {
+        const dt_syntax *key = syntax->order[i].syntax;
+        dt_status status =
+            key->kind == DT_SYNTAX_LITERAL ? dt_fail_constant_key(key, error) : dt_expr_bind(rows, key, &order[i], error);
+        if (status == DT_OK) status = dt_check_order(order[i], key, error);
+        if (status != DT_OK) return status;
+        if (matters && dt_aggregate_finds_repeats(spec) && !dt_expr_equals(order[i], call->arguments[0]))
+            return dt_syntax_fail(key, error, "%s can be ordered only by its own argument",
+                                  spec->distinct ? "a call with distinct" : "mode");
+    }
+    call->order_items = syntax->order;
+    call->order = order;
+    spec->order_count = matters ? syntax->order_count : 0;
+    return DT_OK;
+}
+
 dt_status dt_bind_aggregate_call(dt_binding *rows, const dt_syntax *syntax, dt_bound_call *call, dt_error *error) {
     bool counts_rows = dt_slice_is(syntax->name, "count") && syntax->argument_count == 1 && !syntax->distinct &&
                        syntax->arguments[0]->kind == DT_SYNTAX_STAR;
@@ -29,19 +71,32 @@ dt_status dt_bind_aggregate_call(dt_binding *rows, const dt_syntax *syntax, dt_b
                                           .label = syntax->span};
     if (count > DT_MAX_AGGREGATE_ARGUMENTS)
         return dt_syntax_fail(syntax, error, "%.*s does not take so many arguments", DT_SLICE_ARGS(syntax->name));
+    if (syntax->ignores_nulls)
+        return dt_syntax_fail(syntax, error, "an aggregate takes no ignore nulls; add filter (where ... is not null)");
     dt_status status = syntax->filter ? dt_expr_bind_condition(rows, syntax->filter, &call->filter, error) : DT_OK;
     for (uint32_t i = 0; i < count && status == DT_OK; i++)
         status = dt_expr_bind(rows, syntax->arguments[i], &call->arguments[i], error);
+    /* Any pause comes here, before the order takes room. */
+    for (uint32_t i = 0; i < syntax->order_count && status == DT_OK; i++)
+        status = dt_expr_bind(rows, syntax->order[i].syntax, &(const dt_expr *){NULL}, error);
     if (status != DT_OK) return status;
     status = choose_types(rows->arena, call, error);
-    return status == DT_OK || status == DT_NO_MEMORY ? status : dt_syntax_blame(syntax, error);
+    if (status != DT_OK) return status == DT_NO_MEMORY ? status : dt_syntax_blame(syntax, error);
+    if (dt_aggregate_takes_fraction(&call->spec.call))
+        status = check_fraction(rows, syntax->arguments[1], call->arguments[1], error);
+    return status == DT_OK && syntax->order ? bind_order(rows, syntax, call, error) : status;
+}
+
+static bool orders_are_equal(const dt_aggregate_call *a, const dt_aggregate_call *b) {
+    return a->descending == b->descending && a->nulls_first == b->nulls_first && a->order_count == b->order_count &&
+           dt_sort_keys_equal(a->order, b->order, a->order_count);
 }
 
 static bool calls_are_equal(const dt_logical_call *a, const dt_logical_call *b) {
     const dt_window_call *x = &a->spec, *y = &b->spec;
     return x->kind == y->kind && x->frame.first == y->frame.first && x->frame.last == y->frame.last &&
            x->frame.by_rows == y->frame.by_rows && x->call.function == y->call.function &&
-           x->call.distinct == y->call.distinct && a->filter == b->filter &&
+           x->call.distinct == y->call.distinct && orders_are_equal(&x->call, &y->call) && a->filter == b->filter &&
            memcmp(a->arguments, b->arguments, sizeof a->arguments) == 0;
 }
 
@@ -75,9 +130,29 @@ static void compare_by_keys(dt_logical_plan *plan, dt_compute_node **inputs, dt_
     if (!spec->function || !spec->argument_count) return;
     uint32_t last = spec->argument_count - 1, values = call->arguments[last];
     bool orders = dt_aggregate_orders_by(spec, last);
-    if (!orders && (!spec->distinct || last > 0)) return;
+    if (!orders && (!dt_aggregate_finds_repeats(spec) || last > 0)) return;
     uint32_t keys = dt_compute_key(plan, inputs, values, orders ? DT_FOR_ORDER : DT_FOR_EQUALITY);
     if (keys != values && dt_aggregate_take_keys(spec)) call->arguments[1] = keys;
+}
+
+/* Gives the call its order, by ids. A quantile whose values need keys is ordered by those. */
+static void compute_order(dt_logical_plan *plan, dt_compute_node **inputs, const dt_bound_call *bound,
+                          dt_logical_call *call) {
+    dt_aggregate_call *spec = &call->spec.call;
+    dt_keys keys = {0};
+    for (uint32_t i = 0; i < spec->order_count; i++) {
+        const dt_item *item = &bound->order_items[i];
+        uint32_t id = dt_compute_key(plan, inputs, dt_compute(plan, inputs, item->name, bound->order[i]), DT_FOR_ORDER);
+        dt_keys_add(plan, &keys, (dt_sort_key){id, item->descending, item->nulls_first});
+    }
+    if (spec->function && dt_aggregate_takes_fraction(spec) && dt_aggregate_orders_by(spec, 0)) {
+        uint32_t id = dt_compute_key(plan, inputs, call->arguments[0], DT_FOR_ORDER);
+        if (id != call->arguments[0]) dt_keys_add(plan, &keys, (dt_sort_key){.column = id});
+    }
+    spec->order = keys.items;
+    spec->order_count = keys.count;
+    if (keys.count && plan->status == DT_OK && dt_aggregate_take_order(spec, plan->columns[keys.items->column].field.type))
+        call->arguments[1] = keys.items->column;
 }
 
 uint32_t dt_add_call(dt_logical_plan *plan, dt_calls_node *node, dt_compute_node **inputs, const dt_bound_call *bound) {
@@ -87,6 +162,7 @@ uint32_t dt_add_call(dt_logical_plan *plan, dt_calls_node *node, dt_compute_node
         call.arguments[i] = dt_compute(plan, inputs, dt_slice_of("argument"), argument);
     }
     compare_by_keys(plan, inputs, &call);
+    compute_order(plan, inputs, bound, &call);
     if (bound->filter) call.filter = dt_compute(plan, inputs, dt_slice_of("filter"), bound->filter);
     return node && plan->status == DT_OK ? define_result(plan, node, call) : 0;
 }
@@ -169,6 +245,8 @@ static void mark_reads_of_calls(dt_logical_plan *plan, const dt_logical *node) {
     for (uint32_t i = 0; i < calls->results.count; i++) {
         const dt_logical_call *call = plan->columns[calls->results.items[i]].call;
         for (uint32_t a = 0; a < call->spec.call.argument_count; a++) dt_mark_read(plan, node, call->arguments[a]);
+        for (uint32_t k = 0; k < call->spec.call.order_count; k++)
+            dt_mark_read(plan, node, call->spec.call.order[k].column);
         if (call->filter) dt_mark_read(plan, node, call->filter);
     }
     if (calls->ordinal) dt_mark_read(plan, node, calls->ordinal);

@@ -9,10 +9,16 @@ typedef struct dt_bound_call {
     dt_window_call spec;
     const dt_expr *arguments[DT_MAX_AGGREGATE_ARGUMENTS];
     const dt_expr *filter; /* May be NULL. */
+    /* Of its `order by`, as many as the spec's `order_count`. Both are in the arena of the syntax. */
+    const dt_item *order_items;
+    const dt_expr **order;
 } dt_bound_call;
 
-/* Binds the arguments and the filter over `rows`, and gives the call its types. It leaves the frame alone. */
+/* Binds the arguments, the order and the filter over `rows`, and gives the call its types. It leaves the frame alone. */
 dt_status dt_bind_aggregate_call(dt_binding *rows, const dt_syntax *syntax, dt_bound_call *call, dt_error *error);
+/* The value of an expression that names no column, as `type` unless that is DT_NULL. Otherwise, and for a NULL, `*out`
+ * is NULL. */
+dt_status dt_constant_value(dt_binding *binding, const dt_expr *expr, dt_type type, dt_vector **out);
 /* Has `inputs` compute what the call takes, and returns the column of its result: that of an equal call, if the node
  * has one. */
 uint32_t dt_add_call(dt_logical_plan *plan, dt_calls_node *node, dt_compute_node **inputs, const dt_bound_call *bound);

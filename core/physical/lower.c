@@ -56,6 +56,11 @@ dt_window_call dt_locate_call(dt_lowering *lowering, uint32_t result, const dt_s
     for (uint32_t i = 0; i < located.call.argument_count; i++)
         located.call.arguments[i] = dt_locate(lowering, input, logical->arguments[i]);
     located.call.filter = logical->filter ? dt_locate(lowering, input, logical->filter) : DT_NO_COLUMN;
+    if (located.call.order_count) {
+        dt_keys order = {(dt_sort_key *)located.call.order, located.call.order_count};
+        located.call.order = dt_keys_by_position(lowering->plan, order, input).items;
+        dt_logical_has(lowering->logical, located.call.order);
+    }
     return located;
 }
 

@@ -26,7 +26,7 @@ static void parse_item(dt_parser *parser, dt_item_kind kind, dt_item *item) {
     parse_suffix(parser, kind, item);
 }
 
-/* ---- Windows ---- */
+/* ---- Calls and windows ---- */
 
 static dt_item *parse_keys(dt_parser *parser, dt_syntax *call, dt_item_kind kind, uint32_t *count) {
     dt_item *keys = NULL;
@@ -42,6 +42,16 @@ static dt_item *parse_keys(dt_parser *parser, dt_syntax *call, dt_item_kind kind
         if (key->syntax) call->depth = DT_MAX(call->depth, key->syntax->depth + 1);
     } while (dt_parser_accept(parser, ","));
     return keys;
+}
+
+void dt_parse_call_order(dt_parser *parser, dt_syntax *call) {
+    if (dt_parser_accept(parser, "order")) call->order = parse_keys(parser, call, DT_ITEM_ORDERED, &call->order_count);
+}
+
+void dt_parse_null_treatment(dt_parser *parser, dt_syntax *call) {
+    if (!dt_token_is(parser->token, "ignore") && !dt_token_is(parser->token, "respect")) return;
+    call->ignores_nulls = dt_token_is(dt_parser_take(parser), "ignore");
+    dt_parser_expect(parser, "nulls");
 }
 
 static int64_t parse_distance(dt_parser *parser, bool by_rows) {

@@ -156,8 +156,8 @@ static void parse_arguments(dt_parser *parser, dt_syntax *call) {
     }
     call->distinct = dt_parser_accept(parser, "distinct");
     dt_parse_list(parser, call, &dt_comma_list);
-    if (dt_token_is(parser->token, "order"))
-        dt_parser_fail(parser, parser->token.text, "an aggregate follows the order of its input; sort before grouping");
+    dt_parse_call_order(parser, call);
+    dt_parse_null_treatment(parser, call);
 }
 
 static dt_syntax *parse_call(dt_parser *parser) {
@@ -170,6 +170,7 @@ static dt_syntax *parse_call(dt_parser *parser) {
     dt_parser_take(parser);
     parse_arguments(parser, call);
     dt_parser_expect(parser, ")");
+    dt_parse_null_treatment(parser, call); /* The standard has it here, and DuckDB within the parentheses. */
     if (dt_parser_accept(parser, "filter")) {
         dt_parser_expect(parser, "(");
         dt_parser_accept(parser, "where");

@@ -80,6 +80,9 @@ struct dt_syntax_tail {
 extern const dt_list_rule dt_comma_list;
 /* Reads one item or more into the call. */
 void dt_parse_list(dt_parser *parser, dt_syntax *call, const dt_list_rule *rule);
+/* Reads what may follow a call's last argument: `order by`, and what it does with NULLs. */
+void dt_parse_call_order(dt_parser *parser, dt_syntax *call);
+void dt_parse_null_treatment(dt_parser *parser, dt_syntax *call);
 /* Reads what follows `over` into the call. */
 void dt_parse_window(dt_parser *parser, dt_syntax *call);
 

@@ -31,6 +31,7 @@ typedef struct dt_syntax_note {
 /* A node of `agg` is bound over the rows, to see whether it is a key, and else over the groups. */
 typedef enum dt_bind_level { DT_OVER_ROWS, DT_OVER_GROUPS, DT_BIND_LEVELS } dt_bind_level;
 
+typedef struct dt_item dt_item;
 typedef struct dt_syntax_window dt_syntax_window;
 typedef struct dt_syntax_tail dt_syntax_tail;
 typedef struct dt_syntax dt_syntax;
@@ -44,6 +45,9 @@ struct dt_syntax {
     uint32_t depth;                 /* The most calls on any path down from here. */
     dt_type type;                   /* The target of a cast. */
     bool distinct;                  /* f(distinct x) */
+    bool ignores_nulls;             /* f(x ignore nulls) */
+    uint32_t order_count;
+    const dt_item *order;           /* f(x order by ...) */
     const dt_syntax *filter;        /* f(x) filter (where ...) */
     const dt_syntax_window *window; /* f(x) over (...) */
     const dt_option *value;
@@ -59,11 +63,11 @@ typedef enum dt_item_kind {
     DT_ITEM_ORDERED /* `asc` or `desc`, and `nulls first` or `nulls last`. */
 } dt_item_kind;
 
-typedef struct dt_item {
+struct dt_item {
     const dt_syntax *syntax;
     dt_slice name; /* The alias; else a column's name without its quotes; else the text as written, trimmed. */
     bool has_alias, descending, nulls_first;
-} dt_item;
+};
 
 #define DT_UNBOUNDED_PRECEDING INT64_MIN
 #define DT_UNBOUNDED_FOLLOWING INT64_MAX

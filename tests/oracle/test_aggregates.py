@@ -116,6 +116,62 @@ class Aggregates(unittest.TestCase):
     def test_text_and_lists_follow_input_order(self):
         self.check(["string_agg(t)", "string_agg(i, '; ')", "list(t)", "list(f)", "list(d)", "list(b)"])
 
+    def test_covariance_and_regression(self):
+        names = ("covar_pop", "covar_samp", "regr_slope", "regr_r2")
+        pairs = ("f - 1e6, i", "few, i", "i, few")
+        self.check([f"{name}({pair})" for name in (*names, "regr_intercept") for pair in pairs])
+
+    def test_count_if_and_any_value(self):
+        self.check(["count_if(b)", "count_if(i > 0) filter (where b)", "any_value(t)", "any_value(d) filter (where b)"])
+
+    def test_a_discrete_quantile_is_one_of_the_values(self):
+        values = ("i", "f", "t", "ts", "i::decimal(30, 0)::text", "[i % 3, i]")
+        calls = [f"quantile_disc({x}, {q})" for x, q in zip(values, (0, 0.55, 0.5, 1, 0.07, 0.9), strict=True)]
+        self.check([*calls, "quantile_disc(distinct t, 0.3)", "quantile_disc(i::decimal(30, 0), 0.3)::int64"])
+
+    def test_the_first_of_the_commonest_values_is_the_mode(self):
+        calls = ["mode(i)", "mode(t)", "mode(d) filter (where b)", "mode(b)"]
+        self.check(calls)
+        self.check(["mode(to_json(i))::int64", "mode(i order by i desc)"], ["mode(i)", "mode(i order by i desc)"])
+
+    def test_a_call_may_have_an_order_of_its_own(self):
+        orders = ("i", "t desc", "f desc nulls first", "b nulls first, d desc", "[few, i]")
+        for order in orders:
+            calls = ["string_agg(t, '|' order by {})", "list(i order by {}) filter (where b)", "first(t order by {})"]
+            calls += ["last(i order by {})", "any_value(d order by {})", "sum(i order by {})"]
+            ours, theirs = ([call.format(each) for call in calls] for each in (order, f"{order}, rowid"))
+            self.check(ours, theirs, groupings=[["few", "b"]] if order != "i" else [[], ["many"]])
+        distinct = ["string_agg(distinct t order by t desc)", "list(distinct i order by i nulls first) filter (where b)"]
+        self.check([*distinct, "last(distinct d order by d)"])
+
+    def test_approximate_quantiles_are_exact_for_few_values(self):
+        calls = ["{}(i / 4, 0.3)", "{}(f // 1, 0.95) filter (where b)", "{}(date_trunc('year', ts), 0.5)", "{}(i, 1)"]
+        self.check(*([call.format(name) for call in calls] for name in ("approx_quantile", "quantile_cont")))
+
+    def test_approximate_quantiles_keep_their_bound_in_any_order_and_mode(self):
+        values = {"id * 7919 % 1000003": 20, "exp(id % 99991 / 1e4)": 15, "-5 - id * id % 65521": 15}
+        for value, powers in values.items():
+            fractions = (0, 0.01, 0.5, 0.99, 1)
+            calls = ", ".join(lua(f"approx_quantile({value}, {q})") for q in fractions)
+            outputs = {
+                subprocess.check_output([DOVETAIL, "-e", f"{rows}:agg({calls})", "--format", "jsonl", *flags])
+                for rows in ("range(100000)", "range(100000):sort('hash(id)'):repartition(5)")
+                for flags in SETTINGS
+            }
+            self.assertEqual(len(outputs), 1, outputs)
+            query = f"select quantile_cont({value}, {list(fractions)}) from range(100000) as t(id)"
+            [(exact,)] = self.duck.execute(query).fetchall()
+            for q, ours, wanted in zip(fractions, json.loads(outputs.pop()).values(), exact, strict=True):
+                self.assertAlmostEqual(ours, wanted, delta=abs(wanted) * (powers / 512 if 0 < q < 1 else 1e-12))
+
+    def test_a_group_may_exceed_memory(self):
+        text = "'a text that is not short ' || (id * 7919 % 200003)"
+        calls = [f"quantile_disc({text}, 0.7)", f"mode({text})", f"first(id order by {text} desc, id desc)"]
+        script = f"range(300000):agg({', '.join(map(lua, calls))})"
+        output = subprocess.check_output([DOVETAIL, "-e", script, "--format", "jsonl", "--memory", "8MB"])
+        [expected] = self.duck.execute(f"select {', '.join(calls)} from range(300000) as t(id)").fetchall()
+        self.assertEqual(tuple(json.loads(output).values()), expected)
+
     def test_distinct_calls_mix_with_others(self):
         calls = ["count(distinct t)", "sum(distinct i)", "sum(i)", "avg(distinct f)", "median(distinct i)"]
         self.check([*calls, "count(distinct d) filter (where b)", "max(distinct t)", "first(t)"])
@@ -131,9 +187,9 @@ class Aggregates(unittest.TestCase):
         self.assertAlmostEqual(estimate / exact, 1, delta=0.1)
 
     def test_no_rows_give_one_row_only_without_keys(self):
-        calls = ["count(*)", "sum(i)", "min(t)", "corr(i, f)"]
+        calls = ["count(*)", "sum(i)", "min(t)", "corr(i, f)", "count_if(b)", "approx_quantile(i, 0.5)", "regr_r2(i, f)"]
         self.check(calls, where="i > 1000")
-        self.check([*calls, "median(f)", "list(i)", "count(distinct t)"], where="i > 1000")
+        self.check([*calls, "median(f)", "list(i)", "count(distinct t)", "mode(t)"], where="i > 1000")
 
     def test_lists_near_the_largest_row_fit_the_least_budget(self):
         script = """range(1000000):group_by("id % 6"):agg("list(id % 100000) as l", "count(*) as n")
@@ -149,6 +205,13 @@ class Aggregates(unittest.TestCase):
             ("sum(t)", "sum needs a number, not text"),
             ("corr(i)", "corr takes 2 arguments, not 1"),
             ("quantile_cont(f, 95)", "must be from 0 to 1"),
+            ("approx_quantile(f, 95)", "must be from 0 to 1"),
+            ("quantile_disc(f, i)", "the same for all rows"),
+            ("approx_quantile(t, 0.5)", "needs a number or a time"),
+            ("list(distinct i order by t)", "ordered only by its own argument"),
+            ("list(i order by 1)", "this key is a constant"),
+            ("first(i ignore nulls)", "add filter"),
+            ("sum(abs(i order by t))", "takes no order by"),
             ("sum(9223372036854775807 - abs(i))", "overflows int64"),
         ]:
             with self.subTest(call):

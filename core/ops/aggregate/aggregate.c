@@ -1,7 +1,7 @@
 /* aggregate.c: builds an aggregation from other operators, when some of its calls cannot combine.
  *
  * The input is spooled and read in passes: one for all the calls that combine, and one for each other call, which
- * drops repeats with a hash aggregate, sorts, or both. Each pass gives states that are empty but for its own calls',
+ * drops or counts repeats with a hash aggregate, sorts, or both. Each pass gives states that are empty but for its own calls',
  * and a last hash aggregate merges those by key. So whatever spills here is a spool, a sort or a table. */
 #include "ops/aggregate/states.h"
 #include "ops/sort/sort.h"
@@ -62,14 +62,14 @@ typedef struct pass {
     uint32_t *first_states;
     uint32_t call_count;
     dt_schema schema;
-    /* The rest is for a call that cannot combine. Its schema is `columns` of the input: keys, filter and arguments, the
-     * first of those last. */
+    /* The rest is for a call that cannot combine. Its schema is `columns` of the input: keys, order, filter and
+     * arguments, the first of those last. */
     uint32_t *columns;
     uint32_t column_count;
     bool drops_repeats;
     bool numbers_rows; /* In one more column, which restores the order that dropping repeats loses. */
-    /* What is kept of repeats: the first of the values, where they go by their keys, and the least number. */
-    dt_aggregate_call kept[2];
+    /* What is kept of repeats: the first of the values, where they go by their keys, the least number, and the count. */
+    dt_aggregate_call kept[3];
     uint32_t kept_count;
     dt_sort_key *sort_keys;
     uint32_t sort_key_count;
@@ -95,10 +95,13 @@ static bool pick_column(pass *plan, dt_arena *arena, const dt_schema *input, uin
 
 static bool plan_columns(pass *plan, dt_arena *arena, const dt_aggregate_spec *spec) {
     dt_aggregate_call *call = plan->calls;
-    plan->columns = dt_arena_alloc(arena, spec->key_count + DT_MAX_AGGREGATE_ARGUMENTS + 1, sizeof *plan->columns);
+    plan->columns = dt_arena_alloc(arena, spec->key_count + call->order_count + DT_MAX_AGGREGATE_ARGUMENTS + 1, sizeof *plan->columns);
     if (!plan->columns) return false;
     for (uint32_t key = 0; key < spec->key_count; key++) {
         if (!pick_column(plan, arena, spec->input, &(uint32_t){key})) return false;
+    }
+    for (uint32_t i = 0; i < call->order_count; i++) {
+        if (!pick_column(plan, arena, spec->input, &(uint32_t){call->order[i].column})) return false;
     }
     if (call->filter != DT_NO_COLUMN && !pick_column(plan, arena, spec->input, &call->filter)) return false;
     for (uint32_t i = call->argument_count; i-- > 0;) {
@@ -123,24 +126,39 @@ static bool plan_numbering(pass *plan, dt_arena *arena) {
     return true;
 }
 
+static bool counts_repeats(const dt_aggregate_call *call) {
+    return call->function->accumulator->counts_repeats && !call->distinct;
+}
+
+static bool plan_counting(pass *plan, dt_arena *arena) {
+    plan->kept[plan->kept_count++] =
+        (dt_aggregate_call){dt_aggregate_find(dt_slice_of("count")), .type = DT_INT64, .filter = DT_NO_COLUMN};
+    return dt_schema_add(&plan->schema, arena, (dt_field){.name = dt_slice_of("count"), .type = DT_INT64});
+}
+
 static bool plan_sort(pass *plan, dt_arena *arena, uint32_t key_count) {
-    dt_run_kind runs = plan->calls->function->accumulator->runs;
-    plan->sort_keys = dt_arena_alloc(arena, key_count + 1, sizeof *plan->sort_keys);
-    if (!plan->sort_keys) return false;
+    const dt_aggregate_call *call = plan->calls;
+    dt_run_kind runs = call->function->accumulator->runs;
+    dt_sort_key *keys = plan->sort_keys = dt_arena_alloc(arena, key_count + call->order_count + 2, sizeof *keys);
+    if (!keys) return false;
     uint32_t count = 0;
-    for (; runs != DT_RUNS_NONE && count < key_count; count++) plan->sort_keys[count].column = count;
-    if (runs == DT_RUNS_QUANTILE) plan->sort_keys[count++].column = plan->calls->arguments[0];
-    if (plan->numbers_rows) plan->sort_keys[count++].column = plan->column_count;
+    for (; runs != DT_RUNS_NONE && count < key_count; count++) keys[count].column = count;
+    if (counts_repeats(call)) keys[count++] = (dt_sort_key){plan->schema.count - 1, .descending = true};
+    for (uint32_t i = 0; i < call->order_count; i++)
+        keys[count++] = (dt_sort_key){key_count + i, call->order[i].descending, call->order[i].nulls_first};
+    if (runs == DT_RUNS_QUANTILE) keys[count++].column = call->arguments[0];
+    if (plan->numbers_rows) keys[count++].column = plan->column_count;
     plan->sort_key_count = count;
     return true;
 }
 
 static bool plan_own_pass(pass *plan, dt_arena *arena, const dt_aggregate_spec *spec) {
-    plan->drops_repeats = plan->calls->distinct;
+    plan->drops_repeats = dt_aggregate_finds_repeats(plan->calls);
     plan->numbers_rows = plan->drops_repeats && dt_aggregate_needs_order(plan->calls);
     if (!plan_columns(plan, arena, spec)) return false;
-    if (plan->calls->has_keys) keep_of_repeats(plan, "first", plan->calls->arguments[0]);
-    return (!plan->numbers_rows || plan_numbering(plan, arena)) && plan_sort(plan, arena, spec->key_count);
+    if (plan->calls->has_keys && plan->drops_repeats) keep_of_repeats(plan, "first", plan->calls->arguments[0]);
+    return (!plan->numbers_rows || plan_numbering(plan, arena)) &&
+           (!counts_repeats(plan->calls) || plan_counting(plan, arena)) && plan_sort(plan, arena, spec->key_count);
 }
 
 static bool add_call(pass *plan, dt_arena *arena, const dt_aggregate_call *call, uint32_t first_state) {

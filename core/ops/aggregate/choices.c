@@ -73,6 +73,8 @@ const dt_accumulator dt_arg_max_accumulator = {.columns = {DT_STATE_ARGUMENT, DT
 /* A group has one result at most, so any extreme keeps it. */
 const dt_accumulator dt_quantile_accumulator = {
     .columns = {DT_STATE_RESULT}, .merge = merge_max, .runs = DT_RUNS_QUANTILE};
+const dt_accumulator dt_discrete_quantile_accumulator = {
+    .columns = {DT_STATE_RESULT}, .merge = merge_max, .runs = DT_RUNS_QUANTILE, .is_discrete = true};
 const dt_accumulator dt_text_accumulator = {
     .columns = {DT_STATE_RESULT}, .merge = merge_max, .runs = DT_RUNS_TEXT, .needs_order = true};
 const dt_accumulator dt_list_accumulator = {
@@ -104,6 +106,46 @@ const dt_accumulator dt_first_accumulator = {.columns = {DT_STATE_ARGUMENT, DT_S
                                              .ignores_repeats = true};
 const dt_accumulator dt_last_accumulator = {
     .columns = {DT_STATE_ARGUMENT, DT_STATE_ONE}, .merge = merge_last, .counts_nulls = true, .needs_order = true};
+const dt_accumulator dt_any_accumulator = {
+    .columns = {DT_STATE_ARGUMENT, DT_STATE_ONE}, .merge = merge_first, .needs_order = true, .ignores_repeats = true};
+const dt_accumulator dt_mode_accumulator = {
+    .columns = {DT_STATE_ARGUMENT, DT_STATE_ONE}, .merge = merge_first, .needs_order = true, .counts_repeats = true};
+
+/* ---- First and last by a key ---- */
+
+enum { KEY = HAS_ROW + 1 };
+
+static bool sorts_before_kept(const dt_state_merge *merge, uint32_t row) {
+    const dt_vector *keys = merge->states[KEY];
+    const dt_cell *cell = &merge->cells[KEY];
+    bool has_key = dt_vector_has_value(keys, row);
+    if (has_key == dt_cell_is_null(cell, merge->groups[row])) return has_key != merge->call->nulls_first;
+    return beats(keys, row, merge->groups[row] + cell->word, dt_type_is_view(keys->type) ? DT_TEXT : keys->type,
+                 merge->call->descending);
+}
+
+static bool merge_ends_by(const dt_state_merge *merge, bool last, bool skips_nulls) {
+    const dt_vector *has_rows = merge->states[HAS_ROW];
+    for (uint32_t row = 0; row < merge->count; row++) {
+        uint64_t *has_row = &merge->groups[row][merge->cells[HAS_ROW].word];
+        if (!has_rows->words[has_rows->form == DT_FORM_CONSTANT ? 0 : row]) continue;
+        if (skips_nulls && !dt_vector_has_value(merge->states[VALUE], row)) continue;
+        if (*has_row && sorts_before_kept(merge, row) == last) continue;
+        *has_row = 1;
+        if (!keep(merge, VALUE, row) || !keep(merge, KEY, row)) return false;
+    }
+    return true;
+}
+
+static bool merge_first_by(const dt_state_merge *merge) { return merge_ends_by(merge, false, false); }
+static bool merge_last_by(const dt_state_merge *merge) { return merge_ends_by(merge, true, false); }
+static bool merge_any_by(const dt_state_merge *merge) { return merge_ends_by(merge, false, true); }
+
+#define BY_KEY .columns = {DT_STATE_ARGUMENT, DT_STATE_ONE, DT_STATE_SECOND_ARGUMENT}, .counts_nulls = true, .needs_order = true
+
+const dt_accumulator dt_first_by_accumulator = {BY_KEY, .merge = merge_first_by};
+const dt_accumulator dt_last_by_accumulator = {BY_KEY, .merge = merge_last_by};
+const dt_accumulator dt_any_by_accumulator = {BY_KEY, .merge = merge_any_by};
 
 /* ---- Approximate distinct counts ----
  * A sketch is the least hashes of a group's values, ascending. While it has room its size is the exact count; after

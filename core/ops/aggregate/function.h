@@ -17,8 +17,9 @@ typedef enum dt_state_kind {
     DT_STATE_END,
     DT_STATE_ARGUMENT,
     DT_STATE_SECOND_ARGUMENT,
-    DT_STATE_LOW_WORD, /* Of a long decimal's digits, as a signed integer. An interval's microseconds. */
+    DT_STATE_LOW_WORD, /* Of a long decimal's digits, as a signed integer. An interval's microseconds. A bool. */
     DT_STATE_SKETCH,   /* The argument's hash, as bytes. */
+    DT_STATE_HISTOGRAM, /* Bytes, which only a group has. */
     DT_STATE_RESULT,   /* Not made from one row: see `runs`. */
     /* These are never NULL, and their vectors may be constant. */
     DT_STATE_ONE,
@@ -36,6 +37,7 @@ typedef struct dt_state_merge {
     dt_vector *const *states;
     const dt_cell *cells;
     dt_fuel *fuel; /* For work beyond reading the states. */
+    const dt_aggregate_call *call;
 } dt_state_merge;
 
 /* What a function that cannot combine makes of the run of a group's rows. */
@@ -47,6 +49,8 @@ typedef struct dt_accumulator {
     dt_run_kind runs;
     bool counts_nulls; /* Otherwise a row with a NULL argument does not count. */
     bool needs_order;
+    bool counts_repeats; /* It is given each value once, the commonest first. */
+    bool is_discrete;    /* Of a quantile: it is one of the values. */
     bool ignores_repeats; /* So `distinct` changes nothing. */
 } dt_accumulator;
 
@@ -61,6 +65,8 @@ typedef enum dt_argument_rule {
     DT_TAKES_NUMBER_OR_TIME,
     DT_TAKES_FLOAT,
     DT_TAKES_FLOAT_OR_TIME,
+    DT_TAKES_MEASURE, /* A number or a time, which keeps its type if dt_quantile_word takes that. */
+    DT_TAKES_FRACTION,
     DT_TAKES_BOOL,
     DT_TAKES_AS_TEXT
 } dt_argument_rule;
@@ -92,6 +98,7 @@ static inline uint32_t dt_state_column_count(const dt_aggregate_call *call) {
 
 extern const dt_accumulator dt_count_accumulator, dt_sum_accumulator, dt_long_sum_accumulator, dt_mean_accumulator;
 extern const dt_accumulator dt_interval_accumulator, dt_spread_accumulator, dt_correlation_accumulator;
+extern const dt_accumulator dt_count_if_accumulator;
 
 dt_status dt_finish_sum(dt_vector *const *states, uint32_t row, dt_vector *result);
 dt_status dt_finish_long_sum(dt_vector *const *states, uint32_t row, dt_vector *result);
@@ -103,14 +110,27 @@ dt_status dt_finish_population_variance(dt_vector *const *states, uint32_t row, 
 dt_status dt_finish_sample_deviation(dt_vector *const *states, uint32_t row, dt_vector *result);
 dt_status dt_finish_population_deviation(dt_vector *const *states, uint32_t row, dt_vector *result);
 dt_status dt_finish_correlation(dt_vector *const *states, uint32_t row, dt_vector *result);
+dt_status dt_finish_sample_covariance(dt_vector *const *states, uint32_t row, dt_vector *result);
+dt_status dt_finish_population_covariance(dt_vector *const *states, uint32_t row, dt_vector *result);
+dt_status dt_finish_slope(dt_vector *const *states, uint32_t row, dt_vector *result);
+dt_status dt_finish_intercept(dt_vector *const *states, uint32_t row, dt_vector *result);
+dt_status dt_finish_determination(dt_vector *const *states, uint32_t row, dt_vector *result);
 
 /* ---- choices.c ---- */
 
 extern const dt_accumulator dt_min_accumulator, dt_max_accumulator, dt_arg_min_accumulator, dt_arg_max_accumulator;
 extern const dt_accumulator dt_first_accumulator, dt_last_accumulator, dt_sketch_accumulator;
 extern const dt_accumulator dt_quantile_accumulator, dt_text_accumulator, dt_list_accumulator;
+extern const dt_accumulator dt_any_accumulator, dt_mode_accumulator, dt_discrete_quantile_accumulator;
+extern const dt_accumulator dt_first_by_accumulator, dt_last_by_accumulator, dt_any_by_accumulator;
 
 dt_status dt_finish_sketch(dt_vector *const *states, uint32_t row, dt_vector *result);
+
+/* ---- histogram.c ---- */
+
+extern const dt_accumulator dt_histogram_accumulator;
+
+dt_status dt_finish_histogram(dt_vector *const *states, uint32_t row, dt_vector *result);
 
 /* ---- runs.c ---- */
 
@@ -124,7 +144,10 @@ static inline uint64_t dt_quantile_word(const dt_vector *values, uint32_t slot) 
     if (values->type != DT_INTERVAL) return values->words[slot];
     return (uint64_t)dt_interval_key(dt_vector_interval(values, slot)).micros;
 }
-/* Sets a result to the value that lies `part` of the way from `low` to `high`. */
+/* Where a quantile lies among `count` sorted values, from 0. */
+double dt_quantile_rank(const dt_aggregate_call *call, double fraction, uint64_t count);
+/* The word that lies `part` of the way from `low` to `high`, and the same as a result. */
+uint64_t dt_quantile_between(dt_type type, uint64_t low, uint64_t high, double part);
 void dt_quantile_interpolate(dt_vector *results, uint32_t slot, uint64_t low, uint64_t high, double part);
 
 /* ---- Operators ---- */

@@ -2,8 +2,11 @@
 #include "ops/aggregate/function.h"
 #include "types/decimal.h"
 
+#define OF_PAIRS 2, {DT_TAKES_FLOAT, DT_TAKES_FLOAT}, DT_GIVES_ARGUMENT, &dt_correlation_accumulator
+
 static const dt_aggregate_function functions[] = {
     {"count", 0, {DT_TAKES_ANYTHING}, DT_GIVES_INT, &dt_count_accumulator, NULL},
+    {"count_if", 1, {DT_TAKES_BOOL}, DT_GIVES_TOTAL, &dt_count_if_accumulator, dt_finish_sum},
     {"sum", 1, {DT_TAKES_NUMBER}, DT_GIVES_TOTAL, &dt_sum_accumulator, dt_finish_sum},
     {"avg", 1, {DT_TAKES_NUMBER_OR_TIME}, DT_GIVES_FLOAT_OR_TIME, &dt_mean_accumulator, dt_finish_mean},
     {"mean", 1, {DT_TAKES_NUMBER_OR_TIME}, DT_GIVES_FLOAT_OR_TIME, &dt_mean_accumulator, dt_finish_mean},
@@ -11,6 +14,8 @@ static const dt_aggregate_function functions[] = {
     {"max", 1, {DT_TAKES_ORDERED}, DT_GIVES_ARGUMENT, &dt_max_accumulator, NULL},
     {"first", 1, {DT_TAKES_ANYTHING}, DT_GIVES_ARGUMENT, &dt_first_accumulator, NULL},
     {"last", 1, {DT_TAKES_ANYTHING}, DT_GIVES_ARGUMENT, &dt_last_accumulator, NULL},
+    {"any_value", 1, {DT_TAKES_ANYTHING}, DT_GIVES_ARGUMENT, &dt_any_accumulator, NULL},
+    {"mode", 1, {DT_TAKES_ANYTHING}, DT_GIVES_ARGUMENT, &dt_mode_accumulator, NULL},
     {"arg_min", 2, {DT_TAKES_ANYTHING, DT_TAKES_ORDERED}, DT_GIVES_ARGUMENT, &dt_arg_min_accumulator, NULL},
     {"arg_max", 2, {DT_TAKES_ANYTHING, DT_TAKES_ORDERED}, DT_GIVES_ARGUMENT, &dt_arg_max_accumulator, NULL},
     {"bool_and", 1, {DT_TAKES_BOOL}, DT_GIVES_ARGUMENT, &dt_min_accumulator, NULL},
@@ -21,15 +26,17 @@ static const dt_aggregate_function functions[] = {
     {"variance", 1, {DT_TAKES_FLOAT}, DT_GIVES_ARGUMENT, &dt_spread_accumulator, dt_finish_sample_variance},
     {"var_samp", 1, {DT_TAKES_FLOAT}, DT_GIVES_ARGUMENT, &dt_spread_accumulator, dt_finish_sample_variance},
     {"var_pop", 1, {DT_TAKES_FLOAT}, DT_GIVES_ARGUMENT, &dt_spread_accumulator, dt_finish_population_variance},
-    {"corr",
-     2,
-     {DT_TAKES_FLOAT, DT_TAKES_FLOAT},
-     DT_GIVES_ARGUMENT,
-     &dt_correlation_accumulator,
-     dt_finish_correlation},
+    {"corr", OF_PAIRS, dt_finish_correlation},
+    {"covar_samp", OF_PAIRS, dt_finish_sample_covariance},
+    {"covar_pop", OF_PAIRS, dt_finish_population_covariance},
+    {"regr_slope", OF_PAIRS, dt_finish_slope},
+    {"regr_intercept", OF_PAIRS, dt_finish_intercept},
+    {"regr_r2", OF_PAIRS, dt_finish_determination},
+    {"approx_quantile", 2, {DT_TAKES_MEASURE, DT_TAKES_FRACTION}, DT_GIVES_ARGUMENT, &dt_histogram_accumulator, dt_finish_histogram},
     {"approx_count_distinct", 1, {DT_TAKES_ANYTHING}, DT_GIVES_INT, &dt_sketch_accumulator, dt_finish_sketch},
     {"median", 1, {DT_TAKES_FLOAT_OR_TIME}, DT_GIVES_ARGUMENT, &dt_quantile_accumulator, NULL},
     {"quantile_cont", 2, {DT_TAKES_FLOAT_OR_TIME, DT_TAKES_FLOAT}, DT_GIVES_ARGUMENT, &dt_quantile_accumulator, NULL},
+    {"quantile_disc", 2, {DT_TAKES_ORDERED, DT_TAKES_FRACTION}, DT_GIVES_ARGUMENT, &dt_discrete_quantile_accumulator, NULL},
     {"string_agg", 1, {DT_TAKES_AS_TEXT, DT_TAKES_AS_TEXT}, DT_GIVES_ARGUMENT, &dt_text_accumulator, NULL},
     {"list", 1, {DT_TAKES_ANYTHING}, DT_GIVES_LIST, &dt_list_accumulator, NULL},
 };
@@ -43,6 +50,13 @@ static const dt_aggregate_function interval_sum = {
     "sum", 1, {DT_TAKES_NUMBER}, DT_GIVES_TOTAL, &dt_interval_accumulator, dt_finish_interval_sum};
 static const dt_aggregate_function interval_mean = {
     "avg", 1, {DT_TAKES_NUMBER_OR_TIME}, DT_GIVES_FLOAT_OR_TIME, &dt_interval_accumulator, dt_finish_interval_mean};
+
+/* What these become when they are ordered by one key. */
+static const dt_aggregate_function by_one_key[] = {
+    {"first", 2, {DT_TAKES_ANYTHING, DT_TAKES_ORDERED}, DT_GIVES_ARGUMENT, &dt_first_by_accumulator, NULL},
+    {"last", 2, {DT_TAKES_ANYTHING, DT_TAKES_ORDERED}, DT_GIVES_ARGUMENT, &dt_last_by_accumulator, NULL},
+    {"any_value", 2, {DT_TAKES_ANYTHING, DT_TAKES_ORDERED}, DT_GIVES_ARGUMENT, &dt_any_by_accumulator, NULL},
+};
 
 const dt_aggregate_function *dt_aggregate_find(dt_slice name) {
     for (size_t i = 0; i < DT_COUNT_OF(functions); i++) {
@@ -71,6 +85,11 @@ static const char *convert_argument(dt_argument_rule rule, dt_type *type) {
         if (!dt_type_is_number(given)) *type = given == DT_JSON ? DT_FLOAT64 : DT_INT64;
         if (dt_type_is_view(*type) && rule != DT_TAKES_NUMBER) *type = DT_FLOAT64;
         return is_number || given == DT_BOOL ? NULL : "a number";
+    case DT_TAKES_MEASURE:
+        if (dt_type_is_temporal(given) || (dt_type_is_number(given) && !dt_type_is_view(given))) break;
+        *type = DT_FLOAT64;
+        return is_number ? NULL : "a number or a time";
+    case DT_TAKES_FRACTION:
     case DT_TAKES_FLOAT:
     case DT_TAKES_FLOAT_OR_TIME: *type = DT_FLOAT64; return is_number ? NULL : "a number";
     case DT_TAKES_BOOL:
@@ -87,6 +106,7 @@ static dt_type result_type(dt_result_rule rule, dt_type argument) {
     case DT_GIVES_LIST: break;
     case DT_GIVES_INT: return DT_INT64;
     case DT_GIVES_TOTAL:
+        if (argument == DT_BOOL) return DT_INT64;
         return dt_type_is_decimal(argument) ? dt_decimal_type(DT_MAX_DECIMAL_DIGITS, dt_decimal_scale(argument))
                                             : argument;
     case DT_GIVES_FLOAT_OR_TIME: return dt_type_is_temporal(argument) ? argument : DT_FLOAT64;
@@ -136,6 +156,25 @@ bool dt_aggregate_take_keys(dt_aggregate_call *call) {
     return call->has_keys = true;
 }
 
+bool dt_aggregate_take_order(dt_aggregate_call *call, dt_type type) {
+    for (size_t i = 0; i < DT_COUNT_OF(by_one_key) && call->order_count == 1 && !call->distinct; i++) {
+        if (strcmp(call->function->name, by_one_key[i].name) != 0) continue;
+        call->function = &by_one_key[i];
+        call->argument_types[call->argument_count++] = type;
+        call->descending = call->order->descending;
+        call->nulls_first = call->order->nulls_first;
+        call->order_count = 0;
+        return true;
+    }
+    return false;
+}
+
+bool dt_aggregate_finds_repeats(const dt_aggregate_call *call) {
+    return call->distinct || call->function->accumulator->counts_repeats;
+}
+
+bool dt_aggregate_takes_fraction(const dt_aggregate_call *call) { return call->function->takes[1] == DT_TAKES_FRACTION; }
+
 bool dt_aggregate_counts_distinct(const dt_aggregate_call *call) {
     const dt_accumulator *accumulator = call->function->accumulator;
     return accumulator == &dt_sketch_accumulator || (accumulator == &dt_count_accumulator && call->distinct);
@@ -152,5 +191,5 @@ bool dt_aggregate_picks_a_value(const dt_aggregate_call *call) {
 
 bool dt_aggregate_needs_order(const dt_aggregate_call *call) { return call->function->accumulator->needs_order; }
 bool dt_aggregate_can_combine(const dt_aggregate_call *call) {
-    return !call->distinct && call->function->accumulator->runs == DT_RUNS_NONE;
+    return !dt_aggregate_finds_repeats(call) && !call->order_count && call->function->accumulator->runs == DT_RUNS_NONE;
 }

@@ -1,4 +1,4 @@
-/* numbers.c: the aggregates that do arithmetic: counts, sums, means, variances and correlation. */
+/* numbers.c: the aggregates that do arithmetic: counts, sums, means, variances and regression. */
 /* Optimise: kernel */
 #include <math.h>
 
@@ -128,6 +128,7 @@ static bool merge_long_sums(const dt_state_merge *merge) {
 const dt_accumulator dt_long_sum_accumulator = {.columns = {DT_STATE_LOW_WORD, DT_STATE_HIGH_WORD, DT_STATE_ZERO},
                                                 .merge = merge_long_sums};
 const dt_accumulator dt_sum_accumulator = {.columns = {DT_STATE_ARGUMENT, DT_STATE_ZERO}, .merge = merge_sums};
+const dt_accumulator dt_count_if_accumulator = {.columns = {DT_STATE_LOW_WORD, DT_STATE_ZERO}, .merge = merge_sums};
 const dt_accumulator dt_mean_accumulator = {.columns = {DT_STATE_ARGUMENT, DT_STATE_ZERO, DT_STATE_ONE},
                                             .merge = merge_means};
 
@@ -265,16 +266,24 @@ const dt_accumulator dt_correlation_accumulator = {
     .columns = {DT_STATE_ONE, DT_STATE_ARGUMENT, DT_STATE_ZERO, DT_STATE_SECOND_ARGUMENT, DT_STATE_ZERO, DT_STATE_ZERO},
     .merge = merge_correlations};
 
+static dt_status set_float_if(bool has_value, double value, dt_vector *result, uint32_t row) {
+    result->floats[row] = value;
+    if (!has_value) dt_vector_set_null(result, row);
+    return DT_OK;
+}
+
+/* The mean of the squares or the products. */
+static dt_status finish_moment(dt_vector *const *states, uint32_t row, dt_vector *result, uint32_t column,
+                               bool of_sample) {
+    int64_t freedom = states[POINTS]->ints[row] - of_sample;
+    return set_float_if(freedom > 0, states[column]->floats[row] / (double)DT_MAX(freedom, 1), result, row);
+}
+
 static dt_status finish_spread(dt_vector *const *states, uint32_t row, dt_vector *result, bool of_sample,
                                bool as_root) {
-    int64_t freedom = states[POINTS]->ints[row] - of_sample;
-    if (freedom <= 0) {
-        dt_vector_set_null(result, row);
-        return DT_OK;
-    }
-    double variance = states[SQUARES]->floats[row] / (double)freedom;
-    result->floats[row] = as_root ? sqrt(variance) : variance;
-    return DT_OK;
+    dt_status status = finish_moment(states, row, result, SQUARES, of_sample);
+    if (as_root) result->floats[row] = sqrt(result->floats[row]);
+    return status;
 }
 
 dt_status dt_finish_sample_variance(dt_vector *const *states, uint32_t row, dt_vector *result) {
@@ -293,14 +302,42 @@ dt_status dt_finish_population_deviation(dt_vector *const *states, uint32_t row,
     return finish_spread(states, row, result, false, true);
 }
 
-dt_status dt_finish_correlation(dt_vector *const *states, uint32_t row, dt_vector *result) {
-    if (states[POINTS]->ints[row] == 0) {
-        dt_vector_set_null(result, row);
-        return DT_OK;
-    }
+dt_status dt_finish_sample_covariance(dt_vector *const *states, uint32_t row, dt_vector *result) {
+    return finish_moment(states, row, result, PRODUCTS, true);
+}
+
+dt_status dt_finish_population_covariance(dt_vector *const *states, uint32_t row, dt_vector *result) {
+    return finish_moment(states, row, result, PRODUCTS, false);
+}
+
+static double correlation(dt_vector *const *states, uint32_t row) {
     double first = states[SQUARES]->floats[row], second = states[SECOND_SQUARES]->floats[row];
     double scale = isnormal(first * second) ? sqrt(first * second) : sqrt(first) * sqrt(second);
     double ratio = scale == 0 ? (double)NAN : states[PRODUCTS]->floats[row] / scale;
-    result->floats[row] = fabs(ratio) > 1 ? copysign(1, ratio) : ratio; /* Rounding can pass the bounds. */
-    return DT_OK;
+    return fabs(ratio) > 1 ? copysign(1, ratio) : ratio; /* Rounding can pass the bounds. */
+}
+
+dt_status dt_finish_correlation(dt_vector *const *states, uint32_t row, dt_vector *result) {
+    return set_float_if(states[POINTS]->ints[row] > 0, correlation(states, row), result, row);
+}
+
+/* A regression is of the first argument, y, on the second, x. */
+static bool x_varies(dt_vector *const *states, uint32_t row) { return states[SECOND_SQUARES]->floats[row] != 0; }
+
+static double slope(dt_vector *const *states, uint32_t row) {
+    return x_varies(states, row) ? states[PRODUCTS]->floats[row] / states[SECOND_SQUARES]->floats[row] : (double)NAN;
+}
+
+dt_status dt_finish_slope(dt_vector *const *states, uint32_t row, dt_vector *result) {
+    return set_float_if(states[POINTS]->ints[row] > 0, slope(states, row), result, row);
+}
+
+dt_status dt_finish_intercept(dt_vector *const *states, uint32_t row, dt_vector *result) {
+    double intercept = states[MEAN]->floats[row] - slope(states, row) * states[SECOND_MEAN]->floats[row];
+    return set_float_if(x_varies(states, row), intercept, result, row);
+}
+
+dt_status dt_finish_determination(dt_vector *const *states, uint32_t row, dt_vector *result) {
+    double r = states[SQUARES]->floats[row] == 0 ? 1 : correlation(states, row);
+    return set_float_if(x_varies(states, row), r * r, result, row);
 }

@@ -42,10 +42,15 @@ static const dt_vector *argument(const runs *self, uint32_t index) {
     return self->rows->columns[self->call->arguments[index]];
 }
 
+/* Whether its result is one of the values, which are views. Those of any other quantile are held as words. */
+static bool picks_a_view(const runs *self) {
+    return self->call->function->accumulator->is_discrete && dt_type_is_view(self->call->type);
+}
+
 /* With the result's type. */
 static dt_batch *new_column(const runs *self, uint32_t capacity) {
     dt_field field = self->schema.fields[self->key_count];
-    if (field.type == DT_INTERVAL) field.type = DT_INT64; /* As dt_quantile_word gives it. */
+    if (field.type == DT_INTERVAL && !picks_a_view(self)) field.type = DT_INT64; /* As dt_quantile_word gives it. */
     dt_schema schema = {.fields = &field, .count = 1};
     return dt_batch_new_flat(self->op.context->memory, &schema, capacity);
 }
@@ -162,36 +167,20 @@ dt_poll dt_quantile_read_fraction(dt_context *context, const dt_aggregate_call *
                         dt_quote(call->label).text, DT_SLICE_ARGS(spelling));
 }
 
-static dt_poll add_value(runs *self, uint32_t row) {
-    dt_context *context = self->op.context;
-    if (self->latest_values && self->latest_values->row_count == HELD_VALUES) {
-        if (!has_spool(self)) return dt_poll_no_memory(context);
-        dt_spool_push(self->earlier, self->latest_values);
-        self->latest_values = NULL;
-    }
-    if (!self->latest_values) self->latest_values = new_column(self, HELD_VALUES);
-    if (!self->latest_values) return dt_poll_no_memory(context);
-    self->latest_values->columns[0]->words[self->latest_values->row_count++] = dt_quantile_word(argument(self, 0), row);
-    if (self->value_count > 0) return DT_POLL_READY;
-    return dt_quantile_read_fraction(context, self->call, self->rows, row, &self->fraction);
+double dt_quantile_rank(const dt_aggregate_call *call, double fraction, uint64_t count) {
+    double all = (double)count;
+    if (!call->function->accumulator->is_discrete) return fraction * (all - 1);
+    return DT_MAX(all - floor(all - all * fraction), 1) - 1; /* The ceiling of the product, rounded as in DuckDB. */
 }
 
-/* Picks the values at those two ranks, if they are among the next ones. */
-static void pick_neighbours(runs *self, const dt_batch *values, const uint64_t ranks[2]) {
-    for (int side = 0; side < 2; side++) {
-        uint64_t row = ranks[side] - self->earlier_read;
-        if (row < values->row_count) self->neighbours[side] = values->columns[0]->words[row];
-    }
-    self->earlier_read += values->row_count;
+uint64_t dt_quantile_between(dt_type type, uint64_t low, uint64_t high, double part) {
+    if (low == high || part == 0 || part >= 1) return part == 0 ? low : high;
+    if (type != DT_FLOAT64) return low + DT_MIN((uint64_t)(part * (double)(high - low) + 0.5), high - low);
+    return dt_float_bits(dt_float_from_bits(low) * (1 - part) + dt_float_from_bits(high) * part);
 }
 
 void dt_quantile_interpolate(dt_vector *results, uint32_t slot, uint64_t low, uint64_t high, double part) {
-    uint64_t word = low;
-    if (results->type != DT_FLOAT64) {
-        word += (uint64_t)(part * (double)(high - low) + 0.5);
-    } else if (low != high) {
-        word = dt_float_bits(dt_float_from_bits(low) * (1 - part) + dt_float_from_bits(high) * part);
-    }
+    uint64_t word = dt_quantile_between(results->type, low, high, part);
     if (results->type == DT_INTERVAL) {
         dt_vector_set_interval(results, slot, (dt_interval){0, (int64_t)word});
     } else {
@@ -199,21 +188,66 @@ void dt_quantile_interpolate(dt_vector *results, uint32_t slot, uint64_t low, ui
     }
 }
 
+static bool has_no_room_for_values(const runs *self) {
+    const dt_heap *heap = self->latest_values->columns[0]->heap;
+    return self->latest_values->row_count == HELD_VALUES || (heap && heap->bytes > self->op.context->batch_bytes);
+}
+
+static dt_poll add_value(runs *self, uint32_t row, dt_fuel *fuel) {
+    dt_context *context = self->op.context;
+    if (self->latest_values && has_no_room_for_values(self)) {
+        if (!has_spool(self)) return dt_poll_no_memory(context);
+        dt_spool_push(self->earlier, self->latest_values);
+        self->latest_values = NULL;
+    }
+    if (!self->latest_values) self->latest_values = new_column(self, HELD_VALUES);
+    if (!self->latest_values) return dt_poll_no_memory(context);
+    dt_vector *held = self->latest_values->columns[0];
+    uint32_t slot = self->latest_values->row_count++;
+    if (dt_type_is_view(held->type)) {
+        if (!dt_vector_copy(held, slot, argument(self, 0), &row, 1)) return dt_poll_no_memory(context);
+        dt_burn(fuel, 20 + held->texts[slot].size / 4);
+    } else {
+        held->words[slot] = dt_quantile_word(argument(self, 0), row);
+    }
+    if (self->value_count > 0) return DT_POLL_READY;
+    return dt_quantile_read_fraction(context, self->call, self->rows, row, &self->fraction);
+}
+
+/* Picks the values at those two ranks, if they are among the next ones. False when there is no memory. */
+static bool pick_neighbours(runs *self, const dt_batch *batch, const uint64_t ranks[2]) {
+    const dt_vector *values = batch->columns[0];
+    uint64_t first = self->earlier_read;
+    self->earlier_read += batch->row_count;
+    for (int side = 0; side < 2; side++) {
+        if (ranks[side] - first >= batch->row_count) continue;
+        uint32_t row = (uint32_t)(ranks[side] - first);
+        if (picks_a_view(self)) {
+            self->result_text_bytes += values->texts[row].size;
+            return dt_vector_copy(result_column(self), self->results->row_count, values, &row, 1);
+        }
+        self->neighbours[side] = values->words[row];
+    }
+    return true;
+}
+
 static dt_poll close_quantile(runs *self, dt_fuel *fuel) {
-    double rank = self->fraction * (double)(self->value_count - 1);
+    double rank = dt_quantile_rank(self->call, self->fraction, self->value_count);
     uint64_t ranks[2] = {(uint64_t)floor(rank), (uint64_t)ceil(rank)};
-    while (self->earlier_read <= ranks[1]) {
+    bool has_memory = true;
+    while (has_memory && self->earlier_read <= ranks[1]) {
         dt_batch *values;
         dt_poll poll = pop_earlier(self, fuel, &values);
         if (poll == DT_POLL_DONE) break;
         if (poll != DT_POLL_READY) return poll;
-        pick_neighbours(self, values, ranks);
+        has_memory = pick_neighbours(self, values, ranks);
         dt_batch_free(values);
     }
-    pick_neighbours(self, self->latest_values, ranks);
-    dt_quantile_interpolate(result_column(self), self->results->row_count, self->neighbours[0], self->neighbours[1],
-                            rank - floor(rank));
-    self->latest_values->row_count = 0;
+    if (!has_memory || !pick_neighbours(self, self->latest_values, ranks)) return dt_poll_no_memory(self->op.context);
+    if (!picks_a_view(self))
+        dt_quantile_interpolate(result_column(self), self->results->row_count, self->neighbours[0], self->neighbours[1],
+                                rank - floor(rank));
+    dt_batch_empty(self->latest_values);
     return DT_POLL_READY;
 }
 
@@ -261,7 +295,7 @@ static dt_poll take_rows(runs *self, dt_fuel *fuel) {
             return DT_POLL_READY;
         }
         if (!dt_aggregate_counts_row(self->call, self->rows, row)) continue;
-        dt_poll poll = self->kind == DT_RUNS_QUANTILE ? add_value(self, row) : add_text(self, row, fuel);
+        dt_poll poll = self->kind == DT_RUNS_QUANTILE ? add_value(self, row, fuel) : add_text(self, row, fuel);
         if (poll != DT_POLL_READY) return poll;
         self->value_count++;
     }

@@ -10,7 +10,8 @@ static dt_type state_type(const dt_aggregate_call *call, dt_state_kind kind) {
     switch (kind) {
     case DT_STATE_ARGUMENT: return call->argument_types[0];
     case DT_STATE_SECOND_ARGUMENT: return call->argument_types[1];
-    case DT_STATE_SKETCH: return DT_BYTES;
+    case DT_STATE_SKETCH:
+    case DT_STATE_HISTOGRAM: return DT_BYTES;
     case DT_STATE_RESULT: return call->type;
     case DT_STATE_ZERO: return call->argument_types[0] == DT_FLOAT64 ? DT_FLOAT64 : DT_INT64;
     case DT_STATE_LOW_WORD:
@@ -159,7 +160,9 @@ static dt_vector *counting_words(const call_input *input, bool is_high) {
     if (!words) return NULL;
     const dt_text *views = input->arguments[0]->texts;
     uint64_t *out = words->words;
-    if (input->arguments[0]->type == DT_INTERVAL) {
+    if (input->arguments[0]->type == DT_BOOL) {
+        memcpy(out, input->arguments[0]->words, input->count * sizeof *out);
+    } else if (input->arguments[0]->type == DT_INTERVAL) {
         for (uint32_t row = 0; row < input->count; row++) {
             dt_interval interval = dt_vector_interval(input->arguments[0], row);
             words->ints[row] = is_high ? interval.months : interval.micros;
@@ -182,6 +185,7 @@ static dt_vector *state_column(const call_input *input, const dt_aggregate_call 
     case DT_STATE_LOW_WORD: return counting_words(input, false);
     case DT_STATE_HIGH_WORD: return counting_words(input, true);
     case DT_STATE_SKETCH: return counting_sketches(input);
+    case DT_STATE_HISTOGRAM: return dt_vector_new_of_nulls(input->memory, DT_BYTES, input->count);
     case DT_STATE_ONE: return counting_ones(input);
     case DT_STATE_ZERO:
     case DT_STATE_RESULT:
@@ -241,6 +245,7 @@ bool dt_states_merge(const dt_state_layout *layout, const dt_batch *states, dt_g
     if (!dt_group_table_find(table, states, seed, groups)) return false;
     dt_state_merge merge = {.table = table, .groups = groups, .count = states->row_count, .fuel = fuel};
     for (uint32_t i = 0, column = layout->key_count; i < layout->call_count; i++) {
+        merge.call = &layout->calls[i];
         merge.states = &states->columns[column];
         merge.cells = &table->cells[column];
         if (!layout->calls[i].function->accumulator->merge(&merge)) return false;

@@ -77,7 +77,7 @@ static bool merge(dt_fold *fold, uint64_t *group, const dt_batch *states, uint32
     }
     for (uint32_t row = 0; row < count; row++) groups[row] = group;
     dt_burn(fuel, STATE_FUEL + UINT64_C(5) * count);
-    dt_state_merge work = {&fold->table, groups, count, columns, fold->table.cells, fuel};
+    dt_state_merge work = {&fold->table, groups, count, columns, fold->table.cells, fuel, fold->layout.calls};
     return fold->layout.calls->function->accumulator->merge(&work);
 }
 
@@ -146,8 +146,9 @@ static dt_batch *take_tail(const dt_fold *fold, queue *q) {
 }
 
 static bool push(dt_fold *fold, queue *q, const dt_batch *states, uint32_t row, dt_fuel *fuel) {
-    uint32_t capacity =
-        fold->layout.calls->function->accumulator == &dt_sketch_accumulator ? CHUNK_SKETCHES : CHUNK_STATES;
+    const dt_accumulator *accumulator = fold->layout.calls->function->accumulator;
+    bool is_sketch = accumulator == &dt_sketch_accumulator || accumulator == &dt_histogram_accumulator;
+    uint32_t capacity = is_sketch ? CHUNK_SKETCHES : CHUNK_STATES;
     size_t text_before = q->tail_text_bytes;
     if (!append_state(fold, &q->tail, capacity, states, row, &q->tail_text_bytes)) return false;
     if (!merge(fold, q->tail_total, states, row, 1, fuel)) return false;
@@ -163,21 +164,12 @@ static bool push(dt_fold *fold, queue *q, const dt_batch *states, uint32_t row, 
     return true;
 }
 
-static dt_batch *emptied(dt_batch *batch) {
-    for (uint32_t i = 0; i < batch->column_count; i++) {
-        dt_heap_release(batch->columns[i]->heap);
-        batch->columns[i]->heap = NULL;
-    }
-    batch->row_count = 0;
-    return batch;
-}
-
 /* Makes the head from the next chunk, or else from the tail. Uses the fold's total as scratch. */
 static bool renew_head(dt_fold *fold, queue *q, dt_fuel *fuel) {
     dt_batch *old = q->head;
     dt_batch *head = q->head = q->next_head ? q->next_head : take_tail(fold, q);
     if (old && q->head_is_reusable && !q->tail) {
-        q->tail = emptied(old);
+        q->tail = dt_batch_empty(old);
     } else {
         dt_batch_free(old);
     }

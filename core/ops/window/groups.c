@@ -102,6 +102,13 @@ static grouping *plan_grouping(const dt_aggregate_call *call, const dt_row_reade
     if (!ok) return NULL;
     plan->call = *call;
     for (uint32_t i = 0; i < call->argument_count; i++) plan->call.arguments[i]++;
+    dt_sort_key *order = dt_arena_alloc(arena, call->order_count, sizeof *order);
+    if (!order) return NULL;
+    for (uint32_t i = 0; i < call->order_count; i++) {
+        order[i] = call->order[i];
+        order[i].column++;
+    }
+    plan->call.order = order;
     plan->call.filter += call->filter != DT_NO_COLUMN;
     return plan;
 }

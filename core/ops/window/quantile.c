@@ -149,7 +149,7 @@ dt_poll dt_moving_quantile_find(dt_moving_quantile *q, uint64_t begin, uint64_t 
         dt_vector_set_null(results, slot);
         return DT_POLL_READY;
     }
-    double rank = q->fraction * (q->value_count - 1);
+    double rank = dt_quantile_rank(q->call, q->fraction, q->value_count);
     uint64_t low = value_at(q, (uint32_t)rank);
     dt_quantile_interpolate(results, slot, low, value_at(q, (uint32_t)ceil(rank)), rank - floor(rank));
     return DT_POLL_READY;

@@ -13,8 +13,7 @@ typedef struct running_call {
     dt_vector *results; /* A fold has its own. */
     int64_t dense_rank;
 
-    uint32_t columns[DT_MAX_AGGREGATE_ARGUMENTS + 1];
-    dt_row_reader *values;  /* Of those columns. */
+    dt_row_reader *values;  /* Of the columns that it takes. */
     dt_aggregate_call call; /* With its positions among them. */
     dt_fold *fold;          /* An aggregate has one of these three. */
     dt_moving_quantile *quantile;
@@ -161,22 +160,39 @@ static void window_clear(dt_operator *op) {
     dt_window_rows_clear(&w->rows);
 }
 
-static bool start_aggregate(window *w, running_call *c) {
+/* Gives the call a reader of its own columns, and their positions there. */
+static bool read_own_columns(window *w, running_call *c) {
     dt_aggregate_call *call = &c->call;
-    uint32_t count = 0;
     *call = c->spec->call;
+    uint32_t *columns = dt_arena_alloc(&w->rows.arena, call->argument_count + call->order_count + 1, sizeof *columns);
+    dt_sort_key *order = dt_arena_alloc(&w->rows.arena, call->order_count, sizeof *order);
+    if (!columns || !order) return false;
+    uint32_t count = 0;
     for (; count < call->argument_count; count++) {
-        c->columns[count] = call->arguments[count];
+        columns[count] = call->arguments[count];
         call->arguments[count] = count;
     }
+    for (uint32_t i = 0; i < call->order_count; i++) {
+        order[i] = call->order[i];
+        columns[count] = order[i].column;
+        order[i].column = count++;
+    }
+    call->order = order;
     if (call->filter != DT_NO_COLUMN) {
-        c->columns[count] = call->filter;
+        columns[count] = call->filter;
         call->filter = count++;
     }
-    c->values = dt_row_reader_new(&w->rows, c->columns, count);
-    if (!c->values) return false;
+    c->values = dt_row_reader_new(&w->rows, columns, count);
+    return c->values != NULL;
+}
+
+static bool start_aggregate(window *w, running_call *c) {
+    const dt_aggregate_call *call = &c->call;
+    if (!read_own_columns(w, c)) return false;
     size_t share = w->spec.share / w->spec.call_count;
-    bool is_quantile = call->function->accumulator->runs == DT_RUNS_QUANTILE && !call->distinct;
+    const dt_accumulator *accumulator = call->function->accumulator;
+    bool is_quantile = accumulator->runs == DT_RUNS_QUANTILE && !call->distinct &&
+                       !(accumulator->is_discrete && dt_type_is_view(call->type));
     if (dt_aggregate_can_combine(call)) {
         c->fold = dt_fold_new(call, c->values, c->spec->frame.first != -DT_UNBOUNDED);
     } else if (is_quantile && !dt_frame_is_whole(c->spec->frame)) {
