@@ -145,7 +145,7 @@ class Aggregates(unittest.TestCase):
         self.check([*distinct, "last(distinct d order by d)"])
 
     def test_approximate_quantiles_are_exact_for_few_values(self):
-        calls = ["{}(i / 4, 0.3)", "{}(f // 1, 0.95) filter (where b)", "{}(date_trunc('year', ts), 0.5)", "{}(i, 1)"]
+        calls = ["{}(i / 4, 0.3)", "{}(floor(f), 0.95) filter (where b)", "{}(date_trunc('year', ts), 0.5)", "{}(i, 1)"]
         self.check(*([call.format(name) for call in calls] for name in ("approx_quantile", "quantile_cont")))
 
     def test_approximate_quantiles_keep_their_bound_in_any_order_and_mode(self):

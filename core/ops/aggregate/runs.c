@@ -170,7 +170,8 @@ dt_poll dt_quantile_read_fraction(dt_context *context, const dt_aggregate_call *
 double dt_quantile_rank(const dt_aggregate_call *call, double fraction, uint64_t count) {
     double all = (double)count;
     if (!call->function->accumulator->is_discrete) return fraction * (all - 1);
-    return DT_MAX(all - floor(all - all * fraction), 1) - 1; /* The ceiling of the product, rounded as in DuckDB. */
+    /* As floats, 100 * 0.55 is a little over 55. */
+    return DT_MAX(ceil(all * fraction * (1 - 0x1p-51)), 1) - 1;
 }
 
 uint64_t dt_quantile_between(dt_type type, uint64_t low, uint64_t high, double part) {
