@@ -38,3 +38,14 @@ SHAPES: dict[str, tuple[str, str]] = {
         "format json",
     ),
 }
+
+# For joins on inequalities: the columns of each table, and how many times fewer rows than the others it has.
+JOIN_TABLES: dict[str, tuple[str, int]] = {
+    "requests": (f"i as request, {draw(1, '$rows * 2')} as ip", 1),
+    "networks": (f"i * 100 as lo, i * 100 + 50 + {draw(2, 50)} as hi, 'c' || {draw(3, 200)} as country", 50),
+    "alarms": (f"i as alarm, {draw(2, '$rows * 2')} as near", 10),
+    "visits": (f"i as visit, {draw(1, '$rows * 100')} as came, came + {draw(2, 200)} as went", 5),
+    "outages": (f"{draw(3, '$rows * 100')} as down, down + if(i % 10000 = 0, 1000000, {draw(4, 200)}) as up", 5),
+    "trades": (f"i * 10 + {draw(1, 10)} as t, {draw(2, 1000)} as symbol, {draw(3, 500)} as shares", 1),
+    "quotes": (f"i * 50 + {draw(4, 50)} as quoted, {draw(5, 1000)} as stock, {draw(6, 100_000)} as price", 5),
+}
