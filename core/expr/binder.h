@@ -104,7 +104,8 @@ typedef struct dt_form_rule {
     const dt_expr *(*bind)(dt_binder *binder, const dt_expr **operands, uint32_t count);
 } dt_form_rule;
 
-extern const dt_form_rule dt_pack_forms[], dt_element_forms[], dt_list_forms[], dt_regexp_forms[], dt_calendar_forms[], dt_compose_forms[], dt_printf_forms[];
+extern const dt_form_rule dt_pack_forms[], dt_element_forms[], dt_list_forms[], dt_regexp_forms[], dt_calendar_forms[],
+    dt_compose_forms[], dt_printf_forms[];
 
 const dt_form_rule *dt_form_find(dt_slice name); /* Or NULL. */
 void dt_form_offer_names(dt_suggestion *suggestion);

@@ -133,8 +133,10 @@ uint32_t dt_pace_take(dt_pace *pace, uint32_t available) {
     return pace->taken = DT_MIN(pace->rows, available);
 }
 
-static void limit_work(dt_evaluation *evaluation, uint32_t count) { evaluation->most_work = MOST_SLICE_WORK;
- evaluation->can_take_fewer_rows = count > 1; }
+static void limit_work(dt_evaluation *evaluation, uint32_t count) {
+    evaluation->most_work = MOST_SLICE_WORK;
+    evaluation->can_take_fewer_rows = count > 1;
+}
 
 /* After too much work, aims at half of the limit. */
 static void adjust_pace(dt_pace *pace, const dt_evaluation *evaluation, uint32_t count) {
@@ -173,8 +175,8 @@ dt_status dt_expr_select(const dt_expr *condition, dt_context *context, const dt
     return select_among(&evaluation, condition, 0, fuel, rows, count);
 }
 
-dt_status dt_expr_select_slice(const dt_expr *condition, dt_context *context, const dt_schema *layout, const dt_batch *batch,
-                               dt_fuel *fuel, dt_selecting *selecting, uint32_t *rows) {
+dt_status dt_expr_select_slice(const dt_expr *condition, dt_context *context, const dt_schema *layout,
+                               const dt_batch *batch, dt_fuel *fuel, dt_selecting *selecting, uint32_t *rows) {
     dt_evaluation evaluation = evaluation_of(context, layout, batch);
     uint32_t count = dt_pace_take(&selecting->pace, batch->row_count - selecting->tested), kept = count;
     limit_work(&evaluation, count);

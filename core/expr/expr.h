@@ -128,8 +128,9 @@ uint32_t dt_pace_take(dt_pace *pace, uint32_t available);
 
 /* `layout` gives the ids of the batch's columns, by position. All burn fuel, and word a failure in
  * the context. The result is flat or constant, with one slot for each row of the batch: its selection is applied.
- * DT_AGAIN says that the text of so many rows would be too much at once, or given a `pace` their work; one row never is.
- * Given `paused`, which starts as NULL, a `case` may set that in place of `out`. The same call then goes on with it. */
+ * DT_AGAIN says that the text of so many rows would be too much at once, or given a `pace` their work; one row never
+ * is. Given `paused`, which starts as NULL, a `case` may set that in place of `out`. The same call then goes on with
+ * it. */
 dt_status dt_expr_evaluate(const dt_expr *expr, dt_context *context, const dt_schema *layout, const dt_batch *batch,
                            dt_fuel *fuel, dt_pace *pace, dt_branching **paused, dt_vector **out);
 /* Lists, in order, the rows of the batch for which a condition is true. `rows` has room for all. */
@@ -143,7 +144,7 @@ typedef struct dt_selecting {
 } dt_selecting;
 
 /* The same with bounded work: it tests the next slice of the rows, which may be none, and adds to `rows`. */
-dt_status dt_expr_select_slice(const dt_expr *condition, dt_context *context, const dt_schema *layout, const dt_batch *batch,
-                               dt_fuel *fuel, dt_selecting *selecting, uint32_t *rows);
+dt_status dt_expr_select_slice(const dt_expr *condition, dt_context *context, const dt_schema *layout,
+                               const dt_batch *batch, dt_fuel *fuel, dt_selecting *selecting, uint32_t *rows);
 
 #endif

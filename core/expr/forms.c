@@ -157,7 +157,8 @@ static const dt_form_rule forms[] = {
     {0},
 };
 
-static const dt_form_rule *const tables[] = {forms, dt_pack_forms, dt_element_forms, dt_list_forms, dt_regexp_forms, dt_calendar_forms, dt_compose_forms, dt_printf_forms};
+static const dt_form_rule *const tables[] = {forms,           dt_pack_forms,     dt_element_forms, dt_list_forms,
+                                             dt_regexp_forms, dt_calendar_forms, dt_compose_forms, dt_printf_forms};
 
 const dt_form_rule *dt_form_find(dt_slice name) {
     for (size_t i = 0; i < DT_COUNT_OF(tables); i++) {

@@ -27,8 +27,8 @@ enum {
     DT_NEVER_FAILS = 1,
     DT_SEES_NULLS = 2, /* The kernel decides by itself which rows are NULL. */
     DT_USES_PARTITION = 4,
-    DT_KEEPS_SPELLING = 8, /* Of its first operand, so that what was ambiguous there still is. */
-    DT_FAILS_IF_CUT = 16,  /* It can fail only when its type is a decimal of 38 digits. */
+    DT_KEEPS_SPELLING = 8,  /* Of its first operand, so that what was ambiguous there still is. */
+    DT_FAILS_IF_CUT = 16,   /* It can fail only when its type is a decimal of 38 digits. */
     DT_COUNTS_ITS_WORK = 32 /* Any other is charged for each byte of its operands and its result. */
 };
 
@@ -56,7 +56,9 @@ struct dt_function {
 extern const dt_function *const dt_function_tables[];
 extern const dt_function dt_number_functions[], dt_decimal_functions[], dt_compare_functions[], dt_text_functions[],
     dt_split_functions[], dt_like_functions[], dt_letter_case_functions[], dt_time_functions[], dt_interval_functions[],
-    dt_json_functions[], dt_json_value_functions[], dt_json_number_functions[], dt_key_functions[], dt_hash_functions[], dt_zone_functions[], dt_bit_functions[], dt_trigonometry_functions[], dt_calendar_functions[], dt_encoding_functions[], dt_compose_functions[];
+    dt_json_functions[], dt_json_value_functions[], dt_json_number_functions[], dt_key_functions[], dt_hash_functions[],
+    dt_zone_functions[], dt_bit_functions[], dt_trigonometry_functions[], dt_calendar_functions[],
+    dt_encoding_functions[], dt_compose_functions[];
 
 typedef struct dt_operand {
     const dt_vector *vector;

@@ -64,7 +64,7 @@ typedef struct dt_evaluation {
     dt_context *context; /* These three are NULL while constants are folded. */
     const dt_schema *layout;
     const dt_batch *batch;
-    uint64_t work;      /* In fuel. */
+    uint64_t work; /* In fuel. */
     /* If it can take fewer rows, it ends with DT_AGAIN beyond this, at the next call or row. */
     uint64_t most_work;
     bool can_take_fewer_rows;

@@ -3,9 +3,13 @@
 #include "types/decimal.h"
 
 const dt_function *const dt_function_tables[] = {
-    dt_number_functions,   dt_decimal_functions, dt_compare_functions,     dt_text_functions,
-    dt_split_functions,    dt_like_functions,    dt_letter_case_functions, dt_time_functions,
-    dt_interval_functions, dt_json_functions,    dt_json_value_functions, dt_json_number_functions, dt_key_functions, dt_hash_functions, dt_zone_functions, dt_bit_functions, dt_trigonometry_functions, dt_calendar_functions, dt_encoding_functions, dt_compose_functions,        NULL,
+    dt_number_functions,      dt_decimal_functions,      dt_compare_functions,
+    dt_text_functions,        dt_split_functions,        dt_like_functions,
+    dt_letter_case_functions, dt_time_functions,         dt_interval_functions,
+    dt_json_functions,        dt_json_value_functions,   dt_json_number_functions,
+    dt_key_functions,         dt_hash_functions,         dt_zone_functions,
+    dt_bit_functions,         dt_trigonometry_functions, dt_calendar_functions,
+    dt_encoding_functions,    dt_compose_functions,      NULL,
 };
 
 /* Walks the entries of all tables. Start with {0}. */

@@ -1,5 +1,5 @@
-/* cluster.c: the briefing is in hexadecimal. It holds a checksum of the rest, the plan's hash, the job's time, and each source's
- * detected schema. Only the release that wrote it reads it. */
+/* cluster.c: the briefing is in hexadecimal. It holds a checksum of the rest, the plan's hash, the job's time, and each
+ * source's detected schema. Only the release that wrote it reads it. */
 #include "job/cluster.h"
 
 #include "base/hash.h"

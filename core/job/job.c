@@ -5,8 +5,8 @@
 #include "format/writer.h"
 #include "job/progress.h"
 #include "job/queue.h"
-#include "sched/trace.h"
 #include "os/os.h"
+#include "sched/trace.h"
 
 static const dt_option_rule action_rules[] = {
     {"table", .kind = DT_OPTION_GROUP},   {"stream", .kind = DT_OPTION_BOOL},   {"collect", .kind = DT_OPTION_BOOL},

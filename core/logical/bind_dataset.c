@@ -57,18 +57,23 @@ static void start_call(dt_dataset_binder *binder, dt_verb_binder *bind, const vo
     dt_memory *memory = plan->context->memory;
     dt_catalog_entry *entry = &binder->catalog->entries[binder->top->entry];
     dt_verb_call *call = &binder->call;
-    *call = (dt_verb_call){plan,
-                           entry,
-                           entry->dataset->arguments,
-                           .state = (void *)state,
-                           .syntax = {.memory = memory},
-                           .parsing = {&call->syntax, .texts = plan->lasting, .inputs = {&call->inputs[0].scope, &call->inputs[1].scope}}};
+    *call = (dt_verb_call){
+        plan,
+        entry,
+        entry->dataset->arguments,
+        .state = (void *)state,
+        .syntax = {.memory = memory},
+        .parsing = {&call->syntax, .texts = plan->lasting, .inputs = {&call->inputs[0].scope, &call->inputs[1].scope}}};
     for (int i = 0; i < 2; i++) {
         call->inputs[i] = binder->top->inputs[i];
         binder->top->inputs[i] = (dt_relation){0};
         call->inputs[i].scope.memory = call->names[i].memory = memory;
-        call->rows[i] = (dt_binding){plan->lasting, &call->syntax, &call->inputs[i].scope, .fuel = plan->fuel,
-                                     .aggregate_name = dt_aggregate_name, .context = plan->context};
+        call->rows[i] = (dt_binding){plan->lasting,
+                                     &call->syntax,
+                                     &call->inputs[i].scope,
+                                     .fuel = plan->fuel,
+                                     .aggregate_name = dt_aggregate_name,
+                                     .context = plan->context};
     }
     binder->bind = bind;
 }

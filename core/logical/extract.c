@@ -37,7 +37,8 @@ static const dt_expr *is_null(dt_logical_plan *plan, uint32_t id) {
 /* That `result` has a value. Unless `source` is 0, also true where that has none. */
 static void require_value(dt_logical_plan *plan, dt_condition **conditions, uint32_t result, uint32_t source) {
     const dt_expr *has_value = dt_expr_call(plan->lasting, "not", (const dt_expr *[]){is_null(plan, result)}, 1);
-    dt_conditions_add(plan, conditions, source ? dt_expr_or(plan->lasting, has_value, is_null(plan, source)) : has_value);
+    dt_conditions_add(plan, conditions,
+                      source ? dt_expr_or(plan->lasting, has_value, is_null(plan, source)) : has_value);
 }
 
 static void apply_conditions(dt_verb_call *verb, dt_condition *conditions) {
@@ -79,14 +80,17 @@ static void apply_match(dt_verb_call *verb, extraction_binding *self, const dt_e
     dt_error *error = plan->context->error;
     dt_type type = dt_expr_type(text);
     if (type != DT_TEXT && type != DT_JSON && type != DT_NULL) {
-        dt_logical_check(plan, dt_syntax_fail(verb->item.syntax, error, "extract takes a text, not %s", dt_spell_type(type).text));
+        dt_logical_check(
+            plan, dt_syntax_fail(verb->item.syntax, error, "extract takes a text, not %s", dt_spell_type(type).text));
         return;
     }
-    self->text = dt_compute(plan, &verb->computed[0], verb->item.syntax->span, dt_expr_convert(plan->lasting, text, DT_TEXT));
+    self->text =
+        dt_compute(plan, &verb->computed[0], verb->item.syntax->span, dt_expr_convert(plan->lasting, text, DT_TEXT));
     if (!dt_logical_has(plan, text = column_expr(plan, self->text))) return;
     on_error mode = on_error_of(verb);
     dt_slice pattern = dt_options_text(verb->arguments, "pattern", "");
-    if (!check_argument(plan, dt_expr_extraction(&verb->rows[0], text, pattern, mode == ON_ERROR_FAIL, &self->match, error)) ||
+    if (!check_argument(
+            plan, dt_expr_extraction(&verb->rows[0], text, pattern, mode == ON_ERROR_FAIL, &self->match, error)) ||
         !check_argument(plan, check_names(&self->match, types_of(verb), error)))
         return;
     self->spans = dt_compute(plan, &verb->computed[0], dt_slice_of("spans"), self->match.spans);
@@ -100,7 +104,8 @@ static uint32_t convert_group(dt_verb_call *verb, uint32_t group, dt_type type) 
     dt_logical_plan *plan = verb->plan;
     dt_field field = plan->columns[group].field;
     dt_string cast = {.memory = plan->context->memory};
-    dt_string_format(&cast, "%scast(\"%.*s\" as ", on_error_of(verb) == ON_ERROR_FAIL ? "" : "try_", DT_SLICE_ARGS(field.name));
+    dt_string_format(&cast, "%scast(\"%.*s\" as ", on_error_of(verb) == ON_ERROR_FAIL ? "" : "try_",
+                     DT_SLICE_ARGS(field.name));
     dt_type_write(&cast, type);
     dt_string_append(&cast, (dt_slice){")", sizeof ")"});
     const dt_expr *value = cast.failed ? NULL : dt_expr_from_text(plan->lasting, cast.data, &field, 1);
@@ -114,8 +119,9 @@ static void add_group_column(dt_verb_call *verb, extraction_binding *self, uint3
     dt_slice wanted = dt_options_text(types_of(verb), name.data, dt_options_text(types_of(verb), "*", "text").data);
     dt_type type;
     if (!check_argument(plan, dt_type_parse(plan->context->memory, wanted, &type, plan->context->error))) return;
-    const dt_expr *text = dt_expr_extracted_group(plan->lasting, column_expr(plan, self->text),
-                                                  column_expr(plan, self->spans), index + 1, !dt_type_is_text(type) || type == DT_JSON);
+    const dt_expr *text =
+        dt_expr_extracted_group(plan->lasting, column_expr(plan, self->text), column_expr(plan, self->spans), index + 1,
+                                !dt_type_is_text(type) || type == DT_JSON);
     uint32_t group = dt_compute_anew(plan, &verb->computed[0], name, text);
     uint32_t column = group && type != DT_TEXT ? convert_group(verb, group, type) : group;
     if (!column) return;

@@ -69,7 +69,8 @@ void dt_verb_aggregate(dt_verb_call *verb) {
     }
     if (dt_next_step(verb)) {
         *groups = (group_binding){{plan->lasting, &verb->syntax, keys, .fuel = plan->fuel, .level = DT_OVER_GROUPS,
-                                   .intercept = intercept_groups, .aggregate_name = dt_aggregate_name, .context = plan->context},
+                                   .intercept = intercept_groups, .aggregate_name = dt_aggregate_name,
+                                   .context = plan->context},
                                   verb,
                                   verb->computed[0] != NULL,
                                   groups->key_values};

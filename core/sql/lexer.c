@@ -52,7 +52,8 @@ static const char *skip_quoted(const char *at, const char *end) {
 }
 
 static size_t symbol_size(const char *at, const char *end) {
-    static const char symbols[][4] = {"->>", "->", "::", ":=", "||", "//", "**", "<=", ">=", "<>", "!=", "==", "~=", "&&", "<<", ">>", "!~"};
+    static const char symbols[][4] = {
+        "->>", "->", "::", ":=", "||", "//", "**", "<=", ">=", "<>", "!=", "==", "~=", "&&", "<<", ">>", "!~"};
     for (size_t i = 0; i < DT_COUNT_OF(symbols); i++)
         if (sees(at, end, symbols[i])) return strlen(symbols[i]);
     return 1;

@@ -122,10 +122,14 @@ class Regex(unittest.TestCase):
         )
 
     def test_properties_and_letter_case_of_every_character(self):
-        known = [chr(code) for code in range(1, 0x21000) if unicodedata.ucd_3_2_0.category(chr(code)) not in ("Cn", "Cs")]
+        known = [
+            chr(code) for code in range(1, 0x21000) if unicodedata.ucd_3_2_0.category(chr(code)) not in ("Cn", "Cs")
+        ]
         text = "".join(known)
         names = ["L", "Lu", "Ll", "Lt", "Lm", "Lo", "M", "Mn", "N", "Nd", "P", "Pd", "S", "Sc", "Z", "C", "Co", "Any"]
         names += ["Latin", "Greek", "Cyrillic", "Arabic", "Hebrew", "Han", "Hiragana", "Hangul", "Thai", "Common"]
         self.agree([(text, f"\\P{{{name}}}+") for name in names], "regexp_replace(t, p, '', 'g')")
         cased = "".join(c for c in known if c.lower() != c or c.upper() != c)
-        self.agree([(cased, f"(?i){letter}") for letter in cased[SEED % 3 :: 3] + "kKsSiIıİσςßẞθϑ"], "regexp_extract_all(t, p)")
+        self.agree(
+            [(cased, f"(?i){letter}") for letter in cased[SEED % 3 :: 3] + "kKsSiIıİσςßẞθϑ"], "regexp_extract_all(t, p)"
+        )

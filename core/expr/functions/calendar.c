@@ -38,7 +38,8 @@ const dt_expr *dt_bind_job_time(dt_binder *binder, dt_type type) {
 
 static const dt_expr *bind_now(dt_binder *binder, const dt_expr **operands, uint32_t count) {
     (void)operands, (void)count;
-    return dt_bind_job_time(binder, dt_names_include("today,current_date", binder->syntax->name) ? DT_DATE : DT_TIMESTAMP);
+    return dt_bind_job_time(binder,
+                            dt_names_include("today,current_date", binder->syntax->name) ? DT_DATE : DT_TIMESTAMP);
 }
 
 const dt_form_rule dt_calendar_forms[] = {{"now,current_timestamp,today,current_date", 0, 0, bind_now}, {0}};

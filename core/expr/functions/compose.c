@@ -36,7 +36,8 @@ static void repeat(dt_call *call) {
         char *out = dt_call_room(call, i, size);
         if (!out) return;
         if (size) memcpy(out, text.data, text.size);
-        for (size_t done = text.size; done < size; done *= 2) memcpy(out + done, out, DT_MIN(done, (size_t)size - done));
+        for (size_t done = text.size; done < size; done *= 2)
+            memcpy(out + done, out, DT_MIN(done, (size_t)size - done));
         dt_call_commit(call, i, (size_t)size);
     }
 }
@@ -45,7 +46,8 @@ static void repeat(dt_call *call) {
 
 enum { JOINER = 0x200D };
 
-/* What belongs to the character before it: marks, joiners, skin tones, the tags of flags, and Korean vowels and finals. */
+/* What belongs to the character before it: marks, joiners, skin tones, the tags of flags, and Korean vowels and finals.
+ */
 static const dt_char_set *make_extenders(dt_call *call, dt_arena *arena) {
     static const uint32_t ranges[][2] = {
         {0x1160, 0x11FF}, {0x200C, JOINER}, {0xFF9E, 0xFF9F}, {0x1F3FB, 0x1F3FF}, {0xE0020, 0xE007F}};
@@ -70,7 +72,8 @@ static size_t cluster_size(const dt_char_set *extenders, const char *text, size_
     for (last = first; size < most; last = next) {
         size_t next_size = dt_utf8_decode(text + size, most - size, &next);
         bool joins = first < ' ' ? last == '\r' && next == '\n'
-                                 : dt_set_has(extenders, next) || (last == JOINER && is_pictograph(first) && is_pictograph(next)) ||
+                                 : dt_set_has(extenders, next) ||
+                                       (last == JOINER && is_pictograph(first) && is_pictograph(next)) ||
                                        (size == DT_UTF8_MAX && is_half_of_flag(first) && is_half_of_flag(next));
         if (!joins) break;
         size += next_size;

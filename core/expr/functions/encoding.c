@@ -36,7 +36,8 @@ static void url_encode(dt_call *call) {
         if (!start) return;
         for (size_t at = 0; at < text.size; at++) {
             char c = text.data[at];
-            bool is_plain = dt_ascii_is_letter(c) || dt_ascii_is_digit(c) || c == '-' || c == '.' || c == '_' || c == '~';
+            bool is_plain =
+                dt_ascii_is_letter(c) || dt_ascii_is_digit(c) || c == '-' || c == '.' || c == '_' || c == '~';
             *out++ = is_plain ? c : '%';
             if (!is_plain) out = write_hex_byte(out, (uint8_t)c);
         }

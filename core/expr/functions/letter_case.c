@@ -78,7 +78,8 @@ bool dt_case_pairs(size_t index, dt_case_run *run) {
     if (index < DT_COUNT_OF(runs)) {
         *run = (dt_case_run){runs[index].upper, runs[index].lower, runs[index].count, runs[index].stride};
     } else if (high < DT_COUNT_OF(high_runs)) {
-        *run = (dt_case_run){high_runs[high].upper, high_runs[high].upper + high_runs[high].distance, high_runs[high].count, 1};
+        *run = (dt_case_run){high_runs[high].upper, high_runs[high].upper + high_runs[high].distance,
+                             high_runs[high].count, 1};
     } else {
         *run = (dt_case_run){'A', 'a', 26, 1};
     }

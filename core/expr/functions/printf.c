@@ -39,7 +39,9 @@ static void put_char(dt_string *out, char c) { put_repeated(out, c, c != 0); }
 /* Widens what was written from `start` on. Zeros go in at `body`, after any sign. */
 static void pad_field(dt_string *out, const field_format *format, size_t start, size_t body) {
     size_t end = out->size;
-    int64_t missing = out->failed || !format->width ? 0 : format->width - (int64_t)(end > start ? dt_utf8_count(out->data + start, end - start) : 0);
+    int64_t missing = out->failed || !format->width
+                          ? 0
+                          : format->width - (int64_t)(end > start ? dt_utf8_count(out->data + start, end - start) : 0);
     put_repeated(out, ' ', missing);
     if (missing <= 0 || format->is_left || out->failed) return;
     size_t at = format->has_zeros ? body : start;
@@ -77,12 +79,14 @@ static void spell_float(double value, exact_number *n) {
     for (int left = exponent < 0 ? -exponent : exponent; left > 0;) {
         uint64_t factor = 1, carry = 0;
         for (int i = 0; i < 12 && left > 0; i++, left--) factor *= exponent < 0 ? 5 : 2;
-        for (int32_t i = 0; i < count; i++, carry /= BILLION) limbs[i] = (uint32_t)((carry += limbs[i] * factor) % BILLION);
+        for (int32_t i = 0; i < count; i++, carry /= BILLION)
+            limbs[i] = (uint32_t)((carry += limbs[i] * factor) % BILLION);
         if (carry) limbs[count++] = (uint32_t)carry;
     }
     n->count = 9 * count;
     n->point = n->count + DT_MIN(exponent, 0);
-    for (int32_t i = 0; i < n->count; limbs[i++ / 9] /= 10) n->digits[n->count - 1 - i] = (char)('0' + limbs[i / 9] % 10);
+    for (int32_t i = 0; i < n->count; limbs[i++ / 9] /= 10)
+        n->digits[n->count - 1 - i] = (char)('0' + limbs[i / 9] % 10);
 }
 
 static void spell_exactly(const dt_value *value, exact_number *n) {
@@ -117,7 +121,8 @@ static void keep_digits(exact_number *n, int32_t kept) {
 }
 
 /* With the point after `point` of its digits. */
-static void put_digits(dt_string *out, const field_format *format, const exact_number *n, int32_t point, int32_t places) {
+static void put_digits(dt_string *out, const field_format *format, const exact_number *n, int32_t point,
+                       int32_t places) {
     for (int32_t at = DT_MIN(point - 1, 0); at < point; at++) {
         put_char(out, digit_at(n, at));
         if (at + 1 < point && (point - at) % 3 == 1) put_char(out, format->separator);
@@ -171,7 +176,8 @@ static void print_integer(dt_string *out, const field_format *format, const dt_v
         uint64_t rest = value->word;
         for (int32_t at = n.point = n.count; at-- > 0; rest /= base)
             n.digits[at] = (letter == 'X' ? "0123456789ABCDEF" : "0123456789abcdef")[rest % base];
-        if (format->is_alternate && bits && value->word) dt_string_append(out, (dt_slice){(char[]){'0', letter}, letter == 'o' ? 1 : 2});
+        if (format->is_alternate && bits && value->word)
+            dt_string_append(out, (dt_slice){(char[]){'0', letter}, letter == 'o' ? 1 : 2});
     } else {
         spell_exactly(value, &n);
         put_char(out, n.is_negative ? '-' : format->sign);
@@ -184,8 +190,9 @@ static void print_integer(dt_string *out, const field_format *format, const dt_v
 
 static void print_text(dt_string *out, field_format *format, const dt_value *value) {
     char scratch[DT_SPELLING_MAX];
-    dt_slice text = format->letter == 'c' ? (dt_slice){scratch, dt_utf8_encode((uint32_t)DT_MIN(value->word, UINT32_MAX), scratch)}
-                                          : dt_value_spell(value, scratch);
+    dt_slice text = format->letter == 'c'
+                        ? (dt_slice){scratch, dt_utf8_encode((uint32_t)DT_MIN(value->word, UINT32_MAX), scratch)}
+                        : dt_value_spell(value, scratch);
     if (format->letter == 's' && format->precision != NO_PRECISION)
         text.size = dt_utf8_offset(text.data, text.size, (size_t)format->precision);
     size_t start = out->size;
@@ -222,7 +229,8 @@ static char take_one_of(printer *p, const char *bytes) {
 
 static int32_t take_number(printer *p) {
     int32_t number = 0;
-    for (char digit; (digit = take_one_of(p, "0123456789"));) number = DT_MIN(10 * number + (digit - '0'), MOST_WIDTH + 1);
+    for (char digit; (digit = take_one_of(p, "0123456789"));)
+        number = DT_MIN(10 * number + (digit - '0'), MOST_WIDTH + 1);
     return number;
 }
 
@@ -237,7 +245,8 @@ static uint32_t take_position(printer *p) {
 
 static bool take_operand(printer *p, uint32_t position, dt_value *value) {
     if (!position) position = p->next_operand++;
-    if (position >= p->call->expr->operand_count) return refuse_format(p, "the format has more fields than there are values");
+    if (position >= p->call->expr->operand_count)
+        return refuse_format(p, "the format has more fields than there are values");
     *value = dt_call_value(p->call, position, p->row);
     return true;
 }
@@ -273,7 +282,8 @@ static bool print_field(printer *p) {
     format.precision = DT_MAX(format.precision, NO_PRECISION);
     while (take_one_of(p, "hlLjzt")) continue;
     if (!(format.letter = take_one_of(p, "sdiuxXobcfFeEgG")))
-        return refuse_format(p, "a field of the format ends with one of s, d, i, u, x, o, b, c, f, e and g, and %% is a percent sign");
+        return refuse_format(
+            p, "a field of the format ends with one of s, d, i, u, x, o, b, c, f, e and g, and %% is a percent sign");
     dt_value value;
     return take_operand(p, position, &value) && print_value(p, &format, value);
 }

@@ -59,7 +59,8 @@ static uint32_t next_character(dt_slice text, uint32_t at) {
     return at;
 }
 
-/* The next match from `*from` on, which it moves beyond that match. It stops once the result is sure to be too large. */
+/* The next match from `*from` on, which it moves beyond that match. It stops once the result is sure to be too large.
+ */
 static bool find_next(matcher *m, uint32_t *from) {
     dt_regex_search *search = &m->search;
     if (*from > search->text.size || m->scratch.size > m->call->max_text_size || !dt_regex_find(search, *from))
@@ -72,12 +73,15 @@ static bool find_next(matcher *m, uint32_t *from) {
 /* For a part of an operand, which has its slack. */
 static DT_ALWAYS_INLINE void append_bytes(matcher *m, const char *bytes, size_t size) {
     dt_string *scratch = &m->scratch;
-    if (scratch->capacity - scratch->size < size + DT_TEXT_SLACK && !dt_string_room(scratch, size + DT_TEXT_SLACK)) return;
+    if (scratch->capacity - scratch->size < size + DT_TEXT_SLACK && !dt_string_room(scratch, size + DT_TEXT_SLACK))
+        return;
     dt_text_copy_bytes(scratch->data + scratch->size, bytes, size);
     scratch->size += size;
 }
 
-static void append_part(matcher *m, uint32_t start, size_t end) { append_bytes(m, m->search.text.data + start, end - start); }
+static void append_part(matcher *m, uint32_t start, size_t end) {
+    append_bytes(m, m->search.text.data + start, end - start);
+}
 
 static void append_text_element(matcher *m, dt_slice text) {
     dt_element_append(&m->scratch, &(dt_value){DT_TEXT, !text.data, .text = text});
@@ -162,7 +166,8 @@ static void split_at_matches(dt_call *call) {
     }
 }
 
-#define BAD_REPLACEMENT "in a replacement, \\ comes before the number of one of the pattern's groups, or before another \\"
+#define BAD_REPLACEMENT                                                                                                \
+    "in a replacement, \\ comes before the number of one of the pattern's groups, or before another \\"
 
 /* The highest group that a replacement names, or UINT32_MAX if it has a stray backslash. */
 static uint32_t last_group_in(dt_slice replacement) {
@@ -181,7 +186,8 @@ static void append_replacement(matcher *m, dt_slice replacement) {
         while (escape < end && *escape != '\\') escape++;
         append_bytes(m, at, (size_t)(escape - at));
         if (escape == end || m->scratch.size > m->call->max_text_size) break;
-        dt_slice text = escape[1] == '\\' ? (dt_slice){escape, 1} : dt_regex_group(&m->search, (uint32_t)(escape[1] - '0'));
+        dt_slice text =
+            escape[1] == '\\' ? (dt_slice){escape, 1} : dt_regex_group(&m->search, (uint32_t)(escape[1] - '0'));
         if (text.size) append_bytes(m, text.data, text.size);
         at = escape + 2;
     }
@@ -230,7 +236,9 @@ static dt_status compile_constant(dt_binding *binding, regexp_call *call, dt_sli
     return status;
 }
 
-static bool is_known_text(const dt_expr *operand) { return dt_expr_is_text_constant(operand) && !operand->value.is_null; }
+static bool is_known_text(const dt_expr *operand) {
+    return dt_expr_is_text_constant(operand) && !operand->value.is_null;
+}
 
 static bool convert_operand(dt_binder *binder, const dt_expr **operand, dt_type type, const char *role) {
     dt_type from = (*operand)->type;
@@ -252,14 +260,16 @@ static bool read_options(dt_binder *binder, const dt_expr *options, bool is_repl
         } else if (letter == 'c' || letter == 'm' || letter == 'n' || letter == 'p') {
             *flags &= (uint8_t) ~(letter == 'c' ? DT_REGEX_IGNORES_CASE : DT_REGEX_DOT_IS_ANY);
         } else if (!dt_ascii_is_space(letter)) {
-            return dt_bind_fail(binder, "the options are letters among c, i, l, m, n, p and s, and g for regexp_replace");
+            return dt_bind_fail(binder,
+                                "the options are letters among c, i, l, m, n, p and s, and g for regexp_replace");
         }
     }
     return true;
 }
 
 /* Takes the text, the pattern and the options, which are the operand after `most` others. */
-static bool start_binding(dt_binder *binder, regexp_call *call, const dt_expr **operands, uint32_t count, uint32_t most) {
+static bool start_binding(dt_binder *binder, regexp_call *call, const dt_expr **operands, uint32_t count,
+                          uint32_t most) {
     call->function.flags |= DT_COUNTS_ITS_WORK;
     if (!convert_operand(binder, &operands[0], DT_TEXT, "the text to search") ||
         !convert_operand(binder, &operands[1], DT_TEXT, "the pattern") ||
@@ -274,7 +284,8 @@ static bool start_binding(dt_binder *binder, regexp_call *call, const dt_expr **
     return dt_bind_check(binder, compile_constant(binder->binding, call, operands[1]->value.text, &problem), &problem);
 }
 
-static const dt_expr *finish_binding(dt_binder *binder, regexp_call *call, const dt_expr *const *operands, uint32_t count) {
+static const dt_expr *finish_binding(dt_binder *binder, regexp_call *call, const dt_expr *const *operands,
+                                     uint32_t count) {
     dt_regex_cache_clear(&call->own_cache);
     if (binder->status != DT_OK) return NULL;
     dt_function *function = dt_arena_alloc(binder->arena, 1, sizeof *function);
@@ -318,7 +329,9 @@ static const dt_expr *bind_extract(dt_binder *binder, const dt_expr **operands, 
     bool takes_all = dt_slice_is(binder->syntax->name, "regexp_extract_all");
     bool has_names = count > 2 && dt_type_id(operands[2]->type) == DT_LIST;
     regexp_call call = {{"regexp_extract", .kernel = has_names ? extract_struct : extract_group}, .type = DT_TEXT};
-    if (takes_all) call.function = (dt_function){"regexp_extract_all", .kernel = has_names ? extract_all_structs : extract_all_groups};
+    if (takes_all)
+        call.function =
+            (dt_function){"regexp_extract_all", .kernel = has_names ? extract_all_structs : extract_all_groups};
     if (!takes_all && !has_names) call.function.flags = DT_NEVER_FAILS;
     if (start_binding(binder, &call, operands, count, 3) && has_names) {
         call.type = type_of_names(binder, call.regex, operands[2]);
@@ -332,8 +345,9 @@ static const dt_expr *bind_extract(dt_binder *binder, const dt_expr **operands, 
 
 static const dt_expr *bind_replace(dt_binder *binder, const dt_expr **operands, uint32_t count) {
     regexp_call call = {{"regexp_replace", .kernel = replace_matches}, .type = DT_TEXT};
-    if (start_binding(binder, &call, operands, count, 3) && convert_operand(binder, &operands[2], DT_TEXT, "the replacement") &&
-        call.regex && is_known_text(operands[2]) && last_group_in(operands[2]->value.text) > dt_regex_group_count(call.regex))
+    if (start_binding(binder, &call, operands, count, 3) &&
+        convert_operand(binder, &operands[2], DT_TEXT, "the replacement") && call.regex && is_known_text(operands[2]) &&
+        last_group_in(operands[2]->value.text) > dt_regex_group_count(call.regex))
         dt_bind_fail(binder, BAD_REPLACEMENT);
     return finish_binding(binder, &call, operands, count);
 }
@@ -366,7 +380,8 @@ static void find_spans(dt_call *call) {
     matcher m = matcher_of(call);
     for (uint32_t i = 0; start_row(&m, &i, UINT32_MAX); i++) {
         if (dt_regex_find(&m.search, 0)) {
-            dt_call_set_text(call, i, (dt_slice){(const char *)(m.search.slots + 2), (m.search.slot_count - 2) * sizeof(uint32_t)});
+            dt_call_set_text(
+                call, i, (dt_slice){(const char *)(m.search.slots + 2), (m.search.slot_count - 2) * sizeof(uint32_t)});
         } else if (call->variant & MUST_MATCH && !m.search.has_no_memory) {
             refuse_text(call, i);
         } else {
@@ -399,7 +414,8 @@ dt_status dt_expr_extraction(dt_binding *binding, const dt_expr *text, dt_slice 
     dt_slice *names = dt_arena_alloc(binding->arena, count, sizeof *names);
     if (!names) dt_bind_no_memory(&binder);
     for (uint32_t i = 0; names && i < count; i++)
-        if (!(names[i] = dt_arena_copy(binding->arena, dt_regex_group_name(call.regex, i + 1))).data) dt_bind_no_memory(&binder);
+        if (!(names[i] = dt_arena_copy(binding->arena, dt_regex_group_name(call.regex, i + 1))).data)
+            dt_bind_no_memory(&binder);
     const dt_expr *operands[] = {text, dt_bind_constant(&binder, (dt_value){DT_TEXT, .text = pattern})};
     *out = (dt_extraction){finish_binding(&binder, &call, operands, 2), names, count};
     return binder.status;

@@ -103,7 +103,8 @@ static uint64_t guard_of(const dt_instruction *program, const dt_instruction *at
 
 static const dt_instruction *make_program(dt_regex *regex, const dt_pattern *root, const dt_char_set *any,
                                           bool is_backward) {
-    emitter e = {dt_arena_alloc_raw(&regex->arena, regex->size, sizeof *e.program), &regex->arena, is_backward};
+    emitter e = {dt_arena_alloc_raw(&regex->arena, regex->size, sizeof *e.program), &regex->arena,
+                 .is_backward = is_backward};
     if (!e.program) return NULL;
     emit_split(&e, DT_UNANCHORED_START, 1, DT_ANCHORED_START, true);
     e.program[1] = (dt_instruction){DT_OP_SET, .set = any};

@@ -120,7 +120,7 @@ void dt_find_join_ranges(dt_logical_plan *plan, dt_logical *node) {
     if (node->kind != &dt_join_class || join->nulls_match || join->ordinal) return;
     bool has_keys = join->keys[DT_LEFT].count > 0;
     if (has_keys && join->strategy == DT_JOIN_BY_MERGE) return;
-    search s = {plan, join};
+    search s = {plan, .join = join};
     gather(&s, join->conditions);
     uint32_t own_count = s.count;
     dt_filter_node *above = join->kind == DT_JOIN_INNER ? dt_filter_above(node) : NULL;

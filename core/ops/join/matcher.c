@@ -196,8 +196,8 @@ static dt_poll apply_condition(dt_matcher *matcher, dt_fuel *fuel) {
     if (!batch) return dt_poll_no_memory(context);
     uint32_t passed[DT_MAX_BATCH_ROWS];
     selecting->tested = selecting->kept = 0;
-    dt_status status =
-        dt_expr_select_slice(matcher->spec.condition, context, &matcher->condition.schema, batch, fuel, selecting, passed);
+    dt_status status = dt_expr_select_slice(matcher->spec.condition, context, &matcher->condition.schema, batch, fuel,
+                                            selecting, passed);
     for (uint32_t i = 0; i < selecting->kept; i++) {
         pairs->rows[pairs->kept + i] = pairs->rows[pairs->tested + passed[i]];
         pairs->ids[pairs->kept + i] = pairs->ids[pairs->tested + passed[i]];

@@ -37,7 +37,8 @@ static dt_status choose_by_chance(filter *f, dt_fuel *fuel, uint32_t *rows) {
     return DT_OK;
 }
 
-/* YIELD while some rows are untested. Not inlined, so that its scratch is not on the stack while the input is pulled. */
+/* YIELD while some rows are untested. Not inlined, so that its scratch is not on the stack while the input is pulled.
+ */
 static DT_NO_INLINE dt_poll narrow_batch(filter *f, dt_fuel *fuel) {
     uint32_t scratch[DT_MAX_BATCH_ROWS], *rows = f->kept_rows ? f->kept_rows : scratch, all = f->batch->row_count;
     if (f->choose(f, fuel, rows) != DT_OK) return DT_POLL_FAILED;

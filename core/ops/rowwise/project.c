@@ -63,8 +63,8 @@ static dt_poll compute_slice(projector *p, dt_fuel *fuel, dt_batch **out) {
     for (; p->done < spec->expr_count; p->done++) {
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
         dt_vector **column = &p->slice->columns[input_count(spec) + p->done];
-        dt_status status =
-            dt_expr_evaluate(spec->exprs[p->done], p->op.context, &spec->layout, p->slice, fuel, &p->pace, &p->paused, column);
+        dt_status status = dt_expr_evaluate(spec->exprs[p->done], p->op.context, &spec->layout, p->slice, fuel,
+                                            &p->pace, &p->paused, column);
         if (p->paused) return DT_POLL_YIELD;
         if (status == DT_OK) continue;
         if (status != DT_AGAIN) return DT_POLL_FAILED;

@@ -22,9 +22,9 @@ static dt_slice drawn(fixture *f, const char *const *pieces, size_t piece_count,
 }
 
 START_TEST(every_machine_finds_the_same_matches_and_groups) {
-    static const char *const tokens[] = {"a",  "a", "b",  "é",  ".",   "[^a]", "\\w", "(a|ab)", "(b*)", "(a*b|a)", "(",
-                                         ")",  ")", "(?:", "|",  "*",   "+",    "?",   "*?",     "{2}",  "\\b",     "\\B",
-                                         "^",  "$", "(?m)", "(|a)", "(.*)"};
+    static const char *const tokens[] = {"a",       "a",   "b",   "é",   ".",   "[^a]", "\\w",  "(a|ab)", "(b*)",
+                                         "(a*b|a)", "(",   ")",   ")",   "(?:", "|",    "*",    "+",      "?",
+                                         "*?",      "{2}", "\\b", "\\B", "^",   "$",    "(?m)", "(|a)",   "(.*)"};
     static const char *const letters[] = {"a", "a", "a", "b", "b", "é", " ", "\n"};
     fixture *f = fixture_new(8 * DT_MIB);
     uint64_t seed = 1;
@@ -47,9 +47,14 @@ END_TEST
 static const struct {
     const char *pattern, *letters[2];
 } hard[] = {
-    {"(a+)+b", {"a", "a"}},         {"(a|aa)*(b|$)c?", {"a", "a"}}, {"a*b|a", {"a", "a"}},
-    {"(.*)(.*)(.*)[xy]", {"a", "é"}}, {"[ab]*a[ab]{20}[cd]", {"a", "b"}}, {"(a*c)?", {"a", "a"}},
-    {"(?:(aa)*b|(aaa)*c|a)", {"a", "a"}}, {"((a*)*)*\\b\\B|b", {"a", "b"}},
+    {"(a+)+b", {"a", "a"}},
+    {"(a|aa)*(b|$)c?", {"a", "a"}},
+    {"a*b|a", {"a", "a"}},
+    {"(.*)(.*)(.*)[xy]", {"a", "é"}},
+    {"[ab]*a[ab]{20}[cd]", {"a", "b"}},
+    {"(a*c)?", {"a", "a"}},
+    {"(?:(aa)*b|(aaa)*c|a)", {"a", "a"}},
+    {"((a*)*)*\\b\\B|b", {"a", "b"}},
 };
 
 START_TEST(ten_times_the_text_takes_about_ten_times_the_work_in_bounded_memory) {
@@ -72,11 +77,11 @@ static const struct {
     const char *item, *problem;
     int fitting, refused;
 } large[] = {
-    {"a", "10,000 steps", 10000, 10001},          {"(?:a{1000})", "10,000 steps", 10, 11},
-    {"(?:)", "30,000 bytes", 7500, 7501},         {"(a)", "100 groups", 100, 101},
-    {"(a{10})", "times its", 70, 71},             {"[#\\pL]", "large classes", 4, 3000},
-    {"(?i)[#\\pL]", "large classes", 2, 2000},    {"[^#]", "large classes", 200, 4000},
-    {"(?i)#", "large classes", 200, 4000},        {"\\pL", "10,000 steps", 10000, 0},
+    {"a", "10,000 steps", 10000, 10001},       {"(?:a{1000})", "10,000 steps", 10, 11},
+    {"(?:)", "30,000 bytes", 7500, 7501},      {"(a)", "100 groups", 100, 101},
+    {"(a{10})", "times its", 70, 71},          {"[#\\pL]", "large classes", 4, 3000},
+    {"(?i)[#\\pL]", "large classes", 2, 2000}, {"[^#]", "large classes", 200, 4000},
+    {"(?i)#", "large classes", 200, 4000},     {"\\pL", "10,000 steps", 10000, 0},
 };
 
 START_TEST(a_pattern_compiles_or_is_refused_within_bounded_work) {
@@ -86,12 +91,14 @@ START_TEST(a_pattern_compiles_or_is_refused_within_bounded_work) {
         for (int i = 0; i < (is_refused ? large[_i].refused : large[_i].fitting); i++) {
             char own[DT_UTF8_MAX];
             for (const char *c = large[_i].item; *c; c++)
-                dt_string_append(&pattern, *c == '#' ? (dt_slice){own, dt_utf8_encode(0x4E00 + 2 * (uint32_t)i, own)} : (dt_slice){c, 1});
+                dt_string_append(&pattern, *c == '#' ? (dt_slice){own, dt_utf8_encode(0x4E00 + 2 * (uint32_t)i, own)}
+                                                     : (dt_slice){c, 1});
         }
         dt_regex *regex;
         uint64_t work = 0;
         dt_status status = dt_regex_compile(f->context.memory, dt_string_slice(&pattern), 0, &regex, &work, &f->error);
-        ck_assert_msg(is_refused ? status == DT_BAD_DATA && strstr(f->error.message, large[_i].problem) : status == DT_OK,
+        ck_assert_msg(is_refused ? status == DT_BAD_DATA && strstr(f->error.message, large[_i].problem)
+                                 : status == DT_OK,
                       "%s: %s", large[_i].item, status == DT_OK ? "is accepted" : f->error.message);
         ck_assert_uint_le(work, 15 * DT_QUANTUM_FUEL);
         dt_regex_free(regex);
@@ -108,7 +115,9 @@ START_TEST(the_cache_keeps_to_its_part_of_the_budget_and_to_what_is_in_use) {
     for (int i = 0; i < 2000; i++) {
         dt_error pattern;
         dt_fail(&pattern, DT_OK, "x%d", i % 2 ? i : 0);
-        ck_assert_int_eq(dt_regex_cache_get(&cache, f->context.memory, dt_slice_of(pattern.message), 0, &regex, &(uint64_t){0}, NULL), DT_OK);
+        ck_assert_int_eq(dt_regex_cache_get(&cache, f->context.memory, dt_slice_of(pattern.message), 0, &regex,
+                                            &(uint64_t){0}, NULL),
+                         DT_OK);
         if (i == 0) favourite = regex;
         ck_assert((regex == favourite) == (i % 2 == 0));
     }
@@ -121,7 +130,8 @@ END_TEST
 Suite *test_suite(void) {
     TCase *tests = tcase_create("regex");
     tcase_add_test(tests, every_machine_finds_the_same_matches_and_groups);
-    tcase_add_loop_test(tests, ten_times_the_text_takes_about_ten_times_the_work_in_bounded_memory, 0, DT_COUNT_OF(hard));
+    tcase_add_loop_test(tests, ten_times_the_text_takes_about_ten_times_the_work_in_bounded_memory, 0,
+                        DT_COUNT_OF(hard));
     tcase_add_loop_test(tests, a_pattern_compiles_or_is_refused_within_bounded_work, 0, DT_COUNT_OF(large));
     tcase_add_test(tests, the_cache_keeps_to_its_part_of_the_budget_and_to_what_is_in_use);
     Suite *suite = suite_create("regex");

@@ -91,7 +91,8 @@ START_TEST(no_quantum_of_an_expression_grows_with_a_batch_of_long_texts) {
     dt_dataset *text = apply("select", "expr='{\"a\":\"' || repeat('ab', 100000 + id) || '\",\"last\":1}' as s",
                              apply("range", "count=1", NULL, NULL), NULL);
     bool is_join = strcmp(long_texts[_i].verb, "join") == 0;
-    dt_dataset *ids = apply("range", "count=100", NULL, NULL), *rows = is_join ? text : apply("join", "how=cross", ids, text);
+    dt_dataset *ids = apply("range", "count=100", NULL, NULL),
+               *rows = is_join ? text : apply("join", "how=cross", ids, text);
     dt_engine *engine = engine_with("", NULL);
     rows = apply(long_texts[_i].verb, long_texts[_i].arguments, rows, is_join ? ids : NULL);
     check_pace(engine, rows, "disable_rules=push_filters");
@@ -151,7 +152,8 @@ Suite *test_suite(void) {
     if (blocks_entered()) {
         tcase_add_loop_test(tests, no_quantum_of_an_operator_grows_with_its_input, 0, 2 * DT_COUNT_OF(jobs));
         tcase_add_loop_test(tests, no_quantum_of_a_reader_or_a_writer_grows_with_its_file, 0, DT_COUNT_OF(formats));
-        tcase_add_loop_test(tests, no_quantum_of_an_expression_grows_with_a_batch_of_long_texts, 0, DT_COUNT_OF(long_texts));
+        tcase_add_loop_test(tests, no_quantum_of_an_expression_grows_with_a_batch_of_long_texts, 0,
+                            DT_COUNT_OF(long_texts));
         tcase_add_loop_test(tests, no_quantum_of_planning_grows_with_the_arguments, 0, DT_COUNT_OF(long_arguments));
         tcase_add_loop_test(tests, no_quantum_of_planning_grows_with_the_chain, 0, 2);
     } else {

@@ -16,7 +16,8 @@ static inline uint64_t hash_matches(dt_regex *regex, dt_slice text, machine whic
     uint64_t hash = 0;
     for (uint32_t from = 0; from <= text.size;) {
         if (which == WITH_PLAIN_PIKE) search.doomed_count = 0;
-        if (!(which == WITH_PLAIN_PIKE ? dt_pike_find(&search, from, DT_REGEX_UNSET) : dt_regex_find(&search, from))) break;
+        if (!(which == WITH_PLAIN_PIKE ? dt_pike_find(&search, from, DT_REGEX_UNSET) : dt_regex_find(&search, from)))
+            break;
         for (uint32_t group = 0; group <= regex->group_count; group++) {
             dt_slice found = dt_regex_group(&search, group);
             hash = dt_hash_step(hash + found.size, found.data ? (uint64_t)(found.data - text.data) + 2 : 1) | 1;
