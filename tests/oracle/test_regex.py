@@ -93,7 +93,7 @@ class Regex(unittest.TestCase):
         )
 
     def test_generated_patterns_into_lists(self):
-        """Without assertions, with which DuckDB finds an empty match twice, and splits as if each part were the text."""
+        """No assertions: with those, DuckDB finds an empty match twice, and splits as if each part were the text."""
         self.agree(
             draw_cases([]), "regexp_extract_all(t, p)", "regexp_extract_all(t, p, 1)", "regexp_split_to_array(t, p)"
         )

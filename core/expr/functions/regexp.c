@@ -313,7 +313,7 @@ static dt_type type_of_names(dt_binder *binder, const dt_regex *regex, const dt_
     dt_member *fields = dt_arena_alloc(binder->binding->syntax, most, sizeof *fields);
     if (!fields) dt_bind_no_memory(binder);
     dt_elements elements = dt_elements_of(names->type, names->value.text);
-    for (dt_value name; binder->status == DT_OK && dt_elements_next(&elements, &name); count++) {
+    for (dt_value name; fields && binder->status == DT_OK && dt_elements_next(&elements, &name); count++) {
         if (count == most) {
             dt_bind_fail(binder, "there are more names than the pattern's %u groups", (unsigned)most);
         } else if (name.is_null || !name.text.size) {
