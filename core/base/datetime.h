@@ -61,6 +61,15 @@ static inline dt_civil_date dt_civil_from_days(int64_t days) {
                            .day = (int32_t)((month_and_day & 0xFFFF) / 2141 + 1)};
 }
 
+/* A day that the new month lacks becomes its last. */
+static inline int64_t dt_add_months(int64_t days, int64_t months) {
+    dt_civil_date date = dt_civil_from_days(days);
+    months += date.year * 12 + date.month - 1;
+    int64_t year = dt_floor_divide(months, 12);
+    int32_t month = (int32_t)dt_floor_modulo(months, 12) + 1, last_day = dt_days_in_month(year, month);
+    return dt_days_from_civil(year, month, DT_MIN(date.day, last_day));
+}
+
 /* Sunday is 0 and Saturday 6. */
 static inline int32_t dt_weekday(int64_t days) { return (int32_t)((days % 7 + 11) % 7); }
 

@@ -7,9 +7,6 @@
 #include "column/conversion.h"
 #include "expr/functions/nested.h"
 
-/* The planner takes these over wherever they are allowed. They are here only to be refused in the right words. */
-static const char windows[] = "row_number,rank,dense_rank,lag,lead";
-
 static const dt_expr *blame(dt_binder *binder) {
     binder->status = binder->syntax ? dt_syntax_blame(binder->syntax, binder->error) : DT_BAD_EXPRESSION;
     return NULL;
@@ -202,10 +199,10 @@ static DT_NO_INLINE const dt_expr *bind_leaf(dt_binder *binder, const dt_syntax 
 
 /* ---- Calls ---- */
 
-/* Whether the name is an aggregate's. Offers all of theirs. */
-static bool offer_aggregates(const dt_binding *binding, dt_suggestion *suggestion) {
+/* Whether the name is in a list, which may be NULL. Offers all that are. */
+static bool offer_names(dt_name_list *list, dt_suggestion *suggestion) {
     const char *known;
-    for (uint32_t i = 0; binding->aggregate_name && (known = binding->aggregate_name(i)); i++) {
+    for (uint32_t i = 0; list && (known = list(i)); i++) {
         if (dt_slice_is(suggestion->wrong, known)) return true;
         dt_suggestion_offer(suggestion, dt_slice_of(known));
     }
@@ -221,7 +218,8 @@ static DT_NO_INLINE bool check_call(dt_binder *binder, const dt_syntax *call) {
                             call->order || call->ignores_nulls ? "order by or ignore nulls" : "distinct, filter or over");
     }
     dt_suggestion suggestion = {.wrong = name};
-    bool is_aggregate = offer_aggregates(binder->binding, &suggestion), is_window = dt_names_include(windows, name);
+    bool is_aggregate = offer_names(binder->binding->aggregate_name, &suggestion);
+    bool is_window = offer_names(binder->binding->window_name, &suggestion);
     if ((is_aggregate || is_window) && call->window)
         return dt_bind_fail(binder, "a window cannot stand here: compute it first, in `with`");
     if (is_aggregate)
@@ -233,7 +231,6 @@ static DT_NO_INLINE bool check_call(dt_binder *binder, const dt_syntax *call) {
     if (dt_scope_find(binder->binding->scope, call->span))
         return dt_bind_fail(binder, "within an expression, write the column as %s", dt_quote(call->span).text);
 
-    dt_names_offer(windows, &suggestion);
     dt_function_offer_names(&suggestion);
     dt_form_offer_names(&suggestion);
     dt_fail(binder->error, DT_BAD_EXPRESSION, "there is no function %s", dt_quote(name).text);

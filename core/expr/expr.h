@@ -13,6 +13,8 @@
 /* A typed expression over columns that it knows by id, so it holds wherever those columns are. */
 typedef struct dt_expr dt_expr;
 
+typedef const char *dt_name_list(uint32_t index); /* NULL past the last. */
+
 /* What expressions are bound in. */
 typedef struct dt_binding dt_binding;
 struct dt_binding {
@@ -27,8 +29,8 @@ struct dt_binding {
     /* Optional. Sees each node before it is bound, and may set `*out` to stand for it. This is how the planner takes
      * over aggregates, windows and group keys. After DT_AGAIN it sees the node again. */
     dt_status (*intercept)(dt_binding *binding, const dt_syntax *syntax, const dt_expr **out, dt_error *error);
-    /* Optional. Lists the aggregates, and then gives NULL, so that one out of place is refused in the right words. */
-    const char *(*aggregate_name)(uint32_t index);
+    /* Optional. What the planner takes over, so that a call out of place is refused in the right words. */
+    dt_name_list *aggregate_name, *window_name;
     dt_context *context;              /* For time zones, the job's time and its patterns. */
     const dt_expr *recent_columns[8]; /* So that a column which is named over and over takes one node. */
 };

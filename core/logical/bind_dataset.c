@@ -1,5 +1,6 @@
 /* bind_dataset.c: a walk over the catalog with a stack of its own, so that it can pause. */
 #include "logical/bind_dataset.h"
+#include "logical/bind_window.h"
 
 #include "logical/bind.h"
 
@@ -72,7 +73,7 @@ static void start_call(dt_dataset_binder *binder, dt_verb_binder *bind, const vo
                                      &call->syntax,
                                      &call->inputs[i].scope,
                                      .fuel = plan->fuel,
-                                     .aggregate_name = dt_aggregate_name,
+                                     .aggregate_name = dt_aggregate_name, .window_name = dt_window_name,
                                      .context = plan->context};
     }
     binder->bind = bind;

@@ -4,11 +4,48 @@
  * input order in every set, so a result does not depend on which other windows there are. */
 #include "logical/bind_window.h"
 
+#include "logical/bind_frame.h"
 #include "logical/calls.h"
+
+typedef struct window_function {
+    const char *name;
+    dt_window_kind kind;
+    uint32_t least_arguments, most_arguments;
+    const char *takes;
+    int direction;     /* Of a value: whether it counts forwards (1) or backwards (-1). */
+    bool has_no_frame; /* It counts from the row itself. */
+} window_function;
+
+#define RANKS_BY_ORDER .takes = "no arguments; say what to rank by in over (order by ...)"
+#define NEIGHBOUR DT_WINDOW_VALUE, 1, 3, "a value, and then may take an offset and a default", .has_no_frame = true
+
+static const window_function functions[] = {
+    {"row_number", DT_WINDOW_ROW_NUMBER, RANKS_BY_ORDER},
+    {"rank", DT_WINDOW_RANK, RANKS_BY_ORDER},
+    {"dense_rank", DT_WINDOW_DENSE_RANK, RANKS_BY_ORDER},
+    {"percent_rank", DT_WINDOW_PERCENT_RANK, RANKS_BY_ORDER},
+    {"cume_dist", DT_WINDOW_CUME_DIST, RANKS_BY_ORDER},
+    {"ntile", DT_WINDOW_NTILE, 1, 1, .takes = "a number of tiles, as in ntile(4)"},
+    {"lag", NEIGHBOUR, .direction = -1},
+    {"lead", NEIGHBOUR, .direction = 1},
+    {"first_value", DT_WINDOW_VALUE, 1, 1, "one value", .direction = 1},
+    {"last_value", DT_WINDOW_VALUE, 1, 1, "one value", .direction = -1},
+    {"nth_value", DT_WINDOW_VALUE, 2, 2, "a value and a position, as in nth_value(x, 2)", .direction = 1},
+};
+
+const char *dt_window_name(uint32_t index) { return index < DT_COUNT_OF(functions) ? functions[index].name : NULL; }
+
+static const window_function *find_function(dt_slice name) {
+    for (size_t i = 0; i < DT_COUNT_OF(functions); i++) {
+        if (dt_slice_is(name, functions[i].name)) return &functions[i];
+    }
+    return NULL;
+}
 
 /* A call whose expressions are bound, and not yet columns. */
 typedef struct bound_call {
     const dt_syntax *syntax;
+    const window_function *function; /* NULL for an aggregate. */
     dt_bound_call call;
     const dt_expr *keys[]; /* Of the partition, then of the order. */
 } bound_call;
@@ -20,52 +57,47 @@ static const dt_item *key_item(const dt_syntax_window *window, uint32_t index) {
 
 static uint32_t key_count_of(const dt_syntax_window *window) { return window->partition_count + window->order_count; }
 
-static int64_t bounded(int64_t offset) { return DT_MIN(DT_MAX(offset, -DT_UNBOUNDED), DT_UNBOUNDED); }
-
 /* ---- Arguments ---- */
 
-static bool find_kind(dt_slice name, dt_window_kind *kind) {
-    static const char *const rankings[] = {
-        [DT_WINDOW_ROW_NUMBER] = "row_number", [DT_WINDOW_RANK] = "rank", [DT_WINDOW_DENSE_RANK] = "dense_rank"};
-    for (*kind = DT_WINDOW_ROW_NUMBER; *kind < DT_COUNT_OF(rankings); (*kind)++) {
-        if (dt_slice_is(name, rankings[*kind])) return true;
-    }
-    *kind = dt_slice_is(name, "lag") || dt_slice_is(name, "lead") ? DT_WINDOW_NEIGHBOUR : DT_WINDOW_AGGREGATE;
-    return *kind == DT_WINDOW_NEIGHBOUR || dt_aggregate_find(name);
-}
-
-static dt_status bind_offset(dt_logical_plan *plan, dt_binding *binding, const dt_syntax *syntax, int64_t *offset,
-                             dt_error *error) {
+static dt_status bind_count(dt_binding *binding, const dt_syntax *syntax, bool is_positive, int64_t *count,
+                            dt_error *error) {
     const dt_expr *expr;
     dt_vector *value = NULL;
     dt_status status = dt_expr_bind(binding, syntax, &expr, error);
-    if (status == DT_OK && dt_expr_type(expr) == DT_INT64 && !dt_expr_has_columns(expr)) {
-        status = dt_expr_constant(expr, plan->context, &value);
-    }
-    bool is_integer = value && dt_vector_has_value(value, 0);
-    if (is_integer) *offset = bounded(value->ints[0]);
+    if (status == DT_OK && dt_expr_type(expr) == DT_INT64) status = dt_constant_value(binding, expr, DT_NULL, &value);
+    bool is_valid = value && (!is_positive || value->ints[0] > 0);
+    if (is_valid) *count = dt_bounded_offset(value->ints[0]);
     dt_vector_release(value);
-    if (is_integer || status != DT_OK) return status;
-    return dt_syntax_fail(syntax, error, "the offset must be an integer that is the same for all rows, such as 2");
+    if (is_valid || status != DT_OK) return status;
+    return dt_syntax_fail(syntax, error, "%s integer that is the same for all rows, such as 2",
+                          is_positive ? "this must be a positive" : "the offset must be an");
 }
 
-static dt_status bind_neighbour(dt_logical_plan *plan, dt_binding *binding, bound_call *bound, dt_error *error) {
-    const dt_syntax *syntax = bound->syntax;
-    dt_aggregate_call *call = &bound->call.spec.call;
-    if (syntax->argument_count < 1 || syntax->argument_count > 3) {
-        return dt_syntax_fail(syntax, error, "%.*s takes a value, and then may take an offset and a default",
-                              DT_SLICE_ARGS(syntax->name));
+/* Makes the call give the value that is `count` from the start of its frame, or from the end if that is negative. */
+static void aim_at_value(dt_window_call *spec, int64_t count, bool is_from_row) {
+    spec->n = count > 0 ? count - 1 : count;
+    if (!is_from_row) return;
+    if (count != 0 && spec->ignores_nulls) {
+        spec->frame = (dt_frame){count > 0 ? 1 : -DT_UNBOUNDED, count > 0 ? DT_UNBOUNDED : -1, .by_rows = true};
+    } else {
+        *spec = (dt_window_call){spec->kind, {count, count, .by_rows = true}, .call = spec->call};
     }
-    int64_t offset = 1;
+}
+
+static dt_status bind_value(dt_logical_plan *plan, dt_binding *binding, bound_call *bound, dt_error *error) {
+    const dt_syntax *syntax = bound->syntax;
+    const window_function *function = bound->function;
+    dt_aggregate_call *call = &bound->call.spec.call;
+    int64_t count = 1;
     call->argument_count = syntax->argument_count == 3 ? 2 : 1;
     dt_status status = dt_expr_bind(binding, syntax->arguments[0], &bound->call.arguments[0], error);
     if (status == DT_OK && syntax->argument_count > 1)
-        status = bind_offset(plan, binding, syntax->arguments[1], &offset, error);
+        status = bind_count(binding, syntax->arguments[1], !function->has_no_frame, &count, error);
     if (status == DT_OK && syntax->argument_count > 2)
         status = dt_expr_bind(binding, syntax->arguments[2], &bound->call.arguments[1], error);
     if (status != DT_OK) return status;
-    if (dt_slice_is(syntax->name, "lag")) offset = -offset;
-    bound->call.spec.frame = (dt_frame){offset, offset, true};
+    bound->call.spec.ignores_nulls = syntax->ignores_nulls;
+    aim_at_value(&bound->call.spec, count * function->direction, function->has_no_frame);
     dt_type value = dt_expr_type(bound->call.arguments[0]);
     dt_type fallback = dt_expr_type(bound->call.arguments[call->argument_count - 1]);
     bool have_one_type = dt_find_common_type(plan, value, fallback, &call->type);
@@ -77,26 +109,26 @@ static dt_status bind_neighbour(dt_logical_plan *plan, dt_binding *binding, boun
 
 static dt_status bind_arguments(dt_logical_plan *plan, dt_binding *binding, bound_call *bound, dt_error *error) {
     const dt_syntax *syntax = bound->syntax;
-    if (bound->call.spec.kind == DT_WINDOW_AGGREGATE) {
-        return dt_bind_aggregate_call(binding, syntax, &bound->call, error);
-    }
-    if (syntax->distinct || syntax->filter) {
-        return dt_syntax_fail(syntax, error, "%.*s is not an aggregate, so it takes neither distinct nor filter",
-                              DT_SLICE_ARGS(syntax->name));
-    }
-    bound->call.spec.call = (dt_aggregate_call){.type = DT_INT64, .label = syntax->span};
-    if (bound->call.spec.kind == DT_WINDOW_NEIGHBOUR) return bind_neighbour(plan, binding, bound, error);
-    if (syntax->argument_count == 0) return DT_OK;
-    return dt_syntax_fail(syntax, error, "%.*s takes no arguments; say what to rank by in over (order by ...)",
-                          DT_SLICE_ARGS(syntax->name));
+    const window_function *function = bound->function;
+    if (!function) return dt_bind_aggregate_call(binding, syntax, &bound->call, error);
+    dt_window_kind kind = function->kind;
+    if (syntax->distinct || syntax->filter || syntax->order)
+        return dt_syntax_fail(syntax, error, "%s is not an aggregate, so it takes no distinct, filter or order by",
+                              function->name);
+    if (syntax->argument_count < function->least_arguments || syntax->argument_count > function->most_arguments)
+        return dt_syntax_fail(syntax, error, "%s takes %s", function->name, function->takes);
+    bool is_share = kind == DT_WINDOW_PERCENT_RANK || kind == DT_WINDOW_CUME_DIST;
+    bound->call.spec.kind = kind;
+    bound->call.spec.call = (dt_aggregate_call){.type = is_share ? DT_FLOAT64 : DT_INT64, .label = syntax->span};
+    if (kind == DT_WINDOW_VALUE) return bind_value(plan, binding, bound, error);
+    if (syntax->ignores_nulls) return dt_syntax_fail(syntax, error, "%s takes no ignore nulls", function->name);
+    bound->call.spec.frame = (dt_frame){0};
+    return kind == DT_WINDOW_NTILE ? bind_count(binding, syntax->arguments[0], true, &bound->call.spec.n, error) : DT_OK;
 }
 
 static dt_status bind_call(dt_logical_plan *plan, dt_binding *binding, bound_call *bound, dt_error *error) {
     const dt_syntax_window *window = bound->syntax->window;
-    bool all_are_peers = !window->by_rows && window->order_count == 0;
-    bound->call.spec.frame = all_are_peers ? (dt_frame){-DT_UNBOUNDED, DT_UNBOUNDED, true}
-                                           : (dt_frame){bounded(window->first), bounded(window->last), window->by_rows};
-    dt_status status = bind_arguments(plan, binding, bound, error);
+    dt_status status = DT_OK;
     for (uint32_t i = 0; status == DT_OK && i < key_count_of(window); i++) {
         const dt_syntax *key = key_item(window, i)->syntax;
         /* A number is SQL's idiom for no key at all. */
@@ -104,7 +136,9 @@ static dt_status bind_call(dt_logical_plan *plan, dt_binding *binding, bound_cal
         status = dt_expr_bind(binding, key, &bound->keys[i], error);
         if (status == DT_OK && i >= window->partition_count) status = dt_check_order(bound->keys[i], key, error);
     }
-    return status;
+    if (status == DT_OK)
+        status = dt_bind_frame(binding, window, bound->keys + window->partition_count, &bound->call.spec.frame, error);
+    return status == DT_OK ? bind_arguments(plan, binding, bound, error) : status;
 }
 
 /* ---- Sets ---- */
@@ -196,23 +230,61 @@ static void filter_out_repeats(dt_window_binding *windows, bound_call *bound) {
     if (dt_logical_has(plan, call->filter)) make_way(windows, bound);
 }
 
+/* ---- Ranges of months ---- */
+
+enum { DAY_COUNT = DT_LONGEST_MONTH - DT_SHORTEST_MONTH + 1 };
+
+static bool put_part(void *parts, const dt_expr *expr, const dt_expr **out) {
+    uint32_t id = dt_expr_column_id(expr);
+    if (id != DT_NO_COLUMN) *out = ((const dt_expr **)parts)[id];
+    return id != DT_NO_COLUMN;
+}
+
+/* Adds a call for each `day` that a range can have, and stands for the one that is right for the row. */
+static dt_status stand_for_each_day(dt_window_binding *windows, dt_calls_node *set, bound_call *bound,
+                                    const dt_expr **out) {
+    static const char choice[] = "case day(key) when 29 then b when 30 then c when 31 then d else a end";
+    dt_logical_plan *plan = windows->verb->plan;
+    dt_range *ranges = dt_arena_alloc(plan->lasting, DAY_COUNT, sizeof *ranges);
+    if (!dt_logical_has(plan, ranges) || !set) return plan->status;
+    const dt_expr *parts[DAY_COUNT + 1];
+    dt_field fields[DAY_COUNT + 1];
+    for (uint32_t i = 0; i < DAY_COUNT; i++) {
+        ranges[i] = *bound->call.spec.frame.range;
+        ranges[i].day = DT_SHORTEST_MONTH + i;
+        bound->call.spec.frame.range = &ranges[i];
+        if (dt_stand_for_call(plan, set, &windows->operands, &bound->call, &parts[i]) != DT_OK) return plan->status;
+        fields[i] = (dt_field){{&"abcd"[i], 1}, dt_expr_type(parts[i]), .id = i};
+    }
+    parts[DAY_COUNT] = dt_column_reference(plan, set->node.keys.items[set->node.grouping_keys].column);
+    if (!parts[DAY_COUNT]) return plan->status;
+    fields[DAY_COUNT] = (dt_field){dt_slice_of("key"), dt_expr_type(parts[DAY_COUNT]), .id = DAY_COUNT};
+    const dt_expr *chosen = dt_expr_from_text(plan->lasting, choice, fields, DAY_COUNT + 1);
+    dt_logical_has(plan, *out = chosen ? dt_expr_rewrite(plan->lasting, chosen, put_part, parts) : NULL);
+    return plan->status;
+}
+
+/* ---- The binding ---- */
+
 dt_status dt_windows_intercept(dt_binding *binding, const dt_syntax *syntax, const dt_expr **out, dt_error *error) {
     dt_window_binding *windows = (dt_window_binding *)binding;
     dt_logical_plan *plan = windows->verb->plan;
-    dt_window_kind kind;
-    if (!syntax->window || !find_kind(syntax->name, &kind)) return DT_OK;
+    const window_function *function = syntax->window ? find_function(syntax->name) : NULL;
+    if (!syntax->window || (!function && !dt_aggregate_find(syntax->name))) return DT_OK;
     bound_call *bound =
         dt_bind_progress(binding, syntax, sizeof *bound + key_count_of(syntax->window) * sizeof *bound->keys);
     if (!bound) return DT_NO_MEMORY;
     bound->syntax = syntax;
-    bound->call.spec.kind = kind;
+    bound->function = function;
     dt_status status = bind_call(plan, binding, bound, error);
     if (status != DT_OK) return status;
     make_way(windows, bound);
     const dt_window_call *spec = &bound->call.spec;
     bool grows = spec->frame.first == -DT_UNBOUNDED && spec->frame.last != DT_UNBOUNDED;
     if (spec->call.distinct && spec->call.argument_count && grows) filter_out_repeats(windows, bound);
-    return dt_stand_for_call(plan, find_set(windows, bound, NULL, 0), &windows->operands, &bound->call, out);
+    dt_calls_node *set = find_set(windows, bound, NULL, 0);
+    if (spec->frame.range && spec->frame.range->day) return stand_for_each_day(windows, set, bound, out);
+    return dt_stand_for_call(plan, set, &windows->operands, &bound->call, out);
 }
 
 void dt_windows_start(dt_window_binding *windows, dt_verb_call *verb) {

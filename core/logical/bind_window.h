@@ -15,6 +15,8 @@ typedef struct dt_window_binding {
     uint32_t ordinal; /* Once a sort has lost the input's order, the column that has it. */
 } dt_window_binding;
 
+dt_name_list dt_window_name; /* Of the functions that are no aggregates. */
+
 void dt_windows_start(dt_window_binding *windows, dt_verb_call *verb);
 /* The binding's `intercept`, for another one to fall back on. */
 dt_status dt_windows_intercept(dt_binding *binding, const dt_syntax *syntax, const dt_expr **out, dt_error *error);

@@ -87,6 +87,15 @@ dt_status dt_bind_aggregate_call(dt_binding *rows, const dt_syntax *syntax, dt_b
     return status == DT_OK && syntax->order ? bind_order(rows, syntax, call, error) : status;
 }
 
+static bool frames_are_equal(dt_frame a, dt_frame b) {
+    if (a.first != b.first || a.last != b.last || a.by_rows != b.by_rows || !a.range != !b.range) return false;
+    for (int side = 0; a.range && side < 2; side++) {
+        const dt_distance *x = &a.range->distances[side], *y = &b.range->distances[side];
+        if (dt_int128_compare(x->steps, y->steps) || x->months != y->months || x->real != y->real) return false;
+    }
+    return !a.range || a.range->day == b.range->day;
+}
+
 static bool orders_are_equal(const dt_aggregate_call *a, const dt_aggregate_call *b) {
     return a->descending == b->descending && a->nulls_first == b->nulls_first && a->order_count == b->order_count &&
            dt_sort_keys_equal(a->order, b->order, a->order_count);
@@ -94,8 +103,8 @@ static bool orders_are_equal(const dt_aggregate_call *a, const dt_aggregate_call
 
 static bool calls_are_equal(const dt_logical_call *a, const dt_logical_call *b) {
     const dt_window_call *x = &a->spec, *y = &b->spec;
-    return x->kind == y->kind && x->frame.first == y->frame.first && x->frame.last == y->frame.last &&
-           x->frame.by_rows == y->frame.by_rows && x->call.function == y->call.function &&
+    return x->kind == y->kind && frames_are_equal(x->frame, y->frame) && x->n == y->n && x->ignores_nulls == y->ignores_nulls &&
+           x->call.function == y->call.function &&
            x->call.distinct == y->call.distinct && orders_are_equal(&x->call, &y->call) && a->filter == b->filter &&
            memcmp(a->arguments, b->arguments, sizeof a->arguments) == 0;
 }
@@ -264,6 +273,8 @@ static void explain_calls(const dt_logical_plan *plan, const dt_logical *node, d
     dt_ids results = ((const dt_calls_node *)node)->results;
     for (uint32_t i = 0; i < results.count && dt_explain_item(text, " ", i, results.count); i++)
         dt_explain_label(text, plan->columns[results.items[i]].field.name);
+    uint32_t limit = ((const dt_calls_node *)node)->limit;
+    if (limit) dt_string_format(text, ", for the top %u of each partition", (unsigned)limit);
 }
 
 const dt_logical_class dt_aggregate_class = {"aggregate",         DT_PASSES_GROUPS,   DT_IGNORES_ORDER, prune_aggregate,

@@ -1,4 +1,5 @@
 /* group_by.c: the verbs aggregate and distinct. An item of `agg` is an expression over keys and aggregate calls. */
+#include "logical/bind_window.h"
 #include "logical/calls.h"
 
 /* The first of the verb's `names` has the keys, and the second has the results too. */
@@ -69,7 +70,7 @@ void dt_verb_aggregate(dt_verb_call *verb) {
     }
     if (dt_next_step(verb)) {
         *groups = (group_binding){{plan->lasting, &verb->syntax, keys, .fuel = plan->fuel, .level = DT_OVER_GROUPS,
-                                   .intercept = intercept_groups, .aggregate_name = dt_aggregate_name,
+                                   .intercept = intercept_groups, .aggregate_name = dt_aggregate_name, .window_name = dt_window_name,
                                    .context = plan->context},
                                   verb,
                                   verb->computed[0] != NULL,

@@ -146,6 +146,7 @@ typedef struct dt_calls_node {
     dt_logical node;
     dt_ids results;
     uint32_t ordinal; /* Of a window: the column that orders the rows that tie, or 0 for their order in its input. */
+    uint32_t limit;   /* Of a window: only so many first rows of each partition are wanted, or 0 for all. */
 } dt_calls_node;
 
 extern const dt_logical_class dt_aggregate_class, dt_window_class;

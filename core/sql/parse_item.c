@@ -54,41 +54,48 @@ void dt_parse_null_treatment(dt_parser *parser, dt_syntax *call) {
     dt_parser_expect(parser, "nulls");
 }
 
-static int64_t parse_distance(dt_parser *parser, bool by_rows) {
-    if (dt_parser_accept(parser, "unbounded")) return INT64_MAX;
+static int64_t parse_row_count(dt_parser *parser) {
     if (parser->token.kind != DT_TOKEN_NUMBER && !dt_token_is(parser->token, "?")) {
-        dt_parser_unexpected(parser, "unbounded, current row or a number of rows");
+        dt_parser_unexpected(parser, dt_token_is(parser->token, "interval")
+                                         ? "a number of rows (a time goes with range)"
+                                         : "unbounded, current row or a number of rows");
         return 0;
     }
     const dt_syntax *count = dt_parse_operand(parser);
     if (!count) return 0;
-    if (!by_rows) dt_parser_fail(parser, count->span, "a range ends at unbounded or current row; count with rows");
     if (count->value->kind == DT_OPTION_INT && count->value->integer >= 0) return count->value->integer;
     dt_parser_fail(parser, count->span, "a number of rows is an integer that is not negative");
     return 0;
 }
 
-static int64_t parse_bound(dt_parser *parser, bool by_rows) {
+static int64_t parse_bound(dt_parser *parser, dt_syntax *call, const dt_syntax **distance) {
     if (dt_parser_accept(parser, "current")) {
         dt_parser_expect(parser, "row");
         return 0;
     }
-    int64_t distance = parse_distance(parser, by_rows);
-    if (dt_parser_accept(parser, "preceding")) return distance == INT64_MAX ? DT_UNBOUNDED_PRECEDING : -distance;
+    int64_t offset = 1;
+    if (dt_parser_accept(parser, "unbounded")) {
+        offset = DT_UNBOUNDED_FOLLOWING;
+    } else if (call->window->by_rows) {
+        offset = parse_row_count(parser);
+    } else if ((*distance = dt_parse_expression(parser))) {
+        call->depth = DT_MAX(call->depth, (*distance)->depth + 1);
+    }
+    if (dt_parser_accept(parser, "preceding")) return offset == DT_UNBOUNDED_FOLLOWING ? DT_UNBOUNDED_PRECEDING : -offset;
     if (!dt_parser_accept(parser, "following")) dt_parser_unexpected(parser, "preceding or following");
-    return distance;
+    return offset;
 }
 
-static void parse_frame(dt_parser *parser, dt_syntax_window *window) {
+static void parse_frame(dt_parser *parser, dt_syntax *call, dt_syntax_window *window) {
     dt_slice keyword = parser->token.text;
     window->first = DT_UNBOUNDED_PRECEDING;
     window->by_rows = dt_parser_accept(parser, "rows");
     if (!window->by_rows && !dt_parser_accept(parser, "range")) return;
     bool has_end = dt_parser_accept(parser, "between");
-    window->first = parse_bound(parser, window->by_rows);
+    window->first = parse_bound(parser, call, &window->distances[0]);
     if (has_end) {
         dt_parser_expect(parser, "and");
-        window->last = parse_bound(parser, window->by_rows);
+        window->last = parse_bound(parser, call, &window->distances[1]);
     }
     if (window->first > window->last || window->first == DT_UNBOUNDED_FOLLOWING ||
         window->last == DT_UNBOUNDED_PRECEDING)
@@ -107,7 +114,7 @@ void dt_parse_window(dt_parser *parser, dt_syntax *call) {
         window->partition = parse_keys(parser, call, DT_ITEM_PLAIN, &window->partition_count);
     if (dt_parser_accept(parser, "order"))
         window->order = parse_keys(parser, call, DT_ITEM_ORDERED, &window->order_count);
-    parse_frame(parser, window);
+    parse_frame(parser, call, window);
     dt_parser_expect(parser, ")");
 }
 

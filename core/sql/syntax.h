@@ -78,7 +78,8 @@ struct dt_syntax_window {
     /* The frame's first and last row, as offsets from the current one. With no frame written, they are
      * DT_UNBOUNDED_PRECEDING and 0, and `by_rows` is false. */
     int64_t first, last;
-    bool by_rows; /* When false (`range`), an offset is unbounded or 0, and 0 takes in the rows that tie in `order`. */
+    bool by_rows; /* When false (`range`), 0 takes in the rows that tie in `order`, and 1 or -1 goes with a distance. */
+    const dt_syntax *distances[2]; /* Of a range: how far its first and last row may be from the current one, or NULL. */
 };
 
 /* The parsing of one text. Start with the two arenas. */

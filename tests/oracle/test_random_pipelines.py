@@ -49,6 +49,7 @@ RULES = [
     "push_limits",
     "drop_sorts",
     "prune_columns",
+    "limit_partitions",
 ]
 
 

@@ -36,6 +36,29 @@ PEER_FRAMES = [
     "range between unbounded preceding and unbounded following",
 ]
 
+RANGES = [
+    "{} preceding and current row",
+    "{0} preceding and {0} following",
+    "unbounded preceding and {} preceding",
+    "{} following and unbounded following",
+    "{0} following and 2 * {0} following",
+]
+STAMP = "(timestamp '2023-12-20' + interval (id * 7919 % 3001) hours + interval (i) minutes)"
+SPECIAL = "case i when 0 then 'NaN'::double when 1 then 'inf'::double when 2 then '-inf'::double else i / 4 end"
+KEYS_AND_DISTANCES = [
+    ("i", "3"),
+    ("i", "1.5"),
+    ("(i / 8)::decimal(9, 2)", "0.255"),
+    ("i::decimal(38, 3)", "2"),
+    ("f", "12.5"),
+    (SPECIAL, "1"),
+    (f"{STAMP}::date", "interval 6 days"),
+    (f"{STAMP}::date", "interval 36 hours"),
+    (f"{STAMP}::date", "interval 1 month"),
+    (STAMP, "interval '1 day 2 hours'"),
+    (f"{STAMP}::time", "interval 1 microsecond"),
+]
+
 
 def make_row(rng, number):
     row = [
@@ -120,6 +143,91 @@ class Windows(unittest.TestCase):
                 self.check([f"{call} over (partition by k order by b {frame})" for call in calls[:3] + calls[4:]])
         self.check([f"{call} over ({over})" for call in calls for over in ["", "partition by g"]])
 
+    def test_ranges_go_by_the_distance_of_the_key(self):
+        for number, (key, distance) in enumerate(KEYS_AND_DISTANCES):
+            overs = [
+                f"over (partition by g order by {key} {direction} range between {frame.format(distance)})"
+                for direction in ["", "desc", "nulls first", "desc nulls first"][number % 2 :: 2]
+                for frame in RANGES
+            ]
+            with self.subTest(key=key, distance=distance):
+                calls = [f"sum(id) {over}" for over in overs]
+                # DuckDB gives rows of NaN frames that differ, so it gets numbers that no distance changes.
+                self.check(calls, [call.replace("NaN", "1e300").replace("inf", "1e200") for call in calls])
+
+    def test_a_range_of_months_is_right_at_the_ends_of_months(self):
+        for key, direction, (low, high) in [(STAMP, "", "-+"), (f"{STAMP}::timestamp_ns", "desc", "+-")]:
+            frame = "range between interval 1 month preceding and interval '2 months 1 hour' following"
+            edges = [f"a.at {low} interval 1 month", f"a.at {high} interval 2 months {high} interval 1 hour"]
+            between = " and ".join(edges[:: -1 if direction else 1])
+            self.check_script(
+                f"{self.source}:filter('i is not null'):select({lua(f'sum(id) over (order by {key} {direction} {frame})')})",
+                f"with u as (select id, {STAMP} as at from t where i is not null)".replace(" as at ", ' as "at" ')
+                + f" select sum(b.id) from u a join u b on b.at between {between} group by a.id order by a.id",
+            )
+
+    def test_a_range_stops_at_the_ends_of_its_type(self):
+        most = 2**63 - 1
+        key = f"case id when 0 then {-most} - 1 when 1 then 0 when 2 then {most} end"
+        calls = [f"count(*) over (order by {key} range between {d} preceding and {d} following)" for d in (most, 1e300)]
+        calls.append("count(*) over (order by time '23:00' + interval (id) hours range interval 90 minutes preceding)")
+        self.check_script(f"range(4):select({', '.join(map(lua, calls))})", "values (1,3,1), (2,3,1), (2,3,2), (1,1,2)")
+
+    def test_every_kind_of_call_takes_a_range(self):
+        calls = ["median(f)", "list(i)", "count(distinct b)", "max(t)", "first_value(t)", "last_value(f ignore nulls)"]
+        for frame in RANGES:
+            over = f"over (partition by k order by id * 7 % 3001 desc range between {frame.format(400)})"
+            self.check([f"{call} {over}" for call in calls])
+
+    def test_tiles_and_shares(self):
+        calls = [f"{name}() over ({over})" for name in ["percent_rank", "cume_dist"] for over in ["order by i", ""]]
+        calls += [f"{name}() over (partition by k, g order by b desc)" for name in ["percent_rank", "cume_dist"]]
+        self.check(calls + [f"ntile({n}) over (partition by k order by i, id)" for n in (1, 3, 7, 1000)])
+
+    def test_values_are_counted_with_or_without_nulls(self):
+        calls = ["first_value(t{})", "last_value(i{})", "nth_value(f, 3{})"]
+        calls = [call.format(nulls) for call in calls for nulls in ["", " ignore nulls"]]
+        for frame in FRAMES:
+            with self.subTest(frame):
+                self.check([f"{call} over (partition by g order by i, id {frame})" for call in calls])
+        over = "over (partition by k order by id desc)"
+        calls = [f"{name}({each}" for name in ["lag", "lead"] for each in ["i", "t, 2, k", "f, 0", "if(b, i, null), -3"]]
+        self.check([f"{call}) ignore nulls {over}" for call in calls], [f"{call} ignore nulls) {over}" for call in calls])
+
+    def test_ordered_and_counting_aggregates_take_frames(self):
+        calls = ["count_if(b)", "any_value(t)", "covar_pop(i, f)", "quantile_disc(i, 0.4)", "quantile_disc(t, 0.5)"]
+        calls += ["list(i order by t desc, id)", "first(t order by id * 7 % 3001)", "last(i order by b, id desc)"]
+        for frame in FRAMES[::3]:
+            over = f"over (partition by k order by id {frame})"
+            commonest = "list_aggregate(list(i % 3) {}, 'mode')"
+            self.check(
+                [f"{call} {over}" for call in [*calls, "approx_quantile(f, 0.3)", "mode(i % 3)"]],
+                [f"{call} {over}" for call in [*calls, "quantile_cont(f, 0.3)"]] + [commonest.format(over)],
+            )
+
+    def test_the_top_rows_of_each_partition_are_those_of_the_whole_sort(self):
+        overs = ["partition by k order by i desc", "partition by g, b order by t nulls first, f", "order by b"]
+        for over, condition in zip([*overs, "partition by f"], ["n <= 3", "n < 40", "2 >= n", "n = 1"], strict=True):
+            script = f"{self.source}:with('row_number() over ({over}) as n'):filter('{condition} and id % 9 > 0')"
+            ties = ", id" if "order" in over else " order by id"
+            query = f"select *, row_number() over ({over}{ties}) as n from t qualify {condition} and id % 9 > 0 order by id"
+            self.check_script(script, query, [*SETTINGS, ["--set", "disable_rules=limit_partitions"]])
+            self.assertIn("keep the top", self.run_command(script, ["--explain"]).stdout)
+        over = "over (partition by k order by id)"
+        self.check_script(
+            f"{self.source}:with('lead(i) {over}', 'row_number() {over} as n'):filter('n = 1')",
+            f"select *, lead(i) {over}, row_number() {over} as n from t qualify n = 1 order by id",
+        )
+
+    def test_the_top_rows_of_more_partitions_than_fit(self):
+        for group in ["id * 7919 % 50021", "id // 6"]:
+            over = f"row_number() over (partition by 'a text that is not short ' || ({group}) order by id % 7 desc"
+            self.check_script(
+                f"range(200000):filter({lua(over + ') <= 2')}):agg('count(*)', 'sum(id * id % 1009)')",
+                f"select count(*), sum(id * id % 1009) from (from range(200000) as t(id) qualify {over}, id) <= 2)",
+                [["--memory", "8MB"], []],
+            )
+
     def test_aggregates_without_a_state_take_every_frame(self):
         calls = ["median(i)", "quantile_cont(f, 0.3)", "string_agg(t, '|')", "list(i)", "count(distinct b)"]
         calls += ["sum(distinct i) filter (where b)", "string_agg(k) filter (where b)"]
@@ -179,6 +287,7 @@ class Windows(unittest.TestCase):
             "min(t) over (order by v, id rows between current row and unbounded following)",
             "max(v) over (order by id rows between 150000 preceding and 1 preceding)",
             "lag(t, 200000) over (order by id)",
+            "max(t) over (order by id range between 150000 preceding and 100000 following)",
             "count(distinct v) over (order by id)",
         ]
         named = [f"{call} as c{i}" for i, call in enumerate(calls)]
@@ -200,6 +309,15 @@ class Windows(unittest.TestCase):
             "sum(t) over ()": "needs a number",
             "sum(9223372036854775807) over ()": "overflows",
             "rank()": "add over",
+            "ntil(2) over ()": "ntile",
+            "ntile(0) over ()": "must be a positive integer",
+            "rank() ignore nulls over ()": "takes no ignore nulls",
+            "sum(i) over (order by i, f range 1 preceding)": "exactly one key",
+            "sum(i) over (order by t range 1 preceding)": "not text",
+            "sum(i) over (order by i range -1 preceding)": "not negative",
+            "sum(i) over (order by i range g preceding)": "same for all rows",
+            "sum(i) over (order by to_timestamp(i) range 6 preceding)": "such as interval 6 days",
+            "sum(i) over (order by i rows interval 6 days preceding)": "a time goes with range",
         }.items():
             self.assertIn(words, self.run_command(f"{self.source}:with({lua(call)})").stderr)
         sliding = "range(6000):with('count(distinct id) over (rows between 5500 preceding and current row)')"

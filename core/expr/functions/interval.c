@@ -81,14 +81,8 @@ static void add_intervals(dt_call *call) {
     }
 }
 
-/* A day that the new month lacks becomes its last. */
 static bool add_months(int64_t *micros, int64_t months) {
-    dt_civil_date date = dt_civil_from_days(dt_timestamp_days(*micros));
-    months += date.year * 12 + date.month - 1;
-    int64_t year = dt_floor_divide(months, 12);
-    int32_t month = (int32_t)dt_floor_modulo(months, 12) + 1, last_day = dt_days_in_month(year, month);
-    return dt_make_timestamp(dt_days_from_civil(year, month, DT_MIN(date.day, last_day)),
-                             dt_timestamp_time_of_day(*micros), micros);
+    return dt_make_timestamp(dt_add_months(dt_timestamp_days(*micros), months), dt_timestamp_time_of_day(*micros), micros);
 }
 
 static void shift_timestamps(dt_call *call) {

@@ -26,7 +26,8 @@ static const struct {
     {"push_limits", dt_push_limits, 2},
     {"drop_sorts", dt_drop_sorts, 3},
     {"prune_columns", dt_prune_columns, 3},
-    {NULL, mark_reads, 3}, /* No rule: lowering needs it, and it tells the last rule what the nodes above have read. */
+    {"limit_partitions", dt_limit_partitions, 3},
+    {NULL, mark_reads, 3}, /* No rule: lowering needs it, and it tells prune_columns what the nodes above have read. */
 };
 
 enum { LAST_PASS = 3 };

@@ -1,8 +1,8 @@
-/* groups.c: each row is given once for every frame that it is in, with that frame's key. Those frames are the
- * rows of its own frame mirrored, so no row is held or read twice, and each group gets its rows in order.
+/* groups.c: each row is given once for every frame that it is in, with that frame's key. Frames never go back, so
+ * those are a run of them. No row is held or read twice, and each group gets its rows in order.
  *
  * A whole partition is one frame. Other frames cost their length for each row. That is the size of the result for a
- * list or joined text; for `distinct`, the length is limited. */
+ * list or joined text; for any other call, the length is limited. */
 /* Optimise: rows */
 #include "ops/window/groups.h"
 
@@ -11,13 +11,19 @@
 
 enum { LONGEST_MOVING_FRAME = 5000, MEMBER_FUEL = 10 };
 
+/* The frame of one row after another. */
+typedef struct frame_cursor {
+    dt_frames frames;
+    uint64_t row;
+} frame_cursor;
+
 typedef struct members {
     dt_operator op;
     const dt_aggregate_call *call;
     dt_row_reader *values;
-    dt_frames mirrored;
     uint64_t row;
-    uint64_t frames_given; /* Of that row. */
+    frame_cursor oldest, next; /* The first frame that ends after that row, and the first that begins after it. */
+    uint64_t key, frames_left; /* For that row. */
 } members;
 
 static size_t long_text_bytes(const dt_batch *batch, uint32_t row) {
@@ -29,15 +35,36 @@ static size_t long_text_bytes(const dt_batch *batch, uint32_t row) {
     return bytes;
 }
 
-static dt_poll count_frames(members *m, uint64_t *count, dt_fuel *fuel) {
-    dt_poll poll = dt_frames_find(&m->mirrored, m->row, fuel);
+/* Moves on until `edge`, which is the begin or the end of the cursor's frame, is past the row. */
+static dt_poll pass_frames(frame_cursor *cursor, const uint64_t *edge, uint64_t row, dt_fuel *fuel) {
+    for (; dt_fuel_remains(fuel); cursor->row++) {
+        dt_poll poll = dt_frames_find(&cursor->frames, cursor->row, fuel);
+        if (poll != DT_POLL_READY || *edge > row) return poll == DT_POLL_DONE ? DT_POLL_READY : poll;
+        dt_burn(fuel, MEMBER_FUEL);
+    }
+    return DT_POLL_YIELD;
+}
+
+static dt_poll find_frames_of_row(members *m, dt_fuel *fuel) {
+    dt_frames *oldest = &m->oldest.frames;
+    if (dt_frame_is_whole(oldest->frame)) {
+        dt_poll poll = dt_frames_find(oldest, m->row, fuel);
+        m->key = oldest->begin;
+        m->frames_left = poll == DT_POLL_READY;
+        return poll;
+    }
+    dt_poll poll = pass_frames(&m->oldest, &oldest->end, m->row, fuel);
+    if (poll == DT_POLL_READY) poll = pass_frames(&m->next, &m->next.frames.begin, m->row, fuel);
     if (poll != DT_POLL_READY) return poll;
-    *count = dt_frame_is_whole(m->mirrored.frame) ? 1 : m->mirrored.end - m->mirrored.begin;
-    if (*count <= LONGEST_MOVING_FRAME || !m->call->distinct) return poll;
+    m->key = m->oldest.row;
+    m->frames_left = m->next.row - m->oldest.row;
+    dt_run_kind runs = m->call->function->accumulator->runs;
+    bool gives_all = !m->call->distinct && (runs == DT_RUNS_TEXT || runs == DT_RUNS_LIST);
+    if (gives_all || m->frames_left <= LONGEST_MOVING_FRAME) return poll;
     return dt_poll_fail(m->op.context, DT_BAD_EXPRESSION,
-                        "%s: distinct takes a sliding frame of at most %d rows; shorten the frame with `rows "
-                        "between`, or start it at `unbounded preceding`",
-                        dt_quote(m->call->label).text, LONGEST_MOVING_FRAME);
+                        "%s takes a moving frame of at most %d rows; shorten the frame with `rows between`, or %s",
+                        dt_quote(m->call->label).text, LONGEST_MOVING_FRAME,
+                        m->call->distinct ? "start it at `unbounded preceding`" : "take the whole partition");
 }
 
 /* Lists members from the reader's batch, until there are `most` or it has to pause. */
@@ -45,18 +72,15 @@ static dt_poll list_members(members *m, uint32_t most, uint32_t *rows, uint64_t 
                             dt_fuel *fuel) {
     size_t text_bytes = 0;
     while (m->row < m->values->end && *listed < most && text_bytes < m->op.context->batch_bytes) {
-        uint64_t count;
-        dt_poll poll = count_frames(m, &count, fuel);
+        dt_poll poll = m->frames_left ? DT_POLL_READY : find_frames_of_row(m, fuel);
         if (poll != DT_POLL_READY) return poll;
-        if (m->frames_given < count) {
+        if (m->frames_left) {
             uint32_t row = rows[*listed] = (uint32_t)(m->row - m->values->first);
-            keys[(*listed)++] = m->mirrored.begin + m->frames_given++;
+            keys[(*listed)++] = m->key++;
             text_bytes += long_text_bytes(m->values->batch, row);
+            m->frames_left--;
         }
-        if (m->frames_given == count) {
-            m->frames_given = 0;
-            m->row++;
-        }
+        m->row += !m->frames_left;
         dt_burn(fuel, MEMBER_FUEL);
     }
     return DT_POLL_READY;
@@ -118,12 +142,15 @@ dt_operator *dt_frame_groups_new(const dt_aggregate_call *call, dt_frame frame, 
     static const dt_sort_key by_key = {0};
     dt_context *context = values->rows->input->context;
     const grouping *plan = plan_grouping(call, values);
-    dt_frames mirrored;
-    if (!plan || !dt_frames_init(&mirrored, values->rows, (dt_frame){-frame.last, -frame.first, frame.by_rows}))
-        return NULL;
-    members *m = dt_operator_new(context, &methods, sizeof *m, NULL, NULL);
+    members *m = plan ? dt_operator_new(context, &methods, sizeof *m, NULL, NULL) : NULL;
     if (!m) return NULL;
-    *m = (members){.op = m->op, .call = call, .values = values, .mirrored = mirrored};
+    m->call = call;
+    m->values = values;
+    if (!dt_frames_init(&m->oldest.frames, values->rows, frame) ||
+        (!dt_frame_is_whole(frame) && !dt_frames_init(&m->next.frames, values->rows, frame))) {
+        dt_operator_free(&m->op);
+        return NULL;
+    }
     share = DT_MAX(share / 2, DT_LEAST_SHARE);
     dt_aggregate_spec groups = {DT_AGGREGATE_WHOLE, &plan->members, 1, &plan->call, 1, share};
     dt_operator *results = dt_aggregate_new(context, &groups, &m->op);

@@ -1,9 +1,9 @@
-/* groups.h: the aggregates that have no state to merge (quantiles, lists, joined text, `distinct`), computed
+/* groups.h: the aggregates that have no state to merge (such as lists, `mode` and `distinct`), computed
  * by the aggregate operator with each frame as a group. */
 #ifndef DT_OPS_WINDOW_GROUPS_H
 #define DT_OPS_WINDOW_GROUPS_H
 
-#include "ops/window/rows.h"
+#include "ops/window/frames.h"
 
 /* The key of a row's frame. */
 static inline uint64_t dt_frame_key(const dt_frames *frames, uint64_t row) {

@@ -1,11 +1,8 @@
-/* rows.c: keys are compared once, as rows come in, for a column of marks after the input's own. Frames are
- * found from those marks alone. */
+/* rows.c: keys are compared once, as rows come in, for a column of marks after the input's own. */
 /* Optimise: rows */
 #include "ops/window/rows.h"
 
 #include "column/sort_key.h"
-
-enum { MARK_NONE, MARK_NEW_PEERS, MARK_NEW_PARTITION };
 
 void dt_window_rows_clear(dt_window_rows *rows) {
     for (dt_row_reader *reader = rows->readers; reader; reader = reader->next) {
@@ -38,10 +35,10 @@ static uint64_t mark_between(const dt_window_rows *rows, const dt_batch *a, uint
                              uint32_t b_row) {
     const dt_window_spec *spec = rows->spec;
     uint32_t first = spec->partition_key_count;
-    if (!a || dt_compare_rows(spec->keys, first, a, a_row, b, b_row)) return MARK_NEW_PARTITION;
-    if (!rows->marks_peers || first == spec->key_count) return MARK_NONE;
-    return dt_compare_rows(spec->keys + first, spec->key_count - first, a, a_row, b, b_row) ? MARK_NEW_PEERS
-                                                                                            : MARK_NONE;
+    if (!a || dt_compare_rows(spec->keys, first, a, a_row, b, b_row)) return DT_MARK_NEW_PARTITION;
+    if (!rows->marks_peers || first == spec->key_count) return DT_MARK_NONE;
+    return dt_compare_rows(spec->keys + first, spec->key_count - first, a, a_row, b, b_row) ? DT_MARK_NEW_PEERS
+                                                                                            : DT_MARK_NONE;
 }
 
 /* The batch, flat and with its marks. */
@@ -94,54 +91,5 @@ dt_poll dt_row_reader_advance(dt_row_reader *reader, uint64_t row, dt_fuel *fuel
         reader->end += batch->row_count;
         if (!dt_batch_flatten(batch)) return dt_poll_no_memory(reader->rows->input->context);
     }
-    return DT_POLL_READY;
-}
-
-/* ---- Frames ---- */
-
-static bool init_segment(dt_segment *segment, dt_window_rows *rows, uint64_t least_mark) {
-    const uint32_t *marks_position = &rows->spec->input->count;
-    *segment = (dt_segment){.marks = dt_row_reader_new(rows, marks_position, 1), .least_mark = least_mark};
-    return segment->marks != NULL;
-}
-
-bool dt_frames_init(dt_frames *frames, dt_window_rows *rows, dt_frame frame) {
-    *frames = (dt_frames){.frame = frame};
-    if (!init_segment(&frames->partition, rows, MARK_NEW_PARTITION)) return false;
-    if (frame.by_rows || dt_frame_is_whole(frame)) return true;
-    rows->marks_peers = true;
-    return init_segment(&frames->peers, rows, MARK_NEW_PEERS);
-}
-
-/* Makes the segment that of `row`, and follows it until it ends or has the row `ahead` after that one. */
-static DT_ALWAYS_INLINE dt_poll follow(dt_segment *segment, uint64_t row, int64_t ahead, dt_fuel *fuel) {
-    uint64_t wanted_end = row + 1 + (uint64_t)DT_MAX(ahead, 0);
-    dt_row_reader *marks = segment->marks;
-    for (; segment->end < wanted_end; segment->end++) {
-        dt_poll poll = dt_row_reader_seek(marks, segment->end, fuel);
-        if (poll != DT_POLL_READY) return poll == DT_POLL_DONE ? DT_POLL_READY : poll;
-        dt_burn(fuel, 3);
-        if (marks->batch->columns[0]->words[segment->end - marks->first] < segment->least_mark) continue;
-        if (segment->end > row) break;
-        segment->begin = row;
-    }
-    return DT_POLL_READY;
-}
-
-static uint64_t within(const dt_segment *segment, int64_t row) {
-    return row < (int64_t)segment->begin ? segment->begin : DT_MIN((uint64_t)row, segment->end);
-}
-
-dt_poll dt_frames_find(dt_frames *frames, uint64_t row, dt_fuel *fuel) {
-    const dt_frame frame = frames->frame;
-    bool by_peers = frames->peers.marks != NULL;
-    dt_poll poll = follow(&frames->partition, row, frame.last, fuel);
-    if (poll == DT_POLL_READY && by_peers) poll = follow(&frames->peers, row, frame.last ? 0 : DT_UNBOUNDED, fuel);
-    if (poll != DT_POLL_READY) return poll;
-    uint64_t begin =
-        by_peers && !frame.first ? frames->peers.begin : within(&frames->partition, (int64_t)row + frame.first);
-    frames->end =
-        by_peers && !frame.last ? frames->peers.end : within(&frames->partition, (int64_t)row + frame.last + 1);
-    frames->begin = DT_MIN(begin, frames->end);
     return DT_POLL_READY;
 }

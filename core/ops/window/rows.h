@@ -1,4 +1,4 @@
-/* rows.h: one sorted input, read at several places at once, and the frames of its rows.
+/* rows.h: one sorted input, read at several places at once.
  *
  * Each reader goes forwards at its own pace, and has a spool of just the columns that it wants. The one in front pulls
  * the input for all. So only the rows between readers are held, and those spill. Rows are numbered from 0. */
@@ -7,6 +7,9 @@
 
 #include "ops/window/window.h"
 #include "storage/spool.h"
+
+/* The column after the input's own says how each row stands to the one before it. */
+enum { DT_MARK_NONE, DT_MARK_NEW_PEERS, DT_MARK_NEW_PARTITION };
 
 /* Start with {.input = input, .spec = spec, .arena = {memory}}. It borrows the first two. */
 typedef struct dt_window_rows {
@@ -40,27 +43,5 @@ static inline dt_poll dt_row_reader_seek(dt_row_reader *reader, uint64_t row, dt
 
 /* Those rows of a batch, flat, and after them `more` columns for the caller to fill. */
 dt_batch *dt_batch_widen(const dt_batch *batch, uint32_t first, uint32_t count, uint32_t more);
-
-/* The partition, or the peers, of a row. */
-typedef struct dt_segment {
-    dt_row_reader *marks;
-    uint64_t least_mark; /* That starts a new one. */
-    uint64_t begin, end; /* It goes at least this far. */
-} dt_segment;
-
-typedef struct dt_frames {
-    dt_frame frame;
-    dt_segment partition;
-    dt_segment peers;    /* Unless the frame is by rows, or the whole partition. */
-    uint64_t begin, end; /* The last frame found. Neither ever goes back. */
-} dt_frames;
-
-static inline bool dt_frame_is_whole(dt_frame frame) {
-    return frame.first == -DT_UNBOUNDED && frame.last == DT_UNBOUNDED;
-}
-
-bool dt_frames_init(dt_frames *frames, dt_window_rows *rows, dt_frame frame);
-/* Finds the frame of a row that exists, and is the same as last time or the next. It reads no further than that. */
-dt_poll dt_frames_find(dt_frames *frames, uint64_t row, dt_fuel *fuel);
 
 #endif

@@ -7,11 +7,18 @@
 
 enum { RESULT_FUEL = 20 };
 
+/* Counts the values that are not NULL, before a row. */
+typedef struct value_counter {
+    dt_row_reader *values;
+    uint64_t row, count;
+} value_counter;
+
 typedef struct running_call {
     const dt_window_call *spec;
     dt_frames frames;
     dt_vector *results; /* A fold has its own. */
-    int64_t dense_rank;
+    uint64_t dense_rank;
+    value_counter at_begin, at_end, at_value; /* For `ignore nulls`. The last has `values` as its reader. */
 
     dt_row_reader *values;  /* Of the columns that it takes. */
     dt_aggregate_call call; /* With its positions among them. */
@@ -41,26 +48,96 @@ static dt_poll copy_result(window *w, running_call *c, const dt_vector *from, ui
     return DT_POLL_READY;
 }
 
-static int64_t rank_of(running_call *c, uint64_t row) {
-    uint64_t partition = c->frames.partition.begin;
-    uint64_t peers = c->frames.peers.begin;
-    if (c->spec->kind != DT_WINDOW_DENSE_RANK) return (int64_t)(c->frames.begin - partition) + 1;
-    return c->dense_rank = row == partition ? 1 : c->dense_rank + (row == peers);
+/* ---- Ranks ---- */
+
+/* From 0. The first tiles are a row larger, where they cannot all be equal. */
+static uint64_t tile_of(uint64_t position, uint64_t size, uint64_t tiles) {
+    uint64_t small = size / tiles, large_count = size % tiles;
+    return position < large_count * (small + 1) ? position / (small + 1) : (position - large_count) / small;
 }
 
-static dt_poll set_neighbour(window *w, running_call *c, dt_fuel *fuel) {
-    const dt_aggregate_call *call = &c->spec->call;
-    if (c->frames.begin < c->frames.end) {
-        dt_poll poll = dt_row_reader_seek(c->values, c->frames.begin, fuel);
-        if (poll != DT_POLL_READY) return poll;
-        return copy_result(w, c, c->values->batch->columns[0], c->frames.begin - c->values->first);
+static void set_rank(const window *w, running_call *c) {
+    const dt_frames *frames = &c->frames;
+    uint64_t first = frames->partition.begin, size = frames->partition.end - first, before = frames->begin - first;
+    uint64_t *result = &c->results->words[w->filled];
+    switch (c->spec->kind) {
+    case DT_WINDOW_DENSE_RANK:
+        *result = c->dense_rank = w->row == first ? 1 : c->dense_rank + (w->row == frames->begin);
+        break;
+    case DT_WINDOW_PERCENT_RANK: *result = dt_float_bits(before ? (double)before / (double)(size - 1) : 0); break;
+    case DT_WINDOW_CUME_DIST: *result = dt_float_bits((double)(frames->end - first) / (double)size); break;
+    case DT_WINDOW_NTILE: *result = tile_of(before, size, (uint64_t)c->spec->n) + 1; break;
+    default: *result = before + 1;
     }
+}
+
+/* A rank's frame is the row itself, or its peers. */
+static bool start_rank(window *w, running_call *c) {
+    dt_window_kind kind = c->spec->kind;
+    bool by_rows = kind == DT_WINDOW_ROW_NUMBER || kind == DT_WINDOW_NTILE;
+    if (!dt_frames_init(&c->frames, &w->rows, (dt_frame){.by_rows = by_rows})) return false;
+    bool needs_size = kind == DT_WINDOW_PERCENT_RANK || kind == DT_WINDOW_CUME_DIST || kind == DT_WINDOW_NTILE;
+    if (needs_size) c->frames.ahead = DT_UNBOUNDED;
+    return true;
+}
+
+/* ---- Values ---- */
+
+/* Moves on to `row`, or to the value that has `count` values before it if that comes first. */
+static dt_poll count_values(value_counter *counter, uint64_t row, uint64_t count, dt_fuel *fuel) {
+    for (dt_row_reader *values = counter->values; counter->row < row; counter->row++) {
+        dt_poll poll = dt_row_reader_seek(values, counter->row, fuel);
+        if (poll != DT_POLL_READY) return poll;
+        dt_burn(fuel, 3);
+        if (!dt_vector_has_value(values->batch->columns[0], (uint32_t)(counter->row - values->first))) continue;
+        if (counter->count == count) break;
+        counter->count++;
+    }
+    return DT_POLL_READY;
+}
+
+/* The row that has the call's value. DONE if the frame has too few. */
+static dt_poll find_value(running_call *c, uint64_t *row, dt_fuel *fuel) {
+    uint64_t begin = c->frames.begin, end = c->frames.end;
+    dt_poll poll = DT_POLL_READY;
+    if (c->spec->ignores_nulls) {
+        poll = count_values(&c->at_begin, begin, UINT64_MAX, fuel);
+        if (poll == DT_POLL_READY) poll = count_values(&c->at_end, end, UINT64_MAX, fuel);
+        if (poll != DT_POLL_READY) return poll;
+        begin = c->at_begin.count;
+        end = c->at_end.count;
+    }
+    *row = (c->spec->n < 0 ? end : begin) + (uint64_t)c->spec->n;
+    if (*row < begin || *row >= end) return DT_POLL_DONE;
+    if (!c->spec->ignores_nulls) return dt_row_reader_seek(c->values, *row, fuel);
+    poll = count_values(&c->at_value, c->frames.end, *row, fuel);
+    *row = c->at_value.row;
+    return poll;
+}
+
+static bool start_value(window *w, running_call *c) {
+    const uint32_t *column = c->spec->call.arguments;
+    c->values = c->at_value.values = dt_row_reader_new(&w->rows, column, 1);
+    if (!c->values || !c->spec->ignores_nulls) return c->values != NULL;
+    c->at_begin.values = dt_row_reader_new(&w->rows, column, 1);
+    c->at_end.values = dt_row_reader_new(&w->rows, column, 1);
+    return c->at_begin.values && c->at_end.values;
+}
+
+static dt_poll set_value(window *w, running_call *c, dt_fuel *fuel) {
+    const dt_aggregate_call *call = &c->spec->call;
+    uint64_t row;
+    dt_poll poll = find_value(c, &row, fuel);
+    if (poll == DT_POLL_READY) return copy_result(w, c, c->values->batch->columns[0], row - c->values->first);
+    if (poll != DT_POLL_DONE) return poll;
     if (call->argument_count > 1) {
         return copy_result(w, c, w->current->batch->columns[call->arguments[1]], w->row - w->current->first);
     }
     dt_vector_set_null(c->results, w->filled);
     return DT_POLL_READY;
 }
+
+/* ---- Every call ---- */
 
 static dt_poll set_from_group(window *w, running_call *c, dt_fuel *fuel) {
     if (c->frames.begin == c->frames.end) {
@@ -101,8 +178,8 @@ static dt_poll set_result(window *w, running_call *c, dt_fuel *fuel) {
         return dt_moving_quantile_find(c->quantile, c->frames.begin, c->frames.end, c->results, w->filled, fuel);
     }
     if (c->groups) return set_from_group(w, c, fuel);
-    if (c->values) return set_neighbour(w, c, fuel);
-    c->results->ints[w->filled] = rank_of(c, w->row);
+    if (c->values) return set_value(w, c, fuel);
+    set_rank(w, c);
     return DT_POLL_READY;
 }
 
@@ -205,16 +282,9 @@ static bool start_aggregate(window *w, running_call *c) {
 
 static bool start_call(window *w, running_call *c, const dt_window_call *spec) {
     c->spec = spec;
-    switch (spec->kind) {
-    case DT_WINDOW_ROW_NUMBER: return dt_frames_init(&c->frames, &w->rows, (dt_frame){.by_rows = true});
-    case DT_WINDOW_RANK:
-    case DT_WINDOW_DENSE_RANK: return dt_frames_init(&c->frames, &w->rows, (dt_frame){.by_rows = false});
-    case DT_WINDOW_NEIGHBOUR: c->values = dt_row_reader_new(&w->rows, spec->call.arguments, 1); break;
-    case DT_WINDOW_AGGREGATE:
-        if (!start_aggregate(w, c)) return false;
-        break;
-    }
-    return c->values && dt_frames_init(&c->frames, &w->rows, spec->frame);
+    if (spec->kind != DT_WINDOW_VALUE && spec->kind != DT_WINDOW_AGGREGATE) return start_rank(w, c);
+    bool is_started = spec->kind == DT_WINDOW_VALUE ? start_value(w, c) : start_aggregate(w, c);
+    return is_started && dt_frames_init(&c->frames, &w->rows, spec->frame);
 }
 
 dt_operator *dt_window_new(dt_context *context, const dt_window_spec *spec, dt_operator *input) {

@@ -95,7 +95,7 @@ static void add_window(world *w, bool with_distinct) {
     const dt_schema *schema = fixture_schema(w->f, "p int64, o int64, n int64, t text, w timestamp");
     const dt_window_call calls[] = {
         {DT_WINDOW_RANK, .call = {.type = DT_INT64}},
-        {DT_WINDOW_NEIGHBOUR, {-5, -5, true}, {.argument_count = 1, .type = DT_TEXT, .arguments = {TEXT}}},
+        {DT_WINDOW_VALUE, {-5, -5, true}, {.argument_count = 1, .type = DT_TEXT, .arguments = {TEXT}}},
         aggregate_of(w, "sum", NUMBER, false),
         aggregate_of(w, "min", TEXT, false),
         aggregate_of(w, "last", TEXT, false),
