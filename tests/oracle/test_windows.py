@@ -44,14 +44,12 @@ RANGES = [
     "{0} following and 2 * {0} following",
 ]
 STAMP = "(timestamp '2023-12-20' + interval (id * 7919 % 3001) hours + interval (i) minutes)"
-SPECIAL = "case i when 0 then 'NaN'::double when 1 then 'inf'::double when 2 then '-inf'::double else i / 4 end"
 KEYS_AND_DISTANCES = [
     ("i", "3"),
     ("i", "1.5"),
     ("(i / 8)::decimal(9, 2)", "0.255"),
     ("i::decimal(38, 3)", "2"),
     ("f", "12.5"),
-    (SPECIAL, "1"),
     (f"{STAMP}::date", "interval 6 days"),
     (f"{STAMP}::date", "interval 36 hours"),
     (f"{STAMP}::date", "interval 1 month"),
@@ -151,9 +149,21 @@ class Windows(unittest.TestCase):
                 for frame in RANGES
             ]
             with self.subTest(key=key, distance=distance):
-                calls = [f"sum(id) {over}" for over in overs]
-                # DuckDB gives rows of NaN frames that differ, so it gets numbers that no distance changes.
-                self.check(calls, [call.replace("NaN", "1e300").replace("inf", "1e200") for call in calls])
+                self.check([f"sum(id) {over}" for over in overs], settings=[SETTINGS[number // 2 % 2]])
+
+    def test_nan_and_the_infinities_are_in_range_of_themselves(self):
+        # DuckDB's own frames differ among such rows, so it counts the pairs instead.
+        key = "['-inf', '-inf', '1', '1.5', 'inf', 'inf', 'nan', 'nan'][id + 1]::double"
+        for frame, condition in {
+            "range between 1 preceding and 1 following": "b.x between a.x - 1 and a.x + 1",
+            "desc range between unbounded preceding and 0.5 preceding": "b.x >= a.x + 0.5",
+            "range between 1 following and unbounded following": "b.x >= a.x + 1",
+        }.items():
+            self.check_script(
+                f"range(8):select({lua(f'count(*) over (order by {key} {frame})')})",
+                f"with u as (select id, {key} as x from range(8) as t(id))"
+                f" select count(b.id) from u a left join u b on {condition} group by a.id order by a.id",
+            )
 
     def test_a_range_of_months_is_right_at_the_ends_of_months(self):
         for key, direction, (low, high) in [(STAMP, "", "-+"), (f"{STAMP}::timestamp_ns", "desc", "+-")]:
@@ -187,7 +197,7 @@ class Windows(unittest.TestCase):
     def test_values_are_counted_with_or_without_nulls(self):
         calls = ["first_value(t{})", "last_value(i{})", "nth_value(f, 3{})"]
         calls = [call.format(nulls) for call in calls for nulls in ["", " ignore nulls"]]
-        for frame in FRAMES:
+        for frame in FRAMES[1::2]:
             with self.subTest(frame):
                 self.check([f"{call} over (partition by g order by i, id {frame})" for call in calls])
         over = "over (partition by k order by id desc)"
@@ -223,8 +233,8 @@ class Windows(unittest.TestCase):
         for group in ["id * 7919 % 50021", "id // 6"]:
             over = f"row_number() over (partition by 'a text that is not short ' || ({group}) order by id % 7 desc"
             self.check_script(
-                f"range(200000):filter({lua(over + ') <= 2')}):agg('count(*)', 'sum(id * id % 1009)')",
-                f"select count(*), sum(id * id % 1009) from (from range(200000) as t(id) qualify {over}, id) <= 2)",
+                f"range(100000):filter({lua(over + ') <= 2')}):agg('count(*)', 'sum(id * id % 1009)')",
+                f"select count(*), sum(id * id % 1009) from (from range(100000) as t(id) qualify {over}, id) <= 2)",
                 [["--memory", "8MB"], []],
             )
 

@@ -50,6 +50,20 @@ static const char *spell_call(const window *w) {
     }
 }
 
+/* The last column has the row numbers. */
+static const step *keep_top_rows(recipe *r, const step *input, uint32_t count) {
+    const table *in = input->rows;
+    uint32_t last = in->column_count - 1;
+    table *rows = table_like(in);
+    for (uint32_t row = 0; row < in->row_count; row++) {
+        if (row_at(in, row)[last].number <= count) add_row(rows, row_at(in, row));
+    }
+    step *s = add_step(r, "filter", input, NULL);
+    set(&s->arguments, "expr", format("%s <= %u", in->columns[last].name, count));
+    s->rows = rows;
+    return s;
+}
+
 const step *draw_window(recipe *r, const step *input, const step *other) {
     dice *d = &r->dice;
     const table *in = input->rows;
@@ -75,5 +89,5 @@ const step *draw_window(recipe *r, const step *input, const step *other) {
     step *s = add_step(r, "with", input, other);
     set(&s->arguments, "expr", format("%s as %s", spell_call(&w), rows->columns[in->column_count].name));
     s->rows = rows;
-    return s;
+    return w.call == ROW_NUMBER && one_in(d, 2) ? keep_top_rows(r, s, 1 + w.reach % 8) : s;
 }
