@@ -10,7 +10,7 @@ from string import Template
 
 import duckdb
 from answers import sql_text
-from shapes import SHAPES
+from shapes import JOIN_TABLES, SHAPES
 
 CACHE = Path(os.environ["BENCH_CACHE"])
 TOOLS = Path(os.environ["BENCH_TOOLS"])
@@ -30,9 +30,8 @@ def kept(name: str, recipe: bytes, suffix: str, write: Callable[[Path], object])
     return path
 
 
-def shape_file(table: str, rows: int) -> Path:
-    columns, options = SHAPES[table]
-    query = f"(select {Template(columns).substitute(rows=rows)} from range({rows}) numbers(i))"
+def shape_file(table: str, rows: int, columns: str, options: str, divisor: int = 1) -> Path:
+    query = f"(select {Template(columns).substitute(rows=rows)} from range({rows // divisor}) numbers(i))"
     suffix = ".jsonl" if "json" in options else ".csv"
     return kept(
         f"{table}-{rows}", query.encode(), suffix, lambda to: duckdb.sql(f"copy {query} to {sql_text(to)} ({options})")
@@ -41,7 +40,10 @@ def shape_file(table: str, rows: int) -> Path:
 
 def table_file(table: str, rows: int) -> Path:
     if table in SHAPES:
-        return shape_file(table, rows)
+        return shape_file(table, rows, *SHAPES[table])
+    if table in JOIN_TABLES:
+        columns, divisor = JOIN_TABLES[table]
+        return shape_file(table, rows, columns, "header", divisor)
 
     def generate(path: Path) -> None:
         with path.open("wb") as output:
