@@ -27,8 +27,6 @@ DT_PRINTF(2, 3) const dt_expr *dt_bind_fail(dt_binder *binder, const char *forma
 const dt_expr *dt_bind_no_memory(dt_binder *binder);
 /* Takes any status, whose `problem` is worded, and returns whether it is DT_OK. */
 bool dt_bind_check(dt_binder *binder, dt_status status, const dt_error *problem);
-/* What a literal or a parameter stands for, given how a literal was `written`. False for a list. */
-bool dt_value_of_option(const dt_option *option, dt_slice written, dt_value *value, char room[DT_PACKED_MAX]);
 
 /* ---- node.c ---- */
 

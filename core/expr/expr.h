@@ -40,12 +40,15 @@ dt_status dt_expr_bind(dt_binding *binding, const dt_syntax *syntax, const dt_ex
 dt_status dt_expr_bind_condition(dt_binding *binding, const dt_syntax *syntax, const dt_expr **out, dt_error *error);
 /* Room that stays with a node until it is bound, zeroed at the first call. NULL when there is no memory. */
 void *dt_bind_progress(dt_binding *binding, const dt_syntax *syntax, size_t size);
+/* What a literal or a parameter stands for, given how a literal was `written`. False for a list. */
+bool dt_value_of_option(const dt_option *option, dt_slice written, dt_value *value, char room[DT_PACKED_MAX]);
 
 /* Expressions that the planner makes itself. They return NULL when there is no memory or an operand is NULL. */
 const dt_expr *dt_expr_column(dt_arena *arena, const dt_field *field);
 /* Binds the text, which it copies, over those columns. */
 const dt_expr *dt_expr_from_text(dt_arena *arena, const char *text, const dt_field *fields, uint32_t count);
 const dt_expr *dt_expr_null(dt_arena *arena, dt_type type);
+const dt_expr *dt_expr_value(dt_arena *arena, dt_value value); /* It copies a view's bytes. */
 /* An implicit conversion (dt_type_unify), or JSON to what it holds; `operand` itself when it has that type. */
 const dt_expr *dt_expr_convert(dt_arena *arena, const dt_expr *operand, dt_type type);
 /* A number as the int64 or decimal that equals it, or NULL where there is none. It never fails. */

@@ -148,6 +148,12 @@ const dt_expr *dt_expr_column(dt_arena *arena, const dt_field *field) {
 
 const dt_expr *dt_expr_null(dt_arena *arena, dt_type type) { return dt_bind_null(&(dt_binder){.arena = arena}, type); }
 
+const dt_expr *dt_expr_value(dt_arena *arena, dt_value value) {
+    if (value.is_null) return dt_expr_null(arena, value.type);
+    if (dt_type_is_view(value.type) && !(value.text = dt_arena_copy(arena, value.text)).data) return NULL;
+    return dt_bind_constant(&(dt_binder){.arena = arena}, value);
+}
+
 const dt_expr *dt_expr_convert(dt_arena *arena, const dt_expr *operand, dt_type type) {
     return dt_bind_conversion(&(dt_binder){.arena = arena}, operand, type);
 }

@@ -3,6 +3,7 @@
 #include "job/inner.h"
 
 #include "job/progress.h"
+#include "ops/reshape/pivot.h"
 #include "physical/node.h"
 #include "storage/spool.h"
 
@@ -15,6 +16,7 @@ struct dt_inner {
     dt_scheduler scheduler;
     dt_spool *rows;
     bool is_shared, has_ended, gave_rows;
+    dt_pivot_values values; /* Of a pivot. Otherwise it has no arena. */
     dt_inner *older;
 };
 
@@ -47,7 +49,9 @@ static dt_poll sink_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
 
 static dt_operator *make_sink(dt_run *run, dt_operator *rows) {
     static const dt_operator_class methods = {.next = sink_next};
-    return (dt_operator *)new_operator(DT_CONTAINER_OF(run, dt_inner, run), &methods, rows);
+    dt_inner *inner = DT_CONTAINER_OF(run, dt_inner, run);
+    if (inner->values.arena) rows = dt_pivot_finder_new(inner->source.context, &inner->values, rows);
+    return rows ? (dt_operator *)new_operator(inner, &methods, rows) : NULL;
 }
 
 /* READY after any progress. Buffers spill only between the quanta of the outermost scheduler, which all fuel being
@@ -74,7 +78,7 @@ static dt_poll run_quantum(dt_inner *inner, dt_fuel *fuel) {
 static dt_poll starter_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
     (void)out;
     dt_inner *inner = ((inner_operator *)op)->inner;
-    if (inner->has_ended || (inner->gave_rows && !inner->is_shared)) {
+    if (inner->has_ended || (inner->gave_rows && !inner->is_shared && !inner->values.arena)) {
         inner->source.schema = inner->plan.schema;
         return DT_POLL_DONE;
     }
@@ -145,7 +149,7 @@ static void mark_entries(dt_inners *inners, dt_catalog *catalog, const dt_datase
     if (entry->cache || entry->visit >= visit) return;
     entry->visit = visit;
     bool needs_one =
-        dt_dataset_hides_its_columns(dataset) || entry->learns_decimals || (is_under_one && entry->uses > 1);
+        dt_dataset_hides_its_columns(dataset) || dt_dataset_finds_values(dataset) || entry->learns_decimals || (is_under_one && entry->uses > 1);
     inners->pending_count += needs_one && !entry->needs_inner;
     entry->needs_inner |= needs_one;
     for (uint32_t i = 0; i < dataset->verb->input_count; i++) {
@@ -179,6 +183,7 @@ bool dt_inners_find_more(dt_inners *inners, dt_catalog *catalog, const dt_datase
     dt_catalog_entry *entry = &catalog->entries[dt_catalog_find(catalog, tried->inner_root)];
     entry->inner = NULL;
     entry->inner_plan = NULL;
+    entry->found_values = NULL;
     inners->pending_count++;
     free_newest(inners);
     return true;
@@ -204,6 +209,10 @@ dt_plan *dt_inners_add(dt_inners *inners, dt_catalog *catalog, dt_context *conte
     inners->pending_count--;
     lowest->inner = &inner->source;
     lowest->inner_plan = &inner->plan;
+    if (dt_dataset_finds_values(lowest->dataset)) {
+        inner->values.arena = &inner->plan.arena;
+        lowest->found_values = &inner->values;
+    }
     return inner->rows ? &inner->plan : NULL;
 }
 

@@ -5,7 +5,9 @@
  * it is a source, and it runs on whenever that is pulled. No row is computed twice.
  *
  * A dataset under such a function that has several uses gets an inner plan too, since they may be in different plans.
- * That one runs to its end, and keeps its rows for each use to read. */
+ * That one runs to its end, and keeps its rows for each use to read.
+ *
+ * So does the first half of a pivot that has no `values`, which notes them on the way. */
 #ifndef DT_JOB_INNER_H
 #define DT_JOB_INNER_H
 

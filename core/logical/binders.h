@@ -24,5 +24,6 @@ dt_verb_binder dt_verb_filter, dt_verb_select, dt_verb_with, dt_verb_drop, dt_ve
     dt_verb_intersect, dt_verb_except, dt_verb_coalesce, dt_verb_repartition, dt_verb_repartition_by_range, dt_verb_map,
     dt_verb_filter_by, dt_verb_map_partitions, dt_verb_each_partition, dt_verb_map_groups, dt_verb_reduce,
     dt_verb_cogroup, dt_verb_extract;
+dt_verb_binder dt_verb_pivot, dt_verb_unpivot, dt_verb_describe, dt_verb_hop, dt_verb_session;
 
 #endif

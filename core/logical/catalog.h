@@ -19,6 +19,7 @@ typedef struct dt_catalog_entry {
     /* Of a dataset that has a plan of its own (job/inner.h): that plan, and its rows. */
     const struct dt_plan *inner_plan;
     dt_source *inner;
+    struct dt_pivot_values *found_values; /* Of a pivot: those that the plan has come across. */
     bool needs_inner;
     /* Of a function with a schema: whether it may have such a plan, and whether binding has found decimals under its *.
      */
@@ -38,7 +39,7 @@ typedef struct dt_catalog {
 bool dt_catalog_add(dt_catalog *catalog, dt_context *context, dt_dataset *dataset);
 /* A position in `entries`, or `count`. */
 uint32_t dt_catalog_find(const dt_catalog *catalog, const dt_dataset *dataset);
-/* Whether every source can be read again, and no function would see a row twice. */
+/* Whether every source can be read again, no function would see a row twice, and no pivot has an inner plan. */
 bool dt_catalog_is_repeatable(const dt_catalog *catalog);
 /* Tells each source whether the job would use a column that it has yet to find. */
 void dt_catalog_find_usage(dt_catalog *catalog, const dt_dataset *root);

@@ -3,6 +3,7 @@
 
 #include "logical/binders.h"
 #include "ops/source/inlet.h"
+#include "sql/names.h"
 
 /* Planning and running recurse over a dataset, so its depth bounds their stack. */
 enum { DEEPEST_DATASET = 1000 };
@@ -22,6 +23,14 @@ static dt_status check_use(const dt_verb *verb, const dt_options *arguments, con
         return dt_fail(error, DT_BAD_OPTION, "%s: `%s` is missing", verb->name, verb->required);
     }
     return DT_OK;
+}
+
+static bool has_fixed_order(const dt_verb *verb, const dt_dataset *input, const dt_dataset *other) {
+    static const char keepers[] = "filter,select,with,drop,rename,limit,sample,sort,union,cache,map,filter_by,explode,"
+                                  "extract,unpivot,hop,session";
+    if (verb->open) return true;
+    return input && input->has_fixed_order && (!other || other->has_fixed_order) &&
+           dt_names_include(keepers, dt_slice_of(verb->name));
 }
 
 static dt_status make_dataset(const dt_verb *verb, const dt_options *arguments, dt_dataset *input, dt_dataset *other,
@@ -47,7 +56,8 @@ static dt_status make_dataset(const dt_verb *verb, const dt_options *arguments, 
                             .inputs = {dt_dataset_retain(input), dt_dataset_retain(other)},
                             .references = 1,
                             .depth = depth,
-                            .reads_all_first = verb->reads_all_first || input_waits};
+                            .reads_all_first = verb->reads_all_first || input_waits,
+ .has_fixed_order = has_fixed_order(verb, input, other)};
     *out = dataset;
     return DT_OK;
 }

@@ -1,16 +1,8 @@
 /* group_by.c: the verbs aggregate and distinct. An item of `agg` is an expression over keys and aggregate calls. */
-#include "logical/calls.h"
-
-/* The first of the verb's `names` has the keys, and the second has the results too. */
-typedef struct group_binding {
-    dt_binding binding; /* Over the keys. */
-    dt_verb_call *verb;
-    bool has_computed_key;
-    dt_ids key_values;
-} group_binding;
+#include "logical/group_by.h"
 
 /* The key that the syntax computes, however it spells that, or 0. */
-static uint32_t find_key(group_binding *groups, const dt_syntax *syntax, dt_status *status) {
+static uint32_t find_key(dt_group_binding *groups, const dt_syntax *syntax, dt_status *status) {
     dt_verb_call *verb = groups->verb;
     const dt_expr *expr = NULL;
     if (syntax->kind == DT_SYNTAX_COLUMN || groups->has_computed_key)
@@ -21,7 +13,7 @@ static uint32_t find_key(group_binding *groups, const dt_syntax *syntax, dt_stat
 }
 
 /* A dotted name may also be a field of a key. */
-static dt_status check_is_key(group_binding *groups, const dt_syntax *column, dt_error *error) {
+static dt_status check_is_key(dt_group_binding *groups, const dt_syntax *column, dt_error *error) {
     const dt_scope *input = &groups->verb->inputs[0].scope;
     const dt_syntax *start = column;
     for (dt_status status = DT_OK;; start = start->arguments[0]) {
@@ -38,7 +30,7 @@ static dt_status check_is_key(group_binding *groups, const dt_syntax *column, dt
 }
 
 static dt_status intercept_groups(dt_binding *binding, const dt_syntax *syntax, const dt_expr **out, dt_error *error) {
-    group_binding *groups = (group_binding *)binding;
+    dt_group_binding *groups = (dt_group_binding *)binding;
     dt_verb_call *verb = groups->verb;
     dt_status status = DT_OK;
     if (syntax->kind == DT_SYNTAX_CALL && !syntax->window && dt_aggregate_find(syntax->name)) {
@@ -52,12 +44,11 @@ static dt_status intercept_groups(dt_binding *binding, const dt_syntax *syntax, 
     return status == DT_OK && syntax->kind == DT_SYNTAX_COLUMN ? check_is_key(groups, syntax, error) : status;
 }
 
-void dt_verb_aggregate(dt_verb_call *verb) {
+void dt_bind_group_keys(dt_verb_call *verb, dt_group_binding *groups, const char *key) {
     dt_logical_plan *plan = verb->plan;
     dt_scope *keys = &verb->names[0], *results = &verb->names[1];
     dt_calls_node *aggregate = dt_verb_node(verb, &dt_aggregate_class, sizeof *aggregate);
-    group_binding *groups = dt_verb_state(verb, sizeof *groups);
-    while (dt_next_item(verb, "key", DT_ITEM_NAMED, &verb->rows[0])) {
+    while (dt_next_item(verb, key, DT_ITEM_NAMED, &verb->rows[0])) {
         dt_slice name = dt_item_name(verb, &verb->inputs[0].scope);
         uint32_t id = dt_compute(plan, &verb->computed[0], name, dt_bind_key(verb, &verb->rows[0]));
         if (!id) return;
@@ -68,22 +59,33 @@ void dt_verb_aggregate(dt_verb_call *verb) {
         dt_name_column(plan, results, name, shown);
     }
     if (dt_next_step(verb)) {
-        *groups = (group_binding){{plan->lasting, &verb->syntax, keys, .fuel = plan->fuel, .level = DT_OVER_GROUPS,
+        *groups = (dt_group_binding){{plan->lasting, &verb->syntax, keys, .fuel = plan->fuel, .level = DT_OVER_GROUPS,
                                    .intercept = intercept_groups, .aggregate_name = dt_aggregate_name, .context = plan->context},
                                   verb,
                                   verb->computed[0] != NULL,
                                   groups->key_values};
     }
+}
+
+void dt_apply_groups(dt_verb_call *verb, const dt_group_binding *groups) {
+    for (uint32_t i = 0; i < groups->key_values.count; i++) verb->plan->columns[groups->key_values.items[i]].shown_as = 0;
+    dt_apply_computed(verb, 0);
+    dt_apply(&verb->inputs[0], verb->node);
+    dt_apply(&verb->inputs[0], (dt_logical *)verb->computed[1]);
+}
+
+void dt_verb_aggregate(dt_verb_call *verb) {
+    dt_logical_plan *plan = verb->plan;
+    dt_scope *results = &verb->names[1];
+    dt_group_binding *groups = dt_verb_state(verb, sizeof *groups);
+    dt_bind_group_keys(verb, groups, "key");
     while (dt_next_item(verb, "expr", DT_ITEM_NAMED, NULL)) {
         uint32_t id = dt_compute(plan, &verb->computed[1], verb->item.name, dt_bind_item(verb, &groups->binding));
         dt_name_new_column(verb, results, verb->item.name, id);
     }
     if (!dt_next_step(verb)) return;
     if (results->columns.count == 0) dt_logical_fail(plan, DT_BAD_OPTION, "agg needs an aggregate, such as count(*)");
-    for (uint32_t i = 0; i < groups->key_values.count; i++) plan->columns[groups->key_values.items[i]].shown_as = 0;
-    dt_apply_computed(verb, 0);
-    dt_apply(&verb->inputs[0], &aggregate->node);
-    dt_apply(&verb->inputs[0], (dt_logical *)verb->computed[1]);
+    dt_apply_groups(verb, groups);
     dt_take_names(verb, results);
 }
 

@@ -93,7 +93,7 @@ uint32_t dt_find_computed(dt_logical_plan *plan, const dt_compute_node *node, co
 uint32_t dt_compute_anew(dt_logical_plan *plan, dt_compute_node **node, dt_slice name, const dt_expr *expr);
 void dt_explain_computed(dt_string *text, const dt_expr *value, dt_slice name);
 
-/* ---- position.c ---- */
+/* ---- position.c and sample.c ---- */
 
 typedef struct dt_limit_node {
     dt_logical node;
@@ -110,6 +110,7 @@ typedef struct dt_sample_node {
 typedef struct dt_ordinal_node {
     dt_logical node;
     uint32_t column;
+    bool is_position; /* It counts from 0 with no gaps, however many tasks there are. */
 } dt_ordinal_node;
 
 extern const dt_logical_class dt_limit_class, dt_sample_class, dt_ordinal_class;

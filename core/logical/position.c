@@ -1,4 +1,4 @@
-/* position.c: the nodes that go by a row's position: limit, sample and ordinal. */
+/* position.c: the nodes that go by a row's position: limit and ordinal. */
 #include "logical/bind.h"
 
 static double estimate_limit(dt_logical_plan *plan, const dt_logical *node) {
@@ -24,29 +24,11 @@ void dt_verb_limit(dt_verb_call *verb) {
     dt_apply_limit(verb->plan, &verb->inputs[0], (uint64_t)dt_options_int(verb->arguments, "count", 0));
 }
 
-static double estimate_sample(dt_logical_plan *plan, const dt_logical *node) {
-    (void)plan;
-    double fraction = ((const dt_sample_node *)node)->fraction;
-    return fraction > 0 ? node->inputs[0]->rows * fraction : 0;
-}
-
-const dt_logical_class dt_sample_class = {"sample", DT_STOPS_FILTERS, DT_NEEDS_ORDER, .estimate = estimate_sample};
-
-void dt_verb_sample(dt_verb_call *verb) {
-    dt_sample_node *sample = dt_logical_new(verb->plan, &dt_sample_class, sizeof *sample);
-    if (!sample) return;
-    sample->fraction = dt_options_float(verb->arguments, "fraction", 1);
-    sample->seed = (uint64_t)dt_options_int(verb->arguments, "seed", 0);
-    dt_apply(&verb->inputs[0], &sample->node);
-    if (sample->fraction >= 0 && sample->fraction <= 1) return;
-    dt_logical_fail(verb->plan, DT_BAD_OPTION, "sample: `fraction` must be from 0 to 1, such as 0.05 for 5%%");
-}
-
 static bool prune_ordinal(dt_logical_plan *plan, dt_logical *node) {
     return dt_is_read(plan, ((dt_ordinal_node *)node)->column);
 }
 
-/* Only the order of its numbers is ever used, so a filter may pass it. */
+/* Only the order of its numbers is used, so a filter may pass it. A position is under a limit, which stops filters. */
 const dt_logical_class dt_ordinal_class = {"number rows", DT_PASSES_ALL_ROWS, DT_NEEDS_ORDER, .prune = prune_ordinal};
 
 uint32_t dt_apply_ordinal(dt_logical_plan *plan, dt_relation *relation) {

@@ -1,6 +1,6 @@
 /* scan.c: where rows enter a plan, from a source or a cache, and where they leave it, for the output or a cache. */
 #include "format/reader.h"
-#include "logical/bind.h"
+#include "logical/reshape.h"
 #include "ops/source/host_source.h"
 #include "ops/source/inlet.h"
 #include "ops/source/range.h"
@@ -47,13 +47,18 @@ static void bind_leaf(dt_verb_call *verb, dt_source *source) {
     dt_scan_node *scan = dt_verb_node(verb, source ? &dt_scan_class : &dt_cached_class, sizeof *scan);
     if (!scan) return;
     uint32_t first_id = dt_adopt_columns(verb, &scan->node, columns);
+    if (!dt_next_step(verb)) return;
     *scan = (dt_scan_node){scan->node, verb->entry, source, first_id, columns->count, DT_NO_LIMIT};
     verb->inputs[0].node = &scan->node;
 }
 
 void dt_bind_scan(dt_verb_call *verb) { bind_leaf(verb, verb->entry->source); }
-void dt_bind_inner(dt_verb_call *verb) { bind_leaf(verb, verb->entry->inner); }
 void dt_bind_cached(dt_verb_call *verb) { bind_leaf(verb, NULL); }
+
+void dt_bind_inner(dt_verb_call *verb) {
+    bind_leaf(verb, verb->entry->inner);
+    if (verb->entry->found_values) dt_bind_pivot_columns(verb);
+}
 
 /* A cache is filled whole, with no filter or choice of columns from above it. */
 const dt_logical_class dt_fill_cache_class = {"fill cache", DT_STOPS_FILTERS, .order_use = DT_NEEDS_ORDER};

@@ -53,6 +53,9 @@ static bool uses_whole_input(const dt_dataset *dataset, uint32_t input, bool is_
     if (verb->calls || dt_verb_is(verb, "cache") || dt_verb_is(verb, "intersect") || dt_verb_is(verb, "except"))
         return true;
     if (dt_verb_is(verb, "distinct") && !dt_options_first(dataset->arguments, "key")) return true;
+    if (dt_verb_is(verb, "pivot")) return !dt_options_first(dataset->arguments, "by");
+    if (dt_verb_is(verb, "unpivot") && !dt_options_first(dataset->arguments, "columns")) return true;
+    if (dt_verb_is(verb, "describe")) return true;
     if (dt_verb_is(verb, "aggregate") || (input == 1 && (dt_slice_is(how, "semi") || dt_slice_is(how, "anti"))))
         return false;
     return is_whole && (!dt_verb_is(verb, "select") || selects_star(dataset->arguments));

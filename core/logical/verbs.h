@@ -17,7 +17,8 @@ typedef struct dt_verb {
     enum { DT_CALLS_NOTHING, DT_CALLS_FOR_KNOWN_COLUMNS, DT_CALLS_FOR_ANY_COLUMNS } calls;
     /* The keys that its method takes by position, as in "count key* {index? on*}". The other keys are its options, and
      * the braces say more about some of those. A * marks a list, and a ? a column's name for which `true` gives the key
-     * itself. Empty braces give the method a table of options although it has none, so that a wrong one is refused. */
+     * itself. Empty braces give the method a table of options although it has none, so that a wrong one is refused.
+     * An = marks a list of plain values. After a |, a table of any of the keys may stand in place of all arguments. */
     const char *signature;
     const char
         *usage;       /* Set where each language writes the method by hand: the call, as the command's help shows it. */

@@ -1,6 +1,7 @@
 /* lower.c: which function lowers which kind of logical node, and finding columns in physical ones. */
 #include "physical/lower.h"
 #include "logical/explode.h"
+#include "logical/reshape.h"
 
 enum { NODE_FUEL = 3000, COLUMN_FUEL = 60 };
 
@@ -99,6 +100,10 @@ static const struct {
     {&dt_filter_class, dt_lower_filter},
     {&dt_compute_class, dt_lower_compute},
     {&dt_explode_class, dt_lower_explode},
+    {&dt_pivot_class, dt_lower_pivot},
+    {&dt_unpivot_class, dt_lower_unpivot},
+    {&dt_describe_class, dt_lower_describe},
+    {&dt_session_class, dt_lower_session},
     {&dt_limit_class, dt_lower_limit},
     {&dt_sample_class, dt_lower_sample},
     {&dt_ordinal_class, dt_lower_ordinal},

@@ -26,6 +26,7 @@ dt_lowerer dt_lower_scan, dt_lower_cached, dt_lower_fill_cache, dt_lower_shared,
     dt_lower_filter, dt_lower_compute, dt_lower_explode, dt_lower_limit, dt_lower_sample, dt_lower_ordinal,
     dt_lower_repeat, dt_lower_sort, dt_lower_repartition, dt_lower_coalesce, dt_lower_aggregate, dt_lower_window,
     dt_lower_join, dt_lower_function;
+dt_lowerer dt_lower_pivot, dt_lower_unpivot, dt_lower_describe, dt_lower_session;
 
 /* ---- What they share ---- */
 

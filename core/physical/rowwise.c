@@ -107,7 +107,9 @@ dt_node *dt_node_ordinal(dt_plan *plan, dt_node *input, dt_field column) {
 
 dt_node *dt_lower_ordinal(dt_lowering *lowering, const dt_logical *node, dt_node *const inputs[2]) {
     dt_field column = dt_field_of(lowering, ((const dt_ordinal_node *)node)->column);
-    return dt_node_ordinal(lowering->plan, dt_narrow(lowering, inputs[0], node), column);
+    dt_node *input = dt_narrow(lowering, inputs[0], node);
+    if (((const dt_ordinal_node *)node)->is_position) input = dt_node_gather(lowering->plan, input, false);
+    return dt_node_ordinal(lowering->plan, input, column);
 }
 
 /* ---- Repeat ---- */

@@ -310,3 +310,14 @@ dt_status dt_map_check_keys(dt_type type, dt_slice bytes, dt_error *error) {
     if (different == count) return DT_OK;
     return dt_fail(error, DT_BAD_DATA, has_null ? "a map cannot have a NULL key" : "a map cannot have a key twice");
 }
+
+dt_slice dt_value_label(const dt_value *value, dt_string *room) {
+    dt_value text;
+    dt_error problem;
+    dt_status status = dt_value_convert(value, DT_TEXT, 0, room, &text, &problem);
+    if (status == DT_OK) return text.is_null ? dt_slice_of("NULL") : text.text;
+    room->failed |= status == DT_NO_MEMORY;
+    room->size = 0;
+    dt_value_append_json(room, value);
+    return dt_string_slice(room);
+}

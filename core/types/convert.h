@@ -21,6 +21,10 @@ enum { DT_MAY_ROUND = 1, DT_MAY_DROP_FIELDS = 2 };
 dt_status dt_value_convert(const dt_value *value, dt_type type, unsigned allowed, dt_string *room, dt_value *out,
                            dt_error *error);
 
+/* Any value as UTF-8, to name it by: what it converts to, or else its JSON. The result borrows from `value` or from
+ * `room`, whose `failed` says that there was no memory. */
+dt_slice dt_value_label(const dt_value *value, dt_string *room);
+
 /* Fails with DT_BAD_DATA unless the keys of these elements of a map are all different, and not NULL. */
 dt_status dt_map_check_keys(dt_type type, dt_slice bytes, dt_error *error);
 

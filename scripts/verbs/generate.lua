@@ -3,7 +3,7 @@
 
 ---@class verbs.Key
 ---@field name string
----@field kind "bool"|"int"|"float"|"text"|"group"|"size"|"choice"|"span"|"any" Outside `read`, "any" is an expression.
+---@field kind "bool"|"int"|"float"|"text"|"group"|"size"|"choice"|"span"|"any"|"value" Outside `read`, "any" is an expression.
 ---@field choices? string As "a|b".
 ---@field mark? string From the signature: "*" for a list, and "?" for a name that `true` may stand for.
 ---@field parameter? string Its name as a parameter.
@@ -19,6 +19,7 @@
 ---@field options verbs.Key[]
 ---@field takes_options boolean
 ---@field has_keys boolean Whether its first option lists its keys, as a join's does, so that a call needs options.
+---@field is_named_whole boolean Whether a table of all its keys may stand in place of its arguments.
 ---@field options_type string Such as "JoinOptions".
 
 ---@return verbs.Verb
@@ -29,8 +30,11 @@ local function parse(verb)
   for _, key in ipairs(verb.keys) do
     keys[key.name] = keys[key.name] or key -- Two formats may share an option.
   end
-  for name, mark in verb.signature:gmatch("([%w_]+)([*?]?)") do
-    assert(keys[name], verb.name .. " has no key " .. name).mark = mark
+  for name, mark in verb.signature:gmatch("([%w_]+)([*?=]?)") do
+    local key = assert(keys[name], verb.name .. " has no key " .. name)
+    key.mark = mark
+    if mark == "=" then
+ key.kind, key.mark = "value", "*" end
   end
   local help = {}
   for line in verb.help:gmatch("[^\n]+") do
@@ -41,7 +45,6 @@ local function parse(verb)
   for name in positional:gmatch("[%w_]+") do
     local key = assert(keys[name])
     key.parameter = (name == "expr" and "expression" or name) .. (key.mark == "*" and "s" or "")
-    key.is_required = name == verb.required
     if key.mark == "*" then
       verb.rest = key
     else
@@ -49,12 +52,14 @@ local function parse(verb)
     end
   end
   for _, key in ipairs(verb.keys) do
+    key.is_required = key.name == verb.required
     if key == keys[key.name] and not key.parameter and not key.name:find("*") then table.insert(verb.options, key) end
   end
   for i = #verb.parameters - 1, 1, -1 do -- One that is required cannot follow one that is left out.
     verb.parameters[i].is_required = verb.parameters[i].is_required or verb.parameters[i + 1].is_required
   end
   verb.help, verb.takes_options = help, not verb.rest and (#verb.options > 0 or braces ~= "")
+  verb.is_named_whole = positional:find("|") ~= nil
   verb.has_keys = verb.options[1] and verb.options[1].mark == "*"
   verb.options_type = ("_" .. verb.name):gsub("_(%l)", string.upper) .. "Options"
   return verb

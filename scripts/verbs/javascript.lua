@@ -9,6 +9,7 @@ local TYPES = {
   choice = "%s",
   span = "string | number",
   any = "Expression",
+  value = "string | number | bigint | boolean | Date | null",
 }
 local READ_TYPES = setmetatable({ choice = "%s | string & {}", any = "string | number | boolean" }, { __index = TYPES })
 local CHECKED = { int = true, group = true, any = true }
@@ -45,7 +46,8 @@ return function(out, verbs, read)
 
   local function declare_options(verb, types, more)
     local line = " * @typedef {{"
-    for _, key in ipairs(verb.options) do
+    local keys = verb.is_named_whole and { table.unpack(verb.parameters) } or {}
+    for _, key in ipairs(table.move(verb.options, 1, #verb.options, #keys + 1, keys)) do
       local field = (" %s?: %s,"):format(camel(key.name), type_of(key, types))
       if #line + #field > 116 then out.line("%s", line) end
       line = (#line + #field > 116 and " *  " or line) .. field
@@ -68,7 +70,8 @@ return function(out, verbs, read)
     if verb.inputs == 2 then parameter("Dataset", "other", true) end
     for _, key in ipairs(verb.parameters) do
       local value = camel(key.parameter)
-      parameter(type_of(key, TYPES), value, key.is_required)
+      local may_be_options = verb.is_named_whole and key == verb.parameters[1]
+      parameter(type_of(key, TYPES) .. (may_be_options and " | " .. verb.options_type or ""), value, key.is_required)
       if key.is_required and CHECKED[key.kind] then value = ("required(%q, %q, %s)"):format(method, key.kind, value) end
       table.insert(fields, value == key.name and value or key.name .. ": " .. value)
     end
@@ -79,6 +82,9 @@ return function(out, verbs, read)
     if rest then
       parameter(rest.kind == "any" and "...Argument" or "...(string | string[])", camel(rest.parameter), true)
       table.insert(fields, 1, ("...listed(%q, %q, %s)"):format(method, rest.name, camel(rest.parameter)))
+    elseif verb.is_named_whole then
+      local first = table.remove(fields, 1)
+      table.insert(fields, ('...(typeof %s === "object" ? checked(%q, %s) : { %s })'):format(first, method, first, first))
     elseif verb.takes_options then
       parameter(#verb.options > 0 and verb.options_type or "never", "options", verb.has_keys)
       table.insert(fields, 1, "..." .. options)

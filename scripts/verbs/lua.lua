@@ -9,6 +9,7 @@ local TYPES = {
   choice = "%s",
   span = "string|number",
   any = "dovetail.Expression",
+  value = "string|number|boolean",
 }
 local READ_TYPES = setmetatable({ choice = "%s|string", any = "string|number|boolean" }, { __index = TYPES })
 local CHECKED = { int = true, group = true, any = true }
@@ -27,8 +28,10 @@ return function(out, verbs, read)
 
   local function declare_options(verb, types)
     out.line("\n---@class dovetail.%s", verb.options_type)
-    for _, key in ipairs(verb.options) do
+    for _, keys in ipairs { verb.is_named_whole and verb.parameters or {}, verb.options } do
+    for _, key in ipairs(keys) do
       annotate("field", key.name, key, types)
+    end
     end
   end
 
@@ -58,6 +61,8 @@ return function(out, verbs, read)
     if verb.rest then
       out.line("---@param ... %s", verb.rest.kind == "any" and "dovetail.Argument" or "string|string[]")
       names[#names + 1], call, tail = "...", "from_list", (", %q, ..."):format(verb.rest.name)
+    elseif verb.is_named_whole then
+      out.line("---@overload fun(self: dovetail.Dataset, settings: dovetail.%s): dovetail.Dataset", verb.options_type)
     elseif verb.takes_options or verb.inputs == 2 then
       local type = has_type and "dovetail." .. verb.options_type or "table"
       out.line("---@param settings%s %s", verb.has_keys and "" or "?", type)
@@ -66,6 +71,10 @@ return function(out, verbs, read)
     out.line("---@return dovetail.Dataset\nfunction Dataset:%s(%s)", verb.name, table.concat(names, ", "))
     for _, check in ipairs(checks) do
       out.line("derive.check(%q, self, %s)", verb.name, check)
+    end
+    if verb.is_named_whole then
+      local rest = table.concat(fields, ", ", 2)
+      out.line('if type(%s) == "table" then return derive.dataset(%q, self, {%s}, %s) end', names[1], verb.name, rest, names[1])
     end
     out.line("return derive.%s(%q, self, {%s}%s)\nend", call, verb.name, table.concat(fields, ", "), tail)
   end

@@ -10,7 +10,7 @@ local TYPES = {
   span = "str | float",
   any = "Expression",
 }
-local LISTS = { any = "Expressions", text = "str | Sequence[str]" }
+local LISTS = { any = "Expressions", text = "str | Sequence[str]", value = "Sequence[Any]" }
 local KEYWORDS = " and as assert async await class except from global import in is lambda not or pass raise try with "
 
 local HEAD = [[

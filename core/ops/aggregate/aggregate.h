@@ -30,6 +30,7 @@ dt_status dt_aggregate_bind(dt_memory *memory, dt_aggregate_call *call, dt_error
 /* Has a bound call that orders by its last argument, or that is `distinct` in its only one, compare a second argument
  * instead, which has the keys of those values. False, changing nothing, if it has no room for one. */
 bool dt_aggregate_take_keys(dt_aggregate_call *call);
+bool dt_aggregate_is_count(const dt_aggregate_call *call); /* So it gives 0 for no rows, where others give NULL. */
 bool dt_aggregate_counts_distinct(const dt_aggregate_call *call);
 /* Whether its result depends on the order of the rows. The operator keeps that order for each key, in every phase. */
 bool dt_aggregate_orders_by(const dt_aggregate_call *call, uint32_t argument);

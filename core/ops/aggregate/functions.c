@@ -136,6 +136,8 @@ bool dt_aggregate_take_keys(dt_aggregate_call *call) {
     return call->has_keys = true;
 }
 
+bool dt_aggregate_is_count(const dt_aggregate_call *call) { return call->function->gives == DT_GIVES_INT; }
+
 bool dt_aggregate_counts_distinct(const dt_aggregate_call *call) {
     const dt_accumulator *accumulator = call->function->accumulator;
     return accumulator == &dt_sketch_accumulator || (accumulator == &dt_count_accumulator && call->distinct);
