@@ -60,7 +60,8 @@ void dt_bind_group_keys(dt_verb_call *verb, dt_group_binding *groups, const char
     }
     if (dt_next_step(verb)) {
         *groups = (dt_group_binding){{plan->lasting, &verb->syntax, keys, .fuel = plan->fuel, .level = DT_OVER_GROUPS,
-                                   .intercept = intercept_groups, .aggregate_name = dt_aggregate_name, .context = plan->context},
+                                   .intercept = intercept_groups, .aggregate_name = dt_aggregate_name,
+                                   .context = plan->context},
                                   verb,
                                   verb->computed[0] != NULL,
                                   groups->key_values};
