@@ -54,8 +54,10 @@ static const dt_verb verbs[] = {
                      "`names` has each new name under the old one.")},
     {"limit", 1, RULES(INTEGER("count", 0, INT64_MAX)), "count", .bind = dt_verb_limit,
      METHOD("count", "Keeps the first rows.")},
-    {"sample", 1, RULES({"fraction", .kind = DT_OPTION_FLOAT}, INTEGER("seed", INT64_MIN, INT64_MAX), INTEGER("rows", 0, INT64_MAX)),
-     .bind = dt_verb_sample, METHOD("fraction seed |", "A random share of the rows, or exactly so many `rows`, the same for the same seed.")},
+    {"sample", 1,
+     RULES({"fraction", .kind = DT_OPTION_FLOAT}, INTEGER("seed", INT64_MIN, INT64_MAX), INTEGER("rows", 0, INT64_MAX)),
+     .bind = dt_verb_sample,
+     METHOD("fraction seed |", "A random share of the rows, or exactly so many `rows`, the same for the same seed.")},
     {"sort", 1, RULES(EXPRESSION("key")), "key", true, .bind = dt_verb_sort,
      METHOD("key*", "A stable sort, by keys such as \"total desc nulls first\".")},
     {"sort_within", 1, RULES(EXPRESSION("key")), "key", .bind = dt_verb_sort_within,
@@ -124,27 +126,28 @@ static const dt_verb verbs[] = {
             "`type` casts the elements. Those of a JSON array are `json`, and those of a map are structs.")},
     {"pivot", 1, RULES(EXPRESSION("by"), EXPRESSION("on"), EXPRESSION("agg"), EXPRESSION("values")), "on", true,
      .bind = dt_verb_pivot,
-     METHOD("{by* agg* values=}", "A column for each value of `on`, and a row for each group.\n"
+     METHOD("{by* agg* values=}",
+            "A column for each value of `on`, and a row for each group.\n"
             "`by` has the keys of the groups. They are all other columns by default.\n"
             "`agg` fills the cells. It is \"count(*)\" by default.\n"
             "`values` lists those that get columns, in order. Without it, a pass over the rows finds them.")},
     {"unpivot", 1, RULES(TEXT("columns"), TEXT("keep"), TEXT("name"), TEXT("value"), FLAG("keep_nulls")),
      .bind = dt_verb_unpivot,
      METHOD("{columns* keep*}", "A row for each value of these columns, with the column's name.\n"
-            "`keep` lists the other columns, in place of `columns`.\n"
-            "`name` is what the column of names is called, \"name\" by default.\n"
-            "`value` is what the column of values is called, \"value\" by default.\n"
-            "`keep_nulls` gives a NULL a row too.")},
+                                "`keep` lists the other columns, in place of `columns`.\n"
+                                "`name` is what the column of names is called, \"name\" by default.\n"
+                                "`value` is what the column of values is called, \"value\" by default.\n"
+                                "`keep_nulls` gives a NULL a row too.")},
     {"describe", 1, no_rules, NULL, true, .bind = dt_verb_describe,
      METHOD("", "A row for each column: its type, counts, extremes, mean and most frequent value.")},
     {"hop", 1, RULES(EXPRESSION("time"), TEXT("size"), TEXT("every")), "time", .bind = dt_verb_hop,
      METHOD("time", "A copy of the row for each window that holds it, with `window_start` and `window_end`.\n"
-            "`size` is the length of a window, such as \"10 minutes\".\n"
-            "`every` is the time from one window's start to the next. It is `size` by default.")},
+                    "`size` is the length of a window, such as \"10 minutes\".\n"
+                    "`every` is the time from one window's start to the next. It is `size` by default.")},
     {"session", 1, RULES(EXPRESSION("time"), TEXT("gap"), EXPRESSION("by")), "time", true, .bind = dt_verb_session,
      METHOD("time {by*}", "Adds `session_start` and `session_end`, the first and last time of the row's session.\n"
-            "`gap` is the longest pause within a session, such as \"30 minutes\".\n"
-            "`by` has the keys, each of which has sessions of its own.")},
+                          "`gap` is the longest pause within a session, such as \"30 minutes\".\n"
+                          "`by` has the keys, each of which has sessions of its own.")},
 };
 
 const dt_verb dt_inlet_verb = {"inlet", .open = dt_open_inlet};

@@ -63,11 +63,18 @@ function Dataset:limit(count)
   return derive.dataset("limit", self, { count = count })
 end
 
----A random share of the rows, the same for the same seed.
----@param fraction number
+---@class dovetail.SampleOptions
+---@field fraction? number
+---@field seed? integer
+---@field rows? integer
+
+---A random share of the rows, or exactly so many `rows`, the same for the same seed.
+---@param fraction? number
 ---@param seed? integer
+---@overload fun(self: dovetail.Dataset, settings: dovetail.SampleOptions): dovetail.Dataset
 ---@return dovetail.Dataset
 function Dataset:sample(fraction, seed)
+  if type(fraction) == "table" then return derive.dataset("sample", self, { seed = seed }, fraction) end
   return derive.dataset("sample", self, { fraction = fraction, seed = seed })
 end
 
@@ -205,4 +212,63 @@ end
 function Dataset:explode(expression, settings)
   derive.check("explode", self, "any", expression)
   return derive.dataset("explode", self, { expr = expression }, derive.default_name("explode", settings, "index"))
+end
+
+---@class dovetail.PivotOptions
+---@field by? dovetail.Expression|dovetail.Expression[] `by` has the keys of the groups. They are all other columns by default.
+---@field on dovetail.Expression
+---@field agg? dovetail.Expression|dovetail.Expression[] `agg` fills the cells. It is "count(*)" by default.
+---@field values? string|number|boolean|(string|number|boolean)[] `values` lists those that get columns, in order. Without it, a pass over the rows finds them.
+
+---A column for each value of `on`, and a row for each group.
+---@param settings dovetail.PivotOptions
+---@return dovetail.Dataset
+function Dataset:pivot(settings)
+  return derive.dataset("pivot", self, {}, settings)
+end
+
+---@class dovetail.UnpivotOptions
+---@field columns? string|string[]
+---@field keep? string|string[] `keep` lists the other columns, in place of `columns`.
+---@field name? string `name` is what the column of names is called, "name" by default.
+---@field value? string `value` is what the column of values is called, "value" by default.
+---@field keep_nulls? boolean `keep_nulls` gives a NULL a row too.
+
+---A row for each value of these columns, with the column's name.
+---@param settings dovetail.UnpivotOptions
+---@return dovetail.Dataset
+function Dataset:unpivot(settings)
+  return derive.dataset("unpivot", self, {}, settings)
+end
+
+---A row for each column: its type, counts, extremes, mean and most frequent value.
+---@return dovetail.Dataset
+function Dataset:describe()
+  return derive.dataset("describe", self, {})
+end
+
+---@class dovetail.HopOptions
+---@field size? string `size` is the length of a window, such as "10 minutes".
+---@field every? string `every` is the time from one window's start to the next. It is `size` by default.
+
+---A copy of the row for each window that holds it, with `window_start` and `window_end`.
+---@param time dovetail.Expression
+---@param settings? dovetail.HopOptions
+---@return dovetail.Dataset
+function Dataset:hop(time, settings)
+  derive.check("hop", self, "any", time)
+  return derive.dataset("hop", self, { time = time }, settings)
+end
+
+---@class dovetail.SessionOptions
+---@field gap? string `gap` is the longest pause within a session, such as "30 minutes".
+---@field by? dovetail.Expression|dovetail.Expression[] `by` has the keys, each of which has sessions of its own.
+
+---Adds `session_start` and `session_end`, the first and last time of the row's session.
+---@param time dovetail.Expression
+---@param settings? dovetail.SessionOptions
+---@return dovetail.Dataset
+function Dataset:session(time, settings)
+  derive.check("session", self, "any", time)
+  return derive.dataset("session", self, { time = time }, settings)
 end

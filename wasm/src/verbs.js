@@ -12,6 +12,7 @@ import { checked } from "./options.js";
  *   infer?: "auto" | "all" | "none" | string & {}, filename?: string | number | boolean,
  *   onError?: "fail" | "skip" | "replace" | string & {}, multiline?: boolean, path?: string, partition?: number,
  *   [option: string]: unknown }} ReadOptions
+ * @typedef {{ fraction?: number, seed?: number, rows?: number, }} SampleOptions
  * @typedef {{ on?: Expression | Array<Expression>, leftOn?: Expression | Array<Expression>,
  *   rightOn?: Expression | Array<Expression>, where?: Expression, asof?: Expression, tolerance?: string | number,
  *   how?: "inner" | "left" | "right" | "full" | "semi" | "anti" | "cross",
@@ -20,6 +21,12 @@ import { checked } from "./options.js";
  * @typedef {{ all?: boolean, }} ExceptOptions
  * @typedef {{ types?: Record<string, string>, onError?: "error" | "skip" | "null", }} ExtractOptions
  * @typedef {{ outer?: boolean, index?: string | boolean, type?: string, }} ExplodeOptions
+ * @typedef {{ by?: Expression | Array<Expression>, on?: Expression, agg?: Expression | Array<Expression>,
+ *   values?: string | number | bigint | boolean | Date | null | Array<string | number | bigint | boolean | Date | null>, }} PivotOptions
+ * @typedef {{ columns?: string | Array<string>, keep?: string | Array<string>, name?: string, value?: string,
+ *   keepNulls?: boolean, }} UnpivotOptions
+ * @typedef {{ size?: string, every?: string, }} HopOptions
+ * @typedef {{ gap?: string, by?: Expression | Array<Expression>, }} SessionOptions
  */
 
 export class Verbs {
@@ -60,12 +67,15 @@ export class Verbs {
   }
 
   /**
-   * A random share of the rows, the same for the same seed.
-   * @param {number} fraction
+   * A random share of the rows, or exactly so many `rows`, the same for the same seed.
+   * @param {number | SampleOptions} [fraction]
    * @param {number} [seed]
    */
   sample(fraction, seed) {
-    return this.#derive("sample", { fraction, seed });
+    return this.#derive("sample", {
+      seed,
+      ...(typeof fraction === "object" ? checked("sample", fraction) : { fraction }),
+    });
   }
 
   /** A stable sort, by keys such as "total desc nulls first". @param {...Argument} keys */
@@ -196,5 +206,55 @@ export class Verbs {
       ...defaultName(checked("explode", options), "index"),
       expr: required("explode", "any", expression),
     });
+  }
+
+  /**
+   * A column for each value of `on`, and a row for each group.
+   * `by` has the keys of the groups. They are all other columns by default.
+   * `agg` fills the cells. It is "count(*)" by default.
+   * `values` lists those that get columns, in order. Without it, a pass over the rows finds them.
+   * @param {PivotOptions} options
+   */
+  pivot(options) {
+    return this.#derive("pivot", checked("pivot", options));
+  }
+
+  /**
+   * A row for each value of these columns, with the column's name.
+   * `keep` lists the other columns, in place of `columns`.
+   * `name` is what the column of names is called, "name" by default.
+   * `value` is what the column of values is called, "value" by default.
+   * `keep_nulls` gives a NULL a row too.
+   * @param {UnpivotOptions} options
+   */
+  unpivot(options) {
+    return this.#derive("unpivot", checked("unpivot", options));
+  }
+
+  /** A row for each column: its type, counts, extremes, mean and most frequent value. */
+  describe() {
+    return this.#derive("describe", {});
+  }
+
+  /**
+   * A copy of the row for each window that holds it, with `window_start` and `window_end`.
+   * `size` is the length of a window, such as "10 minutes".
+   * `every` is the time from one window's start to the next. It is `size` by default.
+   * @param {Expression} time
+   * @param {HopOptions} [options]
+   */
+  hop(time, options) {
+    return this.#derive("hop", { ...checked("hop", options), time: required("hop", "any", time) });
+  }
+
+  /**
+   * Adds `session_start` and `session_end`, the first and last time of the row's session.
+   * `gap` is the longest pause within a session, such as "30 minutes".
+   * `by` has the keys, each of which has sessions of its own.
+   * @param {Expression} time
+   * @param {SessionOptions} [options]
+   */
+  session(time, options) {
+    return this.#derive("session", { ...checked("session", options), time: required("session", "any", time) });
   }
 }

@@ -35,9 +35,9 @@ class Verbs(Generic[DatasetT]):
         """Keeps the first rows."""
         return self._derive("limit", {"count": count})
 
-    def sample(self, fraction: float, seed: int | None = None) -> DatasetT:
-        """A random share of the rows, the same for the same seed."""
-        return self._derive("sample", {"fraction": fraction, "seed": seed})
+    def sample(self, fraction: float | None = None, seed: int | None = None, *, rows: int | None = None) -> DatasetT:
+        """A random share of the rows, or exactly so many `rows`, the same for the same seed."""
+        return self._derive("sample", {"fraction": fraction, "seed": seed, "rows": rows})
 
     def sort(self, *keys: Expressions) -> DatasetT:
         """A stable sort, by keys such as "total desc nulls first"."""
@@ -158,3 +158,59 @@ class Verbs(Generic[DatasetT]):
         return self._derive(
             "explode", {"expr": expression, "outer": outer, "index": default_name(index, "index"), "type": type}
         )
+
+    def pivot(
+        self,
+        by: Expressions | None = None,
+        *,
+        on: Expression,
+        agg: Expressions | None = None,
+        values: Sequence[Any] | None = None,
+    ) -> DatasetT:
+        """A column for each value of `on`, and a row for each group.
+
+        `by` has the keys of the groups. They are all other columns by default.
+        `agg` fills the cells. It is "count(*)" by default.
+        `values` lists those that get columns, in order. Without it, a pass over the rows finds them.
+        """
+        return self._derive("pivot", {"by": by, "on": on, "agg": agg, "values": values})
+
+    def unpivot(
+        self,
+        columns: str | Sequence[str] | None = None,
+        *,
+        keep: str | Sequence[str] | None = None,
+        name: str | None = None,
+        value: str | None = None,
+        keep_nulls: bool = False,
+    ) -> DatasetT:
+        """A row for each value of these columns, with the column's name.
+
+        `keep` lists the other columns, in place of `columns`.
+        `name` is what the column of names is called, "name" by default.
+        `value` is what the column of values is called, "value" by default.
+        `keep_nulls` gives a NULL a row too.
+        """
+        return self._derive(
+            "unpivot", {"columns": columns, "keep": keep, "name": name, "value": value, "keep_nulls": keep_nulls}
+        )
+
+    def describe(self) -> DatasetT:
+        """A row for each column: its type, counts, extremes, mean and most frequent value."""
+        return self._derive("describe", {})
+
+    def hop(self, time: Expression, *, size: str | None = None, every: str | None = None) -> DatasetT:
+        """A copy of the row for each window that holds it, with `window_start` and `window_end`.
+
+        `size` is the length of a window, such as "10 minutes".
+        `every` is the time from one window's start to the next. It is `size` by default.
+        """
+        return self._derive("hop", {"time": time, "size": size, "every": every})
+
+    def session(self, time: Expression, *, gap: str | None = None, by: Expressions | None = None) -> DatasetT:
+        """Adds `session_start` and `session_end`, the first and last time of the row's session.
+
+        `gap` is the longest pause within a session, such as "30 minutes".
+        `by` has the keys, each of which has sessions of its own.
+        """
+        return self._derive("session", {"time": time, "gap": gap, "by": by})
