@@ -37,6 +37,7 @@ bool dt_aggregate_take_keys(dt_aggregate_call *call);
 /* Has a bound call that picks the first or last row by one key take that key, of `type`, as a second argument in place
  * of its order, so that it can combine. Any other call stays as it is. */
 bool dt_aggregate_take_order(dt_aggregate_call *call, dt_type type);
+bool dt_aggregate_is_count(const dt_aggregate_call *call); /* So it gives 0 for no rows, where others give NULL. */
 bool dt_aggregate_counts_distinct(const dt_aggregate_call *call);
 bool dt_aggregate_finds_repeats(const dt_aggregate_call *call); /* To drop them, or to count them. */
 bool dt_aggregate_orders_by(const dt_aggregate_call *call, uint32_t argument);
