@@ -154,7 +154,8 @@ static bool index_segment(dt_join_table *table, dt_fuel *fuel) {
     index->row_count += indexed;
     index->has_duplicates |= any_link != 0;
     dt_burn(fuel, search_fuel(table, segment));
-    return !spec->inequality_count || dt_join_order_segment(table, first_id, fuel);
+    if (spec->inequality_count && !dt_join_find_key_starts(table, first_id, fuel)) return false;
+    return spec->inequality_count < 2 || dt_join_find_ancestors(table, first_id, fuel);
 }
 
 dt_poll dt_join_table_index(dt_join_table *table, dt_fuel *fuel) {
@@ -162,7 +163,8 @@ dt_poll dt_join_table_index(dt_join_table *table, dt_fuel *fuel) {
     if (!index->pages && !plan_slots(table)) return dt_poll_no_memory(table->context);
     for (;;) {
         bool lacks_pages = index->page_count * PAGE_SLOTS < index->slot_count;
-        if (!lacks_pages && index->segment_count + 1 == table->line_count) return DT_POLL_READY;
+        if (!lacks_pages && index->segment_count + 1 == table->line_count)
+            return table->spec->inequality_count ? dt_join_fill_buckets(table, fuel) : DT_POLL_READY;
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
         if (!(lacks_pages ? add_page(table, fuel) : index_segment(table, fuel))) {
             return dt_poll_no_memory(table->context);
@@ -235,6 +237,10 @@ static void check_candidates(const dt_join_table *table, const dt_batch *probe, 
 void dt_join_table_find(const dt_join_table *table, const dt_batch *probe, uint32_t *ids, dt_fuel *fuel) {
     const dt_join_spec *spec = table->spec;
     dt_burn(fuel, search_fuel(table, probe));
+    if (spec->key_count == 0) {
+        for (uint32_t row = 0, count = probe->row_count, id = table->index.last_id; row < count; row++) ids[row] = id;
+        return;
+    }
     if (table->index.is_direct) {
         find_directly(table, probe->columns[spec->keys[!table->side][0]], probe->row_count, ids);
         return;

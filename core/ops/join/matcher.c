@@ -141,26 +141,14 @@ static void sweep_chains(dt_matcher *matcher, dt_fuel *fuel) {
 
 /* For the rows of the chains that meet a second inequality. */
 static void sweep_ranges(dt_matcher *matcher, dt_fuel *fuel) {
-    enum { MOST_STEPS = 4 * DT_MAX_BATCH_ROWS };
     dt_probe *probe = &matcher->probe;
     dt_pair_list *pairs = &matcher->pairs;
-    dt_join_bound bound = dt_join_second_bound(&matcher->table, probe->batch);
-    bool skips_probe_rows = settles_probe_rows(matcher);
-    uint32_t count = pairs->tested = pairs->kept;
-    uint32_t row = probe->row;
-    for (uint32_t row_count = probe->batch->row_count; row < row_count && bound.steps < MOST_STEPS; row++) {
-        uint32_t *id = &probe->candidates[row];
-        if (!*id || (skips_probe_rows && probe->matched[row])) continue;
-        uint32_t most = DT_MIN(probe->depth, DT_MAX_BATCH_ROWS - count);
-        for (uint32_t end = count + dt_join_list_within(&bound, row, id, pairs->ids + count, most); count < end;
-             count++)
-            pairs->rows[count] = row;
-        if (*id && count == DT_MAX_BATCH_ROWS) break;
-        probe->needs_another_sweep |= *id != 0;
-    }
-    dt_burn(fuel, 50 + (row - probe->row) * 5 + bound.steps * dt_join_table_access_fuel(&matcher->table));
-    probe->row = row;
-    pairs->count = count;
+    dt_join_listing listing = {probe->candidates, settles_probe_rows(matcher) ? probe->matched : NULL, probe->row, probe->depth, pairs->rows, pairs->ids, .count = pairs->kept};
+    dt_join_list_pairs(&matcher->table, probe->batch, &listing, fuel);
+    probe->row = listing.row;
+    probe->needs_another_sweep |= listing.leaves_candidates;
+    pairs->tested = pairs->kept;
+    pairs->count = listing.count;
 }
 
 /* Goes on along the chains until the list is full or the sweep ends. Where a match settles a probe row, the sweeps

@@ -1,10 +1,8 @@
 /* order.h: finds the rows of a join's table that meet its inequalities.
  *
  * The table is sorted by its keys and then by the first inequality, in the direction that puts the rows that meet it
- * first. So those are a start of their key's rows, whose end is found by bisection, and whose links lead back from
- * there. Among them, those that fail the second inequality are skipped without being visited: a row's parent is the
- * nearest row before it that meets the second inequality more easily, and the first ancestor to meet it is found in
- * logarithmic time by skew-binary jumps (Myers, "An applicative random-access stack", 1983). */
+ * first. So those are a start of their key's rows: bisect.c finds the last of them, and its links lead back through the
+ * others. ancestors.c skips those that fail the second inequality, without visiting them. */
 #ifndef DT_OPS_JOIN_ORDER_H
 #define DT_OPS_JOIN_ORDER_H
 
@@ -16,27 +14,30 @@ static inline dt_sort_key dt_join_order_of(const dt_join_inequality *inequality,
     return (dt_sort_key){inequality->columns[side], .descending = inequality->lesser_side != side};
 }
 
-/* For a segment that has just been given its links, in the order of the segments. False when there is no memory. */
-bool dt_join_order_segment(dt_join_table *table, uint32_t first_id, dt_fuel *fuel);
+/* ---- Building. The first two are for each segment in turn, once it has its links, and false for want of memory. ---- */
+
+bool dt_join_find_key_starts(dt_join_table *table, uint32_t first_id, dt_fuel *fuel);
+bool dt_join_find_ancestors(dt_join_table *table, uint32_t first_id, dt_fuel *fuel);
+/* After the last segment. It answers READY when the table can be searched. */
+dt_poll dt_join_fill_buckets(dt_join_table *table, dt_fuel *fuel);
+
+/* ---- Searching, for the rows of a flat batch ---- */
 
 /* Takes the ids of dt_join_table_find, and leaves for each row the last of its key that meets the first inequality. */
 void dt_join_bisect(const dt_join_table *table, const dt_batch *probe, uint32_t *ids, dt_fuel *fuel);
 
-/* One inequality, made ready for comparing the table's rows with those of one batch. */
-typedef struct dt_join_bound {
-    const dt_join_table *table;
-    const dt_vector *limits; /* The batch's values. */
-    dt_join_values held;
-    uint32_t column;
-    enum dt_bound_kind { DT_BOUND_INTEGER, DT_BOUND_FLOAT, DT_BOUND_VIEW } kind;
-    uint64_t flip; /* All ones when the table's value must be the greater. */
-    bool is_strict, has_nulls;
-    uint32_t steps; /* Counts the rows that have been looked at. */
-} dt_join_bound;
+typedef struct dt_join_listing {
+    uint32_t *candidates;   /* For each probe row: the id to go back from, or 0. */
+    const bool *is_skipped; /* For each probe row. May be NULL. */
+    uint32_t row, depth;    /* The next probe row, and the most pairs to list for each. */
+    uint32_t *rows, *ids;   /* The pairs, with room for a batch of them. */
+    uint32_t count;
+    bool leaves_candidates; /* Set when it moves on from a row that has more. */
+} dt_join_listing;
 
-dt_join_bound dt_join_second_bound(const dt_join_table *table, const dt_batch *probe);
-/* Lists up to `most` of the rows that meet the bound for that row of the batch, from `*id` back to the first of its
- * key. Returns how many, and leaves in `*id` where to go on, or 0. */
-uint32_t dt_join_list_within(dt_join_bound *bound, uint32_t row, uint32_t *id, uint32_t *ids, uint32_t most);
+/* Lists the pairs that meet the second inequality too, as far as the room and a slice of time allow. */
+void dt_join_list_pairs(const dt_join_table *table, const dt_batch *probe, dt_join_listing *listing, dt_fuel *fuel);
+/* Whether any row of the table's last key meets the second inequality for that row. */
+bool dt_join_last_key_reaches(const dt_join_table *table, const dt_batch *probe, uint32_t row);
 
 #endif

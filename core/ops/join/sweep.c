@@ -114,10 +114,7 @@ static bool is_beyond_chunk(const dt_join_sweep *sweep, const dt_batch *batch, c
     const dt_join_table *table = sweep->table;
     int order = dt_compare_rows(sweep->order, table->spec->key_count, compared, row, sweep->boundary, 0);
     if (order != 0) return order > 0;
-    uint32_t id = table->index.last_id, match;
-    if (table->spec->inequality_count == 1) return id == 0;
-    dt_join_bound bound = dt_join_second_bound(table, batch);
-    return dt_join_list_within(&bound, row, &id, &match, 1) == 0;
+    return table->spec->inequality_count == 1 ? !table->index.last_id : !dt_join_last_key_reaches(table, batch, row);
 }
 
 static void mark_open_rows(dt_join_sweep *sweep, const dt_batch *batch, const dt_batch *compared, dt_fuel *fuel) {

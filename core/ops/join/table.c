@@ -4,7 +4,7 @@
 
 enum {
     INDEX_BYTES_PER_ROW = 16, /* Three slots and a link. */
-    ORDER_BYTES_PER_ROW = 6,  /* For each inequality. */
+    ORDER_BYTES_PER_ROW = 10, /* For each inequality. */
     /* The batch that fills the table may add a segment for each of its rows. */
     MAX_LINES = (1 << (DT_JOIN_ID_BITS - DT_JOIN_SLOT_BITS)) - DT_MAX_BATCH_ROWS - 1,
     MAX_DIRECTORY_BYTES = DT_MIB,
@@ -160,6 +160,7 @@ void dt_join_table_clear(dt_join_table *table) {
     dt_discard(table->context, &table->segments);
     dt_discard(table->context, &table->index.blocks);
     dt_free(table->index.pages);
+    dt_free(table->index.buckets.pages);
     dt_free(table->directory);
     dt_free(table->columns);
     dt_appender_clear(&table->appender);

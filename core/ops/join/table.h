@@ -17,19 +17,29 @@ enum { DT_JOIN_SLOT_BITS = 11, DT_JOIN_ID_BITS = 26 };
 #define DT_JOIN_MATCHED (UINT32_C(1) << 31)
 
 /* The directory has a line for each segment: its batch, its links, and the values of each column. That of a sorted
- * table ends with the entries of order.c. */
+ * table ends with the entries of bisect.c and ancestors.c. */
 typedef union dt_join_entry {
     dt_batch *batch;
     uint32_t *links;
     const void *values;
-    uint32_t last_id;
+    uint32_t number;
 } dt_join_entry;
 enum { DT_JOIN_BATCH_ENTRY, DT_JOIN_LINKS_ENTRY, DT_JOIN_COLUMN_ENTRIES };
-enum { DT_JOIN_LAST_ID_ENTRY, DT_JOIN_FIRSTS_ENTRY, DT_JOIN_ANCESTORS_ENTRY, DT_JOIN_ORDER_ENTRIES };
+enum { DT_JOIN_LAST_ID_ENTRY, DT_JOIN_ROWS_BEFORE_ENTRY, DT_JOIN_STARTS_ENTRY, DT_JOIN_ANCESTORS_ENTRY, DT_JOIN_ORDER_ENTRIES };
 
 typedef struct dt_join_column {
     bool has_nulls, has_long_text;
 } dt_join_column;
+
+/* Of a sorted table: see bisect.c. They are filled a key at a time, from the table's end. */
+typedef struct dt_join_buckets {
+    uint32_t **pages;
+    uint32_t page_count, slot_count, row_count;
+    uint32_t id; /* The row that the filling has come to, or 0 at its end. */
+    /* Of that row's key: */
+    uint64_t least;
+    uint32_t shift, first, place, unfilled;
+} dt_join_buckets;
 
 typedef struct dt_join_index {
     uint32_t **pages; /* Of slots. Each is 0, or the id of a key's first row under some bits of the key's hash. */
@@ -40,6 +50,7 @@ typedef struct dt_join_index {
     uint32_t segment_count; /* Those that it covers so far. */
     uint32_t row_count;     /* Those that can match, which a NULL key usually cannot. */
     uint32_t last_id;       /* Of those. */
+    dt_join_buckets buckets;
 } dt_join_index;
 
 /* Start with {.context, .spec, .limit}. It must not move after that. */

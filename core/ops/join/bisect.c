@@ -1,0 +1,213 @@
+/* bisect.c: finds the last row of a key that meets a join's first inequality.
+ *
+ * A key with many words has buckets, one or two for each row, which cut the range of its values evenly. Each has the last
+ * row that is not above its start, so a search begins between the rows of two neighbouring buckets. That leaves about
+ * one step of bisection for evenly spread values, and never more steps than there would have been. */
+/* Optimise: kernel */
+#include "ops/join/bound.h"
+
+enum { PAGE_BITS = 12, PAGE_SLOTS = 1 << PAGE_BITS, FEWEST_ROWS = 8, MOST_SLOTS_PER_ROW = 3 };
+
+/* A row's `start` is the id of its key's first row. That of a key's last row may be this bit and the place of a scale. */
+#define HAS_BUCKETS (UINT32_C(1) << 31)
+
+/* It lies in the slots before a key's buckets, in one page. One more slot follows them, with the key's last row. */
+typedef struct scale {
+    uint64_t least;
+    uint32_t shift, last_bucket;
+} scale;
+enum { SCALE_SLOTS = sizeof(scale) / sizeof(uint32_t) };
+
+static uint32_t *slot_at(uint32_t *const *pages, uint32_t place) {
+    return pages[place >> PAGE_BITS] + (place & (PAGE_SLOTS - 1));
+}
+
+static scale scale_at(uint32_t *const *pages, uint32_t place) {
+    scale found;
+    memcpy(&found, slot_at(pages, place), sizeof found);
+    return found;
+}
+
+static dt_join_entry *entry_of(const dt_join_table *table, int entry, uint32_t id) {
+    return dt_entry_for(dt_order_entries(table, entry), table->line_size, id);
+}
+
+static uint32_t *start_of(const dt_join_table *table, uint32_t id) {
+    return entry_of(table, DT_JOIN_STARTS_ENTRY, id)->links + dt_join_slot(id);
+}
+
+/* ---- Building ---- */
+
+bool dt_join_find_key_starts(dt_join_table *table, uint32_t first_id, dt_fuel *fuel) {
+    uint32_t count = dt_join_segment(table, first_id)->row_count;
+    uint32_t *starts = dt_join_table_add_block(table, count);
+    if (!starts) return false;
+    dt_join_buckets *buckets = &table->index.buckets;
+    entry_of(table, DT_JOIN_STARTS_ENTRY, first_id)->links = starts;
+    entry_of(table, DT_JOIN_LAST_ID_ENTRY, first_id)->number = buckets->id = first_id + count - 1;
+    entry_of(table, DT_JOIN_ROWS_BEFORE_ENTRY, first_id)->number = buckets->row_count;
+    buckets->row_count += count;
+    const uint32_t *links = dt_join_link(table, first_id);
+    starts[0] = links[0] ? *start_of(table, links[0]) : first_id;
+    for (uint32_t row = 1; row < count; row++) starts[row] = links[row] ? starts[row - 1] : first_id + row;
+    dt_burn(fuel, UINT64_C(3) * count);
+    return true;
+}
+
+static uint32_t position_of(const dt_join_table *table, uint32_t id) {
+    return entry_of(table, DT_JOIN_ROWS_BEFORE_ENTRY, id)->number + dt_join_slot(id);
+}
+
+/* A segment may have fewer rows than ids. Those past its end stand for its last row, which keeps them in order. */
+static uint32_t row_for(dt_join_entry *last_ids, size_t line_size, uint32_t id) {
+    return DT_MIN(id, dt_entry_for(last_ids, line_size, id)->number);
+}
+
+static uint32_t row_before(const dt_join_table *table, uint32_t id) {
+    return row_for(dt_order_entries(table, DT_JOIN_LAST_ID_ENTRY), table->line_size, id - 1);
+}
+
+/* Moves on from the key whose last row is in hand, unless it is worth buckets. */
+static void plan_key(dt_join_table *table, dt_bound bound) {
+    dt_join_buckets *buckets = &table->index.buckets;
+    uint32_t last = buckets->id, first = *start_of(table, last);
+    uint32_t count = position_of(table, last) - position_of(table, first) + 1;
+    if (count < FEWEST_ROWS) {
+        buckets->id = row_before(table, first);
+        return;
+    }
+    buckets->least = dt_bound_rank(bound, bound.kind, dt_join_word(bound.held, first));
+    uint64_t span = dt_bound_rank(bound, bound.kind, dt_join_word(bound.held, last)) - buckets->least;
+    for (buckets->shift = 0; span >> buckets->shift >= 2 * count;) buckets->shift++;
+    buckets->first = first;
+    buckets->place = (buckets->slot_count + SCALE_SLOTS - 1) / SCALE_SLOTS * SCALE_SLOTS;
+    buckets->unfilled = (uint32_t)(span >> buckets->shift) + 2;
+    buckets->slot_count = buckets->place + SCALE_SLOTS + buckets->unfilled;
+}
+
+/* From the last bucket down, for a slice of time. */
+static void fill_key(dt_join_table *table, dt_bound bound, dt_fuel *fuel) {
+    dt_join_buckets *buckets = &table->index.buckets;
+    uint32_t first_slot = buckets->place + SCALE_SLOTS, unfilled = buckets->unfilled, id = buckets->id;
+    if (first_slot + unfilled == buckets->slot_count) {
+        *slot_at(buckets->pages, first_slot + --unfilled) = id;
+        *start_of(table, id) = HAS_BUCKETS | buckets->place;
+        scale made = {buckets->least, buckets->shift, unfilled - 1};
+        memcpy(slot_at(buckets->pages, buckets->place), &made, sizeof made);
+    }
+    uint32_t steps = 0;
+    for (; unfilled && steps < PAGE_SLOTS; steps++) {
+        uint64_t offset = dt_bound_rank(bound, bound.kind, dt_join_word(bound.held, id)) - buckets->least;
+        uint32_t fits = offset <= (uint64_t)(unfilled - 1) << buckets->shift;
+        uint32_t before = *dt_join_link(table, id);
+        *slot_at(buckets->pages, first_slot + unfilled - 1) = id;
+        unfilled -= fits;
+        id = before + ((id - before) & -fits);
+    }
+    dt_burn(fuel, UINT64_C(8) * steps);
+    buckets->unfilled = unfilled;
+    buckets->id = unfilled ? id : row_before(table, buckets->first);
+}
+
+static bool add_page(dt_join_table *table, dt_fuel *fuel) {
+    dt_join_buckets *buckets = &table->index.buckets;
+    uint32_t most_slots = buckets->row_count * MOST_SLOTS_PER_ROW;
+    if (!buckets->pages)
+        buckets->pages = dt_alloc(table->context->memory, (most_slots / PAGE_SLOTS + 1) * sizeof *buckets->pages);
+    uint32_t count = DT_MIN(most_slots - buckets->page_count * PAGE_SLOTS, (uint32_t)PAGE_SLOTS);
+    dt_burn(fuel, count);
+    return buckets->pages && (buckets->pages[buckets->page_count++] = dt_join_table_add_block(table, count));
+}
+
+dt_poll dt_join_fill_buckets(dt_join_table *table, dt_fuel *fuel) {
+    dt_join_buckets *buckets = &table->index.buckets;
+    dt_bound bound = dt_bound_of(table, &table->spec->inequalities[0]);
+    while (buckets->id && bound.kind != DT_BOUND_VIEW) {
+        if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
+        dt_burn(fuel, 20);
+        if (!buckets->unfilled) {
+            plan_key(table, bound);
+        } else if (buckets->page_count * PAGE_SLOTS >= buckets->slot_count) {
+            fill_key(table, bound, fuel);
+        } else if (!add_page(table, fuel)) {
+            return dt_poll_no_memory(table->context);
+        }
+    }
+    return DT_POLL_READY;
+}
+
+/* ---- Searching ---- */
+
+/* The ids that are still to be tried for a row: after `low`, and up to `high`. */
+typedef struct search {
+    dt_limit limit;
+    uint32_t row, low, high;
+} search;
+
+/* Leaves in `ids` the last row that is known to meet the limit, and lists the searches that must go on. */
+static DT_ALWAYS_INLINE uint32_t start_searches(const dt_join_table *table, dt_bound bound, dt_bound_kind kind,
+                                                const dt_vector *limits, uint32_t first_row, uint32_t end_row,
+                                                uint32_t *restrict ids, search *restrict searches) {
+    uint32_t *const *pages = table->index.buckets.pages;
+    search *next = searches;
+    uint32_t key_end = 0, start = 0;
+    scale key_scale = {0};
+    for (uint32_t row = first_row; row < end_row; row++) {
+        uint32_t last = ids[row];
+        dt_limit limit;
+        ids[row] = 0;
+        if (!last || !dt_limit_of(bound, kind, limits, row, &limit)) continue;
+        if (last != key_end) {
+            start = *start_of(table, key_end = last);
+            if (start & HAS_BUCKETS) key_scale = scale_at(pages, start ^ HAS_BUCKETS);
+        }
+        uint32_t low = start - 1, high = last;
+        if (start & HAS_BUCKETS) {
+            if (limit.rank < key_scale.least) continue;
+            uint64_t bucket = DT_MIN((limit.rank - key_scale.least) >> key_scale.shift, (uint64_t)key_scale.last_bucket);
+            uint32_t place = (start ^ HAS_BUCKETS) + SCALE_SLOTS + (uint32_t)bucket;
+            ids[row] = low = *slot_at(pages, place);
+            high = *slot_at(pages, place + 1);
+        }
+        *next = (search){limit, row, low, high};
+        next += low != high;
+    }
+    return (uint32_t)(next - searches);
+}
+
+/* All searches take each step together and with no branch, so that their misses overlap. Returns the steps. */
+static DT_ALWAYS_INLINE uint32_t bisect_rows(const dt_join_table *table, dt_bound bound, dt_bound_kind kind,
+                                             const dt_vector *limits, uint32_t row_count, uint32_t *restrict ids) {
+    enum { MOST_SEARCHES = 256 };
+    search searches[MOST_SEARCHES];
+    dt_join_entry *last_ids = dt_order_entries(table, DT_JOIN_LAST_ID_ENTRY);
+    uint32_t steps = 0;
+    for (uint32_t first = 0; first < row_count; first += MOST_SEARCHES) {
+        uint32_t end = DT_MIN(row_count, first + MOST_SEARCHES);
+        search *open_end = searches + start_searches(table, bound, kind, limits, first, end, ids, searches);
+        for (search *next; open_end > searches; open_end = next) {
+            steps += (uint32_t)(open_end - searches);
+            for (search *each = next = searches; each < open_end; each++) {
+                search s = *each;
+                uint32_t middle = (s.low + s.high + 1) / 2, id = row_for(last_ids, bound.held.line_size, middle);
+                uint32_t passes = -(uint32_t)dt_is_within(bound, kind, id, s.limit);
+                ids[s.row] = DT_MAX(ids[s.row], id & passes);
+                s.low += (middle - s.low) & passes;
+                s.high -= (s.high - middle + 1) & ~passes;
+                *next = s;
+                next += s.low != s.high;
+            }
+        }
+    }
+    return steps;
+}
+
+void dt_join_bisect(const dt_join_table *table, const dt_batch *probe, uint32_t *ids, dt_fuel *fuel) {
+    const dt_join_inequality *first = &table->spec->inequalities[0];
+    dt_bound bound = dt_bound_of(table, first);
+    const dt_vector *limits = probe->columns[first->columns[!table->side]];
+    uint32_t count = probe->row_count;
+    uint32_t steps = bound.kind == DT_BOUND_INTEGER ? bisect_rows(table, bound, DT_BOUND_INTEGER, limits, count, ids)
+                                                    : bisect_rows(table, bound, bound.kind, limits, count, ids);
+    dt_burn(fuel, (2 * (uint64_t)count + steps) * dt_join_table_access_fuel(table));
+}
