@@ -172,7 +172,7 @@ static void explain_join(const dt_node *node, dt_string *text) {
                      : join->is_broadcast ? "broadcast"
                                           : "hash");
     if (!merges(join)) dt_string_format(text, ", building the %s", spec->build_side == DT_LEFT ? "left" : "right");
-    dt_string_append_text(text, ")");
+    dt_string_append_text(text, spec->key_count || spec->inequality_count ? ")" : ", comparing every pair)");
     for (uint32_t i = 0; i < spec->key_count && dt_explain_item(text, " on ", i, spec->key_count); i++) {
         dt_explain_label(text, spec->inputs[DT_LEFT]->fields[spec->keys[DT_LEFT][i]].name);
         dt_string_append_text(text, " = ");
@@ -183,7 +183,6 @@ static void explain_join(const dt_node *node, dt_string *text) {
         dt_explain_join_term(text, spec->key_count + i, spec->inputs[DT_LEFT]->fields[each->columns[DT_LEFT]].name,
                              each, spec->inputs[DT_RIGHT]->fields[each->columns[DT_RIGHT]].name);
     }
-    if (!spec->key_count && !spec->inequality_count) dt_string_append_text(text, " on every pair of rows");
     if (!spec->condition) return;
     dt_string_append_text(text, " where ");
     dt_expr_explain(spec->condition, text);

@@ -50,6 +50,7 @@ TABLES = {
     "other": (300, SMALL, f"k, {TYPED}"),
     "large": (70_000, LARGE, "k, a, b, pad"),
     "larger": (90_000, LARGE, "k, a, b, pad"),
+    "ticks": (30_000, "i * 5 + h % 5 + i // 25000 * 90000 as a", "1 as k, a, a as b, 'x' as pad"),
     # All of these are open at once, in a gap between the rows of `gapped`, and take more than 8 MB.
     "open": (60_000, "500000 + h as a, 1600000 + g as b, repeat(md5(i::text), 6) as pad", "1 as k, a, b, pad"),
     "gapped": (
@@ -209,6 +210,19 @@ class RangeJoins(Joins):
         cases += [range_case("gapped", "open", "left.a between right.a and right.b", how) for how in KINDS]
         self.check(cases, "range", "8MB")
 
+    def test_joins_that_would_never_end_if_they_visited_every_near_pair(self):
+        script = """
+        local dt = require "dovetail"
+        local points = dt.range(200000):select("1000000 + id * 7919 % 200000 as t")
+        local nested = dt.range(200000):select("id as lo", "if(id = 0, 2000000, 400000 - id) as hi")
+        local wide = dt.range(200000):select("id as lo", "1100000 + id % 7 as hi")
+        print(points:join(nested, {where = "t between lo and hi"}):count())
+        print(points:join(wide, {where = "t between lo and hi", how = "semi"}):count())
+        print(wide:join(points, {where = "t < hi", how = "anti"}):count())
+        """
+        for memory in ("8MB", "512MB"):
+            self.assertEqual(run_script(script, self.folder, "--memory", memory).split(), ["200000", "100007", "0"])
+
     def test_a_bound_that_overflows_fails_only_where_the_written_condition_does(self):
         right = 'dt.range(3):select("id * 4611686018427387903 as t")'
         sides = f'local dt = require "dovetail" print(dt.range(3):join({right}, {{where = "%s"}}):count())'
@@ -264,6 +278,10 @@ class AsOfJoins(Joins):
         cases += [asof_case("large", "larger", f"left.k {s} right.k", "full") for s in (">=", "<")]
         cases += [asof_case("large", "larger", "left.a <= right.a", "left", "k", 1, "y - x <= 1", job=STAGED)]
         self.check(cases, "as-of", "8MB")
+
+    def test_rows_that_come_in_order(self):
+        cases = [asof_case("ticks", "larger", f"left.a {sign} right.a", "left") for sign in (">=", ">", "<=", "<")]
+        self.check(cases, "as-of")
 
     def test_mistakes_name_their_cure(self):
         for settings, words in [

@@ -14,16 +14,14 @@ typedef struct ancestors {
 typedef struct climber {
     dt_bound bound;
     dt_join_entry *directory, *ancestors;
-    uint32_t column;
     bool has_nulls;
     uint32_t steps;
 } climber;
 
 static climber climber_of(const dt_join_table *table) {
-    const dt_join_inequality *second = &table->spec->inequalities[1];
-    uint32_t column = second->columns[table->side];
-    return (climber){dt_bound_of(table, second), table->directory, dt_order_entries(table, DT_JOIN_ANCESTORS_ENTRY),
-                     column, .has_nulls = table->columns[column].has_nulls};
+    dt_bound bound = dt_bound_of(table, &table->spec->inequalities[1]);
+    return (climber){bound, table->directory, dt_order_entries(table, DT_JOIN_ANCESTORS_ENTRY),
+                     .has_nulls = table->columns[bound.column].has_nulls};
 }
 
 static const dt_vector *limits_in(const dt_join_table *table, const dt_batch *probe) {
@@ -41,7 +39,7 @@ static DT_ALWAYS_INLINE const dt_join_entry *line_of(const climber *c, uint32_t 
 static DT_ALWAYS_INLINE bool meets(const climber *c, dt_bound_kind kind, uint32_t id, dt_limit limit) {
     return dt_is_within(c->bound, kind, id, limit) &&
            (!c->has_nulls ||
-            dt_vector_has_value(line_of(c, id)[DT_JOIN_BATCH_ENTRY].batch->columns[c->column], dt_join_slot(id)));
+            dt_vector_has_value(line_of(c, id)[DT_JOIN_BATCH_ENTRY].batch->columns[c->bound.column], dt_join_slot(id)));
 }
 
 /* The first of a row and its ancestors that meets the limit, or 0. */
@@ -71,7 +69,7 @@ bool dt_join_find_ancestors(dt_join_table *table, uint32_t first_id, dt_fuel *fu
     if (!room) return false;
     dt_entry_for(c.ancestors, table->line_size, first_id)->links = room;
     c.bound.is_strict = true;
-    const dt_vector *values = segment->columns[c.column];
+    const dt_vector *values = segment->columns[c.bound.column];
     const uint32_t *links = dt_join_link(table, first_id);
     for (uint32_t row = 0; row < segment->row_count; row++) {
         dt_limit own;
@@ -85,9 +83,8 @@ bool dt_join_find_ancestors(dt_join_table *table, uint32_t first_id, dt_fuel *fu
 
 /* ---- Searching ---- */
 
-static DT_ALWAYS_INLINE void prefetch_row(const climber *c, uint32_t id) {
-    DT_PREFETCH((const uint64_t *)c->bound.held.entries[(id >> DT_JOIN_SLOT_BITS) * c->bound.held.line_size].values +
-                dt_join_slot(id));
+static DT_ALWAYS_INLINE void prefetch_row(const climber *c, dt_bound_kind kind, uint32_t id) {
+    dt_prefetch_held(c->bound, kind, id);
     DT_PREFETCH(line_of(c, id)[DT_JOIN_LINKS_ENTRY].links + dt_join_slot(id));
     DT_PREFETCH(ancestors_of(c, id));
 }
@@ -104,7 +101,7 @@ static DT_ALWAYS_INLINE uint32_t list_pairs(const dt_join_table *table, climber 
         uint32_t id = candidates[row];
         dt_limit limit;
         if (row + ROWS_AHEAD < prefetched_rows && candidates[row + ROWS_AHEAD])
-            prefetch_row(&c, candidates[row + ROWS_AHEAD]);
+            prefetch_row(&c, kind, candidates[row + ROWS_AHEAD]);
         if (!id || (listing->is_skipped && listing->is_skipped[row]) || !dt_limit_of(c.bound, kind, limits, row, &limit))
             continue;
         uint32_t end = DT_MIN(count + listing->depth, (uint32_t)DT_MAX_BATCH_ROWS);

@@ -138,18 +138,52 @@ dt_poll dt_join_fill_buckets(dt_join_table *table, dt_fuel *fuel) {
 
 /* ---- Searching ---- */
 
-/* The ids that are still to be tried for a row: after `low`, and up to `high`. */
-typedef struct search {
-    dt_limit limit;
-    uint32_t row, low, high;
-} search;
+enum { MOST_SEARCHES = 256 };
+
+/* The place of the bucket, for the scale at `place`. */
+static uint32_t bucket_for(scale key_scale, uint32_t place, uint64_t rank) {
+    uint64_t bucket = (rank - key_scale.least) >> key_scale.shift;
+    return place + SCALE_SLOTS + (uint32_t)DT_MIN(bucket, (uint64_t)key_scale.last_bucket);
+}
+
+/* For each search that is open: its row and limit, and the ids still to be tried, after `low` and up to `high`. */
+typedef struct searches {
+    dt_limit limits[MOST_SEARCHES];
+    uint32_t rows[MOST_SEARCHES], lows[MOST_SEARCHES], highs[MOST_SEARCHES];
+} searches;
+
+/* Writes one at `count`, and returns the new count: the same if the search has ended. */
+static DT_ALWAYS_INLINE size_t add_search(searches *open, size_t count, dt_limit limit, uint32_t row, uint32_t low,
+                                          uint32_t high) {
+    open->limits[count] = limit;
+    open->rows[count] = row;
+    open->lows[count] = low;
+    open->highs[count] = high;
+    return count + (low != high);
+}
+
+/* With many keys, each step from a key's last row to its bucket is a miss. Taken for all rows in turn, they overlap. */
+static DT_ALWAYS_INLINE void prefetch_buckets(const dt_join_table *table, dt_bound bound, dt_bound_kind kind,
+                                              const uint64_t *limits, const uint32_t *ids, uint32_t count) {
+    uint32_t *const *pages = table->index.buckets.pages;
+    uint32_t starts[MOST_SEARCHES];
+    for (uint32_t i = 0; i < count; i++) starts[i] = ids[i] ? *start_of(table, ids[i]) : 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (starts[i] & HAS_BUCKETS) DT_PREFETCH(slot_at(pages, starts[i] ^ HAS_BUCKETS));
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (!(starts[i] & HAS_BUCKETS)) continue;
+        uint32_t place = starts[i] ^ HAS_BUCKETS;
+        DT_PREFETCH(slot_at(pages, bucket_for(scale_at(pages, place), place, dt_bound_rank(bound, kind, limits[i]))));
+    }
+}
 
 /* Leaves in `ids` the last row that is known to meet the limit, and lists the searches that must go on. */
-static DT_ALWAYS_INLINE uint32_t start_searches(const dt_join_table *table, dt_bound bound, dt_bound_kind kind,
+static DT_ALWAYS_INLINE size_t start_searches(const dt_join_table *table, dt_bound bound, dt_bound_kind kind,
                                                 const dt_vector *limits, uint32_t first_row, uint32_t end_row,
-                                                uint32_t *restrict ids, search *restrict searches) {
+                                                uint32_t *restrict ids, searches *restrict open) {
     uint32_t *const *pages = table->index.buckets.pages;
-    search *next = searches;
+    size_t count = 0;
     uint32_t key_end = 0, start = 0;
     scale key_scale = {0};
     for (uint32_t row = first_row; row < end_row; row++) {
@@ -164,42 +198,85 @@ static DT_ALWAYS_INLINE uint32_t start_searches(const dt_join_table *table, dt_b
         uint32_t low = start - 1, high = last;
         if (start & HAS_BUCKETS) {
             if (limit.rank < key_scale.least) continue;
-            uint64_t bucket = DT_MIN((limit.rank - key_scale.least) >> key_scale.shift, (uint64_t)key_scale.last_bucket);
-            uint32_t place = (start ^ HAS_BUCKETS) + SCALE_SLOTS + (uint32_t)bucket;
+            uint32_t place = bucket_for(key_scale, start ^ HAS_BUCKETS, limit.rank);
             ids[row] = low = *slot_at(pages, place);
             high = *slot_at(pages, place + 1);
         }
-        *next = (search){limit, row, low, high};
-        next += low != high;
+        count = add_search(open, count, limit, row, low, high);
     }
-    return (uint32_t)(next - searches);
+    return count;
 }
 
 /* All searches take each step together and with no branch, so that their misses overlap. Returns the steps. */
 static DT_ALWAYS_INLINE uint32_t bisect_rows(const dt_join_table *table, dt_bound bound, dt_bound_kind kind,
-                                             const dt_vector *limits, uint32_t row_count, uint32_t *restrict ids) {
-    enum { MOST_SEARCHES = 256 };
-    search searches[MOST_SEARCHES];
+ const dt_vector *limits, uint32_t first_row, uint32_t end_row, uint32_t *restrict ids) {
+    searches open;
     dt_join_entry *last_ids = dt_order_entries(table, DT_JOIN_LAST_ID_ENTRY);
+    bool prefetches = kind != DT_BOUND_VIEW && table->spec->key_count && dt_join_table_is_large(table);
     uint32_t steps = 0;
-    for (uint32_t first = 0; first < row_count; first += MOST_SEARCHES) {
-        uint32_t end = DT_MIN(row_count, first + MOST_SEARCHES);
-        search *open_end = searches + start_searches(table, bound, kind, limits, first, end, ids, searches);
-        for (search *next; open_end > searches; open_end = next) {
-            steps += (uint32_t)(open_end - searches);
-            for (search *each = next = searches; each < open_end; each++) {
-                search s = *each;
-                uint32_t middle = (s.low + s.high + 1) / 2, id = row_for(last_ids, bound.held.line_size, middle);
-                uint32_t passes = -(uint32_t)dt_is_within(bound, kind, id, s.limit);
-                ids[s.row] = DT_MAX(ids[s.row], id & passes);
-                s.low += (middle - s.low) & passes;
-                s.high -= (s.high - middle + 1) & ~passes;
-                *next = s;
-                next += s.low != s.high;
+    for (uint32_t first = first_row; first < end_row; first += MOST_SEARCHES) {
+        uint32_t end = DT_MIN(end_row, first + MOST_SEARCHES);
+        if (prefetches) prefetch_buckets(table, bound, kind, limits->words + first, ids + first, end - first);
+        size_t count = start_searches(table, bound, kind, limits, first, end, ids, &open);
+        for (size_t i = 0; prefetches && i < count; i++) dt_prefetch_held(bound, kind, open.highs[i]);
+        for (size_t kept = 0; count; count = kept, kept = 0) {
+            steps += (uint32_t)count;
+            for (size_t i = 0; i < count; i++) {
+                uint32_t row = open.rows[i], low = open.lows[i], high = open.highs[i];
+                uint32_t middle = (low + high + 1) / 2, id = row_for(last_ids, bound.held.line_size, middle);
+                uint32_t passes = -(uint32_t)dt_is_within(bound, kind, id, open.limits[i]);
+                ids[row] = DT_MAX(ids[row], id & passes);
+                kept = add_search(&open, kept, open.limits[i], row, low + ((middle - low) & passes),
+                                  high - ((high - middle + 1) & ~passes));
             }
         }
     }
     return steps;
+}
+
+static uint32_t bisect_any(const dt_join_table *table, dt_bound bound, const dt_vector *limits, uint32_t first_row,
+                           uint32_t end_row, uint32_t *ids) {
+    return bound.kind == DT_BOUND_INTEGER ? bisect_rows(table, bound, DT_BOUND_INTEGER, limits, first_row, end_row, ids)
+                                          : bisect_rows(table, bound, bound.kind, limits, first_row, end_row, ids);
+}
+
+/* ---- Rows that come in order, as times do, and have no key ---- */
+
+static bool is_ascending(const int64_t *values, uint32_t count) {
+    uint32_t row = 1;
+    while (row < count && values[row - 1] <= values[row]) row++;
+    return row == count;
+}
+
+/* Walks the table and the batch together. False, changing nothing, unless the batch has few of the table's rows between
+ * its ends. */
+static bool merge_rows(const dt_join_table *table, dt_bound bound, const dt_vector *limits, uint32_t count,
+                       uint32_t *restrict ids) {
+    enum { MOST_ROWS_PASSED = 4 };
+    uint32_t row = bound.flip ? count - 1 : 0, final_row = count - 1 - row, stride = bound.flip ? UINT32_MAX : 1;
+    uint32_t key_end = ids[0];
+    bisect_any(table, bound, limits, 0, 1, ids);
+    bisect_any(table, bound, limits, count - 1, count, ids);
+    uint32_t id = ids[row], final_id = ids[final_row];
+    if (!id || position_of(table, final_id) - position_of(table, id) > MOST_ROWS_PASSED * count) {
+        ids[0] = ids[count - 1] = key_end;
+        return false;
+    }
+    /* The final row passes every row up to its own, so the walk ends there or before. */
+    for (uint32_t next = id + 1; id < final_id; next = dt_join_id(((next - 1) >> DT_JOIN_SLOT_BITS) + 1, 0)) {
+        uint32_t end = DT_MIN(final_id, entry_of(table, DT_JOIN_LAST_ID_ENTRY, next)->number) + 1;
+        const uint64_t *values = dt_join_line(table, next)[DT_JOIN_COLUMN_ENTRIES + bound.column].values;
+        while (next < end) {
+            uint32_t passes = dt_bound_rank(bound, DT_BOUND_INTEGER, values[dt_join_slot(next)]) <=
+                              dt_bound_rank(bound, DT_BOUND_INTEGER, limits->words[row]) - bound.is_strict;
+            ids[row] = id;
+            id += (next - id) & -passes;
+            next += passes;
+            row += stride & (passes - 1);
+        }
+    }
+    for (; row != final_row + stride; row += stride) ids[row] = final_id;
+    return true;
 }
 
 void dt_join_bisect(const dt_join_table *table, const dt_batch *probe, uint32_t *ids, dt_fuel *fuel) {
@@ -207,7 +284,11 @@ void dt_join_bisect(const dt_join_table *table, const dt_batch *probe, uint32_t 
     dt_bound bound = dt_bound_of(table, first);
     const dt_vector *limits = probe->columns[first->columns[!table->side]];
     uint32_t count = probe->row_count;
-    uint32_t steps = bound.kind == DT_BOUND_INTEGER ? bisect_rows(table, bound, DT_BOUND_INTEGER, limits, count, ids)
-                                                    : bisect_rows(table, bound, bound.kind, limits, count, ids);
+    bool may_merge = !table->spec->key_count && bound.kind == DT_BOUND_INTEGER && !limits->validity && count > 1;
+    if (may_merge && is_ascending(limits->ints, count) && merge_rows(table, bound, limits, count, ids)) {
+        dt_burn(fuel, UINT64_C(20) * count);
+        return;
+    }
+    uint32_t steps = bisect_any(table, bound, limits, 0, count, ids);
     dt_burn(fuel, (2 * (uint64_t)count + steps) * dt_join_table_access_fuel(table));
 }

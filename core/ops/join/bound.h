@@ -9,6 +9,7 @@ typedef enum dt_bound_kind { DT_BOUND_INTEGER, DT_BOUND_FLOAT, DT_BOUND_VIEW } d
 
 typedef struct dt_bound {
     dt_bound_kind kind;
+    uint32_t column; /* Of the table. */
     dt_join_values held;
     uint64_t flip; /* All ones when the table's value must be the greater. */
     bool is_strict;
@@ -17,7 +18,7 @@ typedef struct dt_bound {
 static inline dt_bound dt_bound_of(const dt_join_table *table, const dt_join_inequality *inequality) {
     uint32_t column = inequality->columns[table->side];
     dt_type type = table->spec->inputs[table->side]->fields[column].type;
-    dt_bound bound = {type == DT_FLOAT64 ? DT_BOUND_FLOAT : DT_BOUND_INTEGER, dt_join_values_of(table, column),
+    dt_bound bound = {type == DT_FLOAT64 ? DT_BOUND_FLOAT : DT_BOUND_INTEGER, column, dt_join_values_of(table, column),
                       inequality->lesser_side == table->side ? 0 : UINT64_MAX, inequality->is_strict};
     switch (dt_type_layout(type)) {
     case DT_LAYOUT_VIEW: bound.kind = DT_BOUND_VIEW; break;
@@ -54,6 +55,11 @@ static DT_ALWAYS_INLINE bool dt_is_within(dt_bound bound, dt_bound_kind kind, ui
     if (kind != DT_BOUND_VIEW) return dt_bound_rank(bound, kind, dt_join_word(bound.held, id)) <= limit.rank;
     int order = dt_text_compare(dt_join_text(bound.held, id), limit.view);
     return order == 0 ? !bound.is_strict : (order < 0) == !bound.flip;
+}
+
+static DT_ALWAYS_INLINE void dt_prefetch_held(dt_bound bound, dt_bound_kind kind, uint32_t id) {
+    const char *values = bound.held.entries[(id >> DT_JOIN_SLOT_BITS) * bound.held.line_size].values;
+    DT_PREFETCH(values + dt_join_slot(id) * (kind == DT_BOUND_VIEW ? sizeof(dt_text) : sizeof(uint64_t)));
 }
 
 /* The directory's entries of one of DT_JOIN_ORDER_ENTRIES, and that for an id. */
