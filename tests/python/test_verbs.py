@@ -15,6 +15,11 @@ TRIPS = [{"city": "Oslo", "fare": 12.5}, {"city": "Rome", "fare": 30.0}, {"city"
 
 
 class Values(Case):
+    def test_path_names_the_rows_inside_json_or_else_the_file(self):
+        file = self.file("a.json", '{"data": [{"n": 1}, {"n": 2}]}')
+        self.assertEqual(dt.read(file, path="$.data").collect(), [{"n": 1}, {"n": 2}])
+        self.assertEqual(dt.read(path=file).count(), 1)
+
     def test_every_type_comes_back_equal(self):
         row = {
             "flag": True,
@@ -91,6 +96,8 @@ class Verbs(Case):
         self.assertEqual(rows.select(["b", "a"]).filter("a > 1").collect(), [{"b": 4, "a": 2}])
         tags = dt.from_([{"tags": [5, 6]}, {"tags": []}]).explode("tags as tag", outer=True, index=True, type="int64")
         self.assertEqual([(row["index"], row["tag"]) for row in tags.collect()], [(0, 5), (1, 6), (None, None)])
+        numbers = dt.from_([{"s": "n=7"}, {"s": "x"}]).extract("s", r"(?P<n>\d)", types={"n": "int64"}, on_error="null")
+        self.assertEqual(column(numbers, "n"), [7, None])
         self.assertEqual(column(dt.range(999).sample(0.5, 1)), column(dt.range(999).sample(0.5, 1)))
 
     def test_verbs_that_shuffle(self):

@@ -24,13 +24,13 @@ typedef struct dfa_scan {
     bool was_emptied; /* By the last state that was made. */
 } dfa_scan;
 
-/* Empties the cache, which doubles until it has its part of the budget. It always has room for two such states. */
+/* Empties the cache, which grows until it has its part of the budget. It always has room for two such states. */
 static bool start_afresh(dfa_scan *scan, uint32_t state_words) {
     dt_dfa *dfa = scan->dfa;
     dt_memory *memory = scan->search->regex->arena.memory;
     size_t most = DT_MIN(dt_memory_limit(memory) / 64, DT_MIB) / sizeof(uint32_t);
     size_t capacity = DT_MAX(dt_clamp(4 * (size_t)dfa->capacity, FIRST_CAPACITY, most), 3 * (size_t)state_words);
-    if (capacity > dfa->capacity) {
+    if (!dfa->words || capacity > dfa->capacity) {
         dt_free(dfa->words);
         *dfa = (dt_dfa){.words = dt_alloc(memory, capacity * sizeof(uint32_t))};
         scan->search->has_no_memory |= !dfa->words;
@@ -54,10 +54,11 @@ static uint32_t find_state(dfa_scan *scan, const uint16_t *places, uint32_t coun
     uint32_t state = dfa->words ? dfa->words[dt_hash_reduce(hash, dfa->bucket_count)] : 0;
     for (; state; state = dfa->words[state - NEXT_IN_BUCKET]) {
         const uint32_t *known = dfa->words + state;
-        if (known[-PLACE_COUNT] == count && known[-NEIGHBOUR] == neighbour && memcmp(known + columns, places, bytes) == 0)
+        if (known[-PLACE_COUNT] == count && known[-NEIGHBOUR] == neighbour &&
+            memcmp(known + columns, places, bytes) == 0)
             return state;
     }
-    if (size > dfa->capacity - dfa->size && !start_afresh(scan, size)) return DEAD;
+    if ((!dfa->words || size > dfa->capacity - dfa->size) && !start_afresh(scan, size)) return DEAD;
     state = dfa->size + HEADER_WORDS;
     dfa->size += size;
     uint32_t *made = dfa->words + state, *bucket = &dfa->words[dt_hash_reduce(hash, dfa->bucket_count)];
@@ -95,9 +96,11 @@ static DT_NO_INLINE uint32_t make_transition(dfa_scan *scan, uint32_t state, uin
     scan->search->work += nfa->work;
 
     dt_threads *taken = &nfa->taken;
-    for (uint32_t i = 0; i < taken->count; i++) taken->places[i] = (uint16_t)dt_place_after(nfa->program, taken->places[i]);
+    for (uint32_t i = 0; i < taken->count; i++)
+        taken->places[i] = (uint16_t)dt_place_after(nfa->program, taken->places[i]);
     scan->was_emptied = false;
-    uint32_t to = (taken->count ? find_state(scan, taken->places, taken->count, next) : DEAD) | (has_matched ? AFTER_MATCH : 0);
+    uint32_t to =
+        (taken->count ? find_state(scan, taken->places, taken->count, next) : DEAD) | (has_matched ? AFTER_MATCH : 0);
     if (!scan->was_emptied && scan->dfa->words) scan->dfa->words[state + column] = to;
     return to;
 }

@@ -9,12 +9,12 @@
 typedef struct dt_regex dt_regex;
 
 enum {
-    DT_REGEX_IGNORES_CASE = 1,    /* (?i) */
-    DT_REGEX_DOT_IS_ANY = 2,      /* (?s) */
-    DT_REGEX_MULTILINE = 4,       /* (?m) */
-    DT_REGEX_UNGREEDY = 8,        /* (?U) */
-    DT_REGEX_LITERAL = 16,        /* The pattern has no operators. */
-    DT_REGEX_MATCHES_WHOLE = 32   /* As if between \A and \z. */
+    DT_REGEX_IGNORES_CASE = 1,  /* (?i) */
+    DT_REGEX_DOT_IS_ANY = 2,    /* (?s) */
+    DT_REGEX_MULTILINE = 4,     /* (?m) */
+    DT_REGEX_UNGREEDY = 8,      /* (?U) */
+    DT_REGEX_LITERAL = 16,      /* The pattern has no operators. */
+    DT_REGEX_MATCHES_WHOLE = 32 /* As if between \A and \z. */
 };
 
 /* Fails with DT_BAD_DATA, in words that show the place, or with DT_NO_MEMORY. Adds its fuel to `work`. The limits on a

@@ -90,7 +90,8 @@ static void add_partners(dt_set_builder *builder, size_t start, size_t count, co
     if (!overlaps(ranges, count, from, length) || covers(ranges, count, to, length)) return;
     for (uint32_t offset = 0; offset < length; offset += run->stride) {
         builder->work += 6 + 3 * dt_highest_bit(count);
-        if (overlaps(ranges_from(builder, start), count, from + offset, 1)) dt_set_add(builder, to + offset, to + offset);
+        if (overlaps(ranges_from(builder, start), count, from + offset, 1))
+            dt_set_add(builder, to + offset, to + offset);
     }
 }
 
@@ -114,9 +115,9 @@ bool dt_set_add_ascii_class(dt_set_builder *builder, dt_slice name) {
     static const struct {
         char name[7], ends[9];
     } classes[] = {
-        {"alnum", "09AZaz"}, {"alpha", "AZaz"},     {"ascii", "\0\177"}, {"blank", "\t\t  "}, {"cntrl", "\0\37\177\177"},
-        {"digit", "09"},     {"graph", "!~"},       {"lower", "az"},     {"print", " ~"},     {"punct", "!/:@[`{~"},
-        {"space", "\t\r  "}, {"upper", "AZ"},       {"word", "09AZ__az"}, {"xdigit", "09AFaf"}, {"d", "09"},
+        {"alnum", "09AZaz"}, {"alpha", "AZaz"}, {"ascii", "\0\177"},  {"blank", "\t\t  "},  {"cntrl", "\0\37\177\177"},
+        {"digit", "09"},     {"graph", "!~"},   {"lower", "az"},      {"print", " ~"},      {"punct", "!/:@[`{~"},
+        {"space", "\t\r  "}, {"upper", "AZ"},   {"word", "09AZ__az"}, {"xdigit", "09AFaf"}, {"d", "09"},
         {"s", "\t\n\f\r  "}, {"w", "09AZ__az"},
     };
     for (size_t i = 0; i < DT_COUNT_OF(classes); i++) {
@@ -179,12 +180,13 @@ bool dt_set_prepare_span(dt_char_set *set, dt_arena *arena) {
     uint32_t firsts[4] = {0xFF, 0xFF, 0xFF, 0xFF}, widths[4] = {0};
     for (uint32_t i = 0; i < set->count && set->ranges[i].first <= 0x80; i++) {
         dt_char_range range = set->ranges[i];
-        uint32_t width = (range.last == DT_LAST_CHARACTER ? 0xFF : DT_MIN(range.last, 0x7F)) + 1 - range.first, slot = 0;
+        uint32_t width = (range.last == DT_LAST_CHARACTER ? 0xFF : DT_MIN(range.last, 0x7F)) + 1 - range.first,
+                 slot = 0;
         for (uint32_t other = 1; other < 4; other++) slot = widths[other] < widths[slot] ? other : slot;
+        bytes->count += width > 0;
         if (width <= widths[slot]) continue;
         firsts[slot] = range.first;
         widths[slot] = width;
-        bytes->count++;
     }
     for (uint32_t i = 0; i < 4; i++) {
         memset(&bytes->shifts[i], (uint8_t)(0x80 - firsts[i]), sizeof *bytes->shifts);
