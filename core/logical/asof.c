@@ -89,10 +89,6 @@ static void add_tolerance(dt_verb_call *verb, dt_join_node *join, const dt_optio
 
 static void add_inequality(dt_verb_call *verb, dt_join_node *join, const dt_expr *condition) {
     dt_logical_plan *plan = verb->plan;
-    if (!verb->inputs[DT_LEFT].scope.columns.count || !verb->inputs[DT_RIGHT].scope.columns.count) {
-        dt_conditions_add(plan, &join->conditions, condition); /* An input with no columns has no rows to match. */
-        return;
-    }
     dt_comparison comparison;
     bool is_inequality = dt_split_inequality(condition, &comparison);
     if (is_inequality && is_of_side(verb, comparison.operands[1], DT_LEFT))
@@ -109,7 +105,7 @@ static void add_inequality(dt_verb_call *verb, dt_join_node *join, const dt_expr
     *nearest = (dt_join_inequality){.lesser_side = comparison.lesser, comparison.is_strict};
     for (int side = DT_LEFT; side <= DT_RIGHT; side++)
         nearest->columns[side] =
-            dt_compute(plan, &verb->computed[side], dt_slice_of("bound"), comparison.operands[side]);
+            dt_compute(plan, &verb->computed[side], dt_name_of_bound(plan, comparison.operands[side]), comparison.operands[side]);
     join->ordinal = dt_apply_ordinal(plan, &verb->inputs[DT_RIGHT]);
     const dt_option *most = dt_options_last(verb->arguments, "tolerance");
     if (most && plan->status == DT_OK && !dt_expr_all_columns(condition, has_no_values, plan))
@@ -130,6 +126,10 @@ void dt_bind_asof(dt_verb_call *verb, dt_join_node *join, dt_binding *both) {
     }
     while (dt_next_item(verb, "asof", DT_ITEM_PLAIN, NULL)) {
         if (dt_options_next(verb->argument, "asof")) continue; /* The last counts. */
+        if (!both->scope->columns.count || !both->right->columns.count) { /* Such an input has no rows either. */
+            dt_conditions_add(verb->plan, &join->conditions, dt_expr_null(verb->plan->lasting, DT_BOOL));
+            continue;
+        }
         const dt_expr *condition = dt_bind_item_condition(verb, both);
         if (condition) add_inequality(verb, join, condition);
     }

@@ -105,6 +105,15 @@ bool dt_unify_comparison(dt_arena *arena, dt_comparison *comparison) {
     return true;
 }
 
+dt_slice dt_name_of_bound(dt_logical_plan *plan, const dt_expr *bound) {
+    dt_string text = {.memory = plan->context->memory};
+    if (bound) dt_expr_explain(bound, &text);
+    dt_slice name = text.failed ? (dt_slice){0} : dt_arena_copy(plan->lasting, dt_string_slice(&text));
+    dt_string_clear(&text);
+    dt_logical_has(plan, name.data);
+    return name;
+}
+
 /* ---- The verb ---- */
 
 typedef struct join_key {

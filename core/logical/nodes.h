@@ -195,6 +195,8 @@ static inline dt_comparison dt_comparison_mirrored(dt_comparison c) {
 }
 /* Converts the operands to one type, or to NULL when there is no memory. False if they had one already. */
 bool dt_unify_comparison(dt_arena *arena, dt_comparison *comparison);
+/* For the column that an operand is computed into: its spelling. */
+dt_slice dt_name_of_bound(dt_logical_plan *plan, const dt_expr *bound);
 /* One item of what a join is on, after `index` others. */
 void dt_explain_join_term(dt_string *text, uint32_t index, dt_slice left, const dt_join_inequality *inequality,
                           dt_slice right);

@@ -1,8 +1,8 @@
 /* find_join_ranges.c: up to two inequalities between the sides of a join become its range, so that rows meet by order.
  *
  *     filter t >= lo, t <= hi + 5           filter t <= hi + 5
- *       join                          =>      join on t >= lo, t <= bound
- *         (t)   (lo, hi)                        (t)   compute try(hi + 5, the greatest value) as bound
+ *       join                          =>      join on t >= lo, t <= b
+ *         (t)   (lo, hi)                        (t)   compute try(hi + 5, the greatest value) as b
  *
  * A bound is computed for every row of its side, so it must not fail. Where it would, it lets every pair through, and
  * the written condition stays to judge them. That also stays where a bound is only near it, as after a conversion. */
@@ -107,7 +107,8 @@ static void add_inequality(const search *s, const candidate *chosen, dt_filter_n
         if (!dt_logical_has(plan, bound)) return;
         uint32_t id = dt_expr_column_id(bound);
         dt_compute_node *compute = id == DT_NO_COLUMN ? dt_compute_below(plan, &s->join->node, side) : NULL;
-        inequality.columns[side] = compute ? dt_compute(plan, &compute, dt_slice_of("bound"), bound) : id;
+        if (compute) id = dt_compute(plan, &compute, dt_name_of_bound(plan, comparison.operands[side]), bound);
+        inequality.columns[side] = id;
     }
     s->join->inequalities[s->join->inequality_count++] = inequality;
     if (!chosen->written || is_converted || !dt_expr_can_move(chosen->written->expr)) return;

@@ -213,22 +213,19 @@ static DT_ALWAYS_INLINE uint32_t bisect_rows(const dt_join_table *table, dt_boun
     searches open;
     dt_join_entry *last_ids = dt_order_entries(table, DT_JOIN_LAST_ID_ENTRY);
     bool prefetches = kind != DT_BOUND_VIEW && table->spec->key_count && dt_join_table_is_large(table);
+    if (prefetches) prefetch_buckets(table, bound, kind, limits->words + first_row, ids + first_row, end_row - first_row);
+    size_t count = start_searches(table, bound, kind, limits, first_row, end_row, ids, &open);
+    for (size_t i = 0; prefetches && i < count; i++) dt_prefetch_held(bound, kind, open.highs[i]);
     uint32_t steps = 0;
-    for (uint32_t first = first_row; first < end_row; first += MOST_SEARCHES) {
-        uint32_t end = DT_MIN(end_row, first + MOST_SEARCHES);
-        if (prefetches) prefetch_buckets(table, bound, kind, limits->words + first, ids + first, end - first);
-        size_t count = start_searches(table, bound, kind, limits, first, end, ids, &open);
-        for (size_t i = 0; prefetches && i < count; i++) dt_prefetch_held(bound, kind, open.highs[i]);
-        for (size_t kept = 0; count; count = kept, kept = 0) {
-            steps += (uint32_t)count;
-            for (size_t i = 0; i < count; i++) {
-                uint32_t row = open.rows[i], low = open.lows[i], high = open.highs[i];
-                uint32_t middle = (low + high + 1) / 2, id = row_for(last_ids, bound.held.line_size, middle);
-                uint32_t passes = -(uint32_t)dt_is_within(bound, kind, id, open.limits[i]);
-                ids[row] = DT_MAX(ids[row], id & passes);
-                kept = add_search(&open, kept, open.limits[i], row, low + ((middle - low) & passes),
-                                  high - ((high - middle + 1) & ~passes));
-            }
+    for (size_t kept = 0; count; count = kept, kept = 0) {
+        steps += (uint32_t)count;
+        for (size_t i = 0; i < count; i++) {
+            uint32_t row = open.rows[i], low = open.lows[i], high = open.highs[i];
+            uint32_t middle = (low + high + 1) / 2, id = row_for(last_ids, bound.held.line_size, middle);
+            uint32_t passes = -(uint32_t)dt_is_within(bound, kind, id, open.limits[i]);
+            ids[row] = DT_MAX(ids[row], id & passes);
+            kept = add_search(&open, kept, open.limits[i], row, low + ((middle - low) & passes),
+                              high - ((high - middle + 1) & ~passes));
         }
     }
     return steps;
@@ -279,16 +276,18 @@ static bool merge_rows(const dt_join_table *table, dt_bound bound, const dt_vect
     return true;
 }
 
-void dt_join_bisect(const dt_join_table *table, const dt_batch *probe, uint32_t *ids, dt_fuel *fuel) {
+uint32_t dt_join_bisect(const dt_join_table *table, const dt_batch *probe, uint32_t *ids, uint32_t first_row, dt_fuel *fuel) {
     const dt_join_inequality *first = &table->spec->inequalities[0];
     dt_bound bound = dt_bound_of(table, first);
     const dt_vector *limits = probe->columns[first->columns[!table->side]];
     uint32_t count = probe->row_count;
     bool may_merge = !table->spec->key_count && bound.kind == DT_BOUND_INTEGER && !limits->validity && count > 1;
-    if (may_merge && is_ascending(limits->ints, count) && merge_rows(table, bound, limits, count, ids)) {
+    if (may_merge && first_row == 0 && is_ascending(limits->ints, count) && merge_rows(table, bound, limits, count, ids)) {
         dt_burn(fuel, UINT64_C(20) * count);
-        return;
+        return count;
     }
-    uint32_t steps = bisect_any(table, bound, limits, 0, count, ids);
-    dt_burn(fuel, (2 * (uint64_t)count + steps) * dt_join_table_access_fuel(table));
+    uint32_t end_row = DT_MIN(count, first_row + MOST_SEARCHES);
+    uint32_t steps = bisect_any(table, bound, limits, first_row, end_row, ids);
+    dt_burn(fuel, (2 * (uint64_t)(end_row - first_row) + steps) * dt_join_table_access_fuel(table));
+    return end_row;
 }

@@ -60,7 +60,12 @@ static bool settles_table_rows(const dt_matcher *matcher) { return !matcher->giv
 
 /* ---- Listing candidates ---- */
 
-/* For when no row needs more than its first. */
+static bool needs_only_first_candidates(const dt_matcher *matcher) {
+    const dt_join_spec *spec = &matcher->spec;
+    if (spec->inequality_count == 2) return false;
+    return spec->is_asof || !matcher->table.index.has_duplicates || (settles_probe_rows(matcher) && !spec->condition);
+}
+
 static void list_first_candidates(dt_matcher *matcher) {
     dt_probe *probe = &matcher->probe;
     dt_pair_list *pairs = &matcher->pairs;
@@ -87,12 +92,14 @@ static void accept_probe(dt_matcher *matcher, dt_batch *batch, dt_fuel *fuel) {
     probe->owes_lone_rows = matcher->probe_lone_rows != DT_LONE_NONE;
     if (probe->owes_lone_rows) memset(probe->matched, 0, batch->row_count * sizeof *probe->matched);
     dt_join_table_find(&matcher->table, batch, probe->candidates, fuel);
-    const dt_join_spec *spec = &matcher->spec;
-    if (spec->inequality_count) dt_join_bisect(&matcher->table, batch, probe->candidates, fuel);
-    if (spec->inequality_count == 2) return;
-    if (spec->is_asof || !matcher->table.index.has_duplicates || (settles_probe_rows(matcher) && !spec->condition)) {
-        list_first_candidates(matcher);
-    }
+    probe->narrowed = matcher->spec.inequality_count ? 0 : batch->row_count;
+    if (probe->narrowed && needs_only_first_candidates(matcher)) list_first_candidates(matcher);
+}
+
+static void narrow_candidates(dt_matcher *matcher, dt_fuel *fuel) {
+    dt_probe *probe = &matcher->probe;
+    probe->narrowed = dt_join_bisect(&matcher->table, probe->batch, probe->candidates, probe->narrowed, fuel);
+    if (probe->narrowed == probe->batch->row_count && needs_only_first_candidates(matcher)) list_first_candidates(matcher);
 }
 
 /* Takes the matched rows that follow a link out of their chain, as far as `*steps` allows. */
@@ -323,6 +330,8 @@ dt_poll dt_matcher_next(dt_matcher *matcher, const dt_join_feed *probe, dt_fuel 
         dt_poll poll = DT_POLL_READY;
         if (pairs->tested < pairs->count) {
             poll = test_candidates(matcher, fuel);
+        } else if (matcher->probe.batch && matcher->probe.narrowed < matcher->probe.batch->row_count) {
+            narrow_candidates(matcher, fuel);
         } else if (wants_more && matcher->probe.batch && has_candidates(&matcher->probe)) {
             sweep_candidates(matcher, fuel);
         } else if (pairs->kept) {

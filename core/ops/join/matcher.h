@@ -32,6 +32,7 @@ typedef struct dt_pair_list {
 /* The probe batch in hand, which is swept until none of its rows has a candidate left. */
 typedef struct dt_probe {
     dt_batch *batch;
+    uint32_t narrowed; /* The rows whose candidates are known to meet the first inequality, if there is one. */
     uint32_t row;   /* Where the sweep is. */
     uint32_t depth; /* How many candidates it takes for each row. */
     bool needs_another_sweep, owes_lone_rows;

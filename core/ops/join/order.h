@@ -23,8 +23,9 @@ dt_poll dt_join_fill_buckets(dt_join_table *table, dt_fuel *fuel);
 
 /* ---- Searching, for the rows of a flat batch ---- */
 
-/* Takes the ids of dt_join_table_find, and leaves for each row the last of its key that meets the first inequality. */
-void dt_join_bisect(const dt_join_table *table, const dt_batch *probe, uint32_t *ids, dt_fuel *fuel);
+/* Takes the ids of dt_join_table_find, and leaves for each row the last of its key that meets the first inequality.
+ * It does so for some rows from `first_row` on, and returns the next. */
+uint32_t dt_join_bisect(const dt_join_table *table, const dt_batch *probe, uint32_t *ids, uint32_t first_row, dt_fuel *fuel);
 
 typedef struct dt_join_listing {
     uint32_t *candidates;   /* For each probe row: the id to go back from, or 0. */
