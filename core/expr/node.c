@@ -206,7 +206,8 @@ const dt_expr *dt_expr_or_extreme(dt_arena *arena, const dt_expr *operand, bool 
     if (extreme.type == DT_BOOL) extreme.integer = greatest;
     if (extreme.type == DT_FLOAT64) extreme.real = greatest ? __builtin_nan("") : -__builtin_inf();
     /* No view is above all others, but no key, decimal or likely text is above these. */
-    const char *last = extreme.type == DT_TEXT ? "\U0010FFFF\U0010FFFF" : "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff";
+    const char *last =
+        extreme.type == DT_TEXT ? "\U0010FFFF\U0010FFFF" : "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff";
     if (dt_type_is_view(extreme.type)) extreme.text = dt_slice_of(greatest ? last : "");
     return branch_of(arena, DT_EXPR_TRY, operand, dt_bind_constant(&(dt_binder){.arena = arena}, extreme));
 }

@@ -104,8 +104,8 @@ static void add_inequality(dt_verb_call *verb, dt_join_node *join, const dt_expr
     dt_join_inequality *nearest = &join->inequalities[join->inequality_count++];
     *nearest = (dt_join_inequality){.lesser_side = comparison.lesser, comparison.is_strict};
     for (int side = DT_LEFT; side <= DT_RIGHT; side++)
-        nearest->columns[side] =
-            dt_compute(plan, &verb->computed[side], dt_name_of_bound(plan, comparison.operands[side]), comparison.operands[side]);
+        nearest->columns[side] = dt_compute(
+            plan, &verb->computed[side], dt_name_of_bound(plan, comparison.operands[side]), comparison.operands[side]);
     join->ordinal = dt_apply_ordinal(plan, &verb->inputs[DT_RIGHT]);
     const dt_option *most = dt_options_last(verb->arguments, "tolerance");
     if (most && plan->status == DT_OK && !dt_expr_all_columns(condition, has_no_values, plan))
@@ -126,7 +126,7 @@ void dt_bind_asof(dt_verb_call *verb, dt_join_node *join, dt_binding *both) {
     }
     while (dt_next_item(verb, "asof", DT_ITEM_PLAIN, NULL)) {
         if (dt_options_next(verb->argument, "asof")) continue; /* The last counts. */
-        if (!both->scope->columns.count || !both->right->columns.count) { /* Such an input has no rows either. */
+        if (dt_has_blank_input(verb)) {
             dt_conditions_add(verb->plan, &join->conditions, dt_expr_null(verb->plan->lasting, DT_BOOL));
             continue;
         }

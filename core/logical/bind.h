@@ -99,6 +99,11 @@ dt_schema dt_read_columns(dt_logical_plan *plan, dt_logical *node, dt_schema col
 
 /* ---- What verbs share ---- */
 
+/* An input with no rows may be unable to show its columns. No name can then be checked, and nothing matches. */
+static inline bool dt_has_blank_input(const dt_verb_call *verb) {
+    return !verb->inputs[DT_LEFT].scope.columns.count || !verb->inputs[DT_RIGHT].scope.columns.count;
+}
+
 void dt_apply_limit(dt_logical_plan *plan, dt_relation *relation, uint64_t count);
 uint32_t dt_apply_ordinal(dt_logical_plan *plan, dt_relation *relation);
 void dt_restore_order(dt_logical_plan *plan, dt_relation *relation, uint32_t ordinal);

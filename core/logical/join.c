@@ -248,7 +248,9 @@ void dt_verb_join(dt_verb_call *verb) {
         add_key_pair(verb, join, &b->keys[DT_LEFT][i], &b->keys[DT_RIGHT][i]);
     while (dt_next_item(verb, "where", DT_ITEM_PLAIN, NULL)) {
         if (dt_options_next(verb->argument, "where")) continue; /* The last counts. */
-        dt_conditions_add(plan, &join->conditions, dt_bind_item_condition(verb, &b->both));
+        dt_conditions_add(plan, &join->conditions,
+                          dt_has_blank_input(verb) ? dt_expr_null(plan->lasting, DT_BOOL)
+                                                   : dt_bind_item_condition(verb, &b->both));
     }
     dt_bind_asof(verb, join, &b->both);
     if (dt_next_step(verb)) {

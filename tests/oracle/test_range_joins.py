@@ -283,6 +283,14 @@ class AsOfJoins(Joins):
         cases = [asof_case("ticks", "larger", f"left.a {sign} right.a", "left") for sign in (">=", ">", "<=", "<")]
         self.check(cases, "as-of")
 
+    def test_an_empty_file_matches_nothing(self):
+        (self.folder / "empty.csv").touch()
+        for option in ("asof", "where"):
+            settings = lua({option: "left.i >= right.i", "how": "left"})
+            rows = f'dt.read("small.csv"):join(dt.read("empty.csv"), {settings})'
+            script = f'local dt = require "dovetail" print({rows}:count())'
+            self.assertEqual(run_script(script, self.folder), "400\n")
+
     def test_mistakes_name_their_cure(self):
         for settings, words in [
             ({"asof": "left.i = right.i"}, "equal keys go in `on`"),

@@ -61,6 +61,12 @@ class ClusterCases:
     def test_a_join_gives_the_local_rows(self):
         self.assert_same(self.trips.join(self.zones, on="zone", how="full", strategy="hash"))
 
+    def test_range_joins_and_as_of_joins_give_the_local_rows(self):
+        few = self.trips.filter("id % 50 = 0")
+        for keys in ({}, {"on": "zone", "strategy": "hash"}):
+            self.assert_same(self.trips.join(few, where="abs(left.id - right.id) < 40", how="full", **keys))
+            self.assert_same(self.trips.join(few, asof="left.fare > right.fare", how="full", **keys))
+
     def test_a_sort_is_stable_and_spread_over_tasks(self):
         wanted = sorted(self.rows, key=lambda row: -row["fare"])
         self.trips.sort("fare desc").run_on(self.spark).write(self.folder / "sorted.csv")

@@ -24,8 +24,9 @@ static const struct {
     {"trace", "true|false|false"},
     {"fallback", "true|false"},
     {"compression", "none|light|zlib"},
-    {"disable_rules", "push_filters|find_join_keys|find_join_ranges|infer_filters|filter_shared|merge_computes|compute_before_explode|"
-                      "push_limits|drop_sorts|prune_columns|all"},
+    {"disable_rules",
+     "push_filters|find_join_keys|find_join_ranges|infer_filters|filter_shared|merge_computes|compute_before_explode|"
+     "push_limits|drop_sorts|prune_columns|all"},
 };
 
 void set(settings *s, const char *key, const char *text) {

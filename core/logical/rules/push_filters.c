@@ -70,7 +70,8 @@ static bool inline_column(void *state, const dt_expr *part, const dt_expr **out)
 static bool may_be_part_of_match(const dt_logical *node, const dt_expr *condition) {
     if (node->kind != &dt_join_class) return false;
     const dt_expr *sides[2];
-    return dt_expr_split_call(condition, ((const dt_join_node *)node)->keys[DT_LEFT].count ? "=" : "=,<,<=,>,>=", sides);
+    return dt_expr_split_call(condition,
+                              ((const dt_join_node *)node)->keys[DT_LEFT].count ? "=" : "=,<,<=,>,>=", sides);
 }
 
 /* The condition over the columns from before the computes, if it can then pass the node beneath them. Otherwise NULL,
@@ -84,8 +85,8 @@ static const dt_expr *inline_if_it_passes(dt_logical_plan *plan, dt_logical *com
     const dt_expr *inlined = dt_expr_rewrite(plan->lasting, condition, inline_column, &in);
     dt_burn(plan->fuel, UINT64_C(50) * DT_MIN(in.size, (uint32_t)DT_MOST_COPIED_NODES));
     if (!dt_logical_has(plan, inlined)) return NULL;
-    if (in.size <= DT_MOST_COPIED_NODES && (is_shared || find_side(plan, floor, inlined) != NOWHERE ||
-                                            may_be_part_of_match(floor, inlined)))
+    if (in.size <= DT_MOST_COPIED_NODES &&
+        (is_shared || find_side(plan, floor, inlined) != NOWHERE || may_be_part_of_match(floor, inlined)))
         return inlined;
     dt_arena_rewind(plan->lasting, &mark);
     return NULL;

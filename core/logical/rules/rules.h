@@ -11,8 +11,8 @@
 
 typedef void dt_rewrite(dt_logical_plan *plan, dt_logical *node);
 
-dt_rewrite dt_push_filters, dt_find_join_keys, dt_find_join_ranges, dt_infer_filters, dt_filter_shared, dt_merge_computes,
-    dt_compute_before_explode, dt_push_limits, dt_drop_sorts, dt_prune_columns;
+dt_rewrite dt_push_filters, dt_find_join_keys, dt_find_join_ranges, dt_infer_filters, dt_filter_shared,
+    dt_merge_computes, dt_compute_before_explode, dt_push_limits, dt_drop_sorts, dt_prune_columns;
 
 /* ---- What rules share ---- */
 

@@ -102,7 +102,8 @@ static DT_ALWAYS_INLINE uint32_t list_pairs(const dt_join_table *table, climber 
         dt_limit limit;
         if (row + ROWS_AHEAD < prefetched_rows && candidates[row + ROWS_AHEAD])
             prefetch_row(&c, kind, candidates[row + ROWS_AHEAD]);
-        if (!id || (listing->is_skipped && listing->is_skipped[row]) || !dt_limit_of(c.bound, kind, limits, row, &limit))
+        if (!id || (listing->is_skipped && listing->is_skipped[row]) ||
+            !dt_limit_of(c.bound, kind, limits, row, &limit))
             continue;
         uint32_t end = DT_MIN(count + listing->depth, (uint32_t)DT_MAX_BATCH_ROWS);
         for (; count < end && (id = climb(&c, kind, id, limit)); count++) {

@@ -1,14 +1,15 @@
 /* bisect.c: finds the last row of a key that meets a join's first inequality.
  *
- * A key with many words has buckets, one or two for each row, which cut the range of its values evenly. Each has the last
- * row that is not above its start, so a search begins between the rows of two neighbouring buckets. That leaves about
- * one step of bisection for evenly spread values, and never more steps than there would have been. */
+ * A key with many words has buckets, one or two for each row, which cut the range of its values evenly. Each has the
+ * last row that is not above its start, so a search begins between the rows of two neighbouring buckets. That leaves
+ * about one step of bisection for evenly spread values, and never more steps than there would have been. */
 /* Optimise: kernel */
 #include "ops/join/bound.h"
 
 enum { PAGE_BITS = 12, PAGE_SLOTS = 1 << PAGE_BITS, FEWEST_ROWS = 8, MOST_SLOTS_PER_ROW = 3 };
 
-/* A row's `start` is the id of its key's first row. That of a key's last row may be this bit and the place of a scale. */
+/* A row's `start` is the id of its key's first row. That of a key's last row may be this bit and the place of a scale.
+ */
 #define HAS_BUCKETS (UINT32_C(1) << 31)
 
 /* It lies in the slots before a key's buckets, in one page. One more slot follows them, with the key's last row. */
@@ -180,8 +181,8 @@ static DT_ALWAYS_INLINE void prefetch_buckets(const dt_join_table *table, dt_bou
 
 /* Leaves in `ids` the last row that is known to meet the limit, and lists the searches that must go on. */
 static DT_ALWAYS_INLINE size_t start_searches(const dt_join_table *table, dt_bound bound, dt_bound_kind kind,
-                                                const dt_vector *limits, uint32_t first_row, uint32_t end_row,
-                                                uint32_t *restrict ids, searches *restrict open) {
+                                              const dt_vector *limits, uint32_t first_row, uint32_t end_row,
+                                              uint32_t *restrict ids, searches *restrict open) {
     uint32_t *const *pages = table->index.buckets.pages;
     size_t count = 0;
     uint32_t key_end = 0, start = 0;
@@ -209,11 +210,13 @@ static DT_ALWAYS_INLINE size_t start_searches(const dt_join_table *table, dt_bou
 
 /* All searches take each step together and with no branch, so that their misses overlap. Returns the steps. */
 static DT_ALWAYS_INLINE uint32_t bisect_rows(const dt_join_table *table, dt_bound bound, dt_bound_kind kind,
- const dt_vector *limits, uint32_t first_row, uint32_t end_row, uint32_t *restrict ids) {
+                                             const dt_vector *limits, uint32_t first_row, uint32_t end_row,
+                                             uint32_t *restrict ids) {
     searches open;
     dt_join_entry *last_ids = dt_order_entries(table, DT_JOIN_LAST_ID_ENTRY);
     bool prefetches = kind != DT_BOUND_VIEW && table->spec->key_count && dt_join_table_is_large(table);
-    if (prefetches) prefetch_buckets(table, bound, kind, limits->words + first_row, ids + first_row, end_row - first_row);
+    if (prefetches)
+        prefetch_buckets(table, bound, kind, limits->words + first_row, ids + first_row, end_row - first_row);
     size_t count = start_searches(table, bound, kind, limits, first_row, end_row, ids, &open);
     for (size_t i = 0; prefetches && i < count; i++) dt_prefetch_held(bound, kind, open.highs[i]);
     uint32_t steps = 0;
@@ -276,13 +279,15 @@ static bool merge_rows(const dt_join_table *table, dt_bound bound, const dt_vect
     return true;
 }
 
-uint32_t dt_join_bisect(const dt_join_table *table, const dt_batch *probe, uint32_t *ids, uint32_t first_row, dt_fuel *fuel) {
+uint32_t dt_join_bisect(const dt_join_table *table, const dt_batch *probe, uint32_t *ids, uint32_t first_row,
+                        dt_fuel *fuel) {
     const dt_join_inequality *first = &table->spec->inequalities[0];
     dt_bound bound = dt_bound_of(table, first);
     const dt_vector *limits = probe->columns[first->columns[!table->side]];
     uint32_t count = probe->row_count;
     bool may_merge = !table->spec->key_count && bound.kind == DT_BOUND_INTEGER && !limits->validity && count > 1;
-    if (may_merge && first_row == 0 && is_ascending(limits->ints, count) && merge_rows(table, bound, limits, count, ids)) {
+    if (may_merge && first_row == 0 && is_ascending(limits->ints, count) &&
+        merge_rows(table, bound, limits, count, ids)) {
         dt_burn(fuel, UINT64_C(20) * count);
         return count;
     }

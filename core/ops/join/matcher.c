@@ -99,7 +99,8 @@ static void accept_probe(dt_matcher *matcher, dt_batch *batch, dt_fuel *fuel) {
 static void narrow_candidates(dt_matcher *matcher, dt_fuel *fuel) {
     dt_probe *probe = &matcher->probe;
     probe->narrowed = dt_join_bisect(&matcher->table, probe->batch, probe->candidates, probe->narrowed, fuel);
-    if (probe->narrowed == probe->batch->row_count && needs_only_first_candidates(matcher)) list_first_candidates(matcher);
+    if (probe->narrowed == probe->batch->row_count && needs_only_first_candidates(matcher))
+        list_first_candidates(matcher);
 }
 
 /* Takes the matched rows that follow a link out of their chain, as far as `*steps` allows. */
@@ -150,7 +151,10 @@ static void sweep_chains(dt_matcher *matcher, dt_fuel *fuel) {
 static void sweep_ranges(dt_matcher *matcher, dt_fuel *fuel) {
     dt_probe *probe = &matcher->probe;
     dt_pair_list *pairs = &matcher->pairs;
-    dt_join_listing listing = {probe->candidates, settles_probe_rows(matcher) ? probe->matched : NULL, probe->row, probe->depth, pairs->rows, pairs->ids, .count = pairs->kept};
+    dt_join_listing listing = {probe->candidates,   settles_probe_rows(matcher) ? probe->matched : NULL,
+                               probe->row,          probe->depth,
+                               pairs->rows,         pairs->ids,
+                               .count = pairs->kept};
     dt_join_list_pairs(&matcher->table, probe->batch, &listing, fuel);
     probe->row = listing.row;
     probe->needs_another_sweep |= listing.leaves_candidates;

@@ -33,8 +33,8 @@ typedef struct dt_pair_list {
 typedef struct dt_probe {
     dt_batch *batch;
     uint32_t narrowed; /* The rows whose candidates are known to meet the first inequality, if there is one. */
-    uint32_t row;   /* Where the sweep is. */
-    uint32_t depth; /* How many candidates it takes for each row. */
+    uint32_t row;      /* Where the sweep is. */
+    uint32_t depth;    /* How many candidates it takes for each row. */
     bool needs_another_sweep, owes_lone_rows;
     uint32_t candidates[DT_MAX_BATCH_ROWS]; /* The id of each row's next. */
     bool matched[DT_MAX_BATCH_ROWS];

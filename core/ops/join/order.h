@@ -14,7 +14,8 @@ static inline dt_sort_key dt_join_order_of(const dt_join_inequality *inequality,
     return (dt_sort_key){inequality->columns[side], .descending = inequality->lesser_side != side};
 }
 
-/* ---- Building. The first two are for each segment in turn, once it has its links, and false for want of memory. ---- */
+/* ---- Building. The first two are for each segment in turn, once it has its links, and false for want of memory. ----
+ */
 
 bool dt_join_find_key_starts(dt_join_table *table, uint32_t first_id, dt_fuel *fuel);
 bool dt_join_find_ancestors(dt_join_table *table, uint32_t first_id, dt_fuel *fuel);
@@ -25,7 +26,8 @@ dt_poll dt_join_fill_buckets(dt_join_table *table, dt_fuel *fuel);
 
 /* Takes the ids of dt_join_table_find, and leaves for each row the last of its key that meets the first inequality.
  * It does so for some rows from `first_row` on, and returns the next. */
-uint32_t dt_join_bisect(const dt_join_table *table, const dt_batch *probe, uint32_t *ids, uint32_t first_row, dt_fuel *fuel);
+uint32_t dt_join_bisect(const dt_join_table *table, const dt_batch *probe, uint32_t *ids, uint32_t first_row,
+                        dt_fuel *fuel);
 
 typedef struct dt_join_listing {
     uint32_t *candidates;   /* For each probe row: the id to go back from, or 0. */

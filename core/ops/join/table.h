@@ -25,7 +25,13 @@ typedef union dt_join_entry {
     uint32_t number;
 } dt_join_entry;
 enum { DT_JOIN_BATCH_ENTRY, DT_JOIN_LINKS_ENTRY, DT_JOIN_COLUMN_ENTRIES };
-enum { DT_JOIN_LAST_ID_ENTRY, DT_JOIN_ROWS_BEFORE_ENTRY, DT_JOIN_STARTS_ENTRY, DT_JOIN_ANCESTORS_ENTRY, DT_JOIN_ORDER_ENTRIES };
+enum {
+    DT_JOIN_LAST_ID_ENTRY,
+    DT_JOIN_ROWS_BEFORE_ENTRY,
+    DT_JOIN_STARTS_ENTRY,
+    DT_JOIN_ANCESTORS_ENTRY,
+    DT_JOIN_ORDER_ENTRIES
+};
 
 typedef struct dt_join_column {
     bool has_nulls, has_long_text;
