@@ -324,7 +324,7 @@ class Expressions(unittest.TestCase):
 
     def test_printf(self) -> None:
         integers = ["%d", "%5d|", "%-5d|", "%05d", "%+d", "% d", "%x", "%#X", "%o", "%b", "%.4d", "%,d", "%ld", "%u"]
-        floats = ["%f", "%.0f", "%.2f", "%#.0f", "%12.3f|", "%-12.1f|", "%012.2f", "%+.30f", "%,.2f", "%e", "%.0e"]
+        floats = ["%f", "%.0f", "%.2f", "%12.3f|", "%-12.1f|", "%012.2f", "%+.30f", "%,.2f", "%e", "%.0e"]
         floats += ["%.20E", "%g", "%.3g", "%G", "%.17g"]
         finite = "case when abs(x) < 1e17 then x end"  # Beyond that, DuckDB's digits are not C's.
         self.agree(

@@ -2,6 +2,8 @@
 #include "support/fixture.h"
 #include "support/regex_machines.h"
 
+#include <stdlib.h>
+
 static dt_regex *compiled(fixture *f, const char *pattern) {
     dt_regex *regex;
     dt_status status = dt_regex_compile(f->context.memory, dt_slice_of(pattern), 0, &regex, &(uint64_t){0}, &f->error);
@@ -127,6 +129,36 @@ START_TEST(the_cache_keeps_to_its_part_of_the_budget_and_to_what_is_in_use) {
 }
 END_TEST
 
+static void *allocate_but_once(void *countdown, size_t size) { return --*(int *)countdown ? malloc(size) : NULL; }
+
+static void release(void *countdown, void *block, size_t size) {
+    (void)countdown, (void)size;
+    free(block);
+}
+
+START_TEST(any_allocation_may_fail) {
+    char text[600 + DT_TEXT_SLACK] = {0};
+    uint64_t seed = 1;
+    for (size_t i = 0; i < 600; i++) text[i] = i == 599 ? 'c' : "ab"[test_random(&seed) % 2];
+    dt_slice pattern = dt_slice_of("(?i)(?<all>(?:[ab]*)*a[ab]{0,9})\\PL?c");
+    for (int failing = 2, countdown = 0; countdown <= 0; failing++) {
+        countdown = failing;
+        dt_memory *memory = dt_memory_new(&(dt_allocator){&countdown, allocate_but_once, release}, 8 * DT_MIB, false);
+        dt_regex_cache cache = {0};
+        dt_regex *regex;
+        dt_status status = dt_regex_cache_get(&cache, memory, pattern, 0, &regex, &(uint64_t){0}, NULL);
+        ck_assert(status == DT_OK || status == DT_NO_MEMORY);
+        dt_regex_search search;
+        if (status == DT_OK) dt_regex_start(&search, regex, (dt_slice){text, 600}, 1);
+        if (status == DT_OK)
+            ck_assert((dt_regex_find(&search, 0) && dt_regex_group(&search, 1).size == 599) || search.has_no_memory);
+        dt_regex_cache_clear(&cache);
+        ck_assert_uint_eq(dt_memory_used(memory), 0);
+        dt_memory_release(memory);
+    }
+}
+END_TEST
+
 Suite *test_suite(void) {
     TCase *tests = tcase_create("regex");
     tcase_add_test(tests, every_machine_finds_the_same_matches_and_groups);
@@ -134,6 +166,7 @@ Suite *test_suite(void) {
                         DT_COUNT_OF(hard));
     tcase_add_loop_test(tests, a_pattern_compiles_or_is_refused_within_bounded_work, 0, DT_COUNT_OF(large));
     tcase_add_test(tests, the_cache_keeps_to_its_part_of_the_budget_and_to_what_is_in_use);
+    tcase_add_test(tests, any_allocation_may_fail);
     Suite *suite = suite_create("regex");
     suite_add_tcase(suite, tests);
     return suite;
