@@ -215,7 +215,8 @@ static DT_NO_INLINE bool check_call(dt_binder *binder, const dt_syntax *call) {
     if (dt_form_find(name) || dt_function_exists(name)) {
         if (!call->distinct && !call->filter && !call->window && !call->order && !call->ignores_nulls) return true;
         return dt_bind_fail(binder, "%.*s is not an aggregate, so it takes no %s", DT_SLICE_ARGS(name),
-                            call->order || call->ignores_nulls ? "order by or ignore nulls" : "distinct, filter or over");
+                            call->order || call->ignores_nulls ? "order by or ignore nulls"
+                                                               : "distinct, filter or over");
     }
     dt_suggestion suggestion = {.wrong = name};
     bool is_aggregate = offer_names(binder->binding->aggregate_name, &suggestion);

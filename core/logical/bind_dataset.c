@@ -73,7 +73,8 @@ static void start_call(dt_dataset_binder *binder, dt_verb_binder *bind, const vo
                                      &call->syntax,
                                      &call->inputs[i].scope,
                                      .fuel = plan->fuel,
-                                     .aggregate_name = dt_aggregate_name, .window_name = dt_window_name,
+                                     .aggregate_name = dt_aggregate_name,
+                                     .window_name = dt_window_name,
                                      .context = plan->context};
     }
     binder->bind = bind;

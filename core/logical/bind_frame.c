@@ -45,7 +45,8 @@ static const char *measure(const dt_value *value, dt_type key, bool rounds_up, d
         return NULL;
     }
     dt_interval interval = value->type == DT_INTERVAL ? dt_interval_unpack(value->text) : (dt_interval){0};
-    bool is_interval = value->type == DT_INTERVAL || (value->type == DT_TEXT && dt_interval_parse(value->text, &interval));
+    bool is_interval =
+        value->type == DT_INTERVAL || (value->type == DT_TEXT && dt_interval_parse(value->text, &interval));
     if (!is_interval || interval.months < 0 || interval.micros < 0)
         return "an interval that is not negative, such as interval 6 days";
     if (key == DT_TIME) interval = dt_interval_key(interval);
@@ -81,9 +82,10 @@ static dt_status bind_range(dt_binding *binding, const dt_syntax_window *window,
                               "a range with a distance needs exactly one key in order by; or count with rows");
     dt_type key = dt_expr_type(order[0]);
     if (key != DT_NULL && key != DT_TIME && !dt_type_is_number(key) && !dt_type_is_datetime(key))
-        return dt_syntax_fail(window->order->syntax, error,
-                              "a range with a distance is ordered by a number, a date or a time, not %s; convert it with %s",
-                              dt_spell_type(key).text, key == DT_INTERVAL ? "epoch" : "cast");
+        return dt_syntax_fail(
+            window->order->syntax, error,
+            "a range with a distance is ordered by a number, a date or a time, not %s; convert it with %s",
+            dt_spell_type(key).text, key == DT_INTERVAL ? "epoch" : "cast");
     for (int side = 0; side < 2; side++) {
         if (!window->distances[side]) continue;
         dt_status status = bind_distance(binding, window, side, key, &range->distances[side], error);

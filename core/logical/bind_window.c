@@ -123,7 +123,8 @@ static dt_status bind_arguments(dt_logical_plan *plan, dt_binding *binding, boun
     if (kind == DT_WINDOW_VALUE) return bind_value(plan, binding, bound, error);
     if (syntax->ignores_nulls) return dt_syntax_fail(syntax, error, "%s takes no ignore nulls", function->name);
     bound->call.spec.frame = (dt_frame){0};
-    return kind == DT_WINDOW_NTILE ? bind_count(binding, syntax->arguments[0], true, &bound->call.spec.n, error) : DT_OK;
+    return kind == DT_WINDOW_NTILE ? bind_count(binding, syntax->arguments[0], true, &bound->call.spec.n, error)
+                                   : DT_OK;
 }
 
 static dt_status bind_call(dt_logical_plan *plan, dt_binding *binding, bound_call *bound, dt_error *error) {
@@ -168,7 +169,8 @@ static bool is_computed_already(void *plan, uint32_t id) {
 
 static void make_way_for(dt_window_binding *windows, const dt_expr *const *exprs, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
-        if (exprs[i] && !dt_expr_all_columns(exprs[i], is_computed_already, windows->verb->plan)) apply_pending(windows);
+        if (exprs[i] && !dt_expr_all_columns(exprs[i], is_computed_already, windows->verb->plan))
+            apply_pending(windows);
     }
 }
 

@@ -48,8 +48,8 @@ static dt_status bind_order(dt_binding *rows, const dt_syntax *syntax, dt_bound_
     bool matters = dt_aggregate_needs_order(spec);
     for (uint32_t i = 0; i < syntax->order_count; i++) {
         const dt_syntax *key = syntax->order[i].syntax;
-        dt_status status =
-            key->kind == DT_SYNTAX_LITERAL ? dt_fail_constant_key(key, error) : dt_expr_bind(rows, key, &order[i], error);
+        dt_status status = key->kind == DT_SYNTAX_LITERAL ? dt_fail_constant_key(key, error)
+                                                          : dt_expr_bind(rows, key, &order[i], error);
         if (status == DT_OK) status = dt_check_order(order[i], key, error);
         if (status != DT_OK) return status;
         if (matters && dt_aggregate_finds_repeats(spec) && !dt_expr_equals(order[i], call->arguments[0]))
@@ -103,8 +103,8 @@ static bool orders_are_equal(const dt_aggregate_call *a, const dt_aggregate_call
 
 static bool calls_are_equal(const dt_logical_call *a, const dt_logical_call *b) {
     const dt_window_call *x = &a->spec, *y = &b->spec;
-    return x->kind == y->kind && frames_are_equal(x->frame, y->frame) && x->n == y->n && x->ignores_nulls == y->ignores_nulls &&
-           x->call.function == y->call.function &&
+    return x->kind == y->kind && frames_are_equal(x->frame, y->frame) && x->n == y->n &&
+           x->ignores_nulls == y->ignores_nulls && x->call.function == y->call.function &&
            x->call.distinct == y->call.distinct && orders_are_equal(&x->call, &y->call) && a->filter == b->filter &&
            memcmp(a->arguments, b->arguments, sizeof a->arguments) == 0;
 }
@@ -160,7 +160,8 @@ static void compute_order(dt_logical_plan *plan, dt_compute_node **inputs, const
     }
     spec->order = keys.items;
     spec->order_count = keys.count;
-    if (keys.count && plan->status == DT_OK && dt_aggregate_take_order(spec, plan->columns[keys.items->column].field.type))
+    if (keys.count && plan->status == DT_OK &&
+        dt_aggregate_take_order(spec, plan->columns[keys.items->column].field.type))
         call->arguments[1] = keys.items->column;
 }
 

@@ -14,7 +14,8 @@ typedef struct dt_bound_call {
     const dt_expr **order;
 } dt_bound_call;
 
-/* Binds the arguments, the order and the filter over `rows`, and gives the call its types. It leaves the frame alone. */
+/* Binds the arguments, the order and the filter over `rows`, and gives the call its types. It leaves the frame alone.
+ */
 dt_status dt_bind_aggregate_call(dt_binding *rows, const dt_syntax *syntax, dt_bound_call *call, dt_error *error);
 /* The value of an expression that names no column, as `type` unless that is DT_NULL. Otherwise, and for a NULL, `*out`
  * is NULL. */

@@ -81,7 +81,8 @@ static int64_t parse_bound(dt_parser *parser, dt_syntax *call, const dt_syntax *
     } else if ((*distance = dt_parse_expression(parser))) {
         call->depth = DT_MAX(call->depth, (*distance)->depth + 1);
     }
-    if (dt_parser_accept(parser, "preceding")) return offset == DT_UNBOUNDED_FOLLOWING ? DT_UNBOUNDED_PRECEDING : -offset;
+    if (dt_parser_accept(parser, "preceding"))
+        return offset == DT_UNBOUNDED_FOLLOWING ? DT_UNBOUNDED_PRECEDING : -offset;
     if (!dt_parser_accept(parser, "following")) dt_parser_unexpected(parser, "preceding or following");
     return offset;
 }

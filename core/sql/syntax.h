@@ -41,11 +41,11 @@ struct dt_syntax {
     dt_slice name;
     const dt_syntax **arguments;
     uint32_t argument_count;
-    const dt_syntax_tail *tail;     /* The arguments of a long list that have no nodes, or NULL. See dt_arguments_of. */
-    uint32_t depth;                 /* The most calls on any path down from here. */
-    dt_type type;                   /* The target of a cast. */
-    bool distinct;                  /* f(distinct x) */
-    bool ignores_nulls;             /* f(x ignore nulls) */
+    const dt_syntax_tail *tail; /* The arguments of a long list that have no nodes, or NULL. See dt_arguments_of. */
+    uint32_t depth;             /* The most calls on any path down from here. */
+    dt_type type;               /* The target of a cast. */
+    bool distinct;              /* f(distinct x) */
+    bool ignores_nulls;         /* f(x ignore nulls) */
     uint32_t order_count;
     const dt_item *order;           /* f(x order by ...) */
     const dt_syntax *filter;        /* f(x) filter (where ...) */
@@ -79,7 +79,8 @@ struct dt_syntax_window {
      * DT_UNBOUNDED_PRECEDING and 0, and `by_rows` is false. */
     int64_t first, last;
     bool by_rows; /* When false (`range`), 0 takes in the rows that tie in `order`, and 1 or -1 goes with a distance. */
-    const dt_syntax *distances[2]; /* Of a range: how far its first and last row may be from the current one, or NULL. */
+    const dt_syntax
+        *distances[2]; /* Of a range: how far its first and last row may be from the current one, or NULL. */
 };
 
 /* The parsing of one text. Start with the two arenas. */

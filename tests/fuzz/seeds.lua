@@ -67,7 +67,9 @@ for _, text in ipairs {
   seed("expression", text .. (" "):rep(-#text % 4)) -- A length that 4 divides goes to `agg`.
 end
 
-local page = assert(io.open("docs/expressions.md")):read("a") .. assert(io.open("docs/aggregates.md")):read("a") .. assert(io.open("docs/nested.md")):read("a")
+local page = assert(io.open("docs/expressions.md")):read("a")
+  .. assert(io.open("docs/aggregates.md")):read("a")
+  .. assert(io.open("docs/nested.md")):read("a")
 for text in page:gmatch("`([^`\n]+)`") do
   seed("expression", (text:gsub("%f[%w]x%f[%W]", "f"):gsub("%f[%w][an]%f[%W]", "k")))
 end

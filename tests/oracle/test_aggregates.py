@@ -141,11 +141,19 @@ class Aggregates(unittest.TestCase):
             calls += ["last(i order by {})", "any_value(d order by {})", "sum(i order by {})"]
             ours, theirs = ([call.format(each) for call in calls] for each in (order, f"{order}, rowid"))
             self.check(ours, theirs, groupings=[["few", "b"]] if order != "i" else [[], ["many"]])
-        distinct = ["string_agg(distinct t order by t desc)", "list(distinct i order by i nulls first) filter (where b)"]
+        distinct = [
+            "string_agg(distinct t order by t desc)",
+            "list(distinct i order by i nulls first) filter (where b)",
+        ]
         self.check([*distinct, "last(distinct d order by d)"])
 
     def test_approximate_quantiles_are_exact_for_few_values(self):
-        calls = ["{}(i / 4, 0.3)", "{}(floor(f)::double, 0.95) filter (where b)", "{}(date_trunc('year', ts), 0.5)", "{}(i, 1)"]
+        calls = [
+            "{}(i / 4, 0.3)",
+            "{}(floor(f)::double, 0.95) filter (where b)",
+            "{}(date_trunc('year', ts), 0.5)",
+            "{}(i, 1)",
+        ]
         self.check(*([call.format(name) for call in calls] for name in ("approx_quantile", "quantile_cont")))
 
     def test_approximate_quantiles_keep_their_bound_in_any_order_and_mode(self):
@@ -187,7 +195,15 @@ class Aggregates(unittest.TestCase):
         self.assertAlmostEqual(estimate / exact, 1, delta=0.1)
 
     def test_no_rows_give_one_row_only_without_keys(self):
-        calls = ["count(*)", "sum(i)", "min(t)", "corr(i, f)", "count_if(b)", "approx_quantile(i, 0.5)", "regr_r2(i, f)"]
+        calls = [
+            "count(*)",
+            "sum(i)",
+            "min(t)",
+            "corr(i, f)",
+            "count_if(b)",
+            "approx_quantile(i, 0.5)",
+            "regr_r2(i, f)",
+        ]
         self.check(calls, where="i > 1000")
         self.check([*calls, "median(f)", "list(i)", "count(distinct t)", "mode(t)"], where="i > 1000")
 

@@ -168,12 +168,13 @@ class Windows(unittest.TestCase):
     def test_a_range_of_months_is_right_at_the_ends_of_months(self):
         for key, direction, (low, high) in [(STAMP, "", "-+"), (f"{STAMP}::timestamp_ns", "desc", "+-")]:
             frame = "range between interval 1 month preceding and interval '2 months 1 hour' following"
-            edges = [f"a.at {low} interval 1 month", f"a.at {high} interval 2 months {high} interval 1 hour"]
+            edges = [f"a.x {low} interval 1 month", f"a.x {high} interval 2 months {high} interval 1 hour"]
             between = " and ".join(edges[:: -1 if direction else 1])
+            call = f"sum(id) over (order by {key} {direction} {frame})"
             self.check_script(
-                f"{self.source}:filter('i is not null'):select({lua(f'sum(id) over (order by {key} {direction} {frame})')})",
-                f"with u as (select id, {STAMP} as at from t where i is not null)".replace(" as at ", ' as "at" ')
-                + f" select sum(b.id) from u a join u b on b.at between {between} group by a.id order by a.id",
+                f"{self.source}:filter('i is not null'):select({lua(call)})",
+                f"with u as (select id, {STAMP} as x from t where i is not null)"
+                f" select sum(b.id) from u a join u b on b.x between {between} group by a.id order by a.id",
             )
 
     def test_a_range_stops_at_the_ends_of_its_type(self):
@@ -201,8 +202,12 @@ class Windows(unittest.TestCase):
             with self.subTest(frame):
                 self.check([f"{call} over (partition by g order by i, id {frame})" for call in calls])
         over = "over (partition by k order by id desc)"
-        calls = [f"{name}({each}" for name in ["lag", "lead"] for each in ["i", "t, 2, k", "f, 0", "if(b, i, null), -3"]]
-        self.check([f"{call}) ignore nulls {over}" for call in calls], [f"{call} ignore nulls) {over}" for call in calls])
+        calls = [
+            f"{name}({each}" for name in ["lag", "lead"] for each in ["i", "t, 2, k", "f, 0", "if(b, i, null), -3"]
+        ]
+        self.check(
+            [f"{call}) ignore nulls {over}" for call in calls], [f"{call} ignore nulls) {over}" for call in calls]
+        )
 
     def test_ordered_and_counting_aggregates_take_frames(self):
         calls = ["count_if(b)", "any_value(t)", "covar_pop(i, f)", "quantile_disc(i, 0.4)", "quantile_disc(t, 0.5)"]
@@ -220,7 +225,9 @@ class Windows(unittest.TestCase):
         for over, condition in zip([*overs, "partition by f"], ["n <= 3", "n < 40", "2 >= n", "n = 1"], strict=True):
             script = f"{self.source}:with('row_number() over ({over}) as n'):filter('{condition} and id % 9 > 0')"
             ties = ", id" if "order" in over else " order by id"
-            query = f"select *, row_number() over ({over}{ties}) as n from t qualify {condition} and id % 9 > 0 order by id"
+            query = (
+                f"select *, row_number() over ({over}{ties}) as n from t qualify {condition} and id % 9 > 0 order by id"
+            )
             self.check_script(script, query, [*SETTINGS, ["--set", "disable_rules=limit_partitions"]])
             self.assertIn("keep the top", self.run_command(script, ["--explain"]).stdout)
         over = "over (partition by k order by id)"

@@ -82,7 +82,8 @@ static void add_intervals(dt_call *call) {
 }
 
 static bool add_months(int64_t *micros, int64_t months) {
-    return dt_make_timestamp(dt_add_months(dt_timestamp_days(*micros), months), dt_timestamp_time_of_day(*micros), micros);
+    return dt_make_timestamp(dt_add_months(dt_timestamp_days(*micros), months), dt_timestamp_time_of_day(*micros),
+                             micros);
 }
 
 static void shift_timestamps(dt_call *call) {

@@ -1,8 +1,8 @@
 /* aggregate.c: builds an aggregation from other operators, when some of its calls cannot combine.
  *
  * The input is spooled and read in passes: one for all the calls that combine, and one for each other call, which
- * drops or counts repeats with a hash aggregate, sorts, or both. Each pass gives states that are empty but for its own calls',
- * and a last hash aggregate merges those by key. So whatever spills here is a spool, a sort or a table. */
+ * drops or counts repeats with a hash aggregate, sorts, or both. Each pass gives states that are empty but for its own
+ * calls', and a last hash aggregate merges those by key. So whatever spills here is a spool, a sort or a table. */
 #include "ops/aggregate/states.h"
 #include "ops/sort/sort.h"
 #include "storage/spool.h"
@@ -68,7 +68,8 @@ typedef struct pass {
     uint32_t column_count;
     bool drops_repeats;
     bool numbers_rows; /* In one more column, which restores the order that dropping repeats loses. */
-    /* What is kept of repeats: the first of the values, where they go by their keys, the least number, and the count. */
+    /* What is kept of repeats: the first of the values, where they go by their keys, the least number, and the count.
+     */
     dt_aggregate_call kept[3];
     uint32_t kept_count;
     dt_sort_key *sort_keys;
@@ -95,7 +96,8 @@ static bool pick_column(pass *plan, dt_arena *arena, const dt_schema *input, uin
 
 static bool plan_columns(pass *plan, dt_arena *arena, const dt_aggregate_spec *spec) {
     dt_aggregate_call *call = plan->calls;
-    plan->columns = dt_arena_alloc(arena, spec->key_count + call->order_count + DT_MAX_AGGREGATE_ARGUMENTS + 1, sizeof *plan->columns);
+    plan->columns = dt_arena_alloc(arena, spec->key_count + call->order_count + DT_MAX_AGGREGATE_ARGUMENTS + 1,
+                                   sizeof *plan->columns);
     if (!plan->columns) return false;
     for (uint32_t key = 0; key < spec->key_count; key++) {
         if (!pick_column(plan, arena, spec->input, &(uint32_t){key})) return false;

@@ -19,10 +19,10 @@ typedef struct dt_aggregate_call {
     /* The types that the arguments have; dt_aggregate_bind changes them to those that they must be converted to. */
     dt_type argument_types[DT_MAX_AGGREGATE_ARGUMENTS];
     bool distinct;
-    bool has_keys;  /* See dt_aggregate_take_keys. */
+    bool has_keys;                /* See dt_aggregate_take_keys. */
     bool descending, nulls_first; /* See dt_aggregate_take_order. */
-    dt_type type;   /* Of the result, set by dt_aggregate_bind. */
-    dt_slice label; /* As it was written, for messages. */
+    dt_type type;                 /* Of the result, set by dt_aggregate_bind. */
+    dt_slice label;               /* As it was written, for messages. */
     /* Positions in the input. */
     uint32_t arguments[DT_MAX_AGGREGATE_ARGUMENTS];
     uint32_t filter; /* A bool column, or DT_NO_COLUMN. */

@@ -141,7 +141,8 @@ static bool merge_first_by(const dt_state_merge *merge) { return merge_ends_by(m
 static bool merge_last_by(const dt_state_merge *merge) { return merge_ends_by(merge, true, false); }
 static bool merge_any_by(const dt_state_merge *merge) { return merge_ends_by(merge, false, true); }
 
-#define BY_KEY .columns = {DT_STATE_ARGUMENT, DT_STATE_ONE, DT_STATE_SECOND_ARGUMENT}, .counts_nulls = true, .needs_order = true
+#define BY_KEY                                                                                                         \
+    .columns = {DT_STATE_ARGUMENT, DT_STATE_ONE, DT_STATE_SECOND_ARGUMENT}, .counts_nulls = true, .needs_order = true
 
 const dt_accumulator dt_first_by_accumulator = {BY_KEY, .merge = merge_first_by};
 const dt_accumulator dt_last_by_accumulator = {BY_KEY, .merge = merge_last_by};
@@ -211,7 +212,7 @@ static bool merge_sketches(const dt_state_merge *merge) {
 }
 
 const dt_accumulator dt_sketch_accumulator = {
-    .columns = {DT_STATE_SKETCH}, .merge = merge_sketches, .ignores_repeats = true};
+    .columns = {DT_STATE_SKETCH}, .merge = merge_sketches, .is_sketch = true, .ignores_repeats = true};
 
 dt_status dt_finish_sketch(dt_vector *const *states, uint32_t row, dt_vector *result) {
     sketch kept = sketch_in(&states[0]->texts[row]);

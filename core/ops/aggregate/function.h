@@ -17,10 +17,10 @@ typedef enum dt_state_kind {
     DT_STATE_END,
     DT_STATE_ARGUMENT,
     DT_STATE_SECOND_ARGUMENT,
-    DT_STATE_LOW_WORD, /* Of a long decimal's digits, as a signed integer. An interval's microseconds. A bool. */
-    DT_STATE_SKETCH,   /* The argument's hash, as bytes. */
+    DT_STATE_LOW_WORD,  /* Of a long decimal's digits, as a signed integer. An interval's microseconds. A bool. */
+    DT_STATE_SKETCH,    /* The argument's hash, as bytes. */
     DT_STATE_HISTOGRAM, /* Bytes, which only a group has. */
-    DT_STATE_RESULT,   /* Not made from one row: see `runs`. */
+    DT_STATE_RESULT,    /* Not made from one row: see `runs`. */
     /* These are never NULL, and their vectors may be constant. */
     DT_STATE_ONE,
     DT_STATE_HIGH_WORD, /* The multiples of 2^64 that the low word lacks. An interval's months. */
@@ -49,8 +49,9 @@ typedef struct dt_accumulator {
     dt_run_kind runs;
     bool counts_nulls; /* Otherwise a row with a NULL argument does not count. */
     bool needs_order;
-    bool counts_repeats; /* It is given each value once, the commonest first. */
-    bool is_discrete;    /* Of a quantile: it is one of the values. */
+    bool counts_repeats;  /* It is given each value once, the commonest first. */
+    bool is_sketch;       /* Its state grows to kilobytes. */
+    bool is_discrete;     /* Of a quantile: it is one of the values. */
     bool ignores_repeats; /* So `distinct` changes nothing. */
 } dt_accumulator;
 

@@ -32,11 +32,21 @@ static const dt_aggregate_function functions[] = {
     {"regr_slope", OF_PAIRS, dt_finish_slope},
     {"regr_intercept", OF_PAIRS, dt_finish_intercept},
     {"regr_r2", OF_PAIRS, dt_finish_determination},
-    {"approx_quantile", 2, {DT_TAKES_MEASURE, DT_TAKES_FRACTION}, DT_GIVES_ARGUMENT, &dt_histogram_accumulator, dt_finish_histogram},
+    {"approx_quantile",
+     2,
+     {DT_TAKES_MEASURE, DT_TAKES_FRACTION},
+     DT_GIVES_ARGUMENT,
+     &dt_histogram_accumulator,
+     dt_finish_histogram},
     {"approx_count_distinct", 1, {DT_TAKES_ANYTHING}, DT_GIVES_INT, &dt_sketch_accumulator, dt_finish_sketch},
     {"median", 1, {DT_TAKES_FLOAT_OR_TIME}, DT_GIVES_ARGUMENT, &dt_quantile_accumulator, NULL},
     {"quantile_cont", 2, {DT_TAKES_FLOAT_OR_TIME, DT_TAKES_FLOAT}, DT_GIVES_ARGUMENT, &dt_quantile_accumulator, NULL},
-    {"quantile_disc", 2, {DT_TAKES_ORDERED, DT_TAKES_FRACTION}, DT_GIVES_ARGUMENT, &dt_discrete_quantile_accumulator, NULL},
+    {"quantile_disc",
+     2,
+     {DT_TAKES_ORDERED, DT_TAKES_FRACTION},
+     DT_GIVES_ARGUMENT,
+     &dt_discrete_quantile_accumulator,
+     NULL},
     {"string_agg", 1, {DT_TAKES_AS_TEXT, DT_TAKES_AS_TEXT}, DT_GIVES_ARGUMENT, &dt_text_accumulator, NULL},
     {"list", 1, {DT_TAKES_ANYTHING}, DT_GIVES_LIST, &dt_list_accumulator, NULL},
 };
@@ -173,7 +183,9 @@ bool dt_aggregate_finds_repeats(const dt_aggregate_call *call) {
     return call->distinct || call->function->accumulator->counts_repeats;
 }
 
-bool dt_aggregate_takes_fraction(const dt_aggregate_call *call) { return call->function->takes[1] == DT_TAKES_FRACTION; }
+bool dt_aggregate_takes_fraction(const dt_aggregate_call *call) {
+    return call->function->takes[1] == DT_TAKES_FRACTION;
+}
 
 bool dt_aggregate_is_count(const dt_aggregate_call *call) { return call->function->gives == DT_GIVES_INT; }
 

@@ -17,6 +17,7 @@
 #define MAX_SLICE_BYTES (128 * DT_KIB)
 #define FIRST_TRIAL_GROUPS 32768
 #define ROWS_PASSED_PER_ROW_TRIED 16
+#define FIRST_PACED_ROWS 32U
 #define PARTS_OF_UNKNOWN_INPUT 64
 
 /* States that share some bits of their hashes, and wait for their turn. */
@@ -34,6 +35,7 @@ typedef struct aggregate {
     dt_state_layout layout;
     uint32_t slice_rows; /* With `slice_bytes` of long text, the most that is taken at once. */
     size_t slice_bytes;
+    uint32_t paced_rows; /* A row can cost a sketch its whole size, so slices of those follow what the last one burnt. */
 
     /* The source: the input, or else the first of `parts`. */
     part *parts;
@@ -214,7 +216,8 @@ static size_t limit_long_text(dt_batch *states, size_t max_bytes) {
 }
 
 static bool cut_slice(aggregate *self) {
-    uint32_t count = DT_MIN(self->batch->row_count - self->batch_at, self->slice_rows);
+    uint32_t most = self->rows_to_pass > self->slice_rows ? self->slice_rows : self->paced_rows;
+    uint32_t count = DT_MIN(self->batch->row_count - self->batch_at, most);
     dt_batch *rows = dt_batch_share(self->batch, NULL, self->batch->column_count);
     if (rows && (count == rows->row_count || dt_batch_slice(rows, self->batch_at, count))) {
         bool is_raw = self->phase != DT_AGGREGATE_FINISH && !self->parts;
@@ -267,10 +270,13 @@ static dt_poll merge_slice(aggregate *self, dt_fuel *fuel) {
     if (dt_group_table_is_full(&self->table) || fails_trial(self)) return start_early_drain(self);
     dt_poll poll = dt_group_table_prepare(&self->table, self->slice, fuel);
     if (poll != DT_POLL_READY) return poll;
+    int64_t fuel_before = fuel->left;
     if (!dt_states_merge(&self->layout, self->slice, &self->table, seed_of(self), fuel)) {
         return dt_poll_no_memory(self->op.context);
     }
     uint32_t rows = self->slice->row_count;
+    bool was_costly = fuel_before - fuel->left > DT_QUANTUM_FUEL / 2;
+    self->paced_rows = was_costly ? (rows + 1) / 2 : DT_MIN(self->paced_rows + 1 + self->paced_rows / 4, self->slice_rows);
     dt_burn(fuel, 500 + rows * (10 + 3 * self->table.row_words) + self->slice_text_bytes / 2);
     self->merged_rows += rows;
     dt_batch_free(self->slice);
@@ -335,5 +341,9 @@ dt_operator *dt_hash_aggregate_new(dt_context *context, const dt_aggregate_spec 
     self->slice_bytes = DT_MIN(spec->share / 8, MAX_SLICE_BYTES);
     size_t rows = self->slice_bytes / (self->table.row_words * sizeof(uint64_t));
     self->slice_rows = (uint32_t)dt_clamp(rows, 1, DT_GROUP_BATCH_ROWS);
+    self->paced_rows = self->slice_rows;
+    for (uint32_t i = 0; i < spec->call_count; i++) {
+        if (spec->calls[i].function->accumulator->is_sketch) self->paced_rows = DT_MIN(self->slice_rows, FIRST_PACED_ROWS);
+    }
     return &self->op;
 }

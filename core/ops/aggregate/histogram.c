@@ -148,21 +148,24 @@ static bool merge_histograms(const dt_state_merge *merge) {
         group[cells[FRACTION].word] = merge->states[FRACTION]->words[row];
         dt_cell_set_null(&cells[FRACTION], group, false);
         dt_cell_set_null(&cells[HISTOGRAM], group, false);
-        dt_burn(merge->fuel, bytes.size / 16);
+        dt_burn(merge->fuel, bytes.size / 8);
     }
     dt_burn(merge->fuel, UINT64_C(30) * merge->count);
     return true;
 }
 
 const dt_accumulator dt_histogram_accumulator = {
-    .columns = {DT_STATE_ARGUMENT, DT_STATE_SECOND_ARGUMENT, DT_STATE_HISTOGRAM}, .merge = merge_histograms};
+    .columns = {DT_STATE_ARGUMENT, DT_STATE_SECOND_ARGUMENT, DT_STATE_HISTOGRAM},
+    .merge = merge_histograms,
+    .is_sketch = true};
 
 /* ---- Finishing ---- */
 
 /* The values of a bucket are taken to be evenly spread. */
 static uint64_t word_at(dt_type type, histogram from, uint64_t position) {
     bucket found = bucket_at(from, 0);
-    for (uint32_t i = 1; position >= found.count && i < from.size; found = bucket_at(from, i++)) position -= found.count;
+    for (uint32_t i = 1; position >= found.count && i < from.size; found = bucket_at(from, i++))
+        position -= found.count;
     double part = position ? (double)position / (double)(found.count - 1) : 0;
     return dt_quantile_between(type, word_of_rank(type, found.least), word_of_rank(type, found.greatest), part);
 }

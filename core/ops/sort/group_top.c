@@ -271,7 +271,8 @@ static dt_poll read_batch(group_top *self, dt_fuel *fuel) {
 
 static dt_poll pass_batch(group_top *self, dt_batch **out) {
     uint32_t count = self->batch->row_count - self->batch_at;
-    if (self->batch_at && !dt_batch_slice(self->batch, self->batch_at, count)) return dt_poll_no_memory(self->op.context);
+    if (self->batch_at && !dt_batch_slice(self->batch, self->batch_at, count))
+        return dt_poll_no_memory(self->op.context);
     self->rows_to_pass -= DT_MIN(self->rows_to_pass, count);
     *out = self->batch;
     self->batch = NULL;
@@ -322,7 +323,8 @@ static bool lay_out_tables(group_top *self, uint32_t key_count) {
         dt_field field = i < key_count ? schema->fields[self->key_columns[i]] : (dt_field){.type = DT_INT64};
         if (!dt_schema_add(&self->group_schema, &self->arena, field)) return false;
     }
-    if (!dt_group_table_init(&self->groups, context, &self->arena, &self->group_schema, key_count, never_null, max_bytes))
+    if (!dt_group_table_init(&self->groups, context, &self->arena, &self->group_schema, key_count, never_null,
+                             max_bytes))
         return false;
     size_t rows = self->spec.share / 8 / (self->groups.row_words * sizeof(uint64_t));
     self->slice_rows = (uint32_t)dt_clamp(rows, 1, DT_GROUP_BATCH_ROWS);

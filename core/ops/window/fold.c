@@ -146,9 +146,7 @@ static dt_batch *take_tail(const dt_fold *fold, queue *q) {
 }
 
 static bool push(dt_fold *fold, queue *q, const dt_batch *states, uint32_t row, dt_fuel *fuel) {
-    const dt_accumulator *accumulator = fold->layout.calls->function->accumulator;
-    bool is_sketch = accumulator == &dt_sketch_accumulator || accumulator == &dt_histogram_accumulator;
-    uint32_t capacity = is_sketch ? CHUNK_SKETCHES : CHUNK_STATES;
+    uint32_t capacity = fold->layout.calls->function->accumulator->is_sketch ? CHUNK_SKETCHES : CHUNK_STATES;
     size_t text_before = q->tail_text_bytes;
     if (!append_state(fold, &q->tail, capacity, states, row, &q->tail_text_bytes)) return false;
     if (!merge(fold, q->tail_total, states, row, 1, fuel)) return false;

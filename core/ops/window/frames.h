@@ -19,7 +19,8 @@ typedef struct dt_range_edge {
 
 typedef struct dt_frames {
     dt_frame frame;
-    int64_t ahead; /* How far past a row its partition is followed: as far as the frame, unless the owner raises this. */
+    int64_t
+        ahead; /* How far past a row its partition is followed: as far as the frame, unless the owner raises this. */
     dt_segment partition;
     dt_segment peers;    /* Unless the frame is by rows, a range, or the whole partition. */
     dt_row_reader *keys; /* Of a range, at the row itself. */

@@ -61,7 +61,8 @@ static inline dt_status trial_parse(const char *text, dt_item_kind kind, dt_item
 static inline const dt_expr *trial_bind(const char *text) {
     dt_item item;
     const dt_expr *expr = NULL;
-    dt_binding binding = {&lasting, &f->arena, &scope, .aggregate_name = dt_aggregate_name, .window_name = dt_window_name};
+    dt_binding binding = {&lasting, &f->arena, &scope, .aggregate_name = dt_aggregate_name,
+                          .window_name = dt_window_name};
     if (trial_parse(text, DT_ITEM_PLAIN, &item) == DT_OK) dt_expr_bind(&binding, item.syntax, &expr, &f->error);
     return expr;
 }
