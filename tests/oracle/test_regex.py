@@ -98,6 +98,10 @@ class Regex(unittest.TestCase):
             draw_cases([]), "regexp_extract_all(t, p)", "regexp_extract_all(t, p, 1)", "regexp_split_to_array(t, p)"
         )
 
+    def test_lazy_loops_within_loops_that_can_be_empty(self):
+        patterns = ["(?:.*?|x)*,", "(?U:[^a]*)*a", "(\\D*?\\z*)*a", "((?:b,)*?)+a", "(?:(.*?)b?)*,"]
+        self.agree([("b,ab,b,a,ba", pattern) for pattern in patterns], "regexp_extract_all(t, p)")
+
     def test_no_word_boundary(self):
         cases = list(draw_cases(["\\B", "\\b"], [*"aaabbbc1_ ,\n"]))[:600]
         self.agree(cases, "regexp_matches(t, p)", "regexp_replace(t, p, '<\\1>', 'g')")

@@ -43,6 +43,7 @@ static void emit_repeat(emitter *e, const dt_pattern *node, uint32_t at) {
         emit(e, part, at + 1);
     }
     if (loops) emit_split(e, at, at - part->size, end, node->is_lazy);
+    if (loops && !node->min && !part->can_be_empty) e->program[at].value = (uint16_t)(end - node->size);
     if (loops && part->kind == DT_PATTERN_SET) e->program[at].set = part->set;
 }
 

@@ -55,8 +55,9 @@ bool dt_nfa_follow(dt_nfa *nfa, uint32_t place, uint32_t *slots) {
             place++;
             break;
         case DT_OP_SPLIT:
-            *top++ = at->other;
-            place = at->target;
+            /* The two splits of x* are one to RE2, which decides what a loop around it does after an empty round. */
+            if (!at->value) *top++ = at->other;
+            place = at->value ? at->value : at->target;
             break;
         case DT_OP_JUMP: place = at->target; break;
         case DT_OP_SAVE:

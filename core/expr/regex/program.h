@@ -20,10 +20,11 @@ enum {
 
 /* Each goes on to the next instruction, unless it says otherwise. */
 typedef enum dt_opcode {
-    DT_OP_BYTE,   /* A set of one ASCII character, which is `value`. */
-    DT_OP_SET,    /* One character of the set. */
-    DT_OP_PLUS,   /* The same, where a span of that set follows. */
-    DT_OP_SPAN,   /* As many as there are, or else fewer. */
+    DT_OP_BYTE, /* A set of one ASCII character, which is `value`. */
+    DT_OP_SET,  /* One character of the set. */
+    DT_OP_PLUS, /* The same, where a span of that set follows. */
+    DT_OP_SPAN, /* As many as there are, or else fewer. */
+    /* The split that ends x* has the one that starts it in `value`. */
     DT_OP_SPLIT,  /* To `target`, or else to `other`. With a set, it ends a lazy loop over that set. */
     DT_OP_JUMP,   /* To `target`. */
     DT_OP_SAVE,   /* Notes the place in the slot `value`. */
