@@ -105,6 +105,15 @@ bool dt_unify_comparison(dt_arena *arena, dt_comparison *comparison) {
     return true;
 }
 
+dt_slice dt_name_of_bound(dt_logical_plan *plan, const dt_expr *bound) {
+    dt_string text = {.memory = plan->context->memory};
+    if (bound) dt_expr_explain(bound, &text);
+    dt_slice name = text.failed ? (dt_slice){0} : dt_arena_copy(plan->lasting, dt_string_slice(&text));
+    dt_string_clear(&text);
+    dt_logical_has(plan, name.data);
+    return name;
+}
+
 /* ---- The verb ---- */
 
 typedef struct join_key {
@@ -239,7 +248,9 @@ void dt_verb_join(dt_verb_call *verb) {
         add_key_pair(verb, join, &b->keys[DT_LEFT][i], &b->keys[DT_RIGHT][i]);
     while (dt_next_item(verb, "where", DT_ITEM_PLAIN, NULL)) {
         if (dt_options_next(verb->argument, "where")) continue; /* The last counts. */
-        dt_conditions_add(plan, &join->conditions, dt_bind_item_condition(verb, &b->both));
+        dt_conditions_add(plan, &join->conditions,
+                          dt_has_blank_input(verb) ? dt_expr_null(plan->lasting, DT_BOOL)
+                                                   : dt_bind_item_condition(verb, &b->both));
     }
     dt_bind_asof(verb, join, &b->both);
     if (dt_next_step(verb)) {

@@ -147,6 +147,7 @@ typedef struct dt_calls_node {
     dt_logical node;
     dt_ids results;
     uint32_t ordinal; /* Of a window: the column that orders the rows that tie, or 0 for their order in its input. */
+    uint32_t limit;   /* Of a window: only so many first rows of each partition are wanted, or 0 for all. */
 } dt_calls_node;
 
 extern const dt_logical_class dt_aggregate_class, dt_window_class;
@@ -196,6 +197,8 @@ static inline dt_comparison dt_comparison_mirrored(dt_comparison c) {
 }
 /* Converts the operands to one type, or to NULL when there is no memory. False if they had one already. */
 bool dt_unify_comparison(dt_arena *arena, dt_comparison *comparison);
+/* For the column that an operand is computed into: its spelling. */
+dt_slice dt_name_of_bound(dt_logical_plan *plan, const dt_expr *bound);
 /* One item of what a join is on, after `index` others. */
 void dt_explain_join_term(dt_string *text, uint32_t index, dt_slice left, const dt_join_inequality *inequality,
                           dt_slice right);

@@ -60,7 +60,12 @@ static bool settles_table_rows(const dt_matcher *matcher) { return !matcher->giv
 
 /* ---- Listing candidates ---- */
 
-/* For when no row needs more than its first. */
+static bool needs_only_first_candidates(const dt_matcher *matcher) {
+    const dt_join_spec *spec = &matcher->spec;
+    if (spec->inequality_count == 2) return false;
+    return spec->is_asof || !matcher->table.index.has_duplicates || (settles_probe_rows(matcher) && !spec->condition);
+}
+
 static void list_first_candidates(dt_matcher *matcher) {
     dt_probe *probe = &matcher->probe;
     dt_pair_list *pairs = &matcher->pairs;
@@ -87,12 +92,15 @@ static void accept_probe(dt_matcher *matcher, dt_batch *batch, dt_fuel *fuel) {
     probe->owes_lone_rows = matcher->probe_lone_rows != DT_LONE_NONE;
     if (probe->owes_lone_rows) memset(probe->matched, 0, batch->row_count * sizeof *probe->matched);
     dt_join_table_find(&matcher->table, batch, probe->candidates, fuel);
-    const dt_join_spec *spec = &matcher->spec;
-    if (spec->inequality_count) dt_join_bisect(&matcher->table, batch, probe->candidates, fuel);
-    if (spec->inequality_count == 2) return;
-    if (spec->is_asof || !matcher->table.index.has_duplicates || (settles_probe_rows(matcher) && !spec->condition)) {
+    probe->narrowed = matcher->spec.inequality_count ? 0 : batch->row_count;
+    if (probe->narrowed && needs_only_first_candidates(matcher)) list_first_candidates(matcher);
+}
+
+static void narrow_candidates(dt_matcher *matcher, dt_fuel *fuel) {
+    dt_probe *probe = &matcher->probe;
+    probe->narrowed = dt_join_bisect(&matcher->table, probe->batch, probe->candidates, probe->narrowed, fuel);
+    if (probe->narrowed == probe->batch->row_count && needs_only_first_candidates(matcher))
         list_first_candidates(matcher);
-    }
 }
 
 /* Takes the matched rows that follow a link out of their chain, as far as `*steps` allows. */
@@ -141,26 +149,17 @@ static void sweep_chains(dt_matcher *matcher, dt_fuel *fuel) {
 
 /* For the rows of the chains that meet a second inequality. */
 static void sweep_ranges(dt_matcher *matcher, dt_fuel *fuel) {
-    enum { MOST_STEPS = 4 * DT_MAX_BATCH_ROWS };
     dt_probe *probe = &matcher->probe;
     dt_pair_list *pairs = &matcher->pairs;
-    dt_join_bound bound = dt_join_second_bound(&matcher->table, probe->batch);
-    bool skips_probe_rows = settles_probe_rows(matcher);
-    uint32_t count = pairs->tested = pairs->kept;
-    uint32_t row = probe->row;
-    for (uint32_t row_count = probe->batch->row_count; row < row_count && bound.steps < MOST_STEPS; row++) {
-        uint32_t *id = &probe->candidates[row];
-        if (!*id || (skips_probe_rows && probe->matched[row])) continue;
-        uint32_t most = DT_MIN(probe->depth, DT_MAX_BATCH_ROWS - count);
-        for (uint32_t end = count + dt_join_list_within(&bound, row, id, pairs->ids + count, most); count < end;
-             count++)
-            pairs->rows[count] = row;
-        if (*id && count == DT_MAX_BATCH_ROWS) break;
-        probe->needs_another_sweep |= *id != 0;
-    }
-    dt_burn(fuel, 50 + (row - probe->row) * 5 + bound.steps * dt_join_table_access_fuel(&matcher->table));
-    probe->row = row;
-    pairs->count = count;
+    dt_join_listing listing = {probe->candidates,   settles_probe_rows(matcher) ? probe->matched : NULL,
+                               probe->row,          probe->depth,
+                               pairs->rows,         pairs->ids,
+                               .count = pairs->kept};
+    dt_join_list_pairs(&matcher->table, probe->batch, &listing, fuel);
+    probe->row = listing.row;
+    probe->needs_another_sweep |= listing.leaves_candidates;
+    pairs->tested = pairs->kept;
+    pairs->count = listing.count;
 }
 
 /* Goes on along the chains until the list is full or the sweep ends. Where a match settles a probe row, the sweeps
@@ -335,6 +334,8 @@ dt_poll dt_matcher_next(dt_matcher *matcher, const dt_join_feed *probe, dt_fuel 
         dt_poll poll = DT_POLL_READY;
         if (pairs->tested < pairs->count) {
             poll = test_candidates(matcher, fuel);
+        } else if (matcher->probe.batch && matcher->probe.narrowed < matcher->probe.batch->row_count) {
+            narrow_candidates(matcher, fuel);
         } else if (wants_more && matcher->probe.batch && has_candidates(&matcher->probe)) {
             sweep_candidates(matcher, fuel);
         } else if (pairs->kept) {
