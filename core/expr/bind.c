@@ -7,9 +7,6 @@
 #include "column/conversion.h"
 #include "expr/functions/nested.h"
 
-/* The planner takes these over wherever they are allowed. They are here only to be refused in the right words. */
-static const char windows[] = "row_number,rank,dense_rank,lag,lead";
-
 static const dt_expr *blame(dt_binder *binder) {
     binder->status = binder->syntax ? dt_syntax_blame(binder->syntax, binder->error) : DT_BAD_EXPRESSION;
     return NULL;
@@ -136,6 +133,14 @@ static bool is_a_column(const dt_binding *binding, const dt_syntax *syntax) {
     return dt_scope_resolve(binding->scope, syntax->name, NULL) || (is_on_right && !syntax->side);
 }
 
+/* SQL writes these two without parentheses. A column of such a name comes first. */
+static DT_NO_INLINE const dt_expr *bind_if_time(dt_binder *binder, const dt_syntax *syntax) {
+    bool is_date = dt_slice_is_in_any_case(syntax->span, "current_date");
+    if (!is_date && !dt_slice_is_in_any_case(syntax->span, "current_timestamp")) return NULL;
+    binder->syntax = syntax;
+    return is_a_column(binder->binding, syntax) ? NULL : dt_bind_job_time(binder, is_date ? DT_DATE : DT_TIMESTAMP);
+}
+
 /* Whether a dotted name that is no column's starts with one that is, or with what the planner takes over. */
 static DT_NO_INLINE bool names_a_field(dt_binder *binder, const dt_syntax *syntax) {
     dt_binding *binding = binder->binding;
@@ -194,10 +199,10 @@ static DT_NO_INLINE const dt_expr *bind_leaf(dt_binder *binder, const dt_syntax 
 
 /* ---- Calls ---- */
 
-/* Whether the name is an aggregate's. Offers all of theirs. */
-static bool offer_aggregates(const dt_binding *binding, dt_suggestion *suggestion) {
+/* Whether the name is in a list, which may be NULL. Offers all that are. */
+static bool offer_names(dt_name_list *list, dt_suggestion *suggestion) {
     const char *known;
-    for (uint32_t i = 0; binding->aggregate_name && (known = binding->aggregate_name(i)); i++) {
+    for (uint32_t i = 0; list && (known = list(i)); i++) {
         if (dt_slice_is(suggestion->wrong, known)) return true;
         dt_suggestion_offer(suggestion, dt_slice_of(known));
     }
@@ -208,12 +213,14 @@ static bool offer_aggregates(const dt_binding *binding, dt_suggestion *suggestio
 static DT_NO_INLINE bool check_call(dt_binder *binder, const dt_syntax *call) {
     dt_slice name = call->name;
     if (dt_form_find(name) || dt_function_exists(name)) {
-        if (!call->distinct && !call->filter && !call->window) return true;
-        return dt_bind_fail(binder, "%.*s is not an aggregate, so it takes no distinct, filter or over",
-                            DT_SLICE_ARGS(name));
+        if (!call->distinct && !call->filter && !call->window && !call->order && !call->ignores_nulls) return true;
+        return dt_bind_fail(binder, "%.*s is not an aggregate, so it takes no %s", DT_SLICE_ARGS(name),
+                            call->order || call->ignores_nulls ? "order by or ignore nulls"
+                                                               : "distinct, filter or over");
     }
     dt_suggestion suggestion = {.wrong = name};
-    bool is_aggregate = offer_aggregates(binder->binding, &suggestion), is_window = dt_names_include(windows, name);
+    bool is_aggregate = offer_names(binder->binding->aggregate_name, &suggestion);
+    bool is_window = offer_names(binder->binding->window_name, &suggestion);
     if ((is_aggregate || is_window) && call->window)
         return dt_bind_fail(binder, "a window cannot stand here: compute it first, in `with`");
     if (is_aggregate)
@@ -225,7 +232,6 @@ static DT_NO_INLINE bool check_call(dt_binder *binder, const dt_syntax *call) {
     if (dt_scope_find(binder->binding->scope, call->span))
         return dt_bind_fail(binder, "within an expression, write the column as %s", dt_quote(call->span).text);
 
-    dt_names_offer(windows, &suggestion);
     dt_function_offer_names(&suggestion);
     dt_form_offer_names(&suggestion);
     dt_fail(binder->error, DT_BAD_EXPRESSION, "there is no function %s", dt_quote(name).text);
@@ -304,7 +310,8 @@ const dt_expr *dt_bind(dt_binder *binder, const dt_syntax *syntax) {
     dt_syntax_note *note = &syntax->notes[binding->level];
     if (note->bound) return note->bound;
     if (note->has_failed && !binder->error) binder->status = DT_BAD_EXPRESSION;
-    if (binder->status == DT_OK && binding->intercept)
+    if (binder->status == DT_OK && syntax->kind == DT_SYNTAX_COLUMN) note->bound = bind_if_time(binder, syntax);
+    if (binder->status == DT_OK && !note->bound && binding->intercept)
         binder->status = binding->intercept(binding, syntax, &note->bound, binder->error);
     binder->syntax = syntax;
     if (binder->status == DT_OK && !note->bound)

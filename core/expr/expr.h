@@ -13,6 +13,8 @@
 /* A typed expression over columns that it knows by id, so it holds wherever those columns are. */
 typedef struct dt_expr dt_expr;
 
+typedef const char *dt_name_list(uint32_t index); /* NULL past the last. */
+
 /* What expressions are bound in. */
 typedef struct dt_binding dt_binding;
 struct dt_binding {
@@ -27,9 +29,9 @@ struct dt_binding {
     /* Optional. Sees each node before it is bound, and may set `*out` to stand for it. This is how the planner takes
      * over aggregates, windows and group keys. After DT_AGAIN it sees the node again. */
     dt_status (*intercept)(dt_binding *binding, const dt_syntax *syntax, const dt_expr **out, dt_error *error);
-    /* Optional. Lists the aggregates, and then gives NULL, so that one out of place is refused in the right words. */
-    const char *(*aggregate_name)(uint32_t index);
-    const dt_zone_class *zones;       /* For the functions that take a time zone. */
+    /* Optional. What the planner takes over, so that a call out of place is refused in the right words. */
+    dt_name_list *aggregate_name, *window_name;
+    dt_context *context;              /* For time zones, the job's time and its patterns. */
     const dt_expr *recent_columns[8]; /* So that a column which is named over and over takes one node. */
 };
 
@@ -40,12 +42,15 @@ dt_status dt_expr_bind(dt_binding *binding, const dt_syntax *syntax, const dt_ex
 dt_status dt_expr_bind_condition(dt_binding *binding, const dt_syntax *syntax, const dt_expr **out, dt_error *error);
 /* Room that stays with a node until it is bound, zeroed at the first call. NULL when there is no memory. */
 void *dt_bind_progress(dt_binding *binding, const dt_syntax *syntax, size_t size);
+/* What a literal or a parameter stands for, given how a literal was `written`. False for a list. */
+bool dt_value_of_option(const dt_option *option, dt_slice written, dt_value *value, char room[DT_PACKED_MAX]);
 
 /* Expressions that the planner makes itself. They return NULL when there is no memory or an operand is NULL. */
 const dt_expr *dt_expr_column(dt_arena *arena, const dt_field *field);
 /* Binds the text, which it copies, over those columns. */
 const dt_expr *dt_expr_from_text(dt_arena *arena, const char *text, const dt_field *fields, uint32_t count);
 const dt_expr *dt_expr_null(dt_arena *arena, dt_type type);
+const dt_expr *dt_expr_value(dt_arena *arena, dt_value value); /* It copies a view's bytes. */
 /* An implicit conversion (dt_type_unify), or JSON to what it holds; `operand` itself when it has that type. */
 const dt_expr *dt_expr_convert(dt_arena *arena, const dt_expr *operand, dt_type type);
 /* A number as the int64 or decimal that equals it, or NULL where there is none. It never fails. */
@@ -62,6 +67,8 @@ const dt_expr *dt_expr_coalesce(dt_arena *arena, const dt_expr *first, const dt_
  */
 const dt_expr *dt_expr_try(dt_arena *arena, const dt_expr *operand);
 const dt_expr *dt_expr_unless_false(dt_arena *arena, const dt_expr *condition);
+/* The same, with a value below or above all others where it fails. That is only for comparing. */
+const dt_expr *dt_expr_or_extreme(dt_arena *arena, const dt_expr *operand, bool greatest);
 const dt_expr *dt_expr_and(dt_arena *arena, const dt_expr *first, const dt_expr *second);
 const dt_expr *dt_expr_or(dt_arena *arena, const dt_expr *first, const dt_expr *second);
 
@@ -91,6 +98,7 @@ uint32_t dt_expr_hash(const dt_expr *expr);
 /* The two sides of an `and`, and of a call such as `=`, by its first name. False for anything else. */
 bool dt_expr_split_and(const dt_expr *expr, const dt_expr *sides[2]);
 bool dt_expr_split_call(const dt_expr *expr, const char *name, const dt_expr *sides[2]);
+bool dt_expr_split_unary(const dt_expr *expr, const char *name, const dt_expr **operand);
 /* Whether `test` holds for the id of every column that it names; stops at the first for which it does not. */
 typedef bool dt_column_test(void *state, uint32_t id);
 bool dt_expr_all_columns(const dt_expr *expr, dt_column_test *test, void *state);
@@ -113,14 +121,35 @@ size_t dt_expr_unescape(dt_context *context, const dt_json_value *string, char *
 typedef struct dt_branching dt_branching;
 void dt_branching_free(dt_branching *paused); /* Accepts NULL. */
 
-/* `layout` gives the ids of the batch's columns, by position. Both burn fuel, and word a failure in
+/* How many rows to evaluate at once, so that no step grows long. It follows the work that the slices before have
+ * reported, and is whole batches until one is too much. Start with {0}. */
+typedef struct dt_pace {
+    uint32_t rows, taken;
+    bool was_heavy;
+} dt_pace;
+
+/* The size of the next slice. */
+uint32_t dt_pace_take(dt_pace *pace, uint32_t available);
+
+/* `layout` gives the ids of the batch's columns, by position. All burn fuel, and word a failure in
  * the context. The result is flat or constant, with one slot for each row of the batch: its selection is applied.
- * DT_AGAIN says that the text of so many rows would be too much at once; one row never is.
- * Given `paused`, which starts as NULL, a `case` may set that in place of `out`. The same call then goes on with it. */
+ * DT_AGAIN says that the text of so many rows would be too much at once, or given a `pace` their work; one row never
+ * is. Given `paused`, which starts as NULL, a `case` may set that in place of `out`. The same call then goes on with
+ * it. */
 dt_status dt_expr_evaluate(const dt_expr *expr, dt_context *context, const dt_schema *layout, const dt_batch *batch,
-                           dt_fuel *fuel, dt_branching **paused, dt_vector **out);
+                           dt_fuel *fuel, dt_pace *pace, dt_branching **paused, dt_vector **out);
 /* Lists, in order, the rows of the batch for which a condition is true. `rows` has room for all. */
 dt_status dt_expr_select(const dt_expr *condition, dt_context *context, const dt_schema *layout, const dt_batch *batch,
                          dt_fuel *fuel, uint32_t *rows, uint32_t *count);
+
+/* How far a batch has been tested. Both counts start at 0 for each batch, while the pace lasts. */
+typedef struct dt_selecting {
+    dt_pace pace;
+    uint32_t tested, kept;
+} dt_selecting;
+
+/* The same with bounded work: it tests the next slice of the rows, which may be none, and adds to `rows`. */
+dt_status dt_expr_select_slice(const dt_expr *condition, dt_context *context, const dt_schema *layout,
+                               const dt_batch *batch, dt_fuel *fuel, dt_selecting *selecting, uint32_t *rows);
 
 #endif

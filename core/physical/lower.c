@@ -1,6 +1,7 @@
 /* lower.c: which function lowers which kind of logical node, and finding columns in physical ones. */
 #include "physical/lower.h"
 #include "logical/explode.h"
+#include "logical/reshape.h"
 
 enum { NODE_FUEL = 3000, COLUMN_FUEL = 60 };
 
@@ -56,6 +57,11 @@ dt_window_call dt_locate_call(dt_lowering *lowering, uint32_t result, const dt_s
     for (uint32_t i = 0; i < located.call.argument_count; i++)
         located.call.arguments[i] = dt_locate(lowering, input, logical->arguments[i]);
     located.call.filter = logical->filter ? dt_locate(lowering, input, logical->filter) : DT_NO_COLUMN;
+    if (located.call.order_count) {
+        dt_keys order = {(dt_sort_key *)located.call.order, located.call.order_count};
+        located.call.order = dt_keys_by_position(lowering->plan, order, input).items;
+        dt_logical_has(lowering->logical, located.call.order);
+    }
     return located;
 }
 
@@ -99,6 +105,10 @@ static const struct {
     {&dt_filter_class, dt_lower_filter},
     {&dt_compute_class, dt_lower_compute},
     {&dt_explode_class, dt_lower_explode},
+    {&dt_pivot_class, dt_lower_pivot},
+    {&dt_unpivot_class, dt_lower_unpivot},
+    {&dt_describe_class, dt_lower_describe},
+    {&dt_session_class, dt_lower_session},
     {&dt_limit_class, dt_lower_limit},
     {&dt_sample_class, dt_lower_sample},
     {&dt_ordinal_class, dt_lower_ordinal},

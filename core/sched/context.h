@@ -81,6 +81,9 @@ struct dt_context {
     dt_skipping skipping;
     uint32_t page_scans; /* Its open scans of Parquet, */
     size_t page_bytes;   /* and what they hold of pages and dictionaries. */
+    struct dt_regex_cache *regexes;
+    int64_t time_us;    /* What `now()` gives: when the job was made, or the one that it goes on from. */
+    bool has_told_time; /* To an expression. */
 };
 
 /* For what outlives the job: the engine's part and the settings, with no pointer into the job. */

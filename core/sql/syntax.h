@@ -31,6 +31,7 @@ typedef struct dt_syntax_note {
 /* A node of `agg` is bound over the rows, to see whether it is a key, and else over the groups. */
 typedef enum dt_bind_level { DT_OVER_ROWS, DT_OVER_GROUPS, DT_BIND_LEVELS } dt_bind_level;
 
+typedef struct dt_item dt_item;
 typedef struct dt_syntax_window dt_syntax_window;
 typedef struct dt_syntax_tail dt_syntax_tail;
 typedef struct dt_syntax dt_syntax;
@@ -40,10 +41,13 @@ struct dt_syntax {
     dt_slice name;
     const dt_syntax **arguments;
     uint32_t argument_count;
-    const dt_syntax_tail *tail;     /* The arguments of a long list that have no nodes, or NULL. See dt_arguments_of. */
-    uint32_t depth;                 /* The most calls on any path down from here. */
-    dt_type type;                   /* The target of a cast. */
-    bool distinct;                  /* f(distinct x) */
+    const dt_syntax_tail *tail; /* The arguments of a long list that have no nodes, or NULL. See dt_arguments_of. */
+    uint32_t depth;             /* The most calls on any path down from here. */
+    dt_type type;               /* The target of a cast. */
+    bool distinct;              /* f(distinct x) */
+    bool ignores_nulls;         /* f(x ignore nulls) */
+    uint32_t order_count;
+    const dt_item *order;           /* f(x order by ...) */
     const dt_syntax *filter;        /* f(x) filter (where ...) */
     const dt_syntax_window *window; /* f(x) over (...) */
     const dt_option *value;
@@ -59,11 +63,11 @@ typedef enum dt_item_kind {
     DT_ITEM_ORDERED /* `asc` or `desc`, and `nulls first` or `nulls last`. */
 } dt_item_kind;
 
-typedef struct dt_item {
+struct dt_item {
     const dt_syntax *syntax;
     dt_slice name; /* The alias; else a column's name without its quotes; else the text as written, trimmed. */
     bool has_alias, descending, nulls_first;
-} dt_item;
+};
 
 #define DT_UNBOUNDED_PRECEDING INT64_MIN
 #define DT_UNBOUNDED_FOLLOWING INT64_MAX
@@ -74,7 +78,9 @@ struct dt_syntax_window {
     /* The frame's first and last row, as offsets from the current one. With no frame written, they are
      * DT_UNBOUNDED_PRECEDING and 0, and `by_rows` is false. */
     int64_t first, last;
-    bool by_rows; /* When false (`range`), an offset is unbounded or 0, and 0 takes in the rows that tie in `order`. */
+    bool by_rows; /* When false (`range`), 0 takes in the rows that tie in `order`, and 1 or -1 goes with a distance. */
+    const dt_syntax
+        *distances[2]; /* Of a range: how far its first and last row may be from the current one, or NULL. */
 };
 
 /* The parsing of one text. Start with the two arenas. */
@@ -82,6 +88,7 @@ typedef struct dt_parsing {
     dt_arena *syntax; /* For nodes, which are not needed once they are bound. */
     dt_arena *texts;  /* For names and literals that the source does not hold as they are. */
     dt_syntax_tail *tails;
+    const dt_scope *inputs[2]; /* Optional. A message may point out a name of theirs that lacks its quotes. */
 } dt_parsing;
 
 /* Parses a verb's argument: text, or a group of `text` and a `value` for each ?, which must outlive the syntax.

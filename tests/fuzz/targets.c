@@ -103,6 +103,7 @@ static const target targets[] = {
     {"parquet_footer", fuzz_parquet_footer, save_parquet_footer_seeds},
     {"parquet_pages", fuzz_parquet_pages, save_parquet_page_seeds},
     {"zone", fuzz_zone, NULL},
+    {"regex", fuzz_regex, save_regex_seeds},
 };
 
 static const target *chosen;

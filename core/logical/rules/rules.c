@@ -18,6 +18,7 @@ static const struct {
 } rules[] = {
     {"push_filters", dt_push_filters, 0},
     {"find_join_keys", dt_find_join_keys, 0},
+    {"find_join_ranges", dt_find_join_ranges, 0},
     {"infer_filters", dt_infer_filters, 0},
     {"filter_shared", dt_filter_shared, 0},
     {"merge_computes", dt_merge_computes, 1},
@@ -25,7 +26,8 @@ static const struct {
     {"push_limits", dt_push_limits, 2},
     {"drop_sorts", dt_drop_sorts, 3},
     {"prune_columns", dt_prune_columns, 3},
-    {NULL, mark_reads, 3}, /* No rule: lowering needs it, and it tells the last rule what the nodes above have read. */
+    {"limit_partitions", dt_limit_partitions, 3},
+    {NULL, mark_reads, 3}, /* No rule: lowering needs it, and it tells prune_columns what the nodes above have read. */
 };
 
 enum { LAST_PASS = 3 };

@@ -11,6 +11,7 @@ dt_lone_rows dt_join_lone_rows(dt_join_kind kind, int side) {
 
 dt_poll dt_join_feed_next(const dt_join_feed *feed, dt_context *context, dt_fuel *fuel, dt_batch **out) {
     if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
+    if (feed->sweep) return dt_join_sweep_next(feed->sweep, fuel, out);
     dt_batch *batch;
     dt_poll poll = feed->input    ? dt_pull(feed->input, fuel, &batch)
                    : feed->cursor ? dt_spool_cursor_next(feed->cursor, fuel, &batch)
@@ -59,12 +60,17 @@ static bool settles_table_rows(const dt_matcher *matcher) { return !matcher->giv
 
 /* ---- Listing candidates ---- */
 
-/* For when no row needs more than its first. */
+static bool needs_only_first_candidates(const dt_matcher *matcher) {
+    const dt_join_spec *spec = &matcher->spec;
+    if (spec->inequality_count == 2) return false;
+    return spec->is_asof || !matcher->table.index.has_duplicates || (settles_probe_rows(matcher) && !spec->condition);
+}
+
 static void list_first_candidates(dt_matcher *matcher) {
     dt_probe *probe = &matcher->probe;
     dt_pair_list *pairs = &matcher->pairs;
     /* Rows with none go out among the pairs if they can, so that the batch's vectors pass as they are. */
-    bool keeps_all = matcher->gives_pairs && probe->owes_lone_rows && !matcher->spec.condition;
+    bool keeps_all = matcher->gives_pairs && probe->owes_lone_rows && !matcher->spec.condition && !probe->is_never_lone;
     uint32_t row_count = probe->batch->row_count;
     uint32_t count = 0;
     for (uint32_t row = 0; row < row_count; row++) {
@@ -86,9 +92,15 @@ static void accept_probe(dt_matcher *matcher, dt_batch *batch, dt_fuel *fuel) {
     probe->owes_lone_rows = matcher->probe_lone_rows != DT_LONE_NONE;
     if (probe->owes_lone_rows) memset(probe->matched, 0, batch->row_count * sizeof *probe->matched);
     dt_join_table_find(&matcher->table, batch, probe->candidates, fuel);
-    if (!matcher->table.index.has_duplicates || (settles_probe_rows(matcher) && !matcher->spec.condition)) {
+    probe->narrowed = matcher->spec.inequality_count ? 0 : batch->row_count;
+    if (probe->narrowed && needs_only_first_candidates(matcher)) list_first_candidates(matcher);
+}
+
+static void narrow_candidates(dt_matcher *matcher, dt_fuel *fuel) {
+    dt_probe *probe = &matcher->probe;
+    probe->narrowed = dt_join_bisect(&matcher->table, probe->batch, probe->candidates, probe->narrowed, fuel);
+    if (probe->narrowed == probe->batch->row_count && needs_only_first_candidates(matcher))
         list_first_candidates(matcher);
-    }
 }
 
 /* Takes the matched rows that follow a link out of their chain, as far as `*steps` allows. */
@@ -104,18 +116,11 @@ static bool has_candidates(const dt_probe *probe) {
     return probe->row < probe->batch->row_count || probe->needs_another_sweep;
 }
 
-/* Goes on along the chains until the list is full or the sweep ends. Where a match settles a probe row, the sweeps
- * start shallow and deepen, so a row that matches early is spared the rest of a long chain. */
-static void sweep_candidates(dt_matcher *matcher, dt_fuel *fuel) {
+static void sweep_chains(dt_matcher *matcher, dt_fuel *fuel) {
     const dt_join_table *table = &matcher->table;
     dt_probe *probe = &matcher->probe;
     dt_pair_list *pairs = &matcher->pairs;
     uint32_t row_count = probe->batch->row_count;
-    if (probe->row == row_count) {
-        probe->row = 0;
-        probe->depth = DT_MIN(probe->depth * 4, (uint32_t)DT_MAX_BATCH_ROWS);
-        probe->needs_another_sweep = false;
-    }
     bool skips_probe_rows = settles_probe_rows(matcher);
     bool skips_table_rows = settles_table_rows(matcher);
     uint32_t count = pairs->tested = pairs->kept;
@@ -142,6 +147,37 @@ static void sweep_candidates(dt_matcher *matcher, dt_fuel *fuel) {
     pairs->count = count;
 }
 
+/* For the rows of the chains that meet a second inequality. */
+static void sweep_ranges(dt_matcher *matcher, dt_fuel *fuel) {
+    dt_probe *probe = &matcher->probe;
+    dt_pair_list *pairs = &matcher->pairs;
+    dt_join_listing listing = {probe->candidates,   settles_probe_rows(matcher) ? probe->matched : NULL,
+                               probe->row,          probe->depth,
+                               pairs->rows,         pairs->ids,
+                               .count = pairs->kept};
+    dt_join_list_pairs(&matcher->table, probe->batch, &listing, fuel);
+    probe->row = listing.row;
+    probe->needs_another_sweep |= listing.leaves_candidates;
+    pairs->tested = pairs->kept;
+    pairs->count = listing.count;
+}
+
+/* Goes on along the chains until the list is full or the sweep ends. Where a match settles a probe row, the sweeps
+ * start shallow and deepen, so a row that matches early is spared the rest of a long chain. */
+static void sweep_candidates(dt_matcher *matcher, dt_fuel *fuel) {
+    dt_probe *probe = &matcher->probe;
+    if (probe->row == probe->batch->row_count) {
+        probe->row = 0;
+        probe->depth = DT_MIN(probe->depth * 4, (uint32_t)DT_MAX_BATCH_ROWS);
+        probe->needs_another_sweep = false;
+    }
+    if (matcher->spec.inequality_count == 2) {
+        sweep_ranges(matcher, fuel);
+    } else {
+        sweep_chains(matcher, fuel);
+    }
+}
+
 /* ---- Testing them ---- */
 
 static dt_join_pairs pairs_between(const dt_matcher *matcher, uint32_t first, uint32_t end) {
@@ -152,18 +188,21 @@ static dt_join_pairs pairs_between(const dt_matcher *matcher, uint32_t first, ui
 static dt_poll apply_condition(dt_matcher *matcher, dt_fuel *fuel) {
     dt_context *context = matcher->table.context;
     dt_pair_list *pairs = &matcher->pairs;
-    dt_batch *batch = dt_join_assemble(&matcher->condition, pairs_between(matcher, pairs->tested, pairs->count), fuel);
+    dt_selecting *selecting = &matcher->selecting;
+    /* The next slice is at most twice the last, so no more is assembled. */
+    uint32_t end = DT_MIN(pairs->count, selecting->pace.rows ? pairs->tested + 2 * selecting->pace.rows : UINT32_MAX);
+    dt_batch *batch = dt_join_assemble(&matcher->condition, pairs_between(matcher, pairs->tested, end), fuel);
     if (!batch) return dt_poll_no_memory(context);
     uint32_t passed[DT_MAX_BATCH_ROWS];
-    uint32_t count = 0;
-    dt_status status =
-        dt_expr_select(matcher->spec.condition, context, &matcher->condition.schema, batch, fuel, passed, &count);
-    for (uint32_t i = 0; status == DT_OK && i < count; i++) {
+    selecting->tested = selecting->kept = 0;
+    dt_status status = dt_expr_select_slice(matcher->spec.condition, context, &matcher->condition.schema, batch, fuel,
+                                            selecting, passed);
+    for (uint32_t i = 0; i < selecting->kept; i++) {
         pairs->rows[pairs->kept + i] = pairs->rows[pairs->tested + passed[i]];
         pairs->ids[pairs->kept + i] = pairs->ids[pairs->tested + passed[i]];
     }
-    pairs->kept += count;
-    pairs->tested += batch->row_count;
+    pairs->kept += selecting->kept;
+    pairs->tested += selecting->tested;
     dt_batch_free(batch);
     return status == DT_OK ? DT_POLL_READY : DT_POLL_FAILED;
 }
@@ -205,10 +244,11 @@ static void list_lone_probe_rows(dt_matcher *matcher, dt_fuel *fuel) {
     dt_pair_list *pairs = &matcher->pairs;
     bool wanted = matcher->probe_lone_rows == DT_LONE_MATCHED;
     uint32_t row_count = probe->batch->row_count;
+    const bool *is_never_lone = wanted ? NULL : probe->is_never_lone;
     uint32_t count = 0;
     for (uint32_t row = 0; row < row_count; row++) {
         pairs->rows[count] = row;
-        count += probe->matched[row] == wanted;
+        count += (probe->matched[row] == wanted) & !(is_never_lone && is_never_lone[row]);
     }
     memset(pairs->ids, 0, count * sizeof *pairs->ids);
     pairs->kept = pairs->tested = pairs->count = count;
@@ -246,6 +286,7 @@ static dt_poll take_probe_batch(dt_matcher *matcher, const dt_join_feed *feed, d
     matcher->probe.batch = NULL;
     dt_batch *batch;
     dt_poll poll = is_settled(matcher) ? DT_POLL_DONE : dt_join_feed_next(feed, matcher->table.context, fuel, &batch);
+    matcher->probe.is_never_lone = feed->sweep && !matcher->spec.is_asof ? feed->sweep->is_never_lone : NULL;
     if (poll == DT_POLL_READY) accept_probe(matcher, batch, fuel);
     if (poll != DT_POLL_DONE) return poll;
     matcher->state = DT_PASS_LISTING_TABLE;
@@ -293,6 +334,8 @@ dt_poll dt_matcher_next(dt_matcher *matcher, const dt_join_feed *probe, dt_fuel 
         dt_poll poll = DT_POLL_READY;
         if (pairs->tested < pairs->count) {
             poll = test_candidates(matcher, fuel);
+        } else if (matcher->probe.batch && matcher->probe.narrowed < matcher->probe.batch->row_count) {
+            narrow_candidates(matcher, fuel);
         } else if (wants_more && matcher->probe.batch && has_candidates(&matcher->probe)) {
             sweep_candidates(matcher, fuel);
         } else if (pairs->kept) {
