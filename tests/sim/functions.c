@@ -17,6 +17,14 @@ static bool show_their_types(const table *t) {
     return t->row_count > 0;
 }
 
+/* Under a *, a decimal may come back as a float, which has no rank. */
+static bool has_ranked_decimals(const table *t) {
+    for (uint32_t i = 0; i < t->column_count; i++) {
+        if (t->columns[i].type == DT_DECIMAL64 || t->columns[i].type == DT_DECIMAL128) return true;
+    }
+    return false;
+}
+
 /* ---- Functions of rows ---- */
 
 static table *judge_rows(const user_function *f, const table *const inputs[2]) {
@@ -56,7 +64,9 @@ const step *draw_row_function(recipe *r, const step *input, const step *other) {
     step *s = add_call(r, any_word(&r->dice, "map|map_partitions"), input, other, f);
     s->rows = repeat_rows(&f, f.inputs);
     bool declares = !show_their_types(s->rows) || one_in(&r->dice, 2);
-    if (declares) set(&s->arguments, "schema", one_in(&r->dice, 2) ? "*" : declaration_of(s->rows));
+    if (declares)
+        set(&s->arguments, "schema",
+            one_in(&r->dice, 2) && !has_ranked_decimals(s->rows) ? "*" : declaration_of(s->rows));
     return s;
 }
 
@@ -139,7 +149,8 @@ const step *draw_group_function(recipe *r, const step *input, const step *other)
     s->rows = f.apply(&f, f.inputs);
     set(&s->arguments, "key", reduces ? key->text : format("%s as %s", key->text, fresh_name(r)));
     for (uint32_t i = 0; sorts_within && i < in->column_count; i++) set(&s->arguments, "sort", in->columns[i].name);
-    if (!reduces && (!show_their_types(in) || one_in(d, 2))) set(&s->arguments, "schema", declaration_of(results));
+    if (reduces ? has_ranked_decimals(in) : !show_their_types(in) || one_in(d, 2))
+        set(&s->arguments, "schema", declaration_of(results));
     return s;
 }
 
