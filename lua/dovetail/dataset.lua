@@ -4,12 +4,21 @@ local calls = require "dovetail.calls"
 local core = require "dovetail.core"
 local errors = require "dovetail.errors"
 local options = require "dovetail.options"
+local suggestions = require "dovetail.suggestions"
 
 ---@class dovetail.Dataset
 ---@field handle userdata
 ---@field sources table<any, table> The lists, functions and inlets under it, which its jobs must serve.
 local Dataset = { __name = "dovetail.dataset" }
-Dataset.__index = Dataset
+
+---An unknown name gives a function that refuses to be called, except on an inlet, whose fields may be nil.
+function Dataset:__index(name)
+  local method = Dataset[name]
+  if method or type(name) ~= "string" or name:find("^_") or not rawget(self, "handle") then return method end
+  return function()
+    suggestions.refuse_verb(name, Dataset)
+  end
+end
 
 ---A dataset with keys, which waits for what to do with each group.
 ---@class dovetail.Grouped

@@ -15,7 +15,7 @@ class Case:
     tables: tuple[str, ...]
     lua: str
     sql: str
-    polars: Callable[..., Any]
+    polars: Callable[..., Any] | None = None
     sorted_by: str | None = None
 
 
@@ -83,6 +83,42 @@ def asof_join(by_symbol: bool) -> Case:
     )
 
 
+def extraction(table: str) -> Case:
+    pattern = r'^(?P<ip>\S+) \S+ \S+ \[[^]]+\] "\S+ /shop/(?P<section>\w+)[^"]*" (?P<status>\d+) (?P<bytes>\d+)'
+    lines = "read_csv($a, columns = {line: text}, header = false, quote = '', delim = '|', auto_detect = false)"
+    return Case(
+        (table,),
+        f'$a:extract("line", [==[{pattern}]==], {{types = {{status = "int64", bytes = "int64"}}}})'
+        ':group_by("section", "status"):agg("sum(bytes) as bytes", "max(ip) as ip")',
+        "select section, status::bigint as status, sum(bytes::bigint) as bytes, max(ip) as ip from (select "
+        f"unnest(regexp_extract(line, '{pattern}', ['ip', 'section', 'status', 'bytes'])) from {lines}) group by all",
+    )
+
+
+def pivot(by: str, on: str) -> Case:
+    """Each engine finds the values itself."""
+    return Case(
+        ("groupby",),
+        f'$a:pivot{{by = "{by}", on = "{on}", agg = "max(v2)"}}',
+        f"pivot $a on {on} using max(v2) group by {by}",
+        lambda a: a.pivot(
+            on, a.select(on).unique().collect().to_series(), index=by, values="v2", aggregate_function="max"
+        ),
+    )
+
+
+def range_frame(function: str, width: int, by_symbol: bool) -> Case:
+    frame = f"{'partition by symbol ' * by_symbol}order by t range between {width} preceding and current row"
+    call = f"{function}(shares) over ({frame}) as moving"
+    moving = getattr(pl.col("shares"), f"rolling_{function}_by")("t", f"{width}i", closed="both")
+    return Case(
+        ("trades",),
+        f'$a:select("t", "{call}")',
+        f"select t, {call} from $a",
+        lambda a: a.select("t", moving=moving.over("symbol") if by_symbol else moving),
+    )
+
+
 MAIN_CASES = {
     "q1": group_by("groupby", "id1", v1=total("v1")),
     "q2": group_by("groupby", "id1, id2", v1=total("v1")),
@@ -129,4 +165,24 @@ JOIN_CASES = {
     "asof-plain": asof_join(by_symbol=False),
     "asof-keys": asof_join(by_symbol=True),
 }
-CASES = MAIN_CASES | SHAPE_CASES | JOIN_CASES
+LOG_CASES = {
+    "log-extract": extraction("access"),
+    "log-gzip": extraction("access-gzip"),
+    "log-paths": Case(
+        ("events",),
+        '$a:filter("account.plan <> \'plan0\'"):group_by("account.geo.country as country"):agg("sum(request.ms) as ms")',
+        "select account.geo.country as country, sum(request.ms) as ms from $a where account.plan <> 'plan0' group by all",
+    ),
+    "log-explode": Case(
+        ("events",),
+        '$a:explode("tags as tag", {type = "text"}):group_by("tag"):agg("count(*) as n")',
+        "select tag, count(*) as n from (select unnest(tags) as tag from $a) group by all",
+    ),
+}
+RESHAPING_CASES = {
+    "pivot-few": pivot("id1", "id2"),
+    "pivot-many": pivot("id6", "id1"),
+    "frame-sum": range_frame("sum", 1000, by_symbol=False),
+    "frame-keys": range_frame("max", 1_000_000, by_symbol=True),
+}
+CASES = MAIN_CASES | SHAPE_CASES | JOIN_CASES | LOG_CASES | RESHAPING_CASES

@@ -10,7 +10,7 @@ from string import Template
 
 import duckdb
 from answers import sql_text
-from shapes import JOIN_TABLES, SHAPES
+from shapes import JOIN_TABLES, LOG_TABLES, SHAPES
 
 CACHE = Path(os.environ["BENCH_CACHE"])
 TOOLS = Path(os.environ["BENCH_TOOLS"])
@@ -30,9 +30,9 @@ def kept(name: str, recipe: bytes, suffix: str, write: Callable[[Path], object])
     return path
 
 
-def shape_file(table: str, rows: int, columns: str, options: str, divisor: int = 1) -> Path:
+def shape_file(table: str, rows: int, columns: str, options: str, divisor: int = 1, suffix: str = "") -> Path:
     query = f"(select {Template(columns).substitute(rows=rows)} from range({rows // divisor}) numbers(i))"
-    suffix = ".jsonl" if "json" in options else ".csv"
+    suffix = suffix or (".jsonl" if "json" in options else ".csv")
     return kept(
         f"{table}-{rows}", query.encode(), suffix, lambda to: duckdb.sql(f"copy {query} to {sql_text(to)} ({options})")
     )
@@ -44,6 +44,9 @@ def table_file(table: str, rows: int) -> Path:
     if table in JOIN_TABLES:
         columns, divisor = JOIN_TABLES[table]
         return shape_file(table, rows, columns, "header", divisor)
+    if table in LOG_TABLES:
+        columns, options, suffix = LOG_TABLES[table]
+        return shape_file(table, rows, columns, options, 5, suffix)
 
     def generate(path: Path) -> None:
         with path.open("wb") as output:

@@ -55,7 +55,7 @@ def scan(path: Path) -> pl.LazyFrame:
 
 
 def run_polars(case: Case, options: argparse.Namespace) -> None:
-    assert os.environ["POLARS_MAX_THREADS"] == "1"
+    assert os.environ["POLARS_MAX_THREADS"] == "1" and case.polars
     is_streaming = options.peer == "polars-stream"
     tables = [scan(path).collect().rechunk().lazy() if options.cached else scan(path) for path in options.inputs]
     query = case.polars(*tables)

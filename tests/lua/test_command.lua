@@ -304,6 +304,20 @@ function test_a_terminal_gets_a_table_that_fits_and_is_safe()
   lu.assertStrContains(on_terminal(code, 36), "\27[1ma\27[0m")
 end
 
+function test_a_terminal_gets_a_schema_as_a_table()
+  local shown = on_terminal("NO_COLOR=1 dovetail -e 'range(1):schema()'", 80)
+  lu.assertEquals(shown, "name  type\ntext  text\n────  ─────\nid    int64\n(1 row)\n")
+end
+
+function test_an_unknown_verb_is_refused_with_its_line_and_the_nearest_name()
+  for verb, cure in pairs { fitler = 'did you mean "filter"?', colect = '"collect"?', frobnicate = "--help" } do
+    support.file("typo.lua", ('local rows = require("dovetail").range(1)\nrows:%s()\n'):format(verb))
+    local said = shell("dovetail typo.lua").err
+    lu.assertStrContains(said, ('typo.lua:2: unknown verb "%s"'):format(verb))
+    lu.assertStrContains(said, cure)
+  end
+end
+
 function test_a_terminal_gets_the_first_rows_of_an_endless_result()
   lu.assertStrContains(on_terminal("NO_COLOR=1 dovetail -e 'range(1e15)'", 80), "   39\n(the first 40 rows)\n")
 end

@@ -1,4 +1,4 @@
--- Runs the examples that call functions on generated files, and checks their answers against plain Lua's.
+-- Runs the examples on generated files or their own samples, and checks their answers against plain Lua's or by hand.
 local dt = require "dovetail"
 local lu = require "luaunit"
 local support = require "support"
@@ -153,6 +153,55 @@ function test_top_three()
     if trip.place <= 3 then expected[#expected + 1] = trip end
   end
   lu.assertEquals(run("top_three", path), expected)
+end
+
+local function printed(example, words)
+  local script = support.quote(("%s/lua/examples/%s.lua"):format(support.root, example))
+  local result = support.shell(("dovetail --memory 8MB %s %s"):format(script, words or ""))
+  lu.assertEquals(result.status, 0, result.err)
+  return result.out
+end
+
+function test_access_log()
+  lu.assertEquals(printed("access_log", "sessions"), [[
+ip,session_start,session_end,requests
+"10.0.0.7",2026-03-29 00:50:00,2026-03-29 00:55:00,2
+"10.0.0.7",2026-03-29 01:40:00,2026-03-29 01:40:00,1
+"10.0.1.9",2026-03-29 01:10:00,2026-03-29 01:10:00,1
+"192.0.2.1",2026-03-29 01:45:00,2026-03-29 01:45:00,1
+]])
+  -- Berlin's clocks skip the hour 2 on that day.
+  lu.assertEquals(printed("access_log"), [[
+route,berlin_hour,requests,p95
+/,3,1,0.001
+/items/:id,1,2,0.120
+/items/:id,3,1,0.004
+/pay,3,1,2.500
+]])
+  lu.assertEquals(printed("access_log", "countries"), "country,requests,failures\nNO,3,0\nIT,1,1\nunknown,1,0\n")
+  local line = '%s - - [01/Jul/2026:12:00:00 +0200] "GET / HTTP/1.1" 500 1 "-" "a b" 0.5\n'
+  support.file("access.log", line:format("1.2.3.4") .. "noise\n" .. line:format("2001:db8::1"))
+  support.file("networks.csv", "first,last,country\n1.2.3.4,1.2.3.4,AU\n")
+  local report = printed("access_log", "countries access.log networks.csv")
+  lu.assertEquals(report, "country,requests,failures\nAU,1,1\nunknown,1,1\n")
+end
+
+function test_reconcile()
+  lu.assertEquals(printed("reconcile"), 'customer,"2026-01","2026-02"\n(no invoice),,-25.00\nAcme,0.00,310.50\nBirk,0.01,\n')
+  local function money(cents)
+    return ("%d.%02d"):format(math.floor(cents / 100), cents % 100)
+  end
+  local bank, invoices, open = { "booked,reference,amount" }, { "invoice,customer,issued,total" }, { 0, 0, 0 }
+  for number = 1, 3000 do
+    local month, first, second, rest = roll(3), roll(99999), roll(99999), roll(3) - 1
+    invoices[number + 1] = ("INV-%d,Acme,2026-0%d-10,%s"):format(number, month, money(first + second + rest))
+    table.insert(bank, ("2026-04-01,inv %d,%s\n2026-05-01,for INV-%d,%s"):format(number, money(first), number, money(second)))
+    open[month] = open[month] + rest
+  end
+  support.file("bank.csv", table.concat(bank, "\n"))
+  support.file("invoices.csv", table.concat(invoices, "\n"))
+  local expected = ('customer,"2026-01","2026-02","2026-03"\nAcme,%s,%s,%s\n'):format(money(open[1]), money(open[2]), money(open[3]))
+  lu.assertEquals(printed("reconcile", "bank.csv invoices.csv"), expected)
 end
 
 support.run()

@@ -105,6 +105,9 @@ local function present(value, invocation, monitor)
     or write_key and "--set " .. write_key
     or invocation.explain and not monitor.has_explained and "--explain"
   if unused then arguments.reject("%s needs a dataset, and the code did not return one", unused) end
+  if monitor.last_job and value and rawequal(value, monitor.last_job.schema) and core.terminal_width(STDOUT) then
+    return dt.from(value, { schema = "name text, type text" }):show(math.huge)
+  end
   local is_receipt = monitor.last_job and rawequal(value, monitor.last_job.receipt)
   if value ~= nil and not is_receipt then
     print_text(type(value) == "table" and json.encode(value) or tostring(value))
