@@ -85,7 +85,8 @@ class Workload:
 
     @property
     def expression(self) -> str:
-        tables = {name: f"read([==[{path}]==])" for name, path in zip("ab", self.inputs, strict=False)}
+        calls = (f"{'lines' if '.log' in path.suffixes else 'read'}([==[{path}]==])" for path in self.inputs)
+        tables = dict(zip("ab", calls, strict=False))
         return Template(CASES[self.name].lua).substitute(tables)
 
     def dovetail(self, memory_mb: int | None = None, *flags: str) -> Sample:

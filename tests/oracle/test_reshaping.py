@@ -111,7 +111,7 @@ class Reshaping(unittest.TestCase):
                 count(distinct {name}) as "distinct", min({name})::text as min, max({name})::text as max,
                 {mean} as mean, ({top})::text as top, count(distinct {name}) > 2048 as estimated from t"""
             )
-            for inexact, error in (("mean", 1e-12), ("distinct", 0.05 * exact["estimated"])):
+            for inexact, error in (("mean", 1e-12), ("distinct", 0.03 * exact["estimated"])):
                 value = float(exact.pop(inexact) or 0)
                 self.assertAlmostEqual(float(row.pop(inexact) or 0), value, delta=abs(value) * error, msg=name)
             if exact["estimated"] and name != "note":  # No other has a value that stands out.

@@ -5,7 +5,7 @@
 #include "storage/spool.h"
 #include "types/key.h"
 
-enum { COLUMN_FUEL = 100, ROW_FUEL = 10000 };
+enum { COLUMN_FUEL = 100, ROW_FUEL = 20000 };
 
 typedef struct describer {
     dt_operator op;

@@ -11,7 +11,7 @@
 #include "column/keys.h"
 #include "types/convert.h"
 
-enum { MOST_COUNTED = 2048, FIRST_SLOTS = 16, REGISTER_BITS = 12, REGISTERS = 1 << REGISTER_BITS, KEPT_BYTES = 256 };
+enum { MOST_COUNTED = 2048, FIRST_SLOTS = 16, REGISTER_BITS = 14, REGISTERS = 1 << REGISTER_BITS, KEPT_BYTES = 256 };
 enum { LEAST, GREATEST, TOP, PICKS };
 
 /* Where a value stands in the order: a word by its rank, and a view by its first KEPT_BYTES. */
@@ -60,6 +60,7 @@ static DT_ALWAYS_INLINE tally *find_slot(const dt_summary *s, uint64_t hash) {
 }
 
 static DT_ALWAYS_INLINE void note_in_registers(dt_summary *s, uint64_t hash) {
+    hash = dt_hash_finish(hash); /* Once more, or evenly spaced numbers would skew the estimate. */
     uint8_t *most = &s->registers[hash >> (64 - REGISTER_BITS)];
     uint8_t zeros = (uint8_t)(__builtin_clzll(hash << REGISTER_BITS | UINT64_C(1) << (REGISTER_BITS - 1)) + 1);
     *most = DT_MAX(*most, zeros);
@@ -102,15 +103,18 @@ static DT_ALWAYS_INLINE uint64_t count_value(dt_summary *s, uint64_t hash, dt_fu
     return 1;
 }
 
+/* Ertl's estimator, in which a series for the empty registers removes the bias of small counts. */
 static int64_t count_distinct(const dt_summary *s) {
     if (!s->registers) return s->counted;
-    double harmonic = 0, empty = 0;
-    for (uint32_t i = 0; i < REGISTERS; i++) {
-        harmonic += 1 / (double)(UINT64_C(1) << s->registers[i]);
-        empty += !s->registers[i];
+    uint32_t counts[64] = {0};
+    for (uint32_t i = 0; i < REGISTERS; i++) counts[s->registers[i]]++;
+    double empty = (double)counts[0] / REGISTERS, sum = counts[0];
+    for (uint32_t i = 1; i < DT_COUNT_OF(counts); i++) {
+        double weight = (double)(UINT64_C(1) << i);
+        empty *= empty;
+        sum += counts[i] / weight + REGISTERS * empty * weight / 2;
     }
-    double estimate = 0.7213 / (1 + 1.079 / REGISTERS) * REGISTERS * REGISTERS / harmonic;
-    if (estimate <= 3 * REGISTERS && empty > 0) estimate = REGISTERS * log(REGISTERS / empty); /* Linear counting. */
+    double estimate = (double)REGISTERS * REGISTERS / (2 * log(2) * sum);
     return (int64_t)DT_MIN(DT_MAX(estimate + 0.5, MOST_COUNTED + 1), (double)s->count);
 }
 

@@ -7,7 +7,7 @@
 
 typedef struct dt_summary dt_summary;
 
-#define DT_SUMMARY_BYTES (72 * DT_KIB) /* The most that one takes. */
+#define DT_SUMMARY_BYTES (84 * DT_KIB) /* The most that one takes. */
 
 extern const dt_schema dt_summary_schema;
 
