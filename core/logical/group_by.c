@@ -1,5 +1,6 @@
 /* group_by.c: the verbs aggregate and distinct. An item of `agg` is an expression over keys and aggregate calls. */
 #include "logical/group_by.h"
+#include "logical/bind_window.h"
 
 /* The key that the syntax computes, however it spells that, or 0. */
 static uint32_t find_key(dt_group_binding *groups, const dt_syntax *syntax, dt_status *status) {
@@ -60,7 +61,7 @@ void dt_bind_group_keys(dt_verb_call *verb, dt_group_binding *groups, const char
     }
     if (dt_next_step(verb)) {
         *groups = (dt_group_binding){{plan->lasting, &verb->syntax, keys, .fuel = plan->fuel, .level = DT_OVER_GROUPS,
-                                   .intercept = intercept_groups, .aggregate_name = dt_aggregate_name,
+                                   .intercept = intercept_groups, .aggregate_name = dt_aggregate_name, .window_name = dt_window_name,
                                    .context = plan->context},
                                   verb,
                                   verb->computed[0] != NULL,
