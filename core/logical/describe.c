@@ -8,7 +8,8 @@ static double estimate_describe(dt_logical_plan *plan, const dt_logical *node) {
 }
 
 /* An estimate of the most frequent value depends on the order of the rows. */
-const dt_logical_class dt_describe_class = {"describe", DT_STOPS_FILTERS, DT_NEEDS_ORDER, .estimate = estimate_describe};
+const dt_logical_class dt_describe_class = {"describe", DT_STOPS_FILTERS, DT_NEEDS_ORDER,
+                                            .estimate = estimate_describe};
 
 void dt_verb_describe(dt_verb_call *verb) {
     dt_logical_plan *plan = verb->plan;

@@ -12,23 +12,27 @@
 
 typedef struct pivot_binding {
     dt_group_binding groups;
-    uint32_t value;      /* The column of `on`. */
+    uint32_t value;        /* The column of `on`. */
     uint32_t first_result; /* The aggregates define the columns from this one on. */
-    dt_ids cells, fills; /* For each aggregate: its column, and that of its result for no rows. */
+    dt_ids cells, fills;   /* For each aggregate: its column, and that of its result for no rows. */
     dt_pivot_node *pivot;
     uint32_t named_count; /* Of the values. */
 } pivot_binding;
 
-static uint32_t aggregate_count_of(const dt_verb_call *verb) { return DT_MAX(dt_options_count(verb->arguments, "agg"), 1U); }
+static uint32_t aggregate_count_of(const dt_verb_call *verb) {
+    return DT_MAX(dt_options_count(verb->arguments, "agg"), 1U);
+}
 
-/* ---- The first half. It gives the value, the keys, the cells and the fills. A cell is named for its columns' suffix. */
+/* ---- The first half. It gives the value, the keys, the cells and the fills. A cell is named for its columns' suffix.
+ */
 
 /* Stands for the result of an aggregate call over no rows. */
 static bool replace_by_empty_result(void *state, const dt_expr *part, const dt_expr **out) {
     const pivot_binding *self = state;
     dt_logical_plan *plan = self->groups.verb->plan;
     uint32_t id = dt_expr_column_id(part);
-    if (id == DT_NO_COLUMN || id < self->first_result || plan->columns[id].definer != self->groups.verb->node) return false;
+    if (id == DT_NO_COLUMN || id < self->first_result || plan->columns[id].definer != self->groups.verb->node)
+        return false;
     bool is_count = dt_aggregate_is_count(&plan->columns[id].call->spec.call);
     *out = dt_expr_value(plan->lasting, (dt_value){dt_expr_type(part), .is_null = !is_count});
     return true;
@@ -87,7 +91,8 @@ static void bind_groups(dt_verb_call *verb, pivot_binding *self) {
     dt_logical_plan *plan = verb->plan;
     dt_calls_node *aggregate = dt_verb_node(verb, &dt_aggregate_class, sizeof *aggregate);
     if (dt_next_step(verb) && dt_options_count(verb->arguments, "on") > 1)
-        dt_logical_fail(plan, DT_BAD_OPTION, "pivot: `on` is one expression; join several, as in \"year || '_' || month\"");
+        dt_logical_fail(plan, DT_BAD_OPTION,
+                        "pivot: `on` is one expression; join several, as in \"year || '_' || month\"");
     dt_bind_group_keys(verb, &self->groups, "by");
     while (dt_next_item(verb, "on", DT_ITEM_PLAIN, &verb->rows[0])) {
         uint32_t id = dt_compute(plan, &verb->computed[0], verb->item.name, dt_bind_key(verb, &verb->rows[0]));
@@ -99,7 +104,8 @@ static void bind_groups(dt_verb_call *verb, pivot_binding *self) {
         add_cell(verb, self, has_suffix ? verb->item.name : dt_slice_of(""), dt_bind_item(verb, &self->groups.binding));
     }
     if (dt_next_step(verb) && !self->cells.count)
-        add_cell(verb, self, dt_slice_of(""), dt_column_reference(plan, dt_add_plain_call(plan, aggregate, "count", 0)));
+        add_cell(verb, self, dt_slice_of(""),
+                 dt_column_reference(plan, dt_add_plain_call(plan, aggregate, "count", 0)));
     if (!dt_options_first(verb->arguments, "by")) group_by_other_columns(verb);
     if (!dt_next_step(verb)) return;
     dt_apply_groups(verb, &self->groups);
@@ -189,7 +195,8 @@ static void start_pivot(dt_verb_call *verb, pivot_binding *self) {
     self->pivot->values = values;
     count *= self->pivot->aggregate_count = aggregate_count_of(verb);
     if (count > DT_MOST_PIVOT_COLUMNS) {
-        dt_logical_fail(plan, DT_BAD_OPTION, "pivot: there would be %llu new columns, and the most is %d; give fewer `values`",
+        dt_logical_fail(plan, DT_BAD_OPTION,
+                        "pivot: there would be %llu new columns, and the most is %d; give fewer `values`",
                         (unsigned long long)count, DT_MOST_PIVOT_COLUMNS);
     }
     if (plan->status == DT_OK) dt_reserve_columns(plan, (uint32_t)count);
@@ -198,8 +205,8 @@ static void start_pivot(dt_verb_call *verb, pivot_binding *self) {
 void dt_bind_pivot_columns(dt_verb_call *verb) {
     dt_logical_plan *plan = verb->plan;
     pivot_binding *self = dt_verb_state(verb, sizeof *self);
-    if (dt_next_step(verb)) start_pivot(verb, self);
-    if (plan->status != DT_OK) return;
+    if (self && dt_next_step(verb)) start_pivot(verb, self);
+    if (!self || !self->pivot) return;
     dt_pivot_node *pivot = self->pivot;
     dt_schema groups = verb->inputs[0].scope.columns;
     for (uint32_t i; dt_next_index(verb, groups.count, &i);) {

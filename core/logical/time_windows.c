@@ -70,7 +70,7 @@ static uint64_t count_copies(dt_interval size, dt_interval every) {
     if (size.months && every.months) return (uint64_t)(size.months - 1) / (uint64_t)every.months + 1;
     uint64_t longest = (uint64_t)size.months * LONGEST_MONTH * DT_MICROS_PER_DAY + (uint64_t)size.micros;
     uint64_t shortest = (uint64_t)every.months * SHORTEST_MONTH * DT_MICROS_PER_DAY + (uint64_t)every.micros;
-    return (longest - 1) / shortest + 1;
+    return (longest - 1) / DT_MAX(shortest, UINT64_C(1)) + 1;
 }
 
 /* How long before a row's own bucket each of its windows starts, from the earliest. */
@@ -81,7 +81,8 @@ static const dt_expr *list_offsets(dt_logical_plan *plan, dt_interval every, int
     dt_logical_check(plan, dt_nested_type_new(bytes.memory, DT_LIST, &(dt_member){.type = DT_INTERVAL}, 1, &list.type,
                                               plan->context->error));
     for (int64_t i = count; i-- > 0;) {
-        dt_value offset = interval_value((dt_interval){(int32_t)(every.months * i), (int64_t)((uint64_t)every.micros * i)}, room);
+        dt_value offset =
+            interval_value((dt_interval){(int32_t)(every.months * i), (int64_t)((uint64_t)every.micros * i)}, room);
         dt_element_append(&bytes, &offset);
     }
     list.text = dt_string_slice(&bytes);
@@ -127,7 +128,8 @@ void dt_verb_hop(dt_verb_call *verb) {
     dt_interval every = dt_options_first(verb->arguments, "every") ? read_length(verb, "every") : size;
     uint64_t copies = plan->status == DT_OK ? count_copies(size, every) : 0;
     if (copies > MOST_COPIES) {
-        dt_logical_fail(plan, DT_BAD_OPTION, "hop: a row would be in %llu windows, and the most is %d; make `every` longer",
+        dt_logical_fail(plan, DT_BAD_OPTION,
+                        "hop: a row would be in %llu windows, and the most is %d; make `every` longer",
                         (unsigned long long)copies, MOST_COPIES);
     }
     const dt_expr *time = dt_column_reference(plan, *column);

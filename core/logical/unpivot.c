@@ -25,10 +25,11 @@ static void take_column(dt_verb_call *verb, unpivot_binding *self, dt_field colu
     dt_logical_plan *plan = verb->plan;
     dt_type so_far = self->value.type;
     if (!dt_find_common_type(plan, so_far, column.type, &self->value.type)) {
-        dt_logical_fail(plan, DT_BAD_EXPRESSION,
-                        "unpivot: column %s is %s and those before it are %s, so one column cannot hold them; cast them "
-                        "to one type, such as text, or leave one out",
-                        dt_quote(column.name).text, dt_spell_type(column.type).text, dt_spell_type(so_far).text);
+        dt_logical_fail(
+            plan, DT_BAD_EXPRESSION,
+            "unpivot: column %s is %s and those before it are %s, so one column cannot hold them; cast them "
+            "to one type, such as text, or leave one out",
+            dt_quote(column.name).text, dt_spell_type(column.type).text, dt_spell_type(so_far).text);
     }
     self->value.inference = dt_inference_of_either(self->value.inference, column.inference);
     dt_logical_check(plan, dt_schema_add(&self->columns, &plan->arena, column) ? DT_OK : DT_NO_MEMORY);
@@ -63,7 +64,8 @@ void dt_verb_unpivot(dt_verb_call *verb) {
     dt_unpivot_node *unpivot = dt_verb_node(verb, &dt_unpivot_class, sizeof *unpivot);
     unpivot_binding *self = dt_verb_state(verb, sizeof *self + input.count * sizeof *self->is_named);
     if (!unpivot || !self) return;
-    bool lists_columns = dt_options_first(verb->arguments, "columns"), lists_kept = dt_options_first(verb->arguments, "keep");
+    bool lists_columns = dt_options_first(verb->arguments, "columns"),
+         lists_kept = dt_options_first(verb->arguments, "keep");
     while (dt_next_argument(verb, verb->arguments, "keep")) note_named(verb, self);
     while (dt_next_argument(verb, verb->arguments, "columns")) {
         const dt_field *column = note_named(verb, self);
@@ -77,14 +79,18 @@ void dt_verb_unpivot(dt_verb_call *verb) {
         }
     }
     if (dt_next_step(verb)) {
-        if (lists_columns && lists_kept) dt_logical_fail(plan, DT_BAD_OPTION, "unpivot takes `columns` or `keep`, not both");
-        if (!self->columns.count) dt_logical_fail(plan, DT_BAD_EXPRESSION, "unpivot: no column is left to turn into rows");
-        dt_logical_has(plan, unpivot->names = dt_arena_alloc(plan->lasting, self->columns.count, sizeof *unpivot->names));
+        if (lists_columns && lists_kept)
+            dt_logical_fail(plan, DT_BAD_OPTION, "unpivot takes `columns` or `keep`, not both");
+        if (!self->columns.count)
+            dt_logical_fail(plan, DT_BAD_EXPRESSION, "unpivot: no column is left to turn into rows");
+        dt_logical_has(plan,
+                       unpivot->names = dt_arena_alloc(plan->lasting, self->columns.count, sizeof *unpivot->names));
     }
     for (uint32_t i; dt_next_index(verb, self->columns.count, &i);) {
         dt_field column = self->columns.fields[i];
         if (column.type != self->value.type) {
-            const dt_expr *value = dt_expr_convert(plan->lasting, dt_column_reference(plan, column.id), self->value.type);
+            const dt_expr *value =
+                dt_expr_convert(plan->lasting, dt_column_reference(plan, column.id), self->value.type);
             column.id = dt_compute(plan, &verb->computed[0], column.name, value);
         }
         unpivot->names[i] = column.name;

@@ -14,7 +14,8 @@ local SAMPLE_NETWORKS = {
   { first = "10.0.0.0", last = "10.0.0.255", country = "NO" },
   { first = "10.0.1.0", last = "10.0.3.255", country = "IT" },
 }
-local LINE = [=[^(?<ip>\S+) \S+ \S+ \[(?<at>[^]]+)\] "\S+ (?<path>[^ ?"]+)[^"]*" (?<status>\d+) .* (?<seconds>[\d.]+)$]=]
+local LINE =
+  [=[^(?<ip>\S+) \S+ \S+ \[(?<at>[^]]+)\] "\S+ (?<path>[^ ?"]+)[^"]*" (?<status>\d+) .* (?<seconds>[\d.]+)$]=]
 
 local log = arg[2] and dt.read(arg[2], { format = "lines" }) or dt.from(SAMPLE_LOG)
 local networks = arg[3] and dt.read(arg[3]) or dt.from(SAMPLE_NETWORKS)

@@ -25,8 +25,9 @@ local payments = bank
   :group_by([['INV-' || regexp_extract(reference, '(?i)\binv[- ]?(\d+)', 1) as invoice]], "booked")
   :agg("sum(amount) as paid")
 local owed = invoices:select("customer", "issued as day", "total as amount")
-local paid = payments
-  :join(invoices, { on = "invoice", how = "left" })
-  :select("coalesce(customer, '(no invoice)') as customer", "coalesce(issued, booked) as day", "-paid as amount")
+local paid =
+  payments
+    :join(invoices, { on = "invoice", how = "left" })
+    :select("coalesce(customer, '(no invoice)') as customer", "coalesce(issued, booked) as day", "-paid as amount")
 
 return owed:union(paid):pivot { by = "customer", on = "strftime(day, '%Y-%m')", agg = "sum(amount)" }

@@ -163,21 +163,27 @@ local function printed(example, words)
 end
 
 function test_access_log()
-  lu.assertEquals(printed("access_log", "sessions"), [[
+  lu.assertEquals(
+    printed("access_log", "sessions"),
+    [[
 ip,session_start,session_end,requests
 "10.0.0.7",2026-03-29 00:50:00,2026-03-29 00:55:00,2
 "10.0.0.7",2026-03-29 01:40:00,2026-03-29 01:40:00,1
 "10.0.1.9",2026-03-29 01:10:00,2026-03-29 01:10:00,1
 "192.0.2.1",2026-03-29 01:45:00,2026-03-29 01:45:00,1
-]])
+]]
+  )
   -- Berlin's clocks skip the hour 2 on that day.
-  lu.assertEquals(printed("access_log"), [[
+  lu.assertEquals(
+    printed("access_log"),
+    [[
 route,berlin_hour,requests,p95
 /,3,1,0.001
 /items/:id,1,2,0.120
 /items/:id,3,1,0.004
 /pay,3,1,2.500
-]])
+]]
+  )
   lu.assertEquals(printed("access_log", "countries"), "country,requests,failures\nNO,3,0\nIT,1,1\nunknown,1,0\n")
   local line = '%s - - [01/Jul/2026:12:00:00 +0200] "GET / HTTP/1.1" 500 1 "-" "a b" 0.5\n'
   support.file("access.log", line:format("1.2.3.4") .. "noise\n" .. line:format("2001:db8::1"))
@@ -187,7 +193,10 @@ route,berlin_hour,requests,p95
 end
 
 function test_reconcile()
-  lu.assertEquals(printed("reconcile"), 'customer,"2026-01","2026-02"\n(no invoice),,-25.00\nAcme,0.00,310.50\nBirk,0.01,\n')
+  lu.assertEquals(
+    printed("reconcile"),
+    'customer,"2026-01","2026-02"\n(no invoice),,-25.00\nAcme,0.00,310.50\nBirk,0.01,\n'
+  )
   local function money(cents)
     return ("%d.%02d"):format(math.floor(cents / 100), cents % 100)
   end
@@ -195,12 +204,19 @@ function test_reconcile()
   for number = 1, 3000 do
     local month, first, second, rest = roll(3), roll(99999), roll(99999), roll(3) - 1
     invoices[number + 1] = ("INV-%d,Acme,2026-0%d-10,%s"):format(number, month, money(first + second + rest))
-    table.insert(bank, ("2026-04-01,inv %d,%s\n2026-05-01,for INV-%d,%s"):format(number, money(first), number, money(second)))
+    table.insert(
+      bank,
+      ("2026-04-01,inv %d,%s\n2026-05-01,for INV-%d,%s"):format(number, money(first), number, money(second))
+    )
     open[month] = open[month] + rest
   end
   support.file("bank.csv", table.concat(bank, "\n"))
   support.file("invoices.csv", table.concat(invoices, "\n"))
-  local expected = ('customer,"2026-01","2026-02","2026-03"\nAcme,%s,%s,%s\n'):format(money(open[1]), money(open[2]), money(open[3]))
+  local expected = ('customer,"2026-01","2026-02","2026-03"\nAcme,%s,%s,%s\n'):format(
+    money(open[1]),
+    money(open[2]),
+    money(open[3])
+  )
   lu.assertEquals(printed("reconcile", "bank.csv invoices.csv"), expected)
 end
 

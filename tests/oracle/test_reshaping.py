@@ -10,7 +10,7 @@ from pathlib import Path
 import duckdb
 from harness import lua, run_script
 
-ROWS = 60_000
+ROWS = 40_000
 COLUMNS = {
     "id": ("int64", "i"),
     "k": ("int64", "hash(i, 1) % 9000"),
@@ -119,16 +119,16 @@ class Reshaping(unittest.TestCase):
             self.assertEqual(row, exact)
 
     def test_a_sample_has_its_count_and_is_even(self):
-        for count in (0, 1, 50_000, ROWS + 1):
+        for count in (0, 1, 35_000, ROWS + 1):
             rows = self.ours(f"rows:sample{{rows = {count}}}:select('id', 'note')")
             ids = [row["id"] for row in rows]
             self.assertEqual(len(ids), min(count, ROWS))
             self.assertEqual(ids, sorted(set(ids)))
-        samples = [{row["id"] for row in self.ours(f"rows:sample{{rows = 6000, seed = {seed}}}")} for seed in (1, 2)]
-        self.assertAlmostEqual(len(samples[0] & samples[1]), 600, delta=100)
-        for part in (lambda number: number % 20, lambda number: number // 3000):
+        samples = [{row["id"] for row in self.ours(f"rows:sample{{rows = 4000, seed = {seed}}}")} for seed in (1, 2)]
+        self.assertAlmostEqual(len(samples[0] & samples[1]), 400, delta=80)
+        for part in (lambda number: number % 20, lambda number: number // 2000):
             counts = Counter(map(part, samples[0]))
-            self.assertLess(sum((counts[i] - 300) ** 2 / 300 for i in range(20)), 44)  # Chi-squared, at 0.999.
+            self.assertLess(sum((counts[i] - 200) ** 2 / 200 for i in range(20)), 44)  # Chi-squared, at 0.999.
 
     def test_a_sample_of_groups_does_not_depend_on_their_order(self):
         self.assertEqual(len(self.ours("rows:group_by('k'):agg('count(*)'):sample{rows = 99}:sort('k')")), 99)

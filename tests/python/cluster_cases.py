@@ -67,6 +67,12 @@ class ClusterCases:
             self.assert_same(self.trips.join(few, where="abs(left.id - right.id) < 40", how="full", **keys))
             self.assert_same(self.trips.join(few, asof="left.fare > right.fare", how="full", **keys))
 
+    def test_reshaping_gives_the_local_rows(self):
+        wide = self.trips.pivot("zone", on="city", agg="sum(fare)", values=["Oslo", "Rome"])
+        self.assert_same(wide.unpivot(keep="zone"))
+        self.assert_same(self.trips.session("day", gap="1 day", by="zone").hop("day", size="2 days", every="1 day"))
+        self.assert_same(self.trips.sample(rows=50).describe())
+
     def test_a_sort_is_stable_and_spread_over_tasks(self):
         wanted = sorted(self.rows, key=lambda row: -row["fare"])
         self.trips.sort("fare desc").run_on(self.spark).write(self.folder / "sorted.csv")
@@ -119,6 +125,7 @@ class ClusterCases:
             (dt.inlet(), "an inlet"),
             (dt.generate(list), "a generator"),
             (dt.from_(json.loads(line) for line in []), "cannot be sent"),
+            (self.trips.pivot("zone", on="city"), "pivot; give that its `values`"),
             (self.trips.flat_map(list), "flat_map; give that a `schema`"),
         ):
             with self.subTest(reason), self.fails("misuse", "cannot run on a cluster", reason):

@@ -91,6 +91,14 @@ class Values(Case):
 
 
 class Verbs(Case):
+    def test_reshaping(self):
+        wide = dt.range(4).pivot("id % 2 as k", on="id", agg="sum(id)", values=[3, None, 0])
+        self.assertEqual([field.name for field in wide.schema()], ["k", "3", "NULL", "0"])
+        self.assertEqual(column(wide.unpivot(keep="k"), "value"), [0, 3])
+        self.assertEqual(column(dt.range(99).sample(rows=7, seed=1).describe(), "count"), [7])
+        windows = dt.range(1).hop("to_timestamp(id)", size="2 hours", every="1 hour")
+        self.assertEqual(windows.session("window_start", gap="1 hour", by=["id"]).count(), 2)
+
     def test_row_wise_verbs(self):
         rows = dt.range(3).with_("id * 2 as two", "0 as zero").drop("zero").rename({"id": "a"}, two="b")
         self.assertEqual(rows.select(["b", "a"]).filter("a > 1").collect(), [{"b": 4, "a": 2}])

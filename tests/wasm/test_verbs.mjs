@@ -17,6 +17,12 @@ test("row-wise verbs take values for their placeholders", async () => {
   ]);
 });
 
+test("pivot takes values, and sample a count of rows", async () => {
+  const wide = dt.range(4).pivot({ by: "id % 2 as k", on: "id", agg: "sum(id)", values: [3, 0] });
+  assert.equal(await wide.unpivot({ keep: "k", keepNulls: true }).count(), 4);
+  assert.equal(await dt.range(99).sample({ rows: 7, seed: 1 }).count(), 7);
+});
+
 test("explode makes a row of each element", async () => {
   const words = dt.from([{ line: "a b" }]).explode("string_split(line, ' ') as word", { index: true });
   const [first, second] = await words.collect();

@@ -10,7 +10,7 @@ enum { COLUMN_FUEL = 100, ROW_FUEL = 20000 };
 typedef struct describer {
     dt_operator op;
     const dt_schema *columns;
-    uint32_t group_size, group;
+    uint32_t group_size, group_count, group;
     dt_summary **summaries; /* Of the present group. Each is made when it is first needed. */
     dt_spool **spools;      /* By group. Likewise. */
     dt_batch *batch;        /* Flat. */
@@ -93,12 +93,10 @@ static dt_poll describer_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
     return *out ? DT_POLL_READY : dt_poll_no_memory(op->context);
 }
 
-static uint32_t group_count(const describer *d) { return d->columns->count / d->group_size + 1; }
-
 static void describer_clear(dt_operator *op) {
     describer *d = (describer *)op;
     for (uint32_t i = 0; d->summaries && i < d->group_size; i++) dt_summary_free(d->summaries[i]);
-    for (uint32_t i = 0; d->spools && i < group_count(d); i++) dt_spool_free(d->spools[i]);
+    for (uint32_t i = 0; d->spools && i < d->group_count; i++) dt_spool_free(d->spools[i]);
     dt_free(d->summaries);
     dt_free(d->spools);
     dt_batch_free(d->batch);
@@ -110,8 +108,9 @@ dt_operator *dt_describe_new(dt_context *context, const dt_schema *columns, size
     if (!d) return NULL;
     d->columns = columns;
     d->group_size = (uint32_t)dt_clamp(share / DT_SUMMARY_BYTES, 1, columns->count + 1);
+    d->group_count = columns->count / d->group_size + 1;
     d->summaries = dt_alloc_zeroed(context->memory, d->group_size * sizeof *d->summaries);
-    d->spools = dt_alloc_zeroed(context->memory, group_count(d) * sizeof *d->spools);
+    d->spools = dt_alloc_zeroed(context->memory, d->group_count * sizeof *d->spools);
     if (d->summaries && d->spools) return &d->op;
     dt_operator_free(&d->op);
     return NULL;

@@ -44,11 +44,12 @@ struct dt_summary {
     uint8_t *registers; /* NULL until the table has been full. */
 };
 
-#define COLUMN(name, kind) {{name, sizeof name - 1}, .type = (kind)}
-static const dt_field fields[] = {
-    COLUMN("column", DT_TEXT),    COLUMN("type", DT_TEXT),     COLUMN("count", DT_INT64), COLUMN("nulls", DT_INT64),
-    COLUMN("distinct", DT_INT64), COLUMN("min", DT_TEXT),      COLUMN("max", DT_TEXT),    COLUMN("mean", DT_FLOAT64),
-    COLUMN("top", DT_TEXT),       COLUMN("estimated", DT_BOOL)};
+#define COLUMN(name, kind)                                                                                             \
+    { {name, sizeof name - 1}, .type = (kind) }
+static const dt_field fields[] = {COLUMN("column", DT_TEXT),   COLUMN("type", DT_TEXT),      COLUMN("count", DT_INT64),
+                                  COLUMN("nulls", DT_INT64),   COLUMN("distinct", DT_INT64), COLUMN("min", DT_TEXT),
+                                  COLUMN("max", DT_TEXT),      COLUMN("mean", DT_FLOAT64),   COLUMN("top", DT_TEXT),
+                                  COLUMN("estimated", DT_BOOL)};
 const dt_schema dt_summary_schema = {(dt_field *)fields, DT_COUNT_OF(fields)};
 
 /* ---- Counting ---- */
@@ -132,7 +133,8 @@ static DT_ALWAYS_INLINE void borrow(pick *p, place at, uint32_t row) {
     p->is_borrowed = true;
 }
 
-static DT_ALWAYS_INLINE bool add_keys(dt_summary *s, const dt_vector *keys, uint32_t count, bool is_view, dt_fuel *fuel) {
+static DT_ALWAYS_INLINE bool add_keys(dt_summary *s, const dt_vector *keys, uint32_t count, bool is_view,
+                                      dt_fuel *fuel) {
     uint64_t start = dt_hash_start(DT_FIRST_OPERATOR_SEED);
     for (uint32_t row = 0; row < count; row++) {
         if (!dt_vector_has_value(keys, row)) {

@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* From text like "key=a;key=b". */
@@ -95,6 +96,13 @@ static inline outcome run_alone(dt_dataset *dataset, const char *settings) {
     dt_dataset_free(dataset);
     dt_engine_free(engine);
     return outcome_of(job, 1000);
+}
+
+static inline void *allocate_until(void *left, size_t size) { return (*(long *)left)-- == 0 ? NULL : malloc(size); }
+
+static inline void release(void *left, void *block, size_t size) {
+    (void)left, (void)size;
+    free(block);
 }
 
 #endif

@@ -232,13 +232,6 @@ static dt_dataset *counting_plan(void) {
     return apply("cogroup", "handle=2;on=id", apply("map_partitions", "handle=1", placed, NULL), twice);
 }
 
-static void *allocate_until(void *left, size_t size) { return (*(long *)left)-- == 0 ? NULL : malloc(size); }
-
-static void release(void *left, void *block, size_t size) {
-    (void)left, (void)size;
-    free(block);
-}
-
 START_TEST(any_refused_allocation_ends_the_job_cleanly) {
     dt_dataset *dataset = counting_plan();
     for (long refused = 0, left = -1; left < 0; refused++) {
