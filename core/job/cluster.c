@@ -40,7 +40,8 @@ static dt_status check_entry(dt_job *job, const dt_catalog_entry *entry) {
     if (dt_verb_is(dataset->verb, "host") && !dt_options_bool(dataset->arguments, "repeatable", false)) {
         return refuse_single_pass(job);
     }
-    if (dt_dataset_finds_values(dataset)) return refuse(job, "only running it would tell the columns of its pivot; give that its `values`");
+    if (dt_dataset_finds_values(dataset))
+        return refuse(job, "only running it would tell the columns of its pivot; give that its `values`");
     if (!dt_dataset_hides_its_columns(dataset)) return DT_OK;
     refuse(job, "only running it would tell the columns of its ");
     dt_slice name = dt_options_text(dataset->arguments, "name", dataset->verb->name);

@@ -148,8 +148,8 @@ static void mark_entries(dt_inners *inners, dt_catalog *catalog, const dt_datase
     uint8_t visit = is_under_one ? 2 : 1;
     if (entry->cache || entry->visit >= visit) return;
     entry->visit = visit;
-    bool needs_one =
-        dt_dataset_hides_its_columns(dataset) || dt_dataset_finds_values(dataset) || entry->learns_decimals || (is_under_one && entry->uses > 1);
+    bool needs_one = dt_dataset_hides_its_columns(dataset) || dt_dataset_finds_values(dataset) ||
+                     entry->learns_decimals || (is_under_one && entry->uses > 1);
     inners->pending_count += needs_one && !entry->needs_inner;
     entry->needs_inner |= needs_one;
     for (uint32_t i = 0; i < dataset->verb->input_count; i++) {

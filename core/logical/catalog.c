@@ -41,7 +41,8 @@ bool dt_catalog_add(dt_catalog *catalog, dt_context *context, dt_dataset *datase
 bool dt_catalog_is_repeatable(const dt_catalog *catalog) {
     for (uint32_t i = 0; i < catalog->count; i++) {
         if (catalog->entries[i].source && !catalog->entries[i].source->repeatable) return false;
-        if (catalog->entries[i].dataset->verb->calls || dt_dataset_finds_values(catalog->entries[i].dataset)) return false;
+        if (catalog->entries[i].dataset->verb->calls || dt_dataset_finds_values(catalog->entries[i].dataset))
+            return false;
     }
     return true;
 }

@@ -57,7 +57,7 @@ static dt_status make_dataset(const dt_verb *verb, const dt_options *arguments, 
                             .references = 1,
                             .depth = depth,
                             .reads_all_first = verb->reads_all_first || input_waits,
- .has_fixed_order = has_fixed_order(verb, input, other)};
+                            .has_fixed_order = has_fixed_order(verb, input, other)};
     *out = dataset;
     return DT_OK;
 }

@@ -61,16 +61,17 @@ void dt_bind_group_keys(dt_verb_call *verb, dt_group_binding *groups, const char
     }
     if (dt_next_step(verb)) {
         *groups = (dt_group_binding){{plan->lasting, &verb->syntax, keys, .fuel = plan->fuel, .level = DT_OVER_GROUPS,
-                                   .intercept = intercept_groups, .aggregate_name = dt_aggregate_name, .window_name = dt_window_name,
-                                   .context = plan->context},
-                                  verb,
-                                  verb->computed[0] != NULL,
-                                  groups->key_values};
+                                      .intercept = intercept_groups, .aggregate_name = dt_aggregate_name,
+                                      .window_name = dt_window_name, .context = plan->context},
+                                     verb,
+                                     verb->computed[0] != NULL,
+                                     groups->key_values};
     }
 }
 
 void dt_apply_groups(dt_verb_call *verb, const dt_group_binding *groups) {
-    for (uint32_t i = 0; i < groups->key_values.count; i++) verb->plan->columns[groups->key_values.items[i]].shown_as = 0;
+    for (uint32_t i = 0; i < groups->key_values.count; i++)
+        verb->plan->columns[groups->key_values.items[i]].shown_as = 0;
     dt_apply_computed(verb, 0);
     dt_apply(&verb->inputs[0], verb->node);
     dt_apply(&verb->inputs[0], (dt_logical *)verb->computed[1]);

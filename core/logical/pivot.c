@@ -50,10 +50,12 @@ static void add_cell(dt_verb_call *verb, pivot_binding *self, dt_slice suffix, c
 
 /* Marks the columns that `on` and the aggregates take, as the optimiser will once the plan is bound. */
 static void mark_taken_columns(dt_verb_call *verb) {
-    dt_logical *readers[] = {verb->node, (dt_logical *)verb->computed[0]};
-    for (size_t i = 0; i < DT_COUNT_OF(readers) && readers[i]; i++) {
-        readers[i]->number = 1;
-        readers[i]->kind->mark_reads(verb->plan, readers[i]);
+    dt_logical *computed = (dt_logical *)verb->computed[0];
+    verb->node->number = 1;
+    dt_aggregate_class.mark_reads(verb->plan, verb->node);
+    if (computed) {
+        computed->number = 1;
+        dt_compute_class.mark_reads(verb->plan, computed);
     }
     dt_mark_read(verb->plan, verb->node, verb->node->keys.items[0].column);
 }
@@ -90,6 +92,7 @@ static void name_groups(dt_verb_call *verb, const pivot_binding *self) {
 static void bind_groups(dt_verb_call *verb, pivot_binding *self) {
     dt_logical_plan *plan = verb->plan;
     dt_calls_node *aggregate = dt_verb_node(verb, &dt_aggregate_class, sizeof *aggregate);
+    if (!aggregate) return;
     if (dt_next_step(verb) && dt_options_count(verb->arguments, "on") > 1)
         dt_logical_fail(plan, DT_BAD_OPTION,
                         "pivot: `on` is one expression; join several, as in \"year || '_' || month\"");
@@ -182,7 +185,8 @@ static void add_given_value(dt_verb_call *verb, pivot_binding *self) {
         dt_error_prepend(error, "pivot: in `values`, ");
         plan->status = error->code = DT_BAD_OPTION;
     }
-    if (dt_logical_has(plan, added)) define_cells(verb, self, added);
+    dt_logical_has(plan, added);
+    if (added) define_cells(verb, self, added);
 }
 
 static void start_pivot(dt_verb_call *verb, pivot_binding *self) {

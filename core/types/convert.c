@@ -313,7 +313,7 @@ dt_status dt_map_check_keys(dt_type type, dt_slice bytes, dt_error *error) {
 }
 
 dt_slice dt_value_label(const dt_value *value, dt_string *room) {
-    dt_value text;
+    dt_value text = {0};
     dt_error problem;
     dt_status status = dt_value_convert(value, DT_TEXT, 0, room, &text, &problem);
     if (status == DT_OK) return text.is_null ? dt_slice_of("NULL") : text.text;

@@ -34,7 +34,8 @@ local function parse(verb)
     local key = assert(keys[name], verb.name .. " has no key " .. name)
     key.mark = mark
     if mark == "=" then
- key.kind, key.mark = "value", "*" end
+      key.kind, key.mark = "value", "*"
+    end
   end
   local help = {}
   for line in verb.help:gmatch("[^\n]+") do

@@ -84,7 +84,10 @@ return function(out, verbs, read)
       table.insert(fields, 1, ("...listed(%q, %q, %s)"):format(method, rest.name, camel(rest.parameter)))
     elseif verb.is_named_whole then
       local first = table.remove(fields, 1)
-      table.insert(fields, ('...(typeof %s === "object" ? checked(%q, %s) : { %s })'):format(first, method, first, first))
+      table.insert(
+        fields,
+        ('...(typeof %s === "object" ? checked(%q, %s) : { %s })'):format(first, method, first, first)
+      )
     elseif verb.takes_options then
       parameter(#verb.options > 0 and verb.options_type or "never", "options", verb.has_keys)
       table.insert(fields, 1, "..." .. options)

@@ -29,9 +29,9 @@ return function(out, verbs, read)
   local function declare_options(verb, types)
     out.line("\n---@class dovetail.%s", verb.options_type)
     for _, keys in ipairs { verb.is_named_whole and verb.parameters or {}, verb.options } do
-    for _, key in ipairs(keys) do
-      annotate("field", key.name, key, types)
-    end
+      for _, key in ipairs(keys) do
+        annotate("field", key.name, key, types)
+      end
     end
   end
 
@@ -74,7 +74,13 @@ return function(out, verbs, read)
     end
     if verb.is_named_whole then
       local rest = table.concat(fields, ", ", 2)
-      out.line('if type(%s) == "table" then return derive.dataset(%q, self, {%s}, %s) end', names[1], verb.name, rest, names[1])
+      out.line(
+        'if type(%s) == "table" then return derive.dataset(%q, self, {%s}, %s) end',
+        names[1],
+        verb.name,
+        rest,
+        names[1]
+      )
     end
     out.line("return derive.%s(%q, self, {%s}%s)\nend", call, verb.name, table.concat(fields, ", "), tail)
   end

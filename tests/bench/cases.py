@@ -170,8 +170,10 @@ LOG_CASES = {
     "log-gzip": extraction("access-gzip"),
     "log-paths": Case(
         ("events",),
-        '$a:filter("account.plan <> \'plan0\'"):group_by("account.geo.country as country"):agg("sum(request.ms::bigint) as ms")',
-        "select account.geo.country as country, sum(request.ms::bigint) as ms from $a where account.plan <> 'plan0' group by all",
+        '$a:filter("account.plan <> \'plan0\'"):group_by("account.geo.country as country")'
+        ':agg("sum(request.ms::bigint) as ms")',
+        "select account.geo.country as country, sum(request.ms::bigint) as ms "
+        "from $a where account.plan <> 'plan0' group by all",
     ),
     "log-explode": Case(
         ("events",),

@@ -50,10 +50,12 @@ JOIN_TABLES: dict[str, tuple[str, int]] = {
     "quotes": (f"i * 50 + {draw(4, 50)} as quoted, {draw(5, 1000)} as stock, {draw(6, 100_000)} as price", 5),
 }
 
-ACCESS_LINE = f"""format('10.{{}}.{{}}.7 - - [{{}} +0000] "GET /shop/section{{}}/{{}}?page=1 HTTP/1.1" {{}} {{}} "-" "Mozilla/5.0 (X11)"',
+ACCESS_LINE = f"""format(
+    '10.{{}}.{{}}.7 - - [{{}} +0000] "GET /shop/section{{}}/{{}}?page=1 HTTP/1.1" {{}} {{}} "-" "Mozilla/5.0 (X11)"',
     {draw(1, 256)}, {draw(2, 256)}, strftime(timestamp '2026-01-01' + to_seconds(i // 10), '%d/%b/%Y:%H:%M:%S'),
     {draw(3, 50)}, {draw(4, 100_000)}, if({draw(5, 20)} = 0, 404, 200), {draw(6, 50_000)})"""
-EVENT = f"""i as id, {{'id': {KEY}, 'plan': 'plan' || {draw(2, 5)}, 'geo': {{'country': 'c' || {draw(3, 200)}}}}} as account,
+EVENT = f"""i as id,
+    {{'id': {KEY}, 'plan': 'plan' || {draw(2, 5)}, 'geo': {{'country': 'c' || {draw(3, 200)}}}}} as account,
     {{'path': '/shop/' || {draw(4, 100_000)}, 'ms': {draw(5, 900)}}} as request,
     ['tag' || ((i * 7 + n * 31) % 1000) for n in range({draw(6, 6)})] as tags"""
 AS_LINES = "format csv, header false, quote '', delimiter '|'"

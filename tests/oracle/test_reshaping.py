@@ -41,7 +41,8 @@ class Reshaping(unittest.TestCase):
         cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         cls.duck = cls.enterClassContext(duckdb.connect(config={"threads": "1"}))
         columns = [
-            f"if(hash(i, '{name}') % 20 = 0 and {name != 'id'}, null, {sql})::{kind.replace('float64', 'double')} as {name}"
+            f"if(hash(i, '{name}') % 20 = 0 and {name != 'id'}, null, {sql})"
+            f"::{kind.replace('float64', 'double')} as {name}"
             for name, (kind, sql) in COLUMNS.items()
         ]
         cls.duck.execute(f"create table t as select {', '.join(columns)} from range({ROWS}) numbers(i)")
@@ -107,7 +108,8 @@ class Reshaping(unittest.TestCase):
             mean = f"avg({name})" if kind[:3] in ("int", "dec", "flo") else "null"
             top = f"select {name} from t where {name} is not null group by all order by count(*) desc, 1 limit 1"
             [exact] = self.theirs(
-                f"""select '{name}' as column, '{kind}' as type, count({name}) as count, count(*) - count({name}) as nulls,
+                f"""select '{name}' as column, '{kind}' as type, count({name}) as count,
+                count(*) - count({name}) as nulls,
                 count(distinct {name}) as "distinct", min({name})::text as min, max({name})::text as max,
                 {mean} as mean, ({top})::text as top, count(distinct {name}) > 2048 as estimated from t"""
             )
@@ -157,7 +159,8 @@ class Reshaping(unittest.TestCase):
         ]:
             keys = ", ".join([*by, f"{time} is null"])
             self.check(
-                f"rows:session('{time}', {lua({'gap': gap, 'by': by})}):select('id', 'note', 'session_start', 'session_end')",
+                f"rows:session('{time}', {lua({'gap': gap, 'by': by})})"
+                ":select('id', 'note', 'session_start', 'session_end')",
                 f"""with marked as (select *, coalesce({time} > lag({time}) over w + interval '{gap}', true) as starts
                 from t window w as (partition by {keys} order by {time}, id)),
                 numbered as (select *, sum(starts::int) over (partition by {keys} order by {time}, id) as n from marked)

@@ -74,7 +74,8 @@ static dt_poll finder_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
     if (poll != DT_POLL_READY) return poll;
     if (!dt_batch_flatten(f->batch)) return dt_poll_no_memory(op->context);
     for (; f->row < f->batch->row_count; f->row++) {
-        poll = dt_fuel_remains(fuel) ? note_value(f, dt_vector_value(f->batch->columns[0], f->row), fuel) : DT_POLL_YIELD;
+        poll =
+            dt_fuel_remains(fuel) ? note_value(f, dt_vector_value(f->batch->columns[0], f->row), fuel) : DT_POLL_YIELD;
         if (poll != DT_POLL_READY) return poll;
     }
     *out = f->batch;

@@ -45,7 +45,7 @@ struct dt_summary {
 };
 
 #define COLUMN(name, kind)                                                                                             \
-    { {name, sizeof name - 1}, .type = (kind) }
+    { {(name), sizeof(name) - 1}, .type = (kind) }
 static const dt_field fields[] = {COLUMN("column", DT_TEXT),   COLUMN("type", DT_TEXT),      COLUMN("count", DT_INT64),
                                   COLUMN("nulls", DT_INT64),   COLUMN("distinct", DT_INT64), COLUMN("min", DT_TEXT),
                                   COLUMN("max", DT_TEXT),      COLUMN("mean", DT_FLOAT64),   COLUMN("top", DT_TEXT),
