@@ -3,7 +3,7 @@
 
 ---@class verbs.Key
 ---@field name string
----@field kind "bool"|"int"|"float"|"text"|"group"|"size"|"choice"|"span"|"any"|"value" Outside `read`, "any" is an expression.
+---@field kind "bool"|"int"|"float"|"text"|"group"|"size"|"choice"|"span"|"any"|"value" "any" is an expression.
 ---@field choices? string As "a|b".
 ---@field mark? string From the signature: "*" for a list, and "?" for a name that `true` may stand for.
 ---@field parameter? string Its name as a parameter.

@@ -5,7 +5,7 @@
 static const struct {
     const char *verb, *arguments;
 } verbs[] = {
-    {"pivot", "by=[id % 7] as k;on=id % 1500;agg=max(s);agg=count(*)"},
+    {"pivot", "by=id % 7 * interval 1 day as k;on=id % 1500;agg=max(s);agg=count(*)"},
     {"pivot", "on=id;values=1;values=2"},
     {"unpivot", "columns=s;columns=t;keep_nulls=true"},
     {"describe", ""},
