@@ -114,6 +114,13 @@ class StandIn(ClusterCases, Case):
             with self.subTest(seed=seed):
                 self.assert_same(dataset, is_ordered, **options)
 
+    def test_sketches_orders_and_top_rows_cross_tasks(self):
+        by_id = self.trips.sort("id", "zone")
+        self.assert_same(self.trips.group_by("zone").agg("approx_quantile(id, 0.9)", "first(id order by -id)"))
+        self.assert_same(by_id.group_by("zone").agg("mode(id % 7)", "list(id order by id % 5)"))
+        self.assert_same(by_id.filter("row_number() over (partition by zone order by id % 5) <= 3"), True)
+        self.assert_same(by_id.with_("count(*) over (partition by zone order by id range 50 preceding)"), True)
+
     def test_functions_see_their_groups_in_order(self):
         by_zone = self.trips.group_by("zone")
         self.assert_same(by_zone.map_groups(first_two, schema="zone int64, ids json"))

@@ -291,13 +291,12 @@ static dt_poll advance(group_top *self, dt_fuel *fuel, dt_batch **out) {
 
 static dt_poll group_top_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
     group_top *self = (group_top *)op;
-    dt_poll poll;
-    *out = NULL;
-    do {
-        poll = advance(self, fuel, out);
-    } while (poll == DT_POLL_READY && !*out && dt_fuel_remains(fuel));
-    report_held_bytes(self);
-    return poll == DT_POLL_READY && !*out ? DT_POLL_YIELD : poll;
+    for (*out = NULL; dt_fuel_remains(fuel);) {
+        dt_poll poll = advance(self, fuel, out);
+        report_held_bytes(self);
+        if (poll != DT_POLL_READY || *out) return poll;
+    }
+    return DT_POLL_YIELD;
 }
 
 static void group_top_clear(dt_operator *op) {
