@@ -101,7 +101,7 @@ static uint32_t narrow(dt_evaluation *evaluation, const dt_expr *condition, uint
         uint32_t first = narrow(evaluation, condition, rows, half);
         uint32_t second = evaluation->status == DT_OK ? narrow(evaluation, condition, rows + half, count - half) : 0;
         memmove(rows + first, rows + half, second * sizeof *rows);
-        return first + second;
+        return evaluation->status == DT_OK ? first + second : 0; /* So that the next term does not take it back. */
     }
     if (!truth) return 0;
     const uint64_t *holds = truth->words; /* A NULL's slot is zero, as false is. */

@@ -61,8 +61,8 @@ static void bind_count(dt_verb_call *verb) {
     dt_relation *relation = &verb->inputs[0];
     dt_keys *keys = dt_verb_state(verb, sizeof *keys);
     if (!keys) return;
-    dt_schema columns = verb->entry->dataset->has_fixed_order ? (dt_schema){0} : relation->scope.columns;
-    for (uint32_t i; dt_next_index(verb, columns.count, &i);) {
+    dt_schema columns = relation->scope.columns;
+    for (uint32_t i; dt_next_index(verb, verb->entry->dataset->has_fixed_order ? 0 : columns.count, &i);) {
         uint32_t key = dt_compute_key(plan, &verb->computed[0], columns.fields[i].id, DT_FOR_EQUALITY);
         dt_keys_add(plan, keys, (dt_sort_key){.column = key});
     }
