@@ -11,7 +11,7 @@
 #include "column/keys.h"
 #include "types/convert.h"
 
-enum { MOST_COUNTED = 2048, FIRST_SLOTS = 16, REGISTER_BITS = 12, REGISTERS = 1 << REGISTER_BITS, KEPT_BYTES = 256 };
+enum { MOST_COUNTED = 2048, FIRST_SLOTS = 16, REGISTER_BITS = 14, REGISTERS = 1 << REGISTER_BITS, KEPT_BYTES = 256 };
 enum { LEAST, GREATEST, TOP, PICKS };
 
 /* Where a value stands in the order: a word by its rank, and a view by its first KEPT_BYTES. */
@@ -44,11 +44,12 @@ struct dt_summary {
     uint8_t *registers; /* NULL until the table has been full. */
 };
 
-#define COLUMN(name, kind) {{name, sizeof name - 1}, .type = (kind)}
-static const dt_field fields[] = {
-    COLUMN("column", DT_TEXT),    COLUMN("type", DT_TEXT),     COLUMN("count", DT_INT64), COLUMN("nulls", DT_INT64),
-    COLUMN("distinct", DT_INT64), COLUMN("min", DT_TEXT),      COLUMN("max", DT_TEXT),    COLUMN("mean", DT_FLOAT64),
-    COLUMN("top", DT_TEXT),       COLUMN("estimated", DT_BOOL)};
+#define COLUMN(name, kind)                                                                                             \
+    { {(name), sizeof(name) - 1}, .type = (kind) }
+static const dt_field fields[] = {COLUMN("column", DT_TEXT),   COLUMN("type", DT_TEXT),      COLUMN("count", DT_INT64),
+                                  COLUMN("nulls", DT_INT64),   COLUMN("distinct", DT_INT64), COLUMN("min", DT_TEXT),
+                                  COLUMN("max", DT_TEXT),      COLUMN("mean", DT_FLOAT64),   COLUMN("top", DT_TEXT),
+                                  COLUMN("estimated", DT_BOOL)};
 const dt_schema dt_summary_schema = {(dt_field *)fields, DT_COUNT_OF(fields)};
 
 /* ---- Counting ---- */
@@ -60,6 +61,7 @@ static DT_ALWAYS_INLINE tally *find_slot(const dt_summary *s, uint64_t hash) {
 }
 
 static DT_ALWAYS_INLINE void note_in_registers(dt_summary *s, uint64_t hash) {
+    hash = dt_hash_finish(hash); /* Once more, or evenly spaced numbers would skew the estimate. */
     uint8_t *most = &s->registers[hash >> (64 - REGISTER_BITS)];
     uint8_t zeros = (uint8_t)(__builtin_clzll(hash << REGISTER_BITS | UINT64_C(1) << (REGISTER_BITS - 1)) + 1);
     *most = DT_MAX(*most, zeros);
@@ -102,15 +104,18 @@ static DT_ALWAYS_INLINE uint64_t count_value(dt_summary *s, uint64_t hash, dt_fu
     return 1;
 }
 
+/* Ertl's estimator, in which a series for the empty registers removes the bias of small counts. */
 static int64_t count_distinct(const dt_summary *s) {
     if (!s->registers) return s->counted;
-    double harmonic = 0, empty = 0;
-    for (uint32_t i = 0; i < REGISTERS; i++) {
-        harmonic += 1 / (double)(UINT64_C(1) << s->registers[i]);
-        empty += !s->registers[i];
+    uint32_t counts[64] = {0};
+    for (uint32_t i = 0; i < REGISTERS; i++) counts[s->registers[i]]++;
+    double empty = (double)counts[0] / REGISTERS, sum = counts[0];
+    for (uint32_t i = 1; i < DT_COUNT_OF(counts); i++) {
+        double weight = (double)(UINT64_C(1) << i);
+        empty *= empty;
+        sum += counts[i] / weight + REGISTERS * empty * weight / 2;
     }
-    double estimate = 0.7213 / (1 + 1.079 / REGISTERS) * REGISTERS * REGISTERS / harmonic;
-    if (estimate <= 3 * REGISTERS && empty > 0) estimate = REGISTERS * log(REGISTERS / empty); /* Linear counting. */
+    double estimate = (double)REGISTERS * REGISTERS / (2 * log(2) * sum);
     return (int64_t)DT_MIN(DT_MAX(estimate + 0.5, MOST_COUNTED + 1), (double)s->count);
 }
 
@@ -128,7 +133,8 @@ static DT_ALWAYS_INLINE void borrow(pick *p, place at, uint32_t row) {
     p->is_borrowed = true;
 }
 
-static DT_ALWAYS_INLINE bool add_keys(dt_summary *s, const dt_vector *keys, uint32_t count, bool is_view, dt_fuel *fuel) {
+static DT_ALWAYS_INLINE bool add_keys(dt_summary *s, const dt_vector *keys, uint32_t count, bool is_view,
+                                      dt_fuel *fuel) {
     uint64_t start = dt_hash_start(DT_FIRST_OPERATOR_SEED);
     for (uint32_t row = 0; row < count; row++) {
         if (!dt_vector_has_value(keys, row)) {
