@@ -131,7 +131,7 @@ static double combine_reals(uint32_t operation, double a, double b) {
     case REMAINDER: return fmod(a, b);
     case NEGATE: return -a;
     case ABSOLUTE: return fabs(a);
-    default: return dt_round_float(a, (int64_t)b);
+    default: return dt_round_float(a, (int64_t)fmax(fmin(b, INT32_MAX), INT32_MIN));
     }
 }
 

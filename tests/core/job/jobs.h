@@ -100,7 +100,7 @@ static inline outcome run_alone(dt_dataset *dataset, const char *settings) {
 
 static inline void *allocate_until(void *left, size_t size) { return (*(long *)left)-- == 0 ? NULL : malloc(size); }
 
-static inline void release(void *left, void *block, size_t size) {
+static inline void free_block(void *left, void *block, size_t size) {
     (void)left, (void)size;
     free(block);
 }

@@ -109,20 +109,20 @@ START_TEST(a_malformed_schema_is_refused) {
         struct ArrowSchema field;
         const char *message;
     } cases[] = {
-        {{"+l"}, "wrong number of children"},
+        {{.format = "+l"}, "wrong number of children"},
         {{"i", FIELDS(&item)}, "wrong number of children"},
         {{"+s", .n_children = -1}, "wrong number of children"},
         {{"+l", .n_children = 1}, "a field is missing"},
         {{"+s", FIELDS(&item, NULL)}, "a field is missing"},
         {{"+m", FIELDS(&item)}, "entries of a map"},
         {{"+m", FIELDS(&half)}, "entries of a map"},
-        {{"+s"}, "at least one field"},
+        {{.format = "+s"}, "at least one field"},
         {{"+s", FIELDS(&item, &item)}, "two fields named \"x\""},
         {{"+s", FIELDS(&item, &odd)}, "column \"\": field \"y\": Arrow's unknown type \"?\""},
         {{"+w:-1", FIELDS(&item)}, "unknown type"},
-        {{"d:0,0"}, "unknown type"},
+        {{.format = "d:0,0"}, "unknown type"},
         {{"u", .dictionary = &item}, "indices are not integers"},
-        {{NULL}, "unknown type"},
+        {{.format = NULL}, "unknown type"},
         {endless, "nested 64 deep"},
         {coded, "nested 64 deep"},
     };
@@ -193,7 +193,7 @@ START_TEST(a_long_list_pauses_and_makes_a_batch_of_its_own) {
     enum { LENGTH = 400000 };
     int8_t *bytes = memset(malloc(LENGTH), 7, LENGTH);
     long_lists lists = {.lengths = {LENGTH, LENGTH, 1, 2}};
-    struct ArrowSchema item = {"c"}, field = {"+vl", .name = "c", FIELDS(&item)};
+    struct ArrowSchema item = {.format = "c"}, field = {"+vl", .name = "c", FIELDS(&item)};
     struct ArrowArray items = {LENGTH, BUFFERS(NULL, bytes)};
     struct ArrowArray column = {4, BUFFERS(NULL, lists.starts, lists.lengths), ARRAYS(&items)};
     lists.schema = (struct ArrowSchema){"+s", FIELDS(&field), .release = release_schema};

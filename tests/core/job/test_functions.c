@@ -235,7 +235,7 @@ static dt_dataset *counting_plan(void) {
 START_TEST(any_refused_allocation_ends_the_job_cleanly) {
     dt_dataset *dataset = counting_plan();
     for (long refused = 0, left = -1; left < 0; refused++) {
-        dt_allocator allocator = {&left, allocate_until, release};
+        dt_allocator allocator = {&left, allocate_until, free_block};
         dt_host host = {.struct_size = sizeof host, .allocator = &allocator};
         dt_engine *engine = engine_with("udf.dispatcher=host", &host);
         dt_job *job = job_of(engine, dataset, "");

@@ -25,7 +25,7 @@ START_TEST(any_refused_allocation_ends_the_job_cleanly) {
     dt_dataset *dataset = reshaped(_i, "count=30");
     uint64_t digest = run_alone(reshaped(_i, "count=30"), "").digest;
     for (long refused = 0, left = -1; left < 0; refused++) {
-        dt_allocator allocator = {&left, allocate_until, release};
+        dt_allocator allocator = {&left, allocate_until, free_block};
         dt_engine *engine = engine_with("", &(dt_host){.struct_size = sizeof(dt_host), .allocator = &allocator});
         dt_job *job = job_of(engine, dataset, "");
         left = refused;

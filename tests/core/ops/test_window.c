@@ -87,20 +87,21 @@ static dt_window_call aggregate_of(const world *w, const char *name, uint32_t co
                               .arguments = {column},
                               .filter = DT_NO_COLUMN};
     ck_assert_int_eq(dt_aggregate_bind(w->f->context.memory, &call, NULL), DT_OK);
-    return (dt_window_call){DT_WINDOW_AGGREGATE, w->frame, call};
+    return (dt_window_call){DT_WINDOW_AGGREGATE, w->frame, .call = call};
 }
 
 static void add_window(world *w, bool with_distinct) {
     static const dt_sort_key keys[] = {{.column = PARTITION}, {.column = ORDER}};
     const dt_schema *schema = fixture_schema(w->f, "p int64, o int64, n int64, t text, w timestamp");
-    const dt_window_call calls[] = {
-        {DT_WINDOW_RANK, .call = {.type = DT_INT64}},
-        {DT_WINDOW_VALUE, {-5, -5, true}, {.argument_count = 1, .type = DT_TEXT, .arguments = {TEXT}}},
-        aggregate_of(w, "sum", NUMBER, false),
-        aggregate_of(w, "min", TEXT, false),
-        aggregate_of(w, "last", TEXT, false),
-        aggregate_of(w, "median", TIME, false),
-        aggregate_of(w, "count", NUMBER, true)};
+    const dt_window_call calls[] = {{DT_WINDOW_RANK, .call = {.type = DT_INT64}},
+                                    {DT_WINDOW_VALUE,
+                                     {-5, -5, .by_rows = true},
+                                     .call = {.argument_count = 1, .type = DT_TEXT, .arguments = {TEXT}}},
+                                    aggregate_of(w, "sum", NUMBER, false),
+                                    aggregate_of(w, "min", TEXT, false),
+                                    aggregate_of(w, "last", TEXT, false),
+                                    aggregate_of(w, "median", TIME, false),
+                                    aggregate_of(w, "count", NUMBER, true)};
     memcpy(w->calls, calls, sizeof calls);
     dt_window_spec spec = {schema, keys, 2, 1, w->calls, DT_COUNT_OF(calls) - !with_distinct, DT_LEAST_SHARE};
     dt_operator *input = fixture_generate(w->f, schema, (uint64_t)w->count, fill_row, w);
@@ -117,7 +118,7 @@ static void run_window(world *w, bool with_distinct) {
 
 START_TEST(every_frame_has_its_own_rows_and_no_others) {
     static const int64_t bounds[] = {-DT_UNBOUNDED, -300, -2, 0, 1, 7, DT_UNBOUNDED};
-    dt_frame frame = {bounds[_i / 6], bounds[1 + _i % 6], true};
+    dt_frame frame = {bounds[_i / 6], bounds[1 + _i % 6], .by_rows = true};
     world w = {fixture_new(8 * DT_MIB), 1200, _i % 4 ? 700 : 4, .text_size = _i % 3 ? 20 : 2, .frame = frame};
     run_window(&w, frame.last - frame.first < 10 || (frame.first == -DT_UNBOUNDED && frame.last == DT_UNBOUNDED));
     fixture_free(w.f);
@@ -125,7 +126,8 @@ START_TEST(every_frame_has_its_own_rows_and_no_others) {
 END_TEST
 
 START_TEST(a_frame_larger_than_memory_spills_and_keeps_to_its_fuel) {
-    world w = {fixture_new(4 * DT_MIB), 2000, 1900, .text_size = LONGEST_TEXT, .frame = {-1, DT_UNBOUNDED, true}};
+    world w = {fixture_new(4 * DT_MIB), 2000, 1900, .text_size = LONGEST_TEXT,
+               .frame = {-1, DT_UNBOUNDED, .by_rows = true}};
     run_window(&w, false);
     ck_assert_uint_gt(w.f->context.spilled_bytes, 4 * DT_MIB);
     ck_assert_int_lt(w.f->most_fuel, 3 * DT_QUANTUM_FUEL);
@@ -134,7 +136,7 @@ START_TEST(a_frame_larger_than_memory_spills_and_keeps_to_its_fuel) {
 END_TEST
 
 START_TEST(a_short_frame_streams_through_a_long_partition) {
-    world w = {fixture_new(4 * DT_MIB), 40000, 40000, .text_size = 100, .frame = {-3, 3, true}};
+    world w = {fixture_new(4 * DT_MIB), 40000, 40000, .text_size = 100, .frame = {-3, 3, .by_rows = true}};
     run_window(&w, false);
     ck_assert_uint_eq(w.f->context.spilled_bytes, 0);
     fixture_free(w.f);
@@ -142,7 +144,7 @@ START_TEST(a_short_frame_streams_through_a_long_partition) {
 END_TEST
 
 START_TEST(a_window_may_be_freed_after_any_quantum) {
-    world w = {fixture_new(8 * DT_MIB), 200, 150, .text_size = LONGEST_TEXT, .frame = {-40, 2, true}};
+    world w = {fixture_new(8 * DT_MIB), 200, 150, .text_size = LONGEST_TEXT, .frame = {-40, 2, .by_rows = true}};
     fixture_add_storage(w.f);
     dt_poll poll = DT_POLL_YIELD;
     for (unsigned quanta = 1; poll != DT_POLL_DONE; quanta += 1 + quanta / 4) {
