@@ -92,6 +92,10 @@ static void append_case(dt_string *text, const dt_expr *expr, size_t stop) {
     dt_string_append_text(text, " end");
 }
 
+static DT_NO_INLINE void append_target(dt_string *text, dt_type type) {
+    dt_string_format(text, " as %s", dt_spell_type(type).text);
+}
+
 static void append_call(dt_string *text, const dt_expr *expr, size_t stop) {
     dt_string_append(text, name_of(expr));
     dt_string_append_text(text, "(");
@@ -99,8 +103,7 @@ static void append_call(dt_string *text, const dt_expr *expr, size_t stop) {
         if (i) dt_string_append_text(text, ", ");
         append_expr(text, expr->operands[i], stop);
     }
-    if (dt_names_include("cast,try_cast,json scalar", name_of(expr)))
-        dt_string_format(text, " as %s", dt_spell_type(expr->type).text);
+    if (dt_names_include("cast,try_cast,json scalar", name_of(expr))) append_target(text, expr->type);
     dt_string_append_text(text, ")");
 }
 
