@@ -143,6 +143,25 @@ static void parse_text(dt_call *call) {
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) parse_into(call, i, dt_call_text(call, 0, i));
 }
 
+static void parse_exactly(dt_call *call) {
+    dt_string room = {.memory = call->evaluation->memory};
+    dt_type type = call->result->type;
+    for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
+        dt_value from = {DT_TEXT, .text = dt_slice_trim(dt_call_text(call, 0, i))}, to;
+        if (type == DT_INT64 && dt_parse_int64(from.text.data, from.text.size, &call->result->ints[i]) == DT_NUMBER_OK)
+            continue;
+        dt_error problem;
+        dt_status status = dt_value_convert(&from, type, 0, &room, &to, &problem);
+        if (status == DT_BAD_DATA && call->variant != DT_CAST_OR_FAIL) {
+            dt_vector_set_null(call->result, i);
+        } else if (dt_call_check(call, i, status, &problem, "nothing is rounded, so check `types`, or pass on_error")) {
+            dt_call_set_value(call, i, &to);
+        }
+    }
+    call->evaluation->work += 50 * call->count;
+    dt_string_clear(&room);
+}
+
 static void parse_json(dt_call *call) {
     double real;
     for (uint32_t i = 0; dt_call_seek(call, &i); i++) {
@@ -291,4 +310,11 @@ const dt_expr *dt_bind_cast(dt_binder *binder, const dt_expr *operand, dt_type t
 
 const dt_expr *dt_bind_exact_cast(dt_binder *binder, const dt_expr *operand, dt_type type) {
     return bind_cast(binder, operand, type, DT_CAST_EXACTLY_OR_NULL);
+}
+
+const dt_expr *dt_expr_read_exactly(dt_arena *arena, const dt_expr *text, dt_type type, bool or_null) {
+    static const dt_function reads[] = {
+        {.names = "cast", .variant = DT_CAST_OR_FAIL, .kernel = parse_exactly},
+        {.names = "try_cast", .flags = DT_NEVER_FAILS, .variant = DT_CAST_EXACTLY_OR_NULL, .kernel = parse_exactly}};
+    return text ? dt_bind_kernel(&(dt_binder){.arena = arena}, &reads[or_null], type, &text, 1, NULL) : NULL;
 }

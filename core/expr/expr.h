@@ -55,6 +55,10 @@ const dt_expr *dt_expr_value(dt_arena *arena, dt_value value); /* It copies a vi
 const dt_expr *dt_expr_convert(dt_arena *arena, const dt_expr *operand, dt_type type);
 /* A number as the int64 or decimal that equals it, or NULL where there is none. It never fails. */
 const dt_expr *dt_expr_convert_exactly(dt_arena *arena, const dt_expr *operand, dt_type type);
+/* A text as the int64 or decimal that it spells, never rounded. Any other text fails, or gives NULL. */
+const dt_expr *dt_expr_read_exactly(dt_arena *arena, const dt_expr *text, dt_type type, bool or_null);
+/* A constant text as a value of the type that it meets, if it spells one. Anything else stays as it is. */
+const dt_expr *dt_expr_adapt(dt_arena *arena, const dt_expr *operand, dt_type type);
 /* What an operator can compare in place of `operand`: its key (types/key.h), or itself where that is enough. */
 const dt_expr *dt_expr_key(dt_arena *arena, const dt_expr *operand, dt_key_use use);
 /* Replaces both with what `=` compares. False, changing nothing, if they cannot be compared. */

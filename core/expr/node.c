@@ -158,6 +158,12 @@ const dt_expr *dt_expr_convert(dt_arena *arena, const dt_expr *operand, dt_type 
     return dt_bind_conversion(&(dt_binder){.arena = arena}, operand, type);
 }
 
+const dt_expr *dt_expr_adapt(dt_arena *arena, const dt_expr *operand, dt_type type) {
+    dt_binder binder = {.arena = arena};
+    const dt_expr *adapted = dt_bind_adapt(&binder, operand, type);
+    return binder.status == DT_BAD_EXPRESSION ? operand : adapted;
+}
+
 const dt_expr *dt_expr_key(dt_arena *arena, const dt_expr *operand, dt_key_use use) {
     return dt_bind_key_of(&(dt_binder){.arena = arena}, operand, use);
 }

@@ -110,6 +110,7 @@ dt_status dt_fail_constant_key(const dt_syntax *key, dt_error *error) {
 }
 
 bool dt_find_common_type(dt_logical_plan *plan, dt_type a, dt_type b, dt_type *common) {
+    if ((a == DT_JSON && dt_type_is_number(b)) || (b == DT_JSON && dt_type_is_number(a))) a = b = DT_JSON;
     dt_status status = dt_type_unify(a, b, common, plan->status == DT_OK ? plan->context->error : NULL);
     if (status != DT_BAD_DATA) dt_logical_check(plan, status);
     return status == DT_OK;

@@ -69,7 +69,7 @@ dt_slice dt_item_name(const dt_verb_call *verb, const dt_scope *scope);
 /* Fails if the key is text that a reader could not tell the order of. */
 dt_status dt_check_order(const dt_expr *key, const dt_syntax *syntax, dt_error *error);
 dt_status dt_fail_constant_key(const dt_syntax *key, dt_error *error);
-/* dt_type_unify. That there is none is no failure of the plan. */
+/* dt_type_unify, except that a number meets JSON as JSON. That there is none is no failure of the plan. */
 bool dt_find_common_type(dt_logical_plan *plan, dt_type a, dt_type b, dt_type *common);
 
 /* ---- Nodes and names ---- */

@@ -99,6 +99,8 @@ static dt_status bind_value(dt_logical_plan *plan, dt_binding *binding, bound_ca
     bound->call.spec.ignores_nulls = syntax->ignores_nulls;
     aim_at_value(&bound->call.spec, count * function->direction, function->has_no_frame);
     dt_type value = dt_expr_type(bound->call.arguments[0]);
+    const dt_expr **given = &bound->call.arguments[1];
+    if (call->argument_count == 2 && !(*given = dt_expr_adapt(binding->arena, *given, value))) return DT_NO_MEMORY;
     dt_type fallback = dt_expr_type(bound->call.arguments[call->argument_count - 1]);
     bool have_one_type = dt_find_common_type(plan, value, fallback, &call->type);
     call->argument_types[0] = call->argument_types[1] = call->type;

@@ -7,6 +7,7 @@
  */
 #include "expr/functions/regexp.h"
 #include "logical/bind.h"
+#include "types/decimal.h"
 #include "types/name.h"
 
 typedef enum on_error { ON_ERROR_FAIL, ON_ERROR_SKIP, ON_ERROR_NULL } on_error;
@@ -43,7 +44,8 @@ static void require_value(dt_logical_plan *plan, dt_condition **conditions, uint
 
 static void apply_conditions(dt_verb_call *verb, dt_condition *conditions) {
     dt_apply_computed(verb, 0);
-    dt_filter_node *filter = conditions ? dt_logical_new(verb->plan, &dt_filter_class, sizeof *filter) : NULL;
+    const dt_logical_class *kind = on_error_of(verb) == ON_ERROR_SKIP ? &dt_skip_class : &dt_filter_class;
+    dt_filter_node *filter = conditions ? dt_logical_new(verb->plan, kind, sizeof *filter) : NULL;
     if (!filter) return;
     filter->conditions = conditions;
     dt_apply(&verb->inputs[0], &filter->node);
@@ -103,9 +105,12 @@ static void apply_match(dt_verb_call *verb, extraction_binding *self, const dt_e
 static uint32_t convert_group(dt_verb_call *verb, uint32_t group, dt_type type) {
     dt_logical_plan *plan = verb->plan;
     dt_field field = plan->columns[group].field;
+    bool or_null = on_error_of(verb) != ON_ERROR_FAIL;
+    if (dt_type_is_exact(type))
+        return dt_compute(plan, &verb->computed[0], field.name,
+                          dt_expr_read_exactly(plan->lasting, column_expr(plan, group), type, or_null));
     dt_string cast = {.memory = plan->context->memory};
-    dt_string_format(&cast, "%scast(\"%.*s\" as ", on_error_of(verb) == ON_ERROR_FAIL ? "" : "try_",
-                     DT_SLICE_ARGS(field.name));
+    dt_string_format(&cast, "%scast(\"%.*s\" as ", or_null ? "try_" : "", DT_SLICE_ARGS(field.name));
     dt_type_write(&cast, type);
     dt_string_append(&cast, (dt_slice){")", sizeof ")"});
     const dt_expr *value = cast.failed ? NULL : dt_expr_from_text(plan->lasting, cast.data, &field, 1);

@@ -65,6 +65,8 @@ static void explain_filter(const dt_logical_plan *plan, const dt_logical *node, 
 
 const dt_logical_class dt_filter_class = {"filter", DT_PASSES_SOME_ROWS, .mark_reads = mark_reads_of_filter,
                                           .estimate = estimate_filter, .explain = explain_filter};
+const dt_logical_class dt_skip_class = {"skip unless", DT_STOPS_FILTERS, .mark_reads = mark_reads_of_filter,
+                                        .explain = explain_filter};
 
 void dt_verb_filter(dt_verb_call *verb) {
     dt_window_binding *windows = dt_verb_state(verb, sizeof *windows);

@@ -63,7 +63,8 @@ typedef struct dt_filter_node {
     dt_condition *conditions;
 } dt_filter_node;
 
-extern const dt_logical_class dt_filter_class;
+/* A skip is a filter whose dropped rows count in the status, so no other condition may get at them first. */
+extern const dt_logical_class dt_filter_class, dt_skip_class;
 
 /* Appends each term of an `and` on its own. */
 void dt_conditions_add(dt_logical_plan *plan, dt_condition **list, const dt_expr *expr);

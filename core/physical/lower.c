@@ -103,6 +103,7 @@ static const struct {
     {&dt_use_class, dt_lower_use},
     {&dt_union_class, dt_lower_union},
     {&dt_filter_class, dt_lower_filter},
+    {&dt_skip_class, dt_lower_filter},
     {&dt_compute_class, dt_lower_compute},
     {&dt_explode_class, dt_lower_explode},
     {&dt_pivot_class, dt_lower_pivot},

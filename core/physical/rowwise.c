@@ -7,11 +7,13 @@
 typedef struct filter_node {
     dt_node node;
     const dt_expr *condition;
+    bool counts_skips;
 } filter_node;
 
 static dt_operator *build_filter(const dt_node *node, dt_assignment work) {
     dt_operator *input = dt_node_build(node->inputs[0], work);
-    return input ? dt_filter_new(work.context, &node->schema, ((const filter_node *)node)->condition, input) : NULL;
+    const filter_node *self = (const filter_node *)node;
+    return input ? dt_filter_new(work.context, &node->schema, self->condition, self->counts_skips, input) : NULL;
 }
 
 static void explain_filter(const dt_node *node, dt_string *text) {
@@ -26,7 +28,9 @@ dt_node *dt_lower_filter(dt_lowering *lowering, const dt_logical *node, dt_node 
     if (!condition) return NULL;
     dt_node *input = dt_expr_uses_partition(condition) ? dt_node_labelled(plan, inputs[0]) : inputs[0];
     filter_node *filter = dt_node_new(plan, &methods, sizeof *filter, input, NULL);
-    if (filter) filter->condition = condition;
+    if (!filter) return NULL;
+    filter->condition = condition;
+    filter->counts_skips = node->kind == &dt_skip_class;
     return (dt_node *)filter;
 }
 

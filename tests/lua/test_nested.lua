@@ -152,4 +152,23 @@ function test_an_engine_forgets_the_types_that_nothing_holds()
   end
 end
 
+function test_json_meets_numbers_in_verbs_defaults_and_formats()
+  local lines = '{"id":1,"o":{"n":1.005,"s":"\\u0061"}}\n{"id":2,"o":{"n":70,"s":[1, 2]}}\n{"id":3,"o":{"n":null}}\n'
+  local rows = dt.read(support.file("paid.jsonl", lines)):select("id", "o.n as n", "o.s as s")
+  local function values(dataset)
+    return support.column(dataset:collect(), "v")
+  end
+  local both = rows:select("n as v"):union(rows:select("id * 1.5 as v"))
+  lu.assertEquals(values(both:filter("v is not null"):sort("v")), { 1.005, 1.5, 3, 4.5, 70 })
+  lu.assertEquals(values(rows:unpivot { columns = { "id", "n" }, value = "v" }), { 1, 1.005, 2, 70, 3 })
+  lu.assertEquals(values(rows:select("lag(n, 1, 0) over (order by id) as v"):sort("v")), { 0, 1.005, 70 })
+  local days = rows:select("(lag(date '2026-01-01' + id, 1, '2020-01-01') over (order by id))::text as v")
+  lu.assertEquals(values(days:sort("v")), { "2020-01-01", "2026-01-02", "2026-01-03" })
+  local printed = rows:select("coalesce(printf('%.2f %s %s', n, n, s), 'none') as v")
+  lu.assertEquals(values(printed), { "1.01 1.005 a", "70.00 70 [1,2]", "none" })
+  fails("bad_data", function()
+    rows:select("printf('%d', s)"):collect()
+  end, "cannot print a text")
+end
+
 support.run()

@@ -37,6 +37,24 @@ function test_on_error_skips_a_row_or_gives_nulls()
   lu.assertEquals((nulled:collect()), { { id = 4 }, { id = 5, verb = "GET", path = "/é" } })
 end
 
+function test_skipped_rows_count_whatever_follows()
+  local texts = dt.range(9000):select("case id % 3 when 0 then '-' when 1 then 'n=x' else 'n=' || id end as s")
+  local numbers = texts:extract("s", "n=(?<n>.+)", { types = { n = "int64" }, on_error = "skip" })
+  local rows, status = numbers:filter("n < 6"):select("n"):collect()
+  lu.assertEquals({ column(rows, "n"), status.skipped_rows }, { { 2, 5 }, 6000 })
+end
+
+function test_a_group_is_never_rounded()
+  local texts = dt.from { { s = "2" }, { s = " 3.00" }, { s = "1.5" }, { s = "1.005" } }
+  for _, type in ipairs { "int64", "decimal(9,2)", "decimal(30,2)" } do
+    local kept = texts:extract("s", "(?<n>.+)", { types = { n = type }, on_error = "skip" })
+    lu.assertEquals(column(kept:collect(), "n"), { 2, 3, type ~= "int64" and 1.5 or nil })
+    fails("bad_data", function()
+      texts:extract("s", "(?<n>.+)", { types = { n = type } }):collect()
+    end, "does not fit " .. type)
+  end
+end
+
 function test_a_row_that_does_not_match_or_convert_fails_and_is_shown()
   fails("bad_data", function()
     LINES:extract("line", PATTERN):select("id"):collect()

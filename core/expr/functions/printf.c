@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/utf8.h"
 #include "expr/binder.h"
+#include "types/convert.h"
 #include "types/decimal.h"
 
 #include <math.h>
@@ -220,6 +221,21 @@ static bool print_value(printer *p, field_format *format, dt_value value) {
     return true;
 }
 
+/* A number keeps the digits that it is written with. */
+static bool print_json(printer *p, field_format *format, dt_value json) {
+    dt_json_kind kind = dt_json_peek(json.text).kind;
+    char packed[DT_PACKED_MAX];
+    bool is_number = kind == DT_JSON_INTEGER || kind == DT_JSON_FLOAT;
+    if (format->letter != 's' && is_number && dt_value_read(&json, DT_INT64, packed))
+        return print_value(p, format, json);
+    dt_string room = {.memory = p->out.memory};
+    dt_value text = {DT_TEXT, .text = kind == DT_JSON_STRING ? dt_value_label(&json, &room) : json.text};
+    bool is_printed = !room.failed && print_value(p, format, text);
+    p->out.failed |= room.failed;
+    dt_string_clear(&room);
+    return is_printed;
+}
+
 /* ---- The format ---- */
 
 /* Takes the next byte, if it is one of these. */
@@ -285,7 +301,7 @@ static bool print_field(printer *p) {
         return refuse_format(
             p, "a field of the format ends with one of s, d, i, u, x, o, b, c, f, e and g, and %% is a percent sign");
     dt_value value;
-    return take_operand(p, position, &value) && print_value(p, &format, value);
+    return take_operand(p, position, &value) && (value.type == DT_JSON ? print_json : print_value)(p, &format, value);
 }
 
 static void print_rows(dt_call *call) {
@@ -313,8 +329,11 @@ static void print_rows(dt_call *call) {
 static const dt_expr *bind_printf(dt_binder *binder, const dt_expr **operands, uint32_t count) {
     static const dt_function function = {"printf", .kernel = print_rows};
     for (uint32_t i = 0; i < count; i++) {
-        if (i == 0 || (operands[i]->type != DT_BOOL && !dt_type_is_number(operands[i]->type)))
+        if (i > 0 && operands[i]->type == DT_JSON) {
+            operands[i] = dt_bind_unary(binder, "json value", operands[i]);
+        } else if (i == 0 || (operands[i]->type != DT_BOOL && !dt_type_is_number(operands[i]->type))) {
             operands[i] = dt_bind_conversion(binder, operands[i], DT_TEXT);
+        }
     }
     return dt_bind_kernel(binder, &function, DT_TEXT, operands, count, NULL);
 }

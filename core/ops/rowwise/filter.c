@@ -13,6 +13,7 @@ struct filter {
     row_chooser choose;
     const dt_schema *layout;
     const dt_expr *condition;
+    bool counts_skips;
     double fraction;
     uint64_t seed, position;
     dt_batch *batch;
@@ -49,6 +50,7 @@ static DT_NO_INLINE dt_poll narrow_batch(filter *f, dt_fuel *fuel) {
         memcpy(f->kept_rows, rows, kept * sizeof *rows);
         return DT_POLL_YIELD;
     }
+    if (f->counts_skips) f->op.context->repairs.skipped_rows += all - kept;
     return kept == all || dt_batch_select(f->batch, rows, kept) ? DT_POLL_READY : dt_poll_no_memory(f->op.context);
 }
 
@@ -75,9 +77,12 @@ static dt_poll filter_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
 
 static const dt_operator_class filter_methods = {.next = filter_next, .clear = filter_clear};
 
-dt_operator *dt_filter_new(dt_context *context, const dt_schema *layout, const dt_expr *condition, dt_operator *input) {
+dt_operator *dt_filter_new(dt_context *context, const dt_schema *layout, const dt_expr *condition, bool counts_skips,
+                           dt_operator *input) {
     filter *f = dt_operator_new(context, &filter_methods, sizeof *f, input, NULL);
-    if (f) *f = (filter){f->op, choose_by_condition, .layout = layout, .condition = condition};
+    if (f)
+        *f = (filter){f->op, choose_by_condition, .layout = layout, .condition = condition,
+                      .counts_skips = counts_skips};
     return (dt_operator *)f;
 }
 

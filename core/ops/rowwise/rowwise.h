@@ -5,8 +5,9 @@
 #include "expr/expr.h"
 #include "sched/operator.h"
 
-/* `layout` is the schema of `input`. */
-dt_operator *dt_filter_new(dt_context *context, const dt_schema *layout, const dt_expr *condition, dt_operator *input);
+/* `layout` is the schema of `input`. With `counts_skips`, the rows that it drops are the status's skipped rows. */
+dt_operator *dt_filter_new(dt_context *context, const dt_schema *layout, const dt_expr *condition, bool counts_skips,
+                           dt_operator *input);
 
 /* Outlives the operator. */
 typedef struct dt_project_spec {
