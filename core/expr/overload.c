@@ -67,6 +67,11 @@ static bool reads_as(const dt_expr *operand, dt_type parameter, dt_value *value,
     return dt_value_read(value, target, room) && widens(value->type, target_of(parameter, value->type));
 }
 
+/* In `t - j`, the JSON is likelier to hold a time than an interval. */
+static int cost_of_json_as(dt_type target) {
+    return target == DT_FLOAT64 ? COST_JSON_FLOAT : target == DT_INTERVAL ? COST_READ : COST_JSON_OTHER;
+}
+
 static int cost_of(const dt_function *function, const dt_expr *const *operands, uint32_t count) {
     if (count > DT_MAX_OPERANDS || (count < DT_MAX_OPERANDS && function->parameters[count])) return COST_IMPOSSIBLE;
     int cost = 0;
@@ -76,8 +81,8 @@ static int cost_of(const dt_function *function, const dt_expr *const *operands, 
         cost += parameter == DT_ANY_EXACT && from == DT_INT64 ? COST_WIDEN : 0;
         if (from == target || from == DT_NULL) continue;
         bool converts = widens(from, target) || (parameter == DT_SPELLED && from != DT_BYTES);
-        cost += converts                                ? COST_WIDEN
-                : from == DT_JSON && target != DT_BYTES ? (target == DT_FLOAT64 ? COST_JSON_FLOAT : COST_JSON_OTHER)
+        cost += converts                                                                     ? COST_WIDEN
+                : from == DT_JSON && target != DT_BYTES                                      ? cost_of_json_as(target)
                 : reads_as(operands[i], parameter, &(dt_value){0}, (char[DT_PACKED_MAX]){0}) ? COST_READ
                                                                                              : COST_IMPOSSIBLE;
     }

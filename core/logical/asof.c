@@ -66,6 +66,10 @@ static void add_tolerance(dt_verb_call *verb, dt_join_node *join, const dt_optio
     }
     bool takes_interval = dt_type_is_datetime(type) || type == DT_TIME;
     bool takes_number = dt_type_is_number(type) || type == DT_DATE;
+    if (type == DT_BYTES) { /* Also the type of a key, which the user has never seen. */
+        dt_logical_fail(plan, DT_BAD_OPTION, "join: `tolerance` needs numbers or times in `asof`; cast to those");
+        return;
+    }
     if (!(most.is_interval ? takes_interval : takes_number)) {
         dt_logical_fail(plan, DT_BAD_OPTION, "join: `asof` compares values of type %s, so %s", dt_spell_type(type).text,
                         takes_interval ? "`tolerance` must be an interval such as \"5 minutes\""
