@@ -299,6 +299,13 @@ class Skipping(ParquetCase):
             counts = [dt.read(path).filter(f"{name} is not null").count() for name in "xn"]
             self.assertEqual(counts, [200 - nulls] * 2)
 
+    def test_the_pages_that_polars_leaves_out_of_its_bounds_are_read(self):
+        path = self.folder / "t.parquet"
+        for kind in (polars.Float32, polars.Float64):
+            values = polars.Series([float("nan"), *map(float, range(1, 1000))], dtype=kind)
+            polars.DataFrame({"x": values}).write_parquet(path, data_page_size=100)
+            self.assertEqual([dt.read(path).filter(test).count() for test in ("x < 4", "x = 2")], [3, 1])
+
     def test_the_status_and_the_plan_count_what_is_skipped(self):
         columns = {"n": range(10_000), "word": [f"w{n:05}" for n in range(10_000)]}
         rows = dt.read(self.written(columns, row_group_size=1000, max_rows_per_page=100, write_page_index=True))

@@ -76,6 +76,8 @@ static void set_chunk_bounds(const dt_skipper *self, dt_tested_column *column, d
     bool has_only_nulls =
         column->leaf->max_definition && (uint64_t)chunk->statistics.null_count == self->footer->group_rows;
     set_bounds(self, column, &(page_statistics){chunk->statistics, has_only_nulls}, fuel);
+    /* Polars leaves each page that has a NaN out of its chunk's bounds, with all the page's other values. */
+    if (self->footer->is_from_polars && column->leaf->type == DT_FLOAT64) column->bounds.has_range = false;
 }
 
 static dt_bounds find_bounds(void *state, uint32_t id) {
