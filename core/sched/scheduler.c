@@ -38,7 +38,7 @@ static bool is_crowded(const dt_scheduler *scheduler) {
 
 static void make_runnable(dt_task *task) {
     task->state = DT_POLL_YIELD;
-    (is_crowded(task->scheduler) ? enqueue_first : enqueue)(&task->scheduler->runnable, task);
+    (task->runs_next || is_crowded(task->scheduler) ? enqueue_first : enqueue)(&task->scheduler->runnable, task);
 }
 
 void dt_task_wake(dt_task *task) {
@@ -73,7 +73,7 @@ static void free_operators(dt_task *task) {
 static bool keeps_turn(const dt_task *task) {
     dt_poll wait = task->state;
     return (wait == DT_POLL_WAIT_STORAGE || wait == DT_POLL_WAIT_HOST_OUTPUT || wait == DT_POLL_WAIT_CALL) &&
-           is_crowded(task->scheduler);
+           (task->runs_next || is_crowded(task->scheduler));
 }
 
 static bool can_run(const dt_scheduler *scheduler) {
@@ -84,6 +84,7 @@ static dt_poll resume_task(dt_scheduler *scheduler, dt_task *task, dt_fuel *fuel
     dt_batch *none;
     scheduler->context->task = task;
     task->state = DT_POLL_YIELD;
+    task->runs_next = false;
     if (scheduler->context->trace) dt_trace_run(scheduler->context->trace, task->track);
     dt_poll poll = dt_pull(task->root, fuel, &none);
     if (poll != DT_POLL_YIELD) trace_pause(task, poll);

@@ -18,6 +18,7 @@ struct dt_task {
     dt_operator *root; /* A sink. Freed when it is done. */
     dt_poll state;     /* Its last answer; DT_POLL_YIELD while it can run. */
     uint32_t track;    /* In the trace. */
+    bool runs_next;    /* Set before a pause, by work that holds more memory than each task could at once. */
     uint64_t waiting_since_step;
     uint64_t rows_in;
     dt_task *next_in_job, *next_in_queue;

@@ -368,6 +368,13 @@ class Memory(ParquetCase):
         table = duckdb.sql(f"select {columns} from range(100_000) r(n)").to_arrow_table()
         self.assert_reads_in_8mb(self.written(table), table)
 
+    def test_tasks_take_turns_to_load_their_dictionaries(self):
+        words = [f"{n * 7919:036}" for n in range(40_000)]
+        path = self.written({"word": words}, compression="zstd", dictionary_pagesize_limit=2**21)
+        rows = dt.read([path] * 8).repartition(2, "word").agg("count(word) as n", "max(word) as last")
+        found = rows.collect(engine=dt.engine(memory="8MB"), mode="pipelined", map_tasks=8)
+        self.assertEqual(found, [{"n": 8 * len(words), "last": words[-1]}])
+
     def test_thousands_of_columns(self):
         numbers = pa.array(range(600))
         table = pa.table({f"c{c}": numbers if c % 2 else numbers.cast(pa.string()) for c in range(2000)})

@@ -2,6 +2,8 @@
 /* Optimise: kernel */
 #include "format/parquet/dictionary.h"
 
+#include "sched/scheduler.h"
+
 #define EXPANDED_AT_ONCE (32 * DT_KIB)
 
 typedef struct dt_dictionary_load {
@@ -188,8 +190,7 @@ dt_poll dt_dictionary_prepare(dt_dictionary *dictionary, const dt_dictionary_use
     }
     dt_dictionary_load *load = dictionary->load;
     dt_poll poll = DT_POLL_READY;
-    while (poll == DT_POLL_READY) {
-        if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
+    while (poll == DT_POLL_READY && dt_fuel_remains(fuel)) {
         switch (load->state) {
         case READING_HEADER: poll = read_header(load, use, fuel); break;
         case READING_BODY:
@@ -202,7 +203,9 @@ dt_poll dt_dictionary_prepare(dt_dictionary *dictionary, const dt_dictionary_use
         case EXPANDING: poll = expand_some(dictionary, use, fuel); break;
         }
     }
-    if (poll != DT_POLL_DONE) return poll;
+    /* The page cannot spill, so no other task may start on one of its own meanwhile. */
+    if (poll != DT_POLL_DONE && context->task && load->state != READING_HEADER) context->task->runs_next = true;
+    if (poll != DT_POLL_DONE) return poll == DT_POLL_READY ? DT_POLL_YIELD : poll;
     free_load(dictionary);
     return DT_POLL_READY;
 }
