@@ -41,5 +41,9 @@ void dt_inference_ask_for_spelling(dt_inference *inference);
 const char *dt_inference_warning(const dt_inference *inference);
 /* For a column whose values come from two others: the one that has more to say. */
 dt_inference *dt_inference_of_either(dt_inference *a, dt_inference *b);
+/* For a column whose values are made from another's, and so may not fit the way that those were stored. */
+static inline dt_inference *dt_inference_of_changed(dt_inference *inference) {
+    return dt_inference_of_either(inference, NULL);
+}
 
 #endif

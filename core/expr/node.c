@@ -130,7 +130,7 @@ const dt_expr *dt_bind_kernel(dt_binder *binder, const dt_function *function, dt
     if (!check_size(binder, expr)) return NULL;
     for (uint32_t i = 0; i < count && !(function->flags & DT_SEES_NULLS); i++)
         if (dt_expr_is_null(operands[i])) return dt_bind_null(binder, type);
-    if (function->flags & DT_KEEPS_SPELLING) expr->inference = operands[0]->inference;
+    if (function->flags & DT_KEEPS_SPELLING) expr->inference = dt_inference_of_changed(operands[0]->inference);
     if (function->prepare && !function->prepare(binder, expr)) return NULL;
     return fold(binder, expr, &mark);
 }

@@ -121,6 +121,8 @@ static uint32_t define_result(dt_logical_plan *plan, dt_calls_node *node, dt_log
     bool passes_values = spec->argument_count > 0 && (!spec->function || dt_aggregate_picks_a_value(spec));
     dt_field field = {spec->label, spec->type,
                       .inference = passes_values ? plan->columns[call.arguments[0]].field.inference : NULL};
+    bool has_default = !spec->function && spec->argument_count > 1;
+    if (has_default) field.inference = dt_inference_of_changed(field.inference);
     dt_logical_call *kept = dt_logical_alloc(plan, 1, sizeof call);
     uint32_t id = kept ? dt_define_column(plan, &node->node, field) : 0;
     if (!id) return 0;

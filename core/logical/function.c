@@ -27,8 +27,11 @@ dt_schema dt_bind_declaration(dt_verb_call *verb, dt_slice text, const dt_schema
     dt_error *error = verb->plan->context->error;
     dt_schema columns = {0};
     if (verb->plan->status != DT_OK ||
-        dt_logical_check(verb->plan, dt_declaration_expand(text, input, verb->plan->lasting, &columns, error)))
+        dt_logical_check(verb->plan, dt_declaration_expand(text, input, verb->plan->lasting, &columns, error))) {
+        for (uint32_t i = 0; i < columns.count; i++)
+            columns.fields[i].inference = dt_inference_of_changed(columns.fields[i].inference);
         return columns;
+    }
     dt_error_prepend(error, "%s: ", name_of_verb(verb));
     return (dt_schema){0};
 }

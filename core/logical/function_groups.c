@@ -61,8 +61,9 @@ static void convert_to_declared(dt_verb_call *verb, dt_field declared) {
     }
     const dt_expr *value = given ? dt_expr_convert(plan->lasting, dt_expr_column(plan->lasting, given), declared.type)
                                  : dt_expr_null(plan->lasting, declared.type);
-    dt_name_column(plan, &verb->names[1], declared.name,
-                   (is_key ? dt_compute : dt_compute_anew)(plan, &verb->computed[0], declared.name, value));
+    uint32_t id = (is_key ? dt_compute : dt_compute_anew)(plan, &verb->computed[0], declared.name, value);
+    if (id && !is_key) plan->columns[id].field.inference = dt_inference_of_changed(plan->columns[id].field.inference);
+    dt_name_column(plan, &verb->names[1], declared.name, id);
 }
 
 static void find_declared_key(dt_verb_call *verb, dt_field *key) {

@@ -291,6 +291,20 @@ class UseTest(Case):
             table.to_pylist(), [json.loads(line) for line in (self.folder / "a.jsonl").read_text().splitlines()]
         )
 
+    def test_a_value_may_outgrow_its_old_type_after_the_first_row_group(self):
+        ids = pa.array([bytes([17] * 16)] * 3, pa.uuid())
+        pq.write_table(pa.table({"g": [1, 2, 2], "n": pa.array([1, 100, 100], pa.int8()), "u": ids}), self.source)
+        for verbs, wanted in {
+            'select("lead(n, 1, 1000) over () as n")': [100, 100, 1000],
+            'drop("u"):map(function(row) return {g = row.g, n = row.n * 2} end, {schema = "*"})': [2, 200, 200],
+            'drop("u"):group_by("g"):reduce(function(a, b) return {g = a.g, n = a.n + b.n} end):sort("g")': [1, 200],
+            'select("n"):union(dt.range(1):select("1000 as n"))': [1, 100, 100, 1000],
+            """select("trim(u, case when g = 1 then 'x' else '1-' end) as n")""": [str(ids[0].as_py()), "", ""],
+        }.items():
+            with self.subTest(verbs):
+                self.run_lua(f'dt.read("in.parquet"):{verbs}:write("a.parquet", {{row_group_rows = 1}})')
+                self.assertEqual(pq.read_table(self.folder / "a.parquet")["n"].to_pylist(), wanted)
+
     def test_what_parquet_cannot_hold_is_refused(self):
         for code, message in {
             """select("interval '1 microsecond' as i"):write("a.parquet")""": 'column "i" .* whole milliseconds',
