@@ -95,6 +95,14 @@ static dt_poll start_skipper(dt_groups *self, dt_fuel *fuel) {
     return DT_POLL_READY;
 }
 
+/* For each leaf. None needs more than whole rows take, up to the limit. */
+static uint32_t prefetch_bytes(const dt_groups *self) {
+    uint64_t bytes = DT_MIN(32 * DT_MIB / DT_MAX(self->used.leaf_count, 1), 2 * DT_MIB);
+    uint64_t rows = dt_rows_wanted(&self->request->spec), all_rows = self->footer->row_count;
+    if (rows < all_rows) bytes = DT_MIN(bytes, (self->footer->range.offset / all_rows + 1) * rows);
+    return (uint32_t)DT_MAX(bytes, (uint64_t)(16 * DT_KIB));
+}
+
 /* The places of ranges have a sixty-fourth of the budget. */
 static dt_poll make_columns(dt_groups *self, dt_fuel *fuel) {
     dt_poll poll = dt_projection_make(&self->used, fuel);
@@ -105,8 +113,7 @@ static dt_poll make_columns(dt_groups *self, dt_fuel *fuel) {
     size_t each = DT_SCALED(dt_memory_limit(self->context->memory)) / DT_MAX(self->used.leaf_count, 1);
     self->setting.entries = (uint32_t)dt_clamp(self->context->batch_bytes / DT_MAX(self->used.slot_bytes, 1),
                                                FEWEST_ENTRIES, DT_MAX_BATCH_ROWS);
-    self->setting.prefetch =
-        (uint32_t)dt_clamp(32 * DT_MIB / DT_MAX(self->used.leaf_count, 1), 16 * DT_KIB, 2 * DT_MIB);
+    self->setting.prefetch = prefetch_bytes(self);
     self->skipper.most_ranges = (uint32_t)dt_clamp(each / 64 / sizeof(dt_range_pages), 1, 4096);
     self->state = NEXT_GROUP;
     return start_skipper(self, fuel);

@@ -74,12 +74,37 @@ START_TEST(a_refused_allocation_gives_the_whole_file_or_none) {
 }
 END_TEST
 
+static uint64_t prefetched_bytes;
+
+static void count_prefetch(void *context, void *file, uint64_t offset, size_t size) {
+    (void)context, (void)file, (void)offset;
+    prefetched_bytes += size;
+}
+
+START_TEST(a_small_limit_prefetches_little_of_what_was_written) {
+    rig r = {.files = dt_memory_storage_new(NULL)};
+    faulty_storage_wrap(&r.faults, r.files);
+    ck_assert_int_eq(write_rows(&r, "count=90000", "write=a.parquet;compression=none", 1000000, 0), DT_OK);
+    r.faults.methods.prefetch = count_prefetch;
+    dt_engine *engine = engine_with("memory=64MB", &(dt_host){sizeof(dt_host), .storage = &r.faults.methods});
+    dt_dataset *rows = apply("limit", "count=5", apply("read", "path=a.parquet", NULL, NULL), NULL);
+    dt_job *job = job_of(engine, rows, "write=b.csv");
+    dt_dataset_free(rows);
+    dt_engine_free(engine);
+    ck_assert_int_eq(outcome_of(job, 1000000).error.code, DT_OK);
+    ck_assert_uint_gt(prefetched_bytes, 0);
+    ck_assert_uint_lt(prefetched_bytes, file_of(&r, "a.parquet").size / 2);
+    dt_memory_storage_free(r.files);
+}
+END_TEST
+
 Suite *test_suite(void) {
     Suite *suite = suite_create("writing Parquet");
     TCase *tests = tcase_create("hosts");
     tcase_set_timeout(tests, 60);
     tcase_add_test(tests, a_row_group_that_spills_has_the_same_bytes_however_the_host_steps);
     tcase_add_test(tests, a_refused_allocation_gives_the_whole_file_or_none);
+    tcase_add_test(tests, a_small_limit_prefetches_little_of_what_was_written);
     suite_add_tcase(suite, tests);
     return suite;
 }
