@@ -144,6 +144,7 @@ static void typed_save_detected_schema(const dt_source *source, dt_string *out) 
     dt_reader_save_files(self->reader, out);
     dt_put_word(out, self->findings);
     dt_put_word(out, source->size);
+    dt_put_word(out, source->rows);
     dt_put_word(out, self->names.count);
     for (uint32_t i = 0; i < self->names.count; i++) {
         const dt_field *field = &source->schema.fields[i];
@@ -166,6 +167,7 @@ static dt_poll load_columns(dt_typed_source *self) {
     dt_word_reader *in = &reader->detected;
     self->findings = (uint32_t)dt_take_word(in, UINT32_MAX);
     reader->source.size = dt_take_word(in, UINT64_MAX);
+    reader->source.rows = dt_take_word(in, UINT64_MAX);
     for (uint64_t left = dt_take_word(in, UINT32_MAX); left && !in->failed; left--) {
         dt_slice name = dt_take_slice(in), type_text = dt_take_slice(in);
         dt_type type = DT_NULL;
@@ -211,7 +213,7 @@ static dt_poll forget_files(dt_typed_source *self) {
     dt_name_table_clear(&self->names);
     self->filename_column = DT_NO_COLUMN;
     source->schema = (dt_schema){0};
-    source->total = source->size = 0;
+    source->total = source->size = source->rows = 0;
     dt_columns_clear(&self->keys);
     if (!dt_columns_init(&self->keys, source->context->memory, &self->settings))
         return dt_poll_no_memory(source->context);
@@ -228,6 +230,7 @@ static dt_poll open_file(dt_typed_source *self, dt_input *input, uint32_t *split
     if (poll != DT_POLL_READY) return poll;
     *split_count = file->split_count;
     source->size += DT_MIN(file->value_bytes, UINT64_C(1) << 44);
+    source->rows += DT_MIN(file->row_count, UINT64_C(1) << 40);
     source->repeatable &= !input->origin.is_pipe;
     dt_typed_expect_rows_of(source->context, file->widest_row);
     if (input->origin.is_pipe) return DT_POLL_READY;

@@ -11,6 +11,7 @@ typedef struct dt_typed_file {
     dt_schema schema;
     uint32_t split_count; /* 0 counts as 1. */
     uint64_t value_bytes; /* About the memory that all of its rows take. */
+    uint64_t row_count;   /* 0 if the format does not say. */
     uint64_t widest_row;  /* A bound on the long text of any one row so far. */
     uint64_t offset;      /* How much it has read, in the bytes as they are stored. */
     dt_skipping skipping; /* Since the scan last took these counts. */

@@ -23,11 +23,12 @@ dt_source *dt_open_inlet(dt_context *context, const dt_dataset *dataset) {
     return dt_inlet_source_new(context, dataset->inlet);
 }
 
-/* A source knows its bytes and not its rows. The guess cancels out when lowering turns rows back into bytes. */
+/* Most sources know their bytes and not their rows. The guess cancels out when lowering turns rows back into bytes. */
 static double estimate_scan(dt_logical_plan *plan, const dt_logical *node) {
     (void)plan;
     const dt_scan_node *scan = (const dt_scan_node *)node;
     if (scan->source && !scan->source->size) return __builtin_inf();
+    if (scan->source && scan->source->rows) return (double)scan->source->rows;
     uint64_t bytes = scan->source ? scan->source->size : dt_cache_bytes(scan->entry->cache);
     return (double)bytes / DT_GUESSED_VALUE_BYTES / DT_MAX(scan->count, 1);
 }

@@ -27,6 +27,7 @@ dt_node *dt_node_read_exchange(dt_plan *plan, dt_planned_exchange *exchange) {
     bool is_staged = spec->transport == DT_TRANSPORT_FILE;
     node->exchange = exchange;
     node->schema = *spec->schema;
+    node->value_bytes = exchange->from->root->value_bytes;
     node->distribution =
         (dt_distribution){.partition_count = spec->partition_count,
                           .task_count = (uint32_t)dt_clamp(plan->settings.reduce_tasks, 1, spec->partition_count),

@@ -9,12 +9,14 @@ void *dt_node_new(dt_plan *plan, const dt_node_class *methods, size_t size, dt_n
     if (input) {
         node->schema = input->schema;
         node->distribution = input->distribution;
+        node->value_bytes = DT_MAX(input->value_bytes, second_input ? second_input->value_bytes : 0);
     }
     return node;
 }
 
 uint64_t dt_node_bytes(const dt_node *node) {
-    double bytes = node->distribution.rows * DT_GUESSED_VALUE_BYTES * DT_MAX(node->schema.count, 1);
+    double value_bytes = DT_MAX(node->value_bytes, (double)DT_GUESSED_VALUE_BYTES);
+    double bytes = node->distribution.rows * value_bytes * DT_MAX(node->schema.count, 1);
     return bytes < (double)DT_UNKNOWN_SIZE ? (uint64_t)bytes : DT_UNKNOWN_SIZE;
 }
 

@@ -53,7 +53,8 @@ struct dt_node {
     dt_node *inputs[2];
     dt_schema schema;
     dt_distribution distribution;
-    dt_source *source; /* What it reads, if it has no inputs: one of these three. */
+    double value_bytes; /* On average, in the widest of the sources below it that count their rows. Or 0. */
+    dt_source *source;  /* What it reads, if it has no inputs: one of these three. */
     dt_planned_exchange *exchange;
     bool reads_cache;
     bool opens_files;

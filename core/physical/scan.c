@@ -106,6 +106,7 @@ dt_node *dt_lower_scan(dt_lowering *lowering, const dt_logical *node, dt_node *c
     scan->node.opens_files = source == logical->entry->source && dt_verb_is(logical->entry->dataset->verb, "read");
     scan->node.schema = dt_read_columns_from(lowering, logical->first_id, logical->count, &positions);
     scan->node.distribution = (dt_distribution){tasks, tasks, .is_ordered = true, .rows = node->rows};
+    if (source->rows) scan->node.value_bytes = (double)source->size / (double)source->rows / DT_MAX(logical->count, 1);
     scan->spec = (dt_scan_spec){.columns = positions,
                                 .column_count = scan->node.schema.count,
                                 .filter = {.layout = &scan->node.schema},

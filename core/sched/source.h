@@ -76,6 +76,7 @@ struct dt_source {
     bool can_preview; /* Its scans heed `is_preview`. */
     bool labels_rows; /* Its batches have the `partition` that they were written with. */
     uint64_t size;    /* About how many bytes its rows take, or 0 if that is unknown. */
+    uint64_t rows;    /* How many it has, or 0 if that is unknown. */
     /* Progress, in a unit of its own. Scans add to `done`, which the job zeroes for each attempt. */
     uint64_t total, done;
     uint64_t value_count; /* Stands in for an unknown `size` there, as soon as it can be told. Until then it is 0. */

@@ -320,6 +320,10 @@ class Skipping(ParquetCase):
                 )
         self.assertEqual(status_of(rows.limit(1500))["read_row_groups"], 2)
 
+    def test_the_plan_has_the_rows_that_the_footers_count(self):
+        path = self.written({"text": [f"{n:0500}" for n in range(300)]})
+        self.assertIn("scan 1 of 1 columns (about 600 rows)", dt.read([path, path]).explain())
+
     def test_what_is_not_used_is_not_read(self):
         columns = {
             "n": range(100),

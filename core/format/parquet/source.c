@@ -160,7 +160,8 @@ static dt_poll finish_opening(parquet_file *self) {
     const dt_footer *footer = &self->footer;
     uint64_t slots = DT_MIN(footer->row_count, UINT64_C(1) << 40) * self->schema.columns.count;
     self->file = (dt_typed_file){self->schema.columns, self->bytes.place == DT_IN_FILE ? footer->group_count : 1,
-                                 .value_bytes = DT_MAX(slots * DT_GUESSED_VALUE_BYTES, footer->plain_size)};
+                                 .value_bytes = DT_MAX(slots * DT_GUESSED_VALUE_BYTES, footer->plain_size),
+                                 .row_count = footer->row_count};
     dt_string_clear(&self->footer.elements);
     self->state = OPEN;
     return DT_POLL_READY;
