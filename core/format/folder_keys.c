@@ -49,7 +49,7 @@ bool dt_paths_have_keys(const dt_paths *paths) {
 }
 
 /* Of two folders with one key, the inner counts. */
-static bool find_key(const dt_input *input, dt_slice name, dt_folder_key *key) {
+bool dt_find_folder_key(const dt_input *input, dt_slice name, dt_folder_key *key) {
     size_t start = SIZE_MAX;
     uint64_t bit = 0;
     key->bit = key->next = 0;
@@ -110,7 +110,8 @@ bool dt_folder_column(const dt_columns *columns, uint32_t column, const dt_input
                       dt_vector **out) {
     dt_folder_key key;
     *out = NULL;
-    if (!columns->items[column].is_folder_key || !find_key(input, dt_column_name(columns, column), &key)) return true;
+    if (!columns->items[column].is_folder_key || !dt_find_folder_key(input, dt_column_name(columns, column), &key))
+        return true;
     return (input->held_keys & key.bit) || (*out = key_vector(columns, &columns->items[column], key.value, memory));
 }
 
@@ -133,7 +134,7 @@ static bool fill_key(void *state, uint32_t id) {
     dt_folder_key key;
     if (!column || !column->is_folder_key || column->differs_from_folder || column->reading.type == DT_JSON)
         return false;
-    if (!find_key(row->input, row->layout->fields[position].name, &key)) return false;
+    if (!dt_find_folder_key(row->input, row->layout->fields[position].name, &key)) return false;
     /* Writers put empty text in the folder of NULL too. */
     if (!key.value.data && column->is_held_key && dt_type_is_text(column->reading.type)) return false;
     dt_vector **slot = &row->batch->columns[position];

@@ -20,6 +20,7 @@ bool dt_paths_have_keys(const dt_paths *paths);
 /* Learns from the keys that the file does not hold, and adds a column for each new one. Of a file that has not been
  * looked at, it passes over the keys that other files hold. */
 dt_poll dt_learn_folder_keys(dt_columns *columns, const dt_input *input, dt_context *context);
+bool dt_find_folder_key(const dt_input *input, dt_slice name, dt_folder_key *key);
 /* Sets `*out` to a constant if the column's value in this file is its folder's, and else to NULL. False when there is
  * no memory. */
 bool dt_folder_column(const dt_columns *columns, uint32_t column, const dt_input *input, dt_memory *memory,

@@ -48,8 +48,8 @@ static void make_request(typed_scan *scan, dt_fuel *fuel) {
 static dt_poll convert(typed_scan *scan, const dt_field *field, dt_vector **column, dt_fuel *fuel) {
     dt_context *context = scan->op.context;
     uint32_t count = scan->rest->row_count;
-    unsigned allowed =
-        dt_typed_declared_type(scan->source->reader, field->name) ? DT_MAY_ROUND | DT_MAY_DROP_FIELDS : 0;
+    unsigned allowed = dt_typed_declared_type(scan->source->reader, field->name) ? DT_MAY_ROUND | DT_MAY_DROP_FIELDS
+                                                                                 : DT_KEEPS_INTEGERS;
     dt_vector *from = dt_vector_gather(*column, NULL, count), *to = dt_vector_new(context->memory, field->type, count);
     dt_string room = {.memory = context->memory};
     dt_status status = from && to ? DT_OK : dt_fail_memory(context->memory, context->error);
@@ -90,12 +90,23 @@ static dt_vector *stand_in(const typed_scan *scan, uint32_t position) {
     return vector ? vector : dt_vector_new_null(memory, field->type);
 }
 
+/* A column that other files hold may be only in this one's folder. Its text is then the column, to be converted. */
+static bool take_from_folder(const typed_scan *scan, const dt_field *field, dt_vector **column) {
+    dt_folder_key key;
+    if (!dt_find_folder_key(input_of(scan), field->name, &key) || !key.value.data) return true;
+    *column = dt_vector_new_constant(scan->op.context->memory, DT_TEXT);
+    return *column && dt_vector_set_text(*column, 0, key.value);
+}
+
 static dt_poll finish_columns(typed_scan *scan, dt_fuel *fuel) {
     for (; scan->finished_count < scan->spec.column_count; scan->finished_count++) {
         uint32_t position = scan->spec.columns[scan->finished_count];
         const dt_field *field = &scan->request.fields[position];
         dt_vector **column = &scan->rest->columns[scan->finished_count];
         dt_burn(fuel, 10);
+        bool is_lacking = position < scan->source->names.count && scan->positions[scan->finished_count] == DT_NO_COLUMN;
+        if (is_lacking && !*column && field->type != DT_NULL && !take_from_folder(scan, field, column))
+            return dt_poll_no_memory(scan->op.context);
         if (*column && (*column)->type == field->type) continue;
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
         if (*column && (*column)->type != DT_NULL) {

@@ -98,7 +98,9 @@ static bool convert_number(converter *c, dt_value number, dt_value *out) {
                           ? number.real
                           : dt_decimal_to_float(dt_value_digits(&number), dt_decimal_scale(number.type));
         out->word = out->type == DT_BOOL ? real != 0 : dt_float_bits(real);
-        return true;
+        if (!(c->allowed & DT_KEEPS_INTEGERS) || number.type != DT_INT64) return true;
+        int64_t back;
+        return dt_float_to_int(real, &back) && back == number.integer;
     }
     if (number.type == DT_FLOAT64 && out->type == DT_INT64)
         return (c->allowed & DT_MAY_ROUND || rint(number.real) == number.real) &&

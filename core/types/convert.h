@@ -11,6 +11,8 @@ dt_status dt_type_unify(dt_type a, dt_type b, dt_type *common, dt_error *error);
 
 /* What a conversion may lose. A cast allows both. */
 enum { DT_MAY_ROUND = 1, DT_MAY_DROP_FIELDS = 2 };
+/* With this among them, an int64 that no float holds is refused. Without it, it becomes the nearest. */
+enum { DT_KEEPS_INTEGERS = 4 };
 
 /* Converts any value to any type. JSON converts by what it holds: an array to a list, an object to a struct or a map,
  * a string as its content, and null to NULL. A text becomes a nested value as JSON does, and JSON as a string.

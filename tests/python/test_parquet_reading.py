@@ -172,6 +172,24 @@ class Files(ParquetCase):
         one_year = dt.read(self.folder / "d").filter("year = 2021")
         self.assertEqual((one_year.count(), status_of(one_year)["read_row_groups"]), (33, 2))
 
+    def test_a_key_that_only_some_files_hold_comes_from_the_folders_of_the_others(self):
+        self.written({"n": [1], "year": [2020], "city": ["a"]}, "d/year=2020/city=a/0.parquet")
+        self.written({"n": [2, 3]}, "d/year=2021/city=b%2Fc/0.parquet")
+        self.written({"n": [4]}, "d/year=__HIVE_DEFAULT_PARTITION__/city=d/0.parquet")
+        rows = dt.read(self.folder / "d")
+        found = [tuple(row.values()) for row in rows.sort("n").collect()]
+        self.assertEqual(found, [(1, 2020, "a"), (2, 2021, "b/c"), (3, 2021, "b/c"), (4, None, "d")])
+        self.assertEqual(rows.filter("year = 2021").count(), 2)
+
+    def test_an_integer_that_no_float_holds_does_not_meet_floats_unless_asked_to(self):
+        self.written({"x": [2**53 + 1], "list": [[2**63 - 1]], "fits": [-(2**63)]}, "d/1.parquet")
+        self.written({"x": [0.5], "list": [[0.5]], "fits": [0.5]}, "d/2.parquet")
+        for name in ("x", "list"):
+            with self.fails("bad_data", "1.parquet", "does not fit float64", "`types`"):
+                dt.read(self.folder / "d").select(name).collect()
+        asked = dt.read(self.folder / "d", types={"x": "float64"}).select("x", "fits")
+        self.assertEqual(asked.collect(), [{"x": 2.0**53, "fits": -(2.0**63)}, {"x": 0.5, "fits": 0.5}])
+
     def test_row_groups_are_shared_among_tasks(self):
         for first in (0, 1000):
             self.written({"n": range(first, first + 1000)}, f"d/{first:04}.parquet", row_group_size=300)
