@@ -67,9 +67,11 @@ static bool reads_as(const dt_expr *operand, dt_type parameter, dt_value *value,
     return dt_value_read(value, target, room) && widens(value->type, target_of(parameter, value->type));
 }
 
-/* In `t - j`, the JSON is likelier to hold a time than an interval. */
+/* A timestamp is likelier than an interval, as in `t - j`, and also takes a string that spells a date. */
 static int cost_of_json_as(dt_type target) {
-    return target == DT_FLOAT64 ? COST_JSON_FLOAT : target == DT_INTERVAL ? COST_READ : COST_JSON_OTHER;
+    return target == DT_FLOAT64                         ? COST_JSON_FLOAT
+           : target == DT_INTERVAL || target == DT_DATE ? COST_READ
+                                                        : COST_JSON_OTHER;
 }
 
 static int cost_of(const dt_function *function, const dt_expr *const *operands, uint32_t count) {

@@ -174,6 +174,8 @@ end
 function test_json_is_subtracted_as_a_time_and_a_tolerance_asks_for_a_cast()
   local rows = dt.range(1):select([[json '"2026-01-01 06:00:00"' as j]], "timestamp '2026-01-02' as t")
   lu.assertEquals(rows:select("epoch(t - j) as a", "epoch(j - t) as b"):collect(), { { a = 64800, b = -64800 } })
+  local others = rows:select("hour(time_bucket(interval 4 hours, j)) as h", [[json '"2026-01-05"' - t::date as days]])
+  lu.assertEquals(others:collect(), { { h = 4, days = 3 } })
   fails("bad_option", function()
     rows:join(rows:select("j as k"), { asof = "left.j >= right.k", tolerance = 1 }):collect()
   end, "needs numbers or times")
