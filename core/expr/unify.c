@@ -95,14 +95,15 @@ static bool is_wide_int(const dt_expr *expr) {
     return expr->kind != DT_EXPR_CONSTANT || expr->value.integer > exact || expr->value.integer < -exact;
 }
 
-/* JSON is compared with a number, a bool or a time as a cast reads it, but keeps all its digits for an exact number. */
+/* JSON is compared with a number, a bool or a time as a cast reads it, but keeps all its digits for an exact number,
+ * and its time of day for a date. */
 static void unwrap(dt_binder *binder, const dt_expr **json, const dt_expr **other) {
     dt_type type = (*other)->type;
     if (dt_type_is_exact(type)) {
         *json = dt_bind_unary(binder, "number key", *json);
         *other = dt_bind_unary(binder, "number key", *other);
     } else if (type != DT_NULL && !dt_type_is_view(type)) {
-        *json = dt_bind_cast(binder, *json, type, false);
+        *json = dt_bind_cast(binder, *json, type == DT_DATE ? DT_TIMESTAMP : type, false);
     }
 }
 
