@@ -110,6 +110,14 @@ void dt_cursor_close(dt_cursor *cursor) {
     *cursor = (dt_cursor){0};
 }
 
+void dt_cursor_trim(dt_cursor *cursor) {
+    if (!cursor->buffer || dt_cursor_held(cursor) || dt_block_size(cursor->buffer) <= DT_BLOCK_BYTES) return;
+    dt_free(cursor->buffer);
+    cursor->buffer = NULL;
+    cursor->at = "";
+    cursor->end = cursor->at;
+}
+
 void dt_cursor_open(dt_cursor *cursor, const dt_store *store, size_t window) {
     dt_cursor_close(cursor);
     *cursor = (dt_cursor){.at = "", .store = store, .window = window};

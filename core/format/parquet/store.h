@@ -55,6 +55,9 @@ void dt_cursor_open(dt_cursor *cursor, const dt_store *store, size_t window);
 /* The range must lie within the store. Bytes at hand are kept, so a seek may be repeated after a pause. */
 void dt_cursor_seek(dt_cursor *cursor, uint64_t offset, uint64_t stop);
 dt_poll dt_cursor_refill(dt_cursor *cursor, uint64_t size, dt_fuel *fuel);
+/* Frees a buffer that grew for an outsize value, once that is used up: the row must fit several times over elsewhere.
+ */
+void dt_cursor_trim(dt_cursor *cursor);
 void dt_cursor_close(dt_cursor *cursor);
 
 static inline size_t dt_cursor_held(const dt_cursor *cursor) { return (size_t)(cursor->end - cursor->at); }

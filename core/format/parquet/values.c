@@ -206,7 +206,7 @@ static dt_poll read_deltas(dt_values *values, dt_decoded *out, uint32_t count, d
     return poll;
 }
 
-dt_poll dt_values_read(dt_values *values, dt_decoded *out, uint32_t count, dt_scratch *scratch, dt_fuel *fuel) {
+static dt_poll read_encoded(dt_values *values, dt_decoded *out, uint32_t count, dt_scratch *scratch, dt_fuel *fuel) {
     uint8_t physical = out->stored->physical;
     uint32_t width = dt_parquet_width(out->stored);
     switch (values->encoding) {
@@ -231,4 +231,10 @@ dt_poll dt_values_read(dt_values *values, dt_decoded *out, uint32_t count, dt_sc
                         "the page has encoding %u, which Dovetail cannot read for such a column; write the file with "
                         "the usual encodings",
                         (unsigned)values->encoding);
+}
+
+dt_poll dt_values_read(dt_values *values, dt_decoded *out, uint32_t count, dt_scratch *scratch, dt_fuel *fuel) {
+    dt_poll poll = read_encoded(values, out, count, scratch, fuel);
+    if (poll == DT_POLL_READY) dt_cursor_trim(&values->runs.cursor);
+    return poll;
 }
