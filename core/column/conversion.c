@@ -97,8 +97,11 @@ dt_status dt_host_value_convert(dt_value *value, dt_type type, dt_tolerance tole
     if (type == DT_INT64) converts = to_integer(value, &out.integer);
     if (dt_type_is_temporal(type)) converts = to_temporal(value, &out, room->bytes);
     if (dt_type_is_text(type)) converts = to_text(value, &out, room);
-    if (dt_type_is_nested(type) && (value->type == DT_JSON || dt_type_is_nested(value->type)))
-        converts = dt_value_convert(value, type, 0, &room->built, &out, NULL) == DT_OK && !out.is_null;
+    if (dt_type_is_nested(type) && (value->type == DT_JSON || dt_type_is_nested(value->type))) {
+        dt_status status = dt_value_convert(value, type, 0, &room->built, &out, NULL);
+        room->built.failed |= status == DT_NO_MEMORY;
+        converts = status == DT_OK && !out.is_null;
+    }
     if (dt_type_is_decimal(type) && (converts = to_digits(value, type, tolerance, &digits)))
         out = dt_decimal_value(type, digits, room->bytes);
     if (room->built.failed) {
