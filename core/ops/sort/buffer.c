@@ -13,7 +13,7 @@ static size_t packed_batch_bytes(const dt_sort_buffer *buffer) {
 
 void dt_sort_buffer_init(dt_sort_buffer *buffer, dt_context *context, const dt_sort_spec *spec) {
     *buffer = (dt_sort_buffer){.context = context, .spec = spec};
-    dt_appender_init(&buffer->appender, context->memory, spec->schema, DT_MAX_BATCH_ROWS, packed_batch_bytes(buffer));
+    dt_appender_init(&buffer->appender, context->memory, spec->schema, context->batch_rows, packed_batch_bytes(buffer));
 }
 
 static void drop_rows(dt_sort_buffer *buffer) {
@@ -21,6 +21,7 @@ static void drop_rows(dt_sort_buffer *buffer) {
     dt_appender_clear(&buffer->appender);
     dt_gather_clear(&buffer->gather);
     buffer->batch_count = buffer->row_count = buffer->rows_given = 0;
+    buffer->has_large_batch = false;
 }
 
 void dt_sort_buffer_clear(dt_sort_buffer *buffer) {
@@ -46,6 +47,8 @@ static void keep_batch(dt_sort_buffer *buffer, dt_batch *batch) {
     if (!batch) return;
     dt_batch_list_push(&buffer->batches, batch);
     buffer->batch_count++;
+    size_t most_bytes = DT_MIN(2 * buffer->context->batch_bytes, buffer->spec->share / 4);
+    buffer->has_large_batch |= batch->row_count > buffer->context->batch_rows || batch->listed_bytes > most_bytes;
 }
 
 /* Whether it is large, and keeps little alive besides its rows. */
@@ -95,7 +98,6 @@ dt_poll dt_sort_buffer_add(dt_sort_buffer *buffer, const dt_batch *batch, uint32
 static bool start_sorting(dt_sort_buffer *buffer, dt_fuel *fuel) {
     const dt_sort_spec *spec = buffer->spec;
     uint32_t wanted = (uint32_t)DT_MIN(buffer->row_count, spec->limit);
-    keep_batch(buffer, dt_appender_take(&buffer->appender));
     if (!dt_gather_init(&buffer->gather, buffer->context, spec->schema, buffer->batch_count, 0, wanted)) return false;
     buffer->run_count++;
     uint32_t source = 0;
@@ -107,9 +109,24 @@ static bool start_sorting(dt_sort_buffer *buffer, dt_fuel *fuel) {
     return true;
 }
 
+static dt_batch *take_first_batch(dt_sort_buffer *buffer, dt_fuel *fuel) {
+    dt_batch *batch = dt_batch_list_pop(&buffer->batches);
+    batch->partition = 0;
+    buffer->batch_count--;
+    buffer->row_count -= batch->row_count;
+    dt_burn(fuel, 200 + batch->row_count);
+    return batch;
+}
+
 dt_poll dt_sort_buffer_next(dt_sort_buffer *buffer, size_t max_bytes, dt_fuel *fuel, dt_batch **out) {
     dt_gather *gather = &buffer->gather;
     if (!buffer->row_count) return DT_POLL_DONE;
+    keep_batch(buffer, dt_appender_take(&buffer->appender));
+    if (dt_sort_keeps_order(buffer->spec) && !buffer->has_large_batch) {
+        if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
+        *out = take_first_batch(buffer, fuel);
+        return DT_POLL_READY;
+    }
     if (!gather->sources && !start_sorting(buffer, fuel)) return dt_poll_no_memory(buffer->context);
     if (!dt_radix_continue(&buffer->radix, fuel) || !dt_fuel_remains(fuel)) return DT_POLL_YIELD;
     uint32_t taken;

@@ -12,11 +12,16 @@ typedef struct dt_sort_buffer {
     dt_batch_list batches;
     dt_appender appender; /* Packs the rows of batches that are not worth keeping as they are. */
     uint32_t batch_count, row_count;
-    dt_radix radix; /* Has room for every row, so that a spill needs no more. */
+    bool has_large_batch; /* Too large to be given as it is. */
+    dt_radix radix;       /* Has room for every row, so that a spill needs no more. */
     dt_gather gather;
     uint32_t rows_given;
     uint32_t run_count;
 } dt_sort_buffer;
+
+static inline bool dt_sort_keeps_order(const dt_sort_spec *spec) {
+    return !spec->key_count && spec->limit == DT_NO_LIMIT;
+}
 
 void dt_sort_buffer_init(dt_sort_buffer *buffer, dt_context *context, const dt_sort_spec *spec);
 /* Also frees the room for sorting, which an emptied buffer keeps for the next run. It may be filled again. */
@@ -26,7 +31,8 @@ size_t dt_sort_buffer_bytes(const dt_sort_buffer *buffer);
 bool dt_sort_buffer_is_full(const dt_sort_buffer *buffer);
 /* Takes some rows of a flat batch, from `*first` on, and moves that past them. */
 dt_poll dt_sort_buffer_add(dt_sort_buffer *buffer, const dt_batch *batch, uint32_t *first, dt_fuel *fuel);
-/* Gives the next rows in order, up to the spec's limit, in a batch of about `max_bytes`. It never waits. */
+/* Gives the next rows in order, up to the spec's limit, in a batch of about `max_bytes`. Rows that keep their order may
+ * stay in their batch, of up to a quarter of the share. It never waits. */
 dt_poll dt_sort_buffer_next(dt_sort_buffer *buffer, size_t max_bytes, dt_fuel *fuel, dt_batch **out);
 
 #endif

@@ -90,11 +90,16 @@ static DT_NO_INLINE void code_rows(const merge_tree *tree, merge_input *input, d
     if (!tree->spec->key_count) return; /* The codes stay CODE_OF_EQUAL. */
     const dt_sort_key key = tree->spec->keys[0];
     const dt_vector vector = *batch->columns[key.column];
+    bool are_integers = !vector.validity && vector.type != DT_FLOAT64 && !dt_type_is_view(vector.type);
     uint64_t previous = dt_key_digit(key, &vector, input->row - 1, 0);
     for (uint32_t row = input->row; row < end; row++) {
         uint64_t digit = dt_key_digit(key, &vector, row, 0);
         uint64_t code = code_of(0, digit);
-        if (digit == previous) {
+        if (digit == previous && are_integers && vector.words[row - 1] != vector.words[row]) {
+            code = code_of(1, dt_key_digit(key, &vector, row, DT_DIGIT_BYTES));
+        } else if (digit == previous && are_integers && tree->spec->key_count == 1) {
+            code = CODE_OF_EQUAL;
+        } else if (digit == previous) {
             dt_key_difference at = compare(tree, batch, row - 1, batch, row, fuel);
             code = at.a_digit == at.b_digit ? CODE_OF_EQUAL : code_of(at.position, at.b_digit);
         }

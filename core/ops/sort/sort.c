@@ -1,11 +1,15 @@
 /* sort.c: fills a buffer, sorts it into a run whenever it is full or must spill, and merges the runs. An input that
  * fits in one buffer comes straight out of it.
  *
+ * Without a limit, it drops the last keys for as long as the input is in their order. While that leaves no key, each
+ * buffer goes on with the same run, so rows that come in order are neither moved nor merged.
+ *
  * With a limit of k, a buffer that reaches twice k is sorted early, and its first k rows are read again before the rest
  * of the input. Any run of k rows sets a threshold for the rows to come. When twice k do not fit, this is the full
  * sort, with runs and merges cut short at k. */
 #include "ops/sort/buffer.h"
 #include "ops/sort/merge_runs.h"
+#include "ops/sort/neighbours.h"
 #include "ops/sort/top_threshold.h"
 
 /* Less than this is not offered for spilling: it is within any share, and would make a run of next to nothing. */
@@ -14,7 +18,8 @@ enum { FEWEST_TRIMMED_ROWS = 1024 };
 
 typedef struct sort {
     dt_operator op;
-    dt_sort_spec spec;
+    dt_sort_spec asked, spec; /* The second has only the keys that are needed. */
+    dt_input_order input_order;
     dt_spillable spillable;
     enum { SORT_READING, SORT_WRITING, SORT_TRIMMING, SORT_THINNING, SORT_GIVING, SORT_MERGING } state;
     dt_batch *batch; /* On its way into the buffer. */
@@ -31,6 +36,12 @@ static void report_bytes(sort *s) {
     dt_spillable_set_bytes(&s->spillable, bytes < LEAST_SPILL_BYTES ? 0 : bytes);
 }
 
+static bool follow_input_order(sort *s, dt_fuel *fuel) {
+    if (!dt_input_order_add(&s->input_order, &s->asked, s->batch, fuel)) return false;
+    s->spec.key_count = s->input_order.needed_keys;
+    return !s->spec.key_count || dt_runs_end_run(&s->runs);
+}
+
 static dt_poll fetch_batch(sort *s, dt_fuel *fuel) {
     dt_batch *batch;
     bool is_new = !s->best || !dt_spool_rows(s->best);
@@ -39,6 +50,7 @@ static dt_poll fetch_batch(sort *s, dt_fuel *fuel) {
     s->batch = batch;
     s->rows_added = 0;
     bool ok = dt_batch_flatten(batch);
+    if (ok && s->spec.limit == DT_NO_LIMIT) ok = follow_input_order(s, fuel);
     if (ok && is_new && s->threshold) ok = dt_threshold_filter(&s->spec, s->threshold, batch, fuel);
     return ok ? DT_POLL_READY : dt_poll_no_memory(s->op.context);
 }
@@ -46,7 +58,7 @@ static dt_poll fetch_batch(sort *s, dt_fuel *fuel) {
 static dt_poll read_rows(sort *s, dt_fuel *fuel) {
     dt_poll poll = s->batch ? DT_POLL_READY : fetch_batch(s, fuel);
     if (poll == DT_POLL_DONE) {
-        s->state = !s->runs.count ? SORT_GIVING : s->buffer.row_count ? SORT_WRITING : SORT_MERGING;
+        s->state = s->runs.count || s->runs.open.spool ? SORT_WRITING : SORT_GIVING;
         return DT_POLL_READY;
     }
     if (poll == DT_POLL_READY && s->batch->row_count) {
@@ -91,7 +103,8 @@ static dt_poll write_buffer(sort *s, dt_fuel *fuel) {
         if (!write_batch(s, batch)) return dt_poll_no_memory(s->op.context);
     }
     if (poll != DT_POLL_DONE) return poll;
-    if (!dt_runs_end_run(&s->runs)) return dt_poll_no_memory(s->op.context);
+    bool run_goes_on = dt_sort_keeps_order(&s->spec) && !s->op.inputs[0]->ended;
+    if (!run_goes_on && !dt_runs_end_run(&s->runs)) return dt_poll_no_memory(s->op.context);
     report_bytes(s);
     s->rows_written = 0;
     s->state = s->op.inputs[0]->ended ? SORT_MERGING : SORT_THINNING;
@@ -138,6 +151,7 @@ static void sort_clear(dt_operator *op) {
     dt_spillable_leave(&s->spillable);
     dt_batch_free(s->batch);
     dt_batch_free(s->threshold);
+    dt_batch_free(s->input_order.last_keys);
     dt_spool_free(s->best);
     dt_sort_buffer_clear(&s->buffer);
     dt_runs_clear(&s->runs);
@@ -147,7 +161,7 @@ dt_operator *dt_sort_new(dt_context *context, const dt_sort_spec *spec, dt_opera
     static const dt_operator_class methods = {.next = sort_next, .clear = sort_clear};
     sort *s = dt_operator_new(context, &methods, sizeof *s, input, NULL);
     if (!s) return NULL;
-    s->spec = *spec;
+    s->asked = s->spec = *spec;
     s->runs = (dt_runs){.context = context, .spec = &s->spec};
     dt_spillable_init(&s->spillable, context, DT_SPILLABLE_MOVES, sort_spill);
     dt_sort_buffer_init(&s->buffer, context, &s->spec);

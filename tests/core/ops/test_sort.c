@@ -171,6 +171,26 @@ START_TEST(every_shape_sorts_in_the_least_share_and_keeps_to_its_fuel) {
 }
 END_TEST
 
+/* The rows come in order of the last `_i % 4` keys, up to one that is out of place, if there is one. */
+START_TEST(rows_that_come_in_order_of_some_keys_sort_stably) {
+    static const uint64_t strays[] = {0, 1024, 9000, 11999};
+    table *t = table_new(_i % 3 ? FEW : EDGES, 12000, _i, 2 * DT_MIB, _i / 16 ? DT_MIB : DT_LEAST_SHARE);
+    compared_by = &(dt_sort_spec){.keys = t->keys + 3 - _i % 4, .key_count = _i % 4};
+    qsort(t->rows, t->count, sizeof *t->rows, compare_plain_rows);
+    plain_row first = t->rows[0];
+    uint64_t stray = strays[_i / 4 % 4];
+    memmove(t->rows, t->rows + 1, stray * sizeof first);
+    t->rows[stray] = first;
+    for (uint64_t i = 0; i < t->count; i++) t->rows[i].id = (int64_t)i;
+    memcpy(t->expected, t->rows, t->count * sizeof first);
+    t->spec.key_count = 3;
+    compared_by = &t->spec;
+    qsort(t->expected, t->count, sizeof *t->expected, compare_plain_rows);
+    check_output(t, sort_of(t));
+    table_free(t);
+}
+END_TEST
+
 START_TEST(a_sort_spills_its_buffer_when_the_budget_is_smaller_than_its_share) {
     table *t = table_new(RANDOM, 50000, _i, 3 * DT_MIB, 16 * DT_MIB);
     check_output(t, sort_of(t));
@@ -290,6 +310,7 @@ Suite *test_suite(void) {
     tcase_set_timeout(tests, 60);
     tcase_add_loop_test(tests, every_shape_sorts_stably_in_one_run, 0, 7 * SHAPES);
     tcase_add_loop_test(tests, every_shape_sorts_in_the_least_share_and_keeps_to_its_fuel, 0, 3 * SHAPES);
+    tcase_add_loop_test(tests, rows_that_come_in_order_of_some_keys_sort_stably, 0, 32);
     tcase_add_loop_test(tests, a_sort_spills_its_buffer_when_the_budget_is_smaller_than_its_share, 0, 2);
     tcase_add_test(tests, a_sort_whose_output_waits_gives_its_memory_back);
     tcase_add_loop_test(tests, rows_of_a_megabyte_sort_in_eight, 0, 6);
