@@ -51,6 +51,7 @@ TABLES = {
     "large": (70_000, LARGE, "k, a, b, pad"),
     "larger": (90_000, LARGE, "k, a, b, pad"),
     "ticks": (30_000, "i * 5 + h % 5 + i // 25000 * 90000 as a", "1 as k, a, a as b, 'x' as pad"),
+    "lapsing": (60_000, "if(i < 30000, i * 3, h // 4) as a", "1 as k, a, a as b, 'x' as pad"),
     # All of these are open at once, in a gap between the rows of `gapped`, and take more than 8 MB.
     "open": (60_000, "500000 + h as a, 1600000 + g as b, repeat(md5(i::text), 6) as pad", "1 as k, a, b, pad"),
     "gapped": (
@@ -182,6 +183,10 @@ class RangeJoins(Joins):
         )
         pairs = [(name, name) for name in SPELLINGS] + MIXED + [pair[::-1] for pair in MIXED]
         self.check([range_case("small", "other", s.format(*pair), "full") for pair in pairs for s in shapes], "range")
+
+    def test_rows_that_come_in_order_only_at_first(self):
+        where = "left.a >= right.a and left.a <= right.b + 7"
+        self.check([range_case("lapsing", "ticks", where, how) for how in KINDS], "range")
 
     def test_a_filter_over_a_cross_join(self):
         *case, pairs, _ = range_case("small", "other", "left.int_a between right.int_a and right.int_b", "inner")

@@ -100,7 +100,7 @@ static void fill_key(dt_join_table *table, dt_bound bound, dt_fuel *fuel) {
     for (; unfilled && steps < PAGE_SLOTS; steps++) {
         uint64_t offset = dt_bound_rank(bound, bound.kind, dt_join_word(bound.held, id)) - buckets->least;
         uint32_t fits = offset <= (uint64_t)(unfilled - 1) << buckets->shift;
-        uint32_t before = *dt_join_link(table, id);
+        uint32_t before = row_before(table, id); /* Not its link, which matches may have changed by now. */
         *slot_at(buckets->pages, first_slot + unfilled - 1) = id;
         unfilled -= fits;
         id = before + ((id - before) & -fits);
@@ -266,16 +266,26 @@ static bool merge_rows(const dt_join_table *table, dt_bound bound, const dt_vect
     for (uint32_t next = id + 1; id < final_id; next = dt_join_id(((next - 1) >> DT_JOIN_SLOT_BITS) + 1, 0)) {
         uint32_t end = DT_MIN(final_id, entry_of(table, DT_JOIN_LAST_ID_ENTRY, next)->number) + 1;
         const uint64_t *values = dt_join_line(table, next)[DT_JOIN_COLUMN_ENTRIES + bound.column].values;
-        while (next < end) {
-            uint32_t passes = dt_bound_rank(bound, DT_BOUND_INTEGER, values[dt_join_slot(next)]) <=
-                              dt_bound_rank(bound, DT_BOUND_INTEGER, limits->words[row]) - bound.is_strict;
-            ids[row] = id;
-            id += (next - id) & -passes;
-            next += passes;
-            row += stride & (passes - 1);
+        for (; next < end; id = next++) {
+            uint64_t rank = dt_bound_rank(bound, DT_BOUND_INTEGER, values[dt_join_slot(next)]);
+            for (; rank > dt_bound_rank(bound, DT_BOUND_INTEGER, limits->words[row]) - bound.is_strict; row += stride) {
+                ids[row] = id;
+            }
         }
     }
     for (; row != final_row + stride; row += stride) ids[row] = final_id;
+    return true;
+}
+
+bool dt_join_merge(const dt_join_table *table, const dt_batch *probe, uint32_t *ids, dt_fuel *fuel) {
+    const dt_join_inequality *first = &table->spec->inequalities[0];
+    dt_bound bound = dt_bound_of(table, first);
+    const dt_vector *limits = probe->columns[first->columns[!table->side]];
+    uint32_t count = probe->row_count;
+    if (table->spec->key_count || bound.kind != DT_BOUND_INTEGER || limits->validity || count < 2) return false;
+    if (table->index.buckets.unfilled) return false; /* Half-filled buckets would mislead the search for its ends. */
+    if (!is_ascending(limits->ints, count) || !merge_rows(table, bound, limits, count, ids)) return false;
+    dt_burn(fuel, UINT64_C(20) * count);
     return true;
 }
 
@@ -284,14 +294,7 @@ uint32_t dt_join_bisect(const dt_join_table *table, const dt_batch *probe, uint3
     const dt_join_inequality *first = &table->spec->inequalities[0];
     dt_bound bound = dt_bound_of(table, first);
     const dt_vector *limits = probe->columns[first->columns[!table->side]];
-    uint32_t count = probe->row_count;
-    bool may_merge = !table->spec->key_count && bound.kind == DT_BOUND_INTEGER && !limits->validity && count > 1;
-    if (may_merge && first_row == 0 && is_ascending(limits->ints, count) &&
-        merge_rows(table, bound, limits, count, ids)) {
-        dt_burn(fuel, UINT64_C(20) * count);
-        return count;
-    }
-    uint32_t end_row = DT_MIN(count, first_row + MOST_SEARCHES);
+    uint32_t end_row = DT_MIN(probe->row_count, first_row + MOST_SEARCHES);
     uint32_t steps = bisect_any(table, bound, limits, first_row, end_row, ids);
     dt_burn(fuel, (2 * (uint64_t)(end_row - first_row) + steps) * dt_join_table_access_fuel(table));
     return end_row;

@@ -141,11 +141,14 @@ static bool index_segment(dt_join_table *table, dt_fuel *fuel) {
     uint64_t hashes[DT_MAX_BATCH_ROWS];
     const uint64_t *direct_keys = index->is_direct ? segment->columns[keys[0]]->words : NULL;
     if (!direct_keys) hash_keys(table, segment, table->side, hashes);
+    uint32_t *only_slot =
+        direct_keys || spec->key_count || !count ? NULL : locate(table, segment, table->side, 0, hashes[0]);
     uint32_t indexed = 0;
     uint32_t any_link = 0;
     for (uint32_t row = 0; row < count; row++) {
         if (!links[row]) continue;
         uint32_t *slot = direct_keys ? slot_at(index->pages, (uint32_t)(direct_keys[row] - (uint64_t)table->least_key))
+                         : only_slot ? only_slot
                                      : locate(table, segment, table->side, row, hashes[row]);
         any_link |= links[row] = *slot & DT_JOIN_ID_MASK;
         *slot = (direct_keys ? 0 : tag_of(hashes[row])) | (first_id + row);
@@ -163,8 +166,7 @@ dt_poll dt_join_table_index(dt_join_table *table, dt_fuel *fuel) {
     if (!index->pages && !plan_slots(table)) return dt_poll_no_memory(table->context);
     for (;;) {
         bool lacks_pages = index->page_count * PAGE_SLOTS < index->slot_count;
-        if (!lacks_pages && index->segment_count + 1 == table->line_count)
-            return table->spec->inequality_count ? dt_join_fill_buckets(table, fuel) : DT_POLL_READY;
+        if (!lacks_pages && index->segment_count + 1 == table->line_count) return DT_POLL_READY;
         if (!dt_fuel_remains(fuel)) return DT_POLL_YIELD;
         if (!(lacks_pages ? add_page(table, fuel) : index_segment(table, fuel))) {
             return dt_poll_no_memory(table->context);

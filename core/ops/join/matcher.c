@@ -72,12 +72,14 @@ static void list_first_candidates(dt_matcher *matcher) {
     /* Rows with none go out among the pairs if they can, so that the batch's vectors pass as they are. */
     bool keeps_all = matcher->gives_pairs && probe->owes_lone_rows && !matcher->spec.condition && !probe->is_never_lone;
     uint32_t row_count = probe->batch->row_count;
-    uint32_t count = 0;
-    for (uint32_t row = 0; row < row_count; row++) {
+    uint32_t count = keeps_all ? row_count : 0;
+    memcpy(pairs->ids, probe->candidates, count * sizeof *pairs->ids);
+    for (uint32_t row = 0; row < count; row++) pairs->rows[row] = row;
+    for (uint32_t row = count; row < row_count; row++) {
         uint32_t id = probe->candidates[row];
         pairs->rows[count] = row;
         pairs->ids[count] = id;
-        count += keeps_all | (id != 0);
+        count += id != 0;
     }
     pairs->count = count;
     probe->row = row_count;
@@ -96,11 +98,18 @@ static void accept_probe(dt_matcher *matcher, dt_batch *batch, dt_fuel *fuel) {
     if (probe->narrowed && needs_only_first_candidates(matcher)) list_first_candidates(matcher);
 }
 
-static void narrow_candidates(dt_matcher *matcher, dt_fuel *fuel) {
+static dt_poll narrow_candidates(dt_matcher *matcher, dt_fuel *fuel) {
     dt_probe *probe = &matcher->probe;
-    probe->narrowed = dt_join_bisect(&matcher->table, probe->batch, probe->candidates, probe->narrowed, fuel);
+    if (!probe->narrowed && dt_join_merge(&matcher->table, probe->batch, probe->candidates, fuel)) {
+        probe->narrowed = probe->batch->row_count;
+    } else {
+        dt_poll poll = dt_join_fill_buckets(&matcher->table, fuel);
+        if (poll != DT_POLL_READY) return poll;
+        probe->narrowed = dt_join_bisect(&matcher->table, probe->batch, probe->candidates, probe->narrowed, fuel);
+    }
     if (probe->narrowed == probe->batch->row_count && needs_only_first_candidates(matcher))
         list_first_candidates(matcher);
+    return DT_POLL_READY;
 }
 
 /* Takes the matched rows that follow a link out of their chain, as far as `*steps` allows. */
@@ -335,7 +344,7 @@ dt_poll dt_matcher_next(dt_matcher *matcher, const dt_join_feed *probe, dt_fuel 
         if (pairs->tested < pairs->count) {
             poll = test_candidates(matcher, fuel);
         } else if (matcher->probe.batch && matcher->probe.narrowed < matcher->probe.batch->row_count) {
-            narrow_candidates(matcher, fuel);
+            poll = narrow_candidates(matcher, fuel);
         } else if (wants_more && matcher->probe.batch && has_candidates(&matcher->probe)) {
             sweep_candidates(matcher, fuel);
         } else if (pairs->kept) {

@@ -19,7 +19,7 @@ static inline dt_sort_key dt_join_order_of(const dt_join_inequality *inequality,
 
 bool dt_join_find_key_starts(dt_join_table *table, uint32_t first_id, dt_fuel *fuel);
 bool dt_join_find_ancestors(dt_join_table *table, uint32_t first_id, dt_fuel *fuel);
-/* After the last segment. It answers READY when the table can be searched. */
+/* After the last segment. It answers READY when the table can be bisected, and at once from then on. */
 dt_poll dt_join_fill_buckets(dt_join_table *table, dt_fuel *fuel);
 
 /* ---- Searching, for the rows of a flat batch ---- */
@@ -28,6 +28,8 @@ dt_poll dt_join_fill_buckets(dt_join_table *table, dt_fuel *fuel);
  * It does so for some rows from `first_row` on, and returns the next. */
 uint32_t dt_join_bisect(const dt_join_table *table, const dt_batch *probe, uint32_t *ids, uint32_t first_row,
                         dt_fuel *fuel);
+/* The same for the whole batch, with no need of buckets. False, changing nothing, unless its rows come in order. */
+bool dt_join_merge(const dt_join_table *table, const dt_batch *probe, uint32_t *ids, dt_fuel *fuel);
 
 typedef struct dt_join_listing {
     uint32_t *candidates;   /* For each probe row: the id to go back from, or 0. */
