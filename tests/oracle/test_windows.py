@@ -134,6 +134,28 @@ class Windows(unittest.TestCase):
             with self.subTest(frame):
                 self.check([f"{call} over (partition by g order by i, id {frame})" for call in calls])
 
+    def test_windows_of_only_sums_and_extremes_take_every_frame(self):
+        calls = ["count(*)", "count(t)", "sum(i)", "sum(f)", "avg(i) filter (where b)", "avg(f)", "min(i)", "max(f)"]
+        overs = [f"partition by g order by i, id {frame}" for frame in FRAMES] + [
+            f"{order} range between {frame.format(distance)}"
+            for order, distance in [("order by id", 40), ("partition by g order by id // 3 desc", 150)]
+            for frame in RANGES
+        ]
+        for number, over in enumerate(overs):
+            with self.subTest(over):
+                self.check([f"{call} over ({over})" for call in calls], settings=[SETTINGS[number % 2]])
+
+    def test_a_sliding_float_total_has_the_same_bits_beside_any_other_call(self):
+        for width in [2, 100, 700]:
+            over = f"over (order by id range between {width} preceding and current row)"
+            total = f"sum(sin(id) * pow(10, id % 40)) {over} as total"
+            alone, beside = (
+                self.run_command(f"{self.source}:select({lua(total)}{more}):sort('total')").stdout.splitlines()
+                for more in ["", f", 'max(t) {over}'"]
+            )
+            self.assertEqual(len(alone), ROWS)
+            self.assertEqual(*([json.loads(line)["total"] for line in lines] for lines in (alone, beside)))
+
     def test_frames_by_range_take_in_peers(self):
         calls = ["count(*)", "sum(i)", "max(t)", "corr(id, id * id)", "count(distinct i)", "median(f)"]
         for frame in PEER_FRAMES:

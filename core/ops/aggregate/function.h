@@ -101,6 +101,20 @@ extern const dt_accumulator dt_count_accumulator, dt_sum_accumulator, dt_long_su
 extern const dt_accumulator dt_interval_accumulator, dt_spread_accumulator, dt_correlation_accumulator;
 extern const dt_accumulator dt_count_if_accumulator;
 
+/* These add to a total, `sum[0]`, and what that cannot hold to `sum[1]`. */
+static DT_ALWAYS_INLINE void dt_add_to_float_total(uint64_t *sum, double value) {
+    /* Knuth's two-sum finds the exact error with no branch. */
+    double before = dt_float_from_bits(sum[0]), after = before + value, taken = after - before;
+    sum[0] = dt_float_bits(after);
+    sum[1] = dt_float_bits(dt_float_from_bits(sum[1]) + ((before - (after - taken)) + (value - taken)));
+}
+
+static DT_ALWAYS_INLINE void dt_add_to_int_total(uint64_t *sum, int64_t value) {
+    int64_t after;
+    if (DT_UNLIKELY(__builtin_add_overflow((int64_t)sum[0], value, &after))) sum[1] += value < 0 ? -1 : 1;
+    sum[0] = (uint64_t)after;
+}
+
 dt_status dt_finish_sum(dt_vector *const *states, uint32_t row, dt_vector *result);
 dt_status dt_finish_long_sum(dt_vector *const *states, uint32_t row, dt_vector *result);
 dt_status dt_finish_mean(dt_vector *const *states, uint32_t row, dt_vector *result);

@@ -51,19 +51,6 @@ const dt_accumulator dt_count_accumulator = {.columns = {DT_STATE_ONE}, .merge =
 
 enum { TOTAL, LOST, TERMS, MONTHS };
 
-static DT_ALWAYS_INLINE void add_to_float_total(uint64_t *sum, double value) {
-    /* Knuth's two-sum finds the exact error with no branch. */
-    double before = dt_float_from_bits(sum[TOTAL]), after = before + value, taken = after - before;
-    sum[TOTAL] = dt_float_bits(after);
-    add_float(&sum[LOST], (before - (after - taken)) + (value - taken));
-}
-
-static DT_ALWAYS_INLINE void add_to_int_total(uint64_t *sum, int64_t value) {
-    int64_t after;
-    if (DT_UNLIKELY(__builtin_add_overflow((int64_t)sum[TOTAL], value, &after))) sum[LOST] += value < 0 ? -1 : 1;
-    sum[TOTAL] = (uint64_t)after;
-}
-
 /* `counts` adds one to the terms of each row's group, in the same pass. */
 static DT_ALWAYS_INLINE void add_to_totals(const dt_state_merge *merge, bool is_float, bool has_nulls, bool counts) {
     const dt_vector values = *merge->states[TOTAL];
@@ -73,9 +60,9 @@ static DT_ALWAYS_INLINE void add_to_totals(const dt_state_merge *merge, bool is_
         uint64_t *group = groups[row];
         group[cell.null_word] &= ~(has_nulls && !dt_bit(values.validity, row) ? 0 : cell.null_flag);
         if (is_float) {
-            add_to_float_total(group + cell.word, values.floats[row]);
+            dt_add_to_float_total(group + cell.word, values.floats[row]);
         } else {
-            add_to_int_total(group + cell.word, values.ints[row]);
+            dt_add_to_int_total(group + cell.word, values.ints[row]);
         }
         if (counts) group[cell.word + TERMS]++;
     }
@@ -116,10 +103,10 @@ static bool merge_long_sums(const dt_state_merge *merge) {
     for (uint32_t row = 0; row < merge->count; row++) {
         uint64_t *group = merge->groups[row], *sum = group + cell.word, carried[2] = {sum[TOTAL], 0};
         group[cell.null_word] &= ~(dt_vector_has_value(&low, row) ? cell.null_flag : 0);
-        add_to_int_total(carried, low.ints[row]);
+        dt_add_to_int_total(carried, low.ints[row]);
         sum[TOTAL] = carried[TOTAL];
-        add_to_int_total(sum + LOST, (int64_t)word_at(&high, row));
-        if (DT_UNLIKELY(carried[LOST])) add_to_int_total(sum + LOST, (int64_t)carried[LOST]);
+        dt_add_to_int_total(sum + LOST, (int64_t)word_at(&high, row));
+        if (DT_UNLIKELY(carried[LOST])) dt_add_to_int_total(sum + LOST, (int64_t)carried[LOST]);
     }
     add_column(merge, LOST + 1);
     return true;

@@ -9,6 +9,8 @@
 /* Optimise: rows */
 #include "ops/window/fold.h"
 
+#include "ops/window/word_state.h"
+
 enum { CHUNK_STATES = 256, CHUNK_SKETCHES = 8, CHUNK_TEXT_BYTES = 16 * 1024, MERGED_AT_ONCE = 64, STATE_FUEL = 20 };
 
 typedef struct queue {
@@ -27,6 +29,8 @@ struct dt_fold {
     dt_arena *arena;
     dt_state_layout layout;
     dt_group_table table; /* Lays out a state as a group, and has the room for its text. */
+    dt_word_fold word_fold;
+    dt_word_order word_order;
     dt_row_reader *values;
     dt_batch *states; /* Of the reader's batch, which ends at `states_end`. */
     uint64_t states_end;
@@ -81,11 +85,6 @@ static bool merge(dt_fold *fold, uint64_t *group, const dt_batch *states, uint32
     return fold->layout.calls->function->accumulator->merge(&work);
 }
 
-static void set_has_value(dt_vector *vector, uint32_t slot, bool has_value) {
-    if (has_value == dt_vector_has_value(vector, slot)) return;
-    dt_vector_own_validity(vector)[slot / 64] ^= UINT64_C(1) << (slot % 64);
-}
-
 static const dt_batch *view_of(dt_fold *fold, const uint64_t *group) {
     for (uint32_t i = 0; i < fold->view->column_count; i++) {
         const dt_cell *cell = &fold->table.cells[i];
@@ -94,7 +93,7 @@ static const dt_batch *view_of(dt_fold *fold, const uint64_t *group) {
         case DT_LAYOUT_WORD: vector->words[0] = group[cell->word]; break;
         case DT_LAYOUT_VIEW: vector->texts[0] = dt_text_from_words(group + cell->word); break;
         }
-        set_has_value(vector, 0, !dt_cell_is_null(cell, group));
+        dt_set_has_value(vector, 0, !dt_cell_is_null(cell, group));
     }
     return fold->view;
 }
@@ -105,7 +104,7 @@ static bool copy_state(dt_batch *to, uint32_t to_row, const dt_batch *from, uint
         const dt_vector *values = from->columns[i];
         dt_vector *vector = to->columns[i];
         uint32_t slot = values->form == DT_FORM_CONSTANT ? 0 : from_row;
-        set_has_value(vector, to_row, dt_vector_has_value(values, slot));
+        dt_set_has_value(vector, to_row, dt_vector_has_value(values, slot));
         switch (dt_type_layout(vector->type)) {
         case DT_LAYOUT_WORD: vector->words[to_row] = values->words[slot]; continue;
         case DT_LAYOUT_VIEW: break;
@@ -162,6 +161,15 @@ static bool push(dt_fold *fold, queue *q, const dt_batch *states, uint32_t row, 
     return true;
 }
 
+static DT_ALWAYS_INLINE void join_words_backwards(dt_word_fold kind, dt_word_order order, dt_batch *head) {
+    const dt_word_columns columns = dt_word_columns_of(head, false);
+    dt_word_state total = dt_word_state_at(kind, &columns, head->row_count - 1);
+    for (uint32_t row = head->row_count - 1; row-- > 1;) {
+        total = dt_word_states_join(kind, order, dt_word_state_at(kind, &columns, row), total);
+        dt_word_state_put(kind, &columns, row, total);
+    }
+}
+
 /* Makes the head from the next chunk, or else from the tail. Uses the fold's total as scratch. */
 static bool renew_head(dt_fold *fold, queue *q, dt_fuel *fuel) {
     dt_batch *old = q->head;
@@ -175,6 +183,13 @@ static bool renew_head(dt_fold *fold, queue *q, dt_fuel *fuel) {
     q->next_head = NULL;
     q->dropped = 0;
     if (!dt_batch_flatten(head)) return false;
+    dt_burn(fuel, UINT64_C(4) * head->row_count);
+    switch (fold->word_fold) {
+    case DT_FOLDS_INTEGERS: join_words_backwards(DT_FOLDS_INTEGERS, fold->word_order, head); return true;
+    case DT_FOLDS_FLOATS: join_words_backwards(DT_FOLDS_FLOATS, fold->word_order, head); return true;
+    case DT_FOLDS_EXTREMES: join_words_backwards(DT_FOLDS_EXTREMES, fold->word_order, head); return true;
+    case DT_FOLDS_OTHER: break;
+    }
     size_t text_bytes = 0;
     for (uint32_t row = head->row_count - 1; row-- > 1;) { /* The first is about to be dropped. */
         reset_group(fold, fold->total);
@@ -263,6 +278,109 @@ bool dt_fold_note(dt_fold *fold, uint32_t capacity, size_t *text_bytes) {
     return append_state(fold, &fold->noted, capacity, view_of(fold, fold->total), 0, text_bytes);
 }
 
+/* ---- Many frames at once, between one change of the head or the middle and the next ---- */
+
+static dt_word_state words_of_group(const dt_fold *fold, const uint64_t *group) {
+    const dt_cell *cell = fold->table.cells;
+    uint32_t count = fold->layout.schema.count;
+    return (dt_word_state){group[cell->word], count > 1 ? group[cell->word + 1] : 0,
+                           count > 2 ? group[cell->word + 2] : 0, !dt_cell_is_null(cell, group)};
+}
+
+static void set_group_words(const dt_fold *fold, uint64_t *group, dt_word_state state) {
+    const uint64_t words[] = {state.value, state.lost, state.terms};
+    for (uint32_t i = 0; i < fold->layout.schema.count; i++) group[fold->table.cells[i].word] = words[i];
+    dt_cell_set_null(fold->table.cells, group, !state.has_value);
+}
+
+/* Takes the frames from `at` to `count`, whose rows are all in hand. `middle` is NULL if the queue has none. */
+static DT_ALWAYS_INLINE void slide_words(dt_fold *fold, dt_word_fold kind, bool is_plain, const dt_frame_list *frames,
+                                         uint32_t at, uint32_t count, const dt_word_state *middle) {
+    queue *q = fold->queue;
+    const dt_word_order order = fold->word_order;
+    const dt_word_columns states = dt_word_columns_of(fold->states, is_plain),
+                          noted = dt_word_columns_of(fold->noted, is_plain);
+    const dt_word_columns tail = q ? dt_word_columns_of(q->tail, is_plain) : (dt_word_columns){0};
+    const dt_word_columns head = q && head_has_rows(q) ? dt_word_columns_of(q->head, is_plain) : (dt_word_columns){0};
+    /* Each of these turns the number of a row into its slot. */
+    const uint32_t to_states = 0 - (uint32_t)fold->values->first;
+    const uint32_t to_head = q ? q->dropped - (uint32_t)fold->begin : 0;
+    const uint32_t to_tail = q ? q->tail->row_count - (uint32_t)fold->end : 0;
+    uint64_t *group = q ? q->tail_total : fold->total;
+    dt_word_state tail_total = words_of_group(fold, group);
+    tail_total.has_value |= is_plain;
+    for (uint32_t row = (uint32_t)fold->end, slot = fold->noted->row_count; at < count; at++, slot++) {
+        for (uint32_t end = (uint32_t)frames->ends[at]; row != end; row++) {
+            dt_word_state state = dt_word_state_at(kind, &states, row + to_states);
+            if (tail.values) dt_word_state_put(kind, &tail, row + to_tail, state);
+            tail_total = dt_word_states_join(kind, order, tail_total, state);
+        }
+        dt_word_state total = middle ? dt_word_states_join(kind, order, *middle, tail_total) : tail_total;
+        if (head.values) {
+            dt_word_state oldest = dt_word_state_at(kind, &head, (uint32_t)frames->begins[at] + to_head);
+            total = dt_word_states_join(kind, order, oldest, total);
+        }
+        dt_word_state_put(kind, &noted, slot, total);
+    }
+    set_group_words(fold, group, tail_total);
+}
+
+static bool is_all_plain(const dt_fold *fold) {
+    const queue *q = fold->queue;
+    return q && dt_word_states_are_plain(fold->states) && dt_word_states_are_plain(fold->noted) &&
+           dt_word_states_are_plain(q->tail) && q->tail->row_count && head_has_rows(q) &&
+           dt_word_states_are_plain(q->head);
+}
+
+static DT_ALWAYS_INLINE void slide_kind(dt_fold *fold, dt_word_fold kind, const dt_frame_list *frames, uint32_t at,
+                                        uint32_t count, const dt_word_state *middle) {
+    if (!middle && is_all_plain(fold)) {
+        slide_words(fold, kind, true, frames, at, count, NULL);
+    } else {
+        slide_words(fold, kind, false, frames, at, count, middle);
+    }
+}
+
+bool dt_fold_has_words(const dt_fold *fold) { return fold->word_fold != DT_FOLDS_OTHER; }
+
+uint32_t dt_fold_slide(dt_fold *fold, const dt_frame_list *frames, uint32_t first, dt_fuel *fuel) {
+    queue *q = fold->queue;
+    bool has_middle = q && q->chunk_totals && q->chunk_totals->length;
+    /* Floats round by the order of their merges, which must not depend on where a batch ends. */
+    if (!fold->states || (q && !q->tail) || (has_middle && fold->word_fold == DT_FOLDS_FLOATS)) return first;
+    uint64_t last_begin = fold->begin + (q && head_has_rows(q) ? q->head->row_count - q->dropped - 1 : 0);
+    uint64_t last_end =
+        q ? DT_MIN(fold->states_end, fold->end + CHUNK_STATES - 1 - q->tail->row_count) : fold->states_end;
+    uint32_t count = first;
+    while (count < frames->count && frames->begins[count] <= last_begin && frames->ends[count] <= last_end) count++;
+    if (count == first) return first;
+    dt_word_state middle_total, *middle = NULL;
+    if (has_middle) {
+        reset_group(fold, fold->total);
+        merge_queue(fold, q->chunk_totals, fuel); /* Words need no memory. */
+        middle_total = words_of_group(fold, fold->total);
+        middle = &middle_total;
+    }
+    switch (fold->word_fold) {
+    case DT_FOLDS_INTEGERS: slide_kind(fold, DT_FOLDS_INTEGERS, frames, first, count, middle); break;
+    case DT_FOLDS_FLOATS: slide_kind(fold, DT_FOLDS_FLOATS, frames, first, count, NULL); break;
+    case DT_FOLDS_EXTREMES: slide_kind(fold, DT_FOLDS_EXTREMES, frames, first, count, middle); break;
+    case DT_FOLDS_OTHER: return first;
+    }
+    uint32_t dropped = (uint32_t)(frames->begins[count - 1] - fold->begin);
+    uint32_t added = (uint32_t)(frames->ends[count - 1] - fold->end);
+    fold->begin += dropped;
+    fold->end += added;
+    fold->noted->row_count += count - first;
+    dt_burn(fuel, UINT64_C(8) * (added + count - first));
+    if (!q) return count;
+    q->dropped += dropped;
+    q->tail->row_count += added;
+    q->length = q->length + added - dropped;
+    fold->total_is_stale = true;
+    return count;
+}
+
 dt_poll dt_fold_finish(dt_fold *fold, dt_vector **out) {
     dt_batch *results;
     dt_poll poll = dt_states_finish(&fold->layout, fold->noted, &results);
@@ -286,6 +404,9 @@ dt_fold *dt_fold_new(const dt_aggregate_call *call, dt_row_reader *values, bool 
         !dt_group_table_init(&fold->table, context, arena, &layout->schema, 0, layout->nullable, DT_LEAST_SHARE)) {
         return NULL;
     }
+    fold->word_fold = dt_word_fold_of(layout);
+    fold->word_order.type = layout->schema.fields[0].type;
+    fold->word_order.flip = call->function->accumulator == &dt_min_accumulator ? UINT64_MAX : 0;
     fold->total = new_group(fold);
     fold->queue = slides ? new_queue(fold) : NULL;
     if (!fold->total || (slides && !fold->queue)) return NULL;

@@ -6,7 +6,7 @@
 #define DT_OPS_WINDOW_FOLD_H
 
 #include "ops/aggregate/states.h"
-#include "ops/window/rows.h"
+#include "ops/window/frames.h"
 
 typedef struct dt_fold dt_fold;
 
@@ -19,6 +19,11 @@ void dt_fold_clear(dt_fold *fold); /* Accepts NULL. */
 dt_poll dt_fold_move(dt_fold *fold, uint64_t begin, uint64_t end, dt_fuel *fuel);
 /* Notes the frame's state for the next result, of at most `capacity`, and adds its long text to `*text_bytes`. */
 bool dt_fold_note(dt_fold *fold, uint32_t capacity, size_t *text_bytes);
+/* Whether its states are a few words, so that it can slide. */
+bool dt_fold_has_words(const dt_fold *fold);
+/* After a note, moves to and notes the frames of the list from `first` on, while that needs only the rows in hand.
+ * Returns the first that it has not taken. */
+uint32_t dt_fold_slide(dt_fold *fold, const dt_frame_list *frames, uint32_t first, dt_fuel *fuel);
 /* The results of the states noted since last time. READY or FAILED. */
 dt_poll dt_fold_finish(dt_fold *fold, dt_vector **out);
 

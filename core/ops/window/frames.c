@@ -155,3 +155,76 @@ dt_poll dt_frames_find(dt_frames *frames, uint64_t row, dt_fuel *fuel) {
     frames->begin = DT_MIN(begin, end);
     return DT_POLL_READY;
 }
+
+/* ---- Many frames at once ---- */
+
+static bool has_plain_integers(const dt_row_reader *reader) {
+    const dt_vector *keys = reader && reader->batch ? reader->batch->columns[0] : NULL;
+    return keys && !keys->validity && keys->type != DT_FLOAT64 && !dt_type_is_view(keys->type);
+}
+
+/* Follows the partition to its end, or to that of the batch of marks in hand. */
+static void follow_through_batch(dt_segment *partition, dt_fuel *fuel) {
+    const dt_row_reader *marks = partition->marks;
+    if (partition->end >= marks->end) return;
+    const uint64_t *words = marks->batch->columns[0]->words;
+    uint32_t first = (uint32_t)(partition->end - marks->first), slot = first, count = marks->batch->row_count;
+    while (slot < count && words[slot] != DT_MARK_NEW_PARTITION) slot++;
+    partition->end += slot - first;
+    dt_burn(fuel, slot - first);
+}
+
+/* Finds one bound of up to `count` rows from `row` on, and says of how many. It stops at a bound that overflows, or
+ * that may lie past the rows in hand. Inverting the bits of descending keys makes them rise. */
+static uint32_t list_bounds(const dt_frames *frames, int side, uint64_t row, uint32_t count, uint64_t *restrict bounds,
+                            dt_fuel *fuel) {
+    const dt_range_edge *edge = &frames->edges[side];
+    const dt_distance *distance = &frames->frame.range->distances[side];
+    uint64_t first = edge->keys->first, end = DT_MIN(edge->keys->end, frames->partition.end);
+    if (edge->row >= end || distance->months || !dt_int128_fits_int64(distance->steps)) return 0;
+    const int64_t *keys = frames->keys->batch->columns[0]->ints + (row - frames->keys->first);
+    const int64_t *others = edge->keys->batch->columns[0]->ints;
+    int64_t flip = frames->descending ? -1 : 0, steps = (int64_t)distance->steps.low;
+    int64_t last = others[end - 1 - first] ^ flip;
+    size_t slot = (size_t)(edge->row - first);
+    uint32_t listed = 0;
+    for (int64_t bound; listed < count; listed++) {
+        if (__builtin_add_overflow(keys[listed] ^ flip, steps, &bound) || bound > last || (side && bound == last))
+            break;
+        bound += side; /* The end of a frame passes equal keys. */
+        while ((others[slot] ^ flip) < bound) slot++;
+        bounds[listed] = first + slot;
+    }
+    dt_burn(fuel, UINT64_C(2) * (listed + (first + slot - edge->row)));
+    return listed;
+}
+
+/* Goes on from a frame that has just been found, if it is a range of integers with two bounds. */
+static void list_ranges(dt_frames *frames, uint64_t row, uint32_t count, dt_frame_list *list, dt_fuel *fuel) {
+    dt_range_edge *edges = frames->edges;
+    if (!has_plain_integers(frames->keys) || !has_plain_integers(edges[0].keys) || !has_plain_integers(edges[1].keys) ||
+        frames->frame.range->day)
+        return;
+    follow_through_batch(&frames->partition, fuel);
+    uint64_t *begins = list->begins + list->count, *ends = list->ends + list->count;
+    count = (uint32_t)DT_MIN(count, DT_MIN(frames->keys->end, frames->partition.end) - row);
+    if (!count || !list_bounds(frames, 0, row, 1, begins, fuel)) return; /* Or all the ends would be found in vain. */
+    count = list_bounds(frames, 1, row, count, ends, fuel);
+    count = list_bounds(frames, 0, row, count, begins, fuel);
+    if (!count) return;
+    edges[0].row = begins[count - 1];
+    edges[1].row = ends[count - 1];
+    for (uint32_t i = 0; i < count; i++) begins[i] = DT_MIN(begins[i], ends[i]);
+    list->count += count;
+}
+
+dt_poll dt_frames_list(dt_frames *frames, uint64_t first_row, uint32_t count, dt_frame_list *list, dt_fuel *fuel) {
+    while (list->count < count) {
+        dt_poll poll = dt_fuel_remains(fuel) ? dt_frames_find(frames, first_row + list->count, fuel) : DT_POLL_YIELD;
+        if (poll != DT_POLL_READY) return poll;
+        list->begins[list->count] = frames->begin;
+        list->ends[list->count++] = frames->end;
+        if (frames->frame.range) list_ranges(frames, first_row + list->count, count - list->count, list, fuel);
+    }
+    return DT_POLL_READY;
+}

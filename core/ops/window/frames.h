@@ -29,6 +29,14 @@ typedef struct dt_frames {
     uint64_t begin, end; /* The last frame found. */
 } dt_frames;
 
+enum { DT_MOST_LISTED_FRAMES = 128 };
+
+/* The frames of some rows that follow one another. */
+typedef struct dt_frame_list {
+    uint32_t count;
+    uint64_t begins[DT_MOST_LISTED_FRAMES], ends[DT_MOST_LISTED_FRAMES];
+} dt_frame_list;
+
 static inline bool dt_frame_is_whole(dt_frame frame) {
     return frame.first == -DT_UNBOUNDED && frame.last == DT_UNBOUNDED;
 }
@@ -37,5 +45,7 @@ bool dt_frames_init(dt_frames *frames, dt_window_rows *rows, dt_frame frame);
 /* Finds the frame of the same row as last time, or of the next. It reads no further than that takes. DONE if the input
  * has no such row. */
 dt_poll dt_frames_find(dt_frames *frames, uint64_t row, dt_fuel *fuel);
+/* Instead of that, fills a list that starts at `first_row`, until it has `count` frames. The input has those rows. */
+dt_poll dt_frames_list(dt_frames *frames, uint64_t first_row, uint32_t count, dt_frame_list *list, dt_fuel *fuel);
 
 #endif

@@ -3,6 +3,7 @@
 #include "ops/window/rows.h"
 
 #include "column/sort_key.h"
+#include "ops/sort/neighbours.h"
 
 void dt_window_rows_clear(dt_window_rows *rows) {
     for (dt_row_reader *reader = rows->readers; reader; reader = reader->next) {
@@ -31,14 +32,15 @@ dt_batch *dt_batch_widen(const dt_batch *batch, uint32_t first, uint32_t count, 
     return wide;
 }
 
-static uint64_t mark_between(const dt_window_rows *rows, const dt_batch *a, uint32_t a_row, const dt_batch *b,
-                             uint32_t b_row) {
-    const dt_window_spec *spec = rows->spec;
-    uint32_t first = spec->partition_key_count;
-    if (!a || dt_compare_rows(spec->keys, first, a, a_row, b, b_row)) return DT_MARK_NEW_PARTITION;
-    if (!rows->marks_peers || first == spec->key_count) return DT_MARK_NONE;
-    return dt_compare_rows(spec->keys + first, spec->key_count - first, a, a_row, b, b_row) ? DT_MARK_NEW_PEERS
-                                                                                            : DT_MARK_NONE;
+/* Marks the rows that differ from the one before in any of the keys from `first` to `end`. */
+static void mark_changes(const dt_window_rows *rows, dt_batch *marked, uint32_t first, uint32_t end, uint64_t mark) {
+    if (first == end) return;
+    int8_t orders[DT_MAX_BATCH_ROWS] = {0};
+    for (uint32_t i = first; i < end; i++) dt_compare_neighbours(rows->spec->keys[i], rows->last_keys, marked, orders);
+    uint64_t *marks = marked->columns[marked->column_count - 1]->words;
+    for (uint32_t row = 0, count = marked->row_count; row < count; row++) {
+        if (orders[row]) marks[row] = mark;
+    }
 }
 
 /* The batch, flat and with its marks. */
@@ -47,10 +49,12 @@ static dt_batch *mark_rows(dt_window_rows *rows, const dt_batch *batch) {
     dt_vector *marks = marked ? dt_vector_new(batch->memory, DT_INT64, batch->row_count) : NULL;
     if (marks) {
         marked->columns[batch->column_count] = marks;
-        marks->words[0] = mark_between(rows, rows->last_keys, 0, marked, 0);
-        for (uint32_t row = 1; row < batch->row_count; row++) {
-            marks->words[row] = mark_between(rows, marked, row - 1, marked, row);
-        }
+        const dt_window_spec *spec = rows->spec;
+        memset(marks->words, DT_MARK_NONE, batch->row_count * sizeof *marks->words);
+        if (rows->marks_peers)
+            mark_changes(rows, marked, spec->partition_key_count, spec->key_count, DT_MARK_NEW_PEERS);
+        mark_changes(rows, marked, 0, spec->partition_key_count, DT_MARK_NEW_PARTITION);
+        if (!rows->last_keys) marks->words[0] = DT_MARK_NEW_PARTITION;
         dt_batch_free(rows->last_keys);
         rows->last_keys = dt_copy_last_keys(rows->spec->keys, rows->spec->key_count, marked);
         if (rows->last_keys) return marked;

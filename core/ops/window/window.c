@@ -1,5 +1,6 @@
 /* window.c: goes through the rows one at a time, and has each call find its frame and its result. Any of them may have
- * to pause, and is then asked for the same row again. A batch ends with its input's, or when its results are large. */
+ * to pause, and is then asked for the same row again. A batch ends with its input's, or when its results are large.
+ * Where every call is a fold of words, results are never large, and each call takes a whole batch in turn. */
 /* Optimise: rows */
 #include "ops/window/fold.h"
 #include "ops/window/groups.h"
@@ -39,6 +40,8 @@ typedef struct window {
     uint32_t call_at;
     uint32_t filled, capacity; /* Of the batch being made. */
     size_t text_bytes;
+    dt_frame_list *list; /* Only where calls take whole batches. It starts at `listed_from` in the batch. */
+    uint32_t listed_from;
 } window;
 
 static dt_poll copy_result(window *w, running_call *c, const dt_vector *from, uint64_t row) {
@@ -204,14 +207,7 @@ static dt_poll give_batch(window *w, dt_fuel *fuel, dt_batch **out) {
     return DT_POLL_READY;
 }
 
-static dt_poll window_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
-    window *w = (window *)op;
-    if (!w->capacity) {
-        dt_poll poll = dt_row_reader_seek(w->current, w->row, fuel);
-        if (poll != DT_POLL_READY) return poll;
-        uint32_t most = dt_batch_rows_for(op->context, w->spec.call_count * sizeof(dt_text));
-        w->capacity = (uint32_t)DT_MIN(w->current->end - w->row, most);
-    }
+static dt_poll fill_by_rows(window *w, dt_fuel *fuel) {
     do {
         for (; w->call_at < w->spec.call_count; w->call_at++) {
             dt_poll poll = dt_fuel_remains(fuel) ? set_result(w, &w->calls[w->call_at], fuel) : DT_POLL_YIELD;
@@ -220,8 +216,51 @@ static dt_poll window_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
         }
         w->call_at = 0;
         w->row++;
-    } while (++w->filled < w->capacity && w->text_bytes < op->context->batch_bytes);
-    return give_batch(w, fuel, out);
+    } while (++w->filled < w->capacity && w->text_bytes < w->op.context->batch_bytes);
+    return DT_POLL_READY;
+}
+
+static dt_poll fold_batch(window *w, running_call *c, dt_fuel *fuel) {
+    dt_frame_list *list = w->list;
+    while (w->filled < w->capacity) {
+        uint32_t count = DT_MIN(w->capacity - w->listed_from, (uint32_t)DT_MOST_LISTED_FRAMES);
+        uint32_t at = w->filled - w->listed_from;
+        dt_poll poll = dt_frames_list(&c->frames, w->row + w->listed_from, count, list, fuel);
+        if (poll == DT_POLL_READY && !dt_fuel_remains(fuel)) poll = DT_POLL_YIELD;
+        if (poll == DT_POLL_READY) poll = dt_fold_move(c->fold, list->begins[at], list->ends[at], fuel);
+        if (poll != DT_POLL_READY) return poll;
+        if (!dt_fold_note(c->fold, w->capacity, &w->text_bytes)) return dt_poll_no_memory(w->op.context);
+        dt_burn(fuel, RESULT_FUEL);
+        w->filled = w->listed_from + dt_fold_slide(c->fold, list, at + 1, fuel);
+        if (w->filled < w->listed_from + count) continue;
+        w->listed_from = w->filled;
+        list->count = 0;
+    }
+    w->filled = w->listed_from = 0;
+    return DT_POLL_READY;
+}
+
+static dt_poll fill_by_calls(window *w, dt_fuel *fuel) {
+    for (; w->call_at < w->spec.call_count; w->call_at++) {
+        dt_poll poll = fold_batch(w, &w->calls[w->call_at], fuel);
+        if (poll != DT_POLL_READY) return poll;
+    }
+    w->call_at = 0;
+    w->filled = w->capacity;
+    w->row += w->filled;
+    return DT_POLL_READY;
+}
+
+static dt_poll window_next(dt_operator *op, dt_fuel *fuel, dt_batch **out) {
+    window *w = (window *)op;
+    if (!w->capacity) {
+        dt_poll poll = dt_row_reader_seek(w->current, w->row, fuel);
+        if (poll != DT_POLL_READY) return poll;
+        uint32_t most = dt_batch_rows_for(op->context, w->spec.call_count * sizeof(dt_text));
+        w->capacity = (uint32_t)DT_MIN(w->current->end - w->row, most);
+    }
+    dt_poll poll = w->list ? fill_by_calls(w, fuel) : fill_by_rows(w, fuel);
+    return poll == DT_POLL_READY ? give_batch(w, fuel, out) : poll;
 }
 
 static void window_clear(dt_operator *op) {
@@ -287,6 +326,12 @@ static bool start_call(window *w, running_call *c, const dt_window_call *spec) {
     return is_started && dt_frames_init(&c->frames, &w->rows, spec->frame);
 }
 
+static bool all_fold_words(const window *w) {
+    uint32_t i = 0;
+    while (i < w->spec.call_count && w->calls[i].fold && dt_fold_has_words(w->calls[i].fold)) i++;
+    return i == w->spec.call_count;
+}
+
 dt_operator *dt_window_new(dt_context *context, const dt_window_spec *spec, dt_operator *input) {
     static const dt_operator_class methods = {.next = window_next, .clear = window_clear};
     window *w = dt_operator_new(context, &methods, sizeof *w, input, NULL);
@@ -297,6 +342,7 @@ dt_operator *dt_window_new(dt_context *context, const dt_window_spec *spec, dt_o
     w->calls = dt_arena_alloc(&w->rows.arena, spec->call_count, sizeof *w->calls);
     bool ok = w->current && w->calls;
     for (uint32_t i = 0; ok && i < spec->call_count; i++) ok = start_call(w, &w->calls[i], &spec->calls[i]);
+    if (ok && all_fold_words(w)) ok = (w->list = dt_arena_alloc(&w->rows.arena, 1, sizeof *w->list)) != NULL;
     if (ok) return &w->op;
     dt_operator_free(&w->op);
     return NULL;
