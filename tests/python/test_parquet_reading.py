@@ -406,6 +406,12 @@ class Memory(ParquetCase):
         lines = (self.folder / "t.csv").read_text().replace('"', "").splitlines()
         self.assertTrue(lines[1:] == [",".join([str(n)] * 2000) for n in range(600)])
 
+    def test_a_thousand_columns_of_text_leave_room_for_a_sort(self):
+        draw = random.Random(1).random
+        table = pa.table({f"c{c}": [str(draw()) for _ in range(400)] for c in range(1000)})
+        found = table_of(dt.read(self.written(table, compression="gzip")).sort("c5"), engine=dt.engine(memory="8MB"))
+        self.assertTrue(found.equals(table.sort_by("c5")))
+
     def test_long_values_among_short_ones(self):
         texts = ["x"] * 20_000 + ["y" * 100_000] * 200 + ["z" * 900_000]
         table = pa.table({"n": range(len(texts)), "text": texts})

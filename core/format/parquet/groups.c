@@ -8,6 +8,9 @@
 
 enum { SMALLEST_WINDOW = 256, FEWEST_ENTRIES = 16, COLUMN_FUEL = 30 };
 
+/* About what a leaf holds whatever its pages: its state, its windows and a piece. */
+#define LEAF_BYTES DT_SCALED(2 * DT_KIB)
+
 /* Beside each leaf that is read. */
 typedef struct leaf_notes {
     dt_file_range offset_index;
@@ -35,6 +38,7 @@ struct dt_groups {
     const dt_leaf *current;
 
     dt_projection used;
+    size_t claimed; /* For its leaves, so that thousands of them leave less to pages and dictionaries. */
     leaf_notes *notes;
     dt_skipper skipper;
     dt_range_pages *places; /* For each leaf and range, unless all rows are read. */
@@ -48,6 +52,7 @@ struct dt_groups {
 void dt_groups_free(dt_groups *self) {
     if (!self) return;
     self->context->page_scans--;
+    dt_parquet_unclaim(self->context, &self->claimed);
     dt_skipper_clear(&self->skipper);
     dt_projection_clear(&self->used);
     dt_pages_clear(&self->setting.pages);
@@ -110,6 +115,7 @@ static dt_poll make_columns(dt_groups *self, dt_fuel *fuel) {
     self->notes = dt_alloc(self->context->memory, self->used.leaf_count * sizeof *self->notes);
     if (!self->notes) return dt_poll_no_memory(self->context);
     for (uint32_t i = 0; i < self->used.leaf_count; i++) self->notes[i] = (leaf_notes){.tested = DT_NO_COLUMN};
+    dt_parquet_claim(self->context, &self->claimed, (size_t)self->used.leaf_count * LEAF_BYTES, SIZE_MAX);
     size_t each = DT_SCALED(dt_memory_limit(self->context->memory)) / DT_MAX(self->used.leaf_count, 1);
     self->setting.entries = (uint32_t)dt_clamp(self->context->batch_bytes / DT_MAX(self->used.slot_bytes, 1),
                                                FEWEST_ENTRIES, DT_MAX_BATCH_ROWS);
