@@ -50,6 +50,7 @@ bool dt_matcher_start(dt_matcher *matcher, bool with_pairs, bool with_probe_rows
     matcher->table_lone_rows = dt_join_lone_rows(kind, side);
     matcher->probe_lone_rows = with_probe_rows ? dt_join_lone_rows(kind, !side) : DT_LONE_NONE;
     matcher->matched_count = 0;
+    matcher->bisected_rows = 0;
     matcher->listed_segments = 0;
     return dt_join_table_seal(&matcher->table);
 }
@@ -103,9 +104,13 @@ static dt_poll narrow_candidates(dt_matcher *matcher, dt_fuel *fuel) {
     if (!probe->narrowed && dt_join_merge(&matcher->table, probe->batch, probe->candidates, fuel)) {
         probe->narrowed = probe->batch->row_count;
     } else {
-        dt_poll poll = dt_join_fill_buckets(&matcher->table, fuel);
+        /* Buckets are made once the searches without them have cost about as much. */
+        bool needs_buckets = matcher->bisected_rows >= matcher->table.index.row_count / 32;
+        dt_poll poll = needs_buckets ? dt_join_fill_buckets(&matcher->table, fuel) : DT_POLL_READY;
         if (poll != DT_POLL_READY) return poll;
-        probe->narrowed = dt_join_bisect(&matcher->table, probe->batch, probe->candidates, probe->narrowed, fuel);
+        uint32_t first = probe->narrowed;
+        probe->narrowed = dt_join_bisect(&matcher->table, probe->batch, probe->candidates, first, fuel);
+        matcher->bisected_rows += probe->narrowed - first;
     }
     if (probe->narrowed == probe->batch->row_count && needs_only_first_candidates(matcher))
         list_first_candidates(matcher);

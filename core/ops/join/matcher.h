@@ -52,6 +52,7 @@ typedef struct dt_matcher {
     bool gives_pairs;
     dt_lone_rows table_lone_rows, probe_lone_rows;
     uint32_t matched_count; /* Of the table's rows, when it has lone ones. */
+    uint64_t bisected_rows; /* Of the probe side, in this pass. */
     uint32_t listed_segments;
     dt_probe probe;
     dt_pair_list pairs;

@@ -19,7 +19,7 @@ static inline dt_sort_key dt_join_order_of(const dt_join_inequality *inequality,
 
 bool dt_join_find_key_starts(dt_join_table *table, uint32_t first_id, dt_fuel *fuel);
 bool dt_join_find_ancestors(dt_join_table *table, uint32_t first_id, dt_fuel *fuel);
-/* After the last segment. It answers READY when the table can be bisected, and at once from then on. */
+/* After the last segment. Buckets make bisection quicker. Once begun, they must be finished before a search. */
 dt_poll dt_join_fill_buckets(dt_join_table *table, dt_fuel *fuel);
 
 /* ---- Searching, for the rows of a flat batch ---- */
