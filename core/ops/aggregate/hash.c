@@ -35,7 +35,8 @@ typedef struct aggregate {
     dt_state_layout layout;
     uint32_t slice_rows; /* With `slice_bytes` of long text, the most that is taken at once. */
     size_t slice_bytes;
-    uint32_t paced_rows; /* A row can cost a sketch its whole size, so slices of those follow what the last one burnt. */
+    uint32_t
+        paced_rows; /* A row can cost a sketch its whole size, so slices of those follow what the last one burnt. */
 
     /* The source: the input, or else the first of `parts`. */
     part *parts;
@@ -276,7 +277,8 @@ static dt_poll merge_slice(aggregate *self, dt_fuel *fuel) {
     }
     uint32_t rows = self->slice->row_count;
     bool was_costly = fuel_before - fuel->left > DT_QUANTUM_FUEL / 2;
-    self->paced_rows = was_costly ? (rows + 1) / 2 : DT_MIN(self->paced_rows + 1 + self->paced_rows / 4, self->slice_rows);
+    self->paced_rows =
+        was_costly ? (rows + 1) / 2 : DT_MIN(self->paced_rows + 1 + self->paced_rows / 4, self->slice_rows);
     dt_burn(fuel, 500 + rows * (10 + 3 * self->table.row_words) + self->slice_text_bytes / 2);
     self->merged_rows += rows;
     dt_batch_free(self->slice);
@@ -343,7 +345,8 @@ dt_operator *dt_hash_aggregate_new(dt_context *context, const dt_aggregate_spec 
     self->slice_rows = (uint32_t)dt_clamp(rows, 1, DT_GROUP_BATCH_ROWS);
     self->paced_rows = self->slice_rows;
     for (uint32_t i = 0; i < spec->call_count; i++) {
-        if (spec->calls[i].function->accumulator->is_sketch) self->paced_rows = DT_MIN(self->slice_rows, FIRST_PACED_ROWS);
+        if (spec->calls[i].function->accumulator->is_sketch)
+            self->paced_rows = DT_MIN(self->slice_rows, FIRST_PACED_ROWS);
     }
     return &self->op;
 }

@@ -20,7 +20,8 @@ static bool stands_for(dt_type given, dt_type type) {
 
 bool dt_call_result_start_learning(dt_call_result *result, dt_arena *arena, const dt_schema inputs[2],
                                    dt_schema declared) {
-    *result = (dt_call_result){result->verb, result->columns, true, arena, {inputs[0], inputs[1]}, .declared = declared};
+    *result =
+        (dt_call_result){result->verb, result->columns, true, arena, {inputs[0], inputs[1]}, .declared = declared};
     bool has_decimals = false;
     for (const dt_schema *input = inputs; input < inputs + 2; input++)
         for (uint32_t i = 0; i < input->count; i++) has_decimals |= dt_type_is_decimal(input->fields[i].type);
