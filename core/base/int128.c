@@ -42,6 +42,7 @@ static dt_int128 divide_by_bits(dt_int128 a, dt_int128 b, dt_int128 *rest) {
 
 dt_int128 dt_int128_divide(dt_int128 a, dt_int128 b, dt_int128 *rest) {
     dt_int128 dividend = dt_int128_abs(a), divisor = dt_int128_abs(b), quotient;
+    assert(divisor.low || divisor.high);
     if (!dividend.high && !divisor.high) {
         quotient = (dt_int128){dividend.low / divisor.low, 0};
         *rest = (dt_int128){dividend.low % divisor.low, 0};
