@@ -12,13 +12,14 @@ typedef struct column_view {
 } column_view;
 
 static column_view view_column(const dt_batch *batch, uint32_t position) {
+    int32_t type = dt_batch_column_type(batch, position);
     return (column_view){batch,
                          position,
-                         dt_batch_column_type(batch, position),
+                         type,
                          dt_batch_scale(batch, position),
                          dt_batch_validity(batch, position),
                          dt_batch_int64s(batch, position),
-                         dt_batch_float64s(batch, position)};
+                         type == DT_FLOAT64 ? dt_batch_float64s(batch, position) : NULL};
 }
 
 static bool has_value(const column_view *column, uint32_t row) {

@@ -43,10 +43,6 @@ const int64_t *dt_batch_int64s(const dt_batch *batch, uint32_t column) {
     return type != DT_NULL && dt_type_is_integral(type) ? batch->columns[column]->ints : NULL;
 }
 
-const double *dt_batch_float64s(const dt_batch *batch, uint32_t column) {
-    return dt_batch_column_type(batch, column) == DT_FLOAT64 ? batch->columns[column]->floats : NULL;
-}
-
 static const dt_vector *decimals_at(const dt_batch *batch, uint32_t column) {
     const dt_vector *vector = column_at(batch, column);
     return vector && dt_type_is_decimal(vector->type) ? vector : NULL;
@@ -79,15 +75,30 @@ const char *dt_batch_text(const dt_batch *batch, uint32_t column, uint32_t row, 
     return hand_over(exists ? dt_text_slice(&batch->columns[column]->texts[row]) : (dt_slice){0}, size);
 }
 
-/* A nested column as JSON, made when it is first asked for. NULL when there is no memory. */
+/* Where a batch keeps the other form of a column that a host has asked for. NULL when there is no memory. */
+static dt_vector **other_form(const dt_batch *batch, uint32_t column) {
+    dt_batch **forms = &((dt_batch *)(uintptr_t)batch)->other_forms; /* NOLINT(performance-no-int-to-ptr) */
+    if (!*forms) *forms = dt_batch_new(batch->memory, batch->column_count, 0);
+    return *forms ? &(*forms)->columns[column] : NULL;
+}
+
+const double *dt_batch_float64s(const dt_batch *batch, uint32_t column) {
+    if (dt_batch_column_type(batch, column) == DT_FLOAT64) return batch->columns[column]->floats;
+    const dt_vector *decimals = decimals_at(batch, column);
+    dt_vector **floats = decimals ? other_form(batch, column) : NULL;
+    if (floats && !*floats && (*floats = dt_vector_new(batch->memory, DT_FLOAT64, batch->row_count))) {
+        for (uint32_t row = 0; row < batch->row_count; row++)
+            (*floats)->floats[row] =
+                dt_decimal_to_float(dt_vector_digits(decimals, row), dt_decimal_scale(decimals->type));
+    }
+    return floats && *floats ? (*floats)->floats : NULL;
+}
+
 static const dt_vector *spelled_column(const dt_batch *batch, uint32_t column) {
-    dt_batch **spelled = &((dt_batch *)(uintptr_t)batch)->spelled; /* NOLINT(performance-no-int-to-ptr) */
-    if (!*spelled) *spelled = dt_batch_new(batch->memory, batch->column_count, 0);
-    if (!*spelled) return NULL;
-    dt_vector **json = &(*spelled)->columns[column];
-    if (!*json)
+    dt_vector **json = other_form(batch, column);
+    if (json && !*json)
         dt_host_vector_convert(batch->columns[column], batch->row_count, DT_JSON, DT_EXACTLY, json, &(uint32_t){0});
-    return *json;
+    return json ? *json : NULL;
 }
 
 const char *dt_batch_spell(const dt_batch *batch, uint32_t column, uint32_t row, char scratch[64], size_t *size) {

@@ -29,7 +29,7 @@ void dt_batch_free(dt_batch *batch) {
     for (uint32_t i = 0; i < batch->column_count; i++) dt_vector_release(batch->columns[i]);
     dt_free(batch->selection);
     dt_free(batch->schema);
-    dt_batch_free(batch->spelled);
+    dt_batch_free(batch->other_forms);
     dt_free(batch);
 }
 

@@ -9,10 +9,10 @@
 
 struct dt_batch {
     dt_memory *memory;
-    dt_batch *next;      /* For the one list that it may be in. */
-    size_t listed_bytes; /* Its dt_batch_bytes when it joined that list. */
-    dt_schema *schema;   /* Owned. Only a batch on its way from or to the host has one, and that batch is flat. */
-    dt_batch *spelled;   /* Owned. The JSON of the nested columns that a host has had spelled. */
+    dt_batch *next;        /* For the one list that it may be in. */
+    size_t listed_bytes;   /* Its dt_batch_bytes when it joined that list. */
+    dt_schema *schema;     /* Owned. Only a batch on its way from or to the host has one, and that batch is flat. */
+    dt_batch *other_forms; /* Owned. What a host has asked for: the JSON of nested columns, and decimals as floats. */
     /* Owned. When set, row i of the batch is row `selection[i]` of its vectors. */
     uint32_t *selection;
     uint32_t row_count;

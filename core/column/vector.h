@@ -57,6 +57,10 @@ static inline size_t dt_bitmap_words(size_t bits) { return (bits + 63) / 64; }
 static inline bool dt_vector_has_value(const dt_vector *vector, uint32_t slot) {
     return !vector->validity || dt_bit(vector->validity, slot);
 }
+/* Row i is slot `i & mask`, so one loop serves constant and flat vectors. */
+static inline uint32_t dt_slot_mask(const dt_vector *vector) {
+    return vector->form == DT_FORM_CONSTANT ? 0 : UINT32_MAX;
+}
 /* The bitmap, made all valid if there was none. Its room is part of the vector, so this cannot fail. */
 uint64_t *dt_vector_own_validity(dt_vector *vector);
 void dt_vector_set_null(dt_vector *vector, uint32_t slot); /* Zeroes the slot too. */

@@ -92,9 +92,4 @@ dt_vector *dt_evaluate_function(dt_evaluation *evaluation, const dt_expr *expr, 
 /* Returns NULL. */
 dt_vector *dt_evaluation_no_memory(dt_evaluation *evaluation);
 
-/* Row i of an evaluated vector is slot `i & mask`, so one loop serves constant and flat operands. */
-static inline uint32_t dt_slot_mask(const dt_vector *vector) {
-    return vector->form == DT_FORM_CONSTANT ? 0 : UINT32_MAX;
-}
-
 #endif

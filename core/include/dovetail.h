@@ -217,6 +217,8 @@ DT_API const char *dt_batch_spell_type(const dt_batch *batch, uint32_t column, c
 DT_API const uint8_t *dt_batch_validity(const dt_batch *batch, uint32_t column);
 /* The values of a bool, int64, date, time or timestamp column, or the digits of a DT_DECIMAL64: 1250 for 12.50. */
 DT_API const int64_t *dt_batch_int64s(const dt_batch *batch, uint32_t column);
+/* Of a float64 column, or the nearest to each decimal. Those are made when first asked for, so NULL may mean no memory.
+ */
 DT_API const double *dt_batch_float64s(const dt_batch *batch, uint32_t column);
 /* Of a decimal column: how many digits it may have, and how many of them follow the point. */
 DT_API uint32_t dt_batch_precision(const dt_batch *batch, uint32_t column);

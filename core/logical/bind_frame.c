@@ -76,7 +76,7 @@ static dt_status bind_distance(dt_binding *binding, const dt_syntax_window *wind
 }
 
 static dt_status bind_range(dt_binding *binding, const dt_syntax_window *window, const dt_expr *const *order,
-                            dt_range *range, dt_error *error) {
+                            dt_frame_range *range, dt_error *error) {
     if (window->order_count != 1)
         return dt_syntax_fail(window->distances[!window->distances[0]], error,
                               "a range with a distance needs exactly one key in order by; or count with rows");
@@ -104,10 +104,10 @@ dt_status dt_bind_frame(dt_binding *binding, const dt_syntax_window *window, con
         if (all_are_peers) *frame = (dt_frame){-DT_UNBOUNDED, DT_UNBOUNDED, .by_rows = true};
         return DT_OK;
     }
-    dt_range range = {0};
+    dt_frame_range range = {0};
     dt_status status = bind_range(binding, window, order, &range, error);
     if (status != DT_OK) return status;
-    dt_range *kept = dt_arena_alloc(binding->arena, 1, sizeof *kept);
+    dt_frame_range *kept = dt_arena_alloc(binding->arena, 1, sizeof *kept);
     if (!kept) return DT_NO_MEMORY;
     *kept = range;
     frame->range = kept;

@@ -249,7 +249,7 @@ static dt_status stand_for_each_day(dt_window_binding *windows, dt_calls_node *s
                                     const dt_expr **out) {
     static const char choice[] = "case day(key) when 29 then b when 30 then c when 31 then d else a end";
     dt_logical_plan *plan = windows->verb->plan;
-    dt_range *ranges = dt_arena_alloc(plan->lasting, DAY_COUNT, sizeof *ranges);
+    dt_frame_range *ranges = dt_arena_alloc(plan->lasting, DAY_COUNT, sizeof *ranges);
     if (!dt_logical_has(plan, ranges) || !set) return plan->status;
     const dt_expr *parts[DAY_COUNT + 1];
     dt_field fields[DAY_COUNT + 1];

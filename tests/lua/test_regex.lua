@@ -149,7 +149,10 @@ end
 function test_printf_has_the_digits_of_c_and_of_a_decimal()
   for _, number in ipairs { 1e308, 5e-324, 2.2250738585072009e-308, 0.5, 2.5, 999999.5, 0.00009999995 } do
     for _, format in ipairs { "%.0f", "%.99f", "%.70e", "%g", "%#.3g" } do
-      lu.assertEquals(value("printf(?, ?)", format, number), format:format(number))
+      -- LuaJIT has a formatter of its own, which rounds a half up where C rounds it to even.
+      local expected = format:format(number)
+      if jit and format == "%.0f" and number % 2 == 0.5 then expected = ("%d"):format(number - 0.5) end
+      lu.assertEquals(value("printf(?, ?)", format, number), expected)
     end
   end
   lu.assertEquals(value("printf('%,.2f', 12345678901234567890.125)"), "12,345,678,901,234,567,890.13")

@@ -223,6 +223,10 @@ class Pipeline:
         pairs = [(a, b) for a, kind in rows.columns.items() for b in other.columns if other.columns[b] == kind]
         if not pairs or self.count(rows.table) * self.count(other.table) > 100 * MOST_ROWS:
             return None
+        numbered = "select * replace (row_number() over (order by place) as place) from "  # A place names one row.
+        rows, other = (
+            self.make(side.lua, numbered + side.table, side.columns, side.is_ordered) for side in (rows, other)
+        )
         terms = [(a, self.dice.choice(["<", "<=", ">", ">="]), b) for a, b in self.dice.choices(pairs, k=2)]
         if self.dice.random() < 0.5:
             options, keys = {"how": options["how"]}, "true"

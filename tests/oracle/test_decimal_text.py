@@ -169,6 +169,6 @@ class DecimalText(unittest.TestCase):
             self.assertEqual(self.run_lines(f'{rows}:write("back.jsonl")', f"print({rows}:schema()[1].type)"), [kind])
             expected = [value for name in names for value in (Decimal(columns[name][0]), None)]
             self.assertEqual(read_back(self.folder / "back.jsonl"), expected)
-        for other in "de":
-            with self.assertRaisesRegex(AssertionError, "read them apart"):
-                self.run_lines(f'dt.read({{"a.dvt", "{other}.dvt"}}):count()')
+        with self.assertRaisesRegex(AssertionError, "d.dvt"):  # With a place after the point, 38 nines do not fit.
+            self.run_lines('dt.read({"a.dvt", "d.dvt"}):write("back.jsonl")')
+        self.assertEqual(self.run_lines('print(dt.read({"a.dvt", "e.dvt"}):schema()[1].type)'), ["float64"])

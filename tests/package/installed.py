@@ -15,7 +15,7 @@ WORK = Path(tempfile.mkdtemp(prefix="dovetail-package-"))
 atexit.register(shutil.rmtree, WORK)
 
 TRIPS = "city,fare\nOslo,10\nRome,2.5\nKyōto,7\nOslo,1.25\n"
-TOTALS = "city,total\nOslo,11.25\nKyōto,7.0\nRome,2.5\n"
+TOTALS = "city,total\nOslo,11.25\nKyōto,7.00\nRome,2.50\n"
 WARNINGS = "-Wall -Wextra -Werror"
 
 heavy = unittest.skipUnless(os.environ.get("DOVETAIL_TEST_ALL"), "./dev test --all runs it")

@@ -89,14 +89,14 @@ static dt_poll move_edge(const dt_frames *frames, dt_range_edge *edge, dt_int128
     }
 }
 
-static bool is_for_row(const dt_range *range, const dt_vector *keys, uint32_t slot) {
+static bool is_for_row(const dt_frame_range *range, const dt_vector *keys, uint32_t slot) {
     if (!range->day || !dt_vector_has_value(keys, slot)) return true;
     int32_t day = dt_civil_from_days(day_of(keys, slot)).day;
     return range->day == DT_MAX(day, DT_SHORTEST_MONTH);
 }
 
 static dt_poll move_edges(dt_frames *frames, uint64_t row, dt_fuel *fuel) {
-    const dt_range *range = frames->frame.range;
+    const dt_frame_range *range = frames->frame.range;
     dt_poll poll = dt_row_reader_seek(frames->keys, row, fuel);
     for (int side = 0; side < 2 && poll == DT_POLL_READY; side++) {
         const dt_vector *keys = frames->keys->batch->columns[0];

@@ -17,13 +17,13 @@ typedef struct dt_distance {
 } dt_distance;
 
 /* The bounds of a frame that go by the value of the only order key, which is a number or counts ticks. */
-typedef struct dt_range {
+typedef struct dt_frame_range {
     dt_distance distances[2];
     /* A month before noon on 30 March is later than a month before dawn on the 31st, and frames never go back. So with
      * months and timestamps, a range is right only for the rows of this day of the month, where 28 takes in all earlier
      * days. 0 is all rows. */
     int64_t day;
-} dt_range;
+} dt_frame_range;
 
 enum { DT_SHORTEST_MONTH = 28, DT_LONGEST_MONTH = 31 };
 
@@ -31,7 +31,7 @@ enum { DT_SHORTEST_MONTH = 28, DT_LONGEST_MONTH = 31 };
 typedef struct dt_frame {
     int64_t first, last; /* Offsets from that row, within DT_UNBOUNDED. */
     bool by_rows;        /* Otherwise each is unbounded or 0, and 0 takes in the row's peers: those that tie with it. */
-    const dt_range *range; /* If set, it moves each bound that is such a 0. */
+    const dt_frame_range *range; /* If set, it moves each bound that is such a 0. */
 } dt_frame;
 
 typedef enum dt_window_kind {

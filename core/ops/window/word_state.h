@@ -30,10 +30,6 @@ static inline dt_word_fold dt_word_fold_of(const dt_state_layout *layout) {
     return !adds ? DT_FOLDS_OTHER : type == DT_FLOAT64 ? DT_FOLDS_FLOATS : DT_FOLDS_INTEGERS;
 }
 
-static inline uint32_t dt_slot_mask(const dt_vector *vector) {
-    return vector->form == DT_FORM_CONSTANT ? 0 : UINT32_MAX;
-}
-
 /* Plain states have no terms, and none is NULL. */
 static inline bool dt_word_states_are_plain(const dt_batch *states) {
     return states->column_count <= 2 && !states->columns[0]->validity;

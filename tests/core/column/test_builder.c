@@ -277,6 +277,18 @@ START_TEST(a_list_stops_growing_at_an_eighth_of_the_memory) {
 }
 END_TEST
 
+START_TEST(a_decimal_column_is_also_given_as_its_nearest_floats) {
+    create("x decimal(38,2)", 100, DT_MIB);
+    add("x", "t-12.50");
+    add("x", "t184467440737095516.17");
+    dt_batch *batch;
+    ck_assert_int_eq(dt_builder_take(builder, &batch, NULL), DT_OK);
+    const double *floats = dt_batch_float64s(batch, 0);
+    ck_assert(floats[0] == -12.5 && floats[1] == 184467440737095516.17 && dt_batch_float64s(batch, 0) == floats);
+    dt_batch_free(batch);
+}
+END_TEST
+
 START_TEST(a_datum_has_the_digits_of_a_decimal_and_the_parts_of_an_interval) {
     create("x struct(wide decimal(38,2), span interval, none text)", 100, DT_MIB);
     ck_assert_int_eq(set_all("x", "[ twide t-184467440737095516.17 tspan t14mon1s ]"), DT_OK); /* -(2^64 + 1) cents */
@@ -313,6 +325,7 @@ Suite *test_suite(void) {
     tcase_add_loop_test(tests, a_wrong_element_drops_its_row_and_leaves_the_builder_usable, 0,
                         DT_COUNT_OF(nested_refusals));
     tcase_add_test(tests, a_list_stops_growing_at_an_eighth_of_the_memory);
+    tcase_add_test(tests, a_decimal_column_is_also_given_as_its_nearest_floats);
     tcase_add_test(tests, a_datum_has_the_digits_of_a_decimal_and_the_parts_of_an_interval);
     suite_add_tcase(suite, tests);
     return suite;
