@@ -227,7 +227,9 @@ class Job:
         batch = Batch(self._engine._lock)
         with self._engine._lock:
             status = lib.dt_job_poll(self._handle, batch.pointer, None)
-        if batch and self._schema is None:
+        if not batch:
+            batch.free()
+        elif self._schema is None:
             self._schema = batch.schema()
         return status, batch
 

@@ -62,6 +62,7 @@ class Mailbox:
         raw, rows = native.RawRequest(ctypes.sizeof(native.RawRequest)), Batch(self._engine._lock)
         with self._engine._lock:
             if lib.dt_job_next_request(self._job, raw) != native.OK:
+                rows.free()
                 return False
             rows.pointer.value = raw.rows
             request = Request(raw.kind, raw.id, raw.handle, raw.offset, rows)

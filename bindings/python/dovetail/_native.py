@@ -243,7 +243,10 @@ def free_pointer(free: Callable[[c_void_p], None], pointer: c_void_p, lock: Lock
 
 
 class Handle:
-    """Owns a pointer of the core's, and stands for it in a call. It exists before it is filled, so nothing leaks."""
+    """Owns a pointer of the core's, and stands for it in a call. It exists before it is filled, so nothing leaks.
+
+    A loop frees its handles itself, even empty ones: Python ignores a Ctrl-C that lands in a finaliser.
+    """
 
     def __init__(self, free: Callable[[c_void_p], None], lock: Lock = NO_LOCK, inputs: object = None) -> None:
         """`inputs` outlive it, even in a cycle of garbage."""
