@@ -54,7 +54,14 @@ static value value_at(const dt_batch *batch, uint32_t at, uint32_t row, int32_t 
     return type == DT_TEXT ? text_value(memcpy(scratch(size), text, size), size) : read_ranked(type, text, size);
 }
 
-void keep_rows(table *t, const dt_batch *batch) {
+static bool can_spell(const dt_batch *batch, uint32_t at) {
+    const uint8_t *validity = dt_batch_validity(batch, at);
+    uint32_t row = 0, count = dt_batch_column_type(batch, at) == DT_NULL ? 0 : dt_batch_row_count(batch);
+    while (row < count && validity && !(validity[row / 8] >> row % 8 & 1)) row++;
+    return row == count || dt_batch_spell(batch, at, row, (char[LONGEST_SPELLING]){0}, NULL);
+}
+
+bool keep_rows(table *t, const dt_batch *batch) {
     if (dt_batch_column_count(batch) != t->column_count) fail("a batch has %u columns", dt_batch_column_count(batch));
     for (uint32_t i = 0; i < t->column_count; i++) {
         size_t size;
@@ -62,9 +69,11 @@ void keep_rows(table *t, const dt_batch *batch) {
         if (wanted && (size != strlen(wanted) || memcmp(name, wanted, size) != 0)) {
             fail("column %u is called %.*s", i, (int)size, name);
         }
+        if (!can_spell(batch, i)) return false;
     }
     for (uint32_t row = 0; row < dt_batch_row_count(batch); row++) {
         value *values = add_row(t, NULL);
         for (uint32_t i = 0; i < t->column_count; i++) values[i] = value_at(batch, i, row, t->columns[i].type);
     }
+    return true;
 }

@@ -11,6 +11,7 @@ dt_status build_row(dt_builder *builder, const table *t, uint32_t row, dt_error 
 dt_batch *build_batch(dt_engine *engine, const char *schema, const table *t, uint32_t first, uint32_t salt,
                       dt_error *error);
 /* Appends a batch's rows. Fails the run unless it has the table's columns, of which one named NULL matches any. */
-void keep_rows(table *t, const dt_batch *batch);
+/* False, keeping none, when the engine has no memory to spell a nested column. */
+bool keep_rows(table *t, const dt_batch *batch);
 
 #endif

@@ -31,15 +31,16 @@ static void forget_call(calls *open, const call *c) {
     *link = c->older;
 }
 
-static void take_rows(call *c, const user_function *f, const dt_request *request) {
+static bool take_rows(call *c, const user_function *f, const dt_request *request) {
     int32_t shape = request->call->shape;
-    if (request->rows) keep_rows(c->inputs[c->asked_input], request->rows);
+    if (request->rows && !keep_rows(c->inputs[c->asked_input], request->rows)) return false;
     c->has_ended[c->asked_input] = !request->rows || shape < DT_CALL_PARTITION;
     c->asked_input = DT_NO_INPUT;
-    if (shape >= DT_CALL_GROUPS && !(c->has_ended[0] && c->has_ended[1])) return;
+    if (shape >= DT_CALL_GROUPS && !(c->has_ended[0] && c->has_ended[1])) return true;
     c->results = f->apply(f, (const table *const *)c->inputs);
     c->next_result = 0;
     c->inputs[0] = table_like(f->inputs[0]);
+    return true;
 }
 
 static int32_t choose_input(call *c, uint32_t partition) {
@@ -52,8 +53,9 @@ void answer_call(calls *open, const user_function *f, dt_engine *engine, dt_job 
     const dt_function_call *given = request->call;
     call *c = find_call(open, f, given);
     if (c->asked_input == DT_NO_INPUT && request->rows) fail("a call got rows that it did not ask for");
-    if (c->asked_input != DT_NO_INPUT) take_rows(c, f, request);
+    if (c->asked_input != DT_NO_INPUT && !take_rows(c, f, request)) error->code = DT_NO_MEMORY;
     dt_batch_free(request->rows);
+    if (error->code != DT_OK) return;
 
     if (c->next_result < c->results->row_count) {
         const char *schema = format("%.*s", (int)given->schema_size, given->schema);

@@ -148,7 +148,7 @@ static bool feed_inlet(session *s, uint32_t number) {
 static bool poll_once(session *s) {
     dt_batch *batch;
     dt_status status = dt_job_poll(s->job, &batch, &s->error);
-    if (status == DT_OK) keep_rows(s->rows, batch);
+    if (status == DT_OK && !keep_rows(s->rows, batch)) status = s->error.code = DT_NO_MEMORY;
     s->saw_columns |= status == DT_OK;
     dt_batch_free(batch);
     if (status == DT_RESTARTED && !*setting(&s->recipe->options, "collect")) fail("a stream has started over");
